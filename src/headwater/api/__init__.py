@@ -1,0 +1,1 @@
+"""The GraphQL schema: Strawberry types and mutations, a module per subject."""

@@ -1,0 +1,69 @@
+"""How assets are named."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from headwater.model.errors import HeadwaterError, LimitError
+
+DEFAULT_NAMESPACE = "default"
+
+# A namespace and a name share one btree entry, which holds about 2.7 kB.
+MAX_NAMESPACE_BYTES = 500
+MAX_NAME_BYTES = 2000
+
+_WORD = re.compile(r"\w+")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class AssetKind(StrEnum):
+    CREDENTIAL = "CREDENTIAL"
+    DATASET = "DATASET"
+    PIPELINE = "PIPELINE"
+    DASHBOARD = "DASHBOARD"
+    ML_MODEL = "ML_MODEL"
+    OBJECT_TYPE = "OBJECT_TYPE"
+
+    @property
+    def label(self) -> str:
+        return "ML model" if self is AssetKind.ML_MODEL else self.lower().replace("_", " ")
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class AssetName:
+    """An asset's identity. Namespace and name are opaque text and are never joined into one string."""
+
+    kind: AssetKind
+    namespace: str
+    name: str
+
+
+def dataset_name(name: str, namespace: str = DEFAULT_NAMESPACE) -> AssetName:
+    return AssetName(AssetKind.DATASET, namespace, name)
+
+
+def is_storable(text: str) -> bool:
+    """PostgreSQL's text holds neither NUL nor half of a surrogate pair."""
+    return not _UNSTORABLE.search(text)
+
+
+def check_name(name: str, what: str, limit: int = MAX_NAME_BYTES) -> str:
+    """Return `name`, or refuse one that cannot be stored and indexed."""
+    if not name.strip():
+        raise HeadwaterError(f"A {what} cannot be empty. Give it some text.")
+    if not is_storable(name):
+        raise HeadwaterError(f"A {what} cannot hold a NUL character or broken Unicode. Remove it.")
+    if len(name.encode()) > limit:
+        raise LimitError(f"A {what} is longer than the limit of {limit} bytes. Shorten it.")
+    return name
+
+
+def last_word(name: str) -> str:
+    """The end of a name, which any SQL that refers to it must contain: `orders` of `shop.Orders`."""
+    found = _WORD.findall(name.casefold())
+    return found[-1] if found else ""
+
+
+def words(text: str) -> set[str]:
+    """Every `last_word` that the text may refer to."""
+    return {"", *_WORD.findall(text.casefold())}

@@ -1,0 +1,67 @@
+"""Rows on their way from a file or a source into a dataset."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
+Cells: TypeAlias = dict[str, Json]
+"""A row by column name. A text file's cells are strings exactly as written; a typed source's are JSON."""
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day_first"
+    MONTH_FIRST = "month_first"
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """How a column writes what could be read in two ways. None: not settled."""
+
+    decimal: str | None = None
+    dates: DateOrder | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    """A dataset's `read:` settings. What is None is found out from the file."""
+
+    format: str | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    header_line: int | None = None
+    sheet: str | None = None
+    records: str | None = None
+    """The dotted path to the array of records in a JSON document."""
+    decimal: str | None = None
+    dates: DateOrder | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Some thousands of rows, so that no reader holds a whole file."""
+
+    columns: tuple[str, ...]
+    """All columns met so far, in order. A table with a header and no rows yields one empty batch."""
+    rows: Sequence[Cells]
+    lines: Sequence[int]
+    """Where each row starts, from 1, for messages."""
+    bytes_read: int = 0
+    """Of the whole source so far, for progress."""
+    unit: str = "line"
+    """What `lines` count: "line", "row" or "record"."""
+    comma_locale: bool = False
+    """The file's form (semicolons, say) hints at decimal commas, so `1.234` needs other evidence."""
+    types: tuple[str | None, ...] = ()
+    """The source's own type for each column, where it has types."""
+
+
+class PropertyType(StrEnum):
+    TEXT = "TEXT"
+    NUMBER = "NUMBER"
+    INTEGER = "INTEGER"
+    BOOLEAN = "BOOLEAN"
+    DATE = "DATE"
+    TIMESTAMP = "TIMESTAMP"
+    JSON = "JSON"

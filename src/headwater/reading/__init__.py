@@ -1,0 +1,1 @@
+"""The Reader: one request's loaders, bound to a viewer. The only way to read."""

@@ -1,0 +1,1 @@
+"""Fetching rows and catalogs from outside."""

@@ -1,0 +1,1 @@
+"""Every SQL statement, the migrations, the pool and the embedded PostgreSQL."""

@@ -1,0 +1,1 @@
+"""The use cases that write, a transaction each."""
