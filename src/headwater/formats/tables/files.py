@@ -1,0 +1,104 @@
+"""Which reader a file goes to."""
+
+import gzip
+import re
+import shutil
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from io import SEEK_END
+from tempfile import TemporaryFile
+from typing import BinaryIO, cast
+
+from headwater.formats.tables.delimited import read_delimited
+from headwater.formats.tables.json_files import read_json
+from headwater.formats.tables.parquet import read_parquet
+from headwater.formats.tables.source import TableFile
+from headwater.formats.tables.workbook import read_workbook
+from headwater.formats.text import evident_encoding
+from headwater.model.errors import DataError, suggest
+from headwater.model.tables import Batch, ReadOptions
+
+_READERS: dict[str, Callable[[TableFile], Iterator[Batch]]] = {
+    "csv": read_delimited,
+    "tsv": read_delimited,
+    "json": read_json,
+    "jsonl": read_json,
+    "xlsx": read_workbook,
+    "parquet": read_parquet,
+}
+FORMATS = tuple(_READERS)
+
+_ALIASES = {"tab": "tsv", "ndjson": "jsonl", "geojson": "json", "xlsm": "xlsx", "pq": "parquet"}
+_NO_OPTIONS = ReadOptions()
+_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
+_MARKUP_START = re.compile(r"\s*<(?:!doctype|html|\?xml|table)", re.IGNORECASE)
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook or one with a password",
+    b"%PDF-": "a PDF document",
+    b"\xfd7zXZ": "compressed with xz",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+}
+
+
+def read_table(
+    file: BinaryIO, name: str, options: ReadOptions = _NO_OPTIONS, expected: Sequence[str] = ()
+) -> Iterator[Batch]:
+    """Stream the rows of a seekable file: at least one batch, or a DataError.
+
+    A column whose name differs from one in `expected` only by case, spaces or underscores gets that name.
+    """
+    size = file.seek(0, SEEK_END)
+    with ExitStack() as stack:
+        try:
+            content, head = file, _head(file)
+            if head.startswith(b"\x1f\x8b"):
+                content = cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")))
+                head = _head(content)
+            form = _format(name, head, options)
+            if content is not file and form in ("xlsx", "parquet"):
+                # These are read from the end, which gzip reaches only by unpacking all before it.
+                packed, content = content, stack.enter_context(TemporaryFile())
+                shutil.copyfileobj(packed, content)
+            table = TableFile(content, name, replace(options, format=form), expected, file.tell)
+            yield from _with_progress(_READERS[form](table), size)
+        except (gzip.BadGzipFile, zlib.error, EOFError):
+            raise DataError(f"{name} is damaged or cut short. Copy or compress it again.") from None
+
+
+def _head(file: BinaryIO) -> bytes:
+    file.seek(0)
+    head = file.read(4096)
+    file.seek(0)
+    return head
+
+
+def _with_progress(batches: Iterator[Batch], size: int) -> Iterator[Batch]:
+    """Make `bytes_read` rise to the file's size, though readers rewind and skip."""
+    held = next(batches)
+    for batch in batches:
+        yield held
+        held = replace(batch, bytes_read=max(batch.bytes_read, held.bytes_read))
+    yield replace(held, bytes_read=size)
+
+
+def _format(name: str, head: bytes, options: ReadOptions) -> str:
+    if options.format:
+        form = options.format.lower()
+        if (form := _ALIASES.get(form, form)) not in FORMATS:
+            raise DataError(f"The dataset's `read: {{format}}` is unknown. {suggest(form, FORMATS)}")
+        return form
+    if head.startswith(b"PK\x03\x04"):
+        return "xlsx"
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    text = head.decode(evident_encoding(head, options.encoding) or "utf-8", "replace")
+    kind = next((kind for mark, kind in _UNREAD.items() if head.startswith(mark)), None)
+    if kind or _MARKUP_START.match(text):
+        raise DataError(f"{name} is {kind or 'an HTML or XML page'}. Save the table as CSV or plain .xlsx.")
+    extension = name.lower().removesuffix(".gz").rpartition(".")[2]
+    form = _ALIASES.get(extension, extension)
+    if _JSON_START.match(text) and form != "jsonl":
+        return "json"
+    return form if form in FORMATS else "csv"

@@ -1,0 +1,210 @@
+"""From rows of cells, as CSV files and sheets have them, to rows by column name."""
+
+import math
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain, repeat
+from operator import itemgetter
+
+from headwater.formats.tables.columns import name_columns
+from headwater.formats.tables.header import (
+    SAMPLE_ROWS,
+    count_matches,
+    find_header,
+    headings,
+    is_blank,
+    looks_like_data,
+)
+from headwater.formats.tables.source import TableFile
+from headwater.model.conversion import text_of
+from headwater.model.errors import DataError
+from headwater.model.numerals import number_readings
+from headwater.model.tables import Batch, Cells, Json
+
+_TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?\s*", re.IGNORECASE)
+_SET_HEADER = "give the header's line in the dataset's `read: {header_line: ...}`"
+
+
+@dataclass(slots=True)
+class Chunk:
+    rows: list[list[Json]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    table: TableFile
+    chunks: Callable[[], Generator[Chunk, None, None]]
+    """Reads from the start, each time it is called."""
+    is_sheet: bool = False
+    """A sheet's cells have fixed places and types, so its rows cannot be ragged."""
+    comma_locale: bool = False
+
+    @property
+    def unit(self) -> str:
+        return "row" if self.is_sheet else "line"
+
+
+def read_grid(grid: Grid) -> Iterator[Batch]:
+    batches = _batches(grid)
+    held = next(batches)
+    for batch in batches:
+        if batch.rows:
+            if held.rows:
+                yield held
+            held = batch
+    if held.rows and _is_total(held.rows[-1], held.lines[-1], grid):
+        held = Batch(held.columns, held.rows[:-1], held.lines[:-1], 0, held.unit, held.comma_locale)
+    yield held
+
+
+def locate_header(sample: Chunk, table: TableFile) -> int | None:
+    """The index of the header in the first rows, by the setting or by their looks."""
+    line = table.options.header_line
+    if line is None:
+        return find_header(sample.rows[:SAMPLE_ROWS], table.expected)
+    if line in sample.lines and not all(map(is_blank, sample.rows[sample.lines.index(line)])):
+        return sample.lines.index(line)
+    return None
+
+
+def _batches(grid: Grid) -> Iterator[Batch]:
+    table = grid.table
+    with closing(grid.chunks()) as chunks:
+        first = next((chunk for chunk in chunks if _reaches_header(chunk, table)), Chunk())
+        at = locate_header(first, table)
+        if at is None and table.options.header_line is not None:
+            raise DataError(
+                f"{table.name} has no column names on {grid.unit} {table.options.header_line}. "
+                "Correct the dataset's `read: {header_line}`, which counts from 1."
+            )
+        if at is None:
+            raise DataError(f"{table.name} is empty. A table needs at least a row of column names.")
+        body = Chunk(first.rows[at + 1 :], first.lines[at + 1 :])
+        layout = _Layout(grid, first.rows[at], first.lines[at], body.rows[:SAMPLE_ROWS])
+        del first
+        for chunk in chain([body], chunks):
+            yield layout.batch(chunk)
+
+
+def _reaches_header(chunk: Chunk, table: TableFile) -> bool:
+    if table.options.header_line is not None:
+        return chunk.lines[-1] >= table.options.header_line
+    return not all(map(is_blank, chain.from_iterable(chunk.rows)))
+
+
+class _Layout:
+    """The columns that a header lays down, and the rows that fit them."""
+
+    def __init__(self, grid: Grid, header: list[Json], line: int, sample: list[list[Json]]) -> None:
+        table = grid.table
+        self._grid, self._header, self._line = grid, header, line
+        self._place = f"{grid.unit.capitalize()} {line} of {table.name}"
+        is_vouched_for = table.options.header_line or count_matches(header, table.expected)
+        if not is_vouched_for and looks_like_data(header, sample):
+            raise DataError(
+                f"{self._place} looks like values, not column names. Add a header above it, or {_SET_HEADER}."
+            )
+        self._names = name_columns(headings(header), table.expected, self._place)
+        self._used = [at for at, heading in enumerate(header) if not is_blank(heading)]
+        self._probe = itemgetter(self._used[0])
+        self._width = self._used[-1] + 1
+        # Trailing separators are harmless only if all rows have them. On one row, the extra cell may as
+        # well come from a separator inside a value, which has shifted the cells after it.
+        lengths = {len(row) for row in sample if not all(map(is_blank, row))}
+        self._lengths = {len(header)}
+        if len(lengths) == 1 and min(lengths) >= self._width:
+            self._lengths |= lengths
+        # Joining two files leaves the second one's byte-order mark in front of its header.
+        self._repeats = [header, [f"\ufeff{header[0]}", *header[1:]]] if len(self._used) > 1 else []
+
+    def batch(self, chunk: Chunk) -> Batch:
+        grid = self._grid
+        if grid.is_sheet or not self._is_regular(chunk.rows):
+            chunk = self._regular(chunk)
+        rows = chunk.rows
+        for header in self._repeats:
+            if header in rows:
+                raise DataError(
+                    f"{self._at(chunk.lines[rows.index(header)])} repeats the header, as where two files "
+                    f"were joined. Remove that {grid.unit}."
+                )
+        for at in sorted(set(range(len(self._names))).difference(self._used)):
+            if not all(is_blank(row[at]) for row in rows):
+                self._used = sorted([*self._used, at])
+        columns = tuple(self._names[at] for at in self._used)
+        if self._used[-1] >= len(columns):
+            rows = [[row[at] for at in self._used] for row in rows]
+        named: list[Cells] = list(map(dict, map(zip, repeat(columns), rows)))
+        return Batch(columns, named, chunk.lines, grid.table.bytes_read(), grid.unit, grid.comma_locale)
+
+    def _at(self, line: int) -> str:
+        return f"{self._grid.unit.capitalize()} {line} of {self._grid.table.name}"
+
+    def _is_regular(self, rows: list[list[Json]]) -> bool:
+        """The usual case, told without a loop in Python: all as long as the header, and none empty."""
+        return set(map(len, rows)) == {len(self._header)} and all(map(str.strip, map(self._probe, rows)))
+
+    def _regular(self, chunk: Chunk) -> Chunk:
+        """The rows that are not empty, each with a cell for every column."""
+        is_sheet = self._grid.is_sheet
+        if is_sheet and (extra := max(map(len, chunk.rows), default=0) - len(self._names)) > 0:
+            self._names = name_columns([*self._names, *[""] * extra], (), self._place)
+            for header in self._repeats:
+                header.extend([None] * extra)
+        width = len(self._names)
+        kept = Chunk()
+        for row, line in zip(chunk.rows, chunk.lines, strict=True):
+            if all(map(is_blank, row)):
+                continue
+            if len(row) != width:
+                if not is_sheet and (len(row) not in self._lengths or not all(map(is_blank, row[width:]))):
+                    raise self._ragged(row, line)
+                row = row[:width] + [None if is_sheet else ""] * (width - len(row))
+            kept.rows.append(row)
+            kept.lines.append(line)
+        return kept
+
+    def _ragged(self, row: list[Json], line: int) -> DataError:
+        fix = (
+            "Put quotes around a cell that holds the separator"
+            if len(row) > len(self._header)
+            else "Add the missing separators, put quotes around a cell with a line break, or remove the line"
+        )
+        return DataError(
+            f"{self._at(line)} has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but the header on line "
+            f"{self._line} has {len(self._header)}. {fix}. If that is not the header, {_SET_HEADER}.",
+            cell=" | ".join(row)[:200],
+        )
+
+
+def _amounts(cell: Json) -> dict[str, float]:
+    if isinstance(cell, str):
+        return {decimal: float(value) for decimal, value in number_readings(cell).items()}
+    return dict.fromkeys(".,", cell) if type(cell) in (int, float) else {}
+
+
+def _is_total(row: Cells, line: int, grid: Grid) -> bool:
+    """Whether the last row only adds up the others. Its label is not enough: a firm can be called Total."""
+    cells = [(column, cell) for column, cell in row.items() if not is_blank(cell)]
+    if not _TOTAL.fullmatch(text_of(cells[0][1])) or not all(_amounts(cell) for _, cell in cells[1:]):
+        return False
+    claimed = {(column, mark): total for column, cell in cells[1:] for mark, total in _amounts(cell).items()}
+    sums = dict.fromkeys(claimed, 0.0)
+    count = 0
+    for above in _rows_above(line, grid):
+        count += 1
+        for column, _ in cells[1:]:
+            for mark, amount in _amounts(above.get(column)).items():
+                sums[column, mark] = sums.get((column, mark), 0.0) + amount
+    return count > 1 and any(
+        total and math.isclose(total, sums[key], abs_tol=0.005) for key, total in claimed.items()
+    )
+
+
+def _rows_above(line: int, grid: Grid) -> Iterator[Cells]:
+    for batch in _batches(grid):
+        rows: Sequence[Cells] = batch.rows
+        yield from (row for row, at in zip(rows, batch.lines, strict=True) if at < line)

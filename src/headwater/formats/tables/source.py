@@ -1,0 +1,39 @@
+"""What every reader starts from."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import TextIOWrapper
+from typing import BinaryIO
+
+from headwater.formats.text import find_encoding
+from headwater.model.tables import ReadOptions
+
+BATCH_ROWS = 5000
+BATCH_BYTES = 4 << 20
+MAX_ROW_CHARACTERS = 16_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class TableFile:
+    content: BinaryIO
+    """Unpacked, if the file was compressed."""
+    name: str
+    options: ReadOptions
+    expected: Sequence[str]
+    bytes_read: Callable[[], int]
+
+    def find_encoding(self) -> str:
+        fix = "Save it as UTF-8, or name its encoding in the dataset's `read: {encoding: ...}`."
+        return find_encoding(self.content, self.name, self.options.encoding, fix)
+
+    @contextmanager
+    def text(self, encoding: str, newline: str | None = None) -> Iterator[TextIOWrapper]:
+        """The text from its start. The file stays open afterwards, since it is the caller's."""
+        self.content.seek(0)
+        wrapper = TextIOWrapper(self.content, encoding, newline=newline)
+        try:
+            yield wrapper
+        finally:
+            if not self.content.closed:
+                wrapper.detach()
