@@ -20,6 +20,8 @@ _MARKS = (
 _NON_ASCII = re.compile(rb"[\x80-\xff]+")
 # Signs that Windows-1252 would put inside a word where Mac, DOS and Central European files have letters.
 _SIGN_IN_WORD = re.compile(rb"[\x82-\x84\x86-\x89\x8b\x8e\x9f\xb3\xb9](?<=[a-z].)[a-z]")
+_KANA = re.compile(rb"(?:[\x82\x83][\x40-\xfc]){2,}")  # in Shift JIS
+_PUNCTUATION = "€£…‘’“”–—•«»\u00a0".encode("cp1252")
 
 
 def read_text(path: Path) -> str:
@@ -136,7 +138,8 @@ def _is_western(file: BinaryIO) -> bool:
             continue
         runs = _NON_ASCII.findall(block)
         # Other scripts fill whole words with such bytes; Western ones have a few among ASCII letters.
-        odd += sum(len(run) for run in runs if len(run) > 3) + 2 * len(_SIGN_IN_WORD.findall(block))
+        odd += sum(len(run) for run in runs if len(run.translate(None, _PUNCTUATION)) > 3)
+        odd += 2 * len(_SIGN_IN_WORD.findall(block)) + sum(map(len, _KANA.findall(block)))
         letters += sum(map(len, runs))
         if any(_is_utf8(run) for run in set(runs)):
             return False

@@ -54,6 +54,9 @@ class ColumnCheck:
         self._settled_at: str | None = None
         self._customary: str | None = None
         self._doubt: DataError | None = None
+        self._assumed: DataError | None = None
+        """The doubt about a `1.234` that was given the benefit of it."""
+        self._has_sheet_numbers = False
         self._errors: dict[str, DataError] = {}
         """The first cell read before the column was settled that would fail, by spelling."""
         self._currency: str | None = None
@@ -65,6 +68,7 @@ class ColumnCheck:
         column = self._column
         cells = [row.get(column) for row in batch.rows]
         kinds = set(map(type, cells))
+        self._has_sheet_numbers |= batch.unit == "row" and not kinds.isdisjoint((int, float))
         if kinds <= {str, type(None)}:
             shapes = self._shapes_of(cells if kinds == {str} else [cell or "" for cell in cells])
         elif self._are_typed(cells, kinds - {type(None)}):
@@ -78,8 +82,10 @@ class ColumnCheck:
             self._check_new(shapes, cells, batch)
 
     def finish(self) -> Spelling:
-        if not self._settled and self._doubt:
-            raise self._doubt
+        # A spreadsheet leaves a number as text among real ones when it is spelled for another locale.
+        doubt = self._doubt or (self._assumed if self._has_sheet_numbers else None)
+        if doubt and not self._settled:
+            raise doubt
         settled = self._settled or self._customary
         if settled in self._errors:
             raise self._errors[settled]
@@ -183,6 +189,7 @@ class ColumnCheck:
         usual = "," if batch.comma_locale else "."
         if mark == usual == ".":
             self._customary = "."
+            self._assumed = self._assumed or CellError(AMBIGUOUS_NUMBER).at(place, cell)
         elif mark != usual and failed == {mark}:
             # Only the thousands reading is whole, and the file's form agrees with it.
             self._settle(usual, f"{batch.unit} {line}")

@@ -41,7 +41,7 @@ def name_columns(written: Sequence[str], expected: Sequence[str], place: str) ->
                 name += "_"
         if name in positions:
             raise DataError(
-                f"{place}: columns {positions[name]} and {position} have the same name. Rename or remove one.",
+                f"{place}: columns {positions[name]} and {position} have the same name. Rename one.",
                 cell=excerpt(name),
             )
         positions[name] = position

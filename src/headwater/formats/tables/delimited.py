@@ -2,22 +2,22 @@
 
 import csv
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import StringIO
 from itertools import islice
 from typing import TYPE_CHECKING, TextIO
 
-from headwater.formats.tables.grid import Chunk, Grid, locate_header, read_grid
+from headwater.formats.tables.grid import DECIMAL_COMMA, Chunk, Grid, locate_header, read_grid
 from headwater.formats.tables.header import SAMPLE_ROWS, count_matches, is_blank
 from headwater.formats.tables.source import BATCH_BYTES, BATCH_ROWS, MAX_ROW_CHARACTERS, TableFile
 from headwater.model.errors import DataError
+from headwater.model.numerals import number_readings
 from headwater.model.tables import Batch
 
 if TYPE_CHECKING:
     from _csv import Reader
-    from collections.abc import Iterable
 
 _SAMPLE_CHARACTERS = 1 << 18
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
@@ -32,7 +32,7 @@ class _Dialect:
     padded: bool = False
     quoted: bool = True
 
-    def reader(self, lines: "Iterable[str]", *, strict: bool = True) -> "Reader":
+    def reader(self, lines: Iterable[str], *, strict: bool = True) -> "Reader":
         return csv.reader(
             islice(lines, self.skipped, None),
             delimiter=self.delimiter,
@@ -56,7 +56,7 @@ def read_delimited(table: TableFile) -> Iterator[Batch]:
         with table.text(encoding, newline="") as text:
             yield from _chunks(text, dialect, table.name)
 
-    return read_grid(Grid(table, chunks, comma_locale=dialect.delimiter == ";"))
+    return read_grid(Grid(table, chunks, dialect.delimiter))
 
 
 def _chunks(text: TextIO, dialect: _Dialect, name: str) -> Iterator[Chunk]:
@@ -109,12 +109,26 @@ def _find_dialect(sample: str, table: TableFile) -> _Dialect:
             raise DataError("The dataset's `read: {delimiter}` must be `tab` or one character, not a quote.")
     elif hint:
         candidates = hint[1]
-    usual = _Dialect(candidates[0], skipped=1 if hint else 0)
+    elif _is_one_column_of_numbers(sample):
+        candidates = ";"
+    header_line = table.options.header_line or 1
+    usual = _Dialect(candidates[0], skipped=max(header_line - 1, 1 if hint else 0))
     dialects = [usual, *(replace(usual, delimiter=mark) for mark in candidates[1:] if mark in sample)]
     dialects = [_with_habits(dialect, sample, table) for dialect in dialects]
     if len(dialects) == 1:
         return dialects[0]
     return max(dialects, key=lambda dialect: _fit(dialect, sample, table))
+
+
+def _is_one_column_of_numbers(sample: str) -> bool:
+    """A single column has no separator to show that its commas start decimals."""
+    header, _, rest = sample.replace("\r", "\n").strip().partition("\n")
+    cells = rest.split()[:SAMPLE_ROWS]
+    return (
+        not any(mark in header for mark in ",;\t|")
+        and any(map(DECIMAL_COMMA.fullmatch, cells))
+        and all(map(number_readings, cells))
+    )
 
 
 def _parse(dialect: _Dialect, sample: str, table: TableFile) -> tuple[list[str], list[list[str]], int]:
@@ -123,7 +137,7 @@ def _parse(dialect: _Dialect, sample: str, table: TableFile) -> tuple[list[str],
     chunk = Chunk()
     start = dialect.skipped + 1
     with suppress(csv.Error):  # The real reading reports it, with its line.
-        for row in islice(reader, SAMPLE_ROWS + abs(table.options.header_line or 0)):
+        for row in islice(reader, SAMPLE_ROWS):
             chunk.rows.append(row)
             chunk.lines.append(start)
             start = reader.line_num + dialect.skipped + 1

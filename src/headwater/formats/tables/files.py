@@ -50,6 +50,8 @@ def read_table(
     A column whose name differs from one in `expected` only by case, spaces or underscores gets that name.
     """
     size = file.seek(0, SEEK_END)
+    if not size:
+        raise DataError(f"{name} is empty, as a failed export leaves it. Export it again.")
     with ExitStack() as stack:
         try:
             content, head = file, _head(file)

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
 from operator import itemgetter
 
@@ -24,6 +24,7 @@ from headwater.model.numerals import number_readings
 from headwater.model.tables import Batch, Cells, Json
 
 _TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?\s*", re.IGNORECASE)
+DECIMAL_COMMA = re.compile(r"\s*-?\d[\d.]*,(?:\d\d?|\d{4,})\s*")
 _SET_HEADER = "give the header's line in the dataset's `read: {header_line: ...}`"
 
 
@@ -38,9 +39,12 @@ class Grid:
     table: TableFile
     chunks: Callable[[], Generator[Chunk, None, None]]
     """Reads from the start, each time it is called."""
-    is_sheet: bool = False
-    """A sheet's cells have fixed places and types, so its rows cannot be ragged."""
-    comma_locale: bool = False
+    delimiter: str | None = None
+
+    @property
+    def is_sheet(self) -> bool:
+        """A sheet's cells have fixed places and types, so its rows cannot be ragged."""
+        return self.delimiter is None
 
     @property
     def unit(self) -> str:
@@ -56,7 +60,7 @@ def read_grid(grid: Grid) -> Iterator[Batch]:
                 yield held
             held = batch
     if held.rows and _is_total(held.rows[-1], held.lines[-1], grid):
-        held = Batch(held.columns, held.rows[:-1], held.lines[:-1], 0, held.unit, held.comma_locale)
+        held = replace(held, rows=held.rows[:-1], lines=held.lines[:-1])
     yield held
 
 
@@ -117,6 +121,9 @@ class _Layout:
         self._lengths = {len(header)}
         if len(lengths) == 1 and min(lengths) >= self._width:
             self._lengths |= lengths
+        self._comma_locale = grid.delimiter == ";" or (
+            grid.delimiter != "," and any(map(DECIMAL_COMMA.fullmatch, headings(list(chain(*sample)))))
+        )
         # Joining two files leaves the second one's byte-order mark in front of its header.
         self._repeats = [header, [f"\ufeff{header[0]}", *header[1:]]] if len(self._used) > 1 else []
 
@@ -138,7 +145,7 @@ class _Layout:
         if self._used[-1] >= len(columns):
             rows = [[row[at] for at in self._used] for row in rows]
         named: list[Cells] = list(map(dict, map(zip, repeat(columns), rows)))
-        return Batch(columns, named, chunk.lines, grid.table.bytes_read(), grid.unit, grid.comma_locale)
+        return Batch(columns, named, chunk.lines, grid.table.bytes_read(), grid.unit, self._comma_locale)
 
     def _at(self, line: int) -> str:
         return f"{self._grid.unit.capitalize()} {line} of {self._grid.table.name}"
@@ -169,7 +176,7 @@ class _Layout:
 
     def _ragged(self, row: list[Json], line: int) -> DataError:
         fix = (
-            "Put quotes around a cell that holds the separator"
+            "Put quotes around a cell that holds the separator, or correct `read: {delimiter}`"
             if len(row) > len(self._header)
             else "Add the missing separators, put quotes around a cell with a line break, or remove the line"
         )
@@ -183,7 +190,7 @@ class _Layout:
 def _amounts(cell: Json) -> dict[str, float]:
     if isinstance(cell, str):
         return {decimal: float(value) for decimal, value in number_readings(cell).items()}
-    return dict.fromkeys(".,", cell) if type(cell) in (int, float) else {}
+    return dict.fromkeys(".,", float(cell)) if type(cell) in (int, float) else {}
 
 
 def _is_total(row: Cells, line: int, grid: Grid) -> bool:
@@ -206,5 +213,4 @@ def _is_total(row: Cells, line: int, grid: Grid) -> bool:
 
 def _rows_above(line: int, grid: Grid) -> Iterator[Cells]:
     for batch in _batches(grid):
-        rows: Sequence[Cells] = batch.rows
-        yield from (row for row, at in zip(rows, batch.lines, strict=True) if at < line)
+        yield from (row for row, at in zip(batch.rows, batch.lines, strict=True) if at < line)

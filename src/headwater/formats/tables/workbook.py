@@ -33,7 +33,7 @@ def read_workbook(table: TableFile) -> Iterator[Batch]:
     with closing(book):
         sheet = _choose_sheet(book.worksheets, table)
         _refuse_uncalculated(sheet, table.name)
-        yield from read_grid(Grid(table, lambda: _chunks(sheet, table.name, BATCH_ROWS), is_sheet=True))
+        yield from read_grid(Grid(table, lambda: _chunks(sheet, table.name, BATCH_ROWS)))
 
 
 @contextmanager
@@ -85,8 +85,8 @@ def _refuse_uncalculated(sheet: Any, name: str) -> None:
             if b"<f" in (text := tail + block) and (found := _UNCALCULATED.search(text)):
                 cell = re.search(rb'r="(\w+)"', found[1])
                 raise DataError(
-                    f"{f'Cell {cell[1].decode()}' if cell else 'A cell'} of {name} has a formula with no saved "
-                    "result. Open the workbook in a spreadsheet program and save it."
+                    f"{f'Cell {cell[1].decode()}' if cell else 'A cell'} of {name} has a formula with no "
+                    "saved result. Open the workbook in a spreadsheet program and save it."
                 )
             tail = block[-16_384:]
 
