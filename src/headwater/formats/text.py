@@ -10,6 +10,7 @@ from typing import BinaryIO
 from headwater.model.errors import DataError, HeadwaterError
 
 _BLOCK_BYTES = 1 << 20
+_ENOUGH_LETTERS = 1000
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -136,13 +137,14 @@ def _is_western(file: BinaryIO) -> bool:
     for block in _blocks(file):
         if block.isascii():
             continue
-        runs = _NON_ASCII.findall(block)
-        # Other scripts fill whole words with such bytes; Western ones have a few among ASCII letters.
-        odd += sum(len(run) for run in runs if len(run.translate(None, _PUNCTUATION)) > 3)
-        odd += 2 * len(_SIGN_IN_WORD.findall(block)) + sum(map(len, _KANA.findall(block)))
-        letters += sum(map(len, runs))
-        if any(_is_utf8(run) for run in set(runs)):
+        if not block.decode(errors="ignore").isascii() and any(map(_is_utf8, set(_NON_ASCII.findall(block)))):
             return False
+        if letters < _ENOUGH_LETTERS:
+            runs = _NON_ASCII.findall(block)
+            letters += sum(map(len, runs))
+            # Other scripts fill whole words with such bytes; Western ones have a few among ASCII letters.
+            odd += sum(len(run) for run in runs if len(run.translate(None, _PUNCTUATION)) > 3)
+            odd += 2 * len(_SIGN_IN_WORD.findall(block)) + sum(map(len, _KANA.findall(block)))
     return odd * 2 < letters
 
 
