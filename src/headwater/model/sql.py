@@ -24,6 +24,8 @@ class Catalog:
     namespace: str = DEFAULT_NAMESPACE
     datasets: Mapping[str, tuple[SchemaField, ...] | None] = field(default_factory=dict)
     """Columns by dataset name; None where they are not known."""
+    routines: frozenset[str] = frozenset()
+    """Names of stored pipelines, so that a query which uses one as a function gets it as an input."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,99 @@
+"""The names of dialects, and the rules in which they differ."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from sqlglot.dialects import DIALECT_MODULE_NAMES
+from sqlglot.dialects.dialect import Dialect, NormalizationStrategy
+
+from headwater.model.errors import HeadwaterError, suggest
+
+_ALIASES = {
+    "postgresql": "postgres",
+    "pg": "postgres",
+    "psql": "postgres",
+    "plpgsql": "postgres",
+    "greenplum": "postgres",
+    "cockroachdb": "postgres",
+    "timescaledb": "postgres",
+    "mssql": "tsql",
+    "sqlserver": "tsql",
+    "transactsql": "tsql",
+    "azuresql": "tsql",
+    "synapse": "tsql",
+    "mariadb": "mysql",
+    "tidb": "mysql",
+    "plsql": "oracle",
+    "sparksql": "spark",
+    "hiveql": "hive",
+    "googlesql": "bigquery",
+    "bq": "bigquery",
+    "sqlite3": "sqlite",
+    "prestodb": "presto",
+    "awsathena": "athena",
+}
+_STANDARD = {"", "ansi", "generic", "sql"}
+
+
+def check_dialect(name: str | None) -> str | None:
+    """SQLGlot's name for a dialect, or None for the default. Refuses one that is not known."""
+    key = "".join(filter(str.isalnum, (name or "").lower()))
+    if key in _STANDARD:
+        return None
+    key = _ALIASES.get(key, key)
+    if key not in DIALECT_MODULE_NAMES:
+        raise HeadwaterError(f"There is no SQL dialect named {name!r}. {suggest(key, DIALECT_MODULE_NAMES)}")
+    return key
+
+
+@dataclass(frozen=True)
+class Rules:
+    name: str | None
+    dialect: Dialect
+    family: frozenset[str]
+    """The dialect and those that it derives from: Databricks is also Spark and Hive."""
+
+    def among(self, *names: str) -> bool:
+        return not self.family.isdisjoint(names)
+
+    def fold(self, text: str, quoted: bool = False) -> str:
+        match self.dialect.normalization_strategy:
+            case NormalizationStrategy.CASE_SENSITIVE:
+                return text
+            case NormalizationStrategy.LOWERCASE:
+                return text if quoted else text.lower()
+            case NormalizationStrategy.UPPERCASE:
+                return text if quoted else text.upper()
+            case NormalizationStrategy.CASE_INSENSITIVE_UPPERCASE:
+                return text.upper()
+            case _:
+                return text.lower()
+
+    def fold_table(self, parts: list[tuple[str, bool]]) -> tuple[str, ...]:
+        """Fold a table's (text, quoted) parts. `db..t` names the default schema."""
+        if self.among("bigquery"):
+            return tuple(piece for text, _ in parts for piece in text.split("."))
+        return tuple(self.fold(text, quoted) or self.default_schema or "" for text, quoted in parts)
+
+    @property
+    def default_schema(self) -> str | None:
+        """The schema that `USE database` selects, where a database has schemas."""
+        return "dbo" if self.among("tsql") else "PUBLIC" if self.among("snowflake") else None
+
+    @property
+    def reuses_aliases(self) -> bool:
+        """Whether the select list and WHERE can name an earlier output."""
+        return self.among(
+            "snowflake", "redshift", "duckdb", "clickhouse", "spark", "teradata", "sqlite", "exasol"
+        )
+
+    @property
+    def has_structs(self) -> bool:
+        """Whether `a.b` can be field b of column a."""
+        return self.among("bigquery", "hive", "duckdb", "presto", "athena", "clickhouse", "redshift")
+
+
+@cache
+def rules_for(name: str | None) -> Rules:
+    dialect = Dialect.get_or_raise(name or "postgres")
+    return Rules(name, dialect, frozenset(base.__name__.lower() for base in type(dialect).__mro__))

@@ -1,0 +1,63 @@
+"""The tables that a text names, found without parsing: for ordering files, and for SQL that does not parse."""
+
+from headwater.analysis.effects import Parts
+from headwater.analysis.tokens import Cursor
+
+_NOT_NAMES = {
+    "SELECT",
+    "LATERAL",
+    "UNNEST",
+    "TABLE",
+    "VALUES",
+    "WHERE",
+    "SET",
+    "ONLY",
+    "FROM",
+    "WITH",
+    "JOIN",
+}
+_ENDS_FROM = {"WHERE", "GROUP", "ORDER", "HAVING", "SELECT", "SET", "WINDOW", "LIMIT", "RETURNING", "VIEW"}
+_FROM_IN_CALL = {"EXTRACT", "SUBSTRING", "TRIM", "OVERLAY"}
+_BEFORE_NAME = {"IF", "NOT", "EXISTS", "INTO", "OVERWRITE", "TABLE", "IGNORE", "ONLY", "FROM"}
+_CREATED = ("TABLE", "VIEW", "FUNCTION", "PROCEDURE", "PROC")
+
+
+def mentioned_target(cursor: Cursor) -> Parts:
+    cursor = cursor.part(0)
+    verb = cursor.find("CREATE", "ALTER", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "INTO")
+    if verb is None:
+        return ()
+    cursor.index = verb + 1
+    if cursor.peek(-1) in ("CREATE", "ALTER"):
+        if (kind := cursor.find(*_CREATED)) is None:
+            return ()
+        cursor.index = kind + 1
+    while cursor.peek() in _BEFORE_NAME:
+        cursor.index += 1
+    return () if cursor.peek() in _NOT_NAMES else cursor.name()
+
+
+def mentioned_inputs(cursor: Cursor) -> list[Parts]:
+    cursor = cursor.part(0)
+    keys = ["", *(token.key for token in cursor.tokens), "", ""]
+    found: list[Parts] = []
+    ctes = set()
+    clauses = [""]
+    for index, key in enumerate(keys[1:-2]):
+        before = keys[index]
+        if key == "(":
+            clauses.append(before if before in _FROM_IN_CALL else "")
+        elif key == ")" and len(clauses) > 1:
+            clauses.pop()
+        elif key in _ENDS_FROM:
+            clauses[-1] = ""
+        elif before in ("WITH", "RECURSIVE", ",") and keys[index + 2 : index + 4] == ["AS", "("]:
+            cursor.index = index
+            ctes.add(cursor.name())
+        starts = key in ("FROM", "JOIN", "USING", "CLONE") and before not in ("DISTINCT", "DELETE")
+        if (starts and clauses[-1] not in _FROM_IN_CALL) or (key == "," and clauses[-1] == "FROM"):
+            clauses[-1] = "FROM"
+            cursor.index = index + 1
+            if cursor.peek() not in _NOT_NAMES and (name := cursor.name()) and cursor.peek() != "(":
+                found.append(name)
+    return [name for name in dict.fromkeys(found) if name not in ctes]

@@ -1,0 +1,114 @@
+"""Parses one statement with SQLGlot, within the budget, noting where expressions stand in the text."""
+
+import logging
+import re
+from functools import cache
+from typing import Any
+
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.parser import Parser
+from sqlglot.tokenizer_core import TokenizerCore
+
+from headwater.analysis.binding import Binder, Unreadable
+from headwater.analysis.budget import Budget
+from headwater.analysis.dialects import rules_for
+
+# SQLGlot logs what it cannot read. Headwater reports that as a Problem.
+logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
+
+_FALLBACKS = ("postgres", "snowflake", "mysql", "tsql", "bigquery", "duckdb", "spark", "oracle")
+# Syntax that SQLGlot refuses, and a stand-in with the same lineage. Each keeps its width, and so all positions.
+_REPAIRS = (
+    (r"^(REPLACE|UPSERT)\b", "INSERT"),
+    (r"(?<=^DELETE|^UPDATE|^INSERT)\s+TOP\s*\(\w+\)", ""),
+    (r"\bOVERRIDING\s+(SYSTEM|USER)\s+VALUE\b", ""),
+    (r"\bWHERE\s+CURRENT\s+OF\s+\w+", ""),
+    (r"(?<=[\w\] ])[-+*/|&](?==)", ""),
+    (r":(?=(NEW|OLD)\.)", ""),
+    (r"\bSQL%\w+|\b\w+%(NOT)?FOUND\b", "0"),
+)
+
+
+class _Tokenizer(TokenizerCore):
+    __slots__ = ("budget",)
+    budget: Budget
+
+    def _add(self, *args: Any, **kwargs: Any) -> None:
+        self.budget.check()
+        super()._add(*args, **kwargs)
+
+
+@cache
+def _parser_class(base: Any) -> Any:
+    class Watched(base):  # type: ignore[misc]
+        budget: Budget
+
+        def _parse_disjunction(self) -> Any:
+            start = self._curr.start
+            node = self.budget.descend(super()._parse_disjunction)
+            if isinstance(node, exp.Expr):
+                node.meta["text"] = (start, self._prev.end + 1)
+            return node
+
+        def _parse_select(self, *args: Any, **kwargs: Any) -> Any:
+            parse = super()._parse_select
+            return self.budget.descend(lambda: parse(*args, **kwargs))
+
+        def _parse_table(self, *args: Any, **kwargs: Any) -> Any:
+            parse = super()._parse_table
+            return self.budget.descend(lambda: parse(*args, **kwargs))
+
+        def _parse_function_call(self, *args: Any, **kwargs: Any) -> Any:
+            name = self._curr.text
+            core = node = super()._parse_function_call(*args, **kwargs)
+            while isinstance(core, exp.Window | exp.Filter | exp.WithinGroup | exp.IgnoreNulls):
+                core = core.this
+            if isinstance(core, exp.Expr):
+                core.meta["function"] = name.upper()
+            return node
+
+    return Watched
+
+
+def _parse(text: str, name: str, budget: Budget) -> exp.Expr:
+    dialect = rules_for("trino" if name == "athena" else name).dialect
+    core = _Tokenizer.__new__(_Tokenizer)
+    plain = dialect.tokenizer()._core
+    for slot in TokenizerCore.__slots__:
+        setattr(core, slot, getattr(plain, slot))
+    core.budget = budget
+    parser: Parser = _parser_class(dialect.parser_class)(dialect=dialect)
+    parser.budget = budget  # type: ignore[attr-defined]
+    trees = [tree for tree in parser.parse(core.tokenize(text), text) if tree]
+    if len(trees) != 1 or isinstance(trees[0], exp.Command):
+        raise ParseError("Unsupported syntax")
+    return trees[0]
+
+
+def _repaired(text: str) -> str:
+    for pattern, stand_in in _REPAIRS:
+        text = re.sub(pattern, lambda found, new=stand_in: new.ljust(len(found[0])), text, flags=re.I)  # type: ignore[misc]
+    return text
+
+
+def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
+    binder.text, binder.shift = text, shift
+    failure = None
+    for name in (binder.rules.name,) if binder.rules.name else _FALLBACKS:
+        for repair in (str, _repaired):
+            attempt = repair(text)
+            if repair is _repaired and attempt == text:
+                continue
+            try:
+                return _parse(attempt, name, binder.budget)
+            except SqlglotError as error:
+                failure = failure or error
+    advice = f"Check the syntax, and that the dialect is {binder.rules.name or 'PostgreSQL'}."
+    if isinstance(failure, ParseError) and failure.errors:
+        detail = failure.errors[0]
+        word = detail["highlight"] or ""
+        found = text.find(f"{detail['start_context']}{word}{detail['end_context']}")
+        start = shift + max(found, 0) + len(detail["start_context"] or "")
+        raise Unreadable(f"Cannot parse the SQL near {word[:40]!r}. {advice}", (start, start + len(word)))
+    raise Unreadable(f"Cannot parse this statement. Look for a quote that is not closed. {advice}")

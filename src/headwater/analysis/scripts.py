@@ -1,0 +1,111 @@
+"""Column lineage of SQL scripts: the entry points of this layer."""
+
+import os
+from collections.abc import Callable, Sequence
+from itertools import count
+
+from headwater.analysis.dialects import check_dialect, rules_for
+from headwater.analysis.effects import Outcome, Parts
+from headwater.analysis.names import Names, Shelf, shelve
+from headwater.analysis.ordering import dependency_order
+from headwater.analysis.reports import Reporter
+from headwater.analysis.splitting import Kind, Piece, split
+from headwater.analysis.statements import analyze_piece
+from headwater.analysis.workers import Task, Workers
+from headwater.model.sql import Catalog, Script, SqlAnalysis
+
+__all__ = ["analyze_script", "analyze_scripts", "check_dialect"]
+
+# Less text than this is analysed in about the time that processes take to start.
+PARALLEL_CHARACTERS = 300_000
+# Each pass settles one more link of a chain of views written in reverse order.
+_MAX_PASSES = 100
+
+
+def analyze_script(script: Script, catalog: Catalog) -> SqlAnalysis:
+    """Bad SQL gives Problems. Only an unknown dialect raises."""
+    return analyze_scripts([script], catalog, workers=1)[0]
+
+
+def analyze_scripts(
+    scripts: Sequence[Script],
+    catalog: Catalog,
+    *,
+    statement_seconds: float = 10,
+    workers: int | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[SqlAnalysis]:
+    """Analyse scripts in dependency order, each seeing what those before it define. This call blocks."""
+    rules = [rules_for(check_dialect(script.dialect)) for script in scripts]
+    pieces = [_pieces(script) for script in scripts]
+    order = dependency_order(list(zip(pieces, rules, strict=True)))
+    tasks = [
+        Task(piece, rules[index].name, None if position else _search_path(scripts[index]))
+        for index in order
+        for position, piece in enumerate(pieces[index])
+    ]
+    workers = workers or _cores()
+    large = sum(len(task.piece.text) for task in tasks) >= PARALLEL_CHARACTERS
+    pool = Workers(tasks, workers, statement_seconds) if large and workers > 1 and len(tasks) > 1 else None
+    done = count(1)
+
+    def advance() -> None:
+        if on_progress:
+            on_progress(next(done), len(tasks))
+
+    stored = shelve(catalog)
+    analyses = []
+    try:
+        for index in order:
+            outcomes = _outcomes(scripts[index], pieces[index], stored, statement_seconds, pool, advance)
+            placed = [(piece.at, outcome) for piece, outcome in zip(pieces[index], outcomes, strict=True)]
+            analyses.append(Reporter(scripts[index], catalog.namespace).analysis(placed))
+    finally:
+        if pool:
+            pool.close()
+    return analyses
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _pieces(script: Script) -> list[Piece]:
+    try:
+        return split(script.sql, rules_for(check_dialect(script.dialect)))
+    except (RecursionError, IndexError):
+        # Text too broken to cut up is reported as one statement that does not parse.
+        return [Piece(Kind.STATEMENT, f" {script.sql}", -1, (0, len(script.sql)))]
+
+
+def _search_path(script: Script) -> tuple[Parts, ...]:
+    return tuple(tuple(prefix.split(".")) for prefix in script.search_path)
+
+
+def _outcomes(
+    script: Script,
+    pieces: Sequence[Piece],
+    stored: Shelf,
+    seconds: float,
+    pool: Workers | None,
+    advance: Callable[[], None],
+) -> list[Outcome]:
+    """Analyse a script's pieces, and add what it defines to `stored`."""
+    rules = rules_for(check_dialect(script.dialect))
+    outcomes: dict[int, Outcome] = {}
+    ahead: Shelf = {}
+    for attempt in range(_MAX_PASSES):
+        names = Names(stored, _search_path(script), ahead)
+        for index, piece in enumerate(pieces):
+            outcome = pool.propose(names) if pool and not attempt else outcomes.get(index)
+            if outcome is None or not names.holds(outcome):
+                outcome = analyze_piece(piece, rules, names, seconds)
+            outcomes[index] = outcome
+            names.apply(outcome.effects)
+            if not attempt:
+                advance()
+        if names.changed == ahead:
+            break
+        ahead = names.changed
+    stored.update(names.changed)
+    return list(outcomes.values())

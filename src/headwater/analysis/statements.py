@@ -1,0 +1,260 @@
+"""Analyses one piece of a script."""
+
+import re
+
+from sqlglot import exp
+
+from headwater.analysis import definitions
+from headwater.analysis import effects as do
+from headwater.analysis.binding import Binder, Unreadable, relation_of
+from headwater.analysis.budget import Budget, OverBudget
+from headwater.analysis.dialects import Rules
+from headwater.analysis.joins import renamed, table_name
+from headwater.analysis.mentions import mentioned_inputs, mentioned_target
+from headwater.analysis.names import Bound, Names, Role
+from headwater.analysis.parsing import parse
+from headwater.analysis.queries import bind
+from headwater.analysis.scopes import Scope, Table
+from headwater.analysis.splitting import Kind, Piece
+from headwater.analysis.tokens import STRING, Cursor
+from headwater.analysis.values import Place, PlaceKind, Relation, Value, reading
+from headwater.analysis.writes import Target
+from headwater.model.lineage import Capture, DatasetType
+
+_READERS = {
+    "CREATE": definitions.create,
+    "CACHE": definitions.create,
+    "ALTER": definitions.alter,
+    "RENAME": definitions.rename,
+    "DROP": definitions.drop,
+    "TRUNCATE": definitions.truncate,
+    "COMMENT": definitions.comment,
+    "USE": definitions.use,
+    "SET": definitions.set_option,
+    "COPY": definitions.copy,
+    "LOAD": definitions.copy,
+}
+_WITHOUT_LINEAGE = {
+    *(
+        "GRANT",
+        "REVOKE",
+        "DENY",
+        "BEGIN",
+        "START",
+        "COMMIT",
+        "ROLLBACK",
+        "SAVEPOINT",
+        "RELEASE",
+        "ABORT",
+        "SAVE",
+    ),
+    *(
+        "ANALYZE",
+        "VACUUM",
+        "OPTIMIZE",
+        "REINDEX",
+        "CLUSTER",
+        "REFRESH",
+        "MSCK",
+        "CHECKPOINT",
+        "UNCACHE",
+        "ADD",
+    ),
+    *(
+        "SHOW",
+        "DESCRIBE",
+        "DESC",
+        "EXPLAIN",
+        "PRAGMA",
+        "RESET",
+        "UNSET",
+        "DISCARD",
+        "LOCK",
+        "UNLOCK",
+        "FLUSH",
+    ),
+    *("LISTEN", "NOTIFY", "INSTALL", "ATTACH", "DETACH", "PRINT", "RAISE", "RAISERROR", "THROW", "SIGNAL"),
+    *(
+        "RESIGNAL",
+        "ASSERT",
+        "NULL",
+        "EXIT",
+        "LEAVE",
+        "ITERATE",
+        "BREAK",
+        "CONTINUE",
+        "GOTO",
+        "GET",
+        "WAITFOR",
+    ),
+    *(
+        "OPEN",
+        "CLOSE",
+        "FETCH",
+        "MOVE",
+        "DEALLOCATE",
+        "WHENEVER",
+        "DBCC",
+        "COLLECT",
+        "RAISE_APPLICATION_ERROR",
+    ),
+}
+_QUERIES = {"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "VALUES", "FROM", "TABLE", ""}
+_STATUS = frozenset({"found", "inserting", "updating", "deleting"})
+_SYSTEM_ROUTINE = re.compile(r"(?i)(sys\.|dbms_|system\$)")
+
+
+def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> do.Outcome:
+    binder = Binder(rules, names, Budget(seconds), piece.at, bind)
+    try:
+        _analyze(piece, binder)
+        return binder.outcome()
+    except Unreadable as error:
+        binder.fault(str(error), error.at)
+    except OverBudget as error:
+        binder.fault(str(error))
+    except RecursionError:
+        binder.fault("This statement nests too deeply to analyse. Split it.")
+    except Exception as error:
+        # SQLGlot builds trees of more shapes than can be listed, and one must not sink a whole import.
+        binder.fault(f"Headwater cannot analyse this form of SQL ({type(error).__name__}). Simplify it.")
+    binder.effects.clear()
+    _keep_tables(piece, binder)
+    return binder.outcome()
+
+
+def _keep_tables(piece: Piece, binder: Binder) -> None:
+    """What is left of a statement that cannot be analysed: the tables that it plainly names."""
+    cursor = Cursor.over(piece.text[:200_000], binder.rules)
+    names = [name for name in mentioned_inputs(cursor) if name[-1].strip()]
+    rows = frozenset(ref for name in names for ref in reading(binder.table(name, Role.INPUT).place))
+    words = {token.key for token in cursor.tokens[:6]}
+    place = None
+    if (target := mentioned_target(cursor)) and target[-1].strip() and not piece.into:
+        place = binder.table(target, Role.TARGET).place
+        if cursor.peek() == "CREATE":
+            place = definitions.new_place(target, bool(words & {"TEMP", "TEMPORARY"}), binder)
+            binder.effects.append(
+                do.Define(place, None, DatasetType.VIEW if "VIEW" in words else DatasetType.TABLE)
+            )
+    if rows:
+        binder.effects.append(do.Write(place, (), rows, Capture.VIEW if "VIEW" in words else Capture.QUERY))
+
+
+def _analyze(piece: Piece, binder: Binder) -> None:
+    first = found[0].upper() if (found := re.match(r"\w*", piece.text)) else ""
+    if piece.kind is Kind.END:
+        binder.effects.append(do.Leave())
+    elif piece.kind is Kind.OPAQUE:
+        binder.fault(f"The body of this routine is in {piece.text}, not SQL. Add its edges by hand.")
+    elif piece.kind is Kind.HEADER:
+        _header(Cursor.over(piece.text, binder.rules), piece.into, binder)
+    elif not piece.text:
+        binder.effects += [do.Define(Place(PlaceKind.VARIABLE, name.casefold())) for name in piece.into]
+    elif first in _READERS:
+        _READERS[first](Cursor.over(piece.text, binder.rules), piece.shift, binder)
+    elif first in _WITHOUT_LINEAGE:
+        return
+    elif first in _QUERIES or not _call(Cursor.over(piece.text, binder.rules), binder):
+        tree = parse(piece.text, piece.shift, binder)
+        for watched in binder.ask(binder.names.watched) or (None,):
+            _run(tree, piece, watched, binder)
+
+
+def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) -> None:
+    scope = Scope(binder)
+    if piece.kind is Kind.CONDITION:
+        scope.constants = _STATUS
+    if watched:
+        row = relation_of(watched)
+        scope.tables = [Table((name,), row) for name in ("new", "old")]
+        scope.ctes = {"inserted": row, "deleted": row}
+    result = binder.query(tree, scope)
+    first = tree
+    while isinstance(first, exp.SetOperation | exp.Subquery):
+        first = first.this
+    variables = piece.into
+    if binder.rules.among("tsql") and isinstance(first, exp.Select):
+        set_here = (e.this for e in first.expressions if isinstance(e, exp.EQ))
+        variables = variables or tuple(f"@{e.name}" for e in set_here if isinstance(e, exp.Parameter))
+    if variables:
+        _assign(variables, result, watched, binder)
+    elif (into := first.args.get("into")) and isinstance(into, exp.Into):
+        place = definitions.new_place(
+            table_name(into.this, binder)[0], bool(into.args.get("temporary")), binder
+        )
+        definitions.fill(place, result, binder)
+    elif not isinstance(tree, exp.DML | exp.MultitableInserts) and (
+        piece.kind is Kind.STATEMENT or result.rows or any(column.refs for column in result.columns)
+    ):
+        binder.effects.append(do.Write(None, result.columns, result.rows))
+
+
+def _assign(names: tuple[str, ...], result: Relation, watched: Bound | None, binder: Binder) -> None:
+    whole = len(names) == 1 or len(result.columns) == 1
+    values: tuple[Value, ...] = result.columns if whole else renamed(result, names).columns
+    for index, name in enumerate(names):
+        own = values if whole else values[index : index + 1]
+        holder, _, field = name.partition(".")
+        if watched and field and holder.casefold() == "new":
+            target = Target(relation_of(watched), (), binder)
+            target.set_in_order([field], own)
+            target.finish(result.rows)
+            continue
+        place = Place(PlaceKind.VARIABLE, holder.casefold())
+        if not binder.ask(binder.names.variable, holder):
+            binder.effects.append(do.Define(place))
+        binder.effects.append(
+            do.Write(place, tuple(v.named(field) for v in own) if field else own, result.rows)
+        )
+
+
+def _header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> None:
+    kind = cursor.peek()
+    cursor.index = 1
+    cursor.take("IF", "NOT", "EXISTS")
+    routine, _ = binder.ask(binder.names.routine, (*package, *cursor.name()) or ("unnamed",), Role.NEW)
+    if kind == "TRIGGER" and (on := cursor.find("ON")) is not None:
+        table = binder.table(cursor.part(on + 1).name(), Role.INPUT).place
+        binder.effects.append(do.Enter(routine, (), table))
+        if (execute := cursor.find("EXECUTE")) is not None and (name := cursor.part(execute + 2).name()):
+            function, _ = binder.ask(binder.names.routine, name, Role.INPUT)
+            binder.effects += [
+                do.Attach(function, table),
+                do.Write(None, (), reading(function) | reading(table)),
+            ]
+        return
+    parameters = []
+    for item in (cursor.group() or cursor).items():
+        while item.peek() in ("IN", "OUT", "INOUT", "VARIADIC"):
+            item.index += 1
+        parameters.append(item.column().casefold())
+    binder.effects.append(do.Enter(routine, tuple(parameters)))
+
+
+def _call(cursor: Cursor, binder: Binder) -> bool:
+    """CALL and EXEC, or PL/SQL's bare `name(arguments)`."""
+    explicit = cursor.take("CALL") or cursor.take("EXEC") or cursor.take("EXECUTE")
+    if cursor.peek(1) == "=":
+        cursor.index += 2
+    dynamic = cursor.peek() in ("IMMEDIATE", "(", STRING, "SP_EXECUTESQL") or cursor.peek().startswith("@")
+    if explicit and (
+        dynamic or (cursor.tokens[0].key == "EXECUTE" and binder.rules.among("postgres", "mysql"))
+    ):
+        raise Unreadable(
+            "This SQL is built when the script runs, so it cannot be analysed. Add its edges by hand."
+        )
+    name = cursor.name()
+    if not name or not (explicit or (binder.rules.among("oracle") and cursor.peek() in ("(", ""))):
+        return False
+    if name[-1].casefold() == "sp_rename" and cursor.peek(2) == STRING:
+        old = Cursor.over(cursor.literal(), binder.rules).name()
+        cursor.take(",")
+        new = cursor.name()
+        if not cursor.peek():
+            places = [binder.table(parts, Role.TARGET).place for parts in (old, (*old[:-1], *new))]
+            binder.effects.append(do.Rename(*places))
+    elif not _SYSTEM_ROUTINE.match(".".join(name)):
+        routine, _ = binder.ask(binder.names.routine, name, Role.INPUT)
+        binder.effects.append(do.Write(None, (), reading(routine)))
+    return True

@@ -1,0 +1,194 @@
+"""A quick, forgiving reading of SQL text as tokens: enough to cut up a script and to read DDL."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from headwater.analysis.dialects import Rules
+from headwater.analysis.effects import Parts
+
+STRING, QUOTED, BATCH = "<string>", "<quoted>", "<batch>"
+
+
+class Token(NamedTuple):
+    key: str
+    """A word in capitals, a sign, or the kind of a string, a quoted name or a batch's end."""
+    start: int
+    end: int
+
+
+@cache
+def _pattern(rules: Rules) -> re.Pattern[str]:
+    slashes = rules.among("mysql", "hive", "bigquery", "snowflake", "clickhouse", "redshift")
+    escaped = r"'(?:[^'\\]|\\.|'')*+'"
+    strings = [escaped if slashes else r"[nN]?'(?:[^']|'')*+'", f"[eE]{escaped}"]
+    quoted = [r'"(?:[^"]|"")*+"', r"`(?:[^`]|``)*+`"]
+    comments = [r"--[^\n]*", r"/\*.*?\*/"]
+    if rules.among("postgres", "tsql", "duckdb"):
+        comments.insert(0, r"/\*(?:(?!/\*|\*/).|/\*.*?\*/)*+\*/")
+    if rules.among("mysql", "hive", "bigquery"):
+        strings.append(r'"(?:[^"\\]|\\.)*+"')
+    if rules.among("bigquery"):
+        strings = ["'''.*?'''", '""".*?"""', r"[rR]'[^']*'", *strings]
+    if rules.among("oracle"):
+        strings.append(r"[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|(?P<mark>\S).*?(?P=mark))'")
+    if rules.among("postgres", "snowflake", "duckdb", "databricks"):
+        strings.append(r"(?P<tag>\$(?:[A-Za-z_]\w*)?\$).*?(?P=tag)")
+    if rules.among("tsql", "sqlite"):
+        quoted.append(r"\[(?:[^\]]|\]\])*+\]")
+    if rules.among("mysql", "bigquery"):
+        comments.append(r"#[^\n]*")
+    if rules.among("snowflake"):
+        comments.append(r"(?<!:)//[^\n]*")
+    if rules.among("mysql"):
+        # mysqldump wraps views and triggers in comments that the server runs.
+        comments.insert(0, r"/\*!\d*|\*/")
+    batch = r"(?i:GO(?:[ \t]+\d+)?)[ \t;]*(?:--[^\n]*)?" + ("|/" if rules.among("oracle") else "")
+    word = r"[\w@#]\w*" if rules.among("mysql") else r"[\w@#][\w@#$]*"
+    return re.compile(
+        rf"(?P<batch>^[ \t]*(?:{batch})[ \t\r]*$|^\\g\w*[^\n]*)|(?P<skip>\n|[^\S\n]+|\ufeff|^\\[^\n]*|{'|'.join(comments)})"
+        rf"|(?P<string>{'|'.join(strings)})|(?P<quoted>{'|'.join(quoted)})|(?P<word>{word}|:=|<<|>>|.)",
+        re.S | re.M,
+    )
+
+
+_KINDS = {"string": STRING, "quoted": QUOTED}
+_ROWS_END = re.compile(r"^\\\.\r?$|\Z", re.M)
+_LINE = re.compile(r"[^\n]*")
+
+
+def sentences(text: str, rules: Rules, start: int = 0, end: int | None = None) -> Iterator[list[Token]]:
+    """The tokens between semicolons. The end of a batch (GO, /, a DELIMITER) is a sentence of its own."""
+    match = _pattern(rules).match
+    end = len(text) if end is None else end
+    tokens: list[Token] = []
+    delimiter = ""
+    at = start
+    while found := match(text, at, end):
+        start, at = found.span()
+        kind = found.lastgroup or ""
+        if delimiter and text.startswith(delimiter, start):
+            kind, at = "batch", start + len(delimiter)
+        if kind == "skip":
+            continue
+        key = _KINDS.get(kind) or found[0].upper()
+        if kind == "batch" or key == ";":
+            if tokens:
+                yield tokens
+                if tokens[0].key == "COPY" and any(token.key == "STDIN" for token in tokens):
+                    at = rows.end() if (rows := _ROWS_END.search(text, at)) else at
+            if kind == "batch":
+                yield [Token(BATCH, start, at)]
+            tokens = []
+        elif (
+            not tokens and key in ("DELIMITER", "PROMPT", "REM", "SPOOL") and (line := _LINE.match(text, at))
+        ):
+            at = line.end()
+            delimiter = line[0].strip().removeprefix(";") if key == "DELIMITER" else delimiter
+        else:
+            tokens.append(Token(key, start, at))
+    if tokens:
+        yield tokens
+
+
+class Cursor:
+    """Reads tokens from left to right."""
+
+    def __init__(self, text: str, tokens: list[Token], rules: Rules) -> None:
+        self.text, self.tokens, self.rules = text, tokens, rules
+        self.index = 0
+
+    @classmethod
+    def over(cls, text: str, rules: Rules) -> "Cursor":
+        return cls(text, [token for sentence in sentences(text, rules) for token in sentence], rules)
+
+    def peek(self, ahead: int = 0) -> str:
+        index = self.index + ahead
+        return self.tokens[index].key if 0 <= index < len(self.tokens) else ""
+
+    def take(self, *keys: str) -> bool:
+        found = all(self.peek(ahead) == key for ahead, key in enumerate(keys))
+        self.index += len(keys) if found else 0
+        return found
+
+    def part(self, start: int, end: int | None = None) -> "Cursor":
+        return Cursor(self.text, self.tokens[start:end], self.rules)
+
+    @property
+    def offset(self) -> int:
+        return self.tokens[min(self.index, len(self.tokens) - 1)].start if self.tokens else 0
+
+    def rest(self) -> str:
+        return self.text[self.offset : self.tokens[-1].end] if self.peek() else ""
+
+    def outermost(self) -> Iterator[int]:
+        """The indexes from here on that lie outside brackets and CASE; an opening one counts."""
+        depth = 0
+        for index in range(self.index, len(self.tokens)):
+            key = self.tokens[index].key
+            if depth == 0:
+                yield index
+            if key in ("(", "[", "CASE"):
+                depth += 1
+            elif depth and key in (")", "]", "END"):
+                depth -= 1
+
+    def find(self, *keys: str) -> int | None:
+        return next((index for index in self.outermost() if self.tokens[index].key in keys), None)
+
+    def group(self) -> "Cursor | None":
+        """Pass a pair of parentheses, and give what they hold."""
+        if self.peek() != "(":
+            return None
+        start, outside = self.index, self.outermost()
+        next(outside)
+        self.index = next(outside, len(self.tokens))
+        return self.part(start + 1, self.index - 1)
+
+    def items(self) -> list["Cursor"]:
+        """What is left, cut at commas. Those in `STRUCT<a INT, b INT>` do not count."""
+        cuts, angles = [self.index - 1], 0
+        for index in self.outermost():
+            key = self.tokens[index].key
+            angles += key == "<" and self.tokens[index - 1].key in ("STRUCT", "ARRAY", "MAP")
+            angles = max(0, angles - key.count(">"))
+            if key == "," and not angles:
+                cuts.append(index)
+        parts = (self.part(a + 1, b) for a, b in zip(cuts, [*cuts[1:], len(self.tokens)], strict=True))
+        return [part for part in parts if part.tokens]
+
+    def literal(self) -> str:
+        """Pass a string or a quoted name, and give its content."""
+        token = self.tokens[self.index]
+        self.index += 1
+        text = self.text[token.start : token.end].lstrip("nNeErR")
+        width = text.index("$", 1) + 1 if text[0] == "$" else 1
+        return text[width:-width].replace(text[-1] * 2, text[-1])
+
+    def _word(self) -> tuple[str, bool] | None:
+        key = self.peek()
+        if key in (QUOTED, STRING):
+            return self.literal(), True
+        if not key or not (key[0].isalnum() or key[0] in "_@#"):
+            return None
+        first = self.tokens[self.index]
+        self.index += 1
+        while self.peek() == "-" and self.peek(1) and self.rules.among("bigquery"):
+            self.index += 2
+        return self.text[first.start : self.tokens[self.index - 1].end], False
+
+    def column(self) -> str:
+        word = self._word()
+        return self.rules.fold(*word) if word else ""
+
+    def name(self) -> Parts:
+        """A dotted name, or nothing."""
+        if self.peek(2) == STRING and self.take("IDENTIFIER", "("):
+            inner = Cursor.over(self.literal(), self.rules)
+            self.take(")")
+            return inner.name()
+        parts = [word] if (word := self._word()) else []
+        while parts and self.take("."):
+            parts.append(self._word() or ("", False))
+        return self.rules.fold_table(parts)
