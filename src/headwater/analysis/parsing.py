@@ -8,7 +8,7 @@ from typing import Any
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.parser import Parser
-from sqlglot.tokenizer_core import TokenizerCore
+from sqlglot.tokenizer_core import TokenizerCore, TokenType
 
 from headwater.analysis.binding import Binder, Unreadable
 from headwater.analysis.budget import Budget
@@ -24,7 +24,6 @@ _REPAIRS = (
     (r"(?<=^DELETE|^UPDATE|^INSERT)\s+TOP\s*\(\w+\)", ""),
     (r"\bOVERRIDING\s+(SYSTEM|USER)\s+VALUE\b", ""),
     (r"\bWHERE\s+CURRENT\s+OF\s+\w+", ""),
-    (r"(?<=[\w\] ])[-+*/|&](?==)", ""),
     (r":(?=(NEW|OLD)\.)", ""),
     (r"\bSQL%\w+|\b\w+%(NOT)?FOUND\b", "0"),
 )
@@ -58,6 +57,35 @@ def _parser_class(base: Any) -> Any:
         def _parse_table(self, *args: Any, **kwargs: Any) -> Any:
             parse = super()._parse_table
             return self.budget.descend(lambda: parse(*args, **kwargs))
+
+        def _parse_update_assignment(self) -> Any:
+            """T-SQL's `a += b` is `a = a + b`."""
+            start, index = self._curr.start, self._index
+            column = self._parse_column()
+            if not column or self._curr.text not in "+-*/%&|^" or self._next.text != "=":
+                self._retreat(index)
+                return super()._parse_update_assignment()
+            self._advance(2)
+            value = exp.Add(this=column.copy(), expression=self._parse_disjunction())
+            value.meta["text"] = (start, self._prev.end + 1)
+            return exp.EQ(this=column, expression=value)
+
+        def _parse_returning(self) -> Any:
+            """T-SQL's `OUTPUT ... INTO table (columns)`."""
+            if not self._match(TokenType.RETURNING):
+                return None
+            outputs = self._parse_csv(self._parse_expression)
+            into = self._match(TokenType.INTO) and self._parse_table(schema=True)
+            return exp.Returning(expressions=outputs, into=into)
+
+        def _parse_delete(self) -> Any:
+            """T-SQL puts OUTPUT before the joins and WHERE."""
+            node = super()._parse_delete()
+            if node.args.get("returning") and not node.args.get("where"):
+                if self._match(TokenType.FROM):
+                    node.set("using", [self._parse_table(joins=True)])
+                node.set("where", self._parse_where())
+            return node
 
         def _parse_function_call(self, *args: Any, **kwargs: Any) -> Any:
             name = self._curr.text

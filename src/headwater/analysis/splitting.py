@@ -1,7 +1,7 @@
 """Cuts a script into statements. Control flow becomes plain queries: `IF c THEN` reads what `SELECT c` does."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from headwater.analysis.dialects import Rules
@@ -26,12 +26,15 @@ class Piece:
     """Where `text` would start in the script."""
     at: Offsets
     into: tuple[str, ...] = ()
-    """The variables that take the result."""
+    """The variables that take the result. On a header, the package that holds the routine."""
+    certain: bool = False
+    """Whether it stands outside every branch and loop."""
 
 
 @dataclass
 class _Body:
     depth: int = 0
+    branches: int = 0
     declaring: bool = False
     package: str = ""
     until_batch: bool = False
@@ -109,6 +112,10 @@ class _Splitter:
                 self._step(cursor)
         self._close_all(end)
 
+    @property
+    def _certain(self) -> bool:
+        return not self.bodies[-1].branches
+
     def _close_all(self, at: int) -> None:
         while len(self.bodies) > 1:
             self._close(at)
@@ -120,7 +127,7 @@ class _Splitter:
     def _emit(self, kind: Kind, part: Cursor, prefix: str = "", into: tuple[str, ...] = ()) -> None:
         if text := part.rest():
             at = (part.offset, part.offset + len(text))
-            self.pieces.append(Piece(kind, prefix + text, at[0] - len(prefix), at, into))
+            self.pieces.append(Piece(kind, prefix + text, at[0] - len(prefix), at, into, self._certain))
 
     def _value(self, kind: Kind, part: Cursor, into: tuple[str, ...] = ()) -> None:
         self._emit(kind, part, "" if part.peek() in ("SELECT", "WITH") else "SELECT ", into)
@@ -139,11 +146,20 @@ class _Splitter:
         splitter.read(0, len(inner))
         for p in splitter.pieces:
             self.pieces.append(
-                Piece(p.kind, p.text, p.shift + shift, (p.at[0] + shift, p.at[1] + shift), p.into)
+                replace(
+                    p,
+                    shift=p.shift + shift,
+                    at=(p.at[0] + shift, p.at[1] + shift),
+                    certain=p.certain and self._certain,
+                )
             )
 
     def _step(self, cursor: Cursor) -> None:
         body, key = self.bodies[-1], cursor.peek()
+        # T-SQL's branches have no closing word, so nothing after the first is certain.
+        body.branches += key in ("IF", "CASE", "LOOP", "REPEAT", "EXCEPTION") or (
+            key == "WHILE" and self.tsql
+        )
         if key == "<<":
             cursor.index += 3
         elif cursor.peek(1) == ":" and key != "SELECT":
@@ -191,6 +207,7 @@ class _Splitter:
             cursor.index = len(cursor.tokens)
         _ = cursor.take("TRY") or cursor.take("CATCH")
         body.depth = max(0, body.depth - closes)
+        body.branches = max(0, body.branches - (not closes))
         if closes and not body.depth and len(self.bodies) > 1 and not body.until_batch:
             self._close(cursor.tokens[min(cursor.index, len(cursor.tokens)) - 1].end)
 
@@ -199,7 +216,8 @@ class _Splitter:
         cursor.index += 1
         end = _tsql_end(cursor, True) if self.tsql else cursor.find("THEN", "LOOP", "DO", "WHEN", "END")
         part = self._until(cursor, len(cursor.tokens) if end is None else end)
-        _ = cursor.take("THEN") or cursor.take("DO")
+        cursor.take("THEN")
+        self.bodies[-1].branches += cursor.take("DO")
         if key in ("FOR", "FOREACH") and (source := part.find("IN")) is not None:
             names = tuple(item.column() for item in part.part(0, source).items())
             part.index = source + 1
@@ -283,7 +301,7 @@ class _Splitter:
         start, end = part.offset, part.tokens[-1].end
         cut, resume = tail.tokens[into].start, tail.tokens[tail.index - 1].end
         text = self.text[start:cut] + " " * (resume - cut) + self.text[resume:end]
-        self.pieces.append(Piece(Kind.ASSIGNMENT, text, start, (start, end), tuple(names)))
+        self.pieces.append(Piece(Kind.ASSIGNMENT, text, start, (start, end), tuple(names), self._certain))
 
     def _routine(self, cursor: Cursor) -> bool:
         package = self.bodies[-1].package
@@ -308,13 +326,9 @@ class _Splitter:
         if start is None and package:
             return False
         header = rest.part(named - 1, start)
-        self._emit(Kind.HEADER, header, into=(package,) if package else ())
-        self.pieces[-1] = Piece(
-            Kind.HEADER,
-            header.rest(),
-            header.offset,
-            (cursor.offset, header.tokens[-1].end),
-            self.pieces[-1].into,
+        at = (cursor.offset, header.tokens[-1].end)
+        self.pieces.append(
+            Piece(Kind.HEADER, header.rest(), header.offset, at, (package,) if package else ())
         )
         declaring = self.rules.among("oracle") and kind != "TRIGGER"
         self.bodies.append(_Body(declaring=declaring, until_batch=self.tsql))

@@ -17,9 +17,9 @@ from headwater.analysis.queries import bind
 from headwater.analysis.scopes import Scope, Table
 from headwater.analysis.splitting import Kind, Piece
 from headwater.analysis.tokens import STRING, Cursor
-from headwater.analysis.values import Place, PlaceKind, Relation, Value, reading
+from headwater.analysis.values import ALL, Place, PlaceKind, Relation, Value, reading
 from headwater.analysis.writes import Target
-from headwater.model.lineage import Capture, DatasetType
+from headwater.model.lineage import Capture, DatasetType, Flow, SchemaField
 
 _READERS = {
     "CREATE": definitions.create,
@@ -125,7 +125,7 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
 
 def _keep_tables(piece: Piece, binder: Binder) -> None:
     """What is left of a statement that cannot be analysed: the tables that it plainly names."""
-    cursor = Cursor.over(piece.text[:200_000], binder.rules)
+    cursor = Cursor.over(piece.text[:2_000_000], binder.rules)
     names = [name for name in mentioned_inputs(cursor) if name[-1].strip()]
     rows = frozenset(ref for name in names for ref in reading(binder.table(name, Role.INPUT).place))
     words = {token.key for token in cursor.tokens[:6]}
@@ -178,7 +178,7 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
         set_here = (e.this for e in first.expressions if isinstance(e, exp.EQ))
         variables = variables or tuple(f"@{e.name}" for e in set_here if isinstance(e, exp.Parameter))
     if variables:
-        _assign(variables, result, watched, binder)
+        _assign(variables, _fetched(result, binder), watched, piece.certain, binder)
     elif (into := first.args.get("into")) and isinstance(into, exp.Into):
         place = definitions.new_place(
             table_name(into.this, binder)[0], bool(into.args.get("temporary")), binder
@@ -190,7 +190,21 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
         binder.effects.append(do.Write(None, result.columns, result.rows))
 
 
-def _assign(names: tuple[str, ...], result: Relation, watched: Bound | None, binder: Binder) -> None:
+def _fetched(result: Relation, binder: Binder) -> Relation:
+    """A bare cursor or record stands for its columns."""
+    if len(result.columns) == 1 and len(result.columns[0].refs) == 1:
+        [ref] = result.columns[0].refs
+        if ref.place.kind is PlaceKind.VARIABLE and (ref.column, ref.flow) == (ALL, Flow.IDENTITY):
+            bound = binder.ask(binder.names.variable, ref.place.name)
+            if bound and bound.columns:
+                return Relation(relation_of(bound).columns, result.rows)
+    return result
+
+
+def _assign(
+    names: tuple[str, ...], result: Relation, watched: Bound | None, certain: bool, binder: Binder
+) -> None:
+    """An assignment that may not run adds to what a variable can hold; a certain one replaces it."""
     whole = len(names) == 1 or len(result.columns) == 1
     values: tuple[Value, ...] = result.columns if whole else renamed(result, names).columns
     for index, name in enumerate(names):
@@ -202,8 +216,10 @@ def _assign(names: tuple[str, ...], result: Relation, watched: Bound | None, bin
             target.finish(result.rows)
             continue
         place = Place(PlaceKind.VARIABLE, holder.casefold())
-        if not binder.ask(binder.names.variable, holder):
+        if (certain and not field) or not binder.ask(binder.names.variable, holder):
             binder.effects.append(do.Define(place))
+        if len(own) > 1 and all(value.name for value in own):
+            binder.effects.append(do.Reshape(place, tuple(SchemaField(value.name or "") for value in own)))
         binder.effects.append(
             do.Write(place, tuple(v.named(field) for v in own) if field else own, result.rows)
         )

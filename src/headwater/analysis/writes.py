@@ -270,8 +270,7 @@ def _change(node: exp.Expr, outer: Scope) -> Relation:
         return Relation()
     for target in targets:
         target.finish(rows - reading(target.place))
-    returned = _returning(node, targets[0], scope)
-    return Relation(returned.columns, returned.rows | rows)
+    return _returning(node, targets[0], scope, rows)
 
 
 def _declares(item: exp.Expr, target: exp.Expr) -> bool:
@@ -355,7 +354,7 @@ def _merge(node: exp.Merge, outer: Scope) -> Relation:
     return _returning(node, target, both)
 
 
-def _returning(node: exp.Expr, target: Target, outer: Scope) -> Relation:
+def _returning(node: exp.Expr, target: Target, outer: Scope, rows: Iterable[Ref] = ()) -> Relation:
     clause = node.args.get("returning")
     if not clause:
         return Relation()
@@ -365,4 +364,8 @@ def _returning(node: exp.Expr, target: Target, outer: Scope) -> Relation:
     columns: list[Value] = []
     for item in clause.expressions:
         columns += project(item, scope, len(columns))
-    return Relation(tuple(columns), reading(target.place))
+    if into := clause.args.get("into"):
+        second, names = _target(into, outer)
+        second.set_in_order(names, columns)
+        second.finish(rows)
+    return Relation(tuple(columns), reading(target.place).union(rows))

@@ -1,0 +1,98 @@
+PL/pgSQL with variables and loops:
+  sql: |
+    CREATE OR REPLACE PROCEDURE pick(least_kg int) LANGUAGE plpgsql AS $$
+    DECLARE top int := 0; r record;
+    BEGIN
+      SELECT max(id) INTO top FROM plot;
+      FOR r IN SELECT kg FROM tree WHERE kg > least_kg LOOP
+        IF top > 0 THEN INSERT INTO basket (w, p) VALUES (r.kg, top); ELSE RAISE NOTICE 'none'; END IF;
+      END LOOP;
+      CALL tidy();
+    EXCEPTION WHEN others THEN NULL;
+    END $$;
+    CREATE VIEW v AS SELECT kg FROM tree
+  edges: [tree.kg > basket.w IDENTITY, plot.id > basket.p AGGREGATION, tree.kg > basket FILTER,
+    plot.id > pick UNSPECIFIED, tree.kg > pick FILTER UNSPECIFIED, tidy > pick, tree.kg > v.kg IDENTITY]
+a function is an input of the view that uses it:
+  sql: |
+    CREATE FUNCTION heavy() RETURNS int AS 'SELECT max(kg) FROM tree WHERE id <> ''1''' LANGUAGE sql;
+    CREATE VIEW v AS SELECT heavy() AS h
+  edges: [tree.kg > heavy UNSPECIFIED, tree.id > heavy FILTER, heavy > v]
+a trigger function reads the table of its trigger:
+  sql: |
+    CREATE FUNCTION note() RETURNS trigger AS $$ BEGIN INSERT INTO log (w) VALUES (NEW.kg); RETURN NEW; END; $$ LANGUAGE plpgsql;
+    CREATE TRIGGER watch AFTER UPDATE ON tree FOR EACH ROW EXECUTE FUNCTION note();
+  edges: [tree.kg > log.w IDENTITY, note > watch, tree > watch]
+dynamic SQL is reported:
+  sql: CREATE PROCEDURE p(t text) LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'TRUNCATE ' || t; END $$
+  problems: [built when the script runs]
+T-SQL without semicolons:
+  dialect: mssql
+  sql: |
+    CREATE OR ALTER PROC [dbo].[Load] @least int = 0 AS
+    BEGIN
+      SET NOCOUNT ON
+      DECLARE @n int = 1, @t TABLE (w int)
+      IF OBJECT_ID('tempdb..#w') IS NOT NULL DROP TABLE #w
+      SELECT kg INTO #w FROM tree WITH (NOLOCK) WHERE id > @least
+      BEGIN TRY
+        INSERT INTO @t SELECT kg FROM #w
+        INSERT INTO basket (w) SELECT CASE WHEN @n = 1 THEN w END FROM @t
+      END TRY
+      BEGIN CATCH THROW END CATCH
+      EXEC dbo.tidy @n
+    END
+    GO
+    CREATE VIEW v AS SELECT kg FROM tree
+  edges: [tree.kg > basket.w TRANSFORMATION, tree.id > basket FILTER, dbo.tidy > dbo.load, tree.kg > v.kg IDENTITY]
+MySQL with a delimiter:
+  dialect: mysql
+  sql: |
+    DELIMITER $$
+    CREATE DEFINER=`root`@`%` TRIGGER watch AFTER INSERT ON tree FOR EACH ROW
+    BEGIN
+      DECLARE w INT DEFAULT 0;
+      SET w = NEW.kg * 2;
+      INSERT INTO log (w) VALUES (w);
+    END$$
+    DELIMITER ;
+    CREATE VIEW v AS SELECT kg FROM tree;
+  edges: [tree.kg > log.w TRANSFORMATION, tree.kg > v.kg IDENTITY]
+an Oracle package with a cursor:
+  dialect: oracle
+  sql: |
+    CREATE OR REPLACE PACKAGE BODY farm AS
+      PROCEDURE pick(n IN NUMBER) IS
+        CURSOR c IS SELECT id, kg FROM tree;
+        a NUMBER; b tree.kg%TYPE;
+      BEGIN
+        OPEN c; FETCH c INTO a, b;
+        INSERT INTO basket (w) VALUES (b);
+        tidy(n);
+      END pick;
+    END farm;
+    /
+  edges: [tree.kg > BASKET.W IDENTITY, tree.id > FARM.PICK UNSPECIFIED, tree.kg > FARM.PICK UNSPECIFIED, TIDY > FARM.PICK]
+Snowflake scripting:
+  dialect: snowflake
+  sql: |
+    CREATE PROCEDURE p(n INT) RETURNS INT LANGUAGE SQL EXECUTE AS CALLER AS $$
+    BEGIN LET m := 2; INSERT INTO basket (w) SELECT kg * :m FROM tree; RETURN 1; END; $$;
+    CREATE TASK nightly SCHEDULE = '60 minute' AS CALL p(1);
+    CREATE FUNCTION js() RETURNS INT LANGUAGE JAVASCRIPT AS 'return 1';
+  edges: [tree.kg > BASKET.W TRANSFORMATION, P > NIGHTLY]
+  problems: [in javascript]
+a BigQuery script:
+  dialect: bigquery
+  sql: |
+    DECLARE top INT64 DEFAULT (SELECT max(id) FROM plot);
+    IF top > 0 THEN CREATE TABLE d.t AS SELECT kg FROM tree WHERE id = top; END IF;
+  edges: [tree.kg > d.t.kg IDENTITY, tree.id > d.t FILTER, plot.id > d.t FILTER]
+a variable is replaced, except in a branch:
+  sql: |
+    DO $$ DECLARE v int; BEGIN
+      SELECT x INTO v FROM a; SELECT x INTO v FROM b;
+      IF true THEN SELECT x INTO v FROM c; END IF;
+      INSERT INTO t (y) VALUES (v);
+    END $$
+  edges: [b.x > t.y IDENTITY, c.x > t.y IDENTITY]
