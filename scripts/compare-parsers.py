@@ -31,7 +31,7 @@ def with_headwater(schema):
 
 
 def outputs_only(found):
-    """The other parsers give no kinds of flow and no row inputs."""
+    """The other parsers give no kinds of flow."""
     outputs = [(name.lower(), inputs, inputs) for name, inputs in found]
     return outputs, set().union(*(inputs for _, _, inputs in outputs))
 
@@ -87,10 +87,12 @@ def with_datahub(schema):
 
     def run(sql, dialect):
         result = sqlglot_lineage(sql, resolver, override_dialect=dialect)
-        return outputs_only(
+        outputs, reads = outputs_only(
             (edge.downstream.column, {column_name(c.table.split(",")[1], c.column) for c in edge.upstreams})
             for edge in result.column_lineage or ()
         )
+        keys = (column for join in result.joins or () for column in join.columns_involved)
+        return outputs, reads | {column_name(c.table.split(",")[1], c.column) for c in keys}
 
     return run
 

@@ -12,6 +12,7 @@ from headwater.analysis.effects import Effect, Outcome, Parts, Question
 from headwater.analysis.names import Bound, Names, Role
 from headwater.analysis.values import ANY, Offsets, Place, PlaceKind, Ref, Relation, Value, reading
 from headwater.model.lineage import Flow
+from headwater.model.names import MAX_NAME_BYTES, is_storable
 
 if TYPE_CHECKING:
     from headwater.analysis.scopes import Scope
@@ -75,6 +76,8 @@ class Binder:
     def table(self, parts: Parts, role: Role, at: Offsets | None = None) -> Bound:
         if not parts or not parts[-1].strip():
             raise Unreadable("A table's name is missing here.", at)
+        if not is_storable(name := ".".join(parts)) or len(name.encode()) > MAX_NAME_BYTES:
+            raise Unreadable(f"A table's name holds a NUL or is over {MAX_NAME_BYTES} bytes. Change it.", at)
         bound = self.ask(self.names.table, parts, role, self.late and role is Role.INPUT)
         if bound.rivals:
             choices = " or ".join(bound.rivals[:5])

@@ -320,3 +320,15 @@ def copy(cursor: Cursor, shift: int, binder: Binder) -> None:
     else:
         source = relation_of(_place(cursor, binder, Role.INPUT))
     binder.effects.append(do.Write(place, source.columns, source.rows))
+
+
+def unload(cursor: Cursor, shift: int, binder: Binder) -> None:
+    """Redshift's `UNLOAD ('query') TO 'location'`; Athena leaves out the query's quotes."""
+    cursor.index = 1
+    query = cursor.group()
+    if not query or not cursor.take("TO") or cursor.peek() != STRING:
+        raise Unreadable("UNLOAD needs the form `UNLOAD (query) TO 'location'`.")
+    quoted = query.peek() == STRING
+    start = shift + query.offset + quoted
+    source = binder.query(parse(query.literal() if quoted else query.rest(), start, binder), Scope(binder))
+    binder.effects.append(do.Write(location(cursor.literal()), source.columns, source.rows))

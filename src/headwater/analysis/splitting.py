@@ -61,6 +61,7 @@ _TSQL_STARTS = {
     *("WHILE", "BEGIN", "END", "RETURN", "PRINT", "COMMIT", "ROLLBACK", "OPEN", "CLOSE", "FETCH", "THROW"),
     *("DEALLOCATE", "RAISERROR", "GRANT", "BREAK", "CONTINUE", "GOTO", "WAITFOR"),
 }
+_LABELLED = ("BEGIN", "LOOP", "WHILE", "REPEAT", "FOR")
 _TRANSACTION = ("TRAN", "TRANSACTION", "WORK", "ISOLATION", "READ", "DEFERRED", "IMMEDIATE", "EXCLUSIVE")
 
 
@@ -162,7 +163,7 @@ class _Splitter:
         )
         if key == "<<":
             cursor.index += 3
-        elif cursor.peek(1) == ":" and key != "SELECT":
+        elif cursor.peek(1) == ":" and (self.tsql or cursor.peek(2) in _LABELLED):
             cursor.index += 2
         elif key == "BEGIN" and cursor.peek(1) and cursor.peek(1) not in _TRANSACTION:
             cursor.index += 1

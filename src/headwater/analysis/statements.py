@@ -1,6 +1,7 @@
 """Analyses one piece of a script."""
 
 import re
+from contextlib import suppress
 
 from sqlglot import exp
 
@@ -33,6 +34,7 @@ _READERS = {
     "SET": definitions.set_option,
     "COPY": definitions.copy,
     "LOAD": definitions.copy,
+    "UNLOAD": definitions.unload,
 }
 _WITHOUT_LINEAGE = {
     *(
@@ -119,7 +121,8 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
         # SQLGlot builds trees of more shapes than can be listed, and one must not sink a whole import.
         binder.fault(f"Headwater cannot analyse this form of SQL ({type(error).__name__}). Simplify it.")
     binder.effects.clear()
-    _keep_tables(piece, binder)
+    with suppress(Unreadable):
+        _keep_tables(piece, binder)
     return binder.outcome()
 
 
@@ -154,6 +157,8 @@ def _analyze(piece: Piece, binder: Binder) -> None:
     elif first in _READERS:
         _READERS[first](Cursor.over(piece.text, binder.rules), piece.shift, binder)
     elif first in _WITHOUT_LINEAGE:
+        return
+    elif first == "INSERT" and binder.rules.among("tsql") and _insert_from_call(piece, binder):
         return
     elif first in _QUERIES or not _call(Cursor.over(piece.text, binder.rules), binder):
         tree = parse(piece.text, piece.shift, binder)
@@ -246,6 +251,18 @@ def _header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> None:
             item.index += 1
         parameters.append(item.column().casefold())
     binder.effects.append(do.Enter(routine, tuple(parameters)))
+
+
+def _insert_from_call(piece: Piece, binder: Binder) -> bool:
+    """T-SQL's `INSERT INTO t EXEC p`."""
+    cursor = Cursor.over(piece.text, binder.rules)
+    call = cursor.find("EXEC", "EXECUTE")
+    if call is None or not _call(cursor.part(call), binder):
+        return False
+    rows = frozenset(ref for effect in binder.effects if isinstance(effect, do.Write) for ref in effect.rows)
+    binder.effects.append(do.Write(binder.table(mentioned_target(cursor), Role.TARGET).place, (), rows))
+    binder.fault("Columns cannot be traced through a procedure's result. Add their edges by hand.")
+    return True
 
 
 def _call(cursor: Cursor, binder: Binder) -> bool:

@@ -1,5 +1,6 @@
 """The columns of UNNEST, EXPLODE, FLATTEN and other functions that give rows."""
 
+import re
 from collections.abc import Sequence
 
 from sqlglot import exp
@@ -26,6 +27,8 @@ _ONE_COLUMN = {
     *("string_to_table", "json_object_keys", "jsonb_object_keys", "jsonb_path_query", "unnest"),
 }
 _FILE_READERS = ("read_", "parquet_scan", "delta_scan", "iceberg_scan", "cloud_files")
+# Functions that make their rows from their arguments alone.
+_BUILT_IN = re.compile("json|xml|generat|split|explode|regexp|numbers|url_tuple")
 _DECLARED = (exp.JSONColumnDef, exp.OpenJSONColumnDef, exp.ColumnDef)
 
 
@@ -97,6 +100,9 @@ def generated_columns(node: exp.Expr, names: Sequence[str], scope: Scope, alias:
         return [Value(n, reads(cells[i :: len(names)], Flow.IDENTITY, scope)) for i, n in enumerate(names)]
     refs = reads([node], Flow.TRANSFORMATION, scope)
     fixed = _FIXED_COLUMNS.get(name, ())
+    called = node.expression if isinstance(node, exp.Dot) else node
+    if isinstance(called, exp.Anonymous) and not (fixed or name in _ONE_COLUMN or _BUILT_IN.search(name)):
+        binder.fault(f"Columns cannot be traced into the table function {name}. Add its edges by hand.")
     if name == "json_each" and not binder.rules.among("sqlite"):
         fixed = ("key", "value")
     declared = [binder.name(column.this) for column in node.find_all(*_DECLARED, bfs=False) if column.this]

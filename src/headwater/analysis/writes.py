@@ -41,9 +41,12 @@ class Target:
         self.binder = binder
         self.columns: dict[str | None, Value] = {}
         self.rows: set[Ref] = set()
+        self.behind: dict[str, str] = {}
+        """The table's column behind each column of the CTE or subquery that is written through."""
 
     def set(self, name: str, value: Value, at: Offsets | None = None) -> None:
         relation = self.table.relation
+        name = self.behind.get(name, name)
         if len(known := matching(name, relation.columns)) == 1:
             name = known[0].name or name
         elif not relation.has_gap and self.place.kind is not PlaceKind.VARIABLE:
@@ -287,7 +290,11 @@ def _declared(node: exp.Expr, scope: Scope) -> Target:
         relation = relation_of(binder.table(names, Role.INPUT))
     if relation.place is None and len(places := {r.place for r in relation.rows if r.column is None}) == 1:
         # T-SQL and Oracle write through a CTE or subquery that reads one table.
-        relation = relation_of(binder.table(tuple(places.pop().name.split(".")), Role.INPUT))
+        table = binder.table(tuple(places.pop().name.split(".")), Role.INPUT)
+        target = Target(relation_of(table), names, binder)
+        plain = ((c.name, ref) for c in relation.columns for ref in c.refs if ref.flow is Flow.IDENTITY)
+        target.behind = {name: ref.column for name, ref in plain if name and ref.column}
+        return target
     return Target(relation, names, binder)
 
 

@@ -96,3 +96,15 @@ a variable is replaced, except in a branch:
       INSERT INTO t (y) VALUES (v);
     END $$
   edges: [b.x > t.y IDENTITY, c.x > t.y IDENTITY]
+an Oracle trigger sets a column of its row:
+  dialect: oracle
+  sql: "CREATE TRIGGER tr BEFORE INSERT ON tree FOR EACH ROW BEGIN :new.kg := :new.id * 2; END;"
+  edges: [tree.id > tree.kg TRANSFORMATION]
+a procedure's result fills a table:
+  dialect: tsql
+  sql: INSERT INTO z EXEC dbo.p 1
+  edges: [dbo.p > z]
+  problems: [procedure's result]
+a table function's columns are not guessed:
+  sql: CREATE VIEW v AS SELECT y FROM harvest(1)
+  problems: [table function harvest]

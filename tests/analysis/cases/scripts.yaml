@@ -77,3 +77,11 @@ T-SQL OUTPUT fills a second table:
 rows move through a writable CTE:
   sql: WITH d AS (DELETE FROM tree WHERE id = 1 RETURNING kg) INSERT INTO felled (w) SELECT kg FROM d
   edges: [tree.kg > felled.w IDENTITY, tree.id > felled FILTER, tree.id > tree FILTER]
+T-SQL updates through a CTE:
+  dialect: tsql
+  sql: WITH c AS (SELECT kg AS w, id FROM tree) UPDATE c SET w = id
+  edges: [tree.id > tree.kg IDENTITY]
+Redshift unloads a query:
+  dialect: redshift
+  sql: UNLOAD ('SELECT kg FROM tree') TO 's3://barn/hay' IAM_ROLE default
+  edges: [tree.kg > hay.kg IDENTITY]
