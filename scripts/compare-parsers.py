@@ -2,8 +2,8 @@
 
     python scripts/compare-parsers.py CORPUS [--environment FOLDER]
 
-sqllineage and DataHub's parser pin their own SQLGlot, so they are installed apart, from the `parsers` dependency
-group. Each parser gets the schema, runs in a process of its own, and is warmed up before it is timed.
+sqllineage and DataHub's parser pin their own SQLGlot, so they are installed apart, from the `parsers`
+dependency group. Each parser gets the schema, runs in a process of its own, and is warmed up first.
 """
 
 import argparse
@@ -153,9 +153,7 @@ def other_python(folder):
 def main():
     options = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     options.add_argument("corpus", type=Path)
-    options.add_argument(
-        "--environment", type=Path, help="keep the other parsers here (default: a temporary folder)"
-    )
+    options.add_argument("--environment", type=Path, help="a folder to keep the other parsers in")
     options.add_argument("--answer", choices=PARSERS, help=argparse.SUPPRESS)
     given = options.parse_args()
     suites = {name: json.loads((given.corpus / "sql" / f"{name}.json").read_text()) for name in SUITES}

@@ -1,4 +1,4 @@
-"""CREATE, ALTER, DROP and USE, read from tokens: SQLGlot gives up on a whole statement at one unknown option."""
+"""CREATE, ALTER, DROP and USE, read from tokens: SQLGlot gives up at the first unknown option."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The tables that a text names, found without parsing: for ordering files, and for SQL that does not parse."""
+"""The tables that a text names, found without parsing: to order files, and for SQL that does not parse."""
 
 from headwater.analysis.effects import Parts
 from headwater.analysis.tokens import Cursor

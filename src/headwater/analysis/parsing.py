@@ -18,13 +18,13 @@ from headwater.analysis.dialects import rules_for
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 _FALLBACKS = ("postgres", "snowflake", "mysql", "tsql", "bigquery", "duckdb", "spark", "oracle")
-# Syntax that SQLGlot refuses, and a stand-in with the same lineage. Each keeps its width, and so all positions.
+# Syntax that SQLGlot refuses, and a stand-in with the same lineage. Each is padded, so positions hold.
 _REPAIRS = (
     (r"^(REPLACE|UPSERT)\b", "INSERT"),
     (r"(?<=^DELETE|^UPDATE|^INSERT)\s+TOP\s*\(\w+\)", ""),
     (r"\bOVERRIDING\s+(SYSTEM|USER)\s+VALUE\b", ""),
     (r"\bWHERE\s+CURRENT\s+OF\s+\w+", ""),
-    (r":(?=(NEW|OLD)\.)", ""),
+    (r"(?<=\w)\[\]", ""),
     (r"\bSQL%\w+|\b\w+%(NOT)?FOUND\b", "0"),
 )
 
@@ -122,6 +122,9 @@ def _repaired(text: str) -> str:
 
 def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
     binder.text, binder.shift = text, shift
+    if binder.rules.among("oracle"):
+        # SQLGlot would take a trigger's `:new` for a bind variable.
+        text = re.sub(r"(?i):(?=(NEW|OLD)\.)", " ", text)
     failure = None
     for name in (binder.rules.name,) if binder.rules.name else _FALLBACKS:
         for repair in (str, _repaired):

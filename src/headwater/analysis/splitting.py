@@ -1,4 +1,4 @@
-"""Cuts a script into statements. Control flow becomes plain queries: `IF c THEN` reads what `SELECT c` does."""
+"""Cuts a script into statements. Control flow becomes plain queries: `IF c THEN` is read as `SELECT c`."""
 
 import re
 from dataclasses import dataclass, replace

@@ -156,9 +156,7 @@ def _analyze(piece: Piece, binder: Binder) -> None:
         binder.effects += [do.Define(Place(PlaceKind.VARIABLE, name.casefold())) for name in piece.into]
     elif first in _READERS:
         _READERS[first](Cursor.over(piece.text, binder.rules), piece.shift, binder)
-    elif first in _WITHOUT_LINEAGE:
-        return
-    elif first == "INSERT" and binder.rules.among("tsql") and _insert_from_call(piece, binder):
+    elif first in _WITHOUT_LINEAGE or (first == "INSERT" and _insert_from_call(piece, binder)):
         return
     elif first in _QUERIES or not _call(Cursor.over(piece.text, binder.rules), binder):
         tree = parse(piece.text, piece.shift, binder)
@@ -255,6 +253,8 @@ def _header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> None:
 
 def _insert_from_call(piece: Piece, binder: Binder) -> bool:
     """T-SQL's `INSERT INTO t EXEC p`."""
+    if not binder.rules.among("tsql"):
+        return False
     cursor = Cursor.over(piece.text, binder.rules)
     call = cursor.find("EXEC", "EXECUTE")
     if call is None or not _call(cursor.part(call), binder):

@@ -47,7 +47,8 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
     batch = r"(?i:GO(?:[ \t]+\d+)?)[ \t;]*(?:--[^\n]*)?" + ("|/" if rules.among("oracle") else "")
     word = r"[\w@#]\w*" if rules.among("mysql") else r"[\w@#][\w@#$]*"
     return re.compile(
-        rf"(?P<batch>^[ \t]*(?:{batch})[ \t\r]*$|^\\g\w*[^\n]*)|(?P<skip>\n|[^\S\n]+|(?:^\ufeff?\\[^\n]*)|\ufeff|{'|'.join(comments)})"
+        rf"(?P<batch>^[ \t]*(?:{batch})[ \t\r]*$|^\\g\w*[^\n]*)"
+        rf"|(?P<skip>\n|[^\S\n]+|(?:^\ufeff?\\[^\n]*)|\ufeff|{'|'.join(comments)})"
         rf"|(?P<string>{'|'.join(strings)})|(?P<quoted>{'|'.join(quoted)})|(?P<word>{word}|:=|<<|>>|.)",
         re.S | re.M,
     )

@@ -1,7 +1,8 @@
 """Analyses statements ahead of time in other processes.
 
-A worker starts from the names as they stand when it gets its chunk, which may be out of date. So its outcomes are
-only proposals: each lists the answers that it relied on, and the caller redoes any whose answers have changed.
+A worker starts from the names as they stand when it gets its chunk, which may be out of date. So its
+outcomes are only proposals: each lists the answers that it relied on, and the caller redoes any whose
+answers have changed.
 """
 
 import multiprocessing
