@@ -153,7 +153,7 @@ def other_python(folder):
 def main():
     options = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     options.add_argument("corpus", type=Path)
-    options.add_argument("--environment", type=Path, help="a folder to keep the other parsers in")
+    options.add_argument("--environment", type=Path, help="where to keep the other parsers")
     options.add_argument("--answer", choices=PARSERS, help=argparse.SUPPRESS)
     given = options.parse_args()
     suites = {name: json.loads((given.corpus / "sql" / f"{name}.json").read_text()) for name in SUITES}
@@ -163,7 +163,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         other = other_python(given.environment or Path(scratch))
         print(
-            "| Parser | TPC exact | TPC-DS reads found | Constructs | TPC-DS CPU time |\n|---|---|---|---|---|"
+            "| Parser | TPC exact | TPC-DS reads found | Constructs | TPC-DS CPU time |\n" + "|---" * 5 + "|"
         )
         own = None
         for parser, python in zip(PARSERS, (sys.executable, sys.executable, other, other), strict=True):
