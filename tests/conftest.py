@@ -10,7 +10,14 @@ from pathlib import Path
 import asyncpg
 import pytest
 
+from headwater.model.access import OWNER
+from headwater.settings import Settings
+from headwater.store.database import open_database
 from headwater.store.embedded import EmbeddedPostgres
+from headwater.writing.writer import Writer
+
+pytest.register_assert_rewrite("tests.harness")
+from tests.harness import Command, Headwater  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -34,6 +41,30 @@ def database_url(postgres_url):
     _execute(postgres_url, f"CREATE DATABASE {name} TEMPLATE template0")
     yield re.sub(r"^([^:]+://[^/?]*)[^?]*", rf"\1/{name}", postgres_url)
     _execute(postgres_url, f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def settings(database_url, tmp_path):
+    return Settings(database_url=database_url, home=tmp_path / "home")
+
+
+@pytest.fixture
+async def hw(settings, tmp_path):
+    """An empty Headwater, as its owner."""
+    async with open_database(settings) as database:
+        yield Headwater(Writer(database, OWNER, settings), tmp_path)
+
+
+@pytest.fixture
+async def orchard(hw):
+    """With the workspace in tests/orchard applied."""
+    return await hw.plant_orchard()
+
+
+@pytest.fixture
+def headwater(database_url, tmp_path):
+    """The command, on the same database as `hw`."""
+    return Command(database_url, tmp_path)
 
 
 def _execute(url, statement):

@@ -14,6 +14,10 @@ class NotFoundError(HeadwaterError):
     code = "NOT_FOUND"
 
 
+class ForbiddenError(HeadwaterError):
+    code = "FORBIDDEN"
+
+
 class LimitError(HeadwaterError):
     code = "LIMIT_EXCEEDED"
 

@@ -1,6 +1,7 @@
 """How assets are named."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -67,3 +68,20 @@ def last_word(name: str) -> str:
 def words(text: str) -> set[str]:
     """Every `last_word` that the text may refer to."""
     return {"", *_WORD.findall(text.casefold())}
+
+
+def choose_namespace(name: str, found: Collection[str], asked: str | None) -> str | None:
+    """Of the namespaces that have `name`: the one asked for, else the default one, else the only one."""
+    if asked is not None or DEFAULT_NAMESPACE in found:
+        wanted = DEFAULT_NAMESPACE if asked is None else asked
+        return wanted if wanted in found else None
+    if len(found) > 1:
+        choices = ", ".join(map(repr, sorted(found)))
+        raise HeadwaterError(f"{name!r} is in several namespaces: {choices}. Name the one that you mean.")
+    return next(iter(found), None)
+
+
+def check_asset_name(name: AssetName) -> AssetName:
+    check_name(name.namespace, "namespace", MAX_NAMESPACE_BYTES)
+    check_name(name.name, f"{name.kind.label}'s name")
+    return name

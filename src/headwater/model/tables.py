@@ -1,7 +1,7 @@
 """Rows on their way from a file or a source into a dataset."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, TypeAlias
 
@@ -55,6 +55,9 @@ class Batch:
     """The file's form (semicolons, say) hints at decimal commas, so `1.234` needs other evidence."""
     types: tuple[str | None, ...] = ()
     """The source's own type for each column, where it has types."""
+
+    def only(self, places: Sequence[int]) -> "Batch":
+        return replace(self, rows=[self.rows[n] for n in places], lines=[self.lines[n] for n in places])
 
 
 class PropertyType(StrEnum):

@@ -1,0 +1,36 @@
+"""What resolvers reach the rest of Headwater through."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TypeAlias
+
+import strawberry
+
+from headwater.reading.reader import Reader
+from headwater.writing.writer import Writer
+
+
+class Context:
+    """One operation's. Close it to free its connection."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self.reader = self._new_reader()
+
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[Writer]:
+        """For one mutation field. What is read afterwards comes from a snapshot that holds its change."""
+        await self.reader.close()
+        try:
+            yield self._writer
+        finally:
+            self.reader = self._new_reader()
+
+    async def close(self) -> None:
+        await self.reader.close()
+
+    def _new_reader(self) -> Reader:
+        return Reader(self._writer.database, self._writer.viewer, self._writer.settings)
+
+
+Info: TypeAlias = strawberry.Info[Context, None]

@@ -1,0 +1,39 @@
+"""Offers the model's enums as they are."""
+
+import strawberry
+
+from headwater.model.access import PrincipalType
+from headwater.model.graphs import Truncation
+from headwater.model.lineage import Capture, DatasetType, Direction, Flow
+from headwater.model.names import AssetKind
+from headwater.model.ontology import Cardinality, ConflictRule, CreatedBy, ProjectionRole
+from headwater.model.records import CredentialType, RunStatus, SchemaChangeKind, SyncType
+from headwater.model.tables import PropertyType
+from headwater.model.values import SourceKind
+from headwater.writing.edits import LinkChange
+
+_DESCRIPTIONS = {
+    AssetKind: "The kinds of node in the lineage graph.",
+    Capture: "How a derivation became known.",
+    Cardinality: "How many sources a link's target may have, and how many targets its source.",
+    ConflictRule: "Who wins between an edit and a row: always the edit, or the later one, with ties to the row.",
+    CreatedBy: "What made an object or a link: a row, a key in a row, a person or service, or an AI principal.",
+    CredentialType: "How a credential reaches its source.",
+    DatasetType: "What a dataset is in its own store.",
+    Direction: "UPSTREAM is towards the sources.",
+    Flow: "How a column is used. JOIN, FILTER, GROUP_BY and SORT shape the whole target; the rest feed one column.",
+    LinkChange: "ADD and REMOVE override projections. RESET hands the link back to them.",
+    PrincipalType: "Who or what holds a token.",
+    ProjectionRole: "BACKING rows make objects exist, ENRICHMENT adds values, LINK and TELEMETRY add those.",
+    PropertyType: "What a property's cells are converted to.",
+    RunStatus: "Where a run stands. An ABORTED one changed nothing.",
+    SchemaChangeKind: "What happened to a column between two versions.",
+    SourceKind: "Where a value comes from: a row, an edit, a telemetry point, or the object's key.",
+    SyncType: "SNAPSHOT replaces all rows, APPEND adds rows, UPDATE upserts by the dataset's key.",
+    Truncation: "Which argument cut a walk off.",
+}
+
+
+def register_enums() -> None:
+    for enum, description in _DESCRIPTIONS.items():
+        strawberry.enum(enum, description=description)

@@ -1,0 +1,43 @@
+"""How the types here are written.
+
+A Strawberry type only declares fields. What flows through a query are the model's own values, so a resolver
+takes its parent as `Parent[...]` and can return a loader's future as it is, with no wrapper or coroutine.
+"""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+
+import strawberry
+
+T = TypeVar("T")
+
+
+def attribute(description: str) -> Any:
+    """A field that is read from the parent's attribute of the same name."""
+    return strawberry.field(description=description)
+
+
+def field(graphql_type: Any, description: str, name: str | None = None) -> Callable[[Any], Any]:
+    """A field whose GraphQL type is declared here, as its resolver returns model values."""
+    return lambda resolver: strawberry.field(
+        resolver, name=name, description=description, graphql_type=graphql_type
+    )
+
+
+def argument(description: str, name: str | None = None) -> Any:
+    return strawberry.argument(description=description, name=name)
+
+
+def maybe(load: Callable[[int], Awaitable[T]], key: int | None) -> Awaitable[T] | None:
+    return None if key is None else load(key)
+
+
+First = Annotated[int, argument("The most items to return.")]
+After = Annotated[str | None, argument("The `endCursor` of the page before.")]
+AsOf = Annotated[datetime | None, argument("Answer as the graph was at this time. The default is now.")]
+Limit = Annotated[int, argument("The most nodes to reach, the start included.")]
+InNamespace = Annotated[
+    str | None,
+    argument("Without it: `default`, else the one namespace that has the name. Several are an error."),
+]

@@ -1,0 +1,88 @@
+"""Ids, and finding anything by its id."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Annotated, Any
+
+import strawberry
+from strawberry import Parent
+
+from headwater.api.context import Info
+from headwater.api.fields import argument, field
+from headwater.model import ontology, records
+from headwater.model.errors import NotFoundError
+from headwater.model.ids import decode_id, encode_id
+from headwater.model.names import AssetKind
+from headwater.model.records import RunKind
+from headwater.reading.reader import Reader
+
+_TYPE_NAMES: Mapping[object, str] = {
+    **{kind: kind.title().replace("_", "") for kind in AssetKind},
+    records.Version: "DatasetVersion",
+}
+_RUN_NAMES = {RunKind.SYNC: "Sync", RunKind.PROJECTION: "ProjectionRun", RunKind.PIPELINE: "PipelineRun"}
+
+_NUMBERS: Mapping[type, Callable[[Any], tuple[int, ...]]] = {
+    ontology.Object: lambda each: (each.type_id, each.id),
+    ontology.Projection: lambda each: (each.type_id, each.id),
+    ontology.LinkType: lambda each: (each.source_id, each.id),
+    ontology.Link: lambda each: (each.source.type_id, each.link_type.id, each.source.id, each.target.id),
+}
+
+
+# By an id's tag and its count of numbers.
+_FINDERS: Mapping[tuple[str, int], Callable[[Reader, tuple[int, ...]], Awaitable[object]]] = {
+    ("Asset", 1): lambda reader, numbers: reader.assets.by_id(numbers[0]),
+    ("Column", 1): lambda reader, numbers: reader.columns.unless_property(numbers[0]),
+    ("Version", 1): lambda reader, numbers: reader.versions.by_id(numbers[0]),
+    ("Run", 1): lambda reader, numbers: reader.runs.by_id(numbers[0]),
+    ("Property", 1): lambda reader, numbers: reader.ontology.property(numbers[0]),
+    ("Commit", 1): lambda reader, numbers: reader.objects.commit(numbers[0]),
+    ("Projection", 2): lambda reader, numbers: reader.ontology.projection(*numbers),
+    ("LinkType", 2): lambda reader, numbers: reader.links.link_type(*numbers),
+    ("Object", 2): lambda reader, numbers: reader.objects.by_id(*numbers),
+    ("Link", 4): lambda reader, numbers: reader.links.by_id(*numbers),
+}
+
+
+def id_of(value: Any) -> str:
+    numbers = _NUMBERS.get(type(value))
+    return encode_id(type(value).__name__, *(numbers(value) if numbers else (value.id,)))
+
+
+def asset_number(node_id: str) -> int:
+    """The asset that an argument of type ID names."""
+    match decode_id(node_id):
+        case "Asset", (number,):
+            return number
+    raise NotFoundError(f"{node_id[:80]!r} is not the id of an asset. Pass an asset's `id`.")
+
+
+@strawberry.interface(description="Anything that `node` can find by its id.")
+class Node:
+    @field(strawberry.ID, "Opaque, stable, and unique across types.")
+    @staticmethod
+    def id(value: Parent[Any]) -> str:
+        return id_of(value)
+
+    @staticmethod
+    def resolve_type(value: Any, *_: object) -> str:
+        if type(value) is records.Asset:
+            return _TYPE_NAMES[value.kind]
+        if type(value) is records.Run:
+            return _RUN_NAMES[value.kind]
+        return _TYPE_NAMES.get(type(value)) or type(value).__name__
+
+    @staticmethod
+    def is_type_of(*_: object) -> bool:
+        """Model values stand for these types, and `resolve_type` has chosen among them."""
+        return True
+
+
+@strawberry.type
+class NodeQuery:
+    @field(Node | None, "Anything by its id. Null where it does not exist, or the caller may not see it.")
+    @staticmethod
+    def node(info: Info, id: Annotated[strawberry.ID, argument("An `id` from any answer.")]) -> object:
+        tag, numbers = decode_id(id) or ("", ())
+        find = _FINDERS.get((tag, len(numbers)))
+        return find(info.context.reader, numbers) if find else None

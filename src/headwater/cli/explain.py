@@ -1,0 +1,124 @@
+"""`explain`: an object's lineage as a tree."""
+
+import json
+from typing import Annotated
+
+import typer
+from rich.text import Text
+from rich.tree import Tree
+
+from headwater.cli.running import out, run
+from headwater.model.errors import HeadwaterError, NotFoundError, suggest
+from headwater.model.tables import Json
+
+_QUERY = """
+query Explain($type: String!, $key: String!) {
+  objectTypes { nodes { name } }
+  objectType(name: $type) { name }
+  object(type: $type, key: $key) {
+    key
+    title
+    links { totalCount nodes { linkType { name } target { key title } lineage { existence { source { ...Source } } } } }
+    lineage {
+      existence { source { ...Source ... on ProjectionSource { rowOrigins { ...Origins } } } }
+      properties {
+        name value removed
+        source { ...Source }
+        column { name }
+        origins { ...Origins }
+        replaced { value column { name } source { ...Source } }
+        resolution { sourceAt editedAt }
+      }
+    }
+  }
+}
+fragment Origins on ColumnSet { complete columns { name dataset { name } } }
+fragment Commit on Commit { committedAt requestedBy { name } action { action } }
+fragment Version on DatasetVersion { number dataset { name } }
+fragment Source on LineageSource {
+  kind
+  ... on ProjectionSource { projection { name } datasetVersion { ...Version } row { line } }
+  ... on EditSource { commit { ...Commit } }
+  ... on TelemetrySource { commit { ...Commit } datasetVersion { ...Version } }
+}
+"""
+
+
+def explain(
+    type_name: Annotated[str, typer.Argument(metavar="TYPE", help="The object type, such as Customer.")],
+    key: Annotated[str, typer.Argument(help="The object's primary key.")],
+) -> None:
+    """Show where an object and each of its values come from."""
+    from headwater.api.execution import Request, execute
+
+    response = run(lambda writer: execute(writer, Request(_QUERY, {"type": type_name, "key": key})))
+    if "errors" in response:
+        raise HeadwaterError(response["errors"][0]["message"])
+    data = response["data"]
+    if data["objectType"] is None:
+        known = [each["name"] for each in data["objectTypes"]["nodes"]]
+        raise NotFoundError(f"There is no object type {type_name!r}. {suggest(type_name, known)}")
+    if data["object"] is None:
+        raise NotFoundError(
+            f"There is no {type_name} with the key {key!r}. Check the key, and that it is synced."
+        )
+    out.print(_tree(type_name, data["object"]), soft_wrap=False, width=None if out.is_terminal else 10_000)
+
+
+def _tree(type_name: str, subject: Json) -> Tree:
+    lineage = subject["lineage"]
+    title = f" {_shown(subject['title'])}" if subject["title"] not in (None, subject["key"]) else ""
+    tree = Tree(Text(f"{type_name} {subject['key']}{title}", "bold"))
+    existence = lineage["existence"]["source"]
+    branch = tree.add(Text(f"exists through {_source(existence)}"))
+    _add_origins(branch, "rows decided by", existence.get("rowOrigins"))
+    for each in lineage["properties"]:
+        value = "(removed)" if each["removed"] else _shown(each["value"])
+        branch = tree.add(Text.assemble((each["name"], "bold"), " = ", (value, "green")))
+        branch.add(Text(f"from {_source(each['source'], each['column'])}"))
+        _add_origins(branch, "originates in", each["origins"])
+        if lost := each["replaced"]:
+            branch.add(
+                Text(f"replaces {_shown(lost['value'])} from {_source(lost['source'], lost['column'])}")
+            )
+        if times := each["resolution"]:
+            branch.add(
+                Text(f"most recent of: row {times['sourceAt'] or 'without a time'}, edit {times['editedAt']}")
+            )
+    links = subject["links"]
+    for link in links["nodes"]:
+        target = f" -> {link['target']['key']} {_shown(link['target']['title'])}"
+        branch = tree.add(Text.assemble((link["linkType"]["name"], "bold"), target))
+        branch.add(Text(f"from {_source(link['lineage']['existence']['source'])}"))
+    if more := links["totalCount"] - len(links["nodes"]):
+        tree.add(Text(f"and {more:,} more links"))
+    return tree
+
+
+def _shown(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _add_origins(branch: Tree, label: str, origins: Json) -> None:
+    if origins and (origins["columns"] or not origins["complete"]):
+        names = [f"{column['dataset']['name']}.{column['name']}" for column in origins["columns"]]
+        more = [] if origins["complete"] else ["and maybe more: a step has no column lineage"]
+        branch.add(Text.assemble(f"{label} ", (", ".join(names + more), "cyan")))
+
+
+def _source(source: Json, column: Json = None) -> str:
+    version = source.get("datasetVersion")
+    where = f"{version['dataset']['name']} version {version['number']}" if version else ""
+    cell = f", column {column['name']}" if column else ""
+    match source["kind"]:
+        case "PROJECTION":
+            return f"{where}, line {source['row']['line']}{cell} (projection {source['projection']['name']})"
+        case "TELEMETRY" if version:
+            return f"the latest telemetry point in {where}{cell}"
+        case "IDENTITY":
+            return "the primary key"
+    commit = source["commit"]
+    what = "an edit" if source["kind"] == "EDIT" else "the latest telemetry point, posted"
+    by = f" by {commit['requestedBy']['name']}" if commit["requestedBy"] else ""
+    action = f" (action {commit['action']['action']})" if commit["action"] else ""
+    return f"{what}{by} at {commit['committedAt'][:19].replace('T', ' ')} UTC{action}"

@@ -1,0 +1,36 @@
+"""The `headwater` command."""
+
+import os
+import sys
+
+import typer
+
+from headwater.cli import explain, imports, query, serve, workspace
+from headwater.cli.running import err
+from headwater.model.errors import HeadwaterError
+
+app = typer.Typer(
+    help="Where does this value come from, and what changes if I touch this column?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve.serve)
+app.command()(workspace.apply)
+app.command()(workspace.sync)
+app.add_typer(imports.app, name="import")
+app.command()(query.query)
+app.command()(explain.explain)
+app.command()(query.schema)
+
+
+def main() -> None:
+    try:
+        app()
+    except HeadwaterError as error:
+        err.print(str(error), style="red")
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again while closing the stream.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,61 @@
+"""`query` and `schema`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headwater.cli.running import run
+from headwater.formats.text import decode_text, read_text
+from headwater.model.errors import HeadwaterError
+from headwater.model.tables import Json
+
+
+def query(
+    document: Annotated[
+        str, typer.Argument(metavar="QUERY|FILE|-", help="GraphQL text, a file, or - for stdin.")
+    ],
+    variables: Annotated[str | None, typer.Option(metavar="JSON", help="An object of variables.")] = None,
+    operation: Annotated[str | None, typer.Option(metavar="NAME", help="Which of several to run.")] = None,
+) -> None:
+    """Run a GraphQL query or mutation, and print the response."""
+    from headwater.api.execution import Request, execute
+
+    request = Request(_text_of(document), _variables(variables), operation)
+    response = run(lambda writer: execute(writer, request))
+    _print_bytes(json.dumps(response, indent=2, ensure_ascii=False) + "\n")
+    if "errors" in response:
+        raise HeadwaterError(response["errors"][0]["message"])
+
+
+def _text_of(document: str) -> str:
+    if document == "-":
+        return decode_text(sys.stdin.buffer.read(), "Standard input")
+    return document if "{" in document else read_text(Path(document))
+
+
+def _variables(text: str | None) -> dict[str, Json] | None:
+    try:
+        variables = json.loads(text or "null")
+    except (ValueError, RecursionError) as error:
+        raise HeadwaterError(
+            f'--variables is not valid JSON: {error}. Write it as \'{{"key": "42"}}\'.'
+        ) from None
+    if not isinstance(variables, dict | None):
+        raise HeadwaterError('--variables must be a JSON object. Write it as \'{"key": "42"}\'.')
+    return variables
+
+
+def schema() -> None:
+    """Print the GraphQL schema."""
+    from headwater.api.schema import print_schema
+
+    _print_bytes(print_schema())
+
+
+def _print_bytes(text: str) -> None:
+    """For programs: UTF-8 and plain line ends, whatever the terminal's are."""
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+    sys.stdout.flush()

@@ -1,0 +1,36 @@
+"""`serve`."""
+
+import asyncio
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from headwater.cli.running import out, run
+from headwater.settings import load_settings
+from headwater.store.embedded import EmbeddedPostgres
+
+Port = Annotated[int, typer.Option(metavar="N", help="The port to listen on. 0 takes a free one.")]
+
+
+def serve(
+    host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
+    port: Port = 8000,
+    workers: Annotated[int, typer.Option(metavar="N", min=1, help="How many processes answer requests.")] = 1,
+) -> None:
+    """Serve the GraphQL API."""
+    from headwater.server import serving
+
+    listener = serving.listen(host, port)
+    with holding_database():
+        # Migrating here reports a database that cannot be used once, and without a worker's traceback.
+        run(lambda _: asyncio.sleep(0))
+        serving.serve(listener, workers, lambda address: out.print(f"Headwater is at {address}/graphql"))
+
+
+def holding_database() -> ExitStack:
+    """Keeps the embedded PostgreSQL running between the steps that use it."""
+    settings, stack = load_settings(), ExitStack()
+    if settings.database_url is None:
+        stack.enter_context(EmbeddedPostgres(settings.home, settings.postgres_bin))
+    return stack

@@ -1,0 +1,145 @@
+"""Who is asking, and what they may do. Everything is denied unless a group grants it."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Protocol
+
+from headwater.model.errors import ForbiddenError
+from headwater.model.names import AssetKind
+
+
+class PrincipalType(StrEnum):
+    USER = "USER"
+    SERVICE = "SERVICE"
+    AI = "AI"
+
+
+@dataclass(frozen=True, slots=True)
+class Principal:
+    type: PrincipalType
+    name: str
+
+
+class Right(StrEnum):
+    VIEW = "view"
+    EDIT = "edit"
+    """Objects, links and telemetry of an object type."""
+    WRITE = "write"
+    """Rows, lineage and descriptions of an asset."""
+    INGEST = "ingest"
+    """Reporting lineage events about an asset."""
+
+
+# What a grant's patterns can be about, beside the kinds of asset.
+RUNS = "RUNS"
+ACTIONS = "ACTIONS"
+
+
+class Named(Protocol):
+    @property
+    def kind(self) -> AssetKind: ...
+    @property
+    def namespace(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """Globs with `*` and `?` over a name. One that holds a slash also matches "namespace/name"."""
+
+    globs: tuple[str, ...] = ()
+
+    def match(self, namespace: str, name: str) -> bool:
+        return bool(self._names.fullmatch(name) or self._paths.fullmatch(f"{namespace}/{name}"))
+
+    @cached_property
+    def _names(self) -> re.Pattern[str]:
+        return _compile(self.globs)
+
+    @cached_property
+    def _paths(self) -> re.Pattern[str]:
+        return _compile(glob for glob in self.globs if "/" in glob)
+
+
+def _compile(globs: Iterable[str]) -> re.Pattern[str]:
+    def translate(glob: str) -> str:
+        first, *rest = (re.escape(part).replace(r"\?", ".") for part in glob.split("*"))
+        if not rest:
+            return first
+        # Atomic groups keep many stars from backtracking without end.
+        return first + "".join(f"(?>.*?{part})" for part in rest[:-1]) + f".*{rest[-1]}"
+
+    return re.compile("|".join(map(translate, globs)) or "(?!)", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class SharedObject:
+    """The one object that a shared link opens."""
+
+    type_id: int
+    object_id: int
+
+
+@dataclass(frozen=True)
+class Viewer:
+    principal: Principal | None
+    admin: bool = False
+    groups: tuple[str, ...] = ()
+    clearances: frozenset[str] = frozenset()
+    grants: Mapping[tuple[Right, str], Patterns] = field(default_factory=dict)
+    """By right and subject: an AssetKind, RUNS or ACTIONS."""
+    shared: SharedObject | None = None
+
+    def may(self, right: Right, asset: Named) -> bool:
+        return self._granted(right, asset.kind, asset.namespace, asset.name)
+
+    def sees(self, asset: Named) -> bool:
+        return self._granted(Right.VIEW, asset.kind, asset.namespace, asset.name)
+
+    def sees_runs(self, asset: Named) -> bool:
+        return self.sees(asset) and self._granted(Right.VIEW, RUNS, asset.namespace, asset.name)
+
+    def sees_action(self, action: str) -> bool:
+        return self._granted(Right.VIEW, ACTIONS, "", action)
+
+    def cleared(self, markings: Collection[str]) -> bool:
+        return self.admin or self.clearances.issuperset(markings)
+
+    def require(self, right: Right, asset: Named) -> None:
+        """Refuse without the grant. The message names the asset only to those who may view it."""
+        if not self.may(right, asset):
+            what = f"{asset.kind.label} {asset.name!r}" if self.sees(asset) else f"that {asset.kind.label}"
+            raise ForbiddenError(f"This needs the `{right}` grant on {what}. Ask an administrator for it.")
+
+    def require_admin(self, action: str) -> None:
+        if not self.admin:
+            raise ForbiddenError(f"Only an administrator may {action}. Use an administrator's token.")
+
+    @cached_property
+    def like_patterns(self) -> list[str] | None:
+        """The view grants as the store's `visible` function takes them. None: everything."""
+        if self.admin:
+            return None
+        likes = []
+        for (right, subject), patterns in self.grants.items():
+            for glob in patterns.globs if right is Right.VIEW else ():
+                like = re.sub(r"[\\%_]", r"\\\g<0>", glob).replace("*", "%").replace("?", "_")
+                likes += [f"{subject}:{like}", f"{subject}/{like}"] if "/" in glob else [f"{subject}:{like}"]
+        return likes
+
+    @property
+    def name(self) -> str | None:
+        return self.principal.name if self.principal else None
+
+    def _granted(self, right: Right, subject: str, namespace: str, name: str) -> bool:
+        if self.admin:
+            return True
+        patterns = self.grants.get((right, subject))
+        return patterns is not None and patterns.match(namespace, name)
+
+
+OWNER = Viewer(Principal(PrincipalType.USER, "owner"), admin=True)

@@ -1,0 +1,70 @@
+"""How markings flow down lineage."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+# A column by its id, or all rows of an asset by the asset's id negated.
+Holder: TypeAlias = int
+
+
+@dataclass(frozen=True, slots=True)
+class Marked:
+    """What is stored about the markings of one holder."""
+
+    own: frozenset[str]
+    unmarked: frozenset[str]
+    """Those that an administrator stopped here."""
+    current: frozenset[str]
+    lapsed: Mapping[str, int]
+    """Markings that no longer arrive, each with the last version written while it did."""
+    version_id: int | None
+    """Its dataset's latest version with stored rows, and below it the first whose rows that still holds."""
+    base_id: int | None
+
+    @property
+    def kept(self) -> frozenset[str]:
+        """What the stored rows were written under, and keep whatever becomes of lineage."""
+        if self.version_id is None or self.base_id is None:
+            return frozenset()
+        base, latest = self.base_id, self.version_id
+        return frozenset(marking for marking in self.current if self.lapsed.get(marking, latest) >= base)
+
+
+def spread(
+    region: Mapping[Holder, Marked],
+    outside: Mapping[Holder, frozenset[str]],
+    flows: Iterable[tuple[Holder, Holder]],
+) -> dict[Holder, tuple[frozenset[str], dict[str, int]]]:
+    """The markings and lapsed markings of every holder in `region`, which `flows` lead into."""
+    targets: dict[Holder, list[Holder]] = defaultdict(list)
+    for source, target in flows:
+        if target in region and source != target:
+            targets[source].append(target)
+    arriving = {holder: set(state.own - state.unmarked) for holder, state in region.items()}
+    held = {holder: arriving[holder] | (state.kept - state.unmarked) for holder, state in region.items()}
+    waiting = [*outside, *(holder for holder in region if held[holder])]
+    while waiting:
+        source = waiting.pop()
+        markings = held[source] if source in region else outside[source]
+        for target in targets.get(source, ()):
+            passed = markings - region[target].unmarked
+            arriving[target] |= passed
+            if not passed <= held[target]:
+                held[target] |= passed
+                waiting.append(target)
+
+    result = {}
+    for holder, state in region.items():
+        lapsed = dict.fromkeys(state.current, state.version_id) if state.version_id else {}
+        lapsed.update(state.lapsed)
+        for marking in arriving[holder] | state.unmarked:
+            lapsed.pop(marking, None)
+        result[holder] = frozenset(held[holder]), lapsed
+    return result
+
+
+def version_markings(current: Iterable[str], lapsed: Mapping[str, int] | None, base_id: int) -> set[str]:
+    """A column's markings in the versions from `base_id` to the next snapshot, whose rows may share cells."""
+    return {*current, *(marking for marking, last in (lapsed or {}).items() if last >= base_id)}

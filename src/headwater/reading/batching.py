@@ -1,0 +1,127 @@
+"""Batching with aiodataloader, in rounds.
+
+Left alone, a loader dispatches two turns of the event loop after its first `load`, so resolvers that arrive
+a turn later make a second batch. Here all of a request's loaders wait until no `load` has come for a while,
+and run together. The number of statements then follows the query's shape, not the size of its answer.
+"""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Hashable, Sequence
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
+
+from aiodataloader import DataLoader
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+P = ParamSpec("P")
+
+# graphql-core takes a turn or two for each level of objects that needs no load.
+_QUIET_TURNS = 8
+
+
+class _Shared(asyncio.Future[V]):
+    """When a non-null field fails, graphql-core cancels its siblings. Others still wait for this future."""
+
+    def cancel(self, msg: object = None) -> bool:
+        return False
+
+
+class Rounds:
+    """Stands in for the event loop of one request's loaders, which only ask it for these two things."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
+        self._waiting: list[Coroutine[Any, Any, None]] = []
+        self._running: set[asyncio.Task[Any]] = set()
+        self._driver: asyncio.Task[None] | None = None
+        self._loads = 0
+        self._stopped = False
+
+    def create_future(self) -> asyncio.Future[Any]:
+        self._loads += 1
+        return _Shared(loop=self._loop)
+
+    def call_soon(self, _ensure_future: object, dispatch: Coroutine[Any, Any, None]) -> None:
+        self._waiting.append(dispatch)
+        if self._driver is None:
+            self._driver = self._loop.create_task(self._drive())
+
+    def loader(
+        self, question: Hashable, answer: Callable[[list[Any]], Coroutine[Any, Any, Sequence[V]]]
+    ) -> Any:
+        async def batch(keys: list[Any]) -> Sequence[V]:
+            task = cast("asyncio.Task[Any]", asyncio.current_task())
+            self._running.add(task)
+            try:
+                if not self._stopped:
+                    return await answer(keys)
+            except asyncio.CancelledError:
+                pass
+            finally:
+                self._running.discard(task)
+            raise RequestEndedError
+
+        loop = cast("asyncio.AbstractEventLoop", self)
+        loader = self._loaders[question] = DataLoader(cast("Any", batch), loop=loop)
+        return loader
+
+    def find(self, question: Hashable) -> Any:
+        return self._loaders.get(question)
+
+    def stop(self) -> None:
+        """Fail every load from now on, and interrupt those that run."""
+        self._stopped = True
+        for task in self._running:
+            task.cancel()
+
+    async def _drive(self) -> None:
+        try:
+            while self._waiting:
+                quiet = 0
+                while quiet < _QUIET_TURNS:
+                    loads = self._loads
+                    await asyncio.sleep(0)
+                    quiet = quiet + 1 if loads == self._loads else 0
+                dispatches, self._waiting = self._waiting, []
+                for dispatch in dispatches:
+                    await dispatch
+                await asyncio.sleep(0)
+                while self._running:
+                    await asyncio.wait(self._running)
+        finally:
+            self._driver = None
+
+
+class RequestEndedError(Exception):
+    """The answer is no longer wanted."""
+
+
+class _HasRounds(Protocol):
+    @property
+    def rounds(self) -> Rounds: ...
+
+
+S = TypeVar("S", bound=_HasRounds)
+
+
+def batched(
+    answer: Callable[Concatenate[S, list[K], P], Coroutine[Any, Any, Sequence[V]]],
+) -> Callable[Concatenate[S, K, P], asyncio.Future[V]]:
+    """Turn a method that answers many keys into one that is called with one, and returns a shared future.
+
+    Calls whose other arguments are equal share a loader. The method may run statements, but must not wait for
+    another loader, which would only run in the next round.
+    """
+
+    @wraps(answer)
+    def load(self: S, key: K, /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[V]:
+        question = (answer, args, *kwargs.items())
+        loader = self.rounds.find(question) or self.rounds.loader(
+            question, lambda keys: answer(self, keys, *args, **kwargs)
+        )
+        future: asyncio.Future[V] = loader.load(key)
+        return future
+
+    return load

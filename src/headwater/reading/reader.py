@@ -1,0 +1,61 @@
+"""One request's view of the store."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+from headwater.model.access import Viewer
+from headwater.reading.analysis import Analysis
+from headwater.reading.assets import Assets
+from headwater.reading.batching import Rounds
+from headwater.reading.column_graph import ColumnGraphs
+from headwater.reading.columns import Columns
+from headwater.reading.explanations import Explanations
+from headwater.reading.graph import Graphs
+from headwater.reading.links import Links
+from headwater.reading.objects import Objects
+from headwater.reading.ontology import Ontology
+from headwater.reading.origins import Origins
+from headwater.reading.runs import Runs
+from headwater.reading.versions import Versions
+from headwater.settings import Settings
+from headwater.store.database import Database
+
+T = TypeVar("T")
+
+
+def _subject(make: Callable[["Reader"], T]) -> "cached_property[T]":
+    return cached_property(make)
+
+
+class Reader:
+    """Reads one snapshot for one viewer, in batches. Close it to free its connection."""
+
+    assets = _subject(Assets)
+    columns = _subject(Columns)
+    graphs = _subject(Graphs)
+    column_graphs = _subject(ColumnGraphs)
+    origins = _subject(Origins)
+    versions = _subject(Versions)
+    runs = _subject(Runs)
+    ontology = _subject(Ontology)
+    objects = _subject(Objects)
+    links = _subject(Links)
+    explanations = _subject(Explanations)
+    analysis = _subject(Analysis)
+
+    def __init__(self, database: Database, viewer: Viewer, settings: Settings) -> None:
+        self.viewer = viewer
+        self.settings = settings
+        self.snapshot = database.snapshot()
+        self.rounds = Rounds()
+
+    async def close(self) -> None:
+        self.rounds.stop()
+        await self.snapshot.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: Any) -> None:
+        await self.close()

@@ -1,0 +1,44 @@
+"""Syncs, projection runs and pipeline runs."""
+
+from collections.abc import Sequence
+
+from headwater.model.paging import Count, Page, Window
+from headwater.model.records import Run, Version
+from headwater.reading.batching import batched
+from headwater.reading.subject import Listing, Subject
+from headwater.store import runs
+from headwater.store.runs import RunsOf
+
+
+class Runs(Subject):
+    @batched
+    async def by_id(self, ids: list[int]) -> Sequence[Run | None]:
+        return await runs.by_ids(self.sql, ids, self.patterns)
+
+    def of_asset(self, asset_id: int, first: int, after: str | None) -> Listing[Run]:
+        """A dataset's syncs, or a pipeline's runs."""
+        return self._listed(asset_id, RunsOf.ASSET, first, after)
+
+    def of_projection(self, projection_id: int, first: int, after: str | None) -> Listing[Run]:
+        return self._listed(projection_id, RunsOf.PROJECTION, first, after)
+
+    def writing(self, dataset_id: int, first: int, after: str | None) -> Listing[Run]:
+        return self._listed(dataset_id, RunsOf.WRITERS, first, after)
+
+    @batched
+    async def versions(self, ids: list[int], *, output: bool) -> Sequence[list[Version]]:
+        return await runs.versions(self.sql, ids, output, self.patterns)
+
+    def _listed(self, parent: int, of: RunsOf, first: int, after: str | None) -> Listing[Run]:
+        window = self.window(first, after, int, int)
+        return Listing(
+            window, lambda: self._page(parent, of, window), lambda: self._count(parent, of), runs.place_of
+        )
+
+    @batched
+    async def _page(self, ids: list[int], of: RunsOf, window: Window) -> Sequence[Page[Run]]:
+        return await runs.page(self.sql, ids, of, self.patterns, window)
+
+    @batched
+    async def _count(self, ids: list[int], of: RunsOf) -> Sequence[Count]:
+        return await runs.count(self.sql, ids, of, self.patterns)

@@ -1,0 +1,50 @@
+"""Listening, with one worker or several."""
+
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from headwater.model.errors import HeadwaterError
+from headwater.server.authentication import is_loopback
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Done before anything slow, so that a port in use is reported at once. Port 0 takes a free one."""
+    if not is_loopback(host):
+        raise HeadwaterError(f"Headwater serves only on loopback, and {host} is not. Use --host 127.0.0.1.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise HeadwaterError(
+            f"Cannot listen on {host}:{port}: {cause}. Choose another with --port."
+        ) from None
+    listener.set_inheritable(True)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def serve(listener: socket.socket, workers: int, announce: Callable[[str], None]) -> None:
+    """Until interrupted. Each worker reads its settings from the environment."""
+    config = uvicorn.Config(
+        "headwater.server.app:create_app",
+        factory=True,
+        workers=workers,
+        lifespan="on",
+        access_log=False,
+        log_level="warning",
+        proxy_headers=False,
+        server_header=False,
+    )
+    announce(address_of(listener))
+    if workers == 1:
+        uvicorn.Server(config).run([listener])
+    else:
+        Multiprocess(config, sockets=[listener]).run()

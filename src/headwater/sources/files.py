@@ -1,0 +1,89 @@
+"""Rows and SQL from files."""
+
+import asyncio
+import hashlib
+import os
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager
+from io import BufferedReader
+from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import BinaryIO, cast
+
+from headwater.formats.tables import read_table
+from headwater.formats.text import read_text
+from headwater.model.errors import DataError, HeadwaterError
+from headwater.model.sql import Script
+from headwater.model.tables import Batch, ReadOptions
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with path.open("rb") as file:
+            if file.seekable():
+                yield file
+                return
+            # The readers look ahead to find the encoding, which a pipe does not allow.
+            with TemporaryFile() as copy:
+                copyfileobj(file, copy)
+                copy.seek(0)
+                yield copy
+    except OSError as error:
+        raise DataError(f"Cannot read {path.name}: {error.strerror or error}. Check its path.") from None
+
+
+async def in_thread(batches: Iterator[Batch]) -> AsyncIterator[Batch]:
+    """Parse off the event loop."""
+    while batch := await asyncio.to_thread(next, batches, None):
+        yield batch
+
+
+async def file_batches(path: Path, options: ReadOptions, expected: Sequence[str]) -> AsyncIterator[Batch]:
+    with _opened(path) as file:
+        async for batch in in_thread(read_table(file, path.name, options, expected)):
+            yield batch
+
+
+def peek_columns(path: Path, options: ReadOptions, expected: Sequence[str]) -> tuple[str, ...]:
+    """The columns of the first rows. Records further on may add more."""
+    with _opened(path) as file:
+        return next(read_table(file, path.name, options, expected)).columns
+
+
+def file_digest(path: Path) -> str:
+    with _opened(path) as file:
+        return hashlib.file_digest(cast("BufferedReader", file), "sha256").hexdigest()
+
+
+def origin_of(path: Path) -> str:
+    """What identifies a file from one import to the next.
+
+    In a Git work tree it is the tree's name and the path within, so that every clone agrees.
+    """
+    resolved = path.resolve()
+    root = next((folder for folder in (resolved, *resolved.parents) if (folder / ".git").exists()), None)
+    origin = resolved.relative_to(root.parent) if root else resolved
+    return os.fsencode(origin.as_posix()).decode(errors="backslashreplace")
+
+
+def read_scripts(path: Path, dialect: str | None, origin: str | None = None) -> list[Script]:
+    """The file, or every .sql file in and below the folder."""
+    origin = origin or origin_of(path)
+    if not path.is_dir():
+        return [Script(origin, read_text(path), dialect)]
+    found = sorted(
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() == ".sql"
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+    )
+    if not found:
+        raise HeadwaterError(
+            f"There is no .sql file in {path}. Name a SQL file, or a folder that holds some."
+        )
+    return [
+        Script(f"{origin}/{file.relative_to(path).as_posix()}", read_text(file), dialect) for file in found
+    ]

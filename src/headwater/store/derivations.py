@@ -1,0 +1,198 @@
+"""Opening and closing derivations, with their edges. The caller holds the graph lock."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import md5
+
+from headwater.model.lineage import Capture, ColumnFlow, Derivation, Problem, Span
+from headwater.model.records import StoredDerivation
+from headwater.store.assets import visible
+from headwater.store.batches import single, unzip
+from headwater.store.database import Record, Sql, Transaction
+
+_CHUNK = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class BoundFlow:
+    source_asset_id: int
+    source_id: int
+    target_id: int | None
+    flow: ColumnFlow
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """A derivation whose names have been turned into ids."""
+
+    derivation: Derivation
+    target_id: int
+    pipeline_id: int | None
+    input_ids: tuple[int, ...]
+    flows: tuple[BoundFlow, ...]
+    mentions: tuple[int, ...]
+    digest: str
+
+    @property
+    def key(self) -> tuple[Capture, str, int, int | None]:
+        return self.derivation.capture, self.derivation.origin, self.target_id, self.pipeline_id
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What decides whether a stored derivation stays."""
+
+    id: int
+    capture: Capture
+    origin: str
+    target_id: int
+    pipeline_id: int | None
+    digest: str
+    created_at: datetime
+    created_by: str | None
+
+    @property
+    def key(self) -> tuple[Capture, str, int, int | None]:
+        return self.capture, self.origin, self.target_id, self.pipeline_id
+
+
+async def standing(
+    sql: Sql, origins: Collection[str] = (), target_ids: Collection[int] = ()
+) -> list[Standing]:
+    """The current derivations from any of these origins, or into any of these targets."""
+    records = await sql.fetch(
+        """SELECT id, capture, origin, target_id, pipeline_id, digest, created_at, created_by FROM derivation
+        WHERE valid_to = 'infinity' AND (md5(origin) = ANY ($1) AND origin = ANY ($2) OR target_id = ANY ($3))
+        ORDER BY id""",
+        [md5(origin.encode(), usedforsecurity=False).hexdigest() for origin in origins],
+        list(origins),
+        list(target_ids),
+    )
+    return [Standing(r[0], Capture[r[1]], r[2], r[3], r[4], r[5], r[6], r[7]) for r in records]
+
+
+async def close(tx: Transaction, ids: Collection[int], at: datetime) -> None:
+    if ids:
+        await tx.execute(
+            """WITH edges AS (
+                UPDATE edge SET valid_to = greatest($2, valid_from) WHERE derivation_id = ANY ($1)
+            ), column_edges AS (
+                UPDATE column_edge SET valid_to = greatest($2, valid_from)
+                WHERE derivation_id = ANY ($1) AND valid_to = 'infinity'
+            )
+            UPDATE derivation SET valid_to = greatest($2, valid_from) WHERE id = ANY ($1)""",
+            list(ids),
+            at,
+        )
+
+
+async def see_again(tx: Transaction, ids: Collection[int], at: datetime) -> None:
+    if ids:
+        await tx.execute(
+            "UPDATE derivation SET last_seen_at = $2 WHERE id = ANY ($1) AND last_seen_at < $2", list(ids), at
+        )
+
+
+async def insert(
+    tx: Transaction, new: Sequence[tuple[Bound, Standing | None]], at: datetime, by: str | None
+) -> list[int]:
+    """Open each derivation at `at`. One that replaces another inherits its creation."""
+    if not new:
+        return []
+    ids: list[int] = await tx.value(
+        "SELECT array_agg(nextval(pg_get_serial_sequence('derivation', 'id'))) FROM generate_series(1, $1)",
+        len(new),
+    )
+    rows, edges, column_edges = [], [], []
+    for derivation_id, (bound, before) in zip(ids, new, strict=True):
+        told = bound.derivation
+        rows.append(
+            {
+                "id": derivation_id,
+                "capture": told.capture,
+                "origin": told.origin,
+                "target_id": bound.target_id,
+                "pipeline_id": bound.pipeline_id,
+                "sql": told.sql,
+                "description": told.description,
+                "columns_known": told.columns_known,
+                "problems": told.problems,
+                "mentions": bound.mentions,
+                "digest": bound.digest,
+                "created_at": before.created_at if before else at,
+                "created_by": before.created_by if before else by,
+                "updated_by": by,
+                "last_seen_at": at,
+                "valid_from": at,
+                "valid_to": "infinity",
+            }
+        )
+        edges += [(derivation_id, *edge) for edge in _edges(bound)]
+        column_edges += [
+            (
+                *(derivation_id, each.source_id, each.source_asset_id, each.target_id, bound.target_id),
+                *(",".join(sorted(each.flow.flows)), each.flow.function, each.flow.expression),
+            )
+            for each in bound.flows
+        ]
+    for start in range(0, len(rows), _CHUNK // 20):
+        await tx.execute(
+            "INSERT INTO derivation SELECT * FROM jsonb_populate_recordset(NULL::derivation, $1)",
+            rows[start : start + _CHUNK // 20],
+        )
+    await tx.execute(
+        """INSERT INTO edge (derivation_id, source_id, target_id, leads_up, leads_down, valid_from)
+        SELECT *, $6 FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bool[], $5::bool[])""",
+        *unzip(edges, 5),
+        at,
+    )
+    for start in range(0, len(column_edges), _CHUNK):
+        await tx.execute(
+            """INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id,
+                                        flows, function, expression, valid_from)
+            SELECT a, b, c, d, e, string_to_array(f, ','), g, h, $9
+            FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[],
+                        $7::text[], $8::text[]) n (a, b, c, d, e, f, g, h)""",
+            *unzip(column_edges[start : start + _CHUNK], 8),
+            at,
+        )
+    return ids
+
+
+def _edges(bound: Bound) -> list[tuple[int, int, bool, bool]]:
+    edges = [(source, bound.target_id, True, True) for source in bound.input_ids]
+    pipeline = bound.pipeline_id
+    if pipeline is not None and pipeline != bound.target_id and pipeline not in bound.input_ids:
+        edges += [(source, pipeline, True, False) for source in bound.input_ids]
+        edges.append((pipeline, bound.target_id, False, True))
+    return edges
+
+
+async def by_ids(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[StoredDerivation | None]:
+    """Without its texts, where they could name an asset that the viewer may not see."""
+    records = await sql.fetch(
+        f"""SELECT d.*, {texts_visible("$2")} AS open, d.id FROM derivation d WHERE d.id = ANY ($1)""",
+        ids,
+        patterns,
+    )
+    return single(records, ids, _to_derivation)
+
+
+def texts_visible(patterns: str) -> str:
+    """The condition that a viewer may read the SQL, expressions and problems of the derivation `d`."""
+    return f"""({patterns}::text[] IS NULL OR NOT EXISTS (
+        SELECT FROM asset m WHERE m.id = ANY (d.mentions) AND NOT {visible(patterns, "m")}))"""
+
+
+def _to_derivation(r: Record) -> StoredDerivation:
+    origin, sql, description = (r["origin"], r["sql"], r["description"]) if r["open"] else (None, None, None)
+    problems = tuple(
+        Problem(each["message"], each["span"] and Span(**each["span"]), each["file"])
+        for each in (r["problems"] if r["open"] else ())
+    )
+    return StoredDerivation(
+        *(r["id"], Capture[r["capture"]], origin, r["target_id"], r["pipeline_id"], sql, description),
+        *(r["columns_known"], problems, r["created_at"], r["created_by"], r["valid_from"], r["updated_by"]),
+        r["last_seen_at"],
+    )

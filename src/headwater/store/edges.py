@@ -1,0 +1,112 @@
+"""Reading the graph between assets, and walking any graph."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from headwater.model.lineage import Direction
+from headwater.model.paging import Count, Page, Window
+from headwater.model.records import Asset, Edge
+from headwater.store.assets import ASSET, to_asset, visible
+from headwater.store.batches import counted, grouped, paged, places
+from headwater.store.database import Sql
+
+
+def valid(as_of: str, row: str = "e") -> str:
+    """The condition that an edge or derivation held at the time in the parameter `as_of`."""
+    return f"{row}.valid_from <= {as_of} AND {row}.valid_to > {as_of}"
+
+
+def ends(direction: Direction) -> tuple[str, str, str]:
+    """The end of the edge `e` that a step starts from, the end it reaches, and whether it may be taken."""
+    if direction is Direction.UPSTREAM:
+        return "e.target_id", "e.source_id", "e.leads_up"
+    return "e.source_id", "e.target_id", "e.leads_down"
+
+
+async def neighbours(
+    sql: Sql,
+    ids: Sequence[int],
+    direction: Direction,
+    as_of: datetime,
+    patterns: list[str] | None,
+    window: Window,
+    *,
+    synced_only: bool = False,
+) -> list[Page[Asset]]:
+    """In order of id, which the index gives: a hub's page costs what any page does."""
+    near, far, leads = ends(direction)
+    records = await sql.fetch(
+        f"""SELECT {ASSET}, p.id FROM unnest($1::bigint[]) p (id), LATERAL (
+            SELECT a.* FROM (
+                SELECT DISTINCT {far} AS id FROM edge e
+                WHERE {near} = p.id AND {far} > $4 AND {leads} AND {valid("$2")} ORDER BY 1
+            ) n, LATERAL (SELECT * FROM asset WHERE id = n.id OFFSET 0) a
+            WHERE {visible("$3")} {"AND a.credential_id = p.id" if synced_only else ""}
+            ORDER BY n.id LIMIT $5) a""",
+        *(ids, as_of, patterns),
+        *(window.after or (0,)),
+        window.first + 1,
+    )
+    return paged(records, ids, to_asset, window)
+
+
+async def count_neighbours(
+    sql: Sql,
+    ids: Sequence[int],
+    direction: Direction,
+    as_of: datetime,
+    patterns: list[str] | None,
+    *,
+    synced_only: bool = False,
+) -> list[Count]:
+    near, far, leads = ends(direction)
+    records = await sql.fetch(
+        f"""SELECT count(*) FILTER (WHERE seen), count(*) FILTER (WHERE NOT seen), parent FROM (
+            SELECT parent, $3::text[] IS NULL OR (SELECT {visible("$3")} FROM asset a WHERE a.id = n.id) AS seen
+            FROM (SELECT DISTINCT {near} AS parent, {far} AS id FROM edge e
+                  WHERE {near} = ANY ($1) AND {leads} AND {valid("$2")}) n
+            {"WHERE (SELECT credential_id FROM asset WHERE id = n.id) = parent" if synced_only else ""}
+            OFFSET 0
+        ) n GROUP BY parent""",
+        ids,
+        as_of,
+        patterns,
+    )
+    return counted(records, ids)
+
+
+async def walk_assets(
+    sql: Sql, ids: Sequence[int], direction: Direction, depth: int, limit: int, as_of: datetime
+) -> list[list[tuple[int, Asset]]]:
+    """(depth, asset) nearest first, without the start, and one too many where the walk was cut off."""
+    records = await sql.fetch(
+        f"""SELECT {ASSET}, w.depth, p.id
+        FROM unnest($1::bigint[]) p (id), walk($2, p.id, $3, $4, $5) w,
+        LATERAL (SELECT * FROM asset WHERE id = ANY (w.ids) ORDER BY id) a""",
+        *(ids, direction, depth, limit, as_of),
+    )
+    return grouped(records, ids, lambda record: (record[-2], to_asset(record)))
+
+
+async def among(sql: Sql, node_sets: Sequence[tuple[int, ...]], as_of: datetime) -> list[list[Edge]]:
+    """For each set of assets, the edges with both ends in it."""
+    records = await sql.fetch(
+        f"""SELECT e.source_id, n.id, e.derivation_ids, n.place FROM unnest($1::bigint[], $2::int[]) n (id, place),
+        LATERAL (SELECT e.source_id, array_agg(e.derivation_id ORDER BY e.derivation_id) AS derivation_ids
+                 FROM edge e WHERE e.target_id = n.id AND {valid("$3")} GROUP BY 1 ORDER BY 1) e""",
+        *flatten(node_sets),
+        as_of,
+    )
+    groups = grouped(records, places(node_sets), lambda record: record)
+    return [
+        [Edge(r[0], r[1], tuple(r[2]), as_of) for r in group if r[0] in members]
+        for group, members in zip(groups, map(set, node_sets), strict=True)
+    ]
+
+
+def flatten(node_sets: Sequence[tuple[int, ...]]) -> tuple[list[int], list[int]]:
+    """Every id of the sets, and beside each the place of its set."""
+    return (
+        [node for nodes in node_sets for node in nodes],
+        [place for place, nodes in enumerate(node_sets, 1) for _ in nodes],
+    )

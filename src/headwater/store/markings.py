@@ -1,0 +1,88 @@
+"""What spreading markings reads and writes. The caller holds the graph lock."""
+
+from collections.abc import Collection, Mapping
+
+from headwater.model.markings import Holder, Marked
+from headwater.store.database import Transaction
+
+_CURRENT = "e.valid_to = 'infinity' AND e.leads_up AND e.leads_down"
+
+
+async def any_near(tx: Transaction, asset_ids: Collection[int]) -> bool:
+    """Whether one of these assets, or one that they read, has a marking."""
+    found: bool = await tx.value(
+        f"""SELECT EXISTS (
+            SELECT FROM (SELECT unnest($1::bigint[]) AS id
+                         UNION SELECT source_id FROM edge e WHERE target_id = ANY ($1) AND {_CURRENT}) n
+            WHERE (SELECT markings <> '{{}}' FROM asset WHERE id = n.id) OR EXISTS (
+                SELECT FROM asset_column
+                WHERE asset_id = n.id AND (markings <> '{{}}' OR own_markings <> '{{}}') OFFSET 0))""",
+        list(asset_ids),
+    )
+    return found
+
+
+async def downstream(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
+    records = await tx.fetch(
+        f"""WITH RECURSIVE reached (id) AS (
+            SELECT unnest($1::bigint[])
+            UNION SELECT e.target_id FROM reached JOIN edge e ON e.source_id = reached.id AND {_CURRENT})
+        SELECT id FROM reached""",
+        list(asset_ids),
+    )
+    return [record[0] for record in records]
+
+
+async def holders(tx: Transaction, asset_ids: Collection[int]) -> dict[Holder, Marked]:
+    records = await tx.fetch(
+        """SELECT c.id, c.own_markings, c.unmarked || a.unmarked, c.markings, c.lapsed_markings, v.id, v.base_id
+        FROM asset_column c JOIN asset a ON a.id = c.asset_id
+        LEFT JOIN sync_state s ON s.dataset_id = c.asset_id LEFT JOIN version v ON v.id = s.version_id
+        WHERE c.asset_id = ANY ($1)
+        UNION ALL SELECT -id, '{}', unmarked, markings, NULL, NULL, NULL FROM asset WHERE id = ANY ($1)""",
+        list(asset_ids),
+    )
+    return {
+        r[0]: Marked(frozenset(r[1]), frozenset(r[2]), frozenset(r[3]), r[4] or {}, r[5], r[6])
+        for r in records
+    }
+
+
+async def flows_into(tx: Transaction, asset_ids: Collection[int]) -> list[tuple[Holder, Holder, list[str]]]:
+    """(source, target, the source's stored markings) for every way that a marking reaches these assets.
+
+    An object type has no rows of its own: a property is marked only by the columns mapped to it.
+    """
+    records = await tx.fetch(
+        f"""WITH step AS (
+            SELECT d.id, d.target_id, d.columns_known, a.kind <> 'OBJECT_TYPE' AS has_rows
+            FROM derivation d JOIN asset a ON a.id = d.target_id
+            WHERE d.target_id = ANY ($1) AND d.valid_to = 'infinity'
+        ), input AS (
+            SELECT e.source_id, step.* FROM step JOIN edge e ON e.derivation_id = step.id
+            WHERE step.has_rows AND {_CURRENT}
+        )
+        SELECT c.id, coalesce(e.target_id, -step.target_id), c.markings
+        FROM step JOIN column_edge e ON e.derivation_id = step.id JOIN asset_column c ON c.id = e.source_id
+        WHERE e.valid_to = 'infinity' AND (e.target_id IS NOT NULL OR step.has_rows)
+        UNION ALL SELECT -a.id, -input.target_id, a.markings FROM input JOIN asset a ON a.id = input.source_id
+        UNION ALL SELECT c.id, -input.target_id, c.markings
+        FROM input JOIN asset_column c ON c.asset_id = input.source_id
+        WHERE NOT input.columns_known AND c.dropped_at IS NULL
+        UNION ALL SELECT -asset_id, id, '{{}}' FROM asset_column WHERE asset_id = ANY ($1)""",
+        list(asset_ids),
+    )
+    return [(record[0], record[1], record[2]) for record in records]
+
+
+async def save(tx: Transaction, changed: Mapping[Holder, tuple[frozenset[str], Mapping[str, int]]]) -> None:
+    await tx.execute(
+        """WITH new AS (SELECT * FROM jsonb_to_recordset($1) n (id bigint, markings text[], lapsed jsonb)),
+        assets AS (UPDATE asset a SET markings = new.markings FROM new WHERE a.id = -new.id)
+        UPDATE asset_column c SET markings = new.markings, lapsed_markings = new.lapsed
+        FROM new WHERE c.id = new.id""",
+        [
+            {"id": holder, "markings": sorted(markings), "lapsed": lapsed or None}
+            for holder, (markings, lapsed) in changed.items()
+        ],
+    )

@@ -1,0 +1,47 @@
+"""Brings a database up to this release. A released migration is never edited: add the next file."""
+
+from importlib.resources import files
+from typing import Any
+
+import asyncpg
+
+from headwater.model.errors import UnavailableError
+
+
+def migrations() -> dict[int, str]:
+    found = files("headwater.store").joinpath("migrations").iterdir()
+    return {int(file.name[:4]): file.read_text("utf-8") for file in found if file.name.endswith(".sql")}
+
+
+async def migrate(connection: Any, schema: str) -> None:
+    if connection.get_server_version().major < 15:
+        raise UnavailableError("Headwater needs PostgreSQL 15 or later. Upgrade it, or use the embedded one.")
+    known = migrations()
+    try:
+        async with connection.transaction():
+            await connection.execute(
+                "SELECT pg_advisory_xact_lock(hashtext('headwater'), hashtext($1))", schema
+            )
+            await connection.execute(f'SET LOCAL search_path = "{schema}"')
+            applied = await _applied(connection, schema)
+            if newer := applied - known.keys():
+                raise UnavailableError(
+                    f"A newer Headwater has used this database (migration {max(newer)}). Upgrade Headwater."
+                )
+            for number in sorted(known.keys() - applied):
+                await connection.execute(known[number])
+                await connection.execute("INSERT INTO migration (number) VALUES ($1)", number)
+    except asyncpg.InsufficientPrivilegeError as error:
+        raise UnavailableError(
+            f"The database refused a migration: {error}. Grant the role CREATE on the database."
+        ) from None
+
+
+async def _applied(connection: Any, schema: str) -> set[int]:
+    if await connection.fetchval("SELECT to_regclass('migration') IS NULL"):
+        if await connection.fetchval("SELECT current_schema() IS NULL"):
+            await connection.execute(f'CREATE SCHEMA "{schema}"')
+        await connection.execute(
+            "CREATE TABLE migration (number integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"
+        )
+    return {record[0] for record in await connection.fetch("SELECT number FROM migration")}

@@ -1,0 +1,1 @@
+"""Storing and dropping definitions, for workspace files and mutations alike."""

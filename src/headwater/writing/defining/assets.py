@@ -1,0 +1,110 @@
+"""Definitions of credentials, datasets, dashboards and ML models."""
+
+from collections.abc import Collection
+
+from headwater.model.definitions import ConsumerSpec, CredentialSpec, DatasetSpec
+from headwater.model.errors import suggest
+from headwater.model.lineage import Capture, ColumnFlow, DatasetType, Derivation, Flow, SchemaField
+from headwater.model.mistakes import Place
+from headwater.model.names import DEFAULT_NAMESPACE, AssetKind, AssetName
+from headwater.model.records import Asset
+from headwater.store import asset_writes, column_writes, derivations, ontology, sync_state, versions
+from headwater.writing.binding import column_ids
+from headwater.writing.defining.change import Change, origin_for
+from headwater.writing.lineage import drop_assets
+from headwater.writing.markings import refresh_markings
+
+
+async def define_credential(change: Change, spec: CredentialSpec, before: CredentialSpec | None) -> None:
+    asset = await change.describe(spec, before)
+    details = {"service": spec.service, "credential_type": spec.type, "schedule": spec.schedule}
+    await asset_writes.configure(change.tx, asset.id, details)
+
+
+async def define_dataset(
+    change: Change, place: Place, spec: DatasetSpec, before: DatasetSpec | None, credentials: Collection[str]
+) -> Asset:
+    tx = change.tx
+    asset = await change.describe(
+        spec, before, spec.type or (DatasetType.TABLE if before and before.type else None)
+    )
+    if spec.credential is not None and spec.credential not in credentials:
+        message = f"There is no credential {spec.credential!r}. {suggest(spec.credential, credentials)}"
+        change.mistake((*place, "credential"), message)
+    elif spec.credential or (before and before.credential):
+        await _connect(change, asset, spec.credential)
+    # Knowing a new file's columns already lets the workspace's SQL be analysed exactly at the first try.
+    if (header := change.headers.get(spec.identity)) and await sync_state.load(tx, asset.id) is None:
+        change.reshaped |= await column_writes.replace(
+            tx, {asset.id: [SchemaField(n) for n in header]}, change.at
+        )
+    return asset
+
+
+async def _connect(change: Change, dataset: Asset, credential: str | None) -> None:
+    origin = origin_for(dataset.identity)
+    names = [AssetName(AssetKind.CREDENTIAL, DEFAULT_NAMESPACE, credential)] if credential else []
+    found = await asset_writes.find(change.tx, names)
+    await asset_writes.configure(change.tx, dataset.id, {}, found[names[0]].id if names else None)
+    edges = [
+        Derivation(Capture.SYNC, origin, dataset.identity, (name,), columns_known=True) for name in names
+    ]
+    await change.derive(origin, Capture.SYNC, edges)
+
+
+async def define_columns(change: Change, place: Place, spec: DatasetSpec, dataset: Asset) -> None:
+    """After the workspace's SQL, which may be what makes the columns known."""
+    named = [((*place, "key"), name) for name in spec.key]
+    named += [((*place, "columns", name), name) for name in spec.columns]
+    await change.check_columns(dataset, named)
+    await set_markings(change, dataset.id, {name: column.markings for name, column in spec.columns.items()})
+
+
+async def set_markings(change: Change, asset_id: int, markings: dict[str, tuple[str, ...]]) -> None:
+    ids = await column_ids(change.tx, {(asset_id, name): True for name in markings}, change.at)
+    own = {ids[asset_id, name]: each for name, each in markings.items() if each}
+    await column_writes.set_own_markings(change.tx, asset_id, own)
+    await refresh_markings(change.tx, [asset_id])
+
+
+async def define_consumer(
+    change: Change, place: Place, spec: ConsumerSpec, before: ConsumerSpec | None
+) -> None:
+    asset = await change.describe(spec, before)
+    await asset_writes.configure(change.tx, asset.id, {"url": spec.url} if spec.url else {})
+    flows, whole = [], []
+    for index, read in enumerate(spec.reads):
+        here = (*place, "reads", index)
+        if dataset := await change.dataset((*here, "dataset"), read.dataset, read.namespace):
+            await change.check_columns(dataset, [((*here, "columns"), name) for name in read.columns])
+            flows += [
+                ColumnFlow(dataset.identity, name, None, frozenset({Flow.IDENTITY})) for name in read.columns
+            ]
+            whole += [] if read.columns else [dataset.identity]
+    capture = Capture.DASHBOARD if spec.kind is AssetKind.DASHBOARD else Capture.PIPELINE
+    # Two derivations, so that an input without columns does not cast doubt on those with them.
+    origin, vague = origin_for(spec.identity), f"{origin_for(spec.identity)}, without columns"
+    inputs = tuple(dict.fromkeys(flow.source for flow in flows))
+    exact = [Derivation(capture, origin, spec.identity, inputs, tuple(flows), True)] if flows else []
+    await change.derive(origin, capture, exact)
+    await change.derive(
+        vague, capture, [Derivation(capture, vague, spec.identity, tuple(whole))] if whole else []
+    )
+
+
+async def drop_dataset(change: Change, dataset: Asset) -> None:
+    """Its rows go. It stays in the graph for as long as lineage says that something makes it."""
+    tx = change.tx
+    if readers := await ontology.reading(tx, dataset.id):
+        name = readers[0].identity.name
+        change.mistake(
+            (), f"This drops dataset {dataset.name!r}, which {name} reads. Keep it, or change {name}."
+        )
+        return
+    if await sync_state.load(tx, dataset.id):
+        change.dropping((), f"dataset {dataset.name!r}", "synced rows")
+        await versions.delete_all(tx, dataset.id)
+    await _connect(change, dataset, None)
+    await set_markings(change, dataset.id, {})
+    if not await derivations.standing(tx, (), [dataset.id]):
+        change.reshaped |= await drop_assets(tx, [dataset.id], change.at)

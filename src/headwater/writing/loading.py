@@ -1,0 +1,210 @@
+"""The one transaction in which a sync's rows, its version and the projections that it triggers commit."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from headwater.model.errors import DataError
+from headwater.model.lineage import SchemaField
+from headwater.model.names import check_name
+from headwater.model.records import PRESENT, Asset, Run, SyncType
+from headwater.model.row_checks import RowChecks, require_columns
+from headwater.model.tables import Batch, ReadOptions
+from headwater.store import (
+    asset_writes,
+    column_writes,
+    columns,
+    definitions,
+    locks,
+    ontology,
+    rows,
+    runs,
+    sync_state,
+    versions,
+)
+from headwater.store.database import Transaction
+from headwater.store.sync_state import SyncState
+from headwater.writing.binding import digest
+from headwater.writing.intake import Intake, OnRows
+from headwater.writing.markings import refresh_markings
+from headwater.writing.projecting import repeated_key, run_projection
+from headwater.writing.sql import analyze_again
+from headwater.writing.writer import Writer
+
+# From this many rows on, a sync's statements are planned as scans rather than lookups.
+_BULK_ROWS = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What a source is told before it reads."""
+
+    sync_type: SyncType
+    options: ReadOptions
+    key_columns: tuple[str, ...]
+    expected: Sequence[str]
+    """The names that headers are matched to."""
+    state: SyncState | None
+
+    @property
+    def standing(self) -> SyncState | None:
+        """The state whose rows this sync adds to."""
+        return None if self.sync_type is SyncType.SNAPSHOT else self.state
+
+
+@dataclass(frozen=True, slots=True)
+class Feed:
+    batches: Callable[[Plan], AsyncIterator[Batch]]
+    always_new: bool = False
+    """Make a version even where the rows are those of the last sync."""
+    source_digest: str | None = None
+
+
+class _UnchangedError(Exception):
+    """Undoes the load."""
+
+
+async def load(
+    writer: Writer, dataset: Asset, run_id: int, sync_type: SyncType, feed: Feed, on_rows: OnRows | None
+) -> Run:
+    async with writer.database.transaction() as tx:
+        await runs.hold_sync(tx, run_id)
+        await locks.lock_definitions(tx)
+        await locks.lock_rows(tx, dataset.id)
+        plan, checks = await _plan(tx, dataset, sync_type)
+        version_id = await versions.reserve_id(tx)
+        intake = Intake(dataset.id, version_id, plan.key_columns, checks)
+        try:
+            async with tx.savepoint():
+                await intake.take(tx, feed.batches(plan), on_rows)
+                rows_digest = digest(
+                    [intake.digest, intake.last.columns, sync_type, plan.key_columns, plan.options]
+                )
+                same = plan.state and plan.state.rows_digest == rows_digest
+                if not feed.always_new and (same or (plan.standing and not intake.read)):
+                    raise _UnchangedError
+        except _UnchangedError:
+            assert plan.state is not None
+            version_id = plan.state.version.id
+            await locks.lock_graph(tx)
+            unchanged = True
+        else:
+            await _commit_version(tx, writer, dataset, version_id, run_id, plan, checks, intake, rows_digest)
+            unchanged = False
+        await sync_state.note_fresh(tx, dataset.id, feed.source_digest)
+        return await runs.end(
+            tx,
+            run_id,
+            version_id=version_id,
+            row_count=intake.stored,
+            skipped_rows=intake.skipped,
+            size_bytes=intake.size,
+            unchanged=unchanged,
+        )
+
+
+async def _plan(tx: Transaction, dataset: Asset, sync_type: SyncType) -> tuple[Plan, RowChecks]:
+    spec = await definitions.dataset(tx, dataset.id)
+    options, key_columns = (spec.read.options, spec.key) if spec else (ReadOptions(), ())
+    if sync_type is SyncType.UPDATE and not key_columns:
+        raise DataError("An update matches rows by the dataset's key, and it has none. Give it `key`.")
+    state = await sync_state.load(tx, dataset.id)
+    settled = state.spellings if state and sync_type is not SyncType.SNAPSHOT else {}
+    checks = RowChecks(dataset.id, await ontology.reading(tx, dataset.id), options, settled)
+    known = [column.name for column in (await columns.of_assets(tx, [dataset.id], PRESENT))[0]]
+    expected = list(dict.fromkeys([*key_columns, *checks.columns, *(spec.columns if spec else ()), *known]))
+    return Plan(sync_type, options, key_columns, expected, state), checks
+
+
+async def _commit_version(
+    tx: Transaction,
+    writer: Writer,
+    dataset: Asset,
+    version_id: int,
+    run_id: int,
+    plan: Plan,
+    checks: RowChecks,
+    intake: Intake,
+    rows_digest: str,
+) -> None:
+    schema = _schema(plan, checks, intake)
+    spellings = checks.finish()
+    standing = plan.standing
+    await rows.plan_for_bulk(tx, intake.stored >= _BULK_ROWS)
+    row_count = await _match_keys(tx, version_id, plan, intake)
+
+    object_types = await ontology.reading(tx, dataset.id)
+    await locks.lock_objects(tx, [each.id for each in object_types])
+    for object_type in object_types:
+        for projection in object_type.projections:
+            if projection.dataset_id == dataset.id:
+                spelled = projection.spelled(spellings)
+                await run_projection(
+                    tx, object_type, spelled, [version_id], writer.viewer.principal, whole=standing is None
+                )
+    if intake.stored >= _BULK_ROWS:
+        await rows.analyze(tx)
+
+    # Taken last, so that a long sync does not hold up lineage that arrives meanwhile.
+    at = await locks.lock_graph(tx)
+    if dataset.dropped_at:
+        await asset_writes.revive(tx, [dataset.id])
+    reshaped = await column_writes.replace(tx, {dataset.id: schema}, at) if schema else set()
+    await analyze_again(tx, at, writer.settings, reshaped)
+    types = {each.name: each.data_type for each in (await columns.of_assets(tx, [dataset.id], None))[0]}
+    await versions.add_synced(
+        tx,
+        version_id,
+        dataset.id,
+        base_id=(standing and standing.version.base_id) or version_id,
+        run_id=run_id,
+        row_count=row_count,
+        schema=[SchemaField(field.name, types[field.name]) for field in schema],
+        at=at,
+    )
+    await sync_state.save(
+        tx,
+        dataset.id,
+        version_id,
+        key_columns=plan.key_columns,
+        spellings=spellings,
+        comma_locale=intake.last.comma_locale or bool(standing and standing.comma_locale),
+        rows_digest=rows_digest,
+    )
+    await refresh_markings(tx, [dataset.id])
+
+
+def _schema(plan: Plan, checks: RowChecks, intake: Intake) -> list[SchemaField]:
+    last = intake.last
+    if not last.columns and not intake.read:
+        return list(plan.state.version.schema) if plan.state else []
+    fields = {field.name: field for field in (plan.standing.version.schema if plan.standing else ())}
+    for name, data_type in zip_longest(last.columns, last.types):
+        fields[check_name(name, "column's name")] = SchemaField(name, data_type)
+    require_columns(plan.key_columns, last.columns, "which is the dataset's key", "change `key`")
+    # An update keeps the cells that it lacks, and a record may leave out what it has no value for.
+    partial = plan.sync_type is SyncType.UPDATE or last.unit == "record"
+    why, fix = "which an object type reads", "take it out of the projection"
+    require_columns(checks.columns, fields if partial else last.columns, why, fix)
+    return list(fields.values())
+
+
+async def _match_keys(tx: Transaction, version_id: int, plan: Plan, intake: Intake) -> int:
+    """Refuse repeated keys and let updates replace their rows. Returns the version's number of rows."""
+    unit, key_columns, standing = intake.last.unit, plan.key_columns, plan.standing
+    if key_columns and (repeat := await rows.repeated_key(tx, [version_id])):
+        raise repeated_key(repeat[0], f"{unit.capitalize()} {repeat[2]}", key_columns, f"{unit} {repeat[1]}")
+    if standing is None:
+        return intake.stored
+    if standing.key_columns != key_columns:
+        earlier = await rows.holding_versions(tx, standing.version)
+        await rows.rekey(tx, earlier, key_columns)
+        if await rows.repeated_key(tx, earlier):
+            raise DataError("The dataset's new key repeats among its stored rows. Sync a snapshot first.")
+    base_id, row_count = standing.version.base_id or 0, (standing.version.row_count or 0) + intake.stored
+    if plan.sync_type is SyncType.UPDATE:
+        return row_count - await rows.replace_earlier(tx, version_id, base_id)
+    if key_columns and (taken := await rows.taken_key(tx, version_id, base_id)):
+        place, fix = f"{unit.capitalize()} {taken[1]}", "Sync as an update to replace that row"
+        raise repeated_key(taken[0], place, key_columns, "a stored row", fix)
+    return row_count

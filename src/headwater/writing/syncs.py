@@ -1,0 +1,125 @@
+"""Starting a sync, and recording how it ended."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from headwater.formats.tables import batch_records
+from headwater.model.access import Right
+from headwater.model.definitions import DatasetSpec
+from headwater.model.errors import DataError, HeadwaterError, NotFoundError, UnavailableError, suggest
+from headwater.model.names import DEFAULT_NAMESPACE, AssetKind, check_asset_name, dataset_name
+from headwater.model.records import Asset, Run, SyncType
+from headwater.model.tables import Json
+from headwater.sources.files import file_batches, in_thread
+from headwater.store import asset_writes, assets, definitions, locks, runs
+from headwater.writing.intake import OnRows
+from headwater.writing.loading import Feed, load
+from headwater.writing.writer import Writer
+
+
+@dataclass(frozen=True, slots=True)
+class Synced:
+    dataset: Asset
+    run: Run
+    cell: str | None = None
+    """The text that an aborted sync's error is about. It is for the caller alone, and is not stored."""
+
+
+async def sync_rows(
+    writer: Writer, name: str, namespace: str | None, sync_type: SyncType, records: Iterable[Json]
+) -> Synced:
+    feed = Feed(lambda plan: in_thread(batch_records(records, plan.expected)), always_new=True)
+    return await run_sync(writer, await _dataset(writer, name, namespace, create=True), sync_type, feed)
+
+
+async def sync_file(
+    writer: Writer,
+    name: str,
+    namespace: str | None,
+    path: Path,
+    sync_type: SyncType | None = None,
+    on_rows: OnRows | None = None,
+) -> Synced:
+    writer.viewer.require_admin("sync a file of the server's machine")
+    if not path.exists() or path.is_dir():
+        raise NotFoundError(f"There is no file {path}. Check its path.")
+    dataset = await _dataset(writer, name, namespace, create=True)
+    feed = Feed(lambda plan: file_batches(path, plan.options, plan.expected), sync_type is SyncType.APPEND)
+    return await run_sync(writer, dataset, sync_type, feed, on_rows)
+
+
+async def sync_source(
+    writer: Writer,
+    name: str,
+    namespace: str | None,
+    sync_type: SyncType | None = None,
+    on_rows: OnRows | None = None,
+    *,
+    source_digest: str | None = None,
+) -> Synced:
+    """From the source that the dataset's definition names."""
+    dataset = await _dataset(writer, name, namespace, create=False)
+    async with writer.database.transaction() as tx:
+        spec = await definitions.dataset(tx, dataset.id)
+    return await run_sync(writer, dataset, sync_type, _feed_of(name, spec, source_digest), on_rows)
+
+
+def _feed_of(name: str, spec: DatasetSpec | None, source_digest: str | None) -> Feed:
+    if spec is None or spec.file is None:
+        raise HeadwaterError(
+            f"Dataset {name!r} has no source. Name a file, or give it `file` in a workspace."
+        )
+    path = Path(spec.file)
+    return Feed(lambda plan: file_batches(path, plan.options, plan.expected), source_digest=source_digest)
+
+
+async def _dataset(writer: Writer, name: str, namespace: str | None, *, create: bool) -> Asset:
+    viewer = writer.viewer
+    wanted = check_asset_name(dataset_name(name, DEFAULT_NAMESPACE if namespace is None else namespace))
+    async with writer.database.transaction() as tx:
+        dataset = await assets.named(tx, AssetKind.DATASET, name, namespace, viewer.like_patterns)
+        if dataset is None:
+            viewer.require(Right.WRITE, wanted)
+            if not create and not await asset_writes.find(tx, [wanted]):
+                known = await assets.some_names(tx, AssetKind.DATASET, name, viewer.like_patterns)
+                raise NotFoundError(f"There is no dataset {name!r}. {suggest(name, known)}")
+            await locks.lock_graph(tx)
+            dataset = (await asset_writes.ensure(tx, [wanted]))[wanted]
+        viewer.require(Right.WRITE, dataset)
+        return dataset
+
+
+async def run_sync(
+    writer: Writer, dataset: Asset, sync_type: SyncType | None, feed: Feed, on_rows: OnRows | None = None
+) -> Synced:
+    """The sync is visible while it runs. Bad rows or a failing source end it as ABORTED, with nothing changed."""
+    writer.viewer.require(Right.WRITE, dataset)
+    async with writer.database.transaction() as tx:
+        await runs.abort_dead_syncs(tx)
+        if sync_type is None:
+            spec = await definitions.dataset(tx, dataset.id)
+            sync_type = spec.sync if spec else SyncType.SNAPSHOT
+        run_id = await runs.start_sync(tx, dataset.id, sync_type)
+    try:
+        return Synced(dataset, await load(writer, dataset, run_id, sync_type, feed, on_rows))
+    except HeadwaterError as error:
+        run = await _abort(writer, run_id, str(error))
+        return Synced(dataset, run, error.cell if isinstance(error, DataError) else None)
+    except BaseException as error:
+        cause = (
+            "failed unexpectedly: see the server's log" if isinstance(error, Exception) else "was interrupted"
+        )
+        with suppress(UnavailableError):
+            await asyncio.shield(_abort(writer, run_id, f"The sync {cause}. Nothing was changed."))
+        raise
+
+
+async def _abort(writer: Writer, run_id: int, error: str) -> Run:
+    async with writer.database.transaction() as tx:
+        # A connection lost at the very end may have hidden a commit.
+        await runs.hold_sync(tx, run_id)
+        run = (await runs.by_ids(tx, [run_id], None))[0]
+        return run if run and run.status == "COMMITTED" else await runs.end(tx, run_id, error=error)
