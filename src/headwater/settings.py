@@ -18,6 +18,14 @@ class Settings(BaseSettings):
     postgres_bin: Path | None = None
     pool_size: PositiveInt = 10
 
+    max_body_bytes: PositiveInt = 32 * 2**20
+    # Deeper values could be read, but not written to the database or to a response.
+    max_json_depth: int = Field(default=100, ge=10, le=200)
+    max_query_depth: int = Field(default=30, ge=1, le=100)
+    max_query_tokens: PositiveInt = 20_000
+    max_batch_operations: PositiveInt = 50
+    max_response_objects: PositiveInt = 500_000
+    request_seconds: PositiveFloat = 30
     max_page_size: PositiveInt = 1000
     max_lineage_nodes: PositiveInt = 50_000
     sql_seconds: PositiveFloat = 10

@@ -18,6 +18,10 @@ class ForbiddenError(HeadwaterError):
     code = "FORBIDDEN"
 
 
+class UnauthenticatedError(HeadwaterError):
+    code = "UNAUTHENTICATED"
+
+
 class LimitError(HeadwaterError):
     code = "LIMIT_EXCEEDED"
 

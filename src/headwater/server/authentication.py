@@ -3,10 +3,11 @@
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from starlette.datastructures import State
 from starlette.requests import HTTPConnection
 
 from headwater.model.access import OWNER
-from headwater.model.errors import ForbiddenError
+from headwater.model.errors import ForbiddenError, UnauthenticatedError
 from headwater.writing.writer import Writer
 
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
@@ -40,3 +41,8 @@ async def writer_for(request: HTTPConnection) -> Writer:
             "This server answers only local requests. Call it at http://127.0.0.1, without a proxy."
         )
     return Writer(request.state.database, OWNER, request.state.settings)
+
+
+async def writer_for_token(state: State, token: str) -> Writer:
+    """For a token that came some other way than in a header, as in a WebSocket's first message."""
+    raise UnauthenticatedError("The token is unknown, expired or revoked. Ask an administrator for another.")

@@ -6,7 +6,8 @@ from starlette.responses import Response
 from headwater.api import execution
 from headwater.model.errors import HeadwaterError
 from headwater.server.authentication import writer_for
-from headwater.server.responses import json_response, read_json
+from headwater.server.bodies import read_json
+from headwater.server.responses import json_response
 
 
 async def endpoint(request: Request) -> Response:

@@ -1,32 +1,28 @@
-"""JSON in and out."""
+"""JSON responses, and errors as responses."""
 
 from collections.abc import Mapping
 
-import orjson
-from starlette.requests import Request
+from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
 from headwater.model.errors import HeadwaterError
 from headwater.model.tables import Json
 from headwater.store.database import dump_json
 
-_STATUS = {"FORBIDDEN": 403, "NOT_FOUND": 404, "UNAVAILABLE": 503}
+_STATUS = {"UNAUTHENTICATED": 401, "FORBIDDEN": 403, "NOT_FOUND": 404, "UNAVAILABLE": 503}
 
 
 def json_response(body: Json, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(dump_json(body), status, headers, "application/json")
 
 
-def error_response(_request: Request, error: Exception) -> Response:
+def status_of(error: Exception) -> int:
+    """An error's own `status`, or else the one that goes with its code."""
+    return getattr(error, "status", None) or _STATUS.get(getattr(error, "code", ""), 400)
+
+
+def error_response(_request: HTTPConnection, error: Exception) -> Response:
     """A HeadwaterError from any route, in the form of a GraphQL error."""
-    code = getattr(error, "code", HeadwaterError.code)
-    return json_response(
-        {"errors": [{"message": str(error), "extensions": {"code": code}}]}, _STATUS.get(code, 400)
-    )
-
-
-async def read_json(request: Request) -> Json:
-    try:
-        return orjson.loads(await request.body())
-    except orjson.JSONDecodeError as error:
-        raise HeadwaterError(f"The body is not valid JSON: {error}. Correct it.") from None
+    code, status = getattr(error, "code", HeadwaterError.code), status_of(error)
+    headers = {"WWW-Authenticate": 'Bearer realm="Headwater"'} if status == 401 else None
+    return json_response({"errors": [{"message": str(error), "extensions": {"code": code}}]}, status, headers)
