@@ -1,0 +1,216 @@
+"""Rows from a table or view of another PostgreSQL database."""
+
+import asyncio
+import os
+import socket
+import ssl
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import asyncpg
+
+from headwater.formats.tables.columns import fold, name_columns
+from headwater.formats.tables.source import BATCH_BYTES, BATCH_ROWS
+from headwater.model.bookmarks import Increment
+from headwater.model.errors import DataError, UnavailableError, suggest
+from headwater.model.plain import EXACT_JSON, excerpt
+from headwater.model.tables import Batch, Cells
+
+DEFAULT_SECONDS = 600.0
+_CONNECT_SECONDS = 10.0
+_FIRST_FETCH = 100
+
+# The server writes each value, so every type works and none passes through a float. These pin its spelling.
+_BEGIN = """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'iso_8601';
+    SET LOCAL bytea_output = 'hex'; SET LOCAL extra_float_digits = 1; SET LOCAL cursor_tuple_fraction = 1"""
+
+_COLUMNS = """SELECT a.attname, quote_ident(a.attname), format_type(a.atttypid, a.atttypmod), t.typcategory::text,
+        (SELECT array_position(indkey::int2[], a.attnum) FROM pg_index WHERE indrelid = $1 AND indisprimary)
+    FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+    WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum"""
+
+# Messages of these SQLSTATE classes speak of the schema and the server. Others may quote a value.
+_QUOTABLE = ("08", "0A", "25", "3F", "40", "42", "53", "54", "55", "57")
+
+
+@dataclass(frozen=True, slots=True)
+class _Column:
+    name: str
+    quoted: str
+    data_type: str
+    category: str
+    place_in_key: int | None
+
+
+async def table_batches(
+    url: str,
+    table: str,
+    expected: Sequence[str] = (),
+    *,
+    increment: Increment | None = None,
+    seconds: float = DEFAULT_SECONDS,
+) -> AsyncIterator[Batch]:
+    """At least one batch, all from one read-only snapshot and in a repeatable order.
+
+    `table` is written as in SQL. With an `increment`, only the rows that it has not seen.
+    No error quotes any part of `url`.
+    """
+    async with _connected(url, seconds) as connection:
+        relation, columns = await _open(connection, table)
+        names = tuple(name_columns([column.name for column in columns], expected, f"Table {table}"))
+        key = sorted(
+            (each for each in columns if each.place_in_key is not None), key=lambda c: c.place_in_key or 0
+        )
+        order = ", ".join(f"t.{column.quoted}" for column in key) or "1"
+        wanted, recent, marks = "true", "false", []
+        if increment:
+            cursor = _cursor_column(table, columns, increment.column)
+            since = increment.begin(names)
+            marks = [since, await _next_mark(connection, relation, cursor, since, increment.overlap)]
+            increment.mark = marks[1]
+            wanted, recent = _at_or_after(cursor, "$1", since), _at_or_after(cursor, "$2", marks[1])
+        # Inside a transaction that asyncpg did not start, it opens no cursor of its own.
+        await connection.execute(
+            f"""DECLARE source NO SCROLL CURSOR FOR SELECT to_jsonb(t.*)::text COLLATE "C", {recent}
+            FROM {relation} t WHERE {wanted} ORDER BY {order}""",
+            *marks,
+        )
+        types = tuple(column.data_type for column in columns)
+        count, size, asked = 0, 0, _FIRST_FETCH
+        while True:
+            records = await connection.fetch(f"FETCH {asked} FROM source")
+            rows = await asyncio.to_thread(_rows, records, columns, names, increment)
+            fetched = sum(len(record[0]) for record in records)
+            size += fetched
+            yield Batch(names, rows, range(count + 1, count + len(rows) + 1), size, "row", types=types)
+            count += len(rows)
+            if len(records) < asked:
+                return
+            asked = max(1, min(BATCH_ROWS, BATCH_BYTES * asked // fetched))
+
+
+@asynccontextmanager
+async def _connected(url: str, seconds: float) -> AsyncIterator[Any]:
+    try:
+        if not url.startswith(("postgresql://", "postgres://")):
+            raise ValueError
+        connection = await asyncpg.connect(
+            url, timeout=min(seconds, _CONNECT_SECONDS), command_timeout=seconds, statement_cache_size=0
+        )
+    except (OSError, ValueError, OverflowError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise UnavailableError(
+            f"Cannot connect to the source database: {_refusal(error)}. Check that it is running, "
+            "and its URL (postgresql://user:password@host:5432/database)."
+        ) from None
+    try:
+        yield connection
+    except TimeoutError:
+        raise UnavailableError(
+            f"The source database gave no answer in {seconds:g} s. Try again, or raise the credential's `timeout`."
+        ) from None
+    except (OSError, asyncpg.InterfaceError, asyncpg.PostgresConnectionError):
+        raise UnavailableError("The connection to the source database was lost. Try again.") from None
+    except asyncpg.PostgresError as error:
+        state, said = str(getattr(error, "sqlstate", "")), str(error).partition("\n")[0]
+        if state.startswith(_QUOTABLE):
+            raise UnavailableError(f"The source database says: {said}. Mend that there.") from None
+        raise DataError(
+            f"The source database failed while reading the rows (SQLSTATE {state}). Mend the table or view.",
+            cell=excerpt(said),
+        ) from None
+    finally:
+        connection.terminate()
+
+
+def _refusal(error: Exception) -> str:
+    """In our own words: a driver's may quote the URL, and a badly escaped password can be any part of it."""
+    match error:
+        case TimeoutError():
+            return "it did not answer in time"
+        case socket.gaierror():
+            return "its host name is unknown"
+        case ssl.SSLError():
+            return f"TLS failed ({error.reason})"
+        case OSError():
+            return os.strerror(error.errno).lower() if error.errno else "it cannot be reached"
+        case asyncpg.InvalidAuthorizationSpecificationError():
+            return "it refused the user or the password"
+        case asyncpg.InvalidCatalogNameError():
+            return "it has no such database"
+        case asyncpg.PostgresError():
+            return f"it refused the connection (SQLSTATE {getattr(error, 'sqlstate', '')})"
+    return "the URL is malformed"
+
+
+async def _open(connection: Any, table: str) -> tuple[str, list[_Column]]:
+    """Start the snapshot. Returns the table's name as the server quotes it, and its columns."""
+    readable = "FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f')"
+    try:
+        found = await connection.fetchrow(
+            f"SELECT oid, oid::regclass::text, relkind::text {readable} AND oid = to_regclass($1)", table
+        )
+    except (asyncpg.InvalidNameError, asyncpg.PostgresSyntaxError):
+        found = None
+    if found is None:
+        known = await connection.fetch(
+            f"""SELECT oid::regclass::text {readable} AND has_table_privilege(oid, 'SELECT')
+            AND relnamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema') LIMIT 5000"""
+        )
+        hint = suggest(table, [record[0] for record in known])
+        raise DataError(f"The source database has no table or view {table}. {hint}")
+    # Locked before the snapshot is taken: one taken first sees no rows after another's TRUNCATE and reload.
+    lock = f"; LOCK TABLE {found[1]} IN ACCESS SHARE MODE" if found[2] in "rpv" else ""
+    await connection.execute(_BEGIN + lock)
+    return found[1], [_Column(*record) for record in await connection.fetch(_COLUMNS, found[0])]
+
+
+def _cursor_column(table: str, columns: Sequence[_Column], name: str) -> _Column:
+    by_name = {fold(column.name): column for column in columns} | {column.name: column for column in columns}
+    if column := by_name.get(name) or by_name.get(fold(name)):
+        return column
+    hint = suggest(name, [column.name for column in columns])
+    raise DataError(f"{table} has no column {name!r}, which is the dataset's `cursor`. {hint}")
+
+
+def _at_or_after(cursor: _Column, parameter: str, mark: str | None) -> str:
+    """A row without a cursor value may have come at any time, so it is always looked at."""
+    if mark is None:
+        return f"{parameter}::text IS NULL"
+    return f"(t.{cursor.quoted} >= {parameter}::text::{cursor.data_type} OR t.{cursor.quoted} IS NULL)"
+
+
+async def _next_mark(
+    connection: Any, relation: str, cursor: _Column, since: str | None, overlap: float
+) -> str | None:
+    """Where the next sync starts. It never moves back, as the rows before `since` are not remembered."""
+    value = f"t.{cursor.quoted}"
+    if overlap and cursor.category not in ("D", "N"):
+        raise DataError(f"`overlap` needs a cursor of times or numbers, not {cursor.data_type}. Remove it.")
+    if overlap:
+        value += f" - {overlap!r}" + (" * interval '1 second'" if cursor.category == "D" else "")
+    finite = f"isfinite(t.{cursor.quoted})" if cursor.data_type.startswith(("timestamp", "date")) else "true"
+    mark: str | None = await connection.fetchval(
+        f"""SELECT greatest($1::text::{cursor.data_type}, (
+            SELECT ({value})::{cursor.data_type} FROM {relation} t WHERE t.{cursor.quoted} IS NOT NULL AND {finite}
+            ORDER BY t.{cursor.quoted} DESC LIMIT 1))::text""",
+        since,
+    )
+    return mark
+
+
+def _rows(
+    records: Sequence[Any], columns: Sequence[_Column], names: Sequence[str], increment: Increment | None
+) -> list[Cells]:
+    rows = []
+    for text, recent in records:
+        try:
+            document = EXACT_JSON.decode(text)
+        except RecursionError:
+            raise DataError("A JSON value of the table is nested too deeply. Flatten it.") from None
+        row = {name: document[column.name] for name, column in zip(names, columns, strict=True)}
+        if increment is None or increment.is_new(row, recent=recent):
+            rows.append(row)
+    return rows
