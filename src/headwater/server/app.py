@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from headwater.api.schema import build_schema
 from headwater.model.errors import HeadwaterError
-from headwater.server import graphql
+from headwater.server import graphql, pages
 from headwater.server.responses import error_response, json_response
 from headwater.settings import Settings, load_settings
 from headwater.store.database import open_database
@@ -34,5 +34,7 @@ def create_app(settings: Settings | None = None) -> Starlette:
     routes = [
         Route("/graphql", graphql.endpoint, methods=["GET", "POST"]),
         Route("/healthz", _health),
+        *pages.ROUTES,
     ]
-    return Starlette(routes=routes, lifespan=lifespan, exception_handlers={HeadwaterError: error_response})
+    handlers: dict[Any, Any] = {HeadwaterError: error_response, 404: pages.unrouted}
+    return Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers)

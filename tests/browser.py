@@ -1,0 +1,50 @@
+"""Headless Chromium, driven by Playwright. A test module takes the fixtures by importing them:
+
+from tests.browser import browser, page  # noqa: F401
+"""
+
+import os
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One for a module: while Playwright runs, its event loop keeps async tests from starting theirs."""
+    path = os.environ.get("HEADWATER_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
+    if path is None:
+        missing = pytest.fail if os.environ.get("CI") else pytest.skip
+        missing("Chromium is not on PATH. Install it, or name it in HEADWATER_CHROMIUM.")
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a script throws, breaks the Content-Security-Policy or asks for another host."""
+    faults = []
+
+    def check_request(request):
+        address = urlsplit(request.url)
+        if address.scheme in ("http", "https") and address.hostname != "127.0.0.1":
+            faults.append(f"asked for {request.url}")
+
+    def check_message(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    context = browser.new_context(viewport={"width": 1440, "height": 900})
+    context.on("request", check_request)
+    opened = context.new_page()
+    opened.on("pageerror", lambda error: faults.append(str(error)))
+    opened.on("console", check_message)
+    yield opened
+    context.close()
+    assert faults == []
