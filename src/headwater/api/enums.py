@@ -3,6 +3,7 @@
 import strawberry
 
 from headwater.model.access import PrincipalType
+from headwater.model.diagram import ArrowType, CardType
 from headwater.model.graphs import Truncation
 from headwater.model.lineage import Capture, DatasetType, Direction, Flow
 from headwater.model.names import AssetKind
@@ -13,8 +14,10 @@ from headwater.model.values import SourceKind
 from headwater.writing.edits import LinkChange
 
 _DESCRIPTIONS = {
+    ArrowType: "A credential SOURCES a sync, which SYNCS a dataset, which BACKS a mapping, which MAPS_TO a type.",
     AssetKind: "The kinds of node in the lineage graph.",
     Capture: "How a derivation became known.",
+    CardType: "The stages of a diagram. A MAPPING is a projection.",
     Cardinality: "How many sources a link's target may have, and how many targets its source.",
     ConflictRule: "Who wins between an edit and a row: always the edit, or the later one, with ties to the row.",
     CreatedBy: "What made an object or a link: a row, a key in a row, a person or service, or an AI principal.",

@@ -70,6 +70,11 @@ class GraphNode:
     depth: int = attribute("Its least number of hops from the start.")
     direction: Direction | None = attribute("The side that it lies on. Null for the start.")
 
+    @field(refs.Position, "Where to draw it, among the graph's other nodes. Computed only when selected.")
+    @staticmethod
+    def position(node: Parent[graphs.GraphNode], info: Info) -> Awaitable[object]:
+        return info.context.reader.diagrams.position(node)
+
 
 @strawberry.type(description="The graph around one asset.")
 class LineageGraph:

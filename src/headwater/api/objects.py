@@ -74,6 +74,11 @@ class Object(Node):
     def lineage(subject: This, info: Info) -> Awaitable[Explanation | None]:
         return info.context.reader.explanations.of_object(subject)
 
+    @field(refs.Diagram | None, "Only what made this object. Null through a shared link.")
+    @staticmethod
+    def diagram(subject: This, info: Info) -> Awaitable[object]:
+        return info.context.reader.diagrams.of_object(subject)
+
 
 @strawberry.type(description="A link from one object to another.")
 class Link(Node):

@@ -136,6 +136,11 @@ class ObjectType(Asset):
     async def link_types(asset: This, info: Info) -> tuple[ontology.LinkType, ...]:
         return (await info.context.reader.ontology.of(asset.id)).link_types
 
+    @field(refs.Diagram, "What makes it, and the types that it links with.")
+    @staticmethod
+    def diagram(asset: This, info: Info) -> Awaitable[object]:
+        return info.context.reader.diagrams.of_type(asset.id)
+
     @field(BigInt, "How many objects it has.")
     @staticmethod
     async def object_count(asset: This, info: Info) -> int:

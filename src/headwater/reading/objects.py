@@ -65,9 +65,15 @@ class Objects(Subject):
         decision = explanation.decisions.get((object_type.title or object_type.primary_key).name)
         return None if decision is None or decision.value is None else str(decision.value)
 
+    async def source_versions(self, subject: Object) -> dict[int, int | None]:
+        """For each projection that has a row for it, the version that wrote the row."""
+        evidence = (await self._decided(subject))[2]
+        points = {p.projection_id: p.version_id for p in evidence.points.values() if p.projection_id}
+        return points | {projection_id: row.version_id for projection_id, row in evidence.rows.items()}
+
     async def source_datasets(self, subject: Object) -> list[Asset]:
-        _, object_type, evidence = await self._decided(subject)
-        used = {*evidence.rows, *(point.projection_id for point in evidence.points.values())}
+        _, object_type, _ = await self._decided(subject)
+        used = await self.source_versions(subject)
         ids = dict.fromkeys(each.dataset_id for each in object_type.projections if each.id in used)
         return await gathered(map(self.reader.assets.by_id, ids))
 

@@ -50,6 +50,12 @@ class Ontology(Subject):
         object_type = await self.by_id(type_id)
         return object_type.projection(projection_id) if object_type else None
 
+    async def hidden_neighbours(self, type_id: int) -> int:
+        """How many of the types that it links with the viewer may not see."""
+        found = self._loaded[type_id] if await self.by_id(type_id) else None
+        ends = {end for link in (found.link_types if found else ()) for end in link.ends}
+        return 0 if self.viewer.shared else sum(not self.viewer.sees(end) for end in ends)
+
     def _seen(self, found: ObjectType | None) -> ObjectType | None:
         shared = self.viewer.shared
         if found and shared and shared.type_id == found.id:

@@ -10,6 +10,7 @@ from headwater.reading.assets import Assets
 from headwater.reading.batching import Rounds
 from headwater.reading.column_graph import ColumnGraphs
 from headwater.reading.columns import Columns
+from headwater.reading.diagrams import Diagrams
 from headwater.reading.explanations import Explanations
 from headwater.reading.graph import Graphs
 from headwater.reading.links import Links
@@ -43,6 +44,7 @@ class Reader:
     links = _subject(Links)
     explanations = _subject(Explanations)
     analysis = _subject(Analysis)
+    diagrams = _subject(Diagrams)
 
     def __init__(self, database: Database, viewer: Viewer, settings: Settings) -> None:
         self.viewer = viewer

@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from headwater.api.schema import build_schema
 from headwater.model.errors import HeadwaterError
-from headwater.server import graphql, pages
+from headwater.server import diagrams, graphql, pages
 from headwater.server.responses import error_response, json_response
 from headwater.settings import Settings, load_settings
 from headwater.store.database import open_database
@@ -33,6 +33,7 @@ def create_app(settings: Settings | None = None) -> Starlette:
 
     routes = [
         Route("/graphql", graphql.endpoint, methods=["GET", "POST"]),
+        Route("/api/lineage", diagrams.endpoint),
         Route("/healthz", _health),
         *pages.ROUTES,
     ]
