@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from headwater.cli import explain, imports, query, serve, workspace
+from headwater.cli import demo, explain, imports, query, serve, workspace
 from headwater.cli.running import err
 from headwater.model.errors import HeadwaterError
 
@@ -15,6 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(workspace.apply)
 app.command()(workspace.sync)

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from io import BytesIO
 from typing import Any, Protocol, TypeAlias
 
 import asyncpg
@@ -64,6 +65,16 @@ class Transaction:
     async def copy(self, table: str, columns: Sequence[str], binary: AsyncIterable[bytes]) -> None:
         with self._statement():
             await self._connection.copy_to_table(table, columns=columns, source=binary, format="binary")
+
+    async def copy_csv_in(self, table: str, rows: bytes) -> None:
+        with self._statement():
+            await self._connection.copy_to_table(table, source=BytesIO(rows), format="csv", header=True)
+
+    async def copy_csv_out(self, query: str) -> bytes:
+        rows = BytesIO()
+        with self._statement():
+            await self._connection.copy_from_query(query, output=rows, format="csv", header=True)
+        return rows.getvalue()
 
     @asynccontextmanager
     async def savepoint(self) -> AsyncIterator[None]:
