@@ -48,11 +48,16 @@ def _variables(text: str | None) -> dict[str, Json] | None:
     return variables
 
 
-def schema() -> None:
+def schema(
+    apollo: Annotated[
+        bool, typer.Option("--apollo", help="Print Apollo's possibleTypes and typePolicies instead, as JSON.")
+    ] = False,
+) -> None:
     """Print the GraphQL schema."""
+    from headwater.api.apollo import cache_options
     from headwater.api.schema import print_schema
 
-    _print_bytes(print_schema())
+    _print_bytes(json.dumps(cache_options(), indent=2) + "\n" if apollo else print_schema())
 
 
 def _print_bytes(text: str) -> None:
