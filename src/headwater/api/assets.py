@@ -16,6 +16,7 @@ from headwater.api.connections import (
 )
 from headwater.api.context import Info
 from headwater.api.fields import After, AsOf, First, InNamespace, Limit, argument, attribute, field
+from headwater.api.impact import Impact, impact_of
 from headwater.api.node import Node
 from headwater.model import records
 from headwater.model.lineage import Direction
@@ -40,6 +41,7 @@ class Asset(Node):
     dropped_at: datetime | None = attribute(
         "Set once it no longer exists: whatever still reads it is broken."
     )
+    impact = field(Impact, "All that a change to it affects, with the pipelines on the way.")(impact_of)
 
     @field(AssetConnection, "The assets that it reads directly.")
     @staticmethod

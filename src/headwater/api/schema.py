@@ -8,7 +8,9 @@ from strawberry.schema.config import StrawberryConfig
 from strawberry.tools import merge_types
 
 from headwater.api import assets, datasets, edits, explanations, node, objects, ontology, runs, sql, viewer
+from headwater.api.estate import EstateQuery
 from headwater.api.scalars import SCALARS
+from headwater.api.subscriptions import Subscription
 
 _QUERIES = (
     node.NodeQuery,
@@ -18,6 +20,7 @@ _QUERIES = (
     ontology.OntologyQuery,
     objects.ObjectQuery,
     sql.SqlQuery,
+    EstateQuery,
 )
 
 _MUTATIONS = (
@@ -48,6 +51,7 @@ def build_schema() -> strawberry.Schema:
     return strawberry.Schema(
         query=_root("Query", "Reads. One operation sees one snapshot.", _QUERIES),
         mutation=_root("Mutation", "Writes. Each field is one transaction.", _MUTATIONS),
+        subscription=Subscription,
         types=_IMPLEMENTATIONS,
         config=StrawberryConfig(scalar_map=SCALARS),
     )

@@ -2,9 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
+from headwater.model.records import PRESENT
+
 T = TypeVar("T")
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+
+
+def to_ticks(at: datetime) -> int:
+    """A time as a cursor holds it."""
+    return (at - EPOCH) // _TICK
+
+
+def from_ticks(ticks: int) -> datetime:
+    """A cursor can hold any number, so the time is kept within those that can be stored."""
+    earliest = to_ticks(datetime(1, 1, 2, tzinfo=UTC))
+    return EPOCH + min(max(ticks, earliest), to_ticks(PRESENT)) * _TICK
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,19 +5,23 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from headwater.model.access import Viewer
+from headwater.reading.access import Access
 from headwater.reading.analysis import Analysis
 from headwater.reading.assets import Assets
 from headwater.reading.batching import Rounds
 from headwater.reading.column_graph import ColumnGraphs
 from headwater.reading.columns import Columns
 from headwater.reading.diagrams import Diagrams
+from headwater.reading.estate import Estate
 from headwater.reading.explanations import Explanations
 from headwater.reading.graph import Graphs
+from headwater.reading.impact import Impacts
 from headwater.reading.links import Links
 from headwater.reading.objects import Objects
 from headwater.reading.ontology import Ontology
 from headwater.reading.origins import Origins
 from headwater.reading.runs import Runs
+from headwater.reading.search import Search
 from headwater.reading.versions import Versions
 from headwater.settings import Settings
 from headwater.store.database import Database
@@ -36,6 +40,9 @@ class Reader:
     columns = _subject(Columns)
     graphs = _subject(Graphs)
     column_graphs = _subject(ColumnGraphs)
+    impacts = _subject(Impacts)
+    search = _subject(Search)
+    estate = _subject(Estate)
     origins = _subject(Origins)
     versions = _subject(Versions)
     runs = _subject(Runs)
@@ -44,6 +51,7 @@ class Reader:
     links = _subject(Links)
     explanations = _subject(Explanations)
     analysis = _subject(Analysis)
+    access = _subject(Access)
     diagrams = _subject(Diagrams)
 
     def __init__(self, database: Database, viewer: Viewer, settings: Settings) -> None:

@@ -1,10 +1,10 @@
 """Syncs, projection runs and pipeline runs."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import Enum
 
-from headwater.model.paging import Count, Page, Window
+from headwater.model.paging import EPOCH, Count, Page, Window, from_ticks, to_ticks
 from headwater.model.records import PRESENT, Run, RunKind, RunStatus, SyncType, Version
 from headwater.store.assets import visible
 from headwater.store.batches import counted, grouped, paged, single
@@ -14,8 +14,6 @@ from headwater.store.versions import VERSION, to_version
 RUN = """r.id, r.kind, r.asset_id, r.status, r.started_at, r.ended_at, r.error, r.version_id, r.projection_id,
     r.sync_type, r.row_count, r.skipped_rows, r.size_bytes, r.unchanged, r.external_id"""
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TICK = timedelta(microseconds=1)
 _SYNC_LOCK = "'run'::regclass::oid::int, ({}::bigint % 2147483647)::int"
 
 
@@ -42,7 +40,7 @@ def run_visible(patterns: str) -> str:
 
 def place_of(run: Run) -> tuple[int, int]:
     """Where a run stands in a list, as a cursor holds it."""
-    return ((run.started_at or run.ended_at or _EPOCH) - _EPOCH) // _TICK, run.id
+    return to_ticks(run.started_at or run.ended_at or EPOCH), run.id
 
 
 def before(window: Window) -> tuple[datetime, int]:
@@ -50,8 +48,7 @@ def before(window: Window) -> tuple[datetime, int]:
     if window.after is None:
         return PRESENT, 0
     ticks, run_id = window.after
-    bounds = ((edge - _EPOCH) // _TICK for edge in (datetime(1, 1, 2, tzinfo=UTC), PRESENT))
-    return _EPOCH + sorted((*bounds, ticks))[1] * _TICK, run_id
+    return from_ticks(ticks), run_id
 
 
 async def by_ids(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[Run | None]:
