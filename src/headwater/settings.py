@@ -1,12 +1,33 @@
 """Settings, each read from the environment variable of its name with HEADWATER_ in front."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from headwater.model.errors import HeadwaterError
+
+
+def _origins(given: str | Iterable[str]) -> tuple[str, ...]:
+    listed = given.replace(",", " ").split() if isinstance(given, str) else given
+    origins = tuple(origin.lower().rstrip("/") for origin in listed)
+    if wrong := next(
+        (each for each in origins if not re.fullmatch(r"\*|[a-z][\w+.-]*://[^/*]+", each)), None
+    ):
+        raise ValueError(f"{wrong!r} is not an origin such as https://app.example.com")
+    return origins
 
 
 class Settings(BaseSettings):
@@ -17,6 +38,15 @@ class Settings(BaseSettings):
     database_schema: str = Field(default="headwater", pattern=r"^[a-z_][a-z0-9_]{0,62}$")
     postgres_bin: Path | None = None
     pool_size: PositiveInt = 10
+
+    require_token: bool = False
+    cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_origins)] = ()
+    jwt_issuer: str | None = None
+    jwt_audience: str | None = Field(default=None, validate_default=True)
+    jwt_jwks_url: str | None = None
+    jwt_principal_claim: str = "sub"
+    jwt_groups_claim: str = "groups"
+    jwt_admin_group: str | None = None
 
     max_body_bytes: PositiveInt = 32 * 2**20
     # Deeper values could be read, but not written to the database or to a response.
@@ -29,6 +59,25 @@ class Settings(BaseSettings):
     max_page_size: PositiveInt = 1000
     max_lineage_nodes: PositiveInt = 50_000
     sql_seconds: PositiveFloat = 10
+
+    max_source_pages: PositiveInt = 100_000
+    run_schedules: bool = True
+    schedule_seconds: PositiveFloat = 5
+    keep_versions: PositiveInt = 3
+    keep_days: float = Field(default=30, ge=0)
+
+    persisted_query_bytes: PositiveInt = 8 * 2**20
+    max_socket_operations: PositiveInt = 100
+    max_waiting_events: PositiveInt = 10_000
+    # A pooler that hands connections around between transactions cannot carry LISTEN.
+    listen_url: str | None = Field(default=None, repr=False)
+
+    @field_validator("jwt_audience")
+    @classmethod
+    def _goes_with_issuer(cls, audience: str | None, info: ValidationInfo) -> str | None:
+        if (audience is None) != (info.data.get("jwt_issuer") is None):
+            raise ValueError("it and HEADWATER_JWT_ISSUER must be set together")
+        return audience
 
 
 def load_settings() -> Settings:

@@ -13,6 +13,7 @@ from headwater.api.context import Info
 from headwater.api.fields import After, AsOf, First, Limit, argument, attribute, field, maybe
 from headwater.api.graph import HIDDEN_STEPS, Derivation, derivations_of
 from headwater.api.impact import Impact, impact_of
+from headwater.api.markings import reasons_field, unmarked_field
 from headwater.api.node import Node
 from headwater.model import records
 from headwater.model.lineage import Direction, Flow
@@ -86,6 +87,8 @@ class Column(Node):
     data_type: str | None = attribute("Its type, where SQL or the source declared one.")
     dropped_at: datetime | None = attribute("Set once its dataset no longer has it: its readers are broken.")
     markings: list[str] = attribute("The clearances that its values need: its own, and those it inherits.")
+    marking_reasons = reasons_field()
+    unmarked = unmarked_field()
     impact = field(Impact, "All that a change to it affects, through filters and joins too.")(impact_of)
 
     @field(refs.Dataset, "The dataset that it belongs to.")

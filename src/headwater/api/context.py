@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import strawberry
 
+from headwater.api.budget import Budget
 from headwater.reading.reader import Reader
 from headwater.writing.writer import Writer
 
@@ -16,6 +17,11 @@ class Context:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self.reader = self._new_reader()
+        self.budget = Budget(writer.settings, lambda until: self.reader.rounds.hold(until))
+
+    def spend(self, objects: int) -> None:
+        """Count objects of the response. Raises LimitError past their limit, or past the time limit."""
+        self.budget.spend(objects)
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[Writer]:

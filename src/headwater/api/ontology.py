@@ -11,6 +11,7 @@ from headwater.api.assets import Asset, Name, This
 from headwater.api.connections import ObjectConnection, ObjectTypeConnection, ProjectionRunConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field
+from headwater.api.markings import reasons_field, unmarked_field
 from headwater.api.node import Node
 from headwater.api.scalars import BigInt
 from headwater.model import ontology, records
@@ -36,6 +37,8 @@ class Property(Node):
     data_type: PropertyType = attribute("What its cells are converted to.")
     telemetry: bool = attribute("Whether it holds the latest of a series of points, and cannot be edited.")
     markings: list[str] = attribute("The clearances that its values need: its own, and those it inherits.")
+    marking_reasons = reasons_field()
+    unmarked = unmarked_field()
     object_type = field(refs.ObjectType, "The type that it belongs to.")(object_type_of)
 
     @field(list[refs.Column], "The columns that are mapped to it.")

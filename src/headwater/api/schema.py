@@ -7,7 +7,20 @@ import strawberry
 from strawberry.schema.config import StrawberryConfig
 from strawberry.tools import merge_types
 
-from headwater.api import assets, datasets, edits, explanations, node, objects, ontology, runs, sql, viewer
+from headwater.api import (
+    access,
+    assets,
+    datasets,
+    edits,
+    explanations,
+    markings,
+    node,
+    objects,
+    ontology,
+    runs,
+    sql,
+    viewer,
+)
 from headwater.api.estate import EstateQuery
 from headwater.api.scalars import SCALARS
 from headwater.api.subscriptions import Subscription
@@ -20,6 +33,7 @@ _QUERIES = (
     ontology.OntologyQuery,
     objects.ObjectQuery,
     sql.SqlQuery,
+    access.AccessQuery,
     EstateQuery,
 )
 
@@ -27,6 +41,8 @@ _MUTATIONS = (
     runs.SyncMutation,
     edits.EditMutation,
     sql.SqlMutation,
+    access.AccessMutation,
+    markings.MarkingMutation,
 )
 
 # Strawberry leaves out an interface's implementation that no field returns.

@@ -3,6 +3,7 @@
 import strawberry
 from strawberry import Parent
 
+from headwater.api import refs
 from headwater.api.context import Info
 from headwater.api.fields import attribute, field
 from headwater.model import access
@@ -25,6 +26,11 @@ class Viewer:
     @staticmethod
     def clearances(viewer: Parent[access.Viewer]) -> list[str]:
         return sorted(viewer.clearances)
+
+    @field(refs.Object | None, "Through a shared link, the one object that it opens.")
+    @staticmethod
+    def shared_object(viewer: Parent[access.Viewer], info: Info) -> object:
+        return info.context.reader.access.shared_object(viewer)
 
 
 @strawberry.type

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from headwater.cli import demo, explain, imports, query, serve, workspace
+from headwater.cli import demo, explain, groups, imports, prune, query, serve, tokens, workspace
 from headwater.cli.running import err
 from headwater.model.errors import HeadwaterError
 
@@ -19,9 +19,15 @@ app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(workspace.apply)
 app.command()(workspace.sync)
+app.command()(prune.prune)
 app.add_typer(imports.app, name="import")
 app.command()(query.query)
 app.command()(explain.explain)
+app.add_typer(tokens.app, name="token")
+app.add_typer(groups.principals, name="principal")
+app.add_typer(groups.app, name="group")
+app.command()(tokens.share)
+app.command()(tokens.unmark)
 app.command()(query.schema)
 
 

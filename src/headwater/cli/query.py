@@ -7,10 +7,12 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import run
+from headwater.cli.running import As, run
 from headwater.formats.text import decode_text, read_text
 from headwater.model.errors import HeadwaterError
+from headwater.model.nesting import check_nesting
 from headwater.model.tables import Json
+from headwater.settings import load_settings
 
 
 def query(
@@ -19,12 +21,13 @@ def query(
     ],
     variables: Annotated[str | None, typer.Option(metavar="JSON", help="An object of variables.")] = None,
     operation: Annotated[str | None, typer.Option(metavar="NAME", help="Which of several to run.")] = None,
+    acting_as: As = None,
 ) -> None:
     """Run a GraphQL query or mutation, and print the response."""
     from headwater.api.execution import Request, execute
 
     request = Request(_text_of(document), _variables(variables), operation)
-    response = run(lambda writer: execute(writer, request))
+    response = run(lambda writer: execute(writer, request), acting_as)
     _print_bytes(json.dumps(response, indent=2, ensure_ascii=False) + "\n")
     if "errors" in response:
         raise HeadwaterError(response["errors"][0]["message"])
@@ -45,6 +48,7 @@ def _variables(text: str | None) -> dict[str, Json] | None:
         ) from None
     if not isinstance(variables, dict | None):
         raise HeadwaterError('--variables must be a JSON object. Write it as \'{"key": "42"}\'.')
+    check_nesting(variables, "--variables", load_settings().max_json_depth)
     return variables
 
 

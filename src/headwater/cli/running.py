@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from headwater.model.access import OWNER
+from headwater.reading.access import viewer_as
 from headwater.settings import load_settings
 from headwater.store.database import open_database
 from headwater.writing.writer import Writer
@@ -20,19 +21,23 @@ T = TypeVar("T")
 Namespace = Annotated[
     str | None, typer.Option("--namespace", metavar="NS", help="The namespace of the datasets.")
 ]
+As = Annotated[
+    str | None, typer.Option("--as", metavar="PRINCIPAL", help="See and do only what this principal may.")
+]
 
 # Users' names are printed as they are, never read as markup.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
-def run(command: Callable[[Writer], Awaitable[T]]) -> T:
-    """Run a command's work as the owner, with the database open."""
+def run(command: Callable[[Writer], Awaitable[T]], acting_as: str | None = None) -> T:
+    """Run a command's work with the database open, as the owner unless `acting_as` names a principal."""
 
     async def with_database() -> T:
         settings = load_settings()
         async with open_database(settings) as database:
-            return await command(Writer(database, OWNER, settings))
+            viewer = OWNER if acting_as is None else await viewer_as(database, acting_as)
+            return await command(Writer(database, viewer, settings))
 
     return asyncio.run(with_database())
 

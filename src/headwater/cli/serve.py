@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import out, run
+from headwater.cli.running import err, out, run
 from headwater.settings import load_settings
 from headwater.store.embedded import EmbeddedPostgres
 
@@ -14,7 +14,9 @@ Port = Annotated[int, typer.Option(metavar="N", help="The port to listen on. 0 t
 
 
 def serve(
-    host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(metavar="H", help="Beyond loopback, every request needs a token.")
+    ] = "127.0.0.1",
     port: Port = 8000,
     workers: Annotated[int, typer.Option(metavar="N", min=1, help="How many processes answer requests.")] = 1,
 ) -> None:
@@ -25,6 +27,10 @@ def serve(
     with holding_database():
         # Migrating here reports a database that cannot be used once, and without a worker's traceback.
         run(lambda _: asyncio.sleep(0))
+        if serving.is_exposed(listener):
+            err.print(
+                "Every request needs a token, from `headwater token create`. This is plain HTTP: put TLS in front."
+            )
         serving.serve(listener, workers, lambda address: out.print(f"Headwater is at {address}/graphql"))
 
 

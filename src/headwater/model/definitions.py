@@ -6,7 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
-from headwater.model.access import ACTIONS, RUNS, Patterns, Principal, Right, Viewer
+from headwater.model.access import ACTIONS, RUNS, Patterns, Principal, PrincipalType, Right, Viewer
+from headwater.model.addresses import check_header_name, check_header_value, check_path, check_url
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage import DatasetType
 from headwater.model.names import (
@@ -20,6 +21,7 @@ from headwater.model.names import (
 )
 from headwater.model.ontology import Cardinality, ConflictRule, ProjectionRole
 from headwater.model.records import CredentialType, SyncType
+from headwater.model.schedules import check_schedule, check_timezone
 from headwater.model.tables import DateOrder, PropertyType, ReadOptions
 
 
@@ -55,6 +57,9 @@ def _choice(choices: type[StrEnum]) -> BeforeValidator:
 Name = Annotated[str, _name(MAX_NAME_BYTES)]
 Namespace = Annotated[str, _name(MAX_NAMESPACE_BYTES)]
 Text = Annotated[str, AfterValidator(_storable)]
+Url = Annotated[Text, AfterValidator(check_url)]
+HeaderName = Annotated[str, AfterValidator(check_header_name)]
+HeaderValue = Annotated[str, AfterValidator(check_header_value)]
 Names = Annotated[
     tuple[Name, ...],
     BeforeValidator(lambda v: (v,) if isinstance(v, str) else v, json_schema_input_type=str | list[str]),
@@ -83,10 +88,48 @@ class CredentialSpec(AssetSpec):
     service: Name
     """What it connects to, for people: csv, postgres, stripe."""
     type: Annotated[CredentialType, _choice(CredentialType)]
-    schedule: Name | None = None
+    """How it reaches the source."""
+    schedule: Annotated[Name, AfterValidator(check_schedule)] | None = None
     """When its datasets are synced, as a cron expression."""
+    timezone: Annotated[Name, AfterValidator(check_timezone)] | None = None
+    """The schedule's zone, such as Europe/Lisbon. The default is UTC."""
     secret_env: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None
     """The name of the environment variable that holds the secret, never the secret itself."""
+    timeout: Annotated[float, Field(gt=0, le=86_400)] | None = None
+    """Seconds that the source may stay silent. The default is 30 for HTTP and 600 for a database."""
+    retries: Annotated[int, Field(ge=0, le=10)] = 3
+    """How often an HTTP request is repeated after a failure that may pass."""
+    url: Url | None = None
+    """The API's address. The secret goes to this origin alone."""
+    headers: dict[HeaderName, HeaderValue] = {}
+    """Further HTTP headers, which are stored as written and so hold no secret."""
+    other_origins: tuple[Url, ...] = ()
+    """Where else redirects and page links may lead. They get no secret."""
+    header: HeaderName | None = None
+    """The header that carries an API key. The default is Authorization, with the prefix Bearer."""
+    prefix: HeaderValue | None = None
+    """The word before the key in its header, such as Token."""
+    parameter: Name | None = None
+    """The query parameter that carries an API key, in place of a header."""
+    token_url: Url | None = None
+    """Where OAuth tokens are issued."""
+    client_id: Name | None = None
+    """The OAuth client, whose secret is in the variable."""
+    scopes: Names = ()
+    """The OAuth scopes to ask for."""
+    audience: Name | None = None
+    """The OAuth audience, where the token server wants one."""
+
+
+class PagingSpec(Spec):
+    """How a JSON page leads to the next."""
+
+    next: Name
+    """The dotted path to the next page's address or cursor. `-1` is an array's last item."""
+    parameter: Name | None = None
+    """The query parameter that takes the cursor."""
+    more: Name | None = None
+    """The dotted path to a flag that is false on the last page."""
 
 
 class ReadSpec(Spec):
@@ -120,12 +163,25 @@ class DatasetSpec(AssetSpec):
     file: Name | None = None
     """Its rows, relative to the workspace file."""
     table: Name | None = None
-    """Its table or view, with a database credential."""
+    """Its table or view as SQL names it, with a database credential."""
+    cursor: Name | None = None
+    """A column of the table that grows with each change, so that a sync reads only what is new."""
+    overlap: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
+    """How far behind the cursor to look for rows that committed late: seconds, or the column's own units."""
+    path: Annotated[Text, Field(min_length=1), AfterValidator(check_path)] | None = None
+    """Its address below the credential's, with any query."""
+    paging: PagingSpec | None = None
+    """Without it, a Link header or an evident address in the page is followed."""
     key: Names = ()
     """The column, or columns, that identify a row. UPDATE syncs need it."""
     sync: Annotated[SyncType, _choice(SyncType)] = SyncType.SNAPSHOT
     read: ReadSpec = ReadSpec()
     columns: dict[Name, ColumnSpec] = {}
+    """Settings of single columns."""
+
+    @property
+    def has_source(self) -> bool:
+        return bool(self.file or self.table or self.path)
 
 
 class SqlSpec(Spec):
@@ -245,6 +301,13 @@ class GrantSpec(Spec):
     actions: Names = ()
 
 
+class PrincipalSpec(Spec):
+    """Only needed for one that is not a user."""
+
+    name: Name
+    type: Annotated[PrincipalType, _choice(PrincipalType)] = PrincipalType.USER
+
+
 class GroupSpec(Spec):
     name: Name
     members: Names = ()
@@ -264,6 +327,7 @@ class Workspace(Spec):
     dashboards: tuple[DashboardSpec, ...] = ()
     ml_models: tuple[MlModelSpec, ...] = ()
     object_types: tuple[ObjectTypeSpec, ...] = ()
+    principals: tuple[PrincipalSpec, ...] = ()
     groups: tuple[GroupSpec, ...] = ()
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+UNEXPECTED = "Unexpected error. The server's log has more."
+
 
 class HeadwaterError(Exception):
     """Shown to the user as it is, with `code` as the GraphQL error's `extensions.code`."""

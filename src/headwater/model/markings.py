@@ -1,7 +1,7 @@
 """How markings flow down lineage."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -68,3 +68,34 @@ def spread(
 def version_markings(current: Iterable[str], lapsed: Mapping[str, int] | None, base_id: int) -> set[str]:
     """A column's markings in the versions from `base_id` to the next snapshot, whose rows may share cells."""
     return {*current, *(marking for marking, last in (lapsed or {}).items() if last >= base_id)}
+
+
+@dataclass(frozen=True, slots=True)
+class Trail:
+    """A shortest way by which a marking arrives."""
+
+    marking: str
+    holders: tuple[Holder, ...]
+    """From where it starts to the holder that was asked about."""
+    kept: bool
+    """It starts in stored rows that were written under it, not in a definition."""
+
+
+def trails(
+    start: Holder, states: Mapping[Holder, Marked], sources: Mapping[Holder, Iterable[Holder]]
+) -> Iterator[Trail]:
+    """One from each place that gives `start` one of its markings."""
+    for marking in sorted(states[start].current) if start in states else ():
+        towards: dict[Holder, Holder | None] = {start: None}
+        reached = [start]
+        for holder in reached:
+            state = states[holder]
+            if marking in state.own or marking in state.lapsed:
+                way = [holder]
+                while (step := towards[way[-1]]) is not None:
+                    way.append(step)
+                yield Trail(marking, tuple(way), marking not in state.own)
+            for source in sources.get(holder, ()):
+                if source not in towards and source in states and marking in states[source].current:
+                    towards[source] = holder
+                    reached.append(source)

@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from headwater.model.definitions import SECTION_OF, LinkSpec, ObjectTypeSpec, ProjectionSpec, Workspace
 from headwater.model.errors import HeadwaterError, suggest
 from headwater.model.ontology import ConflictRule, ProjectionRole
+from headwater.model.source_mistakes import credential_mistakes, dataset_mistakes
 from headwater.model.tables import PropertyType
 
 Place: TypeAlias = tuple[str | int, ...]
@@ -87,16 +88,17 @@ def _repeats(entries: Iterable[tuple[Place, object, str]]) -> Iterator[Mistake]:
 
 
 def _workspace_mistakes(workspace: Workspace) -> Iterator[Mistake]:
-    for section in (*SECTION_OF.values(), "groups"):
+    for section in (*SECTION_OF.values(), "principals", "groups"):
         yield from _repeats(
             ((section, index), (getattr(spec, "namespace", None), spec.name), spec.name)
             for index, spec in enumerate(getattr(workspace, section))
         )
     for index, dataset in enumerate(workspace.datasets):
-        if dataset.sync == "UPDATE" and not dataset.key:
-            yield Mistake(("datasets", index, "sync"), "An update sync matches rows by key. Add `key`.")
-        if dataset.file and dataset.table:
-            yield Mistake(("datasets", index, "table"), "A dataset has one source. Keep `file` or `table`.")
+        for setting, message in dataset_mistakes(dataset):
+            yield Mistake(("datasets", index, setting), message)
+    for index, credential in enumerate(workspace.credentials):
+        for setting, message in credential_mistakes(credential):
+            yield Mistake(("credentials", index, setting), message)
     for index, object_type in enumerate(workspace.object_types):
         for mistake in _type_mistakes(object_type):
             yield Mistake(("object_types", index, *mistake.place), mistake.message)

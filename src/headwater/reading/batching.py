@@ -36,6 +36,7 @@ class Rounds:
         self._waiting: list[Coroutine[Any, Any, None]] = []
         self._running: set[asyncio.Task[Any]] = set()
         self._driver: asyncio.Task[None] | None = None
+        self._held: asyncio.Task[None] | None = None
         self._loads = 0
         self._stopped = False
 
@@ -70,6 +71,10 @@ class Rounds:
     def find(self, question: Hashable) -> Any:
         return self._loaders.get(question)
 
+    def hold(self, until: asyncio.Task[None]) -> None:
+        """Start no round before this task ends: more loads for it are on their way."""
+        self._held = until
+
     def stop(self) -> None:
         """Fail every load from now on, and interrupt those that run."""
         self._stopped = True
@@ -84,6 +89,9 @@ class Rounds:
                     loads = self._loads
                     await asyncio.sleep(0)
                     quiet = quiet + 1 if loads == self._loads else 0
+                    if held := self._held:
+                        self._held, quiet = None, 0
+                        await asyncio.wait([held])
                 dispatches, self._waiting = self._waiting, []
                 for dispatch in dispatches:
                     await dispatch

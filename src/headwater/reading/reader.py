@@ -17,6 +17,7 @@ from headwater.reading.explanations import Explanations
 from headwater.reading.graph import Graphs
 from headwater.reading.impact import Impacts
 from headwater.reading.links import Links
+from headwater.reading.markings import Markings
 from headwater.reading.objects import Objects
 from headwater.reading.ontology import Ontology
 from headwater.reading.origins import Origins
@@ -52,6 +53,7 @@ class Reader:
     explanations = _subject(Explanations)
     analysis = _subject(Analysis)
     access = _subject(Access)
+    markings = _subject(Markings)
     diagrams = _subject(Diagrams)
 
     def __init__(self, database: Database, viewer: Viewer, settings: Settings) -> None:

@@ -1,17 +1,21 @@
 """The Starlette application."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Route, WebSocketRoute
 
 from headwater.api.schema import build_schema
 from headwater.model.errors import HeadwaterError
-from headwater.server import diagrams, graphql, pages
+from headwater.reading.feeds import Feeds
+from headwater.server import diagrams, graphql, pages, sockets
+from headwater.server.identity_provider import IdentityProvider
+from headwater.server.middleware import middleware_for
+from headwater.server.persisted import PersistedQueries
 from headwater.server.responses import error_response, json_response
 from headwater.settings import Settings, load_settings
 from headwater.store.database import open_database
@@ -28,14 +32,23 @@ def create_app(settings: Settings | None = None) -> Starlette:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
         build_schema()
-        async with open_database(chosen) as database:
-            yield {"database": database, "settings": chosen}
+        async with open_database(chosen) as database, aclosing(Feeds(database, chosen)) as feeds:
+            yield {
+                "database": database,
+                "settings": chosen,
+                "identity_provider": IdentityProvider(chosen),
+                "feeds": feeds,
+                "persisted_queries": PersistedQueries(chosen.persisted_query_bytes),
+            }
 
     routes = [
         Route("/graphql", graphql.endpoint, methods=["GET", "POST"]),
+        WebSocketRoute("/graphql", sockets.endpoint),
         Route("/api/lineage", diagrams.endpoint),
         Route("/healthz", _health),
         *pages.ROUTES,
     ]
     handlers: dict[Any, Any] = {HeadwaterError: error_response, 404: pages.unrouted}
-    return Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers)
+    return Starlette(
+        routes=routes, lifespan=lifespan, exception_handlers=handlers, middleware=middleware_for(chosen)
+    )

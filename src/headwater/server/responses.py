@@ -25,4 +25,8 @@ def error_response(_request: HTTPConnection, error: Exception) -> Response:
     """A HeadwaterError from any route, in the form of a GraphQL error."""
     code, status = getattr(error, "code", HeadwaterError.code), status_of(error)
     headers = {"WWW-Authenticate": 'Bearer realm="Headwater"'} if status == 401 else None
-    return json_response({"errors": [{"message": str(error), "extensions": {"code": code}}]}, status, headers)
+    return json_response(error_body(str(error), code), status, headers)
+
+
+def error_body(message: str, code: str) -> Json:
+    return {"errors": [{"message": message, "extensions": {"code": code}}]}

@@ -1,5 +1,6 @@
 """Listening, with one worker or several."""
 
+import os
 import socket
 from collections.abc import Callable
 
@@ -12,18 +13,20 @@ from headwater.server.authentication import is_loopback
 
 def listen(host: str, port: int) -> socket.socket:
     """Done before anything slow, so that a port in use is reported at once. Port 0 takes a free one."""
-    if not is_loopback(host):
-        raise HeadwaterError(f"Headwater serves only on loopback, and {host} is not. Use --host 127.0.0.1.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
         cause = getattr(error, "strerror", None) or error
         raise HeadwaterError(
-            f"Cannot listen on {host}:{port}: {cause}. Choose another with --port."
+            f"Cannot listen on {host}:{port}: {cause}. Choose another with --host or --port."
         ) from None
     listener.set_inheritable(True)
     return listener
+
+
+def is_exposed(listener: socket.socket) -> bool:
+    return not is_loopback(listener.getsockname()[0])
 
 
 def address_of(listener: socket.socket) -> str:
@@ -33,6 +36,8 @@ def address_of(listener: socket.socket) -> str:
 
 def serve(listener: socket.socket, workers: int, announce: Callable[[str], None]) -> None:
     """Until interrupted. Each worker reads its settings from the environment."""
+    if is_exposed(listener):
+        os.environ["HEADWATER_REQUIRE_TOKEN"] = "true"
     config = uvicorn.Config(
         "headwater.server.app:create_app",
         factory=True,
@@ -42,6 +47,8 @@ def serve(listener: socket.socket, workers: int, announce: Callable[[str], None]
         log_level="warning",
         proxy_headers=False,
         server_header=False,
+        # A message is read before its sender is known, so it gets less room than a body.
+        ws_max_size=2**20,
     )
     announce(address_of(listener))
     if workers == 1:

@@ -139,16 +139,28 @@ class Snapshot:
 
 
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[Record]", schema: str, embedded: EmbeddedPostgres | None) -> None:
+    def __init__(
+        self, pool: "asyncpg.Pool[Record]", url: str, schema: str, embedded: EmbeddedPostgres | None
+    ) -> None:
+        self.url = url
         self._pool = pool
         self._embedded = embedded
         # Set for each transaction, not each connection, so that a pooler may hand connections around.
         self._preamble = f'SET LOCAL search_path = "{schema}"; SET LOCAL jit = off'
+        self.schema = f'"{schema}"'
         self.statements = 0
         """How many have been run, BEGIN and COMMIT included."""
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self)
+
+    async def fetch_alone(self, statement: str, *arguments: object) -> list[Record]:
+        """In one round trip. With no transaction to set the search path, it must name `schema` itself."""
+        connection = await self._acquire()
+        try:
+            return await Transaction(self, connection).fetch(statement, *arguments)
+        finally:
+            await self._pool.release(connection)
 
     @asynccontextmanager
     async def transaction(self, mode: str = "ISOLATION LEVEL READ COMMITTED") -> AsyncIterator[Transaction]:
@@ -225,6 +237,6 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
         stack.callback(pool.terminate)
         async with pool.acquire() as connection:
             await migrate(connection, settings.database_schema)
-        yield Database(pool, settings.database_schema, embedded)
+        yield Database(pool, url, settings.database_schema, embedded)
         with suppress(TimeoutError):
             await asyncio.wait_for(pool.close(), 5)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from headwater.model.definitions import DatasetSpec, GroupSpec
+from headwater.model.definitions import CredentialSpec, DatasetSpec, GroupSpec
 from headwater.model.tables import Json
 from headwater.store.database import Sql, Transaction
 
@@ -41,11 +41,16 @@ async def dataset(sql: Sql, dataset_id: int) -> DatasetSpec | None:
     return DatasetSpec.model_validate(records[0][0]) if records else None
 
 
+async def credentials(sql: Sql) -> dict[str, CredentialSpec]:
+    return {each.name: CredentialSpec.model_validate(each.body) for each in await load(sql, ["credentials"])}
+
+
 async def groups_of(sql: Sql, member: str, named: Collection[str] = ()) -> list[GroupSpec]:
     """The groups that list a member, and those that are `named`."""
     records = await sql.fetch(
         """SELECT body FROM definition
-        WHERE section = 'groups' AND (body::jsonb -> 'members' ? $1 OR name = ANY ($2))""",
+        WHERE section = 'groups' AND (body::jsonb -> 'members' ? $1 OR name = ANY ($2)
+            OR name IN (SELECT group_name FROM membership WHERE principal = $1))""",
         member,
         list(named),
     )

@@ -1,9 +1,9 @@
 """What spreading markings reads and writes. The caller holds the graph lock."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from headwater.model.markings import Holder, Marked
-from headwater.store.database import Transaction
+from headwater.store.database import Sql, Transaction
 
 _CURRENT = "e.valid_to = 'infinity' AND e.leads_up AND e.leads_down"
 
@@ -33,8 +33,8 @@ async def downstream(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
     return [record[0] for record in records]
 
 
-async def holders(tx: Transaction, asset_ids: Collection[int]) -> dict[Holder, Marked]:
-    records = await tx.fetch(
+async def holders(sql: Sql, asset_ids: Collection[int]) -> dict[Holder, Marked]:
+    records = await sql.fetch(
         """SELECT c.id, c.own_markings, c.unmarked || a.unmarked, c.markings, c.lapsed_markings, v.id, v.base_id
         FROM asset_column c JOIN asset a ON a.id = c.asset_id
         LEFT JOIN sync_state s ON s.dataset_id = c.asset_id LEFT JOIN version v ON v.id = s.version_id
@@ -48,12 +48,12 @@ async def holders(tx: Transaction, asset_ids: Collection[int]) -> dict[Holder, M
     }
 
 
-async def flows_into(tx: Transaction, asset_ids: Collection[int]) -> list[tuple[Holder, Holder, list[str]]]:
+async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder, Holder, list[str]]]:
     """(source, target, the source's stored markings) for every way that a marking reaches these assets.
 
     An object type has no rows of its own: a property is marked only by the columns mapped to it.
     """
-    records = await tx.fetch(
+    records = await sql.fetch(
         f"""WITH step AS (
             SELECT d.id, d.target_id, d.columns_known, a.kind <> 'OBJECT_TYPE' AS has_rows
             FROM derivation d JOIN asset a ON a.id = d.target_id
@@ -85,4 +85,40 @@ async def save(tx: Transaction, changed: Mapping[Holder, tuple[frozenset[str], M
             {"id": holder, "markings": sorted(markings), "lapsed": lapsed or None}
             for holder, (markings, lapsed) in changed.items()
         ],
+    )
+
+
+async def marked_upstream(sql: Sql, column_ids: Collection[int]) -> list[int]:
+    """These columns' assets, and those upstream for as far as there are markings."""
+    records = await sql.fetch(
+        f"""WITH RECURSIVE reached (id) AS (
+            SELECT asset_id FROM asset_column WHERE id = ANY ($1) AND markings <> '{{}}'
+            UNION SELECT e.source_id FROM reached JOIN edge e ON e.target_id = reached.id AND {_CURRENT}
+            WHERE (SELECT markings <> '{{}}' FROM asset WHERE id = e.source_id) OR EXISTS (
+                SELECT FROM asset_column WHERE asset_id = e.source_id AND markings <> '{{}}' OFFSET 0))
+        SELECT id FROM reached""",
+        list(column_ids),
+    )
+    return [record[0] for record in records]
+
+
+async def unmarked(sql: Sql, column_ids: Sequence[int]) -> list[list[str]]:
+    records = await sql.fetch(
+        """SELECT c.id, c.unmarked || a.unmarked FROM asset_column c JOIN asset a ON a.id = c.asset_id
+        WHERE c.id = ANY ($1)""",
+        column_ids,
+    )
+    found = {record[0]: sorted(set(record[1])) for record in records}
+    return [found.get(each, []) for each in column_ids]
+
+
+async def set_unmarked(tx: Transaction, holder: Holder, marking: str, stopped: bool) -> bool:
+    """Whether that changed anything."""
+    change = "array_append" if stopped else "array_remove"
+    return bool(
+        await tx.execute(
+            f"""UPDATE {"asset_column" if holder > 0 else "asset"} SET unmarked = {change}(unmarked, $2::text)
+            WHERE id = $1 AND ($2 = ANY (unmarked)) <> $3""",
+            *(abs(holder), marking, stopped),
+        )
     )

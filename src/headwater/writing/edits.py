@@ -1,6 +1,6 @@
 """Edits of objects and links, and posted telemetry."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,8 +13,9 @@ from headwater.model.ontology import ActionRun, Commit, Object, ObjectType, Prop
 from headwater.model.paging import Window
 from headwater.model.tables import Json, PropertyType
 from headwater.model.values import entered_value
-from headwater.store import links, locks, objects, ontology
+from headwater.store import events, links, locks, objects, ontology
 from headwater.store.database import Transaction
+from headwater.store.events import Topic
 from headwater.store.objects import NewPoint
 from headwater.writing.writer import Writer
 
@@ -35,6 +36,10 @@ class _Editing:
     key: str
     stored: Object | None
     commit: Commit
+
+    async def announce(self, properties: Iterable[Property] = ()) -> None:
+        details = [self.commit.id, *(each.id for each in properties)]
+        await events.announce_object(self.tx, Topic.EDIT, self.type.id, self.key, details)
 
     def known(self) -> Object:
         if self.stored is None or not (self.stored.present or self.stored.deleted_in):
@@ -68,26 +73,42 @@ def _require_clearance(viewer: Viewer, markings: Sequence[str]) -> None:
         raise ForbiddenError("This needs a clearance that you lack. Ask an administrator for it.")
 
 
+async def _editable(tx: Transaction, viewer: Viewer, type_name: str, key: str) -> tuple[ObjectType, str]:
+    """The type, and the key as it is stored."""
+    # Editing shows what exists, so it takes both grants.
+    viewer.require(Right.EDIT, ontology.type_name(type_name))
+    viewer.require(Right.VIEW, ontology.type_name(type_name))
+    await locks.lock_definitions(tx)
+    object_type = (await ontology.by_names(tx, [type_name]))[0]
+    if object_type is None:
+        known = [name for name in await ontology.names(tx) if viewer.sees(ontology.type_name(name))]
+        raise NotFoundError(f"There is no object type {type_name!r}. {suggest(type_name, known)}")
+    _require_clearance(viewer, object_type.primary_key.markings)
+    stored_key = object_key(key, object_type.primary_key.data_type)
+    if stored_key is None:
+        whole = object_type.primary_key.data_type is PropertyType.INTEGER
+        rule = "a whole number" if whole else f"text of 1 to {MAX_KEY_BYTES} bytes without NUL"
+        raise HeadwaterError(f"The key of a {type_name} is {rule}. Correct `key`.")
+    return object_type, stored_key
+
+
+async def editable_object(
+    tx: Transaction, viewer: Viewer, type_name: str, key: str
+) -> tuple[ObjectType, Object]:
+    object_type, stored_key = await _editable(tx, viewer, type_name, key)
+    found = (await objects.by_keys(tx, [(object_type.id, stored_key)]))[0]
+    if found is None or not found.present:
+        raise _no_object(type_name, key)
+    return object_type, found
+
+
 @asynccontextmanager
 async def _editing(
     writer: Writer, type_name: str, key: str, action: ActionRun | None
 ) -> AsyncIterator[_Editing]:
     viewer = writer.viewer
-    # Editing shows what exists, so it takes both grants.
-    viewer.require(Right.EDIT, ontology.type_name(type_name))
-    viewer.require(Right.VIEW, ontology.type_name(type_name))
     async with writer.database.transaction() as tx:
-        await locks.lock_definitions(tx)
-        object_type = (await ontology.by_names(tx, [type_name]))[0]
-        if object_type is None:
-            known = [name for name in await ontology.names(tx) if viewer.sees(ontology.type_name(name))]
-            raise NotFoundError(f"There is no object type {type_name!r}. {suggest(type_name, known)}")
-        _require_clearance(viewer, object_type.primary_key.markings)
-        stored_key = object_key(key, object_type.primary_key.data_type)
-        if stored_key is None:
-            whole = object_type.primary_key.data_type is PropertyType.INTEGER
-            rule = "a whole number" if whole else f"text of 1 to {MAX_KEY_BYTES} bytes without NUL"
-            raise HeadwaterError(f"The key of a {type_name} is {rule}. Correct `key`.")
+        object_type, stored_key = await _editable(tx, viewer, type_name, key)
         await locks.lock_objects(tx, [object_type.id])
         stored = (await objects.by_keys(tx, [(object_type.id, stored_key)]))[0]
         commit = await objects.add_commit(tx, object_type.id, viewer.principal, action)
@@ -126,6 +147,10 @@ async def edit_object(
         await objects.save_edits(tx, editing.key, commit.id, edits, [properties[name].id for name in reset])
         if not (editing.stored and editing.stored.present) and (edits or not reset):
             await objects.mark(tx, editing.type.id, editing.key, created_in=commit.id, deleted_in=None)
+            # That it now exists is news to those who see none of these properties.
+            await editing.announce()
+        else:
+            await editing.announce(properties.values())
         return commit
 
 
@@ -139,6 +164,7 @@ async def set_deleted(
         await objects.mark(
             editing.tx, stored.type_id, stored.key, created_in=stored.created_in, deleted_in=deleted_in
         )
+        await editing.announce()
         return editing.commit
 
 
@@ -153,6 +179,7 @@ async def append_telemetry(
             for place, (at, value) in enumerate(points)
         ]
         await objects.add_points(editing.tx, new, editing.commit.id)
+        await editing.announce([prop])
         return editing.commit
 
 
@@ -188,4 +215,6 @@ async def edit_link(
             await links.save_edit(
                 tx, link_type.id, source.key, other, commit_id, linked=change is LinkChange.ADD
             )
+        for end in ((source.type_id, source.key), (link_type.target_id, other)):
+            await events.announce_object(tx, Topic.LINK, *end, [commit_id, source.type_id, link_type.id])
         return editing.commit

@@ -23,7 +23,7 @@ from headwater.writing.writer import Writer
 Key: TypeAlias = tuple[str, str, str]
 """A definition's section, namespace and name."""
 
-_SECTIONS = (*SECTION_OF.values(), "groups")
+_SECTIONS = (*SECTION_OF.values(), "principals", "groups")
 _KIND_OF = {section: kind for kind, section in SECTION_OF.items()}
 
 
@@ -115,8 +115,8 @@ async def _apply(change: Change, entries: Mapping[str, list[_Entry]], files: Fil
         gone[key[0]].append(key)
 
     for entry in entries["credentials"]:
-        await assets.define_credential(change, entry.spec, entry.before)
-    credentials = [each.name for each in await definitions.load(tx, ["credentials"])]
+        await assets.define_credential(change, entry.place, entry.spec, entry.before)
+    credentials = await definitions.credentials(tx)
     datasets = [
         await assets.define_dataset(change, entry.place, entry.spec, entry.before, credentials)
         for entry in entries["datasets"]

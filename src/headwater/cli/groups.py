@@ -1,0 +1,143 @@
+"""`group` and `principal`."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+import typer
+
+from headwater.cli.running import out, run
+from headwater.cli.tokens import print_table
+from headwater.model.access import PrincipalType, Right
+from headwater.writing.writer import Writer
+
+app = typer.Typer(help="Groups: their members, grants and clearances.", no_args_is_help=True)
+principals = typer.Typer(help="People, services and AIs.", no_args_is_help=True)
+
+Group = Annotated[str, typer.Argument(help="The group's name.")]
+Members = Annotated[list[str], typer.Argument(metavar="PRINCIPAL...", help="The principals' names.")]
+Remove = Annotated[bool, typer.Option("--remove", help="Take it away instead.")]
+
+
+def _show(change: Callable[[Writer], Awaitable[None]] | None = None, only: str | None = None) -> None:
+    """Make a change, and print the group as it then is."""
+    from headwater.reading.reader import Reader
+
+    async def work(writer: Writer) -> None:
+        if change:
+            await change(writer)
+        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
+            memberships = await reader.access.memberships()
+        for group, members in memberships:
+            if only in (None, group.name):
+                lists = {"members": members, "clearances": list(group.clearances)}
+                lists |= {
+                    f"{right} {what}": globs for right in Right for what, globs in getattr(group, right)
+                }
+                out.print(group.name, style="bold")
+                for label, values in lists.items():
+                    if values:
+                        out.print(f"  {label}: {', '.join(values)}")
+
+    run(work)
+
+
+@app.command("list")
+def list_groups() -> None:
+    """List the groups, with their members, grants and clearances."""
+    _show()
+
+
+@app.command()
+def create(group: Group) -> None:
+    """Make an empty group."""
+    from headwater.writing import groups
+
+    _show(lambda writer: groups.create_group(writer, group), group)
+
+
+@app.command()
+def delete(group: Group) -> None:
+    """Delete a group that no workspace file defines."""
+    from headwater.writing import groups
+
+    run(lambda writer: groups.delete_group(writer, group))
+    out.print(f"Deleted the group {group!r}.")
+
+
+@app.command()
+def add(group: Group, members: Members) -> None:
+    """Add members. Applying the group's workspace again keeps them."""
+    from headwater.writing import groups
+
+    _show(lambda writer: groups.add_members(writer, group, members), group)
+
+
+@app.command()
+def remove(group: Group, members: Members) -> None:
+    """Take members out of a group."""
+    from headwater.writing import groups
+
+    _show(lambda writer: groups.remove_members(writer, group, members), group)
+
+
+@app.command()
+def grant(
+    group: Group,
+    right: Annotated[Right, typer.Argument(help="What its members may do.", case_sensitive=False)],
+    subject: Annotated[str, typer.Argument(help="datasets, object_types, runs, or another key of a grant.")],
+    patterns: Annotated[
+        list[str], typer.Argument(metavar="PATTERN...", help="Globs over names. Quote them.")
+    ],
+    remove: Remove = False,
+) -> None:
+    """Grant a right, as in: grant analytics view datasets 'crm.*'."""
+    from headwater.writing import groups
+
+    key = subject.replace("-", "_")
+    _show(lambda writer: groups.set_grants(writer, group, right, key, patterns, held=not remove), group)
+
+
+@app.command()
+def clearance(
+    group: Group,
+    markings: Annotated[list[str], typer.Argument(metavar="MARKING...", help="Such as pii.")],
+    remove: Remove = False,
+) -> None:
+    """Let a group's members read values with these markings."""
+    from headwater.writing import groups
+
+    _show(lambda writer: groups.set_clearances(writer, group, markings, held=not remove), group)
+
+
+@principals.command("list")
+def list_principals() -> None:
+    """List the principals, with their types and groups."""
+    from headwater.reading.reader import Reader
+
+    async def work(writer: Writer) -> None:
+        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
+            accounts = await reader.access.accounts()
+        rows = (
+            (
+                each.principal.name,
+                each.principal.type.lower(),
+                "yes" if each.admin else "no",
+                ", ".join(each.groups),
+            )
+            for each in accounts
+        )
+        print_table(("NAME", "TYPE", "ADMIN", "GROUPS"), rows)
+
+    run(work)
+
+
+@principals.command("set")
+def set_type(
+    name: Annotated[str, typer.Argument(help="The principal's name.")],
+    principal_type: Annotated[PrincipalType, typer.Argument(metavar="user|service|ai", case_sensitive=False)],
+) -> None:
+    """Set a principal's type, which its commits record."""
+    from headwater.writing import groups
+
+    run(lambda writer: groups.define_principal(writer, name, principal_type))
+    out.print(f"{name!r} has the type {principal_type.lower()}.")

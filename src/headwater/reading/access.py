@@ -1,0 +1,75 @@
+"""Tokens, principals and groups, for those who manage them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from headwater.model.access import OWNER, Viewer
+from headwater.model.definitions import GroupSpec
+from headwater.model.errors import NotFoundError, suggest
+from headwater.model.ontology import Object
+from headwater.model.paging import Count, Page, Window
+from headwater.model.tokens import Account, Token
+from headwater.reading.batching import batched
+from headwater.reading.subject import Listing, Subject, listing_of
+from headwater.store import definitions, tokens
+from headwater.store.database import Database
+
+
+class Membership(NamedTuple):
+    group: GroupSpec
+    members: list[str]
+    """Those that its definition lists, and those added since."""
+
+
+async def viewer_as(database: Database, name: str) -> Viewer:
+    """Who a principal would be with the best of its tokens."""
+    async with database.transaction() as tx:
+        known = {each.principal.name: each for each in await tokens.accounts(tx)}
+    if name in known:
+        return await tokens.viewer_named(database, name, (), known[name].admin)
+    if name == OWNER.name:
+        return OWNER
+    raise NotFoundError(f"There is no principal {name!r}. {suggest(name, known)}")
+
+
+class Access(Subject):
+    def tokens(self, first: int, after: str | None) -> Listing[Token]:
+        """All for an administrator. For others, the shared links that they made."""
+        window = self.window(first, after, int)
+        if self.viewer.principal is None:
+            return listing_of([], window, _by_id)
+        maker = None if self.viewer.admin else self.viewer.name
+        return Listing(window, lambda: self._page(window, maker), lambda: self._count(maker), _by_id)
+
+    async def shared_object(self, holder: Token | Viewer) -> Object | None:
+        shared = holder.shared
+        return await self.reader.objects.by_id(shared.type_id, shared.object_id) if shared else None
+
+    async def accounts(self) -> list[Account]:
+        self.viewer.require_admin("list principals and groups")
+        return await tokens.accounts(self.sql)
+
+    async def memberships(self) -> list[Membership]:
+        accounts = await self.accounts()
+        return [
+            Membership(
+                GroupSpec.model_validate(each.body),
+                [a.principal.name for a in accounts if each.name in a.groups],
+            )
+            for each in await definitions.load(self.sql, ["groups"])
+        ]
+
+    async def account(self, name: str) -> Account | None:
+        return next((each for each in await self.accounts() if each.principal.name == name), None)
+
+    @batched
+    async def _page(self, windows: list[Window], maker: str | None) -> Sequence[Page[Token]]:
+        return [await tokens.page(self.sql, maker, window) for window in windows]
+
+    @batched
+    async def _count(self, makers: list[str | None]) -> Sequence[Count]:
+        return [Count(await tokens.count(self.sql, maker)) for maker in makers]
+
+
+def _by_id(token: Token) -> tuple[int]:
+    return (token.id,)

@@ -1,0 +1,105 @@
+"""What holds for every HTTP request, whatever its route."""
+
+import asyncio
+import logging
+
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from headwater.api.budget import too_slow
+from headwater.model.errors import UNEXPECTED
+from headwater.server.responses import error_body, json_response
+from headwater.settings import Settings
+
+_log = logging.getLogger("headwater")
+
+# An operation has the same limit, and gets this long to report it in GraphQL's own form.
+_GRACE_SECONDS = 1
+
+
+def middleware_for(settings: Settings) -> list[Middleware]:
+    """Outermost first, so that refusals carry the CORS headers too."""
+    guard = Middleware(Guard, settings=settings)
+    if not settings.cors_origins:
+        return [guard]
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=settings.cors_origins,
+        allow_methods=["*"],
+        allow_headers=["*"],
+        expose_headers=["Content-Disposition"],
+    )
+    return [cors, guard]
+
+
+class Guard:
+    """Ends a request that is abandoned or has not begun to answer in time, and masks unexpected errors."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._settings = settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        timeout = asyncio.timeout(self._settings.request_seconds + _GRACE_SECONDS)
+        exchange = _Exchange(receive, send, timeout)
+        try:
+            async with timeout:
+                listening = asyncio.create_task(exchange.listen())
+                try:
+                    return await self._app(scope, exchange.receive, exchange.send)
+                finally:
+                    listening.cancel()
+        except ClientDisconnect:
+            return None
+        except Exception as error:
+            if exchange.abandoned and timeout.expired():
+                return None
+            if exchange.answering:
+                raise
+            if timeout.expired():
+                refusal = too_slow(self._settings)
+                response = json_response(error_body(str(refusal), refusal.code), 503)
+            else:
+                _log.error("Unexpected error at %s %r", scope["method"], scope["path"], exc_info=error)
+                response = json_response(error_body(UNEXPECTED, "INTERNAL_SERVER_ERROR"), 500)
+        return await response(scope, receive, send)
+
+
+class _Exchange:
+    """A server only tells of a lost client when asked for the next message, so this keeps asking."""
+
+    def __init__(self, receive: Receive, send: Send, timeout: asyncio.Timeout) -> None:
+        self._receive, self._send, self._timeout = receive, send, timeout
+        self._messages: asyncio.Queue[Message] = asyncio.Queue(1)
+        self.answering = False
+        self.abandoned = False
+
+    async def listen(self) -> None:
+        while (message := await self._receive())["type"] != "http.disconnect":
+            await self._messages.put(message)
+        self.abandoned = True
+        # A streaming response listens for itself.
+        if not self.answering and not self._timeout.expired():
+            self._timeout.reschedule(0)
+        while True:
+            await self._messages.put(message)
+
+    async def receive(self) -> Message:
+        return await self._messages.get()
+
+    async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self.answering = True
+            if not self._timeout.expired():
+                self._timeout.reschedule(None)
+            message.setdefault("headers", [])
+            headers = MutableHeaders(scope=message)
+            headers.setdefault("X-Content-Type-Options", "nosniff")
+            # An answer depends on who asks, so nothing in between may keep it.
+            headers.setdefault("Cache-Control", "no-store")
+        await self._send(message)
