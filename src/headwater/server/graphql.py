@@ -1,20 +1,108 @@
 """GraphQL over HTTP."""
 
+import asyncio
+import gzip
+from time import monotonic
+
+from graphql import OperationType
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from headwater.api import execution
-from headwater.model.errors import HeadwaterError
+from headwater.model.errors import HeadwaterError, LimitError
+from headwater.model.tables import Json
 from headwater.server.authentication import writer_for
-from headwater.server.bodies import read_json
-from headwater.server.responses import json_response
+from headwater.server.bodies import parse_json, read_body, read_json
+from headwater.server.negotiation import GRAPHQL_RESPONSE, JSON, body_type, response_type, takes_gzip
+from headwater.server.operations import as_errors, operation_of
+from headwater.server.persisted import PersistedQueries, UnknownHashError
+from headwater.store.database import dump_json
+from headwater.writing.writer import Writer
+
+# A smaller response fits a packet or two anyway, and a larger one is too long a job for the event loop.
+_COMPRESS_FROM, _THREAD_FROM = 2048, 2**18
 
 
 async def endpoint(request: Request) -> Response:
+    posted = request.method == "POST"
+    accept = request.headers.get("accept", "")
+    if not posted and not request.query_params and "text/html" in accept:
+        return RedirectResponse("/playground")
     writer = await writer_for(request)
-    body = await read_json(request) if request.method == "POST" else {}
-    match body:
-        case {"query": str(query)} if isinstance(body.get("variables"), dict | None):
-            asked = execution.Request(query, body.get("variables"), body.get("operationName"))
-            return json_response(await execution.execute(writer, asked))
-    raise HeadwaterError('POST a JSON body such as {"query": "{ datasets { totalCount } }"}.')
+    media_type = response_type(accept)
+    body = await _from_body(request) if posted else _from_url(request)
+    persisted: PersistedQueries = request.state.persisted_queries
+    if isinstance(body, list):
+        return await _respond(request, await _run_batch(writer, body, persisted), 200, media_type)
+    try:
+        asked = operation_of(body, persisted)
+    except UnknownHashError as error:
+        return await _respond(request, as_errors(error), 200, media_type)
+    if not posted and await _is_mutation(writer, asked):
+        refusal = as_errors(HeadwaterError("A mutation cannot be sent with GET. Use POST."))
+        response = await _respond(request, refusal, 405, media_type)
+        response.headers["Allow"] = "POST"
+        return response
+    answer = await execution.execute(writer, asked)
+    # Clients that ask for plain JSON read errors only from a 200.
+    status = 400 if media_type == GRAPHQL_RESPONSE and "data" not in answer else 200
+    return await _respond(request, answer, status, media_type)
+
+
+async def _from_body(request: Request) -> Json:
+    if body_type(request.headers.get("content-type", "")) == JSON:
+        return await read_json(request)
+    try:
+        return {"query": (await read_body(request)).decode("utf-8-sig")}
+    except UnicodeDecodeError:
+        raise HeadwaterError("The body is not UTF-8. Encode it as that.") from None
+
+
+def _from_url(request: Request) -> Json:
+    given = request.query_params
+    return {name: given.get(name) or None for name in ("query", "operationName")} | {
+        name: parse_json(given.get(name) or "null", request.state.settings, f"`{name}`")
+        for name in ("variables", "extensions")
+    }
+
+
+async def _is_mutation(writer: Writer, asked: execution.Request) -> bool:
+    try:
+        return (await execution.prepared(asked, writer.settings))[1] is OperationType.MUTATION
+    except execution.RequestError:
+        return False
+
+
+async def _run_batch(writer: Writer, bodies: list[Json], persisted: PersistedQueries) -> list[Json]:
+    """In order, so that each operation sees the mutations before it, and a batch holds one connection."""
+    settings = writer.settings
+    if not bodies:
+        raise HeadwaterError("The batch is empty. Put an operation in it.")
+    if len(bodies) > settings.max_batch_operations:
+        raise LimitError(
+            f"The batch has {len(bodies)} operations, past the limit of {settings.max_batch_operations}. "
+            "Split it, or raise HEADWATER_MAX_BATCH_OPERATIONS."
+        )
+    deadline = monotonic() + settings.request_seconds
+    answers: list[Json] = []
+    for body in bodies:
+        try:
+            if monotonic() > deadline:
+                raise LimitError(
+                    f"The batch ran past the limit of {settings.request_seconds:g} s before this operation "
+                    "started. Send it again, or raise HEADWATER_REQUEST_SECONDS."
+                )
+            answers.append(await execution.execute(writer, operation_of(body, persisted)))
+        except HeadwaterError as error:
+            answers.append(as_errors(error))
+    return answers
+
+
+async def _respond(request: Request, answer: Json, status: int, media_type: str) -> Response:
+    content = dump_json(answer)
+    headers = {"Content-Type": f"{media_type}; charset=utf-8", "Cache-Control": "no-store"}
+    if len(content) >= _COMPRESS_FROM and takes_gzip(request.headers.get("accept-encoding", "")):
+        headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+        large = len(content) >= _THREAD_FROM
+        content = await asyncio.to_thread(gzip.compress, content, 1) if large else gzip.compress(content, 1)
+    return Response(content, status, headers)

@@ -11,6 +11,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from headwater.model.errors import NotFoundError
+from headwater.server.negotiation import takes_gzip
 from headwater.server.responses import error_response
 
 STATIC = Path(__file__).parent / "static"
@@ -75,7 +76,7 @@ async def _asset(request: Request) -> Response:
         "Vary": "Accept-Encoding",
         "X-Content-Type-Options": "nosniff",
     }
-    if compressed := "gzip" in request.headers.get("accept-encoding", ""):
+    if compressed := takes_gzip(request.headers.get("accept-encoding", "")):
         headers["Content-Encoding"] = "gzip"
     content = await run_in_threadpool(_content, path, compressed)
     return Response(content, 200, headers, _MEDIA_TYPES.get(path.suffix, "application/octet-stream"))
