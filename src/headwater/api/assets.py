@@ -87,6 +87,11 @@ class Credential(Asset):
     def sync_schedule(asset: This) -> object:
         return asset.detail("schedule")
 
+    @field(datetime | None, "When its schedule is next due. A running server then syncs its datasets.")
+    @staticmethod
+    def next_sync_at(asset: This, info: Info) -> Awaitable[datetime | None]:
+        return info.context.reader.definitions.next_sync_at(asset.name)
+
     @field(DatasetConnection, "The datasets that it fetches.")
     @staticmethod
     def datasets(asset: This, info: Info, first: First = 100, after: After = None) -> Listing[records.Asset]:

@@ -11,6 +11,7 @@ from headwater.api import (
     access,
     assets,
     datasets,
+    definitions,
     edits,
     explanations,
     markings,
@@ -33,6 +34,7 @@ _QUERIES = (
     ontology.OntologyQuery,
     objects.ObjectQuery,
     sql.SqlQuery,
+    definitions.DefinitionQuery,
     access.AccessQuery,
     EstateQuery,
 )
@@ -41,6 +43,7 @@ _MUTATIONS = (
     runs.SyncMutation,
     edits.EditMutation,
     sql.SqlMutation,
+    definitions.DefinitionMutation,
     access.AccessMutation,
     markings.MarkingMutation,
 )

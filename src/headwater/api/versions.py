@@ -105,7 +105,12 @@ class DatasetVersion(Node):
     def schema_changes(version: This, info: Info) -> Awaitable[list[records.SchemaChange]]:
         return info.context.reader.versions.schema_changes(version)
 
-    @field(RowConnection, "Its rows in the order written. Empty where they are not stored here.")
+    @field(datetime | None, "When its rows were dropped by `headwater prune`. Its record and lineage stay.")
+    @staticmethod
+    def pruned_at(version: This, info: Info) -> Awaitable[datetime | None]:
+        return info.context.reader.versions.pruned_at(version.id)
+
+    @field(RowConnection, "Its rows in the order written. Empty where they are stored elsewhere, or pruned.")
     @staticmethod
     def rows(version: This, info: Info, first: First = 100, after: After = None) -> Listing[records.Row]:
         return info.context.reader.versions.rows(version, first, after)

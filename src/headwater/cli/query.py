@@ -56,8 +56,16 @@ def schema(
     apollo: Annotated[
         bool, typer.Option("--apollo", help="Print Apollo's possibleTypes and typePolicies instead, as JSON.")
     ] = False,
+    workspace: Annotated[
+        bool, typer.Option("--workspace", help="Print the workspace file's JSON Schema instead, for editors.")
+    ] = False,
 ) -> None:
     """Print the GraphQL schema."""
+    if workspace:
+        from headwater.formats.workspace_schema import workspace_schema
+
+        _print_bytes(json.dumps(workspace_schema(), indent=2) + "\n")
+        return
     from headwater.api.apollo import cache_options
     from headwater.api.schema import print_schema
 

@@ -7,63 +7,18 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
 from headwater.model.access import ACTIONS, RUNS, Patterns, Principal, PrincipalType, Right, Viewer
-from headwater.model.addresses import check_header_name, check_header_value, check_path, check_url
-from headwater.model.errors import HeadwaterError
+from headwater.model.addresses import check_path
 from headwater.model.lineage import DatasetType
 from headwater.model.names import (
     DEFAULT_NAMESPACE,
-    MAX_NAME_BYTES,
-    MAX_NAMESPACE_BYTES,
     AssetKind,
     AssetName,
-    check_name,
-    is_storable,
 )
 from headwater.model.ontology import Cardinality, ConflictRule, ProjectionRole
 from headwater.model.records import CredentialType, SyncType
 from headwater.model.schedules import check_schedule, check_timezone
+from headwater.model.spec_values import HeaderName, HeaderValue, Name, Names, Namespace, Text, Url, choice
 from headwater.model.tables import DateOrder, PropertyType, ReadOptions
-
-
-def _name(limit: int) -> AfterValidator:
-    def check(text: str) -> str:
-        try:
-            return check_name(text, "name", limit)
-        except HeadwaterError as error:
-            raise ValueError(str(error)) from None
-
-    return AfterValidator(check)
-
-
-def _storable(text: str) -> str:
-    if not is_storable(text):
-        raise ValueError("Text cannot hold a NUL character or broken Unicode. Remove it.")
-    return text
-
-
-def _choice(choices: type[StrEnum]) -> BeforeValidator:
-    """Files spell an enum's values in lower case."""
-    by_word = {member.lower(): member for member in choices}
-
-    def read(value: object) -> StrEnum:
-        word = str(value).lower().replace("-", "_")
-        if word not in by_word:
-            raise ValueError(f"{value!r} is not a choice here. Use one of: {', '.join(by_word)}.")
-        return by_word[word]
-
-    return BeforeValidator(read, json_schema_input_type=Literal[tuple(by_word)])
-
-
-Name = Annotated[str, _name(MAX_NAME_BYTES)]
-Namespace = Annotated[str, _name(MAX_NAMESPACE_BYTES)]
-Text = Annotated[str, AfterValidator(_storable)]
-Url = Annotated[Text, AfterValidator(check_url)]
-HeaderName = Annotated[str, AfterValidator(check_header_name)]
-HeaderValue = Annotated[str, AfterValidator(check_header_value)]
-Names = Annotated[
-    tuple[Name, ...],
-    BeforeValidator(lambda v: (v,) if isinstance(v, str) else v, json_schema_input_type=str | list[str]),
-]
 
 
 class Spec(BaseModel):
@@ -74,8 +29,11 @@ class AssetSpec(Spec):
     kind: ClassVar[AssetKind]
 
     name: Name
+    """Its name."""
     description: Text | None = None
+    """What it is, for people."""
     tags: Names = ()
+    """Labels to find it by."""
 
     @property
     def identity(self) -> AssetName:
@@ -83,11 +41,13 @@ class AssetSpec(Spec):
 
 
 class CredentialSpec(AssetSpec):
+    """A way to reach a source, and when to."""
+
     kind = AssetKind.CREDENTIAL
 
     service: Name
     """What it connects to, for people: csv, postgres, stripe."""
-    type: Annotated[CredentialType, _choice(CredentialType)]
+    type: Annotated[CredentialType, choice(CredentialType)]
     """How it reaches the source."""
     schedule: Annotated[Name, AfterValidator(check_schedule)] | None = None
     """When its datasets are synced, as a cron expression."""
@@ -136,14 +96,21 @@ class ReadSpec(Spec):
     """How to read a dataset's rows. What is left out is found out from them."""
 
     format: Name | None = None
+    """csv, tsv, json, jsonl, xlsx or parquet."""
     delimiter: Text | None = None
+    """One character, or tab."""
     encoding: Name | None = None
+    """A codec, such as cp1251."""
     header_line: PositiveInt | None = None
+    """The header's line or row, from 1."""
     sheet: Name | None = None
+    """A workbook's sheet."""
     records: Name | None = None
     """The dotted path to the array of records in a JSON document."""
     decimal: Literal[".", ","] | None = None
-    dates: Annotated[DateOrder, _choice(DateOrder)] | None = None
+    """The decimal mark: a point or a comma."""
+    dates: Annotated[DateOrder, choice(DateOrder)] | None = None
+    """How to read a date such as 03/04/2026."""
 
     @property
     def options(self) -> ReadOptions:
@@ -151,17 +118,25 @@ class ReadSpec(Spec):
 
 
 class ColumnSpec(Spec):
+    """A dataset's column."""
+
     markings: Names = ()
+    """The clearances needed to see its values, here and downstream."""
 
 
 class DatasetSpec(AssetSpec):
+    """A dataset, and where its rows come from."""
+
     kind = AssetKind.DATASET
 
     namespace: Namespace = DEFAULT_NAMESPACE
-    type: Annotated[DatasetType, _choice(DatasetType)] | None = None
+    """The namespace that it is in."""
+    type: Annotated[DatasetType, choice(DatasetType)] | None = None
+    """What it is in its own store."""
     credential: Name | None = None
+    """The name of the credential that fetches it."""
     file: Name | None = None
-    """Its rows, relative to the workspace file."""
+    """Its rows: a path relative to the workspace file, or in a mutation a full path on the server."""
     table: Name | None = None
     """Its table or view as SQL names it, with a database credential."""
     cursor: Name | None = None
@@ -174,8 +149,10 @@ class DatasetSpec(AssetSpec):
     """Without it, a Link header or an evident address in the page is followed."""
     key: Names = ()
     """The column, or columns, that identify a row. UPDATE syncs need it."""
-    sync: Annotated[SyncType, _choice(SyncType)] = SyncType.SNAPSHOT
+    sync: Annotated[SyncType, choice(SyncType)] = SyncType.SNAPSHOT
+    """How its rows meet those already there."""
     read: ReadSpec = ReadSpec()
+    """How to read a file or an HTTP answer."""
     columns: dict[Name, ColumnSpec] = {}
     """Settings of single columns."""
 
@@ -185,22 +162,32 @@ class DatasetSpec(AssetSpec):
 
 
 class SqlSpec(Spec):
+    """SQL whose lineage is imported."""
+
     file: Name
     """A SQL file or a folder of them, relative to the workspace file."""
     dialect: Name | None = None
+    """A SQLGlot dialect. The default is PostgreSQL's."""
     namespace: Namespace = DEFAULT_NAMESPACE
+    """The namespace that its tables are in."""
 
 
 class InputSpec(Spec):
+    """A dataset that is read."""
+
     dataset: Name
+    """Its name."""
     namespace: Namespace | None = None
+    """Needed where several namespaces have the name."""
     columns: Names = ()
     """Those that are read. Without them, any change of the dataset may matter."""
 
 
 class ConsumerSpec(AssetSpec):
     namespace: Namespace = DEFAULT_NAMESPACE
+    """The namespace that it is in."""
     url: Text | None = None
+    """Where people find it."""
     reads: tuple[
         Annotated[
             InputSpec,
@@ -210,44 +197,70 @@ class ConsumerSpec(AssetSpec):
         ],
         ...,
     ] = ()
+    """The datasets that it reads."""
 
 
 class DashboardSpec(ConsumerSpec):
+    """A dashboard, and what it reads."""
+
     kind = AssetKind.DASHBOARD
 
 
 class MlModelSpec(ConsumerSpec):
+    """An ML model, and what it reads."""
+
     kind = AssetKind.ML_MODEL
 
 
 class PropertySpec(Spec):
-    type: Annotated[PropertyType, _choice(PropertyType)] = PropertyType.TEXT
+    """An object type's property."""
+
+    type: Annotated[PropertyType, choice(PropertyType)] = PropertyType.TEXT
+    """What its cells are converted to."""
     display_name: Name | None = None
+    """Its name for people."""
     telemetry: bool = False
+    """Whether it holds the latest of a series of points."""
     markings: Names = ()
+    """The clearances needed to see its values."""
 
 
 class ProjectionSpec(Spec):
+    """How a dataset's rows become objects' values."""
+
     name: Name
-    role: Annotated[ProjectionRole, _choice(ProjectionRole)] = ProjectionRole.BACKING
+    """Its name within the object type."""
+    role: Annotated[ProjectionRole, choice(ProjectionRole)] = ProjectionRole.BACKING
+    """What its rows give."""
     dataset: Name
+    """The dataset's name."""
     namespace: Namespace | None = None
+    """Needed where several namespaces have the name."""
     key_column: Annotated[Names, Field(min_length=1)]
+    """The column, or columns, with the object's key."""
     columns: dict[Name, Name] = {}
     """The column of each property."""
     time_column: Name | None = None
-    conflicts: Annotated[ConflictRule, _choice(ConflictRule)] = ConflictRule.EDITS_WIN
+    """The column with each row's time."""
+    conflicts: Annotated[ConflictRule, choice(ConflictRule)] = ConflictRule.EDITS_WIN
+    """Who wins between an edit and a row."""
 
 
 class LinkSpec(Spec):
     """Read from a foreign key (`projection`), a join table (`dataset`), or neither: then edits make it."""
 
     name: Name
+    """Its name within the object type."""
     target: Name
-    cardinality: Annotated[Cardinality, _choice(Cardinality)]
+    """The object type that it leads to."""
+    cardinality: Annotated[Cardinality, choice(Cardinality)]
+    """How many objects each end may have."""
     projection: Name | None = None
+    """The projection whose rows hold the foreign key."""
     dataset: Name | None = None
+    """The join table."""
     namespace: Namespace | None = None
+    """The join table's, where several namespaces have its name."""
     key_column: Names = ()
     """The join table's column with this object's key."""
     column: Names = ()
@@ -259,12 +272,18 @@ class LinkSpec(Spec):
 
 
 class ObjectTypeSpec(AssetSpec):
+    """A kind of object, and the rows that it is made from."""
+
     kind = AssetKind.OBJECT_TYPE
 
     primary_key: Name
+    """The property that identifies an object."""
     title: Name | None = None
+    """The property that names an object for people."""
     color: Text | None = None
+    """A CSS colour for diagrams."""
     icon: Text | None = None
+    """An icon's name for diagrams."""
     properties: dict[
         Name,
         Annotated[
@@ -274,8 +293,11 @@ class ObjectTypeSpec(AssetSpec):
             ),
         ],
     ]
+    """Its properties, the primary key among them."""
     projections: tuple[ProjectionSpec, ...] = ()
+    """Where several map one property, the last with a value wins."""
     links: tuple[LinkSpec, ...] = ()
+    """Its links to other objects."""
 
     def all_projections(self) -> Iterator[tuple[tuple[str, int], ProjectionSpec]]:
         """The declared projections and one for each join table, with the place that defines each."""
@@ -291,44 +313,82 @@ class GrantSpec(Spec):
     """Globs over a name, or over "namespace/name"."""
 
     credentials: Names = ()
+    """The credentials with these names."""
     datasets: Names = ()
+    """The datasets with these names."""
     pipelines: Names = ()
+    """The pipelines with these names."""
     dashboards: Names = ()
+    """The dashboards with these names."""
     ml_models: Names = ()
+    """The ML models with these names."""
     object_types: Names = ()
+    """The object types with these names, and their objects."""
     runs: Names = ()
     """The runs of the assets with these names."""
     actions: Names = ()
+    """The runs of the actions with these names."""
 
 
 class PrincipalSpec(Spec):
     """Only needed for one that is not a user."""
 
     name: Name
-    type: Annotated[PrincipalType, _choice(PrincipalType)] = PrincipalType.USER
+    """Its name."""
+    type: Annotated[PrincipalType, choice(PrincipalType)] = PrincipalType.USER
+    """Who or what it is."""
 
 
 class GroupSpec(Spec):
+    """Principals, and what they may do."""
+
     name: Name
+    """Its name."""
     members: Names = ()
+    """The names of its principals."""
     view: GrantSpec = GrantSpec()
+    """What they may see."""
     edit: GrantSpec = GrantSpec()
+    """Whose objects they may edit."""
     write: GrantSpec = GrantSpec()
+    """Whose rows and lineage they may write."""
     ingest: GrantSpec = GrantSpec()
+    """Whose telemetry they may post."""
     clearances: Names = ()
+    """The markings whose values they may see."""
 
 
 class Workspace(Spec):
+    """Definitions, by kind."""
+
     name: Name | None = None
     """Identifies the workspace wherever its file lies. Without it, the file's path does."""
     credentials: tuple[CredentialSpec, ...] = ()
+    """Ways to reach sources."""
     datasets: tuple[DatasetSpec, ...] = ()
+    """Datasets and their sources."""
     sql: tuple[SqlSpec, ...] = ()
+    """SQL whose lineage is imported."""
     dashboards: tuple[DashboardSpec, ...] = ()
+    """Dashboards and what they read."""
     ml_models: tuple[MlModelSpec, ...] = ()
+    """ML models and what they read."""
     object_types: tuple[ObjectTypeSpec, ...] = ()
+    """Kinds of object."""
     principals: tuple[PrincipalSpec, ...] = ()
+    """Those who are not users."""
     groups: tuple[GroupSpec, ...] = ()
+    """Who may do what."""
+
+
+class Section(StrEnum):
+    CREDENTIAL = "credentials"
+    DATASET = "datasets"
+    DASHBOARD = "dashboards"
+    ML_MODEL = "ml_models"
+    OBJECT_TYPE = "object_types"
+    PRINCIPAL = "principals"
+    GROUP = "groups"
 
 
 SECTION_OF: Mapping[AssetKind, str] = {

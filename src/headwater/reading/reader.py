@@ -13,6 +13,7 @@ from headwater.reading.column_graph import ColumnGraphs
 from headwater.reading.columns import Columns
 from headwater.reading.diagrams import Diagrams
 from headwater.reading.estate import Estate
+from headwater.reading.definitions import Definitions
 from headwater.reading.explanations import Explanations
 from headwater.reading.graph import Graphs
 from headwater.reading.impact import Impacts
@@ -52,6 +53,7 @@ class Reader:
     links = _subject(Links)
     explanations = _subject(Explanations)
     analysis = _subject(Analysis)
+    definitions = _subject(Definitions)
     access = _subject(Access)
     markings = _subject(Markings)
     diagrams = _subject(Diagrams)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from headwater.model.graphs import bridges, cut_off
@@ -11,7 +12,7 @@ from headwater.model.records import Row, Run, SchemaChange, Version, schema_chan
 from headwater.model.tables import Cells
 from headwater.reading.batching import batched
 from headwater.reading.subject import Listing, Subject, gathered, listing_of
-from headwater.store import assets, rows, versions
+from headwater.store import assets, pruning, rows, versions
 
 MAX_DEPTH = 20
 MAX_VERSIONS = 100
@@ -65,13 +66,18 @@ class Versions(Subject):
         before = await self.numbered((version.dataset_id, version.number - 1))
         return schema_changes(before.schema, version.schema) if before else []
 
+    @batched
+    async def pruned_at(self, ids: list[int]) -> Sequence[datetime | None]:
+        """Of a version that the viewer sees."""
+        return await pruning.pruned_at(self.sql, ids)
+
     def rows(self, version: Version, first: int, after: str | None) -> Listing[Row]:
         window = self.window(first, after, int, int)
         if version.base_id is None:
             return listing_of([], window, _row_place)
 
         async def count() -> Count:
-            return Count(version.row_count or 0)
+            return Count(0 if await self.pruned_at(version.id) else version.row_count or 0)
 
         return Listing(window, lambda: self._rows(version.id, window), count, _row_place)
 

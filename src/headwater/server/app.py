@@ -10,6 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 
 from headwater.api.schema import build_schema
+from headwater.model.access import OWNER
 from headwater.model.errors import HeadwaterError
 from headwater.reading.feeds import Feeds
 from headwater.server import diagrams, graphql, pages, sockets
@@ -19,6 +20,8 @@ from headwater.server.persisted import PersistedQueries
 from headwater.server.responses import error_response, json_response
 from headwater.settings import Settings, load_settings
 from headwater.store.database import open_database
+from headwater.writing.scheduling import scheduling
+from headwater.writing.writer import Writer
 
 
 async def _health(request: Request) -> Response:
@@ -32,7 +35,11 @@ def create_app(settings: Settings | None = None) -> Starlette:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
         build_schema()
-        async with open_database(chosen) as database, aclosing(Feeds(database, chosen)) as feeds:
+        async with (
+            open_database(chosen) as database,
+            aclosing(Feeds(database, chosen)) as feeds,
+            scheduling(Writer(database, OWNER, chosen)),
+        ):
             yield {
                 "database": database,
                 "settings": chosen,

@@ -191,10 +191,14 @@ async def _next_mark(
         raise DataError(f"`overlap` needs a cursor of times or numbers, not {cursor.data_type}. Remove it.")
     if overlap:
         value += f" - {overlap!r}" + (" * interval '1 second'" if cursor.category == "D" else "")
-    finite = f"isfinite(t.{cursor.quoted})" if cursor.data_type.startswith(("timestamp", "date")) else "true"
+    usable = f"t.{cursor.quoted} IS NOT NULL"
+    if cursor.data_type.startswith(("timestamp", "date")):
+        # One row dated in the future would hide all changes until then. No zone is over 14 hours ahead.
+        ahead = "0" if cursor.data_type.endswith(" with time zone") else "14"
+        usable = f"t.{cursor.quoted} <= statement_timestamp() + interval '{ahead} hours'"
     mark: str | None = await connection.fetchval(
         f"""SELECT greatest($1::text::{cursor.data_type}, (
-            SELECT ({value})::{cursor.data_type} FROM {relation} t WHERE t.{cursor.quoted} IS NOT NULL AND {finite}
+            SELECT ({value})::{cursor.data_type} FROM {relation} t WHERE {usable}
             ORDER BY t.{cursor.quoted} DESC LIMIT 1))::text""",
         since,
     )

@@ -170,7 +170,7 @@ async def page(sql: Sql, version_ids: Sequence[int], window: Window) -> list[Pag
                   AND index > CASE WHEN w.id = $2 THEN $3::bigint ELSE -1 END AND coalesce(replaced_in > p.id, true)
                 ORDER BY index LIMIT $4
             ) r ORDER BY w.id, r.index LIMIT $4) r
-        WHERE p.id = ANY ($1)""",
+        WHERE p.id = ANY ($1) AND p.pruned_at IS NULL""",
         version_ids,
         *(window.after or (0, 0)),
         window.first + 1,

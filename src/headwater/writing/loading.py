@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from headwater.model.bookmarks import Bookmark
 from headwater.model.errors import DataError
 from headwater.model.lineage import SchemaField
 from headwater.model.names import check_name
@@ -12,6 +13,7 @@ from headwater.model.row_checks import RowChecks, require_columns
 from headwater.model.tables import Batch, ReadOptions
 from headwater.store import (
     asset_writes,
+    bookmarks,
     column_writes,
     columns,
     definitions,
@@ -45,6 +47,8 @@ class Plan:
     expected: Sequence[str]
     """The names that headers are matched to."""
     state: SyncState | None
+    bookmark: Bookmark | None
+    """Where the standing rows end in their source."""
 
     @property
     def standing(self) -> SyncState | None:
@@ -58,6 +62,8 @@ class Feed:
     always_new: bool = False
     """Make a version even where the rows are those of the last sync."""
     source_digest: str | None = None
+    bookmark: Callable[[], Bookmark] | None = None
+    """Of a source with a cursor, once its rows are read."""
 
 
 class _UnchangedError(Exception):
@@ -80,7 +86,9 @@ async def load(
                 rows_digest = digest(
                     [intake.digest, intake.last.columns, sync_type, plan.key_columns, plan.options]
                 )
-                same = plan.state and plan.state.rows_digest == rows_digest
+                # What a cursor appends is new, even where it equals what it appended last.
+                appends = feed.bookmark and sync_type is SyncType.APPEND
+                same = plan.state and plan.state.rows_digest == rows_digest and not appends
                 if not feed.always_new and (same or (plan.standing and not intake.read)):
                     raise _UnchangedError
         except _UnchangedError:
@@ -91,6 +99,10 @@ async def load(
         else:
             await _commit_version(tx, writer, dataset, version_id, run_id, plan, checks, intake, rows_digest)
             unchanged = False
+        if feed.bookmark:
+            await bookmarks.save(tx, dataset.id, feed.bookmark())
+        elif sync_type is SyncType.SNAPSHOT:
+            await bookmarks.delete(tx, dataset.id)
         await sync_state.note_fresh(tx, dataset.id, feed.source_digest)
         return await runs.end(
             tx,
@@ -113,7 +125,9 @@ async def _plan(tx: Transaction, dataset: Asset, sync_type: SyncType) -> tuple[P
     checks = RowChecks(dataset.id, await ontology.reading(tx, dataset.id), options, settled)
     known = [column.name for column in (await columns.of_assets(tx, [dataset.id], PRESENT))[0]]
     expected = list(dict.fromkeys([*key_columns, *checks.columns, *(spec.columns if spec else ()), *known]))
-    return Plan(sync_type, options, key_columns, expected, state), checks
+    resumes = spec and spec.cursor and sync_type is not SyncType.SNAPSHOT
+    bookmark = await bookmarks.load(tx, dataset.id) if resumes else None
+    return Plan(sync_type, options, key_columns, expected, state, bookmark), checks
 
 
 async def _commit_version(

@@ -1,23 +1,26 @@
 """Starting a sync, and recording how it ended."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from headwater.formats.tables import batch_records
 from headwater.model.access import Right
-from headwater.model.definitions import DatasetSpec
 from headwater.model.errors import DataError, HeadwaterError, NotFoundError, UnavailableError, suggest
 from headwater.model.names import DEFAULT_NAMESPACE, AssetKind, check_asset_name, dataset_name
 from headwater.model.records import Asset, Run, SyncType
 from headwater.model.tables import Json
 from headwater.sources.files import file_batches, in_thread
 from headwater.store import asset_writes, assets, definitions, locks, runs
+from headwater.writing import sourcing
 from headwater.writing.intake import OnRows
 from headwater.writing.loading import Feed, load
 from headwater.writing.writer import Writer
+
+OnStart = Callable[[int], None]
+"""Called with the run's id, once others can see it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,21 +62,23 @@ async def sync_source(
     on_rows: OnRows | None = None,
     *,
     source_digest: str | None = None,
+    on_start: OnStart | None = None,
 ) -> Synced:
     """From the source that the dataset's definition names."""
     dataset = await _dataset(writer, name, namespace, create=False)
     async with writer.database.transaction() as tx:
         spec = await definitions.dataset(tx, dataset.id)
-    return await run_sync(writer, dataset, sync_type, _feed_of(name, spec, source_digest), on_rows)
-
-
-def _feed_of(name: str, spec: DatasetSpec | None, source_digest: str | None) -> Feed:
-    if spec is None or spec.file is None:
-        raise HeadwaterError(
-            f"Dataset {name!r} has no source. Name a file, or give it `file` in a workspace."
-        )
-    path = Path(spec.file)
-    return Feed(lambda plan: file_batches(path, plan.options, plan.expected), source_digest=source_digest)
+        if spec is None or not spec.has_source:
+            raise HeadwaterError(
+                f"Dataset {name!r} has no source. Name a file, or define it with `file`, `table` or `path`."
+            )
+        credential = (await definitions.credentials(tx)).get(spec.credential or "")
+    if source_digest is None:
+        # The sync itself records a file that cannot be read.
+        with suppress(DataError):
+            source_digest = await sourcing.source_digest(spec, credential)
+    feed = sourcing.feed_of(spec, credential, writer.settings, source_digest)
+    return await run_sync(writer, dataset, sync_type, feed, on_rows, on_start)
 
 
 async def _dataset(writer: Writer, name: str, namespace: str | None, *, create: bool) -> Asset:
@@ -93,7 +98,12 @@ async def _dataset(writer: Writer, name: str, namespace: str | None, *, create: 
 
 
 async def run_sync(
-    writer: Writer, dataset: Asset, sync_type: SyncType | None, feed: Feed, on_rows: OnRows | None = None
+    writer: Writer,
+    dataset: Asset,
+    sync_type: SyncType | None,
+    feed: Feed,
+    on_rows: OnRows | None = None,
+    on_start: OnStart | None = None,
 ) -> Synced:
     """The sync is visible while it runs. Bad rows or a failing source end it as ABORTED, with nothing changed."""
     writer.viewer.require(Right.WRITE, dataset)
@@ -103,6 +113,8 @@ async def run_sync(
             spec = await definitions.dataset(tx, dataset.id)
             sync_type = spec.sync if spec else SyncType.SNAPSHOT
         run_id = await runs.start_sync(tx, dataset.id, sync_type)
+    if on_start:
+        on_start(run_id)
     try:
         return Synced(dataset, await load(writer, dataset, run_id, sync_type, feed, on_rows))
     except HeadwaterError as error:

@@ -1,7 +1,7 @@
-"""Applying a workspace file: its definitions, then the syncs of the files that changed."""
+"""Applying a workspace file: its definitions, then the syncs of the sources that changed."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,11 +15,12 @@ from headwater.model.mistakes import DefinitionError, Mistake, refuse
 from headwater.model.names import AssetName
 from headwater.model.records import PRESENT
 from headwater.model.sql import Script
-from headwater.sources.files import file_digest, origin_of, peek_columns, read_scripts
-from headwater.store import asset_writes, columns, origins, sync_state
-from headwater.writing.binding import digest
+from headwater.sources.files import origin_of, peek_columns, read_scripts
+from headwater.store import asset_writes, columns, definitions, origins, sync_state
+from headwater.store.database import Sql
 from headwater.writing.defining.define import Defined, Files, define
 from headwater.writing.defining.object_types import columns_read
+from headwater.writing.sourcing import source_digest
 from headwater.writing.writer import Writer
 
 
@@ -35,7 +36,7 @@ class Due:
 class Applied:
     defined: Defined
     due: Sequence[Due]
-    """Inputs first, so that each version finds those that it was made from."""
+    """Inputs first."""
 
 
 async def apply_definitions(writer: Writer, path: Path, *, allow_drop: bool = False) -> Applied:
@@ -119,17 +120,22 @@ def _read_files(workspace: Workspace, known: Mapping[AssetName, list[str]]) -> F
 
 
 async def _due(writer: Writer, workspace: Workspace) -> list[Due]:
-    sourced = [spec for spec in workspace.datasets if spec.file]
+    sourced = [spec for spec in workspace.datasets if spec.has_source]
     due: dict[int, Due] = {}
     async with writer.database.transaction() as tx:
         found = await asset_writes.find(tx, [spec.identity for spec in sourced])
+        credentials = await definitions.credentials(tx)
         for spec in sourced:
-            content = await asyncio.to_thread(file_digest, Path(spec.file or ""))
-            source_digest = digest([content, spec.key, spec.read.options])
+            current = await source_digest(spec, credentials.get(spec.credential or ""))
             state = await sync_state.load(tx, found[spec.identity].id)
-            if state is None or state.source_digest != source_digest:
-                due[found[spec.identity].id] = Due(spec, source_digest)
-        starts = [(dataset_id, 0) for dataset_id in due]
-        ancestry = await origins.dataset_ancestry(tx, starts, PRESENT)
+            if state is None or state.source_digest != current:
+                due[found[spec.identity].id] = Due(spec, current)
+        return [due[dataset_id] for dataset_id in await inputs_first(tx, due)]
+
+
+async def inputs_first(sql: Sql, dataset_ids: Collection[int]) -> list[int]:
+    """The order to sync in, so that each version finds those that it was made from."""
+    starts = [(dataset_id, 0) for dataset_id in dataset_ids]
+    ancestry = await origins.dataset_ancestry(sql, starts, PRESENT)
     order = components(starts, {node: step.sources for node, step in ancestry.items()})
-    return [due[dataset_id] for component in order for dataset_id, _ in component if dataset_id in due]
+    return [each for component in order for each, _ in component if each in dataset_ids]

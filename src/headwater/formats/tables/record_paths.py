@@ -17,11 +17,15 @@ _ASIDES = {"errors", "error", "warnings", "links", "_links", "included", "meta",
 def records_at(document: Json, path: str | None) -> list[Json]:
     """The array at a dotted path, or without one the document's one evident array of records."""
     if path is None:
-        path = "" if isinstance(document, list) else choose_path(dict(_arrays(document, "", 0)))
+        path = evident_path(document)
     found = _follow(document, normal_path(path))
     if found is None:
         raise no_array_at(path)
     return found
+
+
+def evident_path(document: Json) -> str:
+    return "" if isinstance(document, list) else choose_path(dict(_arrays(document, "", 0)))
 
 
 def normal_path(path: str) -> str:

@@ -1,6 +1,6 @@
 """Definitions of credentials, datasets, dashboards and ML models."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
 from headwater.model.definitions import ConsumerSpec, CredentialSpec, DatasetSpec
 from headwater.model.errors import suggest
@@ -8,21 +8,46 @@ from headwater.model.lineage import Capture, ColumnFlow, DatasetType, Derivation
 from headwater.model.mistakes import Place
 from headwater.model.names import DEFAULT_NAMESPACE, AssetKind, AssetName
 from headwater.model.records import Asset
-from headwater.store import asset_writes, column_writes, derivations, ontology, sync_state, versions
+from headwater.model.schedules import next_time
+from headwater.model.source_mistakes import pairing_mistakes
+from headwater.store import (
+    asset_writes,
+    column_writes,
+    derivations,
+    ontology,
+    schedules,
+    sync_state,
+    versions,
+)
 from headwater.writing.binding import column_ids
 from headwater.writing.defining.change import Change, origin_for
 from headwater.writing.lineage import drop_assets
 from headwater.writing.markings import refresh_markings
 
 
-async def define_credential(change: Change, spec: CredentialSpec, before: CredentialSpec | None) -> None:
+async def define_credential(
+    change: Change, place: Place, spec: CredentialSpec, before: CredentialSpec | None
+) -> None:
     asset = await change.describe(spec, before)
     details = {"service": spec.service, "credential_type": spec.type, "schedule": spec.schedule}
     await asset_writes.configure(change.tx, asset.id, details)
+    if spec.schedule is None:
+        await schedules.delete(change.tx, spec.name)
+    elif before is None or (before.schedule, before.timezone) != (spec.schedule, spec.timezone):
+        next_at = next_time(spec.schedule, spec.timezone, change.at)
+        await schedules.save(change.tx, spec.name, spec.schedule, spec.timezone, next_at)
+    if before:
+        for dataset in await schedules.datasets_of(change.tx, spec.name):
+            for _, message in pairing_mistakes(dataset, spec):
+                change.mistake(place, message)
 
 
 async def define_dataset(
-    change: Change, place: Place, spec: DatasetSpec, before: DatasetSpec | None, credentials: Collection[str]
+    change: Change,
+    place: Place,
+    spec: DatasetSpec,
+    before: DatasetSpec | None,
+    credentials: Mapping[str, CredentialSpec],
 ) -> Asset:
     tx = change.tx
     asset = await change.describe(
@@ -31,8 +56,11 @@ async def define_dataset(
     if spec.credential is not None and spec.credential not in credentials:
         message = f"There is no credential {spec.credential!r}. {suggest(spec.credential, credentials)}"
         change.mistake((*place, "credential"), message)
-    elif spec.credential or (before and before.credential):
-        await _connect(change, asset, spec.credential)
+    else:
+        for setting, message in pairing_mistakes(spec, credentials.get(spec.credential or "")):
+            change.mistake((*place, setting), message)
+        if spec.credential or (before and before.credential):
+            await _connect(change, asset, spec.credential)
     # Knowing a new file's columns already lets the workspace's SQL be analysed exactly at the first try.
     if (header := change.headers.get(spec.identity)) and await sync_state.load(tx, asset.id) is None:
         change.reshaped |= await column_writes.replace(

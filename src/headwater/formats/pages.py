@@ -1,0 +1,85 @@
+"""What a page of a JSON API says besides its records: that the request failed, or that more follow."""
+
+from collections.abc import Iterator
+
+from headwater.formats.tables.columns import fold
+from headwater.model.definitions import PagingSpec
+from headwater.model.errors import DataError
+from headwater.model.tables import Json
+
+# Names are compared folded: without case and underscores.
+_WRAPPERS = {"links", "meta", "paging", "pagination", "pageinfo", "responsemetadata", "next", "info", "d"}
+_NEXT = {
+    *("next", "nexturl", "nextlink", "nextpage", "nextpageurl", "nextrecordsurl", "@odata.nextlink"),
+    *("nextcursor", "nexttoken", "nextpagetoken", "nextoffset", "continuationtoken"),
+}
+_MORE = {"hasmore", "hasnext", "hasnextpage", "more"}
+
+
+def reports_failure(page: dict[str, Json]) -> bool:
+    """Many APIs say so in a body that comes with status 200."""
+    said = {fold(key): value for key, value in page.items()}
+    return (
+        any(said.get(key) not in (None, False, "", "0", [], {}) for key in ("error", "errors", "errorcode"))
+        or any(said.get(key) is False for key in ("ok", "success"))
+        or str(said.get("status")).lower() in ("error", "fail", "failed", "failure")
+    )
+
+
+def next_page(page: Json, paging: PagingSpec | None) -> str | None:
+    """The next page's address, or with `paging.parameter` its cursor. None after the last.
+
+    A page that speaks of more without a way to them is an error, since a part would pass for the whole.
+    """
+    hints = list(_hints(page, ""))
+    flags = [value for name, _, value in hints if name in _MORE and isinstance(value, bool)]
+    if paging and paging.more:
+        flags = [_at(page, paging.more)]
+        if not isinstance(flags[0], bool):
+            raise DataError(f"The JSON has no true or false at {paging.more!r}. Correct `paging: {{more}}`.")
+    if flags and not any(flags):
+        return None
+    if paging and (value := _at(page, paging.next)) not in (None, "") and value is not False:
+        if isinstance(value, dict | list | bool) or not (paging.parameter or _is_address(value)):
+            raise DataError(
+                f"The JSON has no address at {paging.next!r}. Correct `paging: {{next}}`, or if a cursor "
+                "stands there, name the query parameter that takes it in `paging: {parameter}`."
+            )
+        return str(value)
+    leads = [(path, value) for name, path, value in hints if name in _NEXT and value]
+    if paging is None:
+        for _, value in leads:
+            link = value.get("href", value.get("link")) if isinstance(value, dict) else value
+            if _is_address(link):
+                return str(link)
+    if flags or leads:
+        raise DataError(
+            "The answer says that more pages follow. Say how to reach them in the dataset's "
+            "`paging: {next: ..., parameter: ...}`.",
+            cell=leads[0][0] if leads else None,
+        )
+    return None
+
+
+def _is_address(value: Json) -> bool:
+    return isinstance(value, str) and (value.startswith(("http://", "https://", "/")) or "?" in value)
+
+
+def _hints(value: Json, path: str) -> Iterator[tuple[str, str, Json]]:
+    """The folded name, dotted path and value of each member where APIs put their paging."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield fold(key), path + key, item
+            if fold(key) in _WRAPPERS:
+                yield from _hints(item, f"{path}{key}.")
+
+
+def _at(value: Json, path: str) -> Json:
+    """A key may itself hold dots, and `-1` is an array's last item."""
+    if isinstance(value, list):
+        value = {"0": value[0], "-1": value[-1]} if value else {}
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
+    return next((_at(value[key], path[len(key) + 1 :]) for key in value if path.startswith(f"{key}.")), None)

@@ -1,0 +1,173 @@
+"""Rows from an HTTP API, page after page."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from io import SEEK_END
+from tempfile import TemporaryFile
+from typing import BinaryIO, cast
+
+import httpx
+
+from headwater.formats.pages import next_page, reports_failure
+from headwater.formats.tables import batch_records, read_table, records_at
+from headwater.formats.tables.record_paths import SET_RECORDS, evident_path
+from headwater.formats.text import evident_encoding, find_encoding
+from headwater.model.definitions import CredentialSpec, DatasetSpec
+from headwater.model.errors import DataError
+from headwater.model.plain import EXACT_JSON, excerpt
+from headwater.model.tables import Batch, Json
+from headwater.sources.files import in_thread
+from headwater.sources.http_client import Client
+from headwater.sources.secrets import Secrets
+
+MAX_PARSED_BYTES = 64 << 20
+"""A larger answer is an export, not a page. It is streamed as a file is."""
+
+# The readers tell these apart more surely than servers label them.
+_FOUND_ANYWAY = (None, "utf-8", "utf8", "utf-16", "us-ascii", "iso-8859-1", "windows-1252")
+
+
+async def api_batches(
+    credential: CredentialSpec, dataset: DatasetSpec, expected: Sequence[str], max_pages: int
+) -> AsyncIterator[Batch]:
+    """At least one batch. Each page waits in a temporary file, so a retry repeats no row."""
+    try:
+        first = _first_url(credential, dataset)
+        async with (
+            aclosing(Client(credential)) as client,
+            aclosing(_batches(client, first, dataset, expected, max_pages)) as batches,
+        ):
+            async for batch in batches:
+                yield batch
+    except (httpx.InvalidURL, UnicodeError):
+        raise DataError("An address of the source, or one that it sent, is malformed. Check `url`.") from None
+
+
+def _first_url(credential: CredentialSpec, dataset: DatasetSpec) -> httpx.URL:
+    base, _, shared = (credential.url or "").partition("?")
+    path, _, own = (dataset.path or "").partition("?")
+    address = f"{base.rstrip('/')}/{path.lstrip('/')}" if path.strip("/") else base
+    query = "&".join(filter(None, (shared, own)))
+    return httpx.URL(f"{address}?{query}" if query else address)
+
+
+async def _batches(
+    client: Client, first: httpx.URL, dataset: DatasetSpec, expected: Sequence[str], max_pages: int
+) -> AsyncGenerator[Batch]:
+    table = _Table(dataset, expected, client.secrets)
+    url, visited = first, {first}
+    with TemporaryFile() as file:
+        while True:
+            try:
+                answered, response = await client.get(url, file)
+                async for batch in in_thread(table.read(cast(BinaryIO, file), response)):
+                    yield batch
+                following = _following(first, answered, response, table.page, dataset)
+            except DataError as error:
+                place = f"Page {len(visited)}: " if len(visited) > 1 else ""
+                cell = error.cell and client.secrets.mask(error.cell)
+                raise DataError(place + client.secrets.mask_json(str(error)), cell=cell) from None
+            if following is None:
+                return
+            if following in visited:
+                raise DataError(f"Page {len(visited)} leads back to an earlier page. Check `paging`.")
+            if len(visited) == max_pages:
+                raise DataError(
+                    f"The source has more than {max_pages:,} pages. Ask for larger ones in `path`, "
+                    "or raise HEADWATER_MAX_SOURCE_PAGES."
+                )
+            visited.add(url := following)
+
+
+def _following(
+    first: httpx.URL, answered: httpx.URL, response: httpx.Response, page: Json, dataset: DatasetSpec
+) -> httpx.URL | None:
+    paging = dataset.paging
+    if paging is None and "link" in response.headers:
+        for link in response.links.values():
+            if "next" in link.get("rel", "").lower().split():
+                return answered.join(link["url"])
+    if (lead := next_page(page, paging)) is None:
+        return None
+    return (
+        first.copy_set_param(paging.parameter, lead) if paging and paging.parameter else answered.join(lead)
+    )
+
+
+class _Table:
+    """Joins pages into one table."""
+
+    def __init__(self, dataset: DatasetSpec, expected: Sequence[str], secrets: Secrets) -> None:
+        self._options, self._expected, self._secrets = dataset.read.options, expected, secrets
+        self._columns: dict[str, None] = {}
+        self._lines = self._size = 0
+        self.page: Json = None
+        """The last page, if it was JSON."""
+
+    def read(self, file: BinaryIO, response: httpx.Response) -> Iterator[Batch]:
+        size = file.seek(0, SEEK_END)
+        options, charset = self._options, response.charset_encoding
+        if options.encoding is None and (charset and charset.lower()) not in _FOUND_ANYWAY:
+            options = replace(options, encoding=charset)
+        media = response.headers.get("Content-Type", "")
+        if options.format is None and ("ndjson" in media or "jsonl" in media):
+            options = replace(options, format="jsonl")
+        self.page = _parse(file, options.encoding) if size <= MAX_PARSED_BYTES else None
+        if isinstance(self.page, dict) and reports_failure(self.page):
+            raise DataError(
+                "The source answered with an error in place of records. Check `path` and the secret's rights.",
+                cell=excerpt(self._secrets.mask_json(self.page, 1)),
+            )
+        expected = list(dict.fromkeys([*self._expected, *self._columns]))
+        if self.page is None or (options.format or "").lower() in ("jsonl", "ndjson"):
+            batches = self._text_batches(read_table(file, "The answer", options, expected))
+        else:
+            batches = batch_records(self._records(), expected)
+        before = self._lines
+        for batch in map(self._secrets.mask_rows, batches):
+            self._columns.update(dict.fromkeys(batch.columns))
+            lines = [before + line for line in batch.lines]
+            self._lines = lines[-1] if lines else self._lines
+            yield replace(batch, columns=tuple(self._columns), lines=lines, bytes_read=self._size + size)
+        self._size += size
+
+    def _records(self) -> list[Json]:
+        if self._options.records is None:
+            path = evident_path(self.page)
+            if path and not records_at(self.page, path):
+                raise DataError(
+                    "The answer has no records, only an empty array that may be something else. If the "
+                    f"source can be empty, name that array in {SET_RECORDS}.",
+                    cell=excerpt(self._secrets.mask_json(self.page, 1)),
+                )
+            # Later pages must have their records in the same place.
+            self._options = replace(self._options, records=path)
+        return records_at(self.page, self._options.records)
+
+    def _text_batches(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """A line such as "Rate limit exceeded" reads as a header, and so does the first line of an apology."""
+        first = next(batches)
+        known = {*self._expected, *self._columns}
+        if known.isdisjoint(first.columns) and (not first.rows or (known and len(first.columns) == 1)):
+            raise DataError(
+                "The answer is a message, or a table with neither rows nor known columns. Check `path`.",
+                cell=excerpt(self._secrets.mask(", ".join(first.columns))),
+            )
+        yield first
+        yield from batches
+
+
+def _parse(file: BinaryIO, encoding: str | None) -> Json:
+    """The answer as one JSON object or array, or None: then the file readers take it, and word its faults."""
+    file.seek(0)
+    head = file.read(4096)
+    start = head.decode(evident_encoding(head, encoding) or "utf-8", "replace")
+    if not start.lstrip("\ufeff \t\r\n").startswith(("{", "[")):
+        return None
+    found = find_encoding(file, "The answer", encoding, "Name its encoding in `read: {encoding: ...}`.")
+    file.seek(0)
+    try:
+        return EXACT_JSON.decode(file.read().decode(found).lstrip("\ufeff"))
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,55 @@
+"""Reading a secret, and keeping it out of what is stored or shown."""
+
+import json
+import os
+from dataclasses import replace
+from urllib.parse import quote, quote_plus
+
+from headwater.model.definitions import CredentialSpec
+from headwater.model.errors import UnavailableError
+from headwater.model.tables import Batch, Json
+
+MASK = "[secret]"
+# A shorter secret may well be an ordinary word of the data.
+_MIN_MASKED_IN_ROWS = 12
+
+
+def secret_of(credential: CredentialSpec) -> str:
+    if secret := os.environ.get(credential.secret_env or "", "").strip():
+        return secret
+    # The variable is not named: people paste the secret itself into `secret_env`.
+    raise UnavailableError(
+        "The environment variable that the credential's `secret_env` names is not set. "
+        "Set it wherever Headwater runs this sync."
+    )
+
+
+class Secrets:
+    """All that one sync has sent to prove who it is, in each spelling that a source may echo."""
+
+    def __init__(self) -> None:
+        self._spellings: list[str] = []
+
+    def add(self, secret: str) -> None:
+        spellings = {secret, quote(secret, safe=""), quote(secret), quote_plus(secret), *self._spellings}
+        self._spellings = sorted(spellings, key=len, reverse=True)
+
+    def mask(self, text: str, shortest: int = 1) -> str:
+        for spelling in self._spellings:
+            if len(spelling) >= shortest:
+                text = text.replace(spelling, MASK)
+        return text
+
+    def mask_rows(self, batch: Batch) -> Batch:
+        """Records often hold links to themselves, key and all."""
+        text = json.dumps([batch.columns, batch.rows])
+        if not any(json.dumps(spelling)[1:-1] in text for spelling in self._spellings):
+            return batch
+        return replace(batch, columns=tuple(self.mask_json(batch.columns)), rows=self.mask_json(batch.rows))
+
+    def mask_json(self, value: Json, shortest: int = _MIN_MASKED_IN_ROWS) -> Json:
+        if isinstance(value, dict):
+            return {self.mask(key, shortest): self.mask_json(item, shortest) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.mask_json(item, shortest) for item in value]
+        return self.mask(value, shortest) if isinstance(value, str) else value
