@@ -2,24 +2,29 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 
 from headwater.analysis.dialects import check_dialect, rules_for
-from headwater.analysis.effects import Outcome, Parts
+from headwater.analysis.effects import Columns, Outcome, Parts
 from headwater.analysis.names import Names, Shelf, shelve
 from headwater.analysis.ordering import dependency_order
-from headwater.analysis.reports import Reporter
+from headwater.analysis.reports import MAX_PROBLEMS, Reporter
 from headwater.analysis.splitting import Kind, Piece, split
 from headwater.analysis.statements import analyze_piece
 from headwater.analysis.workers import Task, Workers
+from headwater.model.lineage import Capture, Derivation, Problem
+from headwater.model.names import AssetName
 from headwater.model.sql import Catalog, Script, SqlAnalysis
 
-__all__ = ["analyze_script", "analyze_scripts", "check_dialect"]
+__all__ = ["analyze_definition", "analyze_script", "analyze_scripts", "check_dialect"]
 
 # Less text than this is analysed in about the time that processes take to start.
 PARALLEL_CHARACTERS = 300_000
 # Each pass settles one more link of a chain of views written in reverse order.
 _MAX_PASSES = 100
+# Stands for the target of a bare query, whose real name need not be one that SQL can write.
+_DEFINED = "headwater_defined"
 
 
 def analyze_script(script: Script, catalog: Catalog) -> SqlAnalysis:
@@ -57,13 +62,39 @@ def analyze_scripts(
     analyses = []
     try:
         for index in order:
-            outcomes = _outcomes(scripts[index], pieces[index], stored, statement_seconds, pool, advance)
+            outcomes, defined = _outcomes(
+                scripts[index], pieces[index], stored, statement_seconds, pool, advance
+            )
+            stored.update(defined)
             placed = [(piece.at, outcome) for piece, outcome in zip(pieces[index], outcomes, strict=True)]
             analyses.append(Reporter(scripts[index], catalog.namespace).analysis(placed))
     finally:
         if pool:
             pool.close()
     return analyses
+
+
+def analyze_definition(
+    script: Script, target: AssetName, capture: Capture, stored: Shelf, seconds: float
+) -> tuple[Derivation, Columns]:
+    """How a bare query makes `target`, and the columns that it gives. The query may read the target."""
+    pieces = _pieces(script)
+    if not pieces or pieces[-1].kind is not Kind.STATEMENT:
+        problem = Problem("There is no query here. End the SQL with one.", file=script.origin)
+        return Derivation(capture, script.origin, target, (), problems=(problem,)), None
+    last, head = pieces[-1], f"CREATE VIEW {_DEFINED} AS "
+    pieces[-1] = replace(last, text=head + last.text, shift=last.shift - len(head))
+    outcomes = _outcomes(script, pieces, stored, seconds, None, lambda: None)[0]
+    placed = [(piece.at, outcome) for piece, outcome in zip(pieces, outcomes, strict=True)]
+    analysis = Reporter(script, target.namespace).analysis(placed)
+    report = analysis.report
+    facts = next((each for each in report.assets if each.name.name.casefold().endswith(_DEFINED)), None)
+    told = next((each for each in report.derivations if facts and each.target == facts.name), None)
+    told = told or Derivation(capture, script.origin, target, (), sql=script.sql)
+    problems = analysis.problems[:MAX_PROBLEMS]
+    known = told.columns_known and not problems
+    derivation = replace(told, capture=capture, target=target, problems=problems, columns_known=known)
+    return derivation, facts.columns if facts else None
 
 
 def _cores() -> int:
@@ -89,8 +120,8 @@ def _outcomes(
     seconds: float,
     pool: Workers | None,
     advance: Callable[[], None],
-) -> list[Outcome]:
-    """Analyse a script's pieces, and add what it defines to `stored`."""
+) -> tuple[list[Outcome], Shelf]:
+    """What each of a script's pieces does, and what the whole defines."""
     rules = rules_for(check_dialect(script.dialect))
     outcomes: dict[int, Outcome] = {}
     ahead: Shelf = {}
@@ -107,5 +138,4 @@ def _outcomes(
         if names.changed == ahead:
             break
         ahead = names.changed
-    stored.update(names.changed)
-    return list(outcomes.values())
+    return list(outcomes.values()), names.changed

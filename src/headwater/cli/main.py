@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from headwater.cli import demo, explain, groups, imports, prune, query, serve, tokens, workspace
+from headwater.cli import (
+    demo,
+    explain,
+    groups,
+    import_dbt,
+    import_postgres,
+    imports,
+    prune,
+    query,
+    serve,
+    tokens,
+    workspace,
+)
 from headwater.cli.running import err
 from headwater.model.errors import HeadwaterError
 
@@ -20,6 +32,8 @@ app.command()(serve.serve)
 app.command()(workspace.apply)
 app.command()(workspace.sync)
 app.command()(prune.prune)
+imports.app.command()(import_dbt.dbt)
+imports.app.command()(import_postgres.postgres)
 app.add_typer(imports.app, name="import")
 app.command()(query.query)
 app.command()(explain.explain)

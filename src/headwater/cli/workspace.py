@@ -14,6 +14,7 @@ from headwater.model.records import RunStatus, SyncType
 from headwater.writing.writer import Writer
 
 if TYPE_CHECKING:
+    from headwater.writing.defining.define import Defined
     from headwater.writing.syncs import Synced
 
 
@@ -43,17 +44,21 @@ async def apply_workspace(writer: Writer, file: Path, *, allow_drop: bool = Fals
     applied = await apply_definitions(writer, file, allow_drop=allow_drop)
     defined = applied.defined
     print_problems(defined.problems)
-    for verb, keys in (("Added", defined.added), ("Changed", defined.changed), ("Dropped", defined.dropped)):
-        if keys:
-            out.print(f"{verb} {plural(len(keys), 'definition')}{_named(keys)}")
+    print_defined(defined)
     if not (defined.added or defined.changed or defined.dropped or applied.due):
         out.print("Nothing to do: the definitions and sources are unchanged.")
     outcomes = []
     for due in applied.due:
         spec = due.spec
         start = partial(sync_source, writer, spec.name, spec.namespace, None, source_digest=due.source_digest)
-        outcomes.append(await _watch(spec.name, Path(spec.file) if spec.file else None, start))
+        outcomes.append(await watch_sync(spec.name, Path(spec.file) if spec.file else None, start))
     return all(outcomes)
+
+
+def print_defined(defined: "Defined") -> None:
+    for verb, keys in (("Added", defined.added), ("Changed", defined.changed), ("Dropped", defined.dropped)):
+        if keys:
+            out.print(f"{verb} {plural(len(keys), 'definition')}{_named(keys)}")
 
 
 def _named(keys: list[tuple[str, str, str]]) -> str:
@@ -78,14 +83,14 @@ def sync(
 
     def start(writer: Writer) -> Awaitable[bool]:
         if file is None:
-            return _watch(dataset, None, partial(sync_source, writer, dataset, namespace, sync_type))
-        return _watch(dataset, file, partial(sync_file, writer, dataset, namespace, file, sync_type))
+            return watch_sync(dataset, None, partial(sync_source, writer, dataset, namespace, sync_type))
+        return watch_sync(dataset, file, partial(sync_file, writer, dataset, namespace, file, sync_type))
 
     if not run(start):
         raise typer.Exit(1)
 
 
-async def _watch(
+async def watch_sync(
     name: str, file: Path | None, start: Callable[[Callable[[int, int], None]], Awaitable["Synced"]]
 ) -> bool:
     size = file.stat().st_size if file and file.is_file() else None

@@ -58,7 +58,7 @@ async def table_batches(
     `table` is written as in SQL. With an `increment`, only the rows that it has not seen.
     No error quotes any part of `url`.
     """
-    async with _connected(url, seconds) as connection:
+    async with connected(url, seconds) as connection:
         relation, columns = await _open(connection, table)
         names = tuple(name_columns([column.name for column in columns], expected, f"Table {table}"))
         key = sorted(
@@ -93,7 +93,7 @@ async def table_batches(
 
 
 @asynccontextmanager
-async def _connected(url: str, seconds: float) -> AsyncIterator[Any]:
+async def connected(url: str, seconds: float) -> AsyncIterator[Any]:
     try:
         if not url.startswith(("postgresql://", "postgres://")):
             raise ValueError

@@ -1,0 +1,86 @@
+"""What the catalog of a PostgreSQL database says."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    name: str
+    data_type: str
+    base_type: str
+    """The name in `pg_type`, seen through domains."""
+    formula: str | None
+    """Of a generated column."""
+    remote_name: str | None
+
+    @property
+    def quoted(self) -> str:
+        return '"{}"'.format(self.name.replace('"', '""'))
+
+
+@dataclass(frozen=True, slots=True)
+class ForeignKey:
+    name: str
+    columns: list[str]
+    target: str
+    target_columns: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    name: str
+    """`database.schema.table`, unquoted."""
+    schema: str
+    table: str
+    quoted: str
+    """Schema and table, as SQL writes them."""
+    comment: str | None
+    readable: bool
+    columns: tuple[Attribute, ...]
+    query: str | None
+    reads: list[tuple[str, str | None]]
+    """The relations and columns that the server knows a view to depend on."""
+    is_partition: bool
+    parents: list[str]
+    partition_key: list[str]
+    primary_key: list[str]
+    unique_keys: list[list[str]]
+    foreign_keys: tuple[ForeignKey, ...]
+    wrapper: str | None
+    options: Mapping[str, str]
+    """Those of a foreign table and its server that say where the rows are."""
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    """A function, procedure or trigger. Overloads share a name."""
+
+    name: str
+    definition: str
+    comment: str | None
+    search_path: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class SourceDatabase:
+    namespace: str
+    name: str
+    relations: tuple[Relation, ...]
+    routines: tuple[Routine, ...]
+    """Triggers first: they tell the functions that they run what NEW and OLD stand for."""
+
+    @property
+    def origin(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+def server_namespace(
+    host: str | None, port: str | None, scheme: str = "postgres", usual_port: int = 5432
+) -> str:
+    """OpenLineage's name for a server. Of several hosts the first stands for all, and a socket is localhost."""
+    host = (host or "").partition(",")[0].lower()
+    if not host or host.startswith(("/", "@")):
+        host = "localhost"
+    port = (port or "").partition(",")[0] or str(usual_port)
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"

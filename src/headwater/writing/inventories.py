@@ -1,0 +1,48 @@
+"""Storing a report that lists all the assets of its origin, such as a dbt project or a database."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from headwater.model.dbt import Compiled
+from headwater.model.lineage import Capture, Report
+from headwater.model.names import AssetKind, AssetName, check_asset_name
+from headwater.store import asset_writes, imported, locks
+from headwater.store.database import Transaction
+from headwater.writing.lineage import Recorded, record
+from headwater.writing.sql import analyze_again
+from headwater.writing.writer import Writer
+
+
+async def record_inventory(
+    tx: Transaction,
+    writer: Writer,
+    report: Report,
+    *,
+    retract: Collection[Capture],
+    drop: Collection[AssetKind],
+    compiled: Mapping[AssetName, Compiled] | None = None,
+) -> Recorded:
+    """Assets of the kinds in `drop` that the origin no longer lists are dropped.
+
+    Descriptions and tags that it no longer gives are taken back. Those that others gave stay.
+    """
+    listed = {check_asset_name(facts.name) for facts in report.assets}
+    at = await locks.lock_graph(tx)
+    before = await imported.facts(tx, report.origin)
+    stored = await asset_writes.find(tx, listed | before.keys())
+    assets = []
+    for facts in report.assets:
+        asset, old = stored.get(facts.name), before.get(facts.name)
+        if asset and old and facts.description is None and asset.description == old.description is not None:
+            await asset_writes.forget_description(tx, asset.id)
+        mine = {*(facts.tags or ()), *((old and old.tags) or ())}
+        tags = (*(facts.tags or ()), *(tag for tag in (asset.tags if asset else ()) if tag not in mine))
+        assets.append(replace(facts, tags=tags if mine else None))
+    # An old name can be an alias of an asset that is still listed.
+    alive = {stored[name].id for name in listed if name in stored}
+    gone = [name for name in before if name.kind in drop and name in stored and stored[name].id not in alive]
+    whole = replace(report, assets=tuple(assets), drops=tuple(gone))
+    recorded = await record(tx, [whole], at, writer.viewer, retract=retract)
+    await imported.replace(tx, report.origin, report.assets, compiled or {})
+    await analyze_again(tx, at, writer.settings, recorded.reshaped)
+    return recorded
