@@ -16,15 +16,20 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 P = ParamSpec("P")
 
-# graphql-core takes a turn or two for each level of objects that needs no load.
+# The executor takes a turn or two for each level of objects that needs no load.
 _QUIET_TURNS = 8
 
 
 class _Shared(asyncio.Future[V]):
-    """When a non-null field fails, graphql-core cancels its siblings. Others still wait for this future."""
+    """Cancelling one field that waits for it must not fail the others that do."""
 
     def cancel(self, msg: object = None) -> bool:
         return False
+
+    def set_exception(self, exception: type | BaseException, /) -> None:
+        super().set_exception(exception)
+        # Once a request has ended nobody looks, and asyncio would log each such future.
+        self.exception()
 
 
 class Rounds:
