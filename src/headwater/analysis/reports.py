@@ -245,6 +245,8 @@ class Reporter:
             self._inputs(whole),
             known,
             self._span(entry.at),
+            routine.name if routine else None,
+            tuple(sorted(place.name for place in inputs if place.kind is PlaceKind.ROUTINE)),
         )
         self._statements.append((entry.at, statement))
         target = routine if life is None or variable else None if passing else life.place

@@ -12,6 +12,7 @@ from headwater.cli import (
     import_dbt,
     import_postgres,
     imports,
+    interchange,
     prune,
     query,
     serve,
@@ -34,7 +35,10 @@ app.command()(workspace.sync)
 app.command()(prune.prune)
 imports.app.command()(import_dbt.dbt)
 imports.app.command()(import_postgres.postgres)
+imports.app.command()(interchange.openmetadata)
+imports.app.command()(interchange.sqlflow)
 app.add_typer(imports.app, name="import")
+app.command()(interchange.export)
 app.command()(query.query)
 app.command()(explain.explain)
 app.add_typer(tokens.app, name="token")

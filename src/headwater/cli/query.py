@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import As, run
+from headwater.cli.running import As, print_bytes, run
 from headwater.formats.text import decode_text, read_text
 from headwater.model.errors import HeadwaterError
 from headwater.model.nesting import check_nesting
@@ -28,7 +28,7 @@ def query(
 
     request = Request(_text_of(document), _variables(variables), operation)
     response = run(lambda writer: execute(writer, request), acting_as)
-    _print_bytes(json.dumps(response, indent=2, ensure_ascii=False) + "\n")
+    print_bytes(json.dumps(response, indent=2, ensure_ascii=False) + "\n")
     if "errors" in response:
         raise HeadwaterError(response["errors"][0]["message"])
 
@@ -64,15 +64,9 @@ def schema(
     if workspace:
         from headwater.formats.workspace_schema import workspace_schema
 
-        _print_bytes(json.dumps(workspace_schema(), indent=2) + "\n")
+        print_bytes(json.dumps(workspace_schema(), indent=2) + "\n")
         return
     from headwater.api.apollo import cache_options
     from headwater.api.schema import print_schema
 
-    _print_bytes(json.dumps(cache_options(), indent=2) + "\n" if apollo else print_schema())
-
-
-def _print_bytes(text: str) -> None:
-    """For programs: UTF-8 and plain line ends, whatever the terminal's are."""
-    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
-    sys.stdout.flush()
+    print_bytes(json.dumps(cache_options(), indent=2) + "\n" if apollo else print_schema())

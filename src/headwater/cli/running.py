@@ -42,6 +42,12 @@ def run(command: Callable[[Writer], Awaitable[T]], acting_as: str | None = None)
     return asyncio.run(with_database())
 
 
+def print_bytes(text: str) -> None:
+    """For programs: UTF-8 and plain line ends, whatever the terminal's are."""
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+    sys.stdout.flush()
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -39,6 +39,13 @@ class Flow(StrEnum):
 ROW_FLOWS = frozenset({Flow.JOIN, Flow.FILTER, Flow.GROUP_BY, Flow.SORT})
 
 
+def flow_of_function(function: str | None) -> Flow:
+    """For a mapping of which nothing but its function's name is known."""
+    if not function:
+        return Flow.UNSPECIFIED
+    return Flow.IDENTITY if function.upper() in ("DIRECT", "IDENTITY") else Flow.TRANSFORMATION
+
+
 class DatasetType(StrEnum):
     TABLE = "TABLE"
     VIEW = "VIEW"

@@ -54,6 +54,10 @@ class SqlStatement:
     row_inputs: tuple[SqlInput, ...]
     columns_known: bool = True
     span: Span | None = None
+    routine: str | None = None
+    """The one whose body it is in."""
+    calls: tuple[str, ...] = ()
+    """The routines that it calls, or uses as functions."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from headwater.reading.diagrams import Diagrams
 from headwater.reading.estate import Estate
 from headwater.reading.definitions import Definitions
 from headwater.reading.explanations import Explanations
+from headwater.reading.extracts import Extracts
 from headwater.reading.graph import Graphs
 from headwater.reading.impact import Impacts
 from headwater.reading.links import Links
@@ -57,6 +58,7 @@ class Reader:
     access = _subject(Access)
     markings = _subject(Markings)
     diagrams = _subject(Diagrams)
+    extracts = _subject(Extracts)
 
     def __init__(self, database: Database, viewer: Viewer, settings: Settings) -> None:
         self.viewer = viewer

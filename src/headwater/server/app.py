@@ -13,7 +13,8 @@ from headwater.api.schema import build_schema
 from headwater.model.access import OWNER
 from headwater.model.errors import HeadwaterError
 from headwater.reading.feeds import Feeds
-from headwater.server import diagrams, graphql, pages, sockets
+from headwater.server import diagrams, graphql, openmetadata, pages, sockets, sqlflow
+from headwater.server import shared_links
 from headwater.server.identity_provider import IdentityProvider
 from headwater.server.middleware import middleware_for
 from headwater.server.persisted import PersistedQueries
@@ -52,7 +53,10 @@ def create_app(settings: Settings | None = None) -> Starlette:
         Route("/graphql", graphql.endpoint, methods=["GET", "POST"]),
         WebSocketRoute("/graphql", sockets.endpoint),
         Route("/api/lineage", diagrams.endpoint),
+        Route("/shared/{token}", shared_links.endpoint),
         Route("/healthz", _health),
+        *openmetadata.ROUTES,
+        *sqlflow.ROUTES,
         *pages.ROUTES,
     ]
     handlers: dict[Any, Any] = {HeadwaterError: error_response, 404: pages.unrouted}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from headwater.model.access import Right, Viewer
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
-from headwater.model.lineage import Capture, ColumnFlow, Derivation, Flow, Report
+from headwater.model.lineage import Capture, ColumnFlow, Derivation, Flow, Report, flow_of_function
 from headwater.model.names import AssetKind, AssetName, check_asset_name, words
 from headwater.model.records import PRESENT, Asset, Edge
 from headwater.store import asset_writes, assets, columns, curation, derivations, locks
@@ -28,6 +28,10 @@ class ColumnMapping:
     to_column: str | None
     """Ignored for a target that has no columns, such as a dashboard."""
     function: str | None = None
+
+
+def manual_origin(source: AssetName) -> str:
+    return f"{_ORIGIN}{source.kind.label} {source.name!r} in {source.namespace!r}"
 
 
 async def add_lineage(
@@ -54,7 +58,7 @@ async def add_lineage(
         _check_ends(start, end, job, columns)
         flows = await _flows(tx, start, end, columns)
 
-        origin = f"{_ORIGIN}{start.kind.label} {start.name!r} in {start.namespace!r}"
+        origin = manual_origin(start)
         told = Derivation(capture, origin, end, (start,), flows, bool(flows), job, sql, description)
         stored = (await record(tx, [Report(origin, derivations=(told,))], at, viewer)).assets
         source_id, target_id = stored[start].id, stored[end].id
@@ -134,10 +138,7 @@ async def _flows(
     flows = []
     for mapping in mappings:
         into = mapping.to_column if target.kind in _HAVE_COLUMNS else None
-        if into is None or (mapping.function or "").upper() in ("DIRECT", "IDENTITY"):
-            flow = Flow.IDENTITY
-        else:
-            flow = Flow.TRANSFORMATION if mapping.function else Flow.UNSPECIFIED
+        flow = Flow.IDENTITY if into is None else flow_of_function(mapping.function)
         flows += [
             ColumnFlow(source, name, into, frozenset({flow}), mapping.function)
             for name in mapping.from_columns

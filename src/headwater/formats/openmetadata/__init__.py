@@ -1,0 +1,1 @@
+"""OpenMetadata's entity lineage, as JSON and as RDF."""

@@ -1,0 +1,1 @@
+"""Gudu SQLFlow's JSON lineage model."""
