@@ -1,0 +1,4 @@
+cidery:
+  target: dev
+  outputs:
+    dev: {type: duckdb, path: cidery.duckdb}
