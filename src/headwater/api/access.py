@@ -54,6 +54,7 @@ TokenConnection: Any = connection("Token", Token)
 class NewToken:
     token: Token = attribute("What is stored about it.")
     secret: str = attribute("To send as `Authorization: Bearer SECRET`. It is shown only now.")
+    path: str | None = attribute("Of a shared link: where on this server a browser opens it.")
 
 
 @strawberry.type(description="A principal, with what decides its access.")

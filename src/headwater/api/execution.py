@@ -21,7 +21,7 @@ from headwater.api.schema import build_schema
 from headwater.model.errors import UNEXPECTED, HeadwaterError, LimitError
 from headwater.model.tables import Json
 from headwater.reading.batching import RequestEndedError
-from headwater.settings import Settings, load_settings
+from headwater.settings import Settings
 from headwater.writing.writer import Writer
 
 _log = logging.getLogger("headwater")
@@ -47,9 +47,9 @@ def _documents() -> Documents:
     return Documents(_schema())
 
 
-def prepare(request: Request, settings: Settings | None = None) -> tuple[DocumentNode, OperationType]:
+def prepare(request: Request, settings: Settings) -> tuple[DocumentNode, OperationType]:
     """The valid document, and the type of the operation that would run. Raises RequestError."""
-    document = _documents().check(request.query, settings or load_settings())
+    document = _documents().check(request.query, settings)
     operation = graphql.get_operation_ast(document, request.operation_name)
     if operation is None:
         names = ", ".join(name.value for each in document.definitions if (name := _operation_name(each)))

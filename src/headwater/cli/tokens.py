@@ -129,7 +129,9 @@ def share(
     from headwater.writing.tokens import share_object
 
     expires_at = parse_expiry(expires) if expires else None
-    out.print(run(lambda writer: share_object(writer, type_name, key, expires_at, description)).secret)
+    link = run(lambda writer: share_object(writer, type_name, key, expires_at, description))
+    out.print(link.secret)
+    err.print(f"It opens at {link.path} on your server until {_time(link.token.expires_at)}.")
 
 
 def unmark(

@@ -115,6 +115,11 @@ class Viewer:
             what = f"{asset.kind.label} {asset.name!r}" if self.sees(asset) else f"that {asset.kind.label}"
             raise ForbiddenError(f"This needs the `{right}` grant on {what}. Ask an administrator for it.")
 
+    def require_some(self, right: Right) -> None:
+        """Refuse early one who has this right on nothing, whatever a request turns out to name."""
+        if not self.admin and not any(held is right for held, _ in self.grants):
+            raise ForbiddenError(f"This needs a `{right}` grant. Ask an administrator for it.")
+
     def require_admin(self, action: str) -> None:
         if not self.admin:
             raise ForbiddenError(f"Only an administrator may {action}. Use an administrator's token.")

@@ -35,6 +35,10 @@ class NewToken:
     token: Token
     secret: str
 
+    @property
+    def path(self) -> str | None:
+        return f"/shared/{self.secret}" if self.token.shared else None
+
 
 @dataclass(frozen=True, slots=True)
 class Account:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from headwater.model.keys import object_key
-from headwater.model.ontology import Commit, CreatedBy, Object, ObjectType
+from headwater.model.ontology import Commit, CreatedBy, Object, ObjectType, Projection, ProjectionRole
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Asset
 from headwater.model.tables import Json
@@ -74,8 +74,17 @@ class Objects(Subject):
     async def source_datasets(self, subject: Object) -> list[Asset]:
         _, object_type, _ = await self._decided(subject)
         used = await self.source_versions(subject)
-        ids = dict.fromkeys(each.dataset_id for each in object_type.projections if each.id in used)
+        ids = dict.fromkeys(
+            each.dataset_id
+            for each in object_type.projections
+            if each.id in used and self._may_know_of_row(object_type, each)
+        )
         return await gathered(map(self.reader.assets.by_id, ids))
+
+    def _may_know_of_row(self, object_type: ObjectType, projection: Projection) -> bool:
+        """That a dataset has a row for an object is as secret as all that the row says."""
+        marked = [object_type.properties[name].markings for name in projection.columns]
+        return projection.role is ProjectionRole.BACKING or not marked or any(map(self.viewer.cleared, marked))
 
     async def created_by(self, commit_id: int | None, otherwise: CreatedBy) -> CreatedBy:
         commit = await self._commit(commit_id) if commit_id else None

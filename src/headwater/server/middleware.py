@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from headwater.api.budget import too_slow
 from headwater.model.errors import UNEXPECTED
+from headwater.model.tokens import PREFIX
 from headwater.server.responses import error_body, json_response
 from headwater.settings import Settings
 
@@ -65,7 +66,9 @@ class Guard:
                 refusal = too_slow(self._settings)
                 response = json_response(error_body(str(refusal), refusal.code), 503)
             else:
-                _log.error("Unexpected error at %s %r", scope["method"], scope["path"], exc_info=error)
+                # A shared link's path ends in its secret.
+                path = scope["path"].partition(PREFIX)[0]
+                _log.error("Unexpected error at %s %r", scope["method"], path, exc_info=error)
                 response = json_response(error_body(UNEXPECTED, "INTERNAL_SERVER_ERROR"), 500)
         return await response(scope, receive, send)
 

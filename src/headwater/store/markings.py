@@ -51,7 +51,8 @@ async def holders(sql: Sql, asset_ids: Collection[int]) -> dict[Holder, Marked]:
 async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder, Holder, list[str]]]:
     """(source, target, the source's stored markings) for every way that a marking reaches these assets.
 
-    An object type has no rows of its own: a property is marked only by the columns mapped to it.
+    An object type has no rows of its own: a property is marked by the columns mapped to it, and by those
+    that choose their row: the projection's key, and its time where that decides.
     """
     records = await sql.fetch(
         f"""WITH step AS (
@@ -69,6 +70,12 @@ async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder,
         UNION ALL SELECT c.id, -input.target_id, c.markings
         FROM input JOIN asset_column c ON c.asset_id = input.source_id
         WHERE NOT input.columns_known AND c.dropped_at IS NULL
+        UNION ALL SELECT c.id, property.id, c.markings
+        FROM projection p JOIN object_type t ON t.id = p.type_id
+        JOIN asset_column c ON c.asset_id = p.dataset_id AND (c.name = ANY (p.key_columns)
+            OR c.name = p.time_column AND (p.role = 'TELEMETRY' OR p.conflicts = 'MOST_RECENT'))
+        JOIN asset_column property ON property.asset_id = t.id AND p.columns ? property.name
+        WHERE p.type_id = ANY ($1) AND property.name <> t.primary_key
         UNION ALL SELECT -asset_id, id, '{{}}' FROM asset_column WHERE asset_id = ANY ($1)""",
         list(asset_ids),
     )

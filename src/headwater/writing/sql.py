@@ -1,13 +1,12 @@
 """Importing SQL, and analysing it again when the columns that it depends on change."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from headwater.analysis.scripts import analyze_scripts
-from headwater.model.access import OWNER, Viewer
+from headwater.analysis.threads import analyze_in_thread
+from headwater.model.access import OWNER, Right, Viewer
 from headwater.model.lineage import Capture, Report
 from headwater.model.names import MAX_NAMESPACE_BYTES, check_name, dataset_name
 from headwater.model.sql import Script, SqlAnalysis
@@ -40,6 +39,7 @@ async def import_sql(
     on_progress: OnProgress | None = None,
 ) -> Imported:
     """`folders` are the origins of folders that were read whole: scripts no longer in them are retracted."""
+    writer.viewer.require_some(Right.WRITE)
     check_name(namespace, "namespace", MAX_NAMESPACE_BYTES)
     for script in new:
         check_name(script.origin, "script's origin")
@@ -62,9 +62,7 @@ async def analyze(
     on_progress: OnProgress | None = None,
 ) -> list[SqlAnalysis]:
     catalog = await columns.catalog(sql, namespace, [script.sql for script in new], viewer.like_patterns)
-    return await asyncio.to_thread(
-        analyze_scripts, new, catalog, statement_seconds=settings.sql_seconds, on_progress=on_progress
-    )
+    return await analyze_in_thread(new, catalog, settings.sql_seconds, on_progress=on_progress)
 
 
 async def store_scripts(

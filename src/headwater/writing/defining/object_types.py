@@ -16,6 +16,7 @@ from headwater.store import asset_writes, column_writes, objects, ontology, onto
 from headwater.writing.defining.assets import set_markings
 from headwater.writing.defining.change import Change, origin_for
 from headwater.writing.lineage import drop_assets
+from headwater.writing.markings import refresh_markings
 from headwater.writing.projecting import project_stored_rows
 
 
@@ -47,6 +48,8 @@ async def define_object_types(change: Change, changed: Sequence[ChangedType], go
         ids[each.spec.name] = await _save_type(change, each)
     for each, read in zip(changed, datasets, strict=True):
         await _save_projections(change, each.spec, ids, read)
+    # A projection's conflict rule moves markings without changing its lineage.
+    await refresh_markings(tx, [ids[each.spec.name] for each in changed])
     for name in gone:
         await ontology_writes.delete_type(tx, ids[name])
     await drop_assets(tx, [ids[name] for name in gone], change.at)
