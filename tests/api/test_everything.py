@@ -21,11 +21,11 @@ def leaves(named):
     return " ".join(f"... on {kind.name} {{ __typename {selection(kind, 0)} }}" for kind in kinds)
 
 
-def selection(kind, depth):
+def selection(kind, depth, only=None):
     parts = []
     for name, field in kind.fields.items():
         named = get_named_type(field.type)
-        if needs_arguments(field):
+        if needs_arguments(field) or only not in (None, name):
             continue
         if is_leaf_type(named):
             parts.append(f"{kind.name}_{name}: {name}" if name != "id" else name)
@@ -46,7 +46,12 @@ def nodes_in(value):
 
 async def crawl(hw):
     """Open one node of each type that can be reached with everything selected. Returns the types."""
-    waiting = dict(nodes_in(await hw.query(f"{{ {selection(SCHEMA.query_type, 2)} }}")))
+    waiting = {}
+    for name in SCHEMA.query_type.fields:
+        response = await hw.response(f"{{ __typename {selection(SCHEMA.query_type, 2, name)} }}")
+        allowed = set() if hw.writer.viewer.admin else {"FORBIDDEN"}
+        assert {error["extensions"]["code"] for error in response.get("errors", ())} <= allowed, response
+        waiting |= dict(nodes_in(response.get("data")))
     opened = {}
     while waiting:
         node_id, kind = waiting.popitem()

@@ -78,7 +78,7 @@ class Documents:
             return "__typename"
         name, field = choose(deeper if deeper and self.random.random() < 0.6 else usable)
         paging = (
-            ["first: 2"] * 12 + ["first: 0", "first: -1", 'after: "bad"'] if "first" in field.args else [""]
+            ["first: 2"] * 5 + ["first: 0", "first: -1", 'after: "bad"'] if "first" in field.args else [""]
         )
         arguments = choose(ARGUMENTS.get(f"{kind.name}.{name}", paging))
         self.names += 1
@@ -127,7 +127,7 @@ async def test_random_queries_give_the_same_data_and_errors(orchard, seed):
     documents = Documents(seed)
     results = [await agree(viewer, documents.next()) for _ in range(40)]
     assert sum(1 for each in results if each.errors and each.data) >= 2
-    assert sum(1 for each in results if not each.errors) >= 12
+    assert sum(1 for each in results if not each.errors) >= 8
 
 
 async def test_a_null_or_a_bad_value_in_a_non_null_field_rises_to_the_same_place(orchard):

@@ -26,6 +26,7 @@ FIELDS_PER_OBJECT = 32
 # How many resolvers run before other requests may have a turn.
 _STRIDE = 2000
 
+Info: TypeAlias = "GraphQLResolveInfo[Any]"
 Values: TypeAlias = list[Any]
 """One field's value for each parent. An exception stands in for a value that failed."""
 
@@ -78,7 +79,7 @@ class Executor(graphql.Executor[Any]):
         name = details[0].node.name.value
         if name == "__typename":
             return [kind.name] * len(sources)
-        field = self.schema.get_field(kind, name)
+        field: Any = self.schema.get_field(kind, name)
         info = self.build_resolve_info(
             field, [each.node for each in details], kind, Path(None, key, kind.name)
         )
@@ -91,7 +92,7 @@ class Executor(graphql.Executor[Any]):
         return self._resolve(field, declared, details, info, sources)
 
     async def _resolve(
-        self, field: Any, declared: Any, details: FieldDetailsList, info: GraphQLResolveInfo, sources: Values
+        self, field: Any, declared: Any, details: FieldDetailsList, info: Info, sources: Values
     ) -> Values:
         context, values = self.context_value, []
         try:
@@ -106,9 +107,7 @@ class Executor(graphql.Executor[Any]):
             values += _each(resolver, sources[start : start + _STRIDE])
         return await self._complete(field.type, await _awaited(values), details, info)
 
-    def _bind(
-        self, field: Any, declared: Any, details: FieldDetailsList, info: GraphQLResolveInfo
-    ) -> Callable[[Any], Any]:
+    def _bind(self, field: Any, declared: Any, details: FieldDetailsList, info: Info) -> Callable[[Any], Any]:
         """The resolver with all but its parent filled in."""
         arguments = (
             graphql.get_argument_values(field, details[0].node, self.variable_values) if field.args else {}
@@ -127,9 +126,7 @@ class Executor(graphql.Executor[Any]):
             given[resolver.info_parameter.name] = wrapped
         return partial(getattr(resolver.wrapped_func, "__func__", resolver.wrapped_func), **given)
 
-    async def _complete(
-        self, wanted: Any, values: Values, details: FieldDetailsList, info: GraphQLResolveInfo
-    ) -> Values:
+    async def _complete(self, wanted: Any, values: Values, details: FieldDetailsList, info: Info) -> Values:
         kind = wanted.of_type if isinstance(wanted, GraphQLNonNull) else wanted
         if graphql.is_leaf_type(kind):
             return self._settle(wanted, self._leaves(wanted, values), details, info)
@@ -148,9 +145,7 @@ class Executor(graphql.Executor[Any]):
         results = iter(done)
         return self._settle(wanted, [next(results) if _is_value(v) else v for v in values], details, info)
 
-    async def _lists(
-        self, item: Any, values: Values, details: FieldDetailsList, info: GraphQLResolveInfo
-    ) -> Values:
+    async def _lists(self, item: Any, values: Values, details: FieldDetailsList, info: Info) -> Values:
         lists = [
             each if isinstance(each, list) else list(each) if is_iterable(each) else [] for each in values
         ]
@@ -162,9 +157,7 @@ class Executor(graphql.Executor[Any]):
         done: Values = [list(islice(items, len(each))) for each in lists]
         return [_or_failure(each, enumerate(each)) for each in done] if self._failed else done
 
-    async def _abstract(
-        self, kind: Any, values: Values, details: FieldDetailsList, info: GraphQLResolveInfo
-    ) -> Values:
+    async def _abstract(self, kind: Any, values: Values, details: FieldDetailsList, info: Info) -> Values:
         names = [kind.resolve_type(each, info, kind) for each in values]
         groups: dict[str, Values] = {name: [] for name in names}
         for name, value in zip(names, values, strict=True):
@@ -191,9 +184,7 @@ class Executor(graphql.Executor[Any]):
             return [coerced.get(each, each) for each in values]
         return _each(lambda value: complete(value) if _is_value(value) else value, values)
 
-    def _settle(
-        self, wanted: Any, values: Values, details: FieldDetailsList, info: GraphQLResolveInfo
-    ) -> Values:
+    def _settle(self, wanted: Any, values: Values, details: FieldDetailsList, info: Info) -> Values:
         """Turn exceptions and forbidden nulls into failures, which stop here where null is allowed."""
         required = isinstance(wanted, GraphQLNonNull)
         if not any(
