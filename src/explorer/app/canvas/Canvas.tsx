@@ -1,0 +1,138 @@
+import { Background, type Node, type NodeProps, ReactFlow, ReactFlowProvider, useViewport, ViewportPortal } from "@xyflow/react";
+import "@xyflow/react/dist/base.css";
+import { createContext, type KeyboardEvent, use, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { setParams, useParams } from "../shell/router";
+import { Icon } from "../ui/Icon";
+import "./canvas.css";
+import { CardView } from "./CardView";
+import { type Card, type Drawing, litBy } from "./drawing";
+import { useCamera, ZOOM } from "./useCamera";
+import { Legend, Wires } from "./Wires";
+
+type CardNode = Node<{ card: Card }>;
+
+export const useSelected = () => useParams().get("select");
+
+export const select = (id: string | null) => setParams({ select: id });
+
+const Selection = createContext({ selected: null as string | null, lit: null as Set<string> | null });
+
+function CardNodeView({ data: { card } }: NodeProps<CardNode>) {
+  const { selected, lit } = use(Selection);
+  return (
+    <div className="slot" data-lit={lit?.has(card.id)}>
+      <CardView card={card} selected={selected === card.id} onSelect={select} />
+    </div>
+  );
+}
+
+const NODE_TYPES = { default: CardNodeView };
+const PAN_STEP = 120;
+
+/** Shows a drawing, with the card or wire that the address selects. */
+export function Canvas({ drawing }: { drawing: Drawing }) {
+  return (
+    <ReactFlowProvider>
+      <Surface drawing={drawing} />
+    </ReactFlowProvider>
+  );
+}
+
+function Surface({ drawing }: { drawing: Drawing }) {
+  const frame = useRef<HTMLDivElement>(null);
+  const [ready, setReady] = useState(false);
+  const camera = useCamera(frame, drawing.cards, ready);
+  const selected = useSelected();
+  const selection = useMemo(() => ({ selected, lit: litBy(selected, drawing) }), [selected, drawing]);
+  const nodes = useMemo(
+    () =>
+      drawing.cards.map((card): CardNode => {
+        const { id, x, y, width, height } = card;
+        return { id, position: { x, y }, width, height, data: { card } };
+      }),
+    [drawing],
+  );
+
+  // The panel that a selection opens may cover it.
+  const reveal = useEffectEvent((id: string) => {
+    const card = frame.current?.querySelector(`[data-card="${CSS.escape(id)}"]`);
+    if (card && ready) camera.reveal(card);
+  });
+  useEffect(() => {
+    if (selected) reveal(selected);
+  }, [selected]);
+
+  function onKeyDown(event: KeyboardEvent) {
+    const action = {
+      ArrowLeft: () => camera.pan(PAN_STEP, 0),
+      ArrowRight: () => camera.pan(-PAN_STEP, 0),
+      ArrowUp: () => camera.pan(0, PAN_STEP),
+      ArrowDown: () => camera.pan(0, -PAN_STEP),
+      "+": camera.zoomIn,
+      "=": camera.zoomIn,
+      "-": camera.zoomOut,
+      "0": camera.fit,
+    }[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }
+
+  return (
+    <div
+      ref={frame}
+      className="canvas"
+      role="group"
+      aria-label="Graph. Arrow keys pan, plus and minus zoom, 0 fits."
+      tabIndex={0}
+      data-ready={ready}
+      onKeyDown={onKeyDown}
+      onClickCapture={({ target }) => camera.touch((target as Element).closest<HTMLElement>("[data-card]")?.dataset.card)}
+      onFocus={({ target }) => target.matches(".react-flow__viewport :focus-visible") && camera.reveal(target)}
+    >
+      <Selection value={selection}>
+        <ReactFlow
+          nodes={nodes}
+          nodeTypes={NODE_TYPES}
+          minZoom={ZOOM.least}
+          maxZoom={ZOOM.most}
+          nodesDraggable={false}
+          nodesConnectable={false}
+          nodesFocusable={false}
+          elementsSelectable={false}
+          zoomOnDoubleClick={false}
+          deleteKeyCode={null}
+          selectionKeyCode={null}
+          panActivationKeyCode={null}
+          disableKeyboardA11y
+          onInit={() => setReady(true)}
+          onPaneClick={() => select(null)}
+        >
+          <Ground />
+          <ViewportPortal>
+            <Wires wires={drawing.wires} lit={selection.lit} onSelect={select} />
+          </ViewportPortal>
+        </ReactFlow>
+      </Selection>
+      <div className="controls">
+        <button className="button" onClick={camera.zoomIn} aria-label="Zoom in">
+          <Icon name="plus" />
+        </button>
+        <button className="button" onClick={camera.zoomOut} aria-label="Zoom out">
+          <Icon name="minus" />
+        </button>
+        <button className="button" onClick={camera.fit} aria-label="Fit">
+          <Icon name="fit" />
+        </button>
+        <span className="legend">
+          <Legend wires={drawing.wires} />
+        </span>
+      </div>
+    </div>
+  );
+}
+
+/** From afar the dots would be a haze and the text a smudge, so the style sheet leaves both out. */
+function Ground() {
+  return useViewport().zoom < 0.25 ? <span className="afar" /> : <Background gap={24} size={1.5} />;
+}

@@ -1,0 +1,80 @@
+import { type Beyond, CARD, type Drawing, PILL, type Wire } from "../canvas/drawing";
+import { assetAddress } from "../shell/router";
+import { kindOf, placeOf } from "../ui/AssetLink";
+import { count, joined, number } from "../ui/text";
+import { type Asset, type Edge, edgeId, roomAfter, roomFor, type Shown } from "./folding";
+import { layOut, type LooseCard, type LooseWire } from "./layout";
+import { open, type Question, type Side } from "./question";
+
+export function countsOf(asset: Asset): string {
+  if (asset.droppedAt) return "Dropped";
+  switch (asset.__typename) {
+    case "Dataset":
+      return joined(
+        asset.rowCount !== null && count(asset.rowCount, "row"),
+        asset.columnCount ? count(asset.columnCount, "column") : "columns unknown",
+      );
+    case "ObjectType":
+      return joined(count(asset.objectCount, "object"), count(asset.properties.length, "property", "properties"));
+    case "Credential":
+      return joined(asset.service, count(asset.downstream.totalCount, "dataset"));
+    default:
+      return count(asset.upstream.totalCount, "input");
+  }
+}
+
+function lineOf({ hiddenSteps, derivations }: Edge): Wire["line"] {
+  const only = (capture: string) => derivations.every((each) => each.capture === capture);
+  if (hiddenSteps) return "hidden";
+  if (only("SYNC")) return "source";
+  if (only("PROJECTION")) return "maps";
+  return only("MANUAL") ? "manual" : "data";
+}
+
+export function draw({ assets, edges, folds, missing }: Shown, question: Question): Drawing {
+  function beyond(asset: Asset, side: Side): Beyond {
+    const { totalCount, restricted } = asset[side];
+    const opened = question.opened.some((each) => each.id === asset.id && each.side === side);
+    return {
+      more: folds.some((each) => each.asset === asset && each.side === side) ? 0 : missing(asset, side),
+      hidden: restricted,
+      expand: () => open(asset.id, side, roomFor(totalCount)),
+      collapse: opened ? () => open(asset.id, side, 0) : undefined,
+    };
+  }
+
+  const cards = [...assets.values()].map(
+    (asset, index): LooseCard => ({
+      ...CARD,
+      id: asset.id,
+      shape: "card",
+      kind: kindOf(asset),
+      name: asset.name,
+      place: placeOf(asset),
+      counts: countsOf(asset),
+      color: "color" in asset ? asset.color : null,
+      start: index === 0,
+      to: assetAddress(asset.id, "overview"),
+      upstream: beyond(asset, "upstream"),
+      downstream: beyond(asset, "downstream"),
+    }),
+  );
+  const wires = edges.map(
+    (edge): LooseWire => ({
+      id: edgeId(edge),
+      source: edge.source.id,
+      target: edge.target.id,
+      line: lineOf(edge),
+      text: edge.hiddenSteps ? `${number(edge.hiddenSteps)} hidden` : undefined,
+      title: `Edge from ${assets.get(edge.source.id)!.name} to ${assets.get(edge.target.id)!.name}`,
+    }),
+  );
+  for (const { asset, side, room } of folds) {
+    const id = `${asset.id}.${side}`;
+    const name = `+ ${number(missing(asset, side))} more`;
+    cards.push({ ...PILL, id, shape: "pill", kind: "DATASET", name, press: () => open(asset.id, side, roomAfter(room)) });
+    const [source, target] = side === "upstream" ? [id, asset.id] : [asset.id, id];
+    wires.push({ id: `${id}.fold`, source, target, line: "fold" });
+  }
+  return layOut(cards, wires);
+}

@@ -1,0 +1,124 @@
+// The steps from a value back to where it came from, nearest first.
+import { Fragment, type ReactNode } from "react";
+import type { ColumnNameFragment, CommittedFragment, OriginsFragment, SourceFragment } from "../generated";
+import { assetAddress, Link } from "../shell/router";
+import { ColumnLink, OriginList, Time, Value } from "../ui/Facts";
+import { type Kind, KindIcon } from "../ui/kinds";
+import { moment, number, words } from "../ui/text";
+
+interface Props {
+  source: SourceFragment | null | undefined;
+  columns: ColumnNameFragment[];
+  origins?: OriginsFragment | undefined;
+}
+
+function Step({ kind, title, children }: { kind: Kind; title: string; children: ReactNode }) {
+  return (
+    <li>
+      <KindIcon kind={kind} />
+      <h3>{title}</h3>
+      <div>{children}</div>
+    </li>
+  );
+}
+
+export function Chain({ source, columns, origins }: Props) {
+  const projected = source && "projection" in source ? source : undefined;
+  const { projection, datasetVersion: version } = projected ?? {};
+  const { row, rowOrigins } = source?.__typename === "ProjectionSource" ? source : {};
+  const credential = version?.dataset.credential;
+  return (
+    <ol className="chain">
+      {source?.__typename === "IdentitySource" && (
+        <Step kind="OBJECT" title="Primary key">
+          It is what identifies the object.
+        </Step>
+      )}
+      {source && "commit" in source && <Commit {...source.commit} edit={source.__typename === "EditSource"} />}
+      {projection && (
+        <Step kind="MAPPING" title={`${words(projection.role)} projection`}>
+          <span className="line">
+            {projection.name}
+            {columns.length > 0 && <span className="muted">reads</span>}
+            {columns.map((column) => (
+              <ColumnLink key={column.id} column={column} />
+            ))}
+          </span>
+        </Step>
+      )}
+      {row && (
+        <Step kind="ROW" title="Row">
+          <details>
+            <summary>Line {number(row.line)}</summary>
+            <dl>
+              {Object.entries(row.data as object).map(([name, cell]) => (
+                <Fragment key={name}>
+                  <dt data-read={columns.some((column) => column.name === name)}>{name}</dt>
+                  <dd>
+                    <Value value={cell} />
+                  </dd>
+                </Fragment>
+              ))}
+            </dl>
+          </details>
+        </Step>
+      )}
+      {version && (
+        <Step kind="DATASET" title="Version">
+          <Link className="link" to={assetAddress(version.dataset.id, "graph")}>
+            {version.dataset.name}
+          </Link>
+          , version {version.number}
+        </Step>
+      )}
+      {row?.sync && (
+        <Step kind="SYNC" title="Sync">
+          {words(row.sync.syncType)}
+          {row.sync.endedAt && `, ${moment(row.sync.endedAt)}`}
+        </Step>
+      )}
+      {credential && (
+        <Step kind="CREDENTIAL" title="Credential">
+          <Link className="link" to={assetAddress(credential.id, "overview")}>
+            {credential.name}
+          </Link>{" "}
+          <small>{credential.service}</small>
+        </Step>
+      )}
+      {origins && (
+        <Step kind="COLUMN" title="Origins">
+          <OriginList origins={origins} />
+        </Step>
+      )}
+      {rowOrigins && rowOrigins.columns.length + rowOrigins.restricted > 0 && (
+        <Step kind="COLUMN" title="Rows chosen by">
+          <OriginList origins={rowOrigins} />
+        </Step>
+      )}
+      {(!source || (projection && !version)) && (
+        <Step kind="HIDDEN" title="Hidden">
+          You may not see {source ? "the dataset behind it" : "where it comes from"}.
+        </Step>
+      )}
+    </ol>
+  );
+}
+
+function Commit({ edit, committedAt, requestedBy, action }: CommittedFragment & { edit: boolean }) {
+  return (
+    <Step kind={edit ? "EDIT" : "TIME_SERIES"} title={edit ? "Edit" : "Latest telemetry point"}>
+      {requestedBy && (
+        <>
+          By <b>{requestedBy.name}</b> <span className="tag">{words(requestedBy.type)}</span>{" "}
+        </>
+      )}
+      <Time at={committedAt} />
+      {action && (
+        <p className="muted">
+          For the action <code>{action.action}</code>
+          {action.run && `, run ${action.run}`}
+        </p>
+      )}
+    </Step>
+  );
+}

@@ -1,0 +1,73 @@
+import { gql, type TypedDocumentNode as Typed } from "@apollo/client";
+import type * as Api from "../generated";
+import { ORIGINS } from "../ui/queries";
+
+const SOURCE = gql`
+  fragment Source on LineageSource {
+    __typename key
+    ... on ProjectionSource {
+      projection { id name role }
+      datasetVersion { ...Version }
+      row { line data sync { id syncType endedAt } }
+      rowOrigins { ...Origins }
+    }
+    ... on EditSource { commit { ...Committed } }
+    ... on TelemetrySource {
+      projection { id name role }
+      datasetVersion { ...Version }
+      commit { ...Committed }
+    }
+  }
+  fragment Version on DatasetVersion {
+    id number createdAt
+    dataset { id name credential { id name service } }
+  }
+  fragment Committed on Commit {
+    id committedAt
+    requestedBy { type name }
+    action { action run }
+  }
+  ${ORIGINS}
+`;
+
+export const OBJECT: Typed<Api.ObjectQuery, Api.ObjectQueryVariables> = gql`
+  query Object($type: String!, $key: String!) {
+    object(type: $type, key: $key) {
+      id key title properties createdBy
+      objectType { id name properties { id name displayName markings } }
+      lineage {
+        restricted
+        sources { ...Source }
+        existence { source { key } columns { ...ColumnName } }
+        properties {
+          name value removed
+          source { key }
+          column { ...ColumnName }
+          origins { ...Origins }
+          replaced { value source { ...Source } column { ...ColumnName } }
+          resolution { sourceAt editedAt }
+        }
+      }
+      outgoing: links(first: 50) { ...Links }
+      incoming: links(first: 50, incoming: true) { ...Links }
+    }
+  }
+  fragment Links on LinkConnection {
+    totalCount
+    nodes {
+      id createdBy
+      linkType { id name }
+      source { ...ObjectName }
+      target { ...ObjectName }
+      lineage {
+        restricted
+        existence { source { ...Source } columns { ...ColumnName } }
+      }
+    }
+  }
+  fragment ObjectName on Object {
+    id key title
+    objectType { id name }
+  }
+  ${SOURCE}
+`;

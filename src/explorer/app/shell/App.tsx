@@ -1,0 +1,70 @@
+import { ApolloProvider } from "@apollo/client/react";
+import { lazy, Suspense, useMemo, useState } from "react";
+import { Home } from "../home/Home";
+import { Boundary, Empty, Loading } from "../ui/States";
+import { clientFor } from "./client";
+import { Link, usePath } from "./router";
+import { SignIn } from "./SignIn";
+import { forgetToken, storedToken, storeToken } from "./token";
+import { TopBar } from "./TopBar";
+
+const AssetPage = lazy(() => import("../asset/AssetPage"));
+const ObjectPage = lazy(() => import("../object/ObjectPage"));
+const SqlPage = lazy(() => import("../sql/SqlPage"));
+
+function Page({ path }: { path: string }) {
+  const [, section, id, tab] = path.split("/");
+  if (!section) return <Home />;
+  if (section === "assets" && id) return <AssetPage key={id} id={id} tab={tab || "graph"} />;
+  if (section === "object") return <ObjectPage />;
+  if (section === "sql") return <SqlPage />;
+  return (
+    <Empty title="There is no such page">
+      <Link to="/">Go to the start</Link>
+    </Empty>
+  );
+}
+
+export function App() {
+  const path = usePath();
+  const [session, setSession] = useState(() => ({ token: storedToken() }));
+  const [asking, setAsking] = useState<"refused" | "chosen" | null>(null);
+  const client = useMemo(() => clientFor(session.token, () => setAsking("refused")), [session]);
+
+  function begin(token: string | null, remember = false) {
+    if (token) storeToken(token, remember);
+    else forgetToken();
+    setSession({ token });
+    setAsking(null);
+  }
+
+  if (asking) {
+    return (
+      <SignIn
+        rejected={asking === "refused" && session.token !== null}
+        onToken={begin}
+        onCancel={asking === "chosen" ? () => setAsking(null) : undefined}
+      />
+    );
+  }
+  return (
+    <ApolloProvider client={client} key={session.token}>
+      <a className="skip" href="#main">
+        Skip to the content
+      </a>
+      <TopBar
+        withSearch={path !== "/"}
+        signedIn={session.token !== null}
+        onSignIn={() => setAsking("chosen")}
+        onSignOut={() => begin(null)}
+      />
+      <main id="main" tabIndex={-1}>
+        <Boundary resetOn={path}>
+          <Suspense fallback={<Loading />}>
+            <Page path={path} />
+          </Suspense>
+        </Boundary>
+      </main>
+    </ApolloProvider>
+  );
+}

@@ -1,0 +1,41 @@
+import { gql } from "@apollo/client";
+
+export const ASSET_NAME = gql`
+  fragment AssetName on Asset {
+    __typename id kind namespace name
+  }
+`;
+
+export const COLUMN_NAME = gql`
+  fragment ColumnName on Column {
+    id name
+    dataset { id name }
+  }
+`;
+
+export const ORIGINS = gql`
+  fragment Origins on ColumnSet {
+    complete restricted
+    columns { ...ColumnName }
+  }
+  ${COLUMN_NAME}
+`;
+
+export const COLUMN_MAPPING = gql`
+  fragment ColumnMapping on ColumnEdge {
+    flows expression
+    source { id name }
+    target { id name }
+    targetProperty { id name }
+  }
+`;
+
+export const RUN_LINE = gql`
+  fragment RunLine on Run {
+    __typename id status startedAt endedAt error
+    ... on Sync { syncType dataset { ...AssetName } }
+    ... on PipelineRun { pipeline { ...AssetName } }
+    ... on ProjectionRun { projection { id objectType { ...AssetName } } }
+  }
+  ${ASSET_NAME}
+`;
