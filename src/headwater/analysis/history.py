@@ -27,6 +27,15 @@ class Life:
             current = new if current == old else current
         return current
 
+    def column_renames(self) -> list[tuple[str, str]]:
+        """The first and last name of each column that is renamed and kept."""
+        firsts = [
+            old
+            for index, (old, _) in enumerate(self.renamed)
+            if not any(old in pair for pair in self.renamed[:index])
+        ]
+        return [(old, new) for old in firsts if (new := self.column(old, 0)) and new != old]
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -111,6 +111,12 @@ class Reporter:
             ),
             tuple((self._asset(old), self._asset(new)) for old, new in renames),
             tuple(map(self._asset, sorted(gone))),
+            tuple(
+                (self._asset(life.place), old, new)
+                for life in moved
+                if not (life.created or life.ended)
+                for old, new in life.column_renames()
+            ),
         )
         return SqlAnalysis(
             tuple(statement for _, statement in sorted(self._statements, key=lambda pair: pair[0])),
@@ -147,7 +153,7 @@ class Reporter:
 
     def _read(self, history: History, routine: Place | None) -> None:
         for place, life in history.current.items():
-            told = life.created or life.columns is not None or life.description
+            told = life.created or life.columns is not None or life.description or life.renamed
             if place.kind is PlaceKind.LOCATION:
                 self._facts[place] = AssetFacts(self._asset(place), DatasetType.FILE)
             elif told and place.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE):

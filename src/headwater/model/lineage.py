@@ -140,3 +140,5 @@ class Report:
     """(old, new) pairs, stored before the rest: both then name one dataset."""
     drops: tuple[AssetName, ...] = ()
     """Assets that no longer exist when the origin has run."""
+    column_renames: tuple[tuple[AssetName, str, str], ...] = ()
+    """(dataset, old, new) of stored columns, which keep their edges. Only SQL reports these."""

@@ -63,6 +63,18 @@ async def replace(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]],
     return changed
 
 
+async def rename(tx: Transaction, asset_id: int, old: str, new: str) -> bool:
+    """Whether it was done: not if the old name is gone or the new one has been used."""
+    records = await tx.fetch(
+        """UPDATE asset_column SET name = $3 WHERE asset_id = $1 AND name = $2 AND dropped_at IS NULL
+            AND NOT EXISTS (SELECT FROM asset_column WHERE asset_id = $1 AND name = $3) RETURNING id""",
+        asset_id,
+        old,
+        new,
+    )
+    return bool(records)
+
+
 async def follow_drops(tx: Transaction, asset_ids: Collection[int], at: datetime) -> None:
     """No current edge leads into a dropped column, and those that did return with it."""
     await tx.execute(

@@ -72,6 +72,15 @@ async def standing(
     return [Standing(r[0], Capture[r[1]], r[2], r[3], r[4], r[5], r[6], r[7]) for r in records]
 
 
+async def made_by(sql: Sql, pipeline_ids: Collection[int]) -> list[tuple[int, int]]:
+    """The current derivations of these pipelines, each as its id and its target's."""
+    records = await sql.fetch(
+        "SELECT id, target_id FROM derivation WHERE pipeline_id = ANY ($1) AND valid_to = 'infinity'",
+        list(pipeline_ids),
+    )
+    return [(record[0], record[1]) for record in records]
+
+
 async def close(tx: Transaction, ids: Collection[int], at: datetime) -> None:
     if ids:
         await tx.execute(

@@ -1,18 +1,22 @@
 """Imported SQL scripts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from headwater.model.sql import Script
 from headwater.store.database import Sql, Transaction
 
 
-async def save(tx: Transaction, namespace: str, scripts: Sequence[tuple[Script, Collection[int]]]) -> None:
-    """Each script comes with the datasets whose columns its analysis depends on."""
+async def save(
+    tx: Transaction, namespace: str, scripts: Sequence[tuple[Script, Collection[int], Mapping[int, str]]]
+) -> None:
+    """Each comes with the datasets whose columns it depends on, and digests of the columns that it declares."""
     await tx.execute(
         """INSERT INTO script AS old
-        SELECT origin, $2, sql, dialect, search_path, depends_on FROM jsonb_populate_recordset(NULL::script, $1)
-        ON CONFLICT (origin) DO UPDATE SET (namespace, sql, dialect, search_path, depends_on) = (
-            excluded.namespace, excluded.sql, excluded.dialect, excluded.search_path, excluded.depends_on)
+        SELECT origin, $2, sql, dialect, search_path, depends_on, declared
+        FROM jsonb_populate_recordset(NULL::script, $1)
+        ON CONFLICT (origin) DO UPDATE SET (namespace, sql, dialect, search_path, depends_on, declared) = (
+            excluded.namespace, excluded.sql, excluded.dialect, excluded.search_path, excluded.depends_on,
+            excluded.declared)
         WHERE old IS DISTINCT FROM excluded""",
         [
             {
@@ -21,8 +25,9 @@ async def save(tx: Transaction, namespace: str, scripts: Sequence[tuple[Script, 
                 "dialect": script.dialect,
                 "search_path": script.search_path,
                 "depends_on": sorted(depends_on),
+                "declared": {str(dataset_id): digest for dataset_id, digest in declared.items()},
             }
-            for script, depends_on in scripts
+            for script, depends_on, declared in scripts
         ],
         namespace,
     )
@@ -35,6 +40,16 @@ async def depending_on(sql: Sql, dataset_ids: Collection[int]) -> list[tuple[str
         list(dataset_ids),
     )
     return [(r[0], Script(r[1], r[2], r[3], tuple(r[4]))) for r in records]
+
+
+async def overruled(sql: Sql, origins: Collection[str]) -> set[tuple[str, int]]:
+    """The (origin, dataset) pairs where something else has declared the columns since the script did."""
+    records = await sql.fetch(
+        """SELECT s.origin, a.id FROM script s, jsonb_each_text(s.declared) d JOIN asset a ON a.id = d.key::bigint
+        WHERE s.origin = ANY ($1) AND a.declared_digest IS DISTINCT FROM d.value""",
+        list(origins),
+    )
+    return {(record[0], record[1]) for record in records}
 
 
 async def origins_under(sql: Sql, folder: str) -> list[str]:

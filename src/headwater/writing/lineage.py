@@ -91,9 +91,12 @@ async def record(
 
 
 async def drop_assets(tx: Transaction, ids: Collection[int], at: datetime) -> set[int]:
-    """Close what writes them and drop their columns. What reads them stays, and shows as broken."""
+    """Close what writes them or they write, and drop their columns. What reads them stays, and shows as broken."""
     if ids:
         await derivations.close(tx, [each.id for each in await derivations.standing(tx, (), ids)], at)
+        if made := await derivations.made_by(tx, ids):
+            await derivations.close(tx, [derivation_id for derivation_id, _ in made], at)
+            await refresh_markings(tx, {target_id for _, target_id in made})
         await column_writes.replace(tx, dict.fromkeys(ids, ()), at)
         await asset_writes.mark_dropped(tx, ids, at)
     return set(ids)

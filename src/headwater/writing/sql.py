@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from headwater.analysis.threads import analyze_in_thread
 from headwater.model.access import OWNER, Right, Viewer
-from headwater.model.lineage import Capture, Report
+from headwater.model.lineage import AssetFacts, Capture, Derivation, Report
 from headwater.model.names import MAX_NAMESPACE_BYTES, check_name, dataset_name
+from headwater.model.records import PRESENT
 from headwater.model.sql import Script, SqlAnalysis
+from headwater.model.successions import net_effect
 from headwater.settings import Settings
-from headwater.store import asset_writes, columns, locks, scripts
+from headwater.store import asset_writes, column_writes, columns, derivations, locks, scripts
 from headwater.store.database import Sql, Transaction
+from headwater.writing.binding import ColumnIndex, digest, written_names
 from headwater.writing.lineage import Recorded, record
 from headwater.writing.writer import Writer
 
@@ -74,21 +77,55 @@ async def store_scripts(
     analyses: Sequence[SqlAnalysis],
     gone: Collection[str] = (),
 ) -> Recorded:
-    reports = [*map(Report, gone), *(analysis.report for analysis in analyses)]
-    recorded = await record(tx, reports, at, viewer, retract=SQL_CAPTURES)
+    reports = net_effect([analysis.report for analysis in analyses])
+    renamed = await _rename_columns(tx, viewer, reports)
+    recorded = await record(tx, [*map(Report, gone), *reports], at, viewer, retract=SQL_CAPTURES)
+    recorded.reshaped |= renamed
+    await _remember(tx, namespace, new, analyses)
+    if gone:
+        await scripts.delete(tx, gone)
+    return recorded
+
+
+async def _rename_columns(tx: Transaction, viewer: Viewer, reports: Sequence[Report]) -> set[int]:
+    renames = [each for report in reports for each in report.column_renames]
+    found = await asset_writes.find(tx, {name for name, _, _ in renames}) if renames else {}
+    renamed = set()
+    for name, old, new in renames:
+        viewer.require(Right.WRITE, name)
+        if dataset := found.get(name):
+            viewer.require(Right.WRITE, dataset)
+            if await column_writes.rename(tx, dataset.id, old, check_name(new, "column's name")):
+                renamed.add(dataset.id)
+    return renamed
+
+
+async def _remember(
+    tx: Transaction, namespace: str, new: Sequence[Script], analyses: Sequence[SqlAnalysis]
+) -> None:
     needs = {
         analysis.report.origin: [dataset_name(name, namespace) for name in analysis.depends_on_columns]
         for analysis in analyses
     }
-    found = await asset_writes.find(tx, {name for names in needs.values() for name in names})
+    declared = {
+        report.origin: {each.name: digest(each.columns) for each in report.assets if each.columns is not None}
+        for report in (analysis.report for analysis in analyses)
+    }
+    found = await asset_writes.find(
+        tx, {name for each in (*needs.values(), *declared.values()) for name in each}
+    )
     await scripts.save(
         tx,
         namespace,
-        [(each, {found[name].id for name in needs[each.origin] if name in found}) for each in new],
+        [
+            (
+                script,
+                {found[name].id for name in needs[script.origin] if name in found},
+                {found[name].id: each for name, each in declared[script.origin].items() if name in found},
+            )
+            for script in new
+        ],
     )
-    if gone:
-        await scripts.delete(tx, gone)
-    return recorded
 
 
 async def analyze_again(
@@ -104,10 +141,43 @@ async def analyze_again(
             return
         reshaped, done = set(), ()
         for namespace, stale in by_namespace.items():
-            # Its drops and renames happened when it was imported, and must not happen again.
-            analyses = [
-                replace(analysis, report=replace(analysis.report, drops=(), renames=()))
-                for analysis in await analyze(tx, settings, OWNER, stale, namespace)
-            ]
-            recorded = await store_scripts(tx, at, Viewer(None, admin=True), namespace, stale, analyses)
+            analyses = await analyze(tx, settings, OWNER, stale, namespace)
+            reports = await _still_standing(tx, [analysis.report for analysis in analyses])
+            recorded = await record(tx, reports, at, Viewer(None, admin=True))
+            await _remember(tx, namespace, stale, analyses)
             reshaped |= recorded.reshaped
+
+
+async def _still_standing(tx: Transaction, reports: Sequence[Report]) -> list[Report]:
+    """Analysing a script again does not run it again, so it undoes nothing that has happened since."""
+    origins = [report.origin for report in reports]
+    found = await asset_writes.find(tx, {name for report in reports for name in written_names(report)})
+    ids = {name: asset.id for name, asset in found.items() if not asset.dropped_at}
+    standing = {each.key for each in await derivations.standing(tx, origins)}
+    overruled = await scripts.overruled(tx, origins)
+    changed = [dataset_id for _, dataset_id in overruled]
+    present = dict(zip(changed, map(ColumnIndex, await columns.of_assets(tx, changed, PRESENT)), strict=True))
+
+    def stands(told: Derivation) -> bool:
+        target = ids.get(told.target, 0)
+        if (
+            told.capture,
+            told.origin,
+            target,
+            ids.get(told.pipeline) if told.pipeline else None,
+        ) not in standing:
+            return False
+        written = (flow.target_column for flow in told.columns if flow.target_column)
+        return (told.origin, target) not in overruled or all(map(present[target].find, written))
+
+    kept = []
+    for report in reports:
+        told = tuple(filter(stands, report.derivations))
+        lost = {each.target for each in report.derivations} - {each.target for each in told}
+        facts = tuple(
+            AssetFacts(each.name, columns=each.columns)
+            for each in report.assets
+            if each.name in ids and each.name not in lost and (report.origin, ids[each.name]) not in overruled
+        )
+        kept.append(Report(report.origin, facts, told))
+    return kept

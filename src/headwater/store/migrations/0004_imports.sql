@@ -11,3 +11,7 @@ CREATE TABLE imported_asset (
     fingerprint text
 );
 CREATE INDEX ON imported_asset USING hash (origin);
+
+-- The digest of the columns that a script gave each dataset, by id. While it equals the dataset's
+-- `declared_digest`, nothing else has changed them since.
+ALTER TABLE script ADD declared jsonb NOT NULL DEFAULT '{}';
