@@ -13,7 +13,9 @@ from headwater.writing.tokens import create_token, revoke_tokens, share_object
 OBJECTS = "subscription { objectChanged { objectType { name } object { key } } }"
 VERSIONS = "subscription { versionCommitted { number dataset { name } } }"
 LINEAGE = "subscription($asset: ID) { lineageChanged(asset: $asset) { target { name } } }"
-LISTENERS = "FROM pg_stat_activity WHERE application_name = 'headwater listener' AND datname = current_database()"
+LISTENERS = (
+    "FROM pg_stat_activity WHERE application_name = 'headwater listener' AND datname = current_database()"
+)
 
 
 class Client:
@@ -65,7 +67,9 @@ async def dial(serve):
 
 
 async def edit(hw, key, object_type="Tree", **values):
-    document = "mutation($t: String!, $k: String!, $v: JSON) { editObject(type: $t, key: $k, set: $v) { id } }"
+    document = (
+        "mutation($t: String!, $k: String!, $v: JSON) { editObject(type: $t, key: $k, set: $v) { id } }"
+    )
     return (await hw.one(document, t=object_type, k=key, v=values))["id"]
 
 
@@ -109,9 +113,18 @@ async def test_one_object_is_followed_through_edits_links_syncs_and_deletion(orc
     await edit(orchard, "2", "Plot", name="Another")
     await orchard.sync("farm.plots", [{"id": 1, "name": "Synced"}])
     synced = await client.event()
-    assert (synced["object"], synced["commit"], synced["run"]) == ({"title": "Synced"}, None, {"status": "COMMITTED"})
+    assert (synced["object"], synced["commit"], synced["run"]) == (
+        {"title": "Synced"},
+        None,
+        {"status": "COMMITTED"},
+    )
     plot = await edit(orchard, "1", "Plot", name="Edited")
-    edited = {"objectId": plot, "object": {"title": "Edited"}, "commit": {"__typename": "Commit"}, "run": None}
+    edited = {
+        "objectId": plot,
+        "object": {"title": "Edited"},
+        "commit": {"__typename": "Commit"},
+        "run": None,
+    }
     assert await client.event() == edited
     await orchard.query('mutation { editLink(type: "Tree", key: "10", link: "plot", targetKey: "1") { id } }')
     assert await client.event() == edited
