@@ -7,7 +7,7 @@ import typer
 from rich.text import Text
 from rich.tree import Tree
 
-from headwater.cli.running import out, run
+from headwater.cli.running import As, out, plural, run
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.model.tables import Json
 
@@ -20,6 +20,7 @@ query Explain($type: String!, $key: String!) {
     title
     links { totalCount nodes { linkType { name } target { key title } lineage { existence { source { ...Source } } } } }
     lineage {
+      restricted
       existence { source { ...Source ... on ProjectionSource { rowOrigins { ...Origins } } } }
       properties {
         name value removed
@@ -32,14 +33,14 @@ query Explain($type: String!, $key: String!) {
     }
   }
 }
-fragment Origins on ColumnSet { complete columns { name dataset { name } } }
+fragment Origins on ColumnSet { complete restricted columns { name dataset { name } } }
 fragment Commit on Commit { committedAt requestedBy { name } action { action } }
 fragment Version on DatasetVersion { number dataset { name } }
 fragment Source on LineageSource {
   kind
   ... on ProjectionSource { projection { name } datasetVersion { ...Version } row { line } }
   ... on EditSource { commit { ...Commit } }
-  ... on TelemetrySource { commit { ...Commit } datasetVersion { ...Version } }
+  ... on TelemetrySource { projection { name } commit { ...Commit } datasetVersion { ...Version } }
 }
 """
 
@@ -47,11 +48,13 @@ fragment Source on LineageSource {
 def explain(
     type_name: Annotated[str, typer.Argument(metavar="TYPE", help="The object type, such as Customer.")],
     key: Annotated[str, typer.Argument(help="The object's primary key.")],
+    acting_as: As = None,
 ) -> None:
     """Show where an object and each of its values come from."""
     from headwater.api.execution import Request, execute
 
-    response = run(lambda writer: execute(writer, Request(_QUERY, {"type": type_name, "key": key})))
+    request = Request(_QUERY, {"type": type_name, "key": key})
+    response = run(lambda writer: execute(writer, request), acting_as)
     if "errors" in response:
         raise HeadwaterError(response["errors"][0]["message"])
     data = response["data"]
@@ -92,6 +95,8 @@ def _tree(type_name: str, subject: Json) -> Tree:
         branch.add(Text(f"from {_source(link['lineage']['existence']['source'])}"))
     if more := links["totalCount"] - len(links["nodes"]):
         tree.add(Text(f"and {more:,} more links"))
+    if lineage["restricted"]:
+        tree.add(Text(f"hidden datasets, runs and actions: {lineage['restricted']:,}"))
     return tree
 
 
@@ -100,8 +105,9 @@ def _shown(value: Json) -> str:
 
 
 def _add_origins(branch: Tree, label: str, origins: Json) -> None:
-    if origins and (origins["columns"] or not origins["complete"]):
+    if origins and (origins["columns"] or origins["restricted"] or not origins["complete"]):
         names = [f"{column['dataset']['name']}.{column['name']}" for column in origins["columns"]]
+        names += [plural(origins["restricted"], "hidden column")] if origins["restricted"] else []
         more = [] if origins["complete"] else ["and maybe more: a step has no column lineage"]
         branch.add(Text.assemble(f"{label} ", (", ".join(names + more), "cyan")))
 
@@ -111,10 +117,14 @@ def _source(source: Json, column: Json = None) -> str:
     where = f"{version['dataset']['name']} version {version['number']}" if version else ""
     cell = f", column {column['name']}" if column else ""
     match source["kind"]:
+        case "PROJECTION" if not version:
+            return f"a hidden dataset (projection {source['projection']['name']})"
         case "PROJECTION":
             return f"{where}, line {source['row']['line']}{cell} (projection {source['projection']['name']})"
         case "TELEMETRY" if version:
             return f"the latest telemetry point in {where}{cell}"
+        case "TELEMETRY" if source["projection"]:
+            return "the latest telemetry point in a hidden dataset"
         case "IDENTITY":
             return "the primary key"
     commit = source["commit"]

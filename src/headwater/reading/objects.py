@@ -84,7 +84,9 @@ class Objects(Subject):
     def _may_know_of_row(self, object_type: ObjectType, projection: Projection) -> bool:
         """That a dataset has a row for an object is as secret as all that the row says."""
         marked = [object_type.properties[name].markings for name in projection.columns]
-        return projection.role is ProjectionRole.BACKING or not marked or any(map(self.viewer.cleared, marked))
+        return (
+            projection.role is ProjectionRole.BACKING or not marked or any(map(self.viewer.cleared, marked))
+        )
 
     async def created_by(self, commit_id: int | None, otherwise: CreatedBy) -> CreatedBy:
         commit = await self._commit(commit_id) if commit_id else None

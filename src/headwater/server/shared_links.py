@@ -24,7 +24,9 @@ async def endpoint(request: Request) -> Response:
     try:
         writer = await writer_for_token(request.state, request.path_params["token"])
     except UnauthenticatedError:
-        return _page("This link does not work", "<p>It may have expired or been revoked. Ask for another.", 401)
+        return _page(
+            "This link does not work", "<p>It may have expired or been revoked. Ask for another.", 401
+        )
     async with Reader(writer.database, writer.viewer, writer.settings) as reader:
         subject = await reader.access.shared_object(writer.viewer)
         if subject is None:
@@ -39,7 +41,9 @@ async def endpoint(request: Request) -> Response:
 
 
 def _shown(value: Json) -> str:
-    return "—" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return (
+        "—" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    )
 
 
 def _page(title: str, body: str, status: int) -> Response:

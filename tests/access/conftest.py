@@ -1,0 +1,1 @@
+from tests.clients.conftest import connect, serve  # noqa: F401
