@@ -1,6 +1,7 @@
 """What a page of a JSON API says besides its records: that the request failed, or that more follow."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from headwater.formats.tables.columns import fold
 from headwater.model.definitions import PagingSpec
@@ -13,12 +14,14 @@ _NEXT = {
     *("next", "nexturl", "nextlink", "nextpage", "nextpageurl", "nextrecordsurl", "@odata.nextlink"),
     *("nextcursor", "nexttoken", "nextpagetoken", "nextoffset", "continuationtoken"),
 }
+_TOTAL_PAGES = {"totalpages", "pagecount", "lastpage"}
+_TOTAL_ROWS = {"totalcount", "totalresults", "totalrecords", "totalitems", "totalsize"}
 _MORE = {"hasmore", "hasnext", "hasnextpage", "more"}
 
 
-def reports_failure(page: dict[str, Json]) -> bool:
-    """Many APIs say so in a body that comes with status 200."""
-    said = {fold(key): value for key, value in page.items()}
+def reports_failure(page: dict[str, Json], records: str | None) -> bool:
+    """Many APIs say so in a body that comes with status 200. The `records` may themselves be called errors."""
+    said = {fold(key): value for key, value in page.items() if key != records}
     return (
         any(said.get(key) not in (None, False, "", "0", [], {}) for key in ("error", "errors", "errorcode"))
         or any(said.get(key) is False for key in ("ok", "success"))
@@ -26,8 +29,17 @@ def reports_failure(page: dict[str, Json]) -> bool:
     )
 
 
-def next_page(page: Json, paging: PagingSpec | None) -> str | None:
-    """The next page's address, or with `paging.parameter` its cursor. None after the last.
+class Progress(NamedTuple):
+    pages: int
+    rows: int
+    last_rows: int
+    """Those of the last page alone."""
+    start: int
+    """The number or offset of the first page."""
+
+
+def next_page(page: Json, paging: PagingSpec | None, read: Progress) -> str | None:
+    """The next page's address, or the value for `paging.parameter`. None after the last.
 
     A page that speaks of more without a way to them is an error, since a part would pass for the whole.
     """
@@ -39,7 +51,9 @@ def next_page(page: Json, paging: PagingSpec | None) -> str | None:
             raise DataError(f"The JSON has no true or false at {paging.more!r}. Correct `paging: {{more}}`.")
     if flags and not any(flags):
         return None
-    if paging and (value := _at(page, paging.next)) not in (None, "") and value is not False:
+    if paging and paging.next is None:
+        return str(read.start + (read.rows if paging.offset else read.pages)) if read.last_rows else None
+    if paging and paging.next and (value := _at(page, paging.next)) not in (None, "") and value is not False:
         if isinstance(value, dict | list | bool) or not (paging.parameter or _is_address(value)):
             raise DataError(
                 f"The JSON has no address at {paging.next!r}. Correct `paging: {{next}}`, or if a cursor "
@@ -52,6 +66,11 @@ def next_page(page: Json, paging: PagingSpec | None) -> str | None:
             link = value.get("href", value.get("link")) if isinstance(value, dict) else value
             if _is_address(link):
                 return str(link)
+    if read.pages == 1:
+        least = dict.fromkeys(_TOTAL_PAGES, 1) | dict.fromkeys(_TOTAL_ROWS, read.rows)
+        leads += [
+            (path, n) for name, path, n in hints if name in least and isinstance(n, int) and n > least[name]
+        ]
     if flags or leads:
         raise DataError(
             "The answer says that more pages follow. Say how to reach them in the dataset's "

@@ -82,12 +82,14 @@ class CredentialSpec(AssetSpec):
 
 
 class PagingSpec(Spec):
-    """How a JSON page leads to the next."""
+    """How a page leads to the next."""
 
-    next: Name
+    next: Name | None = None
     """The dotted path to the next page's address or cursor. `-1` is an array's last item."""
     parameter: Name | None = None
-    """The query parameter that takes the cursor."""
+    """The query parameter that takes the cursor, or without `next` the page's number."""
+    offset: bool = False
+    """Whether `parameter` takes the number of rows read so far instead."""
     more: Name | None = None
     """The dotted path to a flag that is false on the last page."""
 

@@ -40,6 +40,10 @@ def dataset_mistakes(spec: DatasetSpec) -> Iterator[tuple[str, str]]:
     for setting, needs in (("cursor", "table"), ("overlap", "cursor"), ("paging", "path")):
         if getattr(spec, setting) and not getattr(spec, needs):
             yield setting, f"`{setting}` goes with `{needs}`. Add that, or remove this."
+    if spec.paging and not (spec.paging.next or spec.paging.parameter):
+        yield "paging", "Add `next`, the path to the next page's address or cursor, or else `parameter`."
+    if spec.paging and spec.paging.next and spec.paging.offset:
+        yield "paging", "Pages follow `next` or an `offset`. Keep one."
     if spec.cursor and spec.sync is SyncType.SNAPSHOT:
         yield "cursor", "A cursor reads only what changed. Add `sync: update`, or `sync: append`."
 

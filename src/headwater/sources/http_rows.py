@@ -1,19 +1,20 @@
 """Rows from an HTTP API, page after page."""
 
+import hashlib
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from io import SEEK_END
+from io import SEEK_END, BufferedReader
 from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 
 import httpx
 
-from headwater.formats.pages import next_page, reports_failure
+from headwater.formats.pages import Progress, next_page, reports_failure
 from headwater.formats.tables import batch_records, read_table, records_at
 from headwater.formats.tables.record_paths import SET_RECORDS, evident_path
 from headwater.formats.text import evident_encoding, find_encoding
-from headwater.model.definitions import CredentialSpec, DatasetSpec
+from headwater.model.definitions import CredentialSpec, DatasetSpec, PagingSpec
 from headwater.model.errors import DataError
 from headwater.model.plain import EXACT_JSON, excerpt
 from headwater.model.tables import Batch, Json
@@ -63,7 +64,7 @@ async def _batches(
                 answered, response = await client.get(url, file)
                 async for batch in in_thread(table.read(cast(BinaryIO, file), response)):
                     yield batch
-                following = _following(first, answered, response, table.page, dataset)
+                following = _following(first, answered, response, table, dataset.paging)
             except DataError as error:
                 place = f"Page {len(visited)}: " if len(visited) > 1 else ""
                 cell = error.cell and client.secrets.mask(error.cell)
@@ -81,18 +82,23 @@ async def _batches(
 
 
 def _following(
-    first: httpx.URL, answered: httpx.URL, response: httpx.Response, page: Json, dataset: DatasetSpec
+    first: httpx.URL,
+    answered: httpx.URL,
+    response: httpx.Response,
+    table: "_Table",
+    paging: PagingSpec | None,
 ) -> httpx.URL | None:
-    paging = dataset.paging
-    if paging is None and "link" in response.headers:
+    if paging is None:
         for link in response.links.values():
             if "next" in link.get("rel", "").lower().split():
                 return answered.join(link["url"])
-    if (lead := next_page(page, paging)) is None:
+    parameter = paging and paging.parameter
+    given = first.params.get(parameter or "", "")
+    start = int(given) if given.isdecimal() else 0 if paging and paging.offset else 1
+    lead = next_page(table.page, paging, Progress(table.pages, table.rows, table.last_rows, start))
+    if lead is None:
         return None
-    return (
-        first.copy_set_param(paging.parameter, lead) if paging and paging.parameter else answered.join(lead)
-    )
+    return first.copy_set_param(parameter, lead) if parameter else answered.join(lead)
 
 
 class _Table:
@@ -102,10 +108,16 @@ class _Table:
         self._options, self._expected, self._secrets = dataset.read.options, expected, secrets
         self._columns: dict[str, None] = {}
         self._lines = self._size = 0
+        self.pages = self.rows = self.last_rows = 0
+        self._counted = bool(dataset.paging and dataset.paging.next is None)
+        self._last_digest = b""
         self.page: Json = None
         """The last page, if it was JSON."""
 
     def read(self, file: BinaryIO, response: httpx.Response) -> Iterator[Batch]:
+        if self._counted:
+            self._refuse_repeat(file)
+        self.pages, self.last_rows = self.pages + 1, 0
         size = file.seek(0, SEEK_END)
         options, charset = self._options, response.charset_encoding
         if options.encoding is None and (charset and charset.lower()) not in _FOUND_ANYWAY:
@@ -114,7 +126,7 @@ class _Table:
         if options.format is None and ("ndjson" in media or "jsonl" in media):
             options = replace(options, format="jsonl")
         self.page = _parse(file, options.encoding) if size <= MAX_PARSED_BYTES else None
-        if isinstance(self.page, dict) and reports_failure(self.page):
+        if isinstance(self.page, dict) and reports_failure(self.page, options.records):
             raise DataError(
                 "The source answered with an error in place of records. Check `path` and the secret's rights.",
                 cell=excerpt(self._secrets.mask_json(self.page, 1)),
@@ -127,10 +139,20 @@ class _Table:
         before = self._lines
         for batch in map(self._secrets.mask_rows, batches):
             self._columns.update(dict.fromkeys(batch.columns))
+            self.rows += len(batch.rows)
+            self.last_rows += len(batch.rows)
             lines = [before + line for line in batch.lines]
             self._lines = lines[-1] if lines else self._lines
             yield replace(batch, columns=tuple(self._columns), lines=lines, bytes_read=self._size + size)
         self._size += size
+
+    def _refuse_repeat(self, file: BinaryIO) -> None:
+        """A source that ignores the page's number would never end."""
+        file.seek(0)
+        digest = hashlib.file_digest(cast("BufferedReader", file), "sha256").digest()
+        if digest == self._last_digest:
+            raise DataError("It equals the page before. Correct `paging: {parameter}`.")
+        self._last_digest = digest
 
     def _records(self) -> list[Json]:
         if self._options.records is None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
@@ -17,10 +18,11 @@ _MIN_MASKED_IN_ROWS = 12
 def secret_of(credential: CredentialSpec) -> str:
     if secret := os.environ.get(credential.secret_env or "", "").strip():
         return secret
-    # The variable is not named: people paste the secret itself into `secret_env`.
+    # People paste the secret itself into `secret_env`, so only what looks like a variable's name is shown.
+    name = credential.secret_env or ""
+    shown = name if re.fullmatch(r"[A-Z]+(_[A-Z0-9]+)+", name) else "that `secret_env` names"
     raise UnavailableError(
-        "The environment variable that the credential's `secret_env` names is not set. "
-        "Set it wherever Headwater runs this sync."
+        f"The environment variable {shown} is not set. Set it wherever Headwater runs this sync."
     )
 
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from datetime import timedelta
 
 from headwater.model.errors import HeadwaterError
 from headwater.model.schedules import next_time
@@ -56,7 +57,8 @@ def _surviving(what: str) -> Iterator[None]:
 async def claim_turns(writer: Writer, limit: int) -> list[str]:
     """The credentials that are due, and now this caller's to sync. Many missed turns count as one."""
     async with writer.database.transaction() as tx:
-        await runs.abort_dead_syncs(tx)
+        # A sync that has been recorded may still be waiting for a connection.
+        await runs.abort_dead_syncs(tx, timedelta(seconds=2 * writer.settings.schedule_seconds + 1))
         turns = await schedules.lock_due(tx, limit)
         for credential, expression, timezone, now in turns:
             await schedules.save(tx, credential, expression, timezone, next_time(expression, timezone, now))
