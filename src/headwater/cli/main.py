@@ -9,7 +9,10 @@ from headwater.cli import (
     demo,
     explain,
     groups,
+    health,
+    impact,
     import_dbt,
+    import_openlineage,
     import_postgres,
     imports,
     interchange,
@@ -35,12 +38,15 @@ app.command()(workspace.sync)
 app.command()(prune.prune)
 imports.app.command()(import_dbt.dbt)
 imports.app.command()(import_postgres.postgres)
+imports.app.command()(import_openlineage.openlineage)
 imports.app.command()(interchange.openmetadata)
 imports.app.command()(interchange.sqlflow)
 app.add_typer(imports.app, name="import")
 app.command()(interchange.export)
 app.command()(query.query)
 app.command()(explain.explain)
+app.command()(impact.impact)
+app.command()(health.health)
 app.add_typer(tokens.app, name="token")
 app.add_typer(groups.principals, name="principal")
 app.add_typer(groups.app, name="group")

@@ -13,7 +13,7 @@ from headwater.api.schema import build_schema
 from headwater.model.access import OWNER
 from headwater.model.errors import HeadwaterError
 from headwater.reading.feeds import Feeds
-from headwater.server import diagrams, graphql, openmetadata, pages, sockets, sqlflow
+from headwater.server import diagrams, graphql, openlineage, openmetadata, pages, sockets, sqlflow
 from headwater.server import shared_links
 from headwater.server.identity_provider import IdentityProvider
 from headwater.server.middleware import middleware_for
@@ -21,6 +21,7 @@ from headwater.server.persisted import PersistedQueries
 from headwater.server.responses import error_response, json_response
 from headwater.settings import Settings, load_settings
 from headwater.store.database import open_database
+from headwater.writing.openlineage.receiving import Receiver
 from headwater.writing.scheduling import scheduling
 from headwater.writing.writer import Writer
 
@@ -46,6 +47,7 @@ def create_app(settings: Settings | None = None) -> Starlette:
                 "settings": chosen,
                 "identity_provider": IdentityProvider(chosen),
                 "feeds": feeds,
+                "receiver": Receiver(database, chosen),
                 "persisted_queries": PersistedQueries(chosen.persisted_query_bytes),
             }
 
@@ -55,6 +57,7 @@ def create_app(settings: Settings | None = None) -> Starlette:
         Route("/api/lineage", diagrams.endpoint),
         Route("/shared/{token}", shared_links.endpoint),
         Route("/healthz", _health),
+        *openlineage.ROUTES,
         *openmetadata.ROUTES,
         *sqlflow.ROUTES,
         *pages.ROUTES,

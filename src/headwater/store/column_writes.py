@@ -50,7 +50,10 @@ async def replace(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]],
                OR coalesce(excluded.data_type, c.data_type) IS DISTINCT FROM c.data_type
             RETURNING asset_id
         ), learned AS (
-            UPDATE asset SET columns_known = true WHERE id = ANY ($5) AND NOT columns_known RETURNING id
+            UPDATE asset SET columns_known = true, declared_at = $6 WHERE id = ANY ($5) AND NOT columns_known
+            RETURNING id
+        ), declared AS (
+            UPDATE asset SET declared_at = $6 WHERE id = ANY ($5) AND columns_known
         )
         SELECT asset_id FROM gone UNION SELECT asset_id FROM put UNION SELECT id FROM learned""",
         *unzip(wanted, 4),

@@ -7,6 +7,8 @@ from hashlib import md5
 
 from headwater.model.lineage import Capture, ColumnFlow, Derivation, Problem, Span
 from headwater.model.records import StoredDerivation
+from headwater.model.sightings import Rank
+from headwater.model.timelines import Period
 from headwater.store.assets import visible
 from headwater.store.batches import single, unzip
 from headwater.store.database import Record, Sql, Transaction
@@ -33,6 +35,9 @@ class Bound:
     flows: tuple[BoundFlow, ...]
     mentions: tuple[int, ...]
     digest: str
+    period: Period | None = None
+    """When events say that it held. Without one, it holds from now on."""
+    by: str | None = None
 
     @property
     def key(self) -> tuple[Capture, str, int, int | None]:
@@ -82,6 +87,7 @@ async def made_by(sql: Sql, pipeline_ids: Collection[int]) -> list[tuple[int, in
 
 
 async def close(tx: Transaction, ids: Collection[int], at: datetime) -> None:
+    """The end of one that events reported is a sighting too, so that no late event opens it again."""
     if ids:
         await tx.execute(
             """WITH edges AS (
@@ -89,10 +95,15 @@ async def close(tx: Transaction, ids: Collection[int], at: datetime) -> None:
             ), column_edges AS (
                 UPDATE column_edge SET valid_to = greatest($2, valid_from)
                 WHERE derivation_id = ANY ($1) AND valid_to = 'infinity'
+            ), sightings AS (
+                INSERT INTO sighting (asset_id, at, pipeline_id, rank, topic, reporter)
+                SELECT target_id, greatest($2, last_seen_at), pipeline_id, $3, 'LINEAGE', '' FROM derivation
+                WHERE id = ANY ($1) AND sighted IS NOT NULL
             )
             UPDATE derivation SET valid_to = greatest($2, valid_from) WHERE id = ANY ($1)""",
             list(ids),
             at,
+            Rank.RETRACTION,
         )
 
 
@@ -137,11 +148,17 @@ async def insert(
                 "valid_to": "infinity",
             }
         )
-        edges += [(derivation_id, *edge) for edge in _edges(bound)]
+        span: tuple[datetime, datetime | None] = at, None
+        if period := bound.period:
+            span = period.valid_from, period.valid_to
+            rows[-1] |= {"valid_from": span[0], "valid_to": span[1] or "infinity", "sighted": period.digest}
+            rows[-1] |= {"created_at": period.created_at, "last_seen_at": period.last_seen_at}
+            rows[-1] |= {"created_by": bound.by, "updated_by": bound.by}
+        edges += [(derivation_id, *edge, *span) for edge in _edges(bound)]
         column_edges += [
             (
                 *(derivation_id, each.source_id, each.source_asset_id, each.target_id, bound.target_id),
-                *(",".join(sorted(each.flow.flows)), each.flow.function, each.flow.expression),
+                *(",".join(sorted(each.flow.flows)), each.flow.function, each.flow.expression, *span),
             )
             for each in bound.flows
         ]
@@ -151,20 +168,19 @@ async def insert(
             rows[start : start + _CHUNK // 20],
         )
     await tx.execute(
-        """INSERT INTO edge (derivation_id, source_id, target_id, leads_up, leads_down, valid_from)
-        SELECT *, $6 FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bool[], $5::bool[])""",
-        *unzip(edges, 5),
-        at,
+        """INSERT INTO edge (derivation_id, source_id, target_id, leads_up, leads_down, valid_from, valid_to)
+        SELECT a, b, c, d, e, f, coalesce(g, 'infinity') FROM unnest($1::bigint[], $2::bigint[], $3::bigint[],
+            $4::bool[], $5::bool[], $6::timestamptz[], $7::timestamptz[]) n (a, b, c, d, e, f, g)""",
+        *unzip(edges, 7),
     )
     for start in range(0, len(column_edges), _CHUNK):
         await tx.execute(
             """INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id,
-                                        flows, function, expression, valid_from)
-            SELECT a, b, c, d, e, string_to_array(f, ','), g, h, $9
+                                        flows, function, expression, valid_from, valid_to)
+            SELECT a, b, c, d, e, string_to_array(f, ','), g, h, i, coalesce(j, 'infinity')
             FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[],
-                        $7::text[], $8::text[]) n (a, b, c, d, e, f, g, h)""",
-            *unzip(column_edges[start : start + _CHUNK], 8),
-            at,
+                        $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[]) n (a, b, c, d, e, f, g, h, i, j)""",
+            *unzip(column_edges[start : start + _CHUNK], 10),
         )
     return ids
 

@@ -6,6 +6,11 @@ from datetime import datetime
 from headwater.store.database import Transaction
 
 
+async def lock_events(tx: Transaction) -> None:
+    """Batches of lineage events take turns, without holding up the graph while they analyse SQL."""
+    await tx.execute("SELECT pg_advisory_xact_lock('lineage_event'::regclass::oid::int, 0)")
+
+
 async def lock_definitions(tx: Transaction, *, change: bool = False) -> None:
     """Syncs and edits share it, so that no definition changes under them."""
     lock = "pg_advisory_xact_lock" if change else "pg_advisory_xact_lock_shared"

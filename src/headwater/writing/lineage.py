@@ -12,6 +12,7 @@ from headwater.model.records import Asset
 from headwater.store import asset_writes, assets, column_writes, derivations, versions
 from headwater.store.database import Transaction
 from headwater.store.derivations import Standing
+from headwater.writing.aliases import record_renames
 from headwater.writing.binding import bind, digest, index_columns, read_names, written_names
 from headwater.writing.markings import refresh_markings
 
@@ -46,17 +47,18 @@ async def record(
     written = [check_asset_name(name) for report in reports for name in written_names(report)]
     read = [check_asset_name(name) for report in reports for name in read_names(report)]
     drops = {check_asset_name(name) for report in reports for name in report.drops}
+    joined = await record_renames(tx, reports, at, viewer, right)
     result = Recorded(assets=await asset_writes.ensure(tx, [*written, *read]))
     dropped = await asset_writes.find(tx, drops) if drops else {}
     if not viewer.admin:
-        _authorize(viewer, right, [*written, *drops], read, result.assets | dropped)
+        authorize(viewer, right, [*written, *drops], read, result.assets | dropped)
 
     if returned := {result.assets[name].id for name in written if result.assets[name].dropped_at}:
         await asset_writes.revive(tx, returned)
     facts = [(result.assets[each.name].id, each) for report in reports for each in report.assets]
     await asset_writes.describe(tx, facts)
     declared = {asset_id: each.columns for asset_id, each in facts if each.columns is not None}
-    result.reshaped = await _declare(tx, declared, at)
+    result.reshaped = joined | await _declare(tx, declared, at)
 
     told = [derivation for report in reports for derivation in report.derivations]
     bound = {each.key: each for each in await bind(tx, told, result.assets, at)}
@@ -119,7 +121,7 @@ async def _declare(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]]
     return await column_writes.replace(tx, respelled, at) if new else set()
 
 
-def _authorize(
+def authorize(
     viewer: Viewer,
     right: Right,
     written: Collection[AssetName],
@@ -131,7 +133,7 @@ def _authorize(
         viewer.require(right, name)
         viewer.require(right, stored.get(name, name))
     for name in read:
-        for each in (name, stored[name]):
+        for each in (name, stored.get(name, name)):
             if not viewer.may(right, each):
                 viewer.require(Right.VIEW, each)
 

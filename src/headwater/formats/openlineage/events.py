@@ -1,0 +1,131 @@
+"""One event: its kind, time, identity and content."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import orjson
+
+from headwater.formats.openlineage import facets
+from headwater.formats.openlineage.bodies import canonical, cleaned, digest_of
+from headwater.formats.openlineage.shapes import is_deleted, items, name_in, part, required_name, text
+from headwater.model.errors import HeadwaterError
+from headwater.model.lineage_events import Content, Event, EventKind, Measure
+from headwater.model.names import MAX_NAMESPACE_BYTES, AssetName, check_name
+from headwater.model.paging import to_ticks
+from headwater.model.recent import Recent
+from headwater.model.records import PRESENT
+from headwater.model.tables import Json
+
+EVENT_TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
+
+CONTENTS: Recent[Content] = Recent(2**25)
+"""By digest."""
+
+_EARLIEST = datetime(2, 1, 1, tzinfo=UTC)
+
+
+def read_event(value: Json, may_describe: Callable[[AssetName], bool] | None = None) -> Event:
+    """The facets of an input are left out unless `may_describe` allows each of its names."""
+    if not isinstance(value, dict):
+        raise HeadwaterError("An event is a JSON object. Send an array of events to /api/v1/lineage/batch.")
+    event, body = cleaned(value)
+    hashed, kind, at = digest_of(body), _kind(event), to_ticks(_time(event))
+    content = _content(event, kind, may_describe)
+    if kind is not EventKind.RUN:
+        reporter = _reporter(event["job"], None) if kind is EventKind.JOB else hashed
+        return Event(hashed, body, kind, at, content, reporter)
+
+    run_id, event_type = text(event, "run", "runId"), event.get("eventType")
+    if run_id is None:
+        raise HeadwaterError("The event's run needs a `runId`. Give it a UUID.")
+    if event_type is not None and str(event_type).upper() not in EVENT_TYPES:
+        raise HeadwaterError(f"The event's `eventType` is not known. Use one of {', '.join(EVENT_TYPES)}.")
+    run_facets = part(event, "run", "facets")
+    parent = part(run_facets, "parent") or part(run_facets, "parentRun")
+    parent_id = text(parent, "run", "runId")
+    return Event(
+        *(hashed, body, kind, at, content, _reporter(event["job"], run_id)),
+        event_type and event_type.upper(),
+        check_name(run_id, "run's id"),
+        _reporter(parent.get("job"), parent_id) if parent_id else None,
+        text(run_facets, "errorMessage", "message"),
+        _measures(event),
+    )
+
+
+def read_content(body: bytes, digest: str) -> Content:
+    if known := CONTENTS.get(digest):
+        return known
+    return CONTENTS.put(digest, Content(digest, body, facets.read_told(orjson.loads(body))), len(body))
+
+
+def _kind(event: Json) -> EventKind:
+    if event.get("job") is not None:
+        return EventKind.JOB if event.get("run") is None else EventKind.RUN
+    if event.get("dataset") is not None:
+        return EventKind.DATASET
+    raise HeadwaterError("An OpenLineage event has a `job` or a `dataset`, and this has neither. Add one.")
+
+
+def _time(event: Json) -> datetime:
+    try:
+        at = datetime.fromisoformat((text(event, "eventTime") or "").strip().upper())
+        at = at if at.tzinfo else at.replace(tzinfo=UTC)
+        if _EARLIEST <= at < PRESENT:
+            return at
+    except ValueError:
+        pass
+    raise HeadwaterError("The event needs an `eventTime` such as 2026-03-01T09:00:00Z. Add or correct it.")
+
+
+def _reporter(job: Json, run_id: str | None) -> str:
+    """The job is part of it, so that the right to report one job gives no hold on the runs of another."""
+    return digest_of(canonical([part(job, "namespace"), part(job, "name"), run_id and run_id.lower()]))
+
+
+def _content(event: Json, kind: EventKind, may_describe: Callable[[AssetName], bool] | None) -> Content:
+    errors = items(event, "run", "facets", "extractionError", "errors")
+    content: dict[str, Json] = {
+        "capture": facets.capture_of(event),
+        "errors": [text(each, "errorMessage") or "no cause was given." for each in errors],
+    }
+    if kind is EventKind.DATASET:
+        outputs = [facets.trimmed(event["dataset"], facets.DATASET_FACETS)]
+        content |= {"job": None, "inputs": [], "outputs": outputs}
+    else:
+        content["job"] = facets.trimmed(event["job"], facets.JOB_FACETS)
+        content["outputs"] = [facets.trimmed(each, facets.OUTPUT_FACETS) for each in _side(event, "outputs")]
+        content["inputs"] = [
+            facets.trimmed(each, facets.INPUT_FACETS if _allowed(each, may_describe) else ())
+            for each in _side(event, "inputs")
+        ]
+    body = canonical(content)
+    return read_content(body, digest_of(body))
+
+
+def _side(event: Json, side: str) -> list[Json]:
+    datasets = event.get(side) or []
+    if not isinstance(datasets, list):
+        raise HeadwaterError(f"The event's `{side}` must be an array of datasets. Correct it.")
+    return datasets
+
+
+def _allowed(dataset: Json, may_describe: Callable[[AssetName], bool] | None) -> bool:
+    if may_describe is None:
+        return True
+    names = [dataset, *items(dataset, "facets", "symlinks", "identifiers")]
+    return all(map(may_describe, filter(None, map(name_in, names))))
+
+
+def _measures(event: Json) -> tuple[Measure, ...]:
+    measures = []
+    for side in ("inputs", "outputs"):
+        for dataset in _side(event, side):
+            facet = part(dataset, "facets", "version")
+            version = None if is_deleted(facet) else text(facet, "datasetVersion")
+            rows = part(dataset, "outputFacets", "outputStatistics", "rowCount")
+            rows = rows if type(rows) is int and 0 <= rows < 2**63 else None
+            if version or rows is not None:
+                version = version and check_name(version, "dataset's version", MAX_NAMESPACE_BYTES)
+                measures.append(Measure(required_name(dataset, side), side == "outputs", version, rows))
+    return tuple(measures)

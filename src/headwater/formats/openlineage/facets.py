@@ -1,0 +1,126 @@
+"""The part of an event that runs repeat: cutting it out, adding several up, and reading it."""
+
+from collections.abc import Iterator, Sequence
+
+from headwater.formats.openlineage.column_lineage import read_column_lineage, read_entries, read_job_lineage
+from headwater.formats.openlineage.shapes import (
+    is_deleted,
+    items,
+    live_facets,
+    mapping,
+    name_in,
+    part,
+    required_name,
+    text,
+)
+from headwater.model.lineage import Capture, DatasetType, Problem, SchemaField
+from headwater.model.lineage_events import Told, ToldDataset
+from headwater.model.names import AssetKind, check_name
+from headwater.model.tables import Json
+
+JOB_FACETS = ("sql", "jobType", "documentation", "lineage")
+INPUT_FACETS = ("schema", "symlinks", "documentation", "datasetType")
+OUTPUT_FACETS = (*INPUT_FACETS, "columnLineage", "lifecycleStateChange")
+DATASET_FACETS = (*OUTPUT_FACETS, "lineage")
+
+_TYPES = {"TOPIC": DatasetType.STREAM, **DatasetType.__members__}
+_MAX_PROBLEMS = 20
+
+
+def trimmed(holder: Json, wanted: Sequence[str]) -> Json:
+    """A job or dataset with only the facets that are read."""
+    facets = mapping(holder, "facets")
+    return {
+        "namespace": part(holder, "namespace"),
+        "name": part(holder, "name"),
+        "facets": {name: facets[name] for name in wanted if isinstance(facets.get(name), dict)},
+    }
+
+
+def capture_of(event: Json) -> Capture:
+    integration = (text(event, "job", "facets", "jobType", "integration") or "").lower()
+    producer = (text(event, "producer") or "").lower()
+    if "spark" in producer or integration == "spark":
+        return Capture.SPARK
+    return Capture.DBT if "dbt" in producer or integration == "dbt" else Capture.OPEN_LINEAGE
+
+
+def added_up(contents: Sequence[Json]) -> Json:
+    """Of one run, oldest first. Datasets add up, a facet replaces its namesake, and `lineage` entries merge."""
+    facets: dict[str, Json] = {}
+    datasets: dict[str, dict[tuple[str, str], Json]] = {"inputs": {}, "outputs": {}}
+    for content in contents:
+        earlier = items(facets, "lineage", "entries")
+        facets |= content["job"]["facets"]
+        if "lineage" in live_facets(content["job"]):
+            facets["lineage"] = {"entries": earlier + items(facets, "lineage", "entries")}
+        for side, found in datasets.items():
+            for each in content[side]:
+                key = each["namespace"], each["name"]
+                found[key] = each | {"facets": mapping(found.get(key), "facets") | each["facets"]}
+    captures = [each["capture"] for each in contents if each["capture"] != Capture.OPEN_LINEAGE]
+    return {
+        "capture": captures[-1] if captures else Capture.OPEN_LINEAGE,
+        "job": contents[-1]["job"] | {"facets": facets},
+        "errors": next((each["errors"] for each in reversed(contents) if each["errors"]), []),
+        **{side: list(found.values()) for side, found in datasets.items()},
+    }
+
+
+def read_told(content: Json) -> Told:
+    job = None if content["job"] is None else required_name(content["job"], "job", AssetKind.PIPELINE)
+    facets = live_facets(content["job"])
+    pattern = mapping(facets, "jobType", "emissionPattern")
+    mode = text(pattern, "eventContentMode") or text(pattern, "eventCompleteness")
+    return Told(
+        Capture[content["capture"]],
+        job,
+        tuple(_dataset(each, "input") for each in content["inputs"]),
+        tuple(_dataset(each, "output" if job else "dataset") for each in content["outputs"]),
+        (read_job_lineage(facets.get("lineage"), job) or None) if job else None,
+        _description(content["job"]),
+        text(facets, "sql", "query"),
+        text(facets, "sql", "dialect"),
+        (text(facets, "jobType", "processingType") or "").upper() in ("STREAMING", "SERVICE"),
+        mode == "COMPLETE_SNAPSHOT",
+        tuple(
+            Problem(f"The job could not work out all of its lineage: {message}")
+            for message in content["errors"][:_MAX_PROBLEMS]
+        ),
+    )
+
+
+def _description(holder: Json) -> str | None:
+    facet = part(holder, "facets", "documentation")
+    return "" if is_deleted(facet) else text(facet, "description")
+
+
+def _dataset(dataset: Json, where: str) -> ToldDataset:
+    name, facets = required_name(dataset, where), live_facets(dataset)
+    if "lineage" in facets:
+        inputs = read_entries([facets["lineage"]])
+    else:
+        inputs = read_column_lineage(facets.get("columnLineage"))
+    if inputs is None and is_deleted(part(dataset, "facets", "lineage")):
+        inputs = read_entries([])
+    change = (text(facets, "lifecycleStateChange", "lifecycleStateChange") or "").upper()
+    previous = name_in(part(facets, "lifecycleStateChange", "previousIdentifier"))
+    symlinks = {name_in(each) for each in items(facets, "symlinks", "identifiers")}
+    return ToldDataset(
+        name,
+        tuple(_fields(facets.get("schema"), "")) or None,
+        inputs,
+        _description(dataset),
+        _TYPES.get((text(facets, "datasetType", "datasetType") or "").upper()),
+        tuple(sorted(each for each in symlinks if each and each != name)),
+        previous if change == "RENAME" and previous != name else None,
+        change == "DROP",
+    )
+
+
+def _fields(holder: Json, prefix: str) -> Iterator[SchemaField]:
+    """A nested field follows its parent, under a dotted name."""
+    for field in items(holder, "fields"):
+        if name := text(field, "name"):
+            yield SchemaField(check_name(prefix + name, "column's name"), text(field, "type"))
+            yield from _fields(field, f"{prefix}{name}.")

@@ -1,0 +1,46 @@
+"""Picking parts out of an event. A facet's part of the wrong shape counts as absent."""
+
+from headwater.model.errors import HeadwaterError
+from headwater.model.names import AssetKind, AssetName, check_asset_name
+from headwater.model.tables import Json
+
+
+def part(value: Json, *path: str) -> Json:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text(value: Json, *path: str) -> str | None:
+    found = part(value, *path)
+    return found if isinstance(found, str) and found.strip() else None
+
+
+def mapping(value: Json, *path: str) -> dict[str, Json]:
+    found = part(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def items(value: Json, *path: str) -> list[dict[str, Json]]:
+    found = part(value, *path)
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+
+
+def is_deleted(facet: Json) -> bool:
+    return part(facet, "_deleted") is True
+
+
+def live_facets(holder: Json) -> dict[str, Json]:
+    """A deleted facet still carries empty fields, which must not be read as "none"."""
+    return {name: facet for name, facet in mapping(holder, "facets").items() if not is_deleted(facet)}
+
+
+def name_in(value: Json, kind: AssetKind = AssetKind.DATASET) -> AssetName | None:
+    namespace, name = text(value, "namespace"), text(value, "name")
+    return check_asset_name(AssetName(kind, namespace, name)) if namespace and name else None
+
+
+def required_name(value: Json, where: str, kind: AssetKind = AssetKind.DATASET) -> AssetName:
+    if name := name_in(value, kind):
+        return name
+    raise HeadwaterError(f"The event's {where} needs a `namespace` and a `name`, both as text. Add them.")

@@ -1,0 +1,1 @@
+"""Receiving OpenLineage events."""
