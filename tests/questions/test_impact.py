@@ -140,7 +140,6 @@ async def test_impact_can_be_asked_of_the_past(hw):
 async def test_statements_do_not_grow_with_the_answer(hw):
     document = """{ datasets { nodes { columns { impact { ...I } } impact { ...I } roots { nodes { name } } } } }
     fragment I on Impact { gaps affected { totalCount nodes { effect via { name } columns { name } } } }"""
-    document = document.replace("roots { nodes { name } }", "")
     await store(hw, step("hub", "a"), step("a", "b"))
     viewers = hw, seeing(hw, "*")
     few = [await viewer.statements(document) for viewer in viewers]

@@ -18,6 +18,7 @@ from headwater.api.context import Info
 from headwater.api.fields import After, AsOf, First, InNamespace, Limit, argument, attribute, field
 from headwater.api.impact import Impact, impact_of
 from headwater.api.node import Node
+from headwater.api.tracing import LineageDiff, Paths, diff_of, paths_from, roots_of
 from headwater.model import records
 from headwater.model.lineage import Direction
 from headwater.model.names import AssetKind
@@ -42,6 +43,9 @@ class Asset(Node):
         "Set once it no longer exists: whatever still reads it is broken."
     )
     impact = field(Impact, "All that a change to it affects, with the pipelines on the way.")(impact_of)
+    roots = field(AssetConnection, "The assets upstream of it that have no upstream themselves.")(roots_of)
+    paths = field(Paths, "The ways that its data takes to an asset downstream.")(paths_from)
+    lineage_diff = field(LineageDiff, "What changed in the graph around it between two times.")(diff_of)
 
     @field(AssetConnection, "The assets that it reads directly.")
     @staticmethod

@@ -22,7 +22,10 @@ from headwater.api import (
     sql,
     viewer,
 )
+from headwater.api.curation import CurationMutation
 from headwater.api.estate import EstateQuery
+from headwater.api.health import HealthQuery
+from headwater.api.rollup import RollupQuery
 from headwater.api.scalars import SCALARS
 from headwater.api.subscriptions import Subscription
 
@@ -37,12 +40,15 @@ _QUERIES = (
     definitions.DefinitionQuery,
     access.AccessQuery,
     EstateQuery,
+    RollupQuery,
+    HealthQuery,
 )
 
 _MUTATIONS = (
     runs.SyncMutation,
     edits.EditMutation,
     sql.SqlMutation,
+    CurationMutation,
     definitions.DefinitionMutation,
     access.AccessMutation,
     markings.MarkingMutation,

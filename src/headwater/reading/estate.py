@@ -5,9 +5,10 @@ from datetime import datetime
 
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Asset, Column, Run, RunStatus
+from headwater.model.rollup import Grouping, Rollup
 from headwater.reading.batching import batched
 from headwater.reading.subject import Listing, Subject
-from headwater.store import estate, runs
+from headwater.store import estate, rollup, runs
 from headwater.store.estate import ColumnFilter, RunFilter, Total
 
 
@@ -38,6 +39,14 @@ class Estate(Subject):
         return Listing(
             window, lambda: self._runs(among, window), lambda: self._count_runs(among), runs.place_of
         )
+
+    async def rollup(self, by: Grouping, limit: int) -> Rollup:
+        self.reader.graphs.check_limit(limit)
+        return await self._rollup(by, limit)
+
+    @batched
+    async def _rollup(self, groupings: list[Grouping], limit: int) -> Sequence[Rollup]:
+        return [await rollup.rollup(self.sql, by, self.patterns, limit) for by in groupings]
 
     @batched
     async def _most_connected(self, limits: list[int]) -> Sequence[list[Asset]]:

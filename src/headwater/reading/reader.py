@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 from headwater.model.access import Viewer
 from headwater.reading.access import Access
 from headwater.reading.analysis import Analysis
+from headwater.reading.ancestry import Ancestry
 from headwater.reading.assets import Assets
 from headwater.reading.batching import Rounds
 from headwater.reading.column_graph import ColumnGraphs
@@ -17,6 +18,8 @@ from headwater.reading.definitions import Definitions
 from headwater.reading.explanations import Explanations
 from headwater.reading.extracts import Extracts
 from headwater.reading.graph import Graphs
+from headwater.reading.health import Health
+from headwater.reading.history import History
 from headwater.reading.impact import Impacts
 from headwater.reading.links import Links
 from headwater.reading.markings import Markings
@@ -44,6 +47,9 @@ class Reader:
     graphs = _subject(Graphs)
     column_graphs = _subject(ColumnGraphs)
     impacts = _subject(Impacts)
+    ancestry = _subject(Ancestry)
+    history = _subject(History)
+    health = _subject(Health)
     search = _subject(Search)
     estate = _subject(Estate)
     origins = _subject(Origins)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from headwater.model.lineage import Capture
+from headwater.model.names import AssetName
 from headwater.store.database import Sql, Transaction
 from headwater.store.derivations import Standing
 
@@ -41,3 +42,17 @@ async def mention(tx: Transaction, derivation_ids: Collection[int], words: Colle
             list(derivation_ids),
             list(words),
         )
+
+
+async def is_defined(sql: Sql, section: str | None, name: AssetName) -> bool:
+    return bool(
+        await sql.fetch(
+            "SELECT FROM definition WHERE (section, namespace, name) = ($1, $2, $3)",
+            *(section, name.namespace, name.name),
+        )
+    )
+
+
+async def forget_applied_script(tx: Transaction, origin: str) -> None:
+    """A workspace file that still lists the script then imports it again."""
+    await tx.execute("DELETE FROM definition WHERE section = 'sql' AND name = $1", origin)

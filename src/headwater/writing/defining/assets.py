@@ -30,7 +30,7 @@ async def define_credential(
 ) -> None:
     asset = await change.describe(spec, before)
     details = {"service": spec.service, "credential_type": spec.type, "schedule": spec.schedule}
-    await asset_writes.configure(change.tx, asset.id, details)
+    await asset_writes.configure(change.tx, asset.id, details | {"timezone": spec.timezone})
     if spec.schedule is None:
         await schedules.delete(change.tx, spec.name)
     elif before is None or (before.schedule, before.timezone) != (spec.schedule, spec.timezone):

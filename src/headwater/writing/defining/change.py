@@ -88,3 +88,7 @@ class Change:
 def origin_for(name: AssetName) -> str:
     """The origin of the lineage that an asset's definition gives."""
     return f"definition of {name.kind.label} {name.name!r} in {name.namespace!r}"
+
+
+def is_definition(origin: str) -> bool:
+    return origin.startswith(tuple(f"definition of {kind.label} " for kind in AssetKind))

@@ -1,0 +1,70 @@
+"""`health`: faults in the graph."""
+
+from itertools import groupby
+from typing import Annotated
+
+import typer
+
+from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, show
+from headwater.cli.running import As, err, plural, run
+from headwater.model.health import FindingKind
+from headwater.model.tables import Json
+
+_QUERY = """
+query Health($hours: Int!) {
+  health(staleAfterHours: $hours, first: 1000000000) { nodes {
+    kind since asset { kind namespace name } related { kind namespace name } column { name }
+  } }
+}"""
+
+_WORDS = {
+    FindingKind.DROPPED_COLUMN: ("Readers of dropped columns", "reads {related}.{column}"),
+    FindingKind.DROPPED_ASSET: ("Readers of dropped assets", "reads {related}"),
+    FindingKind.CYCLE: ("Cycles", "is in a cycle with {related}"),
+    FindingKind.STALE_SOURCE: ("Stale sources", "was last written at {since} UTC"),
+    FindingKind.COLUMNS_UNKNOWN: ("Steps without column lineage", "reads {related}"),
+}
+
+
+def health(
+    stale_after: Annotated[
+        int,
+        typer.Option(min=0, metavar="HOURS", help="The age at which a dataset without a schedule is stale."),
+    ] = 168,
+    how: AsFormat = Format.TREE,
+    fail_on: Annotated[
+        list[FindingKind] | None,
+        typer.Option(case_sensitive=False, help="Exit with 3 on a finding of this kind. Can be repeated."),
+    ] = None,
+    acting_as: As = None,
+) -> None:
+    """Find readers of dropped columns, cycles, stale sources and steps without column lineage."""
+    findings = run(lambda writer: ask(writer, _QUERY, hours=stale_after), acting_as)["health"]["nodes"]
+    show(how, findings, lambda: _lines(findings), lambda: _rows(findings))
+    if failed := sum(each["kind"] in (fail_on or ()) for each in findings):
+        err.print(f"Failed: {plural(failed, 'finding')} of a kind in --fail-on.", style="red")
+        raise typer.Exit(CHECK_FAILED)
+
+
+def _problem(finding: Json) -> str:
+    return _WORDS[finding["kind"]][1].format(
+        related=", ".join(label(each, finding["asset"]["namespace"]) for each in finding["related"])
+        or "hidden assets",
+        column=finding["column"] and finding["column"]["name"],
+        since=(finding["since"] or "")[:16].replace("T", " "),
+    )
+
+
+def _lines(findings: list[Json]) -> list[str]:
+    lines = []
+    for kind, alike in groupby(findings, key=lambda each: each["kind"]):
+        found = [f"  {label(each['asset'])} {_problem(each)}" for each in alike]
+        lines += [f"{_WORDS[kind][0]}: {len(found):,}", *found]
+    return lines or ["No faults found."]
+
+
+def _rows(findings: list[Json]) -> list[list[str | int]]:
+    return [
+        ["finding", "kind", "namespace", "name", "problem"],
+        *([each["kind"], *each["asset"].values(), _problem(each)] for each in findings),
+    ]

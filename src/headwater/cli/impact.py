@@ -1,0 +1,161 @@
+"""`impact`: what a change would affect."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, printable, show
+from headwater.cli.running import As, Namespace, err, plural, run
+from headwater.model.errors import NotFoundError, suggest
+from headwater.model.impact import Gap
+from headwater.model.names import AssetKind
+from headwater.model.tables import Json
+from headwater.writing.writer import Writer
+
+_START = """
+query Start($name: String!, $namespace: String, $column: String!, $whole: Boolean!) {
+  dataset(name: $name, namespace: $namespace) {
+    id kind namespace name
+    column(name: $column) @skip(if: $whole) { id name }
+    columns @skip(if: $whole) { name }
+  }
+}"""
+_SIMILAR = """
+query Similar($name: String!) { search(text: $name, kinds: [DATASET], first: 1) { nodes { kind namespace name } } }"""
+_TAGGED = "query Tagged($tag: String!) { assets(tag: $tag, first: 1) { nodes { id } } }"
+_IMPACT = """
+query Impact($id: ID!, $depth: Int) {
+  node(id: $id) {
+    ... on Asset { impact(depth: $depth) { ...Impact } }
+    ... on Column { impact(depth: $depth) { ...Impact } }
+  }
+}
+fragment Impact on Impact {
+  complete gaps
+  affected(first: 1000000000) { nodes {
+    asset { id kind namespace name tags } depth effect flows via { id } columns { name } properties { name }
+  } }
+}"""
+
+_GAPS = {
+    Gap.DEPTH: "more lies beyond --depth",
+    Gap.LIMIT: "a limit cut the walk off",
+    Gap.HIDDEN: "hidden assets are affected",
+    Gap.COLUMNS_UNKNOWN: "a step has no column lineage",
+}
+_FIELDS = ("kind", "namespace", "name", "depth", "effect", "flows", "columns", "properties", "tags")
+_MOST_INDENTS = 40
+
+
+def impact(
+    dataset: Annotated[str, typer.Argument(help="The dataset that is to change.")],
+    column: Annotated[str | None, typer.Argument(help="Only this column of it.")] = None,
+    namespace: Namespace = None,
+    depth: Annotated[int | None, typer.Option(min=0, max=10**9, metavar="N", help="The most hops.")] = None,
+    how: AsFormat = Format.TREE,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TAG",
+            help="Exit with 3 if an asset with this tag is affected, or the answer has gaps. Can be repeated.",
+        ),
+    ] = None,
+    acting_as: As = None,
+) -> None:
+    """Show what a change to a dataset or a column affects."""
+
+    async def find(writer: Writer) -> Json:
+        start, start_id = await _start(writer, dataset, column, namespace)
+        for tag in fail_on or ():
+            if not (await ask(writer, _TAGGED, tag=tag))["assets"]["nodes"]:
+                err.print(f"No asset has the tag {tag!r}. Check its spelling.", style="yellow")
+        answer = (await ask(writer, _IMPACT, id=start_id, depth=depth))["node"]["impact"]
+        return {"start": start, **answer, "affected": list(map(_flat, answer["affected"]["nodes"]))}
+
+    report = run(find, acting_as)
+    show(how, report, lambda: [*_tree(report), _verdict(report)], lambda: _rows(report))
+    if how is Format.CSV and report["gaps"]:
+        err.print(_verdict(report), style="yellow")
+    if fail_on:
+        _check(report, fail_on)
+
+
+async def _start(writer: Writer, name: str, column: str | None, namespace: str | None) -> tuple[Json, str]:
+    """The dataset with the column's name, and the id to ask about."""
+    data = await ask(
+        writer, _START, name=name, namespace=namespace, column=column or "", whole=column is None
+    )
+    if (dataset := data["dataset"]) is None:
+        near = (await ask(writer, _SIMILAR, name=name))["search"]["nodes"]
+        where = "" if namespace is None else f" in the namespace {namespace!r}"
+        hint = f"Did you mean {near[0]['name']!r} in {near[0]['namespace']!r}?" if near else "Check its name."
+        raise NotFoundError(f"There is no dataset {name!r}{where}. {hint}")
+    found, known = dataset.pop("column", None), dataset.pop("columns", ())
+    if column is not None and found is None:
+        hint = suggest(column, (each["name"] for each in known))
+        raise NotFoundError(f"Dataset {name!r} has no column {column!r}. {hint}")
+    return dataset | {"column": found and found["name"]}, (found or dataset)["id"]
+
+
+def _flat(node: Json) -> Json:
+    asset = node.pop("asset")
+    names = {key: [each["name"] for each in node[key]] for key in ("columns", "properties")}
+    return asset | node | names | {"via": node["via"] and node["via"]["id"]}
+
+
+def _rows(report: Json) -> list[list[str | int]]:
+    cells = [[each[key] for key in _FIELDS] for each in report["affected"]]
+    return [list(_FIELDS), *([", ".join(c) if isinstance(c, list) else c for c in row] for row in cells)]
+
+
+def _tree(report: Json) -> list[str]:
+    start = report["start"]
+    below = defaultdict(list)
+    depths = {each["id"]: each["depth"] for each in report["affected"]}
+    for each in report["affected"]:
+        # The start is listed too where the change comes back to it.
+        below[each["via"] if depths.get(each["via"], each["depth"]) < each["depth"] else None].append(each)
+
+    def branches(parent: str | None, indent: str) -> list[tuple[Json, str, bool]]:
+        return [(each, indent, place == 0) for place, each in enumerate(reversed(below[parent]))]
+
+    lines = [label(start, start["namespace"]) + (f".{start['column']}" if start["column"] else "")]
+    waiting = branches(None, "")
+    while waiting:
+        each, indent, last = waiting.pop()
+        lines.append(f"{indent}{'└── ' if last else '├── '}{label(each, start['namespace'])}{_how(each)}")
+        deeper = "" if len(indent) >= 4 * _MOST_INDENTS else "    " if last else "│   "
+        waiting += branches(each["id"], indent + deeper)
+    return lines
+
+
+def _how(affected: Json) -> str:
+    changed = ", ".join(affected["columns"] + affected["properties"])
+    flows = ", ".join(flow.lower().replace("_", " ") for flow in affected["flows"])
+    effect = {"VALUES": f"values of {changed}" if changed else "values", "ROWS": "rows"}
+    tags = "".join(f" #{tag}" for tag in affected["tags"])
+    return f": {effect.get(affected['effect'], 'no column lineage')}{f' ({flows})' if flows else ''}{tags}"
+
+
+def _verdict(report: Json) -> str:
+    kinds = Counter(each["kind"] for each in report["affected"])
+    counts = ", ".join(plural(kinds[kind], kind.label) for kind in AssetKind if kinds[kind])
+    if report["complete"]:
+        return f"Affects {counts}." if counts else "Nothing is affected."
+    gaps = "; ".join(_GAPS[gap] for gap in report["gaps"])
+    return f"Affects {counts}, but the answer has gaps: {gaps}." if counts else f"Could not tell: {gaps}."
+
+
+def _check(report: Json, tags: Sequence[str]) -> None:
+    faults = [
+        f"{label(each)} is affected, and has the tag {tag!r}"
+        for each in report["affected"]
+        for tag in tags
+        if tag in each["tags"]
+    ] + [f"the answer has a gap: {_GAPS[gap]}" for gap in report["gaps"]]
+    for fault in faults:
+        err.print(printable(f"Failed: {fault}."), style="red")
+    if faults:
+        raise typer.Exit(CHECK_FAILED)

@@ -1,0 +1,65 @@
+"""What the commands that report on the graph share."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from headwater.cli.running import print_bytes
+from headwater.formats.spreadsheet import write_csv
+from headwater.model.errors import HeadwaterError
+from headwater.model.names import DEFAULT_NAMESPACE, AssetKind
+from headwater.model.tables import Json
+from headwater.writing.writer import Writer
+
+# Apart from 1, an error, and 2, a wrong command line.
+CHECK_FAILED = 3
+
+# These limits protect a server from its clients. A command has only its user to serve.
+_UNLIMITED = {"max_page_size": 10**9, "max_response_objects": 10**9, "request_seconds": 86_400}
+
+
+class Format(StrEnum):
+    TREE = "tree"
+    JSON = "json"
+    CSV = "csv"
+
+
+AsFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, help="For people, or programs.")]
+
+
+async def ask(writer: Writer, document: str, **variables: Json) -> Json:
+    """The data of a query that may take as long as it needs."""
+    from headwater.api.execution import Request, execute
+
+    unlimited = replace(writer, settings=writer.settings.model_copy(update=_UNLIMITED))
+    response = await execute(unlimited, Request(document, variables))
+    if "errors" in response:
+        raise HeadwaterError(response["errors"][0]["message"])
+    return response["data"]
+
+
+def label(asset: Json, namespace: str = DEFAULT_NAMESPACE) -> str:
+    """An asset's name, with its kind unless it is a dataset, and its namespace unless that is the usual one."""
+    kind = "" if asset["kind"] == AssetKind.DATASET else f"{AssetKind(asset['kind']).label} "
+    usual = asset["namespace"] in (namespace, DEFAULT_NAMESPACE)
+    return f"{kind}{asset['name']}{'' if usual else ' in ' + asset['namespace']}"
+
+
+def printable(line: str) -> str:
+    """Names come from outside, and must not steer the terminal."""
+    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
+def show(
+    how: Format, data: Json, lines: Callable[[], list[str]], rows: Callable[[], list[list[str | int]]]
+) -> None:
+    if how is Format.JSON:
+        print_bytes(json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+    elif how is Format.CSV:
+        print_bytes(write_csv(rows()))
+    else:
+        print_bytes("".join(f"{printable(line)}\n" for line in lines()))
