@@ -166,7 +166,9 @@ class _Sheet:
         if synced or feed.credential:
             run, sync = feed.sync, encode_id("SyncOf", dataset.id)
             how = {"syncType": run.sync_type.value if run and run.sync_type else None}
-            self.card(sync, CardType.SYNC, f"{dataset.name} sync", how, run and encode_id("Run", run.id))
+            self.card(
+                sync, CardType.SYNC, f"{dataset.name} sync", how, encode_id("Run", run.id) if run else None
+            )
             self.arrow(ArrowType.SYNCS, sync, key)
             if feed.credential:
                 service = {"service": feed.credential.detail("service")}

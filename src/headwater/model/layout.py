@@ -291,9 +291,10 @@ class _Drawing:
             totals.append(totals[-1] + up - down)
         split = totals.index(min(totals))
         for sign, cards in ((-1, row[:split][::-1]), (1, row[split:])):
-            for before, card in pairwise((None, *cards)):
+            for index, card in enumerate(cards):
                 middle = self.middle[card]
-                if before is not None:
+                if index:
+                    before = cards[index - 1]
                     least = self.middle[before] + sign * self._distance(before, card)
                     middle = max(middle, least) if sign > 0 else min(middle, least)
                 free = self._free(card, middle, sign, bounds)

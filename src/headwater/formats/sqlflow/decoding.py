@@ -32,7 +32,7 @@ def read_sqlflow(document: Json, origin: str, namespace: str) -> Received:
     payload = parse(shapes.Payload, document, origin, _EXPECTED)
     reading = _Reading(payload, origin, namespace)
     derivations = list(reading.derivations())
-    return Received(origin, reading.facts, derivations, sql_names=payload.dbobjs.created_by != names.CREATOR)
+    return Received(origin, reading.facts, derivations, sql_names=reading.foreign)
 
 
 class _Way(NamedTuple):
@@ -47,9 +47,11 @@ class _Way(NamedTuple):
 class _Reading:
     def __init__(self, payload: shapes.Payload, origin: str, namespace: str) -> None:
         self._relationships, self._origin, self._namespace = payload.relationships, origin, namespace
+        self.foreign = payload.dbobjs.created_by != names.CREATOR
         self.facts: list[AssetFacts] = []
         self._by_id: dict[str, AssetName | None] = {}
         self._by_name: dict[tuple[bool, str], AssetName | None] = {}
+        self._spellings: dict[tuple[AssetName | None, str], str] = {}
         self._processes: dict[str, shapes.Process] = {}
         for server in payload.dbobjs.servers:
             default = server.name.upper() in ("", names.DEFAULT_SERVER)
@@ -73,10 +75,13 @@ class _Reading:
                     AssetKind.DATASET if dataset_type else names.OTHER_KINDS.get(entry.type)
                 )
                 name = names.join(path, entry.name)
-                stored = entry.type != "constantTable" and entry.name != names.BATCH
+                batch = self.foreign and kind is AssetKind.PIPELINE and entry.name == names.BATCH
+                stored = entry.type != "constantTable" and not batch
                 asset = AssetName(kind, namespace, name) if kind and stored else None
                 if asset:
                     self.facts.append(AssetFacts(asset, dataset_type))
+                for column in (names.unquote(each.name) for each in entry.columns):
+                    self._spellings.setdefault((asset, column.casefold()), column)
                 if entry.id:
                     self._by_id[entry.id] = asset
                 self._by_name[kind is AssetKind.PIPELINE, name.casefold()] = asset
@@ -97,6 +102,15 @@ class _Reading:
     def _owner(self, element: Element) -> AssetName | None:
         return self._find(element.parent_id, element.parent_name, AssetKind.DATASET)
 
+    def _column(self, element: Element) -> str | None:
+        """As `dbobjs` spells it: relationships repeat whichever letter case each statement used."""
+        if element.column in ("", names.ROWS, "*"):
+            return None
+        name = names.unquote(element.column)
+        if not self.foreign:
+            return name
+        return self._spellings.setdefault((self._owner(element), name.casefold()), name)
+
     def derivations(self) -> Iterator[Derivation]:
         written: dict[str, dict[AssetName, Relationship]] = defaultdict(dict)
         for each in self._relationships:
@@ -106,9 +120,9 @@ class _Reading:
                         yield self._derivation(each, caller, callee, None, known=True)
             elif each.type in ("fdd", "fdr") and each.target and (target := self._owner(each.target)):
                 written[each.process_id].setdefault(target, each)
-                column = _column(each.target)
+                column = self._column(each.target)
                 for source, element, way in self._stored_sources(each, to_rows=column is None):
-                    read = _column(element)
+                    read = self._column(element)
                     into = None if way.to_rows else column
                     flow = (
                         ColumnFlow(source, read, into, way.flows, way.function, way.expression)
@@ -121,7 +135,11 @@ class _Reading:
         for each in self._relationships:
             if each.type == "join" and each.target and each.process_id:
                 for element in (each.target, *each.sources):
-                    if (joined := self._owner(element)) and (read := _column(element)) and not element.flows:
+                    if (
+                        (joined := self._owner(element))
+                        and (read := self._column(element))
+                        and not element.flows
+                    ):
                         flow = ColumnFlow(joined, read, None, frozenset({Flow.JOIN}))
                         for target, writing in written[each.process_id].items():
                             yield self._derivation(writing, target, joined, flow, known=True)
@@ -158,7 +176,7 @@ class _Reading:
             capture = Capture.VIEW if told.effect_type == "create_view" else Capture.QUERY
         flows = (flow,) if flow else ()
         return Derivation(
-            capture, self._origin, target, (source,), flows, known, pipeline, exact and exact.sql
+            capture, self._origin, target, (source,), flows, known, pipeline, exact.sql if exact else None
         )
 
 
@@ -166,12 +184,6 @@ def _key(element: Element) -> tuple[str, str]:
     """A result set may have two columns of one name, so the id counts where there is one."""
     own = names.ROWS if element.column == names.ROWS else element.id or element.column.casefold()
     return element.parent_id or element.parent_name, own
-
-
-def _column(element: Element) -> str | None:
-    if element.column in ("", names.ROWS, "*"):
-        return None
-    return names.unquote(element.column)
 
 
 def _extend(outer: _Way, relationship: Relationship, element: Element) -> _Way:

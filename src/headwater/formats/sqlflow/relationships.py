@@ -170,7 +170,7 @@ class _Script:
         whole = (statement.span,) if statement.span else ()
         text = self._sql[slice(*self._offsets(statement.span))] if statement.span else ""
         routine = self._procedure(statement.routine) if statement.routine else None
-        caller = routine or self._procedure(BATCH)
+        caller = routine or Table("batch", self._namespace, BATCH)
         if statement.target is not None:
             home = self._dataset(statement.target)
             effect = effect_of(text, "create_table" if re.match(r"(?i)select|with", text) else "insert")

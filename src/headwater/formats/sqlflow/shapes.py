@@ -6,10 +6,16 @@ from headwater.formats.documents import Part, Text
 from headwater.model.lineage import Capture, Flow
 
 
+class Column(Part):
+    id: str = ""
+    name: Text = ""
+
+
 class Entry(Part):
     id: str = ""
     name: Text
     type: str = ""
+    columns: list[Column] = Field(default_factory=list)
 
 
 class Exact(Part):
