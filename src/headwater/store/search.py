@@ -18,8 +18,8 @@ _ELIGIBLE = f"""a.merged_into IS NULL AND a.dropped_at IS NULL AND {visible("$2"
 
 _WITH_COLUMN = f"""LATERAL (
         SELECT asset_id FROM asset_column
-        WHERE folded(name) = n.name AND dropped_at IS NULL AND merged_into IS NULL OFFSET 0) c
-    JOIN asset a ON a.id = c.asset_id WHERE {_ELIGIBLE}"""
+        WHERE folded(name) = n.name AND dropped_at IS NULL AND merged_into IS NULL OFFSET 0) c,
+    LATERAL (SELECT * FROM asset WHERE id = c.asset_id OFFSET 0) a WHERE {_ELIGIBLE}"""
 
 _TERMS = "ARRAY(SELECT folded(unnest($5::text[])))"
 _SWAPS = "ARRAY(SELECT folded(unnest($6::text[])))"

@@ -101,8 +101,8 @@ BEGIN
         WITH RECURSIVE node (id) AS (
             SELECT unnest(targets)
             UNION SELECT e.source_id FROM node n, LATERAL (
-                SELECT source_id FROM edge WHERE target_id = n.id AND leads_up
-                  AND valid_from <= as_of AND valid_to > as_of OFFSET 0) e
+                SELECT source_id FROM edge
+                WHERE target_id = n.id AND valid_from <= as_of AND valid_to > as_of OFFSET 0) e
             WHERE (e.source_id IN (SELECT unnest(region))) IS TRUE)
         SELECT id FROM node);
 END
@@ -112,7 +112,7 @@ $$;
 CREATE FUNCTION folded(text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT lower($1 COLLATE "default")
 $$;
-CREATE INDEX ON asset_column (lower(name COLLATE "default"), id);
+CREATE INDEX ON asset_column (folded(name), id);
 
 -- Millions of columns share a few thousand names, so trigrams are kept of the names alone.
 CREATE TABLE column_name (name text PRIMARY KEY);
@@ -137,11 +137,11 @@ BEGIN
     END IF;
     home := (SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'pg_trgm');
     EXECUTE format($sql$
-        CREATE INDEX ON asset USING gin (lower(name COLLATE "default") %1$s.gin_trgm_ops);
+        CREATE INDEX ON asset USING gin (folded(name) %1$s.gin_trgm_ops);
         CREATE INDEX ON asset USING gin (lower(description) %1$s.gin_trgm_ops) WHERE description IS NOT NULL;
         CREATE INDEX ON column_name USING gin (name %1$s.gin_trgm_ops);
         CREATE FUNCTION resembles(name text, typed text) RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
-            RETURN name OPERATOR(%1$s.%%>) typed;
+            AS $body$ SELECT name OPERATOR(%1$s.%%>) typed $body$;
         CREATE FUNCTION likeness(name text, typed text) RETURNS real LANGUAGE sql IMMUTABLE PARALLEL SAFE
             RETURN %1$s.word_similarity(typed, name);
     $sql$, home);
