@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -30,6 +30,10 @@ def _origins(given: str | Iterable[str]) -> tuple[str, ...]:
     return origins
 
 
+def _words(given: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(given.split() if isinstance(given, str) else given)
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HEADWATER_", env_ignore_empty=True, frozen=True)
 
@@ -38,6 +42,14 @@ class Settings(BaseSettings):
     database_schema: str = Field(default="headwater", pattern=r"^[a-z_][a-z0-9_]{0,62}$")
     postgres_bin: Path | None = None
     pool_size: PositiveInt = 10
+    # A pooler in transaction mode, such as PgBouncer, stands before the database.
+    pooler: bool = False
+    replica_urls: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = Field(
+        default=(), repr=False
+    )
+    replica_wait_seconds: float = Field(default=0.1, ge=0)
+    max_running_requests: PositiveInt = 256
+    log_level: Literal["info", "warning", "error"] = "warning"
 
     require_token: bool = False
     cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_origins)] = ()

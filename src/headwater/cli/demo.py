@@ -45,14 +45,15 @@ def demo(
 
 async def _keep_or_clear(writer: Writer, reset: bool) -> bool:
     """Whether a whole demo is there. What an interrupted start left is cleared."""
-    from headwater.store import ontology, scratch
+    from headwater.store import backups, ontology
 
     built = writer.settings.home / "built"
     async with writer.database.transaction() as tx:
         if not reset and built.exists() and await ontology.names(tx):
             return True
-    built.unlink(missing_ok=True)
-    await scratch.drop_schema(writer.database, writer.settings.database_schema)
+        built.unlink(missing_ok=True)
+        if await backups.holds_data(tx):
+            await backups.start_over(tx)
     return False
 
 

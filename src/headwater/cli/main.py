@@ -6,6 +6,7 @@ import sys
 import typer
 
 from headwater.cli import (
+    backups,
     demo,
     explain,
     groups,
@@ -43,6 +44,8 @@ imports.app.command()(interchange.openmetadata)
 imports.app.command()(interchange.sqlflow)
 app.add_typer(imports.app, name="import")
 app.command()(interchange.export)
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.command()(query.query)
 app.command()(explain.explain)
 app.command()(impact.impact)

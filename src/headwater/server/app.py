@@ -1,34 +1,37 @@
 """The Starlette application."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 
 from headwater.api.schema import build_schema
 from headwater.model.access import OWNER
 from headwater.model.errors import HeadwaterError
 from headwater.reading.feeds import Feeds
-from headwater.server import diagrams, graphql, openlineage, openmetadata, pages, sockets, sqlflow
-from headwater.server import shared_links
+from headwater.server import (
+    diagrams,
+    graphql,
+    monitoring,
+    openlineage,
+    openmetadata,
+    pages,
+    shared_links,
+    sockets,
+    sqlflow,
+)
 from headwater.server.identity_provider import IdentityProvider
 from headwater.server.middleware import middleware_for
 from headwater.server.persisted import PersistedQueries
-from headwater.server.responses import error_response, json_response
+from headwater.server.responses import error_response
 from headwater.settings import Settings, load_settings
 from headwater.store.database import open_database
 from headwater.writing.openlineage.receiving import Receiver
 from headwater.writing.scheduling import scheduling
 from headwater.writing.writer import Writer
-
-
-async def _health(request: Request) -> Response:
-    async with request.state.database.transaction():
-        return json_response({"status": "ok"})
 
 
 def create_app(settings: Settings | None = None) -> Starlette:
@@ -37,6 +40,9 @@ def create_app(settings: Settings | None = None) -> Starlette:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
         build_schema()
+        # Large answers make many short-lived objects, and each collection would walk the schema again.
+        gc.freeze()
+        gc.set_threshold(50_000, 20, 100)
         async with (
             open_database(chosen) as database,
             aclosing(Feeds(database, chosen)) as feeds,
@@ -56,7 +62,7 @@ def create_app(settings: Settings | None = None) -> Starlette:
         WebSocketRoute("/graphql", sockets.endpoint),
         Route("/api/lineage", diagrams.endpoint),
         Route("/shared/{token}", shared_links.endpoint),
-        Route("/healthz", _health),
+        *monitoring.ROUTES,
         *openlineage.ROUTES,
         *openmetadata.ROUTES,
         *sqlflow.ROUTES,

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from headwater.api.budget import too_slow
 from headwater.model.errors import UNEXPECTED
 from headwater.model.tokens import PREFIX
+from headwater.server.monitoring import Monitor
 from headwater.server.responses import error_body, json_response
 from headwater.settings import Settings
 
@@ -23,9 +24,9 @@ _GRACE_SECONDS = 1
 
 def middleware_for(settings: Settings) -> list[Middleware]:
     """Outermost first, so that refusals carry the CORS headers too."""
-    guard = Middleware(Guard, settings=settings)
+    guards = [Middleware(Monitor, settings=settings), Middleware(Guard, settings=settings)]
     if not settings.cors_origins:
-        return [guard]
+        return guards
     cors = Middleware(
         CORSMiddleware,
         allow_origins=settings.cors_origins,
@@ -33,7 +34,7 @@ def middleware_for(settings: Settings) -> list[Middleware]:
         allow_headers=["*"],
         expose_headers=["Content-Disposition"],
     )
-    return [cors, guard]
+    return [cors, *guards]
 
 
 class Guard:

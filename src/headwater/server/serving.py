@@ -3,12 +3,16 @@
 import os
 import socket
 from collections.abc import Callable
+from tempfile import TemporaryDirectory
 
 import uvicorn
+from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from headwater.model.errors import HeadwaterError
 from headwater.server.authentication import is_loopback
+from headwater.server.logs import log_as_json
+from headwater.settings import load_settings
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -39,12 +43,15 @@ def serve(listener: socket.socket, workers: int, announce: Callable[[str], None]
     if is_exposed(listener):
         os.environ["HEADWATER_REQUIRE_TOKEN"] = "true"
     config = uvicorn.Config(
-        "headwater.server.app:create_app",
+        "headwater.server.serving:worker",
         factory=True,
         workers=workers,
         lifespan="on",
         access_log=False,
-        log_level="warning",
+        log_config=None,
+        # Longer than balancers keep an idle connection, so that they are the ones to close it.
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=int(load_settings().request_seconds) + 5,
         proxy_headers=False,
         server_header=False,
         # A message is read before its sender is known, so it gets less room than a body.
@@ -54,4 +61,15 @@ def serve(listener: socket.socket, workers: int, announce: Callable[[str], None]
     if workers == 1:
         uvicorn.Server(config).run([listener])
     else:
-        Multiprocess(config, sockets=[listener]).run()
+        # Workers add up their metrics through files.
+        with TemporaryDirectory(prefix="headwater-metrics-") as folder:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            Multiprocess(config, sockets=[listener]).run()
+
+
+def worker() -> ASGIApp:
+    from headwater.server.app import create_app
+
+    settings = load_settings()
+    log_as_json(settings.log_level)
+    return create_app(settings)

@@ -5,7 +5,7 @@ import json
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from io import BytesIO
-from typing import Any, Protocol, TypeAlias
+from typing import IO, Any, Protocol, TypeAlias
 
 import asyncpg
 import orjson
@@ -14,8 +14,10 @@ from headwater.model.errors import HeadwaterError, UnavailableError
 from headwater.settings import Settings
 from headwater.store.embedded import EmbeddedPostgres
 from headwater.store.migrate import migrate
+from headwater.store.replicas import Replicas
 
 Record: TypeAlias = asyncpg.Record
+Pool: TypeAlias = "asyncpg.Pool[Record]"
 
 _LOST = (
     OSError,
@@ -24,6 +26,8 @@ _LOST = (
     asyncpg.AdminShutdownError,
     asyncpg.CrashShutdownError,
     asyncpg.TooManyConnectionsError,
+    # How a replica ends a read that holds up its replay.
+    asyncpg.SerializationError,
 )
 
 
@@ -76,6 +80,14 @@ class Transaction:
             await self._connection.copy_from_query(query, output=rows, format="csv", header=True)
         return rows.getvalue()
 
+    async def copy_text_in(self, table: str, columns: Sequence[str], file: IO[bytes]) -> None:
+        with self._statement():
+            await self._connection.copy_to_table(table, columns=columns, source=file)
+
+    async def copy_text_out(self, table: str, columns: Sequence[str], file: IO[bytes]) -> None:
+        with self._statement():
+            await self._connection.copy_from_table(table, columns=columns, output=file)
+
     @asynccontextmanager
     async def savepoint(self) -> AsyncIterator[None]:
         """An exception undoes what was done inside, and leaves the transaction usable."""
@@ -127,8 +139,7 @@ class Snapshot:
             if self._closed:
                 raise UnavailableError("The request has ended.")
             if self._transaction is None:
-                opening = self._database.transaction("ISOLATION LEVEL REPEATABLE READ READ ONLY")
-                self._transaction = await self._held.enter_async_context(opening)
+                self._transaction = await self._held.enter_async_context(self._database.reading())
             return await self._transaction.fetch(statement, *arguments)
 
     async def close(self) -> None:
@@ -140,14 +151,21 @@ class Snapshot:
 
 class Database:
     def __init__(
-        self, pool: "asyncpg.Pool[Record]", url: str, schema: str, embedded: EmbeddedPostgres | None
+        self,
+        pool: Pool,
+        url: str,
+        settings: Settings,
+        embedded: EmbeddedPostgres | None,
+        replicas: Sequence[Pool],
     ) -> None:
         self.url = url
         self._pool = pool
         self._embedded = embedded
+        self._pooler = settings.pooler
+        self._replicas = Replicas(replicas, settings.replica_wait_seconds)
+        self.schema = f'"{settings.database_schema}"'
         # Set for each transaction, not each connection, so that a pooler may hand connections around.
-        self._preamble = f'SET LOCAL search_path = "{schema}"; SET LOCAL jit = off'
-        self.schema = f'"{schema}"'
+        self._preamble = f"SET LOCAL search_path = {self.schema}; SET LOCAL jit = off"
         self.statements = 0
         """How many have been run, BEGIN and COMMIT included."""
 
@@ -158,13 +176,36 @@ class Database:
         """In one round trip. With no transaction to set the search path, it must name `schema` itself."""
         connection = await self._acquire()
         try:
-            return await Transaction(self, connection).fetch(statement, *arguments)
+            return await self._ask(connection, statement, *arguments)
         finally:
             await self._pool.release(connection)
 
     @asynccontextmanager
     async def transaction(self, mode: str = "ISOLATION LEVEL READ COMMITTED") -> AsyncIterator[Transaction]:
         connection = await self._acquire()
+        try:
+            async with self._begun(connection, mode) as transaction:
+                yield transaction
+        finally:
+            await self._pool.release(connection)
+
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[Transaction]:
+        """A snapshot with all that has been committed: of a replica that has caught up, or else of the primary."""
+        connection = None
+        if pool := self._replicas.next():
+            position = (await self.fetch_alone("SELECT pg_current_wal_flush_lsn()"))[0][0]
+            connection = await self._replicas.caught_up(pool, position, self._ask)
+        if pool is None or connection is None:
+            pool, connection = self._pool, await self._acquire()
+        try:
+            async with self._begun(connection, "ISOLATION LEVEL REPEATABLE READ READ ONLY") as transaction:
+                yield transaction
+        finally:
+            await pool.release(connection)
+
+    @asynccontextmanager
+    async def _begun(self, connection: Any, mode: str) -> AsyncIterator[Transaction]:
         transaction = Transaction(self, connection)
         try:
             await transaction.execute(f"BEGIN {mode}; {self._preamble}")
@@ -173,8 +214,13 @@ class Database:
         except BaseException:
             await asyncio.shield(_roll_back(connection))
             raise
-        finally:
-            await self._pool.release(connection)
+
+    async def _ask(self, connection: Any, statement: str, *arguments: object) -> list[Record]:
+        if not self._pooler:
+            return await Transaction(self, connection).fetch(statement, *arguments)
+        # Preparing and running are two exchanges, which only a transaction keeps on one server connection.
+        async with self._begun(connection, "") as transaction:
+            return await transaction.fetch(statement, *arguments)
 
     async def _acquire(self) -> Any:
         try:
@@ -214,6 +260,19 @@ async def _keep(_connection: Any) -> None:
     """Nothing outlives a transaction, so a connection needs no reset."""
 
 
+def _pool(url: str, settings: Settings, least: int) -> Pool:
+    return asyncpg.create_pool(
+        url,
+        min_size=least,
+        max_size=settings.pool_size,
+        init=_prepare,
+        reset=_keep,
+        timeout=10,
+        statement_cache_size=0 if settings.pooler else 500,
+        max_cached_statement_lifetime=0,
+    )
+
+
 @asynccontextmanager
 async def open_database(settings: Settings) -> AsyncIterator[Database]:
     """The configured database, or else the embedded one, migrated to this release."""
@@ -224,9 +283,9 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
             url = await asyncio.to_thread(embedded.start)
             stack.callback(embedded.stop)
         try:
-            pool = await asyncpg.create_pool(
-                url, min_size=1, max_size=settings.pool_size, init=_prepare, reset=_keep, timeout=10
-            )
+            pool = await _pool(url, settings, least=1)
+            # Replicas connect on first use, so that one that is down does not keep a server from starting.
+            replicas = [await _pool(each, settings, least=0) for each in settings.replica_urls]
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             # A malformed URL's error can quote a part of the password.
             cause = "the URL is malformed" if isinstance(error, ValueError) else str(error) or "timed out"
@@ -234,9 +293,10 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
                 f"Cannot connect to PostgreSQL: {cause}. Check HEADWATER_DATABASE_URL "
                 "(postgresql://user:password@host:5432/database), or unset it to use the embedded server."
             ) from None
-        stack.callback(pool.terminate)
+        for each in (pool, *replicas):
+            stack.callback(each.terminate)
         async with pool.acquire() as connection:
             await migrate(connection, settings.database_schema)
-        yield Database(pool, url, settings.database_schema, embedded)
+        yield Database(pool, url, settings, embedded, replicas)
         with suppress(TimeoutError):
             await asyncio.wait_for(pool.close(), 5)

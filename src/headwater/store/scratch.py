@@ -20,8 +20,3 @@ async def run_script(
         found = [await tx.copy_csv_out(f"SELECT * FROM {name} ORDER BY 1") for name in results]
         await tx.execute("DISCARD TEMP")
         return found
-
-
-async def drop_schema(database: Database, schema: str) -> None:
-    async with database.transaction() as tx:
-        await tx.execute(f'DROP SCHEMA "{schema}" CASCADE')

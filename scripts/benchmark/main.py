@@ -1,0 +1,202 @@
+"""Builds a large estate and a tenth of it, and measures Headwater beside its rivals in one run."""
+
+import argparse
+import asyncio
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import AsyncExitStack, ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import asyncpg
+
+from benchmark import client, estate, queries, rivals, rows, servers
+from benchmark.client import Call
+from headwater.model.access import OWNER
+from headwater.settings import Settings
+from headwater.store.database import open_database
+from headwater.store.embedded import EmbeddedPostgres
+from headwater.writing.writer import Writer
+
+PARTS = ("rows", "reads", "events")
+
+
+@dataclass(frozen=True)
+class Store:
+    name: str
+    url: str
+    datasets: int
+    rows: int
+    folder: Path
+
+    @property
+    def env(self) -> Mapping[str, str]:
+        # The stock executor, with 32 clients asking for the largest answers, would run into the limit.
+        limits = {"HEADWATER_REQUEST_SECONDS": "600"}
+        return {"HEADWATER_DATABASE_URL": self.url, "HEADWATER_HOME": str(self.folder), **limits}
+
+    def token(self, *arguments: str) -> str:
+        command = [sys.executable, "-m", "headwater", "token", "create", *arguments]
+        return subprocess.check_output(
+            command, env=os.environ | self.env, text=True, stderr=subprocess.DEVNULL
+        ).strip()
+
+
+def table(title: str, heads: Iterable[str], lines: Iterable[Iterable[object]]) -> None:
+    heads = list(heads)
+    print(f"\n### {title}\n\n| {' | '.join(heads)} |\n|{'---|' * len(heads)}")
+    for line in lines:
+        print(f"| {' | '.join(map(str, line))} |", flush=True)
+
+
+async def run_sql(url: str, *statements: str) -> None:
+    connection = await asyncpg.connect(url, server_settings={"search_path": "headwater"})
+    for statement in statements:
+        await connection.execute(statement)
+    await connection.close()
+
+
+async def build(admin_url: str, stores: list[Store]) -> None:
+    lines = []
+    async with AsyncExitStack() as stack:
+        writers = []
+        for store in stores:
+            store.folder.mkdir(exist_ok=True)
+            await run_sql(admin_url, f"DROP DATABASE IF EXISTS {store.name}", f"CREATE DATABASE {store.name}")
+            settings = Settings(database_url=store.url)
+            writers.append(Writer(await stack.enter_async_context(open_database(settings)), OWNER, settings))
+            print(f"{store.name}: {await estate.fill(writers[-1].database, store.datasets)}", flush=True)
+            await run_sql(store.url, rivals.FUNCTIONS, "VACUUM ANALYZE")
+            await rows.define(writers[-1], store.folder)
+            rows.write_files(store.folder, store.rows)
+            keyed, plain = await rows.bare_copies(store.url, store.folder)
+            seconds, megabytes = rows.snapshot(store.env, store.folder)
+            await run_sql(store.url, "VACUUM ANALYZE")
+            copies = f"{keyed:.1f} s ({seconds / keyed:.1f}×)", f"{plain:.1f} s ({seconds / plain:.1f}×)"
+            lines.append([f"{store.rows:,}", f"{seconds:.1f} s", f"{megabytes:.0f} MB", *copies])
+        updates = await rows.updates(writers, min(store.rows for store in stores))
+    heads = ("Rows", "Snapshot", "Peak memory", "COPY, keyed jsonb", "COPY, bare text", "UPDATE of 100 rows")
+    table(
+        "Syncs", heads, ([*line, f"{each * 1000:.0f} ms"] for line, each in zip(lines, updates, strict=True))
+    )
+
+
+def asking(port: int, query: str, token: str = "") -> Call:
+    return Call(port, "/graphql", lambda: {"query": query}, token)
+
+
+async def reads(
+    stack: ExitStack, large: Store, small: Store, folder: Path, seconds: float, load: bool
+) -> None:
+    owner, reader, small_owner = (
+        large.token("admin", "--admin"),
+        large.token("reader"),
+        small.token("admin", "--admin"),
+    )
+    ours, tenth = servers.headwater(stack, large.env), servers.headwater(stack, small.env)
+    stock, floor = servers.rival(stack, "stock", large.env), servers.rival(stack, "floor", large.env)
+    theirs = servers.postgraphile(
+        stack, folder / "postgraphile", parse_qs(urlsplit(large.url).query)["host"][0], large.name
+    )
+    names = (
+        "Headwater",
+        "Restricted",
+        "Stock executor",
+        "PostGraphile",
+        "asyncpg + orjson",
+        "Tenth of the estate",
+    )
+    medians, tails, rates = [], [], []
+    for question, in_tenth in zip(
+        queries.questions(large.datasets), queries.questions(small.datasets), strict=True
+    ):
+        calls = {
+            "Headwater": asking(ours, question.headwater, owner),
+            "Restricted": asking(ours, question.headwater, reader),
+            "Stock executor": asking(stock, question.headwater, owner),
+        }
+        if question.postgraphile:
+            calls["PostGraphile"] = asking(theirs, question.postgraphile)
+            calls["asyncpg + orjson"] = Call(floor, "/read", lambda body=question.floor: body)
+        answers = {name: queries.comparable(await client.answer_of(call)) for name, call in calls.items()}
+        if differing := [name for name, answer in answers.items() if answer != answers["Headwater"]]:
+            raise SystemExit(f"{question.label}: {differing} answered otherwise than Headwater.")
+        label = f"{question.label} ({queries.size_of(answers['Headwater']):,})"
+        if question.small:
+            calls["Tenth of the estate"] = asking(tenth, in_tenth.headwater, small_owner)
+        times = dict(zip(calls, await client.latencies(list(calls.values()), seconds), strict=True))
+        base = times["Headwater"][0]
+        cells = (f"{times[n][0]:.1f} ({times[n][0] / base:.2f}×)" if n in times else "" for n in names[1:])
+        medians.append([label, f"{base:.1f}", *cells])
+        tails.append([label, *(f"{times[n][1]:.1f}" if n in times else "" for n in names)])
+        if load:
+            rates.append(
+                [
+                    label,
+                    *[
+                        f"{await client.throughput(calls[n], seconds / 2):.0f}" if n in calls else ""
+                        for n in names[:5]
+                    ],
+                ]
+            )
+        print(*medians[-1], sep="\t", file=sys.stderr)
+    table("Median milliseconds, one client (and as a multiple of Headwater's)", ("Query", *names), medians)
+    table("99th percentile, milliseconds", ("Query", *names), tails)
+    table("Answers a second, 32 clients", ("Query", *names[:5]), rates)
+
+
+async def events(stack: ExitStack, store: Store, seconds: float) -> None:
+    ours = Call(
+        servers.headwater(stack, store.env),
+        "/api/v1/lineage",
+        queries.events(),
+        store.token("admin", "--admin"),
+    )
+    bare = Call(servers.rival(stack, "floor", store.env), "/insert", queries.events())
+    # Each job's first run, which brings new lineage.
+    await client.throughput(ours, seconds * 2)
+    rates = [await client.throughput(call, seconds * 2) for call in (ours, bare)]
+    line = [*(f"{rate:.0f}" for rate in rates), f"{rates[0] / rates[1]:.2f}"]
+    table(
+        "OpenLineage events a second, 32 clients", ("Headwater", "A route that only inserts", "Ratio"), [line]
+    )
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", default=PARTS, help=f"of {PARTS}; `rows` builds what the others read"
+    )
+    parser.add_argument("--folder", type=Path, help="keep the databases here, to run parts again")
+    parser.add_argument("--seconds", type=float, default=3, help="for each query")
+    parser.add_argument("--no-load", action="store_true", help="leave out the runs with 32 clients")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        folder = options.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        url = stack.enter_context(EmbeddedPostgres(folder / "home")).url
+        large, small = (
+            Store(
+                name,
+                url.replace("/postgres?", f"/{name}?"),
+                estate.DATASETS // part,
+                rows.ROWS // part,
+                folder / name,
+            )
+            for name, part in (("large", 1), ("small", 10))
+        )
+        print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+        if "rows" in options.parts:
+            await build(url, [small, large])
+        if "reads" in options.parts:
+            await reads(stack, large, small, folder, options.seconds, not options.no_load)
+        if "events" in options.parts:
+            await events(stack, large, options.seconds)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
