@@ -2,6 +2,7 @@ import "@fontsource-variable/inter/wght.css";
 import { createRoot } from "react-dom/client";
 import "./ui/theme.css";
 import "./ui/parts.css";
+import "./ui/frame.css";
 import "./shell/shell.css";
 import { App } from "./shell/App";
 import { restoreTheme } from "./shell/theme";

@@ -1,21 +1,21 @@
 import { useQuery } from "@apollo/client/react";
-import { lazy, Suspense } from "react";
 import type { AssetKind } from "../generated";
 import { assetAddress, type Tab, useParams } from "../shell/router";
 import { kindOf, placeOf } from "../ui/AssetLink";
 import { Tags } from "../ui/Facts";
 import { Heading } from "../ui/Heading";
 import { KINDS } from "../ui/kinds";
-import { Empty, Loading, Pending } from "../ui/States";
+import { lazyView } from "../ui/lazyView";
+import { Empty, Pending } from "../ui/States";
 import { ago, joined, words } from "../ui/text";
 import { ASSET } from "./queries";
 
-const GraphView = lazy(() => import("../graph/GraphView"));
-const FieldsView = lazy(() => import("../fields/FieldsView"));
-const ImpactView = lazy(() => import("../impact/ImpactView"));
-const TypeDiagram = lazy(() => import("../diagram/TypeDiagram"));
-const Objects = lazy(() => import("./Objects"));
-const Overview = lazy(() => import("./Overview"));
+const GraphView = lazyView(() => import("../graph/GraphView"));
+const FieldsView = lazyView(() => import("../fields/FieldsView"));
+const ImpactView = lazyView(() => import("../impact/ImpactView"));
+const TypeDiagram = lazyView(() => import("../diagram/TypeDiagram"));
+const Objects = lazyView(() => import("./Objects"));
+const Overview = lazyView(() => import("./Overview"));
 
 function tabsOf(kind: AssetKind): Tab[] {
   if (kind === "DATASET") return ["overview", "graph", "fields", "impact"];
@@ -23,12 +23,13 @@ function tabsOf(kind: AssetKind): Tab[] {
   return ["overview", "graph", "impact"];
 }
 
-export default function AssetPage({ id, tab }: { id: string; tab: string }) {
+export function AssetPage({ id, tab }: { id: string; tab: string }) {
   const result = useQuery(ASSET, { variables: { id } });
   const params = useParams();
   const asset = result.data?.node;
   if (!result.data) return <Pending of={result} />;
-  if (!asset || !("kind" in asset)) return <Empty title="There is no such asset">It is gone, or hidden from you.</Empty>;
+  if (!asset || !("kind" in asset))
+    return <Empty title="There is no such asset">It is gone, or hidden from you.</Empty>;
   const tabs = tabsOf(asset.kind);
   const current = tabs.find((each) => each === tab) ?? "graph";
   const carried = { at: params.get("at"), field: params.get("field") };
@@ -44,16 +45,18 @@ export default function AssetPage({ id, tab }: { id: string; tab: string }) {
             {asset.droppedAt && <Tags tags={[`dropped ${ago(asset.droppedAt)}`]} tone="bad" />}
           </>
         }
-        tabs={tabs.map((each) => ({ label: words(each), to: assetAddress(id, each, carried), current: each === current }))}
+        tabs={tabs.map((each) => ({
+          label: words(each),
+          to: assetAddress(id, each, carried),
+          current: each === current,
+        }))}
       />
-      <Suspense key={current} fallback={<Loading />}>
-        {current === "overview" && <Overview id={id} />}
-        {current === "graph" && <GraphView id={id} />}
-        {current === "fields" && <FieldsView id={id} />}
-        {current === "impact" && <ImpactView id={id} name={asset.name} />}
-        {current === "diagram" && <TypeDiagram id={id} name={asset.name} />}
-        {current === "objects" && <Objects type={asset.name} />}
-      </Suspense>
+      {current === "overview" && <Overview id={id} />}
+      {current === "graph" && <GraphView id={id} />}
+      {current === "fields" && <FieldsView id={id} />}
+      {current === "impact" && <ImpactView id={id} name={asset.name} />}
+      {current === "diagram" && <TypeDiagram id={id} name={asset.name} />}
+      {current === "objects" && <Objects type={asset.name} />}
     </>
   );
 }

@@ -26,7 +26,13 @@ function factsOf(asset: Asset): Record<string, ReactNode> {
     case "Dashboard":
       // Anyone who reports lineage can set this, so only a web address becomes a link.
       return {
-        Address: /^https?:\/\//i.test(asset.url ?? "") ? <a href={asset.url!} rel="noreferrer">{asset.url}</a> : asset.url,
+        Address: /^https?:\/\//i.test(asset.url ?? "") ? (
+          <a href={asset.url!} rel="noreferrer">
+            {asset.url}
+          </a>
+        ) : (
+          asset.url
+        ),
       };
     default:
       return {};
@@ -70,7 +76,10 @@ export default function Overview({ id }: { id: string }) {
             />
           )}
           {"properties" in asset && (
-            <Fields title="Properties" fields={asset.properties.map((each) => ({ ...each, type: each.propertyType }))} />
+            <Fields
+              title="Properties"
+              fields={asset.properties.map((each) => ({ ...each, type: each.propertyType }))}
+            />
           )}
         </div>
         <div className="stack sections">
@@ -79,7 +88,7 @@ export default function Overview({ id }: { id: string }) {
           {runs && (
             <section className="stack">
               <h2>Latest runs</h2>
-              <Runs runs={runs.nodes} none="None that you can see." />
+              <Runs runs={runs.nodes} />
             </section>
           )}
         </div>
@@ -107,14 +116,22 @@ function Fields({ title, fields }: { title: string; fields: Field[] }) {
           <thead>
             <tr>
               <th>Name</th>
-              <th>Type</th>
-              <th>Markings</th>
+              <th>{fields.some(({ type }) => type) && "Type"}</th>
+              <th>{fields.some(({ markings }) => markings.length) && "Markings"}</th>
             </tr>
           </thead>
           <tbody>
             {fields.map(({ name, type, markings, to }) => (
               <tr key={name}>
-                <td>{to ? <Link className="link" to={to}>{name}</Link> : name}</td>
+                <td>
+                  {to ? (
+                    <Link className="link" to={to}>
+                      {name}
+                    </Link>
+                  ) : (
+                    name
+                  )}
+                </td>
                 <td className="muted">{type?.toLowerCase()}</td>
                 <td>
                   <span className="line">

@@ -1,4 +1,12 @@
-import { Background, type Node, type NodeProps, ReactFlow, ReactFlowProvider, useViewport, ViewportPortal } from "@xyflow/react";
+import {
+  Background,
+  type Node,
+  type NodeProps,
+  ReactFlow,
+  ReactFlowProvider,
+  useViewport,
+  ViewportPortal,
+} from "@xyflow/react";
 import "@xyflow/react/dist/base.css";
 import { createContext, type KeyboardEvent, use, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { setParams, useParams } from "../shell/router";
@@ -41,7 +49,7 @@ export function Canvas({ drawing }: { drawing: Drawing }) {
 function Surface({ drawing }: { drawing: Drawing }) {
   const frame = useRef<HTMLDivElement>(null);
   const [ready, setReady] = useState(false);
-  const camera = useCamera(frame, drawing.cards, ready);
+  const camera = useCamera(frame, drawing, ready);
   const selected = useSelected();
   const selection = useMemo(() => ({ selected, lit: litBy(selected, drawing) }), [selected, drawing]);
   const nodes = useMemo(
@@ -87,7 +95,9 @@ function Surface({ drawing }: { drawing: Drawing }) {
       tabIndex={0}
       data-ready={ready}
       onKeyDown={onKeyDown}
-      onClickCapture={({ target }) => camera.touch((target as Element).closest<HTMLElement>("[data-card]")?.dataset.card)}
+      onClickCapture={({ target }) =>
+        camera.touch((target as Element).closest<HTMLElement>("[data-card]")?.dataset.card)
+      }
       onFocus={({ target }) => target.matches(".react-flow__viewport :focus-visible") && camera.reveal(target)}
     >
       <Selection value={selection}>

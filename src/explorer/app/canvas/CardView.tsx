@@ -15,7 +15,14 @@ export const CardView = memo(function CardView({ card, selected, onSelect }: Pro
   const { id, shape, kind, name, to, press, color } = card;
   const tone = color && CSS.supports("color", color) ? ({ "--stripe": color } as CSSProperties) : undefined;
   return (
-    <div className={shape} data-card={id} data-kind={kind} data-start={card.start} data-fold={press && true} style={tone}>
+    <div
+      className={shape}
+      data-card={id}
+      data-kind={kind}
+      data-start={card.start}
+      data-fold={press && true}
+      style={tone}
+    >
       <button
         className="face"
         title={name}
@@ -38,7 +45,8 @@ export const CardView = memo(function CardView({ card, selected, onSelect }: Pro
 
 function Face({ kind, name, place, counts }: Card) {
   // The end of a qualified name tells most, so the qualifier is what gets cut.
-  const cut = kind === "DATASET" || kind === "TIME_SERIES" ? Math.max(name.lastIndexOf("/"), name.lastIndexOf(".")) + 1 : 0;
+  const cut =
+    kind === "DATASET" || kind === "TIME_SERIES" ? Math.max(name.lastIndexOf("/"), name.lastIndexOf(".")) + 1 : 0;
   return (
     <>
       <span className="kind">

@@ -12,7 +12,14 @@ export function Wires({ wires, lit, onSelect }: Props) {
   return (
     <svg className="wires">
       {[...Object.keys(LINES), "lit"].map((line) => (
-        <marker key={line} id={`head-${line}`} data-line={line} markerUnits="userSpaceOnUse" orient="auto" overflow="visible">
+        <marker
+          key={line}
+          id={`head-${line}`}
+          data-line={line}
+          markerUnits="userSpaceOnUse"
+          orient="auto"
+          overflow="visible"
+        >
           <path d="M0 0l-8 4.5v-9z" />
         </marker>
       ))}
@@ -23,7 +30,11 @@ export function Wires({ wires, lit, onSelect }: Props) {
   );
 }
 
-const WireView = memo(function WireView({ wire, lit, onSelect }: { wire: Wire; lit: boolean | undefined } & Pick<Props, "onSelect">) {
+const WireView = memo(function WireView({
+  wire,
+  lit,
+  onSelect,
+}: { wire: Wire; lit: boolean | undefined } & Pick<Props, "onSelect">) {
   const { id, line, path, label, title } = wire;
   return (
     <g data-line={line} data-lit={lit}>

@@ -65,6 +65,8 @@ export interface Wire {
 export interface Drawing {
   cards: Card[];
   wires: Wire[];
+  /** How far wires reach past the right edge of the cards. */
+  overhang?: number;
 }
 
 export const leftOf = ({ x, y, height }: Box): Point => ({ x, y: y + height / 2 });
@@ -87,7 +89,10 @@ export function litBy(selected: string | null, { cards, wires }: Drawing): Set<s
   if (wire) return new Set([wire.id, wire.source, wire.target]);
   if (!selected || !cards.some(({ id }) => id === selected)) return null;
   const lit = new Set([selected]);
-  for (const [from, to] of [["source", "target"], ["target", "source"]] as const) {
+  for (const [from, to] of [
+    ["source", "target"],
+    ["target", "source"],
+  ] as const) {
     const leaving = grouped(wires, (each) => each[from]);
     const reached = new Set([selected]);
     for (const id of reached) {

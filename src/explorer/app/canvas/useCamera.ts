@@ -1,7 +1,7 @@
 // Where the canvas looks: at everything while that is readable, else at what the user last touched.
 import { useReactFlow } from "@xyflow/react";
 import { type RefObject, useEffectEvent, useLayoutEffect, useRef } from "react";
-import type { Box, Card } from "./drawing";
+import type { Box, Card, Drawing } from "./drawing";
 
 export const ZOOM = { least: 0.02, readable: 0.45, most: 2 };
 const MARGIN = 48;
@@ -19,7 +19,7 @@ function shiftInto(room: number, from: number, length: number): number {
   return Math.max(MARGIN - from, Math.min(0, room - MARGIN - from - length));
 }
 
-export function useCamera(frame: RefObject<HTMLElement | null>, cards: Card[], ready: boolean) {
+export function useCamera(frame: RefObject<HTMLElement | null>, { cards, overhang = 0 }: Drawing, ready: boolean) {
   const flow = useReactFlow();
   const before = useRef<Card[] | null>(null);
   const touched = useRef<string | undefined>(undefined);
@@ -32,6 +32,7 @@ export function useCamera(frame: RefObject<HTMLElement | null>, cards: Card[], r
 
   function whole() {
     const all = boundsOf(cards);
+    all.width += overhang;
     const zoom = Math.min(1, (room().width - 2 * MARGIN) / all.width, (room().height - 2 * MARGIN) / all.height);
     return centred(all, Math.max(zoom, ZOOM.least));
   }

@@ -13,18 +13,25 @@ export default function TypeDiagram({ id, name }: { id: string; name: string }) 
   const type = result.data?.objectType;
   const drawing = useMemo(() => {
     if (!type) return undefined;
-    const objects = type.objects.nodes.map(
-      (object): Standing => ({ id: object.id, name: object.title ?? object.key, to: objectAddress(name, object.key) }),
-    );
+    const objects = type.objects.nodes.map((object): Standing => ({
+      id: object.id,
+      name: object.title ?? object.key,
+      to: objectAddress(name, object.key),
+    }));
     const rest = type.objectCount - objects.length;
-    if (rest > 0) objects.push({ id: "rest", name: `+ ${number(rest)} more`, press: () => navigate(assetAddress(id, "objects")) });
+    if (rest > 0)
+      objects.push({ id: "rest", name: `+ ${number(rest)} more`, press: () => navigate(assetAddress(id, "objects")) });
     return draw(type.diagram, id, withObjects ? objects : []);
   }, [type, id, name, withObjects]);
   if (!type || !drawing) return <Pending of={result} />;
   return (
     <>
       <div className="toolbar">
-        <button className="button" aria-pressed={withObjects} onClick={() => setParams({ objects: withObjects ? null : "1" })}>
+        <button
+          className="button"
+          aria-pressed={withObjects}
+          onClick={() => setParams({ objects: withObjects ? null : "1" })}
+        >
           Show objects
         </button>
         <span className="end">

@@ -18,10 +18,26 @@ interface Metadata {
 
 export type Standing = Pick<Card, "id" | "name" | "to" | "press" | "start">;
 
-const LINES: Record<ArrowType, Wire["line"]> = { SOURCES: "source", SYNCS: "sync", BACKS: "backs", MAPS_TO: "maps", LINKS_TO: "link" };
+const LINES: Record<ArrowType, Wire["line"]> = {
+  SOURCES: "source",
+  SYNCS: "sync",
+  BACKS: "backs",
+  MAPS_TO: "maps",
+  LINKS_TO: "link",
+};
+/** A link between cards of one column swings out to the right, by less than this. */
+const BULGE = 100;
 const PILL_STEP = PILL.height + 12;
 
-function countsOf({ service, syncType, cardinality, rowCount, columnCount, objectCount, propertyCount }: Metadata): string {
+function countsOf({
+  service,
+  syncType,
+  cardinality,
+  rowCount,
+  columnCount,
+  objectCount,
+  propertyCount,
+}: Metadata): string {
   return joined(
     service,
     syncType && words(syncType),
@@ -29,14 +45,15 @@ function countsOf({ service, syncType, cardinality, rowCount, columnCount, objec
     rowCount !== undefined && count(rowCount, "row"),
     columnCount !== undefined && count(columnCount, "column"),
     objectCount !== undefined && count(objectCount, "object"),
-    propertyCount !== undefined && count(propertyCount, "property", "properties"),
+    !!propertyCount && count(propertyCount, "property", "properties"),
   );
 }
 
 /** A stage that has no page of its own opens the page of what it feeds. */
 function addressOf(card: SheetFragment["nodes"][number], sheet: SheetFragment): string | undefined {
   if (card.type === "OBJECT_TYPE") return assetAddress(card.nodeId!, "objects");
-  if (card.type !== "SYNC" && card.type !== "MAPPING" && card.type !== "LINK_TYPE") return assetAddress(card.nodeId!, "overview");
+  if (card.type !== "SYNC" && card.type !== "MAPPING" && card.type !== "LINK_TYPE")
+    return assetAddress(card.nodeId!, "overview");
   const key =
     card.type === "MAPPING"
       ? sheet.edges.find(({ targetKey }) => targetKey === card.key)?.sourceKey
@@ -55,40 +72,66 @@ function route(source: Box, target: Box, all: Box[]): string {
     return `M${x} ${ends[down ? 0 : 1]}V${ends[down ? 1 : 0]}`;
   }
   const [from, to, shift] = [rightOf(source), rightOf(target), down ? 18 : -18];
-  const bulge = from.x + 44 + 20 * between;
+  const bulge = from.x + Math.min(36 + 14 * between, BULGE);
   return `M${from.x} ${from.y + shift}C${bulge} ${from.y + shift} ${bulge} ${to.y - shift} ${to.x} ${to.y - shift}`;
 }
 
 export function draw(sheet: SheetFragment, typeId: string, objects: Standing[]): Drawing {
-  const cards = sheet.nodes.map(
-    (card): Card => ({
-      ...CARD,
-      x: card.position.x,
-      y: card.position.y,
-      id: card.key,
-      shape: "card",
-      kind: card.type,
-      name: card.name,
-      counts: countsOf(card.metadata as Metadata),
-      color: (card.metadata as Metadata).color,
-      start: card.nodeId === typeId,
-      to: addressOf(card, sheet),
-    }),
-  );
+  const cards = sheet.nodes.map((card): Card => ({
+    ...CARD,
+    x: card.position.x,
+    y: card.position.y,
+    id: card.key,
+    shape: "card",
+    kind: card.type,
+    name: card.name,
+    counts: countsOf(card.metadata as Metadata),
+    color: (card.metadata as Metadata).color,
+    start: card.nodeId === typeId,
+    to: addressOf(card, sheet),
+  }));
   const boxes = new Map(cards.map((card) => [card.id, card]));
   const wires = sheet.edges.map(({ key, type, sourceKey, targetKey, metadata }): Wire => {
     const [source, target] = [boxes.get(sourceKey)!, boxes.get(targetKey)!];
     const text = (metadata as Metadata | null)?.keyColumn;
-    const label = text && text.length <= 16 && { text, x: (rightOf(source).x + target.x) / 2, y: (rightOf(source).y + leftOf(target).y) / 2 };
-    return { id: key, source: sourceKey, target: targetKey, line: LINES[type], path: route(source, target, cards), ...(label && { label }) };
+    const label = text &&
+      text.length <= 16 && {
+        text,
+        x: (rightOf(source).x + target.x) / 2,
+        y: (rightOf(source).y + leftOf(target).y) / 2,
+      };
+    return {
+      id: key,
+      source: sourceKey,
+      target: targetKey,
+      line: LINES[type],
+      path: route(source, target, cards),
+      ...(label && { label }),
+    };
   });
   const type = cards.find(({ start }) => start);
-  if (!type) return { cards, wires };
+  if (!type || !objects.length)
+    return { cards, wires, overhang: cards.some(({ kind }) => kind === "LINK_TYPE") ? BULGE / 2 : 0 };
+  // The objects fan out beyond the links, so as to cross none of them.
+  const fork = { ...rightOf(type), x: rightOf(type).x + (objects.length > 1 ? BULGE * 0.7 : 0) };
   const top = rightOf(type).y - PILL.height / 2 - ((objects.length - 1) * PILL_STEP) / 2;
   objects.forEach((object, index) => {
-    const pill: Card = { ...PILL, ...object, shape: "pill", kind: "OBJECT", x: rightOf(type).x + 160, y: top + index * PILL_STEP };
+    const pill: Card = {
+      ...PILL,
+      ...object,
+      shape: "pill",
+      kind: "OBJECT",
+      x: fork.x + 100,
+      y: top + index * PILL_STEP,
+    };
     cards.push(pill);
-    wires.push({ id: `${pill.id}.instance`, source: type.id, target: pill.id, line: "instance", path: curve([rightOf(type), leftOf(pill)]) });
+    wires.push({
+      id: `${pill.id}.instance`,
+      source: type.id,
+      target: pill.id,
+      line: "instance",
+      path: curve([rightOf(type), fork, leftOf(pill)]),
+    });
   });
   return { cards, wires };
 }

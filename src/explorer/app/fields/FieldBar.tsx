@@ -60,7 +60,11 @@ export function FieldOrigins(variables: { id: string; name: string; asOf: string
     <>
       <dt>Origins</dt>
       <dd className="line">
-        {column ? <OriginList origins={column.origins} /> : <span className="muted">{error ? explain(error) : "…"}</span>}
+        {column ? (
+          <OriginList origins={column.origins} />
+        ) : (
+          <span className="muted">{error ? explain(error) : "…"}</span>
+        )}
         {column && <Tags tags={column.markings} tone="warn" />}
       </dd>
     </>

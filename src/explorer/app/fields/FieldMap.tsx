@@ -52,7 +52,13 @@ export function FieldMap({ lineage, titles, selected, pinned = false, onSelect }
             <div className="tables">
               {!arrangement.columns[role].length && <p className="none">None</p>}
               {arrangement.columns[role].map((placed) => (
-                <div key={placed.table.id} id={placed.table.id} className="table" data-role={role} style={{ top: placed.top }}>
+                <div
+                  key={placed.table.id}
+                  id={placed.table.id}
+                  className="table"
+                  data-role={role}
+                  style={{ top: placed.top }}
+                >
                   <Head {...placed} />
                   {placed.fields.map((field, place) => (
                     <Row
@@ -64,7 +70,10 @@ export function FieldMap({ lineage, titles, selected, pinned = false, onSelect }
                     />
                   ))}
                   {placed.folded > 0 && (
-                    <button className="field unfold" onClick={() => setUnfolded(new Set([...unfolded, placed.table.id]))}>
+                    <button
+                      className="field unfold"
+                      onClick={() => setUnfolded(new Set([...unfolded, placed.table.id]))}
+                    >
                       + {count(placed.folded, "unrelated field")}
                     </button>
                   )}
@@ -84,7 +93,10 @@ function Head({ table: { kind, name, role, assetId } }: Placed) {
       <KindIcon kind={kind} />
       <b className="clip">{name}</b>
       {assetId && role !== "target" && (
-        <Link to={assetAddress(assetId, kind === "DATASET" || kind === "TIME_SERIES" ? "fields" : "overview")} aria-label={`Open ${name}`}>
+        <Link
+          to={assetAddress(assetId, kind === "DATASET" || kind === "TIME_SERIES" ? "fields" : "overview")}
+          aria-label={`Open ${name}`}
+        >
           <Icon name="chevron" />
         </Link>
       )}
@@ -130,7 +142,11 @@ const Strands = memo(function Strands({ arrangement: { levels, height }, strands
         const [from, to] = [levels.get(strand.from), levels.get(strand.to)];
         return (
           strand.to.startsWith(into) && (
-            <path key={`${strand.from} ${strand.to}`} data-strand={styleOf(strand)} d={`M0 ${from}C50 ${from} 50 ${to} 100 ${to}`} />
+            <path
+              key={`${strand.from} ${strand.to}`}
+              data-strand={styleOf(strand)}
+              d={`M0 ${from}C50 ${from} 50 ${to} 100 ${to}`}
+            />
           )
         );
       })}

@@ -31,7 +31,9 @@ export default function FieldsView({ id }: { id: string }) {
         <TimePicker />
         <span className="line end">
           {hidden > 0 && <Hidden>{count(hidden, "neighbour")} hidden from you</Hidden>}
-          {hops.some(({ truncatedBy }) => truncatedBy === "LIMIT") && <span>Cut off at {TABLES_A_SIDE} tables a side</span>}
+          {hops.some(({ truncatedBy }) => truncatedBy === "LIMIT") && (
+            <span>Cut off at {TABLES_A_SIDE} tables a side</span>
+          )}
           <StrandLegend />
         </span>
       </div>
@@ -56,8 +58,10 @@ function Fields({ dataset, asOf }: { dataset: Dataset; asOf: string | null }) {
     },
     [own],
   );
-  if (!own.length) return <Empty title="No columns are known">Sync this dataset, or import the SQL that makes it.</Empty>;
-  const column = table?.assetId && table.id.includes("_ds-") && field?.name ? { id: table.assetId, name: field.name } : undefined;
+  if (!own.length)
+    return <Empty title="No columns are known">Sync this dataset, or import the SQL that makes it.</Empty>;
+  const column =
+    table?.assetId && table.id.includes("_ds-") && field?.name ? { id: table.assetId, name: field.name } : undefined;
   return (
     <>
       <div className="scroll">

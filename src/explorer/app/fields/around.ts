@@ -6,8 +6,16 @@ export type Dataset = Extract<FieldsQuery["node"], { causes: unknown }>;
 
 function tableOf(asset: TabledFragment, role: Role): Table {
   const { id: assetId, namespace, name } = asset;
-  const table: Table = { id: tableId(role, asset.kind, namespace, name), role, kind: kindOf(asset), name, assetId, fields: [] };
-  const properties = "properties" in asset ? asset.properties.map((each) => ({ ...each, dataType: each.propertyType })) : [];
+  const table: Table = {
+    id: tableId(role, asset.kind, namespace, name),
+    role,
+    kind: kindOf(asset),
+    name,
+    assetId,
+    fields: [],
+  };
+  const properties =
+    "properties" in asset ? asset.properties.map((each) => ({ ...each, dataType: each.propertyType })) : [];
   table.fields = ("columns" in asset ? asset.columns : properties).map((each) => ({
     id: fieldId(table, each.name),
     name: each.name,

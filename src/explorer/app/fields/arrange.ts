@@ -1,6 +1,6 @@
 // Rows have one height, so every strand's ends follow from counting, and nothing is measured.
 import { grouped } from "../ui/grouped";
-import type { Field, FieldLineage, Role, Strand, Table } from "./tables";
+import { type Field, type FieldLineage, type Role, type Strand, styleOf, type Table } from "./tables";
 
 export const ROW = 30;
 export const HEAD = 46;
@@ -44,18 +44,36 @@ export function arrange(lineage: FieldLineage, pinned: string | null, unfolded: 
   }
 
   const inRole = (role: Role) => lineage.tables.filter((table) => table.role === role);
-  stack("target", inRole("target").map((table) => ({ table, fields: table.fields, folded: 0 })), 0);
+  stack(
+    "target",
+    inRole("target").map((table) => ({ table, fields: table.fields, folded: 0 })),
+    0,
+  );
 
-  for (const [role, near, far] of [["cause", "from", "to"], ["impact", "to", "from"]] as const) {
+  for (const [role, near, far] of [
+    ["cause", "from", "to"],
+    ["impact", "to", "from"],
+  ] as const) {
     // Fields and tables go in the order of what they touch in the target, which undoes most crossings.
     const touching = grouped(strands, (strand) => strand[near]);
-    const pulls = new Map([...touching].map(([id, own]) => [id, mean(own.map((strand) => levels.get(strand[far]) ?? 0))]));
+    const pullOf = (own: Strand[]) => {
+      const values = own.filter((strand) => styleOf(strand) === "value");
+      return mean((values.length ? values : own).map((strand) => levels.get(strand[far]) ?? 0));
+    };
+    const pulls = new Map([...touching].map(([id, own]) => [id, pullOf(own)]));
     const tables = inRole(role)
       .map((table) => {
-        const related = table.fields.filter(({ id }) => pulls.has(id)).sort((a, b) => pulls.get(a.id)! - pulls.get(b.id)!);
+        const related = table.fields
+          .filter(({ id }) => pulls.has(id))
+          .sort((a, b) => +(a.name === null) - +(b.name === null) || pulls.get(a.id)! - pulls.get(b.id)!);
         const unrelated = pinned ? [] : table.fields.filter(({ id }) => !pulls.has(id));
         const folded = unrelated.length > UNRELATED && !unfolded.has(table.id) ? unrelated.length : 0;
-        return { table, folded, fields: folded ? related : [...related, ...unrelated], pull: mean(related.map(({ id }) => pulls.get(id)!)) };
+        return {
+          table,
+          folded,
+          fields: folded ? related : [...related, ...unrelated],
+          pull: mean(related.map(({ id }) => pulls.get(id)!)),
+        };
       })
       .filter(({ fields }) => !pinned || fields.length)
       .sort((a, b) => a.pull - b.pull);

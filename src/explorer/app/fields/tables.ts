@@ -41,19 +41,28 @@ export function styleOf({ flows }: Strand): "value" | "join" | "filter" {
 }
 
 /** No name keeps a `-` or a `~`, so the markers between the parts of an id cannot be imitated. */
-const escaped = (name: string) => name.replace(/[^\p{L}\p{N}_.]/gu, (character) => `~${character.codePointAt(0)!.toString(16)}~`);
+const escaped = (name: string) =>
+  name.replace(/[^\p{L}\p{N}_.]/gu, (character) => `~${character.codePointAt(0)!.toString(16)}~`);
 
-const MARKERS: Partial<Record<Kind, string>> = { OBJECT_TYPE: "ot", DASHBOARD: "db", ML_MODEL: "ml", PIPELINE: "pl", CREDENTIAL: "cr" };
+const MARKERS: Partial<Record<Kind, string>> = {
+  OBJECT_TYPE: "ot",
+  DASHBOARD: "db",
+  ML_MODEL: "ml",
+  PIPELINE: "pl",
+  CREDENTIAL: "cr",
+};
 
 /** Such as `cause_ns-default_ds-raw.orders`. The role is part of it, since a dataset can be drawn in each. */
 export const tableId = (role: Role, kind: Kind, namespace: string, name: string) =>
   `${role}_ns-${escaped(namespace)}_${MARKERS[kind] ?? "ds"}-${escaped(name)}`;
 
-export const fieldId = (table: Table, name: string | null) => (name === null ? `${table.id}_rw-all` : `${table.id}_fd-${escaped(name)}`);
+export const fieldId = (table: Table, name: string | null) =>
+  name === null ? `${table.id}_rw-all` : `${table.id}_fd-${escaped(name)}`;
 
 /** The id of a field, which is added if the table lacks it: a dropped column can still be read. */
 export function fieldIn(table: Table, name: string | null): string {
   const id = fieldId(table, name);
-  if (!table.fields.some((field) => field.name === name)) table.fields.push({ id, name });
+  if (table.fields.some((field) => field.name === name)) return id;
+  table.fields.splice(table.fields.at(-1)?.name === null ? -1 : table.fields.length, 0, { id, name });
   return id;
 }

@@ -30,14 +30,21 @@ export function EdgePanel(edge: Props) {
           <AssetLink asset={edge.target} />
         </dd>
       </dl>
-      {edge.hiddenSteps ? <Hidden>It passes through {count(edge.hiddenSteps, "step")} hidden from you.</Hidden> : <Details {...edge} />}
+      {edge.hiddenSteps ? (
+        <Hidden>It passes through {count(edge.hiddenSteps, "step")} hidden from you.</Hidden>
+      ) : (
+        <Details {...edge} />
+      )}
     </Panel>
   );
 }
 
 function Details({ source, target, asOf }: Props) {
   // An edge is reached by one hop from either end. The end with fewer neighbours gives the smaller answer.
-  const [inputs, readers] = [target.upstream, source.downstream].map((side) => side.totalCount + side.restricted) as [number, number];
+  const [inputs, readers] = [target.upstream, source.downstream].map((side) => side.totalCount + side.restricted) as [
+    number,
+    number,
+  ];
   const hop = inputs <= readers ? { id: target.id, up: 1, down: 0 } : { id: source.id, up: 0, down: 1 };
   const result = useQuery(EDGE, { variables: { ...hop, asOf, limit: Math.min(inputs, readers) + 1 } });
   const node = result.data?.node;
@@ -54,12 +61,22 @@ function Details({ source, target, asOf }: Props) {
   );
 }
 
-function Account({ capture, origin, pipeline, sql, description, columnsKnown, problems, updatedAt, updatedBy }: AccountFragment) {
+function Account({
+  capture,
+  origin,
+  pipeline,
+  sql,
+  description,
+  columnsKnown,
+  problems,
+  updatedAt,
+  updatedBy,
+}: AccountFragment) {
   return (
     <section className="stack">
       <div className="line">
         <span className="tag">{words(capture)}</span>
-        <span className="clip">{origin}</span>
+        <span className="value">{origin}</span>
         <small>
           changed <Time at={updatedAt} /> {updatedBy && `by ${updatedBy}`}
         </small>
@@ -95,7 +112,15 @@ function Mappings({ columns }: { columns: ColumnMappingFragment[] }) {
               <td>
                 <code>{source.name}</code>
               </td>
-              <td>{fed ? <code>{fed.name}</code> : <span className="muted">the whole</span>}</td>
+              <td>
+                {fed ? (
+                  <code>{fed.name}</code>
+                ) : (
+                  <small>
+                    <i>all rows</i>
+                  </small>
+                )}
+              </td>
               <td>
                 <small>{flows.map(words).join(", ")}</small>
               </td>

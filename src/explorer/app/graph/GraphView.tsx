@@ -28,12 +28,20 @@ export default function GraphView({ id }: { id: string }) {
           {answer && answer.question !== question && !error && <span className="spinner" aria-label="Loading" />}
           {!!main?.restricted && <Hidden>{count(main.restricted, "asset")} hidden from you</Hidden>}
           {main?.truncatedBy && (
-            <span>{main.truncatedBy === "DEPTH" ? "Cut off at this depth" : "Too large to show whole"}: press a + to go on</span>
+            <span>
+              {main.truncatedBy === "DEPTH" ? "Cut off at this depth" : "Too large to show whole"}: press a + to go on
+            </span>
           )}
           {main?.nodes.length === 1 && !main.restricted && !main.truncatedBy && <span>No edges to show</span>}
         </span>
       </div>
-      {!answer || error ? <Pending of={result} /> : main ? <Graph answer={answer} /> : <Empty title="This asset is gone" />}
+      {!answer || error ? (
+        <Pending of={result} />
+      ) : main ? (
+        <Graph answer={answer} />
+      ) : (
+        <Empty title="This asset is gone" />
+      )}
     </>
   );
 }

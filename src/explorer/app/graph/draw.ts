@@ -43,36 +43,39 @@ export function draw({ assets, edges, folds, missing }: Shown, question: Questio
     };
   }
 
-  const cards = [...assets.values()].map(
-    (asset, index): LooseCard => ({
-      ...CARD,
-      id: asset.id,
-      shape: "card",
-      kind: kindOf(asset),
-      name: asset.name,
-      place: placeOf(asset),
-      counts: countsOf(asset),
-      color: "color" in asset ? asset.color : null,
-      start: index === 0,
-      to: assetAddress(asset.id, "overview"),
-      upstream: beyond(asset, "upstream"),
-      downstream: beyond(asset, "downstream"),
-    }),
-  );
-  const wires = edges.map(
-    (edge): LooseWire => ({
-      id: edgeId(edge),
-      source: edge.source.id,
-      target: edge.target.id,
-      line: lineOf(edge),
-      text: edge.hiddenSteps ? `${number(edge.hiddenSteps)} hidden` : undefined,
-      title: `Edge from ${assets.get(edge.source.id)!.name} to ${assets.get(edge.target.id)!.name}`,
-    }),
-  );
+  const cards = [...assets.values()].map((asset, index): LooseCard => ({
+    ...CARD,
+    id: asset.id,
+    shape: "card",
+    kind: kindOf(asset),
+    name: asset.name,
+    place: placeOf(asset),
+    counts: countsOf(asset),
+    color: "color" in asset ? asset.color : null,
+    start: index === 0,
+    to: assetAddress(asset.id, "overview"),
+    upstream: beyond(asset, "upstream"),
+    downstream: beyond(asset, "downstream"),
+  }));
+  const wires = edges.map((edge): LooseWire => ({
+    id: edgeId(edge),
+    source: edge.source.id,
+    target: edge.target.id,
+    line: lineOf(edge),
+    text: edge.hiddenSteps ? `${number(edge.hiddenSteps)} hidden` : undefined,
+    title: `Edge from ${assets.get(edge.source.id)!.name} to ${assets.get(edge.target.id)!.name}`,
+  }));
   for (const { asset, side, room } of folds) {
     const id = `${asset.id}.${side}`;
     const name = `+ ${number(missing(asset, side))} more`;
-    cards.push({ ...PILL, id, shape: "pill", kind: "DATASET", name, press: () => open(asset.id, side, roomAfter(room)) });
+    cards.push({
+      ...PILL,
+      id,
+      shape: "pill",
+      kind: "DATASET",
+      name,
+      press: () => open(asset.id, side, roomAfter(room)),
+    });
     const [source, target] = side === "upstream" ? [id, asset.id] : [asset.id, id];
     wires.push({ id: `${id}.fold`, source, target, line: "fold" });
   }

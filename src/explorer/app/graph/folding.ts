@@ -6,7 +6,7 @@ import type { Answer } from "./useWalks";
 
 /** A card with more than HUB neighbours on one side shows only FOLDED of them. */
 const HUB = 20;
-const FOLDED = 10;
+const FOLDED = 8;
 
 export type Asset = GraphAssetFragment;
 export type Edge = WalkedFragment["edges"][number];
@@ -61,6 +61,7 @@ export function fold({ question, walks }: Answer): Shown {
 
   const drawn = edges.filter(({ source, target }) => assets.has(source.id) && assets.has(target.id));
   const direct = bySide(drawn.filter(({ hiddenSteps }) => !hiddenSteps));
-  const missing = (asset: Asset, side: Side) => Math.max(0, asset[side].totalCount - (direct[side].get(asset.id)?.length ?? 0));
+  const missing = (asset: Asset, side: Side) =>
+    Math.max(0, asset[side].totalCount - (direct[side].get(asset.id)?.length ?? 0));
   return { assets, edges: drawn, missing, folds: folds.filter(({ asset, side }) => missing(asset, side) > 0) };
 }

@@ -1,30 +1,98 @@
 // The browser lays this graph out itself, because folding and expanding change it without a new walk.
 import { Graph, layout } from "@dagrejs/dagre";
-import { type Box, CARD, type Card, curve, type Drawing, leftOf, type Point, rightOf, type Wire } from "../canvas/drawing";
+import {
+  type Box,
+  CARD,
+  type Card,
+  curve,
+  type Drawing,
+  leftOf,
+  type Point,
+  rightOf,
+  type Wire,
+} from "../canvas/drawing";
 
 export type LooseCard = Omit<Card, "x" | "y">;
 export type LooseWire = Omit<Wire, "path" | "label"> & { text?: string | undefined };
 
-const GAP = 72;
+interface Attempt {
+  boxes: Map<string, Box>;
+  routes: Map<string, Point[]>;
+}
 
-export function layOut(looseCards: LooseCard[], looseWires: LooseWire[]): Drawing {
-  const graph = new Graph().setGraph({ rankdir: "LR", ranksep: GAP, nodesep: 28, edgesep: 18 });
-  for (const { id, width, height } of looseCards) graph.setNode(id, { width, height });
-  for (const { source, target } of looseWires) if (source !== target) graph.setEdge(source, target, {});
+/** Up to here a layout takes a few milliseconds, and a single crossing catches the eye. */
+const SMALL = 40;
+/** Past this, Dagre's best way to assign columns takes most of the time. */
+const LARGE = 100;
+
+export function layOut(cards: LooseCard[], wires: LooseWire[]): Drawing {
+  const between = wires.filter(({ source, target }) => source !== target);
+  let best = attempt(cards, between);
+  if (cards.length <= SMALL && between.length <= 2 * SMALL) {
+    // Dagre's crossings depend on the order that it is told things in.
+    const byTarget = between.toSorted((a, b) => a.target.localeCompare(b.target));
+    for (const order of [between.toReversed(), byTarget, byTarget.toReversed()]) {
+      if (!crossings(best)) break;
+      best = [attempt(cards, order), attempt(cards.toReversed(), order)].reduce(
+        (a, b) => (crossings(b) < crossings(a) ? b : a),
+        best,
+      );
+    }
+  }
+  return {
+    cards: cards.map((card) => ({ ...card, ...best.boxes.get(card.id)! })),
+    wires: wires.map(({ text, ...wire }): Wire => {
+      const points = best.routes.get(wire.id);
+      if (!points) return { ...wire, path: loop(best.boxes.get(wire.source)!) };
+      const [a, b] = [points[points.length / 2 - 1]!, points[points.length / 2]!];
+      return { ...wire, path: curve(points), ...(text && { label: { text, x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 } }) };
+    }),
+  };
+}
+
+function attempt(cards: LooseCard[], wires: LooseWire[]): Attempt {
+  const ranker = cards.length > LARGE ? "tight-tree" : "network-simplex";
+  const graph = new Graph().setGraph({ rankdir: "LR", ranksep: 72, nodesep: 28, edgesep: 18, ranker });
+  for (const { id, width, height } of cards) graph.setNode(id, { width, height });
+  for (const { source, target } of wires) graph.setEdge(source, target, {});
   layout(graph);
-  const cards = looseCards.map((card) => {
-    const { x, y } = graph.node(card.id) as Point;
-    return { ...card, x: Math.round(x - card.width / 2), y: Math.round(y - card.height / 2) };
-  });
-  const boxes = new Map(cards.map((card) => [card.id, card]));
-  const wires = looseWires.map(({ text, ...wire }): Wire => {
-    const [source, target] = [boxes.get(wire.source)!, boxes.get(wire.target)!];
-    if (source === target) return { ...wire, path: loop(source) };
-    const points = route(source, target, (graph.edge(wire.source, wire.target) as { points: Point[] }).points);
-    const [a, b] = [points[points.length / 2 - 1]!, points[points.length / 2]!];
-    return { ...wire, path: curve(points), ...(text && { label: { text, x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 } }) };
-  });
-  return { cards, wires };
+  // Dagre may put a list of neighbours upside down, and with it the fold that should end the list.
+  const centres = cards.map(({ id }) => graph.node(id) as Point);
+  const descents = centres
+    .slice(1)
+    .map(({ x, y }, index) => (x === centres[index]!.x ? Math.sign(y - centres[index]!.y) : 0));
+  const down = descents.reduce((a, b) => a + b, 0) < 0 ? -1 : 1;
+  const boxes = new Map(
+    cards.map(({ id, width, height }) => {
+      const { x, y } = graph.node(id) as Point;
+      return [id, { width, height, x: Math.round(x - width / 2), y: Math.round(y * down - height / 2) }];
+    }),
+  );
+  const routes = new Map(
+    wires.map(({ id, source, target }) => {
+      const { points } = graph.edge(source, target) as { points: Point[] };
+      return [
+        id,
+        route(
+          boxes.get(source)!,
+          boxes.get(target)!,
+          points.map(({ x, y }) => ({ x, y: y * down })),
+        ),
+      ];
+    }),
+  );
+  return { boxes, routes };
+}
+
+/** Wires cross only in the gaps between columns, where two of them swap their order. */
+function crossings({ routes }: Attempt): number {
+  const spans = [...routes.values()].flatMap((points) =>
+    points.flatMap((from, index) => (index % 2 ? [] : { from, to: points[index + 1]! })),
+  );
+  return spans.reduce(
+    (sum, a) => sum + spans.filter((b) => a.from.x === b.from.x && a.from.y < b.from.y && a.to.y > b.to.y).length,
+    0,
+  );
 }
 
 const loop = ({ x, y, width }: Box) => `M${x + width / 2 + 26} ${y}c0 -30 -52 -30 -52 0`;
@@ -36,7 +104,10 @@ function route(source: Box, target: Box, points: Point[]): Point[] {
   const lanes = points
     .slice(1, -1)
     .filter((_, index) => index % 2)
-    .flatMap(({ x, y }) => [{ x: x - reach, y }, { x: x + reach, y }]);
+    .flatMap(({ x, y }) => [
+      { x: x - reach, y },
+      { x: x + reach, y },
+    ]);
   if (forward) return [rightOf(source), ...lanes, leftOf(target)];
   // One that closes a cycle runs lower, clear of a wire the other way.
   const lower = ({ x, y }: Point) => ({ x, y: y + 16 });

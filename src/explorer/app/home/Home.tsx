@@ -68,7 +68,9 @@ function Contents({ objectTypes, datasets, runs, assets }: HomeQuery) {
               <Link key={id} className="box" to={assetAddress(id, "objects")}>
                 <KindIcon kind="OBJECT_TYPE" />
                 <b className="clip">{name}</b>
-                <small>{joined(count(objectCount, "object"), count(properties.length, "property", "properties"))}</small>
+                <small>
+                  {joined(count(objectCount, "object"), count(properties.length, "property", "properties"))}
+                </small>
               </Link>
             ))}
           </div>
@@ -77,12 +79,16 @@ function Contents({ objectTypes, datasets, runs, assets }: HomeQuery) {
       <div className="halves">
         <section className="stack" aria-label="Datasets">
           <h2>Datasets</h2>
-          {datasets.totalCount ? <Datasets page={datasets} /> : <p className="box padded muted">None that you can see.</p>}
+          {datasets.totalCount ? (
+            <Datasets page={datasets} />
+          ) : (
+            <p className="box padded muted">None that you can see.</p>
+          )}
         </section>
         <div className="stack sections">
           <section className="stack" aria-label="Failed runs">
             <h2>Failed runs {runs.totalCount > 0 && <small>{number(runs.totalCount)}</small>}</h2>
-            <Runs runs={runs.nodes} none="None that you can see." />
+            <Runs runs={runs.nodes} named />
           </section>
           {assets.totalCount > 0 && (
             <section className="stack">

@@ -19,7 +19,16 @@ async function allRows(client: ApolloClient, id: string) {
     if (!page) throw new Error("It is gone, or hidden from you.");
     for (const { asset, depth, effect, flows, columns, properties } of page.nodes) {
       const fields = [...columns, ...properties].map(({ name }) => name);
-      rows.push([asset.kind, asset.namespace, asset.name, depth, effect, flows.join(", "), fields.join(", "), asset.tags.join(", ")]);
+      rows.push([
+        asset.kind,
+        asset.namespace,
+        asset.name,
+        depth,
+        effect,
+        flows.join(", "),
+        fields.join(", "),
+        asset.tags.join(", "),
+      ]);
     }
     after = page.pageInfo.hasNextPage ? page.pageInfo.endCursor : null;
   } while (after);

@@ -30,7 +30,10 @@ export default function ImpactView({ id, name }: { id: string; name: string }) {
   // The picker stays while the next column loads, and with it the keyboard's place.
   const node = (result.data ?? result.previousData)?.node;
   const dataset = node && "columns" in node ? node : undefined;
-  const subject = field && dataset ? dataset.column && { id: dataset.column.id, name: `${name}.${dataset.column.name}` } : { id, name };
+  const subject =
+    field && dataset
+      ? dataset.column && { id: dataset.column.id, name: `${name}.${dataset.column.name}` }
+      : { id, name };
   return (
     <>
       <div className="toolbar">
@@ -49,7 +52,13 @@ export default function ImpactView({ id, name }: { id: string; name: string }) {
         )}
         <span className="line end">{result.data && subject && <Download {...subject} />}</span>
       </div>
-      {!result.data ? <Pending of={result} /> : subject ? <Affected {...subject} /> : <Empty title="There is no such column" />}
+      {!result.data ? (
+        <Pending of={result} />
+      ) : subject ? (
+        <Affected {...subject} />
+      ) : (
+        <Empty title="There is no such column" />
+      )}
     </>
   );
 }

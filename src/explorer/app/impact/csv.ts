@@ -1,5 +1,6 @@
 // A spreadsheet runs a cell that starts like a formula, and turns `007` or `SEPT2` into a number or a date.
-const NOT_TEXT = /^[\s\d=+\-@＝＋－＠.,(#$€£']|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\s\-/.]*\d[\d\s,\-/.]*$/i;
+const NOT_TEXT =
+  /^[\s\d=+\-@＝＋－＠.,(#$€£']|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\s\-/.]*\d[\d\s,\-/.]*$/i;
 
 function cell(value: string | number): string {
   if (typeof value === "number") return String(value);

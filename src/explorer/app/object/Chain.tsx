@@ -1,6 +1,6 @@
 // The steps from a value back to where it came from, nearest first.
 import { Fragment, type ReactNode } from "react";
-import type { ColumnNameFragment, CommittedFragment, OriginsFragment, SourceFragment } from "../generated";
+import type { ColumnNameFragment, CommittedFragment, FetchedOriginsFragment, SourceFragment } from "../generated";
 import { assetAddress, Link } from "../shell/router";
 import { ColumnLink, OriginList, Time, Value } from "../ui/Facts";
 import { type Kind, KindIcon } from "../ui/kinds";
@@ -9,7 +9,7 @@ import { moment, number, words } from "../ui/text";
 interface Props {
   source: SourceFragment | null | undefined;
   columns: ColumnNameFragment[];
-  origins?: OriginsFragment | undefined;
+  origins?: FetchedOriginsFragment | undefined;
 }
 
 function Step({ kind, title, children }: { kind: Kind; title: string; children: ReactNode }) {
@@ -26,7 +26,8 @@ export function Chain({ source, columns, origins }: Props) {
   const projected = source && "projection" in source ? source : undefined;
   const { projection, datasetVersion: version } = projected ?? {};
   const { row, rowOrigins } = source?.__typename === "ProjectionSource" ? source : {};
-  const credential = version?.dataset.credential;
+  const datasets = [version?.dataset, ...(origins?.columns ?? []).map(({ dataset }) => dataset)];
+  const credentials = new Map(datasets.map((dataset) => [dataset?.credential?.id, dataset?.credential]));
   return (
     <ol className="chain">
       {source?.__typename === "IdentitySource" && (
@@ -69,6 +70,11 @@ export function Chain({ source, columns, origins }: Props) {
             {version.dataset.name}
           </Link>
           , version {version.number}
+          {version.inputs.length > 0 && (
+            <p className="muted">
+              Made from {version.inputs.map((input) => `${input.dataset.name} v${input.number}`).join(", ")}
+            </p>
+          )}
         </Step>
       )}
       {row?.sync && (
@@ -77,18 +83,21 @@ export function Chain({ source, columns, origins }: Props) {
           {row.sync.endedAt && `, ${moment(row.sync.endedAt)}`}
         </Step>
       )}
-      {credential && (
-        <Step kind="CREDENTIAL" title="Credential">
-          <Link className="link" to={assetAddress(credential.id, "overview")}>
-            {credential.name}
-          </Link>{" "}
-          <small>{credential.service}</small>
-        </Step>
-      )}
       {origins && (
         <Step kind="COLUMN" title="Origins">
           <OriginList origins={origins} />
         </Step>
+      )}
+      {[...credentials.values()].map(
+        (credential) =>
+          credential && (
+            <Step key={credential.id} kind="CREDENTIAL" title="Credential">
+              <Link className="link" to={assetAddress(credential.id, "overview")}>
+                {credential.name}
+              </Link>{" "}
+              <small>{credential.service}</small>
+            </Step>
+          ),
       )}
       {rowOrigins && rowOrigins.columns.length + rowOrigins.restricted > 0 && (
         <Step kind="COLUMN" title="Rows chosen by">

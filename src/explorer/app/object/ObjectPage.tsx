@@ -1,13 +1,13 @@
 import { useQuery } from "@apollo/client/react";
-import { lazy, Suspense } from "react";
 import { assetAddress, Link, objectAddress, useParams } from "../shell/router";
 import { Heading } from "../ui/Heading";
-import { Empty, Hidden, Loading, Pending } from "../ui/States";
+import { lazyView } from "../ui/lazyView";
+import { Empty, Hidden, Pending } from "../ui/States";
 import { count } from "../ui/text";
 import { OBJECT } from "./queries";
 import { Values } from "./Values";
 
-const ObjectDiagram = lazy(() => import("../diagram/ObjectDiagram"));
+const ObjectDiagram = lazyView(() => import("../diagram/ObjectDiagram"));
 
 export default function ObjectPage() {
   const params = useParams();
@@ -34,7 +34,9 @@ export default function ObjectPage() {
               {object.objectType.name}
             </Link>
             <span>{object.key}</span>
-            {!!object.lineage?.restricted && <Hidden>{count(object.lineage.restricted, "step")} hidden from you</Hidden>}
+            {!!object.lineage?.restricted && (
+              <Hidden>{count(object.lineage.restricted, "step")} hidden from you</Hidden>
+            )}
           </>
         }
         tabs={[
@@ -42,7 +44,7 @@ export default function ObjectPage() {
           { label: "Diagram", to: objectAddress(type, key, { view: "diagram" }), current: diagram },
         ]}
       />
-      <Suspense fallback={<Loading />}>{diagram ? <ObjectDiagram type={type} objectKey={key} /> : <Values object={object} />}</Suspense>
+      {diagram ? <ObjectDiagram type={type} objectKey={key} /> : <Values object={object} />}
     </>
   );
 }

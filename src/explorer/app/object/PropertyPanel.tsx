@@ -14,8 +14,14 @@ export function PropertyPanel({ property, source, onClose }: Props) {
   const { name, value, removed, column, origins, replaced, resolution } = property;
   return (
     <Panel title={`Where ${name} comes from`} onClose={onClose}>
-      <p className="quoted">{removed ? <span className="muted">Cleared by its source</span> : <Value value={value} />}</p>
-      <Chain source={source} columns={column ? [column] : []} origins={column || origins.restricted ? origins : undefined} />
+      <p className="quoted">
+        {removed ? <span className="muted">Cleared by its source</span> : <Value value={value} />}
+      </p>
+      <Chain
+        source={source}
+        columns={column ? [column] : []}
+        origins={column || origins.restricted ? origins : undefined}
+      />
       {resolution && (
         <p className="note">
           The most recent wins. The row is {resolution.sourceAt ? `from ${moment(resolution.sourceAt)}` : "undated"}

@@ -18,9 +18,15 @@ const close = () => choose({});
 function SourceBadge({ source }: { source: SourceFragment | null | undefined }) {
   switch (source?.__typename) {
     case "ProjectionSource":
-      return <Badge kind="DATASET">{source.datasetVersion?.dataset.name ?? source.projection?.name ?? "A dataset"}</Badge>;
+      return (
+        <Badge kind="DATASET">{source.datasetVersion?.dataset.name ?? source.projection?.name ?? "A dataset"}</Badge>
+      );
     case "EditSource":
-      return <Badge kind="EDIT">{source.commit.requestedBy ? `Edited by ${source.commit.requestedBy.name}` : "Edited"}</Badge>;
+      return (
+        <Badge kind="EDIT">
+          {source.commit.requestedBy ? `Edited by ${source.commit.requestedBy.name}` : "Edited"}
+        </Badge>
+      );
     case "TelemetrySource":
       return <Badge kind="TIME_SERIES">Telemetry</Badge>;
     case "IdentitySource":
@@ -34,7 +40,8 @@ export function Values({ object }: { object: Thing }) {
   const params = useParams();
   const { lineage } = object;
   const values = new Map(Object.entries(object.properties as object));
-  const sourceOf = (source: { key: string } | null | undefined) => lineage?.sources.find(({ key }) => key === source?.key);
+  const sourceOf = (source: { key: string } | null | undefined) =>
+    lineage?.sources.find(({ key }) => key === source?.key);
   const explained = new Map(lineage?.properties.map((each) => [each.name, each]));
   const property = explained.get(params.get("property") ?? "");
   const link = [...object.outgoing.nodes, ...object.incoming.nodes].find(({ id }) => id === params.get("link"));
@@ -109,7 +116,12 @@ function Links({ title, end, chosen, nodes, totalCount }: LinksProps) {
   return (
     <section className="stack" aria-label={title}>
       <h2>
-        {title} {totalCount > nodes.length && <small>the first {nodes.length} of {number(totalCount)}</small>}
+        {title}{" "}
+        {totalCount > nodes.length && (
+          <small>
+            the first {nodes.length} of {number(totalCount)}
+          </small>
+        )}
       </h2>
       <ul className="box">
         {nodes.map(({ id, linkType, lineage, [end]: other }) => (
@@ -122,7 +134,10 @@ function Links({ title, end, chosen, nodes, totalCount }: LinksProps) {
               <small>{other.objectType.name}</small>
             </span>
             {lineage && (
-              <button aria-label={`Explain the link ${linkType.name} with ${other.key}`} onClick={() => choose({ link: id })}>
+              <button
+                aria-label={`Explain the link ${linkType.name} with ${other.key}`}
+                onClick={() => choose({ link: id })}
+              >
                 <SourceBadge source={lineage.existence.source} />
               </button>
             )}

@@ -20,7 +20,11 @@ const SOURCE = gql`
   }
   fragment Version on DatasetVersion {
     id number createdAt
-    dataset { id name credential { id name service } }
+    dataset { id name credential { ...Fetcher } }
+    inputs { id number dataset { id name } }
+  }
+  fragment Fetcher on Credential {
+    id name service
   }
   fragment Committed on Commit {
     id committedAt
@@ -43,7 +47,7 @@ export const OBJECT: Typed<Api.ObjectQuery, Api.ObjectQueryVariables> = gql`
           name value removed
           source { key }
           column { ...ColumnName }
-          origins { ...Origins }
+          origins { ...FetchedOrigins }
           replaced { value source { ...Source } column { ...ColumnName } }
           resolution { sourceAt editedAt }
         }
@@ -64,6 +68,10 @@ export const OBJECT: Typed<Api.ObjectQuery, Api.ObjectQueryVariables> = gql`
         existence { source { ...Source } columns { ...ColumnName } }
       }
     }
+  }
+  fragment FetchedOrigins on ColumnSet {
+    ...Origins
+    columns { id dataset { id credential { ...Fetcher } } }
   }
   fragment ObjectName on Object {
     id key title

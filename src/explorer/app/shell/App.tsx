@@ -1,16 +1,17 @@
 import { ApolloProvider } from "@apollo/client/react";
-import { lazy, Suspense, useMemo, useState } from "react";
+import { useMemo, useState } from "react";
+import { AssetPage } from "../asset/AssetPage";
 import { Home } from "../home/Home";
-import { Boundary, Empty, Loading } from "../ui/States";
+import { lazyView } from "../ui/lazyView";
+import { Boundary, Empty } from "../ui/States";
 import { clientFor } from "./client";
 import { Link, usePath } from "./router";
 import { SignIn } from "./SignIn";
 import { forgetToken, storedToken, storeToken } from "./token";
 import { TopBar } from "./TopBar";
 
-const AssetPage = lazy(() => import("../asset/AssetPage"));
-const ObjectPage = lazy(() => import("../object/ObjectPage"));
-const SqlPage = lazy(() => import("../sql/SqlPage"));
+const ObjectPage = lazyView(() => import("../object/ObjectPage"));
+const SqlPage = lazyView(() => import("../sql/SqlPage"));
 
 function Page({ path }: { path: string }) {
   const [, section, id, tab] = path.split("/");
@@ -60,9 +61,7 @@ export function App() {
       />
       <main id="main" tabIndex={-1}>
         <Boundary resetOn={path}>
-          <Suspense fallback={<Loading />}>
-            <Page path={path} />
-          </Suspense>
+          <Page path={path} />
         </Boundary>
       </main>
     </ApolloProvider>

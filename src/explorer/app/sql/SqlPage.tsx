@@ -10,7 +10,10 @@ import { ANALYSIS } from "./queries";
 import "./sql.css";
 import { lineageOf } from "./statements";
 
-const DIALECTS = "athena bigquery clickhouse databricks duckdb hive mysql oracle postgres presto redshift snowflake spark sqlite teradata trino tsql".split(" ");
+const DIALECTS =
+  "athena bigquery clickhouse databricks duckdb hive mysql oracle postgres presto redshift snowflake spark sqlite teradata trino tsql".split(
+    " ",
+  );
 const TITLES = { cause: "Reads", target: "Gives" };
 const EXAMPLE = `select c.name,
        sum(o.total) as spent,
@@ -23,7 +26,11 @@ group by c.name`;
 /** The query is in the address's fragment, which no server or proxy sees or limits in length. */
 function fromAddress() {
   const params = new URLSearchParams(location.hash.slice(1));
-  return { sql: params.get("sql") ?? "", dialect: params.get("dialect") ?? "postgres", namespace: params.get("namespace") ?? "" };
+  return {
+    sql: params.get("sql") ?? "",
+    dialect: params.get("dialect") ?? "postgres",
+    namespace: params.get("namespace") ?? "",
+  };
 }
 
 export default function SqlPage() {
@@ -31,7 +38,10 @@ export default function SqlPage() {
   const [draft, setDraft] = useState(fromAddress);
   const asked = useSettled(draft, 300);
   const { sql, dialect, namespace } = asked;
-  const result = useQuery(ANALYSIS, sql.trim() ? { variables: { sql, dialect, namespace: namespace || null } } : skipToken);
+  const result = useQuery(
+    ANALYSIS,
+    sql.trim() ? { variables: { sql, dialect, namespace: namespace || null } } : skipToken,
+  );
   const analysis = result.error ? undefined : (result.data ?? result.previousData)?.analyzeSql;
 
   useEffect(() => {
@@ -56,7 +66,11 @@ export default function SqlPage() {
         </label>
         <label>
           Namespace
-          <input placeholder="default" value={draft.namespace} onChange={({ target }) => setDraft({ ...draft, namespace: target.value })} />
+          <input
+            placeholder="default"
+            value={draft.namespace}
+            onChange={({ target }) => setDraft({ ...draft, namespace: target.value })}
+          />
         </label>
         <span className="line end">
           <StrandLegend />
@@ -94,7 +108,9 @@ function Analysis({ statements, problems }: AnalysisQuery["analyzeSql"]) {
   const [selected, setSelected] = useState<string | null>(null);
   const lineages = useMemo(() => statements.map(lineageOf), [statements]);
   const [chosen] = lineages.flatMap((lineage) =>
-    lineage.tables.flatMap((table) => table.fields.filter(({ id }) => id === selected).map((field) => ({ lineage, table, field }))),
+    lineage.tables.flatMap((table) =>
+      table.fields.filter(({ id }) => id === selected).map((field) => ({ lineage, table, field })),
+    ),
   );
   if (!statements.length && !problems.length) return <Empty title="This SQL reads and writes no data" />;
   return (
@@ -102,13 +118,19 @@ function Analysis({ statements, problems }: AnalysisQuery["analyzeSql"]) {
       <div className="scroll">
         {problems.map(({ message, span }, index) => (
           <p key={index} role="alert" className="note">
-            {span && <b>Line {span.line}, column {span.column}: </b>}
+            {span && (
+              <b>
+                Line {span.line}, column {span.column}:{" "}
+              </b>
+            )}
             {message}
           </p>
         ))}
         {lineages.map((lineage, index) => (
           <div key={index}>
-            {!statements[index]!.columnsKnown && <p className="note">The column lineage of this statement is not complete.</p>}
+            {!statements[index]!.columnsKnown && (
+              <p className="note">The column lineage of this statement is not complete.</p>
+            )}
             <FieldMap lineage={lineage} titles={TITLES} selected={chosen ? selected : null} onSelect={setSelected} />
           </div>
         ))}

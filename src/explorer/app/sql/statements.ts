@@ -19,7 +19,12 @@ export function lineageOf({ target, inputs, columns, rowInputs }: Statement, pla
     const repeated = result.fields.some((field) => field.name === name);
     const to = fieldId(result, name) + (repeated ? `-${index + 1}` : "");
     result.fields.push({ id: to, name });
-    return read.map(({ dataset, column, flows }) => ({ from: fieldIn(table("cause", dataset), column), to, flows, expression }));
+    return read.map(({ dataset, column, flows }) => ({
+      from: fieldIn(table("cause", dataset), column),
+      to,
+      flows,
+      expression,
+    }));
   });
   return { tables: [...tables.values()], strands };
 }

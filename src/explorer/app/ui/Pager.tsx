@@ -21,7 +21,11 @@ export function Pager({ page: { totalCount, nodes, pageInfo } }: { page: Page })
       <button className="button" disabled={!after} onClick={() => setParams({ after: null })}>
         First page
       </button>
-      <button className="button" disabled={!pageInfo.hasNextPage} onClick={() => setParams({ after: pageInfo.endCursor })}>
+      <button
+        className="button"
+        disabled={!pageInfo.hasNextPage}
+        onClick={() => setParams({ after: pageInfo.endCursor })}
+      >
         Next page
       </button>
     </footer>

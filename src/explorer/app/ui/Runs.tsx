@@ -10,15 +10,15 @@ function subjectOf(run: RunLineFragment) {
   return run.__typename === "PipelineRun" ? run.pipeline : run.projection.objectType;
 }
 
-export function Runs({ runs, none }: { runs: readonly RunLineFragment[]; none: string }) {
-  if (!runs.length) return <p className="box padded muted">{none}</p>;
+export function Runs({ runs, named = false }: { runs: readonly RunLineFragment[]; named?: boolean }) {
+  if (!runs.length) return <p className="box padded muted">None that you can see.</p>;
   return (
     <ul className="box runs">
       {runs.map((run) => {
         const at = run.endedAt ?? run.startedAt;
         return (
           <li key={run.id} className="stack">
-            <AssetLink asset={subjectOf(run)} tab="overview" />
+            {(named || run.__typename === "PipelineRun") && <AssetLink asset={subjectOf(run)} tab="overview" />}
             <small className="status" data-tone={TONES[run.status]}>
               {run.__typename === "Sync" ? `${words(run.syncType)} sync` : "Run"} {words(run.status).toLowerCase()}{" "}
               {at && <Time at={at} />}

@@ -62,7 +62,7 @@ interface BoundaryProps {
   children: ReactNode;
 }
 
-/** Catches, above all, a view whose code is gone because the server was upgraded. */
+/** A fault in one view leaves the way to the others open. */
 export class Boundary extends Component<BoundaryProps, { error: Error | null; at: string }> {
   override state = { error: null as Error | null, at: this.props.resetOn };
 

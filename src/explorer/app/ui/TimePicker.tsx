@@ -1,4 +1,6 @@
+import { useState } from "react";
 import { setParams, useParams } from "../shell/router";
+import { Icon } from "./Icon";
 
 /** The instant in the address, or null for now. */
 export function useAsOf(): string | null {
@@ -13,26 +15,35 @@ function wallClock(instant: string): string {
 
 export function TimePicker() {
   const asOf = useAsOf();
+  // Kept apart from the address, since a date that is half typed is no instant yet.
+  const [typed, setTyped] = useState<string | null>(null);
+  if (!asOf) {
+    return (
+      <button className="button" onClick={() => setParams({ at: new Date().toISOString() })}>
+        <Icon name="clock" /> Go back in time
+      </button>
+    );
+  }
   return (
-    <span className="line time-picker" data-past={asOf !== null}>
+    <span className="line time-picker">
       <label>
         As of
         <input
           type="datetime-local"
           step={1}
           max="9999-12-31T23:59"
-          value={asOf ? wallClock(asOf) : ""}
-          // Typing a date changes it at each digit, which must not fill the history.
-          onChange={({ target: { value } }) =>
-            setParams({ at: value ? new Date(value).toISOString() : null }, { replace: asOf !== null })
-          }
+          value={typed ?? wallClock(asOf)}
+          onChange={({ target: { value } }) => {
+            setTyped(value);
+            // It changes at each digit, which must not fill the history.
+            if (value && !value.startsWith("0")) setParams({ at: new Date(value).toISOString() }, { replace: true });
+          }}
+          onBlur={() => setTyped(null)}
         />
       </label>
-      {asOf && (
-        <button className="button" onClick={() => setParams({ at: null })}>
-          Back to now
-        </button>
-      )}
+      <button className="button" onClick={() => setParams({ at: null })}>
+        Back to now
+      </button>
     </span>
   );
 }

@@ -35,7 +35,8 @@ const SPELLINGS: Record<string, string> = {
 
 /** `MANY_TO_ONE` as `Many to one`. */
 export const words = (constant: string) =>
-  SPELLINGS[constant.toUpperCase()] ?? constant.charAt(0).toUpperCase() + constant.slice(1).toLowerCase().replaceAll("_", " ");
+  SPELLINGS[constant.toUpperCase()] ??
+  constant.charAt(0).toUpperCase() + constant.slice(1).toLowerCase().replaceAll("_", " ");
 
 /** The parts that there are, with dots between. */
 export const joined = (...parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join(" · ");
