@@ -128,3 +128,13 @@ def test_mangled_sql_never_raises():
         )
         analysis = analyze(" ".join(words), case.get("dialect"))
         assert all(problem.span and problem.file for problem in analysis.problems)
+
+
+def test_a_file_that_is_needed_early_brings_the_files_that_it_needs():
+    texts = [
+        "CREATE VIEW c AS SELECT * FROM b",
+        "CREATE TABLE a (kg int)",
+        "CREATE VIEW b AS SELECT * FROM a",
+    ]
+    analyses = analyze_scripts([Script(str(place), text) for place, text in enumerate(texts)], Catalog())
+    assert [(each.report.origin, each.problems) for each in analyses] == [("1", ()), ("2", ()), ("0", ())]

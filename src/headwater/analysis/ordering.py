@@ -50,11 +50,13 @@ def dependency_order(scripts: Sequence[tuple[Sequence[Piece], Rules]]) -> list[i
 
     def needs(index: int) -> list[int]:
         found: set[int] = set()
-        for name in names[index][1]:
+        for name in names[index][1] | names[index][0].keys():
             near = [d for d in definers.get(name[-1], ()) if d[0][-len(name) :] == name[-len(d[0]) :]]
             near = [d for d in near if d[0] == name] or near
             # In a folder of migrations, a file sees a table as the files before it left it.
-            if not any(creates and other <= index for _, other, creates in near):
+            if any(creates and other <= index for _, other, creates in near):
+                found |= {other for _, other, _ in near if other < index}
+            else:
                 alters = name in names[index][0]
                 found |= {other for _, other, creates in near if creates or not alters}
         return sorted(found, reverse=True)

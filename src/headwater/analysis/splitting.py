@@ -61,6 +61,7 @@ _TSQL_STARTS = {
     *("WHILE", "BEGIN", "END", "RETURN", "PRINT", "COMMIT", "ROLLBACK", "OPEN", "CLOSE", "FETCH", "THROW"),
     *("DEALLOCATE", "RAISERROR", "GRANT", "BREAK", "CONTINUE", "GOTO", "WAITFOR"),
 }
+_BEFORE_NAME = (".", "RETURN", "RETURNS", "SETOF", *_ROUTINES)
 _LABELLED = ("BEGIN", "LOOP", "WHILE", "REPEAT", "FOR")
 _TRANSACTION = ("TRAN", "TRANSACTION", "WORK", "ISOLATION", "READ", "DEFERRED", "IMMEDIATE", "EXCLUSIVE")
 
@@ -224,7 +225,11 @@ class _Splitter:
             part.index = source + 1
             part = (part.peek(1) in ("SELECT", "WITH") and part.group()) or part
             part.take("ARRAY")
-            if re.search(r"\.\.", part.rest()) and part.peek() != "SELECT":
+            if part.peek() == "EXECUTE":
+                self.pieces.append(Piece(Kind.ASSIGNMENT, "", part.offset, (part.offset,) * 2, names))
+                self._statement(part.part(part.index))
+                self.pieces[-1] = replace(self.pieces[-1], kind=Kind.ASSIGNMENT, into=names)
+            elif re.search(r"\.\.", part.rest()) and part.peek() != "SELECT":
                 self.pieces.append(Piece(Kind.ASSIGNMENT, "SELECT 0", part.offset, (part.offset,) * 2, names))
             else:
                 self._value(Kind.ASSIGNMENT, part, names)
@@ -252,10 +257,17 @@ class _Splitter:
     def _statement(self, part: Cursor) -> None:
         key, inside = part.peek(), len(self.bodies) > 1 or self.bodies[0].depth > 0
         assigns = part.find(":=") if key not in _DML else None
+        sign = 3 if part.peek(1) == "." else 1
+        if inside and self.rules.among("postgres") and part.peek(sign) == "=":
+            assigns = sign
         if key in ("DECLARE", "LET"):
             part.index += 1
             for item in part.items() if part.find("CURSOR") is None else [part]:
                 self._declaration(item)
+        elif key == "SET" and self.rules.among("mysql") and len(items := list(part.part(1).items())) > 1:
+            for item in items:
+                if (at := item.find("=", ":=")) and (inside or re.match("@[^@]", item.rest())):
+                    self._value(Kind.ASSIGNMENT, item.part(at + 1), (".".join(item.name()),))
         elif assigns or (
             key == "SET"
             and (assigns := part.find("="))
@@ -300,7 +312,8 @@ class _Splitter:
             tail.take(":")
             names.append(".".join(tail.name()))
         start, end = part.offset, part.tokens[-1].end
-        cut, resume = tail.tokens[into].start, tail.tokens[tail.index - 1].end
+        bulk = 2 * (tail.tokens[into - 1].key == "COLLECT")
+        cut, resume = tail.tokens[into - bulk].start, tail.tokens[tail.index - 1].end
         text = self.text[start:cut] + " " * (resume - cut) + self.text[resume:end]
         self.pieces.append(Piece(Kind.ASSIGNMENT, text, start, (start, end), tuple(names), self._certain))
 
@@ -333,8 +346,7 @@ class _Splitter:
         )
         declaring = self.rules.among("oracle") and kind != "TRIGGER"
         self.bodies.append(_Body(declaring=declaring, until_batch=self.tsql))
-        language = rest.find("LANGUAGE")
-        spoken = rest.part(language + 1).column().lower() if language else "sql"
+        spoken = "sql" if kind == "TRIGGER" else _language(rest, start)
         rest.index = len(rest.tokens) if start is None else start
         _ = rest.take("AS") or rest.take("IS") or rest.take("DO")
         if spoken not in ("sql", "plpgsql"):
@@ -348,6 +360,18 @@ class _Splitter:
         cursor.index = len(cursor.tokens)
         self._close(cursor.tokens[-1].end)
         return True
+
+
+def _language(routine: Cursor, body: int | None) -> str:
+    """LANGUAGE follows the body only where that is a string. Elsewhere it may name a table or a column."""
+    tokens = routine.tokens
+    quoted = body is None or any(token.key == STRING for token in tokens[body + 1 : body + 2])
+    for index in routine.outermost():
+        if body is not None and index > body + 1 and not quoted:
+            break
+        if tokens[index].key == "LANGUAGE" and tokens[index - 1].key not in _BEFORE_NAME:
+            return routine.part(index + 1).column().lower()
+    return "sql"
 
 
 def _only_string(part: Cursor) -> int | None:

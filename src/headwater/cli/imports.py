@@ -51,7 +51,11 @@ def sql(
                 scripts,
                 namespace or DEFAULT_NAMESPACE,
                 folders=folders,
-                on_progress=lambda done, total: show(done, total, plural(done, "statement")),
+                on_progress=lambda done, total: show(
+                    done,
+                    total if done < total else None,
+                    plural(done, "statement") + ", storing" * (done == total),
+                ),
             )
         )
     problems = [problem for analysis in imported.analyses for problem in analysis.problems]

@@ -108,3 +108,25 @@ a procedure's result fills a table:
 a table function's columns are not guessed:
   sql: CREATE VIEW v AS SELECT y FROM harvest(1)
   problems: [table function harvest]
+PL/pgSQL assigns with a bare equals sign:
+  sql: |
+    CREATE FUNCTION f() RETURNS trigger AS $$ DECLARE n int; BEGIN n = NEW.id; NEW.kg = n * 2; END $$ LANGUAGE plpgsql;
+    CREATE TRIGGER tr BEFORE INSERT ON tree FOR EACH ROW EXECUTE FUNCTION f();
+  edges: [tree.id > tree.kg TRANSFORMATION, f > tr, tree > tr]
+a table or column may be called language:
+  dialect: mysql
+  sql: |
+    CREATE TRIGGER tr AFTER INSERT ON language FOR EACH ROW INSERT INTO log (id) VALUES (NEW.id);
+    CREATE PROCEDURE p() INSERT INTO log (name) SELECT language FROM film;
+  edges: [language.id > log.id IDENTITY, film.language > log.name IDENTITY]
+a loop follows a query in a string:
+  sql: DO $$ BEGIN FOR r IN EXECUTE 'SELECT kg, id FROM tree' LOOP INSERT INTO t (y) VALUES (r.kg); END LOOP; END $$
+  edges: [tree.kg > t.y IDENTITY]
+BULK COLLECT fills a variable:
+  dialect: oracle
+  sql: CREATE PROCEDURE p IS v weights; BEGIN SELECT kg BULK COLLECT INTO v FROM tree; INSERT INTO t (y) VALUES (v); END;
+  edges: [tree.kg > T.Y IDENTITY, tree.kg > P UNSPECIFIED]
+MySQL sets variables and options in one statement:
+  dialect: mysql
+  sql: SET @old = @@UNIQUE_CHECKS, UNIQUE_CHECKS = 0, @top = (SELECT max(kg) FROM tree); INSERT INTO t (y) SELECT @top
+  edges: [tree.kg > t.y AGGREGATION]
