@@ -19,7 +19,8 @@ async def test_a_hidden_step_is_bridged_and_counted_but_never_named(hw):
         """{ hours: dataset(name: "hours") {
           downstream { totalCount restricted nodes { name } }
           impact { restricted complete gaps affected { nodes { asset { name } depth via { name } } } }
-          lineage(downstreamDepth: 5) { restricted edges { source { name } target { name } hiddenSteps derivations { sql } } } }
+          lineage(downstreamDepth: 5) {
+            restricted edges { source { name } target { name } hiddenSteps derivations { sql } } } }
         budget: dataset(name: "budget") {
           lineage { edges { derivations { sql origin } } }
           column(name: "total") {

@@ -49,13 +49,12 @@ async def test_a_marking_follows_values_and_a_marked_filter_marks_every_column(o
 
 
 async def test_a_marking_added_later_reaches_stored_versions_and_goes_round_cycles(office):
-    await office.import_sql(
-        "INSERT INTO a (id) SELECT id FROM staff; INSERT INTO b (id) SELECT id FROM a; INSERT INTO a (id) SELECT id FROM b"
-    )
+    cycle = "INSERT INTO b (id) SELECT id FROM a; INSERT INTO a (id) SELECT id FROM b"
+    await office.import_sql(f"INSERT INTO a (id) SELECT id FROM staff; {cycle}")
     await office.apply(WORKSPACE.replace("{salary:", "{id: {markings: [who]}, salary:"))
     assert await marks(office, "b") == {"id": ["who"]}
     assert await cells(office, "staff") == set()
-    await office.import_sql("INSERT INTO b (id) SELECT id FROM a; INSERT INTO a (id) SELECT id FROM b")
+    await office.import_sql(cycle)
     assert await marks(office, "b") == {"id": []}
 
 

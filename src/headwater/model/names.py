@@ -59,15 +59,19 @@ def check_name(name: str, what: str, limit: int = MAX_NAME_BYTES) -> str:
     return name
 
 
+def word_list(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
 def last_word(name: str) -> str:
     """The end of a name, which any SQL that refers to it must contain: `orders` of `shop.Orders`."""
-    found = _WORD.findall(name.casefold())
+    found = word_list(name)
     return found[-1] if found else ""
 
 
 def words(text: str) -> set[str]:
     """Every `last_word` that the text may refer to."""
-    return {"", *_WORD.findall(text.casefold())}
+    return {"", *word_list(text)}
 
 
 def choose_namespace(name: str, found: Collection[str], asked: str | None) -> str | None:

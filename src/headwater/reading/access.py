@@ -39,7 +39,11 @@ class Access(Subject):
         if self.viewer.principal is None:
             return listing_of([], window, _by_id)
         maker = None if self.viewer.admin else self.viewer.name
-        return Listing(window, lambda: self._page(window, maker), lambda: self._count(maker), _by_id)
+
+        async def count() -> Count:
+            return Count(await tokens.count(self.sql, maker))
+
+        return Listing(window, lambda: self._page(window, maker), count, _by_id)
 
     async def shared_object(self, holder: Token | Viewer) -> Object | None:
         shared = holder.shared
@@ -65,10 +69,6 @@ class Access(Subject):
     @batched
     async def _page(self, windows: list[Window], maker: str | None) -> Sequence[Page[Token]]:
         return [await tokens.page(self.sql, maker, window) for window in windows]
-
-    @batched
-    async def _count(self, makers: list[str | None]) -> Sequence[Count]:
-        return [Count(await tokens.count(self.sql, maker)) for maker in makers]
 
 
 def _by_id(token: Token) -> tuple[int]:

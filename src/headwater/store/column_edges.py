@@ -1,6 +1,6 @@
 """Reading the graph between columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from headwater.model.lineage import Direction, Flow
@@ -12,6 +12,7 @@ from headwater.store.columns import COLUMN, to_column
 from headwater.store.database import Record, Sql
 from headwater.store.derivations import texts_visible
 from headwater.store.edges import flatten, valid
+from headwater.store.texts import naming_hidden
 
 _FLOW_ORDER = {flow.value: place for place, flow in enumerate(Flow)}
 
@@ -27,9 +28,17 @@ _MERGED = f"""SELECT e.source_id, e.target_asset_id, e.target_id,
 _BY_ENDS = "GROUP BY 1, 2, 3 ORDER BY 1, 2, coalesce(e.target_id, 0)"
 
 
-def _to_edge(r: Record) -> ColumnEdge:
-    flows = sorted(set(r[4].split(",")) & _FLOW_ORDER.keys(), key=_FLOW_ORDER.__getitem__)
-    return ColumnEdge(r[0], r[1], r[2], tuple(r[3]), tuple(Flow[flow] for flow in flows), r[5], r[6])
+async def _to_edge(
+    sql: Sql, records: Sequence[Record], patterns: list[str] | None
+) -> Callable[[Record], ColumnEdge]:
+    hidden = await naming_hidden(sql, (text for r in records for text in (r[5], r[6])), patterns)
+
+    def to_edge(r: Record) -> ColumnEdge:
+        flows = sorted(set(r[4].split(",")) & _FLOW_ORDER.keys(), key=_FLOW_ORDER.__getitem__)
+        function, expression = None if r[5] in hidden else r[5], None if r[6] in hidden else r[6]
+        return ColumnEdge(r[0], r[1], r[2], tuple(r[3]), tuple(Flow[f] for f in flows), function, expression)
+
+    return to_edge
 
 
 def _ends(direction: Direction) -> tuple[str, str]:
@@ -58,7 +67,7 @@ async def neighbours(
         *(window.after or (0, 0, 0)),
         window.first + 1,
     )
-    return paged(records, ids, _to_edge, window)
+    return paged(records, ids, await _to_edge(sql, records, patterns), window)
 
 
 async def count_neighbours(
@@ -92,7 +101,7 @@ async def of_edges(
         patterns,
         as_of,
     )
-    return grouped(records, places(edges), _to_edge)
+    return grouped(records, places(edges), await _to_edge(sql, records, patterns))
 
 
 async def walk(
@@ -123,4 +132,4 @@ async def touching(
         LATERAL ({_MERGED} WHERE {near} = n.id AND {valid("$3")} {_BY_ENDS}) e""",
         *(ids, patterns, as_of, set_places),
     )
-    return grouped(records, places(node_sets), _to_edge)
+    return grouped(records, places(node_sets), await _to_edge(sql, records, patterns))

@@ -12,6 +12,7 @@ from headwater.model.timelines import Period
 from headwater.store.assets import visible
 from headwater.store.batches import single, unzip
 from headwater.store.database import Record, Sql, Transaction
+from headwater.store.texts import naming_hidden
 
 _CHUNK = 20_000
 
@@ -179,7 +180,8 @@ async def insert(
                                         flows, function, expression, valid_from, valid_to)
             SELECT a, b, c, d, e, string_to_array(f, ','), g, h, i, coalesce(j, 'infinity')
             FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[],
-                        $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[]) n (a, b, c, d, e, f, g, h, i, j)""",
+                        $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[])
+                n (a, b, c, d, e, f, g, h, i, j)""",
             *unzip(column_edges[start : start + _CHUNK], 10),
         )
     return ids
@@ -201,7 +203,12 @@ async def by_ids(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> li
         ids,
         patterns,
     )
-    return single(records, ids, _to_derivation)
+    hidden = await naming_hidden(sql, (text for r in records if r["open"] for text in _texts(r)), patterns)
+    return single(records, ids, lambda r: _to_derivation(r, r["open"] and hidden.isdisjoint(_texts(r))))
+
+
+def _texts(r: Record) -> list[str | None]:
+    return [r["origin"], r["sql"], r["description"], *(each["message"] for each in r["problems"])]
 
 
 def texts_visible(patterns: str) -> str:
@@ -210,11 +217,11 @@ def texts_visible(patterns: str) -> str:
         SELECT FROM asset m WHERE m.id = ANY (d.mentions) AND NOT {visible(patterns, "m")}))"""
 
 
-def _to_derivation(r: Record) -> StoredDerivation:
-    origin, sql, description = (r["origin"], r["sql"], r["description"]) if r["open"] else (None, None, None)
+def _to_derivation(r: Record, shown: bool) -> StoredDerivation:
+    origin, sql, description = (r["origin"], r["sql"], r["description"]) if shown else (None, None, None)
     problems = tuple(
         Problem(each["message"], each["span"] and Span(**each["span"]), each["file"])
-        for each in (r["problems"] if r["open"] else ())
+        for each in (r["problems"] if shown else ())
     )
     return StoredDerivation(
         *(r["id"], Capture[r["capture"]], origin, r["target_id"], r["pipeline_id"], sql, description),
