@@ -73,10 +73,10 @@ def install(dev: bool) -> None:
     # Leaving out the development packages would remove them from a checkout that has them.
     dev = dev or (WEB / "node_modules" / "typescript").exists()
     stamp = WEB / "node_modules" / f".installed-{'dev' if dev else 'base'}"
-    wanted = _digest([WEB / "package.json"])
+    wanted = _digest([WEB / "package.json", WEB / "package-lock.json"])
     if not _holds(stamp, wanted):
         print("Installing the web pages' packages ...", file=sys.stderr)
-        _run("npm", "install", "--ignore-scripts", "--include=dev" if dev else "--omit=dev")
+        _run("npm", "install", "--no-save", "--ignore-scripts", "--include=dev" if dev else "--omit=dev")
         stamp.write_text(wanted)
 
 

@@ -1,6 +1,6 @@
 """Subscriptions. A resolver here only says what to watch: `streaming.py` runs the selection for each event."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Any, NamedTuple
 
 import strawberry
@@ -22,8 +22,10 @@ class Watching(NamedTuple):
         raise TypeError("Subscriptions run through headwater.api.streaming.")
 
 
-def _subscription(graphql_type: Any, description: str) -> Any:
-    return strawberry.subscription(description=description, graphql_type=graphql_type)
+def _subscription(graphql_type: Any, description: str) -> Callable[[Any], Any]:
+    return lambda resolver: strawberry.subscription(
+        resolver, description=description, graphql_type=graphql_type
+    )
 
 
 @strawberry.type(description="A derivation of one asset was added, replaced or closed.")
