@@ -8,12 +8,14 @@ import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
+from headwater.api.connections import PipelineRunConnection
 from headwater.api.context import Info
-from headwater.api.fields import InNamespace, argument, attribute, field, maybe
+from headwater.api.fields import After, First, InNamespace, argument, attribute, field, maybe
 from headwater.api.node import Node
 from headwater.api.scalars import BigInt, Json
 from headwater.model import ontology, records
 from headwater.model.records import RunStatus, SyncType
+from headwater.reading.subject import Listing
 from headwater.writing.syncs import sync_rows
 
 This = Parent[records.Run]
@@ -53,6 +55,21 @@ class Sync(Run):
 class PipelineRun(Run):
     external_id: str | None = attribute("The id that the job gave it.")
     pipeline = field(refs.Pipeline, "The job.")(_asset)
+
+    @field(str | None, "Why it was aborted. Only an administrator gets the job's own message.")
+    @staticmethod
+    def error(run: This, info: Info) -> str | None:  # type: ignore[override]
+        return info.context.reader.runs.reported_error(run)
+
+    @field(refs.PipelineRun | None, "The run that started it, such as a task's DAG run.")
+    @staticmethod
+    def parent(run: This, info: Info) -> Awaitable[records.Run | None]:
+        return info.context.reader.runs.parent(run.id)
+
+    @field(PipelineRunConnection, "The runs that it started, newest first.")
+    @staticmethod
+    def children(run: This, info: Info, first: First = 100, after: After = None) -> Listing[records.Run]:
+        return info.context.reader.runs.children(run.id, first, after)
 
     @field(list[refs.DatasetVersion], "The versions that it read.")
     @staticmethod

@@ -189,7 +189,8 @@ def testimony_of_run(state: RunState, told: Mapping[str, Told], accounts: Accoun
     testimony.sightings.update((began, claim) for claim in ranked.values())
     testimony.uses += [Use(state.measure(name, False), began) for name in whole.reads]
     for name in whole.writes.keys() | made.keys():
-        testimony.uses.append(Use(state.measure(name, True), *made.get(name, (None,))))
+        attempt = Use(Measure(name, True, None, None), None)
+        testimony.uses.append(Use(state.measure(name, True), *made[name]) if name in made else attempt)
     return testimony
 
 

@@ -22,6 +22,19 @@ class Runs(Subject):
     def of_projection(self, projection_id: int, first: int, after: str | None) -> Listing[Run]:
         return self._listed(projection_id, RunsOf.PROJECTION, first, after)
 
+    @batched
+    async def parent(self, ids: list[int]) -> Sequence[Run | None]:
+        return await runs.parents(self.sql, ids, self.patterns)
+
+    def children(self, run_id: int, first: int, after: str | None) -> Listing[Run]:
+        return self._listed(run_id, RunsOf.CHILDREN, first, after)
+
+    def reported_error(self, run: Run) -> str | None:
+        """A job's own message can name any dataset and quote any cell."""
+        if run.error is None or self.viewer.admin:
+            return run.error
+        return "The job did not complete. See its logs, or ask an administrator for its message."
+
     def writing(self, dataset_id: int, first: int, after: str | None) -> Listing[Run]:
         return self._listed(dataset_id, RunsOf.WRITERS, first, after)
 

@@ -57,7 +57,8 @@ _POINTS = (
         dropped_at = CASE WHEN k.dropped_at IS NOT NULL AND g.dropped_at IS NOT NULL
                           THEN greatest(k.dropped_at, g.dropped_at) END
     FROM asset g WHERE k.id = $1 AND g.id = $2""",
-    """UPDATE asset SET merged_into = $1, credential_id = NULL, tags = '{}', markings = '{}'
+    """UPDATE asset SET merged_into = $1, credential_id = NULL, tags = '{}', markings = '{}', description = NULL,
+        dropped_at = NULL
     WHERE id = $2 OR merged_into = $2""",
 )
 _MOVES = (
@@ -70,7 +71,7 @@ _MOVES = (
     WHERE $2::bigint IN (source_asset_id, target_asset_id) AND derivation_id = ANY (ARRAY(
         SELECT derivation_id FROM edge WHERE source_id = $2 OR target_id = $2))""",
     """DELETE FROM edge g WHERE g.source_id = $2 AND EXISTS (
-        SELECT FROM edge k WHERE k.source_id = $1 AND (k.derivation_id, k.target_id) = (g.derivation_id, g.target_id))""",
+        SELECT FROM edge k WHERE (k.source_id, k.target_id, k.derivation_id) = ($1, g.target_id, g.derivation_id))""",
     "UPDATE edge SET source_id = $1 WHERE source_id = $2",
     "UPDATE edge SET target_id = $1 WHERE target_id = $2",
     "UPDATE derivation SET target_id = $1 WHERE target_id = $2",
@@ -84,8 +85,9 @@ _MOVES = (
             SELECT FROM run_dataset k WHERE (k.run_id, k.output, k.dataset_id) = (g.run_id, g.output, $1))
         RETURNING g.*
     )
-    UPDATE run_dataset k SET at = greatest(k.at, g.at), external_id = greatest(k.external_id COLLATE "C", g.external_id),
-        sighted = greatest(k.sighted, g.sighted), version_id = coalesce(k.version_id, g.version_id)
+    UPDATE run_dataset k SET at = greatest(k.at, g.at), sighted = greatest(k.sighted, g.sighted),
+        external_id = greatest(k.external_id COLLATE "C", g.external_id),
+        version_id = coalesce(k.version_id, g.version_id)
     FROM twice g WHERE (k.run_id, k.output, k.dataset_id) = (g.run_id, g.output, $1)""",
     """WITH twice AS (
         DELETE FROM version g WHERE g.dataset_id = $2
@@ -127,7 +129,7 @@ async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tup
             UPDATE asset_column c SET merged_into = pair.kept, dropped_at = coalesce(dropped_at, added_at),
                 markings = '{{}}', own_markings = '{{}}'
             FROM pair WHERE pair.gone = coalesce(c.merged_into, c.id)
-              AND c.asset_id = ANY ($2 || ARRAY(SELECT id FROM asset WHERE merged_into = $2))
+              AND c.asset_id = ANY (ARRAY(SELECT id FROM asset WHERE id = $2 OR merged_into = $2))
         ), edges AS (
             UPDATE column_edge e SET source_id = coalesce((SELECT kept FROM pair WHERE gone = source_id), source_id),
                 target_id = coalesce((SELECT kept FROM pair WHERE gone = target_id), target_id)

@@ -181,7 +181,8 @@ async def pin(tx: Transaction, run_ids: Collection[int]) -> None:
             SELECT s.version_id, s.run_id, next.* FROM step s, LATERAL (
                 SELECT d.id, e.source_id, s.at, {_version_read("e.source_id", "s.at", "s.run_id")}, true
                 FROM derivation d LEFT JOIN LATERAL (
-                    SELECT source_id FROM edge WHERE derivation_id = d.id AND leads_up AND leads_down OFFSET 0) e ON true
+                    SELECT source_id FROM edge WHERE derivation_id = d.id AND leads_up AND leads_down OFFSET 0
+                ) e ON true
                 WHERE s.input_id IS NULL AND d.target_id = s.source_id AND d.valid_to > s.at AND d.valid_from <= s.at
                   AND d.capture <> 'SYNC' OFFSET 0) next
         ), unpinned AS (

@@ -22,6 +22,7 @@ class RunsOf(Enum):
 
     ASSET = "r.asset_id = p.id"
     PROJECTION = "r.projection_id = p.id"
+    CHILDREN = "r.parent_reporter = (SELECT reporter FROM run WHERE id = p.id)"
     WRITERS = """r.id IN (SELECT id FROM run WHERE asset_id = p.id
                           UNION ALL SELECT run_id FROM run_dataset WHERE dataset_id = p.id AND output)"""
 
@@ -54,6 +55,16 @@ def before(window: Window) -> tuple[datetime, int]:
 async def by_ids(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[Run | None]:
     records = await sql.fetch(
         f"SELECT {RUN}, r.id FROM run r WHERE r.id = ANY ($1) AND {run_visible('$2')}", ids, patterns
+    )
+    return single(records, ids, to_run)
+
+
+async def parents(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[Run | None]:
+    records = await sql.fetch(
+        f"""SELECT {RUN}, child.id FROM run child JOIN run r ON r.reporter = child.parent_reporter
+        WHERE child.id = ANY ($1) AND {run_visible("$2")}""",
+        ids,
+        patterns,
     )
     return single(records, ids, to_run)
 

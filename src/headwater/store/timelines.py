@@ -73,8 +73,8 @@ async def fit_column_edges(tx: Transaction, since: Since) -> None:
                             range_agg(tstzrange(valid_from, valid_to)) AS held, array_agg(ctid) AS places
                      FROM column_edge WHERE derivation_id = d.id GROUP BY 1, 2, 3, 4, 5, 6, 7) e,
             LATERAL (SELECT tstzmultirange(tstzrange(d.valid_from, d.valid_to)) * coalesce(
-                (SELECT past + tstzmultirange(tstzrange(added_at, dropped_at)) FROM asset_column WHERE id = e.target_id),
-                '{{(,)}}') AS wanted) w
+                (SELECT past + tstzmultirange(tstzrange(added_at, dropped_at))
+                 FROM asset_column WHERE id = e.target_id), '{{(,)}}') AS wanted) w
             WHERE wanted <> held
         ), removed AS (DELETE FROM column_edge WHERE ctid = ANY (ARRAY(SELECT unnest(places) FROM unfit)))
         INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id, flows,
