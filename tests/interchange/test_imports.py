@@ -128,6 +128,16 @@ async def test_sqlflow_s_result_sets_and_functions_are_seen_through_and_names_bi
     assert [told for told, _ in (await edges_around(hw, "FARM.tall")).values()] == [{("VIEW", None)}] * 2
 
 
+async def test_sqlflow_s_flat_list_of_objects_is_read_too(hw):
+    objects = [
+        {"id": n, "name": n.upper(), "type": t} for n, t in (("a", "table"), ("b", "view"), ("c", "process"))
+    ]
+    relationships = [relationship("fdd", "a.X", "b.Y"), relationship("fdr", "a.Z", "b.RELATIONROWS")]
+    await imported(hw, read_sqlflow, {"data": {"dbobjs": objects, "relationships": relationships}})
+    assert await mappings_around(hw, "B") == {"A.X > B.Y": ["UNSPECIFIED"], "A.Z > B": ["FILTER"]}
+    assert await hw.one("{ datasets { totalCount } }") == {"totalCount": 2}
+
+
 @pytest.mark.parametrize(
     ("read", "document", "message"),
     [

@@ -45,7 +45,7 @@ async def test_export_then_import_gives_the_same_edges_and_column_mappings(hw):
             extract = await extract_of(hw, start.name, start.namespace)
             assert before
 
-            sqlflow = to_sqlflow(of_extract(extract), vendor_named(["mssql", "mysql", "oracle"][seed % 3]))
+            sqlflow = to_sqlflow(of_extract(extract), vendor_named(["mssql", "mysql", "hive"][seed % 3]))
             assert await carried(first, start, sqlflow, read_sqlflow) == before, seed
             exact = to_entity_lineage(extract, exact=True)
             assert await carried(second, start, exact, read_openmetadata) == before, seed

@@ -78,7 +78,7 @@ def test_calls_join_callers_to_callees():
     [
         ("dbvmssql", [("databases", "DEFAULT"), ("schemas", "farm")]),
         ("dbvmysql", [("databases", "farm")]),
-        ("dbvoracle", [("schemas", "FARM")]),
+        ("dbvhive", [("schemas", "farm")]),
     ],
 )
 def test_a_server_has_the_levels_that_its_vendor_has(vendor, path):

@@ -37,7 +37,7 @@ def export(
     downstream_depth: Depth = None,
     vendor: Annotated[
         str | None,
-        typer.Option(metavar="V", help="For sqlflow: such as mysql or oracle. It shapes `dbobjs`."),
+        typer.Option(metavar="V", help="For sqlflow: such as mysql or hive. It shapes `dbobjs`."),
     ] = None,
     acting_as: As = None,
 ) -> None:

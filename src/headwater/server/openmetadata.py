@@ -136,7 +136,6 @@ async def _remove(request: Request) -> Response:
     return json_response({"fromEntity": names.uuid_of(source.id), "toEntity": names.uuid_of(target.id)})
 
 
-# OpenLineage posts its events to the first of these addresses.
 ROUTES = [
     Route("/api/v1/lineage", _add, methods=["PUT"]),
     Route("/api/v1/lineage", _remove, methods=["DELETE"]),

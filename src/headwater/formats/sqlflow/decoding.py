@@ -76,7 +76,7 @@ class _Reading:
                 )
                 name = names.join(path, entry.name)
                 batch = self.foreign and kind is AssetKind.PIPELINE and entry.name == names.BATCH
-                stored = entry.type != "constantTable" and not batch
+                stored = entry.type not in ("constantTable", "pseudoTable") and not batch
                 asset = AssetName(kind, namespace, name) if kind and stored else None
                 if asset:
                     self.facts.append(AssetFacts(asset, dataset_type))

@@ -27,18 +27,8 @@ OTHER_KINDS = {
     for kind in (AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.CREDENTIAL, AssetKind.OBJECT_TYPE)
 }
 
-_CATALOGS_ONLY = {
-    "mysql",
-    "mariadb",
-    "hive",
-    "impala",
-    "spark",
-    "sparksql",
-    "teradata",
-    "clickhouse",
-    "sqlite",
-}
-_SCHEMAS_ONLY = {"oracle", "db2", "hana"}
+_CATALOGS_ONLY = {"mysql", "mariadb", "clickhouse", "sqlite"}
+_SCHEMAS_ONLY = {"hive", "impala", "teradata"}
 _DIALECTS = {"sybase": "tsql", "impala": "hive"} | dict.fromkeys(
     ("db2", "hana", "informix", "netezza", "openedge", "vertica", "couchbase", "gaussdb"), "ansi"
 )

@@ -1,8 +1,11 @@
 """The parts of SQLFlow's JSON that an import reads."""
 
-from pydantic import Field
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from headwater.formats.documents import Part, Text
+from headwater.formats.sqlflow.names import ROWS
 from headwater.model.lineage import Capture, Flow
 
 
@@ -52,14 +55,30 @@ class Objects(Part):
     servers: list[Container]
 
 
+def _as_servers(objects: Any) -> Any:
+    """Some of SQLFlow's operations give one flat list, in which only its type says what an entry is."""
+    if not isinstance(objects, list):
+        return objects
+    server: dict[str, list[Any]] = {}
+    for entry in objects:
+        kind = entry.get("type") if isinstance(entry, dict) else None
+        listed = f"{kind}s" if kind in ("table", "view", "procedure", "trigger") else "others"
+        server.setdefault("processes" if kind == "process" else listed, []).append(entry)
+    return {"servers": [server]}
+
+
 class Transform(Part):
     code: Text = ""
+
+
+def _one_spelling_of_rows(column: str) -> str:
+    return ROWS if column.casefold() == ROWS.casefold() else column
 
 
 class Element(Part):
     id: str = ""
     name: Text = ""
-    column: Text = ""
+    column: Annotated[Text, AfterValidator(_one_spelling_of_rows)] = ""
     parent_id: str = ""
     parent_name: Text = ""
     clause_type: str = ""
@@ -79,5 +98,5 @@ class Relationship(Part):
 
 
 class Payload(Part):
-    dbobjs: Objects
+    dbobjs: Annotated[Objects, BeforeValidator(_as_servers)]
     relationships: list[Relationship] = Field(default_factory=list)
