@@ -37,20 +37,19 @@ def statements(count):
 
 def main(count="10000"):
     log = ";\n".join(statements(int(count)))
-    start = time.perf_counter()
+    start = time.process_time()
     sqlglot.parse(log, "postgres")
-    parsing = time.perf_counter() - start
-    print(f"SQLGlot parses {count} statements in {parsing:.1f} s")
+    parsing = time.process_time() - start
+    print(f"SQLGlot parses {count} statements in {parsing:.1f} s of CPU time")
     with TemporaryDirectory() as folder:
         (file := Path(folder) / "log.sql").write_text(log)
         env = {"HEADWATER_HOME": f"{folder}/home"} | os.environ
         command = [sys.executable, "-m", "headwater"]
         subprocess.run([*command, "query", "{ __typename }"], env=env, check=True, capture_output=True)
-        for label in ("First import", "Second import"):
-            start = time.perf_counter()
-            subprocess.run([*command, "import", "sql", file, "--dialect", "postgres"], env=env, check=True)
-            took = time.perf_counter() - start
-            print(f"{label}: {took:.1f} s ({took / parsing:.1f}x)")
+        start, before = time.perf_counter(), sum(os.times()[2:4])
+        subprocess.run([*command, "import", "sql", file, "--dialect", "postgres"], env=env, check=True)
+        took, used = time.perf_counter() - start, sum(os.times()[2:4]) - before
+    print(f"The command takes {used:.1f} s of CPU time ({used / parsing:.1f}x), and {took:.1f} s in all")
 
 
 if __name__ == "__main__":

@@ -207,6 +207,12 @@ async def test_each_adapter_s_quoting_and_case_reach_one_dataset(hw, adapter, da
     }
 
 
+async def test_columns_that_differ_in_case_alone_stay_apart(hw):
+    swapped = model("b", 'select "KG" as kg, kg as "KG" from db.s.a', "a")
+    await load(hw, manifest_of(model("a", 'select 1 as kg, 2 as "KG"'), swapped))
+    assert await flows(hw, "db.s.b") == {"db.s.a.KG -> kg IDENTITY", "db.s.a.kg -> KG IDENTITY"}
+
+
 async def test_a_model_that_does_not_parse_keeps_its_inputs_and_names_its_line(hw):
     broken = model("b", "select g,\n  1 +* 2 from db.s.a", "a", original_file_path="models\\b.sql")
     await load(hw, manifest_of(model("a", "select 1 as g"), broken, model("c", "-- nothing", "a")))

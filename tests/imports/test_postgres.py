@@ -3,6 +3,7 @@ from pathlib import Path
 import asyncpg
 import pytest
 
+from headwater.analysis.postgres import analyze_database
 from headwater.model.errors import HeadwaterError
 from headwater.model.mistakes import DefinitionError
 from headwater.sources.postgres_catalog import namespace_of, read_database
@@ -98,6 +99,22 @@ async def test_routines_and_triggers_are_pipelines(hw, farm):
         farm("tree"),
         farm("log_tree"),
     }
+
+
+async def test_a_trigger_depends_on_the_columns_that_fire_it_and_no_others(hw, farm):
+    await farm.connection.execute(
+        "CREATE TRIGGER moved AFTER UPDATE ON tree FOR EACH ROW WHEN (OLD.plot_id > 0) EXECUTE FUNCTION log_tree();"
+        "CREATE TRIGGER gone AFTER DELETE ON tree EXECUTE FUNCTION log_tree()"
+    )
+    report, _ = analyze_database(await read_database(farm.url))
+    assert {
+        each.target.name.rpartition(".")[2]: (
+            each.columns_known,
+            [flow.source_column for flow in each.columns],
+        )
+        for each in report.derivations
+        if each.target.name.startswith(farm("tree") + ".")
+    } == {"logged": (True, ["kg"]), "moved": (True, ["plot_id"]), "gone": (True, [])}
 
 
 async def test_foreign_tables_lead_to_their_sources(hw, farm):

@@ -213,19 +213,15 @@ def _all_columns(node: Node, selected: Columns, stored: Columns) -> Columns:
     """The SQL says which columns there are, since a catalog can be older. The catalog adds spelling and types."""
     if selected is None:
         return node.columns
-    exact = {each.name: each for each in node.columns or ()}
-    folded = {name.casefold(): each for name, each in exact.items()}
-    columns = [
-        exact.get(each.name) or folded.get(each.name.casefold(), each)
-        for each in (*selected, *map(SchemaField, node.added))
-    ]
+    own = {each.name: each for each in (*selected, *map(SchemaField, node.added))}
+    listed = {each.name: each for each in node.columns or ()}
+    respelled = {name.casefold(): each for name, each in listed.items() if name not in own}
+    columns = [listed.get(name) or respelled.pop(name.casefold(), each) for name, each in own.items()]
     if node.materialized in ("incremental", "snapshot"):
         # Such a table keeps columns that its query no longer selects.
-        columns += node.columns or stored or ()
-    unique: dict[str, SchemaField] = {}
-    for each in columns:
-        unique.setdefault(each.name if each.name in exact else each.name.casefold(), each)
-    return tuple(unique.values())
+        present = {name.casefold() for name in own}
+        columns += (each for each in node.columns or stored or () if each.name.casefold() not in present)
+    return tuple(columns)
 
 
 def _with_bookkeeping(node: Node, flows: Collection[ColumnFlow]) -> tuple[ColumnFlow, ...]:

@@ -301,12 +301,12 @@ def set_option(cursor: Cursor, shift: int, binder: Binder) -> None:
 
 
 def copy(cursor: Cursor, shift: int, binder: Binder) -> None:
-    """COPY and LOAD DATA move rows between a table and files."""
+    """COPY, LOAD DATA and BULK INSERT move rows between a table and files."""
     file = re.search(r"'([^']+)'|(?<=[\s(])(@[^\s)]+)", cursor.text)
     if not file or cursor.find("STDIN", "STDOUT", "PROGRAM"):
         return
     place = location(file[1] or file[2])
-    cursor.index = (cursor.find("INTO") or 0) + 1
+    cursor.index = (cursor.find("INTO", "INSERT") or 0) + 1
     cursor.take("TABLE")
     if cursor.offset == file.start():
         cursor.index = (cursor.find("FROM") or 0) + 1

@@ -18,6 +18,8 @@ class Write:
     columns: tuple[Value, ...] = ()
     rows: Refs = frozenset()
     capture: Capture = Capture.QUERY
+    complete: bool = False
+    """Whether it is certain to read no other columns, even if it names none."""
 
 
 @dataclass(frozen=True, slots=True)

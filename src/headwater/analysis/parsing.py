@@ -22,6 +22,7 @@ _FALLBACKS = ("postgres", "snowflake", "mysql", "tsql", "bigquery", "duckdb", "s
 _REPAIRS = (
     (r"^(REPLACE|UPSERT)\b", "INSERT"),
     (r"(?<=^DELETE|^UPDATE|^INSERT)\s+TOP\s*\(\w+\)", ""),
+    (r"\bWITH\s*\([\w\s,]+\)(?=\s*\()", ""),
     (r"\bOVERRIDING\s+(SYSTEM|USER)\s+VALUE\b", ""),
     (r"\bWHERE\s+CURRENT\s+OF\s+\w+", ""),
     (r"(?<=\w)\[\]", ""),
@@ -125,6 +126,9 @@ def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
     if binder.rules.among("oracle"):
         # SQLGlot would take a trigger's `:new` for a bind variable.
         text = re.sub(r"(?i):(?=(NEW|OLD)\.)", " ", text)
+    if binder.rules.among("tsql"):
+        # A trigger's UPDATE(column) asks about the statement, and reads no value.
+        text = re.sub(r"(?i)\bUPDATE\s*\([^()]*\)", lambda found: "0=0".ljust(len(found[0])), text)
     failure = None
     for name in (binder.rules.name,) if binder.rules.name else _FALLBACKS:
         for repair in (str, _repaired):

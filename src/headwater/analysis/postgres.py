@@ -36,7 +36,8 @@ def analyze_database(
     catalog = Catalog(namespace, columns, frozenset(routine.name for routine in database.routines))
     shelf = shelve(catalog)
     by_name = {relation.name: relation for relation in database.relations}
-    facts, told = {}, []
+    facts: dict[AssetName, AssetFacts] = {}
+    told: list[Derivation] = []
     for done, relation in enumerate(database.relations, 1):
         name = dataset_name(relation.name, namespace)
         dataset_type = DatasetType.VIEW if relation.query else DatasetType.TABLE

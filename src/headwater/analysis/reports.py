@@ -234,7 +234,7 @@ class Reporter:
         whole |= rows | through(Flow.UNSPECIFIED, (r for v in columns if not v.name for r in v.refs))
         inputs = {ref.place for ref in every}
         known = not (used.problems or unknown or gap) and (
-            bool(columns) or any(r.column for r in rows) or not inputs
+            write.complete or bool(columns) or any(r.column for r in rows) or not inputs
         )
         statement = SqlStatement(
             write.place.name if write.place and not variable else None,

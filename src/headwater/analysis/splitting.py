@@ -38,6 +38,8 @@ class _Body:
     declaring: bool = False
     package: str = ""
     until_batch: bool = False
+    result: str = ""
+    """The table variable that a T-SQL function returns."""
 
 
 _ROUTINES = ("PROCEDURE", "PROC", "FUNCTION", "TRIGGER", "PACKAGE", "TASK", "EVENT")
@@ -59,9 +61,10 @@ _TSQL_STARTS = {
         "USE",
     ),
     *("WHILE", "BEGIN", "END", "RETURN", "PRINT", "COMMIT", "ROLLBACK", "OPEN", "CLOSE", "FETCH", "THROW"),
-    *("DEALLOCATE", "RAISERROR", "GRANT", "BREAK", "CONTINUE", "GOTO", "WAITFOR"),
+    *("BULK", "DEALLOCATE", "RAISERROR", "GRANT", "BREAK", "CONTINUE", "GOTO", "WAITFOR"),
 }
 _BEFORE_NAME = (".", "RETURN", "RETURNS", "SETOF", *_ROUTINES)
+_OBJECTS = {"TABLE", "VIEW", "INDEX", *_ROUTINES}
 _LABELLED = ("BEGIN", "LOOP", "WHILE", "REPEAT", "FOR")
 _TRANSACTION = ("TRAN", "TRANSACTION", "WORK", "ISOLATION", "READ", "DEFERRED", "IMMEDIATE", "EXCLUSIVE")
 
@@ -90,8 +93,14 @@ def _tsql_end(cursor: Cursor, condition: bool = False) -> int:
             (key == "WITH" and (after[1:] != ["AS", "("] or verb == "CREATE"))
             or before in ("UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "FOR", "THEN", "ROWS", ".", ",", "OR")
             or (key == "SET" and before in ("UPDATE", "DELETE"))
-            or (key == "IF" and verb == "DROP" and after[:1] == ["EXISTS"] and after[1:2] != ["("])
-            or (verb in ("ALTER", "GRANT") and key in ("DROP", "ALTER", *_DML) and after[:1] != ["TABLE"])
+            or (key, before) == ("INSERT", "BULK")
+            or (key == "UPDATE" and after[:1] == ["("])
+            or (key == "IF" and verb in ("DROP", "ALTER") and after[:1] == ["EXISTS"] and after[1:2] != ["("])
+            or (
+                verb in ("ALTER", "GRANT")
+                and key in ("DROP", "ALTER", *_DML)
+                and not _OBJECTS.intersection(after[:1])
+            )
         ):
             return index
     return len(tokens)
@@ -123,7 +132,11 @@ class _Splitter:
             self._close(at)
 
     def _close(self, at: int) -> None:
-        if not self.bodies.pop().package:
+        body = self.bodies.pop()
+        if body.result:
+            query = f"SELECT * FROM {body.result}"
+            self.pieces.append(Piece(Kind.STATEMENT, query, at - len(query), (at, at)))
+        if not body.package:
             self.pieces.append(Piece(Kind.END, "", at, (at, at)))
 
     def _emit(self, kind: Kind, part: Cursor, prefix: str = "", into: tuple[str, ...] = ()) -> None:
@@ -323,6 +336,8 @@ class _Splitter:
             return False
         keys = [token.key for token in cursor.tokens[cursor.index : cursor.index + 16]]
         kind = next((k for k in keys if k in (*_ROUTINES, "TABLE", "VIEW", "INDEX", "ON", "AS", "(")), "")
+        if keys[1:2] == ["PARTITION"]:
+            return False
         if kind == "TABLE" and "FUNCTION" in keys[: keys.index(kind) + 2]:
             kind = "FUNCTION"
         if kind not in _ROUTINES or (keys[0] == "ALTER" and not self.tsql):
@@ -346,6 +361,10 @@ class _Splitter:
         )
         declaring = self.rules.among("oracle") and kind != "TRIGGER"
         self.bodies.append(_Body(declaring=declaring, until_batch=self.tsql))
+        returns = header.find("RETURNS")
+        if returns and header.peek(returns + 1).startswith("@"):
+            self.bodies[-1].result = header.part(returns + 1).column()
+            self._declaration(header.part(returns + 1))
         spoken = "sql" if kind == "TRIGGER" else _language(rest, start)
         rest.index = len(rest.tokens) if start is None else start
         _ = rest.take("AS") or rest.take("IS") or rest.take("DO")

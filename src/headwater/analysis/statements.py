@@ -18,7 +18,7 @@ from headwater.analysis.queries import bind
 from headwater.analysis.scopes import Scope, Table
 from headwater.analysis.splitting import Kind, Piece
 from headwater.analysis.tokens import STRING, Cursor
-from headwater.analysis.values import ALL, Place, PlaceKind, Relation, Value, reading
+from headwater.analysis.values import ALL, Place, PlaceKind, Ref, Relation, Value, reading
 from headwater.analysis.writes import Target
 from headwater.model.lineage import Capture, DatasetType, Flow, SchemaField
 
@@ -34,6 +34,7 @@ _READERS = {
     "SET": definitions.set_option,
     "COPY": definitions.copy,
     "LOAD": definitions.copy,
+    "BULK": definitions.copy,
     "UNLOAD": definitions.unload,
 }
 _WITHOUT_LINEAGE = {
@@ -237,10 +238,11 @@ def _header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> None:
         table = binder.table(cursor.part(on + 1).name(), Role.INPUT).place
         binder.effects.append(do.Enter(routine, (), table))
         if (execute := cursor.find("EXECUTE")) is not None and (name := cursor.part(execute + 2).name()):
-            function, _ = binder.ask(binder.names.routine, name, Role.INPUT)
+            function, known = binder.ask(binder.names.routine, name, Role.INPUT)
+            tested = {Ref(table, column, Flow.FILTER) for column in _tested_columns(cursor, on)}
             binder.effects += [
                 do.Attach(function, table),
-                do.Write(None, (), reading(function) | reading(table)),
+                do.Write(None, (), reading(function) | reading(table) | tested, complete=known),
             ]
         return
     parameters = []
@@ -249,6 +251,15 @@ def _header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> None:
             item.index += 1
         parameters.append(item.column().casefold())
     binder.effects.append(do.Enter(routine, tuple(parameters)))
+
+
+def _tested_columns(trigger: Cursor, on: int) -> list[str]:
+    """Those that decide whether a trigger fires: after UPDATE OF, and in its WHEN."""
+    events = trigger.part(trigger.index, on)
+    listed = events.part(of + 1).items() if (of := events.find("OF")) else []
+    keys = [token.key for token in trigger.tokens]
+    dotted = [at + 2 for at in range(on, len(keys)) if keys[at : at + 2] in (["NEW", "."], ["OLD", "."])]
+    return [name for item in (*listed, *map(trigger.part, dotted)) if (name := item.column())]
 
 
 def _insert_from_call(piece: Piece, binder: Binder) -> bool:

@@ -39,6 +39,8 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
         quoted.append(r"\[(?:[^\]]|\]\])*+\]")
     if rules.among("mysql", "bigquery"):
         comments.append(r"#[^\n]*")
+    if rules.among("tsql"):
+        comments.append(r"(?<![\w:]):(?i:setvar|r|on error|connect|out)\b[^\n]*")
     if rules.among("snowflake"):
         comments.append(r"(?<!:)//[^\n]*")
     if rules.among("mysql"):

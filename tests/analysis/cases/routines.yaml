@@ -130,3 +130,22 @@ MySQL sets variables and options in one statement:
   dialect: mysql
   sql: SET @old = @@UNIQUE_CHECKS, UNIQUE_CHECKS = 0, @top = (SELECT max(kg) FROM tree); INSERT INTO t (y) SELECT @top
   edges: [tree.kg > t.y AGGREGATION]
+a T-SQL trigger asks which columns were updated:
+  dialect: tsql
+  sql: |
+    CREATE TRIGGER tr ON tree AFTER UPDATE AS
+    IF NOT UPDATE(id) OR UPDATE([kg]) INSERT log WITH (TABLOCK) (kg) SELECT kg FROM inserted
+  edges: [tree.kg > log.kg IDENTITY]
+a T-SQL function returns its table variable:
+  dialect: tsql
+  sql: CREATE FUNCTION f() RETURNS @r TABLE (kg int) AS BEGIN INSERT INTO @r SELECT kg FROM tree; RETURN; END
+  edges: [tree.kg > f UNSPECIFIED]
+a SQL Server setup script without semicolons:
+  dialect: tsql
+  sql: |
+    :setvar Folder "C:\Data\"
+    CREATE PARTITION FUNCTION years (int) AS RANGE RIGHT FOR VALUES (2024)
+    ALTER TABLE plot DROP CONSTRAINT IF EXISTS pk
+    DROP INDEX IF EXISTS ix ON plot
+    BULK INSERT plot FROM '/data/plots.csv' WITH (CODEPAGE = '65001')
+  edges: [/data/plots.csv > plot]
