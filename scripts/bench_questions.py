@@ -1,6 +1,6 @@
 """Times impact and search in a small graph, and again once a hub and a large estate stand beside it.
 
-python scripts/bench_questions.py [--children 50000] [--columns 10]
+python scripts/bench_questions.py [--children 50000] [--columns 4]
 """
 
 import argparse
@@ -86,7 +86,7 @@ async def main(home: Path, children: int, columns: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--children", type=int, default=50_000)
-    parser.add_argument("--columns", type=int, default=10)
+    parser.add_argument("--columns", type=int, default=4)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(main(Path(folder) / "home", arguments.children, arguments.columns))

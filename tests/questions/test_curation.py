@@ -1,4 +1,5 @@
 import json
+import uuid
 
 from headwater.model.lineage import Capture
 from tests.questions.graphs import ask, each, id_of, impact, names, now, seeing, step, store
@@ -189,3 +190,27 @@ async def test_what_a_definition_made_is_changed_there(orchard):
     ]:
         assert "definition" in (await orchard.error(document, **variables))["message"]
     assert "Growth" in await downstream(orchard, "farm.trees")
+
+
+async def test_a_job_that_events_reported_stays_deleted_until_it_runs_again(hw, headwater):
+    def report(*steps, day):
+        events = [
+            {
+                "eventType": "COMPLETE",
+                "eventTime": f"{day}T09:00:00Z",
+                "run": {"runId": str(uuid.uuid5(uuid.NAMESPACE_OID, day + job))},
+                "job": {"namespace": "default", "name": job},
+                "inputs": [{"namespace": "default", "name": source}],
+                "outputs": [{"namespace": "default", "name": target}],
+            }
+            for job, source, target in steps
+        ]
+        headwater("import", "openlineage", hw.write("events.json", json.dumps(events)))
+
+    grow = ("grow", "sprout", "plant")
+    report(("sow", "seed", "sprout"), grow, day="2020-01-02")
+    await hw.one(DELETE, id=await id_of(hw, "grow", "PIPELINE"))
+    report(grow, ("water", "well", "plant"), day="2020-01-01")
+    assert await downstream(hw, "seed") == ["sprout"]
+    report(grow, day="2999-01-01")
+    assert await downstream(hw, "seed") == ["sprout", "plant"]

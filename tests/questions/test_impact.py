@@ -2,7 +2,7 @@ import json
 import random
 
 from headwater.model.lineage import Capture, ColumnFlow, Derivation, Flow
-from headwater.model.names import dataset_name
+from headwater.model.names import AssetKind, AssetName, dataset_name
 from tests.questions.graphs import ask, each, impact, names, now, seeing, step, store
 
 RIPE = """
@@ -197,3 +197,11 @@ async def test_effects_match_a_plain_fixed_point_on_random_graphs(hw):
                 name: (node["effect"], sorted(names(node["columns"]))) for name, node in affected.items()
             }
             assert found == _expected(derivations, datasets[0], column)
+
+
+async def test_a_job_that_only_reads_is_listed_and_leaves_no_gap(hw):
+    check = AssetName(AssetKind.PIPELINE, "default", "check")
+    await store(hw, step("a", "b"), Derivation(Capture.OPEN_LINEAGE, "check", check, (dataset_name("b"),)))
+    answer = await impact(hw, "a", "x")
+    assert (each(answer, "effect"), answer["gaps"]) == ({"b": "VALUES", "check": "UNKNOWN"}, [])
+    assert await hw.one("{ health { totalCount } }") == {"totalCount": 0}

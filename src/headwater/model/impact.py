@@ -35,6 +35,8 @@ class Level(NamedTuple):
     unsure: Sequence[int]
     """Assets behind a step without column lineage."""
     pipelines: Sequence[int]
+    leaves_gap: bool
+    """`unsure` has more than jobs. One that only reads, such as a test, passes nothing on."""
 
 
 class Input(NamedTuple):

@@ -181,6 +181,6 @@ def _column_reach(question: Question, levels: Sequence[Level]) -> _Reach:
             # More of an asset that is listed already: what reads that is not known either.
             if level.touched or level.whole or level.unsure:
                 reach.gaps.add(Gap.DEPTH)
-        elif level.unsure:
+        elif level.leaves_gap:
             reach.gaps.add(Gap.COLUMNS_UNKNOWN)
     return reach

@@ -16,7 +16,9 @@ LIVE = f"a.merged_into IS NULL AND a.dropped_at IS NULL AND {visible('$1')}"
 
 def seen(asset_id: str) -> str:
     """The condition that the viewer, whose patterns are $1, sees the asset with this id."""
-    return f"($1::text[] IS NULL OR (SELECT {visible('$1')} FROM asset a WHERE a.id = {asset_id}))"
+    # Through an array, which the planner always hashes: these statements ask it of every edge.
+    hidden = f"SELECT unnest(ARRAY(SELECT id FROM asset a WHERE NOT {visible('$1')}))"
+    return f"($1::text[] IS NULL OR {asset_id} NOT IN ({hidden}))"
 
 
 PAIRS = f"""SELECT DISTINCT e.source_id, e.target_id FROM edge e

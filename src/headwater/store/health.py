@@ -33,6 +33,7 @@ async def without_column_lineage(sql: Sql, patterns: list[str] | None) -> list[F
         f"""SELECT d.target_id, array_agg(DISTINCT e.source_id), min(d.valid_from)
         FROM derivation d JOIN edge e ON e.derivation_id = d.id JOIN asset a ON a.id = e.source_id
         WHERE NOT d.columns_known AND d.valid_to = 'infinity' AND e.leads_down AND a.kind = 'DATASET'
+          AND (SELECT kind FROM asset WHERE id = d.target_id) <> 'PIPELINE'
           AND {LIVE} AND {seen("d.target_id")} GROUP BY 1""",
         patterns,
     )

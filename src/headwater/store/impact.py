@@ -12,8 +12,12 @@ from headwater.store.database import Record, Sql
 from headwater.store.edges import flatten, valid
 
 
+_LEVEL = """w.*, EXISTS (
+    SELECT FROM unnest(w.unsure) n (id) WHERE (SELECT kind FROM asset WHERE id = n.id) <> 'PIPELINE')"""
+
+
 def _to_level(r: Record) -> Level:
-    return Level(r[0], r[1] or (), r[2] or (), r[3] or (), r[4] or (), r[5] or ())
+    return Level(r[0], r[1] or (), r[2] or (), r[3] or (), r[4] or (), r[5] or (), r[6])
 
 
 async def snapshot_time(sql: Sql) -> datetime:
@@ -36,7 +40,7 @@ async def of_columns(
 ) -> list[list[Level]]:
     """For each (asset, column), the levels from 0 up to one too many."""
     records = await sql.fetch(
-        """SELECT w.*, p.place FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY p (asset, id, place),
+        f"""SELECT {_LEVEL}, p.place FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY p (asset, id, place),
         column_impact(p.asset, ARRAY[p.id], false, NULL, $3, $4) w""",
         *(*unzip(starts, 2), depth, as_of),
     )
@@ -48,7 +52,7 @@ async def towards(
 ) -> list[list[Level]]:
     """For each (start, targets, all that it affects), how a change of the whole start spreads to the targets."""
     records = await sql.fetch(
-        """SELECT w.*, p.place
+        f"""SELECT {_LEVEL}, p.place
         FROM jsonb_to_recordset($1) p (place int, start bigint, targets bigint[], region bigint[]),
         column_impact(p.start, ARRAY(SELECT id FROM asset_column WHERE asset_id = p.start), true,
                       upstream_within(p.targets, p.region || p.start, $3), $2, $3) w""",
