@@ -11,7 +11,6 @@ from headwater.store.batches import grouped, places, unzip
 from headwater.store.database import Record, Sql
 from headwater.store.edges import flatten, valid
 
-
 _LEVEL = """w.*, EXISTS (
     SELECT FROM unnest(w.unsure) n (id) WHERE (SELECT kind FROM asset WHERE id = n.id) <> 'PIPELINE')"""
 
