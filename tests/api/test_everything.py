@@ -55,7 +55,10 @@ async def crawl(hw):
     opened = {}
     while waiting:
         node_id, kind = waiting.popitem()
-        if len(opened.setdefault(kind, set())) < 2 and node_id not in opened[kind]:
+        if (
+            len(opened.setdefault(kind, set())) < (9 if kind == "Object" else 2)
+            and node_id not in opened[kind]
+        ):
             opened[kind].add(node_id)
             everything = selection(SCHEMA.type_map[kind], 3)
             node = await hw.one(

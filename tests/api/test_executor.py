@@ -71,6 +71,8 @@ class Documents:
             (name, field)
             for name, field in kind.fields.items()
             if (f"{kind.name}.{name}" in ARGUMENTS or not needs_arguments(field))
+            # A cursor of an impact holds the time at which it was asked.
+            and not name.lower().endswith("cursor")
             and (depth or is_leaf_type(get_named_type(field.type)))
         ]
         deeper = [each for each in usable if not is_leaf_type(get_named_type(each[1].type))]

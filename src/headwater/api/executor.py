@@ -7,38 +7,48 @@ result to the stock executor's. `info.path` holds only the field's own key.
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
-from inspect import isawaitable
-from itertools import chain, islice, repeat
-from operator import attrgetter
-from typing import Any, TypeAlias
+from itertools import accumulate, chain, pairwise, repeat
+from operator import setitem
+from types import CoroutineType, NoneType
+from typing import Any, NamedTuple, TypeAlias
 
 import graphql
-from graphql import GraphQLList, GraphQLNonNull, GraphQLObjectType, GraphQLResolveInfo
+from graphql import GraphQLList, GraphQLNonNull, GraphQLObjectType
 from graphql.execution.collect_fields import FieldDetailsList, GroupedFieldSet
-from graphql.pyutils import Path, is_iterable
-from strawberry.types.arguments import convert_arguments
+from graphql.pyutils import Path
+
+from headwater.api.resolvers import Resolver, resolver_of
 
 # Aliases could otherwise make one object as large as thousands.
 FIELDS_PER_OBJECT = 32
 # How many resolvers run before other requests may have a turn.
 _STRIDE = 2000
 
-Info: TypeAlias = "GraphQLResolveInfo[Any]"
 Values: TypeAlias = list[Any]
 """One field's value for each parent. An exception stands in for a value that failed."""
 
-_AS_THEY_ARE: dict[str, set[type]] = {"String": {str}, "ID": {str}, "Boolean": {bool}}
+_AS_THEY_ARE: dict[str, set[type]] = {
+    "String": {str, NoneType},
+    "ID": {str, NoneType},
+    "Boolean": {bool, NoneType},
+}
 
 
-@dataclass(frozen=True, slots=True)
-class _Failure:
+class _Field(NamedTuple):
+    parent: GraphQLObjectType
+    key: str
+    details: FieldDetailsList
+    resolver: Resolver
+
+
+class _Failure(NamedTuple):
     """Lies in the response where an error made it null, or on its way up to the nearest nullable place."""
 
     cause: Exception
-    details: FieldDetailsList
+    field: _Field
     below: tuple[str | int, ...] = ()
     """The path from here to the field that failed."""
     settled: bool = False
@@ -64,13 +74,12 @@ class Executor(graphql.Executor[Any]):
         if self.context_value.budget.crowding:
             await self.context_value.budget.pause()
         columns: Values = [self._field(kind, key, details, sources) for key, details in grouped.items()]
-        if waiting := [place for place, column in enumerate(columns) if not isinstance(column, list)]:
-            done = await _together([columns[place] for place in waiting])
-            for place, column in zip(waiting, done, strict=True):
+        if waiting := [place for place, column in enumerate(columns) if type(column) is not list]:
+            for place, column in zip(waiting, await _together([columns[n] for n in waiting]), strict=True):
                 columns[place] = column
-        if not columns:
-            return [{} for _ in sources]
-        rows: Values = list(map(dict, map(zip, repeat(tuple(grouped)), zip(*columns, strict=True))))
+        rows: Values = [{} for _ in sources]
+        for key, column in zip(grouped, columns, strict=True):
+            deque(map(setitem, rows, repeat(key), column), 0)
         return [_or_failure(row, row.items()) for row in rows] if self._failed else rows
 
     def _field(
@@ -79,140 +88,111 @@ class Executor(graphql.Executor[Any]):
         name = details[0].node.name.value
         if name == "__typename":
             return [kind.name] * len(sources)
-        field: Any = self.schema.get_field(kind, name)
-        info = self.build_resolve_info(
-            field, [each.node for each in details], kind, Path(None, key, kind.name)
-        )
-        declared = field.extensions.get("strawberry-definition")
-        if declared and declared.is_basic_field:
-            values = _each(attrgetter(declared.python_name), sources)
-            if graphql.is_leaf_type(graphql.get_nullable_type(field.type)):
-                return self._settle(field.type, self._leaves(field.type, values), details, info)
-            return self._complete(field.type, values, details, info)
-        return self._resolve(field, declared, details, info, sources)
+        resolver = resolver_of(self.schema, kind, name)
+        field = _Field(kind, key, details, resolver)
+        if resolver.attribute is None:
+            return self._resolve(field, sources)
+        complete = self._leaves if resolver.is_leaf else self._complete
+        return complete(resolver.field.type, _each(resolver.attribute, sources), field)
 
-    async def _resolve(
-        self, field: Any, declared: Any, details: FieldDetailsList, info: Info, sources: Values
-    ) -> Values:
-        context, values = self.context_value, []
+    async def _resolve(self, field: _Field, sources: Values) -> Values:
+        context, definition, values = self.context_value, field.resolver.field, []
         try:
-            resolver = self._bind(field, declared, details, info)
+            nodes = [each.node for each in field.details]
+            info = self.build_resolve_info(
+                definition, nodes, field.parent, Path(None, field.key, field.parent.name)
+            )
+            arguments = graphql.get_argument_values(definition, nodes[0], self.variable_values)
+            resolve = field.resolver.bind(info, arguments)
         except Exception as error:
-            return self._settle(field.type, [error] * len(sources), details, info)
+            return self._settle(definition.type, [error] * len(sources), field)
         for start in range(0, len(sources), _STRIDE):
             if start:
                 context.spend(0)
                 if context.budget.crowding:
                     await context.budget.pause()
-            values += _each(resolver, sources[start : start + _STRIDE])
-        return await self._complete(field.type, await _awaited(values), details, info)
+            values += _each(resolve, sources[start : start + _STRIDE])
+        return await self._complete(definition.type, await _awaited(values), field)
 
-    def _bind(self, field: Any, declared: Any, details: FieldDetailsList, info: Info) -> Callable[[Any], Any]:
-        """The resolver with all but its parent filled in."""
-        arguments = (
-            graphql.get_argument_values(field, details[0].node, self.variable_values) if field.args else {}
-        )
-        resolver = declared and not declared.extensions and declared.base_resolver
-        if not (
-            resolver and resolver.parent_parameter is next(iter(resolver.signature.parameters.values()), 0)
-        ):
-            resolve = field.resolve or self.field_resolver
-            return lambda source: resolve(source, info, **arguments)
-        schema = self.schema.extensions["strawberry-definition"]
-        wrapped = schema.config.info_class(_raw_info=info, _field=declared)
-        scalars = schema.schema_converter.scalar_registry
-        given = convert_arguments(arguments, declared.arguments, scalars, schema.config, wrapped)
-        if resolver.info_parameter:
-            given[resolver.info_parameter.name] = wrapped
-        return partial(getattr(resolver.wrapped_func, "__func__", resolver.wrapped_func), **given)
-
-    async def _complete(self, wanted: Any, values: Values, details: FieldDetailsList, info: Info) -> Values:
-        kind = wanted.of_type if isinstance(wanted, GraphQLNonNull) else wanted
+    async def _complete(self, wanted: Any, values: Values, field: _Field) -> Values:
+        kind = wanted.of_type if type(wanted) is GraphQLNonNull else wanted
         if graphql.is_leaf_type(kind):
-            return self._settle(wanted, self._leaves(wanted, values), details, info)
-        whole = not any(each is type(None) or issubclass(each, Exception) for each in set(map(type, values)))
-        present = values if whole else [each for each in values if _is_value(each)]
-        if not present:
-            done = present
-        elif isinstance(kind, GraphQLList):
-            done = await self._lists(kind.of_type, present, details, info)
-        elif isinstance(kind, GraphQLObjectType):
-            done = await self._objects(kind, self.collect_subfields(kind, details)[0], present)
-        else:
-            done = await self._abstract(kind, present, details, info)
+            return self._leaves(wanted, values, field)
+        whole = not any(issubclass(each, (NoneType, Exception)) for each in set(map(type, values)))
+        done = values if whole else list(filter(_is_value, values))
+        if done and type(kind) is GraphQLList:
+            done = await self._lists(kind.of_type, done, field)
+        elif done and type(kind) is GraphQLObjectType:
+            done = await self._objects(kind, self.collect_subfields(kind, field.details)[0], done)
+        elif done:
+            done = await self._abstract(kind, done, field)
         if whole and not self._failed:
             return done
         results = iter(done)
-        return self._settle(wanted, [next(results) if _is_value(v) else v for v in values], details, info)
+        return self._settle(wanted, [next(results) if _is_value(each) else each for each in values], field)
 
-    async def _lists(self, item: Any, values: Values, details: FieldDetailsList, info: Info) -> Values:
-        lists = [
-            each if isinstance(each, list) else list(each) if is_iterable(each) else [] for each in values
-        ]
+    async def _lists(self, item: Any, values: Values, field: _Field) -> Values:
+        lists = [each if isinstance(each, list) else list(each) for each in values]
+        ends = list(accumulate(map(len, lists), initial=0))
         # A shared page can stand under many parents, so see that the items fit before laying them out.
-        total = 0 if graphql.is_leaf_type(graphql.get_named_type(item)) else sum(map(len, lists))
-        self.context_value.spend(total)
-        self.context_value.spend(-total)
-        items = iter(await self._complete(item, list(chain.from_iterable(lists)), details, info))
-        done: Values = [list(islice(items, len(each))) for each in lists]
+        if ends[-1] > _STRIDE and not graphql.is_leaf_type(graphql.get_named_type(item)):
+            self.context_value.spend(ends[-1])
+            self.context_value.spend(-ends[-1])
+        items = await self._complete(item, list(chain.from_iterable(lists)), field)
+        done: Values = [items[start:end] for start, end in pairwise(ends)]
         return [_or_failure(each, enumerate(each)) for each in done] if self._failed else done
 
-    async def _abstract(self, kind: Any, values: Values, details: FieldDetailsList, info: Info) -> Values:
-        names = [kind.resolve_type(each, info, kind) for each in values]
-        groups: dict[str, Values] = {name: [] for name in names}
-        for name, value in zip(names, values, strict=True):
-            groups[name].append(value)
+    async def _abstract(self, kind: Any, values: Values, field: _Field) -> Values:
+        """The schema's `resolve_type` functions look at the value alone."""
+        names = list(map(kind.resolve_type, values, repeat(None), repeat(kind)))
+        groups = dict.fromkeys(names, values)
+        if len(groups) > 1:
+            groups = {name: [] for name in groups}
+            for name, value in zip(names, values, strict=True):
+                groups[name].append(value)
         types: Values = [self.schema.type_map[name] for name in groups]
         done = await _together(
-            [
-                self._objects(each, self.collect_subfields(each, details)[0], groups[each.name])
-                for each in types
-            ]
+            [self._objects(t, self.collect_subfields(t, field.details)[0], groups[t.name]) for t in types]
         )
         results = dict(zip(groups, map(iter, done), strict=True))
         return done[0] if len(done) == 1 else [next(results[name]) for name in names]
 
-    def _leaves(self, wanted: Any, values: Values) -> Values:
-        kind = wanted.of_type if isinstance(wanted, GraphQLNonNull) else wanted
-        types = set(map(type, values)) - {type(None)}
+    def _leaves(self, wanted: Any, values: Values, field: _Field) -> Values:
+        kind = wanted.of_type if type(wanted) is GraphQLNonNull else wanted
+        types = set(map(type, values))
         if types <= _AS_THEY_ARE.get(kind.name, set()):
-            return values
+            return self._settle(wanted, values, field) if NoneType in types else values
         complete = partial(self.complete_leaf_value, kind)
         if types in ({int}, {str}) or graphql.is_enum_type(kind):
-            distinct = [each for each in set(values) if _is_value(each)]
+            distinct = list(filter(_is_value, set(values)))
             coerced = dict(zip(distinct, _each(complete, distinct), strict=True))
-            return [coerced.get(each, each) for each in values]
-        return _each(lambda value: complete(value) if _is_value(value) else value, values)
+            return self._settle(wanted, list(map(coerced.get, values, values)), field)
+        return self._settle(
+            wanted, _each(lambda each: complete(each) if _is_value(each) else each, values), field
+        )
 
-    def _settle(self, wanted: Any, values: Values, details: FieldDetailsList, info: Info) -> Values:
+    def _settle(self, wanted: Any, values: Values, field: _Field) -> Values:
         """Turn exceptions and forbidden nulls into failures, which stop here where null is allowed."""
-        required = isinstance(wanted, GraphQLNonNull)
-        if not any(
-            issubclass(each, Exception | _Failure) or (required and each is type(None))
-            for each in set(map(type, values))
-        ):
+        required = type(wanted) is GraphQLNonNull
+        faulty = (Exception, _Failure, NoneType) if required else (Exception, _Failure)
+        if not any(issubclass(each, faulty) for each in set(map(type, values))):
             return values
         self._failed = True
 
         def settle(value: Any) -> Any:
             if value is None and required:
-                value = TypeError(
-                    f"Cannot return null for non-nullable field {info.parent_type}.{info.field_name}."
-                )
+                name = f"{field.parent}.{field.details[0].node.name.value}"
+                value = TypeError(f"Cannot return null for non-nullable field {name}.")
             if isinstance(value, Exception):
-                return _Failure(value, details, (), not required)
-            return (
-                _Failure(value.cause, value.details, value.below, not required)
-                if isinstance(value, _Failure)
-                else value
-            )
+                value = _Failure(value, field)
+            return value._replace(settled=not required) if isinstance(value, _Failure) else value
 
         return list(map(settle, values))
 
     def _report(self, value: Any, path: tuple[str | int, ...]) -> Any:
         """Collect the errors of the failures that lie in a response, and put null in their places."""
         if isinstance(value, _Failure):
-            nodes = [each.node for each in value.details]
+            nodes = [each.node for each in value.field.details]
             self.collected_errors.errors.append(
                 graphql.located_error(value.cause, nodes, [*path, *value.below])
             )
@@ -231,7 +211,7 @@ def _is_value(value: object) -> bool:
 def _or_failure(container: Any, entries: Any) -> Any:
     for key, value in entries:
         if isinstance(value, _Failure) and not value.settled:
-            return _Failure(value.cause, value.details, (key, *value.below))
+            return value._replace(below=(key, *value.below))
     return container
 
 
@@ -253,16 +233,13 @@ async def _together(awaitables: list[Awaitable[Values]]) -> list[Values]:
 
 async def _awaited(values: Values) -> Values:
     """Loaders' futures are already on their way. Coroutines must run side by side, or their loads would not batch."""
-    types = set(map(type, values))
-    if not any(hasattr(each, "__await__") for each in types):
-        return values
-    if len(values) > 1 and (places := [n for n, each in enumerate(values) if asyncio.iscoroutine(each)]):
-        for place, result in zip(
-            places, await asyncio.gather(*(values[n] for n in places), return_exceptions=True), strict=True
-        ):
-            values[place] = result
-    for place, value in enumerate(values):
-        if isinstance(value, asyncio.Future) or isawaitable(value):
+    pending = {each for each in set(map(type, values)) if hasattr(each, "__await__")}
+    if CoroutineType in pending and len(values) > 1:
+        places = [place for place, each in enumerate(values) if type(each) is CoroutineType]
+        results = await asyncio.gather(*(values[place] for place in places), return_exceptions=True)
+        deque(map(setitem, repeat(values), places, results), 0)
+    for place, value in enumerate(values if pending else ()):
+        if type(value) in pending:
             try:
                 values[place] = await value
             except Exception as error:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from headwater.model.records import PRESENT
 
@@ -24,8 +24,7 @@ def from_ticks(ticks: int) -> datetime:
     return EPOCH + min(max(ticks, earliest), to_ticks(PRESENT)) * _TICK
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
+class Window(NamedTuple):
     first: int
     after: tuple[Any, ...] | None = None
 
@@ -35,7 +34,7 @@ class Page(list[T]):
 
     def __init__(self, fetched: Sequence[T], window: Window) -> None:
         """`fetched` runs one past the window where the list goes on."""
-        super().__init__(fetched[: window.first])
+        self += fetched[: window.first]
         self.more = len(fetched) > window.first
 
 

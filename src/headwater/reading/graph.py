@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
 
 from headwater.model.graphs import Truncation, bridges, cut_off
 from headwater.model.lineage import Direction
@@ -14,7 +13,8 @@ from headwater.reading.subject import Listing, Subject, listing_of
 from headwater.store import derivations, edges
 
 
-class GraphNode(NamedTuple):
+@dataclass(slots=True)
+class GraphNode:
     asset: Asset
     depth: int
     direction: Direction | None

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would make each of the thousands in a nested answer several times dearer.
+@dataclass(slots=True)
 class Listing(Generic[T]):
     """A window on a list. Neither the page nor the count costs anything until it is asked for."""
 
@@ -52,11 +53,16 @@ class Subject:
         self.sql = reader.snapshot
         self.viewer = reader.viewer
         self.patterns = reader.viewer.like_patterns
+        self._first_pages: dict[int, Window] = {}
 
     def window(self, first: int, after: str | None, *shape: type) -> Window:
         """`shape` is the types of the parts of this list's places."""
+        if after is None and (known := self._first_pages.get(first)):
+            return known
         self.check_range("first", first, 0, self.reader.settings.max_page_size, "HEADWATER_MAX_PAGE_SIZE")
-        return Window(first, None if after is None else decode_cursor(after, shape))
+        if after is None:
+            return self._first_pages.setdefault(first, Window(first))
+        return Window(first, decode_cursor(after, shape))
 
     @staticmethod
     def check_range(name: str, value: int, least: int, most: int | None = None, setting: str = "") -> None:

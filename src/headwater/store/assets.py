@@ -10,11 +10,12 @@ from headwater.model.records import Asset
 from headwater.store.batches import grouped, single
 from headwater.store.database import Record, Sql
 
-ASSET = """a.id, a.kind, a.namespace, a.name, a.description, a.tags, a.dataset_type, a.credential_id,
-    a.row_count, a.last_sync_at, a.dropped_at, a.details"""
+# Walks read these by the ten thousand, and a null costs nothing to send or decode.
+ASSET = """a.id, nullif(a.kind, 'DATASET'), a.namespace, a.name, a.description, nullif(a.tags, '{}'),
+    nullif(a.dataset_type, 'TABLE'), a.credential_id, a.row_count, a.last_sync_at, a.dropped_at, a.details"""
 
-_KINDS = dict(AssetKind.__members__)
-_TYPES = dict(DatasetType.__members__)
+_KINDS = {None: AssetKind.DATASET, **AssetKind.__members__}
+_TYPES = {None: DatasetType.TABLE, **DatasetType.__members__}
 
 
 def visible(patterns: str, asset: str = "a") -> str:
@@ -23,7 +24,9 @@ def visible(patterns: str, asset: str = "a") -> str:
 
 
 def to_asset(r: Record) -> Asset:
-    return Asset(r[0], _KINDS[r[1]], r[2], r[3], r[4], r[5], _TYPES[r[6]], r[7], r[8], r[9], r[10], r[11])
+    # Past the named tuple's own constructor, which is a Python function.
+    fields = r[0], _KINDS[r[1]], r[2], r[3], r[4], r[5] or [], _TYPES[r[6]], r[7], r[8], r[9], r[10], r[11]
+    return tuple.__new__(Asset, fields)
 
 
 async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Asset | None]:

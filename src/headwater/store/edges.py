@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from operator import itemgetter
 
 from headwater.model.lineage import Direction
 from headwater.model.paging import Count, Page, Window
@@ -85,6 +86,8 @@ async def walk_assets(
         LATERAL (SELECT * FROM asset WHERE id = ANY (w.ids) ORDER BY id) a""",
         *(ids, direction, depth, limit, as_of),
     )
+    if len(ids) == 1:
+        return [list(zip(map(itemgetter(-2), records), map(to_asset, records), strict=True))]
     return grouped(records, ids, lambda record: (record[-2], to_asset(record)))
 
 

@@ -1,0 +1,63 @@
+"""Calling a Strawberry field's resolver for many parents, without the wrappers that Strawberry puts round each call."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from operator import attrgetter
+from typing import Any
+
+import graphql
+from strawberry.types.arguments import convert_arguments
+
+_DEFINITION = "strawberry-definition"
+
+
+@dataclass(frozen=True, slots=True)
+class Resolver:
+    field: Any
+    """graphql-core's."""
+    declared: Any
+    """Strawberry's, which introspection fields lack."""
+    attribute: Callable[[Any], Any] | None
+    """For a field that only reads its parent."""
+    function: Callable[..., Any] | None
+    """For one whose resolver takes the parent first."""
+    info_name: str | None
+    argument_names: dict[str, str] | None
+    """Their Python names, where no argument is an input object that Strawberry has to build."""
+    is_leaf: bool
+
+    def bind(
+        self, info: "graphql.GraphQLResolveInfo[Any]", arguments: dict[str, Any]
+    ) -> Callable[[Any], Any]:
+        """With all but the parent filled in."""
+        if self.function is None:
+            resolve = self.field.resolve or graphql.default_field_resolver
+            return lambda source: resolve(source, info, **arguments)
+        schema = info.schema.extensions[_DEFINITION]
+        wrapped = schema.config.info_class(_raw_info=info, _field=self.declared)
+        if self.argument_names is None:
+            scalars = schema.schema_converter.scalar_registry
+            given = convert_arguments(arguments, self.declared.arguments, scalars, schema.config, wrapped)
+        else:
+            given = {self.argument_names[name]: value for name, value in arguments.items()}
+        if self.info_name:
+            given[self.info_name] = wrapped
+        return partial(self.function, **given)
+
+
+@cache
+def resolver_of(schema: graphql.GraphQLSchema, kind: graphql.GraphQLObjectType, name: str) -> Resolver:
+    field: Any = schema.get_field(kind, name)
+    declared = field.extensions.get(_DEFINITION)
+    is_leaf = graphql.is_leaf_type(graphql.get_nullable_type(field.type))
+    if declared and declared.is_basic_field:
+        return Resolver(field, declared, attrgetter(declared.python_name), None, None, None, is_leaf)
+    base = declared and not declared.extensions and declared.base_resolver
+    if not base or base.parent_parameter is not next(iter(base.signature.parameters.values()), base):
+        return Resolver(field, declared, None, None, None, None, is_leaf)
+    names = {each: argument.extensions[_DEFINITION].python_name for each, argument in field.args.items()}
+    plain = all(graphql.is_leaf_type(graphql.get_named_type(each.type)) for each in field.args.values())
+    function = getattr(base.wrapped_func, "__func__", base.wrapped_func)
+    info_name = base.info_parameter.name if base.info_parameter else None
+    return Resolver(field, declared, None, function, info_name, names if plain else None, is_leaf)
