@@ -5,6 +5,7 @@ import os
 import re
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import asyncpg
@@ -36,10 +37,30 @@ def postgres_url(tmp_path_factory):
 
 
 @pytest.fixture
-def database_url(postgres_url):
+def database_url(postgres_url, request):
+    """Empty, and for a test that uses `hw`, migrated already."""
+    template = request.getfixturevalue("migrated_database") if "hw" in request.fixturenames else "template0"
+    with new_database(postgres_url, template) as (_, url):
+        yield url
+
+
+@pytest.fixture(scope="session")
+def migrated_database(postgres_url):
+    async def migrate(url):
+        async with open_database(Settings(database_url=url)):
+            pass
+
+    with new_database(postgres_url) as (name, url):
+        _run(migrate(url))
+        yield name
+
+
+@contextmanager
+def new_database(postgres_url, template="template0"):
+    """Yields its name and URL."""
     name = f"test_{uuid.uuid4().hex}"
-    _execute(postgres_url, f"CREATE DATABASE {name} TEMPLATE template0")
-    yield re.sub(r"^([^:]+://[^/?]*)[^?]*", rf"\1/{name}", postgres_url)
+    _execute(postgres_url, f"CREATE DATABASE {name} TEMPLATE {template}")
+    yield name, re.sub(r"^([^:]+://[^/?]*)[^?]*", rf"\1/{name}", postgres_url)
     _execute(postgres_url, f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
 
 
@@ -75,6 +96,10 @@ def _execute(url, statement):
         finally:
             await connection.close()
 
+    _run(execute())
+
+
+def _run(coroutine):
     # In a thread, so that the test's own event loop is left alone.
     with ThreadPoolExecutor(1) as thread:
-        thread.submit(asyncio.run, execute()).result()
+        thread.submit(asyncio.run, coroutine).result()
