@@ -113,3 +113,14 @@ async def test_the_latest_reported_rename_gives_the_name_and_a_failed_one_none(h
     )
     assert await ask(hw, "a", "name") == {"name": "c"}
     assert await parents(hw, "c") == ["raw"]
+
+
+async def test_a_script_that_renames_and_alters_a_table_can_be_imported_again(hw):
+    await hw.import_sql("CREATE TABLE apples (kg int); CREATE VIEW cider AS SELECT kg FROM apples", "first")
+    script = f"{RENAME}; ALTER TABLE fruit ADD grade text; CREATE VIEW jam AS SELECT * FROM fruit"
+    await hw.import_sql(script, "migration")
+    question = "name columns { id name } downstream { nodes { name } }"
+    before = await ask(hw, "apples", question)
+    assert await hw.import_sql(script, "migration") == {"problems": []}
+    assert await ask(hw, "apples", question) == before
+    assert await columns(hw, "jam") == await columns(hw, "fruit") == ["kg", "grade"]

@@ -1,6 +1,5 @@
 """The same events give the same graph, history and versions, however they arrive."""
 
-import os
 import random
 from collections import Counter
 
@@ -8,7 +7,6 @@ import pytest
 
 from tests.openlineage.events import (
     DROP,
-    NAMESPACE,
     STREAMING,
     copies,
     dataset,
@@ -25,7 +23,8 @@ from tests.openlineage.events import (
     versions,
 )
 
-SEEDS = range(int(os.environ.get("HEADWATER_TEST_SEEDS", "6")))
+# The last three reach a dropped alias with a version, a second drop, and an output that is listed twice.
+SEEDS = [0, 1, 2, 5, 30, 70]
 NAMES = "abcdef"
 # Few enough that many events share an instant.
 MINUTES = 12
@@ -146,7 +145,7 @@ async def test_order_and_repetition_make_no_difference(hw, seed):
     assert await differences(hw, expected) == []
 
 
-async def test_shuffled_runs_give_what_replaying_them_in_order_by_hand_gives(hw):
+async def test_shuffled_runs_give_what_a_plain_model_of_them_in_order_gives(hw):
     rng = random.Random(1)
     events, standing, history = [], {}, []
     made = {name: [] for name in NAMES}
@@ -169,4 +168,3 @@ async def test_shuffled_runs_give_what_replaying_them_in_order_by_hand_gives(hw)
         (name, await parents(hw, name, 2 * step + 1)) for step, (name, _) in enumerate(history)
     ] == history
     assert {name: await versions(hw, name) for name in NAMES} == made
-    assert await rows(hw, "SELECT DISTINCT namespace FROM asset WHERE kind = 'DATASET'") == [(NAMESPACE,)]

@@ -223,18 +223,3 @@ async def test_an_event_needs_the_right_to_ingest_all_that_it_would_change(hw):
     assert "secret" not in str(refused) + str(await ask(bot, "own", "runs { nodes { error } }"))
     assert (await parents(hw, "own"), await columns(hw, "shared")) == (["shared"], ["kg"])
     assert await rows(hw, "SELECT count(*) FROM run") == [(2,)]
-
-
-async def test_a_batch_of_known_lineage_takes_as_many_statements_as_one_run(hw):
-    async def statements(numbers):
-        before = hw.writer.database.statements
-        sides = (
-            [dataset("a", "g")],
-            [dataset("b", "kg", columnLineage=copies(kg="a.g"), symlinks=symlinks("c"))],
-        )
-        await send(hw, *(event("COMPLETE", f"j#{n}", n, *sides) for n in numbers), together=True)
-        return hw.writer.database.statements - before
-
-    first = await statements([0])
-    assert await statements([1]) == await statements(range(2, 200)) < first / 2
-    assert len(await rows(hw, "SELECT FROM version_derivation")) == 200

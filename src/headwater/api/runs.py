@@ -26,6 +26,10 @@ def _asset(run: This, info: Info) -> Awaitable[records.Asset | None]:
     return info.context.reader.assets.by_id(run.asset_id)
 
 
+def _error(run: This, info: Info) -> str | None:
+    return info.context.reader.runs.reported_error(run)
+
+
 def _version(run: This, info: Info) -> object:
     return maybe(info.context.reader.versions.by_id, run.version_id)
 
@@ -55,11 +59,7 @@ class Sync(Run):
 class PipelineRun(Run):
     external_id: str | None = attribute("The id that the job gave it.")
     pipeline = field(refs.Pipeline, "The job.")(_asset)
-
-    @field(str | None, "Why it was aborted. Only an administrator gets the job's own message.")
-    @staticmethod
-    def error(run: This, info: Info) -> str | None:  # type: ignore[override]
-        return info.context.reader.runs.reported_error(run)
+    error = field(str | None, "Why it was aborted. Only an administrator gets the job's own message.")(_error)
 
     @field(refs.PipelineRun | None, "The run that started it, such as a task's DAG run.")
     @staticmethod

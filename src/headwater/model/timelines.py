@@ -109,7 +109,7 @@ class Shape:
             column.begin(at)
             if topic is Topic.SCHEMA:
                 column.data_type, column.position = data_type or column.data_type, position
-        self.dropped_at = None if fields is not None else self.dropped_at or at
+        self.dropped_at = None if fields is not None else at
         if topic is Topic.SCHEMA:
             self.known = fields is not None
             for name in self.columns.keys() - listed.keys():

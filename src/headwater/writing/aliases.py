@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from headwater.model.access import Right, Viewer
-from headwater.model.errors import HeadwaterError
+from headwater.model.errors import ForbiddenError, HeadwaterError
 from headwater.model.lineage import Report, SchemaField
 from headwater.model.names import AssetKind, AssetName, check_asset_name
 from headwater.model.paging import to_ticks
@@ -55,6 +55,11 @@ async def join(tx: Transaction, alias: Alias, at: datetime, viewer: Viewer, righ
         viewer.require(right, each)
     ranks = await aliases.name_ranks(tx, [named.id, other.id])
     rank, name = max((alias.rank, alias.name), *((ranks[each.id], each.identity) for each in (named, other)))
+    unseen = [each.id for each in (named, other) if viewer.sees(name) and not viewer.sees(each)]
+    if unseen and any(each.has_rows for each in (await aliases.holdings(tx, unseen)).values()):
+        raise ForbiddenError(
+            "The new name would show you rows that you may not view. Ask an administrator to rename the dataset."
+        )
     kept = named if named.id == other.id else await _merge(tx, other, named, alias, at)
     if rank != ranks[kept.id] or name != kept.identity:
         await aliases.go_by(tx, kept.id, kept.identity, name, rank)
@@ -80,7 +85,7 @@ async def _merge(tx: Transaction, first: Asset, second: Asset, alias: Alias, at:
 
     own, others = await columns.of_assets(tx, [kept.id, gone.id], None)
     index, exact = ColumnIndex(own), {column.name for column in others}
-    same = {}
+    same: dict[int, int] = {}
     for column in others:
         if (twin := index.find(column.name)) and (twin.name == column.name or twin.name not in exact):
             same.setdefault(twin.id, column.id)

@@ -111,7 +111,8 @@ async def _replay_columns(tx: Transaction, since: Since, now: datetime) -> set[i
         digest: [SchemaField(f) if isinstance(f, str) else SchemaField(*f) for f in orjson.loads(body)]
         for digest, body in bodies.items()
     }
-    lives, states = {}, []
+    lives: dict[tuple[int, str], ColumnLife] = {}
+    states = []
     for asset_id, stored, sighted in zip(since, await timelines.shapes(tx, since), seen, strict=True):
         shape = _shape(stored, since[asset_id], sighted, listed)
         lives |= {(asset_id, n): life for n, life in shape.columns.items() if life != stored.columns.get(n)}
@@ -202,10 +203,12 @@ async def _open(tx: Transaction, new: Sequence[tuple[Period, str | None]], now: 
     names = {name for each in plain for name in (each.target, *each.inputs, each.pipeline or each.target)}
     assets = await asset_writes.ensure(tx, names.union(*(each.mentions for each in told.values())))
 
-    # Every column that ever existed is stored by now, so one that is read and missing has a broken reader.
-    read = {(assets[flow.source].id, flow.source_column) for each in plain for flow in each.columns}
-    indexes = await index_columns(tx, (asset_id for asset_id, _ in read))
-    if missing := sorted(key for key in read if not indexes[key[0]].find(key[1])):
+    # Every column that ever existed is stored by now, so a missing one starts out dropped.
+    flows = [(assets[each.target].id, flow) for each in plain for flow in each.columns]
+    named = {(assets[flow.source].id, flow.source_column) for _, flow in flows}
+    named |= {(target_id, flow.target_column) for target_id, flow in flows if flow.target_column}
+    indexes = await index_columns(tx, (asset_id for asset_id, _ in named))
+    if missing := sorted(key for key in named if not indexes[key[0]].find(key[1])):
         await timelines.save_columns(tx, dict.fromkeys(missing, ColumnLife()), now)
 
     bound = {

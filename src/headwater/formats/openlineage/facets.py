@@ -14,7 +14,7 @@ from headwater.formats.openlineage.shapes import (
     text,
 )
 from headwater.model.lineage import Capture, DatasetType, Problem, SchemaField
-from headwater.model.lineage_events import Told, ToldDataset
+from headwater.model.lineage_events import Inputs, Told, ToldDataset
 from headwater.model.names import AssetKind, check_name
 from headwater.model.tables import Json
 
@@ -97,6 +97,7 @@ def _description(holder: Json) -> str | None:
 
 def _dataset(dataset: Json, where: str) -> ToldDataset:
     name, facets = required_name(dataset, where), live_facets(dataset)
+    inputs: Inputs | None
     if "lineage" in facets:
         inputs = read_entries([facets["lineage"]])
     else:

@@ -67,7 +67,7 @@ async def _store(tx: Transaction, settings: Settings, revisions: Mapping[str, Re
     await lineage_events.add_contents(tx, bodies)
 
     now = await locks.lock_graph(tx)
-    assets = await asset_writes.ensure(tx, sorted(names))
+    assets: Assets = await asset_writes.ensure(tx, sorted(names))
     for revision in revisions.values():
         for event, viewer in zip(revision.events, revision.viewers, strict=True):
             if not viewer.admin:
@@ -124,10 +124,9 @@ async def _join(
 def _sightings(testimony: Testimony, reporter: str, assets: Assets) -> set[Stored]:
     return {
         Stored(
-            *(assets[claim.asset].id, from_ticks(at), assets[claim.pipeline].id if claim.pipeline else None),
-            *(claim.rank, claim.topic, claim.digest, reporter),
+            assets[asset].id, from_ticks(at), assets[job].id if job else None, rank, topic, digest, reporter
         )
-        for at, claim in testimony.sightings
+        for at, (asset, topic, rank, digest, job) in testimony.sightings
     }
 
 

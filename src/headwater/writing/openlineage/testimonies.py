@@ -90,7 +90,7 @@ class _Accounts:
         if self._seconds is None:
             raise _UnknownAccountError
         told = self.told[digests[0]]
-        if len(digests) > 1:
+        if told.job:
             told = read_told(added_up([orjson.loads(self._contents[digest].body) for digest in digests]))
         account = account_of(with_sql_lineage(told, self._seconds))
         return _ACCOUNTS.put(tuple(digests), account, 1000 + sum(map(len, account.bodies.values())))
