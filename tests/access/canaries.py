@@ -117,6 +117,7 @@ ROWS = {
         {"id": "c1", "name": "Ada", "mail": "$S@one"},
         {"id": "$O_c2", "name": "$O", "mail": "$S@two"},
     ],
+    "$G.plain": [{"name": "ada"}],
     "$S.extras": [
         {"$S_key": "c1", "$S_at": AT, "$S_plan": "gold", "$S_agent": "$S_007", "$S_more": "$S_cell"}
     ],

@@ -138,3 +138,16 @@ async def test_a_restricted_viewer_takes_as_many_statements_for_a_large_answer_a
         return await (await hw.as_member("guest")).statements(WIDE)
 
     assert await grow(2) == await grow(12)
+
+
+async def test_a_writer_cannot_rename_hidden_rows_into_view(hw):
+    await hw.apply(
+        "groups: [{name: g, members: [feeder], view: {datasets: 'open.*'}, write: {datasets: '*'}}]"
+    )
+    await hw.sync("hr.pay", [{"amount": 1}])
+    feeder = await hw.as_member("feeder")
+    rename = "mutation($sql: String!) { importSql(sql: $sql, origin: $sql) { __typename } }"
+    refusal = await feeder.error(rename, sql="ALTER TABLE hr.pay RENAME TO open.pay")
+    assert refusal["extensions"]["code"] == "FORBIDDEN"
+    await feeder.query(rename, sql="ALTER TABLE hr.pay RENAME TO hr.wages")
+    assert await feeder.one("{ datasets { totalCount } }") == {"totalCount": 0}

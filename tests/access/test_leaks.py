@@ -123,6 +123,10 @@ async def test_the_crawl_finds_a_leak_when_a_guard_is_taken_out(company, monkeyp
         "objects"
     ]
     ids = {"Object": [each["id"] for each in objects["nodes"]], "Dataset": [company.id_of("$S.middle")]}
+    explained = await company.owner.one(
+        '{ object(type: "Customer", key: "c1") { lineage { sources { ... on EditSource { commit { id } } } } } }'
+    )
+    ids["Commit"] = [each["id"] for each in walk(explained) if "id" in each]
     groups = list(crawler.on_nodes(ids, 1))
     assert await leaks_to(company, "support", groups) == []
     monkeypatch.setattr(guard, without)

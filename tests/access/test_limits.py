@@ -99,6 +99,7 @@ async def test_depth_is_counted_through_fragments_and_spares_introspection(hw):
 async def test_documents_that_multiply_are_refused_or_cost_nothing(hw):
     assert_names(await hw.error("{" + " a" * 20_000 + "}"), "MAX_QUERY_TOKENS")
     assert_names(await hw.error("#\n" * 30_000 + LISTING), "MAX_QUERY_TOKENS")
+    assert_names(await hw.error(f'{{ dataset(name: "{"x" * 2_000_000}") {{ id }} }}'), "MAX_QUERY_TOKENS")
     doubling = "".join(f"fragment F{n} on Query {{ ...F{n + 1} ...F{n + 1} }}" for n in range(60))
     assert await hw.one(f"{{ ...F0 }} {doubling} fragment F60 on Query {{ __typename }}") == "Query"
     cycle = await hw.error("{ ...A } fragment A on Query { ...B } fragment B on Query { ...A }")

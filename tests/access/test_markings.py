@@ -1,5 +1,7 @@
 import pytest
 
+from tests.access.canaries import event
+
 WORKSPACE = """
 datasets:
   - {name: staff, columns: {salary: {markings: [pay]}}}
@@ -174,3 +176,12 @@ async def test_a_marked_key_hides_the_object(hw):
     }
     share = 'mutation { shareObject(type: "Person", key: "p") { secret } }'
     assert "is marked" in (await hw.error(share))["message"]
+
+
+async def test_markings_follow_lineage_that_a_job_reports(office, connect):
+    await office.sync("staff", [{"name": "Ada"}])
+    await office.apply(WORKSPACE.replace("salary", "name"))
+    (
+        await (await connect()).post("/api/v1/lineage", json=event("job", ["staff"], ["out"]))
+    ).raise_for_status()
+    assert await marks(office, "out") == {"name": ["pay"]}

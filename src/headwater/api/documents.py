@@ -18,6 +18,8 @@ from headwater.settings import Settings
 _CACHED_LENGTH = 20_000
 # A parsed document takes a few hundred times the memory of its text.
 _CACHED_CHARACTERS = 500_000
+# One string is one token, and reading a huge one takes seconds.
+_CHARACTERS_PER_TOKEN = 100
 
 
 class RequestError(Exception):
@@ -84,6 +86,11 @@ class Documents:
 
 
 def _parse(question: _Question) -> DocumentNode:
+    if len(question.query) > (longest := question.tokens * _CHARACTERS_PER_TOKEN):
+        raise LimitError(
+            f"The query has more than {longest:,} characters. "
+            "Pass large values as variables, or raise HEADWATER_MAX_QUERY_TOKENS."
+        )
     query_too_deep = LimitError(
         f"The query nests more than {question.depth} levels deep. "
         "Walk with `lineage` instead, or raise HEADWATER_MAX_QUERY_DEPTH."

@@ -23,7 +23,10 @@ _QUIET_TURNS = 8
 class _Shared(asyncio.Future[V]):
     """Cancelling one field that waits for it must not fail the others that do."""
 
+    rounds: "Rounds"
+
     def cancel(self, msg: object = None) -> bool:
+        self.rounds.stop_if_abandoned()
         return False
 
     def set_exception(self, exception: type | BaseException, /) -> None:
@@ -37,6 +40,7 @@ class Rounds:
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
+        self._owner = asyncio.current_task()
         self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
         self._waiting: list[Coroutine[Any, Any, None]] = []
         self._running: set[asyncio.Task[Any]] = set()
@@ -47,7 +51,9 @@ class Rounds:
 
     def create_future(self) -> asyncio.Future[Any]:
         self._loads += 1
-        return _Shared(loop=self._loop)
+        future: _Shared[Any] = _Shared(loop=self._loop)
+        future.rounds = self
+        return future
 
     def call_soon(self, _ensure_future: object, dispatch: Coroutine[Any, Any, None]) -> None:
         self._waiting.append(dispatch)
@@ -79,6 +85,11 @@ class Rounds:
     def hold(self, until: asyncio.Task[None]) -> None:
         """Start no round before this task ends: more loads for it are on their way."""
         self._held = until
+
+    def stop_if_abandoned(self) -> None:
+        """A cancelled task sleeps on until its load ends, so cancelling the request itself ends them all."""
+        if self._owner and self._owner.cancelling():
+            self.stop()
 
     def stop(self) -> None:
         """Fail every load from now on, and interrupt those that run."""

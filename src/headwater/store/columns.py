@@ -1,5 +1,7 @@
 """Reading columns."""
 
+import asyncio
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -10,6 +12,9 @@ from headwater.model.sql import Catalog
 from headwater.store.assets import visible
 from headwater.store.batches import grouped, places, single, unzip
 from headwater.store.database import Record, Sql
+
+_LONG = 100_000
+_PIECES = re.compile(rf".{{1,{_LONG}}}\w*", re.DOTALL)
 
 COLUMN = """c.id, c.asset_id, a.kind, a.namespace, a.name, c.name, c.data_type, c.dropped_at, c.markings,
     c.lapsed_markings"""
@@ -52,8 +57,18 @@ async def of_assets(sql: Sql, asset_ids: Sequence[int], as_of: datetime | None) 
     return grouped(records, asset_ids, to_column)
 
 
+def _words_in(texts: Sequence[str]) -> list[str]:
+    """In pieces, since one search of a huge text would keep every other thread waiting."""
+    found = {""}
+    for text in texts:
+        for piece in _PIECES.finditer(text):
+            found |= words(piece[0])
+    return list(found)
+
+
 async def catalog(sql: Sql, namespace: str, texts: Sequence[str], patterns: list[str] | None) -> Catalog:
     """The datasets of a namespace that these SQL texts could name."""
+    named = await asyncio.to_thread(_words_in, texts) if sum(map(len, texts)) > _LONG else _words_in(texts)
     records = await sql.fetch(
         f"""SELECT asked.kind, asked.name, CASE WHEN a.columns_known THEN (
             SELECT coalesce(jsonb_agg(ARRAY[c.name, c.data_type] ORDER BY c.position, c.id), '[]')
@@ -62,7 +77,7 @@ async def catalog(sql: Sql, namespace: str, texts: Sequence[str], patterns: list
         WHERE asked.last_word = ANY ($1) AND asked.kind IN ('DATASET', 'PIPELINE') AND asked.namespace = $2
           AND a.dropped_at IS NULL AND {visible("$3")} AND {visible("$3", "asked")}
         ORDER BY asked.name""",
-        list(set().union(*map(words, texts))),
+        named,
         namespace,
         patterns,
     )

@@ -6,6 +6,8 @@ from headwater.model.markings import Holder, Marked
 from headwater.store.database import Sql, Transaction
 
 _CURRENT = "e.valid_to = 'infinity' AND e.leads_up AND e.leads_down"
+_FROM_MARKED = """((SELECT markings <> '{}' FROM asset WHERE id = e.source_id) OR EXISTS (
+    SELECT FROM asset_column WHERE asset_id = e.source_id AND markings <> '{}' OFFSET 0))"""
 
 
 async def any_near(tx: Transaction, asset_ids: Collection[int]) -> bool:
@@ -17,6 +19,20 @@ async def any_near(tx: Transaction, asset_ids: Collection[int]) -> bool:
             WHERE (SELECT markings <> '{{}}' FROM asset WHERE id = n.id) OR EXISTS (
                 SELECT FROM asset_column
                 WHERE asset_id = n.id AND (markings <> '{{}}' OR own_markings <> '{{}}') OFFSET 0))""",
+        list(asset_ids),
+    )
+    return found
+
+
+async def come_back(tx: Transaction, asset_ids: Collection[int]) -> bool:
+    """Whether a way through other marked assets leads from one of these to one of these."""
+    found: bool = await tx.value(
+        f"""WITH RECURSIVE reached (id) AS (
+            SELECT e.source_id FROM edge e
+            WHERE e.target_id = ANY ($1) AND e.source_id <> ALL ($1) AND {_CURRENT} AND {_FROM_MARKED}
+            UNION SELECT e.source_id FROM reached JOIN edge e ON e.target_id = reached.id AND {_CURRENT}
+            WHERE {_FROM_MARKED})
+        SELECT EXISTS (SELECT FROM reached WHERE id = ANY ($1))""",
         list(asset_ids),
     )
     return found
@@ -101,8 +117,7 @@ async def marked_upstream(sql: Sql, column_ids: Collection[int]) -> list[int]:
         f"""WITH RECURSIVE reached (id) AS (
             SELECT asset_id FROM asset_column WHERE id = ANY ($1) AND markings <> '{{}}'
             UNION SELECT e.source_id FROM reached JOIN edge e ON e.target_id = reached.id AND {_CURRENT}
-            WHERE (SELECT markings <> '{{}}' FROM asset WHERE id = e.source_id) OR EXISTS (
-                SELECT FROM asset_column WHERE asset_id = e.source_id AND markings <> '{{}}' OFFSET 0))
+            WHERE {_FROM_MARKED})
         SELECT id FROM reached""",
         list(column_ids),
     )

@@ -7,10 +7,13 @@ from headwater.store import markings
 from headwater.store.database import Transaction
 
 
-async def refresh_markings(tx: Transaction, asset_ids: Collection[int], *, certain: bool = False) -> None:
+async def refresh_markings(tx: Transaction, asset_ids: Collection[int]) -> None:
     """Call it under the graph lock, with the assets whose lineage, columns, rows or own markings changed."""
-    # Most changes move no marking, and then nothing downstream has to be looked at.
-    if certain or (asset_ids and await markings.any_near(tx, asset_ids) and await _changes(tx, asset_ids)):
+    if not asset_ids or not await markings.any_near(tx, asset_ids):
+        return
+    # Most changes move no marking, and then nothing downstream has to be looked at. In a cycle, though, a
+    # marking whose source has gone would seem to arrive still.
+    if await _changes(tx, asset_ids) or await markings.come_back(tx, asset_ids):
         await markings.save(tx, await _changes(tx, await markings.downstream(tx, asset_ids)))
 
 

@@ -38,5 +38,5 @@ async def unmark(
             )
         if changed and not undo and marking not in held:
             raise NotFoundError(f"{what} has no marking {marking!r}. {suggest(marking, held)}")
-        await refresh_markings(tx, [asset.id], certain=True)
+        await refresh_markings(tx, [asset.id])
         return asset.id
