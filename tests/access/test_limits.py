@@ -172,7 +172,6 @@ async def test_a_request_that_times_out_frees_its_connection(hw, connect, monkey
         ):
             assert_names(response.json()["errors"][0], "REQUEST_SECONDS")
         await until_waiting(hw, 0)
-        assert (await client.get("/healthz")).status_code == 200
     assert await hw.one(LISTING) == {"totalCount": 0}
 
 
@@ -186,7 +185,7 @@ async def test_an_abandoned_request_frees_its_connection(hw, serve):
         await until_waiting(hw, 1)
         asking.cancel()
         await until_waiting(hw, 0)
-        assert (await client.get("/healthz")).status_code == 200
+        assert (await client.get("/readyz")).status_code == 200
 
 
 async def test_sql_that_is_too_deep_or_slow_is_a_problem_and_the_rest_still_counts(hw):

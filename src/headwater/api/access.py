@@ -69,9 +69,10 @@ class AccessQuery:
     @field(
         TokenConnection,
         "Tokens and shared links, oldest first. Others than administrators see their own links.",
+        "tokens",
     )
     @staticmethod
-    def tokens(info: Info, first: First = 100, after: After = None) -> Listing[tokens.Token]:
+    def listed_tokens(info: Info, first: First = 100, after: After = None) -> Listing[tokens.Token]:
         return info.context.reader.access.tokens(first, after)
 
     @field(
