@@ -68,7 +68,9 @@ def replica_of(primary_home, url, home):
 def pooled(url, folder, user_id):
     program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
     if program is None:
-        pytest.skip("needs pgbouncer: install it, on Debian with apt")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "needs pgbouncer: install it, on Debian with apt"
+        )
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     (folder / "pgbouncer.ini").write_text(

@@ -1,7 +1,6 @@
 """What one operation may use: objects in its response, time, and the event loop at a stretch."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable
 from time import monotonic
 
@@ -10,7 +9,6 @@ from headwater.settings import Settings
 
 _STRETCH_SECONDS = 0.05
 _PAUSE_SECONDS = 0.004
-_RESUMED_AT_ONCE = 200
 
 
 def too_slow(settings: Settings) -> LimitError:
@@ -29,8 +27,6 @@ class Budget:
         self._loop = asyncio.get_running_loop()
         self._objects = settings.max_response_objects
         self._stretch_ends = 0.0
-        self._paused: deque[asyncio.Future[None]] = deque()
-        self._resuming: asyncio.Task[None] | None = None
         self.deadline = monotonic() + settings.request_seconds
         self.exceeded: asyncio.Future[LimitError] = self._loop.create_future()
         self.crowding = False
@@ -49,27 +45,14 @@ class Budget:
             self._loop.call_later(0.001, self._turned)
         self.crowding = now > self._stretch_ends
 
-    def pause(self) -> asyncio.Future[None]:
-        """Done once other requests have had their turn."""
-        self._paused.append(self._loop.create_future())
-        if self._resuming is None:
-            self._resuming = self._loop.create_task(self._resume())
-            self._hold(self._resuming)
-        return self._paused[-1]
+    async def pause(self) -> None:
+        """Let other requests have their turn."""
+        resting = self._loop.create_task(asyncio.sleep(_PAUSE_SECONDS))
+        self._hold(resting)
+        await resting
 
     def _turned(self) -> None:
         self._stretch_ends, self.crowding = 0.0, False
-
-    async def _resume(self) -> None:
-        try:
-            await asyncio.sleep(_PAUSE_SECONDS)
-            while self._paused:
-                for _ in range(min(len(self._paused), _RESUMED_AT_ONCE)):
-                    if not (waiting := self._paused.popleft()).done():
-                        waiting.set_result(None)
-                await asyncio.sleep(0)
-        finally:
-            self._resuming = None
 
     def _too_many(self) -> LimitError:
         return LimitError(

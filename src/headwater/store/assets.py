@@ -14,8 +14,8 @@ from headwater.store.database import Record, Sql
 ASSET = """a.id, nullif(a.kind, 'DATASET'), a.namespace, a.name, a.description, nullif(a.tags, '{}'),
     nullif(a.dataset_type, 'TABLE'), a.credential_id, a.row_count, a.last_sync_at, a.dropped_at, a.details"""
 
-_KINDS = {None: AssetKind.DATASET, **AssetKind.__members__}
-_TYPES = {None: DatasetType.TABLE, **DatasetType.__members__}
+_KINDS = {None: AssetKind.DATASET} | {kind.value: kind for kind in AssetKind}
+_TYPES = {None: DatasetType.TABLE} | {kind.value: kind for kind in DatasetType}
 
 
 def visible(patterns: str, asset: str = "a") -> str:
