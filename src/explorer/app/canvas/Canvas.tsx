@@ -1,12 +1,4 @@
-import {
-  Background,
-  type Node,
-  type NodeProps,
-  ReactFlow,
-  ReactFlowProvider,
-  useViewport,
-  ViewportPortal,
-} from "@xyflow/react";
+import { type Node, type NodeProps, ReactFlow, ReactFlowProvider, ViewportPortal } from "@xyflow/react";
 import "@xyflow/react/dist/base.css";
 import { createContext, type KeyboardEvent, use, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { setParams, useParams } from "../shell/router";
@@ -116,9 +108,10 @@ function Surface({ drawing }: { drawing: Drawing }) {
           panActivationKeyCode={null}
           disableKeyboardA11y
           onInit={() => setReady(true)}
+          // For the style sheet alone, so that a gesture renders nothing.
+          onMove={(_, { zoom }) => frame.current?.toggleAttribute("data-afar", zoom < ZOOM.legible)}
           onPaneClick={() => select(null)}
         >
-          <Ground />
           <ViewportPortal>
             <Wires wires={drawing.wires} lit={selection.lit} onSelect={select} />
           </ViewportPortal>
@@ -140,9 +133,4 @@ function Surface({ drawing }: { drawing: Drawing }) {
       </div>
     </div>
   );
-}
-
-/** From afar the dots would be a haze and the text a smudge, so the style sheet leaves both out. */
-function Ground() {
-  return useViewport().zoom < 0.25 ? <span className="afar" /> : <Background gap={24} size={1.5} />;
 }

@@ -3,7 +3,7 @@ import { useReactFlow } from "@xyflow/react";
 import { type RefObject, useEffectEvent, useLayoutEffect, useRef } from "react";
 import type { Box, Card, Drawing } from "./drawing";
 
-export const ZOOM = { least: 0.02, readable: 0.45, most: 2 };
+export const ZOOM = { least: 0.004, legible: 0.25, readable: 0.45, most: 2 };
 const MARGIN = 48;
 
 function boundsOf(boxes: Box[]): Box {
@@ -44,7 +44,7 @@ export function useCamera(frame: RefObject<HTMLElement | null>, { cards, overhan
     if (fitted.zoom >= ZOOM.readable) return void flow.setViewport(fitted, { duration: earlier ? duration : 0 });
     const anchor = shown.find(({ id }) => id === touched.current) ?? shown.find(({ start }) => start) ?? shown[0]!;
     const was = earlier?.find(({ id }) => id === anchor.id);
-    if (!was) return void flow.setViewport(centred(anchor, 0.7));
+    if (!was) return void flow.setViewport(centred(anchor, 0.6));
     const { x, y, zoom } = flow.getViewport();
     void flow.setViewport({ x: x + (was.x - anchor.x) * zoom, y: y + (was.y - anchor.y) * zoom, zoom });
   });

@@ -49,7 +49,7 @@ export function fold({ question, walks }: Answer): Shown {
       const next = (leaving[side].get(asset.id) ?? []).flatMap((edge) => known.get(edge[ENDS[side][1]].id) ?? []);
       const total = Math.max(asset[side].totalCount, next.length);
       const room = opened?.room ?? roomFor(total);
-      if (total > room && next.length >= room) folds.push({ asset, side, room });
+      if (opened || (total > room && next.length >= room)) folds.push({ asset, side, room });
       queue.push(...next.slice(0, room).map((each) => ({ asset: each, left: left - 1 })));
     }
   }

@@ -20,24 +20,20 @@ interface Attempt {
   routes: Map<string, Point[]>;
 }
 
-/** Up to here a layout takes a few milliseconds, and a single crossing catches the eye. */
-const SMALL = 40;
+/** A small graph, where one crossing catches the eye, gets more tries: this many cards and wires in all. */
+const RETRY_BUDGET = 500;
+const MAX_RETRIES = 16;
 /** Past this, Dagre's best way to assign columns takes most of the time. */
 const LARGE = 100;
 
 export function layOut(cards: LooseCard[], wires: LooseWire[]): Drawing {
   const between = wires.filter(({ source, target }) => source !== target);
   let best = attempt(cards, between);
-  if (cards.length <= SMALL && between.length <= 2 * SMALL) {
-    // Dagre's crossings depend on the order that it is told things in.
-    const byTarget = between.toSorted((a, b) => a.target.localeCompare(b.target));
-    for (const order of [between.toReversed(), byTarget, byTarget.toReversed()]) {
-      if (!crossings(best)) break;
-      best = [attempt(cards, order), attempt(cards.toReversed(), order)].reduce(
-        (a, b) => (crossings(b) < crossings(a) ? b : a),
-        best,
-      );
-    }
+  // Dagre's crossings depend on the order that it is told things in.
+  const retries = Math.min(MAX_RETRIES, Math.floor(RETRY_BUDGET / (cards.length + between.length)));
+  for (let seed = 1; seed <= retries && crossings(best); seed++) {
+    const other = attempt(shuffled(cards, seed), shuffled(between, seed));
+    if (crossings(other) < crossings(best)) best = other;
   }
   return {
     cards: cards.map((card) => ({ ...card, ...best.boxes.get(card.id)! })),
@@ -50,9 +46,17 @@ export function layOut(cards: LooseCard[], wires: LooseWire[]): Drawing {
   };
 }
 
+/** The same for the same seed, so that a view looks the same each time. */
+function shuffled<T>(items: T[], seed: number): T[] {
+  const keyed = items.map((item, index) => ({ item, key: (Math.sin(seed * 997 + index) * 1e4) % 1 }));
+  return keyed.sort((a, b) => a.key - b.key).map(({ item }) => item);
+}
+
 function attempt(cards: LooseCard[], wires: LooseWire[]): Attempt {
   const ranker = cards.length > LARGE ? "tight-tree" : "network-simplex";
-  const graph = new Graph().setGraph({ rankdir: "LR", ranksep: 72, nodesep: 28, edgesep: 18, ranker });
+  // A tall graph has steep wires, which need wider gaps to be told apart.
+  const ranksep = Math.min(Math.max(72, 2 * cards.length), 240);
+  const graph = new Graph().setGraph({ rankdir: "LR", ranksep, nodesep: 28, edgesep: 18, ranker });
   for (const { id, width, height } of cards) graph.setNode(id, { width, height });
   for (const { source, target } of wires) graph.setEdge(source, target, {});
   layout(graph);

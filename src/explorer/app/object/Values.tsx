@@ -19,7 +19,9 @@ function SourceBadge({ source }: { source: SourceFragment | null | undefined }) 
   switch (source?.__typename) {
     case "ProjectionSource":
       return (
-        <Badge kind="DATASET">{source.datasetVersion?.dataset.name ?? source.projection?.name ?? "A dataset"}</Badge>
+        <Badge kind={source.datasetVersion ? "DATASET" : "MAPPING"}>
+          {source.datasetVersion?.dataset.name ?? source.projection?.name ?? "A dataset"}
+        </Badge>
       );
     case "EditSource":
       return (
