@@ -38,6 +38,8 @@ class RowChecks:
             )
         )
         """All that are read."""
+        self.demands = frozenset(self._keys), frozenset(typed)
+        """Rows that passed one set of checks pass any other with the same demands."""
         self._settled = settled
         given = Spelling(options.decimal, options.dates)
         self._checks = [

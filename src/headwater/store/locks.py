@@ -11,17 +11,17 @@ async def lock_events(tx: Transaction) -> None:
     await tx.execute("SELECT pg_advisory_xact_lock('lineage_event'::regclass::oid::int, 0)")
 
 
-async def lock_definitions(tx: Transaction, *, change: bool = False) -> None:
-    """Syncs and edits share it, so that no definition changes under them."""
-    lock = "pg_advisory_xact_lock" if change else "pg_advisory_xact_lock_shared"
-    await tx.execute(f"SELECT {lock}('definition'::regclass::oid::int, 0)")
-
-
 async def lock_rows(tx: Transaction, dataset_id: int) -> None:
     await tx.execute(
         "SELECT pg_advisory_xact_lock('dataset_row'::regclass::oid::int, ($1::bigint % 2147483647)::int)",
         dataset_id,
     )
+
+
+async def lock_definitions(tx: Transaction, *, change: bool = False) -> None:
+    """Syncs and edits share it, so that no definition changes under them."""
+    lock = "pg_advisory_xact_lock" if change else "pg_advisory_xact_lock_shared"
+    await tx.execute(f"SELECT {lock}('definition'::regclass::oid::int, 0)")
 
 
 async def lock_objects(tx: Transaction, type_ids: Iterable[int]) -> None:

@@ -1,10 +1,12 @@
 """The one transaction in which a sync's rows, its version and the projections that it triggers commit."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from headwater.model.bookmarks import Bookmark
+from headwater.model.definitions import DatasetSpec
 from headwater.model.errors import DataError
 from headwater.model.lineage import SchemaField
 from headwater.model.names import check_name
@@ -36,6 +38,9 @@ from headwater.writing.writer import Writer
 # From this many rows on, a sync's statements are planned as scans rather than lookups.
 _BULK_ROWS = 20_000
 
+# The settings of a dataset that have no bearing on its rows.
+_LABELS = {"description", "tags", "type", "columns"}
+
 
 @dataclass(frozen=True, slots=True)
 class Plan:
@@ -64,10 +69,20 @@ class Feed:
     source_digest: str | None = None
     bookmark: Callable[[], Bookmark] | None = None
     """Of a source with a cursor, once its rows are read."""
+    live: DatasetSpec | None = None
+    """The definition of a source that may be slow and can be read twice, so definitions stay free meanwhile."""
 
 
 class _UnchangedError(Exception):
     """Undoes the load."""
+
+
+class _RedefinedError(Exception):
+    """Undoes a load whose rows were checked against definitions that have changed since."""
+
+
+class _ReleaseError(Exception):
+    """Undoes a savepoint, which gives up the locks taken inside it."""
 
 
 async def load(
@@ -75,48 +90,89 @@ async def load(
 ) -> Run:
     async with writer.database.transaction() as tx:
         await runs.hold_sync(tx, run_id)
-        await locks.lock_definitions(tx)
         await locks.lock_rows(tx, dataset.id)
-        plan, checks = await _plan(tx, dataset, sync_type)
-        version_id = await versions.reserve_id(tx)
-        intake = Intake(dataset.id, version_id, plan.key_columns, checks)
-        try:
-            async with tx.savepoint():
-                await intake.take(tx, feed.batches(plan), on_rows)
-                rows_digest = digest(
-                    [intake.digest, intake.last.columns, sync_type, plan.key_columns, plan.options]
-                )
-                # What a cursor appends is new, even where it equals what it appended last.
-                appends = feed.bookmark and sync_type is SyncType.APPEND
-                same = plan.state and plan.state.rows_digest == rows_digest and not appends
-                if not feed.always_new and (same or (plan.standing and not intake.read)):
-                    raise _UnchangedError
-        except _UnchangedError:
-            assert plan.state is not None
-            version_id = plan.state.version.id
-            await locks.lock_graph(tx)
-            unchanged = True
-        else:
-            await _commit_version(tx, writer, dataset, version_id, run_id, plan, checks, intake, rows_digest)
-            unchanged = False
-        if feed.bookmark:
-            await bookmarks.save(tx, dataset.id, feed.bookmark())
-        elif sync_type is SyncType.SNAPSHOT:
-            await bookmarks.delete(tx, dataset.id)
-        await sync_state.note_fresh(tx, dataset.id, feed.source_digest)
-        return await runs.end(
-            tx,
-            run_id,
-            version_id=version_id,
-            row_count=intake.stored,
-            skipped_rows=intake.skipped,
-            size_bytes=intake.size,
-            unchanged=unchanged,
-        )
+        if feed.live:
+            with suppress(_RedefinedError):
+                async with tx.savepoint():
+                    return await _load(tx, writer, dataset, run_id, sync_type, feed, on_rows, locked=False)
+        await locks.lock_definitions(tx)
+        return await _load(tx, writer, dataset, run_id, sync_type, feed, on_rows, locked=True)
 
 
-async def _plan(tx: Transaction, dataset: Asset, sync_type: SyncType) -> tuple[Plan, RowChecks]:
+async def _load(
+    tx: Transaction,
+    writer: Writer,
+    dataset: Asset,
+    run_id: int,
+    sync_type: SyncType,
+    feed: Feed,
+    on_rows: OnRows | None,
+    *,
+    locked: bool,
+) -> Run:
+    """Unless the definitions are `locked` already, they may change until the rows are read."""
+    with suppress(_ReleaseError):
+        async with tx.savepoint():
+            await locks.lock_definitions(tx)
+            plan, checks = await _plan(tx, dataset, sync_type, feed)
+            raise _ReleaseError
+    version_id = await versions.reserve_id(tx)
+    intake = Intake(dataset.id, version_id, plan.key_columns, checks)
+    unchanged = False
+    with suppress(_UnchangedError):
+        async with tx.savepoint():
+            await intake.take(tx, feed.batches(plan), on_rows)
+            if unchanged := _brings_nothing(feed, plan, intake):
+                raise _UnchangedError
+    if not locked:
+        await locks.lock_definitions(tx)
+        plan_now, checks_now = await _plan(tx, dataset, sync_type, feed)
+        if (plan_now, checks_now.demands) != (plan, checks.demands):
+            raise _RedefinedError
+    if unchanged:
+        assert plan.state is not None
+        version_id = plan.state.version.id
+        await locks.lock_graph(tx)
+    else:
+        await _commit_version(tx, writer, dataset, version_id, run_id, plan, checks, intake)
+    if feed.bookmark:
+        await bookmarks.save(tx, dataset.id, feed.bookmark())
+    elif sync_type is SyncType.SNAPSHOT:
+        await bookmarks.delete(tx, dataset.id)
+    await sync_state.note_fresh(tx, dataset.id, feed.source_digest)
+    return await runs.end(
+        tx,
+        run_id,
+        version_id=version_id,
+        row_count=intake.stored,
+        skipped_rows=intake.skipped,
+        size_bytes=intake.size,
+        unchanged=unchanged,
+    )
+
+
+def _rows_digest(plan: Plan, intake: Intake) -> str:
+    """Of the rows, then of the settings that they were synced with."""
+    settings = digest([plan.sync_type, plan.key_columns, plan.options])
+    return f"{digest([intake.digest, intake.last.columns])} {settings}"
+
+
+def _brings_nothing(feed: Feed, plan: Plan, intake: Intake) -> bool:
+    if feed.always_new or plan.state is None:
+        return False
+    if plan.standing and not intake.read:
+        return True
+    before, now = plan.state.rows_digest, _rows_digest(plan, intake)
+    if plan.sync_type is not SyncType.APPEND:
+        return before == now
+    # Other settings are no reason to append the same rows twice. What a cursor appends is always new.
+    return not feed.bookmark and before.split()[0] == now.split()[0]
+
+
+async def _plan(tx: Transaction, dataset: Asset, sync_type: SyncType, feed: Feed) -> tuple[Plan, RowChecks]:
     spec = await definitions.dataset(tx, dataset.id)
+    if feed.live and (spec and spec.model_dump(exclude=_LABELS)) != feed.live.model_dump(exclude=_LABELS):
+        raise DataError("The dataset's definition changed during the sync. Nothing was changed: sync again.")
     options, key_columns = (spec.read.options, spec.key) if spec else (ReadOptions(), ())
     if sync_type is SyncType.UPDATE and not key_columns:
         raise DataError("An update matches rows by the dataset's key, and it has none. Give it `key`.")
@@ -139,7 +195,6 @@ async def _commit_version(
     plan: Plan,
     checks: RowChecks,
     intake: Intake,
-    rows_digest: str,
 ) -> None:
     schema = _schema(plan, checks, intake)
     spellings = checks.finish()
@@ -183,7 +238,7 @@ async def _commit_version(
         key_columns=plan.key_columns,
         spellings=spellings,
         comma_locale=intake.last.comma_locale or bool(standing and standing.comma_locale),
-        rows_digest=rows_digest,
+        rows_digest=_rows_digest(plan, intake),
     )
     await refresh_markings(tx, [dataset.id])
 

@@ -48,8 +48,8 @@ async def prune(
     for dataset in datasets:
         with suppress(_DryRunError):
             async with writer.database.transaction() as tx:
-                await locks.lock_definitions(tx)
                 await locks.lock_rows(tx, dataset.id)
+                await locks.lock_definitions(tx)
                 counts = await pruning.drop_rows(
                     tx, dataset.id, versions, days, explaining.get(dataset.id, [])
                 )

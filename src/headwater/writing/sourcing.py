@@ -40,13 +40,16 @@ def feed_of(
     assert credential is not None, "definitions give every live source a credential"
     if spec.table:
         table = _TableSource(spec, credential)
-        return Feed(table.batches, source_digest=known, bookmark=table.bookmark if spec.cursor else None)
+        bookmark = table.bookmark if spec.cursor else None
+        return Feed(table.batches, source_digest=known, bookmark=bookmark, live=spec)
 
     # Imported here, so that commands which fetch nothing do not wait for httpx to load.
     from headwater.sources.http_rows import api_batches
 
     pages = settings.max_source_pages
-    return Feed(lambda plan: api_batches(credential, spec, plan.expected, pages), source_digest=known)
+    return Feed(
+        lambda plan: api_batches(credential, spec, plan.expected, pages), source_digest=known, live=spec
+    )
 
 
 class _TableSource:
