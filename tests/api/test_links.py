@@ -1,5 +1,9 @@
 """Links from foreign keys, join tables and edits."""
 
+import pytest
+
+from headwater.model.errors import HeadwaterError
+
 LINKS = """query($type: String!, $key: String!, $link: String, $incoming: Boolean!) { object(type: $type, key: $key) {
   links(link: $link, incoming: $incoming) { totalCount nodes { source { key } target { key } } } } }"""
 EDIT = """mutation($key: String!, $link: String!, $target: String!, $change: LinkChange!) {
@@ -76,3 +80,19 @@ async def test_rows_that_break_a_cardinality_are_refused(orchard):
     sync = await orchard.sync("farm.trees", [{"id": "10", "plot_id": "1"}], "UPDATE")
     assert sync["status"] == "ABORTED"
     assert "column plot_id: another row links the same object" in sync["error"]
+
+
+@pytest.mark.parametrize(("cardinality", "key"), [("many_to_one", "007"), ("one_to_many", "10")])
+async def test_a_cardinality_that_edited_links_break_is_refused(orchard, cardinality, key):
+    orchard.rewrite("headwater.yaml", "one_to_one", "many_to_many")
+    await orchard.apply()
+    for source, target in [("007", "8"), ("007", "10"), ("8", "10")]:
+        await edit(orchard, source, "rootstock", target)
+    orchard.rewrite(
+        "headwater.yaml", "Tree, cardinality: many_to_many}", f"Tree, cardinality: {cardinality}}}"
+    )
+    with pytest.raises(HeadwaterError, match=f"Edits gave Tree '{key}' several 'rootstock' links"):
+        await orchard.apply()
+    await edit(orchard, "007", "rootstock", "10", "RESET")
+    await orchard.apply()
+    assert await linked(orchard, "007", "rootstock") == ["8"]

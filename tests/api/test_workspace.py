@@ -131,3 +131,41 @@ async def test_two_workspaces_share_a_store_without_dropping_each_others_definit
         orchard.writer, orchard.write("other.yaml", "datasets: [{name: other}]")
     )
     assert (len(applied.defined.added), applied.defined.dropped) == (1, [])
+
+
+async def test_another_primary_key_does_not_hand_edits_to_other_objects(hw):
+    hw.write("rows.csv", "a,b\n1,2\n2,1\n")
+    workspace = """
+        datasets: [{name: rows, file: rows.csv}]
+        object_types:
+          - {name: T, primary_key: %s, properties: {%s, note: text},
+             projections: [{name: rows, dataset: rows, key_column: %s}]}"""
+    note = '{ object(type: "T", key: "1") { value(property: "note") } }'
+    await hw.apply(workspace % ("a", "a: text", "a"))
+    await hw.query('mutation { editObject(type: "T", key: "1", set: {note: "first row"}) { id } }')
+    await hw.apply(workspace % ("renamed", "renamed: text", "a"))
+    assert await hw.one(note) == {"value": "first row"}
+    with pytest.raises(HeadwaterError, match="This drops the old key of T"):
+        await hw.apply(workspace % ("b", "renamed: text, b: text", "b"))
+    await hw.apply(allow_drop=True)
+    assert await hw.one(note) == {"value": None}
+
+
+async def test_a_moved_workspace_leaves_no_lineage_behind(orchard):
+    files = list(orchard.folder.glob("*.*"))
+    orchard.folder /= "moved"
+    orchard.folder.mkdir()
+    for file in files:
+        file.rename(orchard.folder / file.name)
+    assert (await orchard.apply()).due == []
+    orchard.write("models.sql", "CREATE TABLE farm.trees AS SELECT id FROM farm.plots")
+    await orchard.apply()
+    found = await orchard.one('{ dataset(name: "farm.trees") { upstream { nodes { name } } } }')
+    assert found["upstream"]["nodes"] == [{"name": "farm.plots"}]
+
+
+async def test_other_settings_do_not_append_the_same_file_again(hw):
+    hw.write("log.csv", "at,n\n2026-01-01,1\n")
+    for settings in ("sync: snapshot", "sync: append, read: {dates: day_first}", "sync: append, key: at"):
+        await hw.apply(f"datasets: [{{name: log, file: log.csv, {settings}}}]")
+        assert await hw.one('{ dataset(name: "log") { rowCount } }') == {"rowCount": 1}

@@ -71,6 +71,17 @@ async def count(
     return counted(records, places(objects))
 
 
+async def crowded_slot(tx: Transaction, link_type_id: int, *, incoming: bool) -> str | None:
+    """The key of a source, or of a target, that edits gave several links."""
+    key: str | None = await tx.value(
+        f"""SELECT min(key) FROM (
+            SELECT {"target_key" if incoming else "source_key"} AS key FROM link_edit
+            WHERE link_type_id = $1 AND linked GROUP BY 1 HAVING count(*) > 1) crowded""",
+        link_type_id,
+    )
+    return key
+
+
 async def drop_edits(
     tx: Transaction, link_type_id: int, source_key: str | None, target_key: str | None
 ) -> None:

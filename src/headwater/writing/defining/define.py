@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from headwater.model.definitions import SECTION_OF, Spec, Workspace
@@ -86,14 +86,25 @@ async def define(
                 entries[key[0]].append(_Entry(place, spec, before))
             if old != definition:
                 await definitions.save(tx, definition)
+        new_scripts = [each for each in files.scripts if ("sql", "", each[1].origin) not in stored]
         for key, old in stored.items():
-            if key not in wanted and (key in drop or (origin is not None and old.workspace == origin)):
+            owned = origin is not None and old.workspace == origin
+            if key not in wanted and (key in drop or owned or _has_moved(old, new_scripts)):
                 result.dropped.append(key)
                 await definitions.delete(tx, old)
 
         await _apply(change, entries, files, result)
         refuse(change.mistakes)
         return result
+
+
+def _has_moved(old: Definition, new_scripts: Sequence[tuple[str, Script]]) -> bool:
+    """Whether this is one of these SQL files under its earlier path, whose lineage would stay for ever."""
+    file = f"/{old.name.rpartition('/')[2]}"
+    return old.section == "sql" and any(
+        script.origin.endswith(file) and digest([namespace, replace(script, origin=old.name)]) == old.body
+        for namespace, script in new_scripts
+    )
 
 
 def _definitions(

@@ -12,7 +12,15 @@ from headwater.model.ontology import ObjectType, Projection, ProjectionRole
 from headwater.model.records import Asset
 from headwater.model.tables import PropertyType
 from headwater.model.values import entered_value
-from headwater.store import asset_writes, column_writes, objects, ontology, ontology_writes, projections
+from headwater.store import (
+    asset_writes,
+    column_writes,
+    links,
+    objects,
+    ontology,
+    ontology_writes,
+    projections,
+)
 from headwater.writing.defining.assets import set_markings
 from headwater.writing.defining.change import Change, origin_for
 from headwater.writing.lineage import drop_assets
@@ -39,6 +47,7 @@ async def define_object_types(change: Change, changed: Sequence[ChangedType], go
     for each in changed:
         if old := stored.get(each.spec.name):
             await _drop_parts(change, each, old)
+            await _check_edited_links(change, each, old)
     for name in gone:
         await _empty(change, stored[name])
     refuse(change.mistakes)
@@ -108,14 +117,34 @@ def _check_links_into(
                 change.mistake((), f"{message} Keep it, or remove the link.")
 
 
+def _has_another_key(spec: ObjectTypeSpec, old: ObjectType) -> bool:
+    """Whether the stored keys would name other objects. After a mere renaming they do not."""
+    was, now = old.primary_key, spec.primary_key
+    moved = now != was.name and (now in old.properties or was.name in spec.properties)
+    return moved or spec.properties[now].type is not was.data_type
+
+
+async def _check_edited_links(change: Change, new: ChangedType, old: ObjectType) -> None:
+    stored = {link.name: link for link in old.link_types if link.source_id == old.id}
+    for index, link in enumerate(new.spec.links):
+        if (before := stored.get(link.name)) is None or before.cardinality is link.cardinality:
+            continue
+        sides = (link.cardinality.one_target, link.cardinality.one_source)
+        for incoming, single, end in zip((False, True), sides, before.ends, strict=True):
+            if single and (key := await links.crowded_slot(change.tx, before.id, incoming=incoming)):
+                change.mistake(
+                    (*new.place, "links", index, "cardinality"),
+                    f"Edits gave {end.name} {key!r} several {link.name!r} links, and "
+                    f"{link.cardinality.lower()} allows one. Reset the others with `editLink` first.",
+                )
+
+
 async def _drop_parts(change: Change, new: ChangedType, old: ObjectType) -> None:
     """Remove what the new definition no longer has, and convert the values of retyped properties."""
     tx, spec, name = change.tx, new.spec, new.spec.name
     held = await ontology_writes.holding_data(tx, old.id)
     projected = {each for p in old.projections if ("projection", p.id) in held for each in p.columns}
-    if spec.properties[spec.primary_key].type is not old.primary_key.data_type and (
-        not await projections.has_no_objects(tx, old.id)
-    ):
+    if _has_another_key(spec, old) and not await projections.has_no_objects(tx, old.id):
         change.dropping((*new.place, "properties", spec.primary_key), f"the old key of {name}", "objects")
         await ontology_writes.delete_objects(tx, old.id)
 
@@ -218,7 +247,7 @@ def _signature(object_type: ObjectType, projection: Projection) -> object:
     """All that decides what a projection makes of its rows."""
     return (
         *(projection.role, projection.dataset_id, projection.key_columns, projection.time_column),
-        object_type.primary_key.data_type,
+        *(object_type.primary_key.name, object_type.primary_key.data_type),
         {
             name: (column, object_type.properties[name].data_type)
             for name, column in projection.columns.items()
@@ -259,5 +288,8 @@ async def _project_changes(
         try:
             await project_stored_rows(tx, dataset_id, placed, change.writer.viewer.principal)
         except DataError as error:
-            message = f"The dataset's stored rows do not fit. {error} Sync corrected rows before this change."
-            change.mistake(next(iter(placed.values())), message)
+            change.mistake(
+                next(iter(placed.values())),
+                f"The dataset's stored rows do not fit. {error} Sync corrected rows before this change. "
+                "If those do not fit the old type, apply them with the property as `text` first.",
+            )
