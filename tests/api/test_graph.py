@@ -113,3 +113,10 @@ async def test_a_name_in_several_namespaces_asks_which_is_meant(hw):
 async def test_a_foreign_cursor_is_refused_by_name(hw, after):
     error = await hw.error("query($after: String) { datasets(after: $after) { totalCount } }", after=after)
     assert "not a cursor of this list" in error["message"]
+
+
+async def test_the_end_of_time_shows_todays_graph(orchard):
+    found = await orchard.one(
+        '{ dataset(name: "farm.trees") { upstream(asOf: "9999-12-31T23:59:59.999999Z") { nodes { name } } } }'
+    )
+    assert found["upstream"]["nodes"] == [{"name": "staging.living"}]

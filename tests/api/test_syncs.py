@@ -176,3 +176,11 @@ async def test_the_version_walk_stops_at_its_depth_and_at_100_versions(hw):
         assert (len(graph["nodes"]), len(graph["edges"]), graph["truncated"]) == (count, count - 1, truncated)
     for depth in (0, 21):
         assert "`depth`" in (await hw.error(WALK, name="c3", depth=depth))["message"]
+
+
+async def test_lineage_that_comes_late_names_the_input_version_of_the_time(hw):
+    for name in ("source", "made", "source"):
+        await hw.sync(name, [{"a": 1}])
+    await hw.import_sql("CREATE TABLE made AS SELECT a FROM source")
+    found = await hw.one('{ dataset(name: "made") { version { inputs { number } } } }')
+    assert found["version"]["inputs"] == [{"number": 1}]

@@ -10,12 +10,15 @@ from strawberry.types.scalar import ScalarDefinition
 BigInt = NewType("BigInt", int)
 Json: Any = JSON
 
+# The driver sends the very last microsecond as infinity, at which no derivation holds.
+_LAST_TIME = datetime.max.replace(microsecond=999_998, tzinfo=UTC)
+
 
 def _parse_time(text: object) -> datetime:
     try:
         moment = datetime.fromisoformat(text.upper()) if isinstance(text, str) else None
         if moment and moment.tzinfo:
-            return moment.astimezone(UTC)
+            return min(moment.astimezone(UTC), _LAST_TIME)
     except (ValueError, OverflowError):
         pass
     raise ValueError("Write a time with its zone, such as 2026-04-03T09:30:00Z.")

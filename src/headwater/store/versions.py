@@ -106,11 +106,12 @@ async def add_synced(
     await pin(tx, [(version_id, dataset_id)])
 
 
-async def pin(tx: Transaction, starts: Sequence[tuple[int, int]]) -> None:
+async def pin(tx: Transaction, starts: Sequence[tuple[int, int]], *, late: bool = False) -> None:
     """For each (version, dataset), record today's lineage of the dataset as what made the version.
 
     It looks through datasets that have no versions, such as views. An input's version is the one that the
     last run to write the dataset read, or else its latest. What a version has recorded already stays.
+    Where the lineage comes `late`, that is the latest which the input had at the time, if it had any.
     """
     await tx.execute(
         """WITH RECURSIVE step (version_id, derivation_id, source_id) AS (
@@ -133,12 +134,15 @@ async def pin(tx: Transaction, starts: Sequence[tuple[int, int]]) -> None:
             WHERE derivation_id IS NOT NULL ON CONFLICT DO NOTHING
         )
         INSERT INTO version_input
-        SELECT v.id, coalesce(reported.version_id, latest.id), reported.version_id IS NULL
+        SELECT v.id, coalesce(reported.version_id, earlier.id, latest.id), reported.version_id IS NULL
         FROM (SELECT DISTINCT version_id, source_id FROM step WHERE derivation_id IS NOT NULL) s
         JOIN version v ON v.id = s.version_id
         CROSS JOIN LATERAL (
             SELECT id FROM version WHERE dataset_id = s.source_id
               AND (dataset_id <> v.dataset_id OR number < v.number) ORDER BY number DESC LIMIT 1) latest
+        LEFT JOIN LATERAL (
+            SELECT id FROM version WHERE $3 AND dataset_id = s.source_id AND created_at < v.created_at
+              AND (dataset_id <> v.dataset_id OR number < v.number) ORDER BY number DESC LIMIT 1) earlier ON true
         LEFT JOIN run_dataset reported ON NOT reported.output AND reported.dataset_id = s.source_id
             AND reported.run_id = (SELECT run.id FROM version w JOIN run ON run.id = w.run_id
                                    WHERE w.dataset_id = v.dataset_id AND run.kind = 'PIPELINE'
@@ -147,6 +151,7 @@ async def pin(tx: Transaction, starts: Sequence[tuple[int, int]]) -> None:
                           WHERE i.version_id = v.id AND w.dataset_id = s.source_id)
         ON CONFLICT DO NOTHING""",
         *unzip(starts, 2),
+        late,
     )
 
 
@@ -184,7 +189,7 @@ async def learn_lineage(
         *unzip(replaced, 2),
     )
     if records:
-        await pin(tx, [(record[0], record[1]) for record in records])
+        await pin(tx, [(record[0], record[1]) for record in records], late=True)
 
 
 async def delete_all(tx: Transaction, dataset_id: int) -> None:
