@@ -12,9 +12,9 @@ from headwater.reading.assets import Assets
 from headwater.reading.batching import Rounds
 from headwater.reading.column_graph import ColumnGraphs
 from headwater.reading.columns import Columns
+from headwater.reading.definitions import Definitions
 from headwater.reading.diagrams import Diagrams
 from headwater.reading.estate import Estate
-from headwater.reading.definitions import Definitions
 from headwater.reading.explanations import Explanations
 from headwater.reading.extracts import Extracts
 from headwater.reading.graph import Graphs
