@@ -184,3 +184,20 @@ async def test_lineage_that_comes_late_names_the_input_version_of_the_time(hw):
     await hw.import_sql("CREATE TABLE made AS SELECT a FROM source")
     found = await hw.one('{ dataset(name: "made") { version { inputs { number } } } }')
     assert found["version"]["inputs"] == [{"number": 1}]
+
+
+async def test_an_update_does_not_ignore_a_changed_order_of_dates(hw):
+    await hw.apply("""
+        datasets: [{name: days, key: id, read: {dates: day_first}}]
+        object_types:
+          - {name: Day, primary_key: id, properties: {id: text, on: date},
+             projections: [{name: days, dataset: days, key_column: id, columns: {on: on}}]}""")
+    rows = [{"id": "a", "on": "03/04/2026"}]
+    await hw.sync("days", rows)
+    hw.rewrite("headwater.yaml", "day_first", "month_first")
+    await hw.apply()
+    assert "Sync a snapshot first" in (await hw.sync("days", rows, "UPDATE"))["error"]
+    await hw.sync("days", rows)
+    assert await hw.one('{ object(type: "Day", key: "a") { value(property: "on") } }') == {
+        "value": "2026-03-04"
+    }

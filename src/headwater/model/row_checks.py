@@ -61,6 +61,21 @@ class RowChecks:
         return spellings
 
 
+def require_same_spelling(options: ReadOptions, settled: Mapping[str, Spelling], read: Iterable[str]) -> None:
+    """A column has one spelling, so new rows cannot follow a setting that the stored ones contradict."""
+    for column in read:
+        stored = settled.get(column, Spelling())
+        for setting, was, now in (
+            ("dates", stored.dates, options.dates),
+            ("decimal", stored.decimal, options.decimal),
+        ):
+            if was and now and was != now:
+                raise DataError(
+                    f"The stored rows of column {column!r} were read in another way than `read: {{{setting}}}` "
+                    "now says. Sync a snapshot first, or change the setting back."
+                )
+
+
 def _either(first: Spelling, second: Spelling) -> Spelling:
     return Spelling(first.decimal or second.decimal, first.dates or second.dates)
 

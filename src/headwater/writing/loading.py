@@ -11,7 +11,7 @@ from headwater.model.errors import DataError
 from headwater.model.lineage import SchemaField
 from headwater.model.names import check_name
 from headwater.model.records import PRESENT, Asset, Run, SyncType
-from headwater.model.row_checks import RowChecks, require_columns
+from headwater.model.row_checks import RowChecks, require_columns, require_same_spelling
 from headwater.model.tables import Batch, ReadOptions
 from headwater.store import (
     asset_writes,
@@ -179,6 +179,7 @@ async def _plan(tx: Transaction, dataset: Asset, sync_type: SyncType, feed: Feed
     state = await sync_state.load(tx, dataset.id)
     settled = state.spellings if state and sync_type is not SyncType.SNAPSHOT else {}
     checks = RowChecks(dataset.id, await ontology.reading(tx, dataset.id), options, settled)
+    require_same_spelling(options, settled, checks.columns)
     known = [column.name for column in (await columns.of_assets(tx, [dataset.id], PRESENT))[0]]
     expected = list(dict.fromkeys([*key_columns, *checks.columns, *(spec.columns if spec else ()), *known]))
     resumes = spec and spec.cursor and sync_type is not SyncType.SNAPSHOT
