@@ -230,7 +230,12 @@ async def run(trial: Trial, kills: int) -> None:
     for victim in itertools.islice(
         itertools.cycle(("server", "postmaster", "PostgreSQL", "everything")), kills
     ):
-        await asyncio.sleep(random.uniform(0.3, 1.0))
+        # Not before the clients are at work again.
+        appended = len(trial.batches)
+        async with asyncio.timeout(60):
+            while len(trial.batches) == appended:
+                await asyncio.sleep(0.02)
+        await asyncio.sleep(random.uniform(0, 0.5))
         trial.kill(victim)
         await asyncio.sleep(0.2)
         waits.append(await trial.until_ready())
@@ -256,7 +261,8 @@ async def main(kills: int) -> None:
                     trial.server.terminate()
                     trial.server.wait()
             if trial.faults:
-                print((trial.home / "server.log").read_text()[-4000:], file=sys.stderr)
+                log = (trial.home / "server.log").read_text().splitlines()
+                print(*{line[-400:] for line in log if "Unexpected" in line}, sep="\n", file=sys.stderr)
                 raise SystemExit("\n".join(list(dict.fromkeys(trial.faults))[:20]))
     print("Nothing was lost, and no answer mixed two states.")
 

@@ -106,6 +106,11 @@ class Transaction:
             yield
         except (asyncpg.CharacterNotInRepertoireError, asyncpg.UntranslatableCharacterError):
             raise HeadwaterError("Text cannot hold a NUL character. Remove it.") from None
+        except asyncpg.InternalClientError as error:
+            # What asyncpg raises once a dying server has said its last word on an idle connection.
+            if not _is_closed(self._connection):
+                self._connection.terminate()
+            raise UnavailableError("The database connection was lost. Try again.") from error
         except (*_LOST, asyncpg.InterfaceError) as error:
             if isinstance(error.__cause__, UnicodeError):
                 raise HeadwaterError(
@@ -238,7 +243,7 @@ class Database:
 async def _roll_back(connection: Any) -> None:
     try:
         await connection.execute("ROLLBACK")
-    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError):
+    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError):
         if not _is_closed(connection):
             connection.terminate()
 
