@@ -35,7 +35,7 @@ export function FieldMap({ lineage, titles, selected, pinned = false, onSelect }
 
   useEffect(() => {
     if (selected) document.getElementById(selected)?.scrollIntoView({ block: "nearest" });
-  }, [selected]);
+  }, [selected, pinned]);
 
   return (
     <div className="field-map" style={sizes} data-selecting={selected !== null}>

@@ -78,7 +78,7 @@ export function arrange(lineage: FieldLineage, pinned: string | null, unfolded: 
       .filter(({ fields }) => !pinned || fields.length)
       .sort((a, b) => a.pull - b.pull);
     const total = tables.reduce((sum, each) => sum + heightOf(each) + GAP, -GAP);
-    stack(role, tables, pinned ? Math.max(0, (levels.get(pinned) ?? 0) - (total + HEAD) / 2) : 0);
+    stack(role, tables, pinned ? Math.max(0, (tables[0]?.pull ?? 0) - (total + HEAD) / 2) : 0);
   }
   return { columns, strands, levels, height };
 }

@@ -12,7 +12,7 @@ export const WALK: Typed<Api.WalkQuery, Api.WalkQueryVariables> = gql`
   }
   fragment Walked on LineageGraph {
     truncatedBy restricted
-    nodes { asset { ...GraphAsset } }
+    nodes { direction asset { ...GraphAsset } }
     edges { hiddenSteps source { id } target { id } derivations { capture } }
   }
   fragment GraphAsset on Asset {

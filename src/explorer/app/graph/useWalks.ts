@@ -38,7 +38,8 @@ async function walkAll(client: ApolloClient, { id, upstream, downstream, asOf, o
   ]);
   // A hub on one side must not use up the cards of the other.
   if (main?.truncatedBy === "LIMIT" && upstream && downstream) {
-    walks.push(...(await Promise.all([around(upstream, 0), around(0, downstream)])));
+    const upstreamCards = main.nodes.filter(({ direction }) => direction === "UPSTREAM").length;
+    walks.push(await (upstreamCards < main.nodes.length / 2 ? around(upstream, 0) : around(0, downstream)));
   }
   return [main, ...walks].filter((each) => !!each);
 }
