@@ -56,6 +56,11 @@ class Rules:
     def among(self, *names: str) -> bool:
         return not self.family.isdisjoint(names)
 
+    @property
+    def temporary_marks(self) -> tuple[str, ...]:
+        """Without a dialect, a statement that is not PostgreSQL's may be read as T-SQL."""
+        return ("#", "@") if self.name is None or self.among("tsql", "redshift") else ()
+
     def fold(self, text: str, quoted: bool = False) -> str:
         match self.dialect.normalization_strategy:
             case NormalizationStrategy.CASE_SENSITIVE:

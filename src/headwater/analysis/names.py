@@ -54,9 +54,17 @@ class Names:
     """`stored` is never changed: what the script does gathers in `changed`.
 
     `ahead` is what an earlier pass found the script to define, for views and routines that stand above it.
+    `marks` are what the names of the dialect's temporary tables and table variables start with.
     """
 
-    def __init__(self, stored: Shelf, search_path: tuple[Parts, ...], ahead: Shelf | None = None) -> None:
+    def __init__(
+        self,
+        stored: Shelf,
+        search_path: tuple[Parts, ...],
+        marks: tuple[str, ...],
+        ahead: Shelf | None = None,
+    ) -> None:
+        self._marks = marks
         self.changed: Shelf = {}
         self._shelf = ChainMap(self.changed, stored)
         self._ahead = ahead or {}
@@ -76,7 +84,7 @@ class Names:
             for frame in reversed(self._frames):
                 if found := frame.temporary.get(local.name.casefold()):
                     return found
-        if parts[-1].startswith(("#", "@")) or parts[0] == "pg_temp":
+        if parts[-1].startswith(self._marks) or parts[0] == "pg_temp":
             return Bound(local)
         bucket = self._bucket(PlaceKind.DATASET, parts[-1], late or self.body() is not None)
         name, rivals = self._choose(parts, role, bucket)
@@ -184,16 +192,16 @@ class Names:
     def excerpt(self, words: set[str]) -> "Names":
         """A copy for another process, with only the names that a text of these words can refer to."""
         keys = ((kind, word) for word in words for kind in (PlaceKind.DATASET, PlaceKind.ROUTINE, _TRIGGERED))
-        copy = Names({key: dict(self._shelf[key]) for key in keys if key in self._shelf}, ())
+        copy = Names({key: dict(self._shelf[key]) for key in keys if key in self._shelf}, (), self._marks)
         copy._defined = {name for name in self._defined if last_word(name) in words}
         copy._frames = [
             _Frame(f.search_path, f.body, dict(f.temporary), dict(f.variables)) for f in self._frames
         ]
         return copy
 
-    def following(self, search_path: tuple[Parts, ...]) -> "Names":
+    def following(self, search_path: tuple[Parts, ...], marks: tuple[str, ...]) -> "Names":
         """The names that the next script starts with."""
-        return Names(dict(self._shelf), search_path)
+        return Names(dict(self._shelf), search_path, marks)
 
     def holds(self, outcome: do.Outcome) -> bool:
         return all(getattr(self, str(ask[0]))(*ask[1:]) == answer for ask, answer in outcome.answers)

@@ -126,7 +126,9 @@ def _outcomes(
     outcomes: dict[int, Outcome] = {}
     ahead: Shelf = {}
     for attempt in range(_MAX_PASSES):
-        names = Names(stored, _search_path(script), ahead)
+        names = Names(
+            stored, _search_path(script), rules_for(check_dialect(script.dialect)).temporary_marks, ahead
+        )
         for index, piece in enumerate(pieces):
             outcome = pool.propose(names) if pool and not attempt else outcomes.get(index)
             if outcome is None or not names.holds(outcome):

@@ -33,7 +33,7 @@ def _analyze_chunk(tasks: Sequence[Task], names: Names, seconds: float) -> list[
     outcomes = []
     for piece, dialect, search_path in tasks:
         if search_path is not None:
-            names = names.following(search_path)
+            names = names.following(search_path, rules_for(dialect).temporary_marks)
         outcomes.append(analyze_piece(piece, rules_for(dialect), names, seconds))
         names.apply(outcomes[-1].effects)
     return outcomes

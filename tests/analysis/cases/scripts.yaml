@@ -85,3 +85,8 @@ Redshift unloads a query:
   dialect: redshift
   sql: UNLOAD ('SELECT kg FROM tree') TO 's3://barn/hay' IAM_ROLE default
   edges: [tree.kg > hay.kg IDENTITY]
+a quoted name is no temporary table where the dialect has no such marks:
+  dialect: postgres
+  sql: |
+    CREATE VIEW "@sum" AS SELECT kg FROM tree; CREATE TABLE "#1" AS SELECT kg FROM "@sum"
+  edges: [tree.kg > @sum.kg IDENTITY, "@sum.kg > #1.kg IDENTITY"]
