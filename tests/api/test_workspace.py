@@ -169,3 +169,10 @@ async def test_other_settings_do_not_append_the_same_file_again(hw):
     for settings in ("sync: snapshot", "sync: append, read: {dates: day_first}", "sync: append, key: at"):
         await hw.apply(f"datasets: [{{name: log, file: log.csv, {settings}}}]")
         assert await hw.one('{ dataset(name: "log") { rowCount } }') == {"rowCount": 1}
+
+
+async def test_a_named_workspaces_scripts_do_not_give_away_where_it_lies(hw):
+    hw.write("sql/v.sql", "CREATE VIEW v AS SELECT a FROM t")
+    await hw.apply("{name: farm, sql: [{file: sql}]}")
+    dataset = await hw.one('{ dataset(name: "v") { lineage { edges { derivations { origin } } } } }')
+    assert dataset["lineage"]["edges"] == [{"derivations": [{"origin": "farm/sql/v.sql"}]}]

@@ -1,6 +1,7 @@
 """Applying a workspace file: its definitions, then the syncs of the sources that changed."""
 
 import asyncio
+import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,7 +45,7 @@ async def apply_definitions(writer: Writer, path: Path, *, allow_drop: bool = Fa
     workspace, file = parse_workspace(read_text(path), str(path))
     workspace = _with_full_paths(workspace, path.resolve().parent)
     try:
-        files = await asyncio.to_thread(_read_files, workspace, await _known_columns(writer, workspace))
+        files = await asyncio.to_thread(_read_files, workspace, path, await _known_columns(writer, workspace))
         origin = workspace.name or origin_of(path)
         defined = await define(writer, workspace, origin=origin, files=files, allow_drop=allow_drop)
     except DefinitionError as error:
@@ -83,7 +84,7 @@ def _named_columns(workspace: Workspace, dataset: DatasetSpec) -> Iterator[str]:
         yield from (name for read in consumer.reads if read.dataset == dataset.name for name in read.columns)
 
 
-def _read_files(workspace: Workspace, known: Mapping[AssetName, list[str]]) -> Files:
+def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list[str]]) -> Files:
     mistakes, headers = [], {}
     for index, dataset in enumerate(workspace.datasets):
         if dataset.file is None:
@@ -112,7 +113,12 @@ def _read_files(workspace: Workspace, known: Mapping[AssetName, list[str]]) -> F
         try:
             check_dialect(entry.dialect)
             setting = "file"
-            scripts += ((entry.namespace, each) for each in read_scripts(Path(entry.file), entry.dialect))
+            # A named workspace is the same wherever it lies, and so are its scripts.
+            within = Path(os.path.relpath(entry.file, file.resolve().parent)).as_posix()
+            found = read_scripts(
+                Path(entry.file), entry.dialect, workspace.name and f"{workspace.name}/{within}"
+            )
+            scripts += ((entry.namespace, each) for each in found)
         except HeadwaterError as error:
             mistakes.append(Mistake(("sql", index, setting), str(error)))
     refuse(mistakes)

@@ -74,6 +74,11 @@ function Contents({ objectTypes, datasets, runs, assets }: HomeQuery) {
               </Link>
             ))}
           </div>
+          {objectTypes.totalCount > objectTypes.nodes.length && (
+            <p className="muted">
+              These are the first of {number(objectTypes.totalCount)}. Search finds the others.
+            </p>
+          )}
         </section>
       )}
       <div className="halves">

@@ -4,7 +4,7 @@ import { RUN_LINE } from "../ui/queries";
 
 export const HOME: Typed<Api.HomeQuery, Api.HomeQueryVariables> = gql`
   query Home($after: String) {
-    objectTypes { nodes { ...AssetName objectCount properties { id } } }
+    objectTypes(first: 100) { totalCount nodes { ...AssetName objectCount properties { id } } }
     datasets(first: 25, after: $after) {
       totalCount
       pageInfo { hasNextPage endCursor }
