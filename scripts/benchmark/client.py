@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any
 
 import orjson
@@ -59,12 +60,14 @@ async def latencies(calls: Sequence[Call], seconds: float) -> list[tuple[float, 
     """Each call's median and 99th percentile in milliseconds. They take turns, so noise hits all alike."""
     connections = [await Connection.open(call) for call in calls]
     times: list[list[float]] = [[] for _ in calls]
+    random = Random(0)
     # Long enough for PostgreSQL to settle on its plans, and for V8 to compile.
     for warming, least, duration in ((True, 7, seconds / 3), (False, 20, seconds)):
         end, done = time.perf_counter() + duration, 0
         while done < least or time.perf_counter() < end:
             done += 1
-            for connection, taken in zip(connections, times, strict=True):
+            # In a new order each time, since whoever follows another finds the processor's caches cold.
+            for connection, taken in random.sample(list(zip(connections, times, strict=True)), len(calls)):
                 start = time.perf_counter()
                 await connection.send()
                 if not warming:

@@ -41,7 +41,7 @@ class Rounds:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._owner = asyncio.current_task()
-        self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
+        self.loaders: dict[Hashable, DataLoader[Any, Any]] = {}
         self._waiting: list[Coroutine[Any, Any, None]] = []
         self._running: set[asyncio.Task[Any]] = set()
         self._driver: asyncio.Task[None] | None = None
@@ -76,11 +76,8 @@ class Rounds:
             raise RequestEndedError
 
         loop = cast("asyncio.AbstractEventLoop", self)
-        loader = self._loaders[question] = DataLoader(cast("Any", batch), loop=loop)
+        loader = self.loaders[question] = DataLoader(cast("Any", batch), loop=loop)
         return loader
-
-    def find(self, question: Hashable) -> Any:
-        return self._loaders.get(question)
 
     def hold(self, until: asyncio.Task[None]) -> None:
         """Start no round before this task ends: more loads for it are on their way."""
@@ -94,6 +91,8 @@ class Rounds:
     def stop(self) -> None:
         """Fail every load from now on, and interrupt those that run."""
         self._stopped = True
+        # Loaders and subjects refer to each other, which would leave all that was loaded to the collector.
+        self.loaders.clear()
         for task in self._running:
             task.cancel()
 
@@ -141,8 +140,8 @@ def batched(
 
     @wraps(answer)
     def load(self: S, key: K, /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[V]:
-        question = (answer, args, *kwargs.items())
-        loader = self.rounds.find(question) or self.rounds.loader(
+        question = (answer, args, *kwargs.items()) if kwargs else (answer, args)
+        loader = self.rounds.loaders.get(question) or self.rounds.loader(
             question, lambda keys: answer(self, keys, *args, **kwargs)
         )
         future: asyncio.Future[V] = loader.load(key)

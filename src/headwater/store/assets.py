@@ -7,7 +7,7 @@ from headwater.model.lineage import DatasetType
 from headwater.model.names import AssetKind, choose_namespace, last_word
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Asset
-from headwater.store.batches import grouped, single
+from headwater.store.batches import grouped, opaque, single
 from headwater.store.database import Record, Sql
 
 # Walks read these by the ten thousand, and a null costs nothing to send or decode.
@@ -49,7 +49,7 @@ async def by_names(
     records = await sql.fetch(
         f"""SELECT {ASSET}, asked.namespace, asked.name FROM asset asked
         JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id)
-        WHERE asked.name = ANY ($1) AND asked.kind = $2 AND {visible("$3")} AND {visible("$3", "asked")}
+        WHERE asked.name = ANY ({opaque("$1::text[]")}::text[]) AND asked.kind = $2 AND {visible("$3")} AND {visible("$3", "asked")}
           AND (a.dropped_at IS NULL OR EXISTS (
               SELECT FROM edge e WHERE e.source_id = a.id AND e.valid_to = 'infinity' OFFSET 0))
         ORDER BY asked.namespace""",

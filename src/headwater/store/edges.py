@@ -8,7 +8,7 @@ from headwater.model.lineage import Direction
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Asset, Edge
 from headwater.store.assets import ASSET, to_asset, visible
-from headwater.store.batches import counted, grouped, paged, places
+from headwater.store.batches import counted, grouped, opaque, paged, places
 from headwater.store.database import Sql
 
 
@@ -82,7 +82,7 @@ async def walk_assets(
     """(depth, asset) nearest first, without the start, and one too many where the walk was cut off."""
     records = await sql.fetch(
         f"""SELECT {ASSET}, w.depth, p.id
-        FROM unnest($1::bigint[]) p (id), walk($2, p.id, $3, $4, $5) w,
+        FROM unnest({opaque("$1::bigint[]")}) p (id), walk($2, p.id, $3, $4, $5) w,
         LATERAL (SELECT * FROM asset WHERE id = ANY (w.ids) ORDER BY id) a""",
         *(ids, direction, depth, limit, as_of),
     )
