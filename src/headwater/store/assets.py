@@ -49,7 +49,8 @@ async def by_names(
     records = await sql.fetch(
         f"""SELECT {ASSET}, asked.namespace, asked.name FROM asset asked
         JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id)
-        WHERE asked.name = ANY ({opaque("$1::text[]")}::text[]) AND asked.kind = $2 AND {visible("$3")} AND {visible("$3", "asked")}
+        WHERE asked.name = ANY ({opaque("$1::text[]")}::text[]) AND asked.kind = $2
+          AND {visible("$3")} AND {visible("$3", "asked")}
           AND (a.dropped_at IS NULL OR EXISTS (
               SELECT FROM edge e WHERE e.source_id = a.id AND e.valid_to = 'infinity' OFFSET 0))
         ORDER BY asked.namespace""",
