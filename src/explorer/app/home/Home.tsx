@@ -75,9 +75,7 @@ function Contents({ objectTypes, datasets, runs, assets }: HomeQuery) {
             ))}
           </div>
           {objectTypes.totalCount > objectTypes.nodes.length && (
-            <p className="muted">
-              These are the first of {number(objectTypes.totalCount)}. Search finds the others.
-            </p>
+            <p className="muted">These are the first of {number(objectTypes.totalCount)}. Search finds the others.</p>
           )}
         </section>
       )}
