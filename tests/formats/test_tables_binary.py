@@ -120,6 +120,6 @@ def test_parquet_without_its_extra_says_how_to_install_it(monkeypatch):
 
 @pytest.mark.parametrize("data", [workbook(a=PEOPLE), parquet(id=[1], name=["Ann"])], ids=["xlsx", "parquet"])
 def test_a_compressed_file_is_read_and_a_cut_one_is_refused(data):
-    assert batches(gzip.compress(data))[0].rows == [{"id": 1, "name": "Ann"}]
+    assert batches(gzip.compress(data, mtime=0))[0].rows == [{"id": 1, "name": "Ann"}]
     with pytest.raises(DataError, match="damaged"):
         batches(data[:-40])

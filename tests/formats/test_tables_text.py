@@ -37,7 +37,7 @@ SAVED = {
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 without bom": CLEAN.encode("utf-16-le"),
     "windows-1252": CLEAN.encode("cp1252"),
-    "gzip": gzip.compress(CLEAN.encode("utf-16")),
+    "gzip": gzip.compress(CLEAN.encode("utf-16"), mtime=0),
     "title": "Scores\n" + CLEAN,
     "padded title": "Scores,,\n,,\n" + CLEAN,
     "title with a comma": "Scores, by name\n\n" + CLEAN.replace(",", ";"),
@@ -81,7 +81,7 @@ def test_a_file_as_people_save_it_gives_the_rows_of_the_clean_one(form, expected
         ("\n,,\n", "is empty"),
         ("<!DOCTYPE html><p>Log in", "HTML"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", r"old \.xls"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         ("city\nМосква\n".encode("cp1251"), r"line 2.*read: \{encoding"),
     ],
 )
