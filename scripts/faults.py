@@ -242,8 +242,8 @@ async def run(trial: Trial, kills: int) -> None:
     for client in clients:
         if not client.cancel():
             client.result()
-    # The server looks for syncs whose process died every few seconds.
-    await asyncio.sleep(10)
+    # An idle server takes up to 16 s to find that a sync's process died.
+    await asyncio.sleep(20)
     await trial.verify()
     print(f"{kills} kills. Service returned within {max(waits) + 0.2:.1f} s at worst.")
 
