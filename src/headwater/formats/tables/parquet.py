@@ -17,7 +17,8 @@ def read_parquet(table: TableFile) -> Iterator[Batch]:
         import pyarrow.parquet
     except ImportError:
         raise DataError(
-            f"{table.name} is a Parquet file, which needs an extra. Run: pip install 'headwater[parquet]'"
+            f"{table.name} is a Parquet file, which needs the extra headwater[parquet]. "
+            "In a clone of Headwater, run: pip install '.[parquet]'"
         ) from None
     try:
         file = pyarrow.parquet.ParquetFile(table.content, buffer_size=1 << 20, pre_buffer=False)
