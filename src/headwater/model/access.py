@@ -100,9 +100,6 @@ class Viewer:
     def sees(self, asset: Named) -> bool:
         return self._granted(Right.VIEW, asset.kind, asset.namespace, asset.name)
 
-    def sees_runs(self, asset: Named) -> bool:
-        return self.sees(asset) and self._granted(Right.VIEW, RUNS, asset.namespace, asset.name)
-
     def sees_action(self, action: str) -> bool:
         return self._granted(Right.VIEW, ACTIONS, "", action)
 

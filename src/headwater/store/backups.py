@@ -1,12 +1,12 @@
 """Copying a whole store out, and back in. Text COPY reads the same on every version of PostgreSQL."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import IO
 
 from headwater.model.errors import UnavailableError
 from headwater.store.database import Transaction
-from headwater.store.migrate import migrations
+from headwater.store.migrate import lock_migrations, migrations, run_migrations
 
 _HERE = "current_schema()::text::regnamespace"
 
@@ -54,7 +54,7 @@ async def start_over(tx: Transaction, numbers: Collection[int] | None = None) ->
         raise UnavailableError(
             f"A newer Headwater made this backup (migration {max(newer)}). Upgrade Headwater."
         )
-    await tx.execute("SELECT pg_advisory_xact_lock(hashtext('headwater'), hashtext(current_schema()))")
+    await lock_migrations(tx, await tx.value("SELECT current_schema()"))
     drops = await tx.fetch(
         f"""SELECT format('DROP TABLE IF EXISTS %I CASCADE', relname) FROM pg_class
         WHERE relnamespace = {_HERE} AND relkind = 'r' AND relname <> 'migration'
@@ -64,13 +64,7 @@ async def start_over(tx: Transaction, numbers: Collection[int] | None = None) ->
         WHERE relnamespace = {_HERE} AND relkind = 'S'"""
     )
     await tx.execute(";".join(["DELETE FROM migration", *(record[0] for record in drops)]))
-    await _migrate(tx, known, known if numbers is None else numbers)
-
-
-async def _migrate(tx: Transaction, known: Mapping[int, str], numbers: Collection[int]) -> None:
-    for number in sorted(numbers):
-        await tx.execute(known[number])
-        await tx.execute("INSERT INTO migration (number) VALUES ($1)", number)
+    await run_migrations(tx, known, known if numbers is None else numbers)
 
 
 async def open_for_loading(tx: Transaction, tables: Collection[str]) -> list[str]:
@@ -95,5 +89,5 @@ async def finish_loading(tx: Transaction, undo: list[str], loaded: Contents) -> 
         loaded.sequences,
     )
     known = migrations()
-    await _migrate(tx, known, known.keys() - set(loaded.migrations))
+    await run_migrations(tx, known, known.keys() - set(loaded.migrations))
     await tx.execute("ANALYZE " + ", ".join(f'"{name}"' for name in (await contents(tx)).tables))

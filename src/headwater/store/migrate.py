@@ -1,5 +1,6 @@
 """Brings a database up to this release. A released migration is never edited: add the next file."""
 
+from collections.abc import Collection, Mapping
 from importlib.resources import files
 from typing import Any
 
@@ -19,22 +20,28 @@ async def migrate(connection: Any, schema: str) -> None:
     known = migrations()
     try:
         async with connection.transaction():
-            await connection.execute(
-                "SELECT pg_advisory_xact_lock(hashtext('headwater'), hashtext($1))", schema
-            )
+            await lock_migrations(connection, schema)
             await connection.execute(f'SET LOCAL search_path = "{schema}"')
             applied = await _applied(connection, schema)
             if newer := applied - known.keys():
                 raise UnavailableError(
                     f"A newer Headwater has used this database (migration {max(newer)}). Upgrade Headwater."
                 )
-            for number in sorted(known.keys() - applied):
-                await connection.execute(known[number])
-                await connection.execute("INSERT INTO migration (number) VALUES ($1)", number)
+            await run_migrations(connection, known, known.keys() - applied)
     except asyncpg.InsufficientPrivilegeError as error:
         raise UnavailableError(
             f"The database refused a migration: {error}. Grant the role CREATE on the database."
         ) from None
+
+
+async def lock_migrations(connection: Any, schema: str) -> None:
+    await connection.execute("SELECT pg_advisory_xact_lock(hashtext('headwater'), hashtext($1))", schema)
+
+
+async def run_migrations(connection: Any, known: Mapping[int, str], numbers: Collection[int]) -> None:
+    for number in sorted(numbers):
+        await connection.execute(known[number])
+        await connection.execute("INSERT INTO migration (number) VALUES ($1)", number)
 
 
 async def _applied(connection: Any, schema: str) -> set[int]:
