@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness import column_names
+from tests.questions.graphs import step, store
 
 LINEAGE = """query($name: String!, $up: Int! = 3, $down: Int! = 3, $limit: Int! = 1000) { dataset(name: $name) {
   lineage(upstreamDepth: $up, downstreamDepth: $down, limit: $limit) { truncatedBy
@@ -43,6 +44,15 @@ async def test_one_graph_runs_from_the_credential_to_object_types_and_dashboards
 async def test_a_walk_that_is_cut_off_says_why(orchard, arguments, count, cause):
     depths, graph = await walk(orchard, "farm.trees", **arguments)
     assert (len(depths), graph["truncatedBy"]) == (count, cause)
+
+
+@pytest.mark.parametrize(("further", "cause"), [("m10", "DEPTH"), ("m00", "DEPTH"), ("start", None)])
+async def test_one_asset_of_a_wide_last_level_is_enough_to_cut_a_walk_off(hw, further, cause):
+    wide = [f"m{n:02}" for n in range(20)]
+    await store(hw, *(step("start", each) for each in wide), *(step(each, "start") for each in wide))
+    await store(hw, step(further, "m05" if further == "start" else "beyond"))
+    depths, graph = await walk(hw, "start", up=0, down=1)
+    assert (len(depths), graph["truncatedBy"]) == (21, cause)
 
 
 async def test_a_column_leads_to_columns_properties_and_whole_assets(orchard):
