@@ -46,7 +46,8 @@ async def test_a_field_that_is_not_selected_costs_nothing(orchard):
     assert await cost("") == 3
     assert await cost("upstream { __typename } tags rowCount") == 3
     assert await cost("upstream { totalCount }") == await cost("upstream { nodes { name } }") == 4
-    assert await cost("lineage(downstreamDepth: 0) { nodes { asset { name } } }") == 4
+    assert await cost("lineage { nodes { asset { name } } }") == 3
+    assert await cost("lineage { edges { hiddenSteps } }") == 4
     assert await orchard.statements("{ viewer { groups } }") == 0
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from time import monotonic
+from typing import Any
 
 from headwater.model.errors import LimitError
 from headwater.settings import Settings
@@ -19,37 +20,64 @@ def too_slow(settings: Settings) -> LimitError:
 
 
 class Budget:
-    """`hold` tells the request's loaders to wait for a task, so that pausing does not split their batches."""
+    """Interrupts the block that it governs, which then ends in LimitError.
+
+    `hold` tells the request's loaders to wait for a task, so that pausing does not split their batches.
+    """
 
     def __init__(self, settings: Settings, hold: Callable[[asyncio.Task[None]], None]) -> None:
         self._settings = settings
         self._hold = hold
         self._loop = asyncio.get_running_loop()
         self._objects = settings.max_response_objects
+        start = monotonic()
+        self._deadline = start + settings.request_seconds
+        # Most operations end sooner, and are spared the timer.
+        self._watched_from = start + _STRETCH_SECONDS / 5
         self._stretch_ends = 0.0
-        self.deadline = monotonic() + settings.request_seconds
-        self.exceeded: asyncio.Future[LimitError] = self._loop.create_future()
+        self._task: asyncio.Task[Any] | None = None
+        self._exceeded: LimitError | None = None
+        self._interrupted = False
         self.crowding = False
         """As of the last `spend`: whether the operation has kept other requests waiting, and should `pause`."""
+
+    def __enter__(self) -> None:
+        self._task = asyncio.current_task()
+        self._timer = self._loop.call_later(
+            self._settings.request_seconds, lambda: self._exceed(too_slow(self._settings))
+        )
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+        task, self._task = self._task, None
+        abandoned = task is not None and (task.uncancel() if self._interrupted else task.cancelling()) > 0
+        if self._exceeded and not abandoned:
+            raise self._exceeded from None
 
     def spend(self, objects: int) -> None:
         """Raises LimitError, after which the whole operation is ended."""
         self._objects -= objects
         now = monotonic()
-        if self._objects < 0 or now > self.deadline:
-            if not self.exceeded.done():
-                self.exceeded.set_result(self._too_many() if self._objects < 0 else too_slow(self._settings))
-            raise LimitError(str(self.exceeded.result()))
-        if not self._stretch_ends:
+        if self._objects < 0 or now > self._deadline:
+            raise self._exceed(self._too_many() if self._objects < 0 else too_slow(self._settings))
+        if not self._stretch_ends and now >= self._watched_from:
             self._stretch_ends = now + _STRETCH_SECONDS
             self._loop.call_later(0.001, self._turned)
-        self.crowding = now > self._stretch_ends
+        self.crowding = 0 < self._stretch_ends < now
 
     async def pause(self) -> None:
         """Let other requests have their turn."""
         resting = self._loop.create_task(asyncio.sleep(_PAUSE_SECONDS))
         self._hold(resting)
         await resting
+
+    def _exceed(self, error: LimitError) -> LimitError:
+        if self._exceeded is None:
+            self._exceeded = LimitError(str(error))
+            # The task that spent too much is told by the error itself.
+            if self._task and self._task is not asyncio.current_task():
+                self._interrupted = self._task.cancel()
+        return error
 
     def _turned(self) -> None:
         self._stretch_ends, self.crowding = 0.0, False

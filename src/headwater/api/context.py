@@ -7,16 +7,18 @@ from typing import TypeAlias
 import strawberry
 
 from headwater.api.budget import Budget
-from headwater.reading.reader import Reader
+from headwater.api.plans import Plans
+from headwater.reading.reader import Reader, Snapshot
 from headwater.writing.writer import Writer
 
 
 class Context:
     """One operation's. Close it to free its connection."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, snapshot: Snapshot | None = None, plans: Plans | None = None) -> None:
         self._writer = writer
-        self.reader = self._new_reader()
+        self.reader = self._new_reader(snapshot)
+        self.plans = plans or Plans()
         self.budget = Budget(writer.settings, lambda until: self.reader.rounds.hold(until))
 
     def spend(self, objects: int) -> None:
@@ -35,8 +37,8 @@ class Context:
     async def close(self) -> None:
         await self.reader.close()
 
-    def _new_reader(self) -> Reader:
-        return Reader(self._writer.database, self._writer.viewer, self._writer.settings)
+    def _new_reader(self, snapshot: Snapshot | None = None) -> Reader:
+        return Reader(self._writer.database, self._writer.viewer, self._writer.settings, snapshot)
 
 
 Info: TypeAlias = strawberry.Info[Context, None]

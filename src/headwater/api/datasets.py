@@ -100,7 +100,10 @@ class DatasetQuery:
     @field(Dataset | None, "A dataset by name, or by any alias.")
     @staticmethod
     def dataset(info: Info, name: Name, namespace: InNamespace = None) -> Awaitable[records.Asset | None]:
-        return info.context.reader.assets.named(AssetKind.DATASET, name, namespace)
+        context = info.context
+        if walk := context.plans.lookahead.walk(info):
+            return context.reader.graphs.dataset_to_walk(name, namespace, walk)
+        return context.reader.assets.named(AssetKind.DATASET, name, namespace)
 
     @field(DatasetConnection, "Datasets in order of name.")
     @staticmethod

@@ -3,12 +3,14 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import graphql
 from graphql import DocumentNode, GraphQLError
 from graphql.language import ast
 
+from headwater.api.plans import Plans
 from headwater.model.errors import LimitError
 from headwater.model.nesting import too_deep
 from headwater.model.tables import Json
@@ -46,26 +48,38 @@ def _question(query: str, settings: Settings) -> _Question:
     return _Question(query, settings.max_query_tokens, settings.max_query_depth, settings.max_json_depth)
 
 
+@dataclass(slots=True)
+class Checked:
+    document: DocumentNode
+    length: int
+    plans: Plans = field(default_factory=Plans)
+
+    def trim(self) -> None:
+        """Forget plans that have outgrown the text, which is all that the cache counts."""
+        if self.plans.size > self.length:
+            self.plans = Plans()
+
+
 class Documents:
     """Checks documents against one schema, and remembers the valid ones. Threads may share it."""
 
     def __init__(self, schema: graphql.GraphQLSchema) -> None:
         self._schema = schema
-        self._valid: OrderedDict[_Question, DocumentNode] = OrderedDict()
+        self._valid: OrderedDict[_Question, Checked] = OrderedDict()
         self._characters = 0
         self._lock = threading.Lock()
 
-    def known(self, query: str, settings: Settings) -> DocumentNode | None:
+    def known(self, query: str, settings: Settings) -> Checked | None:
         question = _question(query, settings)
         with self._lock:
-            if document := self._valid.get(question):
+            if checked := self._valid.get(question):
                 self._valid.move_to_end(question)
-            return document
+            return checked
 
-    def check(self, query: str, settings: Settings) -> DocumentNode:
+    def check(self, query: str, settings: Settings) -> Checked:
         """Raises RequestError."""
-        if document := self.known(query, settings):
-            return document
+        if checked := self.known(query, settings):
+            return checked
         question = _question(query, settings)
         try:
             document = _parse(question)
@@ -76,13 +90,14 @@ class Documents:
                 message = "The query repeats too many fields or fragments to be checked. Ask for each once."
                 raise RequestError(LimitError.code, GraphQLError(message))
             raise RequestError("GRAPHQL_VALIDATION_FAILED", *errors)
+        checked = Checked(document, len(query))
         with self._lock:
             if len(query) <= _CACHED_LENGTH and question not in self._valid:
-                self._valid[question] = document
+                self._valid[question] = checked
                 self._characters += len(query)
                 while self._characters > _CACHED_CHARACTERS:
                     self._characters -= len(self._valid.popitem(last=False)[0].query)
-        return document
+        return checked
 
 
 def _parse(question: _Question) -> DocumentNode:

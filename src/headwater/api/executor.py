@@ -17,10 +17,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import graphql
 from graphql import GraphQLList, GraphQLNonNull, GraphQLObjectType
-from graphql.execution.collect_fields import FieldDetailsList, GroupedFieldSet
-from graphql.pyutils import Path
+from graphql.execution.collect_fields import GroupedFieldSet
 
-from headwater.api.resolvers import Resolver, resolver_of
+from headwater.api.plans import Step
 
 # Aliases could otherwise make one object as large as thousands.
 FIELDS_PER_OBJECT = 32
@@ -30,6 +29,7 @@ _STRIDE = 2000
 Values: TypeAlias = list[Any]
 """One field's value for each parent. An exception stands in for a value that failed."""
 
+_LEAVES = (graphql.GraphQLScalarType, graphql.GraphQLEnumType)
 _AS_THEY_ARE: dict[str, set[type]] = {
     "String": {str, NoneType},
     "ID": {str, NoneType},
@@ -37,18 +37,11 @@ _AS_THEY_ARE: dict[str, set[type]] = {
 }
 
 
-class _Field(NamedTuple):
-    parent: GraphQLObjectType
-    key: str
-    details: FieldDetailsList
-    resolver: Resolver
-
-
 class _Failure(NamedTuple):
     """Lies in the response where an error made it null, or on its way up to the nearest nullable place."""
 
     cause: Exception
-    field: _Field
+    step: Step
     below: tuple[str | int, ...] = ()
     """The path from here to the field that failed."""
     settled: bool = False
@@ -61,117 +54,122 @@ class Executor(graphql.Executor[Any]):
         self, root_type: GraphQLObjectType, root_value: Any, grouped: GroupedFieldSet, serially: bool, _: Any
     ) -> Any:
         data: Any = {}
-        for step in [{key: details} for key, details in grouped.items()] if serially else [grouped]:
-            (part,) = await self._objects(root_type, step, [root_value])
+        steps = self.context_value.plans.root(self, root_type, grouped)
+        for together in [[step] for step in steps] if serially else [steps]:
+            (part,) = await self._objects(together, [root_value])
             if isinstance(part, _Failure):
                 self._report(data, ())
                 return self._report(part, ())
             data |= part
         return self._report(data, ()) if self._failed else data
 
-    async def _objects(self, kind: GraphQLObjectType, grouped: GroupedFieldSet, sources: Values) -> Values:
-        self.context_value.spend(len(sources) * (1 + len(grouped) // FIELDS_PER_OBJECT))
-        if self.context_value.budget.crowding:
-            await self.context_value.budget.pause()
-        columns: Values = [self._field(kind, key, details, sources) for key, details in grouped.items()]
-        if waiting := [place for place, column in enumerate(columns) if type(column) is not list]:
-            for place, column in zip(waiting, await _together([columns[n] for n in waiting]), strict=True):
-                columns[place] = column
+    async def _objects(self, steps: list[Step], sources: Values) -> Values:
+        budget = self.context_value.budget
+        budget.spend(len(sources) * (1 + len(steps) // FIELDS_PER_OBJECT))
+        if budget.crowding:
+            await budget.pause()
+        columns: Values = [self._column(step, sources) for step in steps]
+        waiting = [place for place, column in enumerate(columns) if type(column) is not list]
+        if len(waiting) == 1:
+            columns[waiting[0]] = await columns[waiting[0]]
+        elif waiting:
+            deque(
+                map(setitem, repeat(columns), waiting, await asyncio.gather(*(columns[n] for n in waiting))),
+                0,
+            )
         rows: Values = [{} for _ in sources]
-        for key, column in zip(grouped, columns, strict=True):
-            deque(map(setitem, rows, repeat(key), column), 0)
+        for step, column in zip(steps, columns, strict=True):
+            deque(map(setitem, rows, repeat(step.key), column), 0)
         return [_or_failure(row, row.items()) for row in rows] if self._failed else rows
 
-    def _field(
-        self, kind: GraphQLObjectType, key: str, details: FieldDetailsList, sources: Values
-    ) -> Values | Awaitable[Values]:
-        name = details[0].node.name.value
-        if name == "__typename":
-            return [kind.name] * len(sources)
-        resolver = resolver_of(self.schema, kind, name)
-        field = _Field(kind, key, details, resolver)
-        if resolver.attribute is None:
-            return self._resolve(field, sources)
-        complete = self._leaves if resolver.is_leaf else self._complete
-        return complete(resolver.field.type, _each(resolver.attribute, sources), field)
+    def _below(self, kind: Any, step: Step, sources: Values) -> Awaitable[Values]:
+        return self._objects(
+            step.below.get(kind) or self.context_value.plans.below(self, kind, step), sources
+        )
 
-    async def _resolve(self, field: _Field, sources: Values) -> Values:
-        context, definition, values = self.context_value, field.resolver.field, []
+    def _column(self, step: Step, sources: Values) -> Values | Awaitable[Values]:
+        resolver = step.resolver
+        if resolver.field is graphql.TypeNameMetaFieldDef:
+            return [step.parent.name] * len(sources)
+        if resolver.attribute is None:
+            return self._resolve(step, sources)
+        complete = self._leaves if resolver.is_leaf else self._complete
+        return complete(resolver.field.type, _each(resolver.attribute, sources), step)
+
+    async def _resolve(self, step: Step, sources: Values) -> Values:
+        context, definition, values = self.context_value, step.resolver.field, []
         try:
-            nodes = [each.node for each in field.details]
-            info = self.build_resolve_info(
-                definition, nodes, field.parent, Path(None, field.key, field.parent.name)
-            )
-            arguments = graphql.get_argument_values(definition, nodes[0], self.variable_values)
-            resolve = field.resolver.bind(info, arguments)
+            info = self.build_resolve_info(definition, step.nodes, step.parent, step.path)
+            resolve = step.resolver.bind(info, step.arguments.of(definition, self.variable_values))
         except Exception as error:
-            return self._settle(definition.type, [error] * len(sources), field)
+            return self._settle(definition.type, [error] * len(sources), step)
         for start in range(0, len(sources), _STRIDE):
             if start:
                 context.spend(0)
                 if context.budget.crowding:
                     await context.budget.pause()
             values += _each(resolve, sources[start : start + _STRIDE])
-        return await self._complete(definition.type, await _awaited(values), field)
+        return await self._complete(definition.type, await _awaited(values), step)
 
-    async def _complete(self, wanted: Any, values: Values, field: _Field) -> Values:
+    async def _complete(self, wanted: Any, values: Values, step: Step) -> Values:
         kind = wanted.of_type if type(wanted) is GraphQLNonNull else wanted
-        if graphql.is_leaf_type(kind):
-            return self._leaves(wanted, values, field)
+        if isinstance(kind, _LEAVES):
+            return self._leaves(wanted, values, step)
         whole = not any(issubclass(each, (NoneType, Exception)) for each in set(map(type, values)))
         done = values if whole else list(filter(_is_value, values))
         if done and type(kind) is GraphQLList:
-            done = await self._lists(kind.of_type, done, field)
+            done = await self._lists(kind.of_type, done, step)
         elif done and type(kind) is GraphQLObjectType:
-            done = await self._objects(kind, self.collect_subfields(kind, field.details)[0], done)
+            done = await self._below(kind, step, done)
         elif done:
-            done = await self._abstract(kind, done, field)
+            done = await self._abstract(kind, done, step)
         if whole and not self._failed:
             return done
         results = iter(done)
-        return self._settle(wanted, [next(results) if _is_value(each) else each for each in values], field)
+        return self._settle(wanted, [next(results) if _is_value(each) else each for each in values], step)
 
-    async def _lists(self, item: Any, values: Values, field: _Field) -> Values:
+    async def _lists(self, item: Any, values: Values, step: Step) -> Values:
         lists = [each if isinstance(each, list) else list(each) for each in values]
         ends = list(accumulate(map(len, lists), initial=0))
         # A shared page can stand under many parents, so see that the items fit before laying them out.
         if ends[-1] > _STRIDE and not graphql.is_leaf_type(graphql.get_named_type(item)):
             self.context_value.spend(ends[-1])
             self.context_value.spend(-ends[-1])
-        items = await self._complete(item, list(chain.from_iterable(lists)), field)
+        items = await self._complete(item, list(chain.from_iterable(lists)), step)
         done: Values = [items[start:end] for start, end in pairwise(ends)]
         return [_or_failure(each, enumerate(each)) for each in done] if self._failed else done
 
-    async def _abstract(self, kind: Any, values: Values, field: _Field) -> Values:
+    async def _abstract(self, kind: Any, values: Values, step: Step) -> Values:
         """The schema's `resolve_type` functions look at the value alone."""
         names = list(map(kind.resolve_type, values, repeat(None), repeat(kind)))
-        groups = dict.fromkeys(names, values)
-        if len(groups) > 1:
-            groups = {name: [] for name in groups}
-            for name, value in zip(names, values, strict=True):
-                groups[name].append(value)
-        types: Values = [self.schema.type_map[name] for name in groups]
-        done = await _together(
-            [self._objects(t, self.collect_subfields(t, field.details)[0], groups[t.name]) for t in types]
+        groups: dict[str, Values] = {name: [] for name in dict.fromkeys(names)}
+        if len(groups) == 1:
+            return await self._below(self.schema.type_map[names[0]], step, values)
+        for name, value in zip(names, values, strict=True):
+            groups[name].append(value)
+        done = await asyncio.gather(
+            *(self._below(self.schema.type_map[name], step, each) for name, each in groups.items())
         )
         results = dict(zip(groups, map(iter, done), strict=True))
-        return done[0] if len(done) == 1 else [next(results[name]) for name in names]
+        return [next(results[name]) for name in names]
 
-    def _leaves(self, wanted: Any, values: Values, field: _Field) -> Values:
+    def _leaves(self, wanted: Any, values: Values, step: Step) -> Values:
         kind = wanted.of_type if type(wanted) is GraphQLNonNull else wanted
         types = set(map(type, values))
         if types <= _AS_THEY_ARE.get(kind.name, set()):
-            return self._settle(wanted, values, field) if NoneType in types else values
+            return self._settle(wanted, values, step) if NoneType in types else values
+        if types == {int} and kind is graphql.GraphQLInt and min(values) >= -(2**31) and max(values) < 2**31:
+            return values
         complete = partial(self.complete_leaf_value, kind)
         if types in ({int}, {str}) or graphql.is_enum_type(kind):
             distinct = list(filter(_is_value, set(values)))
             coerced = dict(zip(distinct, _each(complete, distinct), strict=True))
-            return self._settle(wanted, list(map(coerced.get, values, values)), field)
+            return self._settle(wanted, list(map(coerced.get, values, values)), step)
         return self._settle(
-            wanted, _each(lambda each: complete(each) if _is_value(each) else each, values), field
+            wanted, _each(lambda each: complete(each) if _is_value(each) else each, values), step
         )
 
-    def _settle(self, wanted: Any, values: Values, field: _Field) -> Values:
+    def _settle(self, wanted: Any, values: Values, step: Step) -> Values:
         """Turn exceptions and forbidden nulls into failures, which stop here where null is allowed."""
         required = type(wanted) is GraphQLNonNull
         faulty = (Exception, _Failure, NoneType) if required else (Exception, _Failure)
@@ -181,10 +179,10 @@ class Executor(graphql.Executor[Any]):
 
         def settle(value: Any) -> Any:
             if value is None and required:
-                name = f"{field.parent}.{field.details[0].node.name.value}"
+                name = f"{step.parent}.{step.nodes[0].name.value}"
                 value = TypeError(f"Cannot return null for non-nullable field {name}.")
             if isinstance(value, Exception):
-                value = _Failure(value, field)
+                value = _Failure(value, step)
             return value._replace(settled=not required) if isinstance(value, _Failure) else value
 
         return list(map(settle, values))
@@ -192,9 +190,8 @@ class Executor(graphql.Executor[Any]):
     def _report(self, value: Any, path: tuple[str | int, ...]) -> Any:
         """Collect the errors of the failures that lie in a response, and put null in their places."""
         if isinstance(value, _Failure):
-            nodes = [each.node for each in value.field.details]
             self.collected_errors.errors.append(
-                graphql.located_error(value.cause, nodes, [*path, *value.below])
+                graphql.located_error(value.cause, value.step.nodes, [*path, *value.below])
             )
             return None
         if type(value) is dict:
@@ -225,10 +222,6 @@ def _each(function: Callable[[Any], Any], sources: Values) -> Values:
             values.append(error)
         else:
             return values
-
-
-async def _together(awaitables: list[Awaitable[Values]]) -> list[Values]:
-    return [await awaitables[0]] if len(awaitables) == 1 else await asyncio.gather(*awaitables)
 
 
 async def _awaited(values: Values) -> Values:

@@ -12,6 +12,24 @@ from strawberry.types.arguments import convert_arguments
 _DEFINITION = "strawberry-definition"
 
 
+class Arguments:
+    """Those that a document gives one field."""
+
+    def __init__(self, node: graphql.FieldNode) -> None:
+        self._node = node
+        self._constant: dict[str, Any] | None = None
+
+    def of(self, field: graphql.GraphQLField, variables: Any) -> dict[str, Any]:
+        """Coerced only once where they are the same each time, and no resolver could change them."""
+        if self._constant is not None:
+            return self._constant
+        values = graphql.get_argument_values(field, self._node, variables)
+        variable = any(isinstance(each.value, graphql.VariableNode) for each in self._node.arguments or ())
+        if not variable and not any(isinstance(each, list | dict) for each in values.values()):
+            self._constant = values
+        return values
+
+
 @dataclass(frozen=True, slots=True)
 class Resolver:
     field: Any
@@ -21,7 +39,7 @@ class Resolver:
     attribute: Callable[[Any], Any] | None
     """For a field that only reads its parent."""
     function: Callable[..., Any] | None
-    """For one whose resolver takes the parent first."""
+    """Takes the parent first."""
     info_name: str | None
     argument_names: dict[str, str] | None
     """Their Python names, where no argument is an input object that Strawberry has to build."""
@@ -46,6 +64,10 @@ class Resolver:
         return partial(self.function, **given)
 
 
+def _by_name(function: Callable[..., Any], parent_name: str | None, parent: Any, /, **arguments: Any) -> Any:
+    return function(**arguments, **({parent_name: parent} if parent_name else {}))
+
+
 @cache
 def resolver_of(schema: graphql.GraphQLSchema, kind: graphql.GraphQLObjectType, name: str) -> Resolver:
     field: Any = schema.get_field(kind, name)
@@ -54,10 +76,13 @@ def resolver_of(schema: graphql.GraphQLSchema, kind: graphql.GraphQLObjectType, 
     if declared and declared.is_basic_field:
         return Resolver(field, declared, attrgetter(declared.python_name), None, None, None, is_leaf)
     base = declared and not declared.extensions and declared.base_resolver
-    if not base or base.parent_parameter is not next(iter(base.signature.parameters.values()), base):
+    # A subscription's function finds its source. Each event is then the value of its field.
+    if not base or base.self_parameter or base.root_parameter or declared.is_subscription:
         return Resolver(field, declared, None, None, None, None, is_leaf)
     names = {each: argument.extensions[_DEFINITION].python_name for each, argument in field.args.items()}
     plain = all(graphql.is_leaf_type(graphql.get_named_type(each.type)) for each in field.args.values())
     function = getattr(base.wrapped_func, "__func__", base.wrapped_func)
+    if base.parent_parameter is not next(iter(base.signature.parameters.values()), base):
+        function = partial(_by_name, function, base.parent_parameter and base.parent_parameter.name)
     info_name = base.info_parameter.name if base.info_parameter else None
     return Resolver(field, declared, None, function, info_name, names if plain else None, is_leaf)

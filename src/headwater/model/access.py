@@ -1,11 +1,11 @@
 """Who is asking, and what they may do. Everything is denied unless a group grants it."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from headwater.model.errors import ForbiddenError
 from headwater.model.names import AssetKind
@@ -47,6 +47,9 @@ class Named(Protocol):
     def name(self) -> str: ...
 
 
+N = TypeVar("N", bound=Named)
+
+
 @dataclass(frozen=True)
 class Patterns:
     """Globs with `*` and `?` over a name. One that holds a slash also matches "namespace/name"."""
@@ -54,10 +57,10 @@ class Patterns:
     globs: tuple[str, ...] = ()
 
     def match(self, namespace: str, name: str) -> bool:
-        return bool(self._names.fullmatch(name) or self._paths.fullmatch(f"{namespace}/{name}"))
+        return bool(self.names.fullmatch(name) or self._paths.fullmatch(f"{namespace}/{name}"))
 
     @cached_property
-    def _names(self) -> re.Pattern[str]:
+    def names(self) -> re.Pattern[str]:
         return _compile(self.globs)
 
     @cached_property
@@ -99,6 +102,16 @@ class Viewer:
 
     def sees(self, asset: Named) -> bool:
         return self._granted(Right.VIEW, asset.kind, asset.namespace, asset.name)
+
+    def hidden(self, assets: Sequence[N]) -> list[N]:
+        """Those that it does not see. Far quicker than `sees` for each, where most are of one kind and seen."""
+        if self.admin or not assets:
+            return []
+        kind = assets[-1].kind
+        matches = self.grants.get((Right.VIEW, kind), Patterns()).names.fullmatch
+        return [
+            each for each in assets if not (each.kind is kind and matches(each.name)) and not self.sees(each)
+        ]
 
     def sees_action(self, action: str) -> bool:
         return self._granted(Right.VIEW, ACTIONS, "", action)

@@ -3,9 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from enum import StrEnum
-from typing import TypeVar
+from typing import Any, TypeVar
 
-T = TypeVar("T")
+S = TypeVar("S", bound=tuple[Any, ...])
 N = TypeVar("N", bound=Hashable)
 
 
@@ -14,12 +14,10 @@ class Truncation(StrEnum):
     LIMIT = "LIMIT"
 
 
-def cut_off(
-    steps: list[tuple[int, T]], depth: int, limit: int
-) -> tuple[list[tuple[int, T]], Truncation | None]:
+def cut_off(steps: list[S], depth: int, limit: int) -> tuple[list[S], Truncation | None]:
     """Take away the one step too many with which a walk shows that it could have gone on.
 
-    `steps` are (depth, node) without the start, which `limit` counts too.
+    `steps` begin with their depth, and lack the start, which `limit` counts too.
     """
     if steps and steps[-1][0] > depth:
         return steps[:-1], Truncation.DEPTH

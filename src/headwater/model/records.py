@@ -23,6 +23,8 @@ class CredentialType(StrEnum):
 
 # Walks build these two by the ten thousand, and a tuple is several times cheaper than a frozen dataclass.
 class Asset(NamedTuple):
+    """A brief one ends after `name`, so reading what was not fetched fails instead of giving a wrong value."""
+
     id: int
     kind: AssetKind
     namespace: str

@@ -2,11 +2,12 @@
 
 Left alone, a loader dispatches two turns of the event loop after its first `load`, so resolvers that arrive
 a turn later make a second batch. Here all of a request's loaders wait until no `load` has come for a while,
-and run together. The number of statements then follows the query's shape, not the size of its answer.
+or until the request's own task waits, and run together. The number of statements then follows the query's
+shape, not the size of its answer.
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine, Hashable, Sequence
+from collections.abc import Callable, Coroutine, Generator, Hashable, Sequence
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
@@ -24,6 +25,11 @@ class _Shared(asyncio.Future[V]):
     """Cancelling one field that waits for it must not fail the others that do."""
 
     rounds: "Rounds"
+
+    def __await__(self) -> Generator[Any, None, V]:
+        if not self.done():
+            self.rounds.start_if_alone()
+        return super().__await__()
 
     def cancel(self, msg: object = None) -> bool:
         self.rounds.stop_if_abandoned()
@@ -44,8 +50,9 @@ class Rounds:
         self.loaders: dict[Hashable, DataLoader[Any, Any]] = {}
         self._waiting: list[Coroutine[Any, Any, None]] = []
         self._running: set[asyncio.Task[Any]] = set()
-        self._driver: asyncio.Task[None] | None = None
-        self._held: asyncio.Task[None] | None = None
+        self._unfinished = 0
+        """Batches and holds, which the next round waits for."""
+        self._counting = False
         self._loads = 0
         self._stopped = False
 
@@ -57,8 +64,7 @@ class Rounds:
 
     def call_soon(self, _ensure_future: object, dispatch: Coroutine[Any, Any, None]) -> None:
         self._waiting.append(dispatch)
-        if self._driver is None:
-            self._driver = self._loop.create_task(self._drive())
+        self._start_when_quiet()
 
     def loader(
         self, question: Hashable, answer: Callable[[list[Any]], Coroutine[Any, Any, Sequence[V]]]
@@ -73,15 +79,28 @@ class Rounds:
                 pass
             finally:
                 self._running.discard(task)
+                self._finished()
             raise RequestEndedError
 
         loop = cast("asyncio.AbstractEventLoop", self)
         loader = self.loaders[question] = DataLoader(cast("Any", batch), loop=loop)
         return loader
 
+    def ready(self, value: V) -> asyncio.Future[V]:
+        """In place of a load whose answer came with an earlier one."""
+        future: asyncio.Future[V] = self._loop.create_future()
+        future.set_result(value)
+        return future
+
     def hold(self, until: asyncio.Task[None]) -> None:
         """Start no round before this task ends: more loads for it are on their way."""
-        self._held = until
+        self._unfinished += 1
+        until.add_done_callback(self._finished)
+
+    def start_if_alone(self) -> None:
+        """When the request's own task waits for a load, it has no others at work that could add to the round."""
+        if not self._unfinished and asyncio.current_task(self._loop) is self._owner:
+            self._start()
 
     def stop_if_abandoned(self) -> None:
         """A cancelled task sleeps on until its load ends, so cancelling the request itself ends them all."""
@@ -96,25 +115,30 @@ class Rounds:
         for task in self._running:
             task.cancel()
 
-    async def _drive(self) -> None:
-        try:
-            while self._waiting:
-                quiet = 0
-                while quiet < _QUIET_TURNS:
-                    loads = self._loads
-                    await asyncio.sleep(0)
-                    quiet = quiet + 1 if loads == self._loads else 0
-                    if held := self._held:
-                        self._held, quiet = None, 0
-                        await asyncio.wait([held])
-                dispatches, self._waiting = self._waiting, []
-                for dispatch in dispatches:
-                    await dispatch
-                await asyncio.sleep(0)
-                while self._running:
-                    await asyncio.wait(self._running)
-        finally:
-            self._driver = None
+    def _finished(self, *_: object) -> None:
+        self._unfinished -= 1
+        self._start_when_quiet()
+
+    def _start_when_quiet(self) -> None:
+        if self._waiting and not self._counting:
+            self._counting = True
+            self._loop.call_soon(self._count_turn, self._loads, 0)
+
+    def _count_turn(self, loads: int, quiet: int) -> None:
+        if self._unfinished or not self._waiting:
+            self._counting = False
+        elif quiet < _QUIET_TURNS or loads != self._loads:
+            self._loop.call_soon(self._count_turn, self._loads, quiet + 1 if loads == self._loads else 0)
+        else:
+            self._counting = False
+            self._start()
+
+    def _start(self) -> None:
+        dispatches, self._waiting = self._waiting, []
+        self._unfinished += len(dispatches)
+        for dispatch in dispatches:
+            # It only makes the batch's task, and never waits.
+            next(dispatch.__await__(), None)
 
 
 class RequestEndedError(Exception):

@@ -8,24 +8,24 @@ from functools import cached_property
 from headwater.model.diagram import Diagram, Feed, draw
 from headwater.model.layout import Position, lay_out
 from headwater.model.ontology import LinkType, Object, ObjectType, Projection
-from headwater.reading.graph import GraphNode, LineageGraph
+from headwater.model.walks import GraphNode, Region
 from headwater.reading.subject import Subject, gathered
 
 
 class Diagrams(Subject):
     @cached_property
-    def _layouts(self) -> dict[LineageGraph, asyncio.Task[dict[int, Position]]]:
+    def _layouts(self) -> dict[Region, asyncio.Task[dict[int, Position]]]:
         return {}
 
     async def position(self, node: GraphNode) -> Position:
-        if node.graph not in self._layouts:
-            self._layouts[node.graph] = asyncio.create_task(self._lay_out(node.graph))
+        if node.region not in self._layouts:
+            self._layouts[node.region] = asyncio.create_task(self._lay_out(node.region))
         # Shielded, since all the graph's nodes wait for this one task.
-        return (await asyncio.shield(self._layouts[node.graph]))[node.asset.id]
+        return (await asyncio.shield(self._layouts[node.region]))[node.asset.id]
 
-    async def _lay_out(self, graph: LineageGraph) -> dict[int, Position]:
-        assets = {node.asset.id: node.asset for node in graph.nodes}
-        pairs = [(edge.source_id, edge.target_id) for edge in await self.reader.graphs.edges(graph)]
+    async def _lay_out(self, region: Region) -> dict[int, Position]:
+        assets = {asset.id: asset for asset in region.assets}
+        pairs = [(edge.source_id, edge.target_id) for edge in await self.reader.graphs.edges(region)]
         groups = {n: asset.credential_id for n, asset in assets.items() if asset.credential_id in assets}
         return await asyncio.to_thread(lay_out, list(assets), pairs, groups=groups)
 

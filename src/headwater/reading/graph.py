@@ -1,33 +1,40 @@
 """The graph between assets."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Awaitable, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
 
-from headwater.model.graphs import Truncation, bridges, cut_off
+from headwater.model.errors import HeadwaterError
+from headwater.model.graphs import bridges
 from headwater.model.lineage import Direction
-from headwater.model.paging import Count, Page, Window
+from headwater.model.names import AssetKind, is_storable
+from headwater.model.paging import Count, Page
 from headwater.model.records import PRESENT, Asset, Edge, StoredDerivation
+from headwater.model.walks import GraphNode as GraphNode
+from headwater.model.walks import LineageGraph as LineageGraph
+from headwater.model.walks import Region, Side, Walk, Walked, graph_of
 from headwater.reading.batching import batched
 from headwater.reading.subject import Listing, Subject, listing_of
-from headwater.store import derivations, edges
+from headwater.store import derivations, edges, walks
+from headwater.store.edges import Hop
+
+if TYPE_CHECKING:
+    from headwater.reading.reader import Reader
+
+# Rows of nested neighbours in one statement. A larger answer goes level by level, so its limit can stop it.
+_MOST_AHEAD = 100_000
 
 
-@dataclass(slots=True)
-class GraphNode:
-    asset: Asset
-    depth: int
-    direction: Direction | None
-    graph: "LineageGraph"
+class Wanted(NamedTuple):
+    """What the caller will go on to read of the assets that it asks for."""
+
+    brief: bool = False
+    levels: int = 1
+    """How many times in a row it asks for the neighbours of neighbours."""
 
 
-@dataclass(eq=False, slots=True)
-class LineageGraph:
-    as_of: datetime
-    truncated_by: Truncation | None = None
-    nodes: list[GraphNode] = field(default_factory=list)
-    hidden_ids: set[int] = field(default_factory=set)
-    """Reached, but not for this viewer to see."""
+_ALL = Wanted()
 
 
 def _by_id(asset: Asset) -> tuple[int]:
@@ -35,6 +42,12 @@ def _by_id(asset: Asset) -> tuple[int]:
 
 
 class Graphs(Subject):
+    def __init__(self, reader: "Reader") -> None:
+        super().__init__(reader)
+        self._pages: dict[Hop, dict[int, Page[Asset]]] = defaultdict(dict)
+        self._walked: dict[tuple[int, Walk], Walked] = {}
+        self._reading_ahead = True
+
     def neighbours(
         self,
         asset_id: int,
@@ -44,64 +57,67 @@ class Graphs(Subject):
         after: str | None,
         *,
         synced_only: bool = False,
+        wanted: Wanted = _ALL,
     ) -> Listing[Asset]:
         """`synced_only` keeps, of a credential's neighbours, the datasets that it fetches."""
         window, at = self.window(first, after, int), as_of or PRESENT
         if self.viewer.shared:
             return listing_of([], window, _by_id)
+        hop = tuple.__new__(Hop, (direction, at, window, synced_only, wanted.brief))
         return Listing(
             window,
-            lambda: self._neighbours(asset_id, direction, at, window, synced_only),
+            lambda: self._page(asset_id, hop, wanted.levels),
             lambda: self._count(asset_id, direction, at, synced_only),
             _by_id,
         )
 
     async def lineage(
-        self, start: Asset, upstream_depth: int, downstream_depth: int, as_of: datetime | None, limit: int
+        self,
+        start: Asset,
+        upstream_depth: int,
+        downstream_depth: int,
+        as_of: datetime | None,
+        limit: int,
+        *,
+        brief: bool = False,
     ) -> LineageGraph:
-        self.check_range("upstreamDepth", upstream_depth, 0)
-        self.check_range("downstreamDepth", downstream_depth, 0)
-        self.check_limit(limit)
-        graph = LineageGraph(as_of or PRESENT)
-        depths = {Direction.UPSTREAM: upstream_depth, Direction.DOWNSTREAM: downstream_depth}
-        walks = [
-            (direction, depth, self._walk(start.id, direction, depth, limit, graph.as_of))
-            for direction, depth in depths.items()
-            if depth and not self.viewer.shared
-        ]
-        reached = []
-        for direction, depth, walk in walks:
-            steps, truncation = cut_off(await walk, depth, limit)
-            if truncation and graph.truncated_by is not Truncation.LIMIT:
-                graph.truncated_by = truncation
-            reached += [GraphNode(asset, distance, direction, graph) for distance, asset in steps]
-        if len(walks) == 2:
-            nearest: dict[int, GraphNode] = {}
-            for node in sorted(reached, key=lambda each: each.depth):
-                nearest.setdefault(node.asset.id, node)
-            reached = list(nearest.values())
-        if len(reached) >= limit:
-            reached, graph.truncated_by = reached[: limit - 1], Truncation.LIMIT
-        if not self.viewer.admin:
-            graph.hidden_ids = {node.asset.id for node in reached if not self.viewer.sees(node.asset)}
-            reached = [node for node in reached if node.asset.id not in graph.hidden_ids]
-        graph.nodes = [GraphNode(start, 0, None, graph), *reached]
-        return graph
+        walk = self._checked(Walk(upstream_depth, downstream_depth, as_of or PRESENT, limit, brief))
+        if self.viewer.shared:
+            return graph_of(Walked(start, Side([], []), Side([], [])), walk, self.viewer)
+        walked = self._walked.get((start.id, walk)) or await self._walk(start.id, walk)
+        return graph_of(walked, walk, self.viewer)
+
+    async def dataset_to_walk(self, name: str, namespace: str | None, walk: Walk) -> Asset | None:
+        """As `Assets.named`, in the statement that makes the walk."""
+        try:
+            usable = self._checked(walk) and is_storable(name) and is_storable(namespace or "")
+        except HeadwaterError:
+            usable = False
+        if usable and (walked := await self._walk_from_name((name, namespace), walk)):
+            self._walked[walked.start.id, walk] = walked
+            return walked.start
+        return await self.reader.assets.named(AssetKind.DATASET, name, namespace)
+
+    def _checked(self, walk: Walk) -> Walk:
+        self.check_range("upstreamDepth", walk.upstream_depth, 0)
+        self.check_range("downstreamDepth", walk.downstream_depth, 0)
+        self.check_limit(walk.limit)
+        return walk
 
     def check_limit(self, limit: int) -> None:
         self.check_range(
             "limit", limit, 1, self.reader.settings.max_lineage_nodes, "HEADWATER_MAX_LINEAGE_NODES"
         )
 
-    async def edges(self, graph: LineageGraph) -> list[Edge]:
-        """All between its nodes, and one across each run of hidden steps."""
-        hidden = graph.hidden_ids
-        found = await self._among((*(node.asset.id for node in graph.nodes), *sorted(hidden)), graph.as_of)
+    async def edges(self, region: Region) -> list[Edge]:
+        """All between its assets, and one across each run of hidden steps."""
+        hidden = region.hidden_ids
+        found = await self._among((*(asset.id for asset in region.assets), *sorted(hidden)), region.as_of)
         if not hidden:
             return found
         gaps = bridges([(each.source_id, each.target_id) for each in found], lambda node: node not in hidden)
         return [each for each in found if each.source_id not in hidden and each.target_id not in hidden] + [
-            Edge(source, target, (), graph.as_of, steps) for source, target, steps in gaps
+            Edge(source, target, (), region.as_of, steps) for source, target, steps in gaps
         ]
 
     @batched
@@ -109,13 +125,20 @@ class Graphs(Subject):
         """Of an edge that the viewer sees."""
         return await derivations.by_ids(self.sql, ids, self.patterns)
 
+    def _page(self, asset_id: int, hop: Hop, levels: int) -> Awaitable[Page[Asset]]:
+        page = self._pages[hop].get(asset_id)
+        return self._neighbours(asset_id, hop, levels) if page is None else self.rounds.ready(page)
+
     @batched
-    async def _neighbours(
-        self, ids: list[int], direction: Direction, as_of: datetime, window: Window, synced_only: bool
-    ) -> Sequence[Page[Asset]]:
-        return await edges.neighbours(
-            self.sql, ids, direction, as_of, self.patterns, window, synced_only=synced_only
-        )
+    async def _neighbours(self, ids: list[int], hop: Hop, levels: int) -> Sequence[Page[Asset]]:
+        pages = None
+        while pages is None:
+            pages = await edges.neighbours(
+                self.sql, ids, hop, self.patterns, levels if self._reading_ahead else 1, _MOST_AHEAD
+            )
+            self._reading_ahead &= pages is not None
+        self._pages[hop] |= pages
+        return [pages[each] for each in ids]
 
     @batched
     async def _count(
@@ -126,10 +149,17 @@ class Graphs(Subject):
         )
 
     @batched
-    async def _walk(
-        self, ids: list[int], direction: Direction, depth: int, limit: int, as_of: datetime
-    ) -> Sequence[list[tuple[int, Asset]]]:
-        return await edges.walk_assets(self.sql, ids, direction, depth, limit, as_of)
+    async def _walk(self, ids: list[int], walk: Walk) -> Sequence[Walked]:
+        return await walks.from_ids(self.sql, ids, walk)
+
+    @batched
+    async def _walk_from_name(
+        self, names: list[tuple[str, str | None]], walk: Walk
+    ) -> Sequence[Walked | None]:
+        """Several are better found in one statement and walked in another."""
+        if len(names) > 1:
+            return [None] * len(names)
+        return [await walks.from_name(self.sql, *names[0], self.patterns, walk)]
 
     @batched
     async def _among(self, node_sets: list[tuple[int, ...]], as_of: datetime) -> Sequence[list[Edge]]:

@@ -47,7 +47,9 @@ class History(Subject):
         if times[0] > times[1]:
             raise HeadwaterError("`since` is after `until`. Swap them.")
         graphs, columns = self.reader.graphs, self.reader.columns
-        old, new = await asyncio.gather(*(graphs.lineage(asset, *depths, at, limit) for at in times))
+        old, new = await asyncio.gather(
+            *(graphs.lineage(asset, *depths, at, limit, brief=True) for at in times)
+        )
         before, after = (
             {(edge.source_id, edge.target_id): edge for edge in edges}
             for edges in await asyncio.gather(graphs.edges(old), graphs.edges(new))

@@ -31,6 +31,7 @@ from headwater.reading.search import Search
 from headwater.reading.versions import Versions
 from headwater.settings import Settings
 from headwater.store.database import Database
+from headwater.store.database import Snapshot as Snapshot
 
 T = TypeVar("T")
 
@@ -40,7 +41,10 @@ def _subject(make: Callable[["Reader"], T]) -> "cached_property[T]":
 
 
 class Reader:
-    """Reads one snapshot for one viewer, in batches. Close it to free its connection."""
+    """Reads one snapshot for one viewer, in batches. Close it to free its connection.
+
+    A snapshot that it is given ends in the background, so that a server can send its answer first.
+    """
 
     assets = _subject(Assets)
     columns = _subject(Columns)
@@ -66,15 +70,21 @@ class Reader:
     diagrams = _subject(Diagrams)
     extracts = _subject(Extracts)
 
-    def __init__(self, database: Database, viewer: Viewer, settings: Settings) -> None:
+    def __init__(
+        self, database: Database, viewer: Viewer, settings: Settings, snapshot: Snapshot | None = None
+    ) -> None:
         self.viewer = viewer
         self.settings = settings
-        self.snapshot = database.snapshot()
+        self.snapshot = snapshot or database.snapshot()
+        self._waits_for_end = snapshot is None
         self.rounds = Rounds()
 
     async def close(self) -> None:
         self.rounds.stop()
-        await self.snapshot.close()
+        if self._waits_for_end:
+            await self.snapshot.close()
+        else:
+            self.snapshot.release()
 
     async def __aenter__(self) -> Self:
         return self

@@ -23,6 +23,7 @@ from headwater.server import (
     sockets,
     sqlflow,
 )
+from headwater.server.authentication import Admissions
 from headwater.server.identity_provider import IdentityProvider
 from headwater.server.middleware import middleware_for
 from headwater.server.persisted import PersistedQueries
@@ -52,6 +53,7 @@ def create_app(settings: Settings | None = None) -> Starlette:
                 "database": database,
                 "settings": chosen,
                 "identity_provider": IdentityProvider(chosen),
+                "admissions": Admissions(database, chosen),
                 "feeds": feeds,
                 "receiver": Receiver(database, chosen),
                 "persisted_queries": PersistedQueries(chosen.persisted_query_bytes),

@@ -4,15 +4,18 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import State
-from starlette.requests import HTTPConnection
+from starlette.requests import HTTPConnection, Request
 
 from headwater.model.access import OWNER
 from headwater.model.errors import UnauthenticatedError
 from headwater.model.tokens import PREFIX, digest_of
+from headwater.settings import Settings
 from headwater.store import tokens
+from headwater.store.database import Database, Snapshot
 from headwater.writing.writer import Writer
 
 _FORWARDING = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
+_REMEMBERED_TOKENS, _SHORT_BYTES = 10_000, 2**14
 _HOW = "Send `Authorization: Bearer TOKEN`, with a token from `headwater token create`."
 
 
@@ -40,15 +43,18 @@ def _is_local(request: HTTPConnection) -> bool:
         return False
 
 
+def _token_of(connection: HTTPConnection) -> str:
+    scheme, _, token = connection.headers.get("authorization", "").strip().partition(" ")
+    if scheme and scheme.lower() != "bearer":
+        raise UnauthenticatedError(f"Only bearer tokens are accepted. {_HOW}")
+    return token.strip()
+
+
 async def writer_for(connection: HTTPConnection) -> Writer:
     """Every route that reads or writes starts here. It takes one statement at most, and remembers nothing."""
     state = connection.state
-    if authorization := connection.headers.get("authorization", "").strip():
-        scheme, _, token = authorization.partition(" ")
-        if scheme.lower() != "bearer":
-            raise UnauthenticatedError(f"Only bearer tokens are accepted. {_HOW}")
-        if token:
-            return await writer_for_token(state, token)
+    if token := _token_of(connection):
+        return await writer_for_token(state, token)
     if not _is_local(connection):
         raise UnauthenticatedError(f"A request from another machine, site or proxy needs a token. {_HOW}")
     if state.settings.require_token or state.settings.jwt_issuer or await tokens.any_made(state.database):
@@ -62,9 +68,47 @@ async def writer_for_token(state: State, token: str) -> Writer:
     if state.settings.jwt_issuer and not token.startswith(PREFIX):
         claims = await state.identity_provider.verify(token)
         return Writer(state.database, await tokens.viewer_named(state.database, *claims), state.settings)
-    viewer = await tokens.holder(state.database, digest_of(token))
-    if viewer is None:
-        raise UnauthenticatedError(
-            "The token is unknown, expired or revoked. Ask an administrator for another."
-        )
-    return Writer(state.database, viewer, state.settings)
+    return Writer(state.database, (await _holding(state.database, digest_of(token))).viewer, state.settings)
+
+
+async def _holding(database: Database, digest: bytes) -> tokens.Holding:
+    if found := await tokens.holding(database, digest):
+        return found
+    raise UnauthenticatedError("The token is unknown, expired or revoked. Ask an administrator for another.")
+
+
+class Admissions:
+    """As `writer_for`, but a query with a token that was seen before takes no round trip for it.
+
+    The BEGIN of the query's snapshot checks that no token, group or grant has changed since.
+    """
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self._seen: dict[bytes, tokens.Holding] = {}
+
+    async def admit(self, request: Request) -> tuple[Writer, Snapshot]:
+        """With a snapshot for the request to read, which the caller releases."""
+        token = _token_of(request)
+        if not token.startswith(PREFIX):
+            return await writer_for(request), self._database.snapshot()
+        digest = digest_of(token)
+        if (seen := self._seen.get(digest)) and await _seems_a_short_query(request):
+            snapshot = self._database.snapshot()
+            if await snapshot.begin_if(seen.condition):
+                return Writer(self._database, seen.viewer, self._settings), snapshot
+            snapshot.release()
+        self._seen.pop(digest, None)
+        seen = self._seen[digest] = await _holding(self._database, digest)
+        if len(self._seen) > _REMEMBERED_TOKENS:
+            del self._seen[next(iter(self._seen))]
+        return Writer(self._database, seen.viewer, self._settings), self._database.snapshot()
+
+
+async def _seems_a_short_query(request: Request) -> bool:
+    """It reads the body, so that no connection waits for a slow client. A wrong guess only wastes a snapshot."""
+    if request.method != "POST":
+        return True
+    length = int(request.headers.get("content-length") or 0)
+    return 0 < length <= _SHORT_BYTES and b"mutation" not in await request.body()

@@ -11,12 +11,12 @@ from starlette.responses import RedirectResponse, Response
 from headwater.api import execution
 from headwater.model.errors import HeadwaterError, LimitError
 from headwater.model.tables import Json
-from headwater.server.authentication import writer_for
+from headwater.server.authentication import Admissions
 from headwater.server.bodies import parse_json, read_body, read_json
 from headwater.server.negotiation import GRAPHQL_RESPONSE, JSON, body_type, response_type, takes_gzip
 from headwater.server.operations import as_errors, operation_of
 from headwater.server.persisted import PersistedQueries, UnknownHashError
-from headwater.store.database import dump_json
+from headwater.store.database import Snapshot, dump_json
 from headwater.writing.writer import Writer
 
 # A smaller response fits a packet or two anyway, and a larger one is too long a job for the event loop.
@@ -24,15 +24,23 @@ _COMPRESS_FROM, _THREAD_FROM = 2048, 2**18
 
 
 async def endpoint(request: Request) -> Response:
-    posted = request.method == "POST"
     accept = request.headers.get("accept", "")
-    if not posted and not request.query_params and "text/html" in accept:
+    if request.method != "POST" and not request.query_params and "text/html" in accept:
         return RedirectResponse("/playground")
-    writer = await writer_for(request)
-    media_type = response_type(accept)
+    admissions: Admissions = request.state.admissions
+    writer, snapshot = await admissions.admit(request)
+    try:
+        return await _answer(request, response_type(accept), writer, snapshot)
+    finally:
+        snapshot.release()
+
+
+async def _answer(request: Request, media_type: str, writer: Writer, snapshot: Snapshot) -> Response:
+    posted = request.method == "POST"
     body = await _from_body(request) if posted else _from_url(request)
     persisted: PersistedQueries = request.state.persisted_queries
     if isinstance(body, list):
+        snapshot.release()
         return await _respond(request, await _run_batch(writer, body, persisted), 200, media_type)
     try:
         asked = operation_of(body, persisted)
@@ -43,7 +51,7 @@ async def endpoint(request: Request) -> Response:
         response = await _respond(request, refusal, 405, media_type)
         response.headers["Allow"] = "POST"
         return response
-    answer = await execution.execute(writer, asked)
+    answer = await execution.execute(writer, asked, snapshot=snapshot)
     # Clients that ask for plain JSON read errors only from a 200.
     status = 400 if media_type == GRAPHQL_RESPONSE and "data" not in answer else 200
     return await _respond(request, answer, status, media_type)

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
@@ -20,6 +21,9 @@ _log = logging.getLogger("headwater")
 
 # An operation has the same limit, and gets this long to report it in GraphQL's own form.
 _GRACE_SECONDS = 1
+_UNWATCHED_SECONDS = 0.05
+# An answer depends on who asks, so nothing in between may keep it.
+_DEFAULT_HEADERS = ((b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store"))
 
 
 def middleware_for(settings: Settings) -> list[Middleware]:
@@ -47,15 +51,12 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        timeout = asyncio.timeout(self._settings.request_seconds + _GRACE_SECONDS)
+        timeout = asyncio.timeout(None)
         exchange = _Exchange(receive, send, timeout)
         try:
             async with timeout:
-                listening = asyncio.create_task(exchange.listen())
-                try:
+                with exchange.watched(self._settings.request_seconds + _GRACE_SECONDS):
                     return await self._app(scope, exchange.receive, exchange.send)
-                finally:
-                    listening.cancel()
         except ClientDisconnect:
             return None
         except Exception as error:
@@ -75,35 +76,63 @@ class Guard:
 
 
 class _Exchange:
-    """A server only tells of a lost client when asked for the next message, so this keeps asking."""
+    """A server only tells of a lost client when asked for the next message, so this keeps asking.
+
+    Most requests are answered before that is worth a task, and until then messages pass straight through.
+    """
 
     def __init__(self, receive: Receive, send: Send, timeout: asyncio.Timeout) -> None:
         self._receive, self._send, self._timeout = receive, send, timeout
-        self._messages: asyncio.Queue[Message] = asyncio.Queue(1)
+        self._loop = asyncio.get_running_loop()
+        self._messages: asyncio.Queue[Message] | None = None
+        self._receiving = False
         self.answering = False
         self.abandoned = False
 
-    async def listen(self) -> None:
+    @contextmanager
+    def watched(self, seconds: float) -> Iterator[None]:
+        self._watcher: asyncio.TimerHandle | asyncio.Task[None] = self._loop.call_later(
+            _UNWATCHED_SECONDS, self._watch, self._loop.time() + seconds
+        )
+        try:
+            yield
+        finally:
+            self._watcher.cancel()
+
+    def _watch(self, deadline: float) -> None:
+        if not self.answering and not self._timeout.expired():
+            self._timeout.reschedule(deadline)
+        if self._receiving:
+            self._watcher = self._loop.call_later(_UNWATCHED_SECONDS, self._watch, deadline)
+        else:
+            self._messages = asyncio.Queue(1)
+            self._watcher = self._loop.create_task(self._listen(self._messages))
+
+    async def _listen(self, messages: asyncio.Queue[Message]) -> None:
         while (message := await self._receive())["type"] != "http.disconnect":
-            await self._messages.put(message)
+            await messages.put(message)
         self.abandoned = True
         # A streaming response listens for itself.
         if not self.answering and not self._timeout.expired():
             self._timeout.reschedule(0)
         while True:
-            await self._messages.put(message)
+            await messages.put(message)
 
     async def receive(self) -> Message:
-        return await self._messages.get()
+        if self._messages:
+            return await self._messages.get()
+        self._receiving = True
+        try:
+            return await self._receive()
+        finally:
+            self._receiving = False
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.answering = True
             if not self._timeout.expired():
                 self._timeout.reschedule(None)
-            message.setdefault("headers", [])
-            headers = MutableHeaders(scope=message)
-            headers.setdefault("X-Content-Type-Options", "nosniff")
-            # An answer depends on who asks, so nothing in between may keep it.
-            headers.setdefault("Cache-Control", "no-store")
+            headers = message["headers"] = list(message.get("headers", ()))
+            given = dict(headers)
+            headers += [each for each in _DEFAULT_HEADERS if each[0] not in given]
         await self._send(message)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from operator import itemgetter
 
 from headwater.model.lineage import DatasetType
 from headwater.model.names import AssetKind, choose_namespace, last_word
@@ -11,7 +13,8 @@ from headwater.store.batches import grouped, opaque, single
 from headwater.store.database import Record, Sql
 
 # Walks read these by the ten thousand, and a null costs nothing to send or decode.
-ASSET = """a.id, nullif(a.kind, 'DATASET'), a.namespace, a.name, a.description, nullif(a.tags, '{}'),
+BRIEF_ASSET = "a.id, nullif(a.kind, 'DATASET'), a.namespace, a.name"
+ASSET = f"""{BRIEF_ASSET}, a.description, nullif(a.tags, '{{}}'),
     nullif(a.dataset_type, 'TABLE'), a.credential_id, a.row_count, a.last_sync_at, a.dropped_at, a.details"""
 
 _KINDS = {None: AssetKind.DATASET} | {kind.value: kind for kind in AssetKind}
@@ -29,6 +32,14 @@ def to_asset(r: Record) -> Asset:
     return tuple.__new__(Asset, fields)
 
 
+def to_assets(records: list[Record], brief: bool) -> list[Asset]:
+    if not brief:
+        return list(map(to_asset, records))
+    ids, kinds, namespaces, names = (map(itemgetter(place), records) for place in range(4))
+    fields = zip(ids, map(_KINDS.__getitem__, kinds), namespaces, names, strict=True)
+    return list(map(tuple.__new__, repeat(Asset), fields))
+
+
 async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Asset | None]:
     """An alias's id gives the asset that it was joined to."""
     records = await sql.fetch(
@@ -39,25 +50,26 @@ async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Asset | None]:
     return single(records, ids, to_asset)
 
 
-async def by_names(
-    sql: Sql, names: Sequence[str], kind: AssetKind, patterns: list[str] | None = None
-) -> list[list[tuple[str, Asset]]]:
-    """For each name, the assets that have it, each with the namespace in which it does.
+def having_name(names: str, kind: str, patterns: str) -> str:
+    """FROM and WHERE for the assets `a` that a viewer finds under the names `asked`.
 
     A dropped asset is found for as long as something still reads it, so that the damage can be seen.
     """
-    records = await sql.fetch(
-        f"""SELECT {ASSET}, asked.namespace, asked.name FROM asset asked
-        JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id)
-        WHERE asked.name = ANY ({opaque("$1::text[]")}::text[]) AND asked.kind = $2
-          AND {visible("$3")} AND {visible("$3", "asked")}
+    return f"""FROM asset asked JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id)
+        WHERE asked.name = {names} AND asked.kind = {kind} AND {visible(patterns)} AND {visible(patterns, "asked")}
           AND (a.dropped_at IS NULL OR EXISTS (
-              SELECT FROM edge e WHERE e.source_id = a.id AND e.valid_to = 'infinity' OFFSET 0))
-        ORDER BY asked.namespace""",
-        names,
-        kind,
-        patterns,
-    )
+              SELECT FROM edge e WHERE e.source_id = a.id AND e.valid_to = 'infinity' OFFSET 0))"""
+
+
+_BY_NAMES = f"""SELECT {ASSET}, asked.namespace, asked.name
+    {having_name(f"ANY ({opaque('$1::text[]')}::text[])", "$2", "$3")} ORDER BY asked.namespace"""
+
+
+async def by_names(
+    sql: Sql, names: Sequence[str], kind: AssetKind, patterns: list[str] | None = None
+) -> list[list[tuple[str, Asset]]]:
+    """For each name, the assets that have it, each with the namespace in which it does."""
+    records = await sql.fetch(_BY_NAMES, names, kind, patterns)
     return grouped(records, names, lambda record: (record[-2], to_asset(record)))
 
 

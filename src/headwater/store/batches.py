@@ -37,13 +37,13 @@ def counted(records: Iterable[Record], keys: Iterable[Hashable]) -> list[Count]:
     return [count or Count(0) for count in single(records, keys, lambda record: Count(record[0], record[1]))]
 
 
-def opaque(array: str) -> str:
-    """An array parameter whose length the planner cannot see.
+def opaque(parameter: str) -> str:
+    """A parameter whose value the planner cannot see.
 
-    Knowing that it is short makes a fresh plan look cheaper than the prepared one, every time, and planning a
-    small statement takes longer than running it.
+    Knowing that an array is short, or a condition false, makes a fresh plan look cheaper than the prepared one,
+    every time, and planning a small statement takes longer than running it.
     """
-    return f"(SELECT {array})"
+    return f"(SELECT {parameter})"
 
 
 def places(keys: Sequence[object]) -> range:

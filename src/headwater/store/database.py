@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterable, AsyncIterator, Coroutine, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from io import BytesIO
 from typing import IO, Any, Protocol, TypeAlias
 
@@ -18,6 +18,8 @@ from headwater.store.replicas import Replicas
 
 Record: TypeAlias = asyncpg.Record
 Pool: TypeAlias = "asyncpg.Pool[Record]"
+
+_READ_ONLY = "ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
 _LOST = (
     OSError,
@@ -47,45 +49,45 @@ def dump_json(value: object) -> bytes:
 
 class Transaction:
     def __init__(self, database: "Database", connection: Any) -> None:
-        self._database = database
         self._connection = connection
+        self._statement = _Statement(database, connection)
 
     async def fetch(self, statement: str, *arguments: object) -> list[Record]:
-        with self._statement():
+        with self._statement:
             records: list[Record] = await self._connection.fetch(statement, *arguments)
         return records
 
     async def value(self, statement: str, *arguments: object) -> Any:
         """The first value of the first row, or None without one."""
-        with self._statement():
+        with self._statement:
             return await self._connection.fetchval(statement, *arguments)
 
     async def execute(self, statement: str, *arguments: object) -> int:
         """The number of rows that the statement changed."""
-        with self._statement():
+        with self._statement:
             count = (await self._connection.execute(statement, *arguments)).rpartition(" ")[2]
         return int(count) if count.isdigit() else 0
 
     async def copy(self, table: str, columns: Sequence[str], binary: AsyncIterable[bytes]) -> None:
-        with self._statement():
+        with self._statement:
             await self._connection.copy_to_table(table, columns=columns, source=binary, format="binary")
 
     async def copy_csv_in(self, table: str, rows: bytes) -> None:
-        with self._statement():
+        with self._statement:
             await self._connection.copy_to_table(table, source=BytesIO(rows), format="csv", header=True)
 
     async def copy_csv_out(self, query: str) -> bytes:
         rows = BytesIO()
-        with self._statement():
+        with self._statement:
             await self._connection.copy_from_query(query, output=rows, format="csv", header=True)
         return rows.getvalue()
 
     async def copy_text_in(self, table: str, columns: Sequence[str], file: IO[bytes]) -> None:
-        with self._statement():
+        with self._statement:
             await self._connection.copy_to_table(table, columns=columns, source=file)
 
     async def copy_text_out(self, table: str, columns: Sequence[str], file: IO[bytes]) -> None:
-        with self._statement():
+        with self._statement:
             await self._connection.copy_from_table(table, columns=columns, output=file)
 
     @asynccontextmanager
@@ -99,26 +101,34 @@ class Transaction:
             raise
         await self.execute("RELEASE step")
 
-    @contextmanager
-    def _statement(self) -> Iterator[None]:
+
+class _Statement:
+    """Counts the statement that runs inside it, and words the errors that a user can act on."""
+
+    def __init__(self, database: "Database", connection: Any) -> None:
+        self._database = database
+        self._connection = connection
+
+    def __enter__(self) -> None:
         self._database.statements += 1
-        try:
-            yield
-        except (asyncpg.CharacterNotInRepertoireError, asyncpg.UntranslatableCharacterError):
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if error is None:
+            return
+        if isinstance(error, asyncpg.CharacterNotInRepertoireError | asyncpg.UntranslatableCharacterError):
             raise HeadwaterError("Text cannot hold a NUL character. Remove it.") from None
-        except asyncpg.InternalClientError as error:
+        if isinstance(error, asyncpg.InternalClientError):
             # What asyncpg raises once a dying server has said its last word on an idle connection.
             if not _is_closed(self._connection):
                 self._connection.terminate()
             raise UnavailableError("The database connection was lost. Try again.") from error
-        except (*_LOST, asyncpg.InterfaceError) as error:
+        if isinstance(error, (*_LOST, asyncpg.InterfaceError)):
             if isinstance(error.__cause__, UnicodeError):
                 raise HeadwaterError(
                     "Text cannot hold half of a surrogate pair. Send valid Unicode."
                 ) from None
             if isinstance(error, asyncpg.PostgresError) or _is_closed(self._connection):
                 raise UnavailableError(f"The database connection was lost ({error}). Try again.") from error
-            raise
 
 
 def _is_closed(connection: Any) -> bool:
@@ -135,23 +145,53 @@ class Snapshot:
     def __init__(self, database: "Database") -> None:
         self._database = database
         self._turn = asyncio.Lock()
-        self._held = AsyncExitStack()
+        self._held: tuple[Pool, Any] | None = None
         self._transaction: Transaction | None = None
         self._closed = False
+        self._ending: asyncio.Task[None] | None = None
+
+    async def begin_if(self, condition: str) -> bool:
+        """Begin at once. `condition` is a SELECT without parameters, and shares the round trip of BEGIN."""
+        return await self._begin(condition) > 0
 
     async def fetch(self, statement: str, *arguments: object) -> list[Record]:
         async with self._turn:
             if self._closed:
                 raise UnavailableError("The request has ended.")
             if self._transaction is None:
-                self._transaction = await self._held.enter_async_context(self._database.reading())
+                await self._begin()
+            assert self._transaction
             return await self._transaction.fetch(statement, *arguments)
 
     async def close(self) -> None:
+        self.release()
+        if self._ending:
+            await asyncio.shield(self._ending)
+
+    def release(self) -> None:
+        """Close it without waiting. No answer depends on how a read ends."""
+        if not self._closed and (self._held or self._turn.locked()):
+            self._database.statements += 1
+            self._ending = self._database.tidy(self._end())
         self._closed = True
+
+    async def _begin(self, then: str = "") -> int:
+        self._held = await self._database.connection_for_reading()
+        self._transaction = Transaction(self._database, self._held[1])
+        try:
+            return await self._transaction.execute(self._database.begin(_READ_ONLY) + then)
+        except BaseException:
+            self.release()
+            raise
+
+    async def _end(self) -> None:
         async with self._turn:
-            with suppress(UnavailableError):
-                await self._held.aclose()
+            if self._held:
+                pool, connection = self._held
+                try:
+                    await _end(connection, "COMMIT")
+                finally:
+                    await pool.release(connection)
 
 
 class Database:
@@ -169,13 +209,26 @@ class Database:
         self._pooler = settings.pooler
         self._replicas = Replicas(replicas, settings.replica_wait_seconds)
         self.schema = f'"{settings.database_schema}"'
-        # Set for each transaction, not each connection, so that a pooler may hand connections around.
-        self._preamble = f"SET LOCAL search_path = {self.schema}; SET LOCAL jit = off"
+        self._tidying: set[asyncio.Task[None]] = set()
         self.statements = 0
         """How many have been run, BEGIN and COMMIT included."""
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self)
+
+    def begin(self, mode: str) -> str:
+        # Settings last for a transaction, not a connection, so that a pooler may hand connections around.
+        return f"BEGIN {mode}; SET LOCAL search_path = {self.schema}; SET LOCAL jit = off;"
+
+    def tidy(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Run it in the background, and before the database closes."""
+        task = asyncio.create_task(work)
+        self._tidying.add(task)
+        task.add_done_callback(self._tidying.discard)
+        return task
+
+    async def tidied(self) -> None:
+        await asyncio.gather(*self._tidying, return_exceptions=True)
 
     async def fetch_alone(self, statement: str, *arguments: object) -> list[Record]:
         """In one round trip. With no transaction to set the search path, it must name `schema` itself."""
@@ -194,30 +247,23 @@ class Database:
         finally:
             await self._pool.release(connection)
 
-    @asynccontextmanager
-    async def reading(self) -> AsyncIterator[Transaction]:
-        """A snapshot with all that has been committed: of a replica that has caught up, or else of the primary."""
-        connection = None
+    async def connection_for_reading(self) -> tuple[Pool, Any]:
+        """One that sees all that has been committed: to a replica that has caught up, or else to the primary."""
         if pool := self._replicas.next():
             position = (await self.fetch_alone("SELECT pg_current_wal_flush_lsn()"))[0][0]
-            connection = await self._replicas.caught_up(pool, position, self._ask)
-        if pool is None or connection is None:
-            pool, connection = self._pool, await self._acquire()
-        try:
-            async with self._begun(connection, "ISOLATION LEVEL REPEATABLE READ READ ONLY") as transaction:
-                yield transaction
-        finally:
-            await pool.release(connection)
+            if connection := await self._replicas.caught_up(pool, position, self._ask):
+                return pool, connection
+        return self._pool, await self._acquire()
 
     @asynccontextmanager
     async def _begun(self, connection: Any, mode: str) -> AsyncIterator[Transaction]:
         transaction = Transaction(self, connection)
         try:
-            await transaction.execute(f"BEGIN {mode}; {self._preamble}")
+            await transaction.execute(self.begin(mode))
             yield transaction
             await transaction.execute("COMMIT")
         except BaseException:
-            await asyncio.shield(_roll_back(connection))
+            await asyncio.shield(_end(connection, "ROLLBACK"))
             raise
 
     async def _ask(self, connection: Any, statement: str, *arguments: object) -> list[Record]:
@@ -240,9 +286,9 @@ class Database:
             raise UnavailableError(f"The database cannot be reached ({error}). Try again.") from error
 
 
-async def _roll_back(connection: Any) -> None:
+async def _end(connection: Any, how: str) -> None:
     try:
-        await connection.execute("ROLLBACK")
+        await connection.execute(how)
     except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError):
         if not _is_closed(connection):
             connection.terminate()
@@ -302,6 +348,9 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
             stack.callback(each.terminate)
         async with pool.acquire() as connection:
             await migrate(connection, settings.database_schema)
-        yield Database(pool, url, settings, embedded, replicas)
+        database = Database(pool, url, settings, embedded, replicas)
+        yield database
         with suppress(TimeoutError):
-            await asyncio.wait_for(pool.close(), 5)
+            async with asyncio.timeout(5):
+                await database.tidied()
+                await pool.close()

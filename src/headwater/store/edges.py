@@ -1,14 +1,17 @@
 """Reading the graph between assets, and walking any graph."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from operator import itemgetter
+from typing import NamedTuple
 
 from headwater.model.lineage import Direction
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Asset, Edge
-from headwater.store.assets import ASSET, to_asset, visible
-from headwater.store.batches import counted, grouped, opaque, paged, places
+from headwater.store.assets import ASSET, BRIEF_ASSET, to_assets, visible
+from headwater.store.batches import counted, grouped, opaque, places
 from headwater.store.database import Sql
 
 
@@ -24,31 +27,68 @@ def ends(direction: Direction) -> tuple[str, str, str]:
     return "e.source_id", "e.target_id", "e.leads_down"
 
 
+class Hop(NamedTuple):
+    """What is asked of each asset of a batch."""
+
+    direction: Direction
+    as_of: datetime
+    window: Window
+    synced_only: bool = False
+    brief: bool = False
+
+
 async def neighbours(
     sql: Sql,
     ids: Sequence[int],
-    direction: Direction,
-    as_of: datetime,
+    hop: Hop,
     patterns: list[str] | None,
-    window: Window,
-    *,
-    synced_only: bool = False,
-) -> list[Page[Asset]]:
-    """In order of id, which the index gives: a hub's page costs what any page does."""
-    near, far, leads = ends(direction)
+    levels: int = 1,
+    most: int | None = None,
+) -> dict[int, Page[Asset]] | None:
+    """A page for each asset, and for each on those pages in turn, `levels` deep. None past `most` rows.
+
+    In order of id, which the index gives: a hub's page costs what any page does.
+    """
+    window = hop.window
+    arguments = ids, hop.as_of, patterns, *(window.after or (0,)), window.first + 1
     records = await sql.fetch(
-        f"""SELECT {ASSET}, p.id FROM unnest($1::bigint[]) p (id), LATERAL (
-            SELECT a.* FROM (
-                SELECT DISTINCT {far} AS id FROM edge e
-                WHERE {near} = p.id AND {far} > $4 AND {leads} AND {valid("$2")} ORDER BY 1
-            ) n, LATERAL (SELECT * FROM asset WHERE id = n.id OFFSET 0) a
-            WHERE {visible("$3")} {"AND a.credential_id = p.id" if synced_only else ""}
-            ORDER BY n.id LIMIT $5) a""",
-        *(ids, as_of, patterns),
-        *(window.after or (0,)),
-        window.first + 1,
+        _neighbours(hop.direction, hop.synced_only, hop.brief, levels > 1),
+        *arguments,
+        *((levels, most) if levels > 1 else ()),
     )
-    return paged(records, ids, to_asset, window)
+    if levels > 1 and len(records) == most:
+        return None
+    found: dict[tuple[int, int], list[Asset]] = defaultdict(list)
+    for key, asset in zip(map(itemgetter(-2, -1), records), to_assets(records, hop.brief), strict=True):
+        found[key].append(asset)
+    pages: dict[int, Page[Asset]] = {}
+    for level in range(1, levels + 1):
+        these = {each: Page(found.get((level, each), ()), window) for each in ids if each not in pages}
+        pages |= these
+        ids = [asset.id for page in these.values() for asset in page] if level < levels else ()
+    return pages
+
+
+@cache
+def _neighbours(direction: Direction, synced_only: bool, brief: bool, nested: bool) -> str:
+    near, far, leads = ends(direction)
+
+    def pages(parents: str, level: str) -> str:
+        return f"""SELECT {BRIEF_ASSET if brief else ASSET}, a.place, {level} AS level, p.id AS parent
+        FROM {parents}, LATERAL (
+            SELECT a.*, {"row_number() OVER ()" if nested else "NULL::int"} AS place FROM (
+                SELECT a.* FROM (
+                    SELECT DISTINCT {far} AS id FROM edge e
+                    WHERE {near} = p.id AND {far} > $4 AND {leads} AND {valid("$2")} ORDER BY 1
+                ) n, LATERAL (SELECT * FROM asset WHERE id = n.id OFFSET 0) a
+                WHERE {visible("$3")} {"AND a.credential_id = p.id" if synced_only else ""}
+                ORDER BY n.id LIMIT $5) a) a"""
+
+    first = pages(f"unnest({opaque('$1::bigint[]')}) p (id)", "1")
+    if not nested:
+        return first
+    further = pages("(SELECT DISTINCT id, level FROM found WHERE level < $6 AND place < $5) p", "p.level + 1")
+    return f"WITH RECURSIVE found AS ({first} UNION ALL {further}) SELECT * FROM found LIMIT $7"
 
 
 async def count_neighbours(
@@ -74,21 +114,6 @@ async def count_neighbours(
         patterns,
     )
     return counted(records, ids)
-
-
-async def walk_assets(
-    sql: Sql, ids: Sequence[int], direction: Direction, depth: int, limit: int, as_of: datetime
-) -> list[list[tuple[int, Asset]]]:
-    """(depth, asset) nearest first, without the start, and one too many where the walk was cut off."""
-    records = await sql.fetch(
-        f"""SELECT {ASSET}, w.depth, p.id
-        FROM unnest({opaque("$1::bigint[]")}) p (id), walk($2, p.id, $3, $4, $5) w,
-        LATERAL (SELECT * FROM asset WHERE id = ANY (w.ids) ORDER BY id) a""",
-        *(ids, direction, depth, limit, as_of),
-    )
-    if len(ids) == 1:
-        return [list(zip(map(itemgetter(-2), records), map(to_asset, records), strict=True))]
-    return grouped(records, ids, lambda record: (record[-2], to_asset(record)))
 
 
 async def among(sql: Sql, node_sets: Sequence[tuple[int, ...]], as_of: datetime) -> list[list[Edge]]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 from headwater.model.access import Principal, PrincipalType, SharedObject, Viewer
 from headwater.model.definitions import GroupSpec, viewer_in
@@ -39,23 +40,36 @@ async def any_made(database: Database) -> bool:
     return bool(await database.fetch_alone(statement))
 
 
-async def holder(database: Database, digest: bytes) -> Viewer | None:
+class Holding(NamedTuple):
+    viewer: Viewer
+    condition: str
+    """A statement that finds a row for as long as the token would still give this viewer."""
+
+
+async def holding(database: Database, digest: bytes) -> Holding | None:
     """Of an active token, in one statement."""
     schema = f"{database.schema}."
     records = await database.fetch_alone(
         f"""SELECT t.principal, {_type_of("t.principal", schema)}, t.admin, {_groups_of("t.principal", schema)},
-            t.shared_type_id, t.shared_object_id
+            (SELECT stamp FROM {schema}access_stamp), t.expires_at, t.shared_type_id, t.shared_object_id
         FROM {schema}token t WHERE t.digest = $1 AND {_ACTIVE}""",
         digest,
     )
     if not records:
         return None
-    name, kind, admin, groups, *shared = records[0]
-    return (
+    name, kind, admin, groups, stamp, expires_at, *shared = records[0]
+    viewer = (
         Viewer(None, shared=SharedObject(*shared))
         if name is None
         else _viewer(name, kind, admin, tuple(groups))
     )
+    unexpired = f" AND now() < '{expires_at.isoformat()}'" if expires_at else ""
+    return Holding(viewer, f"SELECT FROM access_stamp WHERE stamp = '{stamp}'{unexpired}")
+
+
+async def holder(database: Database, digest: bytes) -> Viewer | None:
+    found = await holding(database, digest)
+    return found.viewer if found else None
 
 
 async def viewer_named(database: Database, name: str, groups: Collection[str], admin: bool) -> Viewer:
