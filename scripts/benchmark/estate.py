@@ -1,7 +1,8 @@
 """A seeded estate, written straight into Headwater's tables.
 
 Datasets lie in layers. Beyond the roots each reads three of the layer before, along eight column edges
-each: seven into a column, and one join. Half of all datasets also read one hub, and 200 form a cycle.
+each: seven into a column, and one join. Half of all datasets also read one hub, 101 read a small hub,
+and 200 form a cycle. Each has a description and a row count.
 """
 
 from headwater.store.database import Database
@@ -19,9 +20,11 @@ async def fill(database: Database, datasets: int) -> dict[str, int]:
     async with database.transaction() as tx:
         await tx.execute(f"""
             SELECT setseed(0.42);
-            INSERT INTO asset (kind, namespace, name, last_word, columns_known)
-            SELECT 'DATASET', 'default', name, name, true FROM generate_series(1, {hub}) n,
-                LATERAL (SELECT CASE n WHEN {hub} THEN 'hub' ELSE 'd' || lpad(n::text, 6, '0') END) x (name);
+            INSERT INTO asset (kind, namespace, name, last_word, columns_known, description, row_count)
+            SELECT 'DATASET', 'default', name, name, true, 'What ' || name || ' holds, and who looks after it.', n
+            FROM generate_series(1, {hub} + 1) n,
+                LATERAL (SELECT CASE n WHEN {hub} THEN 'hub' WHEN {hub} + 1 THEN 'small hub'
+                                       ELSE 'd' || lpad(n::text, 6, '0') END) x (name);
             INSERT INTO asset_column (asset_id, name, data_type, position, added_at)
             SELECT a, 'c' || c, 'text', c, '2026-01-01' FROM generate_series(1, {hub}) a, generate_series(0, 9) c
             ORDER BY a, c;
@@ -41,6 +44,7 @@ async def fill(database: Database, datasets: int) -> dict[str, int]:
             INSERT INTO edge (derivation_id, source_id, target_id, valid_from)
             SELECT target, source, target, '2026-01-01'::timestamptz FROM pair
             UNION ALL SELECT n, {hub}, n, '2026-01-01' FROM generate_series({roots} + 1, {roots + datasets // 2}) n
+            UNION ALL SELECT n, {hub} + 1, n, '2026-01-01' FROM generate_series({roots} + 1, {roots} + 101) n
             ORDER BY 1, 2;
             INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id, flows,
                                      valid_from)

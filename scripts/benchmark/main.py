@@ -98,7 +98,8 @@ async def reads(
         large.token("reader"),
         small.token("admin", "--admin"),
     )
-    ours, tenth = servers.headwater(stack, large.env), servers.headwater(stack, small.env)
+    # A server for each, since one that is asked twice as often has warmer caches.
+    ours, restricted, tenth = (servers.headwater(stack, store.env) for store in (large, large, small))
     stock, floor = servers.rival(stack, "stock", large.env), servers.rival(stack, "floor", large.env)
     theirs = servers.postgraphile(
         stack, folder / "postgraphile", parse_qs(urlsplit(large.url).query)["host"][0], large.name
@@ -117,11 +118,12 @@ async def reads(
     ):
         calls = {
             "Headwater": asking(ours, question.headwater, owner),
-            "Restricted": asking(ours, question.headwater, reader),
+            "Restricted": asking(restricted, question.headwater, reader),
             "Stock executor": asking(stock, question.headwater, owner),
         }
         if question.postgraphile:
             calls["PostGraphile"] = asking(theirs, question.postgraphile)
+        if question.floor:
             calls["asyncpg + orjson"] = Call(floor, "/read", lambda body=question.floor: body)
         answers = {name: queries.comparable(await client.answer_of(call)) for name, call in calls.items()}
         if differing := [name for name, answer in answers.items() if answer != answers["Headwater"]]:

@@ -22,13 +22,15 @@ class Question:
     """The answer has about the same size in the small estate."""
 
 
-def _shared(label: str, name: str, ours: str, theirs: str, floor: dict[str, int], small: bool) -> Question:
+def _shared(
+    label: str, name: str, ours: str, theirs: str, floor: dict[str, int] | None, small: bool
+) -> Question:
     lookup = f'assetByKindAndNamespaceAndName(kind: "DATASET", namespace: "default", name: "{name}")'
     return Question(
         label,
         f'{{ dataset(name: "{name}") {{ {_FIELDS} {ours} }} }}',
         f"{{ dataset: {lookup} {{ {_FIELDS} {theirs} }} }}",
-        {"name": name, **floor},
+        None if floor is None else {"name": name, **floor},
         small,
     )
 
@@ -44,6 +46,13 @@ def questions(datasets: int) -> list[Question]:
         ours = f"{walk} {{ nodes {{ depth asset {{ {_FIELDS} }} }} }}"
         theirs = f"lineage(hops: {depth}) {{ nodes {{ depth {_FIELDS} }} }}"
         asked.append(_shared("Walk", last, ours, theirs, {"walk": depth}, depth == 4))
+    walk, fields = (
+        "lineage(upstreamDepth: 6, downstreamDepth: 0, limit: 50000)",
+        f"{_FIELDS} description rowCount",
+    )
+    ours = f"{walk} {{ nodes {{ depth asset {{ ... on Dataset {{ {fields} }} }} }} }}"
+    theirs = f"lineage: described(hops: 6) {{ nodes {{ depth {fields} }} }}"
+    asked.append(_shared("Walk with descriptions", last, ours, theirs, None, False))
     impact = "impact { complete affected { nodes { asset { name } depth effect columns { name } } } }"
     explained = """key lineage { properties { name value column { name } origins { columns { name } }
         source { key ... on ProjectionSource { datasetVersion { number } row { index } } } } }"""
@@ -60,11 +69,7 @@ def questions(datasets: int) -> list[Question]:
             small=True,
         ),
         Question("First page of the hub", f'{{ dataset(name: "hub") {{ {page} }} }}', small=True),
-        Question(
-            "First page of all datasets",
-            "{ datasets { nodes { name } pageInfo { hasNextPage endCursor } } }",
-            small=True,
-        ),
+        Question("Page of a hub of 101", f'{{ dataset(name: "small hub") {{ {page} }} }}', small=True),
     ]
 
 

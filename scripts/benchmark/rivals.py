@@ -99,6 +99,12 @@ CREATE FUNCTION lineage_of(start bigint, hops int) RETURNS SETOF reached LANGUAG
         LATERAL (SELECT * FROM headwater.asset WHERE id = ANY (w.ids) ORDER BY id) s WHERE w.depth <= hops $$;
 CREATE FUNCTION asset_lineage(a asset, hops int) RETURNS SETOF reached LANGUAGE sql STABLE AS $$
     SELECT * FROM headwater.lineage_of(a.id, hops) $$;
+CREATE TYPE described AS (depth int, name text, namespace text, description text, row_count int);
+CREATE FUNCTION asset_described(a asset, hops int) RETURNS SETOF described LANGUAGE sql STABLE AS $$
+    SELECT 0, a.name, a.namespace, a.description, a.row_count::int
+    UNION ALL SELECT w.depth, s.name, s.namespace, s.description, s.row_count::int
+    FROM headwater.walk('UPSTREAM', a.id, hops, 50000, now()) w,
+        LATERAL (SELECT * FROM headwater.asset WHERE id = ANY (w.ids) ORDER BY id) s WHERE w.depth <= hops $$;
 """
 
 if __name__ == "__main__":

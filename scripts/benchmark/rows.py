@@ -36,7 +36,7 @@ object_types:
         columns: {name: name, email: email, city: city, plan: plan, seats: seats, revenue: revenue,
                   active: active, joined: joined, updated_at: updated_at}
 groups:
-  - {name: readers, members: [reader], view: {datasets: ["d*", hub, people], object_types: [Account], runs: ["*"]}}
+  - {name: readers, members: [reader], view: {datasets: ["d*", "*hub", people], object_types: [Account], runs: ["*"]}}
 """
 
 
