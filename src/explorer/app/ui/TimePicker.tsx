@@ -13,13 +13,18 @@ function wallClock(instant: string): string {
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
 }
 
+/** The picker shows whole seconds, and must not stand for a later instant than it shows. */
+function thisSecond(): string {
+  return new Date(new Date().setMilliseconds(0)).toISOString();
+}
+
 export function TimePicker() {
   const asOf = useAsOf();
   // Kept apart from the address, since a date that is half typed is no instant yet.
   const [typed, setTyped] = useState<string | null>(null);
   if (!asOf) {
     return (
-      <button className="button" onClick={() => setParams({ at: new Date().toISOString() })}>
+      <button className="button" onClick={() => setParams({ at: thisSecond() })}>
         <Icon name="clock" /> Go back in time
       </button>
     );
