@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import os
 import platform
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -162,7 +163,9 @@ async def events(stack: ExitStack, store: Store, seconds: float) -> None:
     bare = Call(servers.rival(stack, "floor", store.env), "/insert", queries.events())
     # Each job's first run, which brings new lineage.
     await client.throughput(ours, seconds * 2)
-    rates = [await client.throughput(call, seconds * 2) for call in (ours, bare)]
+    # In turns, so that noise hits both alike.
+    turns = [[await client.throughput(call, seconds / 2) for call in (ours, bare)] for _ in range(7)]
+    rates = [statistics.median(each) for each in zip(*turns, strict=True)]
     line = [*(f"{rate:.0f}" for rate in rates), f"{rates[0] / rates[1]:.2f}"]
     table(
         "OpenLineage events a second, 32 clients", ("Headwater", "A route that only inserts", "Ratio"), [line]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from headwater.model.errors import HeadwaterError
@@ -66,8 +67,8 @@ class Graphs(Subject):
         hop = tuple.__new__(Hop, (direction, at, window, synced_only, wanted.brief))
         return Listing(
             window,
-            lambda: self._page(asset_id, hop, wanted.levels),
-            lambda: self._count(asset_id, direction, at, synced_only),
+            partial(self._page, asset_id, hop, wanted.levels),
+            partial(self._count, asset_id, direction, at, synced_only),
             _by_id,
         )
 

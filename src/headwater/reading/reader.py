@@ -28,6 +28,7 @@ from headwater.reading.ontology import Ontology
 from headwater.reading.origins import Origins
 from headwater.reading.runs import Runs
 from headwater.reading.search import Search
+from headwater.reading.subject import Subject
 from headwater.reading.versions import Versions
 from headwater.settings import Settings
 from headwater.store.database import Database
@@ -81,6 +82,9 @@ class Reader:
 
     async def close(self) -> None:
         self.rounds.stop()
+        # Subjects refer to their Reader, which would leave all that they hold to the garbage collector.
+        for name in [name for name, value in vars(self).items() if isinstance(value, Subject)]:
+            delattr(self, name)
         if self._waits_for_end:
             await self.snapshot.close()
         else:

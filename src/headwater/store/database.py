@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterable, AsyncIterator, Coroutine, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Coroutine, Hashable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from io import BytesIO
 from typing import IO, Any, Protocol, TypeAlias
@@ -15,6 +15,7 @@ from headwater.settings import Settings
 from headwater.store.embedded import EmbeddedPostgres
 from headwater.store.migrate import migrate
 from headwater.store.replicas import Replicas
+from headwater.store.sharing import Sharing
 
 Record: TypeAlias = asyncpg.Record
 Pool: TypeAlias = "asyncpg.Pool[Record]"
@@ -209,6 +210,7 @@ class Database:
         self._pooler = settings.pooler
         self._replicas = Replicas(replicas, settings.replica_wait_seconds)
         self.schema = f'"{settings.database_schema}"'
+        self._sharing = Sharing()
         self._tidying: set[asyncio.Task[None]] = set()
         self.statements = 0
         """How many have been run, BEGIN and COMMIT included."""
@@ -238,11 +240,20 @@ class Database:
         finally:
             await self._pool.release(connection)
 
+    async def fetch_shared(self, statement: str, *arguments: Hashable) -> list[Record]:
+        """As `fetch_alone`, for what every request asks: those that wait for it together share one statement."""
+        return await self._sharing.ask(
+            (statement, arguments), lambda: self.fetch_alone(statement, *arguments)
+        )
+
     @asynccontextmanager
-    async def transaction(self, mode: str = "ISOLATION LEVEL READ COMMITTED") -> AsyncIterator[Transaction]:
+    async def transaction(
+        self, mode: str = "ISOLATION LEVEL READ COMMITTED", first: str = ""
+    ) -> AsyncIterator[Transaction]:
+        """`first` is statements without parameters, which share the round trip of BEGIN."""
         connection = await self._acquire()
         try:
-            async with self._begun(connection, mode) as transaction:
+            async with self._begun(connection, mode, first) as transaction:
                 yield transaction
         finally:
             await self._pool.release(connection)
@@ -250,16 +261,16 @@ class Database:
     async def connection_for_reading(self) -> tuple[Pool, Any]:
         """One that sees all that has been committed: to a replica that has caught up, or else to the primary."""
         if pool := self._replicas.next():
-            position = (await self.fetch_alone("SELECT pg_current_wal_flush_lsn()"))[0][0]
+            position = (await self.fetch_shared("SELECT pg_current_wal_flush_lsn()"))[0][0]
             if connection := await self._replicas.caught_up(pool, position, self._ask):
                 return pool, connection
         return self._pool, await self._acquire()
 
     @asynccontextmanager
-    async def _begun(self, connection: Any, mode: str) -> AsyncIterator[Transaction]:
+    async def _begun(self, connection: Any, mode: str, first: str = "") -> AsyncIterator[Transaction]:
         transaction = Transaction(self, connection)
         try:
-            await transaction.execute(self.begin(mode))
+            await transaction.execute(self.begin(mode) + first)
             yield transaction
             await transaction.execute("COMMIT")
         except BaseException:

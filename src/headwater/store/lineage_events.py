@@ -1,14 +1,20 @@
 """Received lineage events, their contents, and the runs that they report."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple
 
 from headwater.model.lineage_events import Event, EventKind, RunState
 from headwater.model.paging import from_ticks, to_ticks
 from headwater.store.batches import unzip
-from headwater.store.database import Transaction
+from headwater.store.database import Database, Transaction
+from headwater.store.locks import LOCK_EVENTS
 
 _PLANNER = ("enable_seqscan", "enable_hashjoin", "enable_mergejoin")
+_FOR_LOOKUPS = (
+    "".join(f"SET LOCAL {name} = off; " for name in _PLANNER)
+    + "SET LOCAL plan_cache_mode = force_generic_plan"
+)
 
 
 class ReportedRun(NamedTuple):
@@ -18,10 +24,14 @@ class ReportedRun(NamedTuple):
     state: RunState
 
 
+def batch_transaction(database: Database) -> AbstractAsyncContextManager[Transaction]:
+    """It starts with the events' lock, and planning for lookups."""
+    return database.transaction(first=f"{_FOR_LOOKUPS}; {LOCK_EVENTS}")
+
+
 async def plan_for_lookups(tx: Transaction) -> None:
     """Plan each statement once, as lookups in indexes: these tables outgrow their statistics within seconds."""
-    settings = "".join(f"SET LOCAL {name} = off; " for name in _PLANNER)
-    await tx.execute(f"{settings}SET LOCAL plan_cache_mode = force_generic_plan")
+    await tx.execute(_FOR_LOOKUPS)
 
 
 async def plan_freely(tx: Transaction) -> None:

@@ -6,9 +6,8 @@ from datetime import datetime
 from headwater.store.database import Transaction
 
 
-async def lock_events(tx: Transaction) -> None:
-    """Batches of lineage events take turns, without holding up the graph while they analyse SQL."""
-    await tx.execute("SELECT pg_advisory_xact_lock('lineage_event'::regclass::oid::int, 0)")
+# Batches of lineage events take turns, without holding up the graph while they analyse SQL.
+LOCK_EVENTS = "SELECT pg_advisory_xact_lock('lineage_event'::regclass::oid::int, 0)"
 
 
 async def lock_rows(tx: Transaction, dataset_id: int) -> None:

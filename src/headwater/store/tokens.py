@@ -37,7 +37,7 @@ def _viewer(name: str, kind: str, admin: bool, groups: tuple[str, ...]) -> Viewe
 async def any_made(database: Database) -> bool:
     """Shared links do not count."""
     statement = f"SELECT FROM {database.schema}.token WHERE principal IS NOT NULL LIMIT 1"
-    return bool(await database.fetch_alone(statement))
+    return bool(await database.fetch_shared(statement))
 
 
 class Holding(NamedTuple):
@@ -49,7 +49,7 @@ class Holding(NamedTuple):
 async def holding(database: Database, digest: bytes) -> Holding | None:
     """Of an active token, in one statement."""
     schema = f"{database.schema}."
-    records = await database.fetch_alone(
+    records = await database.fetch_shared(
         f"""SELECT t.principal, {_type_of("t.principal", schema)}, t.admin, {_groups_of("t.principal", schema)},
             (SELECT stamp FROM {schema}access_stamp), t.expires_at, t.shared_type_id, t.shared_object_id
         FROM {schema}token t WHERE t.digest = $1 AND {_ACTIVE}""",
@@ -75,8 +75,8 @@ async def holder(database: Database, digest: bytes) -> Viewer | None:
 async def viewer_named(database: Database, name: str, groups: Collection[str], admin: bool) -> Viewer:
     """With the groups that list it and those in `groups`, in one statement."""
     schema = f"{database.schema}."
-    records = await database.fetch_alone(
-        f"SELECT {_type_of('$1', schema)}, {_groups_of('$1', schema, '$2')}", name, list(groups)
+    records = await database.fetch_shared(
+        f"SELECT {_type_of('$1', schema)}, {_groups_of('$1', schema, '$2')}", name, tuple(groups)
     )
     return _viewer(name, records[0][0], admin, tuple(records[0][1]))
 

@@ -43,9 +43,7 @@ async def store_events(
 ) -> list[bool]:
     """All or none. Tells of each event whether it was new."""
     firsts = {event.hash: (event, viewer) for event, viewer in reversed(events)}
-    async with database.transaction() as tx:
-        await lineage_events.plan_for_lookups(tx)
-        await locks.lock_events(tx)
+    async with lineage_events.batch_transaction(database) as tx:
         hashes = await lineage_events.add(tx, [(event, viewer.name) for event, viewer in firsts.values()])
         if hashes:
             revisions = await revise(tx, [firsts[each] for each in sorted(hashes)], settings.sql_seconds)
