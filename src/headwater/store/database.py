@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterable, AsyncIterator, Coroutine, Hashable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
 from io import BytesIO
 from typing import IO, Any, Protocol, TypeAlias
 
@@ -21,6 +22,7 @@ Record: TypeAlias = asyncpg.Record
 Pool: TypeAlias = "asyncpg.Pool[Record]"
 
 _READ_ONLY = "ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_UNDO = "ROLLBACK TO step; RELEASE step"
 
 _LOST = (
     OSError,
@@ -46,6 +48,11 @@ def dump_json(value: object) -> bytes:
     except TypeError:
         # orjson stops at 64-bit integers.
         return json.dumps(value, ensure_ascii=False).encode()
+
+
+@dataclass(slots=True)
+class Savepoint:
+    keep: bool
 
 
 class Transaction:
@@ -92,15 +99,16 @@ class Transaction:
             await self._connection.copy_from_table(table, columns=columns, output=file)
 
     @asynccontextmanager
-    async def savepoint(self) -> AsyncIterator[None]:
-        """An exception undoes what was done inside, and leaves the transaction usable."""
+    async def savepoint(self, *, keep: bool = True) -> AsyncIterator[Savepoint]:
+        """What is done inside is undone, with its locks, on an exception or without `keep`."""
+        point = Savepoint(keep)
         await self.execute("SAVEPOINT step")
         try:
-            yield
+            yield point
         except Exception:
-            await self.execute("ROLLBACK TO step; RELEASE step")
+            await self.execute(_UNDO)
             raise
-        await self.execute("RELEASE step")
+        await self.execute("RELEASE step" if point.keep else _UNDO)
 
 
 class _Statement:

@@ -1,7 +1,6 @@
 """The one transaction in which a sync's rows, its version and the projections that it triggers commit."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -73,18 +72,6 @@ class Feed:
     """The definition of a source that may be slow and can be read twice, so definitions stay free meanwhile."""
 
 
-class _UnchangedError(Exception):
-    """Undoes the load."""
-
-
-class _RedefinedError(Exception):
-    """Undoes a load whose rows were checked against definitions that have changed since."""
-
-
-class _ReleaseError(Exception):
-    """Undoes a savepoint, which gives up the locks taken inside it."""
-
-
 async def load(
     writer: Writer, dataset: Asset, run_id: int, sync_type: SyncType, feed: Feed, on_rows: OnRows | None
 ) -> Run:
@@ -92,11 +79,13 @@ async def load(
         await runs.hold_sync(tx, run_id)
         await locks.lock_rows(tx, dataset.id)
         if feed.live:
-            with suppress(_RedefinedError):
-                async with tx.savepoint():
-                    return await _load(tx, writer, dataset, run_id, sync_type, feed, on_rows, locked=False)
-        await locks.lock_definitions(tx)
-        return await _load(tx, writer, dataset, run_id, sync_type, feed, on_rows, locked=True)
+            async with tx.savepoint() as attempt:
+                if run := await _load(tx, writer, dataset, run_id, sync_type, feed, on_rows, locked=False):
+                    return run
+                attempt.keep = False
+        run = await _load(tx, writer, dataset, run_id, sync_type, feed, on_rows, locked=True)
+        assert run
+        return run
 
 
 async def _load(
@@ -109,26 +98,22 @@ async def _load(
     on_rows: OnRows | None,
     *,
     locked: bool,
-) -> Run:
-    """Unless the definitions are `locked` already, they may change until the rows are read."""
-    with suppress(_ReleaseError):
-        async with tx.savepoint():
-            await locks.lock_definitions(tx)
-            plan, checks = await _plan(tx, dataset, sync_type, feed)
-            raise _ReleaseError
+) -> Run | None:
+    """Unless they stay `locked`, the definitions may change while the rows are read. It then gives None."""
+    async with tx.savepoint(keep=locked):
+        await locks.lock_definitions(tx)
+        plan, checks = await _plan(tx, dataset, sync_type, feed)
     version_id = await versions.reserve_id(tx)
     intake = Intake(dataset.id, version_id, plan.key_columns, checks)
-    unchanged = False
-    with suppress(_UnchangedError):
-        async with tx.savepoint():
-            await intake.take(tx, feed.batches(plan), on_rows)
-            if unchanged := _brings_nothing(feed, plan, intake):
-                raise _UnchangedError
+    async with tx.savepoint() as taking:
+        await intake.take(tx, feed.batches(plan), on_rows)
+        unchanged = _brings_nothing(feed, plan, intake)
+        taking.keep = not unchanged
     if not locked:
         await locks.lock_definitions(tx)
         plan_now, checks_now = await _plan(tx, dataset, sync_type, feed)
         if (plan_now, checks_now.demands) != (plan, checks.demands):
-            raise _RedefinedError
+            return None
     if unchanged:
         assert plan.state is not None
         version_id = plan.state.version.id
