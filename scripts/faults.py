@@ -221,6 +221,9 @@ async def run(trial: Trial, kills: int) -> None:
     random = Random(1)
     (trial.home / "headwater.yaml").write_text(WORKSPACE)
     trial.command("apply", str(trial.home / "headwater.yaml")).wait()
+    create = [sys.executable, "-m", "headwater", "token", "create", "trial", "--admin"]
+    token = subprocess.check_output(create, env=trial.env, text=True, stderr=subprocess.DEVNULL).strip()
+    trial.client.headers["Authorization"] = f"Bearer {token}"
     trial.start()
     await trial.until_ready()
     await trial.turn_dials(0)

@@ -1,6 +1,7 @@
 """Two instances, a primary and its streaming replica, and PgBouncer in transaction mode."""
 
 import asyncio
+import json
 import os
 import shutil
 import socket
@@ -16,6 +17,7 @@ import asyncpg
 import httpx
 import psutil
 import pytest
+from websockets.sync.client import connect
 
 from headwater.store.embedded import EmbeddedPostgres, find_binaries
 from tests.harness import ORCHARD, Command
@@ -88,6 +90,18 @@ def pooled(url, folder, user_id):
             pooler.terminate()
 
 
+@contextmanager
+def subscribed(address, token, selection):
+    with connect(f"ws{address[4:]}/graphql", subprotocols=["graphql-transport-ws"], proxy=None) as opened:
+        opened.send(json.dumps({"type": "connection_init", "payload": {"Authorization": f"Bearer {token}"}}))
+        opened.send(
+            json.dumps({"type": "subscribe", "id": "1", "payload": {"query": f"subscription {selection}"}})
+        )
+        opened.send('{"type": "ping"}')
+        assert [json.loads(opened.recv(30))["type"] for _ in range(2)] == ["connection_ack", "pong"]
+        yield opened
+
+
 def test_a_client_reads_its_own_write_through_any_instance_whatever_the_replica_does(folder):
     with ExitStack() as stack:
         primary = stack.enter_context(EmbeddedPostgres(folder / "primary", durable=False))
@@ -98,7 +112,11 @@ def test_a_client_reads_its_own_write_through_any_instance_whatever_the_replica_
         headwater("apply", ORCHARD / "headwater.yaml")
         headwater.env |= {"HEADWATER_REPLICA_URLS": replica.url, "HEADWATER_REPLICA_WAIT_SECONDS": "1"}
         instances = [stack.enter_context(headwater.serving()) for _ in range(2)]
-        client = stack.enter_context(httpx.Client(timeout=60))
+        token, passing = (headwater("token", "create", name, "--admin").stdout.strip() for name in "ab")
+        client = stack.enter_context(httpx.Client(timeout=60, headers={"Authorization": f"Bearer {token}"}))
+        listener = stack.enter_context(
+            subscribed(instances[0], token, '{ objectChanged(type: "Tree") { object { key } } }')
+        )
 
         def post(instance, query, **variables):
             answer = client.post(
@@ -112,6 +130,15 @@ def test_a_client_reads_its_own_write_through_any_instance_whatever_the_replica_
                 assert post(n, EDIT, key=key, set={"height": n}) == n
                 assert post(n + 1, READ, key=key) == n
 
+        def statuses():
+            asked = {"json": {"query": "{ __typename }"}, "headers": {"Authorization": f"Bearer {passing}"}}
+            return [client.post(f"{each}/graphql", **asked).status_code for each in instances * 2]
+
+        post(1, EDIT, key="heard", set={"height": 1})
+        assert json.loads(listener.recv(30))["payload"] == {
+            "data": {"objectChanged": {"object": {"key": "heard"}}}
+        }
+        listener.close()
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(write_then_read, ["007", "8", "10", "new"]))
         # A session's counters are published when it ends.
@@ -122,7 +149,10 @@ def test_a_client_reads_its_own_write_through_any_instance_whatever_the_replica_
         )
         assert ask(replica.url, READS) > 0
 
+        assert statuses() == [200] * 4
         ask(replica.url, "SELECT pg_wal_replay_pause()")
+        headwater("token", "revoke", "b")
+        assert statuses() == [401] * 4
         write_then_read("lagging")
         replica.stop()
         write_then_read("down")

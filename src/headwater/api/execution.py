@@ -19,8 +19,8 @@ from headwater.api.schema import build_schema
 from headwater.model.errors import UNEXPECTED, HeadwaterError, LimitError
 from headwater.model.tables import Json
 from headwater.reading.batching import RequestEndedError
-from headwater.settings import Settings
 from headwater.reading.reader import Snapshot
+from headwater.settings import Settings
 from headwater.writing.writer import Writer
 
 _log = logging.getLogger("headwater")

@@ -16,6 +16,7 @@ from headwater.writing.writer import Writer
 
 _FORWARDING = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _REMEMBERED_TOKENS, _SHORT_BYTES = 10_000, 2**14
+_UNKNOWN = "The token is unknown, expired or revoked. Ask an administrator for another."
 _HOW = "Send `Authorization: Bearer TOKEN`, with a token from `headwater token create`."
 
 
@@ -68,13 +69,9 @@ async def writer_for_token(state: State, token: str) -> Writer:
     if state.settings.jwt_issuer and not token.startswith(PREFIX):
         claims = await state.identity_provider.verify(token)
         return Writer(state.database, await tokens.viewer_named(state.database, *claims), state.settings)
-    return Writer(state.database, (await _holding(state.database, digest_of(token))).viewer, state.settings)
-
-
-async def _holding(database: Database, digest: bytes) -> tokens.Holding:
-    if found := await tokens.holding(database, digest):
-        return found
-    raise UnauthenticatedError("The token is unknown, expired or revoked. Ask an administrator for another.")
+    if viewer := await tokens.holder(state.database, digest_of(token)):
+        return Writer(state.database, viewer, state.settings)
+    raise UnauthenticatedError(_UNKNOWN)
 
 
 class Admissions:
@@ -100,7 +97,9 @@ class Admissions:
                 return Writer(self._database, seen.viewer, self._settings), snapshot
             snapshot.release()
         self._seen.pop(digest, None)
-        seen = self._seen[digest] = await _holding(self._database, digest)
+        if not (seen := await tokens.holding(self._database, digest)):
+            raise UnauthenticatedError(_UNKNOWN)
+        self._seen[digest] = seen
         if len(self._seen) > _REMEMBERED_TOKENS:
             del self._seen[next(iter(self._seen))]
         return Writer(self._database, seen.viewer, self._settings), self._database.snapshot()

@@ -5,7 +5,6 @@ from datetime import datetime
 
 from headwater.store.database import Transaction
 
-
 # Batches of lineage events take turns, without holding up the graph while they analyse SQL.
 LOCK_EVENTS = "SELECT pg_advisory_xact_lock('lineage_event'::regclass::oid::int, 0)"
 
