@@ -19,7 +19,9 @@ class Diagrams(Subject):
 
     async def position(self, node: GraphNode) -> Position:
         if node.region not in self._layouts:
-            self._layouts[node.region] = asyncio.create_task(self._lay_out(node.region))
+            task = self._layouts[node.region] = asyncio.create_task(self._lay_out(node.region))
+            # Once a request has ended nobody looks, and asyncio would log the failure.
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
         # Shielded, since all the graph's nodes wait for this one task.
         return (await asyncio.shield(self._layouts[node.region]))[node.asset.id]
 
