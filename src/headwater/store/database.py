@@ -1,206 +1,25 @@
 """The connection pool, and the two ways to use it: a transaction that writes, and a snapshot that reads."""
 
 import asyncio
-import json
-from collections.abc import AsyncIterable, AsyncIterator, Coroutine, Hashable, Sequence
+from collections.abc import AsyncIterator, Coroutine, Hashable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
-from io import BytesIO
-from typing import IO, Any, Protocol, TypeAlias
+from typing import Any
 
 import asyncpg
 import orjson
 
-from headwater.model.errors import HeadwaterError, UnavailableError
+from headwater.model.errors import UnavailableError
 from headwater.settings import Settings
 from headwater.store.embedded import EmbeddedPostgres
 from headwater.store.migrate import migrate
 from headwater.store.replicas import Replicas
 from headwater.store.sharing import Sharing
-
-Record: TypeAlias = asyncpg.Record
-Pool: TypeAlias = "asyncpg.Pool[Record]"
-
-_READ_ONLY = "ISOLATION LEVEL REPEATABLE READ READ ONLY"
-_UNDO = "ROLLBACK TO step; RELEASE step"
-
-_LOST = (
-    OSError,
-    asyncpg.PostgresConnectionError,
-    asyncpg.CannotConnectNowError,
-    asyncpg.AdminShutdownError,
-    asyncpg.CrashShutdownError,
-    asyncpg.TooManyConnectionsError,
-    # How a replica ends a read that holds up its replay.
-    asyncpg.SerializationError,
-)
-
-
-class Sql(Protocol):
-    """What a statement that only reads runs on."""
-
-    async def fetch(self, statement: str, *arguments: object) -> list[Record]: ...
-
-
-def dump_json(value: object) -> bytes:
-    try:
-        return orjson.dumps(value)
-    except TypeError:
-        # orjson stops at 64-bit integers.
-        return json.dumps(value, ensure_ascii=False).encode()
-
-
-@dataclass(slots=True)
-class Savepoint:
-    keep: bool
-
-
-class Transaction:
-    def __init__(self, database: "Database", connection: Any) -> None:
-        self._connection = connection
-        self._statement = _Statement(database, connection)
-
-    async def fetch(self, statement: str, *arguments: object) -> list[Record]:
-        with self._statement:
-            records: list[Record] = await self._connection.fetch(statement, *arguments)
-        return records
-
-    async def value(self, statement: str, *arguments: object) -> Any:
-        """The first value of the first row, or None without one."""
-        with self._statement:
-            return await self._connection.fetchval(statement, *arguments)
-
-    async def execute(self, statement: str, *arguments: object) -> int:
-        """The number of rows that the statement changed."""
-        with self._statement:
-            count = (await self._connection.execute(statement, *arguments)).rpartition(" ")[2]
-        return int(count) if count.isdigit() else 0
-
-    async def copy(self, table: str, columns: Sequence[str], binary: AsyncIterable[bytes]) -> None:
-        with self._statement:
-            await self._connection.copy_to_table(table, columns=columns, source=binary, format="binary")
-
-    async def copy_csv_in(self, table: str, rows: bytes) -> None:
-        with self._statement:
-            await self._connection.copy_to_table(table, source=BytesIO(rows), format="csv", header=True)
-
-    async def copy_csv_out(self, query: str) -> bytes:
-        rows = BytesIO()
-        with self._statement:
-            await self._connection.copy_from_query(query, output=rows, format="csv", header=True)
-        return rows.getvalue()
-
-    async def copy_text_in(self, table: str, columns: Sequence[str], file: IO[bytes]) -> None:
-        with self._statement:
-            await self._connection.copy_to_table(table, columns=columns, source=file)
-
-    async def copy_text_out(self, table: str, columns: Sequence[str], file: IO[bytes]) -> None:
-        with self._statement:
-            await self._connection.copy_from_table(table, columns=columns, output=file)
-
-    @asynccontextmanager
-    async def savepoint(self, *, keep: bool = True) -> AsyncIterator[Savepoint]:
-        """What is done inside is undone, with its locks, on an exception or without `keep`."""
-        point = Savepoint(keep)
-        await self.execute("SAVEPOINT step")
-        try:
-            yield point
-        except Exception:
-            await self.execute(_UNDO)
-            raise
-        await self.execute("RELEASE step" if point.keep else _UNDO)
-
-
-class _Statement:
-    """Counts the statement that runs inside it, and words the errors that a user can act on."""
-
-    def __init__(self, database: "Database", connection: Any) -> None:
-        self._database = database
-        self._connection = connection
-
-    def __enter__(self) -> None:
-        self._database.statements += 1
-
-    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        if error is None:
-            return
-        if isinstance(error, asyncpg.CharacterNotInRepertoireError | asyncpg.UntranslatableCharacterError):
-            raise HeadwaterError("Text cannot hold a NUL character. Remove it.") from None
-        if isinstance(error, asyncpg.InternalClientError):
-            # What asyncpg raises once a dying server has said its last word on an idle connection.
-            if not _is_closed(self._connection):
-                self._connection.terminate()
-            raise UnavailableError("The database connection was lost. Try again.") from error
-        if isinstance(error, (*_LOST, asyncpg.InterfaceError)):
-            if isinstance(error.__cause__, UnicodeError):
-                raise HeadwaterError(
-                    "Text cannot hold half of a surrogate pair. Send valid Unicode."
-                ) from None
-            if isinstance(error, asyncpg.PostgresError) or _is_closed(self._connection):
-                raise UnavailableError(f"The database connection was lost ({error}). Try again.") from error
-
-
-def _is_closed(connection: Any) -> bool:
-    try:
-        return bool(connection.is_closed())
-    except asyncpg.InterfaceError:
-        # The pool has already taken it back.
-        return True
-
-
-class Snapshot:
-    """One consistent view for many statements, on a connection that is taken only when the first is run."""
-
-    def __init__(self, database: "Database") -> None:
-        self._database = database
-        self._turn = asyncio.Lock()
-        self._held: tuple[Pool, Any] | None = None
-        self._transaction: Transaction | None = None
-        self._closed = False
-        self._ending: asyncio.Task[None] | None = None
-
-    async def begin_if(self, condition: str) -> bool:
-        """Begin at once. `condition` is a SELECT without parameters, and shares the round trip of BEGIN."""
-        return await self._begin(condition) > 0
-
-    async def fetch(self, statement: str, *arguments: object) -> list[Record]:
-        async with self._turn:
-            if self._closed:
-                raise UnavailableError("The request has ended.")
-            if self._transaction is None:
-                await self._begin()
-            assert self._transaction
-            return await self._transaction.fetch(statement, *arguments)
-
-    async def close(self) -> None:
-        self.release()
-        if self._ending:
-            await asyncio.shield(self._ending)
-
-    def release(self) -> None:
-        """Close it without waiting. No answer depends on how a read ends."""
-        if not self._closed and (self._held or self._turn.locked()):
-            self._database.statements += 1
-            self._ending = self._database.tidy(self._end())
-        self._closed = True
-
-    async def _begin(self, then: str = "") -> int:
-        self._held = await self._database.connection_for_reading()
-        self._transaction = Transaction(self._database, self._held[1])
-        try:
-            return await self._transaction.execute(self._database.begin(_READ_ONLY) + then)
-        except BaseException:
-            self.release()
-            raise
-
-    async def _end(self) -> None:
-        async with self._turn:
-            if self._held:
-                pool, connection = self._held
-                try:
-                    await _end(connection, "COMMIT")
-                finally:
-                    await pool.release(connection)
+from headwater.store.snapshots import Snapshot as Snapshot
+from headwater.store.transactions import LOST, Pool, end_quietly
+from headwater.store.transactions import Record as Record
+from headwater.store.transactions import Sql as Sql
+from headwater.store.transactions import Transaction as Transaction
+from headwater.store.transactions import dump_json as dump_json
 
 
 class Database:
@@ -282,7 +101,7 @@ class Database:
             yield transaction
             await transaction.execute("COMMIT")
         except BaseException:
-            await asyncio.shield(_end(connection, "ROLLBACK"))
+            await asyncio.shield(end_quietly(connection, "ROLLBACK"))
             raise
 
     async def _ask(self, connection: Any, statement: str, *arguments: object) -> list[Record]:
@@ -296,21 +115,13 @@ class Database:
         try:
             try:
                 return await self._pool.acquire()
-            except _LOST:
+            except LOST:
                 if self._embedded is None:
                     raise
                 await asyncio.to_thread(self._embedded.ensure_running)
                 return await self._pool.acquire()
-        except _LOST as error:
+        except LOST as error:
             raise UnavailableError(f"The database cannot be reached ({error}). Try again.") from error
-
-
-async def _end(connection: Any, how: str) -> None:
-    try:
-        await connection.execute(how)
-    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError):
-        if not _is_closed(connection):
-            connection.terminate()
 
 
 async def _prepare(connection: Any) -> None:

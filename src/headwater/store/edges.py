@@ -1,4 +1,4 @@
-"""Reading the graph between assets, and walking any graph."""
+"""Reading the graph between assets, a step at a time."""
 
 from collections import defaultdict
 from collections.abc import Sequence
