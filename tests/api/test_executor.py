@@ -95,10 +95,10 @@ class Documents:
         )
 
 
-async def run(hw, document, executor):
+async def run(hw, document, executor, variables):
     context = Context(hw.writer)
     try:
-        result = graphql.execute(SCHEMA, document, context_value=context, executor_class=executor)
+        result = graphql.execute(SCHEMA, document, None, context, variables, executor_class=executor)
         return await result if isawaitable(result) else result
     finally:
         await context.close()
@@ -115,9 +115,12 @@ def nulled_places(result):
     return places
 
 
-async def agree(hw, text):
+async def agree(hw, text, **variables):
     document = graphql.parse(text)
-    stock, ours = await run(hw, document, graphql.Executor), await run(hw, document, Executor)
+    stock, ours = (
+        await run(hw, document, graphql.Executor, variables),
+        await run(hw, document, Executor, variables),
+    )
     assert json.dumps(ours.data) == json.dumps(stock.data), text
     assert nulled_places(ours) == nulled_places(stock), text
     return ours
@@ -147,6 +150,13 @@ async def test_a_null_or_a_bad_value_in_a_non_null_field_rises_to_the_same_place
         ["c", "downstream", "nodes", 0, "tags", 1],
         ["asset", "url"],
     ]
+
+
+async def test_a_directive_that_is_given_null_fails_only_the_field_around_it(orchard):
+    text = """query($if: Boolean = true) { viewer { admin }
+      dataset(name: "farm.trees") { upstream { nodes { name @include(if: $if) } } } }"""
+    result = await agree(orchard, text, **{"if": None})
+    assert result.data == {"viewer": {"admin": True}, "dataset": None}
 
 
 async def test_introspection_is_the_same(hw):

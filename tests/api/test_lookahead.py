@@ -167,6 +167,17 @@ async def test_a_document_that_is_run_again_heeds_its_variables_and_operation(ta
         }
 
 
+async def test_looking_ahead_follows_one_way_through_aliases(hw):
+    await store(hw, step("root", "a0"))
+    inner = "name"
+    for _ in range(5):
+        inner = f"a: upstream {{ nodes {{ {inner} }} }} b: upstream {{ nodes {{ {inner} }} }}"
+    text = f'{{ dataset(name: "root") {{ upstream {{ nodes {{ {inner} }} }} }} }}'
+    await hw.query(text)
+    answers = execution._documents().known(text, hw.writer.settings).plans.lookahead.answers
+    assert sorted(each.levels for each in answers.values() if isinstance(each, Wanted)) == [1, 2, 3, 4, 5, 6]
+
+
 async def test_plans_that_outgrow_their_document_are_not_kept(tangle):
     once = "upstream(first: 1) {{ nodes {{ ...F{1} }} }}"
     twice = "fragment F{0} on Asset {{ a: " + once + " b: " + once + " }}"

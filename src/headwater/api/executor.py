@@ -73,19 +73,20 @@ class Executor(graphql.Executor[Any]):
         if len(waiting) == 1:
             columns[waiting[0]] = await columns[waiting[0]]
         elif waiting:
-            deque(
-                map(setitem, repeat(columns), waiting, await asyncio.gather(*(columns[n] for n in waiting))),
-                0,
-            )
+            results = await asyncio.gather(*(columns[place] for place in waiting))
+            deque(map(setitem, repeat(columns), waiting, results), 0)
         rows: Values = [{} for _ in sources]
         for step, column in zip(steps, columns, strict=True):
             deque(map(setitem, rows, repeat(step.key), column), 0)
         return [_or_failure(row, row.items()) for row in rows] if self._failed else rows
 
-    def _below(self, kind: Any, step: Step, sources: Values) -> Awaitable[Values]:
-        return self._objects(
-            step.below.get(kind) or self.context_value.plans.below(self, kind, step), sources
-        )
+    async def _below(self, kind: Any, step: Step, sources: Values) -> Values:
+        try:
+            steps = step.below.get(kind) or self.context_value.plans.below(self, kind, step)
+        except graphql.GraphQLError as error:
+            self._failed = True
+            return [error] * len(sources)
+        return await self._objects(steps, sources)
 
     def _column(self, step: Step, sources: Values) -> Values | Awaitable[Values]:
         resolver = step.resolver

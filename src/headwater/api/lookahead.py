@@ -71,12 +71,12 @@ class Lookahead:
 
     def _wanted(self, nodes: Fields, fragments: Fragments) -> Wanted:
         brief = _names(_of_assets(nodes, fragments, surely=False)) - _OF_GRAPH_NODES <= OF_BRIEF_ASSETS
-        further = [
-            self._once(self._wanted, each, fragments)
-            for each in _by_key(_of_assets(nodes, fragments, surely=True), nodes[0].name.value)
-            if _arguments(each[0]) == _arguments(nodes[0]) and _of_assets(each, fragments, surely=True)
-        ]
-        return Wanted(brief, 1 + max((each.levels for each in further if each.brief == brief), default=0))
+        # Only the first repeat is followed: through aliases and fragments, all of them can be very many.
+        for each in _by_key(_of_assets(nodes, fragments, surely=True), nodes[0].name.value)[:1]:
+            if _arguments(each[0]) == _arguments(nodes[0]) and _of_assets(each, fragments, surely=True):
+                further = self._once(self._wanted, each, fragments)
+                return Wanted(brief, further.levels + 1 if further.brief == brief else 1)
+        return Wanted(brief)
 
     def _lineage(self, nodes: Fields, fragments: Fragments) -> tuple[Arguments | None, bool]:
         walks = _by_key(_selected(nodes, fragments, surely=True), "lineage")
