@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     PositiveFloat,
     PositiveInt,
+    SecretStr,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -50,6 +51,7 @@ class Settings(BaseSettings):
     replica_wait_seconds: float = Field(default=0.1, ge=0)
     max_running_requests: PositiveInt = 256
     log_level: Literal["info", "warning", "error"] = "warning"
+    metrics_token: SecretStr | None = None
 
     require_token: bool = False
     cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_origins)] = ()
@@ -85,6 +87,13 @@ class Settings(BaseSettings):
     max_waiting_events: PositiveInt = 10_000
     # A pooler that hands connections around between transactions cannot carry LISTEN.
     listen_url: str | None = Field(default=None, repr=False)
+
+    @field_validator("metrics_token")
+    @classmethod
+    def _is_hard_to_guess(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is not None and len(token) < 16:
+            raise ValueError("it must have at least 16 characters")
+        return token
 
     @field_validator("jwt_audience")
     @classmethod

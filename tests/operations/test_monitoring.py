@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 
+import asyncpg
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from headwater.store import locks
+from headwater.writing.tokens import create_token
 
 SYNC = {"query": 'mutation { syncRows(dataset: "t", rows: [{a: 1}]) { status } }'}
 
@@ -51,8 +53,27 @@ async def test_overload_is_turned_away_and_shutdown_finishes_what_was_admitted(h
             lines = [json.loads(line) for line in server.communicate(timeout=30)[1].splitlines()]
         finally:
             server.kill()
+    assert server.returncode == 0
     statuses = {line["request_id"]: line["status"] for line in lines if line["message"] == "request"}
     assert (statuses["slow-1"], statuses[refused.headers["x-request-id"]]) == (200, 503)
+
+
+async def test_the_metrics_token_opens_metrics_alone_and_needs_no_database(hw, headwater, postgres_url):
+    await create_token(hw.writer, "ada")
+    secret, name = (
+        "a long enough secret",
+        (await hw.writer.database.fetch_alone("SELECT current_database()"))[0][0],
+    )
+    with headwater.serving(HEADWATER_METRICS_TOKEN=secret) as url:
+
+        def status(path, token):
+            return httpx.get(url + path, headers={"Authorization": f"Bearer {token}"}, timeout=60).status_code
+
+        assert [status("/metrics", "another"), status("/graphql?query={__typename}", secret)] == [401, 401]
+        admin = await asyncpg.connect(postgres_url)
+        await admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        await admin.close()
+        assert [status("/readyz", secret), status("/metrics", secret)] == [503, 200]
 
 
 def test_metrics_add_up_over_workers(headwater):

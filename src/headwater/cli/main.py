@@ -2,6 +2,8 @@
 
 import os
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -23,7 +25,7 @@ from headwater.cli import (
     tokens,
     workspace,
 )
-from headwater.cli.running import err
+from headwater.cli.running import err, out
 from headwater.model.errors import HeadwaterError
 
 app = typer.Typer(
@@ -32,6 +34,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        out.print(f"Headwater {version('headwater')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the release.")] = False,
+) -> None:
+    pass
+
+
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(workspace.apply)

@@ -1,8 +1,10 @@
 """Who a request comes from."""
 
+from hmac import compare_digest
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from pydantic import SecretStr
 from starlette.datastructures import State
 from starlette.requests import HTTPConnection, Request
 
@@ -49,6 +51,13 @@ def _token_of(connection: HTTPConnection) -> str:
     if scheme and scheme.lower() != "bearer":
         raise UnauthenticatedError(f"Only bearer tokens are accepted. {_HOW}")
     return token.strip()
+
+
+def bears(connection: HTTPConnection, secret: SecretStr | None) -> bool:
+    """Whether it sends this as its token. The database is not asked."""
+    return secret is not None and compare_digest(
+        digest_of(_token_of(connection)), digest_of(secret.get_secret_value())
+    )
 
 
 async def writer_for(connection: HTTPConnection) -> Writer:

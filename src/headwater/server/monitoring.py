@@ -21,7 +21,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from headwater.server.authentication import writer_for
+from headwater.server.authentication import bears, writer_for
 from headwater.server.logs import request_id
 from headwater.server.responses import error_body, json_response
 from headwater.settings import Settings
@@ -112,7 +112,8 @@ async def _ready(request: Request) -> Response:
 
 
 async def _metrics(request: Request) -> Response:
-    (await writer_for(request)).viewer.require_admin("read metrics")
+    if not bears(request, request.state.settings.metrics_token):
+        (await writer_for(request)).viewer.require_admin("read metrics")
     registry = REGISTRY
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         registry = CollectorRegistry()

@@ -1,7 +1,9 @@
 """Listening, with one worker or several."""
 
 import os
+import signal
 import socket
+import sys
 from collections.abc import Callable
 from tempfile import TemporaryDirectory
 
@@ -59,6 +61,8 @@ def serve(listener: socket.socket, workers: int, announce: Callable[[str], None]
     )
     announce(address_of(listener))
     if workers == 1:
+        # uvicorn raises the signal again once it has drained, which would kill the process.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         uvicorn.Server(config).run([listener])
     else:
         # Workers add up their metrics through files.

@@ -120,7 +120,7 @@ class Database:
                     raise
                 await asyncio.to_thread(self._embedded.ensure_running)
                 return await self._pool.acquire()
-        except LOST as error:
+        except (OSError, asyncpg.PostgresError) as error:
             raise UnavailableError(f"The database cannot be reached ({error}). Try again.") from error
 
 
