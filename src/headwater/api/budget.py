@@ -27,7 +27,7 @@ class Budget:
 
     def __init__(self, settings: Settings, hold: Callable[[asyncio.Task[None]], None]) -> None:
         self._settings = settings
-        self._hold = hold
+        self.hold = hold
         self._loop = asyncio.get_running_loop()
         self._objects = settings.max_response_objects
         start = monotonic()
@@ -68,7 +68,7 @@ class Budget:
     async def pause(self) -> None:
         """Let other requests have their turn."""
         resting = self._loop.create_task(asyncio.sleep(_PAUSE_SECONDS))
-        self._hold(resting)
+        self.hold(resting)
         await resting
 
     def _exceed(self, error: LimitError) -> LimitError:

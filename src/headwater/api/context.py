@@ -19,7 +19,7 @@ class Context:
         self._writer = writer
         self.reader = self._new_reader(snapshot)
         self.plans = plans or Plans()
-        self.budget = Budget(writer.settings, lambda until: self.reader.rounds.hold(until))
+        self.budget = Budget(writer.settings, self.reader.rounds.hold)
 
     def spend(self, objects: int) -> None:
         """Count objects of the response. Raises LimitError past their limit, or past the time limit."""
@@ -33,6 +33,7 @@ class Context:
             yield self._writer
         finally:
             self.reader = self._new_reader()
+            self.budget.hold = self.reader.rounds.hold
 
     async def close(self) -> None:
         await self.reader.close()

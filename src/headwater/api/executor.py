@@ -13,7 +13,7 @@ from functools import partial
 from itertools import accumulate, chain, pairwise, repeat
 from operator import setitem
 from types import CoroutineType, NoneType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import graphql
 from graphql import GraphQLList, GraphQLNonNull, GraphQLObjectType
@@ -53,6 +53,8 @@ class Executor(graphql.Executor[Any]):
     async def execute_root_grouped_field_set(
         self, root_type: GraphQLObjectType, root_value: Any, grouped: GroupedFieldSet, serially: bool, _: Any
     ) -> Any:
+        # They refer to the executor, so every request would be left to the garbage collector. No resolver uses them.
+        self.async_helpers = cast("Any", None)
         data: Any = {}
         steps = self.context_value.plans.root(self, root_type, grouped)
         for together in [[step] for step in steps] if serially else [steps]:

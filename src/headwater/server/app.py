@@ -41,9 +41,9 @@ def create_app(settings: Settings | None = None) -> Starlette:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
         build_schema()
-        # Large answers make many short-lived objects, and each collection would walk the schema again.
+        # Large answers make many short-lived objects, and each collection would walk them and the schema again.
         gc.freeze()
-        gc.set_threshold(50_000, 20, 100)
+        gc.set_threshold(200_000, 20, 100)
         async with (
             open_database(chosen) as database,
             aclosing(Feeds(database, chosen)) as feeds,
