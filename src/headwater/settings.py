@@ -107,5 +107,8 @@ def load_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        faults = (f"HEADWATER_{str(e['loc'][0]).upper()}: {e['msg'].removeprefix('Value error, ')}." for e in error.errors())
+        faults = (
+            f"HEADWATER_{str(e['loc'][0]).upper()}: {e['msg'].removeprefix('Value error, ')}."
+            for e in error.errors()
+        )
         raise HeadwaterError(f"{' '.join(faults)} Correct it or unset it.") from None

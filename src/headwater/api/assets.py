@@ -52,22 +52,16 @@ class Asset(Node):
     def upstream(
         asset: This, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
     ) -> Listing[records.Asset]:
-        context = info.context
-        wanted = context.plans.lookahead.wanted(info)
-        return context.reader.graphs.neighbours(
-            asset.id, Direction.UPSTREAM, as_of, first, after, wanted=wanted
-        )
+        graphs = info.context.reader.graphs
+        return graphs.neighbours(asset.id, Direction.UPSTREAM, as_of, first, after, wanted=info.wanted)
 
     @field(AssetConnection, "The assets that read it directly.")
     @staticmethod
     def downstream(
         asset: This, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
     ) -> Listing[records.Asset]:
-        context = info.context
-        wanted = context.plans.lookahead.wanted(info)
-        return context.reader.graphs.neighbours(
-            asset.id, Direction.DOWNSTREAM, as_of, first, after, wanted=wanted
-        )
+        graphs = info.context.reader.graphs
+        return graphs.neighbours(asset.id, Direction.DOWNSTREAM, as_of, first, after, wanted=info.wanted)
 
     @field(refs.LineageGraph, "The graph around it, walked breadth-first in both directions.")
     @staticmethod
@@ -79,8 +73,8 @@ class Asset(Node):
         as_of: AsOf = None,
         limit: Limit = 1000,
     ) -> Awaitable[LineageGraph]:
-        graphs, brief = info.context.reader.graphs, info.context.plans.lookahead.wanted(info).brief
-        return graphs.lineage(asset, upstream_depth, downstream_depth, as_of, limit, brief=brief)
+        graphs = info.context.reader.graphs
+        return graphs.lineage(asset, upstream_depth, downstream_depth, as_of, limit, brief=info.wanted.brief)
 
 
 @strawberry.type(description="A way into a source system. It never holds the secret.")

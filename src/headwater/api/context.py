@@ -2,12 +2,13 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TypeAlias
+from functools import cached_property
 
 import strawberry
 
 from headwater.api.budget import Budget
 from headwater.api.plans import Plans
+from headwater.reading.graph import Wanted
 from headwater.reading.reader import Reader, Snapshot
 from headwater.writing.writer import Writer
 
@@ -42,4 +43,9 @@ class Context:
         return Reader(self._writer.database, self._writer.viewer, self._writer.settings, snapshot)
 
 
-Info: TypeAlias = strawberry.Info[Context, None]
+class Info(strawberry.Info[Context, None]):
+    """The executor makes one for a field, and hands it to the resolver with each parent."""
+
+    @cached_property
+    def wanted(self) -> Wanted:
+        return self.context.plans.lookahead.wanted(self)

@@ -34,7 +34,7 @@ _ROUND_DATASETS = frozenset({"Node", "Asset", "Dataset", "AssetConnection", "Ass
 
 
 class Lookahead:
-    """One document's. Resolvers ask once for each parent, so it keeps its answers."""
+    """One document's, which keeps its answers."""
 
     def __init__(self) -> None:
         self.answers: dict[tuple[object, ...], Any] = {}

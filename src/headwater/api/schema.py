@@ -22,6 +22,7 @@ from headwater.api import (
     sql,
     viewer,
 )
+from headwater.api.context import Info
 from headwater.api.curation import CurationMutation
 from headwater.api.estate import EstateQuery
 from headwater.api.health import HealthQuery
@@ -78,7 +79,7 @@ def build_schema() -> strawberry.Schema:
         mutation=_root("Mutation", "Writes. Each field is one transaction.", _MUTATIONS),
         subscription=Subscription,
         types=_IMPLEMENTATIONS,
-        config=StrawberryConfig(scalar_map=SCALARS),
+        config=StrawberryConfig(scalar_map=SCALARS, info_class=Info),
     )
 
 

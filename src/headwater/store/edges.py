@@ -74,20 +74,22 @@ def _neighbours(direction: Direction, synced_only: bool, brief: bool, nested: bo
     near, far, leads = ends(direction)
 
     def pages(parents: str, level: str) -> str:
-        return f"""SELECT {BRIEF_ASSET if brief else ASSET}, a.place, {level} AS level, p.id AS parent
-        FROM {parents}, LATERAL (
-            SELECT a.*, {"row_number() OVER ()" if nested else "NULL::int"} AS place FROM (
+        return f"""SELECT a.*, {level} AS level, p.id AS parent FROM {parents}, LATERAL (
+            SELECT a.* {", row_number() OVER () AS place" if nested else ""} FROM (
                 SELECT a.* FROM (
                     SELECT DISTINCT {far} AS id FROM edge e
                     WHERE {near} = p.id AND {far} > $4 AND {leads} AND {valid("$2")} ORDER BY 1
-                ) n, LATERAL (SELECT * FROM asset WHERE id = n.id OFFSET 0) a
-                WHERE {visible("$3")} {"AND a.credential_id = p.id" if synced_only else ""}
-                ORDER BY n.id LIMIT $5) a) a"""
+                ) n, LATERAL (
+                    SELECT {BRIEF_ASSET if brief else ASSET} FROM asset a WHERE id = n.id AND {visible("$3")}
+                    {"AND a.credential_id = p.id" if synced_only else ""} OFFSET 0
+                ) a ORDER BY n.id LIMIT $5) a) a"""
 
     first = pages(f"unnest({opaque('$1::bigint[]')}) p (id)", "1")
     if not nested:
         return first
-    further = pages("(SELECT DISTINCT id, level FROM found WHERE level < $6 AND place < $5) p", "p.level + 1")
+    further = pages(
+        "(SELECT DISTINCT id, level FROM found WHERE level < $6 AND place < $5 ORDER BY 1) p", "p.level + 1"
+    )
     return f"WITH RECURSIVE found AS ({first} UNION ALL {further}) SELECT * FROM found LIMIT $7"
 
 
