@@ -65,7 +65,7 @@ class Node:
         return id_of(value)
 
     @staticmethod
-    def resolve_type(value: Any, *_: object) -> str:
+    def resolve_type(value: Any, _info: object = None, _interface: object = None) -> str:
         if type(value) is records.Asset:
             return _TYPE_NAMES[value.kind]
         if type(value) is records.Run:

@@ -46,7 +46,7 @@ class Graphs(Subject):
     def __init__(self, reader: "Reader") -> None:
         super().__init__(reader)
         self._pages: dict[Hop, dict[int, Page[Asset]]] = defaultdict(dict)
-        self._walked: dict[tuple[int, Walk], Walked] = {}
+        self._graphs: dict[tuple[int, Walk], LineageGraph] = {}
         self._reading_ahead = True
 
     def neighbours(
@@ -85,8 +85,7 @@ class Graphs(Subject):
         walk = self._checked(Walk(upstream_depth, downstream_depth, as_of or PRESENT, limit, brief))
         if self.viewer.shared:
             return graph_of(Walked(start, Side([], []), Side([], [])), walk, self.viewer)
-        walked = self._walked.get((start.id, walk)) or await self._walk(start.id, walk)
-        return graph_of(walked, walk, self.viewer)
+        return self._graphs.get((start.id, walk)) or await self._walk(start.id, walk)
 
     async def dataset_to_walk(self, name: str, namespace: str | None, walk: Walk) -> Asset | None:
         """As `Assets.named`, in the statement that makes the walk."""
@@ -95,7 +94,7 @@ class Graphs(Subject):
         except HeadwaterError:
             usable = False
         if usable and (walked := await self._walk_from_name((name, namespace), walk)):
-            self._walked[walked.start.id, walk] = walked
+            self._graphs[walked.start.id, walk] = graph_of(walked, walk, self.viewer)
             return walked.start
         return await self.reader.assets.named(AssetKind.DATASET, name, namespace)
 
@@ -150,8 +149,8 @@ class Graphs(Subject):
         )
 
     @batched
-    async def _walk(self, ids: list[int], walk: Walk) -> Sequence[Walked]:
-        return await walks.from_ids(self.sql, ids, walk)
+    async def _walk(self, ids: list[int], walk: Walk) -> Sequence[LineageGraph]:
+        return [graph_of(each, walk, self.viewer) for each in await walks.from_ids(self.sql, ids, walk)]
 
     @batched
     async def _walk_from_name(

@@ -1,5 +1,6 @@
 """One request's view of the store."""
 
+import asyncio
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -44,7 +45,7 @@ def _subject(make: Callable[["Reader"], T]) -> "cached_property[T]":
 class Reader:
     """Reads one snapshot for one viewer, in batches. Close it to free its connection.
 
-    A snapshot that it is given ends in the background, so that a server can send its answer first.
+    If it is given its snapshot, it tidies up in the background, so that a server can send its answer first.
     """
 
     assets = _subject(Assets)
@@ -82,13 +83,17 @@ class Reader:
 
     async def close(self) -> None:
         self.rounds.stop()
-        # Subjects refer to their Reader, which would leave all that they hold to the garbage collector.
-        for name in [name for name, value in vars(self).items() if isinstance(value, Subject)]:
-            delattr(self, name)
         if self._waits_for_end:
+            self._forget()
             await self.snapshot.close()
         else:
             self.snapshot.release()
+            asyncio.get_running_loop().call_soon(self._forget)
+
+    def _forget(self) -> None:
+        """Subjects refer to their Reader, which would leave all that they hold to the garbage collector."""
+        for name in [name for name, value in vars(self).items() if isinstance(value, Subject)]:
+            delattr(self, name)
 
     async def __aenter__(self) -> Self:
         return self
