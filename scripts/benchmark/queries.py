@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from benchmark.estate import name_of
 
@@ -90,6 +90,7 @@ def size_of(value: Any) -> int:
 def events(jobs: int = 200) -> Callable[[], Any]:
     """START and COMPLETE of ever new runs, each job reading two tables and writing one, with column lineage."""
     numbers, opened = itertools.count(), datetime.now(UTC) - timedelta(days=1)
+    first_run = uuid4().int >> 32 << 32
     source = {"_producer": "https://example.com/bench", "_schemaURL": "https://example.com/schema"}
 
     def event() -> Any:
@@ -106,7 +107,7 @@ def events(jobs: int = 200) -> Callable[[], Any]:
             "eventTime": (opened + timedelta(milliseconds=number)).isoformat(),
             "producer": source["_producer"],
             "schemaURL": source["_schemaURL"],
-            "run": {"runId": str(UUID(int=run + 1))},
+            "run": {"runId": str(UUID(int=first_run + run))},
             "job": {"namespace": "bench", "name": f"job{job}"},
             "inputs": inputs,
             "outputs": [{"namespace": "lake", "name": f"out{job}", "facets": facets}],
