@@ -1,7 +1,5 @@
 """From a query's text to a valid document within the limits."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,6 +11,7 @@ from graphql.language import ast
 from headwater.api.plans import Plans
 from headwater.model.errors import LimitError
 from headwater.model.nesting import too_deep
+from headwater.model.recent import Recent
 from headwater.model.tables import Json
 from headwater.settings import Settings
 
@@ -65,16 +64,10 @@ class Documents:
 
     def __init__(self, schema: graphql.GraphQLSchema) -> None:
         self._schema = schema
-        self._valid: OrderedDict[_Question, Checked] = OrderedDict()
-        self._characters = 0
-        self._lock = threading.Lock()
+        self._valid: Recent[Checked] = Recent(_CACHED_CHARACTERS)
 
     def known(self, query: str, settings: Settings) -> Checked | None:
-        question = _question(query, settings)
-        with self._lock:
-            if checked := self._valid.get(question):
-                self._valid.move_to_end(question)
-            return checked
+        return self._valid.get(_question(query, settings))
 
     def check(self, query: str, settings: Settings) -> Checked:
         """Raises RequestError."""
@@ -91,12 +84,8 @@ class Documents:
                 raise RequestError(LimitError.code, GraphQLError(message))
             raise RequestError("GRAPHQL_VALIDATION_FAILED", *errors)
         checked = Checked(document, len(query))
-        with self._lock:
-            if len(query) <= _CACHED_LENGTH and question not in self._valid:
-                self._valid[question] = checked
-                self._characters += len(query)
-                while self._characters > _CACHED_CHARACTERS:
-                    self._characters -= len(self._valid.popitem(last=False)[0].query)
+        if len(query) <= _CACHED_LENGTH:
+            self._valid.put(question, checked, len(query))
         return checked
 
 

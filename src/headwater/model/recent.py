@@ -30,3 +30,8 @@ class Recent(Generic[T]):
             while self._room < 0:
                 self._room += self._values.popitem(last=False)[1][1]
         return value
+
+    def drop(self, key: Hashable) -> None:
+        with self._turn:
+            if found := self._values.pop(key, None):
+                self._room += found[1]

@@ -10,6 +10,7 @@ from starlette.requests import HTTPConnection, Request
 
 from headwater.model.access import OWNER
 from headwater.model.errors import UnauthenticatedError
+from headwater.model.recent import Recent
 from headwater.model.tokens import PREFIX, digest_of
 from headwater.settings import Settings
 from headwater.store import tokens
@@ -92,7 +93,7 @@ class Admissions:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings
-        self._seen: dict[bytes, tokens.Holding] = {}
+        self._seen: Recent[tokens.Holding] = Recent(_REMEMBERED_TOKENS)
 
     async def admit(self, request: Request) -> tuple[Writer, Snapshot]:
         """With a snapshot for the request to read, which the caller releases."""
@@ -105,12 +106,10 @@ class Admissions:
             if await snapshot.begin_if(seen.condition):
                 return Writer(self._database, seen.viewer, self._settings), snapshot
             snapshot.release()
-        self._seen.pop(digest, None)
+        self._seen.drop(digest)
         if not (seen := await tokens.holding(self._database, digest)):
             raise UnauthenticatedError(_UNKNOWN)
-        self._seen[digest] = seen
-        if len(self._seen) > _REMEMBERED_TOKENS:
-            del self._seen[next(iter(self._seen))]
+        self._seen.put(digest, seen, 1)
         return Writer(self._database, seen.viewer, self._settings), self._database.snapshot()
 
 

@@ -1,9 +1,9 @@
 """Apollo's automatic persisted queries: a client sends a document once, and from then on its hash."""
 
-from collections import OrderedDict
 from hashlib import sha256
 
 from headwater.model.errors import HeadwaterError
+from headwater.model.recent import Recent
 from headwater.model.tables import Json
 
 # What an entry costs beyond its text, so that tiny documents are bounded too.
@@ -23,8 +23,7 @@ class PersistedQueries:
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
-        self._size = 0
-        self._documents: OrderedDict[str, bytes] = OrderedDict()
+        self._documents: Recent[bytes] = Recent(capacity)
 
     def resolve(self, extension: Json, query: str | None) -> str:
         match extension:
@@ -33,18 +32,14 @@ class PersistedQueries:
         raise HeadwaterError('`persistedQuery` is malformed. Send {"version": 1, "sha256Hash": "..."}.')
 
     def _recall(self, digest: str) -> str:
-        if digest not in self._documents:
+        if (document := self._documents.get(digest)) is None:
             raise UnknownHashError
-        self._documents.move_to_end(digest)
-        return self._documents[digest].decode()
+        return document.decode()
 
     def _keep(self, digest: str, query: str) -> str:
         document = query.encode()
         if sha256(document).hexdigest() != digest:
             raise HeadwaterError("`sha256Hash` is not the SHA-256 of `query`. Hash the text that you send.")
-        if digest not in self._documents and len(document) + _OVERHEAD <= self._capacity:
-            self._documents[digest] = document
-            self._size += len(document) + _OVERHEAD
-            while self._size > self._capacity:
-                self._size -= len(self._documents.popitem(last=False)[1]) + _OVERHEAD
+        if (weight := len(document) + _OVERHEAD) <= self._capacity:
+            self._documents.put(digest, document, weight)
         return query
