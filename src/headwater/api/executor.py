@@ -29,7 +29,6 @@ _STRIDE = 2000
 Values: TypeAlias = list[Any]
 """One field's value for each parent. An exception stands in for a value that failed."""
 
-_LEAVES = (graphql.GraphQLScalarType, graphql.GraphQLEnumType)
 _AS_THEY_ARE: dict[str, set[type]] = {
     "String": {str, NoneType},
     "ID": {str, NoneType},
@@ -66,10 +65,9 @@ class Executor(graphql.Executor[Any]):
         return self._report(data, ()) if self._failed else data
 
     async def _objects(self, steps: list[Step], sources: Values) -> Values:
-        budget = self.context_value.budget
-        budget.spend(len(sources) * (1 + len(steps) // FIELDS_PER_OBJECT))
-        if budget.crowding:
-            await budget.pause()
+        self.context_value.spend(len(sources) * (1 + len(steps) // FIELDS_PER_OBJECT))
+        if self.context_value.budget.crowding:
+            await self.context_value.budget.pause()
         columns: Values = [self._column(step, sources) for step in steps]
         waiting = [place for place, column in enumerate(columns) if type(column) is not list]
         if len(waiting) == 1:
@@ -84,7 +82,7 @@ class Executor(graphql.Executor[Any]):
 
     async def _below(self, kind: Any, step: Step, sources: Values) -> Values:
         try:
-            steps = step.below.get(kind) or self.context_value.plans.below(self, kind, step)
+            steps = self.context_value.plans.below(self, kind, step)
         except graphql.GraphQLError as error:
             self._failed = True
             return [error] * len(sources)
@@ -116,7 +114,7 @@ class Executor(graphql.Executor[Any]):
 
     async def _complete(self, wanted: Any, values: Values, step: Step) -> Values:
         kind = wanted.of_type if type(wanted) is GraphQLNonNull else wanted
-        if isinstance(kind, _LEAVES):
+        if graphql.is_leaf_type(kind):
             return self._leaves(wanted, values, step)
         whole = not any(issubclass(each, (NoneType, Exception)) for each in set(map(type, values)))
         done = values if whole else list(filter(_is_value, values))

@@ -82,7 +82,8 @@ class Graphs(Subject):
         *,
         brief: bool = False,
     ) -> LineageGraph:
-        walk = self._checked(Walk(upstream_depth, downstream_depth, as_of or PRESENT, limit, brief))
+        walk = Walk(upstream_depth, downstream_depth, as_of or PRESENT, limit, brief)
+        self._check(walk)
         if self.viewer.shared:
             return graph_of(Walked(start, Side([], []), Side([], [])), walk, self.viewer)
         return self._graphs.get((start.id, walk)) or await self._walk(start.id, walk)
@@ -90,19 +91,20 @@ class Graphs(Subject):
     async def dataset_to_walk(self, name: str, namespace: str | None, walk: Walk) -> Asset | None:
         """As `Assets.named`, in the statement that makes the walk."""
         try:
-            usable = self._checked(walk) and is_storable(name) and is_storable(namespace or "")
+            self._check(walk)
+            usable = is_storable(name) and is_storable(namespace or "")
         except HeadwaterError:
+            # The `lineage` field reports it.
             usable = False
         if usable and (walked := await self._walk_from_name((name, namespace), walk)):
             self._graphs[walked.start.id, walk] = graph_of(walked, walk, self.viewer)
             return walked.start
         return await self.reader.assets.named(AssetKind.DATASET, name, namespace)
 
-    def _checked(self, walk: Walk) -> Walk:
+    def _check(self, walk: Walk) -> None:
         self.check_range("upstreamDepth", walk.upstream_depth, 0)
         self.check_range("downstreamDepth", walk.downstream_depth, 0)
         self.check_limit(walk.limit)
-        return walk
 
     def check_limit(self, limit: int) -> None:
         self.check_range(

@@ -113,6 +113,6 @@ async def _respond(request: Request, answer: Json, status: int, media_type: str)
         headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
         large = len(content) >= _THREAD_FROM
         content = await asyncio.to_thread(gzip.compress, content, 1) if large else gzip.compress(content, 1)
-    # Freeing a large answer takes as long as encoding it, and can wait until it is sent.
+    # Freeing a large answer takes nearly as long as encoding it, and can wait until it is sent.
     asyncio.get_running_loop().call_soon(id, answer)
     return Response(content, status, headers)
