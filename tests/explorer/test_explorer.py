@@ -288,6 +288,43 @@ def test_signing_in_refuses_a_wrong_token_and_signing_out_forgets_the_right_one(
     assert "paperwindow.example" not in page.content()
 
 
+@pytest.mark.parametrize("remember", [False, True])
+def test_signing_out_ends_the_session_in_other_tabs_and_the_playground(visit, site, page, remember):
+    address, marked = f"{site.url}/object?type=Customer&key=1001", "hello@paperwindow.example"
+
+    def signed_in(tab):
+        tab.goto(address)
+        if tab is page or not remember:
+            tab.get_by_label("Token").fill(site.tokens["admin"])
+            tab.get_by_label("Stay signed in").set_checked(remember)
+            tab.get_by_role("button", name="Sign in").click()
+        expect(tab.get_by_text(marked)).to_be_visible()
+        return tab
+
+    signed_in(page)
+    other, playground, away = (signed_in(page.context.new_page()) for _ in range(3))
+    away.goto(f"{site.url}/healthz")
+    playground.goto(f"{site.url}/playground")
+    result, run = (
+        playground.get_by_role("region", name="Result Window"),
+        playground.get_by_label("Run operation"),
+    )
+    expect(playground.get_by_role("contentinfo")).to_contain_text("types")
+    run.click()
+    expect(result).to_contain_text("amount_cents")
+
+    with playground.expect_event("load"):
+        visit.button("Sign out").click()
+    away.go_back()
+    for tab in (other, away):
+        expect(tab.get_by_label("Token")).to_be_visible()
+        assert marked not in tab.content()
+    expect(playground.get_by_role("region", name="Operation Editor")).to_contain_text("lifetime_value")
+    expect(result).not_to_contain_text("amount_cents")
+    run.click()
+    expect(result).to_contain_text("needs a token")
+
+
 def test_a_viewer_of_objects_alone_is_told_that_the_rest_is_hidden(visit, site, page):
     visit.open("/object?type=Customer&key=1001&property=lifetime_value", "support-app")
     expect(visit.panel).to_contain_text("You may not see")

@@ -4,7 +4,7 @@ import "graphiql/setup-workers/vite";
 import "graphiql/style.css";
 import { createClient } from "graphql-ws";
 import { createRoot } from "react-dom/client";
-import { storedToken } from "../app/shell/token";
+import { storedToken, watchSignOut } from "../app/shell/token";
 
 const examples = import.meta.glob<string>("./examples/*.graphql", { query: "?raw", import: "default", eager: true });
 const url = `${location.origin}/graphql`;
@@ -12,6 +12,8 @@ const url = `${location.origin}/graphql`;
 // The token that the explorer remembers counts here too. The Headers editor overrides it.
 const token = storedToken();
 const signedIn: Record<string, string> = token ? { Authorization: `Bearer ${token}` } : {};
+// Loading the page anew also clears its answers, its subscriptions and the Headers editor.
+watchSignOut(() => location.reload());
 let edited: Record<string, string> | undefined;
 
 const direct = createTransport({

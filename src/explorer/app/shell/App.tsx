@@ -1,5 +1,5 @@
 import { ApolloProvider } from "@apollo/client/react";
-import { useMemo, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { AssetPage } from "../asset/AssetPage";
 import { Home } from "../home/Home";
 import { lazyView } from "../ui/lazyView";
@@ -7,7 +7,7 @@ import { Boundary, Empty } from "../ui/States";
 import { clientFor } from "./client";
 import { Link, usePath } from "./router";
 import { SignIn } from "./SignIn";
-import { forgetToken, storedToken, storeToken } from "./token";
+import { signOut, storedToken, storeToken, watchSignOut } from "./token";
 import { TopBar } from "./TopBar";
 
 const ObjectPage = lazyView(() => import("../object/ObjectPage"));
@@ -32,9 +32,11 @@ export function App() {
   const [asking, setAsking] = useState<"refused" | "chosen" | null>(null);
   const client = useMemo(() => clientFor(session.token, () => setAsking("refused")), [session]);
 
+  useEffect(() => watchSignOut(() => setSession({ token: null })), [session]);
+
   function begin(token: string | null, remember = false) {
     if (token) storeToken(token, remember);
-    else forgetToken();
+    else signOut();
     setSession({ token });
     setAsking(null);
   }
