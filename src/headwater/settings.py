@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     database_schema: str = Field(default="headwater", pattern=r"^[a-z_][a-z0-9_]{0,62}$")
     postgres_bin: Path | None = None
     pool_size: PositiveInt = 10
+    lock_wait_seconds: PositiveFloat = 600
     # A pooler in transaction mode, such as PgBouncer, stands before the database.
     pooler: bool = False
     replica_urls: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = Field(
@@ -65,14 +66,18 @@ class Settings(BaseSettings):
     max_body_bytes: PositiveInt = 32 * 2**20
     # Deeper values could be read, but not written to the database or to a response.
     max_json_depth: int = Field(default=100, ge=10, le=200)
+    max_json_values: PositiveInt = 2_500_000
+    max_batch_events: PositiveInt = 100_000
     max_query_depth: int = Field(default=30, ge=1, le=100)
     max_query_tokens: PositiveInt = 20_000
     max_batch_operations: PositiveInt = 50
     max_response_objects: PositiveInt = 500_000
+    max_response_bytes: PositiveInt = 256 * 2**20
     request_seconds: PositiveFloat = 30
     max_page_size: PositiveInt = 1000
     max_lineage_nodes: PositiveInt = 50_000
     sql_seconds: PositiveFloat = 10
+    sql_memory_bytes: PositiveInt = 640 * 2**20
     event_backlog_bytes: PositiveInt = 256 * 2**20
     sqlflow_relation_limit: PositiveInt = 2000
 

@@ -101,3 +101,5 @@ class Outcome:
     depends_on_columns: frozenset[str]
     star: Offsets | None = None
     """Stands as the position of columns that the text never names."""
+    crash: str | None = None
+    """The traceback of an exception that analysis did not expect."""

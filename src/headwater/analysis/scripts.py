@@ -1,5 +1,6 @@
 """Column lineage of SQL scripts: the entry points of this layer."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.effects import Columns, Outcome, Parts
 from headwater.analysis.names import Names, Shelf, shelve
 from headwater.analysis.ordering import dependency_order
+from headwater.analysis.pure_sqlglot import require_pure_sqlglot
 from headwater.analysis.reports import MAX_PROBLEMS, Reporter
 from headwater.analysis.splitting import Kind, Piece, split
 from headwater.analysis.statements import analyze_piece
@@ -18,6 +20,8 @@ from headwater.model.names import AssetName
 from headwater.model.sql import Catalog, Script, SqlAnalysis
 
 __all__ = ["analyze_definition", "analyze_script", "analyze_scripts", "check_dialect"]
+
+_log = logging.getLogger("headwater")
 
 # Less text than this is analysed in about the time that processes take to start.
 PARALLEL_CHARACTERS = 300_000
@@ -102,9 +106,12 @@ def _cores() -> int:
 
 
 def _pieces(script: Script) -> list[Piece]:
+    require_pure_sqlglot()
     try:
         return split(script.sql, rules_for(check_dialect(script.dialect)))
-    except (RecursionError, IndexError):
+    except (RecursionError, IndexError) as error:
+        if isinstance(error, IndexError):
+            _log.exception("Unexpected error while splitting %r into statements", script.origin)
         # Text too broken to cut up is reported as one statement that does not parse.
         return [Piece(Kind.STATEMENT, f" {script.sql}", -1, (0, len(script.sql)))]
 
@@ -140,4 +147,6 @@ def _outcomes(
         if names.changed == ahead:
             break
         ahead = names.changed
+    for crash in dict.fromkeys(outcome.crash for outcome in outcomes.values() if outcome.crash):
+        _log.error("Unexpected error while analysing %r\n%s", script.origin, crash)
     return list(outcomes.values()), names.changed

@@ -1,7 +1,9 @@
 """Analyses one piece of a script."""
 
 import re
+import traceback
 from contextlib import suppress
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -109,6 +111,7 @@ _SYSTEM_ROUTINE = re.compile(r"(?i)(sys\.|dbms_|system\$)")
 
 def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> do.Outcome:
     binder = Binder(rules, names, Budget(seconds), piece.at, bind)
+    crash = None
     try:
         _analyze(piece, binder)
         return binder.outcome()
@@ -121,10 +124,11 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
     except Exception as error:
         # SQLGlot builds trees of more shapes than can be listed, and one must not sink a whole import.
         binder.fault(f"Headwater cannot analyse this form of SQL ({type(error).__name__}). Simplify it.")
+        crash = traceback.format_exc()
     binder.effects.clear()
     with suppress(Unreadable):
         _keep_tables(piece, binder)
-    return binder.outcome()
+    return replace(binder.outcome(), crash=crash)
 
 
 def _keep_tables(piece: Piece, binder: Binder) -> None:

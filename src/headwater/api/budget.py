@@ -1,7 +1,8 @@
-"""What one operation may use: objects in its response, time, and the event loop at a stretch."""
+"""What one operation may use: objects and bytes in its response, memory, time, and the event loop at a stretch."""
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
@@ -10,6 +11,11 @@ from headwater.settings import Settings
 
 _STRETCH_SECONDS = 0.05
 _PAUSE_SECONDS = 0.004
+# Each resolver that waits takes about a kilobyte, and aliases could start millions.
+MAX_WAITING_RESOLVERS = 20_000
+# An argument is cheap however often it is used, up to this size.
+_SMALL_ARGUMENT_BYTES = 1024
+_ARGUMENT_BODIES, _LEAST_ARGUMENT_BYTES = 4, 2**27
 
 
 def too_slow(settings: Settings) -> LimitError:
@@ -19,18 +25,39 @@ def too_slow(settings: Settings) -> LimitError:
     )
 
 
+def too_large(settings: Settings) -> LimitError:
+    return LimitError(
+        f"The response would be larger than {settings.max_response_bytes:,} bytes. "
+        "Ask for less at once, or raise HEADWATER_MAX_RESPONSE_BYTES."
+    )
+
+
+@dataclass(slots=True)
+class ResponseSize:
+    """The bytes of a response so far. The operations of a batch share one."""
+
+    bytes: int = 0
+
+
 class Budget:
     """Interrupts the block that it governs, which then ends in LimitError.
 
     `hold` tells the request's loaders to wait for a task, so that pausing does not split their batches.
     """
 
-    def __init__(self, settings: Settings, hold: Callable[[asyncio.Task[None]], None]) -> None:
+    def __init__(
+        self, settings: Settings, hold: Callable[[asyncio.Task[None]], None], size: ResponseSize | None = None
+    ) -> None:
         self._settings = settings
         self.hold = hold
         self._loop = asyncio.get_running_loop()
         self._objects = settings.max_response_objects
-        start = monotonic()
+        self._size = size or ResponseSize()
+        self._size_before = self._size.bytes
+        self._argument_bytes = max(_ARGUMENT_BODIES * settings.max_body_bytes, _LEAST_ARGUMENT_BYTES)
+        self.waiting_resolvers = 0
+        self._room: tuple[asyncio.Lock, asyncio.Event] | None = None
+        self.began = start = monotonic()
         self._deadline = start + settings.request_seconds
         # Most operations end sooner, and are spared the timer.
         self._watched_from = start + _STRETCH_SECONDS / 5
@@ -52,10 +79,13 @@ class Budget:
         task, self._task = self._task, None
         abandoned = task is not None and (task.uncancel() if self._interrupted else task.cancelling()) > 0
         if self._exceeded and not abandoned:
+            self._size.bytes = self._size_before
             raise self._exceeded from None
 
     def spend(self, objects: int) -> None:
         """Raises LimitError, after which the whole operation is ended."""
+        if self._exceeded:
+            raise LimitError(str(self._exceeded))
         self._objects -= objects
         now = monotonic()
         if self._objects < 0 or now > self._deadline:
@@ -64,6 +94,41 @@ class Budget:
             self._stretch_ends = now + _STRETCH_SECONDS
             self._loop.call_later(0.001, self._turned)
         self.crowding = 0 < self._stretch_ends < now
+
+    @property
+    def bytes_left(self) -> int:
+        return self._settings.max_response_bytes - self._size.bytes
+
+    def spend_bytes(self, size: int) -> None:
+        """Past the limit, the operation ends at its next `spend` or wait."""
+        self._size.bytes += size
+        if self._size.bytes > self._settings.max_response_bytes:
+            self._exceed(too_large(self._settings))
+
+    def spend_arguments(self, size: int, calls: int) -> None:
+        """Raises LimitError where a large argument is handed to many resolvers, each of which may copy it."""
+        if size > _SMALL_ARGUMENT_BYTES:
+            self._argument_bytes -= size * calls
+            if self._argument_bytes < 0:
+                raise self._exceed(
+                    LimitError(
+                        "The query hands a large argument to too many fields or objects. "
+                        "Use it less often, or raise HEADWATER_MAX_BODY_BYTES."
+                    )
+                )
+
+    async def room_for_resolvers(self) -> None:
+        """Wait until fewer than MAX_WAITING_RESOLVERS do."""
+        line, freed = self._room = self._room or (asyncio.Lock(), asyncio.Event())
+        async with line:
+            while self.waiting_resolvers >= MAX_WAITING_RESOLVERS:
+                freed.clear()
+                await freed.wait()
+
+    def resolvers_ended(self, count: int) -> None:
+        self.waiting_resolvers -= count
+        if self._room:
+            self._room[1].set()
 
     async def pause(self) -> None:
         """Let other requests have their turn."""

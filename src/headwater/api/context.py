@@ -6,7 +6,7 @@ from functools import cached_property
 
 import strawberry
 
-from headwater.api.budget import Budget
+from headwater.api.budget import Budget, ResponseSize
 from headwater.api.plans import Plans
 from headwater.reading.graph import Wanted
 from headwater.reading.reader import Reader, Snapshot
@@ -16,11 +16,17 @@ from headwater.writing.writer import Writer
 class Context:
     """One operation's. Close it to free its connection."""
 
-    def __init__(self, writer: Writer, snapshot: Snapshot | None = None, plans: Plans | None = None) -> None:
+    def __init__(
+        self,
+        writer: Writer,
+        snapshot: Snapshot | None = None,
+        plans: Plans | None = None,
+        size: ResponseSize | None = None,
+    ) -> None:
         self._writer = writer
         self.reader = self._new_reader(snapshot)
         self.plans = plans or Plans()
-        self.budget = Budget(writer.settings, self.reader.rounds.hold)
+        self.budget = Budget(writer.settings, self.reader.rounds.hold, size)
 
     def spend(self, objects: int) -> None:
         """Count objects of the response. Raises LimitError past their limit, or past the time limit."""
@@ -31,13 +37,21 @@ class Context:
         """For one mutation field. What is read afterwards comes from a snapshot that holds its change."""
         await self.reader.close()
         try:
-            yield self._writer
+            yield self._writer.for_request(self.budget.began)
         finally:
-            self.reader = self._new_reader()
-            self.budget.hold = self.reader.rounds.hold
+            self._read_anew()
+
+    async def release_snapshot(self) -> None:
+        """Give the connection back, before slow work that needs none."""
+        await self.reader.close()
+        self._read_anew()
 
     async def close(self) -> None:
         await self.reader.close()
+
+    def _read_anew(self) -> None:
+        self.reader = self._new_reader()
+        self.budget.hold = self.reader.rounds.hold
 
     def _new_reader(self, snapshot: Snapshot | None = None) -> Reader:
         return Reader(self._writer.database, self._writer.viewer, self._writer.settings, snapshot)

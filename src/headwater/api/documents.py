@@ -9,7 +9,7 @@ from graphql import DocumentNode, GraphQLError
 from graphql.language import ast
 
 from headwater.api.plans import Plans
-from headwater.model.errors import LimitError
+from headwater.model.errors import LimitError, shortened
 from headwater.model.nesting import too_deep
 from headwater.model.recent import Recent
 from headwater.model.tables import Json
@@ -33,7 +33,7 @@ class RequestError(Exception):
 
 
 def formatted(error: GraphQLError, code: str) -> dict[str, Json]:
-    return {**error.formatted, "extensions": {"code": code}}
+    return {**error.formatted, "message": shortened(error.message), "extensions": {"code": code}}
 
 
 class _Question(NamedTuple):

@@ -4,18 +4,20 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from inspect import isawaitable
-from typing import Any
+from typing import Any, cast
 
 import graphql
 from graphql import DocumentNode, GraphQLError, OperationType
 
+from headwater.api.budget import ResponseSize
 from headwater.api.context import Context
 from headwater.api.documents import Checked, Documents, formatted
 from headwater.api.documents import RequestError as RequestError
 from headwater.api.executor import Executor
 from headwater.api.schema import build_schema
+from headwater.api.sizes import has_more_values
 from headwater.model.errors import UNEXPECTED, HeadwaterError, LimitError
 from headwater.model.tables import Json
 from headwater.reading.batching import RequestEndedError
@@ -25,8 +27,8 @@ from headwater.writing.writer import Writer
 
 _log = logging.getLogger("headwater")
 
-# Checking a longer document would keep other requests waiting.
-_INLINE_LENGTH = 1000
+# Checking a longer document, or more variables, would keep other requests waiting.
+_INLINE_LENGTH, _INLINE_VALUES = 1000, 2000
 _MAX_ERRORS = 100
 
 
@@ -78,11 +80,15 @@ def _operation_name(definition: graphql.DefinitionNode) -> graphql.NameNode | No
 
 
 async def execute(
-    writer: Writer, request: Request, root: object = None, snapshot: Snapshot | None = None
+    writer: Writer,
+    request: Request,
+    root: object = None,
+    snapshot: Snapshot | None = None,
+    size: ResponseSize | None = None,
 ) -> dict[str, Json]:
     """The response, for the writer's viewer. It has no `data` where the operation could not start.
 
-    It reads from `snapshot`, if given one, and releases it once it has.
+    It reads from `snapshot`, if given one, and releases it once it has. It adds the response's bytes to `size`.
     """
     try:
         checked = await _checked(request.query, writer.settings)
@@ -94,7 +100,7 @@ async def execute(
         return RequestError("BAD_USER_INPUT", fault).response
     try:
         result = await _within_budget(
-            Context(writer, snapshot, checked.plans), checked.document, request, root
+            Context(writer, snapshot, checked.plans, size), checked.document, request, root
         )
     except LimitError as error:
         kept = " The mutation's fields that had finished are kept." if kind is OperationType.MUTATION else ""
@@ -114,9 +120,14 @@ async def _within_budget(
     try:
         with context.budget:
             variables = dict(request.variables or {})
-            executor = Executor.build(_schema(), document, root, context, variables, request.operation_name)
+            build = partial(
+                Executor.build, _schema(), document, root, context, variables, request.operation_name
+            )
+            large = bool(variables) and has_more_values(variables, _INLINE_VALUES)
+            executor = await asyncio.to_thread(build) if large else build()
             if isinstance(executor, list):
                 return graphql.ExecutionResult(None, executor)
+            cast("Executor", executor).large_variables = large
             started: Any = executor.execute_operation()
             result: graphql.ExecutionResult = await started if isawaitable(started) else started
         return result

@@ -19,12 +19,16 @@ import graphql
 from graphql import GraphQLList, GraphQLNonNull, GraphQLObjectType
 from graphql.execution.collect_fields import GroupedFieldSet
 
+from headwater.api.budget import MAX_WAITING_RESOLVERS
 from headwater.api.plans import Step
+from headwater.api.sizes import argument_bytes, each_json_bytes, json_bytes
 
 # Aliases could otherwise make one object as large as thousands.
 FIELDS_PER_OBJECT = 32
 # How many resolvers run before other requests may have a turn.
 _STRIDE = 2000
+# Root fields that take long and read no snapshot. They run last, once the request's connection is free again.
+_RUN_APART = frozenset({"analyzeSql"})
 
 Values: TypeAlias = list[Any]
 """One field's value for each parent. An exception stands in for a value that failed."""
@@ -48,6 +52,8 @@ class _Failure(NamedTuple):
 
 class Executor(graphql.Executor[Any]):
     _failed = False
+    large_variables = False
+    """Whether turning arguments into input objects is too long a job for the event loop."""
 
     async def execute_root_grouped_field_set(
         self, root_type: GraphQLObjectType, root_value: Any, grouped: GroupedFieldSet, serially: bool, _: Any
@@ -56,15 +62,23 @@ class Executor(graphql.Executor[Any]):
         self.async_helpers = cast("Any", None)
         data: Any = {}
         steps = self.context_value.plans.root(self, root_type, grouped)
-        for together in [[step] for step in steps] if serially else [steps]:
+        apart = [step for step in steps if step.nodes[0].name.value in _RUN_APART]
+        first = [step for step in steps if step.nodes[0].name.value not in _RUN_APART] if apart else steps
+        for together in [[step] for step in steps] if serially else [first, apart] if apart else [steps]:
+            if together is apart:
+                await self.context_value.release_snapshot()
             (part,) = await self._objects(together, [root_value])
             if isinstance(part, _Failure):
                 self._report(data, ())
                 return self._report(part, ())
             data |= part
+        if apart:
+            data = {step.key: data[step.key] for step in steps}
         return self._report(data, ()) if self._failed else data
 
     async def _objects(self, steps: list[Step], sources: Values) -> Values:
+        # Each key has two quotes, a colon, and a comma or a brace.
+        self.context_value.budget.spend_bytes(len(sources) * (1 + sum([len(step.key) + 4 for step in steps])))
         self.context_value.spend(len(sources) * (1 + len(steps) // FIELDS_PER_OBJECT))
         if self.context_value.budget.crowding:
             await self.context_value.budget.pause()
@@ -91,6 +105,7 @@ class Executor(graphql.Executor[Any]):
     def _column(self, step: Step, sources: Values) -> Values | Awaitable[Values]:
         resolver = step.resolver
         if resolver.field is graphql.TypeNameMetaFieldDef:
+            self.context_value.budget.spend_bytes(len(sources) * (len(step.parent.name) + 2))
             return [step.parent.name] * len(sources)
         if resolver.attribute is None:
             return self._resolve(step, sources)
@@ -98,19 +113,42 @@ class Executor(graphql.Executor[Any]):
         return complete(resolver.field.type, _each(resolver.attribute, sources), step)
 
     async def _resolve(self, step: Step, sources: Values) -> Values:
-        context, definition, values = self.context_value, step.resolver.field, []
+        definition, budget = step.resolver.field, self.context_value.budget
         try:
             info = self.build_resolve_info(definition, step.nodes, step.parent, step.path)
-            resolve = step.resolver.bind(info, step.arguments.of(definition, self.variable_values))
+            arguments = step.arguments.of(definition, self.variable_values)
+            if arguments:
+                budget.spend_arguments(argument_bytes(arguments), len(sources))
+            if self.large_variables and step.resolver.argument_names is None:
+                resolve = await asyncio.to_thread(step.resolver.bind, info, arguments)
+            else:
+                resolve = step.resolver.bind(info, arguments)
         except Exception as error:
             return self._settle(definition.type, [error] * len(sources), step)
-        for start in range(0, len(sources), _STRIDE):
-            if start:
-                context.spend(0)
-                if context.budget.crowding:
-                    await context.budget.pause()
-            values += _each(resolve, sources[start : start + _STRIDE])
-        return await self._complete(definition.type, await _awaited(values), step)
+        values: Values = []
+        for start in range(0, len(sources), MAX_WAITING_RESOLVERS):
+            if budget.waiting_resolvers >= MAX_WAITING_RESOLVERS:
+                await budget.room_for_resolvers()
+            values += await self._call(resolve, sources[start : start + MAX_WAITING_RESOLVERS])
+        return await self._complete(definition.type, values, step)
+
+    async def _call(self, resolve: Callable[[Any], Any], sources: Values) -> Values:
+        budget, values, waiting = self.context_value.budget, [], 0
+        try:
+            for start in range(0, len(sources), _STRIDE):
+                if start or len(sources) >= _STRIDE // 20:
+                    budget.spend(0)
+                    if budget.crowding:
+                        await budget.pause()
+                values += _each(resolve, sources[start : start + _STRIDE])
+                # A loader's future is shared, and costs next to nothing.
+                if type(values[-1]) is CoroutineType:
+                    budget.waiting_resolvers += len(values) - waiting
+                    waiting = len(values)
+            return await _awaited(values)
+        finally:
+            if waiting:
+                budget.resolvers_ended(waiting)
 
     async def _complete(self, wanted: Any, values: Values, step: Step) -> Values:
         kind = wanted.of_type if type(wanted) is GraphQLNonNull else wanted
@@ -136,6 +174,7 @@ class Executor(graphql.Executor[Any]):
         if ends[-1] > _STRIDE and not graphql.is_leaf_type(graphql.get_named_type(item)):
             self.context_value.spend(ends[-1])
             self.context_value.spend(-ends[-1])
+        self.context_value.budget.spend_bytes(ends[-1] + len(lists))
         items = await self._complete(item, list(chain.from_iterable(lists)), step)
         done: Values = [items[start:end] for start, end in pairwise(ends)]
         return [_or_failure(each, enumerate(each)) for each in done] if self._failed else done
@@ -156,6 +195,14 @@ class Executor(graphql.Executor[Any]):
 
     def _leaves(self, wanted: Any, values: Values, step: Step) -> Values:
         kind = wanted.of_type if type(wanted) is GraphQLNonNull else wanted
+        done, budget = self._serialized(wanted, kind, values, step), self.context_value.budget
+        if kind.name == "JSON":
+            budget.spend_bytes(each_json_bytes(done, budget.bytes_left))
+        else:
+            budget.spend_bytes(json_bytes(done, budget.bytes_left, texts=kind.name in ("String", "ID")))
+        return done
+
+    def _serialized(self, wanted: Any, kind: Any, values: Values, step: Step) -> Values:
         types = set(map(type, values))
         if types <= _AS_THEY_ARE.get(kind.name, set()):
             return self._settle(wanted, values, step) if NoneType in types else values

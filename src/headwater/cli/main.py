@@ -26,7 +26,7 @@ from headwater.cli import (
     workspace,
 )
 from headwater.cli.running import err, out
-from headwater.model.errors import HeadwaterError
+from headwater.model.errors import HeadwaterError, disk_full, is_disk_full
 
 app = typer.Typer(
     help="Where does this value come from, and what changes if I touch this column?",
@@ -83,5 +83,11 @@ def main() -> None:
         sys.exit(1)
     except BrokenPipeError:
         # The reader has had enough, as `head` does. Python would complain again while closing the stream.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        err.print(str(disk_full(error.filename or "the output or a temporary file")), style="red")
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from headwater.model.errors import ForbiddenError
 from headwater.model.names import AssetKind
@@ -87,6 +87,19 @@ class SharedObject:
     object_id: int
 
 
+@dataclass(frozen=True, slots=True)
+class Requester:
+    """Who asked for work that is done later. Their grants are looked up when it is."""
+
+    name: str | None
+    admin: bool
+    claimed_groups: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Requester":
+        return cls(stored["name"], stored["admin"], tuple(stored["claimed_groups"]))
+
+
 @dataclass(frozen=True)
 class Viewer:
     principal: Principal | None
@@ -96,6 +109,12 @@ class Viewer:
     grants: Mapping[tuple[Right, str], Patterns] = field(default_factory=dict)
     """By right and subject: an AssetKind, RUNS or ACTIONS."""
     shared: SharedObject | None = None
+    claimed_groups: tuple[str, ...] = ()
+    """Those that its JWT names, which the store does not list it in."""
+
+    @property
+    def requester(self) -> Requester:
+        return Requester(self.name, self.admin, self.claimed_groups)
 
     def may(self, right: Right, asset: Named) -> bool:
         return self._granted(right, asset.kind, asset.namespace, asset.name)

@@ -1,9 +1,13 @@
 """Failures that a user can mend. Each message names the cause and the fix."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 UNEXPECTED = "Unexpected error. The server's log has more."
+# Comparing takes far more time and memory than a text has characters.
+_LONGEST_COMPARED = 2000
+_LONGEST_MESSAGE = 20_000
 
 
 class HeadwaterError(Exception):
@@ -34,6 +38,14 @@ class UnavailableError(HeadwaterError):
     code = "UNAVAILABLE"
 
 
+class BusyError(UnavailableError):
+    """A write gave up waiting for other writes. It changed nothing, and can be sent again."""
+
+
+class DiskFullError(UnavailableError):
+    """The database, or a temporary file, has no room left."""
+
+
 class DataError(HeadwaterError):
     """Rows that cannot be loaded.
 
@@ -46,11 +58,25 @@ class DataError(HeadwaterError):
         self.cell = cell
 
 
+def disk_full(of: str = "the database") -> DiskFullError:
+    return DiskFullError(f"The disk of {of} is full. Free some space or enlarge it, then try again.")
+
+
+def is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def shortened(message: str) -> str:
+    """A message may quote input of any size. Its end, which says the fix, is kept."""
+    half = _LONGEST_MESSAGE // 2
+    return message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]} … {message[-half:]}"
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists the first few."""
     names = sorted(known)
     folded = {candidate.casefold(): candidate for candidate in names}
-    if near := get_close_matches(name.casefold(), folded, n=1):
+    if near := get_close_matches(name[:_LONGEST_COMPARED].casefold(), folded, n=1):
         return f"Did you mean {folded[near[0]]!r}?"
     if not names:
         return "There are none yet."

@@ -110,6 +110,8 @@ class RunState:
     """Some event said so, though a later one may have taken it back."""
     latest: dict[str, list[Json]] = field(default_factory=dict)
     """The time and value of whatever the latest event decides."""
+    renamed_by: dict[str, Json] = field(default_factory=dict)
+    """The Requester of each content that renames a dataset, which waits for the run to complete."""
 
     def add(self, event: Event) -> None:
         first, last = self.contents.get(event.content.digest, (event.at, event.at))

@@ -1,9 +1,11 @@
 """How markings flow down lineage."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
+
+from headwater.model.records import Column
 
 # A column by its id, or all rows of an asset by the asset's id negated.
 Holder: TypeAlias = int
@@ -20,7 +22,10 @@ class Marked:
     lapsed: Mapping[str, int]
     """Markings that no longer arrive, each with the last version written while it did."""
     version_id: int | None
-    """Its dataset's latest version with stored rows, and below it the first whose rows that still holds."""
+    """Its dataset's latest version with stored rows, and below it the first whose rows that still holds.
+
+    For a property, these are the last and the first commit of the values that were entered for it.
+    """
     base_id: int | None
 
     @property
@@ -68,6 +73,32 @@ def spread(
 def version_markings(current: Iterable[str], lapsed: Mapping[str, int] | None, base_id: int) -> set[str]:
     """A column's markings in the versions from `base_id` to the next snapshot, whose rows may share cells."""
     return {*current, *(marking for marking, last in (lapsed or {}).items() if last >= base_id)}
+
+
+class FormerName(NamedTuple):
+    """A name that a column had before it was renamed."""
+
+    column_id: int
+    name: str
+    last_version_id: int
+    """The last version whose sync can have written the column's cells under that name."""
+
+
+def cell_markings(
+    columns: Sequence[Column], former: Iterable[FormerName], base_id: int
+) -> dict[str, set[str]]:
+    """The markings of stored cells by their name, in the versions from `base_id` to the next snapshot.
+
+    A cell has those of the column that has its name now, and of each that had the name when it may have been written.
+    """
+    held = {
+        column.id: version_markings(column.markings, column.lapsed_markings, base_id) for column in columns
+    }
+    by_name = {column.name: set(held[column.id]) for column in columns}
+    for column_id, name, last_version_id in former:
+        if last_version_id >= base_id and column_id in held:
+            by_name.setdefault(name, set()).update(held[column_id])
+    return by_name
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from headwater.model.errors import HeadwaterError, LimitError
+from headwater.model.passwords import name_without_password
 
 DEFAULT_NAMESPACE = "default"
 
@@ -36,7 +37,12 @@ class AssetName:
 
     kind: AssetKind
     namespace: str
+    """Without the password that a connection's name may hold, whichever way it came in."""
     name: str
+
+    def __post_init__(self) -> None:
+        if "@" in self.namespace or "=" in self.namespace:
+            object.__setattr__(self, "namespace", name_without_password(self.namespace))
 
 
 def dataset_name(name: str, namespace: str = DEFAULT_NAMESPACE) -> AssetName:
@@ -77,7 +83,7 @@ def words(text: str) -> set[str]:
 def choose_namespace(name: str, found: Collection[str], asked: str | None) -> str | None:
     """Of the namespaces that have `name`: the one asked for, else the default one, else the only one."""
     if asked is not None or DEFAULT_NAMESPACE in found:
-        wanted = DEFAULT_NAMESPACE if asked is None else asked
+        wanted = DEFAULT_NAMESPACE if asked is None else name_without_password(asked)
         return wanted if wanted in found else None
     if len(found) > 1:
         choices = ", ".join(map(repr, sorted(found)))

@@ -1,7 +1,9 @@
-"""The limit on how deeply JSON may nest."""
+"""The limits on how deeply JSON may nest, and on how many values it may hold."""
 
 from headwater.model.errors import LimitError
 from headwater.model.tables import Json
+
+_PIECE_BYTES = 2**20
 
 
 def too_deep(what: str, limit: int) -> LimitError:
@@ -22,3 +24,23 @@ def check_nesting(value: Json, what: str, limit: int) -> None:
         if not level:
             return
     raise too_deep(what, limit)
+
+
+def check_value_count(text: bytes, what: str, limit: int) -> None:
+    """Before parsing, since a value of three bytes can take a hundred in memory."""
+    if len(text) <= limit or _count_values(text) <= limit:
+        return
+    # Commas and brackets inside strings do not count. Without escapes, every second quote opens one.
+    plain, count, inside = text.replace(b"\\\\", b"").replace(b'\\"', b""), 0, 0
+    for start in range(0, len(plain), _PIECE_BYTES):
+        parts = plain[start : start + _PIECE_BYTES].split(b'"')
+        count += _count_values(b"0".join(parts[inside::2]))
+        inside = (inside + len(parts) - 1) % 2
+        if count > limit:
+            raise LimitError(
+                f"{what} holds more than {limit:,} values. Send it in parts, or raise HEADWATER_MAX_JSON_VALUES."
+            )
+
+
+def _count_values(text: bytes) -> int:
+    return text.count(b",") + text.count(b"[") + text.count(b"{") - text.count(b"[]") - text.count(b"{}")

@@ -13,6 +13,7 @@ from headwater.model.names import (
     check_name,
     is_storable,
 )
+from headwater.model.passwords import name_without_password
 
 
 def _name(limit: int) -> AfterValidator:
@@ -45,7 +46,7 @@ def choice(choices: type[StrEnum]) -> BeforeValidator:
 
 
 Name = Annotated[str, _name(MAX_NAME_BYTES)]
-Namespace = Annotated[str, _name(MAX_NAMESPACE_BYTES)]
+Namespace = Annotated[str, _name(MAX_NAMESPACE_BYTES), AfterValidator(name_without_password)]
 Text = Annotated[str, AfterValidator(_storable)]
 Url = Annotated[Text, AfterValidator(check_url)]
 HeaderName = Annotated[str, AfterValidator(check_header_name)]

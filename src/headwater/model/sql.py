@@ -1,6 +1,6 @@
 """What goes into SQL analysis, and what comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
 from headwater.model.lineage import Flow, Problem, Report, SchemaField, Span
@@ -26,6 +26,11 @@ class Catalog:
     """Columns by dataset name; None where they are not known."""
     routines: frozenset[str] = frozenset()
     """Names of stored pipelines, so that a query which uses one as a function gets it as an input."""
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for catalogs against which any SQL gives the same analysis."""
+        return self.namespace, tuple(self.datasets.items()), self.routines
 
 
 @dataclass(frozen=True, slots=True)

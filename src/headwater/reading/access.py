@@ -12,7 +12,7 @@ from headwater.model.tokens import Account, Token
 from headwater.reading.batching import batched
 from headwater.reading.subject import Listing, Subject, listing_of
 from headwater.store import definitions, tokens
-from headwater.store.database import Database
+from headwater.store.database import READ_ONLY, Database
 
 
 class Membership(NamedTuple):
@@ -23,7 +23,7 @@ class Membership(NamedTuple):
 
 async def viewer_as(database: Database, name: str) -> Viewer:
     """Who a principal would be with the best of its tokens."""
-    async with database.transaction() as tx:
+    async with database.transaction(READ_ONLY) as tx:
         known = {each.principal.name: each for each in await tokens.accounts(tx)}
     if name in known:
         return await tokens.viewer_named(database, name, (), known[name].admin)

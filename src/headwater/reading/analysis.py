@@ -3,24 +3,30 @@
 import asyncio
 from functools import cached_property
 
-from headwater.analysis.threads import analyze_in_thread
+from headwater.analysis.isolated import FOR_READS, analyze_isolated
 from headwater.model.errors import ForbiddenError
 from headwater.model.names import DEFAULT_NAMESPACE
 from headwater.model.sql import Script, SqlAnalysis
 from headwater.reading.subject import Subject
 from headwater.store import columns
+from headwater.store.database import READ_ONLY
 
 
 class Analysis(Subject):
     @cached_property
     def _turn(self) -> asyncio.Lock:
-        """However many aliases ask, a request takes one thread."""
+        """However many aliases ask, a request takes one core."""
         return asyncio.Lock()
 
     async def of_sql(self, sql: str, dialect: str | None, namespace: str | None) -> SqlAnalysis:
         if self.viewer.shared:
             raise ForbiddenError("A shared link opens one object and nothing else. Use a token.")
         async with self._turn:
-            catalog = await columns.catalog(self.sql, namespace or DEFAULT_NAMESPACE, [sql], self.patterns)
-            seconds = self.reader.settings.sql_seconds
-            return (await analyze_in_thread([Script("sql", sql, dialect)], catalog, seconds, workers=1))[0]
+            # A transaction of its own, which has ended before the analysis begins.
+            async with self.reader.database.transaction(READ_ONLY) as tx:
+                catalog = await columns.catalog(tx, namespace or DEFAULT_NAMESPACE, [sql], self.patterns)
+            script, settings = Script("sql", sql, dialect), self.reader.settings
+            (analysis,) = await analyze_isolated(
+                FOR_READS, [script], catalog, settings.sql_seconds, settings.sql_memory_bytes
+            )
+            return analysis

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from headwater.model.names import AssetKind, choose_namespace, is_storable
 from headwater.model.paging import Count, Page, Window
+from headwater.model.passwords import name_without_password
 from headwater.model.records import Asset
 from headwater.reading.batching import batched
 from headwater.reading.subject import Listing, Subject
@@ -34,7 +35,9 @@ class Assets(Subject):
         tag: str | None = None,
     ) -> Listing[Asset]:
         window = self.window(first, after, str, int)
-        among = AssetFilter(None if kinds is None else tuple(kinds), namespace, tag)
+        among = AssetFilter(
+            None if kinds is None else tuple(kinds), namespace and name_without_password(namespace), tag
+        )
         return Listing(
             window, lambda: self._page(among, window), lambda: self._count(among), lambda a: (a.name, a.id)
         )

@@ -8,6 +8,7 @@ from headwater.model.errors import HeadwaterError, NotFoundError
 from headwater.model.keys import object_key
 from headwater.model.names import AssetKind
 from headwater.model.ontology import Commit, Object, ObjectType
+from headwater.model.passwords import name_without_password
 from headwater.model.records import Asset, Run, Version
 from headwater.reading.feeds import Interest
 from headwater.reading.reader import Reader
@@ -38,7 +39,9 @@ class ObjectChange:
 
 async def watch_versions(reader: Reader, dataset: str | None, namespace: str | None) -> Watch:
     if dataset is None:
-        return Watch([(Topic.VERSION, None)], partial(_version, namespace))
+        return Watch(
+            [(Topic.VERSION, None)], partial(_version, namespace and name_without_password(namespace))
+        )
     found = await reader.assets.named(AssetKind.DATASET, dataset, namespace)
     if found is None:
         raise NotFoundError(f"There is no dataset {dataset!r}. Check the name, or leave it out.")

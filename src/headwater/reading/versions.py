@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from headwater.model.graphs import bridges, cut_off
-from headwater.model.markings import version_markings
+from headwater.model.markings import FormerName, cell_markings
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Row, Run, SchemaChange, Version, schema_changes
 from headwater.model.tables import Cells
 from headwater.reading.batching import batched
 from headwater.reading.subject import Listing, Subject, gathered, listing_of
-from headwater.store import assets, pruning, rows, versions
+from headwater.store import assets, former_names, pruning, rows, versions
 
 MAX_DEPTH = 20
 MAX_VERSIONS = 100
@@ -92,14 +92,10 @@ class Versions(Subject):
             return {}
         names = [field.name for field in version.schema if field.name in row.data]
         if not self.viewer.admin:
-            cleared = {
-                column.name
-                for column in await self.reader.columns.of_dataset(version.dataset_id, None)
-                if self.viewer.cleared(
-                    version_markings(column.markings, column.lapsed_markings, version.base_id or 0)
-                )
-            }
-            names = [name for name in names if name in cleared]
+            columns = self.reader.columns.of_dataset(version.dataset_id, None)
+            former = self._former_names(version.dataset_id)
+            marked = cell_markings(await columns, await former, version.base_id or 0)
+            names = [name for name in names if name in marked and self.viewer.cleared(marked[name])]
         return {name: row.data[name] for name in names}
 
     async def sync_of(self, row: Row) -> Run | None:
@@ -147,6 +143,10 @@ class Versions(Subject):
     @batched
     async def _page(self, dataset_ids: list[int], window: Window) -> Sequence[Page[Version]]:
         return await versions.page(self.sql, dataset_ids, window)
+
+    @batched
+    async def _former_names(self, dataset_ids: list[int]) -> Sequence[list[FormerName]]:
+        return await former_names.of_datasets(self.sql, dataset_ids)
 
     @batched
     async def _count(self, dataset_ids: list[int]) -> Sequence[Count]:

@@ -1,14 +1,16 @@
 """The Starlette application."""
 
 import gc
+import sys
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
 from starlette.applications import Starlette
 from starlette.routing import Route, WebSocketRoute
 
 from headwater.api.schema import build_schema
+from headwater.isolation import isolating
 from headwater.model.access import OWNER
 from headwater.model.errors import HeadwaterError
 from headwater.reading.feeds import Feeds
@@ -25,6 +27,7 @@ from headwater.server import (
 )
 from headwater.server.authentication import Admissions
 from headwater.server.identity_provider import IdentityProvider
+from headwater.server.large_bodies import LargeBodies
 from headwater.server.middleware import middleware_for
 from headwater.server.persisted import PersistedQueries
 from headwater.server.responses import error_response
@@ -33,6 +36,8 @@ from headwater.store.database import open_database
 from headwater.writing.openlineage.receiving import Receiver
 from headwater.writing.scheduling import scheduling
 from headwater.writing.writer import Writer
+
+_SWITCH_SECONDS = 0.0005
 
 
 def create_app(settings: Settings | None = None) -> Starlette:
@@ -44,12 +49,18 @@ def create_app(settings: Settings | None = None) -> Starlette:
         # Large answers make many short-lived objects, and each collection would walk them and the schema again.
         gc.freeze()
         gc.set_threshold(200_000, 20, 100)
+        # A thread that parses or encodes hands the interpreter back to the event loop this soon.
+        sys.setswitchinterval(_SWITCH_SECONDS)
         async with (
+            AsyncExitStack() as stack,
             open_database(chosen) as database,
             aclosing(Feeds(database, chosen)) as feeds,
+            # Only administrators define schedules.
             scheduling(Writer(database, OWNER, chosen)),
         ):
+            stack.enter_context(isolating())
             yield {
+                "large_bodies": LargeBodies(chosen.max_body_bytes),
                 "database": database,
                 "settings": chosen,
                 "identity_provider": IdentityProvider(chosen),

@@ -12,6 +12,7 @@ from headwater.model.access import OWNER
 from headwater.model.errors import UnauthenticatedError
 from headwater.model.recent import Recent
 from headwater.model.tokens import PREFIX, digest_of
+from headwater.server.large_bodies import note_caller
 from headwater.settings import Settings
 from headwater.store import tokens
 from headwater.store.database import Database, Snapshot
@@ -65,7 +66,9 @@ async def writer_for(connection: HTTPConnection) -> Writer:
     """Every route that reads or writes starts here. It takes one statement at most, and remembers nothing."""
     state = connection.state
     if token := _token_of(connection):
-        return await writer_for_token(state, token)
+        writer = await writer_for_token(state, token)
+        note_caller(connection, writer.viewer.name)
+        return writer
     if not _is_local(connection):
         raise UnauthenticatedError(f"A request from another machine, site or proxy needs a token. {_HOW}")
     if state.settings.require_token or state.settings.jwt_issuer or await tokens.any_made(state.database):
@@ -104,12 +107,14 @@ class Admissions:
         if (seen := self._seen.get(digest)) and await _seems_a_short_query(request):
             snapshot = self._database.snapshot()
             if await snapshot.begin_if(seen.condition):
+                note_caller(request, seen.viewer.name)
                 return Writer(self._database, seen.viewer, self._settings), snapshot
             snapshot.release()
         self._seen.drop(digest)
         if not (seen := await tokens.holding(self._database, digest)):
             raise UnauthenticatedError(_UNKNOWN)
         self._seen.put(digest, seen, 1)
+        note_caller(request, seen.viewer.name)
         return Writer(self._database, seen.viewer, self._settings), self._database.snapshot()
 
 

@@ -3,18 +3,28 @@
 import asyncio
 import codecs
 import zlib
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TypeVar
 
 import orjson
 from starlette.requests import Request
 
+from headwater.isolation import ProcessPool
 from headwater.model.errors import HeadwaterError, LimitError
-from headwater.model.nesting import check_nesting, too_deep
+from headwater.model.nesting import check_nesting, check_value_count, too_deep
 from headwater.model.tables import Json
+from headwater.server.large_bodies import LARGE_BYTES, release
 from headwater.settings import Settings
+
+T = TypeVar("T")
 
 # A gzip or a zlib header, whichever is there.
 _EITHER_HEADER = 32 + zlib.MAX_WBITS
 _STEP = 2**20
+# Reading less than this takes about as long as handing it to a thread.
+_SMALL_BYTES = 2**17
+_PARSERS = ProcessPool(2)
 
 
 class BodyTooLargeError(LimitError):
@@ -37,19 +47,28 @@ async def read_body(request: Request) -> bytes:
     encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
     if encoding not in ("identity", "gzip", "x-gzip", "deflate"):
         raise UnknownEncodingError(f"Content-Encoding {encoding!r} is not supported. Use gzip, or none.")
-    if int(request.headers.get("content-length") or 0) > limit:
+    length = int(request.headers.get("content-length") or 0)
+    if length > limit:
         raise BodyTooLargeError(limit)
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
+
+    async def check_size(size: int) -> None:
+        if size > limit:
             raise BodyTooLargeError(limit)
-    if encoding == "identity" or not body:
-        return bytes(body)
-    return await _inflate(memoryview(body), limit)
+        if size > LARGE_BYTES:
+            known = length if encoding == "identity" else 0
+            await request.state.large_bodies.reserve(request.scope, known or limit)
+
+    received = bytearray()
+    async for chunk in request.stream():
+        received += chunk
+        await check_size(len(received))
+    plain = encoding == "identity" or not received
+    body = bytes(received) if plain else await _inflate(memoryview(received), limit, check_size)
+    release(request.scope, keep=len(body))
+    return body
 
 
-async def _inflate(packed: memoryview, limit: int) -> bytes:
+async def _inflate(packed: memoryview, limit: int, check_size: Callable[[int], Awaitable[None]]) -> bytes:
     body, stream, start = bytearray(), zlib.decompressobj(_EITHER_HEADER), 0
     try:
         while start < len(packed):
@@ -59,8 +78,7 @@ async def _inflate(packed: memoryview, limit: int) -> bytes:
             # Deflate expands about a thousandfold at most, so each piece is a short job.
             piece = packed[start : start + _STEP // 128]
             body += stream.decompress(piece, limit + 1 - len(body))
-            if len(body) > limit:
-                raise BodyTooLargeError(limit)
+            await check_size(len(body))
             start += len(piece) - len(stream.unused_data)
             await asyncio.sleep(0)
     except zlib.error:
@@ -73,6 +91,9 @@ async def _inflate(packed: memoryview, limit: int) -> bytes:
 
 def parse_json(text: bytes | str, settings: Settings, what: str = "The body") -> Json:
     """For any JSON that a client sends: a body, a URL's parameter or a WebSocket message."""
+    check_value_count(
+        text if isinstance(text, bytes) else text.encode(errors="replace"), what, settings.max_json_values
+    )
     try:
         value = orjson.loads(text.removeprefix(codecs.BOM_UTF8) if isinstance(text, bytes) else text)
     except orjson.JSONDecodeError as error:
@@ -83,8 +104,14 @@ def parse_json(text: bytes | str, settings: Settings, what: str = "The body") ->
     return value
 
 
-async def read_json(request: Request) -> Json:
-    body = await read_body(request)
+async def parsed(parse: Callable[[bytes], T], body: bytes) -> T:
+    """A large body is parsed in a child process: no other thread runs while a JSON parser does."""
+    if len(body) < _SMALL_BYTES:
+        return parse(body)
     if len(body) < _STEP:
-        return parse_json(body, request.state.settings)
-    return await asyncio.to_thread(parse_json, body, request.state.settings)
+        return await asyncio.to_thread(parse, body)
+    return await _PARSERS.run(partial(parse, body))
+
+
+async def read_json(request: Request) -> Json:
+    return await parsed(partial(parse_json, settings=request.state.settings), await read_body(request))

@@ -10,7 +10,7 @@ from headwater.model.names import AssetKind
 from headwater.model.records import Asset
 from headwater.reading.reader import Reader
 from headwater.server.authentication import writer_for
-from headwater.server.responses import json_response
+from headwater.server.responses import bounded_json_response
 
 
 async def endpoint(request: Request) -> Response:
@@ -33,7 +33,7 @@ async def endpoint(request: Request) -> Response:
         | ({"metadata": a.metadata} if a.metadata else {})
         for a in diagram.edges
     ]
-    return json_response({"nodes": nodes, "edges": edges})
+    return await bounded_json_response({"nodes": nodes, "edges": edges}, writer.settings)
 
 
 async def _object_type(reader: Reader, id_or_name: str) -> Asset:

@@ -6,13 +6,15 @@ from time import monotonic
 
 from graphql import OperationType
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response, StreamingResponse
 
 from headwater.api import execution
+from headwater.api.budget import ResponseSize
 from headwater.model.errors import HeadwaterError, LimitError
 from headwater.model.tables import Json
 from headwater.server.authentication import Admissions
 from headwater.server.bodies import parse_json, read_body, read_json
+from headwater.server.encoding import STREAM_FROM_BYTES, gzipped, json_pieces
 from headwater.server.negotiation import GRAPHQL_RESPONSE, JSON, body_type, response_type, takes_gzip
 from headwater.server.operations import as_errors, operation_of
 from headwater.server.persisted import PersistedQueries, UnknownHashError
@@ -21,6 +23,7 @@ from headwater.writing.writer import Writer
 
 # A smaller response fits a packet or two anyway, and a larger one is too long a job for the event loop.
 _COMPRESS_FROM, _THREAD_FROM = 2048, 2**18
+_GZIP = {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
 
 
 async def endpoint(request: Request) -> Response:
@@ -39,9 +42,10 @@ async def _answer(request: Request, media_type: str, writer: Writer, snapshot: S
     posted = request.method == "POST"
     body = await _from_body(request) if posted else _from_url(request)
     persisted: PersistedQueries = request.state.persisted_queries
+    size = ResponseSize()
     if isinstance(body, list):
         snapshot.release()
-        return await _respond(request, await _run_batch(writer, body, persisted), 200, media_type)
+        return await _respond(request, await _run_batch(writer, body, persisted, size), 200, media_type, size)
     try:
         asked = operation_of(body, persisted)
     except UnknownHashError as error:
@@ -51,10 +55,10 @@ async def _answer(request: Request, media_type: str, writer: Writer, snapshot: S
         response = await _respond(request, refusal, 405, media_type)
         response.headers["Allow"] = "POST"
         return response
-    answer = await execution.execute(writer, asked, snapshot=snapshot)
+    answer = await execution.execute(writer, asked, snapshot=snapshot, size=size)
     # Clients that ask for plain JSON read errors only from a 200.
     status = 400 if media_type == GRAPHQL_RESPONSE and "data" not in answer else 200
-    return await _respond(request, answer, status, media_type)
+    return await _respond(request, answer, status, media_type, size)
 
 
 async def _from_body(request: Request) -> Json:
@@ -81,7 +85,9 @@ async def _is_mutation(writer: Writer, asked: execution.Request) -> bool:
         return False
 
 
-async def _run_batch(writer: Writer, bodies: list[Json], persisted: PersistedQueries) -> list[Json]:
+async def _run_batch(
+    writer: Writer, bodies: list[Json], persisted: PersistedQueries, size: ResponseSize
+) -> list[Json]:
     """In order, so that each operation sees the mutations before it, and a batch holds one connection."""
     settings = writer.settings
     if not bodies:
@@ -91,7 +97,7 @@ async def _run_batch(writer: Writer, bodies: list[Json], persisted: PersistedQue
             f"The batch has {len(bodies)} operations, past the limit of {settings.max_batch_operations}. "
             "Split it, or raise HEADWATER_MAX_BATCH_OPERATIONS."
         )
-    deadline = monotonic() + settings.request_seconds
+    writer, deadline = writer.for_request(monotonic()), monotonic() + settings.request_seconds
     answers: list[Json] = []
     for body in bodies:
         try:
@@ -100,17 +106,25 @@ async def _run_batch(writer: Writer, bodies: list[Json], persisted: PersistedQue
                     f"The batch ran past the limit of {settings.request_seconds:g} s before this operation "
                     "started. Send it again, or raise HEADWATER_REQUEST_SECONDS."
                 )
-            answers.append(await execution.execute(writer, operation_of(body, persisted)))
+            answers.append(await execution.execute(writer, operation_of(body, persisted), size=size))
         except HeadwaterError as error:
             answers.append(as_errors(error))
     return answers
 
 
-async def _respond(request: Request, answer: Json, status: int, media_type: str) -> Response:
-    content = dump_json(answer)
+async def _respond(
+    request: Request, answer: Json, status: int, media_type: str, size: ResponseSize | None = None
+) -> Response:
     headers = {"Content-Type": f"{media_type}; charset=utf-8", "Cache-Control": "no-store"}
-    if len(content) >= _COMPRESS_FROM and takes_gzip(request.headers.get("accept-encoding", "")):
-        headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+    compress = takes_gzip(request.headers.get("accept-encoding", ""))
+    if size and size.bytes >= STREAM_FROM_BYTES:
+        pieces = json_pieces(answer)
+        return StreamingResponse(
+            gzipped(pieces) if compress else pieces, status, headers | (_GZIP if compress else {})
+        )
+    content = dump_json(answer)
+    if len(content) >= _COMPRESS_FROM and compress:
+        headers |= _GZIP
         large = len(content) >= _THREAD_FROM
         content = await asyncio.to_thread(gzip.compress, content, 1) if large else gzip.compress(content, 1)
     # Freeing a large answer takes nearly as long as encoding it, and can wait until it is sent.

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from headwater.api.budget import too_slow
 from headwater.model.errors import UNEXPECTED
 from headwater.model.tokens import PREFIX
+from headwater.server import large_bodies
 from headwater.server.monitoring import Monitor
 from headwater.server.responses import error_body, json_response
 from headwater.settings import Settings
@@ -72,6 +73,8 @@ class Guard:
                 path = scope["path"].partition(PREFIX)[0]
                 _log.error("Unexpected error at %s %r", scope["method"], path, exc_info=error)
                 response = json_response(error_body(UNEXPECTED, "INTERNAL_SERVER_ERROR"), 500)
+        finally:
+            large_bodies.release(scope)
         return await response(scope, receive, send)
 
 

@@ -107,8 +107,8 @@ async def _alive(_: Request) -> Response:
 
 
 async def _ready(request: Request) -> Response:
-    async with request.state.database.transaction():
-        return json_response({"status": "ok"})
+    await request.state.database.check_writable()
+    return json_response({"status": "ok"})
 
 
 async def _metrics(request: Request) -> Response:

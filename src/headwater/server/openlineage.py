@@ -1,6 +1,7 @@
 """The routes that OpenLineage clients post to."""
 
-import asyncio
+from functools import partial
+from time import monotonic
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -8,31 +9,36 @@ from starlette.routing import Route
 
 from headwater.formats.openlineage.bodies import decode
 from headwater.model.access import Viewer
-from headwater.model.errors import HeadwaterError, UnavailableError
+from headwater.model.errors import HeadwaterError, LimitError, UnavailableError, shortened
 from headwater.model.lineage_events import Event
+from headwater.model.nesting import check_value_count
 from headwater.server.authentication import writer_for
-from headwater.server.bodies import read_body
+from headwater.server.bodies import parsed, read_body
 from headwater.server.responses import json_response
+from headwater.settings import Settings
 from headwater.writing.openlineage.receiving import Outcome, Receiver, checked_event
 
-# Reading less than this takes about as long as handing it to a thread.
-_SMALL_BYTES = 2**17
 
-
-def _read(body: bytes, viewer: Viewer, batch: bool) -> list[Event | HeadwaterError]:
+def _read(body: bytes, viewer: Viewer, batch: bool, settings: Settings) -> list[Event | HeadwaterError]:
+    check_value_count(body, "The body", settings.max_json_values)
     value = decode(body)
     if batch and not isinstance(value, list):
         raise HeadwaterError("A batch is a JSON array of events. Send a single event to /api/v1/lineage.")
+    if batch and len(value) > settings.max_batch_events:
+        raise LimitError(
+            f"The batch has {len(value):,} events, past the limit of {settings.max_batch_events:,}. "
+            "Split it, or raise HEADWATER_MAX_BATCH_EVENTS."
+        )
     return [checked_event(each, viewer) for each in (value if batch else [value])]
 
 
 async def _receive(request: Request, *, batch: bool) -> list[Outcome]:
-    viewer = (await writer_for(request)).viewer
-    body = await read_body(request)
-    small = len(body) < _SMALL_BYTES
-    events = _read(body, viewer, batch) if small else await asyncio.to_thread(_read, body, viewer, batch)
+    writer = (await writer_for(request)).for_request(monotonic())
+    read = partial(_read, viewer=writer.viewer, batch=batch, settings=writer.settings)
     receiver: Receiver = request.state.receiver
-    return await receiver.receive(events, viewer)
+    return await receiver.receive(
+        await parsed(read, await read_body(request)), writer.viewer, writer.deadline
+    )
 
 
 async def _single(request: Request) -> Response:
@@ -59,7 +65,7 @@ async def _batch(request: Request) -> Response:
                 "non_retriable": len(errors) - len(retriable),
             },
             "failed_events": [
-                {"index": index, "reason": str(error), "retriable": index in retriable}
+                {"index": index, "reason": shortened(str(error)), "retriable": index in retriable}
                 for index, error in errors.items()
             ],
         }

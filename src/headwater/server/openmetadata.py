@@ -1,5 +1,8 @@
 """OpenMetadata's lineage operations."""
 
+import asyncio
+from time import monotonic
+
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -15,7 +18,7 @@ from headwater.model.records import PRESENT, Asset
 from headwater.reading.reader import Reader
 from headwater.server.authentication import writer_for
 from headwater.server.bodies import read_json
-from headwater.server.responses import json_response
+from headwater.server.responses import bounded_json_response, json_response
 from headwater.writing.manual import ColumnMapping, add_lineage, remove_lineage
 
 
@@ -63,7 +66,7 @@ async def _entity_lineage(request: Request) -> Response:
         extract = await reader.extracts.around(start, *depths)
     # The schema allows no other field that could say so.
     headers = {"Headwater-Truncated": "true"} if extract.cut_short else None
-    return json_response(to_entity_lineage(extract), headers=headers)
+    return await bounded_json_response(to_entity_lineage(extract), writer.settings, headers)
 
 
 async def _column_lineage(request: Request) -> Response:
@@ -78,7 +81,7 @@ async def _column_lineage(request: Request) -> Response:
             known = (each.name for each in await reader.columns.of_dataset(table.id, PRESENT))
             raise NotFoundError(f"{table.name} has no column {name[:200]!r}. {suggest(name[:200], known)}")
         steps = await reader.extracts.of_column(column, Direction[direction], _depth(request, "depth", 5))
-    return json_response(to_column_lineage(steps))
+    return await bounded_json_response(to_column_lineage(steps), writer.settings)
 
 
 async def _name_of(reader: Reader, entity: Reference, kind: AssetKind | None = None) -> AssetName:
@@ -89,8 +92,8 @@ async def _name_of(reader: Reader, entity: Reference, kind: AssetKind | None = N
 
 
 async def _add(request: Request) -> Response:
-    writer = await writer_for(request)
-    edge = read_edge(await read_json(request))
+    writer = (await writer_for(request)).for_request(monotonic())
+    edge = await asyncio.to_thread(read_edge, await read_json(request))
     details = edge.lineage_details
     async with Reader(writer.database, writer.viewer, writer.settings) as reader:
         source, target = await _name_of(reader, edge.from_entity), await _name_of(reader, edge.to_entity)
@@ -122,7 +125,7 @@ async def _add(request: Request) -> Response:
 
 
 async def _remove(request: Request) -> Response:
-    writer = await writer_for(request)
+    writer = (await writer_for(request)).for_request(monotonic())
     ends = request.path_params or request.query_params
     if not (ends.get("fromId") and ends.get("toId")):
         raise HeadwaterError("Say which edge to delete: add ?fromId=&toId= with the ids of its ends.")

@@ -1,7 +1,7 @@
 """An operation as clients send it, in a body, a URL or a WebSocket message."""
 
 from headwater.api import execution
-from headwater.model.errors import HeadwaterError
+from headwater.model.errors import HeadwaterError, shortened
 from headwater.model.tables import Json
 from headwater.server.persisted import PersistedQueries
 
@@ -29,4 +29,4 @@ def operation_of(body: Json, persisted: PersistedQueries) -> execution.Request:
 
 
 def as_errors(error: HeadwaterError) -> dict[str, Json]:
-    return {"errors": [{"message": str(error), "extensions": {"code": error.code}}]}
+    return {"errors": [{"message": shortened(str(error)), "extensions": {"code": error.code}}]}

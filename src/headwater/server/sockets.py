@@ -55,6 +55,7 @@ class _Connection:
         self._socket = socket
         self._settings: Settings = socket.state.settings
         self._token: str | None = None
+        self._sending = asyncio.Lock()
         self._operations: dict[str, asyncio.Task[None]] = {}
 
     async def serve(self) -> None:
@@ -174,7 +175,9 @@ class _Connection:
         """Waits for a slow client, whose events pile up to their limit meanwhile."""
         # The loop that receives notices a client that has gone.
         with suppress(WebSocketDisconnect, RuntimeError):
-            await self._socket.send_text(dump_json(message).decode())
+            # One at a time, so that a slow client does not make the server hold many encoded answers.
+            async with self._sending:
+                await self._socket.send_text(dump_json(message).decode())
 
     async def _close(self, code: int, reason: str) -> None:
         if self._socket.application_state is WebSocketState.CONNECTED:

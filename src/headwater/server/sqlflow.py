@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
+from functools import partial
 from hashlib import sha256
 from urllib.parse import parse_qsl
 
@@ -15,16 +16,18 @@ from headwater.formats.sqlflow.encoding import coordinates, to_sqlflow
 from headwater.formats.sqlflow.names import vendor_named
 from headwater.formats.sqlflow.relationships import of_analysis
 from headwater.formats.text import decode_text
-from headwater.model.errors import HeadwaterError
+from headwater.model.errors import HeadwaterError, LimitError, shortened
 from headwater.model.names import DEFAULT_NAMESPACE
 from headwater.model.sql import SqlAnalysis
 from headwater.model.tables import Json
 from headwater.reading.reader import Reader
 from headwater.server.authentication import writer_for
-from headwater.server.bodies import parse_json, read_body
-from headwater.server.responses import error_response, json_response
+from headwater.server.bodies import parse_json, parsed, read_body
+from headwater.server.responses import bounded_json_response, error_response, json_response
 
 _TYPES = ("fdd", "fdr", "join", "call")
+_MAX_FIELDS = 100_000
+_PIECE_BYTES = 2**14
 
 
 class _Asked(Part):
@@ -48,15 +51,18 @@ async def _graph(request: Request) -> Response:
         async with Reader(writer.database, writer.viewer, writer.settings) as reader:
             dialect = vendor_named(asked.dbvendor).dialect
             analysis = await reader.analysis.of_sql(asked.sql, dialect, asked.namespace)
-        return await asyncio.to_thread(_answer, asked, analysis, writer.settings.sqlflow_relation_limit)
+        body = await asyncio.to_thread(_answer, asked, analysis, writer.settings.sqlflow_relation_limit)
+        return await bounded_json_response(body, writer.settings)
     except HeadwaterError as error:
         # SQLFlow's clients look for `code` and `error` in the body.
         usual = error_response(request, error)
         headers = {key: value for key, value in usual.headers.items() if not key.startswith("content-")}
-        return json_response({"code": usual.status_code, "error": str(error)}, usual.status_code, headers)
+        return json_response(
+            {"code": usual.status_code, "error": shortened(str(error))}, usual.status_code, headers
+        )
 
 
-def _answer(asked: _Asked, analysis: SqlAnalysis, relation_limit: int) -> Response:
+def _answer(asked: _Asked, analysis: SqlAnalysis, relation_limit: int) -> Json:
     model = of_analysis(analysis, asked.sql, asked.namespace or DEFAULT_NAMESPACE)
     shown = asked.show_relation_type.replace(",", " ").lower().split() or _TYPES
     model.relationships = [each for each in model.relationships if each.type in shown]
@@ -66,7 +72,7 @@ def _answer(asked: _Asked, analysis: SqlAnalysis, relation_limit: int) -> Respon
             {"errorMessage": each.message, "coordinates": coordinates([each.span])}
             for each in analysis.problems
         ]
-    return json_response({**body, "sessionId": sha256(asked.sql.encode()).hexdigest()})
+    return {**body, "sessionId": sha256(asked.sql.encode()).hexdigest()}
 
 
 async def _fields(request: Request) -> Json:
@@ -75,15 +81,23 @@ async def _fields(request: Request) -> Json:
     if content_type.startswith("multipart/form-data"):
         fields = await _parts(request, body)
     elif "json" in content_type or body.lstrip().startswith(b"{"):
-        fields = parse_json(body, request.state.settings)
+        fields = await parsed(partial(parse_json, settings=request.state.settings), body)
     else:
-        fields = dict(parse_qsl(decode_text(body, "The body")))
+        fields = await parsed(_form_fields, body)
     return {**request.query_params, **fields} if isinstance(fields, dict) else fields
+
+
+def _form_fields(body: bytes) -> dict[str, str]:
+    if body.count(b"&") >= _MAX_FIELDS:
+        raise LimitError(f"The form has more than {_MAX_FIELDS:,} fields. Write & in the SQL as %26.")
+    return dict(parse_qsl(decode_text(body, "The body")))
 
 
 async def _parts(request: Request, body: bytes) -> dict[str, str]:
     async def stream() -> AsyncGenerator[bytes, None]:
-        yield body
+        for start in range(0, len(body), _PIECE_BYTES):
+            yield body[start : start + _PIECE_BYTES]
+            await asyncio.sleep(0)
 
     try:
         form = await MultiPartParser(request.headers, stream(), max_part_size=len(body)).parse()
@@ -91,7 +105,9 @@ async def _parts(request: Request, body: bytes) -> dict[str, str]:
         raise HeadwaterError(f"The body is not a valid form ({error}). Send it as `curl -F` does.") from None
     try:
         return {
-            key: value if isinstance(value, str) else decode_text(await value.read(), f"`{key}`")
+            key: value
+            if isinstance(value, str)
+            else await parsed(partial(decode_text, name=f"`{key}`"), await value.read())
             for key, value in form.items()
         }
     finally:

@@ -130,6 +130,12 @@ async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tup
                 markings = '{{}}', own_markings = '{{}}'
             FROM pair WHERE pair.gone = coalesce(c.merged_into, c.id)
               AND c.asset_id = ANY (ARRAY(SELECT id FROM asset WHERE id = $2 OR merged_into = $2))
+        ), former AS (
+            INSERT INTO former_column_name
+            SELECT pair.kept, $1, name, renamed_at, last_version_id
+            FROM pair JOIN former_column_name ON column_id = pair.gone ON CONFLICT DO NOTHING
+        ), former_moved AS (
+            UPDATE former_column_name SET dataset_id = $1 WHERE dataset_id = $2 AND column_id <> ALL ($4)
         ), edges AS (
             UPDATE column_edge e SET source_id = coalesce((SELECT kept FROM pair WHERE gone = source_id), source_id),
                 target_id = coalesce((SELECT kept FROM pair WHERE gone = target_id), target_id)

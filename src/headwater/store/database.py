@@ -2,15 +2,20 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Hashable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from math import ceil
+from time import monotonic
 from typing import Any
 
 import asyncpg
 import orjson
 
-from headwater.model.errors import UnavailableError
+from headwater.model.errors import DiskFullError, UnavailableError, disk_full
 from headwater.settings import Settings
+from headwater.store.attempts import BRIEF_WAIT_SECONDS, Attempts, LockTakenError, current_write
+from headwater.store.disk import WRITE_PROBE, check_free_space
 from headwater.store.embedded import EmbeddedPostgres
+from headwater.store.metering import install_meter
 from headwater.store.migrate import migrate
 from headwater.store.replicas import Replicas
 from headwater.store.sharing import Sharing
@@ -21,8 +26,15 @@ from headwater.store.transactions import Sql as Sql
 from headwater.store.transactions import Transaction as Transaction
 from headwater.store.transactions import dump_json as dump_json
 
+READ_ONLY = "ISOLATION LEVEL READ COMMITTED READ ONLY"
+_LONGEST_LOCK_TIMEOUT = 2**31 - 1
+# A write can fail for lack of room that a small probe still finds.
+_DISK_FULL_SECONDS = 5
+
 
 class Database:
+    """Writers get half of the pool at most, so the other half is always there for reads."""
+
     def __init__(
         self,
         pool: Pool,
@@ -38,6 +50,12 @@ class Database:
         self._replicas = Replicas(replicas, settings.replica_wait_seconds)
         self.schema = f'"{settings.database_schema}"'
         self._sharing = Sharing()
+        self._settings = settings
+        self.attempts = Attempts(settings.lock_wait_seconds)
+        writers = max(1, settings.pool_size // 2)
+        self._write_slots = asyncio.Semaphore(writers)
+        self._load_slots = asyncio.Semaphore(ceil(writers / 2))
+        self._disk_full_until = 0.0
         self._tidying: set[asyncio.Task[None]] = set()
         self.statements = 0
         """How many have been run, BEGIN and COMMIT included."""
@@ -78,12 +96,48 @@ class Database:
         self, mode: str = "ISOLATION LEVEL READ COMMITTED", first: str = ""
     ) -> AsyncIterator[Transaction]:
         """`first` is statements without parameters, which share the round trip of BEGIN."""
-        connection = await self._acquire()
-        try:
-            async with self._begun(connection, mode, first) as transaction:
-                yield transaction
-        finally:
-            await self._pool.release(connection)
+        writes = "READ ONLY" not in mode
+        async with self._slot(self._write_slots) if writes else nullcontext():
+            connection = await self._acquire()
+            try:
+                async with self._begun(connection, mode, f"{self.lock_timeout()}; {first}") as transaction:
+                    yield transaction
+            finally:
+                await self._pool.release(connection)
+
+    @asynccontextmanager
+    async def bulk_transaction(self) -> AsyncIterator[Transaction]:
+        """One that may last long. These leave some of the writers' connections to short ones."""
+        async with self._slot(self._load_slots), self.transaction() as transaction:
+            yield transaction
+
+    def lock_timeout(self, *, patiently: bool = False) -> str:
+        """The statement that sets how long a transaction waits for a lock."""
+        brief = current_write.get() is not None and not patiently
+        seconds = BRIEF_WAIT_SECONDS if brief else self._seconds_left()
+        return f"SET LOCAL lock_timeout = {max(1, min(ceil(seconds * 1000), _LONGEST_LOCK_TIMEOUT))}"
+
+    async def check_writable(self) -> None:
+        """Raises UnavailableError unless the primary answers and its disk takes a write."""
+        if monotonic() < self._disk_full_until:
+            raise disk_full()
+
+        async def probe() -> None:
+            async with self.transaction(READ_ONLY, WRITE_PROBE):
+                pass
+
+        # A role with a `temp_file_limit` cannot be probed.
+        with suppress(asyncpg.ConfigurationLimitExceededError):
+            await self._sharing.ask(WRITE_PROBE, probe)
+
+    def note_full_disk(self) -> DiskFullError:
+        self._disk_full_until = monotonic() + _DISK_FULL_SECONDS
+        return disk_full()
+
+    def check_embedded_disk(self) -> None:
+        """For when a connection has failed. Raises DiskFullError where that is the likely cause."""
+        if self._embedded:
+            check_free_space(self._settings.home.expanduser())
 
     async def connection_for_reading(self) -> tuple[Pool, Any]:
         """One that sees all that has been committed: to a replica that has caught up, or else to the primary."""
@@ -92,6 +146,22 @@ class Database:
             if connection := await self._replicas.caught_up(pool, position, self._ask):
                 return pool, connection
         return self._pool, await self._acquire()
+
+    def _seconds_left(self) -> float:
+        write = current_write.get()
+        return write.seconds_left if write else self._settings.lock_wait_seconds
+
+    @asynccontextmanager
+    async def _slot(self, slots: asyncio.Semaphore) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(max(BRIEF_WAIT_SECONDS, self._seconds_left())):
+                await slots.acquire()
+        except TimeoutError:
+            raise LockTakenError("the connections that writers may use (HEADWATER_POOL_SIZE)") from None
+        try:
+            yield
+        finally:
+            slots.release()
 
     @asynccontextmanager
     async def _begun(self, connection: Any, mode: str, first: str = "") -> AsyncIterator[Transaction]:
@@ -120,11 +190,15 @@ class Database:
                     raise
                 await asyncio.to_thread(self._embedded.ensure_running)
                 return await self._pool.acquire()
+        except asyncpg.DiskFullError as error:
+            raise self.note_full_disk() from error
         except (OSError, asyncpg.PostgresError) as error:
+            self.check_embedded_disk()
             raise UnavailableError(f"The database cannot be reached ({error}). Try again.") from error
 
 
 async def _prepare(connection: Any) -> None:
+    install_meter(connection)
     await connection.set_type_codec(
         "jsonb",
         schema="pg_catalog",
@@ -145,7 +219,8 @@ def _pool(url: str, settings: Settings, least: int) -> Pool:
     return asyncpg.create_pool(
         url,
         min_size=least,
-        max_size=settings.pool_size,
+        # One for a writer, and one for reads.
+        max_size=max(2, settings.pool_size),
         init=_prepare,
         reset=_keep,
         timeout=10,
@@ -167,6 +242,8 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
             pool = await _pool(url, settings, least=1)
             # Replicas connect on first use, so that one that is down does not keep a server from starting.
             replicas = [await _pool(each, settings, least=0) for each in settings.replica_urls]
+        except asyncpg.DiskFullError:
+            raise disk_full() from None
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             # A malformed URL's error can quote a part of the password.
             cause = "the URL is malformed" if isinstance(error, ValueError) else str(error) or "timed out"

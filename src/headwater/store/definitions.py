@@ -1,10 +1,11 @@
 """Definitions as they were written, by the workspace section that they belong in."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from headwater.model.definitions import CredentialSpec, DatasetSpec, GroupSpec
 from headwater.model.tables import Json
+from headwater.store.batches import grouped
 from headwater.store.database import Sql, Transaction
 
 
@@ -39,6 +40,17 @@ async def dataset(sql: Sql, dataset_id: int) -> DatasetSpec | None:
         dataset_id,
     )
     return DatasetSpec.model_validate(records[0][0]) if records else None
+
+
+async def of_datasets(sql: Sql, dataset_ids: Sequence[int]) -> list[list[DatasetSpec]]:
+    """Every definition of each dataset, under its own name and its aliases."""
+    records = await sql.fetch(
+        """SELECT d.body, coalesce(a.merged_into, a.id) FROM asset a
+        JOIN definition d ON (d.section, d.namespace, d.name) = ('datasets', a.namespace, a.name)
+        WHERE a.id = ANY ($1) OR a.merged_into = ANY ($1)""",
+        dataset_ids,
+    )
+    return grouped(records, dataset_ids, lambda record: DatasetSpec.model_validate(record[0]))
 
 
 async def credentials(sql: Sql) -> dict[str, CredentialSpec]:

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from hashlib import md5
 
 from headwater.model.lineage import Capture, ColumnFlow, Derivation, Problem, Span
+from headwater.model.passwords import text_without_passwords
 from headwater.model.records import StoredDerivation
 from headwater.model.sightings import Rank
 from headwater.model.timelines import Period
@@ -108,6 +110,25 @@ async def close(tx: Transaction, ids: Collection[int], at: datetime) -> None:
         )
 
 
+async def mark_outdated(
+    tx: Transaction, origins: Collection[str], reshaped: Collection[int], problem: Problem
+) -> set[int]:
+    """Give a problem to these origins' derivations, where they touch a reshaped dataset. Returns their targets.
+
+    The digest goes too, so that the next import replaces them whatever it says.
+    """
+    records = await tx.fetch(
+        """UPDATE derivation d SET columns_known = false, digest = '', problems = problems || $3
+        WHERE id = ANY ($1) AND NOT problems @> $3 AND (target_id = ANY ($2)
+            OR EXISTS (SELECT FROM edge WHERE derivation_id = d.id AND source_id = ANY ($2)))
+        RETURNING target_id""",
+        [each.id for each in await standing(tx, origins)],
+        list(reshaped),
+        [problem],
+    )
+    return {record[0] for record in records}
+
+
 async def see_again(tx: Transaction, ids: Collection[int], at: datetime) -> None:
     if ids:
         await tx.execute(
@@ -125,6 +146,7 @@ async def insert(
         "SELECT array_agg(nextval(pg_get_serial_sequence('derivation', 'id'))) FROM generate_series(1, $1)",
         len(new),
     )
+    clean = cache(lambda text: text and text_without_passwords(text))
     rows, edges, column_edges = [], [], []
     for derivation_id, (bound, before) in zip(ids, new, strict=True):
         told = bound.derivation
@@ -135,8 +157,8 @@ async def insert(
                 "origin": told.origin,
                 "target_id": bound.target_id,
                 "pipeline_id": bound.pipeline_id,
-                "sql": told.sql,
-                "description": told.description,
+                "sql": clean(told.sql),
+                "description": clean(told.description),
                 "columns_known": told.columns_known,
                 "problems": told.problems,
                 "mentions": bound.mentions,
@@ -159,7 +181,7 @@ async def insert(
         column_edges += [
             (
                 *(derivation_id, each.source_id, each.source_asset_id, each.target_id, bound.target_id),
-                *(",".join(sorted(each.flow.flows)), each.flow.function, each.flow.expression, *span),
+                *(",".join(sorted(each.flow.flows)), each.flow.function, clean(each.flow.expression), *span),
             )
             for each in bound.flows
         ]

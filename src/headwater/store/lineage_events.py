@@ -1,14 +1,14 @@
 """Received lineage events, their contents, and the runs that they report."""
 
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from headwater.model.lineage_events import Event, EventKind, RunState
 from headwater.model.paging import from_ticks, to_ticks
 from headwater.store.batches import unzip
 from headwater.store.database import Database, Transaction
-from headwater.store.locks import LOCK_EVENTS
+from headwater.store.locks import LOCK_EVENTS, waiting_for
 
 _PLANNER = ("enable_seqscan", "enable_hashjoin", "enable_mergejoin")
 _FOR_LOOKUPS = (
@@ -24,9 +24,12 @@ class ReportedRun(NamedTuple):
     state: RunState
 
 
-def batch_transaction(database: Database) -> AbstractAsyncContextManager[Transaction]:
+@asynccontextmanager
+async def batch_transaction(database: Database) -> AsyncIterator[Transaction]:
     """It starts with the events' lock, and planning for lookups."""
-    return database.transaction(first=f"{_FOR_LOOKUPS}; {LOCK_EVENTS}")
+    with waiting_for("the lineage graph"):
+        async with database.transaction(first=f"{_FOR_LOOKUPS}; {LOCK_EVENTS}") as tx:
+            yield tx
 
 
 async def plan_for_lookups(tx: Transaction) -> None:

@@ -49,11 +49,26 @@ async def downstream(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
     return [record[0] for record in records]
 
 
+async def readers(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
+    """The assets one step downstream."""
+    records = await tx.fetch(
+        f"SELECT DISTINCT target_id FROM edge e WHERE source_id = ANY ($1) AND {_CURRENT}", list(asset_ids)
+    )
+    return [record[0] for record in records]
+
+
 async def holders(sql: Sql, asset_ids: Collection[int]) -> dict[Holder, Marked]:
     records = await sql.fetch(
-        """SELECT c.id, c.own_markings, c.unmarked || a.unmarked, c.markings, c.lapsed_markings, v.id, v.base_id
+        """SELECT c.id, c.own_markings, c.unmarked || a.unmarked, c.markings, c.lapsed_markings,
+            coalesce(v.id, entered.last), coalesce(v.base_id, entered.first)
         FROM asset_column c JOIN asset a ON a.id = c.asset_id
         LEFT JOIN sync_state s ON s.dataset_id = c.asset_id LEFT JOIN version v ON v.id = s.version_id
+        LEFT JOIN LATERAL (
+            SELECT max(last) AS last, min(first) AS first FROM (
+                SELECT max(commit_id), min(commit_id) FROM property_edit WHERE property_id = c.id
+                UNION ALL SELECT max(commit_id), min(commit_id) FROM telemetry_point
+                WHERE property_id = c.id AND projection_id IS NULL) commits (last, first)
+            WHERE a.kind = 'OBJECT_TYPE') entered ON true
         WHERE c.asset_id = ANY ($1)
         UNION ALL SELECT -id, '{}', unmarked, markings, NULL, NULL, NULL FROM asset WHERE id = ANY ($1)""",
         list(asset_ids),
@@ -68,30 +83,47 @@ async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder,
     """(source, target, the source's stored markings) for every way that a marking reaches these assets.
 
     An object type has no rows of its own: a property is marked by the columns mapped to it, and by those
-    that choose their row: the projection's key, and its time where that decides.
+    that choose their row: the projection's key, and its time where that decides. Projections read cells by name.
+    So may lineage that is older than a rename, which therefore reaches both the column and its old name's holder.
     """
     records = await sql.fetch(
         f"""WITH step AS (
-            SELECT d.id, d.target_id, d.columns_known, a.kind <> 'OBJECT_TYPE' AS has_rows
+            SELECT d.id, d.target_id, d.columns_known, d.valid_from, a.kind <> 'OBJECT_TYPE' AS has_rows
             FROM derivation d JOIN asset a ON a.id = d.target_id
             WHERE d.target_id = ANY ($1) AND d.valid_to = 'infinity'
         ), input AS (
             SELECT e.source_id, step.* FROM step JOIN edge e ON e.derivation_id = step.id
             WHERE step.has_rows AND {_CURRENT}
+        ), mapping AS (
+            SELECT e.source_id, coalesce(e.target_id, -step.target_id) AS target_id, step.valid_from,
+                e.valid_to = 'infinity' AS holds
+            FROM step JOIN column_edge e ON e.derivation_id = step.id
+            WHERE (e.valid_to = 'infinity' OR e.suspended) AND (e.target_id IS NOT NULL OR step.has_rows)
+        ), namesake AS (
+            SELECT pair.*, f.renamed_at
+            FROM former_column_name f JOIN asset_column c ON (c.asset_id, c.name) = (f.dataset_id, f.name),
+                LATERAL (VALUES (f.column_id, c.id), (c.id, f.column_id)) pair (id, other_id)
+            WHERE f.dataset_id = ANY ($1::bigint[] || ARRAY(SELECT source_id FROM input))
         )
-        SELECT c.id, coalesce(e.target_id, -step.target_id), c.markings
-        FROM step JOIN column_edge e ON e.derivation_id = step.id JOIN asset_column c ON c.id = e.source_id
-        WHERE e.valid_to = 'infinity' AND (e.target_id IS NOT NULL OR step.has_rows)
+        SELECT c.id, flow.target_id, c.markings FROM (
+            SELECT source_id, target_id FROM mapping WHERE holds
+            UNION ALL SELECT m.source_id, n.other_id FROM mapping m JOIN namesake n ON n.id = m.target_id
+            WHERE m.valid_from < n.renamed_at
+            UNION ALL SELECT n.other_id, m.target_id FROM mapping m JOIN namesake n ON n.id = m.source_id
+            WHERE m.valid_from < n.renamed_at AND m.holds
+        ) flow, LATERAL (SELECT id, markings FROM asset_column WHERE id = flow.source_id OFFSET 0) c
         UNION ALL SELECT -a.id, -input.target_id, a.markings FROM input JOIN asset a ON a.id = input.source_id
         UNION ALL SELECT c.id, -input.target_id, c.markings
         FROM input JOIN asset_column c ON c.asset_id = input.source_id
         WHERE NOT input.columns_known AND c.dropped_at IS NULL
         UNION ALL SELECT c.id, property.id, c.markings
         FROM projection p JOIN object_type t ON t.id = p.type_id
-        JOIN asset_column c ON c.asset_id = p.dataset_id AND (c.name = ANY (p.key_columns)
-            OR c.name = p.time_column AND (p.role = 'TELEMETRY' OR p.conflicts = 'MOST_RECENT'))
-        JOIN asset_column property ON property.asset_id = t.id AND p.columns ? property.name
-        WHERE p.type_id = ANY ($1) AND property.name <> t.primary_key
+        JOIN asset_column property ON property.asset_id = t.id
+            AND CASE WHEN property.name = t.primary_key THEN p.role = 'BACKING' ELSE p.columns ? property.name END,
+        LATERAL columns_named(p.dataset_id, p.key_columns || CASE WHEN property.name <> t.primary_key THEN ARRAY[
+            p.columns ->> property.name,
+            CASE WHEN p.role = 'TELEMETRY' OR p.conflicts = 'MOST_RECENT' THEN p.time_column END] END) c
+        WHERE p.type_id = ANY ($1)
         UNION ALL SELECT -asset_id, id, '{{}}' FROM asset_column WHERE asset_id = ANY ($1)""",
         list(asset_ids),
     )
@@ -143,4 +175,32 @@ async def set_unmarked(tx: Transaction, holder: Holder, marking: str, stopped: b
             WHERE id = $1 AND ($2 = ANY (unmarked)) <> $3""",
             *(abs(holder), marking, stopped),
         )
+    )
+
+
+async def add_own(tx: Transaction, markings: Mapping[int, Collection[str]]) -> set[int]:
+    """Give columns more markings of their own, and return the assets in which that changed any.
+
+    What an administrator stopped at a column under another name does not cancel a marking that is new to it.
+    """
+    records = await tx.fetch(
+        """UPDATE asset_column c SET own_markings = c.own_markings || gained,
+            unmarked = ARRAY(SELECT unnest(c.unmarked) EXCEPT SELECT unnest(gained))
+        FROM (SELECT id, ARRAY(SELECT unnest(n.markings) EXCEPT SELECT unnest(own_markings)) AS gained
+              FROM jsonb_to_recordset($1) n (id bigint, markings text[]) JOIN asset_column USING (id)) n
+        WHERE c.id = n.id AND gained <> '{}' RETURNING c.asset_id""",
+        [{"id": column_id, "markings": sorted(each)} for column_id, each in markings.items()],
+    )
+    return {record[0] for record in records}
+
+
+async def release_own(tx: Transaction, type_id: int, remaining: Mapping[int, Collection[str]]) -> None:
+    """Let entered values not keep the markings that their properties are about to lose from their definition."""
+    await tx.execute(
+        """UPDATE asset_column c SET lapsed_markings = coalesce(lapsed_markings, '{}') || (
+            SELECT coalesce(jsonb_object_agg(marking, 0), '{}') FROM unnest(own_markings) marking
+            WHERE NOT coalesce($2::jsonb -> c.id::text, '[]') ? marking)
+        WHERE asset_id = $1 AND NOT coalesce($2::jsonb -> c.id::text, '[]') ?& own_markings""",
+        type_id,
+        {str(property_id): list(each) for property_id, each in remaining.items()},
     )

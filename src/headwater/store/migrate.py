@@ -6,7 +6,11 @@ from typing import Any
 
 import asyncpg
 
-from headwater.model.errors import UnavailableError
+from headwater.model.errors import UnavailableError, disk_full
+from headwater.store.password_migration import drop_passwords
+
+# What follows a migration's SQL, where SQL alone cannot do its job.
+_PYTHON_STEPS = {14: drop_passwords}
 
 
 def migrations() -> dict[int, str]:
@@ -28,6 +32,8 @@ async def migrate(connection: Any, schema: str) -> None:
                     f"A newer Headwater has used this database (migration {max(newer)}). Upgrade Headwater."
                 )
             await run_migrations(connection, known, known.keys() - applied)
+    except asyncpg.DiskFullError:
+        raise disk_full() from None
     except asyncpg.InsufficientPrivilegeError as error:
         raise UnavailableError(
             f"The database refused a migration: {error}. Grant the role CREATE on the database."
@@ -41,6 +47,8 @@ async def lock_migrations(connection: Any, schema: str) -> None:
 async def run_migrations(connection: Any, known: Mapping[int, str], numbers: Collection[int]) -> None:
     for number in sorted(numbers):
         await connection.execute(known[number])
+        if step := _PYTHON_STEPS.get(number):
+            await step(connection)
         await connection.execute("INSERT INTO migration (number) VALUES ($1)", number)
 
 

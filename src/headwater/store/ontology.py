@@ -32,8 +32,8 @@ _TYPES = f"""SELECT t.id, a.name, t.primary_key, t.title, t.object_count,
         'ends', ARRAY[source_asset.name, target_asset.name],
         'key_type', (SELECT data_type FROM property WHERE id = target_key.id),
         'markings', source_key.markings || target_key.markings || ARRAY(
-            SELECT unnest(c.markings) FROM projection p JOIN asset_column c ON c.asset_id = p.dataset_id
-            WHERE p.id = l.projection_id AND c.name = ANY (l.columns || p.key_columns))) ORDER BY l.id)
+            SELECT unnest(c.markings) FROM projection p, columns_named(p.dataset_id, l.columns || p.key_columns) c
+            WHERE p.id = l.projection_id)) ORDER BY l.id)
      FROM link_type l {_end("source")} {_end("target")} WHERE l.source_id = t.id OR l.target_id = t.id)"""
 _FROM = "FROM object_type t JOIN asset a USING (id)"
 

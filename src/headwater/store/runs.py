@@ -8,12 +8,14 @@ from headwater.model.paging import EPOCH, Count, Page, Window, from_ticks, to_ti
 from headwater.model.records import PRESENT, Run, RunKind, RunStatus, SyncType, Version
 from headwater.store.assets import visible
 from headwater.store.batches import counted, grouped, paged, single
-from headwater.store.database import Record, Sql, Transaction
+from headwater.store.database import Database, Record, Sql, Transaction
 from headwater.store.versions import VERSION, to_version
 
 RUN = """r.id, r.kind, r.asset_id, r.status, r.started_at, r.ended_at, r.error, r.version_id, r.projection_id,
     r.sync_type, r.row_count, r.skipped_rows, r.size_bytes, r.unchanged, r.external_id"""
 
+# How long a sync counts as alive after its last sign of life, while it holds no transaction.
+LEASE = timedelta(seconds=10)
 _SYNC_LOCK = "'run'::regclass::oid::int, ({}::bigint % 2147483647)::int"
 
 
@@ -109,12 +111,21 @@ async def versions(
 
 async def start_sync(tx: Transaction, dataset_id: int, sync_type: SyncType) -> int:
     run_id: int = await tx.value(
-        """INSERT INTO run (kind, asset_id, status, started_at, sync_type)
-        VALUES ('SYNC', $1, 'IN_PROGRESS', clock_timestamp(), $2) RETURNING id""",
-        dataset_id,
-        sync_type,
+        """INSERT INTO run (kind, asset_id, status, started_at, sync_type, alive_until)
+        VALUES ('SYNC', $1, 'IN_PROGRESS', clock_timestamp(), $2, clock_timestamp() + $3) RETURNING id""",
+        *(dataset_id, sync_type, LEASE),
     )
     return run_id
+
+
+async def renew_lease(database: Database, run_id: int) -> None:
+    """It takes no writer's connection and waits for no lock, so that a busy store cannot make a sync look dead."""
+    await database.fetch_alone(
+        f"""UPDATE {database.schema}.run SET alive_until = clock_timestamp() + $2
+        WHERE id = (SELECT id FROM {database.schema}.run WHERE id = $1 FOR NO KEY UPDATE SKIP LOCKED)""",
+        run_id,
+        LEASE,
+    )
 
 
 async def hold_sync(tx: Transaction, run_id: int) -> None:
@@ -123,12 +134,13 @@ async def hold_sync(tx: Transaction, run_id: int) -> None:
 
 
 async def abort_dead_syncs(tx: Transaction, grace: timedelta = timedelta(seconds=2)) -> int:
-    """`grace` covers the moment between recording a sync and starting its work."""
+    """Those that hold neither a transaction nor a lease, and are older than `grace`."""
     return await tx.execute(
         f"""UPDATE run SET status = 'ABORTED', ended_at = clock_timestamp(),
             error = 'The process that ran this sync stopped. Nothing was changed: sync again.'
         WHERE status = 'IN_PROGRESS' AND kind = 'SYNC'
           AND CASE WHEN status = 'IN_PROGRESS' AND kind = 'SYNC' AND started_at < clock_timestamp() - $1::interval
+                        AND coalesce(alive_until < clock_timestamp(), true)
                    THEN pg_try_advisory_xact_lock({_SYNC_LOCK.format("id")}) END""",
         grace,
     )

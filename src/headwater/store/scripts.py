@@ -2,26 +2,32 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from headwater.model.access import Requester
+from headwater.model.passwords import name_without_password, text_without_passwords
 from headwater.model.sql import Script
+from headwater.store.assets import visible
 from headwater.store.database import Sql, Transaction
 
 
 async def save(
-    tx: Transaction, namespace: str, scripts: Sequence[tuple[Script, Collection[int], Mapping[int, str]]]
+    tx: Transaction,
+    namespace: str,
+    scripts: Sequence[tuple[Script, Collection[int], Mapping[int, str]]],
+    author: Requester | None = None,
 ) -> None:
     """Each comes with the datasets whose columns it depends on, and digests of the columns that it declares."""
     await tx.execute(
-        """INSERT INTO script AS old
-        SELECT origin, $2, sql, dialect, search_path, depends_on, declared
+        """INSERT INTO script AS old (origin, namespace, sql, dialect, search_path, depends_on, declared, author)
+        SELECT origin, $2, sql, dialect, search_path, depends_on, declared, $3
         FROM jsonb_populate_recordset(NULL::script, $1)
-        ON CONFLICT (origin) DO UPDATE SET (namespace, sql, dialect, search_path, depends_on, declared) = (
+        ON CONFLICT (origin) DO UPDATE SET (namespace, sql, dialect, search_path, depends_on, declared, author) = (
             excluded.namespace, excluded.sql, excluded.dialect, excluded.search_path, excluded.depends_on,
-            excluded.declared)
+            excluded.declared, excluded.author)
         WHERE old IS DISTINCT FROM excluded""",
         [
             {
                 "origin": script.origin,
-                "sql": script.sql,
+                "sql": text_without_passwords(script.sql),
                 "dialect": script.dialect,
                 "search_path": script.search_path,
                 "depends_on": sorted(depends_on),
@@ -29,7 +35,8 @@ async def save(
             }
             for script, depends_on, declared in scripts
         ],
-        namespace,
+        name_without_password(namespace),
+        author,
     )
 
 
@@ -40,6 +47,37 @@ async def depending_on(sql: Sql, dataset_ids: Collection[int]) -> list[tuple[str
         list(dataset_ids),
     )
     return [(r[0], Script(r[1], r[2], r[3], tuple(r[4]))) for r in records]
+
+
+async def any_depend_on(sql: Sql, dataset_id: int) -> bool:
+    return bool(await sql.fetch("SELECT FROM script WHERE depends_on && $1 LIMIT 1", [dataset_id]))
+
+
+async def authors(sql: Sql, origins: Collection[str]) -> dict[str, Requester]:
+    """Who last imported each script, where that is known."""
+    records = await sql.fetch(
+        "SELECT origin, author FROM script WHERE origin = ANY ($1) AND author IS NOT NULL", list(origins)
+    )
+    return {record[0]: Requester.from_json(record[1]) for record in records}
+
+
+async def beyond_sight(sql: Sql, origins: Collection[str], patterns: list[str] | None) -> set[str]:
+    """The scripts that depend on the columns of a dataset that a viewer does not see."""
+    records = await sql.fetch(
+        f"""SELECT s.origin FROM script s JOIN asset a ON a.id = ANY (s.depends_on)
+        WHERE s.origin = ANY ($1) AND NOT {visible("$2")}""",
+        list(origins),
+        patterns,
+    )
+    return {record[0] for record in records}
+
+
+async def declared_datasets(sql: Sql, origins: Collection[str]) -> list[int]:
+    records = await sql.fetch(
+        "SELECT DISTINCT jsonb_object_keys(declared)::bigint FROM script WHERE origin = ANY ($1)",
+        list(origins),
+    )
+    return [record[0] for record in records]
 
 
 async def overruled(sql: Sql, origins: Collection[str]) -> set[tuple[str, int]]:

@@ -1,9 +1,11 @@
 """What one request reads from."""
 
 import asyncio
+from math import inf
 from typing import TYPE_CHECKING, Any
 
-from headwater.model.errors import UnavailableError
+from headwater.model.errors import LimitError, UnavailableError
+from headwater.store.metering import Meter, meter_of
 from headwater.store.transactions import Pool, Record, Transaction, end_quietly
 
 if TYPE_CHECKING:
@@ -20,6 +22,10 @@ class Snapshot:
         self._turn = asyncio.Lock()
         self._held: tuple[Pool, Any] | None = None
         self._transaction: Transaction | None = None
+        self._meter: Meter | None = None
+        self.most_bytes: float = inf
+        """How much its statements may fetch in all."""
+        self._fetched = 0.0
         self._closed = False
         self._ending: asyncio.Task[None] | None = None
 
@@ -33,8 +39,22 @@ class Snapshot:
                 raise UnavailableError("The request has ended.")
             if self._transaction is None:
                 await self._begin()
-            assert self._transaction
-            return await self._transaction.fetch(statement, *arguments)
+            assert self._transaction and self._meter
+            room = self._meter.room = self.most_bytes - self._fetched
+            try:
+                if room >= 0:
+                    return await self._transaction.fetch(statement, *arguments)
+            except Exception:
+                if self._meter.room >= 0:
+                    raise
+            finally:
+                if room != inf:
+                    self._fetched += room - self._meter.room
+                self._meter.room = inf
+            raise LimitError(
+                f"The request would read more than {self.most_bytes:,} bytes from the database. "
+                "Ask for less at once, or raise HEADWATER_MAX_RESPONSE_BYTES."
+            )
 
     async def close(self) -> None:
         self.release()
@@ -52,7 +72,9 @@ class Snapshot:
         self._held = await self._database.connection_for_reading()
         self._transaction = Transaction(self._database, self._held[1])
         try:
-            return await self._transaction.execute(self._database.begin(_READ_ONLY) + then)
+            found = await self._transaction.execute(self._database.begin(_READ_ONLY) + then)
+            self._meter = meter_of(self._held[1])
+            return found
         except BaseException:
             self.release()
             raise

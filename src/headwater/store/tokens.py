@@ -1,14 +1,16 @@
 """Tokens, principals and the members of groups."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from headwater.model.access import Principal, PrincipalType, SharedObject, Viewer
+from headwater.model.access import OWNER, Principal, PrincipalType, Requester, SharedObject, Viewer
 from headwater.model.definitions import GroupSpec, viewer_in
 from headwater.model.paging import Page, Window
 from headwater.model.tokens import Account, Token
+from headwater.store import definitions
 from headwater.store.database import Database, Record, Sql, Transaction
 
 _ACTIVE = "t.revoked_at IS NULL AND (t.expires_at IS NULL OR t.expires_at > now())"
@@ -28,10 +30,14 @@ def _groups_of(name: str, schema: str, named: str = "'{}'") -> str:
 
 
 @lru_cache(maxsize=1000)
-def _viewer(name: str, kind: str, admin: bool, groups: tuple[str, ...]) -> Viewer:
+def _viewer(
+    name: str, kind: str, admin: bool, groups: tuple[str, ...], claimed: tuple[str, ...] = ()
+) -> Viewer:
     """Keyed by all that the database said, so it is never stale. It saves compiling the patterns again."""
     specs = [GroupSpec.model_validate_json(each) for each in groups]
-    return viewer_in(Principal(PrincipalType[kind], name), specs, admin=admin)
+    return replace(
+        viewer_in(Principal(PrincipalType[kind], name), specs, admin=admin), claimed_groups=claimed
+    )
 
 
 async def any_made(database: Database) -> bool:
@@ -78,7 +84,22 @@ async def viewer_named(database: Database, name: str, groups: Collection[str], a
     records = await database.fetch_shared(
         f"SELECT {_type_of('$1', schema)}, {_groups_of('$1', schema, '$2')}", name, tuple(groups)
     )
-    return _viewer(name, records[0][0], admin, tuple(records[0][1]))
+    return _viewer(name, records[0][0], admin, tuple(records[0][1]), tuple(groups))
+
+
+async def present_rights(sql: Sql, requester: Requester) -> Viewer:
+    """The requester with the grants of its groups as they are now.
+
+    An administrator stays one, so that tokens may expire, until all its administrator's tokens are revoked.
+    """
+    if requester.name is None:
+        return Viewer(None, requester.admin)
+    admin = requester.admin
+    if admin and requester.name != OWNER.name:
+        statement = "SELECT bool_and(revoked_at IS NOT NULL) FROM token WHERE principal = $1 AND admin"
+        admin = not (await sql.fetch(statement, requester.name))[0][0]
+    groups = [] if admin else await definitions.groups_of(sql, requester.name, requester.claimed_groups)
+    return viewer_in(Principal(PrincipalType.USER, requester.name), groups, admin=admin)
 
 
 _TOKEN = f"""t.id, t.principal, {_type_of("t.principal")}, t.admin, t.shared_type_id, t.shared_object_id,

@@ -11,6 +11,7 @@ import asyncpg
 import orjson
 
 from headwater.model.errors import HeadwaterError, UnavailableError
+from headwater.store.attempts import LockTakenError
 
 if TYPE_CHECKING:
     from headwater.store.database import Database
@@ -53,8 +54,13 @@ class Savepoint:
 
 class Transaction:
     def __init__(self, database: "Database", connection: Any) -> None:
+        self._database = database
         self._connection = connection
         self._statement = _Statement(database, connection)
+
+    async def wait_for_locks(self, *, patiently: bool) -> None:
+        """A transaction that has done much work waits for its next locks, instead of starting again."""
+        await self.execute(self._database.lock_timeout(patiently=patiently))
 
     async def fetch(self, statement: str, *arguments: object) -> list[Record]:
         with self._statement:
@@ -122,18 +128,26 @@ class _Statement:
             return
         if isinstance(error, asyncpg.CharacterNotInRepertoireError | asyncpg.UntranslatableCharacterError):
             raise HeadwaterError("Text cannot hold a NUL character. Remove it.") from None
+        if isinstance(error, asyncpg.LockNotAvailableError):
+            raise LockTakenError from None
+        if isinstance(error, asyncpg.DiskFullError):
+            raise self._database.note_full_disk() from error
         if isinstance(error, asyncpg.InternalClientError):
             # What asyncpg raises once a dying server has said its last word on an idle connection.
             if not _is_closed(self._connection):
                 self._connection.terminate()
-            raise UnavailableError("The database connection was lost. Try again.") from error
+            raise self._lost("The database connection was lost. Try again.") from error
         if isinstance(error, (*LOST, asyncpg.InterfaceError)):
             if isinstance(error.__cause__, UnicodeError):
                 raise HeadwaterError(
                     "Text cannot hold half of a surrogate pair. Send valid Unicode."
                 ) from None
             if isinstance(error, asyncpg.PostgresError) or _is_closed(self._connection):
-                raise UnavailableError(f"The database connection was lost ({error}). Try again.") from error
+                raise self._lost(f"The database connection was lost ({error}). Try again.") from error
+
+    def _lost(self, message: str) -> UnavailableError:
+        self._database.check_embedded_disk()
+        return UnavailableError(message)
 
 
 def _is_closed(connection: Any) -> bool:

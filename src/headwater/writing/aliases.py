@@ -1,6 +1,6 @@
 """Joining two names into one dataset."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from headwater.model.lineage import Report, SchemaField
 from headwater.model.names import AssetKind, AssetName, check_asset_name
 from headwater.model.paging import to_ticks
 from headwater.model.records import PRESENT, Asset
-from headwater.store import aliases, asset_writes, column_writes, columns, derivations, markings
+from headwater.store import aliases, asset_writes, column_writes, columns, definitions, derivations, markings
 from headwater.store.database import Transaction
 from headwater.writing.binding import ColumnIndex, digest
 from headwater.writing.markings import refresh_markings
@@ -56,7 +56,7 @@ async def join(tx: Transaction, alias: Alias, at: datetime, viewer: Viewer, righ
     ranks = await aliases.name_ranks(tx, [named.id, other.id])
     rank, name = max((alias.rank, alias.name), *((ranks[each.id], each.identity) for each in (named, other)))
     unseen = [each.id for each in (named, other) if viewer.sees(name) and not viewer.sees(each)]
-    if unseen and any(each.has_rows for each in (await aliases.holdings(tx, unseen)).values()):
+    if unseen and await _hold_or_fetch_rows(tx, unseen):
         raise ForbiddenError(
             "The new name would show you rows that you may not view. Ask an administrator to rename the dataset."
         )
@@ -64,6 +64,13 @@ async def join(tx: Transaction, alias: Alias, at: datetime, viewer: Viewer, righ
     if rank != ranks[kept.id] or name != kept.identity:
         await aliases.go_by(tx, kept.id, kept.identity, name, rank)
     return set() if named.id == other.id else {kept.id}
+
+
+async def _hold_or_fetch_rows(tx: Transaction, dataset_ids: Sequence[int]) -> bool:
+    """A schedule would fetch a source's rows later, with an administrator's rights."""
+    if any(each.has_rows for each in (await aliases.holdings(tx, dataset_ids)).values()):
+        return True
+    return any(spec.has_source for specs in await definitions.of_datasets(tx, dataset_ids) for spec in specs)
 
 
 async def _merge(tx: Transaction, first: Asset, second: Asset, alias: Alias, at: datetime) -> Asset:

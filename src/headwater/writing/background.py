@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from headwater.model.errors import HeadwaterError, LimitError
 from headwater.model.records import Run, SyncType
 from headwater.store import runs
-from headwater.store.database import Database
+from headwater.store.database import READ_ONLY, Database
 from headwater.writing.syncs import Synced, sync_source
 from headwater.writing.writer import Writer
 
@@ -20,11 +21,14 @@ async def start_sync(
 ) -> Run:
     """The sync as it stands when it ends, or else after `wait` seconds."""
     running = _running.setdefault(writer.database, set())
-    # Each holds a connection until it ends, and requests need the rest of the pool.
+    # Each holds its source's rows in a temporary file until it ends.
     if len(running) >= max(1, writer.settings.pool_size // 2):
         raise LimitError("Too many syncs are running. Wait for one to end, or raise HEADWATER_POOL_SIZE.")
     started: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    task = asyncio.create_task(sync_source(writer, name, namespace, sync_type, on_start=started.set_result))
+    unhurried = replace(writer, deadline=None)
+    task = asyncio.create_task(
+        sync_source(unhurried, name, namespace, sync_type, on_start=started.set_result)
+    )
     running.add(task)
     task.add_done_callback(running.discard)
     first: list[asyncio.Future[int] | asyncio.Task[Synced]] = [started, task]
@@ -36,7 +40,7 @@ async def start_sync(
     finally:
         if not task.done():
             task.add_done_callback(_report)
-    async with writer.database.transaction() as tx:
+    async with writer.database.transaction(READ_ONLY) as tx:
         run = (await runs.by_ids(tx, [started.result()], None))[0]
     assert run is not None, "a sync in progress is never deleted"
     return run

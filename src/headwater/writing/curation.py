@@ -16,11 +16,13 @@ from headwater.writing.defining.change import is_definition
 from headwater.writing.lineage import authorize_retraction, drop_assets, record
 from headwater.writing.manual import find_asset
 from headwater.writing.markings import refresh_markings
-from headwater.writing.writer import Writer
+from headwater.writing.stored_scripts import may_replace_scripts
+from headwater.writing.writer import Writer, retried
 
 _DELETABLE = (AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.PIPELINE)
 
 
+@retried
 async def create_asset(
     writer: Writer,
     name: AssetName,
@@ -41,6 +43,7 @@ async def create_asset(
         return await find_asset(tx, writer.viewer, recorded.assets[name].id)
 
 
+@retried
 async def describe_asset(
     writer: Writer,
     asset_id: int,
@@ -62,6 +65,7 @@ async def describe_asset(
         return await find_asset(tx, writer.viewer, asset.id)
 
 
+@retried
 async def delete_asset(writer: Writer, asset_id: int) -> bool:
     """Close every edge that it is an end of or carries out. False where it had been deleted before."""
     async with writer.database.transaction() as tx:
@@ -80,6 +84,7 @@ async def delete_asset(writer: Writer, asset_id: int) -> bool:
     return asset.dropped_at is None
 
 
+@retried
 async def retract_origin(
     writer: Writer, origin: str, capture: Capture | None = None, target_id: int | None = None
 ) -> int:
@@ -99,7 +104,7 @@ async def retract_origin(
             if into and viewer.sees(into) and capture in (None, each.capture) and target in (None, into)
         ]
         await _close(tx, viewer, stale, at)
-        if stale and len(stale) == len(reported):
+        if stale and len(stale) == len(reported) and await may_replace_scripts(tx, viewer, [origin]):
             # Or it would be analysed again when a table that it reads changes.
             await scripts.delete(tx, [origin])
             await curation.forget_applied_script(tx, origin)

@@ -8,7 +8,8 @@ from headwater.model.dbt import Project
 from headwater.model.lineage import Capture, Problem
 from headwater.model.names import MAX_NAMESPACE_BYTES, AssetKind, check_name
 from headwater.store import columns, imported
-from headwater.writing.inventories import record_inventory
+from headwater.store.database import READ_ONLY
+from headwater.writing.inventories import store_inventory
 from headwater.writing.lineage import Recorded
 from headwater.writing.sql import OnProgress
 from headwater.writing.writer import Writer
@@ -24,21 +25,20 @@ async def import_dbt(
     writer.viewer.require_admin("import a dbt project")
     check_name(namespace, "namespace", MAX_NAMESPACE_BYTES)
     origin = check_name(project.name if origin is None else origin, "project's origin")
-    async with writer.database.transaction() as tx:
+    async with writer.database.transaction(READ_ONLY) as tx:
         remembered = await imported.compiled(tx, origin)
         texts = [f"{node.name} {node.sql or ''}" for node in project.nodes.values()]
         texts += (each.sql for each in remembered.values())
         catalog = await columns.catalog(tx, namespace, texts, None)
-        analysis = await asyncio.to_thread(
-            analyze_project, project, origin, catalog, remembered, writer.settings.sql_seconds, on_progress
-        )
-        # dbt leaves the table of a removed model in the warehouse, so only exposures are dropped.
-        recorded = await record_inventory(
-            tx,
-            writer,
-            analysis.report,
-            retract=[Capture.DBT],
-            drop=[AssetKind.DASHBOARD, AssetKind.ML_MODEL],
-            compiled=analysis.compiled,
-        )
+    analysis = await asyncio.to_thread(
+        analyze_project, project, origin, catalog, remembered, writer.settings.sql_seconds, on_progress
+    )
+    # dbt leaves the table of a removed model in the warehouse, so only exposures are dropped.
+    recorded = await store_inventory(
+        writer,
+        analysis.report,
+        retract=[Capture.DBT],
+        drop=[AssetKind.DASHBOARD, AssetKind.ML_MODEL],
+        compiled=analysis.compiled,
+    )
     return recorded, analysis.problems

@@ -1,5 +1,6 @@
 """Edits of objects and links, and posted telemetry."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from headwater.store import events, links, locks, objects, ontology
 from headwater.store.database import Transaction
 from headwater.store.events import Topic
 from headwater.store.objects import NewPoint
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Writer, retried
 
 
 class LinkChange(StrEnum):
@@ -115,6 +116,7 @@ async def _editing(
         yield _Editing(tx, viewer, object_type.as_seen_by(viewer), stored_key, stored, commit)
 
 
+@retried
 async def edit_object(
     writer: Writer,
     type_name: str,
@@ -127,7 +129,7 @@ async def edit_object(
 ) -> Commit:
     """Creates the object where there is none, unless the edit only resets."""
     named = [*values, *set(unset), *set(reset)]
-    if twice := next((name for name in named if named.count(name) > 1), None):
+    if twice := next((name for name, count in Counter(named).items() if count > 1), None):
         raise HeadwaterError(f"{twice!r} is in more than one of `set`, `unset` and `reset`. Keep one.")
     async with _editing(writer, type_name, key, action) as editing:
         editing.refuse_deleted()
@@ -154,6 +156,7 @@ async def edit_object(
         return commit
 
 
+@retried
 async def set_deleted(
     writer: Writer, type_name: str, key: str, deleted: bool, action: ActionRun | None = None
 ) -> Commit:
@@ -168,6 +171,7 @@ async def set_deleted(
         return editing.commit
 
 
+@retried
 async def append_telemetry(
     writer: Writer, type_name: str, key: str, property_name: str, points: Sequence[tuple[datetime, Json]]
 ) -> Commit:
@@ -183,6 +187,7 @@ async def append_telemetry(
         return editing.commit
 
 
+@retried
 async def edit_link(
     writer: Writer,
     type_name: str,

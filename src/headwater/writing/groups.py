@@ -11,7 +11,7 @@ from headwater.model.names import DEFAULT_NAMESPACE, check_name
 from headwater.store import definitions, locks, tokens
 from headwater.store.database import Transaction
 from headwater.store.definitions import Definition
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Writer, retried
 
 
 @asynccontextmanager
@@ -59,16 +59,19 @@ async def join(tx: Transaction, group: str, names: Sequence[str]) -> None:
     await tokens.add_members(tx, (await _group(tx, group)).name, names)
 
 
+@retried
 async def define_principal(writer: Writer, name: str, principal_type: PrincipalType) -> None:
     async with _changing(writer, [name]) as tx:
         await save_type(tx, name, principal_type)
 
 
+@retried
 async def add_members(writer: Writer, group: str, names: Sequence[str]) -> None:
     async with _changing(writer, names) as tx:
         await join(tx, group, names)
 
 
+@retried
 async def remove_members(writer: Writer, group: str, names: Sequence[str]) -> None:
     async with _changing(writer, names) as tx:
         definition = await _group(tx, group)
@@ -80,6 +83,7 @@ async def remove_members(writer: Writer, group: str, names: Sequence[str]) -> No
             await _save(tx, definition, spec.model_copy(update={"members": kept}))
 
 
+@retried
 async def create_group(writer: Writer, name: str) -> None:
     async with _changing(writer, [name]) as tx:
         if name in await _defined(tx, "groups"):
@@ -87,6 +91,7 @@ async def create_group(writer: Writer, name: str) -> None:
         await _save(tx, Definition("groups", DEFAULT_NAMESPACE, name, None, None), GroupSpec(name=name))
 
 
+@retried
 async def delete_group(writer: Writer, name: str) -> None:
     async with _changing(writer, []) as tx:
         definition = await _group(tx, name)
@@ -116,6 +121,7 @@ async def set_clearances(writer: Writer, group: str, markings: Sequence[str], *,
     await _change_group(writer, group, markings, change)
 
 
+@retried
 async def _change_group(
     writer: Writer, group: str, names: Sequence[str], change: Callable[[GroupSpec], GroupSpec]
 ) -> None:

@@ -12,9 +12,10 @@ from headwater.store import columns, curation, derivations, locks
 from headwater.store.database import Transaction
 from headwater.writing.lineage import Recorded, record
 from headwater.writing.manual import manual_origin
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Writer, retried
 
 
+@retried
 async def import_lineage(writer: Writer, files: Sequence[Received]) -> Recorded:
     """All of them, or nothing. A file replaces what it said before, except that manual edges stay."""
     async with writer.database.transaction() as tx:

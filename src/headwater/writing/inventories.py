@@ -9,8 +9,22 @@ from headwater.model.names import AssetKind, AssetName, check_asset_name
 from headwater.store import asset_writes, imported, locks
 from headwater.store.database import Transaction
 from headwater.writing.lineage import Recorded, record
-from headwater.writing.sql import analyze_again
-from headwater.writing.writer import Writer
+from headwater.writing.reanalysis import analyze_again
+from headwater.writing.writer import Writer, retried
+
+
+@retried
+async def store_inventory(
+    writer: Writer,
+    report: Report,
+    *,
+    retract: Collection[Capture],
+    drop: Collection[AssetKind],
+    compiled: Mapping[AssetName, Compiled] | None = None,
+) -> Recorded:
+    """As `record_inventory`, in a transaction of its own."""
+    async with writer.database.transaction() as tx:
+        return await record_inventory(tx, writer, report, retract=retract, drop=drop, compiled=compiled)
 
 
 async def record_inventory(

@@ -85,7 +85,13 @@ async def record(
         pairs = [(before.id, new_id) for (_, before), new_id in zip(fresh, opened, strict=True) if before]
         await versions.learn_lineage(tx, opened, pairs)
     await refresh_markings(tx, targets | result.reshaped | {each.target_id for each in stale})
-    result.reshaped |= await drop_assets(tx, _finally_dropped(reports, dropped), at)
+    gone = _finally_dropped(reports, dropped)
+    if gone and not viewer.admin:
+        # Dropping a routine ends the lineage of all that it writes.
+        await _authorize_targets(
+            tx, viewer, right, [target for _, target in await derivations.made_by(tx, gone)]
+        )
+    result.reshaped |= await drop_assets(tx, gone, at)
 
     result.added, result.replaced = len(fresh) - len(replaced), len(replaced)
     result.unchanged, result.retracted = len(same), len(stale)
@@ -142,9 +148,14 @@ async def authorize_retraction(
     tx: Transaction, viewer: Viewer, right: Right, stale: Sequence[Standing]
 ) -> None:
     if stale and not viewer.admin:
-        targets = await assets.by_ids(tx, [each.target_id for each in stale])
-        if not all(target and viewer.may(right, target) for target in targets):
-            raise ForbiddenError(
-                f"That origin has reported lineage of an asset on which you lack the `{right}` grant. "
-                "Use another origin, or ask an administrator."
-            )
+        await _authorize_targets(tx, viewer, right, [each.target_id for each in stale])
+
+
+async def _authorize_targets(
+    tx: Transaction, viewer: Viewer, right: Right, target_ids: Sequence[int]
+) -> None:
+    if not all(target and viewer.may(right, target) for target in await assets.by_ids(tx, target_ids)):
+        raise ForbiddenError(
+            f"That would end the lineage of an asset on which you lack the `{right}` grant. "
+            "Use another origin, or ask an administrator."
+        )

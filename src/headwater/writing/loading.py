@@ -1,9 +1,11 @@
 """The one transaction in which a sync's rows, its version and the projections that it triggers commit."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import zip_longest
 
+from headwater.formats.tables.columns import fold
 from headwater.model.bookmarks import Bookmark
 from headwater.model.definitions import DatasetSpec
 from headwater.model.errors import DataError
@@ -12,6 +14,7 @@ from headwater.model.names import check_name
 from headwater.model.records import PRESENT, Asset, Run, SyncType
 from headwater.model.row_checks import RowChecks, require_columns, require_same_spelling
 from headwater.model.tables import Batch, ReadOptions
+from headwater.sources.spooling import spooled
 from headwater.store import (
     asset_writes,
     bookmarks,
@@ -22,20 +25,24 @@ from headwater.store import (
     ontology,
     rows,
     runs,
+    scripts,
     sync_state,
     versions,
 )
-from headwater.store.database import Transaction
+from headwater.store.attempts import MAX_OUTDATED, outdated
+from headwater.store.database import READ_ONLY, Transaction
 from headwater.store.sync_state import SyncState
 from headwater.writing.binding import digest
 from headwater.writing.intake import Intake, OnRows
 from headwater.writing.markings import refresh_markings
 from headwater.writing.projecting import repeated_key, run_projection
-from headwater.writing.sql import analyze_again
+from headwater.writing.reanalysis import analyze_again
 from headwater.writing.writer import Writer
 
 # From this many rows on, a sync's statements are planned as scans rather than lookups.
 _BULK_ROWS = 20_000
+# From this many rows on, a sync avoids loading them twice.
+_MANY_ROWS = 1000
 
 # The settings of a dataset that have no bearing on its rows.
 _LABELS = {"description", "tags", "type", "columns"}
@@ -69,71 +76,124 @@ class Feed:
     bookmark: Callable[[], Bookmark] | None = None
     """Of a source with a cursor, once its rows are read."""
     live: DatasetSpec | None = None
-    """The definition of a source that may be slow and can be read twice, so definitions stay free meanwhile."""
+    """The definition of a table or an API. If it changes meanwhile, the sync is aborted."""
+    remote: bool = False
+    """Its rows are fetched before the transaction begins, as those of a `live` source are."""
 
 
 async def load(
     writer: Writer, dataset: Asset, run_id: int, sync_type: SyncType, feed: Feed, on_rows: OnRows | None
 ) -> Run:
-    async with writer.database.transaction() as tx:
-        await runs.hold_sync(tx, run_id)
-        await locks.lock_rows(tx, dataset.id)
-        if feed.live:
-            async with tx.savepoint() as attempt:
-                if run := await _load(tx, writer, dataset, run_id, sync_type, feed, on_rows, locked=False):
-                    return run
-                attempt.keep = False
-        run = await _load(tx, writer, dataset, run_id, sync_type, feed, on_rows, locked=True)
-        assert run
+    if not (feed.live or feed.remote):
+        run = await _Load(writer, dataset, run_id, sync_type, feed, on_rows).run()
+        assert run, "only rows that were fetched beforehand can be outdated"
         return run
+    for _ in range(MAX_OUTDATED):
+        async with writer.database.transaction(READ_ONLY) as tx:
+            plan, checks = await _plan(tx, dataset, sync_type, feed)
+        async with spooled(feed.batches(plan), on_rows) as batches:
+            fetched = replace(feed, batches=lambda _: batches())
+            loading = _Load(writer, dataset, run_id, sync_type, fetched, on_rows, (plan, checks.demands))
+            if run := await loading.run():
+                return run
+    raise outdated()
 
 
-async def _load(
-    tx: Transaction,
-    writer: Writer,
-    dataset: Asset,
-    run_id: int,
-    sync_type: SyncType,
-    feed: Feed,
-    on_rows: OnRows | None,
-    *,
-    locked: bool,
-) -> Run | None:
-    """Unless they stay `locked`, the definitions may change while the rows are read. It then gives None."""
-    async with tx.savepoint(keep=locked):
-        await locks.lock_definitions(tx)
-        plan, checks = await _plan(tx, dataset, sync_type, feed)
-    version_id = await versions.reserve_id(tx)
-    intake = Intake(dataset.id, version_id, plan.key_columns, checks)
-    async with tx.savepoint() as taking:
-        await intake.take(tx, feed.batches(plan), on_rows)
-        unchanged = _brings_nothing(feed, plan, intake)
-        taking.keep = not unchanged
-    if not locked:
-        await locks.lock_definitions(tx)
-        plan_now, checks_now = await _plan(tx, dataset, sync_type, feed)
-        if (plan_now, checks_now.demands) != (plan, checks.demands):
-            return None
-    if unchanged:
-        assert plan.state is not None
-        version_id = plan.state.version.id
-        await locks.lock_graph(tx)
-    else:
-        await _commit_version(tx, writer, dataset, version_id, run_id, plan, checks, intake)
-    if feed.bookmark:
-        await bookmarks.save(tx, dataset.id, feed.bookmark())
-    elif sync_type is SyncType.SNAPSHOT:
-        await bookmarks.delete(tx, dataset.id)
-    await sync_state.note_fresh(tx, dataset.id, feed.source_digest)
-    return await runs.end(
-        tx,
-        run_id,
-        version_id=version_id,
-        row_count=intake.stored,
-        skipped_rows=intake.skipped,
-        size_bytes=intake.size,
-        unchanged=unchanged,
-    )
+@dataclass
+class _Load:
+    """Stores rows that are at hand. Its transaction starts again if it has to wait early on, or to analyse SQL."""
+
+    writer: Writer
+    dataset: Asset
+    run_id: int
+    sync_type: SyncType
+    feed: Feed
+    on_rows: OnRows | None
+    fetched_under: tuple[Plan, object] | None = None
+    """The plan and the checks that held when the rows were fetched."""
+    to_rehearse: Sequence[SchemaField] = ()
+    """The columns that many rows are about to bring. Scripts are analysed for them first, so the rows load once."""
+
+    async def run(self) -> Run | None:
+        """None where another sync, or a change of definitions, has come since the rows were fetched."""
+        self.to_rehearse = await self._first_columns()
+        return await self.writer.retrying(self._attempt)
+
+    async def _first_columns(self) -> list[SchemaField]:
+        async with self.writer.database.transaction(READ_ONLY) as tx:
+            if not await scripts.any_depend_on(tx, self.dataset.id):
+                return []
+            plan, _ = await _plan(tx, self.dataset, self.sync_type, self.feed)
+        batches = self.feed.batches(plan)
+        try:
+            first = await anext(batches, None)
+        finally:
+            if close := getattr(batches, "aclose", None):
+                await close()
+        return list(_fields(plan, first).values()) if first and len(first.rows) >= _MANY_ROWS else []
+
+    async def _attempt(self) -> Run | None:
+        if self.to_rehearse:
+            async with self.writer.database.transaction() as tx, tx.savepoint(keep=False):
+                await _reshape(tx, self.writer, self.dataset, self.to_rehearse)
+            self.to_rehearse = ()
+        async with self.writer.database.bulk_transaction() as tx:
+            await runs.hold_sync(tx, self.run_id)
+            await locks.lock_rows(tx, self.dataset.id)
+            await locks.lock_definitions(tx)
+            plan, checks = await _plan(tx, self.dataset, self.sync_type, self.feed)
+            if self.fetched_under not in (None, (plan, checks.demands)):
+                return None
+            intake = Intake(
+                self.dataset.id, version_id := await versions.reserve_id(tx), plan.key_columns, checks
+            )
+            await tx.wait_for_locks(patiently=True)
+            async with tx.savepoint() as taking:
+                await intake.take(tx, self.feed.batches(plan), self.on_rows)
+                taking.keep = not _brings_nothing(self.feed, plan, intake)
+            if intake.read < _MANY_ROWS:
+                await tx.wait_for_locks(patiently=False)
+            elif taking.keep:
+                self.to_rehearse = _schema(plan, checks, intake)
+            return await self._finish(tx, version_id, plan, checks, intake, unchanged=not taking.keep)
+
+    async def _finish(
+        self,
+        tx: Transaction,
+        version_id: int,
+        plan: Plan,
+        checks: RowChecks,
+        intake: Intake,
+        *,
+        unchanged: bool,
+    ) -> Run:
+        writer, dataset, feed, run_id, sync_type = (
+            self.writer,
+            self.dataset,
+            self.feed,
+            self.run_id,
+            self.sync_type,
+        )
+        if unchanged:
+            assert plan.state is not None
+            version_id = plan.state.version.id
+            await locks.lock_graph(tx)
+        else:
+            await _commit_version(tx, writer, dataset, version_id, run_id, plan, checks, intake)
+        if feed.bookmark:
+            await bookmarks.save(tx, dataset.id, feed.bookmark())
+        elif sync_type is SyncType.SNAPSHOT:
+            await bookmarks.delete(tx, dataset.id)
+        await sync_state.note_fresh(tx, dataset.id, feed.source_digest)
+        return await runs.end(
+            tx,
+            run_id,
+            version_id=version_id,
+            row_count=intake.stored,
+            skipped_rows=intake.skipped,
+            size_bytes=intake.size,
+            unchanged=unchanged,
+        )
 
 
 def _rows_digest(plan: Plan, intake: Intake) -> str:
@@ -165,7 +225,10 @@ async def _plan(tx: Transaction, dataset: Asset, sync_type: SyncType, feed: Feed
     settled = state.spellings if state and sync_type is not SyncType.SNAPSHOT else {}
     checks = RowChecks(dataset.id, await ontology.reading(tx, dataset.id), options, settled)
     require_same_spelling(options, settled, checks.columns)
-    known = [column.name for column in (await columns.of_assets(tx, [dataset.id], PRESENT))[0]]
+    # A heading that spells a marked name goes to it, even if a writer has declared a column of that very spelling.
+    marked = {fold(name) for name, column in (spec.columns.items() if spec else ()) if column.markings}
+    stored = (await columns.of_assets(tx, [dataset.id], PRESENT))[0]
+    known = [column.name for column in stored if not marked or fold(column.name) not in marked]
     expected = list(dict.fromkeys([*key_columns, *checks.columns, *(spec.columns if spec else ()), *known]))
     resumes = spec and spec.cursor and sync_type is not SyncType.SNAPSHOT
     bookmark = await bookmarks.load(tx, dataset.id) if resumes else None
@@ -201,11 +264,7 @@ async def _commit_version(
         await rows.analyze(tx)
 
     # Taken last, so that a long sync does not hold up lineage that arrives meanwhile.
-    at = await locks.lock_graph(tx)
-    if dataset.dropped_at:
-        await asset_writes.revive(tx, [dataset.id])
-    reshaped = await column_writes.replace(tx, {dataset.id: schema}, at) if schema else set()
-    await analyze_again(tx, at, writer.settings, reshaped)
+    at = await _reshape(tx, writer, dataset, schema)
     types = {each.name: each.data_type for each in (await columns.of_assets(tx, [dataset.id], None))[0]}
     await versions.add_synced(
         tx,
@@ -229,13 +288,31 @@ async def _commit_version(
     await refresh_markings(tx, [dataset.id])
 
 
+async def _reshape(
+    tx: Transaction, writer: Writer, dataset: Asset, schema: Sequence[SchemaField]
+) -> datetime:
+    """Take the graph lock, and give the dataset these columns. Returns the time of the change."""
+    at = await locks.lock_graph(tx)
+    if dataset.dropped_at:
+        await asset_writes.revive(tx, [dataset.id])
+    reshaped = await column_writes.replace(tx, {dataset.id: schema}, at) if schema else set()
+    await analyze_again(tx, at, writer.settings, reshaped)
+    return at
+
+
+def _fields(plan: Plan, batch: Batch) -> dict[str, SchemaField]:
+    """The dataset's columns once the batch is stored."""
+    fields = {field.name: field for field in (plan.standing.version.schema if plan.standing else ())}
+    for name, data_type in zip_longest(batch.columns, batch.types):
+        fields[check_name(name, "column's name")] = SchemaField(name, data_type)
+    return fields
+
+
 def _schema(plan: Plan, checks: RowChecks, intake: Intake) -> list[SchemaField]:
     last = intake.last
     if not last.columns and not intake.read:
         return list(plan.state.version.schema) if plan.state else []
-    fields = {field.name: field for field in (plan.standing.version.schema if plan.standing else ())}
-    for name, data_type in zip_longest(last.columns, last.types):
-        fields[check_name(name, "column's name")] = SchemaField(name, data_type)
+    fields = _fields(plan, last)
     require_columns(plan.key_columns, last.columns, "which is the dataset's key", "change `key`")
     # An update keeps the cells that it lacks, and a record may leave out what it has no value for.
     partial = plan.sync_type is SyncType.UPDATE or last.unit == "record"

@@ -13,7 +13,7 @@ from headwater.store.database import Sql, Transaction
 from headwater.writing.binding import ColumnIndex
 from headwater.writing.lineage import record
 from headwater.writing.markings import refresh_markings
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Writer, retried
 
 AssetRef = Asset | AssetName | int
 """An asset, its name, or its number."""
@@ -34,6 +34,7 @@ def manual_origin(source: AssetName) -> str:
     return f"{_ORIGIN}{source.kind.label} {source.name!r} in {source.namespace!r}"
 
 
+@retried
 async def add_lineage(
     writer: Writer,
     source: AssetRef,
@@ -72,6 +73,7 @@ async def add_lineage(
     return Edge(source_id, target_id, tuple(each.id for each in asserted if each.id not in outdated))
 
 
+@retried
 async def remove_lineage(writer: Writer, source: AssetRef, target: AssetRef) -> bool:
     """Close the pair's manual edge, and say whether it had one. What others assert stays."""
     viewer = writer.viewer

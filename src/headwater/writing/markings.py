@@ -1,20 +1,46 @@
 """Keeps every column's markings in step with lineage."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 
 from headwater.model.markings import Holder, spread
-from headwater.store import markings
-from headwater.store.database import Transaction
+from headwater.store import columns, definitions, former_names, markings
+from headwater.store.database import Sql, Transaction
+from headwater.writing.binding import ColumnIndex
 
 
 async def refresh_markings(tx: Transaction, asset_ids: Collection[int]) -> None:
     """Call it under the graph lock, with the assets whose lineage, columns, rows or own markings changed."""
     if not asset_ids or not await markings.any_near(tx, asset_ids):
         return
+    if renamed := await former_names.datasets_near(tx, asset_ids):
+        # A name that a column gave up may have passed to another, which those who read by name then get.
+        changed = await markings.add_own(tx, await defined_markings(tx, renamed))
+        changed.update(each for each in renamed if each in asset_ids)
+        asset_ids = {*asset_ids, *changed, *await markings.readers(tx, changed)}
     # Most changes move no marking, and then nothing downstream has to be looked at. In a cycle, though, a
     # marking whose source has gone would seem to arrive still.
     if await _changes(tx, asset_ids) or await markings.come_back(tx, asset_ids):
         await markings.save(tx, await _changes(tx, await markings.downstream(tx, asset_ids)))
+
+
+async def defined_markings(sql: Sql, dataset_ids: Sequence[int]) -> dict[int, set[str]]:
+    """By column id, the markings that the datasets' definitions give to the name that it has or a name that it had."""
+    own: dict[int, set[str]] = defaultdict(set)
+    for specs, stored, former in zip(
+        await definitions.of_datasets(sql, dataset_ids),
+        await columns.of_assets(sql, dataset_ids, None),
+        await former_names.of_datasets(sql, dataset_ids),
+        strict=True,
+    ):
+        index = ColumnIndex(stored)
+        for name, defined in (pair for spec in specs for pair in spec.columns.items() if pair[1].markings):
+            holders = [each.column_id for each in former if each.name == name]
+            if column := index.find(name):
+                holders.append(column.id)
+            for column_id in holders:
+                own[column_id].update(defined.markings)
+    return own
 
 
 async def _changes(

@@ -16,7 +16,7 @@ from headwater.sources.postgres_rows import table_batches
 from headwater.store import asset_writes, definitions
 from headwater.writing.defining.define import Defined, define
 from headwater.writing.intake import OnRows
-from headwater.writing.inventories import record_inventory
+from headwater.writing.inventories import store_inventory
 from headwater.writing.lineage import Recorded
 from headwater.writing.loading import Feed
 from headwater.writing.sql import SQL_CAPTURES, OnProgress
@@ -38,14 +38,12 @@ async def import_lineage(
     writer.viewer.require_admin("import a database")
     seconds = writer.settings.sql_seconds
     report, problems = await asyncio.to_thread(analyze_database, database, seconds, on_progress)
-    async with writer.database.transaction() as tx:
-        recorded = await record_inventory(
-            tx,
-            writer,
-            report,
-            retract=(*SQL_CAPTURES, Capture.CHILD_ASSETS),
-            drop=(AssetKind.DATASET, AssetKind.PIPELINE),
-        )
+    recorded = await store_inventory(
+        writer,
+        report,
+        retract=(*SQL_CAPTURES, Capture.CHILD_ASSETS),
+        drop=(AssetKind.DATASET, AssetKind.PIPELINE),
+    )
     return recorded, problems
 
 
@@ -81,5 +79,5 @@ async def sync_table(writer: Writer, url: str, table: DatasetSpec, on_rows: OnRo
     writer.viewer.require_admin("import a database")
     async with writer.database.transaction() as tx:
         dataset = (await asset_writes.find(tx, [table.identity]))[table.identity]
-    feed = Feed(lambda plan: table_batches(url, table.table or table.name, plan.expected))
+    feed = Feed(lambda plan: table_batches(url, table.table or table.name, plan.expected), remote=True)
     return await run_sync(writer, dataset, SyncType.SNAPSHOT, feed, on_rows)

@@ -16,7 +16,7 @@ from headwater.writing.writer import Writer
 
 _log = logging.getLogger("headwater")
 
-# A sync holds a connection throughout, and requests need the rest of the pool.
+# Syncs that requests ask for need connections too.
 _TURNS_AT_ONCE = 2
 
 
@@ -57,7 +57,6 @@ def _surviving(what: str) -> Iterator[None]:
 async def claim_turns(writer: Writer, limit: int) -> list[str]:
     """The credentials that are due, and now this caller's to sync. Many missed turns count as one."""
     async with writer.database.transaction() as tx:
-        # A sync that has been recorded may still be waiting for a connection.
         await runs.abort_dead_syncs(tx, timedelta(seconds=2 * writer.settings.schedule_seconds + 1))
         turns = await schedules.lock_due(tx, limit)
         for credential, expression, timezone, now in turns:

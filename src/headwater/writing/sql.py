@@ -1,28 +1,28 @@
-"""Importing SQL, and analysing it again when the columns that it depends on change."""
+"""Importing SQL scripts."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from headwater.analysis.threads import analyze_in_thread
-from headwater.model.access import OWNER, Right, Viewer
-from headwater.model.lineage import AssetFacts, Capture, Derivation, Report
-from headwater.model.names import MAX_NAMESPACE_BYTES, check_name, dataset_name
-from headwater.model.records import PRESENT
+from headwater.analysis.isolated import FOR_WRITES, analyze_isolated
+from headwater.model.access import Right, Viewer
+from headwater.model.errors import ForbiddenError
+from headwater.model.lineage import Capture, Report
+from headwater.model.names import MAX_NAMESPACE_BYTES, check_name
 from headwater.model.sql import Script, SqlAnalysis
 from headwater.model.successions import net_effect
 from headwater.settings import Settings
-from headwater.store import asset_writes, column_writes, columns, derivations, locks, scripts
-from headwater.store.database import Sql, Transaction
-from headwater.writing.binding import ColumnIndex, digest, written_names
+from headwater.store import aliases, asset_writes, column_writes, columns, former_names, locks, scripts
+from headwater.store.attempts import outside_transaction
+from headwater.store.database import READ_ONLY, Sql, Transaction
+from headwater.writing.binding import digest
 from headwater.writing.lineage import Recorded, record
+from headwater.writing.markings import refresh_markings
+from headwater.writing.reanalysis import analyze_again as analyze_again
+from headwater.writing.stored_scripts import may_replace_scripts, save_scripts
 from headwater.writing.writer import Writer
 
 SQL_CAPTURES = (Capture.VIEW, Capture.QUERY, Capture.PIPELINE, Capture.EXTERNAL_TABLE, Capture.CROSS_DATABASE)
-
-# Views over each other's stars could otherwise grow for ever.
-_MAX_ROUNDS = 25
 
 OnProgress = Callable[[int, int], None]
 
@@ -46,14 +46,22 @@ async def import_sql(
     check_name(namespace, "namespace", MAX_NAMESPACE_BYTES)
     for script in new:
         check_name(script.origin, "script's origin")
-    async with writer.database.transaction() as tx:
-        analyses = await analyze(tx, writer.settings, writer.viewer, new, namespace, on_progress)
-        at = await locks.lock_graph(tx)
-        known = {origin for folder in folders for origin in await scripts.origins_under(tx, folder)}
-        gone = known - {script.origin for script in new}
-        recorded = await store_scripts(tx, at, writer.viewer, namespace, new, analyses, gone)
-        await analyze_again(tx, at, writer.settings, recorded.reshaped, {script.origin for script in new})
-    return Imported(analyses, recorded)
+    settings, viewer, origins = writer.settings, writer.viewer, {script.origin for script in new}
+    async with writer.database.transaction(READ_ONLY) as tx:
+        catalog = await columns.catalog(tx, namespace, [script.sql for script in new], viewer.like_patterns)
+    analyses = await analyze_isolated(
+        FOR_WRITES, new, catalog, settings.sql_seconds, settings.sql_memory_bytes, on_progress
+    )
+
+    async def store() -> Recorded:
+        async with writer.database.transaction() as tx:
+            at = await locks.lock_graph(tx)
+            known = {origin for folder in folders for origin in await scripts.origins_under(tx, folder)}
+            recorded = await store_scripts(tx, at, viewer, namespace, new, analyses, known - origins)
+            await analyze_again(tx, at, settings, recorded.reshaped, origins)
+            return recorded
+
+    return Imported(analyses, await writer.retrying(store))
 
 
 async def analyze(
@@ -64,8 +72,13 @@ async def analyze(
     namespace: str,
     on_progress: OnProgress | None = None,
 ) -> list[SqlAnalysis]:
+    """For a write that learns only within its transaction which columns the scripts will meet."""
     catalog = await columns.catalog(sql, namespace, [script.sql for script in new], viewer.like_patterns)
-    return await analyze_in_thread(new, catalog, settings.sql_seconds, on_progress=on_progress)
+    seconds, memory = settings.sql_seconds, settings.sql_memory_bytes
+    return await outside_transaction(
+        (tuple(new), catalog.key),
+        lambda: analyze_isolated(FOR_WRITES, new, catalog, seconds, memory, on_progress),
+    )
 
 
 async def store_scripts(
@@ -77,107 +90,40 @@ async def store_scripts(
     analyses: Sequence[SqlAnalysis],
     gone: Collection[str] = (),
 ) -> Recorded:
+    if not await may_replace_scripts(tx, viewer, [*gone, *(script.origin for script in new)]):
+        raise ForbiddenError(
+            "That origin has declared a dataset on which you lack the `write` grant. "
+            "Use another origin, or ask an administrator."
+        )
     reports = net_effect([analysis.report for analysis in analyses])
-    renamed = await _rename_columns(tx, viewer, reports)
+    renamed = await _rename_columns(tx, at, viewer, reports)
     recorded = await record(tx, [*map(Report, gone), *reports], at, viewer, retract=SQL_CAPTURES)
+    await refresh_markings(tx, renamed)
     recorded.reshaped |= renamed
-    await _remember(tx, namespace, new, analyses)
+    await save_scripts(tx, namespace, new, analyses, viewer, viewer.requester)
     if gone:
         await scripts.delete(tx, gone)
     return recorded
 
 
-async def _rename_columns(tx: Transaction, viewer: Viewer, reports: Sequence[Report]) -> set[int]:
-    renames = [each for report in reports for each in report.column_renames]
-    found = await asset_writes.find(tx, {name for name, _, _ in renames}) if renames else {}
+async def _rename_columns(
+    tx: Transaction, at: datetime, viewer: Viewer, reports: Sequence[Report]
+) -> set[int]:
+    """Returns the datasets in which values have moved to another name."""
+    renames = [(report.origin, *each) for report in reports for each in report.column_renames]
+    if not renames:
+        return set()
+    # The same import may rename the table, which is then still stored under its earlier name.
+    earlier = {new: old for report in reports for old, new in report.renames}
+    found = await asset_writes.find(tx, {*(name for _, name, _, _ in renames), *earlier.values()})
     renamed = set()
-    for name, old, new in renames:
+    for origin, name, old, new in renames:
         viewer.require(Right.WRITE, name)
-        if dataset := found.get(name):
+        first = await aliases.first_rename(tx, digest([origin, name, old, new]))
+        if dataset := found.get(name) or found.get(earlier.get(name, name)):
             viewer.require(Right.WRITE, dataset)
-            if await column_writes.rename(tx, dataset.id, old, check_name(new, "column's name")):
+            done = await column_writes.rename(tx, dataset.id, old, check_name(new, "column's name"))
+            # Where the new name is taken, as in a swap, the columns stay and only the values change places.
+            if (done or first) and await former_names.add(tx, dataset.id, old, new, at):
                 renamed.add(dataset.id)
     return renamed
-
-
-async def _remember(
-    tx: Transaction, namespace: str, new: Sequence[Script], analyses: Sequence[SqlAnalysis]
-) -> None:
-    needs = {
-        analysis.report.origin: [dataset_name(name, namespace) for name in analysis.depends_on_columns]
-        for analysis in analyses
-    }
-    declared = {
-        report.origin: {each.name: digest(each.columns) for each in report.assets if each.columns is not None}
-        for report in (analysis.report for analysis in analyses)
-    }
-    found = await asset_writes.find(
-        tx, {name for each in (*needs.values(), *declared.values()) for name in each}
-    )
-    await scripts.save(
-        tx,
-        namespace,
-        [
-            (
-                script,
-                {found[name].id for name in needs[script.origin] if name in found},
-                {found[name].id: each for name, each in declared[script.origin].items() if name in found},
-            )
-            for script in new
-        ],
-    )
-
-
-async def analyze_again(
-    tx: Transaction, at: datetime, settings: Settings, reshaped: Collection[int], done: Collection[str] = ()
-) -> None:
-    """Bring up to date the scripts that depend on these datasets' columns, except those just `done`."""
-    for _ in range(_MAX_ROUNDS):
-        by_namespace: dict[str, list[Script]] = defaultdict(list)
-        for namespace, script in await scripts.depending_on(tx, reshaped) if reshaped else ():
-            if script.origin not in done:
-                by_namespace[namespace].append(script)
-        if not by_namespace:
-            return
-        reshaped, done = set(), ()
-        for namespace, stale in by_namespace.items():
-            analyses = await analyze(tx, settings, OWNER, stale, namespace)
-            reports = await _still_standing(tx, [analysis.report for analysis in analyses])
-            recorded = await record(tx, reports, at, Viewer(None, admin=True))
-            await _remember(tx, namespace, stale, analyses)
-            reshaped |= recorded.reshaped
-
-
-async def _still_standing(tx: Transaction, reports: Sequence[Report]) -> list[Report]:
-    """Analysing a script again does not run it again, so it undoes nothing that has happened since."""
-    origins = [report.origin for report in reports]
-    found = await asset_writes.find(tx, {name for report in reports for name in written_names(report)})
-    ids = {name: asset.id for name, asset in found.items() if not asset.dropped_at}
-    standing = {each.key for each in await derivations.standing(tx, origins)}
-    overruled = await scripts.overruled(tx, origins)
-    changed = [dataset_id for _, dataset_id in overruled]
-    present = dict(zip(changed, map(ColumnIndex, await columns.of_assets(tx, changed, PRESENT)), strict=True))
-
-    def stands(told: Derivation) -> bool:
-        target = ids.get(told.target, 0)
-        if (
-            told.capture,
-            told.origin,
-            target,
-            ids.get(told.pipeline) if told.pipeline else None,
-        ) not in standing:
-            return False
-        written = (flow.target_column for flow in told.columns if flow.target_column)
-        return (told.origin, target) not in overruled or all(map(present[target].find, written))
-
-    kept = []
-    for report in reports:
-        told = tuple(filter(stands, report.derivations))
-        lost = {each.target for each in report.derivations} - {each.target for each in told}
-        facts = tuple(
-            AssetFacts(each.name, columns=each.columns)
-            for each in report.assets
-            if each.name in ids and each.name not in lost and (report.origin, ids[each.name]) not in overruled
-        )
-        kept.append(Report(report.origin, facts, told))
-    return kept

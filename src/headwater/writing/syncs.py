@@ -1,23 +1,33 @@
 """Starting a sync, and recording how it ended."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from headwater.formats.tables import batch_records
 from headwater.model.access import Right
-from headwater.model.errors import DataError, HeadwaterError, NotFoundError, UnavailableError, suggest
+from headwater.model.errors import (
+    BusyError,
+    DataError,
+    DiskFullError,
+    HeadwaterError,
+    NotFoundError,
+    UnavailableError,
+    suggest,
+)
 from headwater.model.names import DEFAULT_NAMESPACE, AssetKind, check_asset_name, dataset_name
 from headwater.model.records import Asset, Run, SyncType
 from headwater.model.tables import Json
 from headwater.sources.files import file_batches, in_thread
+from headwater.sources.spooling import rereadable
 from headwater.store import asset_writes, assets, definitions, locks, runs
 from headwater.writing import sourcing
 from headwater.writing.intake import OnRows
+from headwater.writing.leases import keeping_alive
 from headwater.writing.loading import Feed, load
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Writer, retried
 
 OnStart = Callable[[int], None]
 """Called with the run's id, once others can see it."""
@@ -34,7 +44,8 @@ class Synced:
 async def sync_rows(
     writer: Writer, name: str, namespace: str | None, sync_type: SyncType, records: Iterable[Json]
 ) -> Synced:
-    feed = Feed(lambda plan: in_thread(batch_records(records, plan.expected)), always_new=True)
+    rows = records if isinstance(records, Sequence) else list(records)
+    feed = Feed(lambda plan: in_thread(batch_records(rows, plan.expected)), always_new=True)
     return await run_sync(writer, await _dataset(writer, name, namespace, create=True), sync_type, feed)
 
 
@@ -50,8 +61,11 @@ async def sync_file(
     if not path.exists() or path.is_dir():
         raise NotFoundError(f"There is no file {path}. Check its path.")
     dataset = await _dataset(writer, name, namespace, create=True)
-    feed = Feed(lambda plan: file_batches(path, plan.options, plan.expected), sync_type is SyncType.APPEND)
-    return await run_sync(writer, dataset, sync_type, feed, on_rows)
+    async with rereadable(path) as file:
+        feed = Feed(
+            lambda plan: file_batches(file, plan.options, plan.expected), sync_type is SyncType.APPEND
+        )
+        return await run_sync(writer, dataset, sync_type, feed, on_rows)
 
 
 async def sync_source(
@@ -81,6 +95,7 @@ async def sync_source(
     return await run_sync(writer, dataset, sync_type, feed, on_rows, on_start)
 
 
+@retried
 async def _dataset(writer: Writer, name: str, namespace: str | None, *, create: bool) -> Asset:
     viewer = writer.viewer
     wanted = check_asset_name(dataset_name(name, DEFAULT_NAMESPACE if namespace is None else namespace))
@@ -105,18 +120,21 @@ async def run_sync(
     on_rows: OnRows | None = None,
     on_start: OnStart | None = None,
 ) -> Synced:
-    """The sync is visible while it runs. Bad rows or a failing source end it as ABORTED, with nothing changed."""
+    """The sync is visible while it runs. Bad rows or a failing source end it as ABORTED, with nothing changed.
+
+    So do a busy store and a full disk, which are also raised, as the same sync may succeed later.
+    """
     writer.viewer.require(Right.WRITE, dataset)
-    async with writer.database.transaction() as tx:
-        await runs.abort_dead_syncs(tx)
-        if sync_type is None:
-            spec = await definitions.dataset(tx, dataset.id)
-            sync_type = spec.sync if spec else SyncType.SNAPSHOT
-        run_id = await runs.start_sync(tx, dataset.id, sync_type)
+    run_id, sync_type = await _start(writer, dataset, sync_type)
     if on_start:
         on_start(run_id)
     try:
-        return Synced(dataset, await load(writer, dataset, run_id, sync_type, feed, on_rows))
+        async with keeping_alive(writer.database, run_id):
+            return Synced(dataset, await load(writer, dataset, run_id, sync_type, feed, on_rows))
+    except (BusyError, DiskFullError) as error:
+        with suppress(UnavailableError):
+            await _abort(writer, run_id, str(error))
+        raise
     except HeadwaterError as error:
         run = await _abort(writer, run_id, str(error))
         return Synced(dataset, run, error.cell if isinstance(error, DataError) else None)
@@ -127,6 +145,16 @@ async def run_sync(
         with suppress(UnavailableError):
             await asyncio.shield(_abort(writer, run_id, f"The sync {cause}. Nothing was changed."))
         raise
+
+
+@retried
+async def _start(writer: Writer, dataset: Asset, sync_type: SyncType | None) -> tuple[int, SyncType]:
+    async with writer.database.transaction() as tx:
+        await runs.abort_dead_syncs(tx)
+        if sync_type is None:
+            spec = await definitions.dataset(tx, dataset.id)
+            sync_type = spec.sync if spec else SyncType.SNAPSHOT
+        return await runs.start_sync(tx, dataset.id, sync_type), sync_type
 
 
 async def _abort(writer: Writer, run_id: int, error: str) -> Run:

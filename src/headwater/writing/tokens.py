@@ -11,9 +11,10 @@ from headwater.store import locks, tokens
 from headwater.store.database import Transaction
 from headwater.writing import groups
 from headwater.writing.edits import editable_object
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Writer, retried
 
 
+@retried
 async def create_token(
     writer: Writer,
     principal: str,
@@ -36,6 +37,7 @@ async def create_token(
         return await _add(tx, writer, principal, admin, description, expires_at)
 
 
+@retried
 async def share_object(
     writer: Writer,
     type_name: str,
@@ -69,6 +71,7 @@ async def _add(
     return NewToken(token, secret)
 
 
+@retried
 async def revoke_tokens(
     writer: Writer, *, token_id: int | None = None, secret: str | None = None, principal: str | None = None
 ) -> list[Token]:

@@ -4,9 +4,10 @@ from headwater.model.errors import NotFoundError, suggest
 from headwater.model.names import AssetKind
 from headwater.store import assets, columns, locks, markings
 from headwater.writing.markings import refresh_markings
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Writer, retried
 
 
+@retried
 async def unmark(
     writer: Writer,
     marking: str,

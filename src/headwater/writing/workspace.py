@@ -129,10 +129,11 @@ async def _due(writer: Writer, workspace: Workspace) -> list[Due]:
     sourced = [spec for spec in workspace.datasets if spec.has_source]
     due: dict[int, Due] = {}
     async with writer.database.transaction() as tx:
-        found = await asset_writes.find(tx, [spec.identity for spec in sourced])
         credentials = await definitions.credentials(tx)
-        for spec in sourced:
-            current = await source_digest(spec, credentials.get(spec.credential or ""))
+    digests = [await source_digest(spec, credentials.get(spec.credential or "")) for spec in sourced]
+    async with writer.database.transaction() as tx:
+        found = await asset_writes.find(tx, [spec.identity for spec in sourced])
+        for spec, current in zip(sourced, digests, strict=True):
             state = await sync_state.load(tx, found[spec.identity].id)
             if state is None or state.source_digest != current:
                 due[found[spec.identity].id] = Due(spec, current)

@@ -1,10 +1,19 @@
 """What every use case starts from."""
 
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from headwater.model.access import Viewer
 from headwater.settings import Settings
 from headwater.store.database import Database
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+# The rest of a request's time is for doing the write, or for saying why it was not done.
+_WAITING_SHARE = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,3 +23,26 @@ class Writer:
     database: Database
     viewer: Viewer
     settings: Settings
+    deadline: float | None = None
+    """When it stops waiting for other writers, on the monotonic clock."""
+
+    def for_request(self, began: float) -> "Writer":
+        """One that gives up waiting in time to say so within a request's time limit."""
+        deadline = began + self.settings.request_seconds * _WAITING_SHARE
+        return replace(self, deadline=min(deadline, self.deadline or deadline))
+
+    async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Run a write, again and again if it has to wait or analyse SQL. See store/attempts.py."""
+        return await self.database.attempts.run(attempt, self.deadline)
+
+
+def retried(
+    use_case: Callable[Concatenate[Writer, P], Awaitable[T]],
+) -> Callable[Concatenate[Writer, P], Coroutine[Any, Any, T]]:
+    """For a use case that is one transaction, and does nothing else that could not be done twice."""
+
+    @wraps(use_case)
+    async def run(writer: Writer, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await writer.retrying(lambda: use_case(writer, *args, **kwargs))
+
+    return cast("Callable[Concatenate[Writer, P], Coroutine[Any, Any, T]]", run)

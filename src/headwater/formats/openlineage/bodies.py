@@ -8,14 +8,12 @@ import re
 import orjson
 
 from headwater.model.errors import HeadwaterError, LimitError
+from headwater.model.passwords import may_hold_password, name_without_password, text_without_passwords
 from headwater.model.tables import Json
 
 _MAX_DEPTH = 250
 
-# These work on JSON text, so none reaches past a quote or splits an escape.
-_IN_AUTHORITY = re.compile(rb'(://[^/\s":\\]*):(?:[^/\s"\\]|\\\\)*@')
-_IN_ORACLE = re.compile(rb'(jdbc:oracle:\w+:[^/\s"@\\]+)/[^\s"@\\]*@')
-_IN_PARAMETER = re.compile(rb'(?i)([?&;](?:password|passwd|pwd)=)(?:\{[^}"\\]*\}|(?:[^&;\s"\\]|\\\\)+)')
+_CONNECTIONS = ("namespace", "uri")
 _NUL = re.compile(rb"(\\\\)|\\u0000")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -43,18 +41,32 @@ def digest_of(text: bytes) -> str:
 
 
 def cleaned(event: Json) -> tuple[Json, bytes]:
-    """The event and its canonical text, without passwords in URLs or characters that cannot be stored."""
+    """The event and its canonical text, without the passwords of connections or characters that cannot be stored."""
     try:
         original = body = canonical(event)
     except TypeError:
         original, body = b"", canonical(_plain(event, 0))
-    if b"@" in body:
-        body = _IN_ORACLE.sub(rb"\1@", _IN_AUTHORITY.sub(rb"\1@", body))
-    if b"d=" in body or b"D=" in body:
-        body = _IN_PARAMETER.sub(rb"\1", body)
+    if may_hold_password(body):
+        body = canonical(_without_passwords(orjson.loads(body)))
     if b"\\u0000" in body:
         body = _NUL.sub(lambda found: found[1] or "\ufffd".encode(), body)
     return (event, body) if body == original else (orjson.loads(body), body)
+
+
+def _without_passwords(value: Json) -> Json:
+    match value:
+        case str():
+            return text_without_passwords(value)
+        case list():
+            return list(map(_without_passwords, value))
+        case dict():
+            return {
+                key: name_without_password(each)
+                if key in _CONNECTIONS and isinstance(each, str)
+                else _without_passwords(each)
+                for key, each in value.items()
+            }
+    return value
 
 
 def _plain(value: Json, depth: int) -> Json:

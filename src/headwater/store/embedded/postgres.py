@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from headwater.model.errors import UnavailableError
+from headwater.model.errors import UnavailableError, disk_full
+from headwater.store.disk import check_free_space
 from headwater.store.embedded.account import choose_account
 from headwater.store.embedded.address import address_of
 from headwater.store.embedded.binaries import find_binaries
@@ -102,7 +103,13 @@ class EmbeddedPostgres:
         with self._turn:
             try:
                 yield
+            except UnavailableError as error:
+                if "No space left on device" in str(error):
+                    raise disk_full(f"the database in {self._layout.home}") from error
+                check_free_space(self._layout.home)
+                raise
             except OSError as error:
+                check_free_space(self._layout.home)
                 raise UnavailableError(
                     f"The database in {self._layout.home} cannot be used: {error}. Set HEADWATER_HOME to "
                     "a folder on a local disk that you can write to, or set HEADWATER_DATABASE_URL."

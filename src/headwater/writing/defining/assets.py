@@ -19,10 +19,11 @@ from headwater.store import (
     sync_state,
     versions,
 )
+from headwater.store.markings import release_own
 from headwater.writing.binding import column_ids
 from headwater.writing.defining.change import Change, origin_for
 from headwater.writing.lineage import drop_assets
-from headwater.writing.markings import refresh_markings
+from headwater.writing.markings import defined_markings, refresh_markings
 
 
 async def define_credential(
@@ -85,12 +86,24 @@ async def define_columns(change: Change, place: Place, spec: DatasetSpec, datase
     named = [((*place, "key"), name) for name in spec.key]
     named += [((*place, "columns", name), name) for name in spec.columns]
     await change.check_columns(dataset, named)
-    await set_markings(change, dataset.id, {name: column.markings for name, column in spec.columns.items()})
+    await column_ids(change.tx, {(dataset.id, name): True for name in spec.columns}, change.at)
+    await _mark_columns(change, dataset.id)
+
+
+async def _mark_columns(change: Change, dataset_id: int) -> None:
+    """From all of the dataset's definitions: one that was joined to an alias can have several."""
+    own = await defined_markings(change.tx, [dataset_id])
+    await column_writes.set_own_markings(
+        change.tx, dataset_id, {key: sorted(each) for key, each in own.items()}
+    )
+    await refresh_markings(change.tx, [dataset_id])
 
 
 async def set_markings(change: Change, asset_id: int, markings: dict[str, tuple[str, ...]]) -> None:
+    """Of an object type's properties."""
     ids = await column_ids(change.tx, {(asset_id, name): True for name in markings}, change.at)
     own = {ids[asset_id, name]: each for name, each in markings.items() if each}
+    await release_own(change.tx, asset_id, own)
     await column_writes.set_own_markings(change.tx, asset_id, own)
     await refresh_markings(change.tx, [asset_id])
 
@@ -133,6 +146,6 @@ async def drop_dataset(change: Change, dataset: Asset) -> None:
         change.dropping((), f"dataset {dataset.name!r}", "synced rows")
         await versions.delete_all(tx, dataset.id)
     await _connect(change, dataset, None)
-    await set_markings(change, dataset.id, {})
+    await _mark_columns(change, dataset.id)
     if not await derivations.standing(tx, (), [dataset.id]):
         change.reshaped |= await drop_assets(tx, [dataset.id], change.at)

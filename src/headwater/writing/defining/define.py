@@ -17,8 +17,9 @@ from headwater.writing.defining import assets
 from headwater.writing.defining.change import Change
 from headwater.writing.defining.object_types import ChangedType, define_object_types
 from headwater.writing.lineage import drop_assets
-from headwater.writing.sql import analyze, analyze_again, store_scripts
-from headwater.writing.writer import Writer
+from headwater.writing.reanalysis import analyze_again
+from headwater.writing.sql import analyze, store_scripts
+from headwater.writing.writer import Writer, retried
 
 Key: TypeAlias = tuple[str, str, str]
 """A definition's section, namespace and name."""
@@ -52,6 +53,7 @@ class _Entry:
     before: Any
 
 
+@retried
 async def define(
     writer: Writer,
     workspace: Workspace,
@@ -134,6 +136,9 @@ async def _apply(change: Change, entries: Mapping[str, list[_Entry]], files: Fil
     ]
     if entries["sql"] or entries["datasets"] or gone["sql"]:
         result.problems = await _import_scripts(change, files, [name for _, _, name in gone["sql"]])
+    # Before any projection runs, which would have to be repeated if this write started again after the analysis.
+    await analyze_again(tx, change.at, change.writer.settings, change.reshaped)
+    change.reshaped.clear()
     for entry, dataset in zip(entries["datasets"], datasets, strict=True):
         await assets.define_columns(change, entry.place, entry.spec, dataset)
     for entry in (*entries["dashboards"], *entries["ml_models"]):

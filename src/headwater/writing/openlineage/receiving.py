@@ -19,6 +19,8 @@ from headwater.writing.openlineage.storing import named_in, store_events
 
 BATCH_EVENTS = 500
 BATCH_BYTES = 2**23
+# A batch that takes longer, as while its SQL is analysed, lets up to this many later ones go ahead.
+_SLOW_SECONDS, _SLOW_BATCHES = 1, 3
 
 Outcome: TypeAlias = bool | HeadwaterError
 """Whether a committed event was new, or why it was not stored."""
@@ -34,7 +36,8 @@ def checked_event(value: Json, viewer: Viewer) -> Event | HeadwaterError:
         event = read_event(value, partial(viewer.may, Right.INGEST))
         authorize(viewer, Right.INGEST, *named_in(event), {})
     except HeadwaterError as error:
-        return error
+        # Its traceback would keep the frames of every refused event of a batch.
+        return error.with_traceback(None)
     return event
 
 
@@ -42,6 +45,7 @@ class _Waiting(NamedTuple):
     event: Event
     viewer: Viewer
     outcome: asyncio.Future[Outcome]
+    deadline: float | None
 
 
 class Receiver:
@@ -52,9 +56,12 @@ class Receiver:
         self._waiting: deque[_Waiting] = deque()
         self._waiting_bytes = 0
         self._committing: asyncio.Task[None] | None = None
+        self._batches: set[asyncio.Task[None]] = set()
 
-    async def receive(self, events: Iterable[Event | HeadwaterError], viewer: Viewer) -> list[Outcome]:
-        """Returns when each is committed or refused."""
+    async def receive(
+        self, events: Iterable[Event | HeadwaterError], viewer: Viewer, deadline: float | None = None
+    ) -> list[Outcome]:
+        """Returns when each is committed or refused. At `deadline` it stops waiting for other writers."""
         if self._waiting_bytes > self._settings.event_backlog_bytes:
             raise UnavailableError(
                 "More events wait to be stored than HEADWATER_EVENT_BACKLOG_BYTES allows. Try again."
@@ -65,7 +72,7 @@ class Receiver:
             if isinstance(event, HeadwaterError):
                 outcomes[-1].set_result(event)
             else:
-                self._waiting.append(_Waiting(event, viewer, outcomes[-1]))
+                self._waiting.append(_Waiting(event, viewer, outcomes[-1], deadline))
                 self._waiting_bytes += len(event.body)
         if self._waiting and (self._committing is None or self._committing.done()):
             self._committing = asyncio.create_task(self._commit_all())
@@ -79,14 +86,23 @@ class Receiver:
                 batch.append(self._waiting.popleft())
                 size += len(batch[-1].event.body)
             self._waiting_bytes -= size
-            for each, outcome in zip(batch, await self._commit(batch), strict=True):
-                if not each.outcome.done():
-                    each.outcome.set_result(outcome)
+            self._batches.add(task := asyncio.create_task(self._answer(batch)))
+            task.add_done_callback(self._batches.discard)
+            await asyncio.wait([task], timeout=_SLOW_SECONDS)
+            if len(self._batches) > _SLOW_BATCHES:
+                await asyncio.wait(self._batches, return_when=asyncio.FIRST_COMPLETED)
+
+    async def _answer(self, batch: Sequence[_Waiting]) -> None:
+        for each, outcome in zip(batch, await self._commit(batch), strict=True):
+            if not each.outcome.done():
+                each.outcome.set_result(outcome)
 
     async def _commit(self, batch: Sequence[_Waiting]) -> Sequence[Outcome]:
         """A batch that fails is halved until the event at fault stands alone."""
+        deadline = min((each.deadline for each in batch if each.deadline), default=None)
         try:
-            return await store_events(self._database, self._settings, [(w.event, w.viewer) for w in batch])
+            events = [(each.event, each.viewer) for each in batch]
+            return await store_events(self._database, self._settings, events, deadline)
         except UnavailableError as error:
             return [error] * len(batch)
         except HeadwaterError as error:

@@ -1,16 +1,26 @@
 """Storing a batch of events in one transaction, in a number of statements that its size does not change."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
-from headwater.model.access import OWNER, Right, Viewer
+from headwater.model.access import Requester, Right, Viewer
+from headwater.model.errors import ForbiddenError
 from headwater.model.lineage_events import Event
 from headwater.model.names import AssetKind, AssetName
 from headwater.model.paging import from_ticks
 from headwater.model.records import Asset
 from headwater.model.sightings import Testimony, Topic
 from headwater.settings import Settings
-from headwater.store import asset_writes, lineage_events, locks, reported_versions, sightings, versions
+from headwater.store import (
+    asset_writes,
+    lineage_events,
+    locks,
+    reported_versions,
+    sightings,
+    tokens,
+    versions,
+)
 from headwater.store.database import Database, Transaction
 from headwater.store.lineage_events import ReportedRun
 from headwater.store.reported_versions import StoredUse
@@ -18,10 +28,12 @@ from headwater.store.sightings import Stored
 from headwater.writing.aliases import join
 from headwater.writing.lineage import authorize
 from headwater.writing.openlineage.testimonies import Revision, revise
+from headwater.writing.reanalysis import analyze_again
 from headwater.writing.replay import Stale, lower, replay_graph, replay_versions
-from headwater.writing.sql import analyze_again
 
 Assets = Mapping[AssetName, Asset]
+
+_log = logging.getLogger("headwater")
 
 
 def named_in(event: Event) -> tuple[set[AssetName], set[AssetName]]:
@@ -39,15 +51,25 @@ def named_in(event: Event) -> tuple[set[AssetName], set[AssetName]]:
 
 
 async def store_events(
-    database: Database, settings: Settings, events: Sequence[tuple[Event, Viewer]]
+    database: Database,
+    settings: Settings,
+    events: Sequence[tuple[Event, Viewer]],
+    deadline: float | None = None,
 ) -> list[bool]:
     """All or none. Tells of each event whether it was new."""
     firsts = {event.hash: (event, viewer) for event, viewer in reversed(events)}
-    async with lineage_events.batch_transaction(database) as tx:
-        hashes = await lineage_events.add(tx, [(event, viewer.name) for event, viewer in firsts.values()])
-        if hashes:
-            revisions = await revise(tx, [firsts[each] for each in sorted(hashes)], settings.sql_seconds)
-            await _store(tx, settings, revisions)
+
+    async def store() -> set[str]:
+        async with lineage_events.batch_transaction(database) as tx:
+            hashes = await lineage_events.add(tx, [(event, viewer.name) for event, viewer in firsts.values()])
+            if hashes:
+                new = [firsts[each] for each in sorted(hashes)]
+                await _store(
+                    tx, settings, await revise(tx, new, settings.sql_seconds, settings.sql_memory_bytes)
+                )
+            return hashes
+
+    hashes = await database.attempts.run(store, deadline)
     return [event.hash in hashes and firsts[event.hash][0] is event for event, _ in events]
 
 
@@ -100,9 +122,9 @@ async def _join(
 ) -> tuple[set[int], Assets]:
     """Returns the datasets that were joined, and the assets as they then are."""
     due = {
-        alias
+        alias: sender
         for revision in revisions
-        for alias in revision.aliases
+        for alias, sender in revision.senders.items()
         if not (alias.name in assets and alias.other in assets)
         or assets[alias.name].id != assets[alias.other].id
         or assets[alias.name].identity != alias.name
@@ -113,8 +135,15 @@ async def _join(
     await lineage_events.plan_freely(tx)
     joined: set[int] = set()
     for alias in sorted(due):
-        # The right to both names was checked for whoever sent the event.
-        joined |= await join(tx, alias, now, OWNER, Right.INGEST)
+        sender = due[alias]
+        viewer = await tokens.present_rights(tx, sender) if isinstance(sender, Requester) else sender
+        try:
+            joined |= await join(tx, alias, now, viewer, Right.INGEST)
+        except ForbiddenError as error:
+            if sender is viewer:
+                raise
+            # Refusing the event that completes the run would punish a sender who did not ask for this.
+            _log.warning("A rename that %r reported was not carried out: %s", sender.name, error)
     await lineage_events.plan_for_lookups(tx)
     return joined, await asset_writes.find(tx, assets)
 

@@ -2,16 +2,18 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 
 import orjson
 
+from headwater.analysis.isolated import FOR_WRITES, run_analysis
 from headwater.analysis.jobs import with_sql_lineage
 from headwater.formats.openlineage.events import CONTENTS, read_content
 from headwater.formats.openlineage.facets import added_up, read_told
-from headwater.model.access import Viewer
-from headwater.model.lineage_events import Content, Event, EventKind, RunState
+from headwater.model.access import Requester, Viewer
+from headwater.model.lineage_events import Content, Event, EventKind, RunState, Told
 from headwater.model.recent import Recent
 from headwater.model.sightings import (
     Account,
@@ -21,7 +23,8 @@ from headwater.model.sightings import (
     testimony_of_run,
 )
 from headwater.store import lineage_events
-from headwater.store.database import Transaction
+from headwater.store.attempts import outside_transaction
+from headwater.store.database import Transaction, dump_json
 from headwater.writing.aliases import Alias, renaming, symlink
 
 _ACCOUNTS: Recent[Account] = Recent(2**25)
@@ -37,14 +40,25 @@ class Revision:
     before: Testimony = field(default_factory=Testimony)
     after: Testimony = field(default_factory=Testimony)
     aliases: set[Alias] = field(default_factory=set)
+    senders: dict[Alias, Viewer | Requester] = field(default_factory=dict)
+    """Who asked for each alias: the sender of one of these events, or of an earlier one of the run."""
+
+    def ask_for(self, alias: Alias, sender: Viewer | Requester) -> None:
+        self.aliases.add(alias)
+        self.senders.setdefault(alias, sender)
 
 
 class _UnknownAccountError(Exception):
-    """Working it out may take long, and is left to a thread."""
+    """Working it out may take long, and is done outside the transaction."""
+
+    def __init__(self, digests: tuple[str, ...]) -> None:
+        self.digests = digests
 
 
-async def revise(tx: Transaction, new: Sequence[tuple[Event, Viewer]], seconds: float) -> dict[str, Revision]:
-    """By reporter. The events are stored already."""
+async def revise(
+    tx: Transaction, new: Sequence[tuple[Event, Viewer]], seconds: float, memory: int | None = None
+) -> dict[str, Revision]:
+    """By reporter. The events are stored already. `seconds` and `memory` limit the analysis of their SQL."""
     revisions: dict[str, Revision] = defaultdict(Revision)
     for event, viewer in new:
         revisions[event.reporter].events.append(event)
@@ -64,50 +78,99 @@ async def revise(tx: Transaction, new: Sequence[tuple[Event, Viewer]], seconds: 
     for digest, body in (await lineage_events.contents(tx, earlier - contents.keys())).items():
         contents[digest] = read_content(body, digest)
 
-    def testify(may_analyze: bool) -> None:
-        accounts = _Accounts(contents, seconds if may_analyze else None)
-        for reporter, revision in revisions.items():
-            if reporter in runs:
-                _revise_run(revision, states.get(reporter), accounts)
-            else:
-                _revise_declarations(revision, declared[reporter], accounts)
+    accounts = _Accounts(contents)
 
-    try:
-        testify(may_analyze=False)
-    except _UnknownAccountError:
-        await asyncio.to_thread(testify, may_analyze=True)
+    def testify() -> set[tuple[str, ...]]:
+        """Returns the contents whose accounts are missing."""
+        missing = set()
+        for reporter, revision in revisions.items():
+            try:
+                if reporter in runs:
+                    _revise_run(revision, states.get(reporter), accounts)
+                else:
+                    _revise_declarations(revision, declared[reporter], accounts)
+            except _UnknownAccountError as unknown:
+                missing.add(unknown.digests)
+        return missing
+
+    async def work_out() -> dict[tuple[str, ...], Account]:
+        while missing := testify():
+            await accounts.work_out(missing, seconds, memory)
+        return accounts.known
+
+    if testify():
+        inputs = (
+            frozenset(hashes),
+            dump_json(
+                [
+                    sorted(states.items()),
+                    sorted((key, sorted(each)) for key, each in declared.items() if each),
+                ]
+            ),
+        )
+        accounts.known = await outside_transaction(inputs, work_out)
+        missing = testify()
+        assert not missing, "the same events and states need the same accounts"
     return revisions
 
 
 class _Accounts:
-    def __init__(self, contents: Mapping[str, Content], seconds: float | None) -> None:
+    def __init__(self, contents: Mapping[str, Content]) -> None:
         self.told = {digest: content.told for digest, content in contents.items()}
-        self._contents, self._seconds = contents, seconds
+        self.known: dict[tuple[str, ...], Account] = {}
+        self._contents = contents
 
     def __call__(self, digests: Sequence[str]) -> Account:
-        if known := _ACCOUNTS.get(tuple(digests)):
-            return known
-        if self._seconds is None:
-            raise _UnknownAccountError
-        told = self.told[digests[0]]
-        if told.job:
-            told = read_told(added_up([orjson.loads(self._contents[digest].body) for digest in digests]))
-        account = account_of(with_sql_lineage(told, self._seconds))
-        return _ACCOUNTS.put(tuple(digests), account, 1000 + sum(map(len, account.bodies.values())))
+        key = tuple(digests)
+        if known := self.known.get(key) or _ACCOUNTS.get(key):
+            return self.known.setdefault(key, known)
+        raise _UnknownAccountError(key)
+
+    async def work_out(
+        self, missing: Collection[tuple[str, ...]], seconds: float, memory: int | None
+    ) -> None:
+        asked = [(self.told[key[0]], [self._contents[digest].body for digest in key]) for key in missing]
+        compute = partial(_accounts_of, asked, seconds)
+        if any(self.told[digest].sql for key in missing for digest in key):
+            found = await run_analysis(FOR_WRITES, compute, memory)
+        else:
+            found = await asyncio.to_thread(compute)
+        for key, account in zip(missing, found, strict=True):
+            self.known[key] = _ACCOUNTS.put(key, account, 1000 + sum(map(len, account.bodies.values())))
+
+
+def _accounts_of(asked: Sequence[tuple[Told, list[bytes]]], seconds: float) -> list[Account]:
+    """Each comes as what its first content tells, and the bodies of all. Those of a job are added up."""
+    whole = (
+        read_told(added_up(list(map(orjson.loads, bodies)))) if told.job else told for told, bodies in asked
+    )
+    return [account_of(with_sql_lineage(told, seconds)) for told in whole]
 
 
 def _revise_run(revision: Revision, stored: RunState | None, accounts: _Accounts) -> None:
     state = RunState()
     if stored:
         revision.before = testimony_of_run(stored, accounts.told, accounts)
-        state = RunState(dict(stored.contents), stored.started, stored.completed, dict(stored.latest))
-    for event in revision.events:
+        state = replace(
+            stored,
+            contents=dict(stored.contents),
+            latest=dict(stored.latest),
+            renamed_by=dict(stored.renamed_by),
+        )
+    senders = {}
+    for event, viewer in zip(revision.events, revision.viewers, strict=True):
         state.add(event)
+        senders[event.content.digest] = viewer
+        if any(output.previous_name for output in event.content.told.outputs):
+            state.renamed_by[event.content.digest] = asdict(viewer.requester)
     revision.state, revision.after = state, testimony_of_run(state, accounts.told, accounts)
     _note_symlinks(revision)
     if state.completed or any(accounts.told[digest].continuous for digest in state.contents):
         for digest, (_, last) in state.contents.items():
-            _note_renames(revision, accounts, digest, last)
+            # An earlier release kept no sender, and then the rights of the latest one count.
+            kept = state.renamed_by.get(digest)
+            earlier = Requester.from_json(kept) if kept else revision.viewers[-1].requester
+            _note_renames(revision, accounts.told[digest], last, senders.get(digest, earlier))
 
 
 def _revise_declarations(revision: Revision, earlier: list[tuple[int, str]], accounts: _Accounts) -> None:
@@ -115,17 +178,18 @@ def _revise_declarations(revision: Revision, earlier: list[tuple[int, str]], acc
     revision.before = testimony_of_declarations(earlier, accounts)
     revision.after = testimony_of_declarations(earlier + new, accounts)
     _note_symlinks(revision)
-    for at, digest in new:
-        _note_renames(revision, accounts, digest, at)
+    for event, viewer in zip(revision.events, revision.viewers, strict=True):
+        _note_renames(revision, event.content.told, event.at, viewer)
 
 
 def _note_symlinks(revision: Revision) -> None:
-    for event in revision.events:
+    for event, viewer in zip(revision.events, revision.viewers, strict=True):
         for dataset in (*event.content.told.inputs, *event.content.told.outputs):
-            revision.aliases.update(symlink(dataset.name, other) for other in dataset.symlinks)
+            for other in dataset.symlinks:
+                revision.ask_for(symlink(dataset.name, other), viewer)
 
 
-def _note_renames(revision: Revision, accounts: _Accounts, digest: str, at: int) -> None:
-    for dataset in accounts.told[digest].outputs:
+def _note_renames(revision: Revision, told: Told, at: int, sender: Viewer | Requester) -> None:
+    for dataset in told.outputs:
         if dataset.previous_name:
-            revision.aliases.add(renaming(dataset.previous_name, dataset.name, at))
+            revision.ask_for(renaming(dataset.previous_name, dataset.name, at), sender)

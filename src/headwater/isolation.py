@@ -1,0 +1,176 @@
+"""Child processes for work whose time and memory a caller's input decides, such as analysing SQL.
+
+A thread would share the interpreter and the memory of the server, and could not be stopped. Only a server
+starts these processes: a command has nobody else to serve.
+"""
+
+import asyncio
+import logging
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from logging.handlers import QueueHandler
+from typing import Any, TypeVar
+
+import psutil
+
+T = TypeVar("T")
+
+_WATCH_SECONDS = 0.02
+# Python seldom returns memory, so a process that has grown this large is not used again.
+_RETIRE_BYTES = 2**28
+_NICENESS = 5
+
+_pools: list["ProcessPool"] = []
+_servers = 0
+
+
+class TooMuchMemoryError(Exception):
+    """The work passed its limit, and its process was ended."""
+
+
+@contextmanager
+def isolating() -> Iterator[None]:
+    """While a server runs. Its child processes end with it."""
+    global _servers
+    _servers += 1
+    try:
+        yield
+    finally:
+        _servers -= 1
+        for pool in _pools:
+            pool.end_idle()
+
+
+def is_isolating() -> bool:
+    return _servers > 0
+
+
+@dataclass
+class _Job:
+    process: subprocess.Popen[bytes] | None = None
+    unwanted: bool = False
+
+
+class ProcessPool:
+    """Starts up to `size` processes, as they are needed. Each kind of work has a pool, so none waits for another."""
+
+    def __init__(self, size: int) -> None:
+        self._threads = ThreadPoolExecutor(size, "isolation")
+        self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
+        _pools.append(self)
+
+    async def run(self, call: Callable[[], T], memory: int | None = None) -> T:
+        """`call` and its result must be picklable. Cancelling ends the process. Outside a server, it uses a thread."""
+        if not is_isolating():
+            return await asyncio.to_thread(call)
+        job = _Job()
+        done = asyncio.get_running_loop().run_in_executor(self._threads, self._exchange, job, call)
+        try:
+            while not (await asyncio.wait([done], timeout=_WATCH_SECONDS))[0]:
+                if memory is not None and _resident_bytes(job.process) > memory:
+                    raise TooMuchMemoryError
+        except BaseException:
+            job.unwanted = True
+            done.cancel()
+            if process := job.process:
+                process.kill()
+            raise
+        result: T = done.result()
+        return result
+
+    def end_idle(self) -> None:
+        with suppress(queue.Empty):
+            while True:
+                _end(self._idle.get_nowait())
+
+    def _exchange(self, job: _Job, call: Callable[[], Any]) -> Any:
+        process = job.process = self._take()
+        assert process.stdin and process.stdout
+        reusable = False
+        try:
+            if job.unwanted:
+                return None
+            pickle.dump(call, process.stdin, pickle.HIGHEST_PROTOCOL)
+            process.stdin.flush()
+            # It reads a frame at a time, and other threads run in between.
+            failed, result, records = pickle.load(process.stdout)
+            job.process = None
+            reusable = not job.unwanted and is_isolating() and _resident_bytes(process) < _RETIRE_BYTES
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            raise RuntimeError("A child process ended before it had answered.") from error
+        finally:
+            if reusable:
+                self._idle.put(process)
+            else:
+                _end(process)
+        for record in records:
+            logging.getLogger(record.name).handle(record)
+        if failed:
+            raise result
+        return result
+
+    def _take(self) -> subprocess.Popen[bytes]:
+        with suppress(queue.Empty):
+            while (process := self._idle.get_nowait()).poll() is not None:
+                _end(process)
+            return process
+        command = [sys.executable, "-P", "-c", f"import {__name__} as child; child.serve()"]
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
+
+
+def _resident_bytes(process: subprocess.Popen[bytes] | None) -> int:
+    with suppress(psutil.Error):
+        return psutil.Process(process.pid).memory_info().rss if process else 0
+    return 0
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    with suppress(OSError), process:
+        pass
+
+
+def serve() -> None:
+    """The loop of a child process. It gives way to the server, and ends when that does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
+    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    requests, answers = sys.stdin.buffer, sys.stdout.buffer
+    sys.stdout = sys.stderr
+    logged: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
+    logging.basicConfig(handlers=[QueueHandler(logged)], format="%(message)s")
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            answers.write(_answer(pickle.load(requests), logged))
+            answers.flush()
+
+
+def _answer(call: Callable[[], Any], logged: queue.SimpleQueue[logging.LogRecord]) -> bytes:
+    """As bytes, so that the result's objects are freed here before the server builds its copy."""
+    try:
+        failed, result = False, call()
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        failed, result = True, error
+    records = [logged.get() for _ in range(logged.qsize())]
+    return pickle.dumps((failed, result, records), pickle.HIGHEST_PROTOCOL)
+
+
+def _end_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
