@@ -12,7 +12,7 @@ from websockets.sync.client import connect
 from tests.http_api import IMPORT, SYNC, Api
 from tests.openlineage.events import DROP, copies, dataset, event, renamed_from, symlinks
 
-# In the values that need a clearance; in the columns of hidden datasets; in rows that may be reported on, but not viewed.
+# In the values that need a clearance; in the columns of hidden datasets; in rows that the tenant may only report on.
 MARKED, HIDDEN, UNSEEN = "zqxmarked", "zqxhidden", "zqxunseen"
 CHANGED = {"columns": "hidden columns changed", "rest": "something else that is hidden changed"}
 
@@ -73,7 +73,9 @@ _STATEMENTS = [
 _ORIGINS = ["a.sql", "b.sql", "c.sql", "d.sql", "e.sql", "f.sql", "tenancy/models.sql", "archive.sql"]
 
 _ROWS = "versions { nodes { number schema { name } rows { nodes { data } } } }"
-_UPSTREAM = "lineage(upstreamDepth: 1, downstreamDepth: 0) { edges { derivations { sql problems { message } } } }"
+_UPSTREAM = (
+    "lineage(upstreamDepth: 1, downstreamDepth: 0) { edges { derivations { sql problems { message } } } }"
+)
 _EVERYTHING = f"""{{
   datasets(first: 200) {{ nodes {{ name description columns {{ name }} {_ROWS} {_UPSTREAM} }} }}
   objectType(name: "Person") {{ objects {{ nodes {{

@@ -178,6 +178,34 @@ async def test_passwords_are_stored_nowhere(hw):
         assert "ann" in stored and "s3cret" not in stored
 
 
+async def test_sql_that_only_looks_like_a_password_keeps_its_text_and_its_lineage(hw):
+    sql = "insert into b select 'https://app.example:8443?who='||email||'@corp.example' as link from a"
+    await send(hw, event("COMPLETE", "j#1", 0, ["a"], ["b"], sql={"query": sql}))
+    edge = (await ask(hw, "b", "lineage { edges { derivations { sql } columns { source { name } } } }"))[
+        "lineage"
+    ]
+    assert edge["edges"] == [{"derivations": [{"sql": sql}], "columns": [{"source": {"name": "email"}}]}]
+
+
+async def test_a_namespace_loses_its_password_whichever_way_it_comes_in(hw):
+    given = "oracle:thin:ann/s3cret@h:1521"
+    await send(hw, event("COMPLETE", "j#1", 0, [], [dataset("a", "x", given)]))
+    await hw.apply(f"datasets: [{{name: b, namespace: '{given}'}}]")
+    await hw.query(
+        """mutation($ns: String!) {
+          syncRows(dataset: "c", namespace: $ns, rows: [{x: 1}]) { status }
+          importSql(sql: "CREATE VIEW d AS SELECT *, 'postgres://ann:s3cret@h' AS u FROM a",
+                    origin: "o", namespace: $ns) { problems { message } } }""",
+        ns=given,
+    )
+    found = await hw.one(
+        "query($ns: String) { datasets(namespace: $ns) { nodes { name columnCount } } }", ns=given
+    )
+    assert [tuple(each.values()) for each in found["nodes"]] == [("a", 1), ("b", 0), ("c", 1), ("d", 2)]
+    for table in ("lineage_event", "content", "asset", "derivation", "column_edge", "script", "definition"):
+        assert "s3cret" not in str(await rows(hw, f"SELECT t::text FROM {table} t")), table
+
+
 async def test_a_retraction_survives_late_events_but_not_a_new_run(hw):
     await send(hw, event("COMPLETE", "j#2", 5, ["a"], ["b"]))
     await hw.query('mutation { retractOrigin(origin: "jobs/j") }')

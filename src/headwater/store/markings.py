@@ -204,3 +204,16 @@ async def release_own(tx: Transaction, type_id: int, remaining: Mapping[int, Col
         type_id,
         {str(property_id): list(each) for property_id, each in remaining.items()},
     )
+
+
+async def resume_at_name(tx: Transaction, dataset_id: int, name: str) -> None:
+    """For a column that has just taken a name: what was stopped at it does not stop the markings of that name."""
+    await tx.execute(
+        """UPDATE asset_column c SET unmarked = ARRAY(
+            SELECT unnest(c.unmarked) EXCEPT SELECT unnest(other.markings || other.own_markings)
+            FROM former_column_name f JOIN asset_column other ON other.id = f.column_id
+            WHERE (f.dataset_id, f.name) = ($1, $2) AND other.id <> c.id)
+        WHERE (asset_id, name) = ($1, $2) AND unmarked <> '{}'""",
+        dataset_id,
+        name,
+    )

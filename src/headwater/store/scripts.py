@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from headwater.model.access import Requester
 from headwater.model.passwords import name_without_password, text_without_passwords
 from headwater.model.sql import Script
-from headwater.store.assets import visible
 from headwater.store.database import Sql, Transaction
 
 
@@ -59,17 +58,6 @@ async def authors(sql: Sql, origins: Collection[str]) -> dict[str, Requester]:
         "SELECT origin, author FROM script WHERE origin = ANY ($1) AND author IS NOT NULL", list(origins)
     )
     return {record[0]: Requester.from_json(record[1]) for record in records}
-
-
-async def beyond_sight(sql: Sql, origins: Collection[str], patterns: list[str] | None) -> set[str]:
-    """The scripts that depend on the columns of a dataset that a viewer does not see."""
-    records = await sql.fetch(
-        f"""SELECT s.origin FROM script s JOIN asset a ON a.id = ANY (s.depends_on)
-        WHERE s.origin = ANY ($1) AND NOT {visible("$2")}""",
-        list(origins),
-        patterns,
-    )
-    return {record[0] for record in records}
 
 
 async def declared_datasets(sql: Sql, origins: Collection[str]) -> list[int]:

@@ -17,7 +17,7 @@ from headwater.model.lineage import AssetFacts, Derivation, Problem, Report
 from headwater.model.records import PRESENT
 from headwater.model.sql import Catalog, Script, SqlAnalysis
 from headwater.settings import Settings
-from headwater.store import asset_writes, columns, derivations, scripts, tokens
+from headwater.store import asset_writes, assets, columns, derivations, scripts, tokens
 from headwater.store.attempts import outside_transaction
 from headwater.store.database import Transaction
 from headwater.writing.binding import ColumnIndex, read_names, written_names
@@ -121,8 +121,14 @@ async def _refused(tx: Transaction, viewer: Viewer, reports: Sequence[Report]) -
     stored = await asset_writes.find(
         tx, {name for pair in named.values() for names in pair for name in names}
     )
-    # A table that its author can no longer see may bind to another name, and then nothing of a report stands.
-    refused = await scripts.beyond_sight(tx, list(named), viewer.like_patterns)
+    # A target that its author has lost may bind to another name now, and then it is in no report.
+    standing = await derivations.standing(tx, named)
+    targets = await assets.by_ids(tx, [each.target_id for each in standing])
+    refused = {
+        each.origin
+        for each, target in zip(standing, targets, strict=True)
+        if target and not viewer.may(Right.WRITE, target)
+    }
     for origin, (written, read) in named.items():
         try:
             authorize(viewer, Right.WRITE, written, read, stored)

@@ -12,7 +12,16 @@ from headwater.model.names import MAX_NAMESPACE_BYTES, check_name
 from headwater.model.sql import Script, SqlAnalysis
 from headwater.model.successions import net_effect
 from headwater.settings import Settings
-from headwater.store import aliases, asset_writes, column_writes, columns, former_names, locks, scripts
+from headwater.store import (
+    aliases,
+    asset_writes,
+    column_writes,
+    columns,
+    former_names,
+    locks,
+    markings,
+    scripts,
+)
 from headwater.store.attempts import outside_transaction
 from headwater.store.database import READ_ONLY, Sql, Transaction
 from headwater.writing.binding import digest
@@ -125,5 +134,6 @@ async def _rename_columns(
             done = await column_writes.rename(tx, dataset.id, old, check_name(new, "column's name"))
             # Where the new name is taken, as in a swap, the columns stay and only the values change places.
             if (done or first) and await former_names.add(tx, dataset.id, old, new, at):
+                await markings.resume_at_name(tx, dataset.id, new)
                 renamed.add(dataset.id)
     return renamed
