@@ -33,6 +33,7 @@ from headwater.store.embedded import EmbeddedPostgres
 ADDRESS_SPACE, MOST_MEGABYTES, LONGEST_READ_SECONDS, LONGEST_SECONDS = 5 * 2**30, 1000, 1.0, 35
 BODY, VALUES = 30 * 2**20, 2_400_000
 SQLFLOW, EVENTS = "/sqlflow/generation/sqlflow/graph", "/api/v1/lineage/batch"
+HEADWATER = (sys.executable, "-m", "headwater")
 WORKSPACE = """
 datasets: [{name: people, key: id}]
 object_types:
@@ -147,7 +148,8 @@ def cases() -> Iterator[Case]:
         lambda: operation(sync, r=[{f"column_{c}": f"cell {n}" for c in range(10)} for n in range(125_000)]),
         "writer",
     )
-    points = 'mutation($p: [PointInput!]!) { appendTelemetry(type: "Person", key: "1", property: "pulse", points: $p) { id } }'
+    points = """mutation($p: [PointInput!]!) {
+      appendTelemetry(type: "Person", key: "1", property: "pulse", points: $p) { id } }"""
     yield Case(
         "500,000 points",
         lambda: operation(points, p=[{"at": "2026-01-01T00:00:00Z", "value": 1}] * 500_000),
@@ -178,34 +180,37 @@ def cases() -> Iterator[Case]:
     )
 
 
+def prepare(folder: Path, env: dict[str, str]) -> dict[str, str]:
+    """Returns a token for each principal."""
+    (folder / "headwater.yaml").write_text(WORKSPACE)
+    (folder / "people.csv").write_text("id,name\n" + "".join(f"{n},Person {n}\n" for n in range(1000)))
+
+    def run(*arguments: object) -> str:
+        command = [*HEADWATER, *map(str, arguments)]
+        return subprocess.check_output(command, env=env, stderr=subprocess.DEVNULL, text=True).strip()
+
+    run("apply", folder / "headwater.yaml")
+    run("sync", "people", folder / "people.csv")
+    tokens = {name: run("token", "create", name) for name in ("viewer", "writer")}
+    tokens["admin"] = run("token", "create", "admin", "--admin")
+    setup = """mutation($d: String, $t: [String!]) { a: createDashboard(name: "big", description: $d) { id }
+      b: createDashboard(name: "tagged", tags: $t) { id } }"""
+    with server(env) as (_, url):
+        body = operation(setup, d="x" * 2**20, t=[f"{n:x}" for n in range(100_000)])
+        assert send(url, tokens["admin"], Case("setup", bytes), body) == "200"
+    return tokens
+
+
 @contextmanager
-def server(folder: Path) -> Iterator[tuple[psutil.Process, str, dict[str, str]]]:
-    """With the address, and a token for each principal."""
-    with EmbeddedPostgres(folder / "home", durable=False) as postgres:
-        env, command = (
-            os.environ | {"HEADWATER_DATABASE_URL": postgres.url},
-            [sys.executable, "-m", "headwater"],
-        )
-        (folder / "headwater.yaml").write_text(WORKSPACE)
-        (folder / "people.csv").write_text("id,name\n" + "".join(f"{n},Person {n}\n" for n in range(1000)))
-
-        def run(*arguments: object) -> str:
-            return subprocess.check_output(
-                [*command, *map(str, arguments)], env=env, stderr=subprocess.DEVNULL, text=True
-            )
-
-        run("apply", folder / "headwater.yaml")
-        run("sync", "people", folder / "people.csv")
-        tokens = {name: run("token", "create", name).strip() for name in ("viewer", "writer")}
-        tokens["admin"] = run("token", "create", "admin", "--admin").strip()
-        with psutil.Popen(
-            [*command, "serve", "--port", "0"], env=env, stdout=subprocess.PIPE, text=True
-        ) as process:
-            process.rlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
-            try:
-                yield process, process.stdout.readline().split()[-1].removesuffix("/graphql"), tokens
-            finally:
-                process.terminate()
+def server(env: dict[str, str]) -> Iterator[tuple[psutil.Process, str]]:
+    with psutil.Popen(
+        [*HEADWATER, "serve", "--port", "0"], env=env, stdout=subprocess.PIPE, text=True
+    ) as process:
+        process.rlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
+        try:
+            yield process, process.stdout.readline().split()[-1].removesuffix("/graphql")
+        finally:
+            process.terminate()
 
 
 def send(url: str, token: str, case: Case, body: bytes) -> str:
@@ -282,30 +287,26 @@ def measure(
 
 def main() -> None:
     failed = []
-    with tempfile.TemporaryDirectory() as folder, server(Path(folder)) as (process, url, tokens):
-        setup = (
-            'mutation($d: String, $t: [String!]) { a: createDashboard(name: "big", description: $d) { id } '
-        )
-        setup += 'b: createDashboard(name: "tagged", tags: $t) { id } }'
-        body = operation(setup, d="x" * 2**20, t=[f"{n:x}" for n in range(100_000)])
-        assert send(url, tokens["admin"], Case("setup", bytes), body) == "200"
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        EmbeddedPostgres(Path(folder, "home"), durable=False) as postgres,
+    ):
+        env = os.environ | {"HEADWATER_DATABASE_URL": postgres.url}
+        tokens = prepare(Path(folder), env)
         print(
-            "| Request | By | Answer | Seconds | Added MB | Slowest other read, ms |\n|---|---|---|---|---|---|"
+            "| Request | By | Answer | Seconds | Peak MB | Slowest other read, ms |\n|---|---|---|---|---|---|"
         )
         for case in cases():
             if sys.argv[1:] and not any(part in case.name for part in sys.argv[1:]):
                 continue
-            before = sum(each.memory_info().rss for each in (process, *process.children())) / 1e6
-            answer, seconds, peak, slowest = measure(process, url, tokens, case)
+            # A server for each, since memory that Python has kept would hide what the next case takes.
+            with server(env) as (process, url):
+                answer, seconds, peak, slowest = measure(process, url, tokens, case)
             print(
-                f"| {case.name} | {case.who} | {answer} | {seconds:.1f} | {peak - before:.0f} | {slowest * 1000:.0f} |",
+                f"| {case.name} | {case.who} | {answer} | {seconds:.1f} | {peak:.0f} | {slowest * 1000:.0f} |",
                 flush=True,
             )
-            within = (
-                peak - before < MOST_MEGABYTES
-                and slowest < LONGEST_READ_SECONDS
-                and seconds < LONGEST_SECONDS
-            )
+            within = peak < MOST_MEGABYTES and slowest < LONGEST_READ_SECONDS and seconds < LONGEST_SECONDS
             if not within or "INTERNAL" in answer:
                 failed.append(case.name)
     if failed:

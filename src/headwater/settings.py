@@ -20,6 +20,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from headwater.model.errors import HeadwaterError
 
+# A small answer can take much reading.
+_LEAST_WORKING_BYTES = 2**28
+
 
 def _origins(given: str | Iterable[str]) -> tuple[str, ...]:
     listed = given.replace(",", " ").split() if isinstance(given, str) else given
@@ -92,6 +95,11 @@ class Settings(BaseSettings):
     max_waiting_events: PositiveInt = 10_000
     # A pooler that hands connections around between transactions cannot carry LISTEN.
     listen_url: str | None = Field(default=None, repr=False)
+
+    @property
+    def working_bytes(self) -> int:
+        """The memory that one request may take for what it reads, and again for building its response."""
+        return max(self.max_response_bytes * 3 // 2, _LEAST_WORKING_BYTES)
 
     @field_validator("metrics_token")
     @classmethod

@@ -11,7 +11,6 @@ from starlette.requests import HTTPConnection
 from headwater.api import budget, executor
 from headwater.model.errors import LimitError
 from headwater.model.nesting import check_value_count
-from headwater.reading import reader
 from headwater.server import graphql, responses
 from headwater.server.encoding import json_pieces
 from headwater.server.large_bodies import LargeBodies, note_caller, release
@@ -81,7 +80,7 @@ async def test_a_streamed_response_is_the_same_as_a_whole_one(orchard, connect, 
 
 
 async def test_a_request_may_read_only_so_much_and_its_connection_is_replaced(hw, monkeypatch):
-    monkeypatch.setattr(reader, "_LEAST_READ_BYTES", 1)
+    monkeypatch.setattr("headwater.settings._LEAST_WORKING_BYTES", 2**21)
     await describe(hw, "x" * 2**20)
     pages = " ".join(f"a{n}: assets(first: {n + 1}) {{ nodes {{ name }} }}" for n in range(5))
     for _ in range(hw.writer.settings.pool_size + 1):
@@ -91,10 +90,21 @@ async def test_a_request_may_read_only_so_much_and_its_connection_is_replaced(hw
     assert len(await hw.query(f"{{ {pages} }}")) == 5
 
 
+async def test_short_values_count_as_the_memory_that_they_take(hw, monkeypatch):
+    monkeypatch.setattr("headwater.settings._LEAST_WORKING_BYTES", 2**25)
+    tags = [f"{n:x}" for n in range(100_000)]
+    await hw.query('mutation($t: [String!]) { createDashboard(name: "big", tags: $t) { id } }', t=tags)
+    small = limited(hw, max_response_bytes=2**24)
+    pages = " ".join(f"a{n}: assets(first: {n + 1}) {{ nodes {{ name }} }}" for n in range(20))
+    assert "would read" in (await small.error(f"{{ {pages} }}"))["message"]
+    assert "Building" in (await small.error(DESCRIBED % aliases("tags", 18)))["message"]
+    assert len(await small.one(DESCRIBED % aliases("tags", 10))) == 10
+
+
 async def test_a_large_variable_cannot_be_multiplied_and_is_not_echoed_whole(hw):
     huge = "x" * 2**22
     many = "query($n: String!) { %s }" % aliases("objectType(name: $n) { name }", 100)  # noqa: UP031
-    assert_names(await hw.error(many, n=huge), "MAX_BODY_BYTES")
+    assert_names(await hw.error(many, n=huge), "MAX_RESPONSE_BYTES")
     error = await hw.error('mutation($n: String!) { deleteObject(type: $n, key: "1") { id } }', n=huge)
     assert len(error["message"]) < 30_000 and error["message"].endswith("There are none yet.")
 

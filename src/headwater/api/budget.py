@@ -13,9 +13,6 @@ _STRETCH_SECONDS = 0.05
 _PAUSE_SECONDS = 0.004
 # Each resolver that waits takes about a kilobyte, and aliases could start millions.
 MAX_WAITING_RESOLVERS = 20_000
-# An argument is cheap however often it is used, up to this size.
-_SMALL_ARGUMENT_BYTES = 1024
-_ARGUMENT_BODIES, _LEAST_ARGUMENT_BYTES = 4, 2**27
 
 
 def too_slow(settings: Settings) -> LimitError:
@@ -54,7 +51,7 @@ class Budget:
         self._objects = settings.max_response_objects
         self._size = size or ResponseSize()
         self._size_before = self._size.bytes
-        self._argument_bytes = max(_ARGUMENT_BODIES * settings.max_body_bytes, _LEAST_ARGUMENT_BYTES)
+        self._memory = settings.working_bytes
         self.waiting_resolvers = 0
         self._room: tuple[asyncio.Lock, asyncio.Event] | None = None
         self.began = start = monotonic()
@@ -97,7 +94,7 @@ class Budget:
 
     @property
     def bytes_left(self) -> int:
-        return self._settings.max_response_bytes - self._size.bytes
+        return -1 if self._exceeded else self._settings.max_response_bytes - self._size.bytes
 
     def spend_bytes(self, size: int) -> None:
         """Past the limit, the operation ends at its next `spend` or wait."""
@@ -105,17 +102,16 @@ class Budget:
         if self._size.bytes > self._settings.max_response_bytes:
             self._exceed(too_large(self._settings))
 
-    def spend_arguments(self, size: int, calls: int) -> None:
-        """Raises LimitError where a large argument is handed to many resolvers, each of which may copy it."""
-        if size > _SMALL_ARGUMENT_BYTES:
-            self._argument_bytes -= size * calls
-            if self._argument_bytes < 0:
-                raise self._exceed(
-                    LimitError(
-                        "The query hands a large argument to too many fields or objects. "
-                        "Use it less often, or raise HEADWATER_MAX_BODY_BYTES."
-                    )
+    def spend_memory(self, size: int) -> None:
+        """An estimate, for what takes more room while the response is built than in it. It ends as `spend_bytes` does."""
+        self._memory -= size
+        if self._memory < 0:
+            self._exceed(
+                LimitError(
+                    f"Building the response would take more than {self._settings.working_bytes:,} bytes of memory. "
+                    "Ask for fewer fields, use large arguments less often, or raise HEADWATER_MAX_RESPONSE_BYTES."
                 )
+            )
 
     async def room_for_resolvers(self) -> None:
         """Wait until fewer than MAX_WAITING_RESOLVERS do."""

@@ -21,7 +21,7 @@ from graphql.execution.collect_fields import GroupedFieldSet
 
 from headwater.api.budget import MAX_WAITING_RESOLVERS
 from headwater.api.plans import Step
-from headwater.api.sizes import argument_bytes, each_json_bytes, json_bytes
+from headwater.api.sizes import FIELD_MEMORY, argument_memory, each_json_bytes, json_bytes, json_memory
 
 # Aliases could otherwise make one object as large as thousands.
 FIELDS_PER_OBJECT = 32
@@ -77,11 +77,13 @@ class Executor(graphql.Executor[Any]):
         return self._report(data, ()) if self._failed else data
 
     async def _objects(self, steps: list[Step], sources: Values) -> Values:
+        budget = self.context_value.budget
+        budget.spend_memory(len(sources) * len(steps) * FIELD_MEMORY)
         # Each key has two quotes, a colon, and a comma or a brace.
-        self.context_value.budget.spend_bytes(len(sources) * (1 + sum([len(step.key) + 4 for step in steps])))
+        budget.spend_bytes(len(sources) * (1 + sum([len(step.key) + 4 for step in steps])))
         self.context_value.spend(len(sources) * (1 + len(steps) // FIELDS_PER_OBJECT))
-        if self.context_value.budget.crowding:
-            await self.context_value.budget.pause()
+        if budget.crowding:
+            await budget.pause()
         columns: Values = [self._column(step, sources) for step in steps]
         waiting = [place for place, column in enumerate(columns) if type(column) is not list]
         if len(waiting) == 1:
@@ -117,8 +119,9 @@ class Executor(graphql.Executor[Any]):
         try:
             info = self.build_resolve_info(definition, step.nodes, step.parent, step.path)
             arguments = step.arguments.of(definition, self.variable_values)
-            if arguments:
-                budget.spend_arguments(argument_bytes(arguments), len(sources))
+            if arguments and (memory := argument_memory(arguments)):
+                budget.spend_memory(memory * len(sources))
+                budget.spend(0)
             if self.large_variables and step.resolver.argument_names is None:
                 resolve = await asyncio.to_thread(step.resolver.bind, info, arguments)
             else:
@@ -171,10 +174,15 @@ class Executor(graphql.Executor[Any]):
         lists = [each if isinstance(each, list) else list(each) for each in values]
         ends = list(accumulate(map(len, lists), initial=0))
         # A shared page can stand under many parents, so see that the items fit before laying them out.
-        if ends[-1] > _STRIDE and not graphql.is_leaf_type(graphql.get_named_type(item)):
-            self.context_value.spend(ends[-1])
-            self.context_value.spend(-ends[-1])
-        self.context_value.budget.spend_bytes(ends[-1] + len(lists))
+        budget = self.context_value.budget
+        budget.spend_bytes(ends[-1] + len(lists))
+        if ends[-1] > _STRIDE:
+            leaves = graphql.is_leaf_type(graphql.get_named_type(item))
+            budget.spend_memory(ends[-1] * FIELD_MEMORY // 4 if leaves else 0)
+            budget.spend(0 if leaves else ends[-1])
+            budget.spend(0 if leaves else -ends[-1])
+            if budget.crowding:
+                await budget.pause()
         items = await self._complete(item, list(chain.from_iterable(lists)), step)
         done: Values = [items[start:end] for start, end in pairwise(ends)]
         return [_or_failure(each, enumerate(each)) for each in done] if self._failed else done
@@ -196,7 +204,10 @@ class Executor(graphql.Executor[Any]):
     def _leaves(self, wanted: Any, values: Values, step: Step) -> Values:
         kind = wanted.of_type if type(wanted) is GraphQLNonNull else wanted
         done, budget = self._serialized(wanted, kind, values, step), self.context_value.budget
+        if budget.bytes_left < 0:
+            return done
         if kind.name == "JSON":
+            budget.spend_memory(json_memory(done))
             budget.spend_bytes(each_json_bytes(done, budget.bytes_left))
         else:
             budget.spend_bytes(json_bytes(done, budget.bytes_left, texts=kind.name in ("String", "ID")))

@@ -9,7 +9,11 @@ import orjson
 
 # Texts that add up to no more than this are measured by encoding them together.
 _AT_ONCE = 2**20
-_POINTER_BYTES = 8
+
+# Estimates of memory: of one field of a response, of a JSON container without its members, and of each member.
+FIELD_MEMORY, _CONTAINER_MEMORY, _MEMBER_MEMORY = 80, 120, 30
+# An argument is cheap however often it is used, up to this size. A larger one may be copied this many times.
+_SMALL_ARGUMENT, _ARGUMENT_COPIES = 1024, 3
 
 
 def json_bytes(values: list[Any], most: int, *, texts: bool) -> int:
@@ -41,14 +45,20 @@ def _null(_failure: object) -> None:
     return None
 
 
-def argument_bytes(arguments: Mapping[str, Any]) -> int:
-    """Roughly what a resolver may copy, send to the database or quote in an error."""
+def json_memory(values: Iterable[Any]) -> int:
+    """Of the outermost containers, which a resolver may have made anew for each alias."""
     return sum(
-        _POINTER_BYTES * len(value) + sum(map(length_hint, value))
-        if type(value) is list
-        else length_hint(value)
+        _CONTAINER_MEMORY + _MEMBER_MEMORY * len(value) for value in values if type(value) in (dict, list)
+    )
+
+
+def argument_memory(arguments: Mapping[str, Any]) -> int:
+    """What one call of a resolver may take to convert large arguments, send them to the database or quote them."""
+    size = sum(
+        len(value) + sum(map(length_hint, value)) if type(value) is list else length_hint(value)
         for value in arguments.values()
     )
+    return size * _ARGUMENT_COPIES if size > _SMALL_ARGUMENT else 0
 
 
 def has_more_values(value: Any, most: int) -> bool:

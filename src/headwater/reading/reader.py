@@ -37,9 +37,6 @@ from headwater.store.database import Snapshot as Snapshot
 
 T = TypeVar("T")
 
-# A request may read twice what it may answer, since a small answer can take much reading. And at least this.
-_LEAST_READ_BYTES = 2**28
-
 
 def _subject(make: Callable[["Reader"], T]) -> "cached_property[T]":
     return cached_property(make)
@@ -81,7 +78,7 @@ class Reader:
         self.viewer = viewer
         self.settings = settings
         self.snapshot = snapshot or database.snapshot()
-        self.snapshot.most_bytes = max(2 * settings.max_response_bytes, _LEAST_READ_BYTES)
+        self.snapshot.most_bytes = settings.working_bytes
         self.database = database
         self._waits_for_end = snapshot is None
         self.rounds = Rounds()

@@ -1,8 +1,13 @@
-"""Counting the bytes that arrive on a connection, so that a read can be ended before it fills memory."""
+"""Counting the memory that a connection's results take, so that a read can be ended before it has too much."""
 
 import asyncio
+import sys
 from math import inf
 from typing import Any
+
+# Counting objects takes time, so it begins once a request has read this much.
+_COUNT_OBJECTS_FROM = 2**22
+_OBJECT_BYTES = 64
 
 
 class Meter(asyncio.Protocol):
@@ -11,15 +16,23 @@ class Meter(asyncio.Protocol):
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport
         self._driver: Any = transport.get_protocol()
-        self.room: float = inf
-        """The bytes that may still arrive. Below zero, the connection has been closed."""
+        self.used, self.limit = 0, inf
+        """In bytes. Data that arrives once `used` is past `limit` closes the connection."""
 
     def data_received(self, data: bytes) -> None:
-        self.room -= len(data)
-        if self.room < 0:
-            self._transport.abort()
-        else:
+        if self.limit == inf:
             self._driver.data_received(data)
+            return
+        self.used += len(data)
+        if self.used > self.limit:
+            self._transport.abort()
+        elif self.used < _COUNT_OBJECTS_FROM:
+            self._driver.data_received(data)
+        else:
+            # A short value takes many times more as an object than on the wire.
+            before = sys.getallocatedblocks()
+            self._driver.data_received(data)
+            self.used += _OBJECT_BYTES * max(0, sys.getallocatedblocks() - before)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._driver.connection_lost(exc)

@@ -24,8 +24,8 @@ class Snapshot:
         self._transaction: Transaction | None = None
         self._meter: Meter | None = None
         self.most_bytes: float = inf
-        """How much its statements may fetch in all."""
-        self._fetched = 0.0
+        """The memory that the results of its statements may take in all."""
+        self._fetched = 0
         self._closed = False
         self._ending: asyncio.Task[None] | None = None
 
@@ -40,17 +40,16 @@ class Snapshot:
             if self._transaction is None:
                 await self._begin()
             assert self._transaction and self._meter
-            room = self._meter.room = self.most_bytes - self._fetched
+            meter = self._meter
+            meter.used, meter.limit = self._fetched, self.most_bytes
             try:
-                if room >= 0:
+                if meter.used <= meter.limit:
                     return await self._transaction.fetch(statement, *arguments)
             except Exception:
-                if self._meter.room >= 0:
+                if meter.used <= meter.limit:
                     raise
             finally:
-                if room != inf:
-                    self._fetched += room - self._meter.room
-                self._meter.room = inf
+                self._fetched, meter.limit = meter.used, inf
             raise LimitError(
                 f"The request would read more than {self.most_bytes:,} bytes from the database. "
                 "Ask for less at once, or raise HEADWATER_MAX_RESPONSE_BYTES."
