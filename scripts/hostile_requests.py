@@ -86,6 +86,11 @@ def lineage_event(job: str, outputs: list[Any], **facets: Any) -> dict[str, Any]
     return told | {"job": {"namespace": "n", "name": job, "facets": facets}}
 
 
+def wide_dataset(columns: int) -> dict[str, Any]:
+    fields = [{"name": f"c{n}", "type": "text"} for n in range(columns)]
+    return {"namespace": "n", "name": "wide", "facets": {"schema": {"fields": fields}}}
+
+
 def cases() -> Iterator[Case]:
     big, people = (
         'asset(kind: DASHBOARD, name: "big")',
@@ -164,12 +169,29 @@ def cases() -> Iterator[Case]:
     ends = {"fromEntity": {"type": "table", "name": "people"}, "toEntity": {"type": "table", "name": "copy"}}
     yield Case(
         "30 MB as the SQL of an edge",
-        lambda: orjson.dumps({"edge": ends | {"lineageDetails": {"sqlQuery": words()}}}),
+        lambda: orjson.dumps({"edge": ends | {"lineageDetails": {"sqlQuery": f"@ {words()}"}}}),
         "writer",
         "PUT /api/v1/lineage",
     )
     read = '{ dataset(name: "copy") { lineage { edges { derivations { capture } } } } }'
     yield Case("reading that edge", lambda: operation(read))
+    script = 'mutation($s: String!) { importSql(sql: $s, origin: "long") { problems { message } } }'
+    commented = f"CREATE VIEW long AS SELECT id /* a@b {words(BODY // 3)} */ FROM people"
+    yield Case("10 MB of comment in an import", lambda: operation(script, s=commented), "writer")
+    yield Case(
+        "10 MB of comment in an event",
+        lambda: orjson.dumps(
+            [lineage_event("long", [{"namespace": "n", "name": "t"}], sql={"query": commented})]
+        ),
+        "writer",
+        EVENTS,
+    )
+    yield Case(
+        "an event with 200,000 columns",
+        lambda: orjson.dumps([lineage_event("wide", [wide_dataset(200_000)])]),
+        "writer",
+        EVENTS,
+    )
     yield Case(
         "30 MB of events",
         lambda: orjson.dumps(

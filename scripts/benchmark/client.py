@@ -28,6 +28,15 @@ class Connection:
         return cls(call, *await asyncio.open_connection("127.0.0.1", call.port, limit=2**24))
 
     async def send(self) -> bytes:
+        status, answer = await self.exchange()
+        self.check(status, answer)
+        return answer
+
+    def check(self, status: int, answer: bytes) -> None:
+        if status // 100 != 2 or b'"errors":' in answer:
+            raise SystemExit(f"Port {self._call.port} answered {status}: {answer[:400]!r}")
+
+    async def exchange(self) -> tuple[int, bytes]:
         call, body = self._call, orjson.dumps(self._call.body())
         token = f"Authorization: Bearer {call.token}\r\n" if call.token else ""
         head = f"POST {call.path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n{token}"
@@ -40,9 +49,7 @@ class Connection:
             while size := int(await self._reader.readline(), 16):
                 answer += (await self._reader.readexactly(size + 2))[:-2]
             await self._reader.readline()
-        if headers[9:10] != b"2" or b'"errors":' in answer:
-            raise SystemExit(f"Port {call.port} answered {headers[9:12].decode()}: {answer[:400]!r}")
-        return answer
+        return int(headers[9:12]), answer
 
     def close(self) -> None:
         self._writer.close()

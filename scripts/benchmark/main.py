@@ -8,15 +8,17 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import asyncpg
 
-from benchmark import client, estate, queries, rivals, rows, servers
+from benchmark import client, contention, estate, queries, rivals, rows, servers
 from benchmark.client import Call
 from headwater.model.access import OWNER
 from headwater.settings import Settings
@@ -24,7 +26,7 @@ from headwater.store.database import open_database
 from headwater.store.embedded import EmbeddedPostgres
 from headwater.writing.writer import Writer
 
-PARTS = ("rows", "reads", "events")
+PARTS = ("rows", "reads", "events", "contention")
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,8 @@ async def build(admin_url: str, stores: list[Store]) -> None:
             writers.append(Writer(await stack.enter_async_context(open_database(settings)), OWNER, settings))
             print(f"{store.name}: {await estate.fill(writers[-1].database, store.datasets)}", flush=True)
             await run_sql(store.url, rivals.FUNCTIONS, "VACUUM ANALYZE")
-            await rows.define(writers[-1], store.folder)
             rows.write_files(store.folder, store.rows)
+            await rows.define(writers[-1], store.folder)
             keyed, plain = await rows.bare_copies(store.url, store.folder)
             seconds, megabytes = rows.snapshot(store.env, store.folder)
             await run_sql(store.url, "VACUUM ANALYZE")
@@ -172,6 +174,31 @@ async def events(stack: ExitStack, store: Store, seconds: float) -> None:
     )
 
 
+async def contended(stack: ExitStack, store: Store) -> None:
+    # With the default time limit, so that writers give up as they would in use.
+    port = servers.headwater(stack, {**store.env, "HEADWATER_REQUEST_SECONDS": "30"})
+    owner, reader, lines = store.token("admin", "--admin"), store.token("reader"), []
+    for place, sync in {
+        "by the command": partial(contention.sync_by_command, store.env, store.folder),
+        "in the server": partial(contention.sync_in_server, port, owner),
+    }.items():
+        contention.change_rows(store.folder)
+        with contention.reading(port, reader, store.datasets) as busy:
+            start = time.perf_counter()
+            outcomes = await contention.writing(port, owner, sync)
+            seconds = time.perf_counter() - start
+        await run_sql(store.url, "VACUUM", "CHECKPOINT")
+        # For as long, since a longer run meets a slower read by chance alone.
+        with contention.reading(port, reader, store.datasets) as quiet:
+            await asyncio.sleep(seconds)
+        ratio = max(busy.milliseconds) / max(quiet.milliseconds)
+        done = ", ".join(f"{count:,} {what}" for what, count in sorted(outcomes.items()))
+        lines.append([f"Sync {place}, {seconds:.0f} s: {done}", *busy.cells, f"{ratio:.1f}×"])
+        lines.append(["Nothing, for as long", *quiet.cells, ""])
+    heads = ("Beside", "Reads", "Median", "99th percentile", "Slowest", "Ratio of the slowest")
+    table("Milliseconds of a read beside writers", heads, lines)
+
+
 async def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(
@@ -201,6 +228,8 @@ async def main() -> None:
             await reads(stack, large, small, folder, options.seconds, not options.no_load)
         if "events" in options.parts:
             await events(stack, large, options.seconds)
+        if "contention" in options.parts:
+            await contended(stack, large)
 
 
 if __name__ == "__main__":

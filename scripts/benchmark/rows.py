@@ -23,7 +23,7 @@ ROWS = 1_000_000
 COLUMNS = ("id", "name", "email", "city", "plan", "seats", "revenue", "active", "joined", "updated_at")
 
 _WORKSPACE = """
-datasets: [{name: people, key: id}]
+datasets: [{name: people, key: id, file: rows.csv}]
 object_types:
   - name: Account
     primary_key: id

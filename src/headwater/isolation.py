@@ -56,6 +56,11 @@ def is_isolating() -> bool:
     return _servers > 0
 
 
+async def in_thread_if(large: bool, call: Callable[[], T]) -> T:
+    """For Python code that is quick on ordinary input, and on large input would hold up the event loop."""
+    return await asyncio.to_thread(call) if large else call()
+
+
 @dataclass
 class _Job:
     process: subprocess.Popen[bytes] | None = None

@@ -14,6 +14,7 @@ from headwater.model.nesting import check_value_count
 from headwater.server import graphql, responses
 from headwater.server.encoding import json_pieces
 from headwater.server.large_bodies import LargeBodies, note_caller, release
+from headwater.store import texts
 from tests.access.test_limits import JSON, assert_names, limited
 from tests.openlineage.events import event
 
@@ -165,7 +166,7 @@ def test_values_are_counted_exactly_and_pieces_add_up_to_the_json():
 
 
 async def test_a_callers_large_bodies_wait_for_each_other_and_not_for_those_of_others():
-    bodies, scopes = LargeBodies(10), [{"type": "http"} for _ in range(3)]
+    bodies, scopes = LargeBodies(30), [{"type": "http"} for _ in range(3)]
     for scope, name in zip(scopes, ("ann", "ann", "bo"), strict=True):
         note_caller(HTTPConnection(scope), name)
     reserving = [asyncio.create_task(bodies.reserve(scope, 6)) for scope in scopes]
@@ -184,3 +185,36 @@ async def test_sql_that_takes_too_much_memory_ends_its_own_process_only(connect)
 
     assert_names((await analyze("SELECT " + "a," * 2_000_000 + "a FROM t"))["errors"][0], "SQL_MEMORY_BYTES")
     assert await analyze("SELECT a FROM t") == {"data": {"analyzeSql": {"statements": [{"inputs": ["t"]}]}}}
+
+
+async def test_a_form_that_takes_too_much_memory_to_read_is_refused(connect):
+    client = await connect(sql_memory_bytes=150 * 2**20)
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    body = b"sqltext=" + b"%20" * 5_000_000
+    response = await client.post("/sqlflow/generation/sqlflow/graph", content=body, headers=form)
+    assert response.status_code == 400 and "Send it as JSON" in response.json()["error"]
+
+
+@pytest.mark.parametrize("start", range(99_990, 100_003, 3))
+@pytest.mark.parametrize("most_words", [1, 1000])
+async def test_a_hidden_name_is_found_in_a_long_text_wherever_it_is_cut(hw, monkeypatch, start, most_words):
+    monkeypatch.setattr(texts, "MOST_WORDS", most_words)
+    await hw.import_sql("CREATE TABLE hr.pay.salaries (a int); CREATE TABLE mine.t (a int)")
+    naming, innocent = (
+        f"{('so on ' * start)[:start]} {name} and on" for name in ("HR.pay.salaries", "hr.salaries mine.t")
+    )
+    async with hw.writer.database.transaction() as tx:
+        assert await texts.naming_hidden(tx, [naming, innocent, None], ["%mine.%"]) == {naming}
+
+
+async def test_a_password_is_dropped_from_long_sql_too(hw, connect):
+    client, padding = await connect(), "\n-- a = b" * 50_000
+    ends = {"fromEntity": {"type": "table", "name": "a"}, "toEntity": {"type": "table", "name": "b"}}
+    details = {"sqlQuery": f"SELECT * FROM dblink('postgres://ann:secret@db/shop', 'q'){padding}"}
+    (
+        await client.put("/api/v1/lineage", json={"edge": ends | {"lineageDetails": details}})
+    ).raise_for_status()
+    (edge,) = (await hw.one('{ dataset(name: "b") { lineage { edges { derivations { sql } } } } }'))[
+        "lineage"
+    ]["edges"]
+    assert edge == {"derivations": [{"sql": f"SELECT * FROM dblink('postgres://ann@db/shop', 'q'){padding}"}]}

@@ -103,7 +103,7 @@ class Budget:
             self._exceed(too_large(self._settings))
 
     def spend_memory(self, size: int) -> None:
-        """An estimate, for what takes more room while the response is built than in it. It ends as `spend_bytes` does."""
+        """An estimate of what building the response takes. Past the limit, it ends as `spend_bytes` does."""
         self._memory -= size
         if self._memory < 0:
             self._exceed(

@@ -53,7 +53,7 @@ class _Failure(NamedTuple):
 class Executor(graphql.Executor[Any]):
     _failed = False
     large_variables = False
-    """Whether turning arguments into input objects is too long a job for the event loop."""
+    """Whether converting lists and input objects among the arguments is too long a job for the event loop."""
 
     async def execute_root_grouped_field_set(
         self, root_type: GraphQLObjectType, root_value: Any, grouped: GroupedFieldSet, serially: bool, _: Any
@@ -122,7 +122,7 @@ class Executor(graphql.Executor[Any]):
             if arguments and (memory := argument_memory(arguments)):
                 budget.spend_memory(memory * len(sources))
                 budget.spend(0)
-            if self.large_variables and step.resolver.argument_names is None:
+            if self.large_variables and not {list, dict}.isdisjoint(map(type, arguments.values())):
                 resolve = await asyncio.to_thread(step.resolver.bind, info, arguments)
             else:
                 resolve = step.resolver.bind(info, arguments)

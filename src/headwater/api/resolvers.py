@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 from functools import cache, partial
 from operator import attrgetter
 from typing import Any
@@ -58,10 +59,16 @@ class Resolver:
             scalars = schema.schema_converter.scalar_registry
             given = convert_arguments(arguments, self.declared.arguments, scalars, schema.config, wrapped)
         else:
-            given = {self.argument_names[name]: value for name, value in arguments.items()}
+            given = {self.argument_names[name]: _without_repeats(value) for name, value in arguments.items()}
         if self.info_name:
             given[self.info_name] = wrapped
         return partial(self.function, **given)
+
+
+def _without_repeats(argument: Any) -> Any:
+    """Every list of enum values in the schema stands for a set."""
+    is_enums = type(argument) is list and argument and isinstance(argument[0], Enum)
+    return list(dict.fromkeys(argument)) if is_enums else argument
 
 
 def _by_name(function: Callable[..., Any], parent_name: str | None, parent: Any, /, **arguments: Any) -> Any:

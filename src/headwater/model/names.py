@@ -15,7 +15,6 @@ MAX_NAMESPACE_BYTES = 500
 MAX_NAME_BYTES = 2000
 
 _WORD = re.compile(r"\w+")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class AssetKind(StrEnum):
@@ -51,7 +50,10 @@ def dataset_name(name: str, namespace: str = DEFAULT_NAMESPACE) -> AssetName:
 
 def is_storable(text: str) -> bool:
     """PostgreSQL's text holds neither NUL nor half of a surrogate pair."""
-    return not _UNSTORABLE.search(text)
+    try:
+        return b"\x00" not in text.encode()
+    except UnicodeEncodeError:
+        return False
 
 
 def check_name(name: str, what: str, limit: int = MAX_NAME_BYTES) -> str:

@@ -5,6 +5,7 @@ is one goes, since cutting anything else changes what the text says.
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 _KEY = r"(?:\w{0,20}pass(?:word|wd)|pwd|client_?secret|access_?token|accountkey|sharedaccesskey)"
@@ -77,3 +78,8 @@ def text_without_passwords(text: str) -> str:
         return _cleaned_name(text)
     text = _SETTINGS_IN_TEXT.sub(lambda found: _PAIR_IN_TEXT.sub(r"\1", found[0]), text)
     return _IN_TEXT.sub(lambda found: found[1] or found[2], text)
+
+
+def changed_by_dropping_passwords(texts: Iterable[str]) -> dict[str, str]:
+    """The texts that hold a password, each with what is left without it."""
+    return {text: cleaned for text in texts if (cleaned := text_without_passwords(text)) != text}

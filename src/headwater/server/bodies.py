@@ -10,7 +10,7 @@ from typing import TypeVar
 import orjson
 from starlette.requests import Request
 
-from headwater.isolation import ProcessPool
+from headwater.isolation import ProcessPool, TooMuchMemoryError
 from headwater.model.errors import HeadwaterError, LimitError
 from headwater.model.nesting import check_nesting, check_value_count, too_deep
 from headwater.model.tables import Json
@@ -104,13 +104,18 @@ def parse_json(text: bytes | str, settings: Settings, what: str = "The body") ->
     return value
 
 
-async def parsed(parse: Callable[[bytes], T], body: bytes) -> T:
+async def parsed(parse: Callable[[bytes], T], body: bytes, memory: int | None = None) -> T:
     """A large body is parsed in a child process: no other thread runs while a JSON parser does."""
     if len(body) < _SMALL_BYTES:
         return parse(body)
     if len(body) < _STEP:
         return await asyncio.to_thread(parse, body)
-    return await _PARSERS.run(partial(parse, body))
+    try:
+        return await _PARSERS.run(partial(parse, body), memory)
+    except TooMuchMemoryError:
+        raise LimitError(
+            f"Reading the body takes more than {memory:,} bytes of memory. Send it as JSON, or in parts."
+        ) from None
 
 
 async def read_json(request: Request) -> Json:

@@ -34,14 +34,16 @@ class _Share:
 class LargeBodies:
     """One worker's. A caller's large bodies wait for each other, and never for those of another caller."""
 
-    def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
+    def __init__(self, max_body_bytes: int) -> None:
+        # Parsed, a body can take 40 times its bytes. One that is larger than this runs alone.
+        self._capacity = max_body_bytes // 3
         self._shares: WeakValueDictionary[Hashable, _Share] = WeakValueDictionary()
 
     async def reserve(self, scope: Scope, size: int) -> None:
         """Once for a request. It lasts until `release`."""
         if _RESERVED not in scope:
             share = self._shares.setdefault(scope.get(_CALLER), _Share(self._capacity))
+            size = min(size, self._capacity)
             await share.take(size)
             scope[_RESERVED] = share, size
 

@@ -83,7 +83,7 @@ async def _fields(request: Request) -> Json:
     elif "json" in content_type or body.lstrip().startswith(b"{"):
         fields = await parsed(partial(parse_json, settings=request.state.settings), body)
     else:
-        fields = await parsed(_form_fields, body)
+        fields = await parsed(_form_fields, body, request.state.settings.sql_memory_bytes)
     return {**request.query_params, **fields} if isinstance(fields, dict) else fields
 
 

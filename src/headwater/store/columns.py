@@ -1,21 +1,17 @@
 """Reading columns."""
 
-import asyncio
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from headwater.model.lineage import SchemaField
-from headwater.model.names import AssetKind, AssetName, words
+from headwater.model.names import AssetKind, AssetName
 from headwater.model.passwords import name_without_password
 from headwater.model.records import Column
 from headwater.model.sql import Catalog
 from headwater.store.assets import visible
 from headwater.store.batches import grouped, places, single, unzip
 from headwater.store.database import Record, Sql
-
-_LONG, _MOST_WORDS = 100_000, 200_000
-_PIECES = re.compile(rf".{{1,{_LONG}}}\w*", re.DOTALL)
+from headwater.store.texts import last_words_in
 
 COLUMN = """c.id, c.asset_id, a.kind, a.namespace, a.name, c.name, c.data_type, c.dropped_at, c.markings,
     c.lapsed_markings"""
@@ -58,36 +54,15 @@ async def of_assets(sql: Sql, asset_ids: Sequence[int], as_of: datetime | None) 
     return grouped(records, asset_ids, to_column)
 
 
-def _words_in(texts: Sequence[str]) -> list[str] | None:
-    """In pieces, since one search of a huge text would keep every other thread waiting. None: too many."""
-    found = {""}
-    for text in texts:
-        for piece in _PIECES.finditer(text):
-            found |= words(piece[0])
-            if len(found) > _MOST_WORDS:
-                return None
-    return list(found)
-
-
-async def words_in(texts: Sequence[str]) -> list[str] | None:
-    """Every `last_word` that the texts may refer to. None where there are so many that any should be assumed."""
-    return await asyncio.to_thread(_words_in, texts) if sum(map(len, texts)) > _LONG else _words_in(texts)
-
-
-def among_words(asset: str, parameter: str, named: Collection[str] | None) -> str:
-    """The condition that an asset's name ends in one of the words from `words_in`."""
-    return f"{parameter}::text[] IS NULL" if named is None else f"{asset}.last_word = ANY ({parameter})"
-
-
 async def catalog(sql: Sql, namespace: str, texts: Sequence[str], patterns: list[str] | None) -> Catalog:
     """The datasets of a namespace that these SQL texts could name."""
-    named, namespace = await words_in(texts), name_without_password(namespace)
+    named, namespace = await last_words_in(sql, texts), name_without_password(namespace)
     records = await sql.fetch(
         f"""SELECT asked.kind, asked.name, CASE WHEN a.columns_known THEN (
             SELECT coalesce(jsonb_agg(ARRAY[c.name, c.data_type] ORDER BY c.position, c.id), '[]')
             FROM asset_column c WHERE c.asset_id = a.id AND c.dropped_at IS NULL) END
         FROM asset asked JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id)
-        WHERE {among_words("asked", "$1", named)} AND asked.kind IN ('DATASET', 'PIPELINE') AND asked.namespace = $2
+        WHERE asked.last_word = ANY ($1) AND asked.kind IN ('DATASET', 'PIPELINE') AND asked.namespace = $2
           AND a.dropped_at IS NULL AND {visible("$3")} AND {visible("$3", "asked")}
         ORDER BY asked.name""",
         named,

@@ -1,11 +1,12 @@
 """What changes made by hand need to find and write. The caller holds the graph lock."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from headwater.model.lineage import Capture
 from headwater.model.names import AssetName
 from headwater.store.database import Sql, Transaction
 from headwater.store.derivations import Standing
+from headwater.store.texts import last_words_in
 
 
 async def _standing(sql: Sql, ids: str, *arguments: object) -> list[Standing]:
@@ -56,3 +57,10 @@ async def is_defined(sql: Sql, section: str | None, name: AssetName) -> bool:
 async def forget_applied_script(tx: Transaction, origin: str) -> None:
     """A workspace file that still lists the script then imports it again."""
     await tx.execute("DELETE FROM definition WHERE section = 'sql' AND name = $1", origin)
+
+
+async def mention_texts(
+    tx: Transaction, derivation_ids: Collection[int], texts: Iterable[str | None]
+) -> None:
+    """As `mention`, for the words of these texts."""
+    await mention(tx, derivation_ids, set(await last_words_in(tx, list(filter(None, texts)))) - {""})

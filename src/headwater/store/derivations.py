@@ -1,19 +1,18 @@
 """Opening and closing derivations, with their edges. The caller holds the graph lock."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from hashlib import md5
 
 from headwater.model.lineage import Capture, ColumnFlow, Derivation, Problem, Span
-from headwater.model.passwords import text_without_passwords
 from headwater.model.records import StoredDerivation
 from headwater.model.sightings import Rank
 from headwater.model.timelines import Period
 from headwater.store.assets import visible
 from headwater.store.batches import single, unzip
 from headwater.store.database import Record, Sql, Transaction
+from headwater.store.scrubbing import scrubber
 from headwater.store.texts import naming_hidden
 
 _CHUNK = 20_000
@@ -136,6 +135,12 @@ async def see_again(tx: Transaction, ids: Collection[int], at: datetime) -> None
         )
 
 
+def _free_texts(new: Iterable[Bound]) -> Iterator[str | None]:
+    for bound in new:
+        yield from (bound.derivation.sql, bound.derivation.description)
+        yield from (each.flow.expression for each in bound.flows)
+
+
 async def insert(
     tx: Transaction, new: Sequence[tuple[Bound, Standing | None]], at: datetime, by: str | None
 ) -> list[int]:
@@ -146,7 +151,7 @@ async def insert(
         "SELECT array_agg(nextval(pg_get_serial_sequence('derivation', 'id'))) FROM generate_series(1, $1)",
         len(new),
     )
-    clean = cache(lambda text: text and text_without_passwords(text))
+    clean = await scrubber(_free_texts(bound for bound, _ in new))
     rows, edges, column_edges = [], [], []
     for derivation_id, (bound, before) in zip(ids, new, strict=True):
         told = bound.derivation

@@ -7,7 +7,7 @@ import json
 from itertools import count
 from typing import Any
 
-from headwater.model.passwords import name_without_password, text_without_passwords
+from headwater.model.passwords import changed_by_dropping_passwords, name_without_password
 
 _NAMESPACES = ("asset", "definition", "imported_asset", "script")
 # The (table, column, type) of JSON that holds namespaces.
@@ -33,8 +33,7 @@ async def drop_passwords(connection: Any) -> None:
             await _rename_namespace(connection, old, await _free_namespace(connection, old, cleaned))
     for table, column in _TEXTS:
         suspects = f"SELECT DISTINCT {column} FROM {table} WHERE may_hold_password({column})"
-        texts = {record[0]: text_without_passwords(record[0]) for record in await connection.fetch(suspects)}
-        if changed := {old: new for old, new in texts.items() if old != new}:
+        if changed := changed_by_dropping_passwords(record[0] for record in await connection.fetch(suspects)):
             await connection.execute(
                 f"UPDATE {table} SET {column} = n.new FROM unnest($1::text[], $2::text[]) n (old, new) "
                 f"WHERE {column} = n.old",

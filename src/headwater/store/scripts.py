@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from headwater.model.access import Requester
-from headwater.model.passwords import name_without_password, text_without_passwords
+from headwater.model.passwords import name_without_password
 from headwater.model.sql import Script
 from headwater.store.database import Sql, Transaction
+from headwater.store.scrubbing import scrubber
 
 
 async def save(
@@ -15,6 +16,7 @@ async def save(
     author: Requester | None = None,
 ) -> None:
     """Each comes with the datasets whose columns it depends on, and digests of the columns that it declares."""
+    clean = await scrubber(script.sql for script, _, _ in scripts)
     await tx.execute(
         """INSERT INTO script AS old (origin, namespace, sql, dialect, search_path, depends_on, declared, author)
         SELECT origin, $2, sql, dialect, search_path, depends_on, declared, $3
@@ -26,7 +28,7 @@ async def save(
         [
             {
                 "origin": script.origin,
-                "sql": text_without_passwords(script.sql),
+                "sql": clean(script.sql),
                 "dialect": script.dialect,
                 "search_path": script.search_path,
                 "depends_on": sorted(depends_on),

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import chain
 from urllib.parse import urlsplit
 
+from headwater.isolation import in_thread_if
 from headwater.model.access import Right, Viewer
 from headwater.model.definitions import SECTION_OF
 from headwater.model.errors import HeadwaterError
@@ -20,6 +22,7 @@ from headwater.writing.stored_scripts import may_replace_scripts
 from headwater.writing.writer import Writer, retried
 
 _DELETABLE = (AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.PIPELINE)
+_MANY_TAGS = 10_000
 
 
 @retried
@@ -35,7 +38,7 @@ async def create_asset(
     facts = AssetFacts(
         name,
         description=description,
-        tags=None if tags is None else _checked(tags),
+        tags=None if tags is None else await _checked(tags),
         url=None if url is None else _checked_url(url),
     )
     async with writer.database.transaction() as tx:
@@ -56,7 +59,7 @@ async def describe_asset(
         await locks.lock_graph(tx)
         asset = await find_asset(tx, writer.viewer, asset_id)
         writer.viewer.require(Right.WRITE, asset)
-        tags = _checked([*(tag for tag in asset.tags if tag not in remove_tags), *add_tags])
+        tags = await _checked(add_tags, asset.tags, remove_tags)
         await asset_writes.describe(
             tx, [(asset.id, AssetFacts(asset.identity, None, None, description, tags))]
         )
@@ -119,8 +122,17 @@ async def _close(
     await refresh_markings(tx, {each.target_id for each in stale})
 
 
-def _checked(tags: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(check_name(tag, "tag") for tag in tags))
+async def _checked(
+    added: Sequence[str], before: Sequence[str] = (), removed: Collection[str] = ()
+) -> tuple[str, ...]:
+    """The tags that result, each once."""
+
+    def check() -> tuple[str, ...]:
+        unwanted = set(removed)
+        kept = (tag for tag in before if tag not in unwanted)
+        return tuple(dict.fromkeys(check_name(tag, "tag") for tag in chain(kept, added)))
+
+    return await in_thread_if(len(added) + len(before) + len(removed) > _MANY_TAGS, check)
 
 
 def _checked_url(url: str) -> str:

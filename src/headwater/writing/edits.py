@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import cache
+from itertools import chain
 
 from headwater.model.access import Right, Viewer
 from headwater.model.errors import ForbiddenError, HeadwaterError, NotFoundError, suggest
@@ -19,6 +21,9 @@ from headwater.store.database import Transaction
 from headwater.store.events import Topic
 from headwater.store.objects import NewPoint
 from headwater.writing.writer import Writer, retried
+
+# Other requests have a turn between statements.
+_POINTS_AT_ONCE = 10_000
 
 
 class LinkChange(StrEnum):
@@ -128,12 +133,15 @@ async def edit_object(
     action: ActionRun | None = None,
 ) -> Commit:
     """Creates the object where there is none, unless the edit only resets."""
-    named = [*values, *set(unset), *set(reset)]
-    if twice := next((name for name, count in Counter(named).items() if count > 1), None):
-        raise HeadwaterError(f"{twice!r} is in more than one of `set`, `unset` and `reset`. Keep one.")
     async with _editing(writer, type_name, key, action) as editing:
         editing.refuse_deleted()
-        properties = {name: editing.property(name) for name in named}
+        # The first unknown name ends this, so the lists are short from here on.
+        property_named = cache(editing.property)
+        properties = {name: property_named(name) for name in chain(values, unset, reset)}
+        unset, reset = list(dict.fromkeys(unset)), list(dict.fromkeys(reset))
+        named = [*values, *unset, *reset]
+        if twice := next((name for name, count in Counter(named).items() if count > 1), None):
+            raise HeadwaterError(f"{twice!r} is in more than one of `set`, `unset` and `reset`. Keep one.")
         primary = editing.type.primary_key
         if primary.name in named and (
             primary.name not in values
@@ -178,11 +186,12 @@ async def append_telemetry(
     async with _editing(writer, type_name, key, None) as editing:
         prop = editing.property(property_name, telemetry=True)
         editing.present()
-        new = [
-            NewPoint(prop.id, editing.key, at, entered_value(prop, value), place)
-            for place, (at, value) in enumerate(points)
-        ]
-        await objects.add_points(editing.tx, new, editing.commit.id)
+        for start in range(0, len(points), _POINTS_AT_ONCE):
+            new = [
+                NewPoint(prop.id, editing.key, at, entered_value(prop, value), place)
+                for place, (at, value) in enumerate(points[start : start + _POINTS_AT_ONCE], start)
+            ]
+            await objects.add_points(editing.tx, new, editing.commit.id)
         await editing.announce([prop])
         return editing.commit
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from headwater.model.access import Viewer
 from headwater.model.interchange import Received, merge_derivations
 from headwater.model.lineage import Capture, Derivation, Report
-from headwater.model.names import AssetKind, AssetName, check_asset_name, dataset_name, words
+from headwater.model.names import AssetKind, AssetName, check_asset_name, dataset_name
 from headwater.store import columns, curation, derivations, locks
 from headwater.store.database import Transaction
 from headwater.writing.lineage import Recorded, record
@@ -59,14 +59,8 @@ async def _guard_texts(tx: Transaction, told: Sequence[Derivation], recorded: Re
     """A file may hold part of a graph, so its SQL can name more than its edges do."""
     ids = {name: asset.id for name, asset in recorded.assets.items()}
     texts = {
-        (
-            d.capture,
-            d.origin,
-            ids[d.target],
-            d.pipeline and ids[d.pipeline],
-        ): f"{d.sql or ''} {d.description or ''}"
+        (d.capture, d.origin, ids[d.target], d.pipeline and ids[d.pipeline]): (d.sql, d.description)
         for d in told
     }
     for each in await derivations.standing(tx, {d.origin for d in told}):
-        if named := words(texts.get(each.key, "")) - {""}:
-            await curation.mention(tx, [each.id], named)
+        await curation.mention_texts(tx, [each.id], texts.get(each.key, ()))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from headwater.model.access import Right, Viewer
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.model.lineage import Capture, ColumnFlow, Derivation, Flow, Report, flow_of_function
-from headwater.model.names import AssetKind, AssetName, check_asset_name, words
+from headwater.model.names import AssetKind, AssetName, check_asset_name
 from headwater.model.records import PRESENT, Asset, Edge
 from headwater.store import asset_writes, assets, columns, curation, derivations, locks
 from headwater.store.database import Sql, Transaction
@@ -68,8 +68,9 @@ async def add_lineage(
         if outdated := [each.id for each in asserted if _is_manual(each) and each.key != key]:
             await derivations.close(tx, outdated, at)
             await refresh_markings(tx, [target_id])
-        texts = " ".join(filter(None, (sql, description)))
-        await curation.mention(tx, [each.id for each in asserted if each.key == key], words(texts) - {""})
+        await curation.mention_texts(
+            tx, [each.id for each in asserted if each.key == key], (sql, description)
+        )
     return Edge(source_id, target_id, tuple(each.id for each in asserted if each.id not in outdated))
 
 

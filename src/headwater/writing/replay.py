@@ -9,7 +9,6 @@ import orjson
 from pydantic import TypeAdapter
 
 from headwater.model.lineage import SchemaField
-from headwater.model.names import words
 from headwater.model.sightings import SightedLineage, Topic
 from headwater.model.timelines import ColumnLife, Period, Shape, Sighting, before, lineage_periods, united
 from headwater.store import (
@@ -25,6 +24,7 @@ from headwater.store import (
 )
 from headwater.store.database import Transaction
 from headwater.store.sightings import Since
+from headwater.store.texts import last_words_in
 from headwater.store.timelines import StoredShape
 from headwater.writing.binding import bind, index_columns
 from headwater.writing.markings import refresh_markings
@@ -221,5 +221,6 @@ async def _open(tx: Transaction, new: Sequence[tuple[Period, str | None]], now: 
     ids = await derivations.insert(tx, [(each, None) for each in periods], now, None)
     for derivation_id, each in zip(ids, periods, strict=True):
         if texts := [problem.message for problem in each.derivation.problems]:
-            await curation.mention(tx, [derivation_id], words(" ".join([each.derivation.sql or "", *texts])))
+            words = await last_words_in(tx, [each.derivation.sql or "", *texts])
+            await curation.mention(tx, [derivation_id], words)
     return ids
