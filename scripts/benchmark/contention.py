@@ -64,6 +64,8 @@ async def _keep_reading(call: Call, ready: Event, done: Event) -> list[float]:
 
 
 def _read(port: int, token: str, datasets: int, ready: Event, done: Event, results: Any) -> None:
+    # Or it would share its part of the processor with the sync's command and the writing clients.
+    os.setsid()
     asked = itertools.cycle(_questions(datasets))
     call = Call(port, "/graphql", lambda: {"query": next(asked)}, token)
     results.put(asyncio.run(_keep_reading(call, ready, done)))
@@ -74,7 +76,7 @@ def reading(port: int, token: str, datasets: int) -> Iterator[Reads]:
     """In a process of its own, so that the writing clients do not delay it. The times are there after the block."""
     context, reads = get_context("spawn"), Reads([])
     ready, done, results = context.Event(), context.Event(), context.Queue()
-    process = context.Process(target=_read, args=(port, token, datasets, ready, done, results))
+    process = context.Process(target=_read, args=(port, token, datasets, ready, done, results), daemon=True)
     process.start()
     try:
         ready.wait(60)

@@ -18,7 +18,10 @@ def start(stack: ExitStack, command: Sequence[str], env: Mapping[str, str], cwd:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port: int = probe.getsockname()[1]
     arguments = [str(port) if each == "PORT" else each for each in command]
-    process = subprocess.Popen(arguments, env=os.environ | env, cwd=cwd, stdout=subprocess.DEVNULL)
+    # As under a supervisor. Linux shares the processor out among sessions, and then among their processes.
+    process = subprocess.Popen(
+        arguments, env=os.environ | env, cwd=cwd, stdout=subprocess.DEVNULL, start_new_session=True
+    )
     stack.callback(process.wait)
     stack.callback(process.terminate)
     deadline = time.monotonic() + 120

@@ -5,6 +5,7 @@ starts these processes: a command has nobody else to serve.
 """
 
 import asyncio
+import io
 import logging
 import os
 import pickle
@@ -29,7 +30,8 @@ T = TypeVar("T")
 _WATCH_SECONDS = 0.02
 # Python seldom returns memory, so a process that has grown this large is not used again.
 _RETIRE_BYTES = 2**28
-_NICENESS = 5
+_NICENESS = 10
+_LARGE_PICKLE_BYTES = 2**18
 
 _pools: list["ProcessPool"] = []
 _servers = 0
@@ -59,6 +61,29 @@ def is_isolating() -> bool:
 async def in_thread_if(large: bool, call: Callable[[], T]) -> T:
     """For Python code that is quick on ordinary input, and on large input would hold up the event loop."""
     return await asyncio.to_thread(call) if large else call()
+
+
+@dataclass(frozen=True, slots=True)
+class Packed:
+    """A pickled value. A process can pass it on without building its objects."""
+
+    data: bytes
+
+    @classmethod
+    def of(cls, value: object) -> "Packed":
+        return cls(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+
+    async def unpack(self) -> Any:
+        if len(self.data) < _LARGE_PICKLE_BYTES:
+            return pickle.loads(self.data)
+        return await asyncio.to_thread(pickle.load, _Frames(self.data))
+
+
+class _Frames(io.BytesIO):
+    """Makes pickle call Python code for each frame that it reads, which lets other threads run."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(size)
 
 
 @dataclass
@@ -130,9 +155,22 @@ class ProcessPool:
             while (process := self._idle.get_nowait()).poll() is not None:
                 _end(process)
             return process
-        command = [sys.executable, "-P", "-c", f"import {__name__} as child; child.serve()"]
-        env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
+        return start_python(__name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def start_python(module: str, *, stdin: Any, stdout: Any = None) -> subprocess.Popen[bytes]:
+    """A child process that calls the module's `serve`, and finds the same packages as this one."""
+    command = [sys.executable, "-P", "-c", f"import {module} as child; child.serve()"]
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    return subprocess.Popen(command, stdin=stdin, stdout=stdout, env=env)
+
+
+def become_child() -> None:
+    """Give way to the parent for the processor, and leave Ctrl-C and SIGTERM to it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
 
 
 def _resident_bytes(process: subprocess.Popen[bytes] | None) -> int:
@@ -149,10 +187,7 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 def serve() -> None:
     """The loop of a child process. It gives way to the server, and ends when that does."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    if sys.platform != "win32":
-        os.nice(_NICENESS)
+    become_child()
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr

@@ -1,6 +1,7 @@
 """Settings, each read from the environment variable of its name with HEADWATER_ in front."""
 
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
@@ -46,6 +47,7 @@ class Settings(BaseSettings):
     database_schema: str = Field(default="headwater", pattern=r"^[a-z_][a-z0-9_]{0,62}$")
     postgres_bin: Path | None = None
     pool_size: PositiveInt = 10
+    write_process: bool = sys.platform != "win32"
     lock_wait_seconds: PositiveFloat = 600
     # A pooler in transaction mode, such as PgBouncer, stands before the database.
     pooler: bool = False

@@ -18,6 +18,7 @@ from headwater.api.documents import RequestError as RequestError
 from headwater.api.executor import Executor
 from headwater.api.schema import build_schema
 from headwater.api.sizes import has_more_values
+from headwater.isolation import Packed
 from headwater.model.errors import UNEXPECTED, HeadwaterError, LimitError
 from headwater.model.tables import Json
 from headwater.reading.batching import RequestEndedError
@@ -35,8 +36,12 @@ _MAX_ERRORS = 100
 @dataclass(frozen=True, slots=True)
 class Request:
     query: str
-    variables: Mapping[str, Json] | None = None
+    variables: Mapping[str, Json] | Packed | None = None
     operation_name: str | None = None
+
+    async def unpacked_variables(self) -> dict[str, Json]:
+        given = self.variables
+        return dict(await given.unpack() if isinstance(given, Packed) else given or {})
 
 
 def _schema() -> graphql.GraphQLSchema:
@@ -119,7 +124,7 @@ async def _within_budget(
 ) -> graphql.ExecutionResult:
     try:
         with context.budget:
-            variables = dict(request.variables or {})
+            variables = await request.unpacked_variables()
             build = partial(
                 Executor.build, _schema(), document, root, context, variables, request.operation_name
             )

@@ -46,7 +46,7 @@ async def _watch(writer: Writer, request: execution.Request, document: graphql.D
             document,
             None,
             context,
-            dict(request.variables or {}),
+            await request.unpacked_variables(),
             request.operation_name,
         )
         if isinstance(executor, list):

@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 UNEXPECTED = "Unexpected error. The server's log has more."
 # Comparing takes far more time and memory than a text has characters.
@@ -14,6 +15,14 @@ class HeadwaterError(Exception):
     """Shown to the user as it is, with `code` as the GraphQL error's `extensions.code`."""
 
     code = "BAD_USER_INPUT"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle would call the class with the message, which some subclasses do not take."""
+        return _restored, (type(self), self.args), self.__dict__
+
+
+def _restored(kind: type[HeadwaterError], arguments: tuple[object, ...]) -> HeadwaterError:
+    return kind.__new__(kind, *arguments)
 
 
 class NotFoundError(HeadwaterError):

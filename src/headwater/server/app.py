@@ -1,7 +1,5 @@
 """The Starlette application."""
 
-import gc
-import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
@@ -9,7 +7,6 @@ from typing import Any
 from starlette.applications import Starlette
 from starlette.routing import Route, WebSocketRoute
 
-from headwater.api.schema import build_schema
 from headwater.isolation import isolating
 from headwater.model.access import OWNER
 from headwater.model.errors import HeadwaterError
@@ -27,37 +24,34 @@ from headwater.server import (
 )
 from headwater.server.authentication import Admissions
 from headwater.server.identity_provider import IdentityProvider
+from headwater.server.interpreter import prepare_interpreter
 from headwater.server.large_bodies import LargeBodies
 from headwater.server.middleware import middleware_for
 from headwater.server.persisted import PersistedQueries
 from headwater.server.responses import error_response
+from headwater.server.writes import open_writes
 from headwater.settings import Settings, load_settings
-from headwater.store.database import open_database
-from headwater.writing.openlineage.receiving import Receiver
+from headwater.store.database import for_reads, open_database
 from headwater.writing.scheduling import scheduling
 from headwater.writing.writer import Writer
 
-_SWITCH_SECONDS = 0.0005
 
-
-def create_app(settings: Settings | None = None) -> Starlette:
-    chosen = settings or load_settings()
+def create_app(settings: Settings | None = None, *, write_process: bool = False) -> Starlette:
+    """With `write_process`, writes run in a child process, which takes half of the connections."""
+    whole = settings or load_settings()
+    chosen = for_reads(whole) if write_process else whole
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
-        build_schema()
-        # Large answers make many short-lived objects, and each collection would walk them and the schema again.
-        gc.freeze()
-        gc.set_threshold(200_000, 20, 100)
-        # A thread that parses or encodes hands the interpreter back to the event loop this soon.
-        sys.setswitchinterval(_SWITCH_SECONDS)
         async with (
             AsyncExitStack() as stack,
             open_database(chosen) as database,
+            open_writes(database, whole, apart=write_process) as writes,
             aclosing(Feeds(database, chosen)) as feeds,
             # Only administrators define schedules.
-            scheduling(Writer(database, OWNER, chosen)),
+            scheduling(Writer(database, OWNER, chosen), writes.run),
         ):
+            prepare_interpreter()
             stack.enter_context(isolating())
             yield {
                 "large_bodies": LargeBodies(chosen.max_body_bytes),
@@ -66,7 +60,7 @@ def create_app(settings: Settings | None = None) -> Starlette:
                 "identity_provider": IdentityProvider(chosen),
                 "admissions": Admissions(database, chosen),
                 "feeds": feeds,
-                "receiver": Receiver(database, chosen),
+                "writes": writes,
                 "persisted_queries": PersistedQueries(chosen.persisted_query_bytes),
             }
 

@@ -24,6 +24,7 @@ _EITHER_HEADER = 32 + zlib.MAX_WBITS
 _STEP = 2**20
 # Reading less than this takes about as long as handing it to a thread.
 _SMALL_BYTES = 2**17
+CHILD_PROCESS_BYTES = 2**20
 _PARSERS = ProcessPool(2)
 
 
@@ -108,7 +109,7 @@ async def parsed(parse: Callable[[bytes], T], body: bytes, memory: int | None = 
     """A large body is parsed in a child process: no other thread runs while a JSON parser does."""
     if len(body) < _SMALL_BYTES:
         return parse(body)
-    if len(body) < _STEP:
+    if len(body) < CHILD_PROCESS_BYTES:
         return await asyncio.to_thread(parse, body)
     try:
         return await _PARSERS.run(partial(parse, body), memory)

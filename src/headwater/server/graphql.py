@@ -2,22 +2,22 @@
 
 import asyncio
 import gzip
+from functools import partial
 from time import monotonic
 
-from graphql import OperationType
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response, StreamingResponse
 
-from headwater.api import execution
 from headwater.api.budget import ResponseSize
 from headwater.model.errors import HeadwaterError, LimitError
 from headwater.model.tables import Json
 from headwater.server.authentication import Admissions
-from headwater.server.bodies import parse_json, read_body, read_json
+from headwater.server.bodies import parse_json, parsed, read_body
 from headwater.server.encoding import STREAM_FROM_BYTES, gzipped, json_pieces
 from headwater.server.negotiation import GRAPHQL_RESPONSE, JSON, body_type, response_type, takes_gzip
-from headwater.server.operations import as_errors, operation_of
+from headwater.server.operations import as_errors, is_mutation, operation_of, read_operations, run_operation
 from headwater.server.persisted import PersistedQueries, UnknownHashError
+from headwater.server.writes import Writes
 from headwater.store.database import Snapshot, dump_json
 from headwater.writing.writer import Writer
 
@@ -45,17 +45,18 @@ async def _answer(request: Request, media_type: str, writer: Writer, snapshot: S
     size = ResponseSize()
     if isinstance(body, list):
         snapshot.release()
-        return await _respond(request, await _run_batch(writer, body, persisted, size), 200, media_type, size)
+        answers = await _run_batch(request.state.writes, writer, body, persisted, size)
+        return await _respond(request, answers, 200, media_type, size)
     try:
         asked = operation_of(body, persisted)
     except UnknownHashError as error:
         return await _respond(request, as_errors(error), 200, media_type)
-    if not posted and await _is_mutation(writer, asked):
+    if not posted and await is_mutation(asked, writer.settings):
         refusal = as_errors(HeadwaterError("A mutation cannot be sent with GET. Use POST."))
         response = await _respond(request, refusal, 405, media_type)
         response.headers["Allow"] = "POST"
         return response
-    answer = await execution.execute(writer, asked, snapshot=snapshot, size=size)
+    answer = await run_operation(request.state.writes, writer, asked, size, snapshot)
     # Clients that ask for plain JSON read errors only from a 200.
     status = 400 if media_type == GRAPHQL_RESPONSE and "data" not in answer else 200
     return await _respond(request, answer, status, media_type, size)
@@ -63,7 +64,9 @@ async def _answer(request: Request, media_type: str, writer: Writer, snapshot: S
 
 async def _from_body(request: Request) -> Json:
     if body_type(request.headers.get("content-type", "")) == JSON:
-        return await read_json(request)
+        return await parsed(
+            partial(read_operations, settings=request.state.settings), await read_body(request)
+        )
     try:
         return {"query": (await read_body(request)).decode("utf-8-sig")}
     except UnicodeDecodeError:
@@ -78,15 +81,8 @@ def _from_url(request: Request) -> Json:
     }
 
 
-async def _is_mutation(writer: Writer, asked: execution.Request) -> bool:
-    try:
-        return (await execution.prepared(asked, writer.settings))[1] is OperationType.MUTATION
-    except execution.RequestError:
-        return False
-
-
 async def _run_batch(
-    writer: Writer, bodies: list[Json], persisted: PersistedQueries, size: ResponseSize
+    writes: Writes, writer: Writer, bodies: list[Json], persisted: PersistedQueries, size: ResponseSize
 ) -> list[Json]:
     """In order, so that each operation sees the mutations before it, and a batch holds one connection."""
     settings = writer.settings
@@ -106,7 +102,7 @@ async def _run_batch(
                     f"The batch ran past the limit of {settings.request_seconds:g} s before this operation "
                     "started. Send it again, or raise HEADWATER_REQUEST_SECONDS."
                 )
-            answers.append(await execution.execute(writer, operation_of(body, persisted), size=size))
+            answers.append(await run_operation(writes, writer, operation_of(body, persisted), size))
         except HeadwaterError as error:
             answers.append(as_errors(error))
     return answers

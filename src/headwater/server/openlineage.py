@@ -15,8 +15,10 @@ from headwater.model.nesting import check_value_count
 from headwater.server.authentication import writer_for
 from headwater.server.bodies import parsed, read_body
 from headwater.server.responses import json_response
+from headwater.server.writes import Writes
 from headwater.settings import Settings
-from headwater.writing.openlineage.receiving import Outcome, Receiver, checked_event
+from headwater.writing.openlineage.receiving import Outcome, checked_event, receive_events
+from headwater.writing.writer import Writer
 
 
 def _read(body: bytes, viewer: Viewer, batch: bool, settings: Settings) -> list[Event | HeadwaterError]:
@@ -32,13 +34,15 @@ def _read(body: bytes, viewer: Viewer, batch: bool, settings: Settings) -> list[
     return [checked_event(each, viewer) for each in (value if batch else [value])]
 
 
+async def _store(writer: Writer, body: bytes, batch: bool) -> list[Outcome]:
+    read = partial(_read, viewer=writer.viewer, batch=batch, settings=writer.settings)
+    return await receive_events(writer, await parsed(read, body))
+
+
 async def _receive(request: Request, *, batch: bool) -> list[Outcome]:
     writer = (await writer_for(request)).for_request(monotonic())
-    read = partial(_read, viewer=writer.viewer, batch=batch, settings=writer.settings)
-    receiver: Receiver = request.state.receiver
-    return await receiver.receive(
-        await parsed(read, await read_body(request)), writer.viewer, writer.deadline
-    )
+    writes: Writes = request.state.writes
+    return await writes.run(writer, partial(_store, body=await read_body(request), batch=batch))
 
 
 async def _single(request: Request) -> Response:

@@ -1,6 +1,7 @@
 """OpenMetadata's lineage operations."""
 
 import asyncio
+from functools import partial
 from time import monotonic
 
 from starlette.requests import Request
@@ -14,12 +15,14 @@ from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.model.ids import decode_id
 from headwater.model.lineage import Direction
 from headwater.model.names import DEFAULT_NAMESPACE, AssetKind, AssetName
-from headwater.model.records import PRESENT, Asset
+from headwater.model.records import PRESENT, Asset, Edge
 from headwater.reading.reader import Reader
 from headwater.server.authentication import writer_for
-from headwater.server.bodies import read_json
+from headwater.server.bodies import parse_json, parsed, read_body
 from headwater.server.responses import bounded_json_response, json_response
+from headwater.server.writes import Writes
 from headwater.writing.manual import ColumnMapping, add_lineage, remove_lineage
+from headwater.writing.writer import Writer
 
 
 async def _by_id(reader: Reader, entity_id: str, kind: AssetKind | None = None) -> Asset:
@@ -93,7 +96,17 @@ async def _name_of(reader: Reader, entity: Reference, kind: AssetKind | None = N
 
 async def _add(request: Request) -> Response:
     writer = (await writer_for(request)).for_request(monotonic())
-    edge = await asyncio.to_thread(read_edge, await read_json(request))
+    writes: Writes = request.state.writes
+    added = await writes.run(writer, partial(_add_edge, body=await read_body(request)))
+    return json_response(
+        {"fromEntity": names.uuid_of(added.source_id), "toEntity": names.uuid_of(added.target_id)}
+    )
+
+
+async def _add_edge(writer: Writer, body: bytes) -> Edge:
+    edge = await asyncio.to_thread(
+        read_edge, await parsed(partial(parse_json, settings=writer.settings), body)
+    )
     details = edge.lineage_details
     async with Reader(writer.database, writer.viewer, writer.settings) as reader:
         source, target = await _name_of(reader, edge.from_entity), await _name_of(reader, edge.to_entity)
@@ -102,7 +115,7 @@ async def _add(request: Request) -> Response:
     def own(column: str, asset: AssetName) -> str:
         return names.column_in(column, names.qualified_name(asset), asset.name)
 
-    added = await add_lineage(
+    return await add_lineage(
         writer,
         source,
         target,
@@ -119,9 +132,6 @@ async def _add(request: Request) -> Response:
         pipeline=pipeline,
         capture=names.CAPTURES[details.source],
     )
-    return json_response(
-        {"fromEntity": names.uuid_of(added.source_id), "toEntity": names.uuid_of(added.target_id)}
-    )
 
 
 async def _remove(request: Request) -> Response:
@@ -131,7 +141,8 @@ async def _remove(request: Request) -> Response:
         raise HeadwaterError("Say which edge to delete: add ?fromId=&toId= with the ids of its ends.")
     async with Reader(writer.database, writer.viewer, writer.settings) as reader:
         source, target = await _by_id(reader, ends["fromId"]), await _by_id(reader, ends["toId"])
-    if not await remove_lineage(writer, source, target):
+    writes: Writes = request.state.writes
+    if not await writes.run(writer, partial(remove_lineage, source=source, target=target)):
         raise NotFoundError(
             f"No manual edge leads from {source.name!r} to {target.name!r}. "
             "To remove a reported one, import its script or job again without it."

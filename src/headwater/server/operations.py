@@ -1,15 +1,27 @@
-"""An operation as clients send it, in a body, a URL or a WebSocket message."""
+"""An operation as clients send it, in a body, a URL or a WebSocket message, and running it in the right process."""
+
+from functools import partial
+from time import monotonic
+
+from graphql import OperationType
 
 from headwater.api import execution
+from headwater.api.budget import ResponseSize
+from headwater.isolation import Packed
 from headwater.model.errors import HeadwaterError, shortened
 from headwater.model.tables import Json
+from headwater.server.bodies import CHILD_PROCESS_BYTES, parse_json
 from headwater.server.persisted import PersistedQueries
+from headwater.server.writes import Writes
+from headwater.settings import Settings
+from headwater.store.database import Snapshot
+from headwater.writing.writer import Writer
 
 _EXAMPLE = 'Send a JSON object such as {"query": "{ datasets { totalCount } }"}.'
 _PARTS = (
     ("query", str, "a string"),
     ("operationName", str, "a string"),
-    ("variables", dict, "an object"),
+    ("variables", (dict, Packed), "an object"),
     ("extensions", dict, "an object"),
 )
 
@@ -26,6 +38,49 @@ def operation_of(body: Json, persisted: PersistedQueries) -> execution.Request:
     if query is None:
         raise HeadwaterError(f"The operation has no `query`. {_EXAMPLE}")
     return execution.Request(query, body.get("variables"), body.get("operationName") or None)
+
+
+def read_operations(body: bytes, settings: Settings) -> Json:
+    """The JSON of a body. Large variables stay packed, so that only the process that uses them builds them."""
+    value = parse_json(body, settings)
+    if len(body) >= CHILD_PROCESS_BYTES:
+        for each in value[: settings.max_batch_operations] if isinstance(value, list) else [value]:
+            if isinstance(each, dict) and isinstance(each.get("variables"), dict):
+                each["variables"] = Packed.of(each["variables"])
+    return value
+
+
+async def is_mutation(asked: execution.Request, settings: Settings) -> bool:
+    if "mutation" not in asked.query:
+        return False
+    try:
+        return (await execution.prepared(asked, settings))[1] is OperationType.MUTATION
+    except execution.RequestError:
+        return False
+
+
+async def run_operation(
+    writes: Writes,
+    writer: Writer,
+    asked: execution.Request,
+    size: ResponseSize,
+    snapshot: Snapshot | None = None,
+) -> dict[str, Json]:
+    """As `execution.execute`, with a mutation where the server's writes run."""
+    if not await is_mutation(asked, writer.settings):
+        return await execution.execute(writer, asked, snapshot=snapshot, size=size)
+    if snapshot:
+        snapshot.release()
+    # Its time counts from now, however long the write process takes to start on it.
+    job = partial(_mutate, asked=asked, size=size)
+    response, size.bytes = await writes.run(writer.for_request(monotonic()), job)
+    return response
+
+
+async def _mutate(
+    writer: Writer, asked: execution.Request, size: ResponseSize
+) -> tuple[dict[str, Json], int]:
+    return await execution.execute(writer, asked, size=size), size.bytes
 
 
 def as_errors(error: HeadwaterError) -> dict[str, Json]:

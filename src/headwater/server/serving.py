@@ -76,4 +76,4 @@ def worker() -> ASGIApp:
 
     settings = load_settings()
     log_as_json(settings.log_level)
-    return create_app(settings)
+    return create_app(settings, write_process=settings.write_process)

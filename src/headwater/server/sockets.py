@@ -8,6 +8,7 @@ from graphql import OperationType
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from headwater.api import execution, streaming
+from headwater.api.budget import ResponseSize
 from headwater.model.errors import (
     UNEXPECTED,
     ForbiddenError,
@@ -18,7 +19,7 @@ from headwater.model.errors import (
 from headwater.model.tables import Json
 from headwater.server.authentication import writer_for, writer_for_token
 from headwater.server.bodies import parse_json
-from headwater.server.operations import as_errors, operation_of
+from headwater.server.operations import as_errors, operation_of, run_operation
 from headwater.settings import Settings
 from headwater.store.database import dump_json
 from headwater.writing.writer import Writer
@@ -165,7 +166,7 @@ class _Connection:
                     await self._send({"id": name, "type": "next", "payload": response})
             return None
         started.set()
-        response = await execution.execute(await self._authenticate(), asked)
+        response = await run_operation(state.writes, await self._authenticate(), asked, ResponseSize())
         if "data" not in response:
             return response["errors"]
         await self._send({"id": name, "type": "next", "payload": response})

@@ -42,6 +42,7 @@ class Database:
         settings: Settings,
         embedded: EmbeddedPostgres | None,
         replicas: Sequence[Pool],
+        writers: int | None = None,
     ) -> None:
         self.url = url
         self._pool = pool
@@ -52,10 +53,11 @@ class Database:
         self._sharing = Sharing()
         self._settings = settings
         self.attempts = Attempts(settings.lock_wait_seconds)
-        writers = max(1, settings.pool_size // 2)
+        writers = max(1, settings.pool_size // 2 if writers is None else writers)
         self._write_slots = asyncio.Semaphore(writers)
         self._load_slots = asyncio.Semaphore(ceil(writers / 2))
-        self._disk_full_until = 0.0
+        self.disk_full_until = 0.0
+        """On the monotonic clock."""
         self._tidying: set[asyncio.Task[None]] = set()
         self.statements = 0
         """How many have been run, BEGIN and COMMIT included."""
@@ -119,7 +121,7 @@ class Database:
 
     async def check_writable(self) -> None:
         """Raises UnavailableError unless the primary answers and its disk takes a write."""
-        if monotonic() < self._disk_full_until:
+        if monotonic() < self.disk_full_until:
             raise disk_full()
 
         async def probe() -> None:
@@ -131,12 +133,12 @@ class Database:
             await self._sharing.ask(WRITE_PROBE, probe)
 
     def note_full_disk(self) -> DiskFullError:
-        self._disk_full_until = monotonic() + _DISK_FULL_SECONDS
+        self.disk_full_until = monotonic() + _DISK_FULL_SECONDS
         return disk_full()
 
     def check_embedded_disk(self) -> None:
         """For when a connection has failed. Raises DiskFullError where that is the likely cause."""
-        if self._embedded:
+        if self._settings.database_url is None:
             check_free_space(self._settings.home.expanduser())
 
     async def connection_for_reading(self) -> tuple[Pool, Any]:
@@ -257,7 +259,30 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
             await migrate(connection, settings.database_schema)
         database = Database(pool, url, settings, embedded, replicas)
         yield database
-        with suppress(TimeoutError):
-            async with asyncio.timeout(5):
-                await database.tidied()
-                await pool.close()
+        await _close_gently(database, pool)
+
+
+def for_reads(settings: Settings) -> Settings:
+    """With the share of the connections that `open_for_writes` leaves."""
+    return settings.model_copy(update={"pool_size": ceil(settings.pool_size / 2)})
+
+
+@asynccontextmanager
+async def open_for_writes(settings: Settings, url: str) -> AsyncIterator[Database]:
+    """Half of the connections to a database that another process keeps open, and has migrated."""
+    size = settings.pool_size // 2
+    pool = await _pool(url, settings.model_copy(update={"pool_size": size}), least=0)
+    # One connection is for reading mutations' results, and for renewing the leases of syncs.
+    database = Database(pool, url, settings, None, (), writers=size - 1)
+    try:
+        yield database
+        await _close_gently(database, pool)
+    finally:
+        pool.terminate()
+
+
+async def _close_gently(database: Database, pool: Pool) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(5):
+            await database.tidied()
+            await pool.close()

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
+from functools import partial
 
 from headwater.model.errors import HeadwaterError
 from headwater.model.schedules import next_time
@@ -19,11 +20,13 @@ _log = logging.getLogger("headwater")
 # Syncs that requests ask for need connections too.
 _TURNS_AT_ONCE = 2
 
+RunTurn = Callable[[Writer, Callable[[Writer], Awaitable[None]]], Awaitable[None]]
+
 
 @asynccontextmanager
-async def scheduling(writer: Writer) -> AsyncIterator[None]:
-    """Leaving interrupts the syncs that are running, which end as ABORTED."""
-    task = asyncio.create_task(_keep_time(writer))
+async def scheduling(writer: Writer, run: RunTurn = lambda writer, turn: turn(writer)) -> AsyncIterator[None]:
+    """`run` decides where a turn is taken. Leaving interrupts the syncs that are running, which end as ABORTED."""
+    task = asyncio.create_task(_keep_time(writer, run))
     try:
         yield
     finally:
@@ -32,14 +35,18 @@ async def scheduling(writer: Writer) -> AsyncIterator[None]:
         await asyncio.wait([task])
 
 
-async def _keep_time(writer: Writer) -> None:
+async def _keep_time(writer: Writer, run: RunTurn) -> None:
+    async def start(credential: str) -> None:
+        with _surviving(f"The schedule of {credential!r}"):
+            await run(writer, partial(take_turn, credential=credential))
+
     running: set[asyncio.Task[None]] = set()
     async with asyncio.TaskGroup() as group:
         while True:
             with _surviving("Looking for scheduled syncs"):
                 free = _TURNS_AT_ONCE - len(running) if writer.settings.run_schedules else 0
                 for credential in await claim_turns(writer, free):
-                    running.add(task := group.create_task(take_turn(writer, credential)))
+                    running.add(task := group.create_task(start(credential)))
                     task.add_done_callback(running.discard)
             await asyncio.sleep(writer.settings.schedule_seconds)
 

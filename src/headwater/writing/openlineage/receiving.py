@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
+from weakref import WeakValueDictionary
 
 from headwater.formats.openlineage.events import read_event
 from headwater.model.access import Right, Viewer
@@ -16,6 +17,7 @@ from headwater.settings import Settings
 from headwater.store.database import Database
 from headwater.writing.lineage import authorize
 from headwater.writing.openlineage.storing import named_in, store_events
+from headwater.writing.writer import Writer
 
 BATCH_EVENTS = 500
 BATCH_BYTES = 2**23
@@ -115,3 +117,14 @@ class Receiver:
             return [fault]
         half = len(batch) // 2
         return [*await self._commit(batch[:half]), *await self._commit(batch[half:])]
+
+
+# A receiver holds nothing while no event waits, and may go then.
+_receivers: WeakValueDictionary[Database, Receiver] = WeakValueDictionary()
+
+
+async def receive_events(writer: Writer, events: Iterable[Event | HeadwaterError]) -> list[Outcome]:
+    """With the receiver that the requests of this process share."""
+    receiver = _receivers.get(writer.database) or Receiver(writer.database, writer.settings)
+    _receivers[writer.database] = receiver
+    return await receiver.receive(events, writer.viewer, writer.deadline)

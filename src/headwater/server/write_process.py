@@ -1,0 +1,83 @@
+"""The child process in which a worker's writes run. `server/writes.py` starts it, and sends it jobs.
+
+Its standard input is a socket to the worker. It ends when that closes, also if the worker is killed.
+"""
+
+import asyncio
+import socket
+import traceback
+from contextlib import suppress
+from functools import partial
+
+import uvloop
+
+from headwater.isolation import Packed, become_child, isolating
+from headwater.model.errors import HeadwaterError
+from headwater.server.interpreter import prepare_interpreter
+from headwater.server.logs import log_as_json, request_id
+from headwater.server.writes import ANSWER, REQUEST, Order
+from headwater.settings import Settings
+from headwater.store.database import Database, open_for_writes
+from headwater.writing.background import interrupt_syncs
+from headwater.writing.writer import Writer
+
+
+def serve() -> None:
+    become_child()
+    uvloop.run(_serve(socket.socket(fileno=0)))
+
+
+async def _serve(worker: socket.socket) -> None:
+    orders, channel = await asyncio.open_connection(sock=worker, limit=2**20)
+
+    async def receive() -> tuple[int, Packed]:
+        number, length = REQUEST.unpack(await orders.readexactly(REQUEST.size))
+        return number, Packed(await orders.readexactly(length))
+
+    with suppress(EOFError, ConnectionError), isolating():
+        settings, url = await (await receive())[1].unpack()
+        log_as_json(settings.log_level)
+        prepare_interpreter()
+        async with open_for_writes(settings, url) as database:
+            jobs = _Jobs(database, settings, channel)
+            with suppress(EOFError, ConnectionError):
+                while True:
+                    jobs.take(*await receive())
+            await jobs.interrupt()
+
+
+class _Jobs:
+    def __init__(self, database: Database, settings: Settings, channel: asyncio.StreamWriter) -> None:
+        self._database, self._settings, self._channel = database, settings, channel
+        self._running: dict[int, asyncio.Task[None]] = {}
+        self._statements_told = 0
+
+    def take(self, number: int, order: Packed) -> None:
+        if order.data:
+            self._running[number] = asyncio.create_task(self._answer(number, order))
+            self._running[number].add_done_callback(partial(self._running.pop, number))
+        elif task := self._running.get(number):
+            task.cancel()
+
+    async def interrupt(self) -> None:
+        for task in self._running.values():
+            if not task.cancelling():
+                task.cancel()
+        await asyncio.gather(*self._running.values(), interrupt_syncs(self._database), return_exceptions=True)
+
+    async def _answer(self, number: int, packed: Packed) -> None:
+        try:
+            order: Order = await packed.unpack()
+            request_id.set(order.request_id)
+            result = await order.job(Writer(self._database, order.viewer, self._settings, order.deadline))
+            answer = Packed.of((False, result))
+        except HeadwaterError as error:
+            answer = Packed.of((True, error))
+        except Exception:
+            # The worker logs it. Not every exception can be pickled.
+            answer = Packed.of((True, RuntimeError(f"In the write process:\n{traceback.format_exc()}")))
+        statements = self._database.statements - self._statements_told
+        self._statements_told += statements
+        if not self._channel.is_closing():
+            head = ANSWER.pack(number, len(answer.data), statements, self._database.disk_full_until)
+            self._channel.writelines([head, answer.data])

@@ -1,0 +1,152 @@
+"""Where a server's writes run: in a child process, so that their work never holds up the event loop of the reads.
+
+The worker authenticates a request and reads its body. It then hands the write process a job: a picklable function
+that takes a Writer. `server/write_process.py` is the other end.
+"""
+
+import asyncio
+import logging
+import socket
+import struct
+import subprocess
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from itertools import count
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+
+from headwater.isolation import Packed, start_python
+from headwater.model.access import Viewer
+from headwater.model.errors import UnavailableError
+from headwater.server.logs import request_id
+from headwater.settings import Settings
+from headwater.store.database import Database
+from headwater.writing.writer import Writer
+
+T = TypeVar("T")
+Job: TypeAlias = Callable[[Writer], Awaitable[T]]
+
+# Before each message to the write process: the job's number and the message's length. Length 0 cancels the job.
+REQUEST = struct.Struct("!QQ")
+# Before each answer: the same, the statements run since the last answer, and until when the disk counts as full.
+ANSWER = struct.Struct("!QQQd")
+# How long the write process has to record its interrupted syncs before it is killed.
+_CLOSING_SECONDS = 10
+
+_log = logging.getLogger("headwater")
+
+
+class Order(NamedTuple):
+    """A job, with what the write process needs to run it as its caller."""
+
+    job: Job[Any]
+    viewer: Viewer
+    deadline: float | None
+    request_id: str | None
+
+
+class Writes(Protocol):
+    async def run(self, writer: Writer, job: Job[T]) -> T:
+        """Cancelling it cancels the job."""
+
+
+class LocalWrites:
+    """Runs each job in the worker itself."""
+
+    async def run(self, writer: Writer, job: Job[T]) -> T:
+        return await job(writer)
+
+
+class WriteProcess:
+    """Runs jobs side by side in one child process. If that dies, the next job starts another."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+        self._numbers = count(1)
+        self._waiting: dict[int, asyncio.Future[bytes]] = {}
+        self._starting = asyncio.Lock()
+        self._channel: asyncio.StreamWriter | None = None
+        self._listening: set[asyncio.Task[None]] = set()
+
+    async def run(self, writer: Writer, job: Job[T]) -> T:
+        order = Packed.of(Order(job, writer.viewer, writer.deadline, request_id.get()))
+        channel, number = await self.start(), next(self._numbers)
+        answer = self._waiting[number] = asyncio.get_running_loop().create_future()
+        channel.writelines([REQUEST.pack(number, len(order.data)), order.data])
+        try:
+            failed, outcome = await Packed(await answer).unpack()
+        finally:
+            if self._waiting.pop(number, None) and not channel.is_closing():
+                channel.write(REQUEST.pack(number, 0))
+        if failed:
+            raise outcome
+        result: T = outcome
+        return result
+
+    async def start(self) -> asyncio.StreamWriter:
+        """It returns at once. Jobs wait in the channel until the process has loaded."""
+        async with self._starting:
+            if self._channel is None:
+                ours, theirs = socket.socketpair()
+                with theirs:
+                    process = start_python("headwater.server.write_process", stdin=theirs)
+                answers, self._channel = await asyncio.open_connection(sock=ours, limit=2**20)
+                setup = Packed.of((self._settings, self._database.url)).data
+                self._channel.writelines([REQUEST.pack(0, len(setup)), setup])
+                self._listening.add(
+                    task := asyncio.create_task(self._listen(process, answers, self._channel))
+                )
+                task.add_done_callback(self._listening.discard)
+            return self._channel
+
+    async def close(self) -> None:
+        if channel := self._channel:
+            self._channel = None
+            channel.close()
+        await asyncio.gather(*self._listening)
+
+    async def _listen(
+        self, process: subprocess.Popen[bytes], answers: asyncio.StreamReader, channel: asyncio.StreamWriter
+    ) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                number, length, statements, full_until = ANSWER.unpack(await answers.readexactly(ANSWER.size))
+                data = await answers.readexactly(length)
+                self._database.statements += statements
+                self._database.disk_full_until = max(self._database.disk_full_until, full_until)
+                if (answer := self._waiting.pop(number, None)) and not answer.done():
+                    answer.set_result(data)
+        if self._channel is channel:
+            _log.error("The write process has ended unexpectedly. The next write starts another.")
+            self._channel = None
+            channel.close()
+        while self._waiting:
+            if not (answer := self._waiting.popitem()[1]).done():
+                answer.set_exception(_outcome_unknown())
+        await asyncio.to_thread(_wait_or_kill, process)
+
+
+def _outcome_unknown() -> UnavailableError:
+    return UnavailableError(
+        "The server's write process ended before it had answered, so the change may or may not have been made. "
+        "Check, and send it again if it is missing."
+    )
+
+
+def _wait_or_kill(process: subprocess.Popen[bytes]) -> None:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_CLOSING_SECONDS)
+    process.kill()
+    process.wait()
+
+
+@asynccontextmanager
+async def open_writes(database: Database, settings: Settings, *, apart: bool) -> AsyncIterator[Writes]:
+    if not apart:
+        yield LocalWrites()
+        return
+    process = WriteProcess(database, settings)
+    try:
+        await process.start()
+        yield process
+    finally:
+        await process.close()
