@@ -101,6 +101,8 @@ class _Exchange:
             yield
         finally:
             self._watcher.cancel()
+            # A cancelled task refers back to this, which would leave the whole request to the garbage collector.
+            del self._watcher
 
     def _watch(self, deadline: float) -> None:
         if not self.answering and not self._timeout.expired():
