@@ -137,8 +137,14 @@ class Command:
     def serving(self, *arguments, command="serve", **env):
         """Yields the address of a server on a free port. It accepts requests at once, and answers when ready."""
         started = [sys.executable, "-m", "headwater", command, "--port", "0", *arguments]
+        # In a session of its own, so that suspending its processes cannot send SIGHUP to the tests.
         with subprocess.Popen(
-            started, stdout=subprocess.PIPE, text=True, env=self.env | env, cwd=self.folder
+            started,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=self.env | env,
+            cwd=self.folder,
+            start_new_session=True,
         ) as server:
             try:
                 address = next(
