@@ -82,7 +82,7 @@ class Settings(BaseSettings):
     max_page_size: PositiveInt = 1000
     max_lineage_nodes: PositiveInt = 50_000
     sql_seconds: PositiveFloat = 10
-    sql_memory_bytes: PositiveInt = 640 * 2**20
+    sql_memory_bytes: PositiveInt = 512 * 2**20
     event_backlog_bytes: PositiveInt = 256 * 2**20
     sqlflow_relation_limit: PositiveInt = 2000
 
