@@ -284,7 +284,9 @@ def watch(pid: int, url: str, token: str, ready: Event, done: Event, results: An
     reading.start()
     while reading.is_alive():
         with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in (worker, *worker.children(recursive=True))))
+            peak = max(
+                peak, sum(each.memory_info().rss for each in (worker, *worker.children(recursive=True)))
+            )
         time.sleep(0.02)
     results.put((peak / 1e6, max(slowest)))
 

@@ -30,7 +30,6 @@ T = TypeVar("T")
 _WATCH_SECONDS = 0.02
 # Python seldom returns memory, so a process that has grown this large is not used again.
 _RETIRE_BYTES = 2**28
-_NICENESS = 10
 _LARGE_PICKLE_BYTES = 2**18
 
 _pools: list["ProcessPool"] = []
@@ -166,11 +165,12 @@ def start_python(module: str, *, stdin: Any, stdout: Any = None) -> subprocess.P
 
 
 def become_child() -> None:
-    """Give way to the parent for the processor, and leave Ctrl-C and SIGTERM to it."""
+    """Leave Ctrl-C and SIGTERM to the parent.
+
+    A child keeps its parent's priority: with a lower one, heavy reading would make imports time out.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    if sys.platform != "win32":
-        os.nice(_NICENESS)
 
 
 def _resident_bytes(process: subprocess.Popen[bytes] | None) -> int:
@@ -186,7 +186,7 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 
 def serve() -> None:
-    """The loop of a child process. It gives way to the server, and ends when that does."""
+    """The loop of a child process. It ends when the server does."""
     become_child()
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     requests, answers = sys.stdin.buffer, sys.stdout.buffer

@@ -25,6 +25,12 @@ NAMES = {
     "jdbc:sqlserver://db:1433;user=a@b;password={s3;c}}ret}": "jdbc:sqlserver://db:1433;user=a@b;password=",
     "jdbc:db2://db:50000/shop:password=s3cret;user=ann;": "jdbc:db2://db:50000/shop:password=;user=ann;",
     "jdbc:teradata://db/USER=ann,PASSWORD=s3cret": "jdbc:teradata://db/USER=ann,PASSWORD=",
+    "jdbc:teradata://db/USER=ann,PASSWORD=s3,cret,DATABASE=hr": "jdbc:teradata://db/USER=ann,PASSWORD=,DATABASE=hr",
+    "jdbc:teradata://db/PASSWORD=s3cret,DATABASE=hr": "jdbc:teradata://db/PASSWORD=,DATABASE=hr",
+    "jdbc:mysql://(host=a,password=s3cret),(host=b,password=x)/shop": "jdbc:mysql://(host=a,password=),(host=b,password=)/shop",
+    "jdbc:mysql://address=(host=a)(password=s3cret)(port=1)": "jdbc:mysql://address=(host=a)(password=)(port=1)",
+    "jdbc:mysql://ann:s3cret@a:1,bo:s3cret@b:2/shop": "jdbc:mysql://ann@a:1,bo@b:2/shop",
+    "Server=db;Pwd=),s3cret,x=1;Uid=ann": "Server=db;Pwd=;Uid=ann",
     "Password=s3 cret;Server=db;User Id=ann": "Password=;Server=db;User Id=ann",
     "DSN=shop;UID=ann;PWD=s3cret": "DSN=shop;UID=ann;PWD=",
     "host=db password=s3cret dbname=shop": "host=db password= dbname=shop",
@@ -61,7 +67,29 @@ TEXTS = {
     "openrowset('x', 'Server=db;User Id=ann;Pwd=s3cret;', 'q')": "openrowset('x', 'Server=db;User Id=ann;Pwd=;', 'q')",
     "Could not open postgres://ann:s3#cret@db/shop.": "Could not open postgres://ann@db/shop.",
 }
+TEXTS |= {
+    f"select dblink({settings}, 'q')": f"select dblink({settings.replace(secret, '')}, 'q')"
+    for settings, secret in {
+        "'host=db password=s3cret dbname=' || current_database()": "s3cret",
+        "'host=db user=ann\n   password=s3cret options=-csearch_path='": "s3cret",
+        "'password=''s3 cret'' host=db'": "''s3 cret''",
+        "'host=db password=''s3cret'''": "''s3cret''",
+        "' host = db password = s3$$cret'": " s3$$cret",
+        "$$host=db password=s3cret$$": "s3cret",
+        "$c$ host=db password=s3cret $c$": "s3cret",
+        "'Provider=SQLOLEDB;Password=s3 cret;User ID=sa;Data Source=db'": "s3 cret",
+        "'Server = db; Uid = sa; Pwd = s3cret'": " s3cret",
+        "'jdbc:teradata://db/USER=ann,PASSWORD=s3cret,DATABASE=hr'": "s3cret",
+    }.items()
+}
 PLAIN_TEXTS = [
+    "select dblink('host=db password=' || p || ' dbname=x', 'q')",
+    "select dblink('host=db password=''' || p || ''' dbname=x', 'q')",
+    "select format('host=%s password=''%s''', h, p)",
+    "select 'Server=db;Pwd=' + @p + ';Uid=sa'",
+    "update t set a = 'x', host = h, password = p where user = u and b = 'y'",
+    "update t set a = 'x' where b = 1; host = h; password = p; c = 'y'",
+    "select 1 from t where a = 'x' and user = $1 and password = md5(p)",
     "insert into b select 'https://app.example:8443?who='||email||'@corp.example' as link from a",
     "select 'https://app.example:8443'||path||'@'||host from a",
     "select 'postgres://'||u||':'||p||'@db' from a",
@@ -88,7 +116,7 @@ def test_a_name_without_a_password_stays(name):
 
 @pytest.mark.parametrize("text", TEXTS)
 def test_a_password_is_dropped_from_a_connection_inside_a_text(text):
-    assert text_without_passwords(text) == TEXTS[text]
+    assert text_without_passwords(text) == text_without_passwords(TEXTS[text]) == TEXTS[text]
 
 
 @pytest.mark.parametrize("text", PLAIN_TEXTS)
