@@ -164,3 +164,62 @@ async def test_importing_a_rename_and_an_addition_again_spreads_no_marking(hw):
         "old_email": ["pii"],
         "email": [],
     }
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        rename("email", "contact", "source"),
+        rename("email", "old", "source") + "ALTER TABLE source ADD COLUMN email text",
+        "ALTER TABLE source DROP COLUMN email",
+    ],
+)
+async def test_a_copy_made_with_a_star_stays_marked_under_the_name_that_it_keeps(hw, change):
+    await hw.apply(workspace().replace("{name: source, columns: {email", "{name: first, columns: {email"))
+    await hw.import_sql(
+        "CREATE TABLE source (zip text, email text); INSERT INTO source (email) SELECT email FROM first", "t"
+    )
+    await hw.import_sql("CREATE VIEW v AS SELECT * FROM source", "v")
+    await hw.import_sql("CREATE TABLE w AS SELECT v.* FROM v", "w")
+    await hw.import_sql(change, "change")
+    for name in "wvw":
+        await hw.sync(name, [{"zip": "9000", "email": "canary"}])
+    found = await seen(await hw.as_member("clerk"))
+    assert "canary" not in found and found.count("9000") == 3
+
+
+@pytest.mark.parametrize(
+    ("sql", "dialect"),
+    [
+        ("EXEC sp_rename 'b.email', 'contact', 'COLUMN'", "tsql"),
+        ("EXEC sp_rename N'[b].[email]', N'contact', N'column';", "tsql"),
+        ("EXEC sys.sp_rename @newname = 'contact', @objname = 'b.email', @objtype = 'COLUMN'", "tsql"),
+        ("ALTER TABLE b CHANGE email contact text", "mysql"),
+        (
+            "CREATE TABLE b (id text, email text, city text, zip text);" + rename("email", "contact"),
+            "postgres",
+        ),
+    ],
+)
+async def test_every_way_to_state_a_rename_moves_the_marking(hw, clerk, sql, dialect):
+    query = """mutation($s: String!, $d: String) {
+      importSql(sql: $s, dialect: $d, origin: "x") { problems { message } } }"""
+    assert await hw.one(query, s=sql, d=dialect) == {"problems": []}
+    assert (await hw.sync("b", [ROW | {"email": "x", "contact": "canary"}]))["error"] is None
+    found = await seen(clerk)
+    assert "canary" not in found and found.count("9000") == 2
+
+
+async def test_a_definition_that_marks_a_former_name_can_be_changed(hw):
+    defined = "datasets: [{name: t, columns: {email: {markings: [pii]}%s}}]"
+    await hw.sync("t", [ROW])
+    await hw.apply(defined % "")
+    await hw.import_sql(rename("email", "contact", "t"))
+    await hw.apply(defined % ", zip: {markings: [pii]}")
+    found = await hw.one('{ dataset(name: "t") { columns { name markings } } }')
+    assert {each["name"]: each["markings"] for each in found["columns"]} == {
+        "id": [],
+        "contact": ["pii"],
+        "city": [],
+        "zip": ["pii"],
+    }

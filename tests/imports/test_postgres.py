@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import asyncpg
@@ -231,3 +232,29 @@ def test_a_password_that_is_not_escaped_is_refused_without_being_shown(password)
     with pytest.raises(HeadwaterError, match="%40") as refusal:
         namespace_of(f"postgresql://ann:{password}@db.example/farm")
     assert "ter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("change", "marked"),
+    [
+        ("RENAME email TO contact", {"contact", "phone"}),
+        ("RENAME phone TO mobile", {"email", "mobile"}),
+        ("DROP name; ALTER TABLE member RENAME email TO contact", {"contact", "phone"}),
+        ("RENAME name TO title; ALTER TABLE member RENAME email TO contact", {"contact", "phone"}),
+        ("RENAME phone TO mobile; ALTER TABLE member ADD note text", {"email", "mobile"}),
+        ("DROP email, ADD note text", {"phone"}),
+        ("DROP phone, ADD age int", {"email"}),
+    ],
+)
+async def test_a_column_that_is_renamed_in_the_database_keeps_its_marking(hw, farm, change, marked):
+    await farm.connection.execute("CREATE TABLE member (name text, email text, city text, phone text)")
+    await farm.scan()
+    dataset = {"name": farm("member"), "namespace": (await read_database(farm.url)).namespace}
+    pii = {"markings": ["pii"]}
+    await hw.apply(json.dumps({"datasets": [dataset | {"columns": {"email": pii, "phone": pii}}]}))
+    await farm.connection.execute(f"ALTER TABLE member {change}")
+    await farm.scan()
+    found = await hw.one(
+        "query($n: String!) { dataset(name: $n) { columns { name markings } } }", n=farm("member")
+    )
+    assert {each["name"] for each in found["columns"] if each["markings"]} == marked

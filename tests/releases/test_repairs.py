@@ -21,11 +21,27 @@ RENAMES = {
     "swapped": [RENAME % ("email", "tmp"), RENAME % ("id", "email"), RENAME % ("tmp", "id")],
     "shifted": [RENAME % ("email", "tmp"), "ALTER TABLE {table} DROP COLUMN id", None],
 }
+# Renames that the release took for dropping and adding a column, each with the name that the values then have.
+NOT_CARRIED_OUT = {
+    "moved": (RENAME % ("email", "contact") + "; ALTER TABLE moved RENAME TO moved_2", "contact"),
+    "moved_first": (
+        'ALTER TABLE moved_first RENAME TO m; ALTER TABLE ONLY m RENAME "email" TO "contact"',
+        "contact",
+    ),
+    "taken": ("ALTER TABLE taken DROP COLUMN city;" + RENAME % ("email", "city"), "city"),
+}
+OTHERS = ("report", "star", *NOT_CARRIED_OUT)
 TABLES = [f"{way}_{marked}" for way in RENAMES for marked in ("defined", "derived")]
 WORKSPACE = {
     "datasets": [
         {"name": name, "columns": {"email": {"markings": ["pii"]}}}
-        for name in ("source", "untouched", *(table for table in TABLES if table.endswith("defined")))
+        for name in (
+            "source",
+            "untouched",
+            "starred",
+            *NOT_CARRIED_OUT,
+            *(table for table in TABLES if table.endswith("defined")),
+        )
     ],
     "groups": [
         {"name": "all", "members": ["clerk"], "view": {"datasets": ["*"], "object_types": ["*"]}},
@@ -53,7 +69,7 @@ def shown(clerk, table):
 
 
 def uncover(admin, tenant):
-    for table in ("source", "untouched", *TABLES):
+    for table in ("source", "untouched", "starred", *TABLES):
         sync(admin, table)
     for table in TABLES:
         way, marked = table.split("_")
@@ -69,6 +85,13 @@ def uncover(admin, tenant):
         IMPORT, sql="CREATE TABLE report AS SELECT email AS contact FROM resynced_defined", origin="report"
     )
     admin.one(SYNC, dataset="report", rows=[{"contact": "canary"}])
+    for table, (sql, name) in NOT_CARRIED_OUT.items():
+        sync(admin, table)
+        admin.one(IMPORT, sql=sql.format(table=table), origin=table)
+        admin.one(SYNC, dataset=table, rows=[{"zip": "9000", name: "canary"}])
+    admin.one(IMPORT, sql="CREATE VIEW star AS SELECT * FROM starred", origin="star")
+    admin.one(IMPORT, sql=(RENAME % ("email", "contact")).format(table="starred"), origin="starred")
+    sync(admin, "star")
     admin.one(IMPORT, sql="CREATE TABLE hr.pay (secret int); CREATE TABLE mine.base (id int)", origin="hr")
     tenant.one(
         IMPORT,
@@ -96,7 +119,7 @@ def uncovered(postgres_url, tmp_path_factory):
             admin = Api(address).new_token("admin", admin=True)
             clerk = admin.new_token("clerk")
             uncover(admin, admin.new_token("tenant"))
-            assert [table for table in (*TABLES, "report") if "canary" not in str(shown(clerk, table))] == []
+            assert [table for table in (*TABLES, *OTHERS) if "canary" not in str(shown(clerk, table))] == []
         released("backup", "backup.zip")
         yield name, folder, admin.token, clerk.token
 
@@ -115,10 +138,11 @@ def upgraded(uncovered, postgres_url, request):
 def test_values_that_a_rename_uncovered_are_covered_again_and_no_others(upgraded):
     _, admin, clerk = upgraded
     for _ in ("as migrated", "with markings worked out anew"):
-        assert [table for table in (*TABLES, "report") if "canary" in str(shown(clerk, table))] == []
+        assert [table for table in (*TABLES, *OTHERS) if "canary" in str(shown(clerk, table))] == []
         assert [
             table for table in TABLES if any(row.get("city") != "Ghent" for row in shown(clerk, table))
         ] == []
+        assert all({"zip": "9000"} in shown(clerk, table) for table in NOT_CARRIED_OUT)
         assert shown(clerk, "untouched") == [{"id": 1, "city": "Ghent"}]
         for table in ("resynced_defined", "resynced_derived"):
             sync(admin, table)

@@ -224,17 +224,46 @@ def _reshape(table: Bound, cursor: Cursor, binder: Binder) -> None:
                 columns.setdefault(field.name, field)
             elif verb in ("DROP", "RENAME", "CHANGE"):
                 old = part.column()
-                old = next(
-                    (n for n in (old, *columns) if n in columns and n.casefold() == old.casefold()), old
-                )
                 part.take("TO")
-                new = None if verb == "DROP" else part.column()
-                changes.append((old, new))
-                kept = (SchemaField(new or "", f.data_type) if n == old else f for n, f in columns.items())
-                columns = {field.name: field for field in kept if field.name}
+                columns = _change_column(columns, old, None if verb == "DROP" else part.column(), changes)
     shape = None if table.columns is None else tuple(columns.values())
     if changes or shape != table.columns:
         binder.effects.append(do.Reshape(table.place, shape, tuple(changes)))
+
+
+def _change_column(
+    columns: dict[str, SchemaField], old: str, new: str | None, changes: list[tuple[str, str | None]]
+) -> dict[str, SchemaField]:
+    """The columns after one is renamed or, with no new name, dropped. The change is added to `changes`."""
+    old = next((n for n in (old, *columns) if n in columns and n.casefold() == old.casefold()), old)
+    changes.append((old, new))
+    kept = (SchemaField(new or "", f.data_type) if n == old else f for n, f in columns.items())
+    return {field.name: field for field in kept if field.name}
+
+
+def sp_rename(cursor: Cursor, binder: Binder) -> None:
+    """SQL Server's procedure, after its name. Arguments go by place or by name."""
+    given = {}
+    for parameter, item in zip(("@OBJNAME", "@NEWNAME", "@OBJTYPE"), cursor.items(), strict=False):
+        named = item.peek() if item.peek(1) == "=" else ""
+        item.index += 2 * bool(named)
+        if item.peek().startswith("@") or not item.peek():
+            raise Unreadable("What this renames is only known when the script runs. Write the names out.")
+        given[named or parameter] = item.literal() if item.peek() == STRING else item.column()
+    old = Cursor.over(given.get("@OBJNAME", ""), binder.rules).name()
+    new, kind = given.get("@NEWNAME"), given.get("@OBJTYPE", "").upper()
+    if not old or not new:
+        return
+    if kind == "COLUMN" and len(old) > 1:
+        table = binder.table(old[:-1], Role.TARGET)
+        changes: list[tuple[str, str | None]] = []
+        columns = {field.name: field for field in table.columns or ()}
+        columns = _change_column(columns, old[-1], binder.rules.fold(new, True), changes)
+        shape = None if table.columns is None else tuple(columns.values())
+        binder.effects.append(do.Reshape(table.place, shape, tuple(changes)))
+    elif not kind:
+        names = old, (*old[:-1], *binder.rules.fold_table([(new, True)]))
+        binder.effects.append(do.Rename(*(binder.table(parts, Role.TARGET).place for parts in names)))
 
 
 def rename(cursor: Cursor, shift: int, binder: Binder) -> None:

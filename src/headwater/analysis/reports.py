@@ -114,7 +114,7 @@ class Reporter:
             tuple(
                 (self._asset(life.place), old, new)
                 for life in moved
-                if not (life.created or life.ended)
+                if not life.ended
                 for old, new in life.column_renames()
             ),
         )

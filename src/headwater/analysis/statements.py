@@ -295,13 +295,8 @@ def _call(cursor: Cursor, binder: Binder) -> bool:
     name = cursor.name()
     if not name or not (explicit or (binder.rules.among("oracle") and cursor.peek() in ("(", ""))):
         return False
-    if name[-1].casefold() == "sp_rename" and cursor.peek(2) == STRING:
-        old = Cursor.over(cursor.literal(), binder.rules).name()
-        cursor.take(",")
-        new = cursor.name()
-        if not cursor.peek():
-            places = [binder.table(parts, Role.TARGET).place for parts in (old, (*old[:-1], *new))]
-            binder.effects.append(do.Rename(*places))
+    if name[-1].casefold() == "sp_rename":
+        definitions.sp_rename(cursor, binder)
     elif not _SYSTEM_ROUTINE.match(".".join(name)):
         routine, _ = binder.ask(binder.names.routine, name, Role.INPUT)
         binder.effects.append(do.Write(None, (), reading(routine)))

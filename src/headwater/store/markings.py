@@ -85,6 +85,10 @@ async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder,
     An object type has no rows of its own: a property is marked by the columns mapped to it, and by those
     that choose their row: the projection's key, and its time where that decides. Projections read cells by name.
     So may lineage that is older than a rename, which therefore reaches both the column and its old name's holder.
+
+    A view or a copy made with `*` keeps a column that its input has renamed or dropped, though analysing it
+    again says otherwise. So a column is also marked by an input's column that had its name, and
+    a dropped column stays marked by the lineage that would return with it.
     """
     records = await sql.fetch(
         f"""WITH step AS (
@@ -95,8 +99,7 @@ async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder,
             SELECT e.source_id, step.* FROM step JOIN edge e ON e.derivation_id = step.id
             WHERE step.has_rows AND {_CURRENT}
         ), mapping AS (
-            SELECT e.source_id, coalesce(e.target_id, -step.target_id) AS target_id, step.valid_from,
-                e.valid_to = 'infinity' AS holds
+            SELECT e.source_id, coalesce(e.target_id, -step.target_id) AS target_id, step.valid_from
             FROM step JOIN column_edge e ON e.derivation_id = step.id
             WHERE (e.valid_to = 'infinity' OR e.suspended) AND (e.target_id IS NOT NULL OR step.has_rows)
         ), namesake AS (
@@ -106,11 +109,18 @@ async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder,
             WHERE f.dataset_id = ANY ($1::bigint[] || ARRAY(SELECT source_id FROM input))
         )
         SELECT c.id, flow.target_id, c.markings FROM (
-            SELECT source_id, target_id FROM mapping WHERE holds
+            SELECT source_id, target_id FROM mapping
             UNION ALL SELECT m.source_id, n.other_id FROM mapping m JOIN namesake n ON n.id = m.target_id
             WHERE m.valid_from < n.renamed_at
             UNION ALL SELECT n.other_id, m.target_id FROM mapping m JOIN namesake n ON n.id = m.source_id
-            WHERE m.valid_from < n.renamed_at AND m.holds
+            WHERE m.valid_from < n.renamed_at
+            UNION ALL SELECT had.id, c.id FROM input, LATERAL (
+                SELECT column_id, name, renamed_at FROM former_column_name WHERE dataset_id = input.source_id
+                UNION ALL SELECT id, name, '-infinity' FROM asset_column
+                WHERE asset_id = input.source_id AND dropped_at IS NOT NULL) had (id, name, renamed_at)
+            JOIN asset_column c ON c.name = had.name
+            WHERE c.asset_id = input.target_id
+              AND (c.added_at < had.renamed_at OR c.id NOT IN (SELECT target_id FROM mapping))
         ) flow, LATERAL (SELECT id, markings FROM asset_column WHERE id = flow.source_id OFFSET 0) c
         UNION ALL SELECT -a.id, -input.target_id, a.markings FROM input JOIN asset a ON a.id = input.source_id
         UNION ALL SELECT c.id, -input.target_id, c.markings

@@ -6,9 +6,12 @@ from dataclasses import replace
 from headwater.model.dbt import Compiled
 from headwater.model.lineage import Capture, Report
 from headwater.model.names import AssetKind, AssetName, check_asset_name
-from headwater.store import asset_writes, imported, locks
+from headwater.model.records import PRESENT, Column
+from headwater.model.renames import renamed_in_place
+from headwater.store import asset_writes, columns, former_names, imported, locks
 from headwater.store.database import Transaction
 from headwater.writing.lineage import Recorded, record
+from headwater.writing.markings import refresh_markings
 from headwater.writing.reanalysis import analyze_again
 from headwater.writing.writer import Writer, retried
 
@@ -21,10 +24,34 @@ async def store_inventory(
     retract: Collection[Capture],
     drop: Collection[AssetKind],
     compiled: Mapping[AssetName, Compiled] | None = None,
+    renames_in_place: bool = False,
 ) -> Recorded:
-    """As `record_inventory`, in a transaction of its own."""
+    """As `record_inventory`, in a transaction of its own.
+
+    With `renames_in_place`, a new column in the place of a marked one counts as that column renamed.
+    """
     async with writer.database.transaction() as tx:
-        return await record_inventory(tx, writer, report, retract=retract, drop=drop, compiled=compiled)
+        at = await locks.lock_graph(tx)
+        renames = await _marked_renames(tx, report) if renames_in_place else []
+        recorded = await record_inventory(tx, writer, report, retract=retract, drop=drop, compiled=compiled)
+        for column, name in renames:
+            await former_names.add(tx, column.asset_id, column.name, name, at)
+        await refresh_markings(tx, {column.asset_id for column, _ in renames})
+        return recorded
+
+
+async def _marked_renames(tx: Transaction, report: Report) -> list[tuple[Column, str]]:
+    found = await asset_writes.find(tx, [facts.name for facts in report.assets])
+    listed = {found[each.name].id: each.columns or () for each in report.assets if each.name in found}
+    return [
+        rename
+        for before, after in zip(
+            await columns.of_assets(tx, list(listed), PRESENT), listed.values(), strict=True
+        )
+        if any(column.markings for column in before)
+        for rename in renamed_in_place(before, after)
+        if rename[0].markings
+    ]
 
 
 async def record_inventory(

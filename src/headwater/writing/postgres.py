@@ -43,6 +43,7 @@ async def import_lineage(
         report,
         retract=(*SQL_CAPTURES, Capture.CHILD_ASSETS),
         drop=(AssetKind.DATASET, AssetKind.PIPELINE),
+        renames_in_place=True,
     )
     return recorded, problems
 

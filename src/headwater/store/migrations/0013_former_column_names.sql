@@ -72,6 +72,22 @@ WITH synced AS (
 INSERT INTO former_column_name
 SELECT id, dataset_id, name, now(), max(version_id) FROM owned GROUP BY id, dataset_id, name;
 
+-- A rename that a stored script states, but that was not carried out: its new name was taken, or its table was renamed too.
+INSERT INTO former_column_name
+SELECT DISTINCT new.id, a.id, old.name, now(), coalesce(state.version_id, 0)
+FROM script s,
+     regexp_matches(translate(s.sql, '"`[]', ''), 'alter\s+table\s+(?:if\s+exists\s+)?(?:only\s+)?(\S+)\s([^;]*)', 'gi') statement,
+     regexp_matches(statement[2], '\m(?:rename\s+(?:column\s+)?(\w+)\s+to|change\s+(?:column\s+)?(\w+))\s+(\w+)', 'gi') change,
+     jsonb_each(s.declared) declared
+JOIN asset listed ON listed.id = declared.key::bigint JOIN asset a ON a.id = coalesce(listed.merged_into, listed.id)
+JOIN asset_column old ON old.asset_id = a.id JOIN asset_column new ON new.asset_id = a.id AND new.id <> old.id
+LEFT JOIN sync_state state ON state.dataset_id = a.id
+WHERE s.sql ~* '\m(rename|change)\M' AND (old.markings <> '{}' OR old.own_markings <> '{}')
+  AND folded(old.name) = folded(coalesce(change[1], change[2])) AND folded(new.name) = folded(change[3])
+  AND EXISTS (SELECT FROM asset named WHERE (named.id = a.id OR named.merged_into = a.id)
+              AND named.last_word = folded(substring(statement[1] FROM '\w+$')))
+ON CONFLICT DO NOTHING;
+
 -- A column keeps its own markings through a rename, which shows the name that the definition gave it.
 INSERT INTO former_column_name
 SELECT DISTINCT c.id, c.asset_id, d.name, now(), coalesce(s.version_id, 0)
@@ -103,16 +119,22 @@ WITH step AS (
     SELECT e.source_id, step.* FROM step JOIN edge e ON e.derivation_id = step.id
     WHERE step.has_rows AND e.valid_to = 'infinity' AND e.leads_up AND e.leads_down
 ), mapping AS (
-    SELECT e.source_id, coalesce(e.target_id, -step.target_id) AS target_id, e.valid_to = 'infinity' AS holds
+    SELECT e.source_id, coalesce(e.target_id, -step.target_id) AS target_id
     FROM step JOIN column_edge e ON e.derivation_id = step.id
     WHERE (e.valid_to = 'infinity' OR e.suspended) AND (e.target_id IS NOT NULL OR step.has_rows)
 ), namesake AS (
     SELECT pair.* FROM former_column_name f JOIN asset_column c ON (c.asset_id, c.name) = (f.dataset_id, f.name),
         LATERAL (VALUES (f.column_id, c.id), (c.id, f.column_id)) pair (id, other_id)
 )
-SELECT source_id, target_id FROM mapping WHERE holds
+SELECT source_id, target_id FROM mapping
 UNION ALL SELECT m.source_id, n.other_id FROM mapping m JOIN namesake n ON n.id = m.target_id
-UNION ALL SELECT n.other_id, m.target_id FROM mapping m JOIN namesake n ON n.id = m.source_id WHERE m.holds
+UNION ALL SELECT n.other_id, m.target_id FROM mapping m JOIN namesake n ON n.id = m.source_id
+UNION ALL SELECT had.id, c.id FROM input JOIN (
+    SELECT column_id, dataset_id, name FROM former_column_name
+    UNION ALL SELECT id, asset_id, name FROM asset_column WHERE dropped_at IS NOT NULL) had (id, dataset_id, name)
+    ON had.dataset_id = input.source_id
+JOIN asset_column c ON (c.asset_id, c.name) = (input.target_id, had.name)
+WHERE NOT EXISTS (SELECT FROM mapping WHERE target_id = c.id)
 UNION ALL SELECT -source_id, -target_id FROM input
 UNION ALL SELECT c.id, -input.target_id FROM input JOIN asset_column c ON c.asset_id = input.source_id
 WHERE NOT input.columns_known AND c.dropped_at IS NULL

@@ -14,6 +14,7 @@ from headwater.store import (
     asset_writes,
     column_writes,
     derivations,
+    former_names,
     ontology,
     schedules,
     sync_state,
@@ -84,9 +85,12 @@ async def _connect(change: Change, dataset: Asset, credential: str | None) -> No
 async def define_columns(change: Change, place: Place, spec: DatasetSpec, dataset: Asset) -> None:
     """After the workspace's SQL, which may be what makes the columns known."""
     named = [((*place, "key"), name) for name in spec.key]
-    named += [((*place, "columns", name), name) for name in spec.columns]
+    # A marking goes on applying to a name that its column has given up.
+    former = {each.name for each in (await former_names.of_datasets(change.tx, [dataset.id]))[0]}
+    current = [name for name, column in spec.columns.items() if not (column.markings and name in former)]
+    named += [((*place, "columns", name), name) for name in current]
     await change.check_columns(dataset, named)
-    await column_ids(change.tx, {(dataset.id, name): True for name in spec.columns}, change.at)
+    await column_ids(change.tx, {(dataset.id, name): True for name in current}, change.at)
     await _mark_columns(change, dataset.id)
 
 
