@@ -30,6 +30,9 @@ T = TypeVar("T")
 _WATCH_SECONDS = 0.02
 # Python seldom returns memory, so a process that has grown this large is not used again.
 _RETIRE_BYTES = 2**28
+# Beside a busy worker a child gets a quarter of a core. With less, heavy reading makes imports time out.
+_NICENESS = 5
+_LOWERED = "_HEADWATER_PRIORITY_LOWERED"
 _LARGE_PICKLE_BYTES = 2**18
 
 _pools: list["ProcessPool"] = []
@@ -165,12 +168,13 @@ def start_python(module: str, *, stdin: Any, stdout: Any = None) -> subprocess.P
 
 
 def become_child() -> None:
-    """Leave Ctrl-C and SIGTERM to the parent.
-
-    A child keeps its parent's priority: with a lower one, heavy reading would make imports time out.
-    """
+    """Give way to the worker for the processor, and leave Ctrl-C and SIGTERM to it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # A child's own children inherit its priority, and do not lower it again.
+    if sys.platform != "win32" and _LOWERED not in os.environ:
+        os.nice(_NICENESS)
+        os.environ[_LOWERED] = "1"
 
 
 def _resident_bytes(process: subprocess.Popen[bytes] | None) -> int:

@@ -18,7 +18,7 @@ from headwater.server.bodies import BodyTooLargeError
 from headwater.store.attempts import LockTakenError
 from tests.access.test_limits import busy_connections
 from tests.clients.conftest import connect, serve  # noqa: F401
-from tests.http_api import Api
+from tests.http_api import IMPORT, Api
 from tests.openlineage.events import event
 from tests.operations.test_waiting import DASHBOARD, holding
 
@@ -162,3 +162,12 @@ async def test_a_slow_request_leaves_nothing_for_the_garbage_collector(connect, 
         assert sum(type(each) is RequestResponseCycle for each in gc.get_objects()) <= 2
     finally:
         gc.enable()
+
+
+def test_analysis_runs_at_the_priority_of_the_write_process(headwater):
+    """Lowered twice, it got so little of a busy processor that imports timed out."""
+    with headwater.serving() as url:
+        Api(url).one(IMPORT, sql="CREATE VIEW v AS SELECT a FROM t", origin="v")
+        (process,) = write_processes()
+        assert [each.nice() for each in process.children()] == [process.nice()]
+        assert process.nice() == min(psutil.Process().nice() + 5, 19)
