@@ -1,4 +1,4 @@
-"""Builds tests/imports/cidery with the real dbt, and keeps the parts of its artifacts that the tests read.
+"""Builds tests/importers/dbt/cidery with the real dbt, and keeps the parts of its artifacts that the tests read.
 
 Usage: python scripts/build-dbt-fixture.py [DBT]    DBT is a `dbt` command that has the DuckDB adapter.
 """
@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-TESTS = Path(__file__).parents[1] / "tests" / "imports"
+TESTS = Path(__file__).parents[1] / "tests" / "importers" / "dbt"
 # Bulk, and what differs between machines or runs.
 LEFT_OUT = {
     *("macros", "docs", "parent_map", "child_map", "unrendered_config", "stats", "root_path", "raw_code"),

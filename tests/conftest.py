@@ -11,14 +11,15 @@ from pathlib import Path
 import asyncpg
 import pytest
 
-from headwater.model.access import OWNER
+from headwater.model.access.viewers import OWNER
 from headwater.settings import Settings
-from headwater.store.database import open_database
+from headwater.store.db.database import open_database
 from headwater.store.embedded import EmbeddedPostgres
 from headwater.writing.writer import Writer
 
 pytest.register_assert_rewrite("tests.harness")
 from tests.harness import Command, Headwater  # noqa: E402
+from tests.servers import connect, node, serve  # noqa: E402, F401
 
 
 @pytest.fixture(scope="session")

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from headwater.api.execution import Request, execute
-from headwater.model.access import Principal, PrincipalType
-from headwater.model.definitions import viewer_in
-from headwater.store import definitions
-from headwater.writing.syncs import sync_source
-from headwater.writing.workspace import apply_definitions
+from headwater.api.engine.execution import Request, execute
+from headwater.model.access.viewers import Principal, PrincipalType
+from headwater.model.workspace.definitions import viewer_in
+from headwater.store.workspace import definitions
+from headwater.writing.syncs.running import sync_source
+from headwater.writing.workspace.applying import apply_definitions
 
 ORCHARD = Path(__file__).parent / "orchard"
 

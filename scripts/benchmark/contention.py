@@ -17,8 +17,8 @@ from random import Random
 from typing import Any
 
 from benchmark import queries
+from benchmark.catalog import name_of
 from benchmark.client import Call, Connection, answer_of
-from benchmark.estate import name_of
 
 EDITORS, SENDERS, STATEMENTS = 30, 4, 2000
 # Between one client's requests, as people and programs leave.

@@ -18,11 +18,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import asyncpg
 
-from benchmark import client, contention, estate, queries, rivals, rows, servers
+from benchmark import catalog, client, contention, queries, rivals, rows, servers
 from benchmark.client import Call
-from headwater.model.access import OWNER
+from headwater.model.access.viewers import OWNER
 from headwater.settings import Settings
-from headwater.store.database import open_database
+from headwater.store.db.database import open_database
 from headwater.store.embedded import EmbeddedPostgres
 from headwater.writing.writer import Writer
 
@@ -73,7 +73,7 @@ async def build(admin_url: str, stores: list[Store]) -> None:
             await run_sql(admin_url, f"DROP DATABASE IF EXISTS {store.name}", f"CREATE DATABASE {store.name}")
             settings = Settings(database_url=store.url)
             writers.append(Writer(await stack.enter_async_context(open_database(settings)), OWNER, settings))
-            print(f"{store.name}: {await estate.fill(writers[-1].database, store.datasets)}", flush=True)
+            print(f"{store.name}: {await catalog.fill(writers[-1].database, store.datasets)}", flush=True)
             await run_sql(store.url, rivals.FUNCTIONS, "VACUUM ANALYZE")
             rows.write_files(store.folder, store.rows)
             await rows.define(writers[-1], store.folder)
@@ -215,7 +215,7 @@ async def main() -> None:
             Store(
                 name,
                 url.replace("/postgres?", f"/{name}?"),
-                estate.DATASETS // part,
+                catalog.DATASETS // part,
                 rows.ROWS // part,
                 folder / name,
             )

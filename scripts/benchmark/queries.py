@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
-from benchmark.estate import name_of
+from benchmark.catalog import name_of
 
 _FIELDS = "name namespace"
 

@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from headwater.api import documents, execution
+from headwater.api.engine import documents, execution
 from headwater.server.app import create_app
 from headwater.settings import load_settings
 

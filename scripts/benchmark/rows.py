@@ -15,8 +15,8 @@ import orjson
 import psutil
 
 from headwater.model.records import SyncType
-from headwater.writing.syncs import sync_rows
-from headwater.writing.workspace import apply_definitions
+from headwater.writing.syncs.running import sync_rows
+from headwater.writing.workspace.applying import apply_definitions
 from headwater.writing.writer import Writer
 
 ROWS = 1_000_000

@@ -9,7 +9,7 @@ export default defineConfig({
   build: {
     outDir: "../headwater/server/static",
     emptyOutDir: true,
-    // server/pages.py serves this folder, whose file names hold a hash of their content.
+    // server/routes/pages.py serves this folder, whose file names hold a hash of their content.
     assetsDir: "_assets",
     license: { fileName: "licenses.md" },
     reportCompressedSize: false,

@@ -1,8 +1,8 @@
 """The rule by which an answer is exact, shared by the tests and the comparison of parsers."""
 
-from headwater.analysis.scripts import analyze_script
-from headwater.model.lineage import Flow, SchemaField
-from headwater.model.sql import Catalog, Script
+from headwater.analysis.scripts.analyzer import analyze_script
+from headwater.model.lineage.reports import Flow, SchemaField
+from headwater.model.lineage.sql import Catalog, Script
 
 DIRECT = {Flow.IDENTITY, Flow.TRANSFORMATION, Flow.AGGREGATION}
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from headwater.analysis.scripts import analyze_script
-from headwater.model.sql import Script
+from headwater.analysis.scripts.analyzer import analyze_script
+from headwater.model.lineage.sql import Script
 from tests.analysis.scoring import catalog_of
 
 CATALOG = catalog_of(

@@ -10,9 +10,9 @@ from pathlib import Path
 import sqlglot
 
 from headwater.analysis import statements
-from headwater.analysis.scripts import analyze_script
+from headwater.analysis.scripts.analyzer import analyze_script
 from headwater.isolation import ProcessPool, isolating
-from headwater.model.sql import Catalog, Script
+from headwater.model.lineage.sql import Catalog, Script
 
 
 def test_an_unexpected_exception_is_a_problem_and_is_logged_once_with_its_traceback(monkeypatch, caplog):

@@ -11,7 +11,7 @@ import pytest
 
 from headwater.demo.build import FIRST_QUERY
 from headwater.model.errors import UnavailableError
-from headwater.store.database import open_database
+from headwater.store.db.database import open_database
 from tests.corpus import corpus_path
 from tests.harness import ORCHARD, column_names
 

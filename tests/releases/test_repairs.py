@@ -8,8 +8,8 @@ import pytest
 from tests.conftest import new_database
 from tests.harness import Command
 from tests.http_api import IMPORT, SYNC, Api
-from tests.openlineage.events import dataset, event
 from tests.releases.checkout import released_command
+from tests.writing.openlineage.events import dataset, event
 
 pytestmark = pytest.mark.xdist_group("repairs")
 

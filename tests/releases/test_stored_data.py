@@ -8,8 +8,8 @@ from headwater.store.migrate import migrations
 from tests.conftest import new_database
 from tests.harness import ORCHARD, Command
 from tests.http_api import IMPORT, SYNC, Api
-from tests.openlineage.events import copies, dataset, event, renamed_from, symlinks
 from tests.releases.checkout import RELEASES, released_command
+from tests.writing.openlineage.events import copies, dataset, event, renamed_from, symlinks
 
 pytestmark = pytest.mark.xdist_group("releases")
 

@@ -7,7 +7,7 @@ import asyncpg
 import pytest
 
 from headwater.sources.postgres_rows import table_batches
-from headwater.writing.syncs import sync_source
+from headwater.writing.syncs.running import sync_source
 from tests.sources.steps import rows, statuses, sync, until
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from headwater.writing.syncs import sync_source
-from headwater.writing.workspace import apply_definitions
+from headwater.writing.syncs.running import sync_source
+from headwater.writing.workspace.applying import apply_definitions
 from tests.sources.steps import rows, sync
 
 SECRET = "s3cret/key+0123456789"

@@ -5,7 +5,7 @@ from io import BytesIO
 
 import openpyxl
 
-from headwater.writing.syncs import sync_file
+from headwater.writing.syncs.running import sync_file
 
 WORKSPACE = """
 datasets: [{name: orders, file: orders.csv, key: order_id}]

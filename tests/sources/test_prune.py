@@ -1,6 +1,6 @@
 import random
 
-from headwater.writing.pruning import prune
+from headwater.writing.syncs.pruning import prune
 from tests.sources.steps import rows
 
 VERSIONS = """query($name: String!) { dataset(name: $name) { versions { nodes {

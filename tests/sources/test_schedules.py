@@ -8,8 +8,8 @@ from datetime import datetime
 import httpx
 import pytest
 
-from headwater.model.schedules import next_time
-from headwater.writing.scheduling import claim_turns, scheduling, take_turn
+from headwater.model.syncs.schedules import next_time
+from headwater.writing.syncs.scheduling import claim_due_schedules, run_schedule, scheduling
 from tests.sources.steps import rows, statuses, sync, until
 
 
@@ -56,9 +56,9 @@ def test_a_schedule_follows_its_zone_and_runs_once_when_clocks_change(schedule, 
 
 
 async def test_one_of_many_claimants_gets_a_turn_and_missed_turns_count_once(yearly):
-    assert await claim_turns(yearly.writer, 2) == []
+    assert await claim_due_schedules(yearly.writer, 2) == []
     await let_years_pass(yearly)
-    claims = await asyncio.gather(*(claim_turns(yearly.writer, 2) for _ in range(6)))
+    claims = await asyncio.gather(*(claim_due_schedules(yearly.writer, 2) for _ in range(6)))
     assert sorted(claims) == [[]] * 5 + [["api"]]
     found = await yearly.one('{ credential(name: "api") { nextSyncAt } }')
     assert found["nextSyncAt"].endswith("-01-01T00:00:00Z")
@@ -66,7 +66,7 @@ async def test_one_of_many_claimants_gets_a_turn_and_missed_turns_count_once(yea
     yearly.rewrite("headwater.yaml", ', schedule: "@yearly"', "")
     await yearly.apply()
     await let_years_pass(yearly)
-    assert await claim_turns(yearly.writer, 2) == []
+    assert await claim_due_schedules(yearly.writer, 2) == []
 
 
 async def test_a_server_with_two_workers_and_another_instance_sync_once(yearly, headwater, api):
@@ -86,7 +86,7 @@ async def test_a_running_sync_is_visible_is_not_doubled_and_is_aborted_by_a_shut
     async with scheduling(eager(stalled)):
         assert (await sync(stalled, wait=0))["status"] == "IN_PROGRESS"
         await until(lambda: asyncio.sleep(0, len(api.requests)), 2)
-        await take_turn(stalled.writer, "api")
+        await run_schedule(stalled.writer, "api")
         assert await statuses(stalled) == ["COMMITTED", "IN_PROGRESS"]
     assert await statuses(stalled) == ["COMMITTED", "ABORTED"]
 

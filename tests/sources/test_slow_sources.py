@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from headwater.writing.syncs import sync_source
-from headwater.writing.workspace import apply_definitions
+from headwater.writing.syncs.running import sync_source
+from headwater.writing.workspace.applying import apply_definitions
 
 WORKSPACE = """
 credentials: [{name: desk, service: desk, type: api_key, url: "%s"}]

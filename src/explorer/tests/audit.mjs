@@ -1,4 +1,4 @@
-// Prints the audits of GraphQL over HTTP for tests/clients/test_http.py.
+// Prints the audits of GraphQL over HTTP for tests/server/routes/test_http.py.
 import { auditServer } from "graphql-http";
 
 const results = await auditServer({ url: `${process.env.HEADWATER_URL}/graphql` });

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from headwater.analysis.values import Offsets, Place, Refs, Value
-from headwater.model.lineage import Capture, DatasetType, SchemaField
+from headwater.analysis.binding.values import Offsets, Place, Refs, Value
+from headwater.model.lineage.reports import Capture, DatasetType, SchemaField
 
 Columns = tuple[SchemaField, ...] | None
 Parts = tuple[str, ...]

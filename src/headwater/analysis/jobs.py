@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from headwater.analysis.scripts import analyze_scripts, check_dialect
+from headwater.analysis.scripts.analyzer import analyze_scripts, check_dialect
+from headwater.model.catalog.names import AssetName, check_asset_name, check_name, dataset_name
 from headwater.model.errors import HeadwaterError
-from headwater.model.lineage import Capture, ColumnFlow, Flow, Problem, SchemaField
-from headwater.model.lineage_events import Inputs, Told, ToldDataset
-from headwater.model.names import AssetName, check_asset_name, check_name, dataset_name
-from headwater.model.sql import Catalog, Script, SqlColumn, SqlStatement
+from headwater.model.lineage.reports import Capture, ColumnFlow, Flow, Problem, SchemaField
+from headwater.model.lineage.sql import Catalog, Script, SqlColumn, SqlStatement
+from headwater.model.openlineage.events import DatasetFacts, EventFacts, Inputs
 
 
-def with_sql_lineage(told: Told, seconds: float) -> Told:
+def with_sql_lineage(told: EventFacts, seconds: float) -> EventFacts:
     """Only the names and schemas that the job reported are used, so what else is stored makes no difference."""
     lacking = [each for each in told.outputs if each.inputs is None and not each.dropped]
     if not told.job or not told.sql or told.entries or not (lacking if told.outputs else told.inputs):
@@ -46,7 +46,7 @@ def with_sql_lineage(told: Told, seconds: float) -> Told:
     return replace(told, outputs=tuple(outputs))
 
 
-def _dialect(told: Told, home: AssetName) -> str | None:
+def _dialect(told: EventFacts, home: AssetName) -> str | None:
     engine = "spark" if told.capture is Capture.SPARK else None
     for guess in filter(None, (told.dialect, engine, home.namespace.partition(":")[0])):
         with suppress(HeadwaterError):
@@ -54,7 +54,7 @@ def _dialect(told: Told, home: AssetName) -> str | None:
     return None
 
 
-def _catalog(told: Told, home: AssetName) -> tuple[dict[str, AssetName], Catalog]:
+def _catalog(told: EventFacts, home: AssetName) -> tuple[dict[str, AssetName], Catalog]:
     """SQL knows no namespaces, so a name that two datasets share goes to the input."""
     names: dict[str, AssetName] = {}
     schemas: dict[str, tuple[SchemaField, ...] | None] = {}
@@ -65,7 +65,7 @@ def _catalog(told: Told, home: AssetName) -> tuple[dict[str, AssetName], Catalog
     return names, Catalog(home.namespace, schemas)
 
 
-def _top_level(dataset: ToldDataset) -> tuple[SchemaField, ...]:
+def _top_level(dataset: DatasetFacts) -> tuple[SchemaField, ...]:
     listed = {field.name for field in dataset.schema or ()}
     return tuple(field for field in dataset.schema or () if field.name.rpartition(".")[0] not in listed)
 

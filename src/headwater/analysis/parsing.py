@@ -10,7 +10,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import TokenizerCore, TokenType
 
-from headwater.analysis.binding import Binder, Unreadable
+from headwater.analysis.binding.binder import Binder, Unreadable
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import rules_for
 

@@ -7,22 +7,22 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from headwater.analysis import definitions
 from headwater.analysis import effects as do
-from headwater.analysis.binding import Binder, Unreadable, relation_of
+from headwater.analysis.binding import definitions
+from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
+from headwater.analysis.binding.joins import renamed, table_name
+from headwater.analysis.binding.names import Bound, Names, Role
+from headwater.analysis.binding.queries import bind
+from headwater.analysis.binding.scopes import Scope, Table
+from headwater.analysis.binding.values import ALL, Place, PlaceKind, Ref, Relation, Value, reading
+from headwater.analysis.binding.writes import Target
 from headwater.analysis.budget import Budget, OverBudget
 from headwater.analysis.dialects import Rules
-from headwater.analysis.joins import renamed, table_name
-from headwater.analysis.mentions import mentioned_inputs, mentioned_target
-from headwater.analysis.names import Bound, Names, Role
 from headwater.analysis.parsing import parse
-from headwater.analysis.queries import bind
-from headwater.analysis.scopes import Scope, Table
-from headwater.analysis.splitting import Kind, Piece
+from headwater.analysis.scripts.mentions import mentioned_inputs, mentioned_target
+from headwater.analysis.scripts.splitting import Kind, Piece
 from headwater.analysis.tokens import STRING, Cursor
-from headwater.analysis.values import ALL, Place, PlaceKind, Ref, Relation, Value, reading
-from headwater.analysis.writes import Target
-from headwater.model.lineage import Capture, DatasetType, Flow, SchemaField
+from headwater.model.lineage.reports import Capture, DatasetType, Flow, SchemaField
 
 _READERS = {
     "CREATE": definitions.create,

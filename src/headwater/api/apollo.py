@@ -3,7 +3,7 @@
 from graphql import GraphQLInterfaceType, GraphQLObjectType, GraphQLUnionType
 
 from headwater.api.schema import build_schema
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 
 
 def cache_options() -> dict[str, Json]:

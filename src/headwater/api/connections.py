@@ -10,7 +10,7 @@ from headwater.api import refs
 from headwater.api.fields import attribute, field
 from headwater.model.ids import encode_cursor
 from headwater.model.paging import Page
-from headwater.reading.subject import Listing
+from headwater.reading.loader_group import Listing
 
 
 @strawberry.type(description="Where a page lies in its list.")

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import strawberry
 
-from headwater.api.budget import Budget, ResponseSize
-from headwater.api.plans import Plans
-from headwater.reading.graph import Wanted
+from headwater.api.engine.budget import Budget, ResponseSize
+from headwater.api.engine.plans import Plans
+from headwater.reading.lineage.graph import AssetSelection
 from headwater.reading.reader import Reader, Snapshot
 from headwater.writing.writer import Writer
 
@@ -61,5 +61,5 @@ class Info(strawberry.Info[Context, None]):
     """The executor makes one for a field, and hands it to the resolver with each parent."""
 
     @cached_property
-    def wanted(self) -> Wanted:
+    def wanted(self) -> AssetSelection:
         return self.context.plans.lookahead.wanted(self)

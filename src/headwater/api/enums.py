@@ -2,16 +2,16 @@
 
 import strawberry
 
-from headwater.model.access import PrincipalType
-from headwater.model.diagram import ArrowType, CardType
-from headwater.model.graphs import Truncation
-from headwater.model.lineage import Capture, DatasetType, Direction, Flow
-from headwater.model.names import AssetKind
-from headwater.model.ontology import Cardinality, ConflictRule, CreatedBy, ProjectionRole
+from headwater.model.access.viewers import PrincipalType
+from headwater.model.catalog.names import AssetKind
+from headwater.model.drawing.diagram import ArrowType, CardType
+from headwater.model.lineage.graphs import Truncation
+from headwater.model.lineage.reports import Capture, DatasetType, Direction, Flow
+from headwater.model.objects.ontology import Cardinality, ConflictRule, CreatedBy, ProjectionRole
+from headwater.model.objects.values import SourceKind
 from headwater.model.records import CredentialType, RunStatus, SchemaChangeKind, SyncType
-from headwater.model.tables import PropertyType
-from headwater.model.values import SourceKind
-from headwater.writing.edits import LinkChange
+from headwater.model.syncs.tables import PropertyType
+from headwater.writing.objects.edits import LinkChange
 
 _DESCRIPTIONS = {
     ArrowType: "A credential SOURCES a sync, which SYNCS a dataset, which BACKS a mapping, which MAPS_TO a type.",

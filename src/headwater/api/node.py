@@ -8,10 +8,11 @@ from strawberry import Parent
 
 from headwater.api.context import Info
 from headwater.api.fields import argument, field
-from headwater.model import ontology, records
+from headwater.model import records
+from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import NotFoundError
 from headwater.model.ids import decode_id, encode_id
-from headwater.model.names import AssetKind
+from headwater.model.objects import ontology
 from headwater.model.records import RunKind
 from headwater.reading.reader import Reader
 

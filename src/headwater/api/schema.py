@@ -7,28 +7,20 @@ import strawberry
 from strawberry.schema.config import StrawberryConfig
 from strawberry.tools import merge_types
 
-from headwater.api import (
-    access,
-    assets,
-    datasets,
-    definitions,
-    edits,
-    explanations,
-    markings,
-    node,
-    objects,
-    ontology,
-    runs,
-    sql,
-    viewer,
-)
+from headwater.api import node
+from headwater.api.access import markings, principals, viewer
+from headwater.api.catalog import assets, datasets
+from headwater.api.catalog.curation import CurationMutation
+from headwater.api.catalog.health import HealthQuery
+from headwater.api.catalog.listings import CatalogQuery
+from headwater.api.catalog.rollup import RollupQuery
 from headwater.api.context import Info
-from headwater.api.curation import CurationMutation
-from headwater.api.estate import EstateQuery
-from headwater.api.health import HealthQuery
-from headwater.api.rollup import RollupQuery
+from headwater.api.lineage import sql
+from headwater.api.objects import edits, explanations, objects, ontology
 from headwater.api.scalars import SCALARS
 from headwater.api.subscriptions import Subscription
+from headwater.api.syncs import runs
+from headwater.api.workspace import definitions
 
 _QUERIES = (
     node.NodeQuery,
@@ -39,8 +31,8 @@ _QUERIES = (
     objects.ObjectQuery,
     sql.SqlQuery,
     definitions.DefinitionQuery,
-    access.AccessQuery,
-    EstateQuery,
+    principals.AccessQuery,
+    CatalogQuery,
     RollupQuery,
     HealthQuery,
 )
@@ -51,7 +43,7 @@ _MUTATIONS = (
     sql.SqlMutation,
     CurationMutation,
     definitions.DefinitionMutation,
-    access.AccessMutation,
+    principals.AccessMutation,
     markings.MarkingMutation,
 )
 

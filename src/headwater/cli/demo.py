@@ -45,7 +45,8 @@ def demo(
 
 async def _keep_or_clear(writer: Writer, reset: bool) -> bool:
     """Whether a whole demo is there. What an interrupted start left is cleared."""
-    from headwater.store import backups, ontology
+    from headwater.store import backups
+    from headwater.store.objects import ontology
 
     built = writer.settings.home / "built"
     async with writer.database.transaction() as tx:

@@ -9,7 +9,7 @@ from rich.tree import Tree
 
 from headwater.cli.running import As, out, plural, run
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 
 _QUERY = """
 query Explain($type: String!, $key: String!) {
@@ -51,7 +51,7 @@ def explain(
     acting_as: As = None,
 ) -> None:
     """Show where an object and each of its values come from."""
-    from headwater.api.execution import Request, execute
+    from headwater.api.engine.execution import Request, execute
 
     request = Request(_QUERY, {"type": type_name, "key": key})
     response = run(lambda writer: execute(writer, request), acting_as)

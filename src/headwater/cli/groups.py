@@ -7,7 +7,7 @@ import typer
 
 from headwater.cli.running import out, run
 from headwater.cli.tokens import print_table
-from headwater.model.access import PrincipalType, Right
+from headwater.model.access.viewers import PrincipalType, Right
 from headwater.writing.writer import Writer
 
 app = typer.Typer(help="Groups: their members, grants and clearances.", no_args_is_help=True)
@@ -50,7 +50,7 @@ def list_groups() -> None:
 @app.command()
 def create(group: Group) -> None:
     """Make an empty group."""
-    from headwater.writing import groups
+    from headwater.writing.access import groups
 
     _show(lambda writer: groups.create_group(writer, group), group)
 
@@ -58,7 +58,7 @@ def create(group: Group) -> None:
 @app.command()
 def delete(group: Group) -> None:
     """Delete a group that no workspace file defines."""
-    from headwater.writing import groups
+    from headwater.writing.access import groups
 
     run(lambda writer: groups.delete_group(writer, group))
     out.print(f"Deleted the group {group!r}.")
@@ -67,7 +67,7 @@ def delete(group: Group) -> None:
 @app.command()
 def add(group: Group, members: Members) -> None:
     """Add members. Applying the group's workspace again keeps them."""
-    from headwater.writing import groups
+    from headwater.writing.access import groups
 
     _show(lambda writer: groups.add_members(writer, group, members), group)
 
@@ -75,7 +75,7 @@ def add(group: Group, members: Members) -> None:
 @app.command()
 def remove(group: Group, members: Members) -> None:
     """Take members out of a group."""
-    from headwater.writing import groups
+    from headwater.writing.access import groups
 
     _show(lambda writer: groups.remove_members(writer, group, members), group)
 
@@ -91,7 +91,7 @@ def grant(
     remove: Remove = False,
 ) -> None:
     """Grant a right, as in: grant analytics view datasets 'crm.*'."""
-    from headwater.writing import groups
+    from headwater.writing.access import groups
 
     key = subject.replace("-", "_")
     _show(lambda writer: groups.set_grants(writer, group, right, key, patterns, held=not remove), group)
@@ -104,7 +104,7 @@ def clearance(
     remove: Remove = False,
 ) -> None:
     """Let a group's members read values with these markings."""
-    from headwater.writing import groups
+    from headwater.writing.access import groups
 
     _show(lambda writer: groups.set_clearances(writer, group, markings, held=not remove), group)
 
@@ -137,7 +137,7 @@ def set_type(
     principal_type: Annotated[PrincipalType, typer.Argument(metavar="user|service|ai", case_sensitive=False)],
 ) -> None:
     """Set a principal's type, which its commits record."""
-    from headwater.writing import groups
+    from headwater.writing.access import groups
 
     run(lambda writer: groups.define_principal(writer, name, principal_type))
     out.print(f"{name!r} has the type {principal_type.lower()}.")

@@ -7,8 +7,8 @@ import typer
 
 from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, show
 from headwater.cli.running import As, err, plural, run
-from headwater.model.health import FindingKind
-from headwater.model.tables import Json
+from headwater.model.catalog.health import FindingKind
+from headwater.model.syncs.tables import Json
 
 _QUERY = """
 query Health($hours: Int!) {

@@ -8,10 +8,10 @@ import typer
 
 from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, printable, show
 from headwater.cli.running import As, Namespace, err, plural, run
+from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import NotFoundError, suggest
-from headwater.model.impact import Gap
-from headwater.model.names import AssetKind
-from headwater.model.tables import Json
+from headwater.model.lineage.impact import Gap
+from headwater.model.syncs.tables import Json
 from headwater.writing.writer import Writer
 
 _START = """

@@ -8,7 +8,7 @@ import typer
 from headwater.cli.imports import print_recorded
 from headwater.cli.running import Namespace, plural, progress, run
 from headwater.cli.workspace import print_problems
-from headwater.model.names import DEFAULT_NAMESPACE
+from headwater.model.catalog.names import DEFAULT_NAMESPACE
 
 
 def dbt(
@@ -22,8 +22,8 @@ def dbt(
     ] = None,
 ) -> None:
     """Store the models, column lineage and exposures of a dbt project."""
-    from headwater.sources.dbt import read_project
-    from headwater.writing.dbt import import_dbt
+    from headwater.importers.dbt.files import read_project
+    from headwater.importers.dbt.importing import import_dbt
 
     project = read_project(manifest, catalog)
     with progress("Analysing") as show:

@@ -33,7 +33,7 @@ def openlineage(
     ],
 ) -> None:
     """Store OpenLineage events. Their order makes no difference, nor does importing them again."""
-    from headwater.writing.openlineage.importing import import_events
+    from headwater.importers.openlineage.importing import import_events
 
     files = [file for path in paths for file in _files(path)]
     size = sum(file.stat().st_size for file in files)

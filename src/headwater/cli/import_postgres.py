@@ -25,8 +25,8 @@ def postgres(
     ] = False,
 ) -> None:
     """Store the tables, views and routines of a PostgreSQL database. It is only read."""
-    from headwater.sources.postgres_catalog import read_database
-    from headwater.writing.postgres import define_objects, import_lineage, sync_table
+    from headwater.importers.postgres.catalog import read_database
+    from headwater.importers.postgres.importing import define_objects, import_lineage, sync_table
 
     async def work(writer: Writer) -> bool:
         with progress("Analysing") as show:

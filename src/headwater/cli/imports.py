@@ -7,11 +7,11 @@ import typer
 
 from headwater.cli.running import Namespace, out, plural, progress, run
 from headwater.cli.workspace import print_problems
+from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.errors import HeadwaterError
-from headwater.model.names import DEFAULT_NAMESPACE
 
 if TYPE_CHECKING:
-    from headwater.writing.lineage import Recorded
+    from headwater.writing.lineage.recording import Recorded
 
 app = typer.Typer(help="Store lineage from elsewhere.", no_args_is_help=True)
 
@@ -35,7 +35,7 @@ def sql(
     """Store the column lineage of SQL files. The SQL is analysed, never run."""
     from headwater.analysis.dialects import check_dialect
     from headwater.sources.files import origin_of, read_scripts
-    from headwater.writing.sql import import_sql
+    from headwater.writing.lineage.sql import import_sql
 
     check_dialect(dialect)
     if origin and len(paths) > 1:

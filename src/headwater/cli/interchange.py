@@ -11,10 +11,10 @@ import typer
 from headwater.cli.imports import print_recorded
 from headwater.cli.running import As, Namespace, err, plural, print_bytes, run
 from headwater.cli.workspace import print_problems
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
 from headwater.model.errors import NotFoundError
-from headwater.model.interchange import Extract, Received
-from headwater.model.names import DEFAULT_NAMESPACE, AssetKind
-from headwater.model.tables import Json
+from headwater.model.lineage.interchange import Extract, ImportedLineage
+from headwater.model.syncs.tables import Json
 from headwater.writing.writer import Writer
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSON files.")]
@@ -61,11 +61,11 @@ def export(
 
 def _text_of(extract: Extract, form: Format, vendor: str | None) -> str:
     from headwater.formats.mermaid import to_mermaid
-    from headwater.formats.openmetadata.encoding import to_entity_lineage
-    from headwater.formats.openmetadata.rdf import to_json_ld, to_turtle
-    from headwater.formats.sqlflow.encoding import to_sqlflow
-    from headwater.formats.sqlflow.names import vendor_named
-    from headwater.formats.sqlflow.relationships import of_extract
+    from headwater.importers.openmetadata.encoding import to_entity_lineage
+    from headwater.importers.openmetadata.rdf import to_json_ld, to_turtle
+    from headwater.importers.sqlflow.encoding import to_sqlflow
+    from headwater.importers.sqlflow.names import vendor_named
+    from headwater.importers.sqlflow.relationships import of_extract
 
     match form:
         case Format.MERMAID:
@@ -83,22 +83,24 @@ def _text_of(extract: Extract, form: Format, vendor: str | None) -> str:
 
 def openmetadata(paths: Files, namespace: Namespace = None) -> None:
     """Store the edges in OpenMetadata's entity lineage."""
-    from headwater.formats.openmetadata.decoding import read_openmetadata
+    from headwater.importers.openmetadata.decoding import read_openmetadata
 
     _import(paths, namespace, read_openmetadata)
 
 
 def sqlflow(paths: Files, namespace: Namespace = None) -> None:
     """Store the relationships in SQLFlow's JSON model."""
-    from headwater.formats.sqlflow.decoding import read_sqlflow
+    from headwater.importers.sqlflow.decoding import read_sqlflow
 
     _import(paths, namespace, read_sqlflow)
 
 
-def _import(paths: list[Path], namespace: str | None, read: Callable[[Json, str, str], Received]) -> None:
+def _import(
+    paths: list[Path], namespace: str | None, read: Callable[[Json, str, str], ImportedLineage]
+) -> None:
     from headwater.formats.documents import read_document
     from headwater.sources.files import origin_of
-    from headwater.writing.interchange import import_lineage
+    from headwater.writing.lineage.interchange import import_lineage
 
     files = [
         read(read_document(path), origin, namespace or DEFAULT_NAMESPACE).without_defined()

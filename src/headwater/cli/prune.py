@@ -26,7 +26,7 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Drop the rows of old versions. Their records and lineage stay, as do rows that explain a current value."""
-    from headwater.writing import pruning
+    from headwater.writing.syncs import pruning
 
     async def report(writer: Writer) -> None:
         verb, total = "Would drop" if dry_run else "Dropped", 0

@@ -11,7 +11,7 @@ from headwater.cli.running import As, print_bytes, run
 from headwater.formats.text import decode_text, read_text
 from headwater.model.errors import HeadwaterError
 from headwater.model.nesting import check_nesting
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 from headwater.settings import load_settings
 
 
@@ -24,7 +24,7 @@ def query(
     acting_as: As = None,
 ) -> None:
     """Run a GraphQL query or mutation, and print the response."""
-    from headwater.api.execution import Request, execute
+    from headwater.api.engine.execution import Request, execute
 
     request = Request(_text_of(document), _variables(variables), operation)
     response = run(lambda writer: execute(writer, request), acting_as)

@@ -10,9 +10,9 @@ import typer
 
 from headwater.cli.running import print_bytes
 from headwater.formats.spreadsheet import write_csv
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
 from headwater.model.errors import HeadwaterError
-from headwater.model.names import DEFAULT_NAMESPACE, AssetKind
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 from headwater.writing.writer import Writer
 
 # Apart from 1, an error, and 2, a wrong command line.
@@ -33,7 +33,7 @@ AsFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, help
 
 async def ask(writer: Writer, document: str, **variables: Json) -> Json:
     """The data of a query that may take as long as it needs."""
-    from headwater.api.execution import Request, execute
+    from headwater.api.engine.execution import Request, execute
 
     unlimited = replace(writer, settings=writer.settings.model_copy(update=_UNLIMITED))
     response = await execute(unlimited, Request(document, variables))

@@ -10,10 +10,10 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from headwater.model.access import OWNER
-from headwater.reading.access import viewer_as
+from headwater.model.access.viewers import OWNER
+from headwater.reading.access.principals import viewer_as
 from headwater.settings import load_settings
-from headwater.store.database import open_database
+from headwater.store.db.database import open_database
 from headwater.writing.writer import Writer
 
 T = TypeVar("T")

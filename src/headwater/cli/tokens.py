@@ -9,10 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from headwater.cli.running import Namespace, err, out, plural, run
-from headwater.model.access import PrincipalType
+from headwater.model.access.tokens import PREFIX, Token, parse_expiry
+from headwater.model.access.viewers import PrincipalType
+from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import HeadwaterError
-from headwater.model.names import AssetKind
-from headwater.model.tokens import PREFIX, Token, parse_expiry
 from headwater.writing.writer import Writer
 
 app = typer.Typer(help="Make, list and revoke tokens.", no_args_is_help=True)
@@ -36,7 +36,7 @@ def create(
 ) -> None:
     """Print a new token. From the first one on, every request to the server needs a token."""
     from headwater.reading.reader import Reader
-    from headwater.writing.tokens import create_token
+    from headwater.writing.access.tokens import create_token
 
     expires_at = parse_expiry(expires) if expires else None
 
@@ -110,7 +110,7 @@ def revoke(
     ],
 ) -> None:
     """Revoke tokens or a shared link. It takes effect on the next request."""
-    from headwater.writing.tokens import revoke_tokens
+    from headwater.writing.access.tokens import revoke_tokens
 
     number = int(which) if which.isdecimal() and len(which) < 19 else None
     secret = which if which.startswith(PREFIX) else None
@@ -126,7 +126,7 @@ def share(
     description: Description = None,
 ) -> None:
     """Print a shared link: a token that sees one object, without marked values or lineage."""
-    from headwater.writing.tokens import share_object
+    from headwater.writing.access.tokens import share_object
 
     expires_at = parse_expiry(expires) if expires else None
     link = run(lambda writer: share_object(writer, type_name, key, expires_at, description))
@@ -143,7 +143,7 @@ def unmark(
     undo: Annotated[bool, typer.Option("--undo", help="Let the marking arrive again.")] = False,
 ) -> None:
     """Stop a marking at a column or a dataset, so that its values need no clearance for it."""
-    from headwater.writing import unmarking
+    from headwater.writing.access import unmarking
 
     if object_type and namespace:
         raise HeadwaterError("An object type has no namespace. Leave out --namespace.")

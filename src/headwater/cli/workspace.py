@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from headwater.cli.running import Namespace, err, out, plural, progress, run
-from headwater.model.lineage import Problem
+from headwater.model.lineage.reports import Problem
 from headwater.model.records import RunStatus, SyncType
 from headwater.writing.writer import Writer
 
 if TYPE_CHECKING:
-    from headwater.writing.defining.define import Defined
-    from headwater.writing.syncs import Synced
+    from headwater.writing.syncs.running import Synced
+    from headwater.writing.workspace.define import Defined
 
 
 class _Type(StrEnum):
@@ -38,8 +38,8 @@ def apply(
 
 async def apply_workspace(writer: Writer, file: Path, *, allow_drop: bool = False) -> bool:
     """Whether every sync committed."""
-    from headwater.writing.syncs import sync_source
-    from headwater.writing.workspace import apply_definitions
+    from headwater.writing.syncs.running import sync_source
+    from headwater.writing.workspace.applying import apply_definitions
 
     applied = await apply_definitions(writer, file, allow_drop=allow_drop)
     defined = applied.defined
@@ -77,7 +77,7 @@ def sync(
     namespace: Namespace = None,
 ) -> None:
     """Load a dataset's rows, and update the objects that are made from them."""
-    from headwater.writing.syncs import sync_file, sync_source
+    from headwater.writing.syncs.running import sync_file, sync_source
 
     sync_type = SyncType(how.upper()) if how else None
 

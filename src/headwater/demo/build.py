@@ -10,13 +10,13 @@ from importlib.resources import files
 from pathlib import Path
 
 from headwater.demo.company import LAST_DAY, OPENED, Table, source_tables
-from headwater.model.access import Principal, PrincipalType, Viewer
+from headwater.model.access.viewers import Principal, PrincipalType, Viewer
 from headwater.model.errors import HeadwaterError
-from headwater.model.ontology import ActionRun
-from headwater.store import scratch
-from headwater.writing.edits import LinkChange, append_telemetry, edit_link, edit_object, set_deleted
-from headwater.writing.syncs import sync_file, sync_source
-from headwater.writing.workspace import apply_definitions
+from headwater.model.objects.ontology import ActionRun
+from headwater.store.db import scratch
+from headwater.writing.objects.edits import LinkChange, append_telemetry, edit_link, edit_object, set_deleted
+from headwater.writing.syncs.running import sync_file, sync_source
+from headwater.writing.workspace.applying import apply_definitions
 from headwater.writing.writer import Writer
 
 FIRST_QUERY = """{

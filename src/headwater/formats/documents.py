@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, mod
 from pydantic.alias_generators import to_camel
 
 from headwater.formats.text import read_text
+from headwater.model.catalog.names import is_storable
 from headwater.model.errors import HeadwaterError
-from headwater.model.names import is_storable
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 
 _EXPECTED = {"model_type": "an object", "list_type": "a list", "string_type": "text"}
 

@@ -2,8 +2,8 @@
 
 import re
 
-from headwater.model.interchange import Extract
-from headwater.model.names import DEFAULT_NAMESPACE, AssetKind
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
+from headwater.model.lineage.interchange import Extract
 
 _SHAPES = {
     AssetKind.CREDENTIAL: ("([", "])"),
@@ -31,7 +31,7 @@ def to_mermaid(extract: Extract) -> str:
         where = f" ({asset.namespace})" if several and asset.namespace != DEFAULT_NAMESPACE else ""
         lines.append(f"{keys[asset.id]}{opening}{_label(asset.name + where)}{closing}")
     for step in extract.steps:
-        pipelines = dict.fromkeys(each.pipeline.name for each in step.accounts if each.pipeline)
+        pipelines = dict.fromkeys(each.pipeline.name for each in step.derivations if each.pipeline)
         if step.hidden_steps:
             arrow = f"-.->|{_label(f'{step.hidden_steps} hidden')}|"
         else:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from headwater.formats.tables.columns import fold
-from headwater.model.definitions import PagingSpec
 from headwater.model.errors import DataError
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
+from headwater.model.workspace.definitions import PagingSpec
 
 # Names are compared folded: without case and underscores.
 _WRAPPERS = {"links", "meta", "paging", "pagination", "pageinfo", "responsemetadata", "next", "info", "d"}

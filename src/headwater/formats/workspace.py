@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import yaml
 
-from headwater.model.definitions import Workspace
 from headwater.model.errors import HeadwaterError
-from headwater.model.mistakes import DefinitionError, Mistake, Place, build_workspace
+from headwater.model.workspace.definitions import Workspace
+from headwater.model.workspace.issues import DefinitionError, DefinitionIssue, Place, build_workspace
 
 MAX_DEPTH = 50
 # Aliases can make a small file expand without end.
@@ -22,7 +22,7 @@ class WorkspaceFile:
     name: str
     lines: Mapping[Place, int]
 
-    def error(self, mistakes: Iterable[Mistake]) -> HeadwaterError:
+    def error(self, mistakes: Iterable[DefinitionIssue]) -> HeadwaterError:
         located = sorted({(self._line(mistake.place), mistake.message) for mistake in mistakes})
         report = "\n".join(f"{self.name}:{line}: {message}" for line, message in located)
         return HeadwaterError(f"{report}\nNothing was applied.")
@@ -38,7 +38,9 @@ def parse_workspace(text: str, name: str) -> tuple[Workspace, WorkspaceFile]:
     try:
         root = yaml.compose(text, yaml.SafeLoader)
         if root is None:
-            raise DefinitionError([Mistake((), "The file is empty. Add `datasets` or `object_types` to it.")])
+            raise DefinitionError(
+                [DefinitionIssue((), "The file is empty. Add `datasets` or `object_types` to it.")]
+            )
         return build_workspace(_plain(root, (), lines)), file
     except DefinitionError as error:
         raise file.error(error.mistakes) from None
@@ -46,7 +48,7 @@ def parse_workspace(text: str, name: str) -> tuple[Workspace, WorkspaceFile]:
         raise file.error([_too_deep(())]) from None
     except yaml.YAMLError as error:
         lines["syntax",], message = _syntax_fault(error, text)
-        raise file.error([Mistake(("syntax",), message)]) from None
+        raise file.error([DefinitionIssue(("syntax",), message)]) from None
 
 
 def _syntax_fault(error: yaml.YAMLError, text: str) -> tuple[int, str]:
@@ -60,8 +62,8 @@ def _syntax_fault(error: yaml.YAMLError, text: str) -> tuple[int, str]:
     return error.problem_mark.line + 1, f"{fault}. {fix}."
 
 
-def _too_deep(place: Place) -> Mistake:
-    return Mistake(place, f"The file nests deeper than {MAX_DEPTH} levels. Flatten it.")
+def _too_deep(place: Place) -> DefinitionIssue:
+    return DefinitionIssue(place, f"The file nests deeper than {MAX_DEPTH} levels. Flatten it.")
 
 
 def _plain(node: yaml.Node, place: Place, lines: dict[Place, int]) -> object:
@@ -70,7 +72,7 @@ def _plain(node: yaml.Node, place: Place, lines: dict[Place, int]) -> object:
         raise DefinitionError([_too_deep(place)])
     if len(lines) > MAX_VALUES:
         raise DefinitionError(
-            [Mistake(place, f"The file has over {MAX_VALUES:,} values. Use fewer aliases.")]
+            [DefinitionIssue(place, f"The file has over {MAX_VALUES:,} values. Use fewer aliases.")]
         )
     if isinstance(node, yaml.SequenceNode):
         lines.update({(*place, index): item.start_mark.line + 1 for index, item in enumerate(node.value)})
@@ -96,11 +98,13 @@ def _entries(
         if key.tag == _MERGE and isinstance(value, yaml.MappingNode):
             merged = _entries(value, place, lines)
         elif not isinstance(key, yaml.ScalarNode) or key.tag == _MERGE:
-            raise DefinitionError([Mistake(place, "A key must be plain text, and `<<` takes one mapping.")])
+            raise DefinitionError(
+                [DefinitionIssue(place, "A key must be plain text, and `<<` takes one mapping.")]
+            )
         elif key.value in own:
             lines[(*place, key.value)] = key.start_mark.line + 1
             raise DefinitionError(
-                [Mistake((*place, key.value), f"`{key.value}` is given twice. Remove one.")]
+                [DefinitionIssue((*place, key.value), f"`{key.value}` is given twice. Remove one.")]
             )
         else:
             own[key.value] = key, value

@@ -1,7 +1,7 @@
 """The JSON Schema of the workspace file, for editors."""
 
-from headwater.model.definitions import Workspace
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
+from headwater.model.workspace.definitions import Workspace
 
 
 def workspace_schema() -> dict[str, Json]:

@@ -4,8 +4,8 @@ import base64
 import json
 from typing import Any
 
+from headwater.model.catalog.names import is_storable
 from headwater.model.errors import HeadwaterError
-from headwater.model.names import is_storable
 
 _LARGEST = 2**63 - 1
 

@@ -1,7 +1,7 @@
 """The limits on how deeply JSON may nest, and on how many values it may hold."""
 
 from headwater.model.errors import LimitError
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 
 _PIECE_BYTES = 2**20
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from headwater.model.lineage import Capture, DatasetType, Flow, Problem, SchemaField
-from headwater.model.names import AssetKind, AssetName
-from headwater.model.tables import Cells, Json
+from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.lineage.reports import Capture, DatasetType, Flow, Problem, SchemaField
+from headwater.model.syncs.tables import Cells, Json
 
 # Asking as of a time later than any change gives the present, so one statement serves both.
 PRESENT = datetime(9000, 1, 1, tzinfo=UTC)

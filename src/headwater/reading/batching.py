@@ -24,7 +24,7 @@ _QUIET_TURNS = 8
 class _Shared(asyncio.Future[V]):
     """Cancelling one field that waits for it must not fail the others that do."""
 
-    rounds: "Rounds"
+    rounds: "BatchScheduler"
 
     def __await__(self) -> Generator[Any, None, V]:
         if not self.done():
@@ -41,7 +41,7 @@ class _Shared(asyncio.Future[V]):
         self.exception()
 
 
-class Rounds:
+class BatchScheduler:
     """Stands in for the event loop of one request's loaders, which only ask it for these two things."""
 
     def __init__(self) -> None:
@@ -147,7 +147,7 @@ class RequestEndedError(Exception):
 
 class _HasRounds(Protocol):
     @property
-    def rounds(self) -> Rounds: ...
+    def rounds(self) -> BatchScheduler: ...
 
 
 S = TypeVar("S", bound=_HasRounds)

@@ -4,22 +4,22 @@ from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
+from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import HeadwaterError, NotFoundError
-from headwater.model.keys import object_key
-from headwater.model.names import AssetKind
-from headwater.model.ontology import Commit, Object, ObjectType
+from headwater.model.objects.keys import object_key
+from headwater.model.objects.ontology import Commit, Object, ObjectType
 from headwater.model.passwords import name_without_password
 from headwater.model.records import Asset, Run, Version
-from headwater.reading.feeds import Interest
+from headwater.reading.event_streams import Interest
 from headwater.reading.reader import Reader
-from headwater.store import objects
-from headwater.store.events import Event, Topic
+from headwater.store.db.notifications import Notification, NotificationTopic
+from headwater.store.objects import objects
 
 
 @dataclass(frozen=True, slots=True)
 class Watch:
     interests: Collection[Interest]
-    read: Callable[[Reader, Event], Awaitable[object]]
+    read: Callable[[Reader, Notification], Awaitable[object]]
     """None where the event is hidden from the reader's viewer, or is not what was asked for."""
 
 
@@ -40,15 +40,16 @@ class ObjectChange:
 async def watch_versions(reader: Reader, dataset: str | None, namespace: str | None) -> Watch:
     if dataset is None:
         return Watch(
-            [(Topic.VERSION, None)], partial(_version, namespace and name_without_password(namespace))
+            [(NotificationTopic.VERSION, None)],
+            partial(_version, namespace and name_without_password(namespace)),
         )
     found = await reader.assets.named(AssetKind.DATASET, dataset, namespace)
     if found is None:
         raise NotFoundError(f"There is no dataset {dataset!r}. Check the name, or leave it out.")
-    return Watch([(Topic.VERSION, found.id)], partial(_version, None))
+    return Watch([(NotificationTopic.VERSION, found.id)], partial(_version, None))
 
 
-async def _version(namespace: str | None, reader: Reader, event: Event) -> Version | None:
+async def _version(namespace: str | None, reader: Reader, event: Notification) -> Version | None:
     dataset = await reader.assets.by_id(event.asset_id)
     if dataset is None or namespace not in (None, dataset.namespace):
         return None
@@ -57,14 +58,16 @@ async def _version(namespace: str | None, reader: Reader, event: Event) -> Versi
 
 async def watch_lineage(reader: Reader, asset_id: int | None) -> Watch:
     if asset_id is None:
-        return Watch([(Topic.DERIVATION, None)], _lineage_change)
+        return Watch([(NotificationTopic.DERIVATION, None)], _lineage_change)
     found = await reader.assets.by_id(asset_id)
     if found is None:
         raise NotFoundError("There is no asset with that id. Check it, or leave it out.")
-    return Watch([(Topic.DERIVATION, found.id), (Topic.EDGE, found.id)], _lineage_change)
+    return Watch(
+        [(NotificationTopic.DERIVATION, found.id), (NotificationTopic.EDGE, found.id)], _lineage_change
+    )
 
 
-async def _lineage_change(reader: Reader, event: Event) -> LineageChange | None:
+async def _lineage_change(reader: Reader, event: Notification) -> LineageChange | None:
     watched, target = reader.assets.by_id(event.asset_id), reader.assets.by_id(event.subject_id)
     seen = await target
     return LineageChange(seen) if await watched and seen and not reader.viewer.shared else None
@@ -79,11 +82,11 @@ async def watch_objects(reader: Reader, type_name: str | None, key: str | None) 
         type_id = object_type.id
     elif key is not None:
         raise HeadwaterError("A `key` means nothing without its object type. Give `type` too.")
-    topics = (Topic.PROJECTION, Topic.EDIT, Topic.LINK)
+    topics = (NotificationTopic.PROJECTION, NotificationTopic.EDIT, NotificationTopic.LINK)
     return Watch([(topic, type_id) for topic in topics], partial(_object_change, key))
 
 
-async def _object_change(key: str | None, reader: Reader, event: Event) -> ObjectChange | None:
+async def _object_change(key: str | None, reader: Reader, event: Notification) -> ObjectChange | None:
     object_type = await reader.ontology.by_id(event.asset_id)
     asset = await reader.assets.by_id(event.asset_id)
     if object_type is None or asset is None or not reader.viewer.cleared(object_type.primary_key.markings):
@@ -95,7 +98,7 @@ async def _object_change(key: str | None, reader: Reader, event: Event) -> Objec
             (subject,) = await objects.by_keys(reader.snapshot, [(object_type.id, stored_key)])
         if subject is None or (shared and shared.object_id != subject.id):
             return None
-    if event.topic is Topic.PROJECTION:
+    if event.topic is NotificationTopic.PROJECTION:
         return ObjectChange(asset, subject, run=await reader.runs.by_id(event.subject_id))
     if (subject and subject.id != event.subject_id) or (shared and shared.object_id != event.subject_id):
         return None
@@ -108,9 +111,9 @@ async def _object_change(key: str | None, reader: Reader, event: Event) -> Objec
     return ObjectChange(asset, subject, commit=await reader.objects.commit(event.details[0]))
 
 
-async def _sees_edit(reader: Reader, object_type: ObjectType, event: Event) -> bool:
+async def _sees_edit(reader: Reader, object_type: ObjectType, event: Notification) -> bool:
     _, *touched = event.details
-    if event.topic is Topic.LINK:
+    if event.topic is NotificationTopic.LINK:
         link_type = await reader.links.link_type(*touched)
         return link_type is not None and reader.viewer.cleared(link_type.markings)
     edited = [each for each in object_type.properties.values() if each.id in touched]

@@ -5,35 +5,35 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
-from headwater.model.access import Viewer
-from headwater.reading.access import Access
-from headwater.reading.analysis import Analysis
-from headwater.reading.ancestry import Ancestry
-from headwater.reading.assets import Assets
-from headwater.reading.batching import Rounds
-from headwater.reading.column_graph import ColumnGraphs
-from headwater.reading.columns import Columns
-from headwater.reading.definitions import Definitions
-from headwater.reading.diagrams import Diagrams
-from headwater.reading.estate import Estate
-from headwater.reading.explanations import Explanations
-from headwater.reading.extracts import Extracts
-from headwater.reading.graph import Graphs
-from headwater.reading.health import Health
-from headwater.reading.history import History
-from headwater.reading.impact import Impacts
-from headwater.reading.links import Links
-from headwater.reading.markings import Markings
-from headwater.reading.objects import Objects
-from headwater.reading.ontology import Ontology
-from headwater.reading.origins import Origins
-from headwater.reading.runs import Runs
-from headwater.reading.search import Search
-from headwater.reading.subject import Subject
-from headwater.reading.versions import Versions
+from headwater.model.access.viewers import Viewer
+from headwater.reading.access.markings import Markings
+from headwater.reading.access.principals import Access
+from headwater.reading.batching import BatchScheduler
+from headwater.reading.catalog.assets import Assets
+from headwater.reading.catalog.columns import Columns
+from headwater.reading.catalog.health import Health
+from headwater.reading.catalog.listings import Listings
+from headwater.reading.catalog.search import Search
+from headwater.reading.lineage.analysis import Analysis
+from headwater.reading.lineage.ancestry import Ancestry
+from headwater.reading.lineage.column_graph import ColumnGraphs
+from headwater.reading.lineage.diagrams import Diagrams
+from headwater.reading.lineage.extracts import Extracts
+from headwater.reading.lineage.graph import Graphs
+from headwater.reading.lineage.history import History
+from headwater.reading.lineage.impact import Impacts
+from headwater.reading.lineage.origins import Origins
+from headwater.reading.loader_group import LoaderGroup
+from headwater.reading.objects.explanations import Explanations
+from headwater.reading.objects.links import Links
+from headwater.reading.objects.objects import Objects
+from headwater.reading.objects.ontology import Ontology
+from headwater.reading.syncs.runs import Runs
+from headwater.reading.syncs.versions import Versions
+from headwater.reading.workspace.definitions import Definitions
 from headwater.settings import Settings
-from headwater.store.database import Database
-from headwater.store.database import Snapshot as Snapshot
+from headwater.store.db.database import Database
+from headwater.store.db.database import Snapshot as Snapshot
 
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ class Reader:
     history = _subject(History)
     health = _subject(Health)
     search = _subject(Search)
-    estate = _subject(Estate)
+    estate = _subject(Listings)
     origins = _subject(Origins)
     versions = _subject(Versions)
     runs = _subject(Runs)
@@ -81,7 +81,7 @@ class Reader:
         self.snapshot.most_bytes = settings.working_bytes
         self.database = database
         self._waits_for_end = snapshot is None
-        self.rounds = Rounds()
+        self.rounds = BatchScheduler()
 
     async def close(self) -> None:
         self.rounds.stop()
@@ -94,7 +94,7 @@ class Reader:
 
     def _forget(self) -> None:
         """Subjects refer to their Reader, which would leave all that they hold to the garbage collector."""
-        for name in [name for name, value in vars(self).items() if isinstance(value, Subject)]:
+        for name in [name for name, value in vars(self).items() if isinstance(value, LoaderGroup)]:
             delattr(self, name)
 
     async def __aenter__(self) -> Self:

@@ -8,13 +8,19 @@ from starlette.applications import Starlette
 from starlette.routing import Route, WebSocketRoute
 
 from headwater.isolation import isolating
-from headwater.model.access import OWNER
+from headwater.model.access.viewers import OWNER
 from headwater.model.errors import HeadwaterError
-from headwater.reading.feeds import Feeds
-from headwater.server import (
+from headwater.reading.event_streams import EventStreams
+from headwater.server import monitoring
+from headwater.server.authentication import TokenCache
+from headwater.server.http.large_bodies import LargeBodies
+from headwater.server.http.middleware import middleware_for
+from headwater.server.http.responses import error_response
+from headwater.server.identity_provider import IdentityProvider
+from headwater.server.interpreter import prepare_interpreter
+from headwater.server.routes import (
     diagrams,
     graphql,
-    monitoring,
     openlineage,
     openmetadata,
     pages,
@@ -22,17 +28,11 @@ from headwater.server import (
     sockets,
     sqlflow,
 )
-from headwater.server.authentication import Admissions
-from headwater.server.identity_provider import IdentityProvider
-from headwater.server.interpreter import prepare_interpreter
-from headwater.server.large_bodies import LargeBodies
-from headwater.server.middleware import middleware_for
-from headwater.server.persisted import PersistedQueries
-from headwater.server.responses import error_response
+from headwater.server.routes.persisted import PersistedQueries
 from headwater.server.writes import open_writes
 from headwater.settings import Settings, load_settings
-from headwater.store.database import for_reads, open_database
-from headwater.writing.scheduling import scheduling
+from headwater.store.db.database import for_reads, open_database
+from headwater.writing.syncs.scheduling import scheduling
 from headwater.writing.writer import Writer
 
 
@@ -47,7 +47,7 @@ def create_app(settings: Settings | None = None, *, write_process: bool = False)
             AsyncExitStack() as stack,
             open_database(chosen) as database,
             open_writes(database, whole, apart=write_process) as writes,
-            aclosing(Feeds(database, chosen)) as feeds,
+            aclosing(EventStreams(database, chosen)) as feeds,
             # Only administrators define schedules.
             scheduling(Writer(database, OWNER, chosen), writes.run),
         ):
@@ -58,7 +58,7 @@ def create_app(settings: Settings | None = None, *, write_process: bool = False)
                 "database": database,
                 "settings": chosen,
                 "identity_provider": IdentityProvider(chosen),
-                "admissions": Admissions(database, chosen),
+                "admissions": TokenCache(database, chosen),
                 "feeds": feeds,
                 "writes": writes,
                 "persisted_queries": PersistedQueries(chosen.persisted_query_bytes),

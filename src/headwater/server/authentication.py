@@ -8,14 +8,14 @@ from pydantic import SecretStr
 from starlette.datastructures import State
 from starlette.requests import HTTPConnection, Request
 
-from headwater.model.access import OWNER
+from headwater.model.access.tokens import PREFIX, digest_of
+from headwater.model.access.viewers import OWNER
 from headwater.model.errors import UnauthenticatedError
-from headwater.model.recent import Recent
-from headwater.model.tokens import PREFIX, digest_of
-from headwater.server.large_bodies import note_caller
+from headwater.model.lru import LruCache
+from headwater.server.http.large_bodies import note_caller
 from headwater.settings import Settings
-from headwater.store import tokens
-from headwater.store.database import Database, Snapshot
+from headwater.store.access import tokens
+from headwater.store.db.database import Database, Snapshot
 from headwater.writing.writer import Writer
 
 _FORWARDING = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
@@ -87,7 +87,7 @@ async def writer_for_token(state: State, token: str) -> Writer:
     raise UnauthenticatedError(_UNKNOWN)
 
 
-class Admissions:
+class TokenCache:
     """As `writer_for`, but a query with a token that was seen before takes no round trip for it.
 
     The BEGIN of the query's snapshot checks that no token, group or grant has changed since.
@@ -96,7 +96,7 @@ class Admissions:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings
-        self._seen: Recent[tokens.Holding] = Recent(_REMEMBERED_TOKENS)
+        self._seen: LruCache[tokens.TokenHolder] = LruCache(_REMEMBERED_TOKENS)
 
     async def admit(self, request: Request) -> tuple[Writer, Snapshot]:
         """With a snapshot for the request to read, which the caller releases."""

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import httpx
 import jwt
 
+from headwater.model.catalog.names import is_storable
 from headwater.model.errors import UnauthenticatedError, UnavailableError
-from headwater.model.names import is_storable
 from headwater.settings import Settings
 
 _log = logging.getLogger("headwater")

@@ -4,7 +4,7 @@ import logging
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
-from headwater.store.database import dump_json
+from headwater.store.db.database import dump_json
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 

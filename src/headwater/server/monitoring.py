@@ -22,8 +22,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from headwater.server.authentication import bears, writer_for
+from headwater.server.http.responses import error_body, json_response
 from headwater.server.logs import request_id
-from headwater.server.responses import error_body, json_response
 from headwater.settings import Settings
 
 _log = logging.getLogger("headwater")

@@ -15,10 +15,10 @@ from headwater.isolation import Packed, become_child, isolating
 from headwater.model.errors import HeadwaterError
 from headwater.server.interpreter import prepare_interpreter
 from headwater.server.logs import log_as_json, request_id
-from headwater.server.writes import ANSWER, REQUEST, Order
+from headwater.server.writes import ANSWER, REQUEST, WriteRequest
 from headwater.settings import Settings
-from headwater.store.database import Database, open_for_writes
-from headwater.writing.background import interrupt_syncs
+from headwater.store.db.database import Database, open_for_writes
+from headwater.writing.syncs.background import interrupt_syncs
 from headwater.writing.writer import Writer
 
 
@@ -67,7 +67,7 @@ class _Jobs:
 
     async def _answer(self, number: int, packed: Packed) -> None:
         try:
-            order: Order = await packed.unpack()
+            order: WriteRequest = await packed.unpack()
             request_id.set(order.request_id)
             result = await order.job(Writer(self._database, order.viewer, self._settings, order.deadline))
             answer = Packed.of((False, result))

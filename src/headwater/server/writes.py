@@ -15,11 +15,11 @@ from itertools import count
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from headwater.isolation import Packed, start_python
-from headwater.model.access import Viewer
+from headwater.model.access.viewers import Viewer
 from headwater.model.errors import UnavailableError
 from headwater.server.logs import request_id
 from headwater.settings import Settings
-from headwater.store.database import Database
+from headwater.store.db.database import Database
 from headwater.writing.writer import Writer
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ _CLOSING_SECONDS = 10
 _log = logging.getLogger("headwater")
 
 
-class Order(NamedTuple):
+class WriteRequest(NamedTuple):
     """A job, with what the write process needs to run it as its caller."""
 
     job: Job[Any]
@@ -68,7 +68,7 @@ class WriteProcess:
         self._listening: set[asyncio.Task[None]] = set()
 
     async def run(self, writer: Writer, job: Job[T]) -> T:
-        order = Packed.of(Order(job, writer.viewer, writer.deadline, request_id.get()))
+        order = Packed.of(WriteRequest(job, writer.viewer, writer.deadline, request_id.get()))
         channel, number = await self.start(), next(self._numbers)
         answer = self._waiting[number] = asyncio.get_running_loop().create_future()
         channel.writelines([REQUEST.pack(number, len(order.data)), order.data])

@@ -14,8 +14,8 @@ from typing import BinaryIO, cast
 from headwater.formats.tables import read_table
 from headwater.formats.text import read_text
 from headwater.model.errors import DataError, HeadwaterError
-from headwater.model.sql import Script
-from headwater.model.tables import Batch, ReadOptions
+from headwater.model.lineage.sql import Script
+from headwater.model.syncs.tables import Batch, ReadOptions
 
 
 @contextmanager

@@ -19,11 +19,11 @@ from urllib.parse import quote_plus
 
 import httpx
 
-from headwater.model.definitions import CredentialSpec
 from headwater.model.errors import DataError, UnavailableError
-from headwater.model.plain import excerpt
+from headwater.model.json_values import excerpt
 from headwater.model.records import CredentialType
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
+from headwater.model.workspace.definitions import CredentialSpec
 from headwater.sources.secrets import Secrets, secret_of
 
 DEFAULT_SECONDS = 30.0

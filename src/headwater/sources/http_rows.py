@@ -14,10 +14,10 @@ from headwater.formats.pages import Progress, next_page, reports_failure
 from headwater.formats.tables import batch_records, read_table, records_at
 from headwater.formats.tables.record_paths import SET_RECORDS, evident_path
 from headwater.formats.text import evident_encoding, find_encoding
-from headwater.model.definitions import CredentialSpec, DatasetSpec, PagingSpec
 from headwater.model.errors import DataError
-from headwater.model.plain import EXACT_JSON, excerpt
-from headwater.model.tables import Batch, Json
+from headwater.model.json_values import EXACT_JSON, excerpt
+from headwater.model.syncs.tables import Batch, Json
+from headwater.model.workspace.definitions import CredentialSpec, DatasetSpec, PagingSpec
 from headwater.sources.files import in_thread
 from headwater.sources.http_client import Client
 from headwater.sources.secrets import Secrets

@@ -13,10 +13,10 @@ import asyncpg
 
 from headwater.formats.tables.columns import fold, name_columns
 from headwater.formats.tables.source import BATCH_BYTES, BATCH_ROWS
-from headwater.model.bookmarks import Increment
 from headwater.model.errors import DataError, UnavailableError, suggest
-from headwater.model.plain import EXACT_JSON, excerpt
-from headwater.model.tables import Batch, Cells
+from headwater.model.json_values import EXACT_JSON, excerpt
+from headwater.model.syncs.sync_cursors import IncrementalRead
+from headwater.model.syncs.tables import Batch, Cells
 
 DEFAULT_SECONDS = 600.0
 _CONNECT_SECONDS = 10.0
@@ -50,7 +50,7 @@ async def table_batches(
     table: str,
     expected: Sequence[str] = (),
     *,
-    increment: Increment | None = None,
+    increment: IncrementalRead | None = None,
     seconds: float = DEFAULT_SECONDS,
 ) -> AsyncIterator[Batch]:
     """At least one batch, all from one read-only snapshot and in a repeatable order.
@@ -206,7 +206,10 @@ async def _next_mark(
 
 
 def _rows(
-    records: Sequence[Any], columns: Sequence[_Column], names: Sequence[str], increment: Increment | None
+    records: Sequence[Any],
+    columns: Sequence[_Column],
+    names: Sequence[str],
+    increment: IncrementalRead | None,
 ) -> list[Cells]:
     rows = []
     for text, recent in records:

@@ -6,9 +6,9 @@ import re
 from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
-from headwater.model.definitions import CredentialSpec
 from headwater.model.errors import UnavailableError
-from headwater.model.tables import Batch, Json
+from headwater.model.syncs.tables import Batch, Json
+from headwater.model.workspace.definitions import CredentialSpec
 
 MASK = "[secret]"
 # A shorter secret may well be an ordinary word of the data.

@@ -9,7 +9,7 @@ from shutil import copyfileobj
 from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
 
 from headwater.model.errors import DataError, disk_full, is_disk_full
-from headwater.model.tables import Batch
+from headwater.model.syncs.tables import Batch
 from headwater.sources.files import in_thread
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from headwater.model.errors import UnavailableError
-from headwater.store.database import Transaction
+from headwater.store.db.database import Transaction
 from headwater.store.migrate import lock_migrations, migrations, run_migrations
 
 _HERE = "current_schema()::text::regnamespace"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
-from headwater.model.access import Viewer
+from headwater.model.access.viewers import Viewer
 from headwater.settings import Settings
-from headwater.store.database import Database
+from headwater.store.db.database import Database
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -32,7 +32,7 @@ class Writer:
         return replace(self, deadline=min(deadline, self.deadline or deadline))
 
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Run a write, again and again if it has to wait or analyse SQL. See store/attempts.py."""
+        """Run a write, again and again if it has to wait or analyse SQL. See store/db/attempts.py."""
         return await self.database.attempts.run(attempt, self.deadline)
 
 

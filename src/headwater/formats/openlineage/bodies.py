@@ -9,7 +9,7 @@ import orjson
 
 from headwater.model.errors import HeadwaterError, LimitError
 from headwater.model.passwords import may_hold_password, name_without_password, text_without_passwords
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 
 _MAX_DEPTH = 250
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from headwater.formats.openlineage.shapes import items, mapping, name_in, text
-from headwater.model.lineage import ROW_FLOWS, ColumnFlow, Flow
-from headwater.model.lineage_events import Inputs
-from headwater.model.names import AssetKind, AssetName, check_name
-from headwater.model.tables import Json
+from headwater.model.catalog.names import AssetKind, AssetName, check_name
+from headwater.model.lineage.reports import ROW_FLOWS, ColumnFlow, Flow
+from headwater.model.openlineage.events import Inputs
+from headwater.model.syncs.tables import Json
 
 _DEPRECATED = {"IDENTITY": Flow.IDENTITY, "MASKED": Flow.TRANSFORMATION}
 

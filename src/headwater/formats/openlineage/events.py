@@ -8,17 +8,17 @@ import orjson
 from headwater.formats.openlineage import facets
 from headwater.formats.openlineage.bodies import canonical, cleaned, digest_of
 from headwater.formats.openlineage.shapes import is_deleted, items, name_in, part, required_name, text
+from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, AssetName, check_name
 from headwater.model.errors import HeadwaterError
-from headwater.model.lineage_events import Content, Event, EventKind, Measure
-from headwater.model.names import MAX_NAMESPACE_BYTES, AssetName, check_name
+from headwater.model.lru import LruCache
+from headwater.model.openlineage.events import DatasetStatistics, Event, EventContent, EventKind
 from headwater.model.paging import to_ticks
-from headwater.model.recent import Recent
 from headwater.model.records import PRESENT
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 
 EVENT_TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
 
-CONTENTS: Recent[Content] = Recent(2**25)
+CONTENTS: LruCache[EventContent] = LruCache(2**25)
 """By digest."""
 
 _EARLIEST = datetime(2, 1, 1, tzinfo=UTC)
@@ -53,10 +53,10 @@ def read_event(value: Json, may_describe: Callable[[AssetName], bool] | None = N
     )
 
 
-def read_content(body: bytes, digest: str) -> Content:
+def read_content(body: bytes, digest: str) -> EventContent:
     if known := CONTENTS.get(digest):
         return known
-    return CONTENTS.put(digest, Content(digest, body, facets.read_told(orjson.loads(body))), len(body))
+    return CONTENTS.put(digest, EventContent(digest, body, facets.read_facts(orjson.loads(body))), len(body))
 
 
 def _kind(event: Json) -> EventKind:
@@ -83,7 +83,7 @@ def _reporter(job: Json, run_id: str | None) -> str:
     return digest_of(canonical([part(job, "namespace"), part(job, "name"), run_id and run_id.lower()]))
 
 
-def _content(event: Json, kind: EventKind, may_describe: Callable[[AssetName], bool] | None) -> Content:
+def _content(event: Json, kind: EventKind, may_describe: Callable[[AssetName], bool] | None) -> EventContent:
     errors = items(event, "run", "facets", "extractionError", "errors")
     content: dict[str, Json] = {
         "capture": facets.capture_of(event),
@@ -117,7 +117,7 @@ def _allowed(dataset: Json, may_describe: Callable[[AssetName], bool] | None) ->
     return all(map(may_describe, filter(None, map(name_in, names))))
 
 
-def _measures(event: Json) -> tuple[Measure, ...]:
+def _measures(event: Json) -> tuple[DatasetStatistics, ...]:
     measures = []
     for side in ("inputs", "outputs"):
         for dataset in _side(event, side):
@@ -127,5 +127,7 @@ def _measures(event: Json) -> tuple[Measure, ...]:
             rows = rows if type(rows) is int and 0 <= rows < 2**63 else None
             if version or rows is not None:
                 version = version and check_name(version, "dataset's version", MAX_NAMESPACE_BYTES)
-                measures.append(Measure(required_name(dataset, side), side == "outputs", version, rows))
+                measures.append(
+                    DatasetStatistics(required_name(dataset, side), side == "outputs", version, rows)
+                )
     return tuple(measures)

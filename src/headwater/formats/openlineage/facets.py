@@ -13,10 +13,10 @@ from headwater.formats.openlineage.shapes import (
     required_name,
     text,
 )
-from headwater.model.lineage import Capture, DatasetType, Problem, SchemaField
-from headwater.model.lineage_events import Inputs, Told, ToldDataset
-from headwater.model.names import AssetKind, check_name
-from headwater.model.tables import Json
+from headwater.model.catalog.names import AssetKind, check_name
+from headwater.model.lineage.reports import Capture, DatasetType, Problem, SchemaField
+from headwater.model.openlineage.events import DatasetFacts, EventFacts, Inputs
+from headwater.model.syncs.tables import Json
 
 JOB_FACETS = ("sql", "jobType", "documentation", "lineage")
 INPUT_FACETS = ("schema", "symlinks", "documentation", "datasetType")
@@ -67,12 +67,12 @@ def added_up(contents: Sequence[Json]) -> Json:
     }
 
 
-def read_told(content: Json) -> Told:
+def read_facts(content: Json) -> EventFacts:
     job = None if content["job"] is None else required_name(content["job"], "job", AssetKind.PIPELINE)
     facets = live_facets(content["job"])
     pattern = mapping(facets, "jobType", "emissionPattern")
     mode = text(pattern, "eventContentMode") or text(pattern, "eventCompleteness")
-    return Told(
+    return EventFacts(
         Capture[content["capture"]],
         job,
         tuple(_dataset(each, "input") for each in content["inputs"]),
@@ -95,7 +95,7 @@ def _description(holder: Json) -> str | None:
     return "" if is_deleted(facet) else text(facet, "description")
 
 
-def _dataset(dataset: Json, where: str) -> ToldDataset:
+def _dataset(dataset: Json, where: str) -> DatasetFacts:
     name, facets = required_name(dataset, where), live_facets(dataset)
     inputs: Inputs | None
     if "lineage" in facets:
@@ -107,7 +107,7 @@ def _dataset(dataset: Json, where: str) -> ToldDataset:
     change = (text(facets, "lifecycleStateChange", "lifecycleStateChange") or "").upper()
     previous = name_in(part(facets, "lifecycleStateChange", "previousIdentifier"))
     symlinks = {name_in(each) for each in items(facets, "symlinks", "identifiers")}
-    return ToldDataset(
+    return DatasetFacts(
         name,
         tuple(_fields(facets.get("schema"), "")) or None,
         inputs,

@@ -1,8 +1,8 @@
 """Picking parts out of an event. A facet's part of the wrong shape counts as absent."""
 
+from headwater.model.catalog.names import AssetKind, AssetName, check_asset_name
 from headwater.model.errors import HeadwaterError
-from headwater.model.names import AssetKind, AssetName, check_asset_name
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 
 
 def part(value: Json, *path: str) -> Json:

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from headwater.model.catalog.names import MAX_NAME_BYTES, is_storable
 from headwater.model.errors import DataError
-from headwater.model.names import MAX_NAME_BYTES, is_storable
-from headwater.model.plain import excerpt
+from headwater.model.json_values import excerpt
 
 MAX_COLUMNS = 16_384
 

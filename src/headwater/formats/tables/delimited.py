@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, TextIO
 from headwater.formats.tables.grid import DECIMAL_COMMA, Chunk, Grid, locate_header, read_grid
 from headwater.formats.tables.header import SAMPLE_ROWS, count_matches, is_blank
 from headwater.formats.tables.source import BATCH_BYTES, BATCH_ROWS, MAX_ROW_CHARACTERS, TableFile
+from headwater.model.cells.numbers import number_readings
 from headwater.model.errors import DataError
-from headwater.model.numerals import number_readings
-from headwater.model.tables import Batch
+from headwater.model.syncs.tables import Batch
 
 if TYPE_CHECKING:
     from _csv import Reader

@@ -18,7 +18,7 @@ from headwater.formats.tables.source import TableFile
 from headwater.formats.tables.workbook import read_workbook
 from headwater.formats.text import evident_encoding
 from headwater.model.errors import DataError, suggest
-from headwater.model.tables import Batch, ReadOptions
+from headwater.model.syncs.tables import Batch, ReadOptions
 
 _READERS: dict[str, Callable[[TableFile], Iterator[Batch]]] = {
     "csv": read_delimited,

@@ -18,10 +18,10 @@ from headwater.formats.tables.header import (
     looks_like_data,
 )
 from headwater.formats.tables.source import TableFile
-from headwater.model.conversion import text_of
+from headwater.model.cells.conversion import text_of
+from headwater.model.cells.numbers import number_readings
 from headwater.model.errors import DataError
-from headwater.model.numerals import number_readings
-from headwater.model.tables import Batch, Cells, Json
+from headwater.model.syncs.tables import Batch, Cells, Json
 
 _TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?\s*", re.IGNORECASE)
 DECIMAL_COMMA = re.compile(r"\s*-?\d[\d.]*,(?:\d\d?|\d{4,})\s*")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from headwater.formats.tables.columns import fold
-from headwater.model.conversion import text_of
-from headwater.model.tables import Json
+from headwater.model.cells.conversion import text_of
+from headwater.model.syncs.tables import Json
 
 SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 50

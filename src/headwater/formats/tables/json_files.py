@@ -9,8 +9,8 @@ from headwater.formats.tables.record_paths import MAX_SEARCH_DEPTH, choose_path,
 from headwater.formats.tables.records import batch_numbered
 from headwater.formats.tables.source import MAX_ROW_CHARACTERS, TableFile
 from headwater.model.errors import DataError
-from headwater.model.plain import EXACT_JSON, CellError, excerpt
-from headwater.model.tables import Batch, Json
+from headwater.model.json_values import EXACT_JSON, CellError, excerpt
+from headwater.model.syncs.tables import Batch, Json
 
 _BLOCK_CHARACTERS = 1 << 18
 # A number or an escape cut off by the end of a block fails, or ends, within this distance of it.

@@ -7,8 +7,8 @@ from typing import Any
 from headwater.formats.tables.columns import name_columns
 from headwater.formats.tables.source import BATCH_BYTES, BATCH_ROWS, TableFile
 from headwater.model.errors import DataError
-from headwater.model.plain import CellError, place_of, to_plain
-from headwater.model.tables import Batch, Json
+from headwater.model.json_values import CellError, place_of, to_json_value
+from headwater.model.syncs.tables import Batch, Json
 
 
 def read_parquet(table: TableFile) -> Iterator[Batch]:
@@ -69,7 +69,7 @@ def _cells(array: Any, column: str, lines: range) -> list[Json]:
     for value, line in zip(values, lines, strict=True):
         try:
             # Data frames write a missing number as NaN.
-            cells.append(None if isinstance(value, float) and math.isnan(value) else to_plain(value))
+            cells.append(None if isinstance(value, float) and math.isnan(value) else to_json_value(value))
         except CellError as error:
             raise error.at(place_of("row", line, column)) from None
     return cells

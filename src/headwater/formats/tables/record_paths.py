@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from headwater.model.errors import DataError
-from headwater.model.tables import Json
+from headwater.model.syncs.tables import Json
 
 MAX_SEARCH_DEPTH = 5
 SET_RECORDS = "the dataset's `read: {records: ...}`"

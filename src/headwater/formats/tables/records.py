@@ -8,8 +8,8 @@ import orjson
 from headwater.formats.tables.columns import MAX_COLUMNS, name_columns
 from headwater.formats.tables.source import BATCH_BYTES, BATCH_ROWS
 from headwater.model.errors import DataError
-from headwater.model.plain import CellError, excerpt, place_of, to_plain
-from headwater.model.tables import Batch, Cells, Json
+from headwater.model.json_values import CellError, excerpt, place_of, to_json_value
+from headwater.model.syncs.tables import Batch, Cells, Json
 
 
 def batch_records(records: Iterable[Json], expected: Sequence[str] = ()) -> Iterator[Batch]:
@@ -63,7 +63,7 @@ def _make_plain(row: Cells, unit: str, line: int) -> int:
         pass
     for column, cell in row.items():
         try:
-            row[column] = to_plain(cell)
+            row[column] = to_json_value(cell)
         except CellError as error:
             raise error.at(place_of(unit, line, column)) from None
     return len(orjson.dumps(row))

@@ -7,7 +7,7 @@ from io import TextIOWrapper
 from typing import BinaryIO
 
 from headwater.formats.text import find_encoding
-from headwater.model.tables import ReadOptions
+from headwater.model.syncs.tables import ReadOptions
 
 BATCH_ROWS = 5000
 BATCH_BYTES = 4 << 20

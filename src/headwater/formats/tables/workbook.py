@@ -13,8 +13,8 @@ from headwater.formats.tables.grid import Chunk, Grid, locate_header, read_grid
 from headwater.formats.tables.header import SAMPLE_ROWS, count_matches, headings, is_blank
 from headwater.formats.tables.source import BATCH_BYTES, BATCH_ROWS, TableFile
 from headwater.model.errors import DataError, suggest
-from headwater.model.plain import CellError, to_plain
-from headwater.model.tables import Batch, Json
+from headwater.model.json_values import CellError, to_json_value
+from headwater.model.syncs.tables import Batch, Json
 
 _ZERO_PADDED = re.compile("00+")
 _ESCAPED_SPACE = re.compile("_x(000[9AD])_")
@@ -124,4 +124,4 @@ def _value(cell: Any) -> Json:
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, datetime) and value.time() == time() and "h" not in cell.number_format.lower():
         value = value.date()
-    return to_plain(value)
+    return to_json_value(value)

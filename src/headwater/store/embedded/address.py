@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from headwater.model.errors import UnavailableError
-from headwater.store.embedded.account import Account
 from headwater.store.embedded.layout import Layout
+from headwater.store.embedded.system_user import SystemUser
 
 ROLE = "headwater"
 _DATABASE = "postgres"
@@ -40,7 +40,7 @@ class SocketAddress:
             f"postgresql://{ROLE}@/{_DATABASE}?host={quote(str(self._folder))}&port={_PORT}&sslmode=disable"
         )
 
-    def prepare(self, account: Account) -> None:
+    def prepare(self, account: SystemUser) -> None:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         status = self._folder.lstat()
         in_home = self._folder.parent == self._layout.folder
@@ -94,7 +94,7 @@ class LoopbackAddress:
         password = self._password_file.read_text()
         self.url = f"postgresql://{ROLE}:{password}@127.0.0.1:{self._port}/{_DATABASE}?sslmode=disable"
 
-    def prepare(self, account: Account) -> None:
+    def prepare(self, account: SystemUser) -> None:
         """A port needs no folder."""
 
     def initdb_options(self) -> list[str]:

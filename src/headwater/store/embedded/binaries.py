@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from headwater.model.errors import UnavailableError
-from headwater.store.embedded.account import Account, choose_account
 from headwater.store.embedded.layout import Layout
+from headwater.store.embedded.system_user import SystemUser, choose_system_user
 
 OLDEST_MAJOR = 15
 
@@ -55,11 +55,11 @@ def find_binaries(
 
     `binaries` is HEADWATER_POSTGRES_BIN: when it is given, no other folder is tried.
     """
-    account = Account()
+    account = SystemUser()
     if home is not None:
         layout = Layout(home.expanduser())
         major = major or layout.major()
-        account = choose_account(layout.data)
+        account = choose_system_user(layout.data)
     if binaries is not None:
         folder = binaries.expanduser().resolve()
         try:
@@ -104,7 +104,7 @@ def _candidates() -> Iterator[Path]:
     yield from dict.fromkeys(path.resolve().parent for path in programs if os.access(path, os.F_OK))
 
 
-def _inspect(folder: Path, wanted: int | None, account: Account) -> Binaries:
+def _inspect(folder: Path, wanted: int | None, account: SystemUser) -> Binaries:
     for name in ("postgres", "initdb"):
         if not os.access(_program(folder, name), os.X_OK):
             raise _UnsuitableError(f"has no {name} program")

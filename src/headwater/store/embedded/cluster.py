@@ -7,10 +7,10 @@ import tempfile
 from pathlib import Path
 
 from headwater.model.errors import UnavailableError
-from headwater.store.embedded.account import Account
 from headwater.store.embedded.address import ROLE, Address
 from headwater.store.embedded.binaries import Binaries
 from headwater.store.embedded.layout import Layout
+from headwater.store.embedded.system_user import SystemUser
 
 _DRAFT = "initdb-"
 _SETTINGS_FILE = "headwater.conf"
@@ -38,7 +38,7 @@ if sys.platform == "linux":
 
 
 def create_cluster(
-    layout: Layout, binaries: Binaries, account: Account, address: Address, *, durable: bool
+    layout: Layout, binaries: Binaries, account: SystemUser, address: Address, *, durable: bool
 ) -> None:
     """Run initdb in a draft folder and rename it, so that the data folder is either whole or absent."""
     options = [f"--username={ROLE}", "--encoding=UTF8", "--locale=C", "--data-checksums", "--no-instructions"]
@@ -75,7 +75,7 @@ def write_settings(layout: Layout) -> None:
     path.chmod(0o644)
 
 
-def _run_initdb(layout: Layout, account: Account, draft: Path, command: list[str | Path]) -> None:
+def _run_initdb(layout: Layout, account: SystemUser, draft: Path, command: list[str | Path]) -> None:
     with account.way_into(layout.folder) as (way, descriptors), layout.open_log() as log:
         for locale in _CHARACTER_LOCALES:
             start = log.seek(0, os.SEEK_END)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Self
 
 from headwater.model.errors import UnavailableError, disk_full
-from headwater.store.disk import check_free_space
-from headwater.store.embedded.account import choose_account
+from headwater.store.db.disk import check_free_space
 from headwater.store.embedded.address import address_of
 from headwater.store.embedded.binaries import find_binaries
 from headwater.store.embedded.cluster import create_cluster
 from headwater.store.embedded.layout import Layout
 from headwater.store.embedded.postmaster import Postmaster
+from headwater.store.embedded.system_user import choose_system_user
 from headwater.store.embedded.users import User, control
 from headwater.store.embedded.wheel_copy import within_reach
 
@@ -87,7 +87,7 @@ class EmbeddedPostgres:
     def _bring_up(self) -> None:
         layout = self._layout
         address = address_of(layout)
-        account = choose_account(layout.data)
+        account = choose_system_user(layout.data)
         # Before anything there is believed: the socket's folder may lie in /tmp.
         address.prepare(account)
         postmaster = Postmaster(layout, address)

@@ -12,11 +12,11 @@ from pathlib import Path
 import psutil
 
 from headwater.model.errors import UnavailableError
-from headwater.store.embedded.account import Account
 from headwater.store.embedded.address import Address
 from headwater.store.embedded.binaries import Binaries
 from headwater.store.embedded.cluster import write_settings
 from headwater.store.embedded.layout import Layout, open_private
+from headwater.store.embedded.system_user import SystemUser
 
 if sys.platform != "win32":
     import fcntl
@@ -44,7 +44,7 @@ class Postmaster:
         self._wait(lambda: self._address.answers() or self._process() is None, "answer")
         return self._address.answers()
 
-    def start(self, binaries: Binaries, account: Account, *, durable: bool) -> None:
+    def start(self, binaries: Binaries, account: SystemUser, *, durable: bool) -> None:
         layout = self._layout
         with (
             self._sole_server() as lock,

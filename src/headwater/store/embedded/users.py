@@ -11,11 +11,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from headwater.model.errors import UnavailableError
-from headwater.store.embedded.account import detached
 from headwater.store.embedded.address import address_of
 from headwater.store.embedded.cluster import remove_drafts
 from headwater.store.embedded.layout import Layout
 from headwater.store.embedded.postmaster import PATIENCE_SECONDS, Postmaster
+from headwater.store.embedded.system_user import detached
 
 # A bare interpreter that loads nothing until its input closes, which means that the user has died.
 _WATCHER = (

@@ -9,13 +9,13 @@ from typing import NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
 from headwater.formats.openlineage.events import read_event
-from headwater.model.access import Right, Viewer
+from headwater.model.access.viewers import Right, Viewer
 from headwater.model.errors import HeadwaterError, UnavailableError
-from headwater.model.lineage_events import Event
-from headwater.model.tables import Json
+from headwater.model.openlineage.events import Event
+from headwater.model.syncs.tables import Json
 from headwater.settings import Settings
-from headwater.store.database import Database
-from headwater.writing.lineage import authorize
+from headwater.store.db.database import Database
+from headwater.writing.lineage.recording import authorize
 from headwater.writing.openlineage.storing import named_in, store_events
 from headwater.writing.writer import Writer
 

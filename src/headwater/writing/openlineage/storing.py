@@ -4,32 +4,29 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
-from headwater.model.access import Requester, Right, Viewer
+from headwater.model.access.viewers import Requester, Right, Viewer
+from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.errors import ForbiddenError
-from headwater.model.lineage_events import Event
-from headwater.model.names import AssetKind, AssetName
+from headwater.model.openlineage.events import Event
+from headwater.model.openlineage.observations import ObservationTopic, ReporterObservations
 from headwater.model.paging import from_ticks
 from headwater.model.records import Asset
-from headwater.model.sightings import Testimony, Topic
 from headwater.settings import Settings
-from headwater.store import (
-    asset_writes,
-    lineage_events,
-    locks,
-    reported_versions,
-    sightings,
-    tokens,
-    versions,
-)
-from headwater.store.database import Database, Transaction
-from headwater.store.lineage_events import ReportedRun
-from headwater.store.reported_versions import StoredUse
-from headwater.store.sightings import Stored
-from headwater.writing.aliases import join
-from headwater.writing.lineage import authorize
-from headwater.writing.openlineage.testimonies import Revision, revise
-from headwater.writing.reanalysis import analyze_again
-from headwater.writing.replay import Stale, lower, replay_graph, replay_versions
+from headwater.store.access import tokens
+from headwater.store.catalog import asset_writes
+from headwater.store.db import locks
+from headwater.store.db.database import Database, Transaction
+from headwater.store.openlineage import events as stored_events
+from headwater.store.openlineage import observations, reported_versions
+from headwater.store.openlineage.events import ReportedRun
+from headwater.store.openlineage.observations import StoredObservation
+from headwater.store.openlineage.reported_versions import StoredUse
+from headwater.store.syncs import versions
+from headwater.writing.catalog.aliases import join
+from headwater.writing.lineage.reanalysis import analyze_again
+from headwater.writing.lineage.recording import authorize
+from headwater.writing.openlineage.replay import ReplayScope, lower, replay_graph, replay_versions
+from headwater.writing.openlineage.reporter_updates import ReporterUpdate, reporter_updates
 
 Assets = Mapping[AssetName, Asset]
 
@@ -60,12 +57,14 @@ async def store_events(
     firsts = {event.hash: (event, viewer) for event, viewer in reversed(events)}
 
     async def store() -> set[str]:
-        async with lineage_events.batch_transaction(database) as tx:
-            hashes = await lineage_events.add(tx, [(event, viewer.name) for event, viewer in firsts.values()])
+        async with stored_events.batch_transaction(database) as tx:
+            hashes = await stored_events.add(tx, [(event, viewer.name) for event, viewer in firsts.values()])
             if hashes:
                 new = [firsts[each] for each in sorted(hashes)]
                 await _store(
-                    tx, settings, await revise(tx, new, settings.sql_seconds, settings.sql_memory_bytes)
+                    tx,
+                    settings,
+                    await reporter_updates(tx, new, settings.sql_seconds, settings.sql_memory_bytes),
                 )
             return hashes
 
@@ -73,7 +72,7 @@ async def store_events(
     return [event.hash in hashes and firsts[event.hash][0] is event for event, _ in events]
 
 
-async def _store(tx: Transaction, settings: Settings, revisions: Mapping[str, Revision]) -> None:
+async def _store(tx: Transaction, settings: Settings, revisions: Mapping[str, ReporterUpdate]) -> None:
     contents = {e.content.digest: e for each in revisions.values() for e in each.events}
     bodies = {digest: event.content.body for digest, event in contents.items()}
     named = {digest: named_in(event) for digest, event in contents.items()}
@@ -84,7 +83,7 @@ async def _store(tx: Transaction, settings: Settings, revisions: Mapping[str, Re
     for account in accounts.values():
         bodies |= account.bodies
         names.update(account.reads, account.writes, (claim.asset for claim in account.results))
-    await lineage_events.add_contents(tx, bodies)
+    await stored_events.add_contents(tx, bodies)
 
     now = await locks.lock_graph(tx)
     assets: Assets = await asset_writes.ensure(tx, sorted(names))
@@ -96,29 +95,29 @@ async def _store(tx: Transaction, settings: Settings, revisions: Mapping[str, Re
                 authorize(viewer, Right.INGEST, written, read | found_in_sql, assets)
     reshaped, assets = await _join(tx, revisions.values(), assets, now)
 
-    stale = Stale()
+    stale = ReplayScope()
     await _sight(tx, revisions, assets, stale)
     await _save_runs(tx, revisions, assets, stale)
     opened: list[int] = []
     if stale.facts or stale.columns or stale.lineage:
-        await lineage_events.plan_freely(tx)
+        await stored_events.plan_freely(tx)
         changed, opened = await replay_graph(tx, stale, now)
         reshaped |= changed
-        await lineage_events.plan_for_lookups(tx)
+        await stored_events.plan_for_lookups(tx)
     await replay_versions(tx, stale)
     if opened or reshaped:
-        await lineage_events.plan_freely(tx)
+        await stored_events.plan_freely(tx)
         await versions.learn_lineage(tx, opened, [])
         await analyze_again(tx, now, settings, reshaped)
 
 
-def _reads(revision: Revision) -> set[AssetName]:
+def _reads(revision: ReporterUpdate) -> set[AssetName]:
     earlier = {name for account in revision.before.accounts for name in account.reads}
     return {name for account in revision.after.accounts for name in account.reads} - earlier
 
 
 async def _join(
-    tx: Transaction, revisions: Iterable[Revision], assets: Assets, now: datetime
+    tx: Transaction, revisions: Iterable[ReporterUpdate], assets: Assets, now: datetime
 ) -> tuple[set[int], Assets]:
     """Returns the datasets that were joined, and the assets as they then are."""
     due = {
@@ -132,7 +131,7 @@ async def _join(
     }
     if not due:
         return set(), assets
-    await lineage_events.plan_freely(tx)
+    await stored_events.plan_freely(tx)
     joined: set[int] = set()
     for alias in sorted(due):
         sender = due[alias]
@@ -144,46 +143,50 @@ async def _join(
                 raise
             # Refusing the event that completes the run would punish a sender who did not ask for this.
             _log.warning("A rename that %r reported was not carried out: %s", sender.name, error)
-    await lineage_events.plan_for_lookups(tx)
+    await stored_events.plan_for_lookups(tx)
     return joined, await asset_writes.find(tx, assets)
 
 
-def _sightings(testimony: Testimony, reporter: str, assets: Assets) -> set[Stored]:
+def _sightings(testimony: ReporterObservations, reporter: str, assets: Assets) -> set[StoredObservation]:
     return {
-        Stored(
+        StoredObservation(
             assets[asset].id, from_ticks(at), assets[job].id if job else None, rank, topic, digest, reporter
         )
         for at, (asset, topic, rank, digest, job) in testimony.sightings
     }
 
 
-async def _sight(tx: Transaction, revisions: Mapping[str, Revision], assets: Assets, stale: Stale) -> None:
-    withdrawn: list[Stored] = []
-    new: list[Stored] = []
+async def _sight(
+    tx: Transaction, revisions: Mapping[str, ReporterUpdate], assets: Assets, stale: ReplayScope
+) -> None:
+    withdrawn: list[StoredObservation] = []
+    new: list[StoredObservation] = []
     for reporter, revision in revisions.items():
         before, after = (_sightings(each, reporter, assets) for each in (revision.before, revision.after))
         withdrawn += before - after
         new += after - before
     if withdrawn:
-        await sightings.remove(tx, withdrawn)
-    news = await sightings.add(tx, new) if new else []
+        await observations.remove(tx, withdrawn)
+    news = await observations.add(tx, new) if new else []
     if dropped := {asset.id: asset for asset in assets.values() if asset.dropped_at}:
         news += [each for each in new if each.asset_id in dropped]
         if returned := set(_returned_jobs(new, dropped)):
             await asset_writes.revive(tx, returned)
     for each in (*withdrawn, *news):
-        stale.sighted(each.asset_id, each.topic, each.at, each.topic is Topic.SCHEMA and not each.digest)
+        stale.sighted(
+            each.asset_id, each.topic, each.at, each.topic is ObservationTopic.SCHEMA and not each.digest
+        )
         stale.reporters[each.asset_id] = revisions[each.reporter].viewers[-1].name
 
 
-def _returned_jobs(new: Iterable[Stored], dropped: Mapping[int, Asset]) -> Iterator[int]:
+def _returned_jobs(new: Iterable[StoredObservation], dropped: Mapping[int, Asset]) -> Iterator[int]:
     for each in new:
         job = dropped.get(each.pipeline_id or 0)
         if job and job.kind is AssetKind.PIPELINE and job.dropped_at and job.dropped_at < each.at:
             yield job.id
 
 
-def _uses(testimony: Testimony, run_id: int, assets: Assets) -> dict[tuple[bool, int], StoredUse]:
+def _uses(testimony: ReporterObservations, run_id: int, assets: Assets) -> dict[tuple[bool, int], StoredUse]:
     """A run that uses two names of one dataset uses it once."""
     uses: dict[tuple[bool, int], StoredUse] = {}
     for (dataset, output, version, row_count), at, created, lineage in testimony.uses:
@@ -200,7 +203,7 @@ def _uses(testimony: Testimony, run_id: int, assets: Assets) -> dict[tuple[bool,
 
 
 async def _save_runs(
-    tx: Transaction, revisions: Mapping[str, Revision], assets: Assets, stale: Stale
+    tx: Transaction, revisions: Mapping[str, ReporterUpdate], assets: Assets, stale: ReplayScope
 ) -> None:
     runs = [
         ReportedRun(reporter, assets[job].id, each.events[0].run_id or "", each.state)
@@ -209,7 +212,7 @@ async def _save_runs(
     ]
     gone: list[StoredUse] = []
     changed: list[StoredUse] = []
-    for reporter, run_id in (await lineage_events.save_runs(tx, runs) if runs else {}).items():
+    for reporter, run_id in (await stored_events.save_runs(tx, runs) if runs else {}).items():
         revision = revisions[reporter]
         before, after = _uses(revision.before, run_id, assets), _uses(revision.after, run_id, assets)
         for key in before.keys() | after.keys():
@@ -227,7 +230,7 @@ async def _save_runs(
         await reported_versions.save_uses(tx, changed)
 
 
-def _note_use(use: StoredUse, stale: Stale) -> None:
+def _note_use(use: StoredUse, stale: ReplayScope) -> None:
     stale.runs.add(use.run_id)
     if use.created_at:
         lower(stale.versions, use.dataset_id, use.created_at)

@@ -1,0 +1,1 @@
+"""Binding the names in one SQL statement to tables and columns."""

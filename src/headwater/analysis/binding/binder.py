@@ -1,0 +1,112 @@
+"""The state of analysing one statement: what it asked about names, what it does, what went wrong."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
+
+from sqlglot import exp
+
+from headwater.analysis.binding.names import Bound, Names, Role
+from headwater.analysis.binding.values import ANY, Offsets, Place, PlaceKind, Ref, Relation, Value, reading
+from headwater.analysis.budget import Budget
+from headwater.analysis.dialects import Rules
+from headwater.analysis.effects import Effect, Outcome, Parts, Question
+from headwater.model.catalog.names import MAX_NAME_BYTES, is_storable
+from headwater.model.lineage.reports import Flow
+
+if TYPE_CHECKING:
+    from headwater.analysis.binding.scopes import Scope
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Unreadable(Exception):
+    """The statement cannot be understood. `at` counts from the start of the script."""
+
+    def __init__(self, message: str, at: Offsets | None = None) -> None:
+        super().__init__(message)
+        self.at = at
+
+
+class Binder:
+    def __init__(
+        self,
+        rules: Rules,
+        names: Names,
+        budget: Budget,
+        at: Offsets,
+        bind: Callable[[exp.Expr, "Scope"], Relation],
+    ) -> None:
+        self.rules = rules
+        self.names = names
+        self.budget = budget
+        self.at = at
+        self._bind = bind
+        self.text = ""
+        """The text that was parsed last; its first character stands at `shift` in the script."""
+        self.shift = 0
+        self.late = False
+        self.star: Offsets | None = None
+        self.effects: list[Effect] = []
+        self.depends_on_columns: set[str] = set()
+        self._faults: dict[tuple[str, Offsets], None] = {}
+        self._answers: dict[Question, object] = {}
+
+    def outcome(self) -> Outcome:
+        return Outcome(
+            tuple(self.effects),
+            tuple(self._faults),
+            tuple(self._answers.items()),
+            frozenset(self.depends_on_columns),
+            self.star,
+        )
+
+    def ask(self, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call a method of `names` and remember the answer. Arguments go by position."""
+        answer = self._answers[(method.__name__, *args)] = method(*args, **kwargs)
+        return answer
+
+    def fault(self, message: str, at: Offsets | None = None) -> None:
+        self._faults[message, at or self.at] = None
+
+    def query(self, node: exp.Expr, scope: "Scope") -> Relation:
+        return self.budget.descend(lambda: self._bind(node, scope))
+
+    def table(self, parts: Parts, role: Role, at: Offsets | None = None) -> Bound:
+        if not parts or not parts[-1].strip():
+            raise Unreadable("A table's name is missing here.", at)
+        if not is_storable(name := ".".join(parts)) or len(name.encode()) > MAX_NAME_BYTES:
+            raise Unreadable(f"A table's name holds a NUL or is over {MAX_NAME_BYTES} bytes. Change it.", at)
+        bound = self.ask(self.names.table, parts, role, self.late and role is Role.INPUT)
+        if bound.rivals:
+            choices = " or ".join(bound.rivals[:5])
+            self.fault(f"The name {'.'.join(parts)} could be {choices}. Write the one you mean in full.", at)
+        if bound.columns is None and role is Role.INPUT:
+            self.depend_on(bound.place)
+        return bound
+
+    def depend_on(self, place: Place | None) -> None:
+        if place and place.kind is PlaceKind.DATASET:
+            self.depends_on_columns.add(place.name)
+
+    def name(self, node: exp.Expr) -> str:
+        """An identifier, folded."""
+        while isinstance(node, exp.Column | exp.ColumnDef | exp.Ordered):
+            node = node.this
+        return self.rules.fold(node.name, bool(node.args.get("quoted")) or node.is_string)
+
+    def where(self, first: exp.Expr, last: exp.Expr | None = None) -> Offsets | None:
+        start, end = first.meta_get("start"), (last or first).meta_get("end")
+        return None if start is None or end is None else (self.shift + start, self.shift + end + 1)
+
+
+@lru_cache(maxsize=1024)
+def relation_of(bound: Bound) -> Relation:
+    place = bound.place
+    if bound.columns is None:
+        return Relation((Value(None, frozenset({Ref(place, ANY, Flow.IDENTITY)})),), reading(place), place)
+    columns = (
+        Value(c.name, frozenset({Ref(place, c.name, Flow.IDENTITY)}), c.data_type) for c in bound.columns
+    )
+    return Relation(tuple(columns), reading(place), place)

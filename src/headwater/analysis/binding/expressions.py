@@ -1,0 +1,327 @@
+"""Which columns an expression reads, and how each one flows into its value."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from sqlglot import exp
+
+from headwater.analysis.binding.names import Role
+from headwater.analysis.binding.scopes import Scope, without
+from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, reading, through
+from headwater.model.lineage.reports import Flow
+
+_LEAVES = (exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean, exp.Star, exp.JSONPath)
+_NAMED = (exp.Column, exp.Dot, exp.Parameter, exp.Placeholder, exp.PositionalColumn, exp.Query)
+# SQLGlot counts these among the aggregates, but each returns one row's value.
+_NAVIGATION = (exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
+# Arguments that choose among values without becoming one.
+_CHOOSING: dict[type[exp.Expr], dict[str, Flow]] = {
+    exp.Case: {"this": Flow.CONDITIONAL},
+    exp.If: {"this": Flow.CONDITIONAL},
+    exp.Nvl2: {"this": Flow.CONDITIONAL},
+    exp.Filter: {"expression": Flow.CONDITIONAL},
+    exp.In: {"query": Flow.CONDITIONAL},
+    exp.Any: {"this": Flow.CONDITIONAL},
+    exp.All: {"this": Flow.CONDITIONAL},
+    exp.Grouping: {"expressions": Flow.CONDITIONAL},
+    exp.GroupingId: {"expressions": Flow.CONDITIONAL},
+    exp.ArgMax: {"expression": Flow.CONDITIONAL},
+    exp.ArgMin: {"expression": Flow.CONDITIONAL},
+    exp.HavingMax: {"expression": Flow.CONDITIONAL},
+    exp.Order: {"expressions": Flow.WINDOW},
+    exp.Window: {"partition_by": Flow.WINDOW, "order": Flow.WINDOW, "spec": Flow.WINDOW},
+}
+_DATE_PART = re.compile(
+    r"(year|quarter|month|week|day|hour|minute|second|millisecond|microsecond|epoch|dow)s?|yy|mm|dd|hh", re.I
+)
+_WRAPPERS = (exp.Paren, exp.Window, exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
+
+
+def reads(nodes: Iterable[exp.Expr | None], flow: Flow, scope: Scope) -> Refs:
+    """All that the expressions read. It keeps its own stack, since `a OR b OR ...` nests without bound."""
+    binder = scope.binder
+    found: set[Ref] = set()
+    stack = [(node, flow) for node in nodes if node]
+    while stack:
+        binder.budget.check()
+        node, flow = stack.pop()
+        if isinstance(node, _LEAVES):
+            continue
+        if isinstance(node, _NAMED):
+            found |= through(flow, value_of(node, scope).refs)
+        elif isinstance(node, exp.Exists) and not node.expression:
+            found |= binder.query(node.this, scope).rows
+        elif isinstance(node, exp.Columns):
+            found |= all_of(chosen_columns(node, scope), flow)
+        elif isinstance(node, exp.Comprehension):
+            found |= through(flow, _comprehension(node, scope))
+        elif any(isinstance(child, exp.Lambda) for child in node.iter_expressions()):
+            found |= through(flow, _higher_order(node, scope))
+        else:
+            if isinstance(node, exp.Anonymous):
+                found |= _call(node, scope)
+            elif not isinstance(node, exp.Count) and any(map(_is_star, node.iter_expressions())):
+                for star in filter(_is_star, node.iter_expressions()):
+                    found |= all_of(expand_star(star, scope), flow)
+            composed = COMPOSED[flow]
+            stack.extend((child, composed[inner]) for child, inner in _operands(node, scope))
+    return frozenset(found)
+
+
+def _is_star(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Star)
+
+
+def _operands(node: exp.Expr, scope: Scope) -> Iterator[tuple[exp.Expr, Flow]]:
+    aggregates = isinstance(node, exp.AggFunc) and not isinstance(node, _NAVIGATION)
+    flow = Flow.AGGREGATION if aggregates else Flow.TRANSFORMATION
+    choosing = _CHOOSING.get(type(node), {})
+    children = list(node.iter_expressions())
+    if isinstance(node, exp.Window):
+        yield from ((key, Flow.WINDOW) for key in _named_window(node, scope))
+    elif isinstance(node, exp.WithinGroup) and not isinstance(node.this, exp.GroupConcat | exp.ArrayAgg):
+        # The ordering of percentile_cont and mode is their argument.
+        yield node.this, Flow.AGGREGATION
+        yield from ((key, Flow.AGGREGATION) for key in node.expression.expressions)
+        return
+    elif isinstance(node, exp.DecodeCase):
+        last = len(children) - 1
+        for index, child in enumerate(children):
+            yield child, flow if index and (index % 2 == 0 or index == last) else Flow.CONDITIONAL
+        return
+    elif isinstance(node, exp.Kwarg | exp.PropertyEQ):
+        children = [node.expression]
+    elif isinstance(node, exp.Collate):
+        children = [node.this]
+    elif isinstance(node, exp.NextValueFor):
+        return
+    elif isinstance(node, exp.Any | exp.All) and not isinstance(node.this, exp.Query):
+        choosing = {}
+    elif isinstance(node, exp.Anonymous) and re.search("date|time", node.name, re.I):
+        children = [c for c in children if not _is_date_part(c, scope)]
+    for child in children:
+        yield child, choosing.get(child.arg_key or "", flow)
+
+
+def _is_date_part(node: exp.Expr, scope: Scope) -> bool:
+    bare = isinstance(node, exp.Column) and not node.table and node.index == 0
+    return bare and bool(_DATE_PART.fullmatch(node.name)) and not matching(node.name, scope.columns)
+
+
+def _named_window(node: exp.Expr, scope: Scope) -> Iterator[exp.Expr]:
+    seen = set()
+    while (name := node.text("alias").casefold()) in scope.windows and name not in seen:
+        seen.add(name)
+        node = scope.windows[name]
+        yield from node.iter_expressions()
+
+
+def _call(node: exp.Anonymous, scope: Scope, qualifier: tuple[str, ...] = ()) -> Refs:
+    """A function is an input if it is a routine that Headwater knows."""
+    binder = scope.binder
+    name = binder.name(node.this) if isinstance(node.this, exp.Expr) else binder.rules.fold(node.name)
+    place, known = binder.ask(binder.names.routine, (*qualifier, name), Role.INPUT)
+    return reading(place) if known else frozenset()
+
+
+def _higher_order(node: exp.Expr, scope: Scope) -> Refs:
+    arguments = list(node.iter_expressions())
+    refs = reads((a for a in arguments if not isinstance(a, exp.Lambda)), Flow.TRANSFORMATION, scope)
+    for function in (a for a in arguments if isinstance(a, exp.Lambda)):
+        inner = scope.child([Value(scope.binder.name(name)) for name in function.expressions])
+        flow = Flow.CONDITIONAL if isinstance(node, exp.ArrayFilter) else Flow.TRANSFORMATION
+        refs |= reads([function.this], flow, inner)
+    return refs
+
+
+def _comprehension(node: exp.Comprehension, scope: Scope) -> Refs:
+    names = filter(None, (node.expression, node.args.get("position")))
+    inner = scope.child([Value(scope.binder.name(name)) for name in names])
+    refs = reads([node.args["iterator"]], Flow.TRANSFORMATION, scope)
+    refs |= reads([node.args.get("condition")], Flow.CONDITIONAL, inner)
+    return refs | reads([node.this], Flow.TRANSFORMATION, inner)
+
+
+def value_of(node: exp.Expr, scope: Scope) -> Value:
+    """An expression's value. Its name is empty unless the expression is a column."""
+    binder = scope.binder
+    while isinstance(node, exp.Paren | exp.Alias):
+        node = node.this
+    if isinstance(node, exp.Column | exp.Dot) and node.is_star:
+        columns = expand_star(node, scope)
+        return Value("", all_of(columns, Flow.TRANSFORMATION), fields=tuple(columns))
+    if isinstance(node, exp.Column):
+        return _column(node, scope)
+    if isinstance(node, exp.Dot):
+        return _dotted(node, scope)
+    if isinstance(node, exp.Query):
+        return _subquery(node, scope)
+    if isinstance(node, exp.PositionalColumn) or (isinstance(node, exp.Parameter) and node.this.is_int):
+        return _positional(int(node.name), scope.columns, scope)
+    if isinstance(node, exp.Parameter | exp.Placeholder):
+        variable = scope.variable(f"@{node.name}") or scope.variable(node.name)
+        return variable.named("") if variable else Value("")
+    if isinstance(node, exp.Struct):
+        fields = tuple(binder.budget.descend(lambda: [_field(item, scope) for item in node.expressions]))
+        return Value("", all_of(fields, Flow.TRANSFORMATION), fields=fields)
+    refs = reads([node], Flow.IDENTITY, scope)
+    if isinstance(node, exp.Cast):
+        return Value("", refs, node.to.sql(binder.rules.dialect).lower())
+    if isinstance(node, exp.ArrayAgg) and isinstance(node.this, exp.Struct):
+        members = value_of(node.this, scope).fields or ()
+        return Value(
+            "", refs, fields=tuple(Value(m.name, through(Flow.AGGREGATION, m.refs)) for m in members)
+        )
+    return Value("", refs)
+
+
+def _column(node: exp.Column, scope: Scope) -> Value:
+    binder = scope.binder
+    parts = node.parts
+    names = tuple(binder.name(part) for part in parts)
+    if isinstance(node.this, exp.Parameter) and node.this.this.is_int:
+        relation = scope.table(names) if names else None
+        return _positional(int(node.name), relation.columns if relation else scope.columns, scope)
+    if not isinstance(node.this, exp.Identifier):
+        return Value("", reads([node.this], Flow.TRANSFORMATION, scope))
+    if len(names) == 1 and (macro := scope.macros.get(names[0].casefold())):
+        inner = scope.child()
+        inner.macros = {name: other for name, other in scope.macros.items() if other is not macro}
+        return described(macro, inner).named(names[0])
+    return scope.resolve(names, binder.where(parts[0], parts[-1]))
+
+
+def _positional(number: int, columns: Iterable[Value], scope: Scope) -> Value:
+    """`$2`: a routine's second parameter, or else the second column."""
+    if scope.binder.ask(scope.binder.names.body) or not scope.binder.rules.among("snowflake", "duckdb"):
+        return Value("")
+    for index, column in enumerate(columns, 1):
+        if column.name is None:
+            return Value(f"${number}", through(Flow.IDENTITY, column.refs))
+        if index == number:
+            return column
+    return Value("")
+
+
+def _dotted(node: exp.Dot, scope: Scope) -> Value:
+    binder = scope.binder
+    chain = list(node.flatten(unnest=False))
+    names = [part for part in chain if isinstance(part, exp.Identifier)]
+    if isinstance(chain[-1], exp.Func) and len(names) == len(chain) - 1:
+        qualifier = tuple(map(binder.name, names))
+        refs = _call(chain[-1], scope, qualifier) if isinstance(chain[-1], exp.Anonymous) else frozenset()
+        # A method of a column, as in DuckDB's `name.lower()` or T-SQL's `doc.value(...)`.
+        owner = scope.table(qualifier[:-1]) if len(qualifier) > 1 else None
+        if owner or matching(qualifier[0], scope.columns):
+            refs |= through(Flow.TRANSFORMATION, scope.resolve(qualifier, binder.where(names[0])).refs)
+        return Value("", refs | reads(chain[-1].iter_expressions(), Flow.TRANSFORMATION, scope))
+    if len(names) == len(chain):
+        return scope.resolve(tuple(map(binder.name, names)), binder.where(names[0], names[-1]))
+    value = binder.budget.descend(lambda: value_of(chain[0], scope))
+    for part in chain[1:]:
+        if isinstance(part, exp.Identifier):
+            value = scope.member(value, binder.name(part))
+        else:
+            value = Value("", through(Flow.TRANSFORMATION, value.refs) | reads([part], Flow.IDENTITY, scope))
+    return value.seen_at(binder.where(chain[-1]))
+
+
+def _subquery(node: exp.Query, scope: Scope) -> Value:
+    relation = scope.binder.query(node, scope)
+    if len(relation.columns) == 1 and relation.columns[0].name is not None:
+        return replace(relation.columns[0], refs=relation.columns[0].refs | relation.rows)
+    return Value("", all_of(relation.columns, Flow.IDENTITY) | relation.rows)
+
+
+def _field(node: exp.Expr, scope: Scope) -> Value:
+    if isinstance(node, exp.PropertyEQ):
+        return value_of(node.expression, scope).named(scope.binder.name(node.this))
+    value = value_of(node, scope)
+    return value.named(scope.binder.name(node.args["alias"])) if isinstance(node, exp.Alias) else value
+
+
+def described(node: exp.Expr, scope: Scope) -> Value:
+    """An expression's value, with its text and outermost function. A bare column keeps those it has."""
+    binder = scope.binder
+    node = node.unalias()
+    value = value_of(node, scope)
+    core = node
+    while isinstance(core, _WRAPPERS):
+        core = core.this
+    if isinstance(core, exp.Column) or (isinstance(node, exp.Query) and not node.meta_get("text")):
+        return value
+    function = value.function if isinstance(core, exp.Query) else None
+    core = core.expression if isinstance(core, exp.Dot) else core
+    if written := core.meta_get("function"):
+        function = written
+    elif isinstance(core, exp.Func) and not isinstance(core, exp.Binary):
+        function = core.name.upper() if isinstance(core, exp.Anonymous) else core.sql_name()
+    extent = node.meta_get("text")
+    text = binder.text[extent[0] : extent[1]] if extent else node.sql(binder.rules.dialect)
+    return Value(value.name, value.refs, value.data_type, value.fields, function, text)
+
+
+def expand_star(node: exp.Expr, scope: Scope) -> list[Value]:
+    """The columns of `*`, `t.*` or `(expression).*`, after EXCEPT, REPLACE and RENAME."""
+    binder = scope.binder
+    star = (
+        node.expression if isinstance(node, exp.Dot) else node.this if isinstance(node, exp.Column) else node
+    )
+    at = binder.where(star)
+    binder.star = binder.star or at
+    columns = list(scope.columns)
+    if node is not star:
+        names = tuple(map(binder.name, node.parts[:-1])) if isinstance(node, exp.Column) else ()
+        relation = scope.table(names) if names else None
+        if relation and (
+            relation.place or len(relation.columns) > 1 or relation.columns[0].name != names[-1]
+        ):
+            columns = list(relation.columns)
+        else:
+            value = scope.resolve(names, at) if names else value_of(node.this, scope)
+            own = relation.columns if relation else (Value(None, through(Flow.TRANSFORMATION, value.refs)),)
+            columns = list(scope.members(value) or own)
+    scope.note_star(columns)
+    if pattern := star.args.get("ilike"):
+        like = ".*".join(re.escape(part).replace("_", ".") for part in pattern.name.split("%"))
+        columns = _like(f"(?i)^{like}$", columns, scope)
+    if excepted := star.args.get("except_"):
+        columns = without([binder.name(name) for name in excepted], columns)
+    for item in star.args.get("replace") or ():
+        name = binder.name(item.args["alias"])
+        columns = _swap(name, described(item, scope).named(name), columns)
+    for item in star.args.get("rename") or ():
+        columns = _swap(binder.name(item.this), _field(item, scope), columns)
+    return columns
+
+
+def _swap(name: str, value: Value, columns: list[Value]) -> list[Value]:
+    if old := matching(name, columns):
+        return [value if column is old[0] else column for column in columns]
+    return [*without([name], columns), value]
+
+
+def chosen_columns(node: exp.Columns, scope: Scope) -> list[Value]:
+    """The columns of DuckDB's and ClickHouse's `COLUMNS(...)`."""
+    choice = node.this
+    if choice.is_star:
+        return expand_star(choice, scope)
+    if isinstance(choice, exp.Array):
+        return [scope.resolve((scope.binder.name(name),), None) for name in choice.expressions]
+    scope.note_star(scope.columns)
+    if choice.is_string:
+        return _like(choice.name, scope.columns, scope)
+    scope.binder.fault("This form of COLUMNS is not supported. List the columns, or give a pattern.")
+    return [Value(None)]
+
+
+def _like(pattern: str, columns: Iterable[Value], scope: Scope) -> list[Value]:
+    # Python cannot interrupt a match, so patterns that could backtrack for long are not tried.
+    if not re.search(r"\)[*+{]", pattern) and len(re.findall(r"[*+?{]", pattern)) <= 6:
+        try:
+            return [c for c in columns if c.name is None or re.search(pattern, c.name)]
+        except re.error:
+            pass
+    scope.binder.fault(f"The column pattern {pattern!r} is invalid or too complex. List the columns.")
+    return [Value(None)]

@@ -1,0 +1,211 @@
+"""Which names exist at a point in a script, and what a written name binds to."""
+
+from collections import ChainMap
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from headwater.analysis import effects as do
+from headwater.analysis.binding.values import Place, PlaceKind
+from headwater.analysis.effects import Columns, Parts
+from headwater.model.catalog.names import last_word
+from headwater.model.lineage.sql import Catalog
+
+Shelf = dict[tuple[str, str], dict[str, Columns]]
+"""Columns by name, grouped by kind and `last_word`, which all the ways to write a name share."""
+
+_TRIGGERED = "triggered"
+
+
+class Role(StrEnum):
+    INPUT = "input"
+    TARGET = "target"
+    NEW = "new"
+
+
+class Bound(NamedTuple):
+    place: Place
+    columns: Columns = None
+    rivals: tuple[str, ...] = ()
+    """The stored names that match equally well, when none could be chosen."""
+
+
+def shelve(catalog: Catalog) -> Shelf:
+    shelf: Shelf = {}
+    for name, columns in catalog.datasets.items():
+        shelf.setdefault((PlaceKind.DATASET, last_word(name)), {})[name] = columns
+    for name in catalog.routines:
+        shelf.setdefault((PlaceKind.ROUTINE, last_word(name)), {})[name] = None
+    return shelf
+
+
+@dataclass
+class _Frame:
+    """What lasts only as long as a script, or a routine's body."""
+
+    search_path: tuple[Parts, ...]
+    body: do.Enter | None = None
+    temporary: dict[str, Bound] = field(default_factory=dict)
+    variables: dict[str, Bound] = field(default_factory=dict)
+
+
+class Names:
+    """`stored` is never changed: what the script does gathers in `changed`.
+
+    `ahead` is what an earlier pass found the script to define, for views and routines that stand above it.
+    `marks` are what the names of the dialect's temporary tables and table variables start with.
+    """
+
+    def __init__(
+        self,
+        stored: Shelf,
+        search_path: tuple[Parts, ...],
+        marks: tuple[str, ...],
+        ahead: Shelf | None = None,
+    ) -> None:
+        self._marks = marks
+        self.changed: Shelf = {}
+        self._shelf = ChainMap(self.changed, stored)
+        self._ahead = ahead or {}
+        self._defined: set[str] = set()
+        self._frames = [_Frame(search_path)]
+
+    def search_path(self) -> tuple[Parts, ...]:
+        return self._frames[-1].search_path
+
+    def body(self) -> do.Enter | None:
+        return self._frames[-1].body
+
+    def table(self, parts: Parts, role: Role, late: bool = False) -> Bound:
+        """Bind a table's name. `late` is for a view, which may read what is defined below it."""
+        local = self.temporary_place(parts)
+        if role is not Role.NEW:
+            for frame in reversed(self._frames):
+                if found := frame.temporary.get(local.name.casefold()):
+                    return found
+        if parts[-1].startswith(self._marks) or parts[0] == "pg_temp":
+            return Bound(local)
+        bucket = self._bucket(PlaceKind.DATASET, parts[-1], late or self.body() is not None)
+        name, rivals = self._choose(parts, role, bucket)
+        return Bound(Place(PlaceKind.DATASET, name), bucket.get(name), rivals)
+
+    def exists(self, place: Place) -> bool:
+        return place.name in self._bucket(place.kind, place.name, False)
+
+    def created(self, place: Place) -> bool:
+        return place.name in self._defined
+
+    def routine(self, parts: Parts, role: Role) -> tuple[Place, bool]:
+        """The routine that a name stands for, and whether it is known."""
+        bucket = self._bucket(PlaceKind.ROUTINE, parts[-1], role is Role.INPUT)
+        name, _ = self._choose(parts, role, bucket)
+        return Place(PlaceKind.ROUTINE, name), name in bucket
+
+    def variable(self, name: str) -> Bound | None:
+        key = name.casefold()
+        return next((f.variables[key] for f in reversed(self._frames) if key in f.variables), None)
+
+    def watched(self) -> tuple[Bound, ...]:
+        """The tables whose rows NEW and OLD stand for in the current body."""
+        body = self.body()
+        if body is None:
+            return ()
+        names = [body.table.name] if body.table else sorted(self._bucket(_TRIGGERED, body.routine.name, True))
+        return tuple(self.table(tuple(name.split(".")), Role.INPUT) for name in names)
+
+    @staticmethod
+    def temporary_place(parts: Parts) -> Place:
+        local = parts[-1:] if parts[0] in ("pg_temp", "temp", "tempdb", "_SESSION") else parts
+        return Place(PlaceKind.TEMPORARY, ".".join(local))
+
+    def _bucket(self, kind: str, name: str, late: bool) -> dict[str, Columns]:
+        key = (kind, last_word(name))
+        bucket = self._shelf.get(key, {})
+        if late and key in self._ahead:
+            return bucket | {n: c for n, c in self._ahead[key].items() if n not in self._defined}
+        return bucket
+
+    def _choose(self, parts: Parts, role: Role, bucket: dict[str, Columns]) -> tuple[str, tuple[str, ...]]:
+        written = ".".join(parts)
+        prefixes = self.search_path() if len(parts) < 3 else ()
+        spellings = [".".join((*(prefix if len(parts) == 1 else prefix[:-1]), *parts)) for prefix in prefixes]
+        spellings.append(written)
+        for spelling in spellings[:1] if role is Role.NEW else spellings:
+            if spelling in bucket:
+                return spelling, ()
+            if near := [name for name in bucket if name.casefold() == spelling.casefold()]:
+                return _only(near, spelling)
+        if role is Role.INPUT:
+            suffix = f".{written}"
+            near = [name for name in bucket if name.casefold().endswith(suffix.casefold())]
+            if near:
+                return _only([name for name in near if name.endswith(suffix)] or near, spellings[0])
+        return spellings[0], ()
+
+    def apply(self, effects: Iterable[do.Effect]) -> None:
+        for effect in effects:
+            match effect:
+                case do.Write(place) if place and place.kind is PlaceKind.DATASET and not self.exists(place):
+                    self._own(place.kind, place.name)[place.name] = None
+                case do.Define(place, columns) | do.Reshape(place, columns):
+                    self._put(place, columns)
+                case do.Drop(place):
+                    self._take(place)
+                case do.Rename(old, new):
+                    self._put(new, self._take(old))
+                case do.Use(search_path):
+                    self._frames[-1].search_path = search_path
+                case do.Enter(routine, parameters):
+                    self._put(routine, None)
+                    self._frames.append(_Frame(self.search_path(), effect))
+                    for name in parameters:
+                        self._put(Place(PlaceKind.VARIABLE, name), None)
+                case do.Leave() if len(self._frames) > 1:
+                    self._frames.pop()
+                case do.Attach(routine, table):
+                    self._own(_TRIGGERED, routine.name)[table.name] = None
+
+    def _own(self, kind: str, name: str) -> dict[str, Columns]:
+        key = (kind, last_word(name))
+        if key not in self.changed:
+            self.changed[key] = dict(self._shelf.get(key, {}))
+        return self.changed[key]
+
+    def _put(self, place: Place, columns: Columns) -> None:
+        frame = self._frames[-1]
+        if place.kind is PlaceKind.TEMPORARY:
+            frame.temporary[place.name.casefold()] = Bound(place, columns)
+        elif place.kind is PlaceKind.VARIABLE:
+            frame.variables[place.name.casefold()] = Bound(place, columns)
+        else:
+            self._own(place.kind, place.name)[place.name] = columns
+            self._defined.add(place.name)
+
+    def _take(self, place: Place) -> Columns:
+        if place.kind is PlaceKind.TEMPORARY:
+            return self._frames[-1].temporary.pop(place.name.casefold(), Bound(place)).columns
+        bucket = self._own(place.kind, place.name)
+        # Defining a routine does not run it.
+        return bucket.get(place.name) if self.body() else bucket.pop(place.name, None)
+
+    def excerpt(self, words: set[str]) -> "Names":
+        """A copy for another process, with only the names that a text of these words can refer to."""
+        keys = ((kind, word) for word in words for kind in (PlaceKind.DATASET, PlaceKind.ROUTINE, _TRIGGERED))
+        copy = Names({key: dict(self._shelf[key]) for key in keys if key in self._shelf}, (), self._marks)
+        copy._defined = {name for name in self._defined if last_word(name) in words}
+        copy._frames = [
+            _Frame(f.search_path, f.body, dict(f.temporary), dict(f.variables)) for f in self._frames
+        ]
+        return copy
+
+    def following(self, search_path: tuple[Parts, ...], marks: tuple[str, ...]) -> "Names":
+        """The names that the next script starts with."""
+        return Names(dict(self._shelf), search_path, marks)
+
+    def holds(self, outcome: do.Outcome) -> bool:
+        return all(getattr(self, str(ask[0]))(*ask[1:]) == answer for ask, answer in outcome.answers)
+
+
+def _only(names: list[str], otherwise: str) -> tuple[str, tuple[str, ...]]:
+    return (names[0], ()) if len(names) == 1 else (otherwise, tuple(sorted(names)))

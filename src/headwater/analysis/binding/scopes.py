@@ -1,0 +1,273 @@
+"""Finds what a column's name refers to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from headwater.analysis.binding.binder import Binder
+from headwater.analysis.binding.values import (
+    ALL,
+    Offsets,
+    PlaceKind,
+    Ref,
+    Relation,
+    Value,
+    all_of,
+    matching,
+    through,
+)
+from headwater.analysis.effects import Parts
+from headwater.model.errors import suggest
+from headwater.model.lineage.reports import Flow
+
+# Words that parse as columns and read no stored one.
+_BUILT_IN = frozenset(
+    {"current_user", "session_user", "system_user", "current_role", "current_schema", "current_catalog"}
+    | {"default", "sysdate", "systimestamp", "localtime", "localtimestamp", "sqlerrm", "sqlstate", "sqlcode"}
+    | {"rownum", "rowid", "_rowid_", "ctid", "xmin", "xmax", "tableoid", "_metadata", "_file_name"}
+    | {"_partitiontime", "_partitiondate", "_table_suffix", "ora_rowscn", "input__file__name"}
+    | {"connect_by_isleaf", "connect_by_iscycle", "tg_op", "tg_name", "tg_table_name", "tg_table_schema"}
+    | {"tg_when", "tg_level", "tg_argv", "tg_relid", "tg_relname", "$action"}
+)
+
+
+class Table(NamedTuple):
+    """An item of FROM. `names` is its alias, or its dotted name."""
+
+    names: Parts
+    relation: Relation
+
+
+class Scope:
+    def __init__(self, binder: Binder, parent: "Scope | None" = None) -> None:
+        self.binder = binder
+        self.parent = parent
+        self.ctes: dict[str, Relation] = parent.ctes if parent else {}
+        self.tables: list[Table] = []
+        self.outputs: list[Value] = []
+        """The select list so far, where the clause being read may name it."""
+        self.windows: dict[str, exp.Expr] = parent.windows if parent else {}
+        self.constants: frozenset[str] = parent.constants if parent else frozenset()
+        self.macros: dict[str, exp.Expr] = parent.macros if parent else {}
+        """ClickHouse's `WITH expression AS name`."""
+        self.implied: Sequence[Value] = ()
+        """Columns that a name can reach but `*` leaves out."""
+        self._columns: Sequence[Value] = ()
+        self._index: dict[str, list[Value]] | None = None
+
+    @property
+    def columns(self) -> Sequence[Value]:
+        """What `*` stands for."""
+        return self._columns
+
+    @columns.setter
+    def columns(self, columns: Sequence[Value]) -> None:
+        self._columns, self._index = columns, None
+
+    def child(self, columns: Sequence[Value] = ()) -> "Scope":
+        scope = Scope(self.binder, self)
+        scope.columns = columns
+        return scope
+
+    def _chain(self) -> list["Scope"]:
+        chain = [self]
+        while parent := chain[-1].parent:
+            chain.append(parent)
+        return chain
+
+    def _known(self, name: str) -> list[Value]:
+        if self._index is None:
+            self._index = {}
+            for column in self._columns:
+                if column.name is not None:
+                    self._index.setdefault(column.name.casefold(), []).append(column)
+        return matching(name, self._index.get(name.casefold()) or self.implied)
+
+    def cte(self, parts: Parts) -> Relation | None:
+        if len(parts) > 1:
+            return None
+        name = parts[0]
+        if name in self.ctes or self.binder.rules.among("postgres", "snowflake", "oracle"):
+            return self.ctes.get(name)
+        return next((cte for key, cte in self.ctes.items() if key.casefold() == name.casefold()), None)
+
+    def table(self, names: Parts) -> Relation | None:
+        folded = tuple(name.casefold() for name in names)
+        for scope in self._chain():
+            near = [t for t in scope.tables if tuple(n.casefold() for n in t.names[-len(names) :]) == folded]
+            if near:
+                return next((t for t in near if t.names == names), near[0]).relation
+        return None
+
+    def resolve(self, parts: Parts, at: Offsets | None) -> Value:
+        for length in range(len(parts) - 1, 0, -1):
+            if relation := self.table(parts[:length]):
+                value = self.column_of(relation, parts[length], at, ".".join(parts[:length]))
+                rest = parts[length + 1 :]
+                break
+        else:
+            value, rest = self._unqualified(parts, at)
+        for name in rest:
+            value = self.member(value, name)
+        return value.seen_at(at)
+
+    def _unqualified(self, parts: Parts, at: Offsets | None) -> tuple[Value, Parts]:
+        name, rest = parts[0], parts[1:]
+        chain = self._chain()
+        for depth, scope in enumerate(chain):
+            if known := scope._known(name):
+                return self._single(name, known, at), rest
+            gaps = _gaps(name, scope.columns)
+            # `lower(a) AS a` shows that the table has a column a, which comes before the alias.
+            if (aliased := matching(name, scope.outputs)) and not (gaps and _reads(aliased[-1], name)):
+                return aliased[-1], rest
+            if not gaps:
+                continue
+            if other := self._other(parts):
+                return other
+            if rest and not self.binder.rules.has_structs:
+                break
+            if any(outer._known(name) for outer in chain[depth + 1 :]):
+                self.binder.fault(
+                    f"Column {name} is taken to be of {_tables(gaps)}, whose columns are not known, "
+                    "but the outer query has one too. Qualify it, or import the table's definition.",
+                    at,
+                )
+            return self._from_gaps(name, gaps, at), rest
+        return self._other(parts) or (self._missing(parts, at), ())
+
+    def _other(self, parts: Parts) -> tuple[Value, Parts] | None:
+        """What a name means if it is not a known column: a variable, a whole row or a built-in."""
+        name = parts[0]
+        if variable := self.variable(name, parts[1] if len(parts) > 1 else ALL):
+            return variable.named(parts[-1]), parts[2:]
+        # Where the table's columns are unknown, `SELECT status FROM status` more likely names a column.
+        relation = self.table(parts) if len(parts) == 1 else None
+        if relation and not (relation.has_gap and relation.place and relation.place.name.endswith(name)):
+            return self.whole_row(relation, name), ()
+        folded = parts[-1].casefold()
+        if (
+            name.casefold() in _BUILT_IN
+            or folded in self.constants
+            or folded.startswith("metadata$")
+            or (len(parts) > 1 and folded in ("nextval", "currval"))
+        ):
+            return Value(parts[-1]), ()
+        return None
+
+    def variable(self, name: str, column: str = ALL) -> Value | None:
+        bound = self.binder.ask(self.binder.names.variable, name)
+        return Value(name, frozenset({Ref(bound.place, column, Flow.IDENTITY)})) if bound else None
+
+    def whole_row(self, relation: Relation, name: str) -> Value:
+        self.note_star(relation.columns)
+        return Value(name, all_of(relation.columns, Flow.TRANSFORMATION), fields=relation.columns)
+
+    def note_star(self, columns: Sequence[Value]) -> None:
+        for place in {ref.place for column in columns for ref in column.refs if ref.at is None}:
+            self.binder.depend_on(place)
+
+    def _missing(self, parts: Parts, at: Offsets | None) -> Value:
+        tables = next((scope.tables for scope in self._chain() if scope.columns), [])
+        if len(parts) > 1:
+            self.binder.fault(f"No table here is called {'.'.join(parts[:-1])}. Check the FROM clause.", at)
+        elif len(tables) == 1:
+            return self.column_of(tables[0].relation, parts[0], at, ".".join(tables[0].names))
+        else:
+            for table in tables:
+                self.binder.depend_on(table.relation.place)
+            known = {column.name for column in self.columns if column.name}
+            hint = suggest(parts[0], known) if known else "Check the FROM clause."
+            self.binder.fault(f"No table here has a column {parts[0]}. {hint}", at)
+        return Value(parts[-1])
+
+    def column_of(self, relation: Relation, name: str, at: Offsets | None, label: str) -> Value:
+        columns = relation.columns
+        if known := matching(name, columns):
+            return self._single(name, known, at)
+        if gaps := _gaps(name, columns):
+            return self._from_gaps(name, gaps, at)
+        if name.casefold() in _BUILT_IN or name.casefold().startswith("metadata$"):
+            return Value(name)
+        # `unnest(items) AS item` names both the table and its one column.
+        if not relation.place and (element := matching(label, columns)):
+            return self.member(element[0], name)
+        label = relation.place.name if relation.place else label or "The subquery"
+        hint = suggest(name, {column.name for column in columns if column.name})
+        self.binder.fault(f"{label} has no column {name}. {hint}", at)
+        self.binder.depend_on(relation.place)
+        # The edge stays, so that whatever reads a dropped column shows as broken.
+        if relation.place and relation.place.kind is PlaceKind.DATASET:
+            return Value(name, frozenset({Ref(relation.place, name, Flow.IDENTITY)}))
+        return Value(name)
+
+    def _single(self, name: str, found: list[Value], at: Offsets | None) -> Value:
+        if all(other.refs == found[0].refs for other in found[1:]):
+            return found[0]
+        self.binder.fault(f"Column {name} is ambiguous: {_tables(found)} has it. Qualify or quote it.", at)
+        return Value(name)
+
+    def _from_gaps(self, name: str, gaps: list[Value], at: Offsets | None) -> Value:
+        if all(other.refs == gaps[0].refs for other in gaps[1:]):
+            return gaps[0].pick(name)
+        self.binder.fault(
+            f"Column {name} could be of {_tables(gaps)}, whose columns are not known. "
+            "Qualify it, or import the tables' definitions.",
+            at,
+        )
+        return Value(name)
+
+    def member(self, value: Value, name: str) -> Value:
+        """A field of a struct. Lineage ends at stored columns, so a stored struct's field is the column."""
+        members = self.members(value) or ()
+        if found := matching(name, members):
+            return found[0]
+        if len(gaps := _gaps(name, members)) == 1:
+            return gaps[0].pick(name)
+        return Value(name, through(Flow.TRANSFORMATION, value.refs))
+
+    def members(self, value: Value) -> tuple[Value, ...] | None:
+        if value.fields is not None or not value.data_type:
+            return value.fields
+        refs = through(Flow.TRANSFORMATION, value.refs)
+        declared = _struct_fields(value.data_type, self.binder.rules.name)
+        return tuple(Value(self.binder.rules.fold(name), refs, kind) for name, kind in declared) or None
+
+
+def without(names: Sequence[str], columns: Sequence[Value]) -> list[Value]:
+    gone = {id(column) for name in names for column in matching(name, columns)}
+    folded = {name.casefold() for name in names}
+    kept = (column for column in columns if id(column) not in gone)
+    return [replace(c, lacks=c.lacks | folded) if c.name is None else c for c in kept]
+
+
+def _gaps(name: str, columns: Sequence[Value]) -> list[Value]:
+    return [column for column in columns if column.name is None and name.casefold() not in column.lacks]
+
+
+def _reads(value: Value, name: str) -> bool:
+    return any(ref.column == name for ref in value.refs)
+
+
+def _tables(values: Sequence[Value]) -> str:
+    return " or ".join(sorted({ref.place.name for value in values for ref in value.refs})) or "a subquery"
+
+
+@lru_cache(maxsize=1024)
+def _struct_fields(data_type: str, dialect: str | None) -> tuple[tuple[str, str | None], ...]:
+    if not any(word in data_type.lower() for word in ("struct", "row", "tuple", "object", "nested")):
+        return ()
+    for reader in (dialect, None):
+        try:
+            kind = exp.DataType.build(data_type, dialect=reader)
+        except (SqlglotError, ValueError):
+            continue
+        while kind.is_type("array") and kind.expressions:
+            kind = kind.expressions[0]
+        fields = [field for field in kind.expressions if isinstance(field, exp.ColumnDef)]
+        return tuple((field.name, field.kind.sql(dialect) if field.kind else None) for field in fields)
+    return ()

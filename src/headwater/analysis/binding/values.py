@@ -1,0 +1,143 @@
+"""What binding computes: for each column of a relation, the stored columns that reach it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from headwater.model.lineage.reports import ROW_FLOWS, Flow
+
+Offsets = tuple[int, int]
+"""Where something stands in a script: its first character, and the one after its last."""
+
+# Stand-ins for the columns of a table whose schema is unknown. No real name holds a NUL.
+ANY = "\0any"
+"""Whichever column is asked for by name: `a` in `SELECT a FROM (SELECT * FROM t)`."""
+ALL = "\0all"
+"""Every column, or one that only its position identifies."""
+
+
+class PlaceKind(StrEnum):
+    DATASET = "dataset"
+    TEMPORARY = "temporary table"
+    VARIABLE = "variable"
+    ROUTINE = "routine"
+    LOCATION = "location"
+
+
+class Place(NamedTuple):
+    """Something that SQL reads or writes. Only a location has a namespace of its own."""
+
+    kind: PlaceKind
+    name: str
+    namespace: str = ""
+
+
+class Ref(NamedTuple):
+    """One way in which a column is read. With no column, it says only that the place is an input."""
+
+    place: Place
+    column: str | None
+    flow: Flow
+    at: Offsets | None = None
+
+
+Refs = frozenset[Ref]
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """A column of a relation or, with no name, a gap: a run of columns that are not known.
+
+    The filters of a scalar subquery travel in `refs` too, so they count only if the column is used.
+    """
+
+    name: str | None
+    refs: Refs = frozenset()
+    data_type: str | None = None
+    fields: tuple["Value", ...] | None = None
+    """The members of a struct, or of an array's structs."""
+    function: str | None = None
+    expression: str | None = None
+    lacks: frozenset[str] = frozenset()
+    """Case-folded names that a gap is known not to hold."""
+
+    def named(self, name: str | None) -> "Value":
+        return Value(name, self.refs, self.data_type, self.fields, self.function, self.expression)
+
+    def pick(self, name: str) -> "Value":
+        """The column of this gap that has the name."""
+        return Value(name, frozenset(r._replace(column=name) if r.column == ANY else r for r in self.refs))
+
+    def seen_at(self, at: Offsets | None) -> "Value":
+        """Note where the text names the stored columns, unless an inner query already has."""
+        refs = frozenset(Ref(r.place, r.column, r.flow, at) if r.at is None else r for r in self.refs)
+        return Value(self.name, refs, self.data_type, self.fields, self.function, self.expression)
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    columns: tuple[Value, ...] = ()
+    rows: Refs = frozenset()
+    place: Place | None = None
+    """Set where the relation is a whole stored table."""
+
+    @property
+    def has_gap(self) -> bool:
+        return any(column.name is None for column in self.columns)
+
+
+_STRENGTH = [
+    Flow.IDENTITY,
+    Flow.TRANSFORMATION,
+    Flow.AGGREGATION,
+    Flow.UNSPECIFIED,
+    Flow.WINDOW,
+    Flow.CONDITIONAL,
+]
+
+
+def _compose(outer: Flow, inner: Flow) -> Flow:
+    if inner in ROW_FLOWS:
+        return inner
+    return outer if outer in ROW_FLOWS else max(outer, inner, key=_STRENGTH.index)
+
+
+COMPOSED = {outer: {inner: _compose(outer, inner) for inner in Flow} for outer in Flow}
+"""`COMPOSED[outer][inner]` is the flow of a column that passes through `inner` and then `outer`."""
+
+
+def through(flow: Flow, refs: Iterable[Ref]) -> Refs:
+    composed = COMPOSED[flow]
+    return frozenset(Ref(r.place, ALL if r.column == ANY else r.column, composed[r.flow], r.at) for r in refs)
+
+
+def all_of(values: Iterable[Value], flow: Flow) -> Refs:
+    return through(flow, (ref for value in values for ref in value.refs))
+
+
+def reading(place: Place) -> Refs:
+    return frozenset({Ref(place, None, Flow.FILTER)})
+
+
+def either(first: Value, second: Value) -> Value:
+    """A column that takes its value from one or the other, as in a UNION."""
+    fields = None
+    if first.fields and second.fields and len(first.fields) == len(second.fields):
+        fields = tuple(map(either, first.fields, second.fields))
+    told = first if first.expression or not second.expression else second
+    agreed = not first.expression or not second.expression or first.function == second.function
+    return replace(
+        first,
+        refs=first.refs | second.refs,
+        fields=fields,
+        function=told.function if agreed else None,
+        expression=told.expression,
+    )
+
+
+def matching(name: str, values: Iterable[Value]) -> list[Value]:
+    """The columns with exactly this name, else those that differ from it only in case."""
+    folded = name.casefold()
+    near = [value for value in values if value.name is not None and value.name.casefold() == folded]
+    return [value for value in near if value.name == name] or near

@@ -1,0 +1,378 @@
+"""Binds INSERT, UPDATE, DELETE and MERGE. Each adds its writes to the binder, and gives what it returns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sqlglot import exp
+
+from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
+from headwater.analysis.binding.expressions import described, reads
+from headwater.analysis.binding.joins import FromClause, alias_of, renamed, table_name
+from headwater.analysis.binding.locations import location
+from headwater.analysis.binding.names import Bound, Role
+from headwater.analysis.binding.projections import project
+from headwater.analysis.binding.scopes import Scope, Table, without
+from headwater.analysis.binding.values import (
+    Offsets,
+    Place,
+    PlaceKind,
+    Ref,
+    Refs,
+    Relation,
+    Value,
+    all_of,
+    either,
+    matching,
+    reading,
+)
+from headwater.analysis.effects import Empty, Write
+from headwater.model.errors import suggest
+from headwater.model.lineage.reports import Flow
+
+
+class Target:
+    """Gathers what a statement puts into one table."""
+
+    def __init__(self, relation: Relation, names: tuple[str, ...], binder: Binder) -> None:
+        if relation.place is None:
+            raise Unreadable("Headwater cannot tell which table this writes to. Name the table itself.")
+        self.place: Place = relation.place
+        self.table = Table(names, relation)
+        self.binder = binder
+        self.columns: dict[str | None, Value] = {}
+        self.rows: set[Ref] = set()
+        self.behind: dict[str, str] = {}
+        """The table's column behind each column of the CTE or subquery that is written through."""
+
+    def set(self, name: str, value: Value, at: Offsets | None = None) -> None:
+        relation = self.table.relation
+        name = self.behind.get(name, name)
+        if len(known := matching(name, relation.columns)) == 1:
+            name = known[0].name or name
+        elif not relation.has_gap and self.place.kind is not PlaceKind.VARIABLE:
+            hint = suggest(name, {column.name for column in relation.columns if column.name})
+            self.binder.fault(f"{self.place.name} has no column {name}. {hint}", at)
+            self.binder.depend_on(self.place)
+        value = value.named(name)
+        self.columns[name] = either(self.columns[name], value) if name in self.columns else value
+
+    def set_by_name(self, values: Iterable[Value]) -> None:
+        stored = self.table.relation
+        for value in values:
+            if value.name is not None:
+                self.set(value.name, value)
+            elif stored.has_gap:
+                self.columns[None] = value
+            else:
+                for name in [c.name for c in stored.columns if c.name and c.name not in self.columns]:
+                    self.set(name, value.pick(name))
+
+    def set_in_order(self, names: Sequence[str], values: Sequence[Value], skip: Sequence[str] = ()) -> None:
+        """Match by position: to the listed columns, or else to the table's."""
+        binder, stored = self.binder, self.table.relation
+        source = Relation(tuple(values))
+        listed = bool(names)
+        if not listed:
+            binder.depend_on(self.place)
+            if stored.has_gap:
+                if refs := all_of(values, Flow.UNSPECIFIED):
+                    self.rows |= refs
+                    binder.fault(
+                        f"The columns of {self.place.name} are not known, so values cannot be matched to "
+                        "them. List the columns, or import the table's definition."
+                    )
+                return
+            names = [column.name for column in without(skip, stored.columns) if column.name]
+        # PostgreSQL fills the first columns; elsewhere a short row skips identity or computed columns.
+        short = not listed and len(values) < len(names) and binder.rules.among("postgres")
+        if len(values) != len(names) and not source.has_gap and not short:
+            if refs := all_of(values, Flow.UNSPECIFIED):
+                self.rows |= refs
+                binder.fault(
+                    f"{len(values)} values go into {len(names)} columns of {self.place.name}. "
+                    "List as many columns as there are values."
+                )
+            return
+        for column in renamed(
+            source, names[: len(values)] if short and not source.has_gap else names
+        ).columns:
+            self.set(column.name or "", column)
+
+    def assign(self, assignment: exp.Expr, scope: Scope) -> None:
+        left, right = assignment.this, assignment.expression
+        if not isinstance(assignment, exp.EQ):
+            raise Unreadable("SET needs the form `column = value`. Check the statement and the dialect.")
+        if isinstance(left, exp.Tuple | exp.Paren):
+            names = [self.binder.name(name) for name in left.expressions or [left.this]]
+            if isinstance(right, exp.Query):
+                relation = self.binder.query(right, scope)
+                self.rows |= relation.rows
+                self.set_in_order(names, relation.columns)
+            else:
+                self.set_in_order(names, [described(item, scope) for item in right.expressions or [right]])
+            return
+        value = described(right, scope)
+        while isinstance(left, exp.Bracket | exp.Dot):
+            value = replace(value, refs=value.refs | reads(left.expressions, Flow.CONDITIONAL, scope))
+            left = left.this
+        if not isinstance(left, exp.Column):
+            self.rows |= all_of([value], Flow.UNSPECIFIED)
+            return
+        # `SET address.city = ...` writes a field of a column, unless the first part names the table.
+        parts = left.parts
+        field = len(parts) > 1 and not scope.table(tuple(map(self.binder.name, parts[:-1])))
+        column = (
+            (parts[1] if scope.table((self.binder.name(parts[0]),)) else parts[0]) if field else parts[-1]
+        )
+        self.set(self.binder.name(column), value, self.binder.where(column))
+
+    def finish(self, rows: Iterable[Ref] = ()) -> None:
+        write = Write(self.place, tuple(self.columns.values()), frozenset(self.rows.union(rows)))
+        self.binder.effects.append(write)
+
+
+def bind_write(node: exp.Expr, scope: Scope) -> Relation:
+    if isinstance(node, exp.MultitableInserts):
+        return _insert_many(node, scope)
+    if isinstance(node, exp.Insert):
+        return _insert(node, scope)
+    if isinstance(node, exp.Merge):
+        return _merge(node, scope)
+    return _change(node, scope)
+
+
+def _target(node: exp.Expr, scope: Scope) -> tuple[Target, list[str]]:
+    """The table that a node names, and the columns listed after it."""
+    binder = scope.binder
+    if isinstance(node, exp.Directory):
+        return Target(relation_of(Bound(location(node.name))), (), binder), []
+    listed = [binder.name(name) for name in node.expressions] if isinstance(node, exp.Schema) else []
+    table = node.this if isinstance(node, exp.Schema) else node
+    parts, at = table_name(table, binder)
+    alias, columns = alias_of(table, binder)
+    relation = relation_of(binder.table(parts, Role.TARGET, at))
+    return Target(relation, (alias,) if alias else parts, binder), listed or columns
+
+
+def _seeing(target: Target, scope: Scope) -> Scope:
+    inner = scope.child(target.table.relation.columns)
+    inner.tables = [target.table]
+    return inner
+
+
+def _insert(
+    node: exp.Insert, scope: Scope, rows: Refs = frozenset(), shared: Relation | None = None
+) -> Relation:
+    binder = scope.binder
+    target, names = _target(node.this, scope)
+    query = node.expression or node.args.get("source")
+    source = binder.query(query, scope) if query else shared or Relation()
+    holder = node.args.get("partition") or getattr(node.this.find(exp.Table), "args", {}).get("partition")
+    keys = holder.expressions if isinstance(holder, exp.Partition) and not binder.rules.among("mysql") else []
+    fixed = [binder.name(key.this) for key in keys if isinstance(key, exp.EQ)]
+    if names:
+        names += [binder.name(k) for k in keys if isinstance(k, exp.Column) and binder.name(k) not in names]
+    if node.args.get("by_name") or isinstance(node.this, exp.Directory):
+        target.set_by_name(source.columns)
+    elif source.columns:
+        target.set_in_order(names, source.columns, fixed)
+    for name in fixed:
+        target.set(name, Value(name))
+    if conflict := node.args.get("conflict"):
+        _upsert(conflict, query, target, scope)
+    if node.args.get("overwrite") and not keys:
+        target.rows |= reads([node.args.get("where")], Flow.FILTER, _seeing(target, scope))
+    target.finish(rows | source.rows)
+    return _returning(node, target, _seeing(target, scope))
+
+
+def _upsert(conflict: exp.Expr, query: exp.Expr | None, target: Target, outer: Scope) -> None:
+    binder = outer.binder
+    stored = target.table.relation
+    given = [value for value in target.columns.values() if value.name]
+    defaults = without([value.name or "" for value in given], stored.columns)
+    proposed = Relation((*given, *(Value(column.name) for column in defaults)))
+    if conflict.args.get("duplicate") and isinstance(query, exp.Select | exp.Subquery):
+        # MySQL also lets the assignments read the tables of the SELECT.
+        tables = FromClause(outer.child())
+        if source := query.unnest().args.get("from_"):
+            tables.add(source.this)
+            tables.extend(query.unnest())
+        outer = tables.scope
+    scope = _seeing(target, outer)
+    scope.tables.append(Table(("excluded",), proposed))
+    if isinstance(query, exp.Values) and query.alias:
+        alias, names = alias_of(query, binder)
+        scope.tables.append(Table((alias,), renamed(proposed, names)))
+        scope.implied = renamed(proposed, names).columns if names else ()
+    for call in list(conflict.find_all(exp.Anonymous)):
+        if call.name.upper() in ("VALUES", "VALUE") and (name := call.find(exp.Identifier)):
+            call.replace(exp.Column(this=name, table=exp.to_identifier("excluded")))
+    keys = conflict.args.get("conflict_keys") or []
+    target.rows |= reads(keys, Flow.JOIN, scope) | reads(keys, Flow.JOIN, outer.child(proposed.columns))
+    target.rows |= reads(
+        [conflict.args.get("where"), conflict.args.get("index_predicate")], Flow.FILTER, scope
+    )
+    for assignment in conflict.expressions:
+        target.assign(assignment, scope)
+
+
+def _insert_many(node: exp.MultitableInserts, outer: Scope) -> Relation:
+    tables = FromClause(outer.child())
+    tables.add(node.args["source"])
+    scope, rows = tables.scope, frozenset(tables.rows)
+    source = Relation(tuple(scope.columns), rows)
+    current: Refs = frozenset()
+    earlier: Refs = frozenset()
+    for branch in node.expressions:
+        if isinstance(branch, exp.ConditionalInsert):
+            if branch.expression:
+                own = reads([branch.expression], Flow.FILTER, scope)
+                earlier |= own
+                current = earlier if node.text("kind").upper() == "FIRST" else own
+            elif branch.args.get("else_"):
+                current = earlier
+            branch = branch.this
+        _insert(branch, scope, rows | current, source)
+    return Relation()
+
+
+def _change(node: exp.Expr, outer: Scope) -> Relation:
+    """UPDATE and DELETE. The target may be an alias that FROM defines, or any of MySQL's joined tables."""
+    binder = outer.binder
+    tables = FromClause(outer.child())
+    scope = tables.scope
+    source = node.args.get("from_")
+    others = [source.this] if source else list(node.args.get("using") or ())
+    named = list(node.args.get("tables") or ())
+    if named and node.this:
+        others.insert(0, node.this)
+    named = named or [node.this]
+    first = named[0]
+    redeclared = binder.rules.among("tsql", "mysql", "teradata", "redshift") or node.args.get("tables")
+    if not (redeclared and not first.alias and any(_declares(other, first) for other in others)):
+        if isinstance(first, exp.Table) and not scope.cte(table_name(first, binder)[0]):
+            own, _ = _target(first, scope)
+            scope.tables, scope.columns = [own.table], own.table.relation.columns
+            tables.extend(first)
+        else:
+            tables.add(first)
+    for other in others:
+        tables.add(other)
+    rows = tables.rows | reads([node.args.get("where")], Flow.FILTER, scope)
+    rows |= reads([node.args.get("order")], Flow.SORT, scope)
+
+    targets = [_declared(table, scope) for table in named]
+    joined = binder.rules.among("mysql") and len(scope.tables) > 1
+    if isinstance(node, exp.Update):
+        for assignment in node.expressions:
+            (_owner(assignment.this, targets, scope) if joined else targets[0]).assign(assignment, scope)
+        targets = [target for target in targets if target.columns] or targets
+    if isinstance(node, exp.Delete) and not rows and not node.args.get("returning"):
+        binder.effects.append(Empty(targets[0].place))
+        return Relation()
+    for target in targets:
+        target.finish(rows - reading(target.place))
+    return _returning(node, targets[0], scope, rows)
+
+
+def _declares(item: exp.Expr, target: exp.Expr) -> bool:
+    listed = [item, *(join.this for join in item.args.get("joins") or ())]
+    return any(target.name.casefold() in (t.alias.casefold(), t.name.casefold()) for t in listed)
+
+
+def _declared(node: exp.Expr, scope: Scope) -> Target:
+    binder = scope.binder
+    alias, _ = alias_of(node, binder)
+    names = (alias,) if alias else table_name(node, binder)[0] if isinstance(node, exp.Table) else ()
+    relation = (scope.table(names) or scope.table(names[-1:])) if names else scope.tables[0].relation
+    if relation is None:
+        relation = relation_of(binder.table(names, Role.INPUT))
+    if relation.place is None and len(places := {r.place for r in relation.rows if r.column is None}) == 1:
+        # T-SQL and Oracle write through a CTE or subquery that reads one table.
+        table = binder.table(tuple(places.pop().name.split(".")), Role.INPUT)
+        target = Target(relation_of(table), names, binder)
+        plain = ((c.name, ref) for c in relation.columns for ref in c.refs if ref.flow is Flow.IDENTITY)
+        target.behind = {name: ref.column for name, ref in plain if name and ref.column}
+        return target
+    return Target(relation, names, binder)
+
+
+def _owner(column: exp.Expr, targets: list[Target], scope: Scope) -> Target:
+    name = scope.binder.name(column)
+    stored = [table for table in scope.tables if table.relation.place]
+    if qualifier := column.text("table").casefold():
+        found = [table for table in stored if table.names[-1].casefold() == qualifier]
+    else:
+        found = [t for t in stored if matching(name, t.relation.columns)] or [
+            t for t in stored if t.relation.has_gap
+        ]
+    if len(found) != 1:
+        raise Unreadable(f"Headwater cannot tell which table's column {name} is set. Qualify it.")
+    if not any(target.place == found[0].relation.place for target in targets):
+        targets.append(Target(found[0].relation, found[0].names, scope.binder))
+    return next(target for target in targets if target.place == found[0].relation.place)
+
+
+def _merge(node: exp.Merge, outer: Scope) -> Relation:
+    binder = outer.binder
+    target, _ = _target(node.this, outer)
+    tables = FromClause(outer.child())
+    tables.add(node.args["using"])
+    source = tables.scope
+    both = outer.child([*target.table.relation.columns, *source.columns])
+    both.tables = [target.table, *source.tables]
+    # A row that is not matched has no target side, so bare names are the source's.
+    unmatched = outer.child(source.columns)
+    unmatched.tables = both.tables
+    target.rows |= tables.rows | reads([node.args.get("on")], Flow.JOIN, both)
+    for side in (source, _seeing(target, outer)):
+        for key in node.args.get("using_cond") or ():
+            target.rows |= all_of([side.resolve((binder.name(key),), binder.where(key))], Flow.JOIN)
+    for when in node.args["whens"].expressions:
+        action = when.args["then"]
+        scope = (
+            both
+            if when.args.get("matched")
+            else _seeing(target, outer)
+            if when.args.get("source")
+            else unmatched
+        )
+        target.rows |= reads([when.args.get("condition"), action.args.get("where")], Flow.FILTER, scope)
+        if isinstance(action, exp.Insert) and isinstance(action.expression, exp.Tuple):
+            names = [binder.name(name) for name in action.this.expressions] if action.this else []
+            target.set_in_order(names, [described(item, scope) for item in action.expression.expressions])
+        elif isinstance(action, exp.Update) and action.expressions and not action.expressions[0].is_star:
+            for assignment in action.expressions:
+                target.assign(assignment, scope)
+        elif isinstance(action, exp.Insert | exp.Update):
+            source.note_star(source.columns)
+            stored = target.table.relation
+            if binder.rules.among("bigquery", "duckdb") and not action.find(exp.Star):
+                target.set_in_order([], source.columns)
+            else:
+                kept = (
+                    c
+                    for c in source.columns
+                    if not c.name or stored.has_gap or matching(c.name, stored.columns)
+                )
+                target.set_by_name(kept)
+    target.finish()
+    return _returning(node, target, both)
+
+
+def _returning(node: exp.Expr, target: Target, outer: Scope, rows: Iterable[Ref] = ()) -> Relation:
+    clause = node.args.get("returning")
+    if not clause:
+        return Relation()
+    scope = outer.child(outer.columns)
+    versions = [Table((name,), target.table.relation) for name in ("inserted", "deleted", "new", "old")]
+    scope.tables = [*outer.tables, *(table for table in versions if not outer.table(table.names))]
+    columns: list[Value] = []
+    for item in clause.expressions:
+        columns += project(item, scope, len(columns))
+    if into := clause.args.get("into"):
+        second, names = _target(into, outer)
+        second.set_in_order(names, columns)
+        second.finish(rows)
+    return Relation(tuple(columns), reading(target.place).union(rows))

@@ -1,0 +1,152 @@
+"""Column lineage of SQL scripts: the entry points of this layer."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import count
+
+from headwater.analysis.binding.names import Names, Shelf, shelve
+from headwater.analysis.dialects import check_dialect, rules_for
+from headwater.analysis.effects import Columns, Outcome, Parts
+from headwater.analysis.pure_sqlglot import require_pure_sqlglot
+from headwater.analysis.scripts.ordering import dependency_order
+from headwater.analysis.scripts.reports import MAX_PROBLEMS, Reporter
+from headwater.analysis.scripts.splitting import Kind, Piece, split
+from headwater.analysis.scripts.workers import Task, Workers
+from headwater.analysis.statements import analyze_piece
+from headwater.model.catalog.names import AssetName
+from headwater.model.lineage.reports import Capture, Derivation, Problem
+from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
+
+__all__ = ["analyze_definition", "analyze_script", "analyze_scripts", "check_dialect"]
+
+_log = logging.getLogger("headwater")
+
+# Less text than this is analysed in about the time that processes take to start.
+PARALLEL_CHARACTERS = 300_000
+# Each pass settles one more link of a chain of views written in reverse order.
+_MAX_PASSES = 100
+# Stands for the target of a bare query, whose real name need not be one that SQL can write.
+_DEFINED = "headwater_defined"
+
+
+def analyze_script(script: Script, catalog: Catalog) -> SqlAnalysis:
+    """Bad SQL gives Problems. Only an unknown dialect raises."""
+    return analyze_scripts([script], catalog, workers=1)[0]
+
+
+def analyze_scripts(
+    scripts: Sequence[Script],
+    catalog: Catalog,
+    *,
+    statement_seconds: float = 10,
+    workers: int | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[SqlAnalysis]:
+    """Analyse scripts in dependency order, each seeing what those before it define. This call blocks."""
+    rules = [rules_for(check_dialect(script.dialect)) for script in scripts]
+    pieces = [_pieces(script) for script in scripts]
+    order = dependency_order(list(zip(pieces, rules, strict=True)))
+    tasks = [
+        Task(piece, rules[index].name, None if position else _search_path(scripts[index]))
+        for index in order
+        for position, piece in enumerate(pieces[index])
+    ]
+    workers = workers or _cores()
+    large = sum(len(task.piece.text) for task in tasks) >= PARALLEL_CHARACTERS
+    pool = Workers(tasks, workers, statement_seconds) if large and workers > 1 and len(tasks) > 1 else None
+    done = count(1)
+
+    def advance() -> None:
+        if on_progress:
+            on_progress(next(done), len(tasks))
+
+    stored = shelve(catalog)
+    analyses = []
+    try:
+        for index in order:
+            outcomes, defined = _outcomes(
+                scripts[index], pieces[index], stored, statement_seconds, pool, advance
+            )
+            stored.update(defined)
+            placed = [(piece.at, outcome) for piece, outcome in zip(pieces[index], outcomes, strict=True)]
+            analyses.append(Reporter(scripts[index], catalog.namespace).analysis(placed))
+    finally:
+        if pool:
+            pool.close()
+    return analyses
+
+
+def analyze_definition(
+    script: Script, target: AssetName, capture: Capture, stored: Shelf, seconds: float
+) -> tuple[Derivation, Columns]:
+    """How a bare query makes `target`, and the columns that it gives. The query may read the target."""
+    pieces = _pieces(script)
+    if not pieces or pieces[-1].kind is not Kind.STATEMENT:
+        problem = Problem("There is no query here. End the SQL with one.", file=script.origin)
+        return Derivation(capture, script.origin, target, (), problems=(problem,)), None
+    last, head = pieces[-1], f"CREATE VIEW {_DEFINED} AS "
+    pieces[-1] = replace(last, text=head + last.text, shift=last.shift - len(head))
+    outcomes = _outcomes(script, pieces, stored, seconds, None, lambda: None)[0]
+    placed = [(piece.at, outcome) for piece, outcome in zip(pieces, outcomes, strict=True)]
+    analysis = Reporter(script, target.namespace).analysis(placed)
+    report = analysis.report
+    facts = next((each for each in report.assets if each.name.name.casefold().endswith(_DEFINED)), None)
+    told = next((each for each in report.derivations if facts and each.target == facts.name), None)
+    told = told or Derivation(capture, script.origin, target, (), sql=script.sql)
+    problems = analysis.problems[:MAX_PROBLEMS]
+    known = told.columns_known and not problems
+    derivation = replace(told, capture=capture, target=target, problems=problems, columns_known=known)
+    return derivation, facts.columns if facts else None
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _pieces(script: Script) -> list[Piece]:
+    require_pure_sqlglot()
+    try:
+        return split(script.sql, rules_for(check_dialect(script.dialect)))
+    except (RecursionError, IndexError) as error:
+        if isinstance(error, IndexError):
+            _log.exception("Unexpected error while splitting %r into statements", script.origin)
+        # Text too broken to cut up is reported as one statement that does not parse.
+        return [Piece(Kind.STATEMENT, f" {script.sql}", -1, (0, len(script.sql)))]
+
+
+def _search_path(script: Script) -> tuple[Parts, ...]:
+    return tuple(tuple(prefix.split(".")) for prefix in script.search_path)
+
+
+def _outcomes(
+    script: Script,
+    pieces: Sequence[Piece],
+    stored: Shelf,
+    seconds: float,
+    pool: Workers | None,
+    advance: Callable[[], None],
+) -> tuple[list[Outcome], Shelf]:
+    """What each of a script's pieces does, and what the whole defines."""
+    rules = rules_for(check_dialect(script.dialect))
+    outcomes: dict[int, Outcome] = {}
+    ahead: Shelf = {}
+    for attempt in range(_MAX_PASSES):
+        names = Names(
+            stored, _search_path(script), rules_for(check_dialect(script.dialect)).temporary_marks, ahead
+        )
+        for index, piece in enumerate(pieces):
+            outcome = pool.propose(names) if pool and not attempt else outcomes.get(index)
+            if outcome is None or not names.holds(outcome):
+                outcome = analyze_piece(piece, rules, names, seconds)
+            outcomes[index] = outcome
+            names.apply(outcome.effects)
+            if not attempt:
+                advance()
+        if names.changed == ahead:
+            break
+        ahead = names.changed
+    for crash in dict.fromkeys(outcome.crash for outcome in outcomes.values() if outcome.crash):
+        _log.error("Unexpected error while analysing %r\n%s", script.origin, crash)
+    return list(outcomes.values()), names.changed

@@ -1,0 +1,122 @@
+"""Follows tables through a script's creates, renames and drops, to find its net effect."""
+
+from dataclasses import dataclass, field
+
+from headwater.analysis import effects as do
+from headwater.analysis.binding.values import Offsets, Place, PlaceKind
+from headwater.model.lineage.reports import DatasetType, Problem
+
+
+@dataclass(eq=False)
+class TableLifetime:
+    """One table from its creation to its drop, under whatever names."""
+
+    first: Place
+    place: Place
+    created: bool = False
+    ended: bool = False
+    columns: do.Columns = None
+    dataset_type: DatasetType | None = None
+    description: str | None = None
+    renamed: list[tuple[str, str | None]] = field(default_factory=list)
+
+    def column(self, name: str, since: int) -> str | None:
+        """What a column is called in the end; None if it is dropped."""
+        current: str | None = name
+        for old, new in self.renamed[since:]:
+            current = new if current == old else current
+        return current
+
+    def column_renames(self) -> list[tuple[str, str]]:
+        """The first and last name of each column that is renamed and kept."""
+        firsts = [
+            old
+            for index, (old, _) in enumerate(self.renamed)
+            if not any(old in pair for pair in self.renamed[:index])
+        ]
+        return [(old, new) for old in firsts if (new := self.column(old, 0)) and new != old]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A write, with the life that each of its places had then, and that life's number of column changes."""
+
+    write: do.Write | do.Empty
+    lives: dict[Place, tuple[TableLifetime, int]]
+    at: Offsets
+    star: Offsets | None
+    problems: tuple[Problem, ...]
+
+
+class History:
+    def __init__(self) -> None:
+        self.lives: list[TableLifetime] = []
+        self.entries: list[Entry] = []
+        self.current: dict[Place, TableLifetime] = {}
+
+    def _life(self, place: Place) -> TableLifetime:
+        if place not in self.current:
+            self.current[place] = TableLifetime(place, place)
+            self.lives.append(self.current[place])
+        return self.current[place]
+
+    def _end(self, place: Place) -> None:
+        if life := self.current.pop(place, None):
+            life.ended = True
+
+    def record(
+        self, effects: list[do.Effect], at: Offsets, star: Offsets | None, problems: tuple[Problem, ...]
+    ) -> None:
+        # A statement reads tables as they were before it, even the one that it replaces.
+        writes = [effect for effect in effects if isinstance(effect, do.Write)]
+        places = {
+            ref.place for w in writes for refs in (w.rows, *(c.refs for c in w.columns)) for ref in refs
+        }
+        before = {place: (life := self._life(place), len(life.renamed)) for place in sorted(places)}
+        for effect in effects:
+            match effect:
+                case do.Write(place) | do.Empty(place):
+                    lives = dict(before)
+                    if place:
+                        lives[TARGET] = (life := self._life(place), len(life.renamed))
+                    self.entries.append(Entry(effect, lives, at, star, problems))
+                case do.Define(place, columns, dataset_type):
+                    self._end(place)
+                    life = self._life(place)
+                    life.created, life.columns, life.dataset_type = True, columns, dataset_type
+                case do.Reshape(place, columns, renamed):
+                    self._life(place).columns = columns
+                    self._life(place).renamed += renamed
+                case do.Describe(place, description):
+                    self._life(place).description = description
+                case do.Drop(place):
+                    self._life(place)
+                    self._end(place)
+                case do.Rename(old, new) if old != new:
+                    life = self._life(old)
+                    self._end(new)
+                    life.place = new
+                    self.current[new] = self.current.pop(old)
+
+    def name(self, life: TableLifetime) -> Place:
+        """The name under which readers of a life are stored."""
+        return life.first if not life.created and (life.ended or self.displaced(life)) else life.place
+
+    def displaced(self, life: TableLifetime) -> bool:
+        """Whether a stored table was moved aside for another that took its name."""
+        return not life.created and self.current.get(life.first, life) is not life
+
+    def is_passing(self, life: TableLifetime, reader: TableLifetime | None) -> bool:
+        """Whether lineage sees through a life, because no table stands for it in the end."""
+        if life.place.kind in (PlaceKind.TEMPORARY, PlaceKind.VARIABLE):
+            return True
+        successor = self.current.get(life.place)
+        return (
+            life.created
+            and life.ended
+            and (successor is None or successor is reader or bool(reader and reader.ended))
+        )
+
+
+TARGET = Place(PlaceKind.VARIABLE, "\0target")
+"""The key of an entry's own target among its lives."""

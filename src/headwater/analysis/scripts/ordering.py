@@ -1,0 +1,73 @@
+"""Puts scripts in an order in which each table is defined before it is read."""
+
+from collections.abc import Sequence
+
+from headwater.analysis.dialects import Rules
+from headwater.analysis.scripts.mentions import mentioned_inputs, mentioned_target
+from headwater.analysis.scripts.splitting import Kind, Piece
+from headwater.analysis.tokens import Cursor
+
+_Name = tuple[str, ...]
+
+
+def _names(pieces: Sequence[Piece], rules: Rules) -> tuple[dict[_Name, bool], set[_Name]]:
+    """The names that a script defines (True if it creates, False if it alters), and those that it needs."""
+    defined: dict[_Name, bool] = {}
+    needed: set[_Name] = set()
+    for piece in pieces:
+        cursor = Cursor.over(piece.text, rules)
+        verb = cursor.peek()
+        target = cursor.part(1).name() if piece.kind is Kind.HEADER else mentioned_target(cursor)
+        names = mentioned_inputs(cursor)
+        creates = verb in ("CREATE", "SELECT") or piece.kind is Kind.HEADER
+        if verb == "CREATE" and (copied := cursor.find("LIKE", "OF")):
+            names.append(cursor.part(copied + 1).name())
+        elif verb in ("CALL", "EXEC", "EXECUTE"):
+            names.append(cursor.part(1).name())
+        needed |= {_folded(name) for name in (*names, () if creates else target) if name}
+        if (
+            target
+            and (creates or verb == "ALTER")
+            and not {"TEMP", "TEMPORARY"} & {cursor.peek(1), cursor.peek(3)}
+        ):
+            defined[_folded(target)] = creates or defined.get(_folded(target), False)
+    return defined, needed
+
+
+def _folded(name: _Name) -> _Name:
+    return tuple(part.casefold() for part in name)
+
+
+def dependency_order(scripts: Sequence[tuple[Sequence[Piece], Rules]]) -> list[int]:
+    """Indexes of the scripts. The given order holds wherever it can, and settles cycles."""
+    if len(scripts) < 2:
+        return list(range(len(scripts)))
+    names = [_names(pieces, rules) for pieces, rules in scripts]
+    definers: dict[str, list[tuple[_Name, int, bool]]] = {}
+    for index, (defined, _) in enumerate(names):
+        for name, creates in defined.items():
+            definers.setdefault(name[-1], []).append((name, index, creates))
+
+    def needs(index: int) -> list[int]:
+        found: set[int] = set()
+        for name in names[index][1] | names[index][0].keys():
+            near = [d for d in definers.get(name[-1], ()) if d[0][-len(name) :] == name[-len(d[0]) :]]
+            near = [d for d in near if d[0] == name] or near
+            # In a folder of migrations, a file sees a table as the files before it left it.
+            if any(creates and other <= index for _, other, creates in near):
+                found |= {other for _, other, _ in near if other < index}
+            else:
+                alters = name in names[index][0]
+                found |= {other for _, other, creates in near if creates or not alters}
+        return sorted(found, reverse=True)
+
+    order: list[int] = []
+    seen: set[int] = set()
+    stack = [(-1, list(reversed(range(len(scripts)))))]
+    while stack:
+        if not stack[-1][1]:
+            order.append(stack.pop()[0])
+        elif (index := stack[-1][1].pop()) not in seen:
+            seen.add(index)
+            stack.append((index, needs(index)))
+    return order[:-1]

@@ -1,0 +1,315 @@
+"""Turns the outcomes of a script's statements into its analysis."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from headwater.analysis import effects as do
+from headwater.analysis.binding.values import (
+    ALL,
+    ANY,
+    Offsets,
+    Place,
+    PlaceKind,
+    Ref,
+    Refs,
+    Value,
+    either,
+    matching,
+    through,
+)
+from headwater.analysis.scripts.history import TARGET, Entry, History, TableLifetime
+from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.lineage.reports import (
+    ROW_FLOWS,
+    AssetFacts,
+    Capture,
+    ColumnFlow,
+    DatasetType,
+    Derivation,
+    Flow,
+    Problem,
+    Report,
+    Span,
+)
+from headwater.model.lineage.sql import Script, SqlAnalysis, SqlColumn, SqlInput, SqlStatement
+
+MAX_TEXTS = 20
+MAX_PROBLEMS = 100
+
+
+@dataclass
+class _Content:
+    """What a temporary table or a variable holds, in terms of stored columns."""
+
+    columns: dict[str | None, Value] = field(default_factory=dict)
+    rows: Refs = frozenset()
+    problems: tuple[Problem, ...] = ()
+    texts: dict[Offsets, None] = field(default_factory=dict)
+
+
+@dataclass
+class _Account:
+    """The statements that add up to one derivation."""
+
+    inputs: set[Place] = field(default_factory=set)
+    flows: dict[tuple[Place, str, str], tuple[set[Flow], str | None, str | None]] = field(
+        default_factory=dict
+    )
+    texts: dict[str, None] = field(default_factory=dict)
+    problems: dict[Problem, None] = field(default_factory=dict)
+    known: bool = True
+
+
+class Reporter:
+    def __init__(self, script: Script, namespace: str) -> None:
+        self._script, self._namespace = script, namespace
+        self._lines = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", script.sql))]
+        self._problems: dict[Problem, None] = {}
+        self._statements: list[tuple[Offsets, SqlStatement]] = []
+        self._accounts: dict[tuple[Capture, Place, Place | None], _Account] = {}
+        self._facts: dict[Place, AssetFacts] = {}
+        self._contents: dict[TableLifetime, _Content] = {}
+
+    def analysis(self, outcomes: Sequence[tuple[Offsets, do.Outcome]]) -> SqlAnalysis:
+        script = History()
+        bodies: dict[do.Enter, tuple[History, Offsets, list[Problem]]] = {}
+        entered: list[do.Enter] = []
+        for at, outcome in outcomes:
+            problems = tuple(self._problem(message, where) for message, where in outcome.faults)
+            for effect in outcome.effects:
+                if isinstance(effect, do.Enter):
+                    script.record([do.Define(effect.routine)], at, None, ())
+                    bodies[effect] = (History(), at, [])
+                    entered.append(effect)
+                elif isinstance(effect, do.Leave) and entered:
+                    history, header, found = bodies[entered[-1]]
+                    bodies[entered.pop()] = (history, (header[0], at[1]), found)
+            if entered:
+                bodies[entered[-1]][2].extend(problems)
+            (bodies[entered[-1]][0] if entered else script).record(
+                list(outcome.effects), at, outcome.star, problems
+            )
+        for enter, (history, extent, found) in bodies.items():
+            if enter.routine in script.current:
+                self._body(enter.routine, history, extent, found)
+        self._read(script, None)
+        moved = [life for life in script.lives if life.first.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE)]
+        kept = [life for life in moved if not (life.created or life.ended) and life.first != life.place]
+        for life in filter(script.displaced, kept):
+            self._account(Capture.QUERY, life.place, None).inputs.add(life.first)
+            self._account(Capture.QUERY, life.place, None).known = False
+        renames = [(life.first, life.place) for life in kept if not script.displaced(life)]
+        gone = {life.first for life in moved if life.ended and not life.created} - set(script.current)
+        report = Report(
+            self._script.origin,
+            tuple(self._facts[place] for place in sorted(self._facts)),
+            tuple(
+                self._derivation(key)
+                for key in sorted(self._accounts, key=lambda k: (k[1], k[0], k[2] or ()))
+            ),
+            tuple((self._asset(old), self._asset(new)) for old, new in renames),
+            tuple(map(self._asset, sorted(gone))),
+            tuple(
+                (self._asset(life.place), old, new)
+                for life in moved
+                if not life.ended
+                for old, new in life.column_renames()
+            ),
+        )
+        return SqlAnalysis(
+            tuple(statement for _, statement in sorted(self._statements, key=lambda pair: pair[0])),
+            tuple(sorted(self._problems, key=lambda problem: (problem.span, problem.message))),
+            report,
+            frozenset(name for _, outcome in outcomes for name in outcome.depends_on_columns),
+        )
+
+    def _body(self, routine: Place, history: History, extent: Offsets, problems: list[Problem]) -> None:
+        self._read(history, routine)
+        accounts = [account for key, account in self._accounts.items() if key[2] == routine]
+        if problems and not accounts:
+            accounts = [self._account(Capture.PIPELINE, routine, routine)]
+        for account in accounts:
+            account.texts = {self._script.sql[extent[0] : extent[1]]: None}
+            account.problems |= dict.fromkeys(problems)
+
+    def _span(self, at: Offsets) -> Span:
+        start, last = max(at[0], 0), max(at[0], at[1] - 1, 0)
+        line, end_line = bisect_right(self._lines, start), bisect_right(self._lines, last)
+        return Span(line, start - self._lines[line - 1] + 1, end_line, last - self._lines[end_line - 1] + 1)
+
+    def _problem(self, message: str, at: Offsets) -> Problem:
+        problem = Problem(message, self._span(at), self._script.origin)
+        self._problems[problem] = None
+        return problem
+
+    def _asset(self, place: Place) -> AssetName:
+        kind = AssetKind.PIPELINE if place.kind is PlaceKind.ROUTINE else AssetKind.DATASET
+        return AssetName(kind, place.namespace or self._namespace, place.name)
+
+    def _account(self, capture: Capture, target: Place, routine: Place | None) -> _Account:
+        return self._accounts.setdefault((capture, target, routine), _Account())
+
+    def _read(self, history: History, routine: Place | None) -> None:
+        for place, life in history.current.items():
+            told = life.created or life.columns is not None or life.description or life.renamed
+            if place.kind is PlaceKind.LOCATION:
+                self._facts[place] = AssetFacts(self._asset(place), DatasetType.FILE)
+            elif told and place.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE):
+                self._facts[place] = AssetFacts(
+                    self._asset(place), life.dataset_type, life.columns, life.description
+                )
+        for entry in history.entries:
+            if isinstance(entry.write, do.Write):
+                self._write(entry, entry.write, history, routine)
+            else:
+                self._contents.pop(entry.lives[TARGET][0], None)
+
+    def _stored(self, refs: Refs, entry: Entry, history: History, used: _Content) -> Refs:
+        """The same reads, with temporary tables seen through and final names."""
+        reader = entry.lives[TARGET][0] if TARGET in entry.lives else None
+        found: set[Ref] = set()
+        for ref in refs:
+            life, since = entry.lives[ref.place]
+            if not history.is_passing(life, reader):
+                column = ref.column and (life.column(ref.column, since) or ref.column)
+                found.add(Ref(history.name(life), column, ref.flow, ref.at or entry.star))
+                continue
+            if not life.created and life.place.kind is PlaceKind.TEMPORARY and life not in self._contents:
+                message = (
+                    f"The temporary table {ref.place.name} is made outside this SQL. Import them as one file."
+                )
+                used.problems += (self._problem(message, entry.at),)
+            content = self._contents.get(life) or _Content()
+            used.problems = tuple(dict.fromkeys((*used.problems, *content.problems)))[:MAX_PROBLEMS]
+            used.texts |= content.texts
+            values = list(content.columns.values())
+            if ref.column is None or life.place.kind is PlaceKind.VARIABLE:
+                found |= content.rows
+            if ref.column not in (None, ANY, ALL):
+                name = life.column(ref.column or "", since) or ""
+                values = matching(name, values) or [gap.pick(name) for gap in values if gap.name is None]
+                if not values and life.place.kind is PlaceKind.VARIABLE:
+                    values = list(content.columns.values())
+            for value in values if ref.column else ():
+                found |= (
+                    value.refs
+                    if ref.flow is Flow.IDENTITY and ref.column != ALL
+                    else through(ref.flow, value.refs)
+                )
+        return frozenset(found)
+
+    def _write(self, entry: Entry, write: do.Write, history: History, routine: Place | None) -> None:
+        life, since = entry.lives.get(TARGET, (None, 0))
+        used = _Content(problems=entry.problems)
+        columns = []
+        for value in write.columns:
+            name = life.column(value.name, since) if life and value.name else value.name
+            if name or not value.name:
+                columns.append(replace(value, name=name, refs=self._stored(value.refs, entry, history, used)))
+        rows = self._stored(write.rows, entry, history, used)
+        used.texts[entry.at] = None
+        passing = life is not None and (life.ended or history.is_passing(life, None))
+        if life and passing:
+            content = self._contents.setdefault(life, _Content())
+            for value in columns:
+                old = content.columns.get(value.name)
+                content.columns[value.name] = either(old, value) if old else value
+            content.rows |= rows
+            content.problems = tuple(dict.fromkeys((*content.problems, *used.problems)))
+            content.texts = dict.fromkeys([*(content.texts | used.texts)][:MAX_TEXTS])
+        variable = life is not None and life.place.kind is PlaceKind.VARIABLE
+        every = rows.union(*(value.refs for value in columns))
+        if variable and not any(ref.column is None for ref in write.rows):
+            return
+        unknown = sorted({ref.place.name for ref in every if ref.column in (ANY, ALL)})
+        gap = any(value.name is None for value in columns)
+        if (unknown or gap) and not passing:
+            source = " and ".join(unknown) or "a table function or pivot"
+            message = f"The columns of {source} are not known. Name them here, or import the definition."
+            used.problems += (self._problem(message, entry.star or entry.at),)
+        named = [value for value in columns if value.name]
+        whole = {r for r in every if r.flow in ROW_FLOWS}
+        whole |= rows | through(Flow.UNSPECIFIED, (r for v in columns if not v.name for r in v.refs))
+        inputs = {ref.place for ref in every}
+        known = not (used.problems or unknown or gap) and (
+            write.complete or bool(columns) or any(r.column for r in rows) or not inputs
+        )
+        statement = SqlStatement(
+            write.place.name if write.place and not variable else None,
+            tuple(sorted(place.name for place in inputs if place.kind is not PlaceKind.ROUTINE)),
+            tuple(
+                SqlColumn(
+                    v.name or "",
+                    self._inputs(r for r in v.refs if r.flow not in ROW_FLOWS),
+                    v.function,
+                    v.expression,
+                )
+                for v in named
+            ),
+            self._inputs(whole),
+            known,
+            self._span(entry.at),
+            routine.name if routine else None,
+            tuple(sorted(place.name for place in inputs if place.kind is PlaceKind.ROUTINE)),
+        )
+        self._statements.append((entry.at, statement))
+        target = routine if life is None or variable else None if passing else life.place
+        if target is None or not (inputs or (life and (routine or write.capture is Capture.VIEW))):
+            return
+        account = self._account(Capture.PIPELINE if routine else write.capture, target, routine)
+        account.inputs |= inputs - {routine}
+        account.known &= known or all(place.kind is PlaceKind.ROUTINE for place in inputs)
+        account.problems |= dict.fromkeys(used.problems)
+        for start, end in sorted(used.texts):
+            if len(account.texts) <= MAX_TEXTS:
+                account.texts[self._script.sql[start:end]] = None
+        if target == routine:
+            named, whole = [], whole | through(Flow.UNSPECIFIED, every)
+        for value in [*named, Value("", frozenset(whole))]:
+            for ref in filter(_is_column, value.refs):
+                if not value.name or ref.flow not in ROW_FLOWS:
+                    key = (ref.place, ref.column or "", value.name or "")
+                    flow = ref.flow if value.name or ref.flow in ROW_FLOWS else Flow.UNSPECIFIED
+                    account.flows.setdefault(key, (set(), value.function, value.expression))[0].add(flow)
+
+    def _inputs(self, refs: Iterable[Ref]) -> tuple[SqlInput, ...]:
+        grouped: dict[tuple[str, str], list[Ref]] = {}
+        for ref in filter(_is_column, refs):
+            grouped.setdefault((ref.place.name, ref.column or ""), []).append(ref)
+        return tuple(
+            SqlInput(
+                *key,
+                frozenset(r.flow for r in same),
+                tuple(map(self._span, sorted({r.at for r in same if r.at}))),
+            )
+            for key, same in sorted(grouped.items())
+        )
+
+    def _derivation(self, key: tuple[Capture, Place, Place | None]) -> Derivation:
+        capture, target, routine = key
+        account = self._accounts[key]
+        texts = list(account.texts)
+        more = ["-- and more statements"] if len(texts) > MAX_TEXTS else []
+        flows = (
+            ColumnFlow(self._asset(place), column, into or None, frozenset(kinds), function, expression)
+            for (place, column, into), (kinds, function, expression) in sorted(
+                account.flows.items(), key=lambda p: p[0]
+            )
+        )
+        return Derivation(
+            capture,
+            self._script.origin,
+            self._asset(target),
+            tuple(sorted({self._asset(place) for place in account.inputs})),
+            tuple(flows),
+            account.known and not account.problems,
+            routine and self._asset(routine),
+            ";\n".join(texts[:MAX_TEXTS] + more) or None,
+            problems=tuple(sorted(account.problems, key=lambda p: (p.span, p.message)))[:MAX_PROBLEMS],
+        )
+
+
+def _is_column(ref: Ref) -> bool:
+    return ref.column not in (None, ANY, ALL)

@@ -1,0 +1,132 @@
+"""Columns, and the graph between them."""
+
+from collections.abc import Awaitable
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+from strawberry import Parent
+
+from headwater.api import refs
+from headwater.api.access.markings import reasons_field, unmarked_field
+from headwater.api.connections import ColumnEdgeConnection
+from headwater.api.context import Info
+from headwater.api.fields import After, AsOf, First, Limit, argument, attribute, field, maybe
+from headwater.api.lineage.graph import HIDDEN_STEPS, Derivation, derivations_of
+from headwater.api.lineage.impact import Impact, impact_of
+from headwater.api.node import Node
+from headwater.model import records
+from headwater.model.lineage.reports import Direction, Flow
+from headwater.model.records import PRESENT
+from headwater.reading.lineage import column_graph, origins
+from headwater.reading.loader_group import Listing
+
+This = Parent[records.Column]
+ThisEdge = Parent[records.ColumnEdge]
+
+
+@strawberry.type(description="Root columns, in order of dataset and name.")
+class ColumnSet:
+    columns: list[refs.Column] = attribute("Those that the caller may see.")
+    complete: bool = attribute("False where a step on the way has no column lineage, so that more may exist.")
+    restricted: int = attribute("How many are left out as hidden from the caller.")
+
+
+@strawberry.type(description="A column's way into another column, a property, or a whole asset.")
+class ColumnEdge:
+    flows: list[Flow] = attribute("How the source is used.")
+    function: str | None = attribute("The outermost function, such as LOWER.")
+    expression: str | None = attribute("The SQL that computes the target.")
+    hidden_steps: int = attribute(HIDDEN_STEPS)
+    derivations = field(list[Derivation], "One for each party that asserts it.")(derivations_of)
+
+    @field(refs.Column, "The column that is read.")
+    @staticmethod
+    def source(edge: ThisEdge, info: Info) -> Awaitable[records.Column | None]:
+        return info.context.reader.columns.by_id(edge.source_id)
+
+    @field(refs.Asset, "The asset that reads it.")
+    @staticmethod
+    def target_asset(edge: ThisEdge, info: Info) -> Awaitable[records.Asset | None]:
+        return info.context.reader.assets.by_id(edge.target_asset_id)
+
+    @field(refs.Column | None, "The column that it feeds. Null for a property or a whole asset.")
+    @staticmethod
+    def target(edge: ThisEdge, info: Info) -> object:
+        return maybe(info.context.reader.columns.unless_property, edge.target_id)
+
+    @field(refs.Property | None, "The property that it feeds.")
+    @staticmethod
+    def target_property(edge: ThisEdge, info: Info) -> object:
+        return maybe(info.context.reader.ontology.property, edge.target_id)
+
+
+@strawberry.type(description="A column as one walk reached it.")
+class ColumnNode:
+    column: refs.Column = attribute("The column.")
+    depth: int = attribute("Its least number of hops from the start.")
+
+
+@strawberry.type(description="The columns that one column's values come from, or go to.")
+class ColumnGraph:
+    nodes: list[ColumnNode] = attribute("The start, then nearest first. Each column comes once.")
+    truncated: bool = attribute("Whether the walk stopped at `depth` or `limit`.")
+    restricted: int = attribute("How many columns the walk went through that are hidden from the caller.")
+
+    @field(
+        list[ColumnEdge], "The edges between the nodes; downstream, also into properties and whole assets."
+    )
+    @staticmethod
+    def edges(graph: Parent[column_graph.ColumnGraph], info: Info) -> Awaitable[list[records.ColumnEdge]]:
+        return info.context.reader.column_graphs.edges(graph)
+
+
+@strawberry.type(description="A column of a dataset.")
+class Column(Node):
+    name: str = attribute("Its name.")
+    data_type: str | None = attribute("Its type, where SQL or the source declared one.")
+    dropped_at: datetime | None = attribute("Set once its dataset no longer has it: its readers are broken.")
+    markings: list[str] = attribute("The clearances that its values need: its own, and those it inherits.")
+    marking_reasons = reasons_field()
+    unmarked = unmarked_field()
+    impact = field(Impact, "All that a change to it affects, through filters and joins too.")(impact_of)
+
+    @field(refs.Dataset, "The dataset that it belongs to.")
+    @staticmethod
+    def dataset(column: This, info: Info) -> Awaitable[records.Asset | None]:
+        return info.context.reader.assets.by_id(column.asset_id)
+
+    @field(ColumnEdgeConnection, "The edges that its values arrive by. Filters and joins are `rowOrigins`.")
+    @staticmethod
+    def upstream(
+        column: This, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
+    ) -> Listing[records.ColumnEdge]:
+        return info.context.reader.column_graphs.neighbours(
+            column.id, Direction.UPSTREAM, as_of, first, after
+        )
+
+    @field(ColumnEdgeConnection, "Every direct use of it, filters and joins included.")
+    @staticmethod
+    def downstream(
+        column: This, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
+    ) -> Listing[records.ColumnEdge]:
+        return info.context.reader.column_graphs.neighbours(
+            column.id, Direction.DOWNSTREAM, as_of, first, after
+        )
+
+    @field(ColumnGraph, "The columns that its values come from, or go to.")
+    @staticmethod
+    def lineage(
+        column: This,
+        info: Info,
+        direction: Annotated[Direction, argument("Which way to walk.")] = Direction.UPSTREAM,
+        depth: Annotated[int, argument("The most hops.")] = 5,
+        as_of: AsOf = None,
+        limit: Limit = 1000,
+    ) -> Awaitable[column_graph.ColumnGraph]:
+        return info.context.reader.column_graphs.lineage(column, direction, depth, as_of, limit)
+
+    @field(ColumnSet, "The root columns that its values come from. A root, or a constant, is its own.")
+    @staticmethod
+    def origins(column: This, info: Info, as_of: AsOf = None) -> Awaitable[origins.ColumnSet]:
+        return info.context.reader.origins.of_column((column.id, 0), as_of or PRESENT)

@@ -1,0 +1,141 @@
+"""Changing the graph by hand."""
+
+from typing import Annotated, Any
+
+import strawberry
+
+from headwater.api import refs
+from headwater.api.catalog.assets import Dashboard, MlModel, Pipeline
+from headwater.api.context import Info
+from headwater.api.fields import argument, field
+from headwater.api.node import asset_number
+from headwater.model import records
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
+from headwater.model.lineage.reports import Capture
+from headwater.writing.catalog import curation
+from headwater.writing.lineage import manual
+
+Id = Annotated[strawberry.ID, argument("The asset's `id`.")]
+Source = Annotated[strawberry.ID, argument("The `id` of the upstream asset.")]
+Target = Annotated[strawberry.ID, argument("The `id` of the downstream asset.")]
+Name = Annotated[str, argument("Its name.")]
+Namespace = Annotated[str, argument("The system that it lives in.")]
+Description = Annotated[str | None, argument("What it is, for people.")]
+Tags = Annotated[list[str] | None, argument("All its tags.")]
+
+_IF_THERE = "One that exists takes what is given. `addLineage` connects it."
+
+
+@strawberry.input(description="How one column of the target is made from columns of the source.")
+class ColumnMappingInput:
+    from_columns: list[str] = strawberry.field(description="Names of the source's columns.")
+    to_column: str = strawberry.field(
+        description="The target's column or property. A dashboard or ML model reads the columns as a whole."
+    )
+    function: str | None = strawberry.field(default=None, description="Such as LOWER, or DIRECT for a copy.")
+
+
+def _creating(kind: AssetKind, graphql_type: type) -> Any:
+    async def create(
+        info: Info,
+        name: Name,
+        namespace: Namespace = DEFAULT_NAMESPACE,
+        description: Description = None,
+        tags: Tags = None,
+    ) -> records.Asset:
+        async with info.context.writing() as writer:
+            return await curation.create_asset(writer, AssetName(kind, namespace, name), description, tags)
+
+    return field(graphql_type, f"Create the {kind.label} of this name. {_IF_THERE}")(create)
+
+
+@strawberry.type
+class CurationMutation:
+    @field(refs.LineageEdge, "Assert an edge. It replaces the pair's manual edge, and no import removes it.")
+    @staticmethod
+    async def add_lineage(
+        info: Info,
+        source: Source,
+        target: Target,
+        description: Description = None,
+        sql: Annotated[str | None, argument("The SQL that does it. It is stored, not analysed.")] = None,
+        columns: Annotated[
+            list[ColumnMappingInput] | None,
+            argument("All its mappings. Without any, its columns are unknown."),
+        ] = None,
+        pipeline: Annotated[strawberry.ID | None, argument("The `id` of the job that does it.")] = None,
+        capture: Annotated[Capture, argument("How it became known.")] = Capture.MANUAL,
+    ) -> records.Edge:
+        mappings = [manual.ColumnMapping(c.from_columns, c.to_column, c.function) for c in columns or ()]
+        async with info.context.writing() as writer:
+            return await manual.add_lineage(
+                writer,
+                asset_number(source),
+                asset_number(target),
+                columns=mappings,
+                description=description,
+                sql=sql,
+                pipeline=None if pipeline is None else asset_number(pipeline),
+                capture=capture,
+            )
+
+    @field(bool, "Remove the pair's manual edge, and say whether it had one. What others assert stays.")
+    @staticmethod
+    async def remove_lineage(info: Info, source: Source, target: Target) -> bool:
+        async with info.context.writing() as writer:
+            return await manual.remove_lineage(writer, asset_number(source), asset_number(target))
+
+    @field(refs.Asset, "Change an asset's description and tags.")
+    @staticmethod
+    async def describe_asset(
+        info: Info,
+        id: Id,
+        description: Annotated[str | None, argument("An empty text clears it. Null leaves it.")] = None,
+        add_tags: Annotated[list[str] | None, argument("Tags to add.")] = None,
+        remove_tags: Annotated[list[str] | None, argument("Tags to take away.")] = None,
+    ) -> records.Asset:
+        async with info.context.writing() as writer:
+            return await curation.describe_asset(
+                writer, asset_number(id), description, add_tags or (), remove_tags or ()
+            )
+
+    @field(Dashboard, f"Create the dashboard of this name. {_IF_THERE}")
+    @staticmethod
+    async def create_dashboard(
+        info: Info,
+        name: Name,
+        namespace: Namespace = DEFAULT_NAMESPACE,
+        description: Description = None,
+        tags: Tags = None,
+        url: Annotated[str | None, argument("Where to open it.")] = None,
+    ) -> records.Asset:
+        async with info.context.writing() as writer:
+            identity = AssetName(AssetKind.DASHBOARD, namespace, name)
+            return await curation.create_asset(writer, identity, description, tags, url)
+
+    create_ml_model = _creating(AssetKind.ML_MODEL, MlModel)
+    create_pipeline = _creating(AssetKind.PIPELINE, Pipeline)
+
+    @field(
+        bool,
+        "Delete a dashboard, ML model or pipeline, with every edge that it is an end of or carries out. "
+        "History keeps them. False where it had been deleted before.",
+    )
+    @staticmethod
+    async def delete_asset(info: Info, id: Id) -> bool:
+        async with info.context.writing() as writer:
+            return await curation.delete_asset(writer, asset_number(id))
+
+    @field(int, "Close what one origin reported, until it reports again. Gives the number of derivations.")
+    @staticmethod
+    async def retract_origin(
+        info: Info,
+        origin: Annotated[str, argument("A derivation's `origin`.")],
+        capture: Annotated[Capture | None, argument("Only what became known in this way.")] = None,
+        target: Annotated[
+            strawberry.ID | None, argument("Only what leads into the asset with this `id`.")
+        ] = None,
+    ) -> int:
+        async with info.context.writing() as writer:
+            target_id = None if target is None else asset_number(target)
+            return await curation.retract_origin(writer, origin, capture, target_id)

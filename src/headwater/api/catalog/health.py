@@ -1,0 +1,65 @@
+"""The graph's health."""
+
+from collections.abc import Awaitable
+from datetime import datetime
+from typing import Annotated, Any
+
+import strawberry
+from strawberry import Parent
+
+from headwater.api import refs
+from headwater.api.connections import connection
+from headwater.api.context import Info
+from headwater.api.fields import After, First, argument, attribute, field, maybe
+from headwater.model import records
+from headwater.model.catalog import health
+from headwater.model.catalog.health import FindingKind
+from headwater.reading.loader_group import Listing, gathered
+
+This = Parent[health.Finding]
+
+strawberry.enum(
+    FindingKind,
+    description="An asset reads a column or an asset that was dropped, lies in a cycle, has not been written "
+    "for too long, or is made by a step without column lineage.",
+)
+
+
+@strawberry.type(description="One fault in the graph.")
+class Finding:
+    kind: FindingKind = attribute("What is wrong.")
+    since: datetime | None = attribute("When the drop, the last write or the report was. Null for a cycle.")
+
+    @field(refs.Asset, "The asset to mend.")
+    @staticmethod
+    def asset(finding: This, info: Info) -> Awaitable[records.Asset | None]:
+        return info.context.reader.assets.by_id(finding.asset_id)
+
+    @field(list[refs.Asset], "The inputs concerned, or the cycle's other members.")
+    @staticmethod
+    def related(finding: This, info: Info) -> Awaitable[list[records.Asset]]:
+        return gathered(map(info.context.reader.assets.by_id, finding.related_ids))
+
+    @field(refs.Column | None, "The dropped column that it reads.")
+    @staticmethod
+    def column(finding: This, info: Info) -> object:
+        return maybe(info.context.reader.columns.by_id, finding.column_id)
+
+
+FindingConnection: Any = connection("Finding", Finding)
+
+
+@strawberry.type
+class HealthQuery:
+    @field(FindingConnection, "Faults in the part of the graph that the caller sees, the gravest kind first.")
+    @staticmethod
+    def health(
+        info: Info,
+        kinds: Annotated[list[FindingKind] | None, argument("Only these kinds.")] = None,
+        stale_after_hours: Annotated[
+            int, argument("The age at which a dataset without a sync schedule is stale.")
+        ] = 168,
+        first: First = 100,
+        after: After = None,
+    ) -> Listing[health.Finding]:
+        return info.context.reader.health.findings(kinds, stale_after_hours, first, after)

@@ -1,0 +1,1 @@
+"""Running GraphQL operations: validation, plans, lookahead, the executor and its budget."""

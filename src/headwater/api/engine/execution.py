@@ -1,0 +1,152 @@
+"""Running one GraphQL operation, for every way in."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from inspect import isawaitable
+from typing import Any, cast
+
+import graphql
+from graphql import DocumentNode, GraphQLError, OperationType
+
+from headwater.api.context import Context
+from headwater.api.engine.budget import ResponseSize
+from headwater.api.engine.documents import Checked, Documents, formatted
+from headwater.api.engine.documents import RequestError as RequestError
+from headwater.api.engine.executor import Executor
+from headwater.api.engine.sizes import has_more_values
+from headwater.api.schema import build_schema
+from headwater.isolation import Packed
+from headwater.model.errors import UNEXPECTED, HeadwaterError, LimitError
+from headwater.model.syncs.tables import Json
+from headwater.reading.batching import RequestEndedError
+from headwater.reading.reader import Snapshot
+from headwater.settings import Settings
+from headwater.writing.writer import Writer
+
+_log = logging.getLogger("headwater")
+
+# Checking a longer document, or more variables, would keep other requests waiting.
+_INLINE_LENGTH, _INLINE_VALUES = 1000, 2000
+_MAX_ERRORS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    query: str
+    variables: Mapping[str, Json] | Packed | None = None
+    operation_name: str | None = None
+
+    async def unpacked_variables(self) -> dict[str, Json]:
+        given = self.variables
+        return dict(await given.unpack() if isinstance(given, Packed) else given or {})
+
+
+def _schema() -> graphql.GraphQLSchema:
+    return build_schema()._schema
+
+
+@cache
+def _documents() -> Documents:
+    return Documents(_schema())
+
+
+def prepare(request: Request, settings: Settings) -> tuple[DocumentNode, OperationType]:
+    """The valid document, and the type of the operation that would run. Raises RequestError."""
+    document = _documents().check(request.query, settings).document
+    return document, _type_of(document, request)
+
+
+async def prepared(request: Request, settings: Settings) -> tuple[DocumentNode, OperationType]:
+    """As `prepare`, off the event loop where there is much to check."""
+    document = (await _checked(request.query, settings)).document
+    return document, _type_of(document, request)
+
+
+async def _checked(query: str, settings: Settings) -> Checked:
+    if len(query) <= _INLINE_LENGTH:
+        return _documents().check(query, settings)
+    return _documents().known(query, settings) or await asyncio.to_thread(_documents().check, query, settings)
+
+
+def _type_of(document: DocumentNode, request: Request) -> OperationType:
+    operation = graphql.get_operation_ast(document, request.operation_name)
+    if operation is None:
+        names = ", ".join(name.value for each in document.definitions if (name := _operation_name(each)))
+        fault = f"no operation {request.operation_name!r}" if request.operation_name else "several operations"
+        raise RequestError("BAD_USER_INPUT", GraphQLError(f"The document has {fault}. Name one of: {names}."))
+    return operation.operation
+
+
+def _operation_name(definition: graphql.DefinitionNode) -> graphql.NameNode | None:
+    return definition.name if isinstance(definition, graphql.OperationDefinitionNode) else None
+
+
+async def execute(
+    writer: Writer,
+    request: Request,
+    root: object = None,
+    snapshot: Snapshot | None = None,
+    size: ResponseSize | None = None,
+) -> dict[str, Json]:
+    """The response, for the writer's viewer. It has no `data` where the operation could not start.
+
+    It reads from `snapshot`, if given one, and releases it once it has. It adds the response's bytes to `size`.
+    """
+    try:
+        checked = await _checked(request.query, writer.settings)
+        kind = _type_of(checked.document, request)
+    except RequestError as error:
+        return error.response
+    if kind is OperationType.SUBSCRIPTION and root is None:
+        fault = GraphQLError("A subscription needs a WebSocket. Send it to /graphql with graphql-ws.")
+        return RequestError("BAD_USER_INPUT", fault).response
+    try:
+        result = await _within_budget(
+            Context(writer, snapshot, checked.plans, size), checked.document, request, root
+        )
+    except LimitError as error:
+        kept = " The mutation's fields that had finished are kept." if kind is OperationType.MUTATION else ""
+        return {"data": None, "errors": [formatted(GraphQLError(f"{error}{kept}"), error.code)]}
+    finally:
+        checked.trim()
+    if not result.errors:
+        return {"data": result.data}
+    errors = [report(error) for error in result.errors[:_MAX_ERRORS]]
+    started = result.data is not None or any(error.path for error in result.errors)
+    return {"data": result.data, "errors": errors} if started else {"errors": errors}
+
+
+async def _within_budget(
+    context: Context, document: DocumentNode, request: Request, root: object
+) -> graphql.ExecutionResult:
+    try:
+        with context.budget:
+            variables = await request.unpacked_variables()
+            build = partial(
+                Executor.build, _schema(), document, root, context, variables, request.operation_name
+            )
+            large = bool(variables) and has_more_values(variables, _INLINE_VALUES)
+            executor = await asyncio.to_thread(build) if large else build()
+            if isinstance(executor, list):
+                return graphql.ExecutionResult(None, executor)
+            cast("Executor", executor).large_variables = large
+            started: Any = executor.execute_operation()
+            result: graphql.ExecutionResult = await started if isawaitable(started) else started
+        return result
+    finally:
+        await context.close()
+
+
+def report(error: GraphQLError) -> dict[str, Json]:
+    """An error as a client sees it. One that no user could mend is logged, and shown without its details."""
+    cause = error.original_error
+    if isinstance(cause, HeadwaterError):
+        return formatted(error, cause.code)
+    if not error.path or isinstance(cause, GraphQLError | None):
+        return formatted(error, "BAD_USER_INPUT")
+    if not isinstance(cause, RequestEndedError):
+        _log.error("Unexpected error at %s", ".".join(map(str, error.path)), exc_info=cause)
+    return formatted(error, "INTERNAL_SERVER_ERROR") | {"message": UNEXPECTED}

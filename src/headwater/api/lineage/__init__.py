@@ -1,0 +1,1 @@
+"""GraphQL types and mutations for derivations, edges and walks over them."""

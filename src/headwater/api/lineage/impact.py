@@ -1,0 +1,122 @@
+"""What a change affects."""
+
+from collections.abc import Awaitable
+from typing import Annotated, Any
+
+import strawberry
+from strawberry import Parent
+
+from headwater.api import refs
+from headwater.api.connections import connection
+from headwater.api.context import Info
+from headwater.api.fields import After, AsOf, First, argument, attribute, field
+from headwater.model import records
+from headwater.model.catalog.names import AssetKind
+from headwater.model.lineage.impact import Effect, Gap, Reason
+from headwater.model.lineage.reports import Flow
+from headwater.model.objects import ontology
+from headwater.reading.lineage import impact
+from headwater.reading.loader_group import Listing, gathered
+
+This = Parent[impact.Affected]
+Asked = Parent[impact.ImpactRequest]
+
+strawberry.enum(
+    Effect,
+    description="VALUES: changed values flow into it. ROWS: only a filter, join, grouping or sort on the way "
+    "is touched. UNKNOWN: a step on the way has no column lineage.",
+)
+strawberry.enum(
+    Gap,
+    description="Why an impact may not be the whole truth: the walk stopped at `depth` or at a limit, assets "
+    "are hidden from the caller, or a column's change met a step without column lineage.",
+)
+
+
+def _reason(affected: impact.Affected, info: Info) -> Awaitable[Reason]:
+    return info.context.reader.impacts.reason((affected.sheet, affected.asset.id))
+
+
+@strawberry.type(description="An asset that a change reaches.")
+class Affected:
+    asset: refs.Asset = attribute("The asset.")
+    depth: int = attribute("Its least number of hops from the change.")
+
+    @field(Effect, "How it is affected. Where several hold: VALUES, else ROWS.")
+    @staticmethod
+    async def effect(affected: This, info: Info) -> Effect:
+        return (await _reason(affected, info)).effect
+
+    @field(list[Flow], "How it uses the changed columns that it reads.")
+    @staticmethod
+    async def flows(affected: This, info: Info) -> list[Flow]:
+        return (await _reason(affected, info)).flows
+
+    @field(list[refs.Column], "A dataset's columns that changed values flow into.")
+    @staticmethod
+    async def columns(affected: This, info: Info) -> list[records.Column]:
+        if affected.asset.kind is not AssetKind.DATASET:
+            return []
+        return await gathered(
+            map(info.context.reader.columns.by_id, (await _reason(affected, info)).column_ids)
+        )
+
+    @field(list[refs.Property], "An object type's properties that changed values flow into.")
+    @staticmethod
+    async def properties(affected: This, info: Info) -> list[ontology.Property]:
+        if affected.asset.kind is not AssetKind.OBJECT_TYPE:
+            return []
+        reader = info.context.reader
+        columns = await gathered(map(reader.columns.by_id, (await _reason(affected, info)).column_ids))
+        found = await reader.ontology.by_id(affected.asset.id)
+        known = found.properties if found else {}
+        return [known[column.name] for column in columns if column.name in known]
+
+    @field(refs.Asset | None, "The asset before it on a shortest way from the change. Null where hidden.")
+    @staticmethod
+    async def via(affected: This, info: Info) -> records.Asset | None:
+        via_id = (await _reason(affected, info)).via_id
+        return None if via_id is None else await info.context.reader.assets.by_id(via_id)
+
+
+AffectedConnection: Any = connection("Affected", Affected)
+
+
+@strawberry.type(
+    description="All that a change reaches. An empty list means safe only where it is `complete`."
+)
+class Impact:
+    @field(AffectedConnection, "Nearest first. Later pages see the graph as the first one did.")
+    @staticmethod
+    def affected(
+        question: Asked,
+        info: Info,
+        kinds: Annotated[list[AssetKind] | None, argument("Only these kinds.")] = None,
+        first: First = 100,
+        after: After = None,
+    ) -> Listing[impact.Affected]:
+        return info.context.reader.impacts.affected(question, kinds, first, after)
+
+    @field(bool, "True where there are no gaps.")
+    @staticmethod
+    async def complete(question: Asked, info: Info) -> bool:
+        return not await info.context.reader.impacts.gaps(question)
+
+    @field(list[Gap], "What keeps this answer from being the whole truth.")
+    @staticmethod
+    def gaps(question: Asked, info: Info) -> Awaitable[list[Gap]]:
+        return info.context.reader.impacts.gaps(question)
+
+    @field(int, "How many affected assets are hidden from the caller. The walk goes on through them.")
+    @staticmethod
+    def restricted(question: Asked, info: Info) -> Awaitable[int]:
+        return info.context.reader.impacts.restricted(question)
+
+
+def impact_of(
+    start: Parent[records.Asset | records.Column],
+    info: Info,
+    depth: Annotated[int | None, argument("The most hops. The default is no limit.")] = None,
+    as_of: AsOf = None,
+) -> impact.ImpactRequest:
+    return info.context.reader.impacts.of(start, depth, as_of)

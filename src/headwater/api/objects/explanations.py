@@ -1,0 +1,185 @@
+"""Where a value comes from."""
+
+from collections.abc import Awaitable
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+from strawberry import Parent
+
+from headwater.api import refs
+from headwater.api.access.viewer import Principal
+from headwater.api.context import Info
+from headwater.api.fields import argument, attribute, field, maybe
+from headwater.api.node import Node
+from headwater.api.objects.ontology import PropertyName
+from headwater.api.scalars import Json
+from headwater.model import records
+from headwater.model.objects import values
+from headwater.model.objects.ontology import ConflictRule
+from headwater.model.objects.values import SourceKind
+from headwater.reading.lineage.origins import ColumnSet
+
+ThisSource = Parent[values.Source]
+ThisDecision = Parent[values.Decision]
+ThisExplanation = Parent[values.Explanation]
+
+
+@strawberry.type(description="The application action behind a commit.")
+class ActionRun:
+    action: str = attribute("Its name.")
+    run: str | None = attribute("The application's id for this run of it.")
+
+
+@strawberry.type(description="One write of edits or telemetry.")
+class Commit(Node):
+    committed_at: datetime = attribute("When it was made.")
+    requested_by: Principal | None = attribute("The authenticated principal that made it.")
+    action: ActionRun | None = attribute("The action that it was made for. Null too where that is hidden.")
+
+
+@strawberry.interface(description="Where a value, or the existence of an object or a link, comes from.")
+class LineageSource:
+    key: str = attribute("`projection:NAME`, `commit:ID` or `identity`. Unique within one explanation.")
+    kind: SourceKind = attribute("Which kind of source this is.")
+
+    @staticmethod
+    def resolve_type(source: values.Source, *_: object) -> str:
+        return f"{source.kind.title()}Source"
+
+    is_type_of = staticmethod(Node.is_type_of)
+
+
+def _commit(source: ThisSource, info: Info) -> object:
+    return maybe(info.context.reader.objects.commit, source.commit_id)
+
+
+def _version(source: ThisSource, info: Info) -> Awaitable[records.Version | None]:
+    return info.context.reader.explanations.version(source)
+
+
+@strawberry.type(
+    description="A dataset's row, applied by a projection. What is hidden from the caller is null."
+)
+class ProjectionSource(LineageSource):
+    projection: refs.Projection | None = attribute("The projection.")
+    dataset_version = field(refs.DatasetVersion | None, "The version that wrote the row.")(_version)
+
+    @field(refs.ProjectionRun | None, "The run that applied the row.")
+    @staticmethod
+    def run(source: ThisSource, info: Info) -> Awaitable[records.Run | None]:
+        return info.context.reader.explanations.run(source)
+
+    @field(refs.Row | None, "The row.")
+    @staticmethod
+    def row(source: ThisSource, info: Info) -> Awaitable[records.Row | None]:
+        return info.context.reader.explanations.row(source)
+
+    @field(refs.ColumnSet, "The root columns that decided which rows that version has.")
+    @staticmethod
+    def row_origins(source: ThisSource, info: Info) -> Awaitable[ColumnSet]:
+        return info.context.reader.explanations.row_origins(source)
+
+
+@strawberry.type(description="An edit.")
+class EditSource(LineageSource):
+    commit = field(Commit, "When it was made, and by whom.")(_commit)
+
+
+@strawberry.type(description="The latest telemetry point.")
+class TelemetrySource(LineageSource):
+    commit = field(Commit, "The write that appended it.")(_commit)
+    projection: refs.Projection | None = attribute("The projection that read it. Null for a posted point.")
+    dataset_version = field(refs.DatasetVersion | None, "The version that it was read from.")(_version)
+
+
+@strawberry.type(description="The object's primary key.")
+class IdentitySource(LineageSource):
+    pass
+
+
+@strawberry.type(description="Why an object or a link exists.")
+class Existence:
+    source: LineageSource | None = attribute("The row or edit that makes it exist.")
+
+    @field(list[refs.Column], "The columns that its keys are read from.")
+    @staticmethod
+    def columns(existence: Parent[values.Existence], info: Info) -> Awaitable[list[records.Column]]:
+        return info.context.reader.explanations.columns(existence)
+
+
+@strawberry.type(description="The value that lost. It is still stored, and returns if the winner goes.")
+class ReplacedValue:
+    source: LineageSource | None = attribute("Where it comes from.")
+    value: Json | None = attribute("The value.")
+
+    @field(refs.Column | None, "The column that it is read from.")
+    @staticmethod
+    def column(claim: Parent[values.CandidateValue], info: Info) -> Awaitable[records.Column | None]:
+        return info.context.reader.explanations.column(claim)
+
+
+@strawberry.type(description="The times that were compared between a row and an edit.")
+class Resolution:
+    rule: ConflictRule = attribute("The rule that compared them.")
+    source_at: datetime | None = attribute("The row's time. Where it is blank, the edit wins.")
+    edited_at: datetime | None = attribute("The time of this property's edit.")
+
+
+@strawberry.type(description="Why one property of one object has its value.")
+class PropertyExplanation:
+    name: str = attribute("The property's name.")
+    value: Json | None = attribute("Its value.")
+    replaced: ReplacedValue | None = attribute("The value that it won over.")
+    resolution: Resolution | None = attribute("Set where MOST_RECENT chose between a row and an edit.")
+    removed: bool = attribute("Whether its source cleared it: an `unset`, or an empty cell.")
+
+    @field(LineageSource | None, "Where the value comes from.")
+    @staticmethod
+    def source(decision: ThisDecision) -> values.Source:
+        return decision.winner.source
+
+    @field(refs.Column | None, "The column that the value is read from.")
+    @staticmethod
+    def column(decision: ThisDecision, info: Info) -> Awaitable[records.Column | None]:
+        return info.context.reader.explanations.column(decision.winner)
+
+    @field(refs.ColumnSet, "That column's root columns, as they were for the dataset version applied.")
+    @staticmethod
+    def origins(decision: ThisDecision, info: Info) -> Awaitable[ColumnSet]:
+        return info.context.reader.explanations.origins(decision.winner)
+
+
+def _restricted(explanation: ThisExplanation, info: Info) -> Awaitable[int]:
+    return info.context.reader.explanations.restricted(explanation)
+
+
+_RESTRICTED = "How many distinct datasets, runs and action runs are hidden in it, whatever else is selected."
+
+
+@strawberry.type(description="Where a link comes from.")
+class LinkLineage:
+    existence: Existence = attribute("Why it exists.")
+    sources: list[LineageSource] = attribute("Every source that is cited, once.")
+    restricted = field(int, _RESTRICTED)(_restricted)
+
+
+@strawberry.type(description="Where an object and each of its values come from.")
+class ObjectLineage:
+    existence: Existence = attribute("Why it exists.")
+    sources: list[LineageSource] = attribute("Every source that is cited, once.")
+    restricted = field(int, _RESTRICTED)(_restricted)
+
+    @field(list[PropertyExplanation], "Those that have a source, in the order declared.")
+    @staticmethod
+    def properties(
+        explanation: ThisExplanation, names: Annotated[list[str] | None, argument("Only these.")] = None
+    ) -> list[values.Decision]:
+        return [each for name, each in explanation.decisions.items() if names is None or name in names]
+
+    @field(
+        PropertyExplanation | None, "One property. Null where nothing has set it, or it needs a clearance."
+    )
+    @staticmethod
+    def property(explanation: ThisExplanation, name: PropertyName) -> values.Decision | None:
+        return explanation.decisions.get(name)

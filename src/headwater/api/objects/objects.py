@@ -1,0 +1,117 @@
+"""Objects and links."""
+
+from collections.abc import Awaitable
+from typing import Annotated
+
+import strawberry
+from strawberry import Parent
+
+from headwater.api import refs
+from headwater.api.connections import LinkConnection
+from headwater.api.context import Info
+from headwater.api.fields import After, First, argument, attribute, field
+from headwater.api.node import Node
+from headwater.api.objects.ontology import PropertyName, object_type_of
+from headwater.api.scalars import Json
+from headwater.model import records
+from headwater.model.objects import ontology
+from headwater.model.objects.ontology import CreatedBy
+from headwater.model.objects.values import Explanation
+from headwater.reading.loader_group import Listing
+
+This = Parent[ontology.Object]
+TypeName = Annotated[str, argument("The object type's name.")]
+Key = Annotated[str, argument("The object's primary key, as text.")]
+LinkName = Annotated[str, argument("The link type's name.")]
+TargetKey = Annotated[str, argument("The primary key of the link's target, as text.")]
+
+
+@strawberry.type(description="One thing, such as a customer, with the values that rows and edits give it.")
+class Object(Node):
+    key: str = attribute("Its primary key, as text.")
+    object_type = field(refs.ObjectType, "Its type.")(object_type_of)
+
+    @field(str | None, "The value of its type's title property. Without such a property, its key.")
+    @staticmethod
+    def title(subject: This, info: Info) -> Awaitable[str | None]:
+        return info.context.reader.objects.title(subject)
+
+    @field(Json, "Its values by property, without those that need a clearance that the caller lacks.")
+    @staticmethod
+    def properties(subject: This, info: Info) -> Awaitable[object]:
+        return info.context.reader.objects.values(subject)
+
+    @field(Json | None, "One property's value.")
+    @staticmethod
+    def value(subject: This, info: Info, property: PropertyName) -> Awaitable[object]:
+        return info.context.reader.objects.value(subject, property)
+
+    @field(CreatedBy, "What brought it into being.")
+    @staticmethod
+    def created_by(subject: This, info: Info) -> Awaitable[CreatedBy]:
+        return info.context.reader.objects.created_by(subject.created_in, CreatedBy.DATASET_SYNC)
+
+    @field(list[refs.Dataset], "The datasets that have a row for it.")
+    @staticmethod
+    def source_datasets(subject: This, info: Info) -> Awaitable[list[records.Asset]]:
+        return info.context.reader.objects.source_datasets(subject)
+
+    @field(LinkConnection, "Its links. A link needs both of its ends to exist.")
+    @staticmethod
+    def links(
+        subject: This,
+        info: Info,
+        link: Annotated[str | None, argument("Only those of the link type with this name.")] = None,
+        incoming: Annotated[bool, argument("Those that lead to it, instead of from it.")] = False,
+        first: First = 100,
+        after: After = None,
+    ) -> Awaitable[Listing[ontology.Link]]:
+        return info.context.reader.links.listed(subject, link, incoming, first, after)
+
+    @field(
+        refs.ObjectLineage | None, "Where it and each of its values come from. Null through a shared link."
+    )
+    @staticmethod
+    def lineage(subject: This, info: Info) -> Awaitable[Explanation | None]:
+        return info.context.reader.explanations.of_object(subject)
+
+    @field(refs.Diagram | None, "Only what made this object. Null through a shared link.")
+    @staticmethod
+    def diagram(subject: This, info: Info) -> Awaitable[object]:
+        return info.context.reader.diagrams.of_object(subject)
+
+
+@strawberry.type(description="A link from one object to another.")
+class Link(Node):
+    link_type: refs.LinkType = attribute("Its kind.")
+    source: Object = attribute("The object that it starts from.")
+    target: Object = attribute("The object that it leads to.")
+
+    @field(CreatedBy, "What brought it into being.")
+    @staticmethod
+    def created_by(link: Parent[ontology.Link], info: Info) -> Awaitable[CreatedBy]:
+        return info.context.reader.objects.created_by(link.commit_id, CreatedBy.FK_RESOLUTION)
+
+    @field(refs.LinkLineage | None, "Where it comes from.")
+    @staticmethod
+    def lineage(link: Parent[ontology.Link], info: Info) -> Awaitable[Explanation]:
+        return info.context.reader.explanations.of_link(link)
+
+
+@strawberry.type
+class ObjectQuery:
+    @field(
+        Object | None,
+        "An object by key. Null where it does not exist, or the caller may not see it.",
+        "object",
+    )
+    @staticmethod
+    def one_object(info: Info, type: TypeName, key: Key) -> Awaitable[ontology.Object | None]:
+        return info.context.reader.objects.keyed(type, key)
+
+    @field(Link | None, "A link by its ends.")
+    @staticmethod
+    def link(
+        info: Info, type: TypeName, key: Key, link: LinkName, target_key: TargetKey
+    ) -> Awaitable[ontology.Link | None]:
+        return info.context.reader.links.keyed(type, key, link, target_key)

@@ -1,0 +1,1 @@
+"""Importers: one folder for each outside tool that lineage is read from."""

@@ -1,0 +1,45 @@
+"""Importing a dbt project."""
+
+import asyncio
+from collections.abc import Sequence
+
+from headwater.importers.dbt.lineage import analyze_project
+from headwater.importers.dbt.project import Project
+from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, AssetKind, check_name
+from headwater.model.lineage.reports import Capture, Problem
+from headwater.store.catalog import columns
+from headwater.store.db.database import READ_ONLY
+from headwater.store.lineage import imported
+from headwater.writing.lineage.inventories import store_inventory
+from headwater.writing.lineage.recording import Recorded
+from headwater.writing.lineage.sql import OnProgress
+from headwater.writing.writer import Writer
+
+
+async def import_dbt(
+    writer: Writer,
+    project: Project,
+    namespace: str,
+    origin: str | None = None,
+    on_progress: OnProgress | None = None,
+) -> tuple[Recorded, Sequence[Problem]]:
+    writer.viewer.require_admin("import a dbt project")
+    check_name(namespace, "namespace", MAX_NAMESPACE_BYTES)
+    origin = check_name(project.name if origin is None else origin, "project's origin")
+    async with writer.database.transaction(READ_ONLY) as tx:
+        remembered = await imported.compiled(tx, origin)
+        texts = [f"{node.name} {node.sql or ''}" for node in project.nodes.values()]
+        texts += (each.sql for each in remembered.values())
+        catalog = await columns.catalog(tx, namespace, texts, None)
+    analysis = await asyncio.to_thread(
+        analyze_project, project, origin, catalog, remembered, writer.settings.sql_seconds, on_progress
+    )
+    # dbt leaves the table of a removed model in the warehouse, so only exposures are dropped.
+    recorded = await store_inventory(
+        writer,
+        analysis.report,
+        retract=[Capture.DBT],
+        drop=[AssetKind.DASHBOARD, AssetKind.ML_MODEL],
+        compiled=analysis.compiled,
+    )
+    return recorded, analysis.problems

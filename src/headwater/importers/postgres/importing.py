@@ -1,0 +1,85 @@
+"""Importing a PostgreSQL database: its lineage and, if asked, its rows as objects."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from headwater.importers.postgres.catalog import unfit_columns
+from headwater.importers.postgres.lineage import analyze_database
+from headwater.importers.postgres.schema import SourceDatabase
+from headwater.importers.postgres.table_objects import keyed_tables, workspace_for
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
+from headwater.model.lineage.reports import Capture, Problem
+from headwater.model.records import SyncType
+from headwater.model.workspace.definitions import DatasetSpec
+from headwater.sources.postgres_rows import table_batches
+from headwater.store.catalog import asset_writes
+from headwater.store.workspace import definitions
+from headwater.writing.lineage.inventories import store_inventory
+from headwater.writing.lineage.recording import Recorded
+from headwater.writing.lineage.sql import SQL_CAPTURES, OnProgress
+from headwater.writing.syncs.intake import OnRows
+from headwater.writing.syncs.loading import SyncInput
+from headwater.writing.syncs.running import Synced, run_sync
+from headwater.writing.workspace.define import Defined, define
+from headwater.writing.writer import Writer
+
+
+@dataclass(frozen=True, slots=True)
+class DefinedObjects:
+    defined: Defined
+    tables: Sequence[DatasetSpec]
+    """To be synced."""
+    problems: Sequence[Problem]
+
+
+async def import_lineage(
+    writer: Writer, database: SourceDatabase, on_progress: OnProgress | None = None
+) -> tuple[Recorded, Sequence[Problem]]:
+    writer.viewer.require_admin("import a database")
+    seconds = writer.settings.sql_seconds
+    report, problems = await asyncio.to_thread(analyze_database, database, seconds, on_progress)
+    recorded = await store_inventory(
+        writer,
+        report,
+        retract=(*SQL_CAPTURES, Capture.CHILD_ASSETS),
+        drop=(AssetKind.DATASET, AssetKind.PIPELINE),
+        renames_in_place=True,
+    )
+    return recorded, problems
+
+
+async def define_objects(
+    writer: Writer, url: str, database: SourceDatabase, *, allow_drop: bool = False
+) -> DefinedObjects:
+    """After `import_lineage`. What a workspace or a mutation has defined is left as it is."""
+    writer.viewer.require_admin("import a database")
+    tables, problems = keyed_tables(database)
+    unfit = await unfit_columns(url, tables)
+    async with writer.database.transaction() as tx:
+        stored = await definitions.load(tx, ["credentials", "datasets", "object_types"])
+    others = {each.key for each in stored if each.workspace != database.origin}
+    taken = [name for section, _, name in others if section == "object_types"]
+    workspace, unlinked = workspace_for(database, tables, taken, unfit)
+    own = {
+        "credentials": tuple(
+            each
+            for each in workspace.credentials
+            if ("credentials", DEFAULT_NAMESPACE, each.name) not in others
+        ),
+        "datasets": tuple(
+            each for each in workspace.datasets if ("datasets", each.namespace, each.name) not in others
+        ),
+    }
+    defined = await define(
+        writer, workspace.model_copy(update=own), origin=database.origin, allow_drop=allow_drop
+    )
+    return DefinedObjects(defined, workspace.datasets, [*problems, *unlinked])
+
+
+async def sync_table(writer: Writer, url: str, table: DatasetSpec, on_rows: OnRows | None = None) -> Synced:
+    writer.viewer.require_admin("import a database")
+    async with writer.database.transaction() as tx:
+        dataset = (await asset_writes.find(tx, [table.identity]))[table.identity]
+    feed = SyncInput(lambda plan: table_batches(url, table.table or table.name, plan.expected), remote=True)
+    return await run_sync(writer, dataset, SyncType.SNAPSHOT, feed, on_rows)

@@ -1,0 +1,102 @@
+"""The parts of SQLFlow's JSON that an import reads."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from headwater.formats.documents import Part, Text
+from headwater.importers.sqlflow.names import ROWS
+from headwater.model.lineage.reports import Capture, Flow
+
+
+class Column(Part):
+    id: str = ""
+    name: Text = ""
+
+
+class Entry(Part):
+    id: str = ""
+    name: Text
+    type: str = ""
+    columns: list[Column] = Field(default_factory=list)
+
+
+class Exact(Part):
+    capture: Capture
+    columns_known: bool
+    sql: Text | None = None
+
+
+class Process(Part):
+    id: str = ""
+    procedure_name: Text = ""
+    procedure_id: str = ""
+    headwater: Exact | None = None
+
+
+class Container(Part):
+    """A server, a database, a schema or a package."""
+
+    name: Text = ""
+    databases: list["Container"] = Field(default_factory=list)
+    schemas: list["Container"] = Field(default_factory=list)
+    packages: list["Container"] = Field(default_factory=list)
+    tables: list[Entry] = Field(default_factory=list)
+    views: list[Entry] = Field(default_factory=list)
+    others: list[Entry] = Field(default_factory=list)
+    procedures: list[Entry] = Field(default_factory=list)
+    functions: list[Entry] = Field(default_factory=list)
+    triggers: list[Entry] = Field(default_factory=list)
+    processes: list[Process] = Field(default_factory=list)
+
+
+class Objects(Part):
+    created_by: str = ""
+    servers: list[Container]
+
+
+def _as_servers(objects: Any) -> Any:
+    """Some of SQLFlow's operations give one flat list, in which only its type says what an entry is."""
+    if not isinstance(objects, list):
+        return objects
+    server: dict[str, list[Any]] = {}
+    for entry in objects:
+        kind = entry.get("type") if isinstance(entry, dict) else None
+        listed = f"{kind}s" if kind in ("table", "view", "procedure", "trigger") else "others"
+        server.setdefault("processes" if kind == "process" else listed, []).append(entry)
+    return {"servers": [server]}
+
+
+class Transform(Part):
+    code: Text = ""
+
+
+def _one_spelling_of_rows(column: str) -> str:
+    return ROWS if column.casefold() == ROWS.casefold() else column
+
+
+class Element(Part):
+    id: str = ""
+    name: Text = ""
+    column: Annotated[Text, AfterValidator(_one_spelling_of_rows)] = ""
+    parent_id: str = ""
+    parent_name: Text = ""
+    clause_type: str = ""
+    transforms: list[Transform] = Field(default_factory=list)
+    flows: list[Flow] = Field(default_factory=list)
+
+
+class Relationship(Part):
+    type: str
+    effect_type: str = ""
+    function: Text | None = None
+    process_id: str = ""
+    target: Element | None = None
+    sources: list[Element] = Field(default_factory=list)
+    caller: Element | None = None
+    callees: list[Element] = Field(default_factory=list)
+
+
+class Payload(Part):
+    dbobjs: Annotated[Objects, BeforeValidator(_as_servers)]
+    relationships: list[Relationship] = Field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Values and rules for principals, tokens, grants and markings."""

@@ -1,0 +1,132 @@
+"""How markings flow down lineage."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from headwater.model.records import Column
+
+# A column by its id, or all rows of an asset by the asset's id negated.
+Holder: TypeAlias = int
+
+
+@dataclass(frozen=True, slots=True)
+class StoredMarkings:
+    """What is stored about the markings of one holder."""
+
+    own: frozenset[str]
+    unmarked: frozenset[str]
+    """Those that an administrator stopped here."""
+    current: frozenset[str]
+    lapsed: Mapping[str, int]
+    """Markings that no longer arrive, each with the last version written while it did."""
+    version_id: int | None
+    """Its dataset's latest version with stored rows, and below it the first whose rows that still holds.
+
+    For a property, these are the last and the first commit of the values that were entered for it.
+    """
+    base_id: int | None
+
+    @property
+    def kept(self) -> frozenset[str]:
+        """What the stored rows were written under, and keep whatever becomes of lineage."""
+        if self.version_id is None or self.base_id is None:
+            return frozenset()
+        base, latest = self.base_id, self.version_id
+        return frozenset(marking for marking in self.current if self.lapsed.get(marking, latest) >= base)
+
+
+def spread(
+    region: Mapping[Holder, StoredMarkings],
+    outside: Mapping[Holder, frozenset[str]],
+    flows: Iterable[tuple[Holder, Holder]],
+) -> dict[Holder, tuple[frozenset[str], dict[str, int]]]:
+    """The markings and lapsed markings of every holder in `region`, which `flows` lead into."""
+    targets: dict[Holder, list[Holder]] = defaultdict(list)
+    for source, target in flows:
+        if target in region and source != target:
+            targets[source].append(target)
+    arriving = {holder: set(state.own - state.unmarked) for holder, state in region.items()}
+    held = {holder: arriving[holder] | (state.kept - state.unmarked) for holder, state in region.items()}
+    waiting = [*outside, *(holder for holder in region if held[holder])]
+    while waiting:
+        source = waiting.pop()
+        markings = held[source] if source in region else outside[source]
+        for target in targets.get(source, ()):
+            passed = markings - region[target].unmarked
+            arriving[target] |= passed
+            if not passed <= held[target]:
+                held[target] |= passed
+                waiting.append(target)
+
+    result = {}
+    for holder, state in region.items():
+        lapsed = dict.fromkeys(state.current, state.version_id) if state.version_id else {}
+        lapsed.update(state.lapsed)
+        for marking in arriving[holder] | state.unmarked:
+            lapsed.pop(marking, None)
+        result[holder] = frozenset(held[holder]), lapsed
+    return result
+
+
+def version_markings(current: Iterable[str], lapsed: Mapping[str, int] | None, base_id: int) -> set[str]:
+    """A column's markings in the versions from `base_id` to the next snapshot, whose rows may share cells."""
+    return {*current, *(marking for marking, last in (lapsed or {}).items() if last >= base_id)}
+
+
+class FormerName(NamedTuple):
+    """A name that a column had before it was renamed."""
+
+    column_id: int
+    name: str
+    last_version_id: int
+    """The last version whose sync can have written the column's cells under that name."""
+
+
+def cell_markings(
+    columns: Sequence[Column], former: Iterable[FormerName], base_id: int
+) -> dict[str, set[str]]:
+    """The markings of stored cells by their name, in the versions from `base_id` to the next snapshot.
+
+    A cell has those of the column that has its name now, and of each that had the name when it may have been written.
+    """
+    held = {
+        column.id: version_markings(column.markings, column.lapsed_markings, base_id) for column in columns
+    }
+    by_name = {column.name: set(held[column.id]) for column in columns}
+    for column_id, name, last_version_id in former:
+        if last_version_id >= base_id and column_id in held:
+            by_name.setdefault(name, set()).update(held[column_id])
+    return by_name
+
+
+@dataclass(frozen=True, slots=True)
+class MarkingPath:
+    """A shortest way by which a marking arrives."""
+
+    marking: str
+    holders: tuple[Holder, ...]
+    """From where it starts to the holder that was asked about."""
+    kept: bool
+    """It starts in stored rows that were written under it, not in a definition."""
+
+
+def marking_paths(
+    start: Holder, states: Mapping[Holder, StoredMarkings], sources: Mapping[Holder, Iterable[Holder]]
+) -> Iterator[MarkingPath]:
+    """One from each place that gives `start` one of its markings."""
+    for marking in sorted(states[start].current) if start in states else ():
+        towards: dict[Holder, Holder | None] = {start: None}
+        reached = [start]
+        for holder in reached:
+            state = states[holder]
+            if marking in state.own or marking in state.lapsed:
+                way = [holder]
+                while (step := towards[way[-1]]) is not None:
+                    way.append(step)
+                yield MarkingPath(marking, tuple(way), marking not in state.own)
+            for source in sources.get(holder, ()):
+                if source not in towards and source in states and marking in states[source].current:
+                    towards[source] = holder
+                    reached.append(source)

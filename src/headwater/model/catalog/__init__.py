@@ -1,0 +1,1 @@
+"""Values and rules for assets, their columns and their names."""

@@ -1,0 +1,41 @@
+"""What can be wrong with a graph."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from headwater.model.syncs.schedules import next_time
+
+# A scheduled sync may take this long before its dataset counts as stale.
+_GRACE = timedelta(hours=1)
+
+
+class FindingKind(StrEnum):
+    """The gravest first."""
+
+    DROPPED_COLUMN = "DROPPED_COLUMN"
+    DROPPED_ASSET = "DROPPED_ASSET"
+    CYCLE = "CYCLE"
+    STALE_SOURCE = "STALE_SOURCE"
+    COLUMNS_UNKNOWN = "COLUMNS_UNKNOWN"
+
+
+class Finding(NamedTuple):
+    kind: FindingKind
+    asset_id: int
+    related_ids: list[int]
+    column_id: int | None = None
+    since: datetime | None = None
+
+    @property
+    def place(self) -> tuple[int, int, int]:
+        return list(FindingKind).index(self.kind), self.asset_id, self.column_id or 0
+
+
+def is_stale(
+    written_at: datetime, now: datetime, schedule: str | None, timezone: str | None, max_age: timedelta
+) -> bool:
+    """With a schedule: a sync that was due has not succeeded. Without one: the data is older than `max_age`."""
+    if schedule:
+        return next_time(schedule, timezone, written_at) + _GRACE < now
+    return now - written_at > max_age

@@ -1,6 +1,0 @@
-"""Cells keep their text. A sync checks each mapped column once, and a read converts its cells."""
-
-from headwater.model.column_check import ColumnCheck
-from headwater.model.conversion import convert, parse_time
-
-__all__ = ["ColumnCheck", "convert", "parse_time"]

@@ -1,0 +1,1 @@
+"""Diagrams: their cards, arrows and layout."""

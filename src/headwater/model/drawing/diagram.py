@@ -1,0 +1,188 @@
+"""The stages that make an object type, as cards and arrows."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+from enum import StrEnum
+
+from headwater.model.drawing.layout import Position, lay_out
+from headwater.model.ids import encode_id
+from headwater.model.lineage.reports import DatasetType
+from headwater.model.objects.ontology import LinkType, ObjectType, Projection, ProjectionRole
+from headwater.model.records import Asset, Run
+from headwater.model.syncs.tables import Json
+
+
+class CardType(StrEnum):
+    CREDENTIAL = "CREDENTIAL"
+    SYNC = "SYNC"
+    DATASET = "DATASET"
+    TIME_SERIES = "TIME_SERIES"
+    MAPPING = "MAPPING"
+    OBJECT_TYPE = "OBJECT_TYPE"
+    LINK_TYPE = "LINK_TYPE"
+
+
+class ArrowType(StrEnum):
+    SOURCES = "SOURCES"
+    SYNCS = "SYNCS"
+    BACKS = "BACKS"
+    MAPS_TO = "MAPS_TO"
+    LINKS_TO = "LINKS_TO"
+
+
+# Depth and layer. A mapping has its dataset's depth, but is drawn in a layer of its own.
+_STAGES = {
+    CardType.CREDENTIAL: (3, 0),
+    CardType.SYNC: (2, 1),
+    CardType.DATASET: (1, 2),
+    CardType.TIME_SERIES: (1, 2),
+    CardType.MAPPING: (1, 3),
+    CardType.OBJECT_TYPE: (0, 4),
+    CardType.LINK_TYPE: (0, 4),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    key: str
+    type: CardType
+    name: str
+    metadata: Mapping[str, Json]
+    node_id: str | None
+    depth: int
+    position: Position
+
+
+@dataclass(frozen=True, slots=True)
+class Arrow:
+    key: str
+    type: ArrowType
+    source_key: str
+    target_key: str
+    metadata: Mapping[str, Json] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Diagram:
+    nodes: Sequence[Card]
+    edges: Sequence[Arrow]
+    restricted: int
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectionInput:
+    """A projection and what lies behind it. What the viewer may not see is None."""
+
+    projection: Projection
+    property_count: int
+    dataset: Asset | None = None
+    column_count: int | None = None
+    credential: Asset | None = None
+    sync: Run | None = None
+
+
+def draw(
+    subject: ObjectType,
+    types: Mapping[int, tuple[Asset, ObjectType]],
+    feeds: Sequence[ProjectionInput],
+    links: Sequence[LinkType],
+    restricted: int,
+) -> Diagram:
+    """`types` holds the subject and the other ends of `links`."""
+    sheet = _Sheet()
+    centre = sheet.object_type(*types[subject.id])
+    read_from: dict[int | None, list[str]] = {}
+    for link in links:
+        key = sheet.link(link, subject.id, types)
+        if link.source_id == subject.id:
+            read_from.setdefault(link.projection_id, []).append(key)
+    for feed in feeds:
+        projection, count = feed.projection, {"propertyCount": feed.property_count}
+        key = encode_id("Projection", projection.type_id, projection.id)
+        sheet.card(key, CardType.MAPPING, projection.name, count, key)
+        if feed.dataset:
+            backs = {"keyColumn": ", ".join(projection.key_columns), **count}
+            sheet.arrow(ArrowType.BACKS, sheet.dataset(feed, feed.dataset), key, backs)
+        fed_links = read_from.get(projection.id, [])
+        if projection.role is not ProjectionRole.LINK or not fed_links:
+            sheet.arrow(ArrowType.MAPS_TO, key, centre, count)
+        for link_key in fed_links:
+            sheet.arrow(ArrowType.MAPS_TO, key, link_key)
+    return sheet.finish(restricted)
+
+
+class _Sheet:
+    def __init__(self) -> None:
+        self._cards: dict[str, tuple[CardType, str, dict[str, Json], str | None]] = {}
+        self._arrows: dict[str, Arrow] = {}
+        self._groups: dict[str, Hashable] = {}
+
+    def card(
+        self, key: str, kind: CardType, name: str, metadata: Mapping[str, Json], node_id: str | None
+    ) -> None:
+        known = {field: value for field, value in metadata.items() if value is not None}
+        self._cards.setdefault(key, (kind, name, known, node_id))
+
+    def arrow(
+        self, kind: ArrowType, source: str, target: str, metadata: Mapping[str, Json] | None = None
+    ) -> None:
+        key = f"{source}.{target}"
+        self._arrows[key] = Arrow(key, kind, source, target, metadata)
+
+    def _asset(self, asset: Asset, kind: CardType, metadata: Mapping[str, Json]) -> str:
+        key = encode_id("Asset", asset.id)
+        self.card(key, kind, asset.name, metadata, key)
+        return key
+
+    def object_type(self, asset: Asset, definition: ObjectType) -> str:
+        metadata = {
+            "objectCount": definition.object_count,
+            "propertyCount": len(definition.properties),
+            "color": asset.detail("color"),
+            "icon": asset.detail("icon"),
+        }
+        return self._asset(asset, CardType.OBJECT_TYPE, metadata)
+
+    def link(self, link: LinkType, subject_id: int, types: Mapping[int, tuple[Asset, ObjectType]]) -> str:
+        key = encode_id("LinkType", link.source_id, link.id)
+        self.card(key, CardType.LINK_TYPE, link.name, {"cardinality": link.cardinality.value}, key)
+        source, target = (self.object_type(*types[end]) for end in (link.source_id, link.target_id))
+        self.arrow(ArrowType.LINKS_TO, source, key)
+        self.arrow(ArrowType.LINKS_TO, key, target)
+        far = target if link.source_id == subject_id else source
+        self._groups[key] = self._groups[far] = far
+        return key
+
+    def dataset(self, feed: ProjectionInput, dataset: Asset) -> str:
+        synced = dataset.last_sync_at
+        metadata = {
+            "rowCount": dataset.row_count,
+            "columnCount": feed.column_count,
+            "lastSyncAt": synced and synced.astimezone(UTC).isoformat().replace("+00:00", "Z"),
+        }
+        series = dataset.dataset_type is DatasetType.TIME_SERIES
+        key = self._asset(dataset, CardType.TIME_SERIES if series else CardType.DATASET, metadata)
+        if synced or feed.credential:
+            run, sync = feed.sync, encode_id("SyncOf", dataset.id)
+            how = {"syncType": run.sync_type.value if run and run.sync_type else None}
+            self.card(
+                sync, CardType.SYNC, f"{dataset.name} sync", how, encode_id("Run", run.id) if run else None
+            )
+            self.arrow(ArrowType.SYNCS, sync, key)
+            if feed.credential:
+                service = {"service": feed.credential.detail("service")}
+                credential = self._asset(feed.credential, CardType.CREDENTIAL, service)
+                self.arrow(ArrowType.SOURCES, credential, sync)
+                self._groups[key] = self._groups[sync] = credential
+        return key
+
+    def finish(self, restricted: int) -> Diagram:
+        positions = lay_out(
+            list(self._cards),
+            [(arrow.source_key, arrow.target_key) for arrow in self._arrows.values()],
+            layers={key: _STAGES[card[0]][1] for key, card in self._cards.items()},
+            groups=self._groups,
+        )
+        cards = [Card(key, *card, _STAGES[card[0]][0], positions[key]) for key, card in self._cards.items()]
+        return Diagram(cards, list(self._arrows.values()), restricted)

@@ -1,0 +1,1 @@
+"""Values and rules for derivations, edges and walks over them."""

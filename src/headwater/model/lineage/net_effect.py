@@ -1,0 +1,99 @@
+"""The net effect of scripts that run one after another, as a folder of migrations does."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.lineage.reports import AssetFacts, Capture, DatasetType, Derivation, Report
+
+
+@dataclass(frozen=True, slots=True)
+class _Fate:
+    """What the later scripts do to an asset."""
+
+    name: AssetName
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The last name of each renamed column."""
+    redefined: bool = False
+    dropped: bool = False
+
+    def column(self, name: str) -> str:
+        return self.columns.get(name, name)
+
+
+class _Future:
+    def __init__(self) -> None:
+        self._fates: dict[AssetName, _Fate] = {}
+        self._taken: set[AssetName] = set()
+
+    def _of(self, name: AssetName) -> _Fate:
+        return self._fates.get(name) or _Fate(name)
+
+    def precede(self, report: Report) -> None:
+        """Step back to the time before a script."""
+        for facts in report.assets:
+            if facts.dataset_type is DatasetType.VIEW or facts.name.kind is AssetKind.PIPELINE:
+                self._fates[facts.name] = replace(self._of(facts.name), redefined=True)
+            if facts.dataset_type or facts.name.kind is AssetKind.PIPELINE:
+                self._taken.add(facts.name)
+        renamed: dict[AssetName, dict[str, str]] = {}
+        for name, old, new in report.column_renames:
+            renamed.setdefault(name, {})[old] = self._of(name).column(new)
+        for name, columns in renamed.items():
+            self._fates[name] = replace(self._of(name), columns={**self._of(name).columns, **columns})
+        moved = {old: self._of(new) for old, new in report.renames}
+        self._taken.update(new for _, new in report.renames)
+        self._fates |= {name: _Fate(name, dropped=True) for name in report.drops} | moved
+
+    def leave_of(self, report: Report) -> Report:
+        """What is left of a report in the end, under the last names."""
+        return replace(
+            report,
+            assets=tuple(self._facts(each) for each in report.assets if not self._of(each.name).dropped),
+            derivations=tuple(self._derivation(each) for each in report.derivations if self._stands(each)),
+            # A name that is used again is not the old table's alias.
+            renames=tuple(pair for pair in report.renames if pair[0] not in self._taken),
+            drops=tuple(name for name in report.drops if name not in self._taken),
+            column_renames=tuple((self._of(name).name, old, new) for name, old, new in report.column_renames),
+        )
+
+    def _stands(self, told: Derivation) -> bool:
+        target = self._of(told.target)
+        if told.pipeline is None:
+            return not (target.dropped or (target.redefined and told.capture is Capture.VIEW))
+        routine = self._of(told.pipeline)
+        # A routine goes on writing a table that is made anew.
+        gone = target.dropped and target.name not in self._taken
+        return not (routine.dropped or routine.redefined or gone)
+
+    def _facts(self, facts: AssetFacts) -> AssetFacts:
+        fate = self._of(facts.name)
+        columns = facts.columns and tuple(
+            replace(each, name=fate.column(each.name)) for each in facts.columns
+        )
+        return replace(facts, name=fate.name, columns=columns)
+
+    def _derivation(self, told: Derivation) -> Derivation:
+        if not any(name in self._fates for name in (told.target, *told.inputs)):
+            return told
+        target = self._of(told.target)
+        flows = (
+            replace(
+                flow,
+                source=self._of(flow.source).name,
+                source_column=self._of(flow.source).column(flow.source_column),
+                target_column=flow.target_column and target.column(flow.target_column),
+            )
+            for flow in told.columns
+        )
+        inputs = tuple(sorted({self._of(name).name for name in told.inputs}))
+        return replace(told, target=target.name, inputs=inputs, columns=tuple(flows))
+
+
+def net_effect(reports: Sequence[Report]) -> list[Report]:
+    """Each report without what a later one drops or defines again, and with the names that it leaves."""
+    future, left = _Future(), []
+    for report in reversed(reports):
+        left.append(future.leave_of(report))
+        future.precede(report)
+    return left[::-1]

@@ -1,0 +1,1 @@
+"""Values and rules for object types, objects, links and their values."""

@@ -1,0 +1,55 @@
+"""The text of keys. The store derives the same text in SQL, in `store.keys`."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from headwater.model.catalog.names import is_storable
+from headwater.model.errors import DataError
+from headwater.model.syncs.tables import Batch, Cells, Json, PropertyType
+
+# A link's two keys share one btree entry.
+MAX_KEY_BYTES = 1000
+PADDING = " \t\r\n\u00a0"
+
+# "42.0" is how a data frame writes a whole number in a column with gaps; "1.000" could be a thousand.
+_WHOLE = re.compile(r"([+-]?[0-9]{1,100})(?:\.0{1,2})?")
+
+
+def _text(cell: Json) -> str:
+    if isinstance(cell, str):
+        return cell.strip(PADDING)
+    return "" if cell is None else json.dumps(cell)
+
+
+def row_key(cells: Cells, columns: Sequence[str]) -> str:
+    """A row's key, or "" where any part is blank. Several parts are joined with `|`, escaped with `\\`."""
+    if len(columns) == 1:
+        return _text(cells.get(columns[0]))
+    parts = [_text(cells.get(column)) for column in columns]
+    return "|".join(part.replace("\\", "\\\\").replace("|", "\\|") for part in parts) if all(parts) else ""
+
+
+def object_key(text: str, key_type: PropertyType) -> str | None:
+    """The stored form of a key that a client sent, or None where no object can have it."""
+    key = text.strip(PADDING)
+    if key_type is PropertyType.INTEGER:
+        whole = _WHOLE.fullmatch(key)
+        return str(int(whole[1])) if whole else None
+    return key if key and is_storable(key) and len(key.encode()) <= MAX_KEY_BYTES else None
+
+
+def check_keys(batch: Batch, columns: Sequence[str], key_type: PropertyType) -> list[str]:
+    """The key of each row, refusing one that is too long or not of its type."""
+    keys = [row_key(cells, columns) for cells in batch.rows]
+    whole = key_type is PropertyType.INTEGER
+    if whole or max(map(len, keys), default=0) * 4 > MAX_KEY_BYTES:
+        for key, line in zip(keys, batch.lines, strict=True):
+            if key and object_key(key, key_type) is None:
+                fault = "is not a whole number" if whole else f"is longer than {MAX_KEY_BYTES} bytes"
+                fix = "Correct it, or make the primary key text" if whole else "Use a shorter key"
+                raise DataError(
+                    f"{batch.unit.capitalize()} {line}, column {', '.join(columns)}: the key {fault}. {fix}.",
+                    cell=key,
+                )
+    return keys

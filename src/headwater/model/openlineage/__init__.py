@@ -1,0 +1,1 @@
+"""Values and rules for OpenLineage events."""

@@ -1,0 +1,131 @@
+"""From the sightings of an asset, in order, to the periods in which its derivations and columns hold."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple, TypeAlias
+
+from headwater.model.lineage.reports import SchemaField
+from headwater.model.openlineage.observations import ObservationTopic
+
+Span: TypeAlias = tuple[datetime, datetime | None]
+"""From the first time until just before the second. None is for ever."""
+
+
+class Observation(NamedTuple):
+    at: datetime
+    topic: ObservationTopic
+    digest: str | None
+    pipeline_id: int | None = None
+
+
+@dataclass(slots=True)
+class ValidityPeriod:
+    """A time in which one pipeline made a target in one way."""
+
+    pipeline_id: int | None
+    digest: str
+    created_at: datetime
+    valid_from: datetime
+    valid_to: datetime | None
+    last_seen_at: datetime | None
+    """None where it lies before the sightings at hand."""
+    derivation_id: int | None = None
+
+
+def lineage_periods(
+    carried: Iterable[ValidityPeriod], sightings: Iterable[Observation]
+) -> list[ValidityPeriod]:
+    """`carried` held just before the first sighting. The end of the schema ends every period."""
+    periods = list(carried)
+    current = {each.pipeline_id: each for each in periods}
+    for at, topic, digest, pipeline_id in sightings:
+        if topic is ObservationTopic.SCHEMA:
+            while current:
+                current.popitem()[1].valid_to = at
+            continue
+        before = current.pop(pipeline_id, None)
+        if before and before.digest == digest:
+            before.last_seen_at = at
+            current[pipeline_id] = before
+            continue
+        if before:
+            before.valid_to = at
+        if digest:
+            current[pipeline_id] = ValidityPeriod(
+                pipeline_id, digest, before.created_at if before else at, at, None, at
+            )
+            periods.append(current[pipeline_id])
+    return periods
+
+
+@dataclass(slots=True)
+class ColumnValidity:
+    spans: list[Span] = field(default_factory=list)
+    data_type: str | None = None
+    position: int | None = None
+
+    @property
+    def alive(self) -> bool:
+        return bool(self.spans) and self.spans[-1][1] is None
+
+    def begin(self, at: datetime) -> None:
+        if not self.alive:
+            resumed = self.spans and self.spans[-1][1] == at
+            self.spans.append((self.spans.pop()[0] if resumed else at, None))
+
+    def end(self, at: datetime) -> None:
+        if self.alive and (since := self.spans.pop()[0]) < at:
+            self.spans.append((since, at))
+
+
+def before(spans: Iterable[Span], at: datetime) -> list[Span]:
+    """The spans as they stood just before a time."""
+    return [(since, until if until and until < at else None) for since, until in spans if since < at]
+
+
+def united(spans: Iterable[Span]) -> list[Span]:
+    result: list[Span] = []
+    for since, until in sorted(spans, key=lambda span: span[0]):
+        if result and ((last := result[-1][1]) is None or since <= last):
+            result[-1] = result[-1][0], last and until and max(last, until)
+        else:
+            result.append((since, until))
+    return result
+
+
+@dataclass(slots=True)
+class SchemaHistory:
+    """A dataset's columns through time. Names bind as in SQL: exactly, else regardless of letter case."""
+
+    columns: dict[str, ColumnValidity]
+    known: bool
+    dropped_at: datetime | None
+
+    def see(self, at: datetime, topic: ObservationTopic, fields: Sequence[SchemaField] | None) -> None:
+        if topic is ObservationTopic.READS and (self.known or self.dropped_at):
+            return
+        listed = self.respelled(fields or ())
+        for position, (name, data_type) in enumerate(listed.items()):
+            column = self.columns.setdefault(name, ColumnValidity())
+            column.begin(at)
+            if topic is ObservationTopic.SCHEMA:
+                column.data_type, column.position = data_type or column.data_type, position
+        self.dropped_at = None if fields is not None else at
+        if topic is ObservationTopic.SCHEMA:
+            self.known = fields is not None
+            for name in self.columns.keys() - listed.keys():
+                self.columns[name].end(at)
+
+    def respelled(self, fields: Sequence[SchemaField]) -> dict[str, str | None]:
+        given = {each.name: each.data_type for each in fields}
+        if given.keys() <= self.columns.keys():
+            return given
+        alike: dict[str, list[str]] = {}
+        for name in self.columns.keys() - given.keys():
+            alike.setdefault(name.casefold(), []).append(name)
+        spelled = {}
+        for name, data_type in given.items():
+            stored = () if name in self.columns else alike.pop(name.casefold(), ())
+            spelled[stored[0] if len(stored) == 1 else name] = data_type
+        return spelled

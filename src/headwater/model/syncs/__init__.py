@@ -1,0 +1,1 @@
+"""Values and rules for syncs, runs, dataset versions and their rows."""

@@ -1,0 +1,88 @@
+"""What a dataset's rows must satisfy for the object types that read it."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from headwater.model.cells import ColumnCheck
+from headwater.model.errors import DataError
+from headwater.model.objects.keys import check_keys
+from headwater.model.objects.ontology import ObjectType
+from headwater.model.syncs.tables import Batch, PropertyType, ReadOptions, Spelling
+
+
+class RowChecks:
+    """Takes every batch of a sync. If `finish` returns, each value and key can be read from the rows."""
+
+    def __init__(
+        self,
+        dataset_id: int,
+        object_types: Iterable[ObjectType],
+        options: ReadOptions,
+        settled: Mapping[str, Spelling],
+    ) -> None:
+        """`settled` is how the rows that stay are spelled."""
+        typed: dict[tuple[str, PropertyType], None] = {}
+        self._keys: dict[tuple[tuple[str, ...], PropertyType], None] = {}
+        for object_type in object_types:
+            for projection in (each for each in object_type.projections if each.dataset_id == dataset_id):
+                self._keys[projection.key_columns, object_type.primary_key.data_type] = None
+                for name, column in projection.columns.items():
+                    typed[column, object_type.properties[name].data_type] = None
+                if projection.time_column:
+                    typed[projection.time_column, PropertyType.TIMESTAMP] = None
+                for link in object_type.link_types:
+                    if link.projection_id == projection.id:
+                        self._keys[link.columns, link.target_key_type] = None
+        self.columns = list(
+            dict.fromkeys(
+                [*(name for names, _ in self._keys for name in names), *(name for name, _ in typed)]
+            )
+        )
+        """All that are read."""
+        self.demands = frozenset(self._keys), frozenset(typed)
+        """Rows that passed one set of checks pass any other with the same demands."""
+        self._settled = settled
+        given = Spelling(options.decimal, options.dates)
+        self._checks = [
+            (column, ColumnCheck(column, to, _either(settled.get(column, given), given)))
+            for column, to in typed
+        ]
+
+    def add(self, batch: Batch, checked_key: tuple[str, ...] = ()) -> None:
+        for columns, key_type in self._keys:
+            if (columns, key_type) != (checked_key, PropertyType.TEXT):
+                check_keys(batch, columns, key_type)
+        for _, check in self._checks:
+            check.add(batch)
+
+    def finish(self) -> dict[str, Spelling]:
+        spellings = dict(self._settled)
+        for column, check in self._checks:
+            spellings[column] = _either(check.finish(), spellings.get(column, Spelling()))
+        return spellings
+
+
+def require_same_spelling(options: ReadOptions, settled: Mapping[str, Spelling], read: Iterable[str]) -> None:
+    """A column has one spelling, so new rows cannot follow a setting that the stored ones contradict."""
+    for column in read:
+        stored = settled.get(column, Spelling())
+        for setting, was, now in (
+            ("dates", stored.dates, options.dates),
+            ("decimal", stored.decimal, options.decimal),
+        ):
+            if was and now and was != now:
+                raise DataError(
+                    f"The stored rows of column {column!r} were read in another way than `read: {{{setting}}}` "
+                    "now says. Sync a snapshot first, or change the setting back."
+                )
+
+
+def _either(first: Spelling, second: Spelling) -> Spelling:
+    return Spelling(first.decimal or second.decimal, first.dates or second.dates)
+
+
+def require_columns(needed: Iterable[str], present: Collection[str], why: str, fix: str) -> None:
+    # The message may be stored for others to read, and a file without a header has cells in its place.
+    if missing := next((column for column in needed if column not in present), None):
+        raise DataError(
+            f"The rows have no column {missing!r}, {why}. Add it, or {fix}.", cell=", ".join(present)[:200]
+        )

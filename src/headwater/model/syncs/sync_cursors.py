@@ -1,0 +1,80 @@
+"""Reading only what a source gained since the last sync."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from headwater.model.errors import DataError
+from headwater.model.syncs.tables import Cells
+
+_PRINT_BYTES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class SyncCursor:
+    """Where a sync with a cursor column stopped."""
+
+    source: str
+    """A digest of the settings that it holds for."""
+    mark: str | None
+    """The next sync reads from this cursor value on, inclusive."""
+    columns: tuple[str, ...]
+    """Those that the fingerprints cover."""
+    seen: bytes
+    """A fingerprint of each row that the next sync will meet again."""
+
+
+class IncrementalRead:
+    """One sync's way from a bookmark to the next.
+
+    Rows at the mark are read again, since more with that value may have come. Fingerprints tell them apart.
+    """
+
+    def __init__(
+        self, column: str, overlap: float, before: SyncCursor | None, key: Sequence[str], *, appending: bool
+    ) -> None:
+        self.column, self.overlap = column, overlap
+        self.mark: str | None = None
+        self._before, self._appending = before, appending
+        # An update must notice any changed cell. An append only asks whether it has the row.
+        self._columns = tuple(key) if appending else ()
+        self._known: Counter[bytes] = Counter()
+        self._seen = bytearray()
+
+    def begin(self, columns: Sequence[str]) -> str | None:
+        """The cursor value to read from, given the source's columns. None: read all."""
+        self._columns = self._columns or tuple(columns)
+        before = self._before
+        if before is None or (not self._appending and before.columns != self._columns):
+            # An update reads everything again to fill a new column.
+            return None
+        if lost := [name for name in before.columns if name not in columns]:
+            raise DataError(
+                f"The source no longer has the column {lost[0]!r}, so its new rows cannot be told from "
+                "the old. Sync it once with `--type snapshot`."
+            )
+        seen = before.seen
+        self._known.update(seen[at : at + _PRINT_BYTES] for at in range(0, len(seen), _PRINT_BYTES))
+        return before.mark
+
+    def is_new(self, row: Cells, *, recent: bool) -> bool:
+        """`recent`: the next sync will meet the row again."""
+        if recent:
+            self._seen += _fingerprint(row, self._columns)
+        if self._before and self._known:
+            fingerprint = _fingerprint(row, self._before.columns)
+            # Counted, because a table without a key may gain a row that equals an old one.
+            if self._known[fingerprint]:
+                self._known[fingerprint] -= 1
+                return False
+        return True
+
+    def bookmark(self, source: str) -> SyncCursor:
+        return SyncCursor(source, self.mark, self._columns, bytes(self._seen))
+
+
+def _fingerprint(row: Cells, columns: Sequence[str]) -> bytes:
+    text = json.dumps([row.get(name) for name in columns])
+    return hashlib.blake2b(text.encode(), digest_size=_PRINT_BYTES).digest()

@@ -1,0 +1,1 @@
+"""Values and rules for the definitions that a workspace holds."""

@@ -1,0 +1,431 @@
+"""What a workspace defines. Files and mutations are both read into these values."""
+
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
+
+from headwater.model.access.viewers import ACTIONS, RUNS, Patterns, Principal, PrincipalType, Right, Viewer
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
+from headwater.model.lineage.reports import DatasetType
+from headwater.model.objects.ontology import Cardinality, ConflictRule, ProjectionRole
+from headwater.model.records import CredentialType, SyncType
+from headwater.model.syncs.schedules import check_schedule, check_timezone
+from headwater.model.syncs.tables import DateOrder, PropertyType, ReadOptions
+from headwater.model.workspace.http_settings import check_path
+from headwater.model.workspace.spec_values import (
+    HeaderName,
+    HeaderValue,
+    Name,
+    Names,
+    Namespace,
+    Text,
+    Url,
+    choice,
+)
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+
+class AssetSpec(Spec):
+    kind: ClassVar[AssetKind]
+
+    name: Name
+    """Its name."""
+    description: Text | None = None
+    """What it is, for people."""
+    tags: Names = ()
+    """Labels to find it by."""
+
+    @property
+    def identity(self) -> AssetName:
+        return AssetName(self.kind, getattr(self, "namespace", DEFAULT_NAMESPACE), self.name)
+
+
+class CredentialSpec(AssetSpec):
+    """A way to reach a source, and when to."""
+
+    kind = AssetKind.CREDENTIAL
+
+    service: Name
+    """What it connects to, for people: csv, postgres, stripe."""
+    type: Annotated[CredentialType, choice(CredentialType)]
+    """How it reaches the source."""
+    schedule: Annotated[Name, AfterValidator(check_schedule)] | None = None
+    """When its datasets are synced, as a cron expression."""
+    timezone: Annotated[Name, AfterValidator(check_timezone)] | None = None
+    """The schedule's zone, such as Europe/Lisbon. The default is UTC."""
+    secret_env: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None
+    """The name of the environment variable that holds the secret, never the secret itself."""
+    timeout: Annotated[float, Field(gt=0, le=86_400)] | None = None
+    """Seconds that the source may stay silent. The default is 30 for HTTP and 600 for a database."""
+    retries: Annotated[int, Field(ge=0, le=10)] = 3
+    """How often an HTTP request is repeated after a failure that may pass."""
+    url: Url | None = None
+    """The API's address. The secret goes to this origin alone."""
+    headers: dict[HeaderName, HeaderValue] = {}
+    """Further HTTP headers, which are stored as written and so hold no secret."""
+    other_origins: tuple[Url, ...] = ()
+    """Where else redirects and page links may lead. They get no secret."""
+    header: HeaderName | None = None
+    """The header that carries an API key. The default is Authorization, with the prefix Bearer."""
+    prefix: HeaderValue | None = None
+    """The word before the key in its header, such as Token."""
+    parameter: Name | None = None
+    """The query parameter that carries an API key, in place of a header."""
+    token_url: Url | None = None
+    """Where OAuth tokens are issued."""
+    client_id: Name | None = None
+    """The OAuth client, whose secret is in the variable."""
+    scopes: Names = ()
+    """The OAuth scopes to ask for."""
+    audience: Name | None = None
+    """The OAuth audience, where the token server wants one."""
+
+
+class PagingSpec(Spec):
+    """How a page leads to the next."""
+
+    next: Name | None = None
+    """The dotted path to the next page's address or cursor. `-1` is an array's last item."""
+    parameter: Name | None = None
+    """The query parameter that takes the cursor, or without `next` the page's number."""
+    offset: bool = False
+    """Whether `parameter` takes the number of rows read so far instead."""
+    more: Name | None = None
+    """The dotted path to a flag that is false on the last page."""
+
+
+class ReadSpec(Spec):
+    """How to read a dataset's rows. What is left out is found out from them."""
+
+    format: Name | None = None
+    """csv, tsv, json, jsonl, xlsx or parquet."""
+    delimiter: Text | None = None
+    """One character, or tab."""
+    encoding: Name | None = None
+    """A codec, such as cp1251."""
+    header_line: PositiveInt | None = None
+    """The header's line or row, from 1."""
+    sheet: Name | None = None
+    """A workbook's sheet."""
+    records: Name | None = None
+    """The dotted path to the array of records in a JSON document."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark: a point or a comma."""
+    dates: Annotated[DateOrder, choice(DateOrder)] | None = None
+    """How to read a date such as 03/04/2026."""
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(**dict(self))
+
+
+class ColumnSpec(Spec):
+    """A dataset's column."""
+
+    markings: Names = ()
+    """The clearances needed to see its values, here and downstream."""
+
+
+class DatasetSpec(AssetSpec):
+    """A dataset, and where its rows come from."""
+
+    kind = AssetKind.DATASET
+
+    namespace: Namespace = DEFAULT_NAMESPACE
+    """The namespace that it is in."""
+    type: Annotated[DatasetType, choice(DatasetType)] | None = None
+    """What it is in its own store."""
+    credential: Name | None = None
+    """The name of the credential that fetches it."""
+    file: Name | None = None
+    """Its rows: a path relative to the workspace file, or in a mutation a full path on the server."""
+    table: Name | None = None
+    """Its table or view as SQL names it, with a database credential."""
+    cursor: Name | None = None
+    """A column of the table that grows with each change, so that a sync reads only what is new."""
+    overlap: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
+    """How far behind the cursor to look for rows that committed late: seconds, or the column's own units."""
+    path: Annotated[Text, Field(min_length=1), AfterValidator(check_path)] | None = None
+    """Its address below the credential's, with any query."""
+    paging: PagingSpec | None = None
+    """Without it, a Link header or an evident address in the page is followed."""
+    key: Names = ()
+    """The column, or columns, that identify a row. UPDATE syncs need it."""
+    sync: Annotated[SyncType, choice(SyncType)] = SyncType.SNAPSHOT
+    """How its rows meet those already there."""
+    read: ReadSpec = ReadSpec()
+    """How to read a file or an HTTP answer."""
+    columns: dict[Name, ColumnSpec] = {}
+    """Settings of single columns."""
+
+    @property
+    def has_source(self) -> bool:
+        return bool(self.file or self.table or self.path)
+
+
+class SqlSpec(Spec):
+    """SQL whose lineage is imported."""
+
+    file: Name
+    """A SQL file or a folder of them, relative to the workspace file."""
+    dialect: Name | None = None
+    """A SQLGlot dialect. The default is PostgreSQL's."""
+    namespace: Namespace = DEFAULT_NAMESPACE
+    """The namespace that its tables are in."""
+
+
+class InputSpec(Spec):
+    """A dataset that is read."""
+
+    dataset: Name
+    """Its name."""
+    namespace: Namespace | None = None
+    """Needed where several namespaces have the name."""
+    columns: Names = ()
+    """Those that are read. Without them, any change of the dataset may matter."""
+
+
+class ConsumerSpec(AssetSpec):
+    namespace: Namespace = DEFAULT_NAMESPACE
+    """The namespace that it is in."""
+    url: Text | None = None
+    """Where people find it."""
+    reads: tuple[
+        Annotated[
+            InputSpec,
+            BeforeValidator(
+                lambda v: {"dataset": v} if isinstance(v, str) else v, json_schema_input_type=str | InputSpec
+            ),
+        ],
+        ...,
+    ] = ()
+    """The datasets that it reads."""
+
+
+class DashboardSpec(ConsumerSpec):
+    """A dashboard, and what it reads."""
+
+    kind = AssetKind.DASHBOARD
+
+
+class MlModelSpec(ConsumerSpec):
+    """An ML model, and what it reads."""
+
+    kind = AssetKind.ML_MODEL
+
+
+class PropertySpec(Spec):
+    """An object type's property."""
+
+    type: Annotated[PropertyType, choice(PropertyType)] = PropertyType.TEXT
+    """What its cells are converted to."""
+    display_name: Name | None = None
+    """Its name for people."""
+    telemetry: bool = False
+    """Whether it holds the latest of a series of points."""
+    markings: Names = ()
+    """The clearances needed to see its values."""
+
+
+class ProjectionSpec(Spec):
+    """How a dataset's rows become objects' values."""
+
+    name: Name
+    """Its name within the object type."""
+    role: Annotated[ProjectionRole, choice(ProjectionRole)] = ProjectionRole.BACKING
+    """What its rows give."""
+    dataset: Name
+    """The dataset's name."""
+    namespace: Namespace | None = None
+    """Needed where several namespaces have the name."""
+    key_column: Annotated[Names, Field(min_length=1)]
+    """The column, or columns, with the object's key."""
+    columns: dict[Name, Name] = {}
+    """The column of each property."""
+    time_column: Name | None = None
+    """The column with each row's time."""
+    conflicts: Annotated[ConflictRule, choice(ConflictRule)] = ConflictRule.EDITS_WIN
+    """Who wins between an edit and a row."""
+
+
+class LinkSpec(Spec):
+    """Read from a foreign key (`projection`), a join table (`dataset`), or neither: then edits make it."""
+
+    name: Name
+    """Its name within the object type."""
+    target: Name
+    """The object type that it leads to."""
+    cardinality: Annotated[Cardinality, choice(Cardinality)]
+    """How many objects each end may have."""
+    projection: Name | None = None
+    """The projection whose rows hold the foreign key."""
+    dataset: Name | None = None
+    """The join table."""
+    namespace: Namespace | None = None
+    """The join table's, where several namespaces have its name."""
+    key_column: Names = ()
+    """The join table's column with this object's key."""
+    column: Names = ()
+    """The column with the target's key."""
+
+    @property
+    def projection_name(self) -> str | None:
+        return self.name if self.dataset else self.projection
+
+
+class ObjectTypeSpec(AssetSpec):
+    """A kind of object, and the rows that it is made from."""
+
+    kind = AssetKind.OBJECT_TYPE
+
+    primary_key: Name
+    """The property that identifies an object."""
+    title: Name | None = None
+    """The property that names an object for people."""
+    color: Text | None = None
+    """A CSS colour for diagrams."""
+    icon: Text | None = None
+    """An icon's name for diagrams."""
+    properties: dict[
+        Name,
+        Annotated[
+            PropertySpec,
+            BeforeValidator(
+                lambda v: {"type": v} if isinstance(v, str) else v, json_schema_input_type=str | PropertySpec
+            ),
+        ],
+    ]
+    """Its properties, the primary key among them."""
+    projections: tuple[ProjectionSpec, ...] = ()
+    """Where several map one property, the last with a value wins."""
+    links: tuple[LinkSpec, ...] = ()
+    """Its links to other objects."""
+
+    def all_projections(self) -> Iterator[tuple[tuple[str, int], ProjectionSpec]]:
+        """The declared projections and one for each join table, with the place that defines each."""
+        for index, projection in enumerate(self.projections):
+            yield ("projections", index), projection
+        for index, link in enumerate(self.links):
+            if link.dataset and link.key_column:
+                fields = link.model_dump(include={"name", "dataset", "namespace", "key_column"})
+                yield ("links", index), ProjectionSpec(role=ProjectionRole.LINK, **fields)
+
+
+class GrantSpec(Spec):
+    """Globs over a name, or over "namespace/name"."""
+
+    credentials: Names = ()
+    """The credentials with these names."""
+    datasets: Names = ()
+    """The datasets with these names."""
+    pipelines: Names = ()
+    """The pipelines with these names."""
+    dashboards: Names = ()
+    """The dashboards with these names."""
+    ml_models: Names = ()
+    """The ML models with these names."""
+    object_types: Names = ()
+    """The object types with these names, and their objects."""
+    runs: Names = ()
+    """The runs of the assets with these names."""
+    actions: Names = ()
+    """The runs of the actions with these names."""
+
+
+class PrincipalSpec(Spec):
+    """Only needed for one that is not a user."""
+
+    name: Name
+    """Its name."""
+    type: Annotated[PrincipalType, choice(PrincipalType)] = PrincipalType.USER
+    """Who or what it is."""
+
+
+class GroupSpec(Spec):
+    """Principals, and what they may do."""
+
+    name: Name
+    """Its name."""
+    members: Names = ()
+    """The names of its principals."""
+    view: GrantSpec = GrantSpec()
+    """What they may see."""
+    edit: GrantSpec = GrantSpec()
+    """Whose objects they may edit."""
+    write: GrantSpec = GrantSpec()
+    """Whose rows and lineage they may write."""
+    ingest: GrantSpec = GrantSpec()
+    """Whose telemetry they may post."""
+    clearances: Names = ()
+    """The markings whose values they may see."""
+
+
+class Workspace(Spec):
+    """Definitions, by kind."""
+
+    name: Name | None = None
+    """Identifies the workspace wherever its file lies. Without it, the file's path does."""
+    credentials: tuple[CredentialSpec, ...] = ()
+    """Ways to reach sources."""
+    datasets: tuple[DatasetSpec, ...] = ()
+    """Datasets and their sources."""
+    sql: tuple[SqlSpec, ...] = ()
+    """SQL whose lineage is imported."""
+    dashboards: tuple[DashboardSpec, ...] = ()
+    """Dashboards and what they read."""
+    ml_models: tuple[MlModelSpec, ...] = ()
+    """ML models and what they read."""
+    object_types: tuple[ObjectTypeSpec, ...] = ()
+    """Kinds of object."""
+    principals: tuple[PrincipalSpec, ...] = ()
+    """Those who are not users."""
+    groups: tuple[GroupSpec, ...] = ()
+    """Who may do what."""
+
+
+class Section(StrEnum):
+    CREDENTIAL = "credentials"
+    DATASET = "datasets"
+    DASHBOARD = "dashboards"
+    ML_MODEL = "ml_models"
+    OBJECT_TYPE = "object_types"
+    PRINCIPAL = "principals"
+    GROUP = "groups"
+
+
+SECTION_OF: Mapping[AssetKind, str] = {
+    AssetKind.CREDENTIAL: "credentials",
+    AssetKind.DATASET: "datasets",
+    AssetKind.DASHBOARD: "dashboards",
+    AssetKind.ML_MODEL: "ml_models",
+    AssetKind.OBJECT_TYPE: "object_types",
+}
+
+_SUBJECTS: Mapping[str, str] = {
+    **{section: kind for kind, section in SECTION_OF.items()},
+    "pipelines": AssetKind.PIPELINE,
+    "runs": RUNS,
+    "actions": ACTIONS,
+}
+
+
+def viewer_in(principal: Principal, groups: list[GroupSpec], *, admin: bool = False) -> Viewer:
+    """A principal with all that its groups grant."""
+    globs: dict[tuple[Right, str], list[Any]] = {}
+    for group in groups:
+        for right in Right:
+            for section, patterns in getattr(group, right):
+                if patterns:
+                    globs.setdefault((right, _SUBJECTS[section]), []).extend(patterns)
+    return Viewer(
+        principal,
+        admin,
+        tuple(sorted(group.name for group in groups)),
+        frozenset(clearance for group in groups for clearance in group.clearances),
+        {key: Patterns(tuple(patterns)) for key, patterns in globs.items()},
+    )

@@ -1,0 +1,179 @@
+"""Mistakes in definitions, each tied to the place where it was made."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from headwater.model.errors import HeadwaterError, suggest
+from headwater.model.objects.ontology import ConflictRule, ProjectionRole
+from headwater.model.syncs.tables import PropertyType
+from headwater.model.workspace.definitions import (
+    SECTION_OF,
+    LinkSpec,
+    ObjectTypeSpec,
+    ProjectionSpec,
+    Workspace,
+)
+from headwater.model.workspace.source_issues import credential_issues, dataset_issues
+
+Place: TypeAlias = tuple[str | int, ...]
+"""Keys and list positions from the top of a workspace."""
+
+
+@dataclass(frozen=True, slots=True)
+class DefinitionIssue:
+    place: Place
+    message: str
+
+
+class DefinitionError(HeadwaterError):
+    def __init__(self, mistakes: Sequence[DefinitionIssue]) -> None:
+        lines = (f"{'.'.join(map(str, m.place))}: {m.message}" if m.place else m.message for m in mistakes)
+        super().__init__("\n".join(lines))
+        self.mistakes = tuple(mistakes)
+
+
+def refuse(mistakes: Iterable[DefinitionIssue]) -> None:
+    if found := list(mistakes):
+        raise DefinitionError(found)
+
+
+def build_workspace(document: object) -> Workspace:
+    """A workspace from plain data, or a DefinitionError with every mistake that shows without the store."""
+    try:
+        workspace = Workspace.model_validate(document)
+    except ValidationError as error:
+        raise DefinitionError([_reword(each) for each in error.errors()]) from None
+    refuse(_workspace_mistakes(workspace))
+    return workspace
+
+
+def _reword(error: ErrorDetails) -> DefinitionIssue:
+    place = tuple(part for part in error["loc"] if part != "[key]")
+    key = place[-1] if place else "The workspace"
+    match error["type"]:
+        case "extra_forbidden":
+            message = f"`{key}` is not a setting here. {suggest(str(key), _settings_at(place[:-1]))}"
+        case "missing":
+            message = f"`{key}` is missing. Add it."
+        case "value_error":
+            message = str(error["ctx"]["error"])
+        case "tuple_type":
+            message = f"`{key}` must be a list. Start each entry with `- `, or put them in [brackets]."
+        case "model_type" | "dict_type":
+            message = "This must be a mapping. Write it as `key: value` pairs."
+        case "string_pattern_mismatch" if key == "secret_env":
+            message = "`secret_env` names an environment variable. Put the secret there, and its name here."
+        case _:
+            message = f"`{key}`: {error['msg']}."
+    return DefinitionIssue(place, message)
+
+
+def _settings_at(place: Place) -> list[str]:
+    def spec_in(annotation: Any) -> type[BaseModel] | None:
+        if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+            return annotation
+        return next(filter(None, map(spec_in, get_args(annotation))), None)
+
+    spec: type[BaseModel] = Workspace
+    for part in place:
+        if isinstance(part, str) and part in spec.model_fields:
+            spec = spec_in(spec.model_fields[part].annotation) or spec
+    return list(spec.model_fields)
+
+
+def _repeats(entries: Iterable[tuple[Place, object, str]]) -> Iterator[DefinitionIssue]:
+    seen = set()
+    for place, key, name in entries:
+        if key in seen:
+            yield DefinitionIssue((*place, "name"), f"{name!r} is defined twice. Rename or remove one.")
+        seen.add(key)
+
+
+def _workspace_mistakes(workspace: Workspace) -> Iterator[DefinitionIssue]:
+    for section in (*SECTION_OF.values(), "principals", "groups"):
+        yield from _repeats(
+            ((section, index), (getattr(spec, "namespace", None), spec.name), spec.name)
+            for index, spec in enumerate(getattr(workspace, section))
+        )
+    for index, dataset in enumerate(workspace.datasets):
+        for setting, message in dataset_issues(dataset):
+            yield DefinitionIssue(("datasets", index, setting), message)
+    for index, credential in enumerate(workspace.credentials):
+        for setting, message in credential_issues(credential):
+            yield DefinitionIssue(("credentials", index, setting), message)
+    for index, object_type in enumerate(workspace.object_types):
+        for mistake in _type_mistakes(object_type):
+            yield DefinitionIssue(("object_types", index, *mistake.place), mistake.message)
+
+
+def _type_mistakes(spec: ObjectTypeSpec) -> Iterator[DefinitionIssue]:
+    for setting, name in (("primary_key", spec.primary_key), ("title", spec.title)):
+        if name is not None and name not in spec.properties:
+            yield DefinitionIssue((setting,), _no_property(spec, name))
+    key = spec.properties.get(spec.primary_key)
+    if key and (key.telemetry or key.type not in (PropertyType.TEXT, PropertyType.INTEGER)):
+        yield DefinitionIssue(
+            ("properties", spec.primary_key), "A primary key is plain `text` or `integer`. Use one."
+        )
+    yield from _repeats((place, each.name, each.name) for place, each in spec.all_projections())
+    yield from _repeats((("links", index), link.name, link.name) for index, link in enumerate(spec.links))
+    for index, projection in enumerate(spec.projections):
+        if len(projection.key_column) > 1 and key and key.type is not PropertyType.TEXT:
+            yield DefinitionIssue(
+                ("projections", index, "key_column"), "A key of several columns is `text`. Retype it."
+            )
+        for place, message in _projection_mistakes(spec, projection):
+            yield DefinitionIssue(("projections", index, *place), message)
+    for index, link in enumerate(spec.links):
+        for place, message in _link_mistakes(spec, link):
+            yield DefinitionIssue(("links", index, *place), message)
+
+
+def _no_property(spec: ObjectTypeSpec, name: str) -> str:
+    return f"{spec.name} has no property {name!r}. {suggest(name, spec.properties)}"
+
+
+def _projection_mistakes(spec: ObjectTypeSpec, projection: ProjectionSpec) -> Iterator[tuple[Place, str]]:
+    telemetry = projection.role is ProjectionRole.TELEMETRY
+    if projection.time_column is None and (telemetry or projection.conflicts is ConflictRule.MOST_RECENT):
+        setting = "role" if telemetry else "conflicts"
+        yield (
+            (setting,),
+            f"`{getattr(projection, setting).lower()}` needs each row's time. Add `time_column`.",
+        )
+    for name, column in projection.columns.items():
+        place = ("columns", name)
+        if name not in spec.properties:
+            yield place, _no_property(spec, name)
+        elif name == spec.primary_key:
+            if (column,) != projection.key_column:
+                yield place, "The primary key comes from `key_column`. Remove it from `columns`."
+        elif projection.role is ProjectionRole.LINK:
+            yield place, "A link projection maps no properties. Remove `columns`, or change `role`."
+        elif spec.properties[name].telemetry and not telemetry:
+            yield place, f"{name!r} is a telemetry property. Map it in a projection with `role: telemetry`."
+        elif telemetry and not spec.properties[name].telemetry:
+            yield place, f"{name!r} is not a telemetry property. Give it `telemetry: true`."
+
+
+def _link_mistakes(spec: ObjectTypeSpec, link: LinkSpec) -> Iterator[tuple[Place, str]]:
+    roles = {projection.name: projection.role for projection in spec.projections}
+    if link.projection and link.dataset:
+        yield ("dataset",), "A link is read from `projection` or from `dataset`. Keep one."
+    elif link.projection and link.projection not in roles:
+        yield (
+            ("projection",),
+            f"There is no projection {link.projection!r}. {suggest(link.projection, roles)}",
+        )
+    elif link.projection and roles[link.projection] is ProjectionRole.TELEMETRY:
+        yield ("projection",), "A telemetry projection holds no links. Name another projection."
+    elif link.dataset and not link.key_column:
+        yield ("dataset",), f"Add `key_column`: the join table's column with the key of {spec.name}."
+    elif link.projection_name and not link.column:
+        yield (), f"Add `column`: the column with the key of {link.target}."
+    elif link.column and not link.projection_name:
+        yield ("column",), "Say where this column is: add `projection` or `dataset`."

@@ -1,0 +1,1 @@
+"""Loaders for principals, tokens, grants and markings."""

@@ -1,0 +1,1 @@
+"""Loaders for assets, their columns and their names."""

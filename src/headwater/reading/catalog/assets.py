@@ -1,0 +1,60 @@
+"""Assets by id, by name and in lists."""
+
+from collections.abc import Sequence
+
+from headwater.model.catalog.names import AssetKind, choose_namespace, is_storable
+from headwater.model.paging import Count, Page, Window
+from headwater.model.passwords import name_without_password
+from headwater.model.records import Asset
+from headwater.reading.batching import batched
+from headwater.reading.loader_group import Listing, LoaderGroup
+from headwater.store.catalog import assets
+from headwater.store.catalog.assets import AssetFilter
+
+
+class Assets(LoaderGroup):
+    def sees(self, asset: Asset) -> bool:
+        shared = self.viewer.shared
+        return self.viewer.sees(asset) or (shared is not None and shared.type_id == asset.id)
+
+    @batched
+    async def by_id(self, ids: list[int]) -> Sequence[Asset | None]:
+        return [each if each and self.sees(each) else None for each in await assets.by_ids(self.sql, ids)]
+
+    async def named(self, kind: AssetKind, name: str, namespace: str | None) -> Asset | None:
+        found = dict(await self._named(name, kind)) if is_storable(name) else {}
+        chosen = choose_namespace(name, found, namespace)
+        return None if chosen is None else found[chosen]
+
+    def listed(
+        self,
+        first: int,
+        after: str | None,
+        kinds: Sequence[AssetKind] | None = None,
+        namespace: str | None = None,
+        tag: str | None = None,
+    ) -> Listing[Asset]:
+        window = self.window(first, after, str, int)
+        among = AssetFilter(
+            None if kinds is None else tuple(kinds), namespace and name_without_password(namespace), tag
+        )
+        return Listing(
+            window, lambda: self._page(among, window), lambda: self._count(among), lambda a: (a.name, a.id)
+        )
+
+    @batched
+    async def object_types_reading(self, dataset_ids: list[int]) -> Sequence[list[Asset]]:
+        found = await assets.object_types_reading(self.sql, dataset_ids)
+        return [list(filter(self.viewer.sees, each)) for each in found]
+
+    @batched
+    async def _named(self, names: list[str], kind: AssetKind) -> Sequence[list[tuple[str, Asset]]]:
+        return await assets.by_names(self.sql, names, kind, self.patterns)
+
+    @batched
+    async def _page(self, filters: list[AssetFilter], window: Window) -> Sequence[Page[Asset]]:
+        return [await assets.page(self.sql, among, self.patterns, window) for among in filters]
+
+    @batched
+    async def _count(self, filters: list[AssetFilter]) -> Sequence[Count]:
+        return [await assets.count(self.sql, among, self.patterns) for among in filters]

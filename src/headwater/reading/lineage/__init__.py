@@ -1,0 +1,1 @@
+"""Loaders for derivations, edges and walks over them."""

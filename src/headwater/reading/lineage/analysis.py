@@ -1,0 +1,32 @@
+"""Analysing SQL against the datasets that the viewer sees, without storing anything."""
+
+import asyncio
+from functools import cached_property
+
+from headwater.analysis.scripts.isolated import FOR_READS, analyze_isolated
+from headwater.model.catalog.names import DEFAULT_NAMESPACE
+from headwater.model.errors import ForbiddenError
+from headwater.model.lineage.sql import Script, SqlAnalysis
+from headwater.reading.loader_group import LoaderGroup
+from headwater.store.catalog import columns
+from headwater.store.db.database import READ_ONLY
+
+
+class Analysis(LoaderGroup):
+    @cached_property
+    def _turn(self) -> asyncio.Lock:
+        """However many aliases ask, a request takes one core."""
+        return asyncio.Lock()
+
+    async def of_sql(self, sql: str, dialect: str | None, namespace: str | None) -> SqlAnalysis:
+        if self.viewer.shared:
+            raise ForbiddenError("A shared link opens one object and nothing else. Use a token.")
+        async with self._turn:
+            # A transaction of its own, which has ended before the analysis begins.
+            async with self.reader.database.transaction(READ_ONLY) as tx:
+                catalog = await columns.catalog(tx, namespace or DEFAULT_NAMESPACE, [sql], self.patterns)
+            script, settings = Script("sql", sql, dialect), self.reader.settings
+            (analysis,) = await analyze_isolated(
+                FOR_READS, [script], catalog, settings.sql_seconds, settings.sql_memory_bytes
+            )
+            return analysis

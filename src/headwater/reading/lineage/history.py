@@ -1,0 +1,96 @@
+"""What differs in an asset's lineage between two times."""
+
+import asyncio
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from headwater.model.catalog.names import AssetKind
+from headwater.model.errors import HeadwaterError
+from headwater.model.lineage.graphs import Truncation
+from headwater.model.records import PRESENT, Asset, Column, ColumnEdge, Edge
+from headwater.reading.loader_group import LoaderGroup
+
+
+class EdgeChangeKind(StrEnum):
+    ADDED = "ADDED"
+    REMOVED = "REMOVED"
+    CHANGED = "CHANGED"
+
+
+class EdgeChange(NamedTuple):
+    kind: EdgeChangeKind
+    source_id: int
+    target_id: int
+    before: Edge | None
+    after: Edge | None
+
+
+class LineageDiff(NamedTuple):
+    edges: list[EdgeChange]
+    added_columns: list[Column]
+    dropped_columns: list[Column]
+    truncated_by: Truncation | None
+    restricted: int
+
+    @property
+    def truncated(self) -> bool:
+        return self.truncated_by is not None
+
+
+class History(LoaderGroup):
+    async def diff(
+        self, asset: Asset, since: datetime, until: datetime | None, depths: tuple[int, int], limit: int
+    ) -> LineageDiff:
+        """`depths` are upstream and downstream."""
+        times = since, until or PRESENT
+        if times[0] > times[1]:
+            raise HeadwaterError("`since` is after `until`. Swap them.")
+        graphs, columns = self.reader.graphs, self.reader.columns
+        old, new = await asyncio.gather(
+            *(graphs.lineage(asset, *depths, at, limit, brief=True) for at in times)
+        )
+        before, after = (
+            {(edge.source_id, edge.target_id): edge for edge in edges}
+            for edges in await asyncio.gather(graphs.edges(old), graphs.edges(new))
+        )
+        changes = [
+            EdgeChange(kind, *pair, before.get(pair), after.get(pair))
+            for pair in sorted(before.keys() | after.keys())
+            if not self.viewer.shared and (kind := _kind(before.get(pair), after.get(pair)))
+        ]
+        had: list[Column] = []
+        has: list[Column] = []
+        if asset.kind is AssetKind.DATASET:
+            had, has = await asyncio.gather(*(columns.of_dataset(asset.id, at) for at in times))
+        kept = {column.id for column in had} & {column.id for column in has}
+        cut = {old.truncated_by, new.truncated_by}
+        return LineageDiff(
+            changes,
+            [column for column in has if column.id not in kept],
+            [column for column in had if column.id not in kept],
+            next((each for each in (Truncation.LIMIT, Truncation.DEPTH) if each in cut), None),
+            len(old.hidden_ids | new.hidden_ids),
+        )
+
+    async def only_in(self, edge: Edge | None, other: Edge | None) -> list[ColumnEdge]:
+        """The column mappings of one state of an edge that another state lacks."""
+        if edge is None:
+            return []
+        along = self.reader.column_graphs.along
+        if other is None:
+            return await along(edge)
+        mine, theirs = await asyncio.gather(along(edge), along(other))
+        shared = set(map(_substance, theirs))
+        return [each for each in mine if _substance(each) not in shared]
+
+
+def _kind(before: Edge | None, after: Edge | None) -> EdgeChangeKind | None:
+    if before is None or after is None:
+        return EdgeChangeKind.REMOVED if before else EdgeChangeKind.ADDED
+    same = (before.derivation_ids, before.hidden_steps) == (after.derivation_ids, after.hidden_steps)
+    return None if same else EdgeChangeKind.CHANGED
+
+
+def _substance(edge: ColumnEdge) -> object:
+    return edge.source_id, edge.target_id, edge.flows, edge.function, edge.expression

@@ -1,0 +1,188 @@
+"""What a change to an asset or a column affects.
+
+A walk finds only which assets are reached. Why each one is affected is worked out for a page at a time.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import chain
+from typing import NamedTuple
+
+from headwater.model.catalog.names import AssetKind
+from headwater.model.lineage.impact import Gap, ImpactFrontier, Input, Level, Reason
+from headwater.model.paging import Count, Page, Window, from_ticks, to_ticks
+from headwater.model.records import PRESENT, Asset, Column
+from headwater.reading.batching import batched
+from headwater.reading.loader_group import Listing, LoaderGroup
+from headwater.store.lineage import impact
+
+_ANY_DEPTH = 2**31 - 3
+
+
+class ImpactRequest(NamedTuple):
+    asset_id: int
+    column_id: int | None
+    depth: int
+    as_of: datetime
+
+
+@dataclass(eq=False, slots=True)
+class _Reach:
+    question: ImpactRequest
+    depths: dict[int, int] = field(default_factory=dict)
+    """In order of depth and id."""
+    gaps: set[Gap] = field(default_factory=set)
+    spread: ImpactFrontier | None = None
+
+    def add(self, depth: int, asset_ids: Iterable[int]) -> None:
+        fresh = set(asset_ids).difference(self.depths)
+        if depth <= self.question.depth:
+            self.depths.update(dict.fromkeys(sorted(fresh), depth))
+        elif fresh:
+            self.gaps.add(Gap.DEPTH)
+
+    def after(self, place: tuple[int, ...]) -> list[int]:
+        ids = list(self.depths)
+        return ids[bisect_right(ids, place, key=lambda each: (self.depths[each], each)) :]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class _Sheet:
+    """The assets of one page, which are explained together."""
+
+    reach: _Reach
+    ids: list[int]
+
+
+class Affected(NamedTuple):
+    asset: Asset
+    depth: int
+    ticks: int
+    """The time that the next page must be read at."""
+    sheet: _Sheet
+
+
+class Impacts(LoaderGroup):
+    def of(
+        self, start: Asset | Column, depth: int | None = None, as_of: datetime | None = None
+    ) -> ImpactRequest:
+        if depth is not None:
+            self.check_range("depth", depth, 0)
+        asset_id, column_id = (start.asset_id, start.id) if isinstance(start, Column) else (start.id, None)
+        return ImpactRequest(
+            asset_id, column_id, _ANY_DEPTH if depth is None else min(depth, _ANY_DEPTH), as_of or PRESENT
+        )
+
+    def affected(
+        self, question: ImpactRequest, kinds: Sequence[AssetKind] | None, first: int, after: str | None
+    ) -> Listing[Affected]:
+        window = self.window(first, after, int, int, int)
+        if window.after:
+            # A new edge can move an asset to a nearer depth, and so from a coming page to a past one.
+            question = question._replace(as_of=from_ticks(window.after[0]))
+        wanted = None if kinds is None else tuple(dict.fromkeys(kinds))
+
+        async def page() -> Page[Affected]:
+            return await self._page(await self._reach(question), wanted, window)
+
+        async def count() -> Count:
+            reach = await self._reach(question)
+            if wanted is None and self.viewer.admin:
+                return Count(len(reach.depths))
+            tally = await self._tally(reach)
+            return Count(sum(tally.get(kind, 0) for kind in (AssetKind if wanted is None else wanted)))
+
+        return Listing(window, page, count, lambda each: (each.ticks, each.depth, each.asset.id))
+
+    async def restricted(self, question: ImpactRequest) -> int:
+        return 0 if self.viewer.admin else (await self._tally(await self._reach(question))).get(None, 0)
+
+    async def gaps(self, question: ImpactRequest) -> list[Gap]:
+        found = (await self._reach(question)).gaps
+        hidden = await self.restricted(question) > 0
+        return [gap for gap in Gap if gap in found or (hidden and gap is Gap.HIDDEN)]
+
+    @batched
+    async def reason(self, keys: list[tuple[_Sheet, int]]) -> Sequence[Reason]:
+        """By an affected asset's sheet and id. Its `via_id` may be hidden."""
+        spreads = {sheet: sheet.reach.spread for sheet, _ in keys}
+        vague = [sheet for sheet, spread in spreads.items() if spread is None]
+        for depth, as_of in {sheet.reach.question[2:] for sheet in vague}:
+            alike = [sheet for sheet in vague if sheet.reach.question[2:] == (depth, as_of)]
+            asked = [(each.reach.question.asset_id, each.ids, list(each.reach.depths)) for each in alike]
+            walks = await impact.towards(self.sql, asked, depth - 2, as_of)
+            spreads.update(zip(alike, (ImpactFrontier(levels[:depth]) for levels in walks), strict=True))
+        inputs: dict[tuple[datetime, int], list[Input]] = {}
+        for as_of in {sheet.reach.question.as_of for sheet in spreads}:
+            ids = list({asset_id for sheet, asset_id in keys if sheet.reach.question.as_of == as_of})
+            found = await impact.inputs(self.sql, ids, as_of)
+            inputs.update(zip(((as_of, each) for each in ids), found, strict=True))
+        return [
+            (spreads[sheet] or ImpactFrontier(())).reason(inputs[sheet.reach.question.as_of, asset_id])
+            for sheet, asset_id in keys
+        ]
+
+    async def _reach(self, question: ImpactRequest) -> _Reach:
+        asset_id, column_id, depth, as_of = question
+        if self.viewer.shared:
+            return _Reach(question, gaps={Gap.HIDDEN})
+        if column_id is None:
+            return await self._of_asset(asset_id, depth, as_of)
+        return await self._of_column((asset_id, column_id), depth, as_of)
+
+    @batched
+    async def _of_asset(self, ids: list[int], depth: int, as_of: datetime) -> Sequence[_Reach]:
+        reaches = [_Reach(ImpactRequest(each, None, depth, as_of)) for each in ids]
+        for reach, levels in zip(reaches, await impact.of_assets(self.sql, ids, depth, as_of), strict=True):
+            for level in levels:
+                reach.add(*level)
+        return reaches
+
+    @batched
+    async def _of_column(
+        self, starts: list[tuple[int, int]], depth: int, as_of: datetime
+    ) -> Sequence[_Reach]:
+        walks = await impact.of_columns(self.sql, starts, depth, as_of)
+        return [
+            _column_reach(ImpactRequest(*start, depth, as_of), levels)
+            for start, levels in zip(starts, walks, strict=True)
+        ]
+
+    @batched
+    async def _page(
+        self, reaches: list[_Reach], kinds: tuple[AssetKind, ...] | None, window: Window
+    ) -> Sequence[Page[Affected]]:
+        limit = window.first + 1
+        unfiltered = kinds is None and self.viewer.admin
+        waiting = [
+            reach.after((window.after or ())[1:])[: limit if unfiltered else None] for reach in reaches
+        ]
+        found = await impact.first_visible(self.sql, waiting, kinds, self.patterns, limit)
+        now = await impact.snapshot_time(self.sql)
+        pages = []
+        for reach, assets in zip(reaches, found, strict=True):
+            sheet = _Sheet(reach, [asset.id for asset in assets])
+            ticks = to_ticks(now if reach.question.as_of == PRESENT else reach.question.as_of)
+            pages.append(
+                Page([Affected(each, reach.depths[each.id], ticks, sheet) for each in assets], window)
+            )
+        return pages
+
+    @batched
+    async def _tally(self, reaches: list[_Reach]) -> Sequence[dict[str | None, int]]:
+        return await impact.tally(self.sql, [tuple(reach.depths) for reach in reaches], self.patterns)
+
+
+def _column_reach(question: ImpactRequest, levels: Sequence[Level]) -> _Reach:
+    reach = _Reach(question, spread=ImpactFrontier(levels[: question.depth]))
+    for level in levels[1:]:
+        reach.add(level.depth, chain(level.touched, level.whole, level.unsure, level.pipelines))
+        if level.depth > question.depth:
+            # More of an asset that is listed already: what reads that is not known either.
+            if level.touched or level.whole or level.unsure:
+                reach.gaps.add(Gap.DEPTH)
+        elif level.leaves_gap:
+            reach.gaps.add(Gap.COLUMNS_UNKNOWN)
+    return reach

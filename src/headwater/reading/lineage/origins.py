@@ -1,0 +1,70 @@
+"""The root columns that a column's values, or a dataset's rows, come from."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from headwater.model.lineage.graphs import find_roots, reach
+from headwater.model.records import PRESENT, Column
+from headwater.reading.batching import batched
+from headwater.reading.loader_group import LoaderGroup
+from headwater.store.lineage import origins
+from headwater.store.lineage.origins import ColumnStep, Node
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnSet:
+    columns: Sequence[Column] = ()
+    complete: bool = True
+    restricted: int = 0
+    hidden_dataset_ids: frozenset[int] = frozenset()
+
+
+NO_ORIGINS = ColumnSet()
+
+
+class Origins(LoaderGroup):
+    """A key is a column or dataset with a version, as it was for that version; or with 0, as of a time."""
+
+    @batched
+    async def of_column(self, keys: list[Node], as_of: datetime = PRESENT) -> Sequence[ColumnSet]:
+        steps, roots = await self._roots(keys, as_of)
+        return [self._column_set(steps, [roots[key]], True) for key in keys]
+
+    async def of_property(self, property_id: int) -> ColumnSet:
+        return NO_ORIGINS if self.viewer.shared else await self.of_column((property_id, 0))
+
+    @batched
+    async def of_rows(self, keys: list[Node], as_of: datetime = PRESENT) -> Sequence[ColumnSet]:
+        datasets = await origins.dataset_ancestry(self.sql, keys, as_of)
+        deciding = list({node for step in datasets.values() for node in step.deciding})
+        steps, roots = await self._roots(deciding, as_of)
+        sources = {node: step.sources for node, step in datasets.items()}
+        sets = []
+        for key in keys:
+            upstream = [datasets[node] for node in reach(key, sources)]
+            found = (roots[node] for step in upstream for node in step.deciding)
+            sets.append(self._column_set(steps, found, not any(step.unsure for step in upstream)))
+        return sets
+
+    async def _roots(
+        self, starts: Sequence[Node], as_of: datetime
+    ) -> tuple[Mapping[Node, ColumnStep], Mapping[Node, tuple[frozenset[Node], bool]]]:
+        steps = await origins.column_ancestry(self.sql, starts, as_of)
+        unsure = {node for node, step in steps.items() if step.unsure}
+        return steps, find_roots(starts, {node: step.sources for node, step in steps.items()}, unsure)
+
+    def _column_set(
+        self, steps: Mapping[Node, ColumnStep], found: Iterable[tuple[Collection[Node], bool]], complete: bool
+    ) -> ColumnSet:
+        columns: dict[int, Column] = {}
+        for roots, sure in found:
+            columns.update((root[0], steps[root].column) for root in roots)
+            complete = complete and sure
+        # A property that nothing is mapped to is its own root, but no column.
+        roots_found = [each for each in columns.values() if not each.is_property]
+        hidden = [each for each in roots_found if not self.viewer.sees(each.asset)]
+        seen = sorted(
+            (each for each in roots_found if self.viewer.sees(each.asset)), key=lambda c: (c.asset, c.name)
+        )
+        return ColumnSet(seen, complete, len(hidden), frozenset(each.asset_id for each in hidden))

@@ -1,0 +1,1 @@
+"""Loaders for object types, objects, links and their values."""

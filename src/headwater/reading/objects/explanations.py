@@ -1,0 +1,98 @@
+"""From the sources that an explanation cites to their runs, rows, columns and origins."""
+
+import asyncio
+
+from headwater.model.objects.ontology import Link, Object
+from headwater.model.objects.values import (
+    CandidateValue,
+    Existence,
+    Explanation,
+    Source,
+    SourceKind,
+    edit_source,
+    row_source,
+)
+from headwater.model.records import Column, Row, Run, Version
+from headwater.reading.lineage.origins import NO_ORIGINS, ColumnSet
+from headwater.reading.loader_group import LoaderGroup, gathered
+
+
+class Explanations(LoaderGroup):
+    async def of_object(self, subject: Object) -> Explanation | None:
+        return None if self.viewer.shared else await self.reader.objects.explanation(subject)
+
+    async def of_link(self, link: Link) -> Explanation:
+        if link.commit_id is not None:
+            return Explanation(Existence(edit_source(link.commit_id)))
+        projection = await self.reader.ontology.projection(link.source.type_id, link.link_type.projection_id)
+        assert projection and link.run_id and link.version_id and link.row_index is not None
+        source = row_source(projection, link.run_id, link.version_id, link.row_index)
+        return Explanation(Existence(source, (*projection.key_columns, *link.link_type.columns)))
+
+    async def columns(self, existence: Existence) -> list[Column]:
+        projection = existence.source.projection
+        return await gathered(
+            self.reader.columns.named((projection.dataset_id, name))
+            for name in existence.columns
+            if projection
+        )
+
+    async def column(self, claim: CandidateValue) -> Column | None:
+        projection = claim.source.projection
+        if projection is None or claim.column is None:
+            return None
+        return await self.reader.columns.named((projection.dataset_id, claim.column))
+
+    async def origins(self, claim: CandidateValue) -> ColumnSet:
+        source = claim.source
+        if source.projection is None or claim.column is None:
+            return NO_ORIGINS
+        column_id = await self.reader.columns.id_of((source.projection.dataset_id, claim.column))
+        return (
+            await self.reader.origins.of_column((column_id, source.version_id or 0))
+            if column_id
+            else NO_ORIGINS
+        )
+
+    async def row_origins(self, source: Source) -> ColumnSet:
+        if source.projection is None or source.kind is not SourceKind.PROJECTION:
+            return NO_ORIGINS
+        return await self.reader.origins.of_rows((source.projection.dataset_id, source.version_id or 0))
+
+    async def run(self, source: Source) -> Run | None:
+        return await self.reader.runs.by_id(source.run_id) if source.run_id else None
+
+    async def version(self, source: Source) -> Version | None:
+        return await self.reader.versions.by_id(source.version_id) if source.version_id else None
+
+    async def row(self, source: Source) -> Row | None:
+        if source.version_id is None or source.row_index is None:
+            return None
+        return await self.reader.versions.row(source.version_id, source.row_index)
+
+    async def restricted(self, explanation: Explanation) -> int:
+        """The distinct datasets, runs and action runs that are left out of any part of it."""
+        if self.viewer.admin:
+            return 0
+        hidden = await asyncio.gather(
+            *map(self._hidden_behind, explanation.sources),
+            *(self._hidden_origins(each.winner) for each in explanation.decisions.values()),
+        )
+        return len(set().union(*hidden))
+
+    async def _hidden_behind(self, source: Source) -> set[tuple[str, int]]:
+        hidden: set[tuple[str, int]] = set()
+        if source.commit_id and await self.reader.objects.hides_action(source.commit_id):
+            hidden.add(("action", source.commit_id))
+        if source.projection and not await self.reader.assets.by_id(source.projection.dataset_id):
+            hidden.add(("dataset", source.projection.dataset_id))
+        if source.run_id and not await self.run(source):
+            hidden.add(("run", source.run_id))
+        return hidden | _hidden_datasets(await self.row_origins(source))
+
+    async def _hidden_origins(self, claim: CandidateValue) -> set[tuple[str, int]]:
+        return _hidden_datasets(await self.origins(claim))
+
+
+def _hidden_datasets(origins: ColumnSet) -> set[tuple[str, int]]:
+    return {("dataset", dataset_id) for dataset_id in origins.hidden_dataset_ids}

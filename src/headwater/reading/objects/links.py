@@ -1,0 +1,75 @@
+"""Links between objects."""
+
+from collections.abc import Sequence
+
+from headwater.model.errors import NotFoundError, suggest
+from headwater.model.objects.keys import object_key
+from headwater.model.objects.ontology import Link, LinkType, Object
+from headwater.model.paging import Count, Page, Window
+from headwater.reading.batching import batched
+from headwater.reading.loader_group import Listing, LoaderGroup
+from headwater.store.objects import links
+
+
+class Links(LoaderGroup):
+    async def listed(
+        self, subject: Object, name: str | None, incoming: bool, first: int, after: str | None
+    ) -> Listing[Link]:
+        window = self.window(first, after, int, int)
+        object_type = await self.reader.ontology.of(subject.type_id)
+        here = [
+            t for t in object_type.link_types if (t.target_id if incoming else t.source_id) == subject.type_id
+        ]
+        if name is not None and name not in (known := {each.name for each in here}):
+            side = "incoming link" if incoming else "link"
+            raise NotFoundError(f"{object_type.identity.name} has no {side} {name!r}. {suggest(name, known)}")
+        asked = tuple(
+            each for each in here if name in (None, each.name) and self.viewer.cleared(each.markings)
+        )
+        return Listing(
+            window,
+            lambda: self._page((subject, None), asked, incoming, window),
+            lambda: self._count(subject, asked, incoming),
+            lambda link: (link.link_type.id, (link.source if incoming else link.target).id),
+        )
+
+    async def keyed(self, type_name: str, key: str, name: str, target_key: str) -> Link | None:
+        source = await self.reader.objects.keyed(type_name, key)
+        if source is None:
+            return None
+        link_type = (await self.reader.ontology.of(source.type_id)).link_named(name)
+        return await self._between(link_type, source, object_key(target_key, link_type.target_key_type))
+
+    async def by_id(self, type_id: int, link_type_id: int, source_id: int, target_id: int) -> Link | None:
+        link_type = await self.link_type(type_id, link_type_id)
+        source = await self.reader.objects.by_id(type_id, source_id)
+        if link_type is None or source is None:
+            return None
+        target = await self.reader.objects.by_id(link_type.target_id, target_id)
+        return await self._between(link_type, source, target.key if target else None)
+
+    async def link_type(self, type_id: int, link_type_id: int) -> LinkType | None:
+        object_type = await self.reader.ontology.by_id(type_id)
+        known = object_type.link_types if object_type else ()
+        return next((each for each in known if (each.source_id, each.id) == (type_id, link_type_id)), None)
+
+    async def _between(self, link_type: LinkType, source: Object, target_key: str | None) -> Link | None:
+        if target_key is None or not self.viewer.cleared(link_type.markings):
+            return None
+        return next(iter(await self._page((source, target_key), (link_type,), False, Window(1))), None)
+
+    @batched
+    async def _page(
+        self,
+        ends: list[tuple[Object, str | None]],
+        link_types: tuple[LinkType, ...],
+        incoming: bool,
+        window: Window,
+    ) -> Sequence[Page[Link]]:
+        return await links.page(self.sql, ends, link_types, incoming, window)
+
+    @batched
+    async def _count(
+        self, subjects: list[Object], link_types: tuple[LinkType, ...], incoming: bool
+    ) -> Sequence[Count]:
+        return await links.count(self.sql, subjects, link_types, incoming)

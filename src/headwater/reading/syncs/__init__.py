@@ -1,0 +1,1 @@
+"""Loaders for syncs, runs, dataset versions and their rows."""

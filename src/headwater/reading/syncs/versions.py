@@ -1,0 +1,173 @@
+"""Dataset versions, their rows, and the graph between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from headwater.model.access.markings import FormerName, cell_markings
+from headwater.model.lineage.graphs import bridges, cut_off
+from headwater.model.paging import Count, Page, Window
+from headwater.model.records import Row, Run, SchemaChange, Version, schema_changes
+from headwater.model.syncs.tables import Cells
+from headwater.reading.batching import batched
+from headwater.reading.loader_group import Listing, LoaderGroup, gathered, listing_of
+from headwater.store.catalog import assets, former_names
+from headwater.store.syncs import pruning, rows, versions
+
+MAX_DEPTH = 20
+MAX_VERSIONS = 100
+
+
+class VersionNode(NamedTuple):
+    version: Version
+    depth: int
+
+
+class VersionEdge(NamedTuple):
+    source: Version
+    target: Version
+    inferred: bool
+    hidden_steps: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class VersionGraph:
+    nodes: list[VersionNode]
+    truncated: bool
+    hidden: list[Version]
+
+
+def _row_place(row: Row) -> tuple[int, int]:
+    return row.version_id, row.index
+
+
+class Versions(LoaderGroup):
+    @batched
+    async def by_id(self, ids: list[int]) -> Sequence[Version | None]:
+        found = await versions.by_ids(self.sql, ids)
+        seen = await self._seen_datasets([each for each in found if each])
+        return [each if each and each.dataset_id in seen else None for each in found]
+
+    @batched
+    async def numbered(self, keys: list[tuple[int, int | None]]) -> Sequence[Version | None]:
+        """Of a dataset that the viewer sees. Without a number, the latest."""
+        return await versions.by_numbers(self.sql, keys)
+
+    def listed(self, dataset_id: int, first: int, after: str | None) -> Listing[Version]:
+        window = self.window(first, after, int)
+        return Listing(
+            window,
+            lambda: self._page(dataset_id, window),
+            lambda: self._count(dataset_id),
+            lambda v: (v.number,),
+        )
+
+    async def schema_changes(self, version: Version) -> list[SchemaChange]:
+        before = await self.numbered((version.dataset_id, version.number - 1))
+        return schema_changes(before.schema, version.schema) if before else []
+
+    @batched
+    async def pruned_at(self, ids: list[int]) -> Sequence[datetime | None]:
+        """Of a version that the viewer sees."""
+        return await pruning.pruned_at(self.sql, ids)
+
+    def rows(self, version: Version, first: int, after: str | None) -> Listing[Row]:
+        window = self.window(first, after, int, int)
+        if version.base_id is None:
+            return listing_of([], window, _row_place)
+
+        async def count() -> Count:
+            return Count(0 if await self.pruned_at(version.id) else version.row_count or 0)
+
+        return Listing(window, lambda: self._rows(version.id, window), count, _row_place)
+
+    async def row(self, version_id: int, index: int) -> Row | None:
+        version, row = self.by_id(version_id), self._row((version_id, index))
+        return await row if await version else None
+
+    async def cells(self, row: Row) -> Cells:
+        """In the order of the columns, without those that the viewer is not cleared for."""
+        version = await self.by_id(row.version_id)
+        if version is None:
+            return {}
+        names = [field.name for field in version.schema if field.name in row.data]
+        if not self.viewer.admin:
+            columns = self.reader.columns.of_dataset(version.dataset_id, None)
+            former = self._former_names(version.dataset_id)
+            marked = cell_markings(await columns, await former, version.base_id or 0)
+            names = [name for name in names if name in marked and self.viewer.cleared(marked[name])]
+        return {name: row.data[name] for name in names}
+
+    async def sync_of(self, row: Row) -> Run | None:
+        version = await self.by_id(row.version_id)
+        return await self.reader.runs.by_id(version.run_id) if version and version.run_id else None
+
+    async def inputs(self, version: Version) -> list[Version]:
+        found = [each for each, _ in await self._inputs(version.id)]
+        return found if self.viewer.admin else await gathered(self.by_id(each.id) for each in found)
+
+    async def lineage(self, start: Version, depth: int) -> VersionGraph:
+        self.check_range("depth", depth, 1, MAX_DEPTH)
+        steps, seen = await self._walk(start.id, depth)
+        steps, truncation = cut_off(steps, depth, MAX_VERSIONS)
+        nodes = [VersionNode(version, distance) for distance, version in steps if version.dataset_id in seen]
+        hidden = [version for _, version in steps if version.dataset_id not in seen]
+        return VersionGraph([VersionNode(start, 0), *nodes], truncation is not None, hidden)
+
+    async def edges(self, graph: VersionGraph) -> list[VersionEdge]:
+        seen = {node.version.id: node.version for node in graph.nodes}
+        reached = [*seen, *(each.id for each in graph.hidden)]
+        found = await gathered(self._inputs(each) for each in reached)
+        inferred = {
+            (source.id, target): guessed
+            for target, sources in zip(reached, found, strict=True)
+            for source, guessed in sources
+            if source.id in reached
+        }
+        direct = [
+            VersionEdge(seen[s], seen[t], guessed)
+            for (s, t), guessed in inferred.items()
+            if s in seen and t in seen
+        ]
+        # A bridge is not vouched for by any one run.
+        return direct + [
+            VersionEdge(seen[s], seen[t], True, n) for s, t, n in bridges(inferred, seen.__contains__)
+        ]
+
+    async def _seen_datasets(self, found: Sequence[Version]) -> set[int]:
+        ids = list({each.dataset_id for each in found})
+        if self.viewer.admin:
+            return set(ids)
+        return {each.id for each in await assets.by_ids(self.sql, ids) if each and self.viewer.sees(each)}
+
+    @batched
+    async def _page(self, dataset_ids: list[int], window: Window) -> Sequence[Page[Version]]:
+        return await versions.page(self.sql, dataset_ids, window)
+
+    @batched
+    async def _former_names(self, dataset_ids: list[int]) -> Sequence[list[FormerName]]:
+        return await former_names.of_datasets(self.sql, dataset_ids)
+
+    @batched
+    async def _count(self, dataset_ids: list[int]) -> Sequence[Count]:
+        return await versions.count(self.sql, dataset_ids)
+
+    @batched
+    async def _rows(self, ids: list[int], window: Window) -> Sequence[Page[Row]]:
+        return await rows.page(self.sql, ids, window)
+
+    @batched
+    async def _row(self, places: list[tuple[int, int]]) -> Sequence[Row | None]:
+        return await rows.by_places(self.sql, places)
+
+    @batched
+    async def _inputs(self, ids: list[int]) -> Sequence[list[tuple[Version, bool]]]:
+        return await versions.inputs(self.sql, ids)
+
+    @batched
+    async def _walk(self, ids: list[int], depth: int) -> Sequence[tuple[list[tuple[int, Version]], set[int]]]:
+        """Each walk's steps, and the datasets that the viewer sees."""
+        walks = await versions.walk(self.sql, ids, depth, MAX_VERSIONS)
+        seen = await self._seen_datasets([version for steps in walks for _, version in steps])
+        return [(steps, seen) for steps in walks]

@@ -1,0 +1,1 @@
+"""Loaders for the definitions that a workspace holds."""

@@ -1,0 +1,1 @@
+"""What all HTTP routes share: bodies, content negotiation, responses and middleware."""

@@ -1,0 +1,1 @@
+"""SQL statements for principals, tokens, grants and markings."""

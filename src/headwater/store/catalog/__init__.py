@@ -1,0 +1,1 @@
+"""SQL statements for assets, their columns and their names."""

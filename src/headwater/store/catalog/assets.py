@@ -1,0 +1,130 @@
+"""Reading assets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from operator import itemgetter
+
+from headwater.model.catalog.names import AssetKind, choose_namespace, last_word
+from headwater.model.lineage.reports import DatasetType
+from headwater.model.paging import Count, Page, Window
+from headwater.model.records import Asset
+from headwater.store.db.batches import grouped, opaque, single
+from headwater.store.db.database import Record, Sql
+
+# Walks read these by the ten thousand, and a null costs nothing to send or decode.
+BRIEF_ASSET = "a.id, nullif(a.kind, 'DATASET'), a.namespace, a.name"
+ASSET = f"""{BRIEF_ASSET}, a.description, nullif(a.tags, '{{}}'),
+    nullif(a.dataset_type, 'TABLE'), a.credential_id, a.row_count, a.last_sync_at, a.dropped_at, a.details"""
+
+_KINDS = {None: AssetKind.DATASET} | {kind.value: kind for kind in AssetKind}
+_TYPES = {None: DatasetType.TABLE} | {kind.value: kind for kind in DatasetType}
+
+
+def visible(patterns: str, asset: str = "a") -> str:
+    """The condition that a viewer sees an asset. `patterns` is the parameter with its `like_patterns`."""
+    return f"visible({asset}.kind, {asset}.namespace, {asset}.name, {patterns})"
+
+
+def to_asset(r: Record) -> Asset:
+    # Past the named tuple's own constructor, which is a Python function.
+    fields = r[0], _KINDS[r[1]], r[2], r[3], r[4], r[5] or [], _TYPES[r[6]], r[7], r[8], r[9], r[10], r[11]
+    return tuple.__new__(Asset, fields)
+
+
+def to_assets(records: list[Record], brief: bool) -> list[Asset]:
+    if not brief:
+        return list(map(to_asset, records))
+    ids, kinds, namespaces, names = (map(itemgetter(place), records) for place in range(4))
+    fields = zip(ids, map(_KINDS.__getitem__, kinds), namespaces, names, strict=True)
+    return list(map(tuple.__new__, repeat(Asset), fields))
+
+
+async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Asset | None]:
+    """An alias's id gives the asset that it was joined to."""
+    records = await sql.fetch(
+        f"""SELECT {ASSET}, asked.id FROM asset asked
+        JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id) WHERE asked.id = ANY ($1)""",
+        ids,
+    )
+    return single(records, ids, to_asset)
+
+
+def having_name(names: str, kind: str, patterns: str) -> str:
+    """FROM and WHERE for the assets `a` that a viewer finds under the names `asked`.
+
+    A dropped asset is found for as long as something still reads it, so that the damage can be seen.
+    """
+    return f"""FROM asset asked JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id)
+        WHERE asked.name = {names} AND asked.kind = {kind} AND {visible(patterns)} AND {visible(patterns, "asked")}
+          AND (a.dropped_at IS NULL OR EXISTS (
+              SELECT FROM edge e WHERE e.source_id = a.id AND e.valid_to = 'infinity' OFFSET 0))"""
+
+
+_BY_NAMES = f"""SELECT {ASSET}, asked.namespace, asked.name
+    {having_name(f"ANY ({opaque('$1::text[]')}::text[])", "$2", "$3")} ORDER BY asked.namespace"""
+
+
+async def by_names(
+    sql: Sql, names: Sequence[str], kind: AssetKind, patterns: list[str] | None = None
+) -> list[list[tuple[str, Asset]]]:
+    """For each name, the assets that have it, each with the namespace in which it does."""
+    records = await sql.fetch(_BY_NAMES, names, kind, patterns)
+    return grouped(records, names, lambda record: (record[-2], to_asset(record)))
+
+
+@dataclass(frozen=True, slots=True)
+class AssetFilter:
+    kinds: tuple[AssetKind, ...] | None = None
+    namespace: str | None = None
+    tag: str | None = None
+
+
+_LISTED = f"""FROM asset a WHERE a.merged_into IS NULL AND a.dropped_at IS NULL AND {visible("$1")}
+    AND ($2::text[] IS NULL OR a.kind = ANY ($2)) AND ($3::text IS NULL OR a.namespace = $3)
+    AND ($4::text IS NULL OR a.tags <> '{{}}' AND a.tags @> ARRAY[$4])"""
+
+
+async def page(sql: Sql, among: AssetFilter, patterns: list[str] | None, window: Window) -> Page[Asset]:
+    """In order of name."""
+    records = await sql.fetch(
+        f"SELECT {ASSET} {_LISTED} AND (a.name, a.id) > ($5, $6) ORDER BY a.name, a.id LIMIT $7",
+        *(patterns, among.kinds, among.namespace, among.tag),
+        *(window.after or ("", 0)),
+        window.first + 1,
+    )
+    return Page([to_asset(record) for record in records], window)
+
+
+async def count(sql: Sql, among: AssetFilter, patterns: list[str] | None) -> Count:
+    records = await sql.fetch(f"SELECT count(*) {_LISTED}", patterns, among.kinds, among.namespace, among.tag)
+    return Count(records[0][0])
+
+
+async def object_types_reading(sql: Sql, dataset_ids: Sequence[int]) -> list[list[Asset]]:
+    records = await sql.fetch(
+        f"""SELECT {ASSET}, p.dataset_id
+        FROM (SELECT DISTINCT dataset_id, type_id FROM projection WHERE dataset_id = ANY ($1)) p
+        JOIN asset a ON a.id = p.type_id ORDER BY a.name""",
+        dataset_ids,
+    )
+    return grouped(records, dataset_ids, to_asset)
+
+
+async def named(
+    sql: Sql, kind: AssetKind, name: str, namespace: str | None, patterns: list[str] | None = None
+) -> Asset | None:
+    found = dict((await by_names(sql, [name], kind, patterns))[0])
+    chosen = choose_namespace(name, found, namespace)
+    return None if chosen is None else found[chosen]
+
+
+async def some_names(sql: Sql, kind: AssetKind, near: str, patterns: list[str] | None = None) -> list[str]:
+    """Candidates for "did you mean": those that sort next to `near`, or end as it does."""
+    listed = f"SELECT name FROM asset a WHERE kind = $1 AND dropped_at IS NULL AND {visible('$3')}"
+    records = await sql.fetch(
+        f"""({listed} AND name >= $2 ORDER BY name LIMIT 200)
+        UNION ({listed} AND name < $2 ORDER BY name DESC LIMIT 200) UNION ({listed} AND last_word = $4 LIMIT 200)""",
+        *(kind, near, patterns, last_word(near)),
+    )
+    return [record[0] for record in records]

@@ -1,0 +1,85 @@
+"""Reading columns."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.lineage.reports import SchemaField
+from headwater.model.lineage.sql import Catalog
+from headwater.model.passwords import name_without_password
+from headwater.model.records import Column
+from headwater.store.catalog.assets import visible
+from headwater.store.catalog.texts import last_words_in
+from headwater.store.db.batches import grouped, places, single, unzip
+from headwater.store.db.database import Record, Sql
+
+COLUMN = """c.id, c.asset_id, a.kind, a.namespace, a.name, c.name, c.data_type, c.dropped_at, c.markings,
+    c.lapsed_markings"""
+
+
+def to_column(r: Record) -> Column:
+    return Column(r[0], r[1], AssetName(AssetKind[r[2]], r[3], r[4]), r[5], r[6], r[7], r[8], r[9])
+
+
+async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Column | None]:
+    records = await sql.fetch(
+        f"""SELECT {COLUMN}, asked.id FROM asset_column asked
+        JOIN asset_column c ON c.id = coalesce(asked.merged_into, asked.id)
+        JOIN asset a ON a.id = c.asset_id WHERE asked.id = ANY ($1)""",
+        ids,
+    )
+    return single(records, ids, to_column)
+
+
+async def by_names(sql: Sql, keys: Sequence[tuple[int, str]]) -> list[Column | None]:
+    """By asset and exact name, dropped ones too."""
+    records = await sql.fetch(
+        f"""SELECT {COLUMN}, n.place FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY n (id, name, place)
+        JOIN asset_column c ON c.asset_id = n.id AND c.name = n.name JOIN asset a ON a.id = c.asset_id""",
+        *unzip(keys, 2),
+    )
+    return single(records, places(keys), to_column)
+
+
+async def of_assets(sql: Sql, asset_ids: Sequence[int], as_of: datetime | None) -> list[list[Column]]:
+    """Those that each had at a time, in order. Without a time, all that it ever had."""
+    records = await sql.fetch(
+        f"""SELECT {COLUMN}, c.asset_id FROM asset_column c JOIN asset a ON a.id = c.asset_id
+        WHERE c.asset_id = ANY ($1) AND ($2::timestamptz IS NULL OR c.past @> $2
+            OR c.added_at <= $2 AND coalesce(c.dropped_at > $2, true))
+        ORDER BY c.position, c.id""",
+        asset_ids,
+        as_of,
+    )
+    return grouped(records, asset_ids, to_column)
+
+
+async def catalog(sql: Sql, namespace: str, texts: Sequence[str], patterns: list[str] | None) -> Catalog:
+    """The datasets of a namespace that these SQL texts could name."""
+    named, namespace = await last_words_in(sql, texts), name_without_password(namespace)
+    records = await sql.fetch(
+        f"""SELECT asked.kind, asked.name, CASE WHEN a.columns_known THEN (
+            SELECT coalesce(jsonb_agg(ARRAY[c.name, c.data_type] ORDER BY c.position, c.id), '[]')
+            FROM asset_column c WHERE c.asset_id = a.id AND c.dropped_at IS NULL) END
+        FROM asset asked JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id)
+        WHERE asked.last_word = ANY ($1) AND asked.kind IN ('DATASET', 'PIPELINE') AND asked.namespace = $2
+          AND a.dropped_at IS NULL AND {visible("$3")} AND {visible("$3", "asked")}
+        ORDER BY asked.name""",
+        named,
+        namespace,
+        patterns,
+    )
+    return Catalog(
+        namespace,
+        {
+            name: None if fields is None else tuple(SchemaField(*field) for field in fields)
+            for kind, name, fields in records
+            if kind == AssetKind.DATASET
+        },
+        frozenset(name for kind, name, _ in records if kind == AssetKind.PIPELINE),
+    )
+
+
+async def are_known(sql: Sql, asset_id: int) -> bool:
+    """Whether the stored columns are all that the asset has."""
+    return bool((await sql.fetch("SELECT columns_known FROM asset WHERE id = $1", asset_id))[0][0])

@@ -1,0 +1,66 @@
+"""What changes made by hand need to find and write. The caller holds the graph lock."""
+
+from collections.abc import Collection, Iterable
+
+from headwater.model.catalog.names import AssetName
+from headwater.model.lineage.reports import Capture
+from headwater.store.catalog.texts import last_words_in
+from headwater.store.db.database import Sql, Transaction
+from headwater.store.lineage.derivations import OpenDerivation
+
+
+async def _standing(sql: Sql, ids: str, *arguments: object) -> list[OpenDerivation]:
+    records = await sql.fetch(
+        f"""SELECT id, capture, origin, target_id, pipeline_id, digest, created_at, created_by FROM derivation
+        WHERE id = ANY (ARRAY({ids})) AND valid_to = 'infinity' ORDER BY id""",
+        *arguments,
+    )
+    return [OpenDerivation(r[0], Capture[r[1]], *r[2:8]) for r in records]
+
+
+async def asserting(sql: Sql, source_id: int, target_id: int) -> list[OpenDerivation]:
+    """The current derivations that assert one edge."""
+    return await _standing(
+        sql,
+        "SELECT derivation_id FROM edge WHERE source_id = $1 AND target_id = $2 AND leads_up AND leads_down",
+        source_id,
+        target_id,
+    )
+
+
+async def leaving(sql: Sql, asset_id: int) -> list[OpenDerivation]:
+    """The current derivations that read an asset, or that a pipeline carries out."""
+    return await _standing(sql, "SELECT derivation_id FROM edge WHERE source_id = $1", asset_id)
+
+
+async def mention(tx: Transaction, derivation_ids: Collection[int], words: Collection[str]) -> None:
+    """Keep texts that were not analysed from viewers who may not see an asset whose name ends in these words."""
+    if words:
+        await tx.execute(
+            """UPDATE derivation SET mentions = ARRAY(
+                SELECT unnest(mentions) UNION SELECT id FROM asset WHERE last_word = ANY ($2) AND kind = 'DATASET')
+            WHERE id = ANY ($1)""",
+            list(derivation_ids),
+            list(words),
+        )
+
+
+async def is_defined(sql: Sql, section: str | None, name: AssetName) -> bool:
+    return bool(
+        await sql.fetch(
+            "SELECT FROM definition WHERE (section, namespace, name) = ($1, $2, $3)",
+            *(section, name.namespace, name.name),
+        )
+    )
+
+
+async def forget_applied_script(tx: Transaction, origin: str) -> None:
+    """A workspace file that still lists the script then imports it again."""
+    await tx.execute("DELETE FROM definition WHERE section = 'sql' AND name = $1", origin)
+
+
+async def mention_texts(
+    tx: Transaction, derivation_ids: Collection[int], texts: Iterable[str | None]
+) -> None:
+    """As `mention`, for the words of these texts."""
+    await mention(tx, derivation_ids, set(await last_words_in(tx, list(filter(None, texts)))) - {""})

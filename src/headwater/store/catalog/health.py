@@ -1,0 +1,64 @@
+"""Looking through the whole present graph for faults, among what a viewer sees."""
+
+from datetime import datetime
+
+from headwater.model.catalog.health import Finding, FindingKind
+from headwater.store.catalog.listings import LIVE, seen
+from headwater.store.db.database import Sql
+
+
+async def dropped_column_readers(sql: Sql, patterns: list[str] | None) -> list[Finding]:
+    records = await sql.fetch(
+        f"""SELECT DISTINCT e.target_asset_id, c.asset_id, c.id, c.dropped_at
+        FROM asset_column c JOIN asset a ON a.id = c.asset_id JOIN column_edge e ON e.source_id = c.id
+        WHERE c.dropped_at IS NOT NULL AND {LIVE} AND e.valid_to = 'infinity' AND {seen("e.target_asset_id")}""",
+        patterns,
+    )
+    return [Finding(FindingKind.DROPPED_COLUMN, r[0], [r[1]], r[2], r[3]) for r in records]
+
+
+async def dropped_asset_readers(sql: Sql, patterns: list[str] | None) -> list[Finding]:
+    records = await sql.fetch(
+        f"""SELECT e.target_id, array_agg(DISTINCT gone.id), min(gone.dropped_at)
+        FROM asset gone JOIN edge e ON e.source_id = gone.id
+        WHERE gone.dropped_at IS NOT NULL AND e.valid_to = 'infinity' AND e.leads_down
+          AND {seen("gone.id")} AND {seen("e.target_id")} GROUP BY 1""",
+        patterns,
+    )
+    return [Finding(FindingKind.DROPPED_ASSET, r[0], r[1], since=r[2]) for r in records]
+
+
+async def without_column_lineage(sql: Sql, patterns: list[str] | None) -> list[Finding]:
+    records = await sql.fetch(
+        f"""SELECT d.target_id, array_agg(DISTINCT e.source_id), min(d.valid_from)
+        FROM derivation d JOIN edge e ON e.derivation_id = d.id JOIN asset a ON a.id = e.source_id
+        WHERE NOT d.columns_known AND d.valid_to = 'infinity' AND e.leads_down AND a.kind = 'DATASET'
+          AND (SELECT kind FROM asset WHERE id = d.target_id) <> 'PIPELINE'
+          AND {LIVE} AND {seen("d.target_id")} GROUP BY 1""",
+        patterns,
+    )
+    return [Finding(FindingKind.COLUMNS_UNKNOWN, r[0], r[1], since=r[2]) for r in records]
+
+
+async def readers(sql: Sql, patterns: list[str] | None) -> tuple[dict[int, list[int]], set[int]]:
+    """The assets that read each asset, and which of the assets that are read are hidden."""
+    records = await sql.fetch(
+        f"""SELECT e.source_id, array_agg(e.target_id), {seen("e.source_id")} FROM edge e
+        WHERE e.valid_to = 'infinity' AND e.leads_up AND e.leads_down GROUP BY 1""",
+        patterns,
+    )
+    return {r[0]: r[1] for r in records}, {r[0] for r in records if not r[2]}
+
+
+async def last_writes(
+    sql: Sql, patterns: list[str] | None
+) -> list[tuple[int, datetime, str | None, str | None]]:
+    """(dataset, time, schedule, its time zone) for each dataset that has been written, and is read or fetched."""
+    records = await sql.fetch(
+        f"""SELECT a.id, a.last_sync_at, c.details ->> 'schedule', c.details ->> 'timezone'
+        FROM asset a LEFT JOIN asset c ON c.id = a.credential_id
+        WHERE a.kind = 'DATASET' AND {LIVE} AND a.last_sync_at IS NOT NULL AND (
+            c.id IS NOT NULL OR EXISTS (SELECT FROM edge e WHERE e.source_id = a.id AND e.valid_to = 'infinity'))""",
+        patterns,
+    )
+    return [(r[0], r[1], r[2], r[3]) for r in records]

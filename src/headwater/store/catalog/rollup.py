@@ -1,0 +1,40 @@
+"""Counting assets and edges by schema or namespace."""
+
+from headwater.model.catalog.names import AssetKind
+from headwater.model.catalog.rollup import AssetGroup, GroupEdge, Grouping, Rollup
+from headwater.store.catalog.listings import LIVE, PAIRS
+from headwater.store.db.database import Sql
+
+# A path's folder, else a name without its last part. A file's last part is only its extension.
+_SCHEMA = """CASE WHEN $2 = 'NAMESPACE' OR a.kind <> 'DATASET' THEN NULL
+    WHEN strpos(a.name, '/') > 0 THEN left(a.name, -strpos(reverse(a.name), '/'))
+    WHEN strpos(a.name, '.') > 0 AND a.dataset_type <> 'FILE' THEN left(a.name, -strpos(reverse(a.name), '.')) END"""
+
+
+async def rollup(sql: Sql, by: Grouping, patterns: list[str] | None, limit: int) -> Rollup:
+    """The largest groups, and the edges between them. A group goes by the least id among its assets."""
+    records = await sql.fetch(
+        f"""WITH member AS (
+            SELECT *, min(id) OVER (PARTITION BY kind, namespace, schema) AS head
+            FROM (SELECT a.id, a.kind, a.namespace, {_SCHEMA} AS schema FROM asset a WHERE {LIVE}) a
+        ), link AS (
+            SELECT s.head, t.head AS target, count(*) AS edges
+            FROM ({PAIRS}) e JOIN member s ON s.id = e.source_id JOIN member t ON t.id = e.target_id GROUP BY 1, 2
+        )
+        SELECT * FROM (SELECT head, kind, namespace, schema, count(*) AS assets FROM member GROUP BY 1, 2, 3, 4) g
+        LEFT JOIN (SELECT head, array_agg(ARRAY[target, edges] ORDER BY target) AS links FROM link GROUP BY 1) l
+            USING (head)
+        ORDER BY assets DESC, namespace, schema, kind LIMIT $3""",
+        *(patterns, by, limit + 1),
+    )
+    links: dict[int, dict[int, int]] = {r[0]: dict(r[5] or ()) for r in records[:limit]}
+    groups = {
+        r[0]: AssetGroup(AssetKind[r[1]], r[2], r[3], r[4], links[r[0]].get(r[0], 0)) for r in records[:limit]
+    }
+    edges = [
+        GroupEdge(groups[source], groups[target], count)
+        for source, targets in links.items()
+        for target, count in targets.items()
+        if target != source and target in groups
+    ]
+    return Rollup(list(groups.values()), sorted(edges, key=lambda e: -e.asset_edges), len(records) > limit)

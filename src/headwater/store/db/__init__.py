@@ -1,0 +1,1 @@
+"""Working with PostgreSQL: the pool, transactions, locks, replicas and notifications."""

@@ -1,0 +1,1 @@
+"""SQL statements for derivations, edges and walks over them."""

@@ -1,0 +1,260 @@
+"""Opening and closing derivations, with their edges. The caller holds the graph lock."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import md5
+
+from headwater.model.lineage.reports import Capture, ColumnFlow, Derivation, Problem, Span
+from headwater.model.openlineage.observations import ObservationRank
+from headwater.model.openlineage.validity import ValidityPeriod
+from headwater.model.records import StoredDerivation
+from headwater.store.catalog.assets import visible
+from headwater.store.catalog.texts import naming_hidden
+from headwater.store.db.batches import single, unzip
+from headwater.store.db.database import Record, Sql, Transaction
+from headwater.store.db.scrubbing import scrubber
+
+_CHUNK = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class BoundFlow:
+    source_asset_id: int
+    source_id: int
+    target_id: int | None
+    flow: ColumnFlow
+
+
+@dataclass(frozen=True, slots=True)
+class BoundDerivation:
+    """A derivation whose names have been turned into ids."""
+
+    derivation: Derivation
+    target_id: int
+    pipeline_id: int | None
+    input_ids: tuple[int, ...]
+    flows: tuple[BoundFlow, ...]
+    mentions: tuple[int, ...]
+    digest: str
+    period: ValidityPeriod | None = None
+    """When events say that it held. Without one, it holds from now on."""
+    by: str | None = None
+
+    @property
+    def key(self) -> tuple[Capture, str, int, int | None]:
+        return self.derivation.capture, self.derivation.origin, self.target_id, self.pipeline_id
+
+
+@dataclass(frozen=True, slots=True)
+class OpenDerivation:
+    """What decides whether a stored derivation stays."""
+
+    id: int
+    capture: Capture
+    origin: str
+    target_id: int
+    pipeline_id: int | None
+    digest: str
+    created_at: datetime
+    created_by: str | None
+
+    @property
+    def key(self) -> tuple[Capture, str, int, int | None]:
+        return self.capture, self.origin, self.target_id, self.pipeline_id
+
+
+async def standing(
+    sql: Sql, origins: Collection[str] = (), target_ids: Collection[int] = ()
+) -> list[OpenDerivation]:
+    """The current derivations from any of these origins, or into any of these targets."""
+    records = await sql.fetch(
+        """SELECT id, capture, origin, target_id, pipeline_id, digest, created_at, created_by FROM derivation
+        WHERE valid_to = 'infinity' AND (md5(origin) = ANY ($1) AND origin = ANY ($2) OR target_id = ANY ($3))
+        ORDER BY id""",
+        [md5(origin.encode(), usedforsecurity=False).hexdigest() for origin in origins],
+        list(origins),
+        list(target_ids),
+    )
+    return [OpenDerivation(r[0], Capture[r[1]], r[2], r[3], r[4], r[5], r[6], r[7]) for r in records]
+
+
+async def made_by(sql: Sql, pipeline_ids: Collection[int]) -> list[tuple[int, int]]:
+    """The current derivations of these pipelines, each as its id and its target's."""
+    records = await sql.fetch(
+        "SELECT id, target_id FROM derivation WHERE pipeline_id = ANY ($1) AND valid_to = 'infinity'",
+        list(pipeline_ids),
+    )
+    return [(record[0], record[1]) for record in records]
+
+
+async def close(tx: Transaction, ids: Collection[int], at: datetime) -> None:
+    """The end of one that events reported is a sighting too, so that no late event opens it again."""
+    if ids:
+        await tx.execute(
+            """WITH edges AS (
+                UPDATE edge SET valid_to = greatest($2, valid_from) WHERE derivation_id = ANY ($1)
+            ), column_edges AS (
+                UPDATE column_edge SET valid_to = greatest($2, valid_from)
+                WHERE derivation_id = ANY ($1) AND valid_to = 'infinity'
+            ), sightings AS (
+                INSERT INTO sighting (asset_id, at, pipeline_id, rank, topic, reporter)
+                SELECT target_id, greatest($2, last_seen_at), pipeline_id, $3, 'LINEAGE', '' FROM derivation
+                WHERE id = ANY ($1) AND sighted IS NOT NULL
+            )
+            UPDATE derivation SET valid_to = greatest($2, valid_from) WHERE id = ANY ($1)""",
+            list(ids),
+            at,
+            ObservationRank.RETRACTION,
+        )
+
+
+async def mark_outdated(
+    tx: Transaction, origins: Collection[str], reshaped: Collection[int], problem: Problem
+) -> set[int]:
+    """Give a problem to these origins' derivations, where they touch a reshaped dataset. Returns their targets.
+
+    The digest goes too, so that the next import replaces them whatever it says.
+    """
+    records = await tx.fetch(
+        """UPDATE derivation d SET columns_known = false, digest = '', problems = problems || $3
+        WHERE id = ANY ($1) AND NOT problems @> $3 AND (target_id = ANY ($2)
+            OR EXISTS (SELECT FROM edge WHERE derivation_id = d.id AND source_id = ANY ($2)))
+        RETURNING target_id""",
+        [each.id for each in await standing(tx, origins)],
+        list(reshaped),
+        [problem],
+    )
+    return {record[0] for record in records}
+
+
+async def see_again(tx: Transaction, ids: Collection[int], at: datetime) -> None:
+    if ids:
+        await tx.execute(
+            "UPDATE derivation SET last_seen_at = $2 WHERE id = ANY ($1) AND last_seen_at < $2", list(ids), at
+        )
+
+
+def _free_texts(new: Iterable[BoundDerivation]) -> Iterator[str | None]:
+    for bound in new:
+        yield from (bound.derivation.sql, bound.derivation.description)
+        yield from (each.flow.expression for each in bound.flows)
+
+
+async def insert(
+    tx: Transaction,
+    new: Sequence[tuple[BoundDerivation, OpenDerivation | None]],
+    at: datetime,
+    by: str | None,
+) -> list[int]:
+    """Open each derivation at `at`. One that replaces another inherits its creation."""
+    if not new:
+        return []
+    ids: list[int] = await tx.value(
+        "SELECT array_agg(nextval(pg_get_serial_sequence('derivation', 'id'))) FROM generate_series(1, $1)",
+        len(new),
+    )
+    clean = await scrubber(_free_texts(bound for bound, _ in new))
+    rows, edges, column_edges = [], [], []
+    for derivation_id, (bound, before) in zip(ids, new, strict=True):
+        told = bound.derivation
+        rows.append(
+            {
+                "id": derivation_id,
+                "capture": told.capture,
+                "origin": told.origin,
+                "target_id": bound.target_id,
+                "pipeline_id": bound.pipeline_id,
+                "sql": clean(told.sql),
+                "description": clean(told.description),
+                "columns_known": told.columns_known,
+                "problems": told.problems,
+                "mentions": bound.mentions,
+                "digest": bound.digest,
+                "created_at": before.created_at if before else at,
+                "created_by": before.created_by if before else by,
+                "updated_by": by,
+                "last_seen_at": at,
+                "valid_from": at,
+                "valid_to": "infinity",
+            }
+        )
+        span: tuple[datetime, datetime | None] = at, None
+        if period := bound.period:
+            span = period.valid_from, period.valid_to
+            rows[-1] |= {"valid_from": span[0], "valid_to": span[1] or "infinity", "sighted": period.digest}
+            rows[-1] |= {"created_at": period.created_at, "last_seen_at": period.last_seen_at}
+            rows[-1] |= {"created_by": bound.by, "updated_by": bound.by}
+        edges += [(derivation_id, *edge, *span) for edge in _edges(bound)]
+        column_edges += [
+            (
+                *(derivation_id, each.source_id, each.source_asset_id, each.target_id, bound.target_id),
+                *(",".join(sorted(each.flow.flows)), each.flow.function, clean(each.flow.expression), *span),
+            )
+            for each in bound.flows
+        ]
+    for start in range(0, len(rows), _CHUNK // 20):
+        await tx.execute(
+            "INSERT INTO derivation SELECT * FROM jsonb_populate_recordset(NULL::derivation, $1)",
+            rows[start : start + _CHUNK // 20],
+        )
+    await tx.execute(
+        """INSERT INTO edge (derivation_id, source_id, target_id, leads_up, leads_down, valid_from, valid_to)
+        SELECT a, b, c, d, e, f, coalesce(g, 'infinity') FROM unnest($1::bigint[], $2::bigint[], $3::bigint[],
+            $4::bool[], $5::bool[], $6::timestamptz[], $7::timestamptz[]) n (a, b, c, d, e, f, g)""",
+        *unzip(edges, 7),
+    )
+    for start in range(0, len(column_edges), _CHUNK):
+        await tx.execute(
+            """INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id,
+                                        flows, function, expression, valid_from, valid_to)
+            SELECT a, b, c, d, e, string_to_array(f, ','), g, h, i, coalesce(j, 'infinity')
+            FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[],
+                        $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[])
+                n (a, b, c, d, e, f, g, h, i, j)""",
+            *unzip(column_edges[start : start + _CHUNK], 10),
+        )
+    return ids
+
+
+def _edges(bound: BoundDerivation) -> list[tuple[int, int, bool, bool]]:
+    edges = [(source, bound.target_id, True, True) for source in bound.input_ids]
+    pipeline = bound.pipeline_id
+    if pipeline is not None and pipeline != bound.target_id and pipeline not in bound.input_ids:
+        edges += [(source, pipeline, True, False) for source in bound.input_ids]
+        edges.append((pipeline, bound.target_id, False, True))
+    return edges
+
+
+async def by_ids(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[StoredDerivation | None]:
+    """Without its texts, where they could name an asset that the viewer may not see."""
+    records = await sql.fetch(
+        f"""SELECT d.*, {texts_visible("$2")} AS open, d.id FROM derivation d WHERE d.id = ANY ($1)""",
+        ids,
+        patterns,
+    )
+    hidden = await naming_hidden(sql, (text for r in records if r["open"] for text in _texts(r)), patterns)
+    return single(records, ids, lambda r: _to_derivation(r, r["open"] and hidden.isdisjoint(_texts(r))))
+
+
+def _texts(r: Record) -> list[str | None]:
+    return [r["origin"], r["sql"], r["description"], *(each["message"] for each in r["problems"])]
+
+
+def texts_visible(patterns: str) -> str:
+    """The condition that a viewer may read the SQL, expressions and problems of the derivation `d`."""
+    return f"""({patterns}::text[] IS NULL OR NOT EXISTS (
+        SELECT FROM asset m WHERE m.id = ANY (d.mentions) AND NOT {visible(patterns, "m")}))"""
+
+
+def _to_derivation(r: Record, shown: bool) -> StoredDerivation:
+    origin, sql, description = (r["origin"], r["sql"], r["description"]) if shown else (None, None, None)
+    problems = tuple(
+        Problem(each["message"], each["span"] and Span(**each["span"]), each["file"])
+        for each in (r["problems"] if shown else ())
+    )
+    return StoredDerivation(
+        *(r["id"], Capture[r["capture"]], origin, r["target_id"], r["pipeline_id"], sql, description),
+        *(r["columns_known"], problems, r["created_at"], r["created_by"], r["valid_from"], r["updated_by"]),
+        r["last_seen_at"],
+    )

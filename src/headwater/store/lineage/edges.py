@@ -1,0 +1,142 @@
+"""Reading the graph between assets, a step at a time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cache
+from operator import itemgetter
+from typing import NamedTuple
+
+from headwater.model.lineage.reports import Direction
+from headwater.model.paging import Count, Page, Window
+from headwater.model.records import Asset, Edge
+from headwater.store.catalog.assets import ASSET, BRIEF_ASSET, to_assets, visible
+from headwater.store.db.batches import counted, grouped, opaque, places
+from headwater.store.db.database import Sql
+
+
+def valid(as_of: str, row: str = "e") -> str:
+    """The condition that an edge or derivation held at the time in the parameter `as_of`."""
+    return f"{row}.valid_from <= {as_of} AND {row}.valid_to > {as_of}"
+
+
+def ends(direction: Direction) -> tuple[str, str, str]:
+    """The end of the edge `e` that a step starts from, the end it reaches, and whether it may be taken."""
+    if direction is Direction.UPSTREAM:
+        return "e.target_id", "e.source_id", "e.leads_up"
+    return "e.source_id", "e.target_id", "e.leads_down"
+
+
+class Hop(NamedTuple):
+    """What is asked of each asset of a batch."""
+
+    direction: Direction
+    as_of: datetime
+    window: Window
+    synced_only: bool = False
+    brief: bool = False
+
+
+async def neighbours(
+    sql: Sql,
+    ids: Sequence[int],
+    hop: Hop,
+    patterns: list[str] | None,
+    levels: int = 1,
+    most: int | None = None,
+) -> dict[int, Page[Asset]] | None:
+    """A page for each asset, and for each on those pages in turn, `levels` deep. None past `most` rows.
+
+    In order of id, which the index gives: a hub's page costs what any page does.
+    """
+    window = hop.window
+    arguments = ids, hop.as_of, patterns, *(window.after or (0,)), window.first + 1
+    records = await sql.fetch(
+        _neighbours(hop.direction, hop.synced_only, hop.brief, levels > 1),
+        *arguments,
+        *((levels, most) if levels > 1 else ()),
+    )
+    if levels > 1 and len(records) == most:
+        return None
+    found: dict[tuple[int, int], list[Asset]] = defaultdict(list)
+    for key, asset in zip(map(itemgetter(-2, -1), records), to_assets(records, hop.brief), strict=True):
+        found[key].append(asset)
+    pages: dict[int, Page[Asset]] = {}
+    for level in range(1, levels + 1):
+        these = {each: Page(found.get((level, each), ()), window) for each in ids if each not in pages}
+        pages |= these
+        ids = [asset.id for page in these.values() for asset in page] if level < levels else ()
+    return pages
+
+
+@cache
+def _neighbours(direction: Direction, synced_only: bool, brief: bool, nested: bool) -> str:
+    near, far, leads = ends(direction)
+
+    def pages(parents: str, level: str) -> str:
+        return f"""SELECT a.*, {level} AS level, p.id AS parent FROM {parents}, LATERAL (
+            SELECT a.* {", row_number() OVER () AS place" if nested else ""} FROM (
+                SELECT a.* FROM (
+                    SELECT DISTINCT {far} AS id FROM edge e
+                    WHERE {near} = p.id AND {far} > $4 AND {leads} AND {valid("$2")} ORDER BY 1
+                ) n, LATERAL (
+                    SELECT {BRIEF_ASSET if brief else ASSET} FROM asset a WHERE id = n.id AND {visible("$3")}
+                    {"AND a.credential_id = p.id" if synced_only else ""} OFFSET 0
+                ) a ORDER BY n.id LIMIT $5) a) a"""
+
+    first = pages(f"unnest({opaque('$1::bigint[]')}) p (id)", "1")
+    if not nested:
+        return first
+    further = pages(
+        "(SELECT DISTINCT id, level FROM found WHERE level < $6 AND place < $5 ORDER BY 1) p", "p.level + 1"
+    )
+    return f"WITH RECURSIVE found AS ({first} UNION ALL {further}) SELECT * FROM found LIMIT $7"
+
+
+async def count_neighbours(
+    sql: Sql,
+    ids: Sequence[int],
+    direction: Direction,
+    as_of: datetime,
+    patterns: list[str] | None,
+    *,
+    synced_only: bool = False,
+) -> list[Count]:
+    near, far, leads = ends(direction)
+    records = await sql.fetch(
+        f"""SELECT count(*) FILTER (WHERE seen), count(*) FILTER (WHERE NOT seen), parent FROM (
+            SELECT parent, $3::text[] IS NULL OR (SELECT {visible("$3")} FROM asset a WHERE a.id = n.id) AS seen
+            FROM (SELECT DISTINCT {near} AS parent, {far} AS id FROM edge e
+                  WHERE {near} = ANY ($1) AND {leads} AND {valid("$2")}) n
+            {"WHERE (SELECT credential_id FROM asset WHERE id = n.id) = parent" if synced_only else ""}
+            OFFSET 0
+        ) n GROUP BY parent""",
+        ids,
+        as_of,
+        patterns,
+    )
+    return counted(records, ids)
+
+
+async def among(sql: Sql, node_sets: Sequence[tuple[int, ...]], as_of: datetime) -> list[list[Edge]]:
+    """For each set of assets, the edges with both ends in it."""
+    records = await sql.fetch(
+        f"""SELECT e.source_id, n.id, e.derivation_ids, n.place FROM unnest($1::bigint[], $2::int[]) n (id, place),
+        LATERAL (SELECT e.source_id, array_agg(e.derivation_id ORDER BY e.derivation_id) AS derivation_ids
+                 FROM edge e WHERE e.target_id = n.id AND {valid("$3")} GROUP BY 1 ORDER BY 1) e""",
+        *flatten(node_sets),
+        as_of,
+    )
+    groups = grouped(records, places(node_sets), lambda record: record)
+    return [
+        [Edge(r[0], r[1], tuple(r[2]), as_of) for r in group if r[0] in members]
+        for group, members in zip(groups, map(set, node_sets), strict=True)
+    ]
+
+
+def flatten(node_sets: Sequence[tuple[int, ...]]) -> tuple[list[int], list[int]]:
+    """Every id of the sets, and beside each the place of its set."""
+    return (
+        [node for nodes in node_sets for node in nodes],
+        [place for place, nodes in enumerate(node_sets, 1) for _ in nodes],
+    )

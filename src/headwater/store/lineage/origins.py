@@ -1,0 +1,108 @@
+"""All that lies upstream of some columns or datasets, for finding their origins.
+
+A node is a column or dataset together with a version. Within a version, the derivations that made it
+apply, and a step into one of its inputs moves to that input's version. Version 0 means no version:
+then the derivations that held at `as_of` apply.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeAlias
+
+from headwater.model.records import Column
+from headwater.store.catalog.columns import COLUMN, to_column
+from headwater.store.db.batches import unzip
+from headwater.store.db.database import Sql
+from headwater.store.lineage.edges import valid
+
+Node: TypeAlias = tuple[int, int]
+
+
+def _applies(row: str, derivation_id: str) -> str:
+    return f"""CASE WHEN n.version_id = 0 THEN {valid("$3", row)} ELSE EXISTS (
+        SELECT FROM version_derivation pin
+        WHERE pin.version_id = n.version_id AND pin.derivation_id = {derivation_id} OFFSET 0) END"""
+
+
+def _version_of(dataset_id: str) -> str:
+    # A table that reads itself stays in its version, or the walk would run through its whole history.
+    return f"""CASE WHEN n.version_id = 0 THEN 0 ELSE coalesce((
+        SELECT max(i.input_id) FROM version_input i
+        WHERE i.version_id = n.version_id AND (SELECT dataset_id FROM version WHERE id = i.input_id) = {dataset_id}
+          AND (SELECT dataset_id FROM version WHERE id = n.version_id) <> {dataset_id}), n.version_id) END"""
+
+
+def _reached(sources: str) -> str:
+    return f"""WITH RECURSIVE node (id, version_id) AS (
+        SELECT * FROM unnest($1::bigint[], $2::bigint[])
+        UNION SELECT s.* FROM node n, LATERAL ({sources} OFFSET 0) s)"""
+
+
+def _pairs(query: str) -> str:
+    return f"ARRAY(SELECT ARRAY[id, version_id] FROM ({query}) pair (id, version_id))"
+
+
+def _unknown(asset_id: str) -> str:
+    return f"d.target_id = {asset_id} AND NOT d.columns_known AND {_applies('d', 'd.id')}"
+
+
+_COLUMN_SOURCES = f"""SELECT e.source_id, {_version_of("e.source_asset_id")} FROM column_edge e
+    WHERE e.target_id = n.id AND {_applies("e", "e.derivation_id")}"""
+
+_DATASET_SOURCES = f"""SELECT e.source_id, {_version_of("e.source_id")} FROM edge e
+    WHERE e.target_id = n.id AND e.leads_up AND {_applies("e", "e.derivation_id")}"""
+
+_DECIDING = f"""SELECT e.source_id, {_version_of("e.source_asset_id")}
+    FROM derivation d, LATERAL (SELECT * FROM column_edge WHERE derivation_id = d.id OFFSET 0) e
+    WHERE d.target_id = n.id AND e.target_id IS NULL AND {_applies("d", "d.id")}
+    UNION
+    SELECT c.id, {_version_of("c.asset_id")}
+    FROM derivation d, LATERAL (SELECT * FROM edge WHERE derivation_id = d.id AND target_id + 0 = n.id OFFSET 0) e,
+        LATERAL (SELECT * FROM asset_column WHERE asset_id = e.source_id OFFSET 0) c
+    WHERE {_unknown("n.id")} AND coalesce(c.dropped_at > $3, true)"""
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnStep:
+    column: Column
+    sources: list[Node]
+    unsure: bool
+    """Its dataset is also written by a step without column lineage."""
+
+
+@dataclass(frozen=True, slots=True)
+class DatasetStep:
+    sources: list[Node]
+    deciding: list[Node]
+    """The columns that decide its rows."""
+    unsure: bool
+
+
+async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> dict[Node, ColumnStep]:
+    records = await sql.fetch(
+        f"""{_reached(_COLUMN_SOURCES)}
+        SELECT c.*, n.version_id, {_pairs(_COLUMN_SOURCES)},
+            EXISTS (SELECT FROM derivation d WHERE {_unknown("c.asset_id")} OFFSET 0)
+        FROM node n, LATERAL (
+            SELECT {COLUMN} FROM asset_column c JOIN asset a ON a.id = c.asset_id WHERE c.id = n.id OFFSET 0) c""",
+        *unzip(starts, 2),
+        as_of,
+    )
+    return {(r[0], r[-3]): ColumnStep(to_column(r), _nodes(r[-2]), r[-1]) for r in records}
+
+
+async def dataset_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> dict[Node, DatasetStep]:
+    records = await sql.fetch(
+        f"""{_reached(_DATASET_SOURCES)}
+        SELECT n.id, n.version_id, {_pairs(_DATASET_SOURCES)}, {_pairs(_DECIDING)},
+            EXISTS (SELECT FROM derivation d WHERE {_unknown("n.id")} OFFSET 0)
+        FROM node n""",
+        *unzip(starts, 2),
+        as_of,
+    )
+    return {(r[0], r[1]): DatasetStep(_nodes(r[2]), _nodes(r[3]), r[4]) for r in records}
+
+
+def _nodes(pairs: list[list[int]]) -> list[Node]:
+    return [(node_id, version_id) for node_id, version_id in pairs]

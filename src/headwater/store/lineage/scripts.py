@@ -1,0 +1,89 @@
+"""Imported SQL scripts."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from headwater.model.access.viewers import Requester
+from headwater.model.lineage.sql import Script
+from headwater.model.passwords import name_without_password
+from headwater.store.db.database import Sql, Transaction
+from headwater.store.db.scrubbing import scrubber
+
+
+async def save(
+    tx: Transaction,
+    namespace: str,
+    scripts: Sequence[tuple[Script, Collection[int], Mapping[int, str]]],
+    author: Requester | None = None,
+) -> None:
+    """Each comes with the datasets whose columns it depends on, and digests of the columns that it declares."""
+    clean = await scrubber(script.sql for script, _, _ in scripts)
+    await tx.execute(
+        """INSERT INTO script AS old (origin, namespace, sql, dialect, search_path, depends_on, declared, author)
+        SELECT origin, $2, sql, dialect, search_path, depends_on, declared, $3
+        FROM jsonb_populate_recordset(NULL::script, $1)
+        ON CONFLICT (origin) DO UPDATE SET (namespace, sql, dialect, search_path, depends_on, declared, author) = (
+            excluded.namespace, excluded.sql, excluded.dialect, excluded.search_path, excluded.depends_on,
+            excluded.declared, excluded.author)
+        WHERE old IS DISTINCT FROM excluded""",
+        [
+            {
+                "origin": script.origin,
+                "sql": clean(script.sql),
+                "dialect": script.dialect,
+                "search_path": script.search_path,
+                "depends_on": sorted(depends_on),
+                "declared": {str(dataset_id): digest for dataset_id, digest in declared.items()},
+            }
+            for script, depends_on, declared in scripts
+        ],
+        name_without_password(namespace),
+        author,
+    )
+
+
+async def depending_on(sql: Sql, dataset_ids: Collection[int]) -> list[tuple[str, Script]]:
+    """(namespace, script) pairs."""
+    records = await sql.fetch(
+        "SELECT namespace, origin, sql, dialect, search_path FROM script WHERE depends_on && $1 ORDER BY origin",
+        list(dataset_ids),
+    )
+    return [(r[0], Script(r[1], r[2], r[3], tuple(r[4]))) for r in records]
+
+
+async def any_depend_on(sql: Sql, dataset_id: int) -> bool:
+    return bool(await sql.fetch("SELECT FROM script WHERE depends_on && $1 LIMIT 1", [dataset_id]))
+
+
+async def authors(sql: Sql, origins: Collection[str]) -> dict[str, Requester]:
+    """Who last imported each script, where that is known."""
+    records = await sql.fetch(
+        "SELECT origin, author FROM script WHERE origin = ANY ($1) AND author IS NOT NULL", list(origins)
+    )
+    return {record[0]: Requester.from_json(record[1]) for record in records}
+
+
+async def declared_datasets(sql: Sql, origins: Collection[str]) -> list[int]:
+    records = await sql.fetch(
+        "SELECT DISTINCT jsonb_object_keys(declared)::bigint FROM script WHERE origin = ANY ($1)",
+        list(origins),
+    )
+    return [record[0] for record in records]
+
+
+async def overruled(sql: Sql, origins: Collection[str]) -> set[tuple[str, int]]:
+    """The (origin, dataset) pairs where something else has declared the columns since the script did."""
+    records = await sql.fetch(
+        """SELECT s.origin, a.id FROM script s, jsonb_each_text(s.declared) d JOIN asset a ON a.id = d.key::bigint
+        WHERE s.origin = ANY ($1) AND a.declared_digest IS DISTINCT FROM d.value""",
+        list(origins),
+    )
+    return {(record[0], record[1]) for record in records}
+
+
+async def origins_under(sql: Sql, folder: str) -> list[str]:
+    records = await sql.fetch("SELECT origin FROM script WHERE starts_with(origin, $1)", f"{folder}/")
+    return [record[0] for record in records]
+
+
+async def delete(tx: Transaction, origins: Collection[str]) -> None:
+    await tx.execute("DELETE FROM script WHERE origin = ANY ($1)", list(origins))

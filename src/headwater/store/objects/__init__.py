@@ -1,0 +1,1 @@
+"""SQL statements for object types, objects, links and their values."""

@@ -1,0 +1,112 @@
+"""Links between objects."""
+
+from collections.abc import Sequence
+
+from headwater.model.objects.ontology import Link, LinkType, Object
+from headwater.model.paging import Count, Page, Window
+from headwater.store.db.batches import counted, grouped, places, unzip
+from headwater.store.db.database import Record, Sql, Transaction
+from headwater.store.objects.objects import OBJECT, to_object
+
+
+def _standing(incoming: bool) -> str:
+    """The links of the object `p` among the link types in $3, each with its other end `o`.
+
+    An edit of the pair beats a projected link. So does any edit in its slot, on a side that allows one link.
+    """
+    near, far = ("target", "source") if incoming else ("source", "target")
+    asked = f"l.{near}_key = p.key AND l.link_type_id = t.id AND coalesce(l.{far}_key = p.other_key, true)"
+    return f"""FROM link_type t, LATERAL (
+        SELECT l.{far}_key AS key, l.commit_id, NULL::bigint AS version_id, NULL::int AS row_index,
+               NULL::bigint AS run_id
+        FROM link_edit l WHERE {asked} AND l.linked
+        UNION ALL (
+            SELECT DISTINCT ON (1) l.{far}_key, NULL, l.version_id, l.row_index, l.run_id
+            FROM projected_link l WHERE {asked}
+              AND NOT EXISTS (SELECT FROM link_edit e WHERE e.source_key = l.source_key AND e.link_type_id = t.id
+                              AND (e.target_key = l.target_key OR t.cardinality LIKE '%ONE'))
+              AND NOT (t.cardinality LIKE 'ONE%' AND EXISTS (
+                  SELECT FROM link_edit e WHERE e.target_key = l.target_key AND e.link_type_id = t.id))
+            ORDER BY 1, l.version_id, l.row_index)
+    ) l, LATERAL (SELECT * FROM object WHERE type_id = t.{far}_id AND key = l.key LIMIT 1) o
+    WHERE t.id = ANY ($3) AND o.present"""
+
+
+_OBJECTS = "unnest($1::text[], $2::text[]) WITH ORDINALITY p (key, other_key, place)"
+
+
+async def page(
+    sql: Sql,
+    ends: Sequence[tuple[Object, str | None]],
+    link_types: Sequence[LinkType],
+    incoming: bool,
+    window: Window,
+) -> list[Page[Link]]:
+    """For each object its links, or with a key beside it, only the link to that key."""
+    by_id = {link_type.id: link_type for link_type in link_types}
+    records = await sql.fetch(
+        f"""SELECT l.*, p.place FROM {_OBJECTS}, LATERAL (
+            SELECT {OBJECT}, t.id AS link_type_id, l.commit_id, l.version_id, l.row_index, l.run_id
+            {_standing(incoming)} AND (t.id, o.id) > ($4, $5) ORDER BY t.id, o.id LIMIT $6) l""",
+        *unzip([(each.key, other_key) for each, other_key in ends], 2),
+        *(list(by_id), *(window.after or (0, 0)), window.first + 1),
+    )
+
+    def to_link(r: Record) -> Link:
+        near, far = ends[r[-1] - 1][0], to_object(r)
+        source, target = (far, near) if incoming else (near, far)
+        return Link(by_id[r[6]], source, target, r[7], r[8], r[9], r[10])
+
+    return [Page(links, window) for links in grouped(records, places(ends), to_link)]
+
+
+async def count(
+    sql: Sql, objects: Sequence[Object], link_types: Sequence[LinkType], incoming: bool
+) -> list[Count]:
+    records = await sql.fetch(
+        f"SELECT (SELECT count(*) {_standing(incoming)}), 0, p.place FROM {_OBJECTS}",
+        *unzip([(each.key, None) for each in objects], 2),
+        [link_type.id for link_type in link_types],
+    )
+    return counted(records, places(objects))
+
+
+async def crowded_slot(tx: Transaction, link_type_id: int, *, incoming: bool) -> str | None:
+    """The key of a source, or of a target, that edits gave several links."""
+    key: str | None = await tx.value(
+        f"""SELECT min(key) FROM (
+            SELECT {"target_key" if incoming else "source_key"} AS key FROM link_edit
+            WHERE link_type_id = $1 AND linked GROUP BY 1 HAVING count(*) > 1) crowded""",
+        link_type_id,
+    )
+    return key
+
+
+async def drop_edits(
+    tx: Transaction, link_type_id: int, source_key: str | None, target_key: str | None
+) -> None:
+    """Those of a pair, or with one key None, all of the other's."""
+    await tx.execute(
+        f"""DELETE FROM link_edit WHERE link_type_id = $1
+        AND {"$2::text IS NULL" if source_key is None else "source_key = $2"}
+        AND {"$3::text IS NULL" if target_key is None else "target_key = $3"}""",
+        *(link_type_id, source_key, target_key),
+    )
+
+
+async def unlink_sources(tx: Transaction, link_type_id: int, target_key: str, commit_id: int) -> None:
+    """Take a target away from those that edits gave it to, leaving their slots empty and still edited."""
+    await tx.execute(
+        "UPDATE link_edit SET linked = false, commit_id = $3 WHERE link_type_id = $1 AND target_key = $2 AND linked",
+        *(link_type_id, target_key, commit_id),
+    )
+
+
+async def save_edit(
+    tx: Transaction, link_type_id: int, source_key: str, target_key: str, commit_id: int, *, linked: bool
+) -> None:
+    await tx.execute(
+        """INSERT INTO link_edit VALUES ($1, $2, $3, $4, $5)
+        ON CONFLICT (source_key, link_type_id, target_key) DO UPDATE SET commit_id = $4, linked = $5""",
+        *(link_type_id, source_key, target_key, commit_id, linked),
+    )

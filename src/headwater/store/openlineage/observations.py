@@ -1,0 +1,112 @@
+"""What events saw of each asset, by event time. The caller holds the graph lock."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple, TypeAlias
+
+from headwater.model.openlineage.observations import ObservationRank, ObservationTopic
+from headwater.model.openlineage.validity import Observation
+from headwater.store.db.batches import grouped, unzip
+from headwater.store.db.database import Transaction
+
+Since: TypeAlias = Mapping[int, datetime]
+"""By asset, the event time from which something about it may have changed."""
+
+SINCE = "unnest($1::bigint[], $2::timestamptz[]) n (id, since)"
+
+
+class StoredObservation(NamedTuple):
+    asset_id: int
+    at: datetime
+    pipeline_id: int | None
+    rank: ObservationRank
+    topic: ObservationTopic
+    digest: str | None
+    reporter: str
+
+
+_GIVEN = """unnest($1::bigint[], $2::timestamptz[], $3::bigint[], $4::smallint[], $5::text[], $6::text[], $7::text[])
+    WITH ORDINALITY n (id, at, pipeline_id, rank, topic, digest, reporter, place)"""
+
+
+def latest(topic: str, until: str, asset_id: str = "n.id") -> str:
+    """The last sighting of a topic whose time meets the condition `until`."""
+    return f"""(SELECT at, digest FROM sighting WHERE asset_id = {asset_id} AND topic = {topic} AND at {until}
+        ORDER BY at DESC, rank DESC, digest DESC LIMIT 1)"""
+
+
+def unzip_since(since: Since) -> tuple[list[int], list[datetime]]:
+    return list(since), list(since.values())
+
+
+async def add(tx: Transaction, new: Sequence[StoredObservation]) -> list[StoredObservation]:
+    """Returns those that may change something. The others repeat what already held at their time."""
+    records = await tx.fetch(
+        f"""WITH n AS (SELECT * FROM {_GIVEN}),
+        added AS (INSERT INTO sighting SELECT id, at, pipeline_id, rank, topic, digest, reporter FROM n),
+        standing AS MATERIALIZED (
+            SELECT n.place, n.at, d.id FROM n, LATERAL (
+                SELECT id FROM derivation WHERE target_id = n.id AND valid_to > n.at AND valid_from <= n.at
+                  AND sighted = n.digest LIMIT 1) d
+            WHERE n.topic = 'LINEAGE'
+        ), seen AS (
+            UPDATE derivation d SET last_seen_at = s.at FROM (SELECT id, max(at) AS at FROM standing GROUP BY id) s
+            WHERE d.id = s.id AND d.last_seen_at < s.at
+        )
+        SELECT place FROM n WHERE topic = 'LINEAGE' AND place NOT IN (SELECT place FROM standing)
+        UNION ALL
+        SELECT place FROM n LEFT JOIN LATERAL {latest("n.topic", "<= n.at")} own ON true
+        LEFT JOIN LATERAL {
+            latest("CASE n.topic WHEN 'SCHEMA' THEN 'WRITES' ELSE 'SCHEMA' END", "<= n.at")
+        } rival ON n.topic IN ('SCHEMA', 'WRITES', 'READS')
+        WHERE n.topic <> 'LINEAGE' AND (
+            n.topic = 'READS' AND rival.digest IS NOT NULL
+            OR own.digest = n.digest AND (rival.at IS NULL OR n.topic <> 'READS' AND rival.at < own.at)) IS NOT TRUE""",
+        *unzip(new, 7),
+    )
+    return [new[record[0] - 1] for record in records]
+
+
+async def remove(tx: Transaction, old: Sequence[StoredObservation]) -> None:
+    await tx.execute(
+        f"""DELETE FROM sighting s USING {_GIVEN}
+        WHERE (s.asset_id, s.topic, s.at, s.rank, s.reporter) = (n.id, n.topic, n.at, n.rank, n.reporter)
+          AND s.digest IS NOT DISTINCT FROM n.digest""",
+        *unzip(old, 7),
+    )
+
+
+async def from_then_on(
+    tx: Transaction, since: Since, topics: Collection[ObservationTopic]
+) -> list[list[Observation]]:
+    """Each asset's sightings, in order. For lineage, these include the ends of its schema."""
+    records = await tx.fetch(
+        f"""SELECT s.at, s.topic, s.digest, s.pipeline_id, n.id FROM {SINCE}, LATERAL (
+            SELECT * FROM sighting WHERE asset_id = n.id AND topic = ANY ($3) AND at >= n.since
+            UNION ALL
+            SELECT * FROM sighting WHERE asset_id = n.id AND topic = 'SCHEMA' AND at >= n.since AND digest IS NULL
+              AND 'LINEAGE' = ANY ($3)
+            ORDER BY at, rank, topic, digest) s""",
+        *unzip_since(since),
+        list(topics),
+    )
+    return grouped(records, since, lambda r: Observation(r[0], ObservationTopic[r[1]], r[2], r[3]))
+
+
+async def first_times(tx: Transaction, asset_ids: Collection[int]) -> dict[int, datetime]:
+    records = await tx.fetch(
+        "SELECT asset_id, min(at) FROM sighting WHERE asset_id = ANY ($1) GROUP BY asset_id", list(asset_ids)
+    )
+    return {record[0]: record[1] for record in records}
+
+
+async def describe(tx: Transaction, asset_ids: Collection[int], topic: ObservationTopic) -> None:
+    """Give each asset the description, or the type, that was sighted last."""
+    column = "description" if topic is ObservationTopic.DESCRIPTION else "dataset_type"
+    await tx.execute(
+        f"""UPDATE asset a SET {column} = nullif((SELECT body #>> '{{}}' FROM content WHERE digest = s.digest), '')
+        FROM unnest($1::bigint[]) n (id), LATERAL {latest("$2", "IS NOT NULL")} s
+        WHERE a.id = n.id AND a.id = ANY ($1)""",
+        list(asset_ids),
+        topic,
+    )

@@ -1,0 +1,1 @@
+"""SQL statements for syncs, runs, dataset versions and their rows."""

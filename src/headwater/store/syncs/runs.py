@@ -1,0 +1,178 @@
+"""Syncs, projection runs and pipeline runs."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from enum import Enum
+
+from headwater.model.paging import EPOCH, Count, Page, Window, from_ticks, to_ticks
+from headwater.model.records import PRESENT, Run, RunKind, RunStatus, SyncType, Version
+from headwater.store.catalog.assets import visible
+from headwater.store.db.batches import counted, grouped, paged, single
+from headwater.store.db.database import Database, Record, Sql, Transaction
+from headwater.store.syncs.versions import VERSION, to_version
+
+RUN = """r.id, r.kind, r.asset_id, r.status, r.started_at, r.ended_at, r.error, r.version_id, r.projection_id,
+    r.sync_type, r.row_count, r.skipped_rows, r.size_bytes, r.unchanged, r.external_id"""
+
+# How long a sync counts as alive after its last sign of life, while it holds no transaction.
+LEASE = timedelta(seconds=10)
+_SYNC_LOCK = "'run'::regclass::oid::int, ({}::bigint % 2147483647)::int"
+
+
+class RunsOf(Enum):
+    """Which runs belong to the parent `p`."""
+
+    ASSET = "r.asset_id = p.id"
+    PROJECTION = "r.projection_id = p.id"
+    CHILDREN = "r.parent_reporter = (SELECT reporter FROM run WHERE id = p.id)"
+    WRITERS = """r.id IN (SELECT id FROM run WHERE asset_id = p.id
+                          UNION ALL SELECT run_id FROM run_dataset WHERE dataset_id = p.id AND output)"""
+
+
+def to_run(r: Record) -> Run:
+    kind, status, sync_type = RunKind[r[1]], RunStatus[r[3]], r[9] and SyncType[r[9]]
+    return Run(r[0], kind, r[2], status, r[4], r[5], r[6], r[7], r[8], sync_type, *r[10:15])
+
+
+def run_visible(patterns: str) -> str:
+    """The condition that a viewer sees the run `r`: it takes a `runs` grant and a view of its asset."""
+    return f"""({patterns}::text[] IS NULL OR (
+        SELECT {visible(patterns)} AND visible('RUNS', a.namespace, a.name, {patterns})
+        FROM asset a WHERE a.id = r.asset_id))"""
+
+
+def place_of(run: Run) -> tuple[int, int]:
+    """Where a run stands in a list, as a cursor holds it."""
+    return to_ticks(run.started_at or run.ended_at or EPOCH), run.id
+
+
+def before(window: Window) -> tuple[datetime, int]:
+    """The `listed_at` and id that a window's runs come before."""
+    if window.after is None:
+        return PRESENT, 0
+    ticks, run_id = window.after
+    return from_ticks(ticks), run_id
+
+
+async def by_ids(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[Run | None]:
+    records = await sql.fetch(
+        f"SELECT {RUN}, r.id FROM run r WHERE r.id = ANY ($1) AND {run_visible('$2')}", ids, patterns
+    )
+    return single(records, ids, to_run)
+
+
+async def parents(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[Run | None]:
+    records = await sql.fetch(
+        f"""SELECT {RUN}, child.id FROM run child JOIN run r ON r.reporter = child.parent_reporter
+        WHERE child.id = ANY ($1) AND {run_visible("$2")}""",
+        ids,
+        patterns,
+    )
+    return single(records, ids, to_run)
+
+
+async def page(
+    sql: Sql, ids: Sequence[int], of: RunsOf, patterns: list[str] | None, window: Window
+) -> list[Page[Run]]:
+    """Newest first."""
+    records = await sql.fetch(
+        f"""SELECT {RUN}, p.id FROM unnest($1::bigint[]) p (id), LATERAL (
+            SELECT * FROM run r WHERE {of.value} AND {run_visible("$2")} AND (r.listed_at, r.id) < ($3, $4)
+            ORDER BY r.listed_at DESC, r.id DESC LIMIT $5) r""",
+        *(ids, patterns, *before(window), window.first + 1),
+    )
+    return paged(records, ids, to_run, window)
+
+
+async def count(sql: Sql, ids: Sequence[int], of: RunsOf, patterns: list[str] | None) -> list[Count]:
+    records = await sql.fetch(
+        f"""SELECT (SELECT count(*) FROM run r WHERE {of.value} AND {run_visible("$2")}), 0, p.id
+        FROM unnest($1::bigint[]) p (id)""",
+        ids,
+        patterns,
+    )
+    return counted(records, ids)
+
+
+async def versions(
+    sql: Sql, ids: Sequence[int], output: bool, patterns: list[str] | None
+) -> list[list[Version]]:
+    """Those that each pipeline run wrote, or read."""
+    records = await sql.fetch(
+        f"""SELECT {VERSION}, io.run_id FROM run_dataset io JOIN version v ON v.id = io.version_id
+        JOIN asset a ON a.id = v.dataset_id
+        WHERE io.run_id = ANY ($1) AND io.output = $2 AND {visible("$3")} ORDER BY a.name, a.namespace""",
+        ids,
+        output,
+        patterns,
+    )
+    return grouped(records, ids, to_version)
+
+
+async def start_sync(tx: Transaction, dataset_id: int, sync_type: SyncType) -> int:
+    run_id: int = await tx.value(
+        """INSERT INTO run (kind, asset_id, status, started_at, sync_type, alive_until)
+        VALUES ('SYNC', $1, 'IN_PROGRESS', clock_timestamp(), $2, clock_timestamp() + $3) RETURNING id""",
+        *(dataset_id, sync_type, LEASE),
+    )
+    return run_id
+
+
+async def renew_lease(database: Database, run_id: int) -> None:
+    """It takes no writer's connection and waits for no lock, so that a busy store cannot make a sync look dead."""
+    await database.fetch_alone(
+        f"""UPDATE {database.schema}.run SET alive_until = clock_timestamp() + $2
+        WHERE id = (SELECT id FROM {database.schema}.run WHERE id = $1 FOR NO KEY UPDATE SKIP LOCKED)""",
+        run_id,
+        LEASE,
+    )
+
+
+async def hold_sync(tx: Transaction, run_id: int) -> None:
+    """Show that the sync is alive: the lock goes when this transaction, or its process, ends."""
+    await tx.execute(f"SELECT pg_advisory_xact_lock({_SYNC_LOCK.format('$1')})", run_id)
+
+
+async def abort_dead_syncs(tx: Transaction, grace: timedelta = timedelta(seconds=2)) -> int:
+    """Those that hold neither a transaction nor a lease, and are older than `grace`."""
+    return await tx.execute(
+        f"""UPDATE run SET status = 'ABORTED', ended_at = clock_timestamp(),
+            error = 'The process that ran this sync stopped. Nothing was changed: sync again.'
+        WHERE status = 'IN_PROGRESS' AND kind = 'SYNC'
+          AND CASE WHEN status = 'IN_PROGRESS' AND kind = 'SYNC' AND started_at < clock_timestamp() - $1::interval
+                        AND coalesce(alive_until < clock_timestamp(), true)
+                   THEN pg_try_advisory_xact_lock({_SYNC_LOCK.format("id")}) END""",
+        grace,
+    )
+
+
+async def end(
+    tx: Transaction,
+    run_id: int,
+    *,
+    error: str | None = None,
+    version_id: int | None = None,
+    row_count: int | None = None,
+    skipped_rows: int | None = None,
+    size_bytes: int | None = None,
+    unchanged: bool = False,
+) -> Run:
+    """As ABORTED with an `error`, else as COMMITTED."""
+    records = await tx.fetch(
+        f"""UPDATE run r SET status = CASE WHEN $2::text IS NULL THEN 'COMMITTED' ELSE 'ABORTED' END, error = $2,
+            version_id = $3, row_count = $4, skipped_rows = $5, size_bytes = $6, unchanged = $7,
+            ended_at = clock_timestamp()
+        WHERE id = $1 RETURNING {RUN}""",
+        *(run_id, error, version_id, row_count, skipped_rows, size_bytes, unchanged),
+    )
+    return to_run(records[0])
+
+
+async def start_projection(tx: Transaction, type_id: int, projection_id: int) -> int:
+    run_id: int = await tx.value(
+        """INSERT INTO run (kind, asset_id, projection_id, status, started_at)
+        VALUES ('PROJECTION', $1, $2, 'IN_PROGRESS', clock_timestamp()) RETURNING id""",
+        type_id,
+        projection_id,
+    )
+    return run_id

@@ -1,0 +1,71 @@
+"""Where a dataset's syncs stand."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from headwater.model.records import Version
+from headwater.model.syncs.tables import DateOrder, Json, Spelling
+from headwater.store.db.database import Sql, Transaction
+from headwater.store.syncs.versions import VERSION, to_version
+
+
+@dataclass(frozen=True, slots=True)
+class SyncState:
+    version: Version
+    """The latest that has stored rows."""
+    key_columns: tuple[str, ...]
+    spellings: Mapping[str, Spelling]
+    comma_locale: bool
+    rows_digest: str
+    source_digest: str | None
+
+
+def to_spellings(stored: Json) -> dict[str, Spelling]:
+    return {
+        column: Spelling(each["decimal"], each["dates"] and DateOrder(each["dates"]))
+        for column, each in (stored or {}).items()
+    }
+
+
+async def load(sql: Sql, dataset_id: int) -> SyncState | None:
+    records = await sql.fetch(
+        f"""SELECT {VERSION}, s.key_columns, s.spellings, s.comma_locale, s.rows_digest, s.source_digest
+        FROM sync_state s JOIN version v ON v.id = s.version_id WHERE s.dataset_id = $1""",
+        dataset_id,
+    )
+    if not records:
+        return None
+    r = records[0]
+    return SyncState(to_version(r), tuple(r[-5]), to_spellings(r[-4]), r[-3], r[-2], r[-1])
+
+
+async def save(
+    tx: Transaction,
+    dataset_id: int,
+    version_id: int,
+    *,
+    key_columns: Sequence[str],
+    spellings: Mapping[str, Spelling],
+    comma_locale: bool,
+    rows_digest: str,
+) -> None:
+    await tx.execute(
+        """INSERT INTO sync_state (dataset_id, version_id, key_columns, spellings, comma_locale, rows_digest)
+        VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (dataset_id)
+        DO UPDATE SET (version_id, key_columns, spellings, comma_locale, rows_digest) = ($2, $3, $4, $5, $6)""",
+        *(dataset_id, version_id, key_columns, spellings, comma_locale, rows_digest),
+    )
+
+
+async def save_spellings(tx: Transaction, dataset_id: int, spellings: Mapping[str, Spelling]) -> None:
+    await tx.execute("UPDATE sync_state SET spellings = $2 WHERE dataset_id = $1", dataset_id, spellings)
+
+
+async def note_fresh(tx: Transaction, dataset_id: int, source_digest: str | None) -> None:
+    """The dataset now matches its source. The caller holds the graph lock."""
+    await tx.execute(
+        """WITH seen AS (UPDATE sync_state SET source_digest = coalesce($2, source_digest) WHERE dataset_id = $1)
+        UPDATE asset SET last_sync_at = clock_timestamp() WHERE id = $1""",
+        dataset_id,
+        source_digest,
+    )

@@ -1,0 +1,1 @@
+"""Use cases that write principals, tokens, grants and markings."""

@@ -1,0 +1,1 @@
+"""Use cases that write assets, their columns and their names."""

@@ -1,1 +1,0 @@
-"""Storing and dropping definitions, for workspace files and mutations alike."""

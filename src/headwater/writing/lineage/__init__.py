@@ -1,0 +1,1 @@
+"""Use cases that write derivations, edges and walks over them."""

@@ -1,0 +1,132 @@
+"""From the names in reports to the ids of stored assets and columns."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+
+from headwater.model.catalog.names import AssetName, check_name
+from headwater.model.lineage.reports import Derivation, Report, SchemaField
+from headwater.model.records import Asset, Column
+from headwater.store.catalog import column_writes, columns
+from headwater.store.db.database import Transaction, dump_json
+from headwater.store.lineage.derivations import BoundDerivation, BoundFlow
+
+
+def digest(value: object) -> str:
+    return hashlib.blake2b(dump_json(value), digest_size=16).hexdigest()
+
+
+def written_names(report: Report) -> Iterator[AssetName]:
+    """The assets that a report says exist."""
+    yield from (facts.name for facts in report.assets)
+    for derivation in report.derivations:
+        yield derivation.target
+        if derivation.pipeline:
+            yield derivation.pipeline
+
+
+def read_names(report: Report) -> Iterator[AssetName]:
+    for derivation in report.derivations:
+        yield from derivation.inputs
+        yield from (flow.source for flow in derivation.columns)
+
+
+class ColumnIndex:
+    """One asset's columns. A name binds exactly, else to the only one that differs in letter case alone."""
+
+    def __init__(self, stored: Iterable[Column]) -> None:
+        self._exact: dict[str, Column] = {}
+        self._folded: dict[str, list[Column]] = defaultdict(list)
+        for column in stored:
+            self._exact[column.name] = column
+            self._folded[column.name.casefold()].append(column)
+
+    def find(self, name: str) -> Column | None:
+        alike = self._folded.get(name.casefold(), ())
+        return self._exact.get(name) or (alike[0] if len(alike) == 1 else None)
+
+    def respell(self, fields: Sequence[SchemaField]) -> list[SchemaField]:
+        """The fields under their stored names, so that another letter case does not drop a column."""
+        taken = {check_name(field.name, "column's name") for field in fields}
+        respelled: dict[str, SchemaField] = {}
+        for field in fields:
+            found = self.find(field.name)
+            name = found.name if found and found.name not in taken else field.name
+            taken.add(name)
+            respelled.setdefault(name, SchemaField(name, field.data_type))
+        return list(respelled.values())
+
+
+async def index_columns(tx: Transaction, asset_ids: Iterable[int]) -> dict[int, ColumnIndex]:
+    ids = list(set(asset_ids))
+    stored = await columns.of_assets(tx, ids, None) if ids else []
+    return dict(zip(ids, map(ColumnIndex, stored), strict=True))
+
+
+async def column_ids(
+    tx: Transaction, mentioned: Mapping[tuple[int, str], bool], at: datetime
+) -> dict[tuple[int, str], int]:
+    """The id of each (asset, name), storing new columns. `mentioned` says of each whether it is written."""
+    indexes = await index_columns(tx, (asset_id for asset_id, _ in mentioned))
+    ids, new = {}, []
+    for (asset_id, name), written in mentioned.items():
+        if column := indexes[asset_id].find(name):
+            ids[asset_id, name] = column.id
+        else:
+            new.append((asset_id, check_name(name, "column's name"), written))
+    return ids | await column_writes.add_mentioned(tx, new, at) if new else ids
+
+
+async def bind(
+    tx: Transaction, derivations: Sequence[Derivation], assets: Mapping[AssetName, Asset], at: datetime
+) -> list[BoundDerivation]:
+    mentioned: dict[tuple[int, str], bool] = {}
+    sharing_text: dict[tuple[str, str | None], set[int]] = defaultdict(set)
+    for derivation in derivations:
+        for flow in derivation.columns:
+            mentioned.setdefault((assets[flow.source].id, flow.source_column), False)
+            if flow.target_column is not None:
+                mentioned[assets[derivation.target].id, flow.target_column] = True
+        if derivation.sql:
+            named = (derivation.target, *derivation.inputs)
+            sharing_text[derivation.origin, derivation.sql].update(assets[name].id for name in named)
+    ids = await column_ids(tx, mentioned, at)
+
+    bound = []
+    for told in derivations:
+        target = assets[told.target].id
+        pipeline = assets[told.pipeline].id if told.pipeline else None
+        flows = tuple(
+            BoundFlow(
+                assets[flow.source].id,
+                ids[assets[flow.source].id, flow.source_column],
+                None if flow.target_column is None else ids[target, flow.target_column],
+                flow,
+            )
+            for flow in told.columns
+        )
+        inputs = {assets[name].id for name in told.inputs} | {flow.source_asset_id for flow in flows}
+        mentions = {target, pipeline or target, *inputs, *sharing_text.get((told.origin, told.sql), ())}
+        content = digest(
+            [
+                *(
+                    sorted(inputs),
+                    sorted(mentions),
+                    told.columns_known,
+                    told.sql,
+                    told.description,
+                    told.problems,
+                ),
+                [
+                    (f.source_id, f.target_id, sorted(f.flow.flows), f.flow.function, f.flow.expression)
+                    for f in flows
+                ],
+            ]
+        )
+        bound.append(
+            BoundDerivation(
+                told, target, pipeline, tuple(sorted(inputs)), flows, tuple(sorted(mentions)), content
+            )
+        )
+    return bound

@@ -1,0 +1,91 @@
+"""Storing a report that lists all the assets of its origin, such as a dbt project or a database."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from headwater.model.catalog.column_renames import renamed_in_place
+from headwater.model.catalog.names import AssetKind, AssetName, check_asset_name
+from headwater.model.lineage.reports import Capture, Report
+from headwater.model.lineage.sql import CompiledSql
+from headwater.model.records import PRESENT, Column
+from headwater.store.catalog import asset_writes, columns, former_names
+from headwater.store.db import locks
+from headwater.store.db.database import Transaction
+from headwater.store.lineage import imported
+from headwater.writing.access.markings import refresh_markings
+from headwater.writing.lineage.reanalysis import analyze_again
+from headwater.writing.lineage.recording import Recorded, record
+from headwater.writing.writer import Writer, retried
+
+
+@retried
+async def store_inventory(
+    writer: Writer,
+    report: Report,
+    *,
+    retract: Collection[Capture],
+    drop: Collection[AssetKind],
+    compiled: Mapping[AssetName, CompiledSql] | None = None,
+    renames_in_place: bool = False,
+) -> Recorded:
+    """As `record_inventory`, in a transaction of its own.
+
+    With `renames_in_place`, a new column in the place of a marked one counts as that column renamed.
+    """
+    async with writer.database.transaction() as tx:
+        at = await locks.lock_graph(tx)
+        renames = await _marked_renames(tx, report) if renames_in_place else []
+        recorded = await record_inventory(tx, writer, report, retract=retract, drop=drop, compiled=compiled)
+        for column, name in renames:
+            await former_names.add(tx, column.asset_id, column.name, name, at)
+        await refresh_markings(tx, {column.asset_id for column, _ in renames})
+        return recorded
+
+
+async def _marked_renames(tx: Transaction, report: Report) -> list[tuple[Column, str]]:
+    found = await asset_writes.find(tx, [facts.name for facts in report.assets])
+    listed = {found[each.name].id: each.columns or () for each in report.assets if each.name in found}
+    return [
+        rename
+        for before, after in zip(
+            await columns.of_assets(tx, list(listed), PRESENT), listed.values(), strict=True
+        )
+        if any(column.markings for column in before)
+        for rename in renamed_in_place(before, after)
+        if rename[0].markings
+    ]
+
+
+async def record_inventory(
+    tx: Transaction,
+    writer: Writer,
+    report: Report,
+    *,
+    retract: Collection[Capture],
+    drop: Collection[AssetKind],
+    compiled: Mapping[AssetName, CompiledSql] | None = None,
+) -> Recorded:
+    """Assets of the kinds in `drop` that the origin no longer lists are dropped.
+
+    Descriptions and tags that it no longer gives are taken back. Those that others gave stay.
+    """
+    listed = {check_asset_name(facts.name) for facts in report.assets}
+    at = await locks.lock_graph(tx)
+    before = await imported.facts(tx, report.origin)
+    stored = await asset_writes.find(tx, listed | before.keys())
+    assets = []
+    for facts in report.assets:
+        asset, old = stored.get(facts.name), before.get(facts.name)
+        if asset and old and facts.description is None and asset.description == old.description is not None:
+            await asset_writes.forget_description(tx, asset.id)
+        mine = {*(facts.tags or ()), *((old and old.tags) or ())}
+        tags = (*(facts.tags or ()), *(tag for tag in (asset.tags if asset else ()) if tag not in mine))
+        assets.append(replace(facts, tags=tags if mine else None))
+    # An old name can be an alias of an asset that is still listed.
+    alive = {stored[name].id for name in listed if name in stored}
+    gone = [name for name in before if name.kind in drop and name in stored and stored[name].id not in alive]
+    whole = replace(report, assets=tuple(assets), drops=tuple(gone))
+    recorded = await record(tx, [whole], at, writer.viewer, retract=retract)
+    await imported.replace(tx, report.origin, report.assets, compiled or {})
+    await analyze_again(tx, at, writer.settings, recorded.reshaped)
+    return recorded

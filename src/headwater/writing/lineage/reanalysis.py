@@ -1,0 +1,181 @@
+"""Analysing stored scripts again when the columns that they depend on change.
+
+A script is analysed and stored with the present rights of whoever imported it, never with those of the writer
+who changed the columns.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+
+from headwater.analysis.scripts.isolated import FOR_WRITES, analyze_isolated
+from headwater.model.access.viewers import Requester, Right, Viewer
+from headwater.model.errors import ForbiddenError, LimitError
+from headwater.model.lineage.reports import AssetFacts, Derivation, Problem, Report
+from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
+from headwater.model.records import PRESENT
+from headwater.settings import Settings
+from headwater.store.access import tokens
+from headwater.store.catalog import asset_writes, assets, columns
+from headwater.store.db.attempts import outside_transaction
+from headwater.store.db.database import Transaction
+from headwater.store.lineage import derivations, scripts
+from headwater.writing.access.markings import refresh_markings
+from headwater.writing.lineage.binding import ColumnIndex, read_names, written_names
+from headwater.writing.lineage.recording import authorize, record
+from headwater.writing.lineage.stored_scripts import save_scripts
+
+# Views over each other's stars could otherwise grow for ever.
+_MAX_ROUNDS = 25
+
+_OUTDATED = (
+    "Columns that this SQL depends on have changed, and it could not be analysed again: {}. Import it again."
+)
+_NO_RIGHTS = Problem(_OUTDATED.format("whoever imported it lacks the grants for that"))
+_NO_MEMORY = Problem(_OUTDATED.format("that takes more memory than HEADWATER_SQL_MEMORY_BYTES allows"))
+
+
+@dataclass(frozen=True, slots=True)
+class _Group:
+    """The outdated scripts that one principal imported into one namespace."""
+
+    author: Requester | None
+    viewer: Viewer
+    scripts: tuple[Script, ...]
+    catalog: Catalog
+
+
+async def analyze_again(
+    tx: Transaction, at: datetime, settings: Settings, reshaped: Collection[int], done: Collection[str] = ()
+) -> None:
+    """Bring up to date the scripts that depend on these datasets' columns, except those just `done`."""
+    for _ in range(_MAX_ROUNDS):
+        groups = await _outdated(tx, reshaped, done) if reshaped else []
+        if not groups:
+            return
+        inputs = tuple((group.scripts, group.catalog.key, group.viewer.admin) for group in groups)
+        results = await outside_transaction(inputs, partial(_analyze_all, groups, settings))
+        changed, reshaped, done = reshaped, set(), ()
+        for group, analyses in zip(groups, results, strict=True):
+            if analyses is None:
+                await _leave_gap(tx, [script.origin for script in group.scripts], changed, _NO_MEMORY)
+            else:
+                reshaped |= await _store(tx, at, group, analyses, changed)
+
+
+async def _outdated(tx: Transaction, reshaped: Collection[int], done: Collection[str]) -> list[_Group]:
+    stale = [each for each in await scripts.depending_on(tx, reshaped) if each[1].origin not in done]
+    authors = await scripts.authors(tx, [script.origin for _, script in stale]) if stale else {}
+    grouped: dict[tuple[str, Requester | None], list[Script]] = defaultdict(list)
+    for namespace, script in stale:
+        grouped[namespace, authors.get(script.origin)].append(script)
+    groups = []
+    for (namespace, author), own in grouped.items():
+        # Without a principal, since nobody made this change by hand.
+        viewer = replace(await tokens.present_rights(tx, author), principal=None) if author else Viewer(None)
+        catalog = await columns.catalog(tx, namespace, [script.sql for script in own], viewer.like_patterns)
+        groups.append(_Group(author, viewer, tuple(own), catalog))
+    return groups
+
+
+async def _analyze_all(groups: Sequence[_Group], settings: Settings) -> list[list[SqlAnalysis] | None]:
+    """None for a group that takes too much memory, which must not fail the write of somebody else."""
+    results: list[list[SqlAnalysis] | None] = []
+    for group in groups:
+        # An administrator's scripts may come from a command, which has no limit.
+        memory = None if group.viewer.admin else settings.sql_memory_bytes
+        try:
+            results.append(
+                await analyze_isolated(FOR_WRITES, group.scripts, group.catalog, settings.sql_seconds, memory)
+            )
+        except LimitError:
+            results.append(None)
+    return results
+
+
+async def _store(
+    tx: Transaction, at: datetime, group: _Group, analyses: Sequence[SqlAnalysis], changed: Collection[int]
+) -> set[int]:
+    """Returns the datasets whose columns this changed in turn."""
+    reports = await _still_standing(tx, [analysis.report for analysis in analyses])
+    refused = await _refused(tx, group.viewer, reports)
+    if refused:
+        await _leave_gap(tx, refused, changed, _NO_RIGHTS)
+    recorded = await record(tx, [each for each in reports if each.origin not in refused], at, group.viewer)
+    await save_scripts(
+        tx,
+        group.catalog.namespace,
+        [script for script in group.scripts if script.origin not in refused],
+        [analysis for analysis in analyses if analysis.report.origin not in refused],
+        group.viewer,
+        group.author,
+    )
+    return recorded.reshaped
+
+
+async def _refused(tx: Transaction, viewer: Viewer, reports: Sequence[Report]) -> set[str]:
+    """The origins of the reports that the viewer may not store."""
+    if viewer.admin:
+        return set()
+    named = {report.origin: (set(written_names(report)), set(read_names(report))) for report in reports}
+    stored = await asset_writes.find(
+        tx, {name for pair in named.values() for names in pair for name in names}
+    )
+    # A target that its author has lost may bind to another name now, and then it is in no report.
+    standing = await derivations.standing(tx, named)
+    targets = await assets.by_ids(tx, [each.target_id for each in standing])
+    refused = {
+        each.origin
+        for each, target in zip(standing, targets, strict=True)
+        if target and not viewer.may(Right.WRITE, target)
+    }
+    for origin, (written, read) in named.items():
+        try:
+            authorize(viewer, Right.WRITE, written, read, stored)
+        except ForbiddenError:
+            refused.add(origin)
+    return refused
+
+
+async def _leave_gap(
+    tx: Transaction, origins: Collection[str], changed: Collection[int], problem: Problem
+) -> None:
+    """Lineage that could not be brought up to date must not pass for complete."""
+    await refresh_markings(tx, await derivations.mark_outdated(tx, origins, changed, problem))
+
+
+async def _still_standing(tx: Transaction, reports: Sequence[Report]) -> list[Report]:
+    """Analysing a script again does not run it again, so it undoes nothing that has happened since."""
+    origins = [report.origin for report in reports]
+    found = await asset_writes.find(tx, {name for report in reports for name in written_names(report)})
+    ids = {name: asset.id for name, asset in found.items() if not asset.dropped_at}
+    standing = {each.key for each in await derivations.standing(tx, origins)}
+    overruled = await scripts.overruled(tx, origins)
+    changed = [dataset_id for _, dataset_id in overruled]
+    present = dict(zip(changed, map(ColumnIndex, await columns.of_assets(tx, changed, PRESENT)), strict=True))
+
+    def stands(told: Derivation) -> bool:
+        target = ids.get(told.target, 0)
+        if (
+            told.capture,
+            told.origin,
+            target,
+            ids.get(told.pipeline) if told.pipeline else None,
+        ) not in standing:
+            return False
+        written = (flow.target_column for flow in told.columns if flow.target_column)
+        return (told.origin, target) not in overruled or all(map(present[target].find, written))
+
+    kept = []
+    for report in reports:
+        told = tuple(filter(stands, report.derivations))
+        lost = {each.target for each in report.derivations} - {each.target for each in told}
+        facts = tuple(
+            AssetFacts(each.name, columns=each.columns)
+            for each in report.assets
+            if each.name in ids and each.name not in lost and (report.origin, ids[each.name]) not in overruled
+        )
+        kept.append(Report(report.origin, facts, told))
+    return kept

@@ -1,0 +1,163 @@
+"""The one writer of lineage: every way in hands it Reports."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from headwater.model.access.viewers import Right, Viewer
+from headwater.model.catalog.names import AssetName, check_asset_name
+from headwater.model.errors import ForbiddenError
+from headwater.model.lineage.reports import Capture, Report, SchemaField
+from headwater.model.records import Asset
+from headwater.store.catalog import asset_writes, assets, column_writes
+from headwater.store.db.database import Transaction
+from headwater.store.lineage import derivations
+from headwater.store.lineage.derivations import OpenDerivation
+from headwater.store.syncs import versions
+from headwater.writing.access.markings import refresh_markings
+from headwater.writing.catalog.aliases import record_renames
+from headwater.writing.lineage.binding import bind, digest, index_columns, read_names, written_names
+
+
+@dataclass(slots=True)
+class Recorded:
+    """What storing some reports changed. The numbers count derivations."""
+
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    retracted: int = 0
+    assets: dict[AssetName, Asset] = field(default_factory=dict)
+    reshaped: set[int] = field(default_factory=set)
+    """The assets whose columns changed."""
+
+
+async def record(
+    tx: Transaction,
+    reports: Sequence[Report],
+    at: datetime,
+    viewer: Viewer,
+    *,
+    retract: Collection[Capture] = (),
+    right: Right = Right.WRITE,
+) -> Recorded:
+    """Store reports, under the graph lock that gave `at`.
+
+    A derivation replaces the one with its key. Of the captures in `retract`, whatever else the reports'
+    origins said before is closed.
+    """
+    written = [check_asset_name(name) for report in reports for name in written_names(report)]
+    read = [check_asset_name(name) for report in reports for name in read_names(report)]
+    drops = {check_asset_name(name) for report in reports for name in report.drops}
+    joined = await record_renames(tx, reports, at, viewer, right)
+    result = Recorded(assets=await asset_writes.ensure(tx, [*written, *read]))
+    dropped = await asset_writes.find(tx, drops) if drops else {}
+    if not viewer.admin:
+        authorize(viewer, right, [*written, *drops], read, result.assets | dropped)
+
+    if returned := {result.assets[name].id for name in written if result.assets[name].dropped_at}:
+        await asset_writes.revive(tx, returned)
+    facts = [(result.assets[each.name].id, each) for report in reports for each in report.assets]
+    await asset_writes.describe(tx, facts)
+    declared = {asset_id: each.columns for asset_id, each in facts if each.columns is not None}
+    result.reshaped = joined | await _declare(tx, declared, at)
+
+    told = [derivation for report in reports for derivation in report.derivations]
+    bound = {each.key: each for each in await bind(tx, told, result.assets, at)}
+    origins = {report.origin for report in reports}
+    standing = {
+        each.key: each
+        for each in await derivations.standing(tx, origins if retract else (), {key[2] for key in bound})
+    }
+    stale = [
+        each
+        for key, each in standing.items()
+        if key not in bound and each.capture in retract and each.origin in origins
+    ]
+    await authorize_retraction(tx, viewer, right, stale)
+    same = {key for key, each in bound.items() if key in standing and standing[key].digest == each.digest}
+    fresh = [(each, standing.get(key)) for key, each in bound.items() if key not in same]
+    replaced = [before for _, before in fresh if before]
+
+    await derivations.see_again(tx, [standing[key].id for key in same], at)
+    await derivations.close(tx, [each.id for each in (*stale, *replaced)], at)
+    targets = {each.target_id for each, _ in fresh}
+    if opened := await derivations.insert(tx, fresh, at, viewer.name):
+        await column_writes.follow_drops(tx, targets, at)
+        pairs = [(before.id, new_id) for (_, before), new_id in zip(fresh, opened, strict=True) if before]
+        await versions.learn_lineage(tx, opened, pairs)
+    await refresh_markings(tx, targets | result.reshaped | {each.target_id for each in stale})
+    gone = _finally_dropped(reports, dropped)
+    if gone and not viewer.admin:
+        # Dropping a routine ends the lineage of all that it writes.
+        await _authorize_targets(
+            tx, viewer, right, [target for _, target in await derivations.made_by(tx, gone)]
+        )
+    result.reshaped |= await drop_assets(tx, gone, at)
+
+    result.added, result.replaced = len(fresh) - len(replaced), len(replaced)
+    result.unchanged, result.retracted = len(same), len(stale)
+    return result
+
+
+async def drop_assets(tx: Transaction, ids: Collection[int], at: datetime) -> set[int]:
+    """Close what writes them or they write, and drop their columns. What reads them stays, and shows as broken."""
+    if ids:
+        await derivations.close(tx, [each.id for each in await derivations.standing(tx, (), ids)], at)
+        if made := await derivations.made_by(tx, ids):
+            await derivations.close(tx, [derivation_id for derivation_id, _ in made], at)
+            await refresh_markings(tx, {target_id for _, target_id in made})
+        await column_writes.replace(tx, dict.fromkeys(ids, ()), at)
+        await asset_writes.mark_dropped(tx, ids, at)
+    return set(ids)
+
+
+def _finally_dropped(reports: Sequence[Report], dropped: Mapping[AssetName, Asset]) -> set[int]:
+    """A later report may make again what an earlier one dropped."""
+    gone: set[AssetName] = set()
+    for report in reports if dropped else ():
+        gone = gone.difference(written_names(report)).union(report.drops)
+    return {dropped[name].id for name in gone if name in dropped}
+
+
+async def _declare(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]], at: datetime) -> set[int]:
+    if not schemas:
+        return set()
+    new = await column_writes.newly_declared(tx, {each: digest(fields) for each, fields in schemas.items()})
+    indexes = await index_columns(tx, new)
+    respelled = {asset_id: indexes[asset_id].respell(schemas[asset_id]) for asset_id in sorted(new)}
+    return await column_writes.replace(tx, respelled, at) if new else set()
+
+
+def authorize(
+    viewer: Viewer,
+    right: Right,
+    written: Collection[AssetName],
+    read: Collection[AssetName],
+    stored: Mapping[AssetName, Asset],
+) -> None:
+    """Grants are patterns, so the answer is the same whether or not a hidden asset exists."""
+    for name in written:
+        viewer.require(right, name)
+        viewer.require(right, stored.get(name, name))
+    for name in read:
+        for each in (name, stored.get(name, name)):
+            if not viewer.may(right, each):
+                viewer.require(Right.VIEW, each)
+
+
+async def authorize_retraction(
+    tx: Transaction, viewer: Viewer, right: Right, stale: Sequence[OpenDerivation]
+) -> None:
+    if stale and not viewer.admin:
+        await _authorize_targets(tx, viewer, right, [each.target_id for each in stale])
+
+
+async def _authorize_targets(
+    tx: Transaction, viewer: Viewer, right: Right, target_ids: Sequence[int]
+) -> None:
+    if not all(target and viewer.may(right, target) for target in await assets.by_ids(tx, target_ids)):
+        raise ForbiddenError(
+            f"That would end the lineage of an asset on which you lack the `{right}` grant. "
+            "Use another origin, or ask an administrator."
+        )

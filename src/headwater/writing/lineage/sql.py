@@ -1,0 +1,133 @@
+"""Importing SQL scripts."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from headwater.analysis.scripts.isolated import FOR_WRITES, analyze_isolated
+from headwater.model.access.viewers import Right, Viewer
+from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, check_name
+from headwater.model.errors import ForbiddenError
+from headwater.model.lineage.net_effect import net_effect
+from headwater.model.lineage.reports import Capture, Report
+from headwater.model.lineage.sql import Script, SqlAnalysis
+from headwater.settings import Settings
+from headwater.store.access import markings
+from headwater.store.catalog import aliases, asset_writes, column_writes, columns, former_names
+from headwater.store.db import locks
+from headwater.store.db.attempts import outside_transaction
+from headwater.store.db.database import READ_ONLY, Sql, Transaction
+from headwater.store.lineage import scripts
+from headwater.writing.access.markings import refresh_markings
+from headwater.writing.lineage.binding import digest
+from headwater.writing.lineage.reanalysis import analyze_again as analyze_again
+from headwater.writing.lineage.recording import Recorded, record
+from headwater.writing.lineage.stored_scripts import may_replace_scripts, save_scripts
+from headwater.writing.writer import Writer
+
+SQL_CAPTURES = (Capture.VIEW, Capture.QUERY, Capture.PIPELINE, Capture.EXTERNAL_TABLE, Capture.CROSS_DATABASE)
+
+OnProgress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    analyses: Sequence[SqlAnalysis]
+    recorded: Recorded
+
+
+async def import_sql(
+    writer: Writer,
+    new: Sequence[Script],
+    namespace: str,
+    *,
+    folders: Collection[str] = (),
+    on_progress: OnProgress | None = None,
+) -> Imported:
+    """`folders` are the origins of folders that were read whole: scripts no longer in them are retracted."""
+    writer.viewer.require_some(Right.WRITE)
+    check_name(namespace, "namespace", MAX_NAMESPACE_BYTES)
+    for script in new:
+        check_name(script.origin, "script's origin")
+    settings, viewer, origins = writer.settings, writer.viewer, {script.origin for script in new}
+    async with writer.database.transaction(READ_ONLY) as tx:
+        catalog = await columns.catalog(tx, namespace, [script.sql for script in new], viewer.like_patterns)
+    analyses = await analyze_isolated(
+        FOR_WRITES, new, catalog, settings.sql_seconds, settings.sql_memory_bytes, on_progress
+    )
+
+    async def store() -> Recorded:
+        async with writer.database.transaction() as tx:
+            at = await locks.lock_graph(tx)
+            known = {origin for folder in folders for origin in await scripts.origins_under(tx, folder)}
+            recorded = await store_scripts(tx, at, viewer, namespace, new, analyses, known - origins)
+            await analyze_again(tx, at, settings, recorded.reshaped, origins)
+            return recorded
+
+    return Imported(analyses, await writer.retrying(store))
+
+
+async def analyze(
+    sql: Sql,
+    settings: Settings,
+    viewer: Viewer,
+    new: Sequence[Script],
+    namespace: str,
+    on_progress: OnProgress | None = None,
+) -> list[SqlAnalysis]:
+    """For a write that learns only within its transaction which columns the scripts will meet."""
+    catalog = await columns.catalog(sql, namespace, [script.sql for script in new], viewer.like_patterns)
+    seconds, memory = settings.sql_seconds, settings.sql_memory_bytes
+    return await outside_transaction(
+        (tuple(new), catalog.key),
+        lambda: analyze_isolated(FOR_WRITES, new, catalog, seconds, memory, on_progress),
+    )
+
+
+async def store_scripts(
+    tx: Transaction,
+    at: datetime,
+    viewer: Viewer,
+    namespace: str,
+    new: Sequence[Script],
+    analyses: Sequence[SqlAnalysis],
+    gone: Collection[str] = (),
+) -> Recorded:
+    if not await may_replace_scripts(tx, viewer, [*gone, *(script.origin for script in new)]):
+        raise ForbiddenError(
+            "That origin has declared a dataset on which you lack the `write` grant. "
+            "Use another origin, or ask an administrator."
+        )
+    reports = net_effect([analysis.report for analysis in analyses])
+    renamed = await _rename_columns(tx, at, viewer, reports)
+    recorded = await record(tx, [*map(Report, gone), *reports], at, viewer, retract=SQL_CAPTURES)
+    await refresh_markings(tx, renamed)
+    recorded.reshaped |= renamed
+    await save_scripts(tx, namespace, new, analyses, viewer, viewer.requester)
+    if gone:
+        await scripts.delete(tx, gone)
+    return recorded
+
+
+async def _rename_columns(
+    tx: Transaction, at: datetime, viewer: Viewer, reports: Sequence[Report]
+) -> set[int]:
+    """Returns the datasets in which values have moved to another name."""
+    renames = [(report.origin, *each) for report in reports for each in report.column_renames]
+    if not renames:
+        return set()
+    # The same import may rename the table, which is then still stored under its earlier name.
+    earlier = {new: old for report in reports for old, new in report.renames}
+    found = await asset_writes.find(tx, {*(name for _, name, _, _ in renames), *earlier.values()})
+    renamed = set()
+    for origin, name, old, new in renames:
+        viewer.require(Right.WRITE, name)
+        first = await aliases.first_rename(tx, digest([origin, name, old, new]))
+        if dataset := found.get(name) or found.get(earlier.get(name, name)):
+            viewer.require(Right.WRITE, dataset)
+            done = await column_writes.rename(tx, dataset.id, old, check_name(new, "column's name"))
+            # Where the new name is taken, as in a swap, the columns stay and only the values change places.
+            if (done or first) and await former_names.add(tx, dataset.id, old, new, at):
+                await markings.resume_at_name(tx, dataset.id, new)
+                renamed.add(dataset.id)
+    return renamed

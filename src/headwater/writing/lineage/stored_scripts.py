@@ -1,0 +1,58 @@
+"""Keeping an imported script with its author and what it depends on, so that it can be analysed again."""
+
+from collections.abc import Collection, Sequence
+
+from headwater.model.access.viewers import Requester, Right, Viewer
+from headwater.model.catalog.names import dataset_name
+from headwater.model.lineage.sql import Script, SqlAnalysis
+from headwater.store.catalog import asset_writes, assets
+from headwater.store.db.database import Sql, Transaction
+from headwater.store.lineage import scripts
+from headwater.writing.lineage.binding import digest
+
+
+async def save_scripts(
+    tx: Transaction,
+    namespace: str,
+    new: Sequence[Script],
+    analyses: Sequence[SqlAnalysis],
+    viewer: Viewer,
+    author: Requester | None,
+) -> None:
+    """`viewer` has the rights that they were analysed with. A script depends on nothing hidden from it."""
+    needs = {
+        analysis.report.origin: [dataset_name(name, namespace) for name in analysis.depends_on_columns]
+        for analysis in analyses
+    }
+    declared = {
+        report.origin: {each.name: digest(each.columns) for each in report.assets if each.columns is not None}
+        for report in (analysis.report for analysis in analyses)
+    }
+    found = await asset_writes.find(
+        tx, {name for each in (*needs.values(), *declared.values()) for name in each}
+    )
+    await scripts.save(
+        tx,
+        namespace,
+        [
+            (
+                script,
+                {
+                    found[name].id
+                    for name in needs[script.origin]
+                    if name in found and viewer.sees(found[name])
+                },
+                {found[name].id: each for name, each in declared[script.origin].items() if name in found},
+            )
+            for script in new
+        ],
+        author,
+    )
+
+
+async def may_replace_scripts(sql: Sql, viewer: Viewer, origins: Collection[str]) -> bool:
+    """Whether the viewer may write every dataset whose columns these stored scripts declare."""
+    if viewer.admin:
+        return True
+    declared = await assets.by_ids(sql, await scripts.declared_datasets(sql, origins))
+    return all(viewer.may(Right.WRITE, dataset) for dataset in declared if dataset)

@@ -1,0 +1,1 @@
+"""Use cases that write object types, objects, links and their values."""

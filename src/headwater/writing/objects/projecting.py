@@ -1,0 +1,120 @@
+"""Running projections: a dataset's rows become objects, links and telemetry."""
+
+from collections.abc import Collection, Sequence
+
+from headwater.model.access.viewers import Principal
+from headwater.model.cells import convert, parse_time
+from headwater.model.errors import DataError
+from headwater.model.objects.keys import object_key, row_key
+from headwater.model.objects.ontology import ObjectType, Projection, ProjectionRole
+from headwater.model.syncs.row_checks import RowChecks
+from headwater.model.syncs.tables import Batch, ReadOptions
+from headwater.store.db.database import Transaction
+from headwater.store.objects import objects, ontology, projections
+from headwater.store.objects.objects import NewPoint
+from headwater.store.objects.projections import KeyConflict, ProjectionPass
+from headwater.store.syncs import rows, runs, sync_state
+from headwater.store.workspace import definitions
+
+
+async def run_projection(
+    tx: Transaction,
+    object_type: ObjectType,
+    projection: Projection,
+    version_ids: Sequence[int],
+    by: Principal | None,
+    *,
+    whole: bool,
+) -> None:
+    """Over rows that have passed their RowChecks. The caller holds the object type's lock."""
+    run_id = await runs.start_projection(tx, object_type.id, projection.id)
+    run = ProjectionPass(projection, object_type.primary_key.data_type, run_id, version_ids, whole)
+    match projection.role:
+        case ProjectionRole.TELEMETRY:
+            used = await _project_points(tx, object_type, run, by)
+        case ProjectionRole.LINK:
+            used = await projections.count_keyed(tx, run)
+        case _:
+            used = await _project_rows(tx, run)
+    for link_type in object_type.link_types:
+        if link_type.projection_id == projection.id and (
+            clash := await projections.project_links(tx, run, link_type)
+        ):
+            raise DataError(
+                f"Line {clash.line}, column {', '.join(link_type.columns)}: another row links the same object, "
+                f"and the link is {link_type.cardinality.lower()}. Remove one, or change its `cardinality`.",
+                cell=clash.key,
+            )
+    skipped = await rows.count_standing(tx, version_ids) - used
+    await runs.end(tx, run_id, version_id=version_ids[-1], row_count=used, skipped_rows=skipped)
+
+
+async def _project_rows(tx: Transaction, run: ProjectionPass) -> int:
+    projection = run.projection
+    used = await projections.project_rows(tx, run)
+    if isinstance(used, KeyConflict):
+        raise repeated_key(used.key, f"Line {used.line}", projection.key_columns, "another row")
+    if projection.role is ProjectionRole.BACKING:
+        first = await projections.has_no_objects(tx, projection.type_id)
+        if not first:
+            keys = None if run.whole else await projections.touched_keys(tx, run)
+            await objects.settle_presence(tx, projection.type_id, keys)
+        await projections.add_objects(tx, run, all_new=first)
+    return used
+
+
+def repeated_key(key: str, place: str, columns: Sequence[str], other: str, fix: str = "") -> DataError:
+    fix = fix or "Give each row its own key"
+    return DataError(
+        f"{place}, column {', '.join(columns)}: the key repeats that of {other}. {fix}.", cell=key
+    )
+
+
+async def _project_points(
+    tx: Transaction, object_type: ObjectType, run: ProjectionPass, by: Principal | None
+) -> int:
+    projection, time_column = run.projection, run.projection.time_column
+    assert time_column is not None, "definitions give every telemetry projection a time column"
+    mapped = [
+        (prop, column, projection.spelling(column))
+        for name, column in projection.columns.items()
+        if (prop := object_type.properties[name]).telemetry
+    ]
+    await projections.clear_points(tx, run, [prop.id for prop, _, _ in mapped])
+    commit = await objects.add_commit(tx, object_type.id, by, None)
+    used = 0
+    async for stored in rows.stream(tx, run.version_ids):
+        points = []
+        for row in stored:
+            key = object_key(row_key(row.data, projection.key_columns), run.key_type)
+            at = parse_time(row.data.get(time_column), projection.spelling(time_column))
+            if key is None or at is None:
+                continue
+            used += 1
+            for prop, column, spelling in mapped:
+                if (value := convert(row.data.get(column), prop.data_type, spelling)) is not None:
+                    points.append(NewPoint(prop.id, key, at, value, row.index, row.version_id))
+        await objects.add_points(tx, points, commit.id, projection.id)
+    return used
+
+
+async def project_stored_rows(
+    tx: Transaction, dataset_id: int, projection_ids: Collection[int], by: Principal | None
+) -> None:
+    """Run new or changed projections over the rows that their dataset already has."""
+    state = await sync_state.load(tx, dataset_id)
+    if state is None:
+        return
+    spec = await definitions.dataset(tx, dataset_id)
+    options = spec.read.options if spec else ReadOptions()
+    checks = RowChecks(dataset_id, await ontology.reading(tx, dataset_id), options, state.spellings)
+    version_ids = await rows.holding_versions(tx, state.version)
+    await rows.plan_for_bulk(tx, True)
+    async for stored in rows.stream(tx, version_ids):
+        cells, lines = [row.data for row in stored], [row.line for row in stored]
+        checks.add(Batch(tuple(checks.columns), cells, lines, comma_locale=state.comma_locale))
+    await sync_state.save_spellings(tx, dataset_id, checks.finish())
+    for object_type in await ontology.reading(tx, dataset_id):
+        for projection in object_type.projections:
+            if projection.id in projection_ids:
+                await run_projection(tx, object_type, projection, version_ids, by, whole=True)

@@ -1,0 +1,1 @@
+"""Use cases that write syncs, runs, dataset versions and their rows."""

@@ -1,0 +1,336 @@
+"""The one transaction in which a sync's rows, its version and the projections that it triggers commit."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import zip_longest
+
+from headwater.formats.tables.columns import fold
+from headwater.model.catalog.names import check_name
+from headwater.model.errors import DataError
+from headwater.model.lineage.reports import SchemaField
+from headwater.model.records import PRESENT, Asset, Run, SyncType
+from headwater.model.syncs.row_checks import RowChecks, require_columns, require_same_spelling
+from headwater.model.syncs.sync_cursors import SyncCursor
+from headwater.model.syncs.tables import Batch, ReadOptions
+from headwater.model.workspace.definitions import DatasetSpec
+from headwater.sources.spooling import spooled
+from headwater.store.catalog import asset_writes, column_writes, columns
+from headwater.store.db import locks
+from headwater.store.db.attempts import MAX_OUTDATED, outdated
+from headwater.store.db.database import READ_ONLY, Transaction
+from headwater.store.lineage import scripts
+from headwater.store.objects import ontology
+from headwater.store.syncs import rows, runs, sync_cursors, sync_state, versions
+from headwater.store.syncs.sync_state import SyncState
+from headwater.store.workspace import definitions
+from headwater.writing.access.markings import refresh_markings
+from headwater.writing.lineage.binding import digest
+from headwater.writing.lineage.reanalysis import analyze_again
+from headwater.writing.objects.projecting import repeated_key, run_projection
+from headwater.writing.syncs.intake import Intake, OnRows
+from headwater.writing.writer import Writer
+
+# From this many rows on, a sync's statements are planned as scans rather than lookups.
+_BULK_ROWS = 20_000
+# From this many rows on, a sync avoids loading them twice.
+_MANY_ROWS = 1000
+
+# The settings of a dataset that have no bearing on its rows.
+_LABELS = {"description", "tags", "type", "columns"}
+
+
+@dataclass(frozen=True, slots=True)
+class SyncPlan:
+    """What a source is told before it reads."""
+
+    sync_type: SyncType
+    options: ReadOptions
+    key_columns: tuple[str, ...]
+    expected: Sequence[str]
+    """The names that headers are matched to."""
+    state: SyncState | None
+    bookmark: SyncCursor | None
+    """Where the standing rows end in their source."""
+
+    @property
+    def standing(self) -> SyncState | None:
+        """The state whose rows this sync adds to."""
+        return None if self.sync_type is SyncType.SNAPSHOT else self.state
+
+
+@dataclass(frozen=True, slots=True)
+class SyncInput:
+    batches: Callable[[SyncPlan], AsyncIterator[Batch]]
+    always_new: bool = False
+    """Make a version even where the rows are those of the last sync."""
+    source_digest: str | None = None
+    bookmark: Callable[[], SyncCursor] | None = None
+    """Of a source with a cursor, once its rows are read."""
+    live: DatasetSpec | None = None
+    """The definition of a table or an API. If it changes meanwhile, the sync is aborted."""
+    remote: bool = False
+    """Its rows are fetched before the transaction begins, as those of a `live` source are."""
+
+
+async def load(
+    writer: Writer, dataset: Asset, run_id: int, sync_type: SyncType, feed: SyncInput, on_rows: OnRows | None
+) -> Run:
+    if not (feed.live or feed.remote):
+        run = await _Load(writer, dataset, run_id, sync_type, feed, on_rows).run()
+        assert run, "only rows that were fetched beforehand can be outdated"
+        return run
+    for _ in range(MAX_OUTDATED):
+        async with writer.database.transaction(READ_ONLY) as tx:
+            plan, checks = await _plan(tx, dataset, sync_type, feed)
+        async with spooled(feed.batches(plan), on_rows) as batches:
+            fetched = replace(feed, batches=lambda _: batches())
+            loading = _Load(writer, dataset, run_id, sync_type, fetched, on_rows, (plan, checks.demands))
+            if run := await loading.run():
+                return run
+    raise outdated()
+
+
+@dataclass
+class _Load:
+    """Stores rows that are at hand. Its transaction starts again if it has to wait early on, or to analyse SQL."""
+
+    writer: Writer
+    dataset: Asset
+    run_id: int
+    sync_type: SyncType
+    feed: SyncInput
+    on_rows: OnRows | None
+    fetched_under: tuple[SyncPlan, object] | None = None
+    """The plan and the checks that held when the rows were fetched."""
+    to_rehearse: Sequence[SchemaField] = ()
+    """The columns that many rows are about to bring. Scripts are analysed for them first, so the rows load once."""
+
+    async def run(self) -> Run | None:
+        """None where another sync, or a change of definitions, has come since the rows were fetched."""
+        self.to_rehearse = await self._first_columns()
+        return await self.writer.retrying(self._attempt)
+
+    async def _first_columns(self) -> list[SchemaField]:
+        async with self.writer.database.transaction(READ_ONLY) as tx:
+            if not await scripts.any_depend_on(tx, self.dataset.id):
+                return []
+            plan, _ = await _plan(tx, self.dataset, self.sync_type, self.feed)
+        batches = self.feed.batches(plan)
+        try:
+            first = await anext(batches, None)
+        finally:
+            if close := getattr(batches, "aclose", None):
+                await close()
+        return list(_fields(plan, first).values()) if first and len(first.rows) >= _MANY_ROWS else []
+
+    async def _attempt(self) -> Run | None:
+        if self.to_rehearse:
+            async with self.writer.database.transaction() as tx, tx.savepoint(keep=False):
+                await _reshape(tx, self.writer, self.dataset, self.to_rehearse)
+            self.to_rehearse = ()
+        async with self.writer.database.bulk_transaction() as tx:
+            await runs.hold_sync(tx, self.run_id)
+            await locks.lock_rows(tx, self.dataset.id)
+            await locks.lock_definitions(tx)
+            plan, checks = await _plan(tx, self.dataset, self.sync_type, self.feed)
+            if self.fetched_under not in (None, (plan, checks.demands)):
+                return None
+            intake = Intake(
+                self.dataset.id, version_id := await versions.reserve_id(tx), plan.key_columns, checks
+            )
+            await tx.wait_for_locks(patiently=True)
+            async with tx.savepoint() as taking:
+                await intake.take(tx, self.feed.batches(plan), self.on_rows)
+                taking.keep = not _brings_nothing(self.feed, plan, intake)
+            if intake.read < _MANY_ROWS:
+                await tx.wait_for_locks(patiently=False)
+            elif taking.keep:
+                self.to_rehearse = _schema(plan, checks, intake)
+            return await self._finish(tx, version_id, plan, checks, intake, unchanged=not taking.keep)
+
+    async def _finish(
+        self,
+        tx: Transaction,
+        version_id: int,
+        plan: SyncPlan,
+        checks: RowChecks,
+        intake: Intake,
+        *,
+        unchanged: bool,
+    ) -> Run:
+        writer, dataset, feed, run_id, sync_type = (
+            self.writer,
+            self.dataset,
+            self.feed,
+            self.run_id,
+            self.sync_type,
+        )
+        if unchanged:
+            assert plan.state is not None
+            version_id = plan.state.version.id
+            await locks.lock_graph(tx)
+        else:
+            await _commit_version(tx, writer, dataset, version_id, run_id, plan, checks, intake)
+        if feed.bookmark:
+            await sync_cursors.save(tx, dataset.id, feed.bookmark())
+        elif sync_type is SyncType.SNAPSHOT:
+            await sync_cursors.delete(tx, dataset.id)
+        await sync_state.note_fresh(tx, dataset.id, feed.source_digest)
+        return await runs.end(
+            tx,
+            run_id,
+            version_id=version_id,
+            row_count=intake.stored,
+            skipped_rows=intake.skipped,
+            size_bytes=intake.size,
+            unchanged=unchanged,
+        )
+
+
+def _rows_digest(plan: SyncPlan, intake: Intake) -> str:
+    """Of the rows, then of the settings that they were synced with."""
+    settings = digest([plan.sync_type, plan.key_columns, plan.options])
+    return f"{digest([intake.digest, intake.last.columns])} {settings}"
+
+
+def _brings_nothing(feed: SyncInput, plan: SyncPlan, intake: Intake) -> bool:
+    if feed.always_new or plan.state is None:
+        return False
+    if plan.standing and not intake.read:
+        return True
+    before, now = plan.state.rows_digest, _rows_digest(plan, intake)
+    if plan.sync_type is not SyncType.APPEND:
+        return before == now
+    # Other settings are no reason to append the same rows twice. What a cursor appends is always new.
+    return not feed.bookmark and before.split()[0] == now.split()[0]
+
+
+async def _plan(
+    tx: Transaction, dataset: Asset, sync_type: SyncType, feed: SyncInput
+) -> tuple[SyncPlan, RowChecks]:
+    spec = await definitions.dataset(tx, dataset.id)
+    if feed.live and (spec and spec.model_dump(exclude=_LABELS)) != feed.live.model_dump(exclude=_LABELS):
+        raise DataError("The dataset's definition changed during the sync. Nothing was changed: sync again.")
+    options, key_columns = (spec.read.options, spec.key) if spec else (ReadOptions(), ())
+    if sync_type is SyncType.UPDATE and not key_columns:
+        raise DataError("An update matches rows by the dataset's key, and it has none. Give it `key`.")
+    state = await sync_state.load(tx, dataset.id)
+    settled = state.spellings if state and sync_type is not SyncType.SNAPSHOT else {}
+    checks = RowChecks(dataset.id, await ontology.reading(tx, dataset.id), options, settled)
+    require_same_spelling(options, settled, checks.columns)
+    # A heading that spells a marked name goes to it, even if a writer has declared a column of that very spelling.
+    marked = {fold(name) for name, column in (spec.columns.items() if spec else ()) if column.markings}
+    stored = (await columns.of_assets(tx, [dataset.id], PRESENT))[0]
+    known = [column.name for column in stored if not marked or fold(column.name) not in marked]
+    expected = list(dict.fromkeys([*key_columns, *checks.columns, *(spec.columns if spec else ()), *known]))
+    resumes = spec and spec.cursor and sync_type is not SyncType.SNAPSHOT
+    bookmark = await sync_cursors.load(tx, dataset.id) if resumes else None
+    return SyncPlan(sync_type, options, key_columns, expected, state, bookmark), checks
+
+
+async def _commit_version(
+    tx: Transaction,
+    writer: Writer,
+    dataset: Asset,
+    version_id: int,
+    run_id: int,
+    plan: SyncPlan,
+    checks: RowChecks,
+    intake: Intake,
+) -> None:
+    schema = _schema(plan, checks, intake)
+    spellings = checks.finish()
+    standing = plan.standing
+    await rows.plan_for_bulk(tx, intake.stored >= _BULK_ROWS)
+    row_count = await _match_keys(tx, version_id, plan, intake)
+
+    object_types = await ontology.reading(tx, dataset.id)
+    await locks.lock_objects(tx, [each.id for each in object_types])
+    for object_type in object_types:
+        for projection in object_type.projections:
+            if projection.dataset_id == dataset.id:
+                spelled = projection.spelled(spellings)
+                await run_projection(
+                    tx, object_type, spelled, [version_id], writer.viewer.principal, whole=standing is None
+                )
+    if intake.stored >= _BULK_ROWS:
+        await rows.analyze(tx)
+
+    # Taken last, so that a long sync does not hold up lineage that arrives meanwhile.
+    at = await _reshape(tx, writer, dataset, schema)
+    types = {each.name: each.data_type for each in (await columns.of_assets(tx, [dataset.id], None))[0]}
+    await versions.add_synced(
+        tx,
+        version_id,
+        dataset.id,
+        base_id=(standing and standing.version.base_id) or version_id,
+        run_id=run_id,
+        row_count=row_count,
+        schema=[SchemaField(field.name, types[field.name]) for field in schema],
+        at=at,
+    )
+    await sync_state.save(
+        tx,
+        dataset.id,
+        version_id,
+        key_columns=plan.key_columns,
+        spellings=spellings,
+        comma_locale=intake.last.comma_locale or bool(standing and standing.comma_locale),
+        rows_digest=_rows_digest(plan, intake),
+    )
+    await refresh_markings(tx, [dataset.id])
+
+
+async def _reshape(
+    tx: Transaction, writer: Writer, dataset: Asset, schema: Sequence[SchemaField]
+) -> datetime:
+    """Take the graph lock, and give the dataset these columns. Returns the time of the change."""
+    at = await locks.lock_graph(tx)
+    if dataset.dropped_at:
+        await asset_writes.revive(tx, [dataset.id])
+    reshaped = await column_writes.replace(tx, {dataset.id: schema}, at) if schema else set()
+    await analyze_again(tx, at, writer.settings, reshaped)
+    return at
+
+
+def _fields(plan: SyncPlan, batch: Batch) -> dict[str, SchemaField]:
+    """The dataset's columns once the batch is stored."""
+    fields = {field.name: field for field in (plan.standing.version.schema if plan.standing else ())}
+    for name, data_type in zip_longest(batch.columns, batch.types):
+        fields[check_name(name, "column's name")] = SchemaField(name, data_type)
+    return fields
+
+
+def _schema(plan: SyncPlan, checks: RowChecks, intake: Intake) -> list[SchemaField]:
+    last = intake.last
+    if not last.columns and not intake.read:
+        return list(plan.state.version.schema) if plan.state else []
+    fields = _fields(plan, last)
+    require_columns(plan.key_columns, last.columns, "which is the dataset's key", "change `key`")
+    # An update keeps the cells that it lacks, and a record may leave out what it has no value for.
+    partial = plan.sync_type is SyncType.UPDATE or last.unit == "record"
+    why, fix = "which an object type reads", "take it out of the projection"
+    require_columns(checks.columns, fields if partial else last.columns, why, fix)
+    return list(fields.values())
+
+
+async def _match_keys(tx: Transaction, version_id: int, plan: SyncPlan, intake: Intake) -> int:
+    """Refuse repeated keys and let updates replace their rows. Returns the version's number of rows."""
+    unit, key_columns, standing = intake.last.unit, plan.key_columns, plan.standing
+    if key_columns and (repeat := await rows.repeated_key(tx, [version_id])):
+        raise repeated_key(repeat[0], f"{unit.capitalize()} {repeat[2]}", key_columns, f"{unit} {repeat[1]}")
+    if standing is None:
+        return intake.stored
+    if standing.key_columns != key_columns:
+        earlier = await rows.holding_versions(tx, standing.version)
+        await rows.rekey(tx, earlier, key_columns)
+        if await rows.repeated_key(tx, earlier):
+            raise DataError("The dataset's new key repeats among its stored rows. Sync a snapshot first.")
+    base_id, row_count = standing.version.base_id or 0, (standing.version.row_count or 0) + intake.stored
+    if plan.sync_type is SyncType.UPDATE:
+        return row_count - await rows.replace_earlier(tx, version_id, base_id)
+    if key_columns and (taken := await rows.taken_key(tx, version_id, base_id)):
+        place, fix = f"{unit.capitalize()} {taken[1]}", "Sync as an update to replace that row"
+        raise repeated_key(taken[0], place, key_columns, "a stored row", fix)
+    return row_count

@@ -1,0 +1,61 @@
+"""Dropping the rows of old versions, whose records and lineage stay."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from headwater.model.catalog.names import AssetKind
+from headwater.model.errors import NotFoundError, suggest
+from headwater.model.records import Asset
+from headwater.store.catalog import assets
+from headwater.store.db import locks
+from headwater.store.syncs import pruning
+from headwater.writing.writer import Writer
+
+
+@dataclass(frozen=True, slots=True)
+class Pruned:
+    dataset: Asset
+    versions: int
+    rows: int
+
+
+class _DryRunError(Exception):
+    """Undoes the deletion."""
+
+
+async def prune(
+    writer: Writer,
+    name: str | None = None,
+    namespace: str | None = None,
+    *,
+    keep_versions: int | None = None,
+    keep_days: float | None = None,
+    dry_run: bool = False,
+) -> AsyncIterator[Pruned]:
+    """One dataset or all, each in a transaction of its own. Yields those that lost rows."""
+    writer.viewer.require_admin("prune versions")
+    versions = writer.settings.keep_versions if keep_versions is None else keep_versions
+    days = writer.settings.keep_days if keep_days is None else keep_days
+    async with writer.database.transaction() as tx:
+        if name is None:
+            found = await assets.by_ids(tx, await pruning.with_history(tx))
+            datasets = [each for each in found if each and namespace in (None, each.namespace)]
+        elif dataset := await assets.named(tx, AssetKind.DATASET, name, namespace):
+            datasets = [dataset]
+        else:
+            known = await assets.some_names(tx, AssetKind.DATASET, name)
+            raise NotFoundError(f"There is no dataset {name!r}. {suggest(name, known)}")
+        explaining = await pruning.explaining(tx)
+    for dataset in datasets:
+        with suppress(_DryRunError):
+            async with writer.database.transaction() as tx:
+                await locks.lock_rows(tx, dataset.id)
+                await locks.lock_definitions(tx)
+                counts = await pruning.drop_rows(
+                    tx, dataset.id, versions, days, explaining.get(dataset.id, [])
+                )
+                if dry_run:
+                    raise _DryRunError
+        if any(counts):
+            yield Pruned(dataset, *counts)

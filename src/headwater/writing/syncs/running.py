@@ -1,0 +1,168 @@
+"""Starting a sync, and recording how it ended."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from headwater.formats.tables import batch_records
+from headwater.model.access.viewers import Right
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, check_asset_name, dataset_name
+from headwater.model.errors import (
+    BusyError,
+    DataError,
+    DiskFullError,
+    HeadwaterError,
+    NotFoundError,
+    UnavailableError,
+    suggest,
+)
+from headwater.model.records import Asset, Run, SyncType
+from headwater.model.syncs.tables import Json
+from headwater.sources.files import file_batches, in_thread
+from headwater.sources.spooling import rereadable
+from headwater.store.catalog import asset_writes, assets
+from headwater.store.db import locks
+from headwater.store.syncs import runs
+from headwater.store.workspace import definitions
+from headwater.writing.syncs import sourcing
+from headwater.writing.syncs.intake import OnRows
+from headwater.writing.syncs.leases import keeping_alive
+from headwater.writing.syncs.loading import SyncInput, load
+from headwater.writing.writer import Writer, retried
+
+OnStart = Callable[[int], None]
+"""Called with the run's id, once others can see it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Synced:
+    dataset: Asset
+    run: Run
+    cell: str | None = None
+    """The text that an aborted sync's error is about. It is for the caller alone, and is not stored."""
+
+
+async def sync_rows(
+    writer: Writer, name: str, namespace: str | None, sync_type: SyncType, records: Iterable[Json]
+) -> Synced:
+    rows = records if isinstance(records, Sequence) else list(records)
+    feed = SyncInput(lambda plan: in_thread(batch_records(rows, plan.expected)), always_new=True)
+    return await run_sync(writer, await _dataset(writer, name, namespace, create=True), sync_type, feed)
+
+
+async def sync_file(
+    writer: Writer,
+    name: str,
+    namespace: str | None,
+    path: Path,
+    sync_type: SyncType | None = None,
+    on_rows: OnRows | None = None,
+) -> Synced:
+    writer.viewer.require_admin("sync a file of the server's machine")
+    if not path.exists() or path.is_dir():
+        raise NotFoundError(f"There is no file {path}. Check its path.")
+    dataset = await _dataset(writer, name, namespace, create=True)
+    async with rereadable(path) as file:
+        feed = SyncInput(
+            lambda plan: file_batches(file, plan.options, plan.expected), sync_type is SyncType.APPEND
+        )
+        return await run_sync(writer, dataset, sync_type, feed, on_rows)
+
+
+async def sync_source(
+    writer: Writer,
+    name: str,
+    namespace: str | None,
+    sync_type: SyncType | None = None,
+    on_rows: OnRows | None = None,
+    *,
+    source_digest: str | None = None,
+    on_start: OnStart | None = None,
+) -> Synced:
+    """From the source that the dataset's definition names."""
+    dataset = await _dataset(writer, name, namespace, create=False)
+    async with writer.database.transaction() as tx:
+        spec = await definitions.dataset(tx, dataset.id)
+        if spec is None or not spec.has_source:
+            raise HeadwaterError(
+                f"Dataset {name!r} has no source. Name a file, or define it with `file`, `table` or `path`."
+            )
+        credential = (await definitions.credentials(tx)).get(spec.credential or "")
+    if source_digest is None:
+        # The sync itself records a file that cannot be read.
+        with suppress(DataError):
+            source_digest = await sourcing.source_digest(spec, credential)
+    feed = sourcing.input_of(spec, credential, writer.settings, source_digest)
+    return await run_sync(writer, dataset, sync_type, feed, on_rows, on_start)
+
+
+@retried
+async def _dataset(writer: Writer, name: str, namespace: str | None, *, create: bool) -> Asset:
+    viewer = writer.viewer
+    wanted = check_asset_name(dataset_name(name, DEFAULT_NAMESPACE if namespace is None else namespace))
+    async with writer.database.transaction() as tx:
+        dataset = await assets.named(tx, AssetKind.DATASET, name, namespace, viewer.like_patterns)
+        if dataset is None:
+            viewer.require(Right.WRITE, wanted)
+            if not create and not await asset_writes.find(tx, [wanted]):
+                known = await assets.some_names(tx, AssetKind.DATASET, name, viewer.like_patterns)
+                raise NotFoundError(f"There is no dataset {name!r}. {suggest(name, known)}")
+            await locks.lock_graph(tx)
+            dataset = (await asset_writes.ensure(tx, [wanted]))[wanted]
+        viewer.require(Right.WRITE, dataset)
+        return dataset
+
+
+async def run_sync(
+    writer: Writer,
+    dataset: Asset,
+    sync_type: SyncType | None,
+    feed: SyncInput,
+    on_rows: OnRows | None = None,
+    on_start: OnStart | None = None,
+) -> Synced:
+    """The sync is visible while it runs. Bad rows or a failing source end it as ABORTED, with nothing changed.
+
+    So do a busy store and a full disk, which are also raised, as the same sync may succeed later.
+    """
+    writer.viewer.require(Right.WRITE, dataset)
+    run_id, sync_type = await _start(writer, dataset, sync_type)
+    if on_start:
+        on_start(run_id)
+    try:
+        async with keeping_alive(writer.database, run_id):
+            return Synced(dataset, await load(writer, dataset, run_id, sync_type, feed, on_rows))
+    except (BusyError, DiskFullError) as error:
+        with suppress(UnavailableError):
+            await _abort(writer, run_id, str(error))
+        raise
+    except HeadwaterError as error:
+        run = await _abort(writer, run_id, str(error))
+        return Synced(dataset, run, error.cell if isinstance(error, DataError) else None)
+    except BaseException as error:
+        cause = (
+            "failed unexpectedly: see the server's log" if isinstance(error, Exception) else "was interrupted"
+        )
+        with suppress(UnavailableError):
+            await asyncio.shield(_abort(writer, run_id, f"The sync {cause}. Nothing was changed."))
+        raise
+
+
+@retried
+async def _start(writer: Writer, dataset: Asset, sync_type: SyncType | None) -> tuple[int, SyncType]:
+    async with writer.database.transaction() as tx:
+        await runs.abort_dead_syncs(tx)
+        if sync_type is None:
+            spec = await definitions.dataset(tx, dataset.id)
+            sync_type = spec.sync if spec else SyncType.SNAPSHOT
+        return await runs.start_sync(tx, dataset.id, sync_type), sync_type
+
+
+async def _abort(writer: Writer, run_id: int, error: str) -> Run:
+    async with writer.database.transaction() as tx:
+        # A connection lost at the very end may have hidden a commit.
+        await runs.hold_sync(tx, run_id)
+        run = (await runs.by_ids(tx, [run_id], None))[0]
+        return run if run and run.status == "COMMITTED" else await runs.end(tx, run_id, error=error)

@@ -1,0 +1,92 @@
+"""Running credentials' schedules. Every worker of every instance does; the database gives each turn to one."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from datetime import timedelta
+from functools import partial
+
+from headwater.model.errors import HeadwaterError
+from headwater.model.syncs.schedules import next_time
+from headwater.store.catalog import asset_writes
+from headwater.store.syncs import runs, schedules
+from headwater.writing.syncs.background import interrupt_syncs
+from headwater.writing.syncs.running import sync_source
+from headwater.writing.workspace.applying import inputs_first
+from headwater.writing.writer import Writer
+
+_log = logging.getLogger("headwater")
+
+# Syncs that requests ask for need connections too.
+_TURNS_AT_ONCE = 2
+
+RunSchedule = Callable[[Writer, Callable[[Writer], Awaitable[None]]], Awaitable[None]]
+
+
+@asynccontextmanager
+async def scheduling(
+    writer: Writer, run: RunSchedule = lambda writer, turn: turn(writer)
+) -> AsyncIterator[None]:
+    """`run` decides where a turn is taken. Leaving interrupts the syncs that are running, which end as ABORTED."""
+    task = asyncio.create_task(_keep_time(writer, run))
+    try:
+        yield
+    finally:
+        task.cancel()
+        await interrupt_syncs(writer.database)
+        await asyncio.wait([task])
+
+
+async def _keep_time(writer: Writer, run: RunSchedule) -> None:
+    async def start(credential: str) -> None:
+        with _surviving(f"The schedule of {credential!r}"):
+            await run(writer, partial(run_schedule, credential=credential))
+
+    running: set[asyncio.Task[None]] = set()
+    async with asyncio.TaskGroup() as group:
+        while True:
+            with _surviving("Looking for scheduled syncs"):
+                free = _TURNS_AT_ONCE - len(running) if writer.settings.run_schedules else 0
+                for credential in await claim_due_schedules(writer, free):
+                    running.add(task := group.create_task(start(credential)))
+                    task.add_done_callback(running.discard)
+            await asyncio.sleep(writer.settings.schedule_seconds)
+
+
+@contextmanager
+def _surviving(what: str) -> Iterator[None]:
+    try:
+        yield
+    except HeadwaterError as error:
+        _log.warning("%s failed: %s", what, error)
+    except Exception:
+        _log.exception("%s failed", what)
+
+
+async def claim_due_schedules(writer: Writer, limit: int) -> list[str]:
+    """The credentials that are due, and now this caller's to sync. Many missed turns count as one."""
+    async with writer.database.transaction() as tx:
+        await runs.abort_dead_syncs(tx, timedelta(seconds=2 * writer.settings.schedule_seconds + 1))
+        turns = await schedules.lock_due(tx, limit)
+        for credential, expression, timezone, now in turns:
+            await schedules.save(tx, credential, expression, timezone, next_time(expression, timezone, now))
+    return [turn.credential for turn in turns]
+
+
+async def run_schedule(writer: Writer, credential: str) -> None:
+    """Sync the credential's datasets, except those that are being synced already."""
+    with _surviving(f"The schedule of {credential!r}"):
+        async with writer.database.transaction() as tx:
+            specs = [spec for spec in await schedules.datasets_of(tx, credential) if spec.has_source]
+            found = await asset_writes.find(tx, [spec.identity for spec in specs])
+            by_id = {found[spec.identity].id: spec for spec in specs}
+            order = await inputs_first(tx, by_id)
+        for dataset_id in order:
+            spec = by_id[dataset_id]
+            with _surviving(f"The scheduled sync of {spec.name!r}"):
+                async with writer.database.transaction() as tx:
+                    if await schedules.is_syncing(tx, dataset_id):
+                        continue
+                if error := (await sync_source(writer, spec.name, spec.namespace)).run.error:
+                    _log.warning("The scheduled sync of %r was aborted: %s", spec.name, error)

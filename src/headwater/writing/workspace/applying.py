@@ -1,0 +1,151 @@
+"""Applying a workspace file: its definitions, then the syncs of the sources that changed."""
+
+import asyncio
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from headwater.analysis.dialects import check_dialect
+from headwater.formats.text import read_text
+from headwater.formats.workspace import parse_workspace
+from headwater.model.catalog.names import AssetName
+from headwater.model.errors import DataError, HeadwaterError
+from headwater.model.lineage.graphs import components
+from headwater.model.lineage.sql import Script
+from headwater.model.records import PRESENT
+from headwater.model.workspace.definitions import DatasetSpec, Workspace
+from headwater.model.workspace.issues import DefinitionError, DefinitionIssue, refuse
+from headwater.sources.files import origin_of, peek_columns, read_scripts
+from headwater.store.catalog import asset_writes, columns
+from headwater.store.db.database import Sql
+from headwater.store.lineage import origins
+from headwater.store.syncs import sync_state
+from headwater.store.workspace import definitions
+from headwater.writing.syncs.sourcing import source_digest
+from headwater.writing.workspace.define import Defined, Files, define
+from headwater.writing.workspace.object_types import columns_read
+from headwater.writing.writer import Writer
+
+
+@dataclass(frozen=True, slots=True)
+class PendingSync:
+    """A dataset whose source has changed since `apply` last synced it."""
+
+    spec: DatasetSpec
+    source_digest: str
+
+
+@dataclass(frozen=True, slots=True)
+class Applied:
+    defined: Defined
+    due: Sequence[PendingSync]
+    """Inputs first."""
+
+
+async def apply_definitions(writer: Writer, path: Path, *, allow_drop: bool = False) -> Applied:
+    writer.viewer.require_admin("apply a workspace")
+    workspace, file = parse_workspace(read_text(path), str(path))
+    workspace = _with_full_paths(workspace, path.resolve().parent)
+    try:
+        files = await asyncio.to_thread(_read_files, workspace, path, await _known_columns(writer, workspace))
+        origin = workspace.name or origin_of(path)
+        defined = await define(writer, workspace, origin=origin, files=files, allow_drop=allow_drop)
+    except DefinitionError as error:
+        raise file.error(error.mistakes) from None
+    return Applied(defined, await _due(writer, workspace))
+
+
+def _with_full_paths(workspace: Workspace, folder: Path) -> Workspace:
+    def full(file: str) -> str:
+        # A workspace written on Windows should work elsewhere.
+        return str(folder / Path(file.replace("\\", "/")).expanduser())
+
+    return workspace.model_copy(
+        update={
+            section: tuple(
+                spec.model_copy(update={"file": full(spec.file)}) if spec.file else spec
+                for spec in getattr(workspace, section)
+            )
+            for section in ("datasets", "sql")
+        }
+    )
+
+
+async def _known_columns(writer: Writer, workspace: Workspace) -> dict[AssetName, list[str]]:
+    async with writer.database.transaction() as tx:
+        found = await asset_writes.find(tx, [spec.identity for spec in workspace.datasets])
+        stored = await columns.of_assets(tx, [asset.id for asset in found.values()], PRESENT)
+    return {name: [column.name for column in each] for name, each in zip(found, stored, strict=True)}
+
+
+def _named_columns(workspace: Workspace, dataset: DatasetSpec) -> Iterator[str]:
+    yield from (*dataset.key, *dataset.columns)
+    for object_type in workspace.object_types:
+        yield from columns_read(object_type, dataset.name)
+    for consumer in (*workspace.dashboards, *workspace.ml_models):
+        yield from (name for read in consumer.reads if read.dataset == dataset.name for name in read.columns)
+
+
+def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list[str]]) -> Files:
+    mistakes, headers = [], {}
+    for index, dataset in enumerate(workspace.datasets):
+        if dataset.file is None:
+            continue
+        place, path = ("datasets", index, "file"), Path(dataset.file)
+        expected = list(
+            dict.fromkeys([*_named_columns(workspace, dataset), *known.get(dataset.identity, ())])
+        )
+        if not path.is_file():
+            mistakes.append(
+                DefinitionIssue(place, f"There is no file {path}. Paths are relative to the workspace file.")
+            )
+            continue
+        try:
+            if header := peek_columns(path, dataset.read.options, expected):
+                headers[dataset.identity] = header
+        except DataError:
+            # A fault of the rows, not of the workspace: the sync will report and record it.
+            continue
+        except HeadwaterError as error:
+            mistakes.append(DefinitionIssue(("datasets", index, "read"), str(error)))
+
+    scripts: list[tuple[str, Script]] = []
+    for index, entry in enumerate(workspace.sql):
+        setting = "dialect"
+        try:
+            check_dialect(entry.dialect)
+            setting = "file"
+            # A named workspace is the same wherever it lies, and so are its scripts.
+            within = Path(os.path.relpath(entry.file, file.resolve().parent)).as_posix()
+            found = read_scripts(
+                Path(entry.file), entry.dialect, workspace.name and f"{workspace.name}/{within}"
+            )
+            scripts += ((entry.namespace, each) for each in found)
+        except HeadwaterError as error:
+            mistakes.append(DefinitionIssue(("sql", index, setting), str(error)))
+    refuse(mistakes)
+    return Files(scripts, headers)
+
+
+async def _due(writer: Writer, workspace: Workspace) -> list[PendingSync]:
+    sourced = [spec for spec in workspace.datasets if spec.has_source]
+    due: dict[int, PendingSync] = {}
+    async with writer.database.transaction() as tx:
+        credentials = await definitions.credentials(tx)
+    digests = [await source_digest(spec, credentials.get(spec.credential or "")) for spec in sourced]
+    async with writer.database.transaction() as tx:
+        found = await asset_writes.find(tx, [spec.identity for spec in sourced])
+        for spec, current in zip(sourced, digests, strict=True):
+            state = await sync_state.load(tx, found[spec.identity].id)
+            if state is None or state.source_digest != current:
+                due[found[spec.identity].id] = PendingSync(spec, current)
+        return [due[dataset_id] for dataset_id in await inputs_first(tx, due)]
+
+
+async def inputs_first(sql: Sql, dataset_ids: Collection[int]) -> list[int]:
+    """The order to sync in, so that each version finds those that it was made from."""
+    starts = [(dataset_id, 0) for dataset_id in dataset_ids]
+    ancestry = await origins.dataset_ancestry(sql, starts, PRESENT)
+    order = components(starts, {node: step.sources for node, step in ancestry.items()})
+    return [each for component in order for each, _ in component if each in dataset_ids]

@@ -1,0 +1,149 @@
+"""Definitions of credentials, datasets, dashboards and ML models."""
+
+from collections.abc import Mapping
+
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
+from headwater.model.errors import suggest
+from headwater.model.lineage.reports import Capture, ColumnFlow, DatasetType, Derivation, Flow, SchemaField
+from headwater.model.records import Asset
+from headwater.model.syncs.schedules import next_time
+from headwater.model.workspace.definitions import ConsumerSpec, CredentialSpec, DatasetSpec
+from headwater.model.workspace.issues import Place
+from headwater.model.workspace.source_issues import pairing_issues
+from headwater.store.access.markings import release_own
+from headwater.store.catalog import asset_writes, column_writes, former_names
+from headwater.store.lineage import derivations
+from headwater.store.objects import ontology
+from headwater.store.syncs import schedules, sync_state, versions
+from headwater.writing.access.markings import defined_markings, refresh_markings
+from headwater.writing.lineage.binding import column_ids
+from headwater.writing.lineage.recording import drop_assets
+from headwater.writing.workspace.change import Change, origin_for
+
+
+async def define_credential(
+    change: Change, place: Place, spec: CredentialSpec, before: CredentialSpec | None
+) -> None:
+    asset = await change.describe(spec, before)
+    details = {"service": spec.service, "credential_type": spec.type, "schedule": spec.schedule}
+    await asset_writes.configure(change.tx, asset.id, details | {"timezone": spec.timezone})
+    if spec.schedule is None:
+        await schedules.delete(change.tx, spec.name)
+    elif before is None or (before.schedule, before.timezone) != (spec.schedule, spec.timezone):
+        next_at = next_time(spec.schedule, spec.timezone, change.at)
+        await schedules.save(change.tx, spec.name, spec.schedule, spec.timezone, next_at)
+    if before:
+        for dataset in await schedules.datasets_of(change.tx, spec.name):
+            for _, message in pairing_issues(dataset, spec):
+                change.mistake(place, message)
+
+
+async def define_dataset(
+    change: Change,
+    place: Place,
+    spec: DatasetSpec,
+    before: DatasetSpec | None,
+    credentials: Mapping[str, CredentialSpec],
+) -> Asset:
+    tx = change.tx
+    asset = await change.describe(
+        spec, before, spec.type or (DatasetType.TABLE if before and before.type else None)
+    )
+    if spec.credential is not None and spec.credential not in credentials:
+        message = f"There is no credential {spec.credential!r}. {suggest(spec.credential, credentials)}"
+        change.mistake((*place, "credential"), message)
+    else:
+        for setting, message in pairing_issues(spec, credentials.get(spec.credential or "")):
+            change.mistake((*place, setting), message)
+        if spec.credential or (before and before.credential):
+            await _connect(change, asset, spec.credential)
+    # Knowing a new file's columns already lets the workspace's SQL be analysed exactly at the first try.
+    if (header := change.headers.get(spec.identity)) and await sync_state.load(tx, asset.id) is None:
+        change.reshaped |= await column_writes.replace(
+            tx, {asset.id: [SchemaField(n) for n in header]}, change.at
+        )
+    return asset
+
+
+async def _connect(change: Change, dataset: Asset, credential: str | None) -> None:
+    origin = origin_for(dataset.identity)
+    names = [AssetName(AssetKind.CREDENTIAL, DEFAULT_NAMESPACE, credential)] if credential else []
+    found = await asset_writes.find(change.tx, names)
+    await asset_writes.configure(change.tx, dataset.id, {}, found[names[0]].id if names else None)
+    edges = [
+        Derivation(Capture.SYNC, origin, dataset.identity, (name,), columns_known=True) for name in names
+    ]
+    await change.derive(origin, Capture.SYNC, edges)
+
+
+async def define_columns(change: Change, place: Place, spec: DatasetSpec, dataset: Asset) -> None:
+    """After the workspace's SQL, which may be what makes the columns known."""
+    named = [((*place, "key"), name) for name in spec.key]
+    # A marking goes on applying to a name that its column has given up.
+    former = {each.name for each in (await former_names.of_datasets(change.tx, [dataset.id]))[0]}
+    current = [name for name, column in spec.columns.items() if not (column.markings and name in former)]
+    named += [((*place, "columns", name), name) for name in current]
+    await change.check_columns(dataset, named)
+    await column_ids(change.tx, {(dataset.id, name): True for name in current}, change.at)
+    await _mark_columns(change, dataset.id)
+
+
+async def _mark_columns(change: Change, dataset_id: int) -> None:
+    """From all of the dataset's definitions: one that was joined to an alias can have several."""
+    own = await defined_markings(change.tx, [dataset_id])
+    await column_writes.set_own_markings(
+        change.tx, dataset_id, {key: sorted(each) for key, each in own.items()}
+    )
+    await refresh_markings(change.tx, [dataset_id])
+
+
+async def set_markings(change: Change, asset_id: int, markings: dict[str, tuple[str, ...]]) -> None:
+    """Of an object type's properties."""
+    ids = await column_ids(change.tx, {(asset_id, name): True for name in markings}, change.at)
+    own = {ids[asset_id, name]: each for name, each in markings.items() if each}
+    await release_own(change.tx, asset_id, own)
+    await column_writes.set_own_markings(change.tx, asset_id, own)
+    await refresh_markings(change.tx, [asset_id])
+
+
+async def define_consumer(
+    change: Change, place: Place, spec: ConsumerSpec, before: ConsumerSpec | None
+) -> None:
+    asset = await change.describe(spec, before)
+    await asset_writes.configure(change.tx, asset.id, {"url": spec.url} if spec.url else {})
+    flows, whole = [], []
+    for index, read in enumerate(spec.reads):
+        here = (*place, "reads", index)
+        if dataset := await change.dataset((*here, "dataset"), read.dataset, read.namespace):
+            await change.check_columns(dataset, [((*here, "columns"), name) for name in read.columns])
+            flows += [
+                ColumnFlow(dataset.identity, name, None, frozenset({Flow.IDENTITY})) for name in read.columns
+            ]
+            whole += [] if read.columns else [dataset.identity]
+    capture = Capture.DASHBOARD if spec.kind is AssetKind.DASHBOARD else Capture.PIPELINE
+    # Two derivations, so that an input without columns does not cast doubt on those with them.
+    origin, vague = origin_for(spec.identity), f"{origin_for(spec.identity)}, without columns"
+    inputs = tuple(dict.fromkeys(flow.source for flow in flows))
+    exact = [Derivation(capture, origin, spec.identity, inputs, tuple(flows), True)] if flows else []
+    await change.derive(origin, capture, exact)
+    await change.derive(
+        vague, capture, [Derivation(capture, vague, spec.identity, tuple(whole))] if whole else []
+    )
+
+
+async def drop_dataset(change: Change, dataset: Asset) -> None:
+    """Its rows go. It stays in the graph for as long as lineage says that something makes it."""
+    tx = change.tx
+    if readers := await ontology.reading(tx, dataset.id):
+        name = readers[0].identity.name
+        change.mistake(
+            (), f"This drops dataset {dataset.name!r}, which {name} reads. Keep it, or change {name}."
+        )
+        return
+    if await sync_state.load(tx, dataset.id):
+        change.dropping((), f"dataset {dataset.name!r}", "synced rows")
+        await versions.delete_all(tx, dataset.id)
+    await _connect(change, dataset, None)
+    await _mark_columns(change, dataset.id)
+    if not await derivations.standing(tx, (), [dataset.id]):
+        change.reshaped |= await drop_assets(tx, [dataset.id], change.at)

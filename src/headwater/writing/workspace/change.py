@@ -1,0 +1,94 @@
+"""The state that one change of definitions shares between its steps."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.errors import HeadwaterError, suggest
+from headwater.model.lineage.reports import AssetFacts, Capture, DatasetType, Derivation, Report
+from headwater.model.records import PRESENT, Asset
+from headwater.model.workspace.definitions import AssetSpec
+from headwater.model.workspace.issues import DefinitionIssue, Place
+from headwater.store.catalog import asset_writes, assets, columns
+from headwater.store.db.database import Transaction
+from headwater.writing.lineage.recording import record
+from headwater.writing.writer import Writer
+
+
+@dataclass(slots=True)
+class Change:
+    tx: Transaction
+    writer: Writer
+    at: datetime
+    allow_drop: bool
+    drop_flag: str
+    """How the caller would allow a drop, for messages."""
+    headers: Mapping[AssetName, tuple[str, ...]]
+    """The columns that datasets' files have now, which their stored rows may not have yet."""
+    mistakes: list[DefinitionIssue] = field(default_factory=list)
+    reshaped: set[int] = field(default_factory=set)
+
+    def mistake(self, place: Place, message: str) -> None:
+        self.mistakes.append(DefinitionIssue(place, message))
+
+    def dropping(self, place: Place, what: str, holds: str) -> None:
+        if not self.allow_drop:
+            self.mistake(place, f"This drops {what}, which holds {holds}. Keep it, or pass {self.drop_flag}.")
+
+    async def describe(
+        self, spec: AssetSpec, before: AssetSpec | None, dataset_type: DatasetType | None = None
+    ) -> Asset:
+        """What a definition never set is left to other sources; what it no longer sets is cleared."""
+        tags = spec.tags if spec.tags or (before and before.tags) else None
+        facts = AssetFacts(spec.identity, dataset_type, description=spec.description, tags=tags)
+        recorded = await record(self.tx, [Report("", (facts,))], self.at, self.writer.viewer)
+        asset = recorded.assets[spec.identity]
+        if before and before.description and not spec.description:
+            await asset_writes.forget_description(self.tx, asset.id)
+        return asset
+
+    async def derive(self, origin: str, capture: Capture, derivations: Iterable[Derivation]) -> None:
+        """Make these all that a definition says about lineage."""
+        report = Report(origin, derivations=tuple(derivations))
+        await record(self.tx, [report], self.at, self.writer.viewer, retract=[capture])
+
+    async def dataset(self, place: Place, name: str, namespace: str | None) -> Asset | None:
+        try:
+            found = await assets.named(self.tx, AssetKind.DATASET, name, namespace)
+        except HeadwaterError as error:
+            self.mistake(place, str(error))
+            return None
+        if found is None:
+            known = await assets.some_names(self.tx, AssetKind.DATASET, name)
+            if name in known:
+                self.mistake(
+                    place, f"Dataset {name!r} is not in the namespace {namespace!r}. Correct `namespace`."
+                )
+            else:
+                self.mistake(place, f"There is no dataset {name!r}. {suggest(name, known)}")
+        return found
+
+    async def check_columns(self, dataset: Asset, named: Collection[tuple[Place, str]]) -> None:
+        """Where the dataset's columns are not known yet, any name may be right."""
+        if not named:
+            return
+        known = self.headers.get(dataset.identity)
+        if known is None and await columns.are_known(self.tx, dataset.id):
+            known = tuple(
+                column.name for column in (await columns.of_assets(self.tx, [dataset.id], PRESENT))[0]
+            )
+        for place, name in named:
+            if known is not None and name not in known:
+                self.mistake(
+                    place, f"Dataset {dataset.name!r} has no column {name!r}. {suggest(name, known)}"
+                )
+
+
+def origin_for(name: AssetName) -> str:
+    """The origin of the lineage that an asset's definition gives."""
+    return f"definition of {name.kind.label} {name.name!r} in {name.namespace!r}"
+
+
+def is_definition(origin: str) -> bool:
+    return origin.startswith(tuple(f"definition of {kind.label} " for kind in AssetKind))

@@ -1,0 +1,187 @@
+"""Changing definitions: all of a change is stored, or on any mistake none of it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetName
+from headwater.model.lineage.reports import Problem
+from headwater.model.lineage.sql import Script
+from headwater.model.workspace.definitions import SECTION_OF, Spec, Workspace
+from headwater.model.workspace.issues import Place, refuse
+from headwater.store.catalog import asset_writes
+from headwater.store.db import locks
+from headwater.store.workspace import definitions
+from headwater.store.workspace.definitions import Definition
+from headwater.writing.lineage.binding import digest
+from headwater.writing.lineage.reanalysis import analyze_again
+from headwater.writing.lineage.recording import drop_assets
+from headwater.writing.lineage.sql import analyze, store_scripts
+from headwater.writing.workspace import assets
+from headwater.writing.workspace.change import Change
+from headwater.writing.workspace.object_types import ChangedType, define_object_types
+from headwater.writing.writer import Writer, retried
+
+Key: TypeAlias = tuple[str, str, str]
+"""A definition's section, namespace and name."""
+
+_SECTIONS = (*SECTION_OF.values(), "principals", "groups")
+_KIND_OF = {section: kind for kind, section in SECTION_OF.items()}
+
+
+@dataclass(frozen=True, slots=True)
+class Files:
+    """What a workspace's files hold."""
+
+    scripts: Sequence[tuple[str, Script]] = ()
+    """Each with its namespace."""
+    headers: Mapping[AssetName, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Defined:
+    added: list[Key] = field(default_factory=list)
+    changed: list[Key] = field(default_factory=list)
+    dropped: list[Key] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    """In the SQL."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    place: Place
+    spec: Any
+    before: Any
+
+
+@retried
+async def define(
+    writer: Writer,
+    workspace: Workspace,
+    *,
+    origin: str | None = None,
+    files: Files | None = None,
+    drop: Collection[Key] = (),
+    allow_drop: bool = False,
+    drop_flag: str = "--allow-drop",
+) -> Defined:
+    """Add or replace the workspace's definitions, and remove those in `drop`.
+
+    With an `origin` they are all of that workspace, so whatever else it defined before is removed too.
+    Raises DefinitionError.
+    """
+    writer.viewer.require_admin("change definitions")
+    files = files or Files()
+    async with writer.database.transaction() as tx:
+        await locks.lock_definitions(tx, change=True)
+        change = Change(tx, writer, await locks.lock_graph(tx), allow_drop, drop_flag, files.headers)
+        stored = {each.key: each for each in await definitions.load(tx)}
+        wanted = {
+            each.key: (place, spec, each) for place, spec, each in _definitions(workspace, files, origin)
+        }
+        result = Defined()
+        entries: dict[str, list[_Entry]] = defaultdict(list)
+        for key, (place, spec, definition) in wanted.items():
+            old = stored.get(key)
+            before = old and spec and type(spec).model_validate(old.body)
+            if old is None or (before != spec if spec else old.body != definition.body):
+                (result.changed if old else result.added).append(key)
+                entries[key[0]].append(_Entry(place, spec, before))
+            if old != definition:
+                await definitions.save(tx, definition)
+        new_scripts = [each for each in files.scripts if ("sql", "", each[1].origin) not in stored]
+        for key, old in stored.items():
+            owned = origin is not None and old.workspace == origin
+            if key not in wanted and (key in drop or owned or _has_moved(old, new_scripts)):
+                result.dropped.append(key)
+                await definitions.delete(tx, old)
+
+        await _apply(change, entries, files, result)
+        refuse(change.mistakes)
+        return result
+
+
+def _has_moved(old: Definition, new_scripts: Sequence[tuple[str, Script]]) -> bool:
+    """Whether this is one of these SQL files under its earlier path, whose lineage would stay for ever."""
+    file = f"/{old.name.rpartition('/')[2]}"
+    return old.section == "sql" and any(
+        script.origin.endswith(file) and digest([namespace, replace(script, origin=old.name)]) == old.body
+        for namespace, script in new_scripts
+    )
+
+
+def _definitions(
+    workspace: Workspace, files: Files, origin: str | None
+) -> Iterator[tuple[Place, Spec | None, Definition]]:
+    for section in _SECTIONS:
+        for index, spec in enumerate(getattr(workspace, section)):
+            namespace = getattr(spec, "namespace", DEFAULT_NAMESPACE)
+            body = spec.model_dump(mode="json", exclude_defaults=True)
+            yield (section, index), spec, Definition(section, namespace, spec.name, origin, body)
+    for namespace, script in files.scripts:
+        yield (), None, Definition("sql", "", script.origin, origin, digest([namespace, script]))
+
+
+async def _apply(change: Change, entries: Mapping[str, list[_Entry]], files: Files, result: Defined) -> None:
+    tx = change.tx
+    gone: dict[str, list[Key]] = defaultdict(list)
+    for key in result.dropped:
+        gone[key[0]].append(key)
+
+    for entry in entries["credentials"]:
+        await assets.define_credential(change, entry.place, entry.spec, entry.before)
+    credentials = await definitions.credentials(tx)
+    datasets = [
+        await assets.define_dataset(change, entry.place, entry.spec, entry.before, credentials)
+        for entry in entries["datasets"]
+    ]
+    if entries["sql"] or entries["datasets"] or gone["sql"]:
+        result.problems = await _import_scripts(change, files, [name for _, _, name in gone["sql"]])
+    # Before any projection runs, which would have to be repeated if this write started again after the analysis.
+    await analyze_again(tx, change.at, change.writer.settings, change.reshaped)
+    change.reshaped.clear()
+    for entry, dataset in zip(entries["datasets"], datasets, strict=True):
+        await assets.define_columns(change, entry.place, entry.spec, dataset)
+    for entry in (*entries["dashboards"], *entries["ml_models"]):
+        await assets.define_consumer(change, entry.place, entry.spec, entry.before)
+    changed_types = [ChangedType(each.place, each.spec, each.before) for each in entries["object_types"]]
+    await define_object_types(change, changed_types, [name for _, _, name in gone["object_types"]])
+    await _drop(change, gone)
+    await analyze_again(tx, change.at, change.writer.settings, change.reshaped)
+
+
+async def _import_scripts(change: Change, files: Files, gone: Sequence[str]) -> list[Problem]:
+    tx, writer = change.tx, change.writer
+    by_namespace: dict[str, dict[str, Script]] = defaultdict(dict)
+    for namespace, script in files.scripts:
+        by_namespace[namespace][script.origin] = script
+    if gone:
+        await store_scripts(tx, change.at, writer.viewer, DEFAULT_NAMESPACE, [], [], gone)
+    problems: list[Problem] = []
+    for namespace, by_origin in by_namespace.items():
+        scripts = list(by_origin.values())
+        analyses = await analyze(tx, writer.settings, writer.viewer, scripts, namespace)
+        recorded = await store_scripts(tx, change.at, writer.viewer, namespace, scripts, analyses)
+        change.reshaped |= recorded.reshaped
+        problems += (problem for analysis in analyses for problem in analysis.problems)
+    return problems
+
+
+async def _drop(change: Change, gone: Mapping[str, list[Key]]) -> None:
+    tx = change.tx
+    names = [
+        AssetName(_KIND_OF[section], namespace, name)
+        for section in ("dashboards", "ml_models", "datasets", "credentials")
+        for _, namespace, name in gone[section]
+    ]
+    found = await asset_writes.find(tx, names)
+    users = {each.body.get("credential"): each.name for each in await definitions.load(tx, ["datasets"])}
+    for name in names:
+        if SECTION_OF[name.kind] == "datasets":
+            await assets.drop_dataset(change, found[name])
+        elif SECTION_OF[name.kind] == "credentials" and name.name in users:
+            message = f"This drops the credential {name.name!r}, which dataset {users[name.name]!r} uses."
+            change.mistake((), f"{message} Keep it, or change the dataset.")
+        else:
+            await drop_assets(tx, [found[name].id], change.at)

@@ -1,0 +1,288 @@
+"""Definitions of object types: their properties, projections and links."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from headwater.model.errors import DataError, HeadwaterError, suggest
+from headwater.model.lineage.reports import Capture, ColumnFlow, Derivation, Flow, SchemaField
+from headwater.model.objects.ontology import ObjectType, Projection, ProjectionRole
+from headwater.model.objects.values import entered_value
+from headwater.model.records import Asset
+from headwater.model.syncs.tables import PropertyType
+from headwater.model.workspace.definitions import ObjectTypeSpec, ProjectionSpec
+from headwater.model.workspace.issues import Place, refuse
+from headwater.store.catalog import asset_writes, column_writes
+from headwater.store.objects import links, objects, ontology, ontology_writes, projections
+from headwater.writing.access.markings import refresh_markings
+from headwater.writing.lineage.recording import drop_assets
+from headwater.writing.objects.projecting import project_stored_rows
+from headwater.writing.workspace.assets import set_markings
+from headwater.writing.workspace.change import Change, origin_for
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedType:
+    place: Place
+    spec: ObjectTypeSpec
+    before: ObjectTypeSpec | None
+
+
+async def define_object_types(change: Change, changed: Sequence[ChangedType], gone: Sequence[str]) -> None:
+    if not changed and not gone:
+        return
+    tx = change.tx
+    stored = {each.identity.name: each for each in await ontology.all_types(tx)}
+    key_types = {name: each.primary_key.data_type for name, each in stored.items() if name not in gone}
+    key_types |= {each.spec.name: each.spec.properties[each.spec.primary_key].type for each in changed}
+    datasets = [await _check(change, each, key_types) for each in changed]
+    _check_links_into(change, stored, gone, {each.spec.name for each in changed})
+    for each in changed:
+        if old := stored.get(each.spec.name):
+            await _drop_parts(change, each, old)
+            await _check_edited_links(change, each, old)
+    for name in gone:
+        await _empty(change, stored[name])
+    refuse(change.mistakes)
+
+    ids = {name: each.id for name, each in stored.items()}
+    for each in changed:
+        ids[each.spec.name] = await _save_type(change, each)
+    for each, read in zip(changed, datasets, strict=True):
+        await _save_projections(change, each.spec, ids, read)
+    # A projection's conflict rule moves markings without changing its lineage.
+    await refresh_markings(tx, [ids[each.spec.name] for each in changed])
+    for name in gone:
+        await ontology_writes.delete_type(tx, ids[name])
+    await drop_assets(tx, [ids[name] for name in gone], change.at)
+    await _project_changes(change, list(stored.values()), changed)
+
+
+def _columns_read(
+    spec: ObjectTypeSpec, place: Place, projection: ProjectionSpec
+) -> Iterator[tuple[Place, str]]:
+    yield from (((*place, "key_column"), name) for name in projection.key_column)
+    yield from (((*place, "columns", name), column) for name, column in projection.columns.items())
+    if projection.time_column:
+        yield (*place, "time_column"), projection.time_column
+    for index, link in enumerate(spec.links):
+        if link.projection_name == projection.name:
+            yield from ((("links", index, "column"), name) for name in link.column)
+
+
+def columns_read(spec: ObjectTypeSpec, dataset: str) -> list[str]:
+    """The columns that an object type reads from the datasets of this name."""
+    return [
+        column
+        for place, projection in spec.all_projections()
+        if projection.dataset == dataset
+        for _, column in _columns_read(spec, place, projection)
+    ]
+
+
+async def _check(change: Change, new: ChangedType, key_types: Mapping[str, PropertyType]) -> dict[str, Asset]:
+    """Returns each projection's dataset."""
+    datasets = {}
+    for place, projection in new.spec.all_projections():
+        here = (*new.place, *place, "dataset")
+        if dataset := await change.dataset(here, projection.dataset, projection.namespace):
+            datasets[projection.name] = dataset
+            named = [((*new.place, *at), name) for at, name in _columns_read(new.spec, place, projection)]
+            await change.check_columns(dataset, named)
+    for index, link in enumerate(new.spec.links):
+        here = (*new.place, "links", index, "target")
+        if link.target not in key_types:
+            change.mistake(
+                here, f"There is no object type {link.target!r}. {suggest(link.target, key_types)}"
+            )
+        elif len(link.column) > 1 and key_types[link.target] is not PropertyType.TEXT:
+            change.mistake(here, f"The key of {link.target} is an integer, so `column` names one column.")
+    return datasets
+
+
+def _check_links_into(
+    change: Change, stored: Mapping[str, ObjectType], gone: Sequence[str], redefined: set[str]
+) -> None:
+    for name in gone:
+        for link in stored[name].link_types:
+            if (source := link.ends[0].name) not in gone and source not in redefined:
+                message = f"This drops {name}, which the link {link.name!r} of {source} leads to."
+                change.mistake((), f"{message} Keep it, or remove the link.")
+
+
+def _has_another_key(spec: ObjectTypeSpec, old: ObjectType) -> bool:
+    """Whether the stored keys would name other objects. After a mere renaming they do not."""
+    was, now = old.primary_key, spec.primary_key
+    moved = now != was.name and (now in old.properties or was.name in spec.properties)
+    return moved or spec.properties[now].type is not was.data_type
+
+
+async def _check_edited_links(change: Change, new: ChangedType, old: ObjectType) -> None:
+    stored = {link.name: link for link in old.link_types if link.source_id == old.id}
+    for index, link in enumerate(new.spec.links):
+        if (before := stored.get(link.name)) is None or before.cardinality is link.cardinality:
+            continue
+        sides = (link.cardinality.one_target, link.cardinality.one_source)
+        for incoming, single, end in zip((False, True), sides, before.ends, strict=True):
+            if single and (key := await links.crowded_slot(change.tx, before.id, incoming=incoming)):
+                change.mistake(
+                    (*new.place, "links", index, "cardinality"),
+                    f"Edits gave {end.name} {key!r} several {link.name!r} links, and "
+                    f"{link.cardinality.lower()} allows one. Reset the others with `editLink` first.",
+                )
+
+
+async def _drop_parts(change: Change, new: ChangedType, old: ObjectType) -> None:
+    """Remove what the new definition no longer has, and convert the values of retyped properties."""
+    tx, spec, name = change.tx, new.spec, new.spec.name
+    held = await ontology_writes.holding_data(tx, old.id)
+    projected = {each for p in old.projections if ("projection", p.id) in held for each in p.columns}
+    if _has_another_key(spec, old) and not await projections.has_no_objects(tx, old.id):
+        change.dropping((*new.place, "properties", spec.primary_key), f"the old key of {name}", "objects")
+        await ontology_writes.delete_objects(tx, old.id)
+
+    for prop in old.properties.values():
+        here, now = (*new.place, "properties", prop.name), spec.properties.get(prop.name)
+        entered = ("property", prop.id) in held
+        if now is None or now.telemetry != prop.telemetry or (entered and prop.name == spec.primary_key):
+            if entered or (now is None and prop.name in projected):
+                change.dropping(here, f"the property {prop.name!r} of {name}", "values")
+            await ontology_writes.delete_properties(tx, [prop.id])
+        elif now.type is not prop.data_type:
+            try:
+                pairs = [
+                    {"old": value, "new": entered_value(replace(prop, data_type=now.type), value)}
+                    for value in await ontology_writes.entered_values(tx, prop.id)
+                ]
+                await ontology_writes.replace_values(tx, prop.id, pairs)
+            except HeadwaterError as error:
+                change.mistake(here, f"An entered value does not fit the new type: {error} Change it first.")
+
+    targets = {link.name: link.target for link in spec.links}
+    for link in old.link_types:
+        if link.source_id == old.id and targets.get(link.name) != link.ends[1].name:
+            if held & {("link", link.id), ("edited link", link.id)}:
+                change.dropping((*new.place, "links"), f"the link {link.name!r} of {name}", "links")
+            await ontology_writes.delete_link_types(tx, [link.id])
+    kept = {projection.name for _, projection in spec.all_projections()}
+    for projection in old.projections:
+        if projection.name not in kept:
+            if ("projection", projection.id) in held and projection.role is not ProjectionRole.LINK:
+                change.dropping(
+                    (*new.place, "projections"), f"the projection {projection.name!r} of {name}", "rows"
+                )
+            await ontology_writes.delete_projections(tx, [projection.id])
+
+
+async def _empty(change: Change, old: ObjectType) -> None:
+    tx = change.tx
+    if old.object_count or await ontology_writes.holding_data(tx, old.id):
+        change.dropping((), f"object type {old.identity.name}", "objects")
+    await ontology_writes.delete_projections(tx, [each.id for each in old.projections])
+    await ontology_writes.delete_objects(tx, old.id)
+    await ontology_writes.delete_link_types(tx, [each.id for each in old.link_types])
+
+
+async def _save_type(change: Change, new: ChangedType) -> int:
+    tx, spec = change.tx, new.spec
+    asset = await change.describe(spec, new.before)
+    await asset_writes.configure(tx, asset.id, {"color": spec.color, "icon": spec.icon})
+    fields = [SchemaField(name, prop.type) for name, prop in spec.properties.items()]
+    await column_writes.replace(tx, {asset.id: fields}, change.at)
+    await ontology_writes.save_type(tx, asset.id, spec)
+    await set_markings(change, asset.id, {name: prop.markings for name, prop in spec.properties.items()})
+    return asset.id
+
+
+async def _save_projections(
+    change: Change, spec: ObjectTypeSpec, type_ids: Mapping[str, int], datasets: Mapping[str, Asset]
+) -> None:
+    tx, type_id = change.tx, type_ids[spec.name]
+    ids: dict[str | None, int] = {}
+    flows: list[ColumnFlow] = []
+    for position, (_, projection) in enumerate(spec.all_projections()):
+        dataset = datasets[projection.name]
+        ids[projection.name] = await ontology_writes.save_projection(
+            tx, type_id, position, projection, dataset.id
+        )
+        flows += (
+            ColumnFlow(dataset.identity, column, target, frozenset({flow}))
+            for column, target, flow in _flows(spec, projection)
+        )
+    for link in spec.links:
+        await ontology_writes.save_link_type(
+            tx, type_id, link, type_ids[link.target], ids.get(link.projection_name)
+        )
+    origin = origin_for(spec.identity)
+    inputs = tuple(dict.fromkeys(flow.source for flow in flows))
+    derivation = Derivation(
+        Capture.PROJECTION, origin, spec.identity, inputs, tuple(dict.fromkeys(flows)), True
+    )
+    await change.derive(origin, Capture.PROJECTION, [derivation] if flows else [])
+
+
+def _flows(spec: ObjectTypeSpec, projection: ProjectionSpec) -> Iterator[tuple[str, str | None, Flow]]:
+    for column in projection.key_column:
+        if projection.role is ProjectionRole.BACKING:
+            yield column, spec.primary_key, Flow.IDENTITY
+        yield column, None, Flow.JOIN
+    for name, column in projection.columns.items():
+        if name != spec.primary_key:
+            yield column, name, Flow.IDENTITY
+    if projection.time_column:
+        yield projection.time_column, None, Flow.SORT
+    for link in spec.links:
+        if link.projection_name == projection.name:
+            yield from ((column, None, Flow.JOIN) for column in link.column)
+
+
+def _signature(object_type: ObjectType, projection: Projection) -> object:
+    """All that decides what a projection makes of its rows."""
+    return (
+        *(projection.role, projection.dataset_id, projection.key_columns, projection.time_column),
+        *(object_type.primary_key.name, object_type.primary_key.data_type),
+        {
+            name: (column, object_type.properties[name].data_type)
+            for name, column in projection.columns.items()
+        },
+        [
+            (link.id, link.columns, link.target_key_type, link.cardinality)
+            for link in object_type.link_types
+            if link.projection_id == projection.id
+        ],
+    )
+
+
+async def _project_changes(
+    change: Change, before: Sequence[ObjectType], changed: Sequence[ChangedType]
+) -> None:
+    tx = change.tx
+    signatures = {each.id: _signature(old, each) for old in before for each in old.projections}
+    link_sources = {link.id: link.projection_id for old in before for link in old.link_types}
+    places = {
+        (each.spec.name, projection.name): (*each.place, *place)
+        for each in changed
+        for place, projection in each.spec.all_projections()
+    }
+    stale: dict[int, dict[int, Place]] = defaultdict(dict)
+    redefined = {each.spec.name for each in changed}
+    for object_type in await ontology.all_types(tx):
+        name = object_type.identity.name
+        for link in object_type.link_types:
+            if link_sources.get(link.id, link.projection_id) != link.projection_id:
+                await projections.clear_links(tx, link.id)
+        for projection in object_type.projections:
+            if signatures.get(projection.id) != _signature(object_type, projection):
+                stale[projection.dataset_id][projection.id] = places.get((name, projection.name), ())
+                await ontology_writes.clear_projections(tx, [projection.id])
+        if name in redefined and any(old.id == object_type.id for old in before):
+            await objects.settle_presence(tx, object_type.id)
+    for dataset_id, placed in stale.items():
+        try:
+            await project_stored_rows(tx, dataset_id, placed, change.writer.viewer.principal)
+        except DataError as error:
+            change.mistake(
+                next(iter(placed.values())),
+                f"The dataset's stored rows do not fit. {error} Sync corrected rows before this change. "
+                "If those do not fit the old type, apply them with the property as `text` first.",
+            )

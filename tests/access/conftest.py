@@ -1,1 +1,0 @@
-from tests.clients.conftest import connect, serve  # noqa: F401

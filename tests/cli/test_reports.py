@@ -1,0 +1,44 @@
+import csv
+import io
+import json
+
+from headwater.formats.spreadsheet import write_csv
+from tests.api.graphs import step, store
+
+
+async def test_impact_prints_a_tree_and_fails_a_job_on_a_tag(orchard, headwater):
+    done = headwater("impact", "raw.survey", "HEIGHT_CM", "--fail-on", "critical", code=3)
+    assert done.stdout.splitlines() == [
+        "raw.survey.height_cm",
+        "└── staging.living: values of height_cm (identity)",
+        "    └── farm.trees: values of height (transformation) #critical",
+        "        ├── dashboard Growth: values (identity)",
+        "        └── object type Tree: values of height (identity)",
+        "Affects 2 datasets, 1 dashboard, 1 object type.",
+    ]
+    assert "farm.trees is affected, and has the tag 'critical'" in done.stderr
+
+    safe = headwater("impact", "lab.grades", "--fail-on", "critcal", "--format", "json")
+    assert [each["name"] for each in json.loads(safe.stdout)["affected"]] == ["Tree"]
+    assert "No asset has the tag 'critcal'" in safe.stderr
+    assert "Did you mean 'raw.survey'" in headwater("impact", "raw.survy", code=1).stderr
+
+
+async def test_a_gap_fails_the_job_and_names_stay_text(hw, headwater):
+    await store(hw, step("a", "=1+1"), step("=1+1", "red\x1b[31m", column=None))
+    done = headwater("impact", "a", "x", "--format", "csv", "--fail-on", "critical", code=3)
+    rows = [(row["name"], row["effect"]) for row in csv.DictReader(io.StringIO(done.stdout))]
+    assert rows == [("'=1+1", "VALUES"), ("red\x1b[31m", "UNKNOWN")]
+    assert "a step has no column lineage" in done.stderr
+
+    done = headwater("health", "--fail-on", "columns_unknown", code=3)
+    assert done.stdout == "Steps without column lineage: 1\n  red\\x1b[31m reads =1+1\n"
+
+
+def test_cells_that_a_spreadsheet_would_run_or_convert_are_marked_as_text():
+    risky, plain = (
+        ["=A1", " +1", "-x", "@x", "\tx", "007", "1e5", "2026-01-02"],
+        ["a;=b", "2nd", 'say "x"', ""],
+    )
+    assert next(csv.reader([write_csv([risky + plain])])) == [f"'{cell}" for cell in risky] + plain
+    assert write_csv([["é", 1]]) == '\ufeff"é",1\r\n'

@@ -1,0 +1,13 @@
+from headwater.model.lru import LruCache
+
+
+def test_a_dropped_value_gives_its_room_back_and_can_be_replaced():
+    recent = LruCache(2)
+    recent.put("a", "old", 1)
+    recent.put("b", "kept", 1)
+    recent.drop("a")
+    recent.drop("unknown")
+    recent.put("a", "new", 1)
+    assert [recent.get(key) for key in "ba"] == ["kept", "new"]
+    recent.put("c", "last", 1)
+    assert [recent.get(key) for key in "abc"] == ["new", None, "last"]

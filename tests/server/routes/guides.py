@@ -1,0 +1,17 @@
+"""The examples that the docs and the playground show."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[3]
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
+
+
+def examples():
+    """By the name of their operation."""
+    tabs = sorted((ROOT / "src" / "explorer" / "playground" / "examples").iterdir())
+    documents = [*code_blocks("cookbook.md", "graphql"), *(tab.read_text("utf-8") for tab in tabs)]
+    return {re.search(r"^\w+ (\w+)", each, re.M)[1]: each for each in documents}
