@@ -13,11 +13,17 @@ _LEVELS_PER_THREAD = 16
 
 
 class OverBudget(BaseException):
-    """Not an Exception, so that no fallback on the way up can swallow it."""
+    """A statement took too long to analyse, or nests too deeply.
+
+    It is not an Exception, so that no fallback on the way up can swallow it.
+    """
 
 
 class Budget:
-    """The tokenizer, parser and binder call `check` as they go: unlike a signal, that works in any thread."""
+    """The time and depth of nesting that are left for analysing one statement.
+
+    The tokenizer, parser and binder call `check` as they go: unlike a signal, that works in any thread.
+    """
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -25,6 +31,7 @@ class Budget:
         self._depth = 0
 
     def check(self) -> None:
+        """Raise OverBudget if the time is up."""
         if monotonic() > self._deadline:
             raise OverBudget(
                 f"Analysing this statement took more than {self._seconds:g} seconds. "
@@ -32,7 +39,11 @@ class Budget:
             )
 
     def descend(self, step: Callable[[], T]) -> T:
-        """Run one level deeper, on a fresh stack now and then: the recursion limit is the whole process's."""
+        """Run `step` one level of nesting deeper.
+
+        Every few levels it runs in a new thread, for a fresh stack. Raising the recursion limit instead would
+        affect the whole process.
+        """
         self.check()
         if self._depth >= MAX_DEPTH:
             raise OverBudget(f"This statement nests more than {MAX_DEPTH} levels deep. Split it.")

@@ -36,7 +36,7 @@ _STANDARD = {"", "ansi", "generic", "sql"}
 
 
 def check_dialect(name: str | None) -> str | None:
-    """SQLGlot's name for a dialect, or None for the default. Refuses one that is not known."""
+    """Return SQLGlot's name for a dialect, or None for the default. An unknown name is refused."""
     key = "".join(filter(str.isalnum, (name or "").lower()))
     if key in _STANDARD:
         return None
@@ -48,20 +48,27 @@ def check_dialect(name: str | None) -> str | None:
 
 @dataclass(frozen=True)
 class Rules:
+    """How one SQL dialect treats names, and which of the constructs that matter to lineage it has."""
+
     name: str | None
     dialect: Dialect
     family: frozenset[str]
     """The dialect and those that it derives from: Databricks is also Spark and Hive."""
 
     def among(self, *names: str) -> bool:
+        """Whether the dialect is one of these, or derives from one."""
         return not self.family.isdisjoint(names)
 
     @property
     def temporary_marks(self) -> tuple[str, ...]:
-        """Without a dialect, a statement that is not PostgreSQL's may be read as T-SQL."""
+        """The prefixes that mark a name as a temporary table or a table variable.
+
+        They also apply without a dialect, where a statement that is not PostgreSQL's may be read as T-SQL.
+        """
         return ("#", "@") if self.name is None or self.among("tsql", "redshift") else ()
 
     def fold(self, text: str, quoted: bool = False) -> str:
+        """Put an identifier in the letter case that the dialect stores it in."""
         match self.dialect.normalization_strategy:
             case NormalizationStrategy.CASE_SENSITIVE:
                 return text
@@ -75,7 +82,7 @@ class Rules:
                 return text.lower()
 
     def fold_table(self, parts: list[tuple[str, bool]]) -> tuple[str, ...]:
-        """Fold a table's (text, quoted) parts. `db..t` names the default schema."""
+        """Fold the case of a table name's (text, quoted) parts. `db..t` names the default schema."""
         if self.among("bigquery"):
             return tuple(piece for text, _ in parts for piece in text.split("."))
         return tuple(self.fold(text, quoted) or self.default_schema or "" for text, quoted in parts)

@@ -1,4 +1,7 @@
-"""What one statement does. Analysis yields these without changing anything, so it can run anywhere."""
+"""The effects of one statement: what it writes, defines, renames or drops.
+
+Analysis returns these without changing anything, so it can run in any thread or process.
+"""
 
 from dataclasses import dataclass
 
@@ -6,24 +9,27 @@ from headwater.analysis.binding.values import Offsets, Place, Refs, Value
 from headwater.model.lineage.reports import Capture, DatasetType, SchemaField
 
 Columns = tuple[SchemaField, ...] | None
+"""The columns of a table, or None if they are not known."""
 Parts = tuple[str, ...]
-"""A dotted name, split and folded."""
+"""A dotted name, split into parts that are in the dialect's letter case."""
 
 
 @dataclass(frozen=True, slots=True)
 class Write:
-    """Columns and rows that go into a place or, with none, to whoever runs the query."""
+    """Columns and rows go into a place or, if `place` is None, to whoever runs the query."""
 
     place: Place | None
     columns: tuple[Value, ...] = ()
     rows: Refs = frozenset()
     capture: Capture = Capture.QUERY
     complete: bool = False
-    """Whether it is certain to read no other columns, even if it names none."""
+    """Whether the write is certain to read no other columns, even if it names none."""
 
 
 @dataclass(frozen=True, slots=True)
 class Define:
+    """A place is created, replacing any of the same name."""
+
     place: Place
     columns: Columns = None
     dataset_type: DatasetType | None = None
@@ -31,7 +37,7 @@ class Define:
 
 @dataclass(frozen=True, slots=True)
 class Reshape:
-    """A change of columns. `renamed` holds (old, new) names, with None for a dropped column."""
+    """The columns of a place change. `renamed` holds (old, new) names, with None for a dropped column."""
 
     place: Place
     columns: Columns
@@ -40,12 +46,16 @@ class Reshape:
 
 @dataclass(frozen=True, slots=True)
 class Describe:
+    """A place gets a description, as by COMMENT ON."""
+
     place: Place
     description: str
 
 
 @dataclass(frozen=True, slots=True)
 class Empty:
+    """All the rows of a place are removed, as by TRUNCATE."""
+
     place: Place
 
 
@@ -62,6 +72,8 @@ class Rename:
 
 @dataclass(frozen=True, slots=True)
 class Use:
+    """The search path changes."""
+
     search_path: tuple[Parts, ...]
 
 
@@ -76,7 +88,7 @@ class Enter:
 
 @dataclass(frozen=True, slots=True)
 class Leave:
-    pass
+    """The end of a routine's body."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,17 +101,19 @@ class Attach:
 
 Effect = Write | Define | Reshape | Describe | Empty | Drop | Rename | Use | Enter | Leave | Attach
 Question = tuple[object, ...]
-"""The name of a method of `Names`, then its arguments."""
+"""A lookup of a name: the name of a method of `Names`, then its arguments."""
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """The result of analysing one statement: its effects, its faults, and the lookups that they rest on."""
+
     effects: tuple[Effect, ...]
     faults: tuple[tuple[str, Offsets], ...]
     answers: tuple[tuple[Question, object], ...]
-    """All that the analysis asked about names. While the answers hold, so does the outcome."""
+    """Every lookup that the analysis made, with its answer. The outcome is valid while the answers stay the same."""
     depends_on_columns: frozenset[str]
     star: Offsets | None = None
-    """Stands as the position of columns that the text never names."""
+    """The position of the first `*`, which is reported for columns that the text never names."""
     crash: str | None = None
     """The traceback of an exception that analysis did not expect."""

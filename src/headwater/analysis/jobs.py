@@ -1,4 +1,4 @@
-"""Column lineage for a job that reports its SQL but none of its own."""
+"""Column lineage for an OpenLineage job that reports its SQL but no column lineage."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,59 +13,70 @@ from headwater.model.lineage.sql import Catalog, Script, SqlColumn, SqlStatement
 from headwater.model.openlineage.events import DatasetFacts, EventFacts, Inputs
 
 
-def with_sql_lineage(told: EventFacts, seconds: float) -> EventFacts:
-    """Only the names and schemas that the job reported are used, so what else is stored makes no difference."""
-    lacking = [each for each in told.outputs if each.inputs is None and not each.dropped]
-    if not told.job or not told.sql or told.entries or not (lacking if told.outputs else told.inputs):
-        return told
-    home = (lacking or told.inputs)[0].name
+def with_sql_lineage(facts: EventFacts, seconds: float) -> EventFacts:
+    """Return an event's facts with column lineage from its SQL, wherever the event reports none.
+
+    Only the names and schemas that the job reported are used, so what else is stored makes no difference.
+    """
+    lacking = [output for output in facts.outputs if output.inputs is None and not output.dropped]
+    if not facts.job or not facts.sql or facts.entries or not (lacking if facts.outputs else facts.inputs):
+        return facts
+    home = (lacking or facts.inputs)[0].name
     prefix = home.name.rpartition(".")[0] if "/" not in home.name else ""
-    script = Script("sql", told.sql, _dialect(told, home), (prefix,) if prefix else ())
-    names, catalog = _catalog(told, home)
+    script = Script("sql", facts.sql, _dialect(facts, home), (prefix,) if prefix else ())
+    names, catalog = _catalog(facts, home)
     (analysis,) = analyze_scripts([script], catalog, statement_seconds=seconds, workers=1)
-    problems = tuple(replace(each, file=None) for each in analysis.problems)
+    problems = tuple(replace(problem, file=None) for problem in analysis.problems)
 
     def inputs(statements: Sequence[SqlStatement], whole: bool = False) -> Inputs:
         return _inputs(statements, names, home if prefix else None, problems, whole)
 
-    queries = [each for each in analysis.statements if each.target is None]
-    if not told.outputs:
+    queries = [statement for statement in analysis.statements if statement.target is None]
+    if not facts.outputs:
         found = inputs(queries, whole=True)
-        return replace(told, entries={told.job: found}) if found.assets else told
+        return replace(facts, entries={facts.job: found}) if found.assets else facts
     outputs = []
-    for output in told.outputs:
+    for output in facts.outputs:
         if output in lacking:
-            own = [each for each in analysis.statements if names.get(each.target or "") == output.name]
+            own = [
+                statement
+                for statement in analysis.statements
+                if names.get(statement.target or "") == output.name
+            ]
             # A dbt model reports the query alone, without the statement that stores its result.
-            if found_statements := own or (queries[-1:] if len(told.outputs) == 1 else []):
+            if found_statements := own or (queries[-1:] if len(facts.outputs) == 1 else []):
                 output = replace(output, inputs=inputs(found_statements))
             elif problems:
-                read = frozenset(each.name for each in told.inputs)
+                read = frozenset(dataset.name for dataset in facts.inputs)
                 output = replace(output, inputs=Inputs(read, problems=problems))
         outputs.append(output)
-    return replace(told, outputs=tuple(outputs))
+    return replace(facts, outputs=tuple(outputs))
 
 
-def _dialect(told: EventFacts, home: AssetName) -> str | None:
-    engine = "spark" if told.capture is Capture.SPARK else None
-    for guess in filter(None, (told.dialect, engine, home.namespace.partition(":")[0])):
+def _dialect(facts: EventFacts, home: AssetName) -> str | None:
+    engine = "spark" if facts.capture is Capture.SPARK else None
+    for guess in filter(None, (facts.dialect, engine, home.namespace.partition(":")[0])):
         with suppress(HeadwaterError):
             return check_dialect(guess)
     return None
 
 
-def _catalog(told: EventFacts, home: AssetName) -> tuple[dict[str, AssetName], Catalog]:
-    """SQL knows no namespaces, so a name that two datasets share goes to the input."""
+def _catalog(facts: EventFacts, home: AssetName) -> tuple[dict[str, AssetName], Catalog]:
+    """Return the dataset that each name stands for in the job's SQL, and a catalog of their columns.
+
+    SQL knows no namespaces, so a name that two datasets share goes to the input.
+    """
     names: dict[str, AssetName] = {}
     schemas: dict[str, tuple[SchemaField, ...] | None] = {}
-    for dataset in (*told.outputs, *told.inputs):
-        for each in (*dataset.symlinks, dataset.name):
-            known = schemas[each.name] if names.get(each.name) == dataset.name else None
-            names[each.name], schemas[each.name] = dataset.name, _top_level(dataset) or known
+    for dataset in (*facts.outputs, *facts.inputs):
+        for alias in (*dataset.symlinks, dataset.name):
+            known = schemas[alias.name] if names.get(alias.name) == dataset.name else None
+            names[alias.name], schemas[alias.name] = dataset.name, _top_level(dataset) or known
     return names, Catalog(home.namespace, schemas)
 
 
 def _top_level(dataset: DatasetFacts) -> tuple[SchemaField, ...]:
+    """Return a dataset's columns without the members of its structs."""
     listed = {field.name for field in dataset.schema or ()}
     return tuple(field for field in dataset.schema or () if field.name.rpartition(".")[0] not in listed)
 
@@ -77,8 +88,12 @@ def _inputs(
     problems: tuple[Problem, ...],
     whole: bool,
 ) -> Inputs:
-    """A table that the job did not list lies `beside` its output, if that is a table of some schema."""
-    tables = {table for each in statements for table in each.inputs}
+    """Collect the datasets and columns that the statements read.
+
+    A table that the job did not list is put in the namespace of `beside`, or is a problem if that is None.
+    With `whole`, the columns flow into the target as a whole instead of into its columns.
+    """
+    tables = {table for statement in statements for table in statement.inputs}
     assets = {table: names[table] for table in tables if table in names}
     for table in sorted(tables - names.keys()):
         if beside:
@@ -106,6 +121,6 @@ def _inputs(
             )
             for (asset, column, into), kinds in sorted(flows.items())
         ),
-        not problems and all(each.columns_known for each in statements),
+        not problems and all(statement.columns_known for statement in statements),
         problems,
     )

@@ -41,6 +41,8 @@ class _Tokenizer(TokenizerCore):
 
 @cache
 def _parser_class(base: Any) -> Any:
+    """Subclass a dialect's parser to obey the budget, note positions and function names, and read more T-SQL."""
+
     class Watched(base):  # type: ignore[misc]
         budget: Budget
 
@@ -122,6 +124,10 @@ def _repaired(text: str) -> str:
 
 
 def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
+    """Parse one statement that starts at offset `shift` of the script, or raise Unreadable.
+
+    Without a dialect, several are tried in turn.
+    """
     binder.text, binder.shift = text, shift
     if binder.rules.among("oracle"):
         # SQLGlot would take a trigger's `:new` for a bind variable.

@@ -20,11 +20,12 @@ class _SourceFinder:
 
 
 def prefer_pure_sqlglot() -> None:
+    """Make later imports of SQLGlot's modules load their Python sources."""
     sys.meta_path.insert(0, _SourceFinder)
 
 
 def require_pure_sqlglot() -> None:
-    """A program that embeds Headwater may have imported the compiled modules first."""
+    """Raise if SQLGlot's compiled modules are loaded: a program that embeds Headwater may import them first."""
     if str(getattr(sys.modules.get("sqlglot.parser"), "__file__", "")).endswith(tuple(EXTENSION_SUFFIXES)):
         raise HeadwaterError(
             "The compiled build of SQLGlot is loaded, which Headwater cannot extend. "

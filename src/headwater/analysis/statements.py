@@ -110,6 +110,10 @@ _SYSTEM_ROUTINE = re.compile(r"(?i)(sys\.|dbms_|system\$)")
 
 
 def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> do.Outcome:
+    """Find the effects of one piece of a script, without changing `names`.
+
+    A piece that cannot be analysed gives a fault, and lineage between the tables that it plainly names.
+    """
     binder = Binder(rules, names, Budget(seconds), piece.at, bind)
     crash = None
     try:
@@ -132,7 +136,7 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
 
 
 def _keep_tables(piece: Piece, binder: Binder) -> None:
-    """What is left of a statement that cannot be analysed: the tables that it plainly names."""
+    """Record the tables that a statement plainly names, when it cannot be analysed."""
     cursor = Cursor.over(piece.text[:2_000_000], binder.rules)
     names = [name for name in mentioned_inputs(cursor) if name[-1].strip()]
     rows = frozenset(ref for name in names for ref in reading(binder.table(name, Role.INPUT).place))
@@ -170,6 +174,7 @@ def _analyze(piece: Piece, binder: Binder) -> None:
 
 
 def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) -> None:
+    """Bind a parsed statement, and record where its result goes. `watched` is the table of NEW and OLD."""
     scope = Scope(binder)
     if piece.kind is Kind.CONDITION:
         scope.constants = _STATUS
@@ -199,7 +204,7 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
 
 
 def _fetched(result: Relation, binder: Binder) -> Relation:
-    """A bare cursor or record stands for its columns."""
+    """Expand a result that is a bare cursor or record into that variable's columns."""
     if len(result.columns) == 1 and len(result.columns[0].refs) == 1:
         [ref] = result.columns[0].refs
         if ref.place.kind is PlaceKind.VARIABLE and (ref.column, ref.flow) == (ALL, Flow.IDENTITY):
@@ -212,7 +217,10 @@ def _fetched(result: Relation, binder: Binder) -> Relation:
 def _assign(
     names: tuple[str, ...], result: Relation, watched: Bound | None, certain: bool, binder: Binder
 ) -> None:
-    """An assignment that may not run adds to what a variable can hold; a certain one replaces it."""
+    """Record that a result is assigned to variables.
+
+    An assignment that may not run adds to what a variable can hold; a certain one replaces it.
+    """
     whole = len(names) == 1 or len(result.columns) == 1
     values: tuple[Value, ...] = result.columns if whole else renamed(result, names).columns
     for index, name in enumerate(names):
@@ -234,6 +242,7 @@ def _assign(
 
 
 def _header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> None:
+    """Read the header of a routine or trigger, and enter its body."""
     kind = cursor.peek()
     cursor.index = 1
     cursor.take("IF", "NOT", "EXISTS")
@@ -258,7 +267,7 @@ def _header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> None:
 
 
 def _tested_columns(trigger: Cursor, on: int) -> list[str]:
-    """Those that decide whether a trigger fires: after UPDATE OF, and in its WHEN."""
+    """Return the columns that decide whether a trigger fires: those after UPDATE OF, and in its WHEN."""
     events = trigger.part(trigger.index, on)
     listed = events.part(of + 1).items() if (of := events.find("OF")) else []
     keys = [token.key for token in trigger.tokens]
@@ -267,7 +276,7 @@ def _tested_columns(trigger: Cursor, on: int) -> list[str]:
 
 
 def _insert_from_call(piece: Piece, binder: Binder) -> bool:
-    """T-SQL's `INSERT INTO t EXEC p`."""
+    """Analyse T-SQL's `INSERT INTO t EXEC p`. Return False for any other INSERT."""
     if not binder.rules.among("tsql"):
         return False
     cursor = Cursor.over(piece.text, binder.rules)
@@ -281,7 +290,7 @@ def _insert_from_call(piece: Piece, binder: Binder) -> bool:
 
 
 def _call(cursor: Cursor, binder: Binder) -> bool:
-    """CALL and EXEC, or PL/SQL's bare `name(arguments)`."""
+    """Analyse CALL, EXEC, or PL/SQL's bare `name(arguments)`. Return False for any other statement."""
     explicit = cursor.take("CALL") or cursor.take("EXEC") or cursor.take("EXECUTE")
     if cursor.peek(1) == "=":
         cursor.index += 2

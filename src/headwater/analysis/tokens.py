@@ -62,7 +62,10 @@ _LINE = re.compile(r"[^\n]*")
 
 
 def sentences(text: str, rules: Rules, start: int = 0, end: int | None = None) -> Iterator[list[Token]]:
-    """The tokens between semicolons. The end of a batch (GO, /, a DELIMITER) is a sentence of its own."""
+    """Yield the tokens of the text in runs, cut at semicolons.
+
+    The end of a batch (GO, /, a DELIMITER) is a run of its own.
+    """
     match = _pattern(rules).match
     end = len(text) if end is None else end
     tokens: list[Token] = []
@@ -104,29 +107,35 @@ class Cursor:
 
     @classmethod
     def over(cls, text: str, rules: Rules) -> "Cursor":
+        """Return a cursor over all the tokens of a text."""
         return cls(text, [token for sentence in sentences(text, rules) for token in sentence], rules)
 
     def peek(self, ahead: int = 0) -> str:
+        """Return the key of a token without passing it, or "" if there is none."""
         index = self.index + ahead
         return self.tokens[index].key if 0 <= index < len(self.tokens) else ""
 
     def take(self, *keys: str) -> bool:
+        """Pass the next tokens if they have these keys in this order, and return whether they do."""
         found = all(self.peek(ahead) == key for ahead, key in enumerate(keys))
         self.index += len(keys) if found else 0
         return found
 
     def part(self, start: int, end: int | None = None) -> "Cursor":
+        """Return a new cursor over a slice of the tokens."""
         return Cursor(self.text, self.tokens[start:end], self.rules)
 
     @property
     def offset(self) -> int:
+        """The position of the current token in the text."""
         return self.tokens[min(self.index, len(self.tokens) - 1)].start if self.tokens else 0
 
     def rest(self) -> str:
+        """Return the text from the current token to the last."""
         return self.text[self.offset : self.tokens[-1].end] if self.peek() else ""
 
     def outermost(self) -> Iterator[int]:
-        """The indexes from here on that lie outside brackets and CASE; an opening one counts."""
+        """Yield the indexes of the remaining tokens outside brackets and CASE, and of those that open one."""
         depth = 0
         for index in range(self.index, len(self.tokens)):
             key = self.tokens[index].key
@@ -138,10 +147,11 @@ class Cursor:
                 depth -= 1
 
     def find(self, *keys: str) -> int | None:
+        """Return the index of the next token outside brackets and CASE that has one of the keys."""
         return next((index for index in self.outermost() if self.tokens[index].key in keys), None)
 
     def group(self) -> "Cursor | None":
-        """Pass a pair of parentheses, and give what they hold."""
+        """Pass a pair of parentheses, and return a cursor over what they hold."""
         if self.peek() != "(":
             return None
         start, outside = self.index, self.outermost()
@@ -150,7 +160,7 @@ class Cursor:
         return self.part(start + 1, self.index - 1)
 
     def items(self) -> list["Cursor"]:
-        """What is left, cut at commas. Those in `STRUCT<a INT, b INT>` do not count."""
+        """Split the remaining tokens at commas. Those in `STRUCT<a INT, b INT>` do not count."""
         cuts, angles = [self.index - 1], 0
         for index in self.outermost():
             key = self.tokens[index].key
@@ -162,7 +172,7 @@ class Cursor:
         return [part for part in parts if part.tokens]
 
     def literal(self) -> str:
-        """Pass a string or a quoted name, and give its content."""
+        """Pass a string or a quoted name, and return its content."""
         token = self.tokens[self.index]
         self.index += 1
         text = self.text[token.start : token.end].lstrip("nNeErR")
@@ -182,11 +192,12 @@ class Cursor:
         return self.text[first.start : self.tokens[self.index - 1].end], False
 
     def column(self) -> str:
+        """Pass one identifier, and return it in the dialect's letter case, or "" if there is none."""
         word = self._word()
         return self.rules.fold(*word) if word else ""
 
     def name(self) -> Parts:
-        """A dotted name, or nothing."""
+        """Pass a dotted name, and return its parts, or () if there is none."""
         if self.peek(2) == STRING and self.take("IDENTIFIER", "("):
             inner = Cursor.over(self.literal(), self.rules)
             self.take(")")

@@ -30,6 +30,8 @@ class Unreadable(Exception):
 
 
 class Binder:
+    """Collects the effects, faults and name lookups of one statement while it is bound."""
+
     def __init__(
         self,
         rules: Rules,
@@ -47,6 +49,7 @@ class Binder:
         """The text that was parsed last; its first character stands at `shift` in the script."""
         self.shift = 0
         self.late = False
+        """Whether the statement defines a view, which may read tables that are defined below it."""
         self.star: Offsets | None = None
         self.effects: list[Effect] = []
         self.depends_on_columns: set[str] = set()
@@ -68,12 +71,15 @@ class Binder:
         return answer
 
     def fault(self, message: str, at: Offsets | None = None) -> None:
+        """Record a problem, by default at the whole statement."""
         self._faults[message, at or self.at] = None
 
     def query(self, node: exp.Expr, scope: "Scope") -> Relation:
+        """Bind a query or a writing statement, and return the rows that it gives."""
         return self.budget.descend(lambda: self._bind(node, scope))
 
     def table(self, parts: Parts, role: Role, at: Offsets | None = None) -> Bound:
+        """Bind a table's name, and record a fault if it is ambiguous."""
         if not parts or not parts[-1].strip():
             raise Unreadable("A table's name is missing here.", at)
         if not is_storable(name := ".".join(parts)) or len(name.encode()) > MAX_NAME_BYTES:
@@ -87,22 +93,25 @@ class Binder:
         return bound
 
     def depend_on(self, place: Place | None) -> None:
+        """Note that the outcome would change if the columns of this dataset did."""
         if place and place.kind is PlaceKind.DATASET:
             self.depends_on_columns.add(place.name)
 
     def name(self, node: exp.Expr) -> str:
-        """An identifier, folded."""
+        """Return an identifier in the dialect's letter case."""
         while isinstance(node, exp.Column | exp.ColumnDef | exp.Ordered):
             node = node.this
         return self.rules.fold(node.name, bool(node.args.get("quoted")) or node.is_string)
 
     def where(self, first: exp.Expr, last: exp.Expr | None = None) -> Offsets | None:
+        """Return the position in the script of one node, or of the run from `first` to `last`."""
         start, end = first.meta_get("start"), (last or first).meta_get("end")
         return None if start is None or end is None else (self.shift + start, self.shift + end + 1)
 
 
 @lru_cache(maxsize=1024)
 def relation_of(bound: Bound) -> Relation:
+    """Return a whole table as a relation: its columns, or one gap if they are not known."""
     place = bound.place
     if bound.columns is None:
         return Relation((Value(None, frozenset({Ref(place, ANY, Flow.IDENTITY)})),), reading(place), place)

@@ -1,4 +1,4 @@
-"""CREATE, ALTER, DROP and USE, read from tokens: SQLGlot gives up at the first unknown option."""
+"""Reads CREATE, ALTER, DROP, USE, COPY and the like from tokens: SQLGlot gives up at the first unknown option."""
 
 import re
 
@@ -62,10 +62,12 @@ def fill(place: Place, source: Relation, binder: Binder, view: bool = False) -> 
 
 
 def new_place(parts: do.Parts, temporary: bool, binder: Binder) -> Place:
+    """Return the place of a table or view that is being created."""
     return binder.names.temporary_place(parts) if temporary and parts else binder.table(parts, Role.NEW).place
 
 
 def create(cursor: Cursor, shift: int, binder: Binder) -> None:
+    """Read the CREATE of a table or view. Other kinds of object are ignored."""
     kind = cursor.find("TABLE", "VIEW", *_OTHER_OBJECTS)
     if kind is None or cursor.tokens[kind].key in _OTHER_OBJECTS:
         return
@@ -156,7 +158,7 @@ def _table(place: Place, fields: list[SchemaField | None], options: Cursor, bind
 
 
 def _generated(place: Place, listed: Cursor | None, shift: int, binder: Binder) -> None:
-    """A computed column is made from others of its table."""
+    """Record how the computed columns of a table are made from its others."""
     defined = binder.effects[-1]
     if not listed or not isinstance(defined, do.Define):
         return
@@ -182,6 +184,7 @@ def _rename(old: Bound, name: do.Parts, binder: Binder) -> None:
 
 
 def alter(cursor: Cursor, shift: int, binder: Binder) -> None:
+    """Read the ALTER of a table or view: a new name, a swap, a new query, or changes to its columns."""
     kind = cursor.find("TABLE", "VIEW", *_OTHER_OBJECTS, "DEFAULT")
     if kind is None or cursor.tokens[kind].key not in ("TABLE", "VIEW"):
         return
@@ -242,7 +245,7 @@ def _change_column(
 
 
 def sp_rename(cursor: Cursor, binder: Binder) -> None:
-    """SQL Server's procedure, after its name. Arguments go by place or by name."""
+    """Read a call of SQL Server's `sp_rename`, from after its name. Arguments go by position or by name."""
     given = {}
     for parameter, item in zip(("@OBJNAME", "@NEWNAME", "@OBJTYPE"), cursor.items(), strict=False):
         named = item.peek() if item.peek(1) == "=" else ""
@@ -317,6 +320,7 @@ def use(cursor: Cursor, shift: int, binder: Binder) -> None:
 
 
 def set_option(cursor: Cursor, shift: int, binder: Binder) -> None:
+    """Read a SET of the search path or the current schema. Other options are ignored."""
     if (option := cursor.find("SEARCH_PATH", "SCHEMA", "CURRENT_SCHEMA")) is None:
         return
     cursor.index = option + 1
@@ -330,7 +334,7 @@ def set_option(cursor: Cursor, shift: int, binder: Binder) -> None:
 
 
 def copy(cursor: Cursor, shift: int, binder: Binder) -> None:
-    """COPY, LOAD DATA and BULK INSERT move rows between a table and files."""
+    """Read COPY, LOAD DATA or BULK INSERT, which move rows between a table and files."""
     file = re.search(r"'([^']+)'|(?<=[\s(])(@[^\s)]+)", cursor.text)
     if not file or cursor.find("STDIN", "STDOUT", "PROGRAM"):
         return
@@ -352,7 +356,7 @@ def copy(cursor: Cursor, shift: int, binder: Binder) -> None:
 
 
 def unload(cursor: Cursor, shift: int, binder: Binder) -> None:
-    """Redshift's `UNLOAD ('query') TO 'location'`; Athena leaves out the query's quotes."""
+    """Read Redshift's `UNLOAD ('query') TO 'location'`, or Athena's, which leaves out the query's quotes."""
     cursor.index = 1
     query = cursor.group()
     if not query or not cursor.take("TO") or cursor.peek() != STRING:

@@ -39,7 +39,10 @@ _WRAPPERS = (exp.Paren, exp.Window, exp.Filter, exp.WithinGroup, exp.IgnoreNulls
 
 
 def reads(nodes: Iterable[exp.Expr | None], flow: Flow, scope: Scope) -> Refs:
-    """All that the expressions read. It keeps its own stack, since `a OR b OR ...` nests without bound."""
+    """Return every read that the expressions make, passed through `flow`.
+
+    It keeps its own stack, since `a OR b OR ...` nests without bound.
+    """
     binder = scope.binder
     found: set[Ref] = set()
     stack = [(node, flow) for node in nodes if node]
@@ -118,7 +121,7 @@ def _named_window(node: exp.Expr, scope: Scope) -> Iterator[exp.Expr]:
 
 
 def _call(node: exp.Anonymous, scope: Scope, qualifier: tuple[str, ...] = ()) -> Refs:
-    """A function is an input if it is a routine that Headwater knows."""
+    """Return a read of the called function if it is a routine that Headwater knows, else nothing."""
     binder = scope.binder
     name = binder.name(node.this) if isinstance(node.this, exp.Expr) else binder.rules.fold(node.name)
     place, known = binder.ask(binder.names.routine, (*qualifier, name), Role.INPUT)
@@ -193,7 +196,7 @@ def _column(node: exp.Column, scope: Scope) -> Value:
 
 
 def _positional(number: int, columns: Iterable[Value], scope: Scope) -> Value:
-    """`$2`: a routine's second parameter, or else the second column."""
+    """Resolve a name such as `$2`: a routine's second parameter, or else the second column."""
     if scope.binder.ask(scope.binder.names.body) or not scope.binder.rules.among("snowflake", "duckdb"):
         return Value("")
     for index, column in enumerate(columns, 1):

@@ -23,6 +23,7 @@ _NAMES = (exp.Identifier, exp.Dot, exp.Parameter, exp.Var, exp.Literal, exp.Dyna
 
 
 def table_name(node: exp.Expr, binder: Binder) -> tuple[Parts, Offsets | None]:
+    """Return the parts of a table's name, and its position in the script."""
     this = node.this
     if isinstance(this, exp.DynamicIdentifier | exp.Literal):
         text = this.this if isinstance(this, exp.DynamicIdentifier) else this
@@ -44,6 +45,7 @@ def table_name(node: exp.Expr, binder: Binder) -> tuple[Parts, Offsets | None]:
 
 
 def alias_of(node: exp.Expr, binder: Binder) -> tuple[str, list[str]]:
+    """Return a node's alias, or "", and the column names that the alias lists."""
     alias = node.args.get("alias")
     if not isinstance(alias, exp.TableAlias):
         return "", []
@@ -51,11 +53,12 @@ def alias_of(node: exp.Expr, binder: Binder) -> tuple[str, list[str]]:
 
 
 def aliased(relation: Relation, node: exp.Expr, binder: Binder) -> Relation:
+    """Rename a relation's columns to those that the node's alias lists."""
     return renamed(relation, alias_of(node, binder)[1])
 
 
 def renamed(relation: Relation, names: Sequence[str]) -> Relation:
-    """Name the first columns anew. From a gap on, a name could be any of the columns that are left."""
+    """Rename the first columns of a relation. From a gap on, a name could be any of the columns that are left."""
     if not names:
         return relation
     columns = relation.columns
@@ -68,7 +71,7 @@ def renamed(relation: Relation, names: Sequence[str]) -> Relation:
 
 
 class FromClause:
-    """Fills a scope with tables, and gathers in `rows` what decides the rows."""
+    """Fills a scope with the tables of a FROM clause, and gathers in `rows` the reads that decide its rows."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -78,7 +81,7 @@ class FromClause:
         self._group = 0
 
     def add(self, node: exp.Expr) -> None:
-        """Add an item as after a comma."""
+        """Add a table or subquery, as if it followed a comma."""
         self._group = len(self.scope.columns)
         self.scope.columns = [*self.scope.columns, *self._item(node)]
 

@@ -10,6 +10,7 @@ _OBJECT_STORES = {"s3", "gs", "abfs", "abfss", "wasb", "wasbs", "azure", "oss", 
 
 
 def location(address: str) -> Place:
+    """Return the place for a URL, a path or a Snowflake stage."""
     if address.startswith("@"):
         # A Snowflake stage is an object of the database.
         return Place(PlaceKind.LOCATION, address.rstrip("/"))

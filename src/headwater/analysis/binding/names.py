@@ -12,37 +12,44 @@ from headwater.analysis.effects import Columns, Parts
 from headwater.model.catalog.names import last_word
 from headwater.model.lineage.sql import Catalog
 
-Shelf = dict[tuple[str, str], dict[str, Columns]]
-"""Columns by name, grouped by kind and `last_word`, which all the ways to write a name share."""
+NameIndex = dict[tuple[str, str], dict[str, Columns]]
+"""Datasets and routines by kind and `last_word`, then by full name, with their columns where known.
+
+All the ways to write a name share its last word, so one lookup finds every candidate.
+"""
 
 _TRIGGERED = "triggered"
 
 
 class Role(StrEnum):
+    """How a statement uses a name: to read from it, to change what exists, or to create it."""
+
     INPUT = "input"
     TARGET = "target"
     NEW = "new"
 
 
 class Bound(NamedTuple):
+    """The place that a written name refers to, and its columns if they are known."""
+
     place: Place
     columns: Columns = None
     rivals: tuple[str, ...] = ()
     """The stored names that match equally well, when none could be chosen."""
 
 
-def shelve(catalog: Catalog) -> Shelf:
-    shelf: Shelf = {}
+def index_catalog(catalog: Catalog) -> NameIndex:
+    index: NameIndex = {}
     for name, columns in catalog.datasets.items():
-        shelf.setdefault((PlaceKind.DATASET, last_word(name)), {})[name] = columns
+        index.setdefault((PlaceKind.DATASET, last_word(name)), {})[name] = columns
     for name in catalog.routines:
-        shelf.setdefault((PlaceKind.ROUTINE, last_word(name)), {})[name] = None
-    return shelf
+        index.setdefault((PlaceKind.ROUTINE, last_word(name)), {})[name] = None
+    return index
 
 
 @dataclass
 class _Frame:
-    """What lasts only as long as a script, or a routine's body."""
+    """The names and settings that last only as long as a script, or a routine's body."""
 
     search_path: tuple[Parts, ...]
     body: do.Enter | None = None
@@ -51,22 +58,23 @@ class _Frame:
 
 
 class Names:
-    """`stored` is never changed: what the script does gathers in `changed`.
+    """The tables, routines and variables that exist at one point in a script.
 
-    `ahead` is what an earlier pass found the script to define, for views and routines that stand above it.
-    `marks` are what the names of the dialect's temporary tables and table variables start with.
+    `stored` is never changed: what the script does gathers in `changed`. `ahead` is what an earlier pass
+    found the script to define, for views and routines that stand above it. `marks` are what the names of the
+    dialect's temporary tables and table variables start with.
     """
 
     def __init__(
         self,
-        stored: Shelf,
+        stored: NameIndex,
         search_path: tuple[Parts, ...],
         marks: tuple[str, ...],
-        ahead: Shelf | None = None,
+        ahead: NameIndex | None = None,
     ) -> None:
         self._marks = marks
-        self.changed: Shelf = {}
-        self._shelf = ChainMap(self.changed, stored)
+        self.changed: NameIndex = {}
+        self._index = ChainMap(self.changed, stored)
         self._ahead = ahead or {}
         self._defined: set[str] = set()
         self._frames = [_Frame(search_path)]
@@ -75,6 +83,7 @@ class Names:
         return self._frames[-1].search_path
 
     def body(self) -> do.Enter | None:
+        """The effect that entered the current routine's body, or None outside routines."""
         return self._frames[-1].body
 
     def table(self, parts: Parts, role: Role, late: bool = False) -> Bound:
@@ -94,6 +103,7 @@ class Names:
         return place.name in self._bucket(place.kind, place.name, False)
 
     def created(self, place: Place) -> bool:
+        """Whether this script has defined the place, or changed its columns."""
         return place.name in self._defined
 
     def routine(self, parts: Parts, role: Role) -> tuple[Place, bool]:
@@ -120,13 +130,15 @@ class Names:
         return Place(PlaceKind.TEMPORARY, ".".join(local))
 
     def _bucket(self, kind: str, name: str, late: bool) -> dict[str, Columns]:
+        """Return the names of one kind that have the same last word as `name`, with their columns."""
         key = (kind, last_word(name))
-        bucket = self._shelf.get(key, {})
+        bucket = self._index.get(key, {})
         if late and key in self._ahead:
             return bucket | {n: c for n, c in self._ahead[key].items() if n not in self._defined}
         return bucket
 
     def _choose(self, parts: Parts, role: Role, bucket: dict[str, Columns]) -> tuple[str, tuple[str, ...]]:
+        """Return the full name that a written name means, and its rivals if it is ambiguous."""
         written = ".".join(parts)
         prefixes = self.search_path() if len(parts) < 3 else ()
         spellings = [".".join((*(prefix if len(parts) == 1 else prefix[:-1]), *parts)) for prefix in prefixes]
@@ -144,6 +156,7 @@ class Names:
         return spellings[0], ()
 
     def apply(self, effects: Iterable[do.Effect]) -> None:
+        """Update the names with the effects of a statement."""
         for effect in effects:
             match effect:
                 case do.Write(place) if place and place.kind is PlaceKind.DATASET and not self.exists(place):
@@ -167,9 +180,10 @@ class Names:
                     self._own(_TRIGGERED, routine.name)[table.name] = None
 
     def _own(self, kind: str, name: str) -> dict[str, Columns]:
+        """Return a bucket that may be changed, copying it into `changed` on first use."""
         key = (kind, last_word(name))
         if key not in self.changed:
-            self.changed[key] = dict(self._shelf.get(key, {}))
+            self.changed[key] = dict(self._index.get(key, {}))
         return self.changed[key]
 
     def _put(self, place: Place, columns: Columns) -> None:
@@ -190,9 +204,9 @@ class Names:
         return bucket.get(place.name) if self.body() else bucket.pop(place.name, None)
 
     def excerpt(self, words: set[str]) -> "Names":
-        """A copy for another process, with only the names that a text of these words can refer to."""
+        """Return a copy for another process, with only the names that a text of these words can refer to."""
         keys = ((kind, word) for word in words for kind in (PlaceKind.DATASET, PlaceKind.ROUTINE, _TRIGGERED))
-        copy = Names({key: dict(self._shelf[key]) for key in keys if key in self._shelf}, (), self._marks)
+        copy = Names({key: dict(self._index[key]) for key in keys if key in self._index}, (), self._marks)
         copy._defined = {name for name in self._defined if last_word(name) in words}
         copy._frames = [
             _Frame(f.search_path, f.body, dict(f.temporary), dict(f.variables)) for f in self._frames
@@ -201,9 +215,10 @@ class Names:
 
     def following(self, search_path: tuple[Parts, ...], marks: tuple[str, ...]) -> "Names":
         """The names that the next script starts with."""
-        return Names(dict(self._shelf), search_path, marks)
+        return Names(dict(self._index), search_path, marks)
 
     def holds(self, outcome: do.Outcome) -> bool:
+        """Whether every lookup that an outcome rests on still gives the same answer."""
         return all(getattr(self, str(ask[0]))(*ask[1:]) == answer for ask, answer in outcome.answers)
 
 

@@ -11,7 +11,7 @@ from headwater.model.lineage.reports import Flow
 
 
 def pivoted(node: exp.Expr, scope: Scope) -> Relation:
-    """`scope` holds the table that goes in."""
+    """Return the result of a PIVOT or UNPIVOT. `scope` holds the table that goes in."""
     scope.note_star(scope.columns)
     return _unpivot(node, scope) if node.args.get("unpivot") else _pivot(node, scope)
 
@@ -86,6 +86,7 @@ def _unpivot(node: exp.Expr, scope: Scope) -> Relation:
 
 
 def recognized(node: exp.Expr, scope: Scope) -> Relation:
+    """Return the result of a MATCH_RECOGNIZE. `scope` holds the table that goes in."""
     binder = scope.binder
     source = Relation(tuple(scope.columns))
     # Each symbol of the pattern stands for rows of the input.

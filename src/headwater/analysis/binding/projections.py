@@ -39,7 +39,7 @@ def project(item: exp.Expr, scope: Scope, position: int) -> list[Value]:
 
 
 def _each_column(item: exp.Expr, many: exp.Columns, scope: Scope) -> list[Value]:
-    """`min(COLUMNS(*))` is one output for each column."""
+    """Expand an item such as `min(COLUMNS(*))` into one output for each column."""
     columns = chosen_columns(many, scope)
     if item.unalias() is many:
         return columns

@@ -17,7 +17,7 @@ from headwater.model.lineage.reports import Flow
 
 
 def bind(node: exp.Expr, scope: Scope) -> Relation:
-    """The rows that a query gives, or that a writing statement returns."""
+    """Bind a query or a writing statement, and return the rows that it gives."""
     if clause := node.args.get("with_"):
         scope = _with(clause, scope)
     if isinstance(node, exp.Select):
@@ -61,7 +61,10 @@ def _names_itself(cte: exp.CTE) -> bool:
 
 
 def _recursive(cte: exp.CTE, name: str, clause: exp.With, scope: Scope) -> None:
-    """Feed the result back in until it stops growing: a value can take several steps to reach a column."""
+    """Bind a recursive CTE over and over until its lineage stops growing.
+
+    A value can take several steps of the recursion to reach a column.
+    """
     binder = scope.binder
     body = seed = cte.this.unnest()
     while isinstance(seed, exp.SetOperation):
@@ -85,6 +88,7 @@ def _listed(nodes: exp.Expr | list[exp.Expr] | None) -> list[exp.Expr]:
 
 
 def _reach(relation: Relation) -> Refs:
+    """Return what each column reads, without positions in the text, to compare two steps of a recursion."""
     return frozenset(
         Ref(ref.place, f"{index} {ref.column}", ref.flow)
         for index, column in enumerate(relation.columns)
@@ -153,7 +157,7 @@ def _ordering(node: exp.Expr, columns: Sequence[Value], scope: Scope) -> Refs:
 
 
 def _keys(keys: list[exp.Expr], columns: Sequence[Value], flow: Flow, scope: Scope) -> Refs:
-    """Keys of ORDER BY, GROUP BY or DISTINCT ON, which may be an output's number or name."""
+    """Return what the keys of ORDER BY, GROUP BY or DISTINCT ON read. A key may be an output's number or name."""
     refs: set[Ref] = set()
     while keys:
         key = keys.pop()
@@ -174,7 +178,7 @@ def _keys(keys: list[exp.Expr], columns: Sequence[Value], flow: Flow, scope: Sco
 
 
 def _output(key: exp.Expr, columns: Sequence[Value], scope: Scope) -> list[Value]:
-    """A bare name means an output first, except in GROUP BY."""
+    """Return the outputs that a key names. A bare name means an output first, except in GROUP BY."""
     if not isinstance(key, exp.Column) or key.table:
         return []
     grouping = isinstance(key.find_ancestor(exp.Group, exp.Query), exp.Group)

@@ -43,6 +43,8 @@ class Table(NamedTuple):
 
 
 class Scope:
+    """The tables, columns and CTEs that one query level can name. What it lacks is sought in its parent."""
+
     def __init__(self, binder: Binder, parent: "Scope | None" = None) -> None:
         self.binder = binder
         self.parent = parent
@@ -53,7 +55,7 @@ class Scope:
         self.windows: dict[str, exp.Expr] = parent.windows if parent else {}
         self.constants: frozenset[str] = parent.constants if parent else frozenset()
         self.macros: dict[str, exp.Expr] = parent.macros if parent else {}
-        """ClickHouse's `WITH expression AS name`."""
+        """The expressions that ClickHouse's `WITH expression AS name` defines."""
         self.implied: Sequence[Value] = ()
         """Columns that a name can reach but `*` leaves out."""
         self._columns: Sequence[Value] = ()
@@ -61,7 +63,7 @@ class Scope:
 
     @property
     def columns(self) -> Sequence[Value]:
-        """What `*` stands for."""
+        """The columns that `*` stands for."""
         return self._columns
 
     @columns.setter
@@ -104,6 +106,7 @@ class Scope:
         return None
 
     def resolve(self, parts: Parts, at: Offsets | None) -> Value:
+        """Return the value of a column's name, qualified or not. An unknown or ambiguous name is a fault."""
         for length in range(len(parts) - 1, 0, -1):
             if relation := self.table(parts[:length]):
                 value = self.column_of(relation, parts[length], at, ".".join(parts[:length]))
@@ -141,7 +144,7 @@ class Scope:
         return self._other(parts) or (self._missing(parts, at), ())
 
     def _other(self, parts: Parts) -> tuple[Value, Parts] | None:
-        """What a name means if it is not a known column: a variable, a whole row or a built-in."""
+        """Resolve a name that is not a known column, as a variable, a whole row or a built-in."""
         name = parts[0]
         if variable := self.variable(name, parts[1] if len(parts) > 1 else ALL):
             return variable.named(parts[-1]), parts[2:]
@@ -168,6 +171,7 @@ class Scope:
         return Value(name, all_of(relation.columns, Flow.TRANSFORMATION), fields=relation.columns)
 
     def note_star(self, columns: Sequence[Value]) -> None:
+        """Note that these columns are read without being named, so the outcome depends on their tables."""
         for place in {ref.place for column in columns for ref in column.refs if ref.at is None}:
             self.binder.depend_on(place)
 
@@ -186,6 +190,7 @@ class Scope:
         return Value(parts[-1])
 
     def column_of(self, relation: Relation, name: str, at: Offsets | None, label: str) -> Value:
+        """Return a relation's column by name. `label` is what the query calls the relation."""
         columns = relation.columns
         if known := matching(name, columns):
             return self._single(name, known, at)
@@ -222,7 +227,7 @@ class Scope:
         return Value(name)
 
     def member(self, value: Value, name: str) -> Value:
-        """A field of a struct. Lineage ends at stored columns, so a stored struct's field is the column."""
+        """Return a field of a struct. Lineage ends at stored columns, so a stored struct's field is the column."""
         members = self.members(value) or ()
         if found := matching(name, members):
             return found[0]
@@ -231,6 +236,7 @@ class Scope:
         return Value(name, through(Flow.TRANSFORMATION, value.refs))
 
     def members(self, value: Value) -> tuple[Value, ...] | None:
+        """Return the fields of a struct, or None if they are not known."""
         if value.fields is not None or not value.data_type:
             return value.fields
         refs = through(Flow.TRANSFORMATION, value.refs)
@@ -239,6 +245,7 @@ class Scope:
 
 
 def without(names: Sequence[str], columns: Sequence[Value]) -> list[Value]:
+    """Return the columns other than the named ones. Each gap is marked as lacking those names."""
     gone = {id(column) for name in names for column in matching(name, columns)}
     folded = {name.casefold() for name in names}
     kept = (column for column in columns if id(column) not in gone)

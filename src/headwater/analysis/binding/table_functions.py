@@ -40,7 +40,10 @@ def function_name(node: exp.Expr) -> str:
 
 
 def function_table(node: exp.Expr, alias: str, names: Sequence[str], scope: Scope) -> Relation:
-    """`names` are the columns that the alias lists. The arguments also decide how many rows there are."""
+    """Return the relation that a table function gives.
+
+    `names` are the columns that the alias lists. The arguments also decide how many rows there are.
+    """
     name = function_name(node)
     if name.startswith(_FILE_READERS) or (
         scope.binder.rules.among("clickhouse") and name in ("s3", "url", "file")
@@ -82,6 +85,7 @@ def _unnest(node: exp.Unnest, alias: str, names: Sequence[str], scope: Scope) ->
 
 
 def generated_columns(node: exp.Expr, names: Sequence[str], scope: Scope, alias: str = "") -> list[Value]:
+    """Return the columns of a function that gives rows. `names` are those that its alias lists."""
     binder = scope.binder
     name = function_name(node)
     if isinstance(node, exp.Explode | exp.Inline) and name != "flatten":

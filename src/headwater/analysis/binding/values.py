@@ -10,11 +10,11 @@ from headwater.model.lineage.reports import ROW_FLOWS, Flow
 Offsets = tuple[int, int]
 """Where something stands in a script: its first character, and the one after its last."""
 
-# Stand-ins for the columns of a table whose schema is unknown. No real name holds a NUL.
+# ANY and ALL are for tables whose schema is unknown. No real name holds a NUL.
 ANY = "\0any"
-"""Whichever column is asked for by name: `a` in `SELECT a FROM (SELECT * FROM t)`."""
+"""A stand-in for whichever column is asked for by name: `a` in `SELECT a FROM (SELECT * FROM t)`."""
 ALL = "\0all"
-"""Every column, or one that only its position identifies."""
+"""A stand-in for every column, or for one that only its position identifies."""
 
 
 class PlaceKind(StrEnum):
@@ -63,10 +63,11 @@ class Value:
     """Case-folded names that a gap is known not to hold."""
 
     def named(self, name: str | None) -> "Value":
+        """Return a copy under another name."""
         return Value(name, self.refs, self.data_type, self.fields, self.function, self.expression)
 
     def pick(self, name: str) -> "Value":
-        """The column of this gap that has the name."""
+        """Return the column of this name from within a gap."""
         return Value(name, frozenset(r._replace(column=name) if r.column == ANY else r for r in self.refs))
 
     def seen_at(self, at: Offsets | None) -> "Value":
@@ -77,10 +78,12 @@ class Value:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
+    """The columns of a table or a query's result and, in `rows`, the reads that decide which rows it has."""
+
     columns: tuple[Value, ...] = ()
     rows: Refs = frozenset()
     place: Place | None = None
-    """Set where the relation is a whole stored table."""
+    """The stored table, if the relation is the whole of one."""
 
     @property
     def has_gap(self) -> bool:
@@ -108,31 +111,34 @@ COMPOSED = {outer: {inner: _compose(outer, inner) for inner in Flow} for outer i
 
 
 def through(flow: Flow, refs: Iterable[Ref]) -> Refs:
+    """Return the reads as they are after passing through one more step, of the given flow."""
     composed = COMPOSED[flow]
     return frozenset(Ref(r.place, ALL if r.column == ANY else r.column, composed[r.flow], r.at) for r in refs)
 
 
 def all_of(values: Iterable[Value], flow: Flow) -> Refs:
+    """Return the reads of all the values, passed through `flow`."""
     return through(flow, (ref for value in values for ref in value.refs))
 
 
 def reading(place: Place) -> Refs:
+    """Return a read that makes the place an input without naming a column."""
     return frozenset({Ref(place, None, Flow.FILTER)})
 
 
 def either(first: Value, second: Value) -> Value:
-    """A column that takes its value from one or the other, as in a UNION."""
+    """Merge two columns into one that takes its value from one or the other, as in a UNION."""
     fields = None
     if first.fields and second.fields and len(first.fields) == len(second.fields):
         fields = tuple(map(either, first.fields, second.fields))
-    told = first if first.expression or not second.expression else second
+    described = first if first.expression or not second.expression else second
     agreed = not first.expression or not second.expression or first.function == second.function
     return replace(
         first,
         refs=first.refs | second.refs,
         fields=fields,
-        function=told.function if agreed else None,
-        expression=told.expression,
+        function=described.function if agreed else None,
+        expression=described.expression,
     )
 
 

@@ -45,6 +45,7 @@ class Target:
         """The table's column behind each column of the CTE or subquery that is written through."""
 
     def set(self, name: str, value: Value, at: Offsets | None = None) -> None:
+        """Put a value into the named column, beside any that already goes there."""
         relation = self.table.relation
         name = self.behind.get(name, name)
         if len(known := matching(name, relation.columns)) == 1:
@@ -57,6 +58,7 @@ class Target:
         self.columns[name] = either(self.columns[name], value) if name in self.columns else value
 
     def set_by_name(self, values: Iterable[Value]) -> None:
+        """Put each value into the column of its own name."""
         stored = self.table.relation
         for value in values:
             if value.name is not None:
@@ -68,7 +70,7 @@ class Target:
                     self.set(name, value.pick(name))
 
     def set_in_order(self, names: Sequence[str], values: Sequence[Value], skip: Sequence[str] = ()) -> None:
-        """Match by position: to the listed columns, or else to the table's."""
+        """Put values into columns by position: into the listed ones, or else the table's without `skip`."""
         binder, stored = self.binder, self.table.relation
         source = Relation(tuple(values))
         listed = bool(names)
@@ -99,6 +101,7 @@ class Target:
             self.set(column.name or "", column)
 
     def assign(self, assignment: exp.Expr, scope: Scope) -> None:
+        """Bind one assignment of a SET clause."""
         left, right = assignment.this, assignment.expression
         if not isinstance(assignment, exp.EQ):
             raise Unreadable("SET needs the form `column = value`. Check the statement and the dialect.")
@@ -127,11 +130,13 @@ class Target:
         self.set(self.binder.name(column), value, self.binder.where(column))
 
     def finish(self, rows: Iterable[Ref] = ()) -> None:
+        """Add the gathered write to the binder's effects. `rows` are further reads that decide its rows."""
         write = Write(self.place, tuple(self.columns.values()), frozenset(self.rows.union(rows)))
         self.binder.effects.append(write)
 
 
 def bind_write(node: exp.Expr, scope: Scope) -> Relation:
+    """Bind a writing statement, and return the rows of its RETURNING or OUTPUT clause."""
     if isinstance(node, exp.MultitableInserts):
         return _insert_many(node, scope)
     if isinstance(node, exp.Insert):
@@ -154,7 +159,7 @@ def _target(node: exp.Expr, scope: Scope) -> tuple[Target, list[str]]:
     return Target(relation, (alias,) if alias else parts, binder), listed or columns
 
 
-def _seeing(target: Target, scope: Scope) -> Scope:
+def _target_scope(target: Target, scope: Scope) -> Scope:
     inner = scope.child(target.table.relation.columns)
     inner.tables = [target.table]
     return inner
@@ -181,9 +186,9 @@ def _insert(
     if conflict := node.args.get("conflict"):
         _upsert(conflict, query, target, scope)
     if node.args.get("overwrite") and not keys:
-        target.rows |= reads([node.args.get("where")], Flow.FILTER, _seeing(target, scope))
+        target.rows |= reads([node.args.get("where")], Flow.FILTER, _target_scope(target, scope))
     target.finish(rows | source.rows)
-    return _returning(node, target, _seeing(target, scope))
+    return _returning(node, target, _target_scope(target, scope))
 
 
 def _upsert(conflict: exp.Expr, query: exp.Expr | None, target: Target, outer: Scope) -> None:
@@ -199,7 +204,7 @@ def _upsert(conflict: exp.Expr, query: exp.Expr | None, target: Target, outer: S
             tables.add(source.this)
             tables.extend(query.unnest())
         outer = tables.scope
-    scope = _seeing(target, outer)
+    scope = _target_scope(target, outer)
     scope.tables.append(Table(("excluded",), proposed))
     if isinstance(query, exp.Values) and query.alias:
         alias, names = alias_of(query, binder)
@@ -238,7 +243,7 @@ def _insert_many(node: exp.MultitableInserts, outer: Scope) -> Relation:
 
 
 def _change(node: exp.Expr, outer: Scope) -> Relation:
-    """UPDATE and DELETE. The target may be an alias that FROM defines, or any of MySQL's joined tables."""
+    """Bind UPDATE or DELETE. The target may be an alias that FROM defines, or any of MySQL's joined tables."""
     binder = outer.binder
     tables = FromClause(outer.child())
     scope = tables.scope
@@ -299,6 +304,7 @@ def _declared(node: exp.Expr, scope: Scope) -> Target:
 
 
 def _owner(column: exp.Expr, targets: list[Target], scope: Scope) -> Target:
+    """Return the target that holds a column set by MySQL's joined UPDATE, adding it to `targets` if need be."""
     name = scope.binder.name(column)
     stored = [table for table in scope.tables if table.relation.place]
     if qualifier := column.text("table").casefold():
@@ -326,7 +332,7 @@ def _merge(node: exp.Merge, outer: Scope) -> Relation:
     unmatched = outer.child(source.columns)
     unmatched.tables = both.tables
     target.rows |= tables.rows | reads([node.args.get("on")], Flow.JOIN, both)
-    for side in (source, _seeing(target, outer)):
+    for side in (source, _target_scope(target, outer)):
         for key in node.args.get("using_cond") or ():
             target.rows |= all_of([side.resolve((binder.name(key),), binder.where(key))], Flow.JOIN)
     for when in node.args["whens"].expressions:
@@ -334,7 +340,7 @@ def _merge(node: exp.Merge, outer: Scope) -> Relation:
         scope = (
             both
             if when.args.get("matched")
-            else _seeing(target, outer)
+            else _target_scope(target, outer)
             if when.args.get("source")
             else unmatched
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from headwater.analysis.binding.names import Names, Shelf, shelve
+from headwater.analysis.binding.names import NameIndex, Names, index_catalog
 from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.effects import Columns, Outcome, Parts
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
@@ -32,7 +32,7 @@ _DEFINED = "headwater_defined"
 
 
 def analyze_script(script: Script, catalog: Catalog) -> SqlAnalysis:
-    """Bad SQL gives Problems. Only an unknown dialect raises."""
+    """Analyse one script. Bad SQL gives Problems; only an unknown dialect raises."""
     return analyze_scripts([script], catalog, workers=1)[0]
 
 
@@ -62,7 +62,7 @@ def analyze_scripts(
         if on_progress:
             on_progress(next(done), len(tasks))
 
-    stored = shelve(catalog)
+    stored = index_catalog(catalog)
     analyses = []
     try:
         for index in order:
@@ -79,9 +79,12 @@ def analyze_scripts(
 
 
 def analyze_definition(
-    script: Script, target: AssetName, capture: Capture, stored: Shelf, seconds: float
+    script: Script, target: AssetName, capture: Capture, stored: NameIndex, seconds: float
 ) -> tuple[Derivation, Columns]:
-    """How a bare query makes `target`, and the columns that it gives. The query may read the target."""
+    """Analyse a bare query as the definition of `target`, and return its derivation and its columns.
+
+    The query may read the target.
+    """
     pieces = _pieces(script)
     if not pieces or pieces[-1].kind is not Kind.STATEMENT:
         problem = Problem("There is no query here. End the SQL with one.", file=script.origin)
@@ -92,13 +95,13 @@ def analyze_definition(
     placed = [(piece.at, outcome) for piece, outcome in zip(pieces, outcomes, strict=True)]
     analysis = Reporter(script, target.namespace).analysis(placed)
     report = analysis.report
-    facts = next((each for each in report.assets if each.name.name.casefold().endswith(_DEFINED)), None)
-    told = next((each for each in report.derivations if facts and each.target == facts.name), None)
-    told = told or Derivation(capture, script.origin, target, (), sql=script.sql)
+    facts = next((asset for asset in report.assets if asset.name.name.casefold().endswith(_DEFINED)), None)
+    derivation = next((found for found in report.derivations if facts and found.target == facts.name), None)
+    derivation = derivation or Derivation(capture, script.origin, target, (), sql=script.sql)
     problems = analysis.problems[:MAX_PROBLEMS]
-    known = told.columns_known and not problems
-    derivation = replace(told, capture=capture, target=target, problems=problems, columns_known=known)
-    return derivation, facts.columns if facts else None
+    known = derivation.columns_known and not problems
+    result = replace(derivation, capture=capture, target=target, problems=problems, columns_known=known)
+    return result, facts.columns if facts else None
 
 
 def _cores() -> int:
@@ -123,15 +126,18 @@ def _search_path(script: Script) -> tuple[Parts, ...]:
 def _outcomes(
     script: Script,
     pieces: Sequence[Piece],
-    stored: Shelf,
+    stored: NameIndex,
     seconds: float,
     pool: Workers | None,
     advance: Callable[[], None],
-) -> tuple[list[Outcome], Shelf]:
-    """What each of a script's pieces does, and what the whole defines."""
+) -> tuple[list[Outcome], NameIndex]:
+    """Return the outcome of each of a script's pieces, and the names that the script defines or changes.
+
+    Views and routines may read what is defined below them, so passes repeat until the names stop changing.
+    """
     rules = rules_for(check_dialect(script.dialect))
     outcomes: dict[int, Outcome] = {}
-    ahead: Shelf = {}
+    ahead: NameIndex = {}
     for attempt in range(_MAX_PASSES):
         names = Names(
             stored, _search_path(script), rules_for(check_dialect(script.dialect)).temporary_marks, ahead

@@ -21,7 +21,7 @@ class TableLifetime:
     renamed: list[tuple[str, str | None]] = field(default_factory=list)
 
     def column(self, name: str, since: int) -> str | None:
-        """What a column is called in the end; None if it is dropped."""
+        """Return a column's final name, after the changes from number `since` on; None if it is dropped."""
         current: str | None = name
         for old, new in self.renamed[since:]:
             current = new if current == old else current
@@ -39,7 +39,7 @@ class TableLifetime:
 
 @dataclass(frozen=True)
 class Entry:
-    """A write, with the life that each of its places had then, and that life's number of column changes."""
+    """A write, with the lifetime that each of its places was in, and that lifetime's count of column changes then."""
 
     write: do.Write | do.Empty
     lives: dict[Place, tuple[TableLifetime, int]]
@@ -49,6 +49,8 @@ class Entry:
 
 
 class History:
+    """The lifetimes of the tables in one script or routine's body, and the writes between them."""
+
     def __init__(self) -> None:
         self.lives: list[TableLifetime] = []
         self.entries: list[Entry] = []
@@ -67,6 +69,7 @@ class History:
     def record(
         self, effects: list[do.Effect], at: Offsets, star: Offsets | None, problems: tuple[Problem, ...]
     ) -> None:
+        """Add the effects of one statement."""
         # A statement reads tables as they were before it, even the one that it replaces.
         writes = [effect for effect in effects if isinstance(effect, do.Write)]
         places = {
@@ -99,7 +102,7 @@ class History:
                     self.current[new] = self.current.pop(old)
 
     def name(self, life: TableLifetime) -> Place:
-        """The name under which readers of a life are stored."""
+        """Return the name that lineage uses for a table where it is an input."""
         return life.first if not life.created and (life.ended or self.displaced(life)) else life.place
 
     def displaced(self, life: TableLifetime) -> bool:
@@ -107,7 +110,7 @@ class History:
         return not life.created and self.current.get(life.first, life) is not life
 
     def is_passing(self, life: TableLifetime, reader: TableLifetime | None) -> bool:
-        """Whether lineage sees through a life, because no table stands for it in the end."""
+        """Whether lineage sees through a lifetime, because no table stands for it when the script ends."""
         if life.place.kind in (PlaceKind.TEMPORARY, PlaceKind.VARIABLE):
             return True
         successor = self.current.get(life.place)
@@ -119,4 +122,4 @@ class History:
 
 
 TARGET = Place(PlaceKind.VARIABLE, "\0target")
-"""The key of an entry's own target among its lives."""
+"""The key in `Entry.lives` of the place that the entry writes to."""

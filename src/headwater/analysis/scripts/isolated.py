@@ -12,11 +12,12 @@ from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
 
 T = TypeVar("T")
 
-# Apart, so that those who may only view cannot keep imports and events waiting.
+# Two pools, so that users who may only view cannot keep imports and events waiting.
 FOR_READS, FOR_WRITES = ProcessPool(2), ProcessPool(3)
 
 
 async def run_analysis(pool: ProcessPool, analysis: Callable[[], T], memory: int | None) -> T:
+    """Run an analysis in the pool, and raise LimitError if it needs more than `memory` bytes."""
     try:
         return await pool.run(analysis, memory)
     except TooMuchMemoryError:
@@ -34,7 +35,11 @@ async def analyze_isolated(
     memory: int | None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> list[SqlAnalysis]:
-    """In a server it takes one core and at most `memory` bytes. A command has no such limits, and shows progress."""
+    """Analyse scripts without holding up the event loop.
+
+    In a server it takes one core and at most `memory` bytes. A command has no such limits, and shows
+    progress.
+    """
     if not is_isolating():
         workers = 1 if pool is FOR_READS else None
         return await analyze_in_thread(scripts, catalog, statement_seconds, workers, on_progress)

@@ -23,6 +23,7 @@ _CREATED = ("TABLE", "VIEW", "FUNCTION", "PROCEDURE", "PROC")
 
 
 def mentioned_target(cursor: Cursor) -> Parts:
+    """Return the name that a statement creates, alters or writes to, or () if there is none."""
     cursor = cursor.part(0)
     verb = cursor.find("CREATE", "ALTER", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "INTO")
     if verb is None:
@@ -38,6 +39,7 @@ def mentioned_target(cursor: Cursor) -> Parts:
 
 
 def mentioned_inputs(cursor: Cursor) -> list[Parts]:
+    """Return the names of the tables that a statement reads, without those of its CTEs."""
     cursor = cursor.part(0)
     keys = ["", *(token.key for token in cursor.tokens), "", ""]
     found: list[Parts] = []

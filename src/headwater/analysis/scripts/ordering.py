@@ -39,7 +39,10 @@ def _folded(name: _Name) -> _Name:
 
 
 def dependency_order(scripts: Sequence[tuple[Sequence[Piece], Rules]]) -> list[int]:
-    """Indexes of the scripts. The given order holds wherever it can, and settles cycles."""
+    """Return the indexes of the scripts, each after those that define what it needs.
+
+    The given order holds wherever it can, and settles cycles.
+    """
     if len(scripts) < 2:
         return list(range(len(scripts)))
     names = [_names(pieces, rules) for pieces, rules in scripts]

@@ -50,8 +50,8 @@ class _Content:
 
 
 @dataclass
-class _Account:
-    """The statements that add up to one derivation."""
+class _Draft:
+    """A derivation in the making: what the statements with one target add up to."""
 
     inputs: set[Place] = field(default_factory=set)
     flows: dict[tuple[Place, str, str], tuple[set[Flow], str | None, str | None]] = field(
@@ -63,16 +63,19 @@ class _Account:
 
 
 class Reporter:
+    """Builds the `SqlAnalysis` of one script."""
+
     def __init__(self, script: Script, namespace: str) -> None:
         self._script, self._namespace = script, namespace
         self._lines = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", script.sql))]
         self._problems: dict[Problem, None] = {}
         self._statements: list[tuple[Offsets, SqlStatement]] = []
-        self._accounts: dict[tuple[Capture, Place, Place | None], _Account] = {}
+        self._drafts: dict[tuple[Capture, Place, Place | None], _Draft] = {}
         self._facts: dict[Place, AssetFacts] = {}
         self._contents: dict[TableLifetime, _Content] = {}
 
     def analysis(self, outcomes: Sequence[tuple[Offsets, do.Outcome]]) -> SqlAnalysis:
+        """Build the analysis from the position and outcome of each piece, in the script's order."""
         script = History()
         bodies: dict[do.Enter, tuple[History, Offsets, list[Problem]]] = {}
         entered: list[do.Enter] = []
@@ -98,16 +101,15 @@ class Reporter:
         moved = [life for life in script.lives if life.first.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE)]
         kept = [life for life in moved if not (life.created or life.ended) and life.first != life.place]
         for life in filter(script.displaced, kept):
-            self._account(Capture.QUERY, life.place, None).inputs.add(life.first)
-            self._account(Capture.QUERY, life.place, None).known = False
+            self._draft(Capture.QUERY, life.place, None).inputs.add(life.first)
+            self._draft(Capture.QUERY, life.place, None).known = False
         renames = [(life.first, life.place) for life in kept if not script.displaced(life)]
         gone = {life.first for life in moved if life.ended and not life.created} - set(script.current)
         report = Report(
             self._script.origin,
             tuple(self._facts[place] for place in sorted(self._facts)),
             tuple(
-                self._derivation(key)
-                for key in sorted(self._accounts, key=lambda k: (k[1], k[0], k[2] or ()))
+                self._derivation(key) for key in sorted(self._drafts, key=lambda k: (k[1], k[0], k[2] or ()))
             ),
             tuple((self._asset(old), self._asset(new)) for old, new in renames),
             tuple(map(self._asset, sorted(gone))),
@@ -126,13 +128,14 @@ class Reporter:
         )
 
     def _body(self, routine: Place, history: History, extent: Offsets, problems: list[Problem]) -> None:
+        """Add the lineage of a routine's body, with the routine's whole text as its SQL."""
         self._read(history, routine)
-        accounts = [account for key, account in self._accounts.items() if key[2] == routine]
-        if problems and not accounts:
-            accounts = [self._account(Capture.PIPELINE, routine, routine)]
-        for account in accounts:
-            account.texts = {self._script.sql[extent[0] : extent[1]]: None}
-            account.problems |= dict.fromkeys(problems)
+        drafts = [draft for key, draft in self._drafts.items() if key[2] == routine]
+        if problems and not drafts:
+            drafts = [self._draft(Capture.PIPELINE, routine, routine)]
+        for draft in drafts:
+            draft.texts = {self._script.sql[extent[0] : extent[1]]: None}
+            draft.problems |= dict.fromkeys(problems)
 
     def _span(self, at: Offsets) -> Span:
         start, last = max(at[0], 0), max(at[0], at[1] - 1, 0)
@@ -148,15 +151,16 @@ class Reporter:
         kind = AssetKind.PIPELINE if place.kind is PlaceKind.ROUTINE else AssetKind.DATASET
         return AssetName(kind, place.namespace or self._namespace, place.name)
 
-    def _account(self, capture: Capture, target: Place, routine: Place | None) -> _Account:
-        return self._accounts.setdefault((capture, target, routine), _Account())
+    def _draft(self, capture: Capture, target: Place, routine: Place | None) -> _Draft:
+        return self._drafts.setdefault((capture, target, routine), _Draft())
 
     def _read(self, history: History, routine: Place | None) -> None:
+        """Add the asset facts and the writes of a history."""
         for place, life in history.current.items():
-            told = life.created or life.columns is not None or life.description or life.renamed
+            has_facts = life.created or life.columns is not None or life.description or life.renamed
             if place.kind is PlaceKind.LOCATION:
                 self._facts[place] = AssetFacts(self._asset(place), DatasetType.FILE)
-            elif told and place.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE):
+            elif has_facts and place.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE):
                 self._facts[place] = AssetFacts(
                     self._asset(place), life.dataset_type, life.columns, life.description
                 )
@@ -167,7 +171,10 @@ class Reporter:
                 self._contents.pop(entry.lives[TARGET][0], None)
 
     def _stored(self, refs: Refs, entry: Entry, history: History, used: _Content) -> Refs:
-        """The same reads, with temporary tables seen through and final names."""
+        """Restate `refs` as reads of stored tables under their final names, seeing through temporary ones.
+
+        The problems and statements that were met on the way are added to `used`.
+        """
         reader = entry.lives[TARGET][0] if TARGET in entry.lives else None
         found: set[Ref] = set()
         for ref in refs:
@@ -201,6 +208,7 @@ class Reporter:
         return frozenset(found)
 
     def _write(self, entry: Entry, write: do.Write, history: History, routine: Place | None) -> None:
+        """Add one write: as a statement, and to its target's derivation or temporary content."""
         life, since = entry.lives.get(TARGET, (None, 0))
         used = _Content(problems=entry.problems)
         columns = []
@@ -258,13 +266,13 @@ class Reporter:
         target = routine if life is None or variable else None if passing else life.place
         if target is None or not (inputs or (life and (routine or write.capture is Capture.VIEW))):
             return
-        account = self._account(Capture.PIPELINE if routine else write.capture, target, routine)
-        account.inputs |= inputs - {routine}
-        account.known &= known or all(place.kind is PlaceKind.ROUTINE for place in inputs)
-        account.problems |= dict.fromkeys(used.problems)
+        draft = self._draft(Capture.PIPELINE if routine else write.capture, target, routine)
+        draft.inputs |= inputs - {routine}
+        draft.known &= known or all(place.kind is PlaceKind.ROUTINE for place in inputs)
+        draft.problems |= dict.fromkeys(used.problems)
         for start, end in sorted(used.texts):
-            if len(account.texts) <= MAX_TEXTS:
-                account.texts[self._script.sql[start:end]] = None
+            if len(draft.texts) <= MAX_TEXTS:
+                draft.texts[self._script.sql[start:end]] = None
         if target == routine:
             named, whole = [], whole | through(Flow.UNSPECIFIED, every)
         for value in [*named, Value("", frozenset(whole))]:
@@ -272,7 +280,7 @@ class Reporter:
                 if not value.name or ref.flow not in ROW_FLOWS:
                     key = (ref.place, ref.column or "", value.name or "")
                     flow = ref.flow if value.name or ref.flow in ROW_FLOWS else Flow.UNSPECIFIED
-                    account.flows.setdefault(key, (set(), value.function, value.expression))[0].add(flow)
+                    draft.flows.setdefault(key, (set(), value.function, value.expression))[0].add(flow)
 
     def _inputs(self, refs: Iterable[Ref]) -> tuple[SqlInput, ...]:
         grouped: dict[tuple[str, str], list[Ref]] = {}
@@ -289,25 +297,25 @@ class Reporter:
 
     def _derivation(self, key: tuple[Capture, Place, Place | None]) -> Derivation:
         capture, target, routine = key
-        account = self._accounts[key]
-        texts = list(account.texts)
+        draft = self._drafts[key]
+        texts = list(draft.texts)
         more = ["-- and more statements"] if len(texts) > MAX_TEXTS else []
         flows = (
             ColumnFlow(self._asset(place), column, into or None, frozenset(kinds), function, expression)
             for (place, column, into), (kinds, function, expression) in sorted(
-                account.flows.items(), key=lambda p: p[0]
+                draft.flows.items(), key=lambda p: p[0]
             )
         )
         return Derivation(
             capture,
             self._script.origin,
             self._asset(target),
-            tuple(sorted({self._asset(place) for place in account.inputs})),
+            tuple(sorted({self._asset(place) for place in draft.inputs})),
             tuple(flows),
-            account.known and not account.problems,
+            draft.known and not draft.problems,
             routine and self._asset(routine),
             ";\n".join(texts[:MAX_TEXTS] + more) or None,
-            problems=tuple(sorted(account.problems, key=lambda p: (p.span, p.message)))[:MAX_PROBLEMS],
+            problems=tuple(sorted(draft.problems, key=lambda p: (p.span, p.message)))[:MAX_PROBLEMS],
         )
 
 

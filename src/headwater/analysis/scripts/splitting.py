@@ -10,16 +10,23 @@ from headwater.analysis.tokens import BATCH, STRING, Cursor, sentences
 
 
 class Kind(Enum):
+    """The part that a piece plays in its script."""
+
     STATEMENT = auto()
     CONDITION = auto()
     ASSIGNMENT = auto()
     HEADER = auto()
+    """The start of a routine, up to its body."""
     END = auto()
+    """The end of a routine's body."""
     OPAQUE = auto()
+    """A body that is not SQL. The piece's text is the name of its language."""
 
 
 @dataclass(frozen=True, slots=True)
 class Piece:
+    """A part of a script that is analysed on its own, such as a statement, a condition or an assignment."""
+
     kind: Kind
     text: str
     shift: int
@@ -28,11 +35,13 @@ class Piece:
     into: tuple[str, ...] = ()
     """The variables that take the result. On a header, the package that holds the routine."""
     certain: bool = False
-    """Whether it stands outside every branch and loop."""
+    """Whether the piece stands outside every branch and loop."""
 
 
 @dataclass
 class _Body:
+    """The splitter's state within one routine, one package, or the script's top level."""
+
     depth: int = 0
     branches: int = 0
     declaring: bool = False
@@ -76,7 +85,10 @@ def split(text: str, rules: Rules) -> list[Piece]:
 
 
 def _tsql_end(cursor: Cursor, condition: bool = False) -> int:
-    """T-SQL needs no semicolons: a statement ends at a keyword that cannot continue it."""
+    """Return the index at which a T-SQL statement ends.
+
+    T-SQL needs no semicolons, so that is the first keyword that cannot continue the statement.
+    """
     tokens, verb = cursor.tokens, "" if condition else cursor.peek()
     for index in cursor.outermost():
         key, before = tokens[index].key, tokens[index - 1].key
@@ -159,13 +171,13 @@ class _Splitter:
         splitter = _Splitter(inner, self.rules)
         splitter.bodies[0].depth = 1
         splitter.read(0, len(inner))
-        for p in splitter.pieces:
+        for piece in splitter.pieces:
             self.pieces.append(
                 replace(
-                    p,
-                    shift=p.shift + shift,
-                    at=(p.at[0] + shift, p.at[1] + shift),
-                    certain=p.certain and self._certain,
+                    piece,
+                    shift=piece.shift + shift,
+                    at=(piece.at[0] + shift, piece.at[1] + shift),
+                    certain=piece.certain and self._certain,
                 )
             )
 
@@ -311,7 +323,7 @@ class _Splitter:
             self._query(part, inside)
 
     def _query(self, part: Cursor, inside: bool) -> None:
-        """Take `INTO variables` out of a statement, which few of SQLGlot's dialects parse."""
+        """Emit a statement, first taking out `INTO variables`, which few of SQLGlot's dialects parse."""
         first = part.find("SELECT", "RETURNING") if part.peek() in ("WITH", *_DML) else None
         tail = part.part(first or 0)
         into = tail.find("INTO") if first is not None and not self.tsql else None
@@ -331,6 +343,7 @@ class _Splitter:
         self.pieces.append(Piece(Kind.ASSIGNMENT, text, start, (start, end), tuple(names), self._certain))
 
     def _routine(self, cursor: Cursor) -> bool:
+        """Read the start of a routine or package. Return False if the cursor is at neither."""
         package = self.bodies[-1].package
         if cursor.peek() not in ("CREATE", "ALTER") and not (package and cursor.peek() in _ROUTINES):
             return False
@@ -365,12 +378,12 @@ class _Splitter:
         if returns and header.peek(returns + 1).startswith("@"):
             self.bodies[-1].result = header.part(returns + 1).column()
             self._declaration(header.part(returns + 1))
-        spoken = "sql" if kind == "TRIGGER" else _language(rest, start)
+        language = "sql" if kind == "TRIGGER" else _language(rest, start)
         rest.index = len(rest.tokens) if start is None else start
         _ = rest.take("AS") or rest.take("IS") or rest.take("DO")
-        if spoken not in ("sql", "plpgsql"):
-            if spoken not in ("c", "internal"):
-                self.pieces.append(Piece(Kind.OPAQUE, spoken, header.offset, self.pieces[-1].at))
+        if language not in ("sql", "plpgsql"):
+            if language not in ("c", "internal"):
+                self.pieces.append(Piece(Kind.OPAQUE, language, header.offset, self.pieces[-1].at))
         elif rest.peek() == STRING:
             self._embedded(rest)
         elif rest.peek():
@@ -382,7 +395,10 @@ class _Splitter:
 
 
 def _language(routine: Cursor, body: int | None) -> str:
-    """LANGUAGE follows the body only where that is a string. Elsewhere it may name a table or a column."""
+    """Return the language that a routine is written in.
+
+    LANGUAGE follows the body only where that is a string. Elsewhere it may name a table or a column.
+    """
     tokens = routine.tokens
     quoted = body is None or any(token.key == STRING for token in tokens[body + 1 : body + 2])
     for index in routine.outermost():
@@ -394,7 +410,7 @@ def _language(routine: Cursor, body: int | None) -> str:
 
 
 def _only_string(part: Cursor) -> int | None:
-    """Where the text of DO or EXECUTE stands, if it is one literal."""
+    """Return the index of the text that DO or EXECUTE runs, if that is one literal."""
     ahead = 1
     while part.peek(ahead) in ("IMMEDIATE", "(", "LANGUAGE", "PLPGSQL", "SP_EXECUTESQL"):
         ahead += 1

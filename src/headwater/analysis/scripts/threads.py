@@ -19,7 +19,7 @@ async def analyze_in_thread(
     workers: int | None = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> list[SqlAnalysis]:
-    """Once cancelled, the thread stops at the end of the statement that it is at."""
+    """Analyse scripts in a thread. If the call is cancelled, the thread stops after its current statement."""
     unwanted = threading.Event()
 
     def advance(done: int, total: int) -> None:

@@ -23,10 +23,12 @@ _CHUNK_CHARACTERS = 30_000
 
 
 class Task(NamedTuple):
+    """One piece of a script, for a worker to analyse."""
+
     piece: Piece
     dialect: str | None
     search_path: tuple[Parts, ...] | None
-    """Set on the first piece of a script."""
+    """The script's search path on its first piece, and None on the others."""
 
 
 def _analyze_chunk(tasks: Sequence[Task], names: Names, seconds: float) -> list[Outcome]:
@@ -40,6 +42,8 @@ def _analyze_chunk(tasks: Sequence[Task], names: Names, seconds: float) -> list[
 
 
 class Workers:
+    """A pool of processes that analyse tasks in chunks, ahead of the caller."""
+
     def __init__(self, tasks: Sequence[Task], count: int, seconds: float) -> None:
         self._tasks, self._count, self._seconds = deque(tasks), count, seconds
         # Forking is unsafe in a server with threads. Ctrl-C is for the caller to handle.
@@ -50,7 +54,7 @@ class Workers:
         self._broken = False
 
     def propose(self, names: Names) -> Outcome | None:
-        """An outcome for the next task, or None if the processes have died."""
+        """Return an outcome for the next task, or None if the processes have died."""
         if not self._ready and not self._broken:
             try:
                 while self._tasks and len(self._running) < 2 * self._count:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from headwater.analysis.binding.names import shelve
+from headwater.analysis.binding.names import index_catalog
 from headwater.analysis.binding.values import COMPOSED, PlaceKind
 from headwater.analysis.dialects import check_dialect
 from headwater.analysis.effects import Columns
@@ -50,7 +50,10 @@ def analyze_project(
     seconds: float = 10,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> ProjectAnalysis:
-    """`remembered` is the `compiled` of the last import. This call blocks."""
+    """Find the lineage of every node of a project, parents first.
+
+    `remembered` is the `compiled` of the last import. This call blocks.
+    """
     builder = _Builder(project, origin, catalog, remembered, seconds)
     parents = {key: builder.parents(node) for key, node in project.nodes.items()}
     order = [key for component in components(sorted(parents), parents) for key in component]
@@ -71,11 +74,11 @@ def _dialect(adapter: str | None) -> str | None:
 
 @dataclass
 class _Reach:
-    """What a node depends on, seen through those that are no relation."""
+    """The relations and ephemeral models that a node depends on, seen through nodes that are not relations."""
 
     relations: dict[AssetName, None] = field(default_factory=dict)
     ephemerals: dict[str, Node] = field(default_factory=dict)
-    """Each after those that it reads."""
+    """The ephemeral models by unique id, each after those that it reads."""
 
 
 class _Builder:
@@ -90,7 +93,7 @@ class _Builder:
         self._nodes, self._origin, self._namespace = project.nodes, origin, catalog.namespace
         self._remembered, self._seconds, self._dialect = remembered, seconds, _dialect(project.adapter)
         self._stored = catalog.datasets
-        self._shelf = shelve(catalog)
+        self._index = index_catalog(catalog)
         self._names = self._bind_names()
         self._builders = {self._names[key]: key for key, node in self._nodes.items() if node.is_built}
         self._reaches: dict[str, _Reach] = {}
@@ -99,10 +102,13 @@ class _Builder:
         self.problems: list[Problem] = []
         self.compiled: dict[AssetName, CompiledSql] = {}
         for key, name in self._names.items():
-            self._shelve(name, self._nodes[key].columns or self._stored.get(name.name))
+            self._set_columns(name, self._nodes[key].columns or self._stored.get(name.name))
 
     def _bind_names(self) -> dict[str, AssetName]:
-        """A relation is the stored dataset of its name, or else the only one that differs in case alone."""
+        """Return the dataset for each node that is a relation.
+
+        That is the stored dataset of its name, or else the only one that differs in case alone.
+        """
         alike = defaultdict(list)
         for name in self._stored:
             alike[name.casefold()].append(name)
@@ -116,16 +122,16 @@ class _Builder:
             )
         return names
 
-    def _shelve(self, name: AssetName, columns: Columns) -> None:
-        self._shelf.setdefault((PlaceKind.DATASET, last_word(name.name)), {})[name.name] = columns
+    def _set_columns(self, name: AssetName, columns: Columns) -> None:
+        self._index.setdefault((PlaceKind.DATASET, last_word(name.name)), {})[name.name] = columns
 
     def parents(self, node: Node) -> list[str]:
-        """A source that is one of the project's own models stands for that model."""
+        """Return the ids of a node's parents. A source that is one of the project's models stands for that model."""
         known = [key for key in node.parents if key in self._nodes]
         return [self._builders.get(self._names[key], key) if key in self._names else key for key in known]
 
     def add(self, key: str) -> None:
-        """Call it for parents first."""
+        """Add the facts and lineage of one node. Its parents must have been added before."""
         node = self._nodes[key]
         reach = self._reaches[key] = _Reach()
         for parent in self.parents(node):
@@ -146,10 +152,10 @@ class _Builder:
             self.facts.append(AssetFacts(self._names[key], None, node.columns, node.description, node.tags))
 
     def _build(self, name: AssetName, node: Node, reach: _Reach) -> None:
-        told, columns = self._analyze(name, node, reach)
-        inputs = tuple(sorted({*told.inputs, *reach.relations}))
-        self.derivations.append(replace(told, origin=self._origin, inputs=inputs))
-        self.problems += told.problems
+        derivation, columns = self._analyze(name, node, reach)
+        inputs = tuple(sorted({*derivation.inputs, *reach.relations}))
+        self.derivations.append(replace(derivation, origin=self._origin, inputs=inputs))
+        self.problems += derivation.problems
         view = "view" in (node.materialized or "")
         dataset_type = DatasetType.VIEW if view else DatasetType.TABLE
         self.facts.append(AssetFacts(name, dataset_type, columns, node.description, node.tags))
@@ -163,7 +169,7 @@ class _Builder:
 
         if node.language != "sql":
             return without_columns(f"is in {node.language}, not SQL. Add its column edges by hand.")
-        checksums = [node.checksum, *(each.checksum for each in reach.ephemerals.values())]
+        checksums = [node.checksum, *(ephemeral.checksum for ephemeral in reach.ephemerals.values())]
         fingerprint = hashlib.sha256(
             repr([checksums, sorted(r.name for r in reach.relations)]).encode()
         ).hexdigest()
@@ -172,33 +178,36 @@ class _Builder:
         if compiled is None:
             return without_columns(f"has no compiled SQL, so only its input tables are known. {_COMPILE}")
         self.compiled[name] = compiled
-        told, columns = self._query(name, node, compiled.sql)
+        derivation, columns = self._query(name, node, compiled.sql)
         if compiled.fingerprint != fingerprint:
             doubt = problem(
                 f"has changed and has no compiled SQL: its column lineage is unverified. {_COMPILE}"
             )
-            self._shelve(name, node.columns)
-            flows = tuple(flow for flow in told.columns if flow.source in (name, *reach.relations))
-            told = replace(told, inputs=(), columns=flows, columns_known=False, problems=(doubt,))
-            return told, node.columns
+            self._set_columns(name, node.columns)
+            flows = tuple(flow for flow in derivation.columns if flow.source in (name, *reach.relations))
+            derivation = replace(derivation, inputs=(), columns=flows, columns_known=False, problems=(doubt,))
+            return derivation, node.columns
         if not sql:
             self.problems.append(problem("has no compiled SQL. It has not changed, so its lineage stays."))
-        return told, columns
+        return derivation, columns
 
     def _query(self, name: AssetName, node: Node, sql: str) -> tuple[Derivation, Columns]:
         script = Script(node.file or node.name, sql, self._dialect)
         # An incremental model reads itself, and its columns are only known after a first pass.
         for _ in range(2):
-            told, selected = analyze_definition(script, name, Capture.DBT, self._shelf, self._seconds)
+            derivation, selected = analyze_definition(script, name, Capture.DBT, self._index, self._seconds)
             columns = _all_columns(node, selected, self._stored.get(name.name))
-            self._shelve(name, columns)
-            if name not in told.inputs:
+            self._set_columns(name, columns)
+            if name not in derivation.inputs:
                 break
-        return replace(told, columns=_with_bookkeeping(node, told.columns)), columns
+        return replace(derivation, columns=_with_bookkeeping(node, derivation.columns)), columns
 
 
 def _with_ephemerals(sql: str | None, ephemerals: Iterable[Node]) -> str | None:
-    """dbt puts ephemeral models into the SQL as CTEs, but a manifest can be written before it has."""
+    """Return a model's SQL with its ephemeral models as CTEs, or None if the SQL of one is missing.
+
+    dbt puts them in itself, but a manifest can be written before it has.
+    """
     if sql is None or _CTE not in sql or re.search(rf"(?i){_CTE}[^\s(]+\s+as\s*\(", sql):
         return sql
     ctes = []
@@ -210,17 +219,22 @@ def _with_ephemerals(sql: str | None, ephemerals: Iterable[Node]) -> str | None:
 
 
 def _all_columns(node: Node, selected: Columns, stored: Columns) -> Columns:
-    """The SQL says which columns there are, since a catalog can be older. The catalog adds spelling and types."""
+    """Return the columns of a model's table.
+
+    The SQL says which columns there are, since a catalog can be older. The catalog adds spelling and types.
+    """
     if selected is None:
         return node.columns
-    own = {each.name: each for each in (*selected, *map(SchemaField, node.added))}
-    listed = {each.name: each for each in node.columns or ()}
-    respelled = {name.casefold(): each for name, each in listed.items() if name not in own}
-    columns = [listed.get(name) or respelled.pop(name.casefold(), each) for name, each in own.items()]
+    own = {column.name: column for column in (*selected, *map(SchemaField, node.added))}
+    listed = {column.name: column for column in node.columns or ()}
+    respelled = {name.casefold(): column for name, column in listed.items() if name not in own}
+    columns = [listed.get(name) or respelled.pop(name.casefold(), column) for name, column in own.items()]
     if node.materialized in ("incremental", "snapshot"):
         # Such a table keeps columns that its query no longer selects.
         present = {name.casefold() for name in own}
-        columns += (each for each in node.columns or stored or () if each.name.casefold() not in present)
+        columns += (
+            column for column in node.columns or stored or () if column.name.casefold() not in present
+        )
     return tuple(columns)
 
 

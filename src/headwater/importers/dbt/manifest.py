@@ -21,13 +21,13 @@ class _Part(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, value: Any) -> Any:
-        """dbt writes null for much that is not set."""
+        """Drop the nulls that dbt writes for what is not set, and replace characters that cannot be stored."""
         if not isinstance(value, dict):
             return value
         return {
-            key: _UNSTORABLE.sub("\ufffd", each) if isinstance(each, str) else each
-            for key, each in value.items()
-            if each is not None
+            key: _UNSTORABLE.sub("\ufffd", item) if isinstance(item, str) else item
+            for key, item in value.items()
+            if item is not None
         }
 
 
@@ -136,7 +136,7 @@ def _parse(shape: type[_A], what: str, text: str, file: str) -> _A:
 
 
 def parse_catalog(text: str, file: str) -> _Columns:
-    """Columns by unique id."""
+    """Read catalog.json, and return the columns of each node by its unique id."""
     catalog = _parse(_Artifact, "catalog", text, file)
     return {
         unique_id: _fields(entry)
@@ -146,13 +146,14 @@ def parse_catalog(text: str, file: str) -> _Columns:
 
 
 def parse_manifest(text: str, file: str, catalog: _Columns | None = None) -> Project:
+    """Read manifest.json. `catalog` is the result of `parse_catalog`."""
     manifest = _parse(_Manifest, "manifest", text, file)
     nodes = {}
     for unique_id, entry in (manifest.sources | manifest.nodes | manifest.exposures).items():
         if entry.config.enabled and (kind := _kind(unique_id, entry)):
             nodes[unique_id] = _node(unique_id, kind, entry, (catalog or {}).get(unique_id))
     for section in (manifest.metrics, manifest.semantic_models, manifest.saved_queries, manifest.functions):
-        nodes |= {key: Node(NodeKind.PASSAGE, key, each.depends_on.nodes) for key, each in section.items()}
+        nodes |= {key: Node(NodeKind.PASSAGE, key, entry.depends_on.nodes) for key, entry in section.items()}
     metadata = manifest.metadata
     # Manifests before dbt 1.6 have no project name. Their nodes start with the project's own.
     package = next((key.split(".")[1] for key in manifest.nodes if "." in key), "")
@@ -217,6 +218,7 @@ def _node(unique_id: str, kind: NodeKind, entry: _Entry, columns: tuple[SchemaFi
 
 
 def _added(config: _Config) -> dict[str, tuple[str, ...]]:
+    """Return the columns that dbt adds to a snapshot, each with the expressions that it is made from."""
     time = (config.updated_at,) if config.updated_at else ()
     added = {
         "dbt_scd_id": (*config.unique_key, *time),

@@ -9,7 +9,7 @@ from headwater.model.lineage.reports import SchemaField
 
 class NodeKind(StrEnum):
     SOURCE = "source"
-    """Also a model of another project."""
+    """A dbt source, or a model of another project."""
     SEED = "seed"
     MODEL = "model"
     SNAPSHOT = "snapshot"
@@ -17,7 +17,7 @@ class NodeKind(StrEnum):
     DASHBOARD = "dashboard"
     ML_MODEL = "ML model"
     PASSAGE = "passage"
-    """A metric, semantic model, saved query or function: who uses it reads what it reads."""
+    """A metric, semantic model, saved query or function. Lineage passes through it to what it reads."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Node:
     name: str
     """`database.schema.table` for a relation, else the name that the project uses."""
     parents: tuple[str, ...] = ()
-    """The unique ids that it depends on."""
+    """The unique ids of the nodes that this one depends on."""
     file: str | None = None
     description: str | None = None
     tags: tuple[str, ...] = ()
@@ -34,10 +34,10 @@ class Node:
     materialized: str | None = None
     language: str = "sql"
     sql: str | None = None
-    """Compiled."""
+    """The compiled SQL."""
     checksum: str | None = None
     columns: tuple[SchemaField, ...] | None = None
-    """All of them, where a catalog, a contract or a seed's file says."""
+    """All the node's columns, if a catalog, a contract or a seed's file lists them."""
     unique_key: tuple[str, ...] = ()
     watched: tuple[str, ...] | None = ()
     """The columns whose change gives a snapshot a new row. None stands for all."""
@@ -47,10 +47,12 @@ class Node:
 
     @property
     def is_relation(self) -> bool:
+        """Whether the node is a table or view in the warehouse."""
         return self.kind in (NodeKind.SOURCE, NodeKind.SEED) or self.is_built
 
     @property
     def is_built(self) -> bool:
+        """Whether dbt builds the node from code: a model or a snapshot."""
         return self.kind in (NodeKind.MODEL, NodeKind.SNAPSHOT)
 
 
@@ -59,4 +61,4 @@ class Project:
     name: str
     adapter: str | None
     nodes: Mapping[str, Node]
-    """By unique id."""
+    """The project's nodes by unique id."""

@@ -25,17 +25,19 @@ _SCHEMAS = """SELECT oid FROM pg_namespace n WHERE nspname !~ '^pg_' AND nspname
 
 
 def _own(catalog: str, oid: str) -> str:
-    """The condition that an object is no part of an extension."""
+    """Return the SQL condition that an object is no part of an extension."""
     return f"""NOT EXISTS (SELECT FROM pg_depend e
         WHERE e.classid = '{catalog}'::regclass AND e.objid = {oid} AND e.deptype = 'e')"""
 
 
 def _name(relation: str) -> str:
+    """Return SQL for the `database.schema.table` name of the relation with this oid."""
     return f"""(SELECT concat_ws('.', current_database(), xn.nspname, x.relname)
         FROM pg_class x JOIN pg_namespace xn ON xn.oid = x.relnamespace WHERE x.oid = {relation})"""
 
 
 def _columns(relation: str, numbers: str) -> str:
+    """Return SQL for the names of a relation's columns with these numbers, in the same order."""
     return f"""ARRAY(SELECT ka.attname FROM unnest({numbers}) WITH ORDINALITY k (number, place)
         JOIN pg_attribute ka ON ka.attrelid = {relation} AND ka.attnum = k.number ORDER BY k.place)"""
 
@@ -52,7 +54,7 @@ _RELATIONS = f"""WITH RECURSIVE base (oid, name) AS (
     LEFT JOIN pg_attrdef d ON a.attgenerated <> '' AND (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
     WHERE a.attnum > 0 AND NOT a.attisdropped GROUP BY 1
 )
-SELECT row_to_json(r)::text FROM (
+SELECT row_to_json(r)::text AS relation FROM (
     SELECT {_name("c.oid")} AS name, n.nspname AS schema, c.relname AS table,
         format('%I.%I', n.nspname, c.relname) AS quoted, obj_description(c.oid, 'pg_class') AS comment,
         has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') AS readable,
@@ -121,7 +123,7 @@ _UNFIT = {
 
 
 async def read_database(url: str, namespace: str | None = None) -> SourceDatabase:
-    """No error quotes any part of `url`."""
+    """Read the catalog of the database at `url`. No error quotes any part of `url`."""
     found = namespace_of(url)
     async with connected(url, DEFAULT_SECONDS) as connection:
         await connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -132,13 +134,13 @@ async def read_database(url: str, namespace: str | None = None) -> SourceDatabas
         await connection.execute(
             "SET LOCAL search_path = ''; SET LOCAL jit = off; SET LOCAL standard_conforming_strings = on"
         )
-        schemas = [record[0] for record in await connection.fetch(_SCHEMAS)]
+        schemas = [record["oid"] for record in await connection.fetch(_SCHEMAS)]
         relations = await connection.fetch(_RELATIONS, schemas)
         routines = [*await connection.fetch(_TRIGGERS, schemas), *await connection.fetch(_ROUTINES, schemas)]
     return SourceDatabase(
         namespace or found,
         database,
-        tuple(_relation(json.loads(record[0])) for record in relations),
+        tuple(_relation(json.loads(record["relation"])) for record in relations),
         tuple(
             Routine(name, definition, comment, _schemas_in(path or "") or tuple(usual) or ("public",))
             for name, definition, comment, path in routines
@@ -159,10 +161,11 @@ async def unfit_columns(url: str, tables: Iterable[Relation]) -> set[tuple[str, 
     return unfit
 
 
-def _relation(told: dict[str, Any]) -> Relation:
-    told["columns"] = tuple(Attribute(*each) for each in told["columns"])
-    told["foreign_keys"] = tuple(ForeignKey(*each) for each in told["foreign_keys"])
-    return Relation(**told)
+def _relation(fields: dict[str, Any]) -> Relation:
+    # The query lists the values of a column or a foreign key in the order of the dataclass's fields.
+    fields["columns"] = tuple(Attribute(*column) for column in fields["columns"])
+    fields["foreign_keys"] = tuple(ForeignKey(*key) for key in fields["foreign_keys"])
+    return Relation(**fields)
 
 
 def _schemas_in(search_path: str) -> tuple[str, ...]:
@@ -172,6 +175,7 @@ def _schemas_in(search_path: str) -> tuple[str, ...]:
 
 
 def namespace_of(url: str) -> str:
+    """Return the namespace of the server that a PostgreSQL URL points to. A malformed URL is refused."""
     try:
         parts = urlsplit(url)
         address = re.fullmatch(

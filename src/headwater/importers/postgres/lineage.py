@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from headwater.analysis.binding.locations import location
-from headwater.analysis.binding.names import Shelf, shelve
+from headwater.analysis.binding.names import NameIndex, index_catalog
 from headwater.analysis.scripts.analyzer import analyze_definition, analyze_scripts
 from headwater.importers.postgres.schema import Relation, SourceDatabase, server_namespace
 from headwater.model.catalog.names import AssetKind, AssetName, dataset_name
@@ -27,29 +27,32 @@ _COPIED = frozenset({Flow.IDENTITY})
 def analyze_database(
     database: SourceDatabase, seconds: float = 10, on_progress: Callable[[int, int], None] | None = None
 ) -> tuple[Report, list[Problem]]:
-    """The report's assets are those of the catalog alone. This call blocks."""
+    """Find the lineage of a database's relations and routines.
+
+    The report's assets are those of the catalog alone. This call blocks.
+    """
     namespace = database.namespace
     columns = {
         relation.name: tuple(SchemaField(c.name, c.data_type) for c in relation.columns if c.name.strip())
         for relation in database.relations
     }
     catalog = Catalog(namespace, columns, frozenset(routine.name for routine in database.routines))
-    shelf = shelve(catalog)
+    index = index_catalog(catalog)
     by_name = {relation.name: relation for relation in database.relations}
     facts: dict[AssetName, AssetFacts] = {}
-    told: list[Derivation] = []
+    derivations: list[Derivation] = []
     for done, relation in enumerate(database.relations, 1):
         name = dataset_name(relation.name, namespace)
         dataset_type = DatasetType.VIEW if relation.query else DatasetType.TABLE
         facts[name] = AssetFacts(name, dataset_type, columns[relation.name], relation.comment)
-        told += _inherited(relation, name, by_name)
+        derivations += _inherited(relation, name, by_name)
         if relation.wrapper:
-            told.append(_foreign(relation, name))
-        elif computed := _computed(relation, name, database.name, shelf, seconds):
-            told.append(computed)
+            derivations.append(_foreign(relation, name))
+        elif computed := _computed(relation, name, database.name, index, seconds):
+            derivations.append(computed)
         if on_progress:
             on_progress(done, len(database.relations))
-    problems = [problem for derivation in told for problem in derivation.problems]
+    problems = [problem for derivation in derivations for problem in derivation.problems]
 
     scripts = []
     for routine in database.routines:
@@ -59,15 +62,15 @@ def analyze_database(
         search_path = tuple(f"{database.name}.{schema}" for schema in routine.search_path)
         scripts.append(Script(routine.name, routine.definition, "postgres", search_path))
     for analysis in analyze_scripts(scripts, catalog, statement_seconds=seconds, on_progress=on_progress):
-        told += analysis.report.derivations
+        derivations += analysis.report.derivations
         problems += analysis.problems
-    return Report(database.origin, tuple(facts.values()), _added_up(told, database.origin)), problems
+    return Report(database.origin, tuple(facts.values()), _added_up(derivations, database.origin)), problems
 
 
 def _computed(
-    relation: Relation, name: AssetName, database: str, shelf: Shelf, seconds: float
+    relation: Relation, name: AssetName, database: str, index: NameIndex, seconds: float
 ) -> Derivation | None:
-    """A view, or a table's generated columns."""
+    """Return the derivation of a view, or of a table's generated columns; None for any other relation."""
     formulas = [f"{column.formula} AS {column.quoted}" for column in relation.columns if column.formula]
     if not relation.query and not formulas:
         return None
@@ -75,27 +78,33 @@ def _computed(
     # The server leaves only its own names without a schema.
     script = Script(relation.name, sql.strip(), "postgres", (f"{database}.pg_catalog",))
     capture = Capture.VIEW if relation.query else Capture.QUERY
-    told, selected = analyze_definition(script, name, capture, shelf, seconds)
+    derivation, selected = analyze_definition(script, name, capture, index, seconds)
     if relation.query and selected and len(selected) == len(relation.columns):
-        real = {each.name: column.name for each, column in zip(selected, relation.columns, strict=True)}
-        renamed = (replace(flow, target_column=real.get(flow.target_column or "")) for flow in told.columns)
-        told = replace(told, columns=tuple(renamed))
-    if told.columns_known:
-        return told
+        real = {output.name: column.name for output, column in zip(selected, relation.columns, strict=True)}
+        renamed = (
+            replace(flow, target_column=real.get(flow.target_column or "")) for flow in derivation.columns
+        )
+        derivation = replace(derivation, columns=tuple(renamed))
+    if derivation.columns_known:
+        return derivation
     # The server still knows what is read, though not where it goes.
-    found = {(flow.source.name, flow.source_column) for flow in told.columns}
+    found = {(flow.source.name, flow.source_column) for flow in derivation.columns}
     missed = [
         ColumnFlow(dataset_name(source, name.namespace), column, None, frozenset({Flow.UNSPECIFIED}))
         for source, column in relation.reads
         if column and (source, column) not in found
     ]
-    inputs = {*told.inputs, *(dataset_name(source, name.namespace) for source, _ in relation.reads)}
-    return replace(told, inputs=tuple(sorted(inputs)), columns=(*told.columns, *missed))
+    inputs = {*derivation.inputs, *(dataset_name(source, name.namespace) for source, _ in relation.reads)}
+    return replace(derivation, inputs=tuple(sorted(inputs)), columns=(*derivation.columns, *missed))
 
 
 def _inherited(relation: Relation, name: AssetName, by_name: Mapping[str, Relation]) -> Iterator[Derivation]:
-    """Rows are written to a partitioned table and reach its partitions. A plain parent shows its children's."""
-    for parent in (by_name[each] for each in relation.parents if each in by_name):
+    """Yield the derivations between a table and its parents.
+
+    Rows are written to a partitioned table and reach its partitions. A plain parent shows its children's
+    rows.
+    """
+    for parent in (by_name[parent_name] for parent_name in relation.parents if parent_name in by_name):
         other = dataset_name(parent.name, name.namespace)
         source, target = (other, name) if relation.is_partition else (name, other)
         flows = [ColumnFlow(source, column.name, column.name, _COPIED) for column in parent.columns]
@@ -104,6 +113,7 @@ def _inherited(relation: Relation, name: AssetName, by_name: Mapping[str, Relati
 
 
 def _foreign(relation: Relation, name: AssetName) -> Derivation:
+    """Return the derivation of a foreign table from the file or remote table that its options name."""
     options, capture = relation.options, Capture.CROSS_DATABASE
     host, port = options.get("host") or options.get("hostaddr"), options.get("port")
     table = options.get("table_name", relation.table)
@@ -128,25 +138,27 @@ def _foreign(relation: Relation, name: AssetName) -> Derivation:
 
 
 def _added_up(derivations: Iterable[Derivation], origin: str) -> tuple[Derivation, ...]:
-    """One derivation for each key: overloads of a routine, and the children of a table, share theirs."""
+    """Merge the derivations that share a key, as do the overloads of a routine and the children of a table."""
     grouped: dict[tuple[Capture, AssetName, AssetName | None], list[Derivation]] = {}
-    for each in derivations:
-        grouped.setdefault((each.capture, each.target, each.pipeline), []).append(each)
+    for derivation in derivations:
+        grouped.setdefault((derivation.capture, derivation.target, derivation.pipeline), []).append(
+            derivation
+        )
     merged = []
     for same in grouped.values():
         flows: dict[tuple[AssetName, str, str | None], ColumnFlow] = {}
-        for flow in (flow for each in same for flow in each.columns):
+        for flow in (flow for derivation in same for flow in derivation.columns):
             first = flows.get(key := (flow.source, flow.source_column, flow.target_column), flow)
             flows[key] = replace(first, flows=first.flows | flow.flows)
         merged.append(
             replace(
                 same[0],
                 origin=origin,
-                inputs=tuple(sorted({name for each in same for name in each.inputs})),
+                inputs=tuple(sorted({name for derivation in same for name in derivation.inputs})),
                 columns=tuple(flows.values()),
-                columns_known=all(each.columns_known for each in same),
-                sql=";\n".join(each.sql for each in same if each.sql) or None,
-                problems=tuple(problem for each in same for problem in each.problems),
+                columns_known=all(derivation.columns_known for derivation in same),
+                sql=";\n".join(derivation.sql for derivation in same if derivation.sql) or None,
+                problems=tuple(problem for derivation in same for problem in derivation.problems),
             )
         )
     return tuple(merged)

@@ -1,4 +1,4 @@
-"""What the catalog of a PostgreSQL database says."""
+"""The tables, views and routines of a PostgreSQL database, as its catalog describes them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Attribute:
+    """A column of a table or view."""
+
     name: str
     data_type: str
     base_type: str
-    """The name in `pg_type`, seen through domains."""
+    """The type's name in `pg_type`, seen through domains."""
     formula: str | None
-    """Of a generated column."""
+    """The expression of a generated column."""
     remote_name: str | None
+    """The `column_name` option of a foreign table's column."""
 
     @property
     def quoted(self) -> str:
@@ -29,6 +32,8 @@ class ForeignKey:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
+    """A table, a view, a materialized view or a foreign table."""
+
     name: str
     """`database.schema.table`, unquoted."""
     schema: str
@@ -48,8 +53,9 @@ class Relation:
     unique_keys: list[list[str]]
     foreign_keys: tuple[ForeignKey, ...]
     wrapper: str | None
+    """The name of a foreign table's foreign data wrapper."""
     options: Mapping[str, str]
-    """Those of a foreign table and its server that say where the rows are."""
+    """The options of a foreign table and its server that say where the rows are."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +74,7 @@ class SourceDatabase:
     name: str
     relations: tuple[Relation, ...]
     routines: tuple[Routine, ...]
-    """Triggers first: they tell the functions that they run what NEW and OLD stand for."""
+    """The routines, with triggers first: those tell the functions that they run what NEW and OLD stand for."""
 
     @property
     def origin(self) -> str:

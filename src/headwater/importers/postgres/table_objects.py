@@ -52,7 +52,10 @@ def workspace_for(
     taken: Collection[str],
     unfit: Collection[tuple[str, str]],
 ) -> tuple[Workspace, list[Problem]]:
-    """`taken` are the names of others' object types. The (table, column) pairs in `unfit` become text."""
+    """Build a workspace with a credential and, for each table, a dataset and an object type.
+
+    `taken` are the names of others' object types. The (table, column) pairs in `unfit` become text.
+    """
     address = database.origin.removeprefix("postgres://")
     credential = CredentialSpec(
         name=address,
@@ -64,7 +67,7 @@ def workspace_for(
     used = set(taken)
     for table in tables:
         short = table.table if table.schema == "public" else f"{table.schema}.{table.table}"
-        names[table.name] = _claim(used, short, table.name)
+        names[table.name] = _reserve_name(used, short, table.name)
     by_name = {table.name: table for table in tables}
     problems: list[Problem] = []
     datasets, object_types = [], []
@@ -80,10 +83,10 @@ def workspace_for(
     ), problems
 
 
-def _claim(used: set[str], *wishes: str) -> str:
-    """The first wish that is free, else the last with a number."""
-    choices: Iterable[str] = chain(wishes, (f"{wishes[-1]}_{number}" for number in count(2)))
-    name = next(each for each in choices if each.strip() and each not in used)
+def _reserve_name(used: set[str], *preferred: str) -> str:
+    """Add to `used`, and return, the first preferred name that is free, or else the last with a number."""
+    choices: Iterable[str] = chain(preferred, (f"{preferred[-1]}_{number}" for number in count(2)))
+    name = next(choice for choice in choices if choice.strip() and choice not in used)
     used.add(name)
     return name
 
@@ -102,11 +105,11 @@ def _object_type(
         for column in table.columns
         if column.name.strip()
     }
-    key = table.primary_key[0] if len(table.primary_key) == 1 else _claim(set(types), "key")
+    key = table.primary_key[0] if len(table.primary_key) == 1 else _reserve_name(set(types), "key")
     columns = {column: column for column in types if column != key}
     if types.get(key) is not PropertyType.INTEGER:
         types[key] = PropertyType.TEXT
-    titles = {column.casefold(): column for column, each in types.items() if each is PropertyType.TEXT}
+    titles = {column.casefold(): column for column, kind in types.items() if kind is PropertyType.TEXT}
     projection = ProjectionSpec(
         name=_PROJECTION,
         dataset=table.name,
@@ -118,8 +121,8 @@ def _object_type(
         name=name,
         description=table.comment,
         primary_key=key,
-        title=next((titles[each] for each in _TITLES if each in titles), None),
-        properties={column: PropertySpec(type=each) for column, each in types.items()},
+        title=next((titles[title] for title in _TITLES if title in titles), None),
+        properties={column: PropertySpec(type=kind) for column, kind in types.items()},
         projections=(projection,),
         links=links,
     )
@@ -138,9 +141,9 @@ def _links(
         own = dict(zip(key.target_columns, key.columns, strict=True))
         stem = re.sub(r"(?i:[_ ]id)$|(?<=[a-z])I[dD]$", "", key.columns[0])
         named_by_column = len(own) == 1 and stem.casefold() != "id"
-        unique = any(set(each) <= set(key.columns) for each in table.unique_keys)
+        unique = any(set(columns) <= set(key.columns) for columns in table.unique_keys)
         yield LinkSpec(
-            name=_claim(used, stem if named_by_column else target.table, key.name),
+            name=_reserve_name(used, stem if named_by_column else target.table, key.name),
             target=names[key.target],
             cardinality=Cardinality.ONE_TO_ONE if unique else Cardinality.MANY_TO_ONE,
             projection=_PROJECTION,
