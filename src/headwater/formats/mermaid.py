@@ -31,7 +31,9 @@ def to_mermaid(extract: Extract) -> str:
         where = f" ({asset.namespace})" if several and asset.namespace != DEFAULT_NAMESPACE else ""
         lines.append(f"{keys[asset.id]}{opening}{_label(asset.name + where)}{closing}")
     for step in extract.steps:
-        pipelines = dict.fromkeys(each.pipeline.name for each in step.derivations if each.pipeline)
+        pipelines = dict.fromkeys(
+            derivation.pipeline.name for derivation in step.derivations if derivation.pipeline
+        )
         if step.hidden_steps:
             arrow = f"-.->|{_label(f'{step.hidden_steps} hidden')}|"
         else:

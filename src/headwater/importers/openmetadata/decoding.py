@@ -22,6 +22,8 @@ from headwater.model.syncs.tables import Json
 
 
 class Reference(Part):
+    """OpenMetadata's reference to an entity, by id, by name, or both."""
+
     id: Text = ""
     type: Text = ""
     name: Text = ""
@@ -31,10 +33,11 @@ class Reference(Part):
 
     @property
     def spellings(self) -> list[str]:
-        return [each for each in (self.fully_qualified_name, self.name) if each]
+        """The names that the entity goes by, the fully qualified one first."""
+        return [name for name in (self.fully_qualified_name, self.name) if name]
 
     def identity(self, namespace: str, kind: AssetKind | None = None) -> AssetName:
-        """`namespace` is for a name that brings none."""
+        """Return the entity's name as an asset. `namespace` is used if the name includes none."""
         kind, qualified = kind or names.kind_of(self.type), self.fully_qualified_name
         if qualified in ("", self.name):
             return AssetName(kind, namespace, self.name)
@@ -62,7 +65,7 @@ class ColumnLineage(Part):
     function: Text | None = None
 
 
-class _Told(Part):
+class _DerivationFields(Part):
     source: Annotated[str, AfterValidator(_known_source)] = "Manual"
     sql_query: Text | None = None
     description: Text | None = None
@@ -77,16 +80,20 @@ class _ExactFlow(Part):
     expression: Text | None = None
 
 
-class _ExactAccount(_Told):
+class _ExactDerivation(_DerivationFields):
     columns_known: bool = False
     columns: list[_ExactFlow] = Field(default_factory=list)
 
 
 class _Exact(Part):
-    derivations: list[_ExactAccount] = Field(min_length=1)
+    """What Headwater's exact exports add to an edge, because OpenMetadata has no field for it."""
+
+    derivations: list[_ExactDerivation] = Field(min_length=1)
 
 
-class Details(_Told):
+class Details(_DerivationFields):
+    """The `lineageDetails` of an edge."""
+
     columns_lineage: list[ColumnLineage] = Field(default_factory=list)
     headwater: _Exact | None = None
 
@@ -100,17 +107,17 @@ class Edge(Part):
     def flows(
         self, source: AssetName, from_names: Sequence[str], to_names: Sequence[str]
     ) -> list[ColumnFlow]:
-        """The two sequences hold the names that its ends go by."""
+        """Return the edge's column flows. `from_names` and `to_names` are the names that its two ends go by."""
         return [
             ColumnFlow(
                 source,
                 names.column_in(column, *from_names),
-                names.column_in(each.to_column, *to_names) if each.to_column else None,
-                frozenset({flow_of_function(each.function)}),
-                each.function,
+                names.column_in(mapping.to_column, *to_names) if mapping.to_column else None,
+                frozenset({flow_of_function(mapping.function)}),
+                mapping.function,
             )
-            for each in self.lineage_details.columns_lineage
-            for column in each.from_columns
+            for mapping in self.lineage_details.columns_lineage
+            for column in mapping.from_columns
         ]
 
 
@@ -126,16 +133,17 @@ class _EntityLineage(Part):
 
 
 def read_edge(body: Json) -> Edge:
+    """Read the edge from the body of a request to add lineage."""
     return parse(_AddLineage, body, "The body", "a request to add lineage").edge
 
 
 def read_openmetadata(document: Json, origin: str, namespace: str) -> ImportedLineage:
-    """One EntityLineage, or a list of them."""
+    """Read lineage from one EntityLineage, or a list of them."""
     assets: list[AssetFacts] = []
     derivations: list[Derivation] = []
     unnamed: dict[str, None] = {}
-    for each in document if isinstance(document, list) else [document]:
-        lineage = parse(_EntityLineage, each, origin, "OpenMetadata's entity lineage")
+    for part in document if isinstance(document, list) else [document]:
+        lineage = parse(_EntityLineage, part, origin, "OpenMetadata's entity lineage")
         entities = _entities(lineage)
         assets += [
             AssetFacts(e.identity(namespace), names.DATASET_TYPES.get(e.type), description=e.description)
@@ -149,7 +157,9 @@ def read_openmetadata(document: Json, origin: str, namespace: str) -> ImportedLi
                 derivations += _derivations(edge, source, target, entities, origin, namespace)
             else:
                 unnamed |= {end.id: None for end in ends if not end.spellings and end.id not in entities}
-    messages = [f"An edge ends at {each!r}, which has no name. Add it to `nodes`." for each in unnamed]
+    messages = [
+        f"An edge ends at {entity_id!r}, which has no name. Add it to `nodes`." for entity_id in unnamed
+    ]
     if messages and not derivations:
         raise HeadwaterError(f"{origin}: {messages[0]}")
     return ImportedLineage(
@@ -158,7 +168,10 @@ def read_openmetadata(document: Json, origin: str, namespace: str) -> ImportedLi
 
 
 def _entities(lineage: _EntityLineage) -> dict[str, Reference]:
-    """By id. Documents written by hand leave out the entity's id and the nodes, which the edges can give away."""
+    """Return a document's entities by id.
+
+    Documents written by hand leave out the entity's id and the nodes, so those are inferred from the edges.
+    """
     up, down = lineage.upstream_edges, lineage.downstream_edges
     entities = {node.id: node for node in lineage.nodes if node.id and node.spellings}
     middle = ({e.to_entity.id for e in up} - {e.from_entity.id for e in up}) | (
@@ -167,10 +180,10 @@ def _entities(lineage: _EntityLineage) -> dict[str, Reference]:
     if lineage.entity.spellings:
         entities[lineage.entity.id or (middle.pop() if len(middle) == 1 else "")] = lineage.entity
     for edge in (*up, *down):
-        for each in edge.lineage_details.columns_lineage:
+        for mapping in edge.lineage_details.columns_lineage:
             for end, columns in (
-                (edge.from_entity, each.from_columns),
-                (edge.to_entity, [each.to_column or ""]),
+                (edge.from_entity, mapping.from_columns),
+                (edge.to_entity, [mapping.to_column or ""]),
             ):
                 if columns and not end.spellings and (table := ".".join(names.split(columns[0])[:-1])):
                     entities.setdefault(end.id, Reference(name=table))
@@ -186,27 +199,27 @@ def _derivations(
     namespace: str,
 ) -> Iterator[Derivation]:
     details, read = edge.lineage_details, source.identity(namespace)
-    for told in details.headwater.derivations if details.headwater else [details]:
-        if isinstance(told, _ExactAccount):
+    for reported in details.headwater.derivations if details.headwater else [details]:
+        if isinstance(reported, _ExactDerivation):
             flows = [
                 ColumnFlow(read, c.source, c.target, frozenset(c.flows), c.function, c.expression)
-                for c in told.columns
+                for c in reported.columns
             ]
-            known = told.columns_known
+            known = reported.columns_known
         else:
             flows = edge.flows(read, source.spellings, target.spellings)
             known = bool(flows)
-        pipeline = told.pipeline and (
-            told.pipeline if told.pipeline.spellings else entities.get(told.pipeline.id)
+        pipeline = reported.pipeline and (
+            reported.pipeline if reported.pipeline.spellings else entities.get(reported.pipeline.id)
         )
         yield Derivation(
-            names.CAPTURES[told.source],
+            names.CAPTURES[reported.source],
             origin,
             target.identity(namespace),
             (read,),
             tuple(flows),
             known,
             pipeline.identity(namespace, AssetKind.PIPELINE) if pipeline else None,
-            told.sql_query,
-            told.description or edge.description,
+            reported.sql_query,
+            reported.description or edge.description,
         )

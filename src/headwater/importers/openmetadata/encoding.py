@@ -19,7 +19,10 @@ from headwater.model.syncs.tables import Json
 
 
 def to_entity_lineage(extract: Extract, *, exact: bool = False) -> dict[str, Json]:
-    """`exact` adds to each edge, under `headwater`, what OpenMetadata has no field for."""
+    """Write an extract as an EntityLineage.
+
+    `exact` adds to each edge, under `headwater`, what OpenMetadata has no field for.
+    """
     start, *others = map(reference, extract.assets)
     return {
         "entity": start,
@@ -44,6 +47,7 @@ def to_column_lineage(steps: Iterable[ExtractColumnEdge]) -> list[Json]:
 
 
 def reference(asset: Asset) -> dict[str, Json]:
+    """Write an asset as OpenMetadata's EntityReference."""
     return without_nulls(
         {
             "id": uuid_of(asset.id),
@@ -60,30 +64,37 @@ def _edge(step: ExtractEdge, exact: bool) -> Json:
     ends = {"fromEntity": uuid_of(step.source.id), "toEntity": uuid_of(step.target.id)}
     if not step.derivations:
         return ends | {"description": f"Hidden steps on the way: {step.hidden_steps}."}
-    # OpenMetadata has one edge for a pair. The newest derivation that has something to say speaks for it.
-    newest = [account.derivation for account in reversed(step.derivations)]
-    first = min(newest, key=lambda each: each.created_at)
+    # OpenMetadata has one edge for a pair, so each detail comes from the newest derivation that has it.
+    newest = [edge_derivation.derivation for edge_derivation in reversed(step.derivations)]
+    first = min(newest, key=lambda derivation: derivation.created_at)
     details = {
         "source": SOURCES[newest[0].capture],
-        "sqlQuery": next((each.sql for each in newest if each.sql), None),
-        "description": next((each.description for each in newest if each.description), None),
+        "sqlQuery": next((derivation.sql for derivation in newest if derivation.sql), None),
+        "description": next(
+            (derivation.description for derivation in newest if derivation.description), None
+        ),
         "pipeline": next(
-            (reference(each.pipeline) for each in reversed(step.derivations) if each.pipeline), None
+            (
+                reference(edge_derivation.pipeline)
+                for edge_derivation in reversed(step.derivations)
+                if edge_derivation.pipeline
+            ),
+            None,
         ),
         "columnsLineage": _columns(step),
         "createdAt": _milliseconds(first.created_at),
         "createdBy": first.created_by,
         "updatedAt": _milliseconds(newest[0].updated_at),
         "updatedBy": newest[0].updated_by,
-        "headwater": {"derivations": list(map(_account, step.derivations))} if exact else None,
+        "headwater": {"derivations": list(map(_exact_derivation, step.derivations))} if exact else None,
     }
     return {**ends, "lineageDetails": without_nulls(details)}
 
 
 def _columns(step: ExtractEdge) -> list[Json]:
     into: dict[str, list[ColumnFlow]] = defaultdict(list)
-    for account in reversed(step.derivations):
-        for flow in account.columns:
+    for edge_derivation in reversed(step.derivations):
+        for flow in edge_derivation.columns:
             if flow.target_column is not None:
                 into[flow.target_column].append(flow)
     return to_column_lineage(
@@ -97,8 +108,8 @@ def _columns(step: ExtractEdge) -> list[Json]:
     )
 
 
-def _account(account: EdgeDerivation) -> Json:
-    told = account.derivation
+def _exact_derivation(edge_derivation: EdgeDerivation) -> Json:
+    derivation = edge_derivation.derivation
     columns = [
         without_nulls(
             {
@@ -109,15 +120,15 @@ def _account(account: EdgeDerivation) -> Json:
                 "expression": flow.expression,
             }
         )
-        for flow in account.columns
+        for flow in edge_derivation.columns
     ]
     return without_nulls(
         {
-            "source": SOURCES[told.capture],
-            "sqlQuery": told.sql,
-            "description": told.description,
-            "pipeline": account.pipeline and reference(account.pipeline),
-            "columnsKnown": told.columns_known,
+            "source": SOURCES[derivation.capture],
+            "sqlQuery": derivation.sql,
+            "description": derivation.description,
+            "pipeline": edge_derivation.pipeline and reference(edge_derivation.pipeline),
+            "columnsKnown": derivation.columns_known,
             "columns": columns,
         }
     )

@@ -1,4 +1,4 @@
-"""OpenMetadata's ids, names and kinds, beside Headwater's."""
+"""Translates between OpenMetadata's ids, names and kinds, and Headwater's."""
 
 import re
 from uuid import UUID
@@ -49,6 +49,7 @@ def uuid_of(asset_id: int) -> str:
 
 
 def number_in(uuid: str) -> int | None:
+    """Return the asset id that `uuid_of` put into a UUID, or None for any other text."""
     try:
         number = UUID(uuid).int - _UUID_BASE
     except ValueError:
@@ -57,12 +58,12 @@ def number_in(uuid: str) -> int | None:
 
 
 def entity_type(asset: Asset) -> str:
-    special = (name for name, each in DATASET_TYPES.items() if each is asset.dataset_type)
+    special = (name for name, dataset_type in DATASET_TYPES.items() if dataset_type is asset.dataset_type)
     return _ENTITY_TYPES.get(asset.kind) or next(special, "table")
 
 
 def kind_of(type_name: str) -> AssetKind:
-    """Whatever else OpenMetadata has in its lineage holds data."""
+    """Return the kind of asset for an entity type. Any type that is not listed holds data, so it is a dataset."""
     return _KINDS.get(type_name.lower(), AssetKind.DATASET)
 
 
@@ -71,17 +72,21 @@ def _quote(part: str) -> str:
 
 
 def split(qualified: str) -> list[str]:
-    """Its parts, without their quotes."""
+    """Split a fully qualified name into its parts, without their quotes."""
     parts = (found for found in _PART.finditer(qualified) if found[0])
-    return [each[2] if each[1] is None else re.sub(r"(?s)\\(.)", r"\1", each[1]) for each in parts] or [""]
+    return [part[2] if part[1] is None else re.sub(r"(?s)\\(.)", r"\1", part[1]) for part in parts] or [""]
 
 
 def qualified_name(asset: AssetName) -> str:
-    """A namespace stands in front, always in quotes: that tells it from the first part of a dotted name."""
+    """Return an asset's fully qualified name.
+
+    A namespace stands in front, always in quotes: that tells it from the first part of a dotted name.
+    """
     return asset.name if asset.namespace == DEFAULT_NAMESPACE else f"{_quote(asset.namespace)}.{asset.name}"
 
 
 def split_namespace(qualified: str) -> tuple[str, str] | None:
+    """Split a name from `qualified_name` into namespace and name; None if it has no quoted namespace."""
     found = re.match(rf"(?s){_QUOTED}\.(.+)", qualified)
     return (split(qualified)[0], found[2]) if found else None
 

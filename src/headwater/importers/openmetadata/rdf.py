@@ -61,7 +61,7 @@ def to_turtle(extract: Extract) -> str:
         lines = [f"a om:{node['@type']}"]
         for key, value in node.items():
             if not key.startswith("@") and (values := value if isinstance(value, list) else [value]):
-                objects = ", ".join(term(each, key, depth) for each in values)
+                objects = ", ".join(term(item, key, depth) for item in values)
                 lines.append(f"{_PROPERTIES.get(key, f'om:{key}')} {objects}")
         return " ;\n".join("    " * depth + line for line in lines)
 
@@ -75,7 +75,7 @@ def to_turtle(extract: Extract) -> str:
 
 
 def _iri(asset: Asset) -> str:
-    """From its name, so that exports of several installations can be merged."""
+    """Return an asset's IRI. It is made from the name, so that exports of several installations can be merged."""
     return (
         f"urn:headwater:{asset.kind.lower()}:{quote(asset.namespace, safe='')}:{quote(asset.name, safe='')}"
     )
@@ -86,7 +86,7 @@ def _tree(extract: Extract) -> dict[str, Json]:
     assets = list(extract.assets)
     for step in extract.steps:
         sources[step.target.id].append({"@id": _iri(step.source)})
-        assets += [account.pipeline for account in step.derivations if account.pipeline]
+        assets += [derivation.pipeline for derivation in step.derivations if derivation.pipeline]
     entities = {
         uuid_of(asset.id): {"@id": _iri(asset), "@type": "EntityReference", **reference(asset)}
         | ({"derivedFrom": sources[asset.id]} if asset.id in sources else {})
@@ -95,12 +95,12 @@ def _tree(extract: Extract) -> dict[str, Json]:
 
     def typed(value: Json, key: str) -> Json:
         if isinstance(value, list):
-            return [typed(each, key) for each in value]
+            return [typed(item, key) for item in value]
         if not isinstance(value, dict):
             return value
         if key not in _CLASSES:
             return entities[value["id"]]
-        return {"@type": _CLASSES[key]} | {inner: typed(each, inner) for inner, each in value.items()}
+        return {"@type": _CLASSES[key]} | {inner: typed(item, inner) for inner, item in value.items()}
 
     fields = {key: typed(value, key) for key, value in to_entity_lineage(extract).items()}
     return {"@id": f"{_iri(extract.assets[0])}#lineage", "@type": "EntityLineage", **fields}

@@ -20,7 +20,10 @@ _EXPECTED = "SQLFlow's JSON model"
 
 
 def read_sqlflow(document: Json, origin: str, namespace: str) -> ImportedLineage:
-    """A whole response, its `data`, or only `sqlflow`. `namespace` is that of the default server."""
+    """Read lineage from SQLFlow's JSON: a whole response, its `data`, or only `sqlflow`.
+
+    `namespace` is that of the default server.
+    """
     for wrapper in ("data", "sqlflow"):
         match document:
             case {"mode": "summary"}:
@@ -30,12 +33,12 @@ def read_sqlflow(document: Json, origin: str, namespace: str) -> ImportedLineage
             case dict() if wrapper in document:
                 document = document[wrapper]
     payload = parse(shapes.Payload, document, origin, _EXPECTED)
-    reading = _Reading(payload, origin, namespace)
-    derivations = list(reading.derivations())
-    return ImportedLineage(origin, reading.facts, derivations, sql_names=reading.foreign)
+    reader = _Reader(payload, origin, namespace)
+    derivations = list(reader.derivations())
+    return ImportedLineage(origin, reader.facts, derivations, sql_names=reader.foreign)
 
 
-class _Way(NamedTuple):
+class _Route(NamedTuple):
     """How a column reaches the one that a walk started from."""
 
     flows: frozenset[Flow]
@@ -44,7 +47,7 @@ class _Way(NamedTuple):
     to_rows: bool
 
 
-class _Reading:
+class _Reader:
     def __init__(self, payload: shapes.Payload, origin: str, namespace: str) -> None:
         self._relationships, self._origin, self._namespace = payload.relationships, origin, namespace
         self.foreign = payload.dbobjs.created_by != names.CREATOR
@@ -57,9 +60,13 @@ class _Reading:
             default = server.name.upper() in ("", names.DEFAULT_SERVER)
             self._index(server, namespace if default else names.unquote(server.name), ())
         self._into: dict[tuple[str, str], list[Relationship]] = defaultdict(list)
-        for each in self._relationships:
-            if each.target and each.type in ("fdd", "fdr") and self._owner(each.target) is None:
-                self._into[_key(each.target)].append(each)
+        for relationship in self._relationships:
+            if (
+                relationship.target
+                and relationship.type in ("fdd", "fdr")
+                and self._owner(relationship.target) is None
+            ):
+                self._into[_key(relationship.target)].append(relationship)
 
     def _index(self, container: shapes.Container, namespace: str, path: tuple[str, ...]) -> None:
         lists = (
@@ -80,18 +87,21 @@ class _Reading:
                 asset = AssetName(kind, namespace, name) if kind and stored else None
                 if asset:
                     self.facts.append(AssetFacts(asset, dataset_type))
-                for column in (names.unquote(each.name) for each in entry.columns):
+                for column in (names.unquote(listed.name) for listed in entry.columns):
                     self._spellings.setdefault((asset, column.casefold()), column)
                 if entry.id:
                     self._by_id[entry.id] = asset
                 self._by_name[kind is AssetKind.PIPELINE, name.casefold()] = asset
                 self._by_name.setdefault((kind is AssetKind.PIPELINE, entry.name.casefold()), asset)
-        self._processes |= {each.id: each for each in container.processes if each.id}
+        self._processes |= {process.id: process for process in container.processes if process.id}
         for inner in (*container.databases, *container.schemas, *container.packages):
             self._index(inner, namespace, (*path, inner.name))
 
     def _find(self, number: str, name: str, kind: AssetKind) -> AssetName | None:
-        """None for what is not stored. What `dbobjs` does not list goes by its name."""
+        """Return the asset with this id, or None for what is not stored, such as a result set.
+
+        What `dbobjs` does not list goes by its name.
+        """
         if number in self._by_id:
             return self._by_id[number]
         if not name or name == names.BATCH or _GENERATED_NAME.fullmatch(name):
@@ -103,7 +113,10 @@ class _Reading:
         return self._find(element.parent_id, element.parent_name, AssetKind.DATASET)
 
     def _column(self, element: Element) -> str | None:
-        """As `dbobjs` spells it: relationships repeat whichever letter case each statement used."""
+        """Return an element's column as `dbobjs` spells it, or None for the rows or `*`.
+
+        Relationships repeat whichever letter case each statement used.
+        """
         if element.column in ("", names.ROWS, "*"):
             return None
         name = names.unquote(element.column)
@@ -113,67 +126,79 @@ class _Reading:
 
     def derivations(self) -> Iterator[Derivation]:
         written: dict[str, dict[AssetName, Relationship]] = defaultdict(dict)
-        for each in self._relationships:
-            if each.caller and (caller := self._find(each.caller.id, each.caller.name, AssetKind.PIPELINE)):
-                for element in each.callees:
+        for relationship in self._relationships:
+            if relationship.caller and (
+                caller := self._find(relationship.caller.id, relationship.caller.name, AssetKind.PIPELINE)
+            ):
+                for element in relationship.callees:
                     if callee := self._find(element.id, element.name, AssetKind.PIPELINE):
-                        yield self._derivation(each, caller, callee, None, known=True)
-            elif each.type in ("fdd", "fdr") and each.target and (target := self._owner(each.target)):
-                written[each.process_id].setdefault(target, each)
-                column = self._column(each.target)
-                for source, element, way in self._stored_sources(each, to_rows=column is None):
+                        yield self._derivation(relationship, caller, callee, None, known=True)
+            elif (
+                relationship.type in ("fdd", "fdr")
+                and relationship.target
+                and (target := self._owner(relationship.target))
+            ):
+                written[relationship.process_id].setdefault(target, relationship)
+                column = self._column(relationship.target)
+                for source, element, route in self._stored_sources(relationship, to_rows=column is None):
                     read = self._column(element)
-                    into = None if way.to_rows else column
+                    into = None if route.to_rows else column
                     flow = (
-                        ColumnFlow(source, read, into, way.flows, way.function, way.expression)
+                        ColumnFlow(source, read, into, route.flows, route.function, route.expression)
                         if read
                         else None
                     )
-                    vague = "*" in (element.column, each.target.column)
-                    yield self._derivation(each, target, source, flow, known=not vague)
+                    vague = "*" in (element.column, relationship.target.column)
+                    yield self._derivation(relationship, target, source, flow, known=not vague)
         # A join relates two columns that are read. It decides the rows of whatever its process writes.
-        for each in self._relationships:
-            if each.type == "join" and each.target and each.process_id:
-                for element in (each.target, *each.sources):
+        for relationship in self._relationships:
+            if relationship.type == "join" and relationship.target and relationship.process_id:
+                for element in (relationship.target, *relationship.sources):
                     if (
                         (joined := self._owner(element))
                         and (read := self._column(element))
                         and not element.flows
                     ):
                         flow = ColumnFlow(joined, read, None, frozenset({Flow.JOIN}))
-                        for target, writing in written[each.process_id].items():
+                        for target, writing in written[relationship.process_id].items():
                             yield self._derivation(writing, target, joined, flow, known=True)
 
     def _stored_sources(
         self, start: Relationship, to_rows: bool
-    ) -> Iterator[tuple[AssetName, Element, _Way]]:
-        waiting = [(start, _Way(frozenset(), None, None, to_rows))]
+    ) -> Iterator[tuple[AssetName, Element, _Route]]:
+        """Walk back from a relationship through result sets, and yield each stored source with its route."""
+        waiting = [(start, _Route(frozenset(), None, None, to_rows))]
         seen: set[tuple[object, ...]] = set()
         while waiting:
             relationship, outer = waiting.pop()
             for element in relationship.sources:
-                way = _extend(outer, relationship, element)
+                route = _extend(outer, relationship, element)
                 if source := self._owner(element):
-                    yield source, element, way
+                    yield source, element, route
                     continue
                 # What decides a result set's rows also decides those of whatever reads it.
-                rows = (_key(element)[0], names.ROWS), _Way(frozenset(), None, None, True)
-                for key, onward in ((_key(element), way), rows):
+                rows = (_key(element)[0], names.ROWS), _Route(frozenset(), None, None, True)
+                for key, onward in ((_key(element), route), rows):
                     if (visit := (key, onward.flows, onward.to_rows)) not in seen:
                         seen.add(visit)
-                        waiting += [(each, onward) for each in self._into.get(key, ())]
+                        waiting += [(producer, onward) for producer in self._into.get(key, ())]
 
     def _derivation(
-        self, told: Relationship, target: AssetName, source: AssetName, flow: ColumnFlow | None, known: bool
+        self,
+        relationship: Relationship,
+        target: AssetName,
+        source: AssetName,
+        flow: ColumnFlow | None,
+        known: bool,
     ) -> Derivation:
-        process = self._processes.get(told.process_id) or shapes.Process()
+        process = self._processes.get(relationship.process_id) or shapes.Process()
         pipeline = self._find(process.procedure_id, process.procedure_name, AssetKind.PIPELINE)
         if exact := process.headwater:
             capture, known = exact.capture, exact.columns_known
-        elif pipeline or told.caller:
+        elif pipeline or relationship.caller:
             capture = Capture.PIPELINE
         else:
-            capture = Capture.VIEW if told.effect_type == "create_view" else Capture.QUERY
+            capture = Capture.VIEW if relationship.effect_type == "create_view" else Capture.QUERY
         flows = (flow,) if flow else ()
         return Derivation(
             capture, self._origin, target, (source,), flows, known, pipeline, exact.sql if exact else None
@@ -181,25 +206,28 @@ class _Reading:
 
 
 def _key(element: Element) -> tuple[str, str]:
-    """A result set may have two columns of one name, so the id counts where there is one."""
+    """Return the key of an element's column. It uses the id if there is one: a result set may repeat a name."""
     own = names.ROWS if element.column == names.ROWS else element.id or element.column.casefold()
     return element.parent_id or element.parent_name, own
 
 
-def _extend(outer: _Way, relationship: Relationship, element: Element) -> _Way:
-    expression = outer.expression or next((each.code for each in element.transforms if each.code), None)
+def _extend(outer: _Route, relationship: Relationship, element: Element) -> _Route:
+    """Extend a route one step back, to a source of the relationship."""
+    expression = outer.expression or next(
+        (transform.code for transform in element.transforms if transform.code), None
+    )
     if element.flows:
-        return _Way(frozenset(element.flows), relationship.function, expression, outer.to_rows)
+        return _Route(frozenset(element.flows), relationship.function, expression, outer.to_rows)
     function = outer.function or relationship.function
     if not function and relationship.effect_type == "function" and relationship.target:
         function = relationship.target.column.upper()
     clause = _CLAUSE_FLOWS.get(element.clause_type.replace("_", "").lower())
     if outer.to_rows or (relationship.type == "fdr" and clause):
         flows = outer.flows & ROW_FLOWS if clause is None else frozenset({clause})
-        return _Way(flows or frozenset({Flow.FILTER}), None, None, True)
+        return _Route(flows or frozenset({Flow.FILTER}), None, None, True)
     if relationship.type == "fdr" or Flow.CONDITIONAL in outer.flows:
-        return _Way(frozenset({Flow.CONDITIONAL}), function, expression, False)
+        return _Route(frozenset({Flow.CONDITIONAL}), function, expression, False)
     # Without a function it may still be arithmetic, which SQLFlow does not tell from a copy.
-    return _Way(
+    return _Route(
         frozenset({Flow.TRANSFORMATION if function else Flow.UNSPECIFIED}), function, expression, False
     )

@@ -19,7 +19,10 @@ _FONT = {"fontFamily": "sans-serif", "fontSize": "12"}
 
 
 def to_sqlflow(model: Model, vendor: names.Vendor, relation_limit: int | None = None) -> dict[str, Json]:
-    """Past `relation_limit` it is in summary mode: tables and counts, but no columns, relationships or graph."""
+    """Write a model as SQLFlow's response.
+
+    Past `relation_limit` it is in summary mode: tables and counts, but no columns, relationships or graph.
+    """
     document = _Document(model, vendor)
     detailed = relation_limit is None or len(model.relationships) <= relation_limit
     data = {
@@ -35,7 +38,7 @@ def to_sqlflow(model: Model, vendor: names.Vendor, relation_limit: int | None = 
 
 
 def coordinates(spans: Iterable[Span | None]) -> list[Json] | None:
-    """`x` is the line and `y` the column. A span ends just after its last character."""
+    """Return spans as SQLFlow's points: `x` is the line, `y` the column, and an end is after the last character."""
     points = [p for s in spans if s for p in ((s.line, s.column), (s.end_line, s.end_column + 1))]
     return [{"hashCode": "0", "x": x, "y": y} for x, y in points] or None
 
@@ -56,14 +59,14 @@ class _Document:
         self._columns: dict[Table, dict[str | None, str]] = {}
         self._processes: dict[Process, str] = {}
         for table, fields in model.tables.items():
-            self._enter(table, [each.name for each in fields])
-        for each in model.relationships:
-            for end in (*each.sources, each.target):
-                self._enter(end.table, [] if each.type == "call" else [end.column])
-            if each.process not in self._processes:
-                self._processes[each.process] = next(self._ids)
-                if each.process.procedure:
-                    self._enter(each.process.procedure, [])
+            self._enter(table, [field.name for field in fields])
+        for relationship in model.relationships:
+            for end in (*relationship.sources, relationship.target):
+                self._enter(end.table, [] if relationship.type == "call" else [end.column])
+            if relationship.process not in self._processes:
+                self._processes[relationship.process] = next(self._ids)
+                if relationship.process.procedure:
+                    self._enter(relationship.process.procedure, [])
         self._numbered = list(zip(model.relationships, self._ids, strict=False))
 
     def _enter(self, table: Table, columns: Sequence[str | None]) -> None:
@@ -74,7 +77,7 @@ class _Document:
                 self._columns[table][column] = next(self._ids)
 
     def _path(self, table: Table) -> tuple[tuple[tuple[str, str], ...], str]:
-        """The list and the name of each container that it lies in, and its own name."""
+        """Return the containers that a table lies in, as (list, name) pairs, and the table's own name."""
         lists = ["databases"] * self._vendor.catalogs + ["schemas"] * self._vendor.schemas
         *containers, own = names.split(table.name, len(lists))
         return (("servers", names.server_name(table.namespace)), *zip(lists, containers, strict=True)), own
@@ -86,8 +89,8 @@ class _Document:
         types = Counter(table.type for table in self._tables)
         busiest = Counter(
             table
-            for each in self._model.relationships
-            for table in dict.fromkeys(end.table for end in (each.target, *each.sources))
+            for relationship in self._model.relationships
+            for table in dict.fromkeys(end.table for end in (relationship.target, *relationship.sources))
             if table.type in ("table", "view")
         )
         return {
@@ -127,7 +130,7 @@ class _Document:
         return top["servers"]
 
     def _table(self, table: Table, detailed: bool) -> Json:
-        types = {each.name: each.data_type for each in self._model.tables.get(table, ())}
+        types = {field.name: field.data_type for field in self._model.tables.get(table, ())}
         columns = [
             {"id": number, "name": names.ROWS, "source": "system", "uiVisible": False}
             if column is None
@@ -154,27 +157,30 @@ class _Document:
         )
 
     def relationships(self) -> list[Json]:
-        return [self._relationship(each, number) for each, number in self._numbered]
+        return [self._relationship(relationship, number) for relationship, number in self._numbered]
 
-    def _relationship(self, told: Relationship, number: str) -> Json:
-        if told.type == "call":
+    def _relationship(self, relationship: Relationship, number: str) -> Json:
+        if relationship.type == "call":
             caller, *callees = (
                 without_nulls(
                     {"id": self._tables[e.table], "name": e.table.name, "type": e.table.type}
                     | {"coordinates": coordinates(e.spans)}
                 )
-                for e in (told.target, *told.sources)
+                for e in (relationship.target, *relationship.sources)
             )
             ends = {"caller": caller, "callees": callees}
         else:
-            ends = {"target": self._element(told.target), "sources": list(map(self._element, told.sources))}
+            ends = {
+                "target": self._element(relationship.target),
+                "sources": list(map(self._element, relationship.sources)),
+            }
         about = {
             "id": number,
-            "type": told.type,
-            "effectType": told.process.effect,
-            "function": told.function,
+            "type": relationship.type,
+            "effectType": relationship.process.effect,
+            "function": relationship.function,
         }
-        return without_nulls({**about, **ends, "processId": self._processes[told.process]})
+        return without_nulls({**about, **ends, "processId": self._processes[relationship.process]})
 
     def _element(self, end: End) -> Json:
         return without_nulls(
@@ -193,10 +199,10 @@ class _Document:
     def graph(self) -> Json:
         heights = {t: _HEADING_HEIGHT + _COLUMN_HEIGHT * len(columns) for t, columns in self._columns.items()}
         flowing = [
-            (source.table, each.target.table)
-            for each in self._model.relationships
-            for source in each.sources
-            if each.type != "join"
+            (source.table, relationship.target.table)
+            for relationship in self._model.relationships
+            for source in relationship.sources
+            if relationship.type != "join"
         ]
         positions = lay_out(list(self._tables), flowing, heights=heights)
         keys: dict[str, str] = {}
@@ -215,13 +221,15 @@ class _Document:
 
         edges: list[Json] = []
         relationship_ids = {}
-        for each, number in self._numbered:
+        for relationship, number in self._numbered:
             target, *sources = (
-                keys[self._tables[e.table] if each.type == "call" else self._columns[e.table][e.column]]
-                for e in (each.target, *each.sources)
+                keys[
+                    self._tables[e.table] if relationship.type == "call" else self._columns[e.table][e.column]
+                ]
+                for e in (relationship.target, *relationship.sources)
             )
             for source in sources:
-                relationship_ids[f"e{len(edges)}"] = [number, each.type]
+                relationship_ids[f"e{len(edges)}"] = [number, relationship.type]
                 edges.append({"id": f"e{len(edges)}", "sourceId": source, "targetId": target})
         return {
             "elements": {"tables": tables, "edges": edges},

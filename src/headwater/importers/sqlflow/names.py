@@ -1,4 +1,4 @@
-"""SQLFlow's vendors, containers and names, beside Headwater's."""
+"""Translates between SQLFlow's vendors, containers and names, and Headwater's."""
 
 import re
 from typing import NamedTuple
@@ -32,12 +32,14 @@ _SCHEMAS_ONLY = {"hive", "impala", "teradata"}
 _DIALECTS = {"sybase": "tsql", "impala": "hive"} | dict.fromkeys(
     ("db2", "hana", "informix", "netezza", "openedge", "vertica", "couchbase", "gaussdb"), "ansi"
 )
-_RESERVED = {each.casefold() for each in (DEFAULT, DEFAULT_SERVER, ROWS, "*")}
+_RESERVED = {word.casefold() for word in (DEFAULT, DEFAULT_SERVER, ROWS, "*")}
 _QUOTES = {'"': '"', "`": "`", "[": "]"}
 _DOTTED = re.compile(r"[\w$#@ -]+(\.[\w$#@ -]+)+")
 
 
 class Vendor(NamedTuple):
+    """A database product as SQLFlow names it, its dialect, and whether it has catalogs and schemas."""
+
     name: str
     dialect: str
     catalogs: bool
@@ -45,7 +47,7 @@ class Vendor(NamedTuple):
 
 
 def vendor_named(name: str | None) -> Vendor:
-    """By SQLFlow's name, such as `dbvmssql`, or a dialect's."""
+    """Return the vendor for SQLFlow's name, such as `dbvmssql`, or for a dialect's name."""
     short = (name or "ansi").strip().lower().removeprefix("dbv")
     return Vendor(
         f"dbv{short}", _DIALECTS.get(short, short), short not in _SCHEMAS_ONLY, short not in _CATALOGS_ONLY
@@ -53,7 +55,7 @@ def vendor_named(name: str | None) -> Vendor:
 
 
 def quote(name: str) -> str:
-    """Quoted only where a reader would otherwise take it for something else."""
+    """Quote a name, but only where a reader would otherwise take it for something else."""
     if name[:1] in _QUOTES or name.casefold() in _RESERVED:
         return '"' + name.replace('"', '""') + '"'
     return name
@@ -71,10 +73,13 @@ def server_name(namespace: str) -> str:
 
 
 def split(name: str, levels: int) -> list[str]:
-    """Its containers' names, `levels` of them, and then its own."""
+    """Split a dotted name into exactly `levels` names of containers, and then its own."""
     parts = name.split(".", levels) if _DOTTED.fullmatch(name) else [name]
     return [DEFAULT] * (levels + 1 - len(parts)) + [quote(part) for part in parts]
 
 
 def join(containers: tuple[str, ...], name: str) -> str:
-    return ".".join(map(unquote, (*(each for each in containers if each and each != DEFAULT), name)))
+    """Join containers and a name into a dotted name, leaving out the default containers."""
+    return ".".join(
+        map(unquote, (*(container for container in containers if container and container != DEFAULT), name))
+    )

@@ -24,7 +24,7 @@ _COMPARISON = re.compile(r"\s*(?:[<>=!]{1,3}|is\s+(?:not\s+)?distinct\s+from)\s*
 
 
 class Table(NamedTuple):
-    """Anything that a relationship can end at: also a procedure, or a query's result."""
+    """Anything that a relationship can end at: a dataset, a procedure, or a query's result."""
 
     type: str
     namespace: str
@@ -32,9 +32,11 @@ class Table(NamedTuple):
 
 
 class End(NamedTuple):
+    """The source or the target of a relationship: a column of a table, or its rows."""
+
     table: Table
     column: str | None = None
-    """None stands for the table's rows."""
+    """The column's name, or None for the table's rows."""
     spans: tuple[Span, ...] = ()
     flows: frozenset[Flow] = frozenset()
     expression: str | None = None
@@ -42,7 +44,7 @@ class End(NamedTuple):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Process:
-    """A statement, or a derivation."""
+    """What SQLFlow calls a process: one statement, or one stored derivation."""
 
     home: Table
     effect: str
@@ -63,25 +65,33 @@ class Relationship(NamedTuple):
 
 @dataclass(slots=True)
 class Model:
+    """Lineage in SQLFlow's terms, ready to be written as its JSON."""
+
     tables: dict[Table, Sequence[SchemaField]] = field(default_factory=dict)
-    """With the columns that are known apart from the relationships."""
+    """The tables, each with the columns that are known apart from the relationships."""
     relationships: list[Relationship] = field(default_factory=list)
 
-    def feed(
+    def add_flows(
         self, process: Process, target: End, sources: Sequence[End], function: str | None = None
     ) -> None:
-        """A value's flow is `fdd`. What only decides rows, or their window, is `fdr`."""
+        """Add the relationships from some sources to one target.
+
+        A source whose value flows is `fdd`. One that only decides rows, or their window, is `fdr`.
+        """
         by_type: dict[str, list[End]] = defaultdict(list)
-        for each in sources:
-            direct = target.column is not None and each.flows != {Flow.WINDOW}
-            by_type["fdd" if direct else "fdr"].append(each)
+        for source in sources:
+            direct = target.column is not None and source.flows != {Flow.WINDOW}
+            by_type["fdd" if direct else "fdr"].append(source)
         self.relationships += [
             Relationship(t, process, target, ends, function) for t, ends in by_type.items()
         ]
 
 
 def effect_of(sql: str, otherwise: str) -> str:
-    """By the first telling keyword outside brackets, so that a WITH clause in front does not count."""
+    """Return SQLFlow's effect type for a statement, such as `insert` or `create_view`.
+
+    The first telling keyword outside brackets decides, so that a WITH clause in front does not count.
+    """
     depth = 0
     for word in _EFFECT.findall(_NOT_KEYWORDS.sub(" ", sql).lower()):
         if word in "()":
@@ -92,7 +102,7 @@ def effect_of(sql: str, otherwise: str) -> str:
 
 
 def _dataset_type(stored: DatasetType | None) -> str:
-    return next((name for name, each in DATASET_TYPES.items() if each is stored), "table")
+    return next((name for name, dataset_type in DATASET_TYPES.items() if dataset_type is stored), "table")
 
 
 def _table(asset: Asset) -> Table:
@@ -105,38 +115,42 @@ def _table(asset: Asset) -> Table:
 
 
 def of_extract(extract: Extract) -> Model:
+    """Build the model of stored lineage."""
     model = Model({_table(asset): () for asset in extract.assets})
     processes: dict[int, Process] = {}
-    fed: dict[tuple[Process, str | None, str | None], list[End]] = defaultdict(list)
+    sources_by_target: dict[tuple[Process, str | None, str | None], list[End]] = defaultdict(list)
     for step in extract.steps:
         source, target = _table(step.source), _table(step.target)
         if not step.derivations:
-            fed[Process(target, "insert", Capture.MANUAL, False), None, None].append(End(source))
-        for account in step.derivations:
-            told = account.derivation
-            if told.id not in processes:
+            sources_by_target[Process(target, "insert", Capture.MANUAL, False), None, None].append(
+                End(source)
+            )
+        for edge_derivation in step.derivations:
+            derivation = edge_derivation.derivation
+            if derivation.id not in processes:
                 usual = "insert" if step.target.kind is AssetKind.DATASET else "select"
-                effect = effect_of(told.sql or "", "create_view" if target.type == "view" else usual)
-                procedure = _table(account.pipeline) if account.pipeline else None
-                processes[told.id] = Process(
-                    target, effect, told.capture, told.columns_known, procedure, told.sql
+                effect = effect_of(derivation.sql or "", "create_view" if target.type == "view" else usual)
+                procedure = _table(edge_derivation.pipeline) if edge_derivation.pipeline else None
+                processes[derivation.id] = Process(
+                    target, effect, derivation.capture, derivation.columns_known, procedure, derivation.sql
                 )
-            process = processes[told.id]
-            for flow in account.columns:
+            process = processes[derivation.id]
+            for flow in edge_derivation.columns:
                 read = End(source, flow.source_column, (), flow.flows, flow.expression)
-                fed[process, flow.target_column, flow.function].append(read)
-            if not account.columns and source.type == target.type == PROCEDURE:
+                sources_by_target[process, flow.target_column, flow.function].append(read)
+            if not edge_derivation.columns and source.type == target.type == PROCEDURE:
                 model.relationships.append(Relationship("call", process, End(target), [End(source)]))
-            elif not account.columns:
-                fed[process, None, None].append(End(source))
-    for (process, column, function), sources in fed.items():
-        model.feed(process, End(process.home, column), sources, function)
-        if joined := [each for each in sources if Flow.JOIN in each.flows]:
+            elif not edge_derivation.columns:
+                sources_by_target[process, None, None].append(End(source))
+    for (process, column, function), sources in sources_by_target.items():
+        model.add_flows(process, End(process.home, column), sources, function)
+        if joined := [end for end in sources if Flow.JOIN in end.flows]:
             model.relationships.append(Relationship("join", process, End(process.home), joined))
     return model
 
 
 def of_analysis(analysis: SqlAnalysis, sql: str, namespace: str) -> Model:
+    """Build the model of an analysed script, whose text is `sql`."""
     return _Script(analysis, sql, namespace).model
 
 
@@ -192,20 +206,23 @@ class _Script:
 
         for column in statement.columns:
             sources = ends(column.inputs, column.expression)
-            self.model.feed(process, End(home, column.name, whole), sources, column.function)
-        read = {each.dataset for column in statement.columns for each in column.inputs}
-        read |= {each.dataset for each in statement.row_inputs}
+            self.model.add_flows(process, End(home, column.name, whole), sources, column.function)
+        read = {source.dataset for column in statement.columns for source in column.inputs}
+        read |= {source.dataset for source in statement.row_inputs}
         rows = ends(statement.row_inputs)
         unread = [End(self._dataset(name), None, whole) for name in statement.inputs if name not in read]
-        self.model.feed(process, End(home, None, whole), rows + unread)
-        joined = [each for each in rows if Flow.JOIN in each.flows]
+        self.model.add_flows(process, End(home, None, whole), rows + unread)
+        joined = [end for end in rows if Flow.JOIN in end.flows]
         self.model.relationships += self._joins(process, End(home, None, whole), joined)
         if callees := [End(self._procedure(name), None, whole) for name in statement.calls]:
             self.model.relationships.append(Relationship("call", process, End(caller, None, whole), callees))
 
     def _joins(self, process: Process, rows: End, joined: list[End]) -> Iterator[Relationship]:
-        """Two columns that the text compares are joined to each other; the rest, to the rows that they decide."""
-        mentions = sorted((span, index) for index, each in enumerate(joined) for span in each.spans)
+        """Yield a statement's join relationships.
+
+        Two columns that the text compares are joined to each other; the rest, to the rows that they decide.
+        """
+        mentions = sorted((span, index) for index, end in enumerate(joined) for span in end.spans)
         paired: set[int] = set()
         for (left, first), (right, second) in pairwise(mentions):
             a, b = joined[first], joined[second]
@@ -213,5 +230,5 @@ class _Script:
             if using or _COMPARISON.fullmatch(self._sql, self._offsets(left)[1], self._offsets(right)[0]):
                 paired |= {first, second}
                 yield Relationship("join", process, a._replace(spans=(left,)), [b._replace(spans=(right,))])
-        if rest := [each for index, each in enumerate(joined) if index not in paired]:
+        if rest := [end for index, end in enumerate(joined) if index not in paired]:
             yield Relationship("join", process, rows, rest)

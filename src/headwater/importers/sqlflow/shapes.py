@@ -15,6 +15,8 @@ class Column(Part):
 
 
 class Entry(Part):
+    """A table, view, routine or other object that `dbobjs` lists."""
+
     id: str = ""
     name: Text
     type: str = ""
@@ -22,6 +24,8 @@ class Entry(Part):
 
 
 class Exact(Part):
+    """What Headwater's own exports add to a process, because SQLFlow has no field for it."""
+
     capture: Capture
     columns_known: bool
     sql: Text | None = None
@@ -56,7 +60,10 @@ class Objects(Part):
 
 
 def _as_servers(objects: Any) -> Any:
-    """Some of SQLFlow's operations give one flat list, in which only its type says what an entry is."""
+    """Group a flat list of objects by their types, as the contents of one server.
+
+    Some of SQLFlow's operations give such a list.
+    """
     if not isinstance(objects, list):
         return objects
     server: dict[str, list[Any]] = {}
@@ -76,6 +83,8 @@ def _one_spelling_of_rows(column: str) -> str:
 
 
 class Element(Part):
+    """One end of a relationship: a column, or the routine of a call."""
+
     id: str = ""
     name: Text = ""
     column: Annotated[Text, AfterValidator(_one_spelling_of_rows)] = ""
