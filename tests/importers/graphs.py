@@ -40,7 +40,7 @@ def random_graph(seed):
     """A start and derivations, with cycles, several parties on one edge, and edges without columns."""
     chance = random.Random(seed)
     # Graphs share a store, so only the first uses the namespaces that mean something to a format.
-    namespaces = [f"{each} {seed}" if seed else each for each in NAMESPACES]
+    namespaces = [f"{namespace} {seed}" if seed else namespace for namespace in NAMESPACES]
     names = chance.sample(AWKWARD, 9)
     kinds = [AssetKind.DATASET] * 6 + [AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.PIPELINE]
     assets = [
@@ -59,14 +59,14 @@ def random_graph(seed):
             key = chance.choice(inputs), chance.choice(AWKWARD), into
             columns[key] = ColumnFlow(*key, flows, into and f"F {into}", into and f"f({into})")
         capture, pipeline = chance.choice(list(CAPTURES.values())), chance.choice([None, job])
-        told = (tuple(inputs), tuple(columns.values()), bool(columns), pipeline, chance.choice(AWKWARD))
-        derivations.append(Derivation(capture, f"party {seed} {index}", target, *told))
+        fields = (tuple(inputs), tuple(columns.values()), bool(columns), pipeline, chance.choice(AWKWARD))
+        derivations.append(Derivation(capture, f"party {seed} {index}", target, *fields))
     return assets[0], derivations
 
 
 async def store(hw, derivations):
     async with hw.writer.database.transaction() as tx:
-        reports = [Report(each.origin, derivations=(each,)) for each in derivations]
+        reports = [Report(derivation.origin, derivations=(derivation,)) for derivation in derivations]
         await record(tx, reports, await locks.lock_graph(tx), hw.writer.viewer)
 
 
@@ -85,7 +85,7 @@ async def edges_around(hw, name, namespace=None):
     edges = (await hw.one(GRAPH, name=name, namespace=namespace))["lineage"]["edges"]
     return {
         (named(edge["source"]), named(edge["target"])): (
-            {(each["capture"], named(each["pipeline"])) for each in edge["derivations"]},
+            {(derivation["capture"], named(derivation["pipeline"])) for derivation in edge["derivations"]},
             {
                 (c["source"]["name"], c["target"] and c["target"]["name"]): (
                     c["flows"],

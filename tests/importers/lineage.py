@@ -48,15 +48,15 @@ async def neighbours(hw, name, side="upstream", kind="DATASET"):
         f"query($name: String!) {{ asset(kind: {kind}, name: $name) {{ {side} {{ nodes {{ name }} }} }} }}",
         name=name,
     )
-    return {each["name"] for each in found[side]["nodes"]}
+    return {node["name"] for node in found[side]["nodes"]}
 
 
 async def columns(hw, dataset):
     found = await hw.one(
         "query($name: String!) { dataset(name: $name) { columns { name dataType } } }", name=dataset
     )
-    return {each["name"]: each["dataType"] for each in found["columns"]}
+    return {column["name"]: column["dataType"] for column in found["columns"]}
 
 
 async def dataset_names(hw):
-    return {each["name"] for each in (await hw.one("{ datasets { nodes { name } } }"))["nodes"]}
+    return {node["name"] for node in (await hw.one("{ datasets { nodes { name } } }"))["nodes"]}

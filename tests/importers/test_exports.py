@@ -52,7 +52,7 @@ async def test_the_export_is_valid_against_openmetadata_s_schema(orchard):
         },
     }
     registry = Registry().with_resources(
-        (f"{OM}type/{name}", DRAFT7.create_resource(each)) for name, each in referred.items()
+        (f"{OM}type/{name}", DRAFT7.create_resource(contents)) for name, contents in referred.items()
     )
     validator = Draft7Validator(schema, registry=registry)
     restricted = await orchard.as_member("agronomy-app")
@@ -95,7 +95,10 @@ async def test_mermaid_labels_hold_no_syntax_and_decode_to_the_names(hw):
     labels = [
         found[1] for line in lines if (found := re.fullmatch(r' +n\d+\["((?:[\w. -]|#\d+;)+)"\]', line))
     ]
-    assert {re.sub(r"#(\d+);", lambda code: chr(int(code[1])), each) for each in labels} == {"hub", *AWKWARD}
+    assert {re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) for label in labels} == {
+        "hub",
+        *AWKWARD,
+    }
     assert "db.shop.orders" in labels
     assert len(lines) == 3 + 2 * len(AWKWARD)
 

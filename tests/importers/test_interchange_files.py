@@ -70,11 +70,11 @@ async def test_imported_sql_is_hidden_where_it_names_a_hidden_table_that_the_fil
     await hw.apply(
         "datasets: [{name: secret}]\ngroups: [{name: g, members: [guest], view: {datasets: [a, b]}}]"
     )
-    told = edge("1", "2", source="QueryLineage", sqlQuery="SELECT * FROM a, secret")
+    reported = edge("1", "2", source="QueryLineage", sqlQuery="SELECT * FROM a, secret")
     await imported(
         hw,
         read_openmetadata,
-        {"entity": table("2", "b"), "nodes": [table("1", "a")], "upstreamEdges": [told]},
+        {"entity": table("2", "b"), "nodes": [table("1", "a")], "upstreamEdges": [reported]},
     )
     query = '{ dataset(name: "b") { lineage { edges { derivations { sql } } } } }'
     assert "secret" in str(await hw.query(query))
@@ -92,7 +92,7 @@ def relationship(kind, sources, target, effect="select"):
         "effectType": effect,
         "processId": 7,
         "target": element(target),
-        "sources": [element(each) for each in sources.split()],
+        "sources": [element(source) for source in sources.split()],
     }
 
 
@@ -125,7 +125,9 @@ async def test_sqlflow_s_result_sets_and_functions_are_seen_through_and_names_bi
         "farm.trees.plot > FARM.tall": ["JOIN"],
         "FARM.Plots.id > FARM.tall": ["JOIN"],
     }
-    assert [told for told, _ in (await edges_around(hw, "FARM.tall")).values()] == [{("VIEW", None)}] * 2
+    assert [reported for reported, _ in (await edges_around(hw, "FARM.tall")).values()] == [
+        {("VIEW", None)}
+    ] * 2
 
 
 async def test_sqlflow_s_flat_list_of_objects_is_read_too(hw):

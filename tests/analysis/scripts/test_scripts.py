@@ -137,4 +137,8 @@ def test_a_file_that_is_needed_early_brings_the_files_that_it_needs():
         "CREATE VIEW b AS SELECT * FROM a",
     ]
     analyses = analyze_scripts([Script(str(place), text) for place, text in enumerate(texts)], Catalog())
-    assert [(each.report.origin, each.problems) for each in analyses] == [("1", ()), ("2", ()), ("0", ())]
+    assert [(analysis.report.origin, analysis.problems) for analysis in analyses] == [
+        ("1", ()),
+        ("2", ()),
+        ("0", ()),
+    ]

@@ -29,11 +29,11 @@ async def load(hw, manifest, catalog=None):
 
 def model(name, sql, *parents, **more):
     node = {"resource_type": "model", "database": "db", "schema": "s", "name": name, "compiled_code": sql}
-    return node | {"depends_on": {"nodes": [f"model.p.{each}" for each in parents]}} | more
+    return node | {"depends_on": {"nodes": [f"model.p.{parent}" for parent in parents]}} | more
 
 
 def manifest_of(*models, adapter="postgres"):
-    nodes = {f"model.p.{each['name']}": each for each in models}
+    nodes = {f"model.p.{node['name']}": node for node in models}
     return {"metadata": {"adapter_type": adapter, "project_name": "p"}, "nodes": nodes}
 
 
@@ -55,8 +55,12 @@ async def test_a_project_gives_its_relations_and_sees_through_ephemeral_models(h
         "cidery.main.varieties.name -> variety IDENTITY",
         "cidery.main.varieties.name -> * GROUP_BY",
     }
-    told = (await derivations(hw, TOTALS))[PICKS]
-    assert (told["capture"], told["origin"], told["columnsKnown"]) == ("DBT", "cidery", True)
+    derivation = (await derivations(hw, TOTALS))[PICKS]
+    assert (derivation["capture"], derivation["origin"], derivation["columnsKnown"]) == (
+        "DBT",
+        "cidery",
+        True,
+    )
     assert await hw.one(f'{{ dataset(name: "{TOTALS}") {{ description tags datasetType }} }}') == {
         "description": "Récolte by variety.",
         "tags": ["finance"],
@@ -133,8 +137,8 @@ async def test_a_changed_model_without_compiled_sql_is_unverified_until_it_is_co
 
     for _ in range(2):
         await load(hw, uncompiled(json.loads(json.dumps(cidery["manifest"]))))
-        told = (await derivations(hw, TOTALS))[PICKS]
-        assert not told["columnsKnown"] and "unverified" in told["problems"][0]["message"]
+        derivation = (await derivations(hw, TOTALS))[PICKS]
+        assert not derivation["columnsKnown"] and "unverified" in derivation["problems"][0]["message"]
         assert await flows(hw, TOTALS) == before
         assert (await derivations(hw, LOG))[PICKS]["columnsKnown"]
 
@@ -144,8 +148,8 @@ async def test_a_changed_model_without_compiled_sql_is_unverified_until_it_is_co
 
 async def test_a_manifest_that_was_never_compiled_gives_table_lineage(hw, cidery):
     await load(hw, uncompiled(cidery["manifest"]))
-    told = await derivations(hw, TOTALS)
-    assert {name: each["columnsKnown"] for name, each in told.items()} == {
+    by_input = await derivations(hw, TOTALS)
+    assert {name: derivation["columnsKnown"] for name, derivation in by_input.items()} == {
         PICKS: False,
         "cidery.main.varieties": False,
     }
@@ -267,4 +271,6 @@ async def test_the_jaffle_shop_gives_its_known_origin_under_the_names_of_its_eve
         "jaffle_shop.main.raw_payments.amount"
     ]
     events = map(json.loads, (folder / "events.jsonl").read_text().splitlines())
-    assert {each["name"] for event in events for each in event.get("outputs", ())} <= await dataset_names(hw)
+    assert {output["name"] for event in events for output in event.get("outputs", ())} <= await dataset_names(
+        hw
+    )

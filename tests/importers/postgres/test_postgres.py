@@ -109,12 +109,12 @@ async def test_a_trigger_depends_on_the_columns_that_fire_it_and_no_others(hw, f
     )
     report, _ = analyze_database(await read_database(farm.url))
     assert {
-        each.target.name.rpartition(".")[2]: (
-            each.columns_known,
-            [flow.source_column for flow in each.columns],
+        derivation.target.name.rpartition(".")[2]: (
+            derivation.columns_known,
+            [flow.source_column for flow in derivation.columns],
         )
-        for each in report.derivations
-        if each.target.name.startswith(farm("tree") + ".")
+        for derivation in report.derivations
+        if derivation.target.name.startswith(farm("tree") + ".")
     } == {"logged": (True, ["kg"]), "moved": (True, ["plot_id"]), "gone": (True, [])}
 
 
@@ -154,7 +154,7 @@ async def test_rows_become_objects_and_foreign_keys_links(hw, farm):
     made = await farm.make_objects()
 
     types = await hw.one("{ objectTypes { nodes { name } } }")
-    assert {each["name"] for each in types["nodes"]} == {"plot", "tree", "label", "pick", CRATE}
+    assert {node["name"] for node in types["nodes"]} == {"plot", "tree", "label", "pick", CRATE}
     assert {problem.file for problem in made.problems} == {farm("audit"), farm("old_audit"), farm("tree")}
     tree = await farm.object("tree", "7")
     assert {name: tree["properties"][name] for name in ("kg", "g", "notes", "planted")} == {
@@ -257,4 +257,4 @@ async def test_a_column_that_is_renamed_in_the_database_keeps_its_marking(hw, fa
     found = await hw.one(
         "query($n: String!) { dataset(name: $n) { columns { name markings } } }", n=farm("member")
     )
-    assert {each["name"] for each in found["columns"] if each["markings"]} == marked
+    assert {column["name"] for column in found["columns"] if column["markings"]} == marked

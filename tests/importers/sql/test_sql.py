@@ -25,7 +25,7 @@ async def test_columns_that_only_filter_or_join_reach_the_whole_view_and_its_rea
     }
     assert await origins(hw, "crop", "kg") == ["tree.kg"]
     crop = await hw.one('{ dataset(name: "crop") { rowOrigins { columns { name } } } }')
-    assert {each["name"] for each in crop["rowOrigins"]["columns"]} == {"id", "plot_id", "is_open"}
+    assert {column["name"] for column in crop["rowOrigins"]["columns"]} == {"id", "plot_id", "is_open"}
 
 
 async def test_an_insert_s_column_list_is_matched_by_position(hw):
@@ -98,8 +98,8 @@ async def test_views_over_a_star_are_analysed_again_when_the_columns_become_know
         else:
             await hw.import_sql(f"CREATE TABLE t ({', '.join(f'{name} int' for name in names)})", "t")
         assert await flows(hw, "outer_view") == {f"inner_view.{name} -> {name} IDENTITY" for name in names}
-        told = (await derivations(hw, "inner_view"))["t"]
-        assert (told["columnsKnown"], told["problems"]) == (True, [])
+        derivation = (await derivations(hw, "inner_view"))["t"]
+        assert (derivation["columnsKnown"], derivation["problems"]) == (True, [])
 
 
 async def test_routines_are_pipelines_and_calls_are_edges(hw):
@@ -111,8 +111,8 @@ async def test_routines_are_pipelines_and_calls_are_edges(hw):
         "CREATE PROCEDURE nightly() LANGUAGE plpgsql AS $$ BEGIN CALL press(); END $$", "night"
     )
 
-    told = (await derivations(hw, "cider"))["apples"]
-    assert (told["capture"], told["pipeline"]) == ("PIPELINE", {"name": "press"})
+    derivation = (await derivations(hw, "cider"))["apples"]
+    assert (derivation["capture"], derivation["pipeline"]) == ("PIPELINE", {"name": "press"})
     assert await flows(hw, "cider") == {"apples.kg -> l TRANSFORMATION"}
     assert await neighbours(hw, "nightly", kind="PIPELINE") == {"press"}
 
@@ -187,8 +187,8 @@ async def test_the_command_names_the_file_and_line_of_a_problem_and_keeps_the_re
 
     assert done.stderr.startswith("farm/views.sql:4: Cannot parse")
     assert "3 derivations added" in done.stdout
-    told = (await derivations(hw, "b"))["t"]
-    assert (told["columnsKnown"], told["problems"][0]["span"]) == (False, {"line": 4})
+    derivation = (await derivations(hw, "b"))["t"]
+    assert (derivation["columnsKnown"], derivation["problems"][0]["span"]) == (False, {"line": 4})
     assert await origins(hw, "c", "kg") == ["t.kg"]
 
 

@@ -19,32 +19,39 @@ def data_of(sql, vendor="dbvpostgresql", limit=None):
     return to_sqlflow(of_analysis(analysis, sql, "default"), vendor_named(vendor), limit)["data"]
 
 
-def told(data, kind):
+def sources_by_target(data, kind):
     def name(element):
         return f"{element['parentName']}.{element['column']}"
 
     return {
-        name(each["target"]): sorted(map(name, each["sources"]))
-        for each in data["sqlflow"]["relationships"]
-        if each["type"] == kind
+        name(relationship["target"]): sorted(map(name, relationship["sources"]))
+        for relationship in data["sqlflow"]["relationships"]
+        if relationship["type"] == kind
     }
 
 
 def test_values_rows_and_joins_are_three_types_of_relationship():
     data = data_of(VIEW)
-    assert told(data, "fdd") == {"farm.tall.name": ["plots.name"], "farm.tall.top": ["farm.trees.height"]}
-    assert told(data, "fdr") == {
+    assert sources_by_target(data, "fdd") == {
+        "farm.tall.name": ["plots.name"],
+        "farm.tall.top": ["farm.trees.height"],
+    }
+    assert sources_by_target(data, "fdr") == {
         "farm.tall.RelationRows": ["farm.trees.alive", "farm.trees.plot", "plots.id", "plots.name"]
     }
-    assert told(data, "join") == {"farm.trees.plot": ["plots.id"]}
-    busiest = {each["table"] for each in data["summary"].pop("mostRelationTables")}
+    assert sources_by_target(data, "join") == {"farm.trees.plot": ["plots.id"]}
+    busiest = {entry["table"] for entry in data["summary"].pop("mostRelationTables")}
     assert busiest == {"farm.tall", "farm.trees", "plots"}
     counts = {"database": 0, "schema": 1, "table": 2, "view": 1, "column": 7, "relationship": 4, "process": 1}
     assert data["summary"] == counts
 
 
 def test_coordinates_point_at_the_column_in_the_text():
-    (top,) = (each for each in data_of(VIEW)["sqlflow"]["relationships"] if each.get("function") == "MAX")
+    (top,) = (
+        relationship
+        for relationship in data_of(VIEW)["sqlflow"]["relationships"]
+        if relationship.get("function") == "MAX"
+    )
     start, end = top["sources"][0]["coordinates"]
     assert VIEW.splitlines()[start["x"] - 1][start["y"] - 1 : end["y"] - 1] == "t.height"
 
@@ -63,7 +70,9 @@ def test_coordinates_point_at_the_column_in_the_text():
     ],
 )
 def test_the_effect_type_is_the_statement_s(sql, effect):
-    assert {each["effectType"] for each in data_of(sql)["sqlflow"]["relationships"]} == {effect}
+    assert {relationship["effectType"] for relationship in data_of(sql)["sqlflow"]["relationships"]} == {
+        effect
+    }
 
 
 def test_calls_join_callers_to_callees():
@@ -88,20 +97,23 @@ def test_a_server_has_the_levels_that_its_vendor_has(vendor, path):
         "schemas" in dict(path),
     )
     for key, name in path:
-        (level,) = (each for each in level[key] if each["name"] == name)
-    assert [each["name"].lower() for each in level["tables"]] == ["trees"]
+        (level,) = (container for container in level[key] if container["name"] == name)
+    assert [table["name"].lower() for table in level["tables"]] == ["trees"]
 
 
 def test_the_graph_s_ids_map_to_the_model_s_and_its_tables_lie_apart():
     data = data_of(VIEW)
-    graph, relationships = data["graph"], {each["id"]: each for each in data["sqlflow"]["relationships"]}
+    graph, relationships = (
+        data["graph"],
+        {relationship["id"]: relationship for relationship in data["sqlflow"]["relationships"]},
+    )
     assert len(graph["elements"]["edges"]) == 7
     for edge in graph["elements"]["edges"]:
         number, kind = graph["relationshipIdMap"][edge["id"]]
         assert relationships[number]["type"] == kind
         assert graph["listIdMap"][edge["targetId"]] == [relationships[number]["target"]["id"]]
         assert graph["listIdMap"][edge["sourceId"]][0] in [e["id"] for e in relationships[number]["sources"]]
-    tables = sorted(graph["elements"]["tables"], key=lambda each: (each["x"], each["y"]))
+    tables = sorted(graph["elements"]["tables"], key=lambda table: (table["x"], table["y"]))
     assert tables[-1]["label"]["content"] == "farm.tall"
     for a, b in combinations(tables, 2):
         assert a["x"] + a["width"] < b["x"] or a["y"] + a["height"] < b["y"]
