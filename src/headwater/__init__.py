@@ -1,1 +1,118 @@
-"""Headwater: a GraphQL lineage API."""
+"""Headwater: a GraphQL lineage API.
+
+The names here are its public Python API, which docs/reference/python.md describes. Each is imported when it is first
+used, so that `import headwater` costs a command or a child process nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from headwater.deprecation import serve_moved_names
+
+if TYPE_CHECKING:
+    from headwater.formats.text import read_text
+    from headwater.model.catalog.names import AssetKind, AssetName, dataset_name
+    from headwater.model.errors import (
+        BusyError,
+        DataError,
+        DiskFullError,
+        ForbiddenError,
+        HeadwaterError,
+        LimitError,
+        NotFoundError,
+        QueryError,
+        UnauthenticatedError,
+        UnavailableError,
+    )
+    from headwater.model.lineage.reports import (
+        AssetFacts,
+        Capture,
+        ColumnFlow,
+        DatasetType,
+        Derivation,
+        Flow,
+        Problem,
+        Report,
+        SchemaField,
+        Span,
+    )
+    from headwater.model.lineage.sql import SqlAnalysis, SqlColumn, SqlInput, SqlStatement
+    from headwater.public.results import ApplyResult, RecordResult, SyncResult
+    from headwater.public.sql import analyze_sql
+    from headwater.public.store import Store, connect
+    from headwater.server.app import create_app
+    from headwater.settings import Settings
+    from headwater.sources.protocol import RowRequest, RowSource
+
+__all__ = [
+    "ApplyResult",
+    "AssetFacts",
+    "AssetKind",
+    "AssetName",
+    "BusyError",
+    "Capture",
+    "ColumnFlow",
+    "DataError",
+    "DatasetType",
+    "Derivation",
+    "DiskFullError",
+    "Flow",
+    "ForbiddenError",
+    "HeadwaterError",
+    "LimitError",
+    "NotFoundError",
+    "Problem",
+    "QueryError",
+    "RecordResult",
+    "Report",
+    "RowRequest",
+    "RowSource",
+    "SchemaField",
+    "Settings",
+    "Span",
+    "SqlAnalysis",
+    "SqlColumn",
+    "SqlInput",
+    "SqlStatement",
+    "Store",
+    "SyncResult",
+    "UnauthenticatedError",
+    "UnavailableError",
+    "analyze_sql",
+    "connect",
+    "create_app",
+    "dataset_name",
+    "read_text",
+]
+
+_NAMES_BY_MODULE = {
+    "model.catalog.names": "AssetKind AssetName dataset_name",
+    "model.errors": "BusyError DataError DiskFullError ForbiddenError HeadwaterError "
+    "LimitError NotFoundError QueryError UnauthenticatedError UnavailableError",
+    "model.lineage.reports": "AssetFacts Capture ColumnFlow DatasetType Derivation "
+    "Flow Problem Report SchemaField Span",
+    "model.lineage.sql": "SqlAnalysis SqlColumn SqlInput SqlStatement",
+    "formats.text": "read_text",
+    "public.results": "ApplyResult RecordResult SyncResult",
+    "public.sql": "analyze_sql",
+    "public.store": "Store connect",
+    "server.app": "create_app",
+    "settings": "Settings",
+    "sources.protocol": "RowRequest RowSource",
+}
+
+# Hidden from type checkers, so that they report a name that does not exist.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names.split():
+                return getattr(import_module(f"headwater.{module}"), name)
+        raise AttributeError(f"module 'headwater' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
+
+
+serve_moved_names()

@@ -2,6 +2,7 @@ import pytest
 
 from headwater.formats.text import decode_text, read_text
 from headwater.model.errors import HeadwaterError
+from headwater.notices import collecting_notices
 
 SQL = "-- Größe, “€€€€” and Fuß“\nselect 'café'\n"
 
@@ -18,20 +19,62 @@ def test_an_empty_file_is_empty_text():
     assert decode_text(b"", "a.sql") == ""
 
 
+def decoded(data, encoding=None):
+    """The text, and the notices that reading it gave."""
+    with collecting_notices(lambda _: None) as notices:
+        return decode_text(data, "a.sql", encoding), notices
+
+
+@pytest.mark.parametrize("word", ["Perù", "Grèce", "Südkorea", "Nyíregyháza", "£5", "€", "ÅÄÖ", "a\x01é\x1a"])
+def test_a_short_western_file_is_read_rightly_and_its_guess_is_named(word):
+    text, (notice,) = decoded(f"name\n{word}\n".encode("cp1252"))
+    assert text == f"name\n{word}\n"
+    assert "a.sql is not UTF-8, so it was read as Windows-1252 (cp1252)" in notice
+    assert "--encoding" in notice
+
+
 @pytest.mark.parametrize(
-    "data",
+    ("word", "encoding"),
     [
-        "select 1\n-- Москва\n".encode("cp1251"),
-        "select 1\n-- 北京市\n".encode("gbk"),
-        "select 1\n-- カタカナ\n".encode("shift_jis"),
-        "select 1\n-- Genève\n".encode("mac_roman"),
-        "select 1\n-- Wrocław\n".encode("cp1250"),
-        "-- café\n".encode() + "-- café\n".encode("cp1252"),
+        ("České", "cp1250"),
+        ("Ağrı", "cp1254"),
+        ("Šiaulių", "cp1257"),
+        ("Москва", "cp1251"),
+        ("北京市", "gbk"),
+        ("Bogotá", "mac_roman"),
     ],
 )
-def test_other_and_mixed_encodings_are_refused_rather_than_garbled(data):
-    with pytest.raises(HeadwaterError, match=r"a\.sql is not UTF-8.*line 2.*Save it as UTF-8"):
-        decode_text(data, "a.sql")
+def test_another_code_page_is_never_garbled_in_silence_and_can_be_named(word, encoding):
+    data = f"-- {word}\n".encode(encoding)
+    assert len(decoded(data)[1]) == 1
+    assert decoded(data, encoding) == (f"-- {word}\n", [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("start", ["a\x01b\x1f\n", "x" * (2**17 - 1), "x" * 300_000, "é😀" * 70_000], ids=len)
+def test_unicode_gives_no_notice_wherever_its_characters_fall(encoding, start):
+    text = f"{start}č😀 and the rest\n"
+    assert decoded(text.encode(encoding)) == (text, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_beats_the_named_encoding(encoding):
+    assert decoded(SQL.encode(encoding), "cp1251") == (SQL, [])
+
+
+@pytest.mark.parametrize(
+    ("data", "encoding", "said"),
+    [
+        ("select 1\n-- カタカナ、\n".encode("shift_jis"), None, "not UTF-8 or Windows-1252: see line 2"),
+        ("select 1\r-- café\r".encode("cp1252"), "utf-8", "not UTF-8: see line 2"),
+        ("é\n".encode() * 100_000 + b"\xe9\n", None, "not UTF-8: see line 100001"),
+        (b"select 1", "klingon", "not a known encoding"),
+    ],
+    ids=["neither", "named wrongly", "changes late", "unknown"],
+)
+def test_bytes_that_do_not_decode_are_refused_with_their_line(data, encoding, said):
+    with pytest.raises(HeadwaterError, match=f"{said}.*--encoding"):
+        decoded(data, encoding)
 
 
 def test_a_binary_file_is_refused():

@@ -16,8 +16,8 @@ RELEASES = {"0.2.0": "f8ba97e"}
 _ROOT = Path(__file__).parents[2]
 
 
-def released_command(release, database_url, folder):
-    """It shares the installed dependencies."""
+def released_source(release, folder):
+    """Unpack a release's source below `folder`, and return the top of its tree."""
     commit, place = RELEASES[release], folder / f"headwater-{release}"
     if not place.exists():
         archive = subprocess.run(["git", "archive", commit, "src/headwater"], cwd=_ROOT, capture_output=True)
@@ -26,6 +26,12 @@ def released_command(release, database_url, folder):
             missing(f"The commit {commit} is not in this clone. Run `git fetch --unshallow`.")
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(place, filter="data")
+    return place
+
+
+def released_command(release, database_url, folder):
+    """A release's own command. It shares the installed dependencies."""
+    place = released_source(release, folder)
     command = Command(database_url, folder)
     command.env["PYTHONPATH"] = str(place / "src")
     where = [sys.executable, "-c", "import headwater; print(headwater.__file__)"]

@@ -7,9 +7,10 @@ import typer
 from rich.text import Text
 from rich.tree import Tree
 
-from headwater.cli.running import As, out, plural, run
+from headwater.cli.running import As, out, run
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.model.syncs.tables import Json
+from headwater.model.wording import plural
 
 _QUERY = """
 query Explain($type: String!, $key: String!) {

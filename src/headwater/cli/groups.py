@@ -14,7 +14,7 @@ app = typer.Typer(help="Groups: their members, grants and clearances.", no_args_
 principals = typer.Typer(help="People, services and AIs.", no_args_is_help=True)
 
 Group = Annotated[str, typer.Argument(help="The group's name.")]
-Members = Annotated[list[str], typer.Argument(metavar="PRINCIPAL...", help="The principals' names.")]
+Members = Annotated[list[str], typer.Argument(metavar="PRINCIPAL", help="The principals' names.")]
 Remove = Annotated[bool, typer.Option("--remove", help="Take it away instead.")]
 
 
@@ -85,9 +85,7 @@ def grant(
     group: Group,
     right: Annotated[Right, typer.Argument(help="What its members may do.", case_sensitive=False)],
     subject: Annotated[str, typer.Argument(help="datasets, object_types, runs, or another key of a grant.")],
-    patterns: Annotated[
-        list[str], typer.Argument(metavar="PATTERN...", help="Globs over names. Quote them.")
-    ],
+    patterns: Annotated[list[str], typer.Argument(metavar="PATTERN", help="Globs over names. Quote them.")],
     remove: Remove = False,
 ) -> None:
     """Grant a right, as in: grant analytics view datasets 'crm.*'."""
@@ -100,7 +98,7 @@ def grant(
 @app.command()
 def clearance(
     group: Group,
-    markings: Annotated[list[str], typer.Argument(metavar="MARKING...", help="Such as pii.")],
+    markings: Annotated[list[str], typer.Argument(metavar="MARKING", help="Such as pii.")],
     remove: Remove = False,
 ) -> None:
     """Let a group's members read values with these markings."""

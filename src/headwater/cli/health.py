@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, show
-from headwater.cli.running import As, err, plural, run
+from headwater.cli.running import As, err, run
 from headwater.model.catalog.health import FindingKind
 from headwater.model.syncs.tables import Json
+from headwater.model.wording import plural
 
 _QUERY = """
 query Health($hours: Int!) {

@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, printable, show
-from headwater.cli.running import As, Namespace, err, plural, run
+from headwater.cli.running import As, err, run
+from headwater.importers.options import Namespace
 from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import NotFoundError, suggest
 from headwater.model.lineage.impact import Gap
 from headwater.model.syncs.tables import Json
+from headwater.model.wording import plural
 from headwater.writing.writer import Writer
 
 _START = """

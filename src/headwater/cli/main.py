@@ -11,14 +11,11 @@ from headwater.cli import (
     backups,
     demo,
     explain,
+    export,
     groups,
     health,
     impact,
-    import_dbt,
-    import_openlineage,
-    import_postgres,
     imports,
-    interchange,
     prune,
     query,
     serve,
@@ -27,12 +24,15 @@ from headwater.cli import (
 )
 from headwater.cli.running import err, out
 from headwater.model.errors import HeadwaterError, disk_full, is_disk_full
+from headwater.notices import collecting_notices
 
 app = typer.Typer(
     help="Where does this value come from, and what changes if I touch this column?",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    # Typer's boxed help shows flags as if they took a value, and reads brackets in help texts as markup.
+    rich_markup_mode=None,
 )
 
 
@@ -54,13 +54,8 @@ app.command()(serve.serve)
 app.command()(workspace.apply)
 app.command()(workspace.sync)
 app.command()(prune.prune)
-imports.app.command()(import_dbt.dbt)
-imports.app.command()(import_postgres.postgres)
-imports.app.command()(import_openlineage.openlineage)
-imports.app.command()(interchange.openmetadata)
-imports.app.command()(interchange.sqlflow)
 app.add_typer(imports.app, name="import")
-app.command()(interchange.export)
+app.command()(export.export)
 app.command()(backups.backup)
 app.command()(backups.restore)
 app.command()(query.query)
@@ -77,7 +72,8 @@ app.command()(query.schema)
 
 def main() -> None:
     try:
-        app()
+        with collecting_notices(lambda notice: err.print(notice, style="yellow")):
+            app()
     except HeadwaterError as error:
         err.print(str(error), style="red")
         sys.exit(1)

@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import Namespace, out, plural, run
+from headwater.cli.running import out, run
+from headwater.importers.options import Namespace
+from headwater.model.wording import plural
 from headwater.writing.writer import Writer
 
 

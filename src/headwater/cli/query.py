@@ -9,6 +9,7 @@ import typer
 
 from headwater.cli.running import As, print_bytes, run
 from headwater.formats.text import decode_text, read_text
+from headwater.importers.options import Encoding
 from headwater.model.errors import HeadwaterError
 from headwater.model.nesting import check_nesting
 from headwater.model.syncs.tables import Json
@@ -22,21 +23,22 @@ def query(
     variables: Annotated[str | None, typer.Option(metavar="JSON", help="An object of variables.")] = None,
     operation: Annotated[str | None, typer.Option(metavar="NAME", help="Which of several to run.")] = None,
     acting_as: As = None,
+    encoding: Encoding = None,
 ) -> None:
     """Run a GraphQL query or mutation, and print the response."""
     from headwater.api.engine.execution import Request, execute
 
-    request = Request(_text_of(document), _variables(variables), operation)
+    request = Request(_text_of(document, encoding), _variables(variables), operation)
     response = run(lambda writer: execute(writer, request), acting_as)
     print_bytes(json.dumps(response, indent=2, ensure_ascii=False) + "\n")
     if "errors" in response:
         raise HeadwaterError(response["errors"][0]["message"])
 
 
-def _text_of(document: str) -> str:
+def _text_of(document: str, encoding: str | None) -> str:
     if document == "-":
-        return decode_text(sys.stdin.buffer.read(), "Standard input")
-    return document if "{" in document else read_text(Path(document))
+        return decode_text(sys.stdin.buffer.read(), "Standard input", encoding)
+    return document if "{" in document else read_text(Path(document), encoding)
 
 
 def _variables(text: str | None) -> dict[str, Json] | None:

@@ -10,17 +10,12 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from headwater.model.access.viewers import OWNER
-from headwater.reading.access.principals import viewer_as
+from headwater.public.opening import open_writer
 from headwater.settings import load_settings
-from headwater.store.db.database import open_database
 from headwater.writing.writer import Writer
 
 T = TypeVar("T")
 
-Namespace = Annotated[
-    str | None, typer.Option("--namespace", metavar="NS", help="The namespace of the datasets.")
-]
 As = Annotated[
     str | None, typer.Option("--as", metavar="PRINCIPAL", help="See and do only what this principal may.")
 ]
@@ -34,10 +29,8 @@ def run(command: Callable[[Writer], Awaitable[T]], acting_as: str | None = None)
     """Run a command's work with the database open, as the owner unless `acting_as` names a principal."""
 
     async def with_database() -> T:
-        settings = load_settings()
-        async with open_database(settings) as database:
-            viewer = OWNER if acting_as is None else await viewer_as(database, acting_as)
-            return await command(Writer(database, viewer, settings))
+        async with open_writer(load_settings(), acting_as) as writer:
+            return await command(writer)
 
     return asyncio.run(with_database())
 
@@ -46,10 +39,6 @@ def print_bytes(text: str) -> None:
     """For programs: UTF-8 and plain line ends, whatever the terminal's are."""
     sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
     sys.stdout.flush()
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @contextmanager

@@ -8,11 +8,13 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from headwater.cli.running import Namespace, err, out, plural, run
+from headwater.cli.running import err, out, run
+from headwater.importers.options import Namespace
 from headwater.model.access.tokens import PREFIX, Token, parse_expiry
 from headwater.model.access.viewers import PrincipalType
 from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import HeadwaterError
+from headwater.model.wording import plural
 from headwater.writing.writer import Writer
 
 app = typer.Typer(help="Make, list and revoke tokens.", no_args_is_help=True)

@@ -43,9 +43,9 @@ def without_nulls(fields: Mapping[str, Json]) -> dict[str, Json]:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def read_document(path: Path) -> Json:
+def read_document(path: Path, encoding: str | None = None) -> Json:
     try:
-        return orjson.loads(read_text(path))
+        return orjson.loads(read_text(path, encoding))
     except orjson.JSONDecodeError as error:
         raise HeadwaterError(f"{path} is not valid JSON: {error}. Correct it, or export it again.") from None
 

@@ -12,7 +12,7 @@ _LONGEST_MESSAGE = 20_000
 
 
 class HeadwaterError(Exception):
-    """Shown to the user as it is, with `code` as the GraphQL error's `extensions.code`."""
+    """A failure that a user can mend. Its message is shown as it is, and `code` is GraphQL's `extensions.code`."""
 
     code = "BAD_USER_INPUT"
 
@@ -26,18 +26,26 @@ def _restored(kind: type[HeadwaterError], arguments: tuple[object, ...]) -> Head
 
 
 class NotFoundError(HeadwaterError):
+    """What was named does not exist, or the caller may not see it."""
+
     code = "NOT_FOUND"
 
 
 class ForbiddenError(HeadwaterError):
+    """The caller lacks a grant."""
+
     code = "FORBIDDEN"
 
 
 class UnauthenticatedError(HeadwaterError):
+    """A token is missing, or is not valid."""
+
     code = "UNAUTHENTICATED"
 
 
 class LimitError(HeadwaterError):
+    """The input or the answer is past a limit."""
+
     code = "LIMIT_EXCEEDED"
 
 
@@ -65,6 +73,18 @@ class DataError(HeadwaterError):
     def __init__(self, message: str, *, cell: str | None = None) -> None:
         super().__init__(message)
         self.cell = cell
+
+
+class QueryError(HeadwaterError):
+    """A GraphQL response had errors. The message and `code` are those of the first."""
+
+    def __init__(self, errors: list[dict[str, Any]], data: dict[str, Any] | None) -> None:
+        super().__init__(errors[0]["message"])
+        self.code = errors[0].get("extensions", {}).get("code", self.code)
+        self.errors = errors
+        """All of them, as the response lists them."""
+        self.data = data
+        """The part of the answer that succeeded, if any did."""
 
 
 def disk_full(of: str = "the database") -> DiskFullError:

@@ -12,10 +12,11 @@ from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 
 from headwater.formats.tables import read_table
-from headwater.formats.text import read_text
+from headwater.formats.text import NAME_ENCODING, read_text
 from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.lineage.sql import Script
 from headwater.model.syncs.tables import Batch, ReadOptions
+from headwater.sources.protocol import RowRequest
 
 
 @contextmanager
@@ -38,6 +39,11 @@ async def in_thread(batches: Iterator[Batch]) -> AsyncIterator[Batch]:
     """Parse off the event loop."""
     while batch := await asyncio.to_thread(next, batches, None):
         yield batch
+
+
+def file_source(request: RowRequest) -> AsyncIterator[Batch]:
+    """The row source of datasets that have a `file`."""
+    return file_batches(Path(request.spec.file or ""), request.read, request.columns)
 
 
 async def file_batches(path: Path, options: ReadOptions, expected: Sequence[str]) -> AsyncIterator[Batch]:
@@ -68,11 +74,17 @@ def origin_of(path: Path) -> str:
     return os.fsencode(origin.as_posix()).decode(errors="backslashreplace")
 
 
-def read_scripts(path: Path, dialect: str | None, origin: str | None = None) -> list[Script]:
+def read_scripts(
+    path: Path,
+    dialect: str | None,
+    origin: str | None = None,
+    encoding: str | None = None,
+    fix: str = NAME_ENCODING,
+) -> list[Script]:
     """The file, or every .sql file in and below the folder."""
     origin = origin or origin_of(path)
     if not path.is_dir():
-        return [Script(origin, read_text(path), dialect)]
+        return [Script(origin, read_text(path, encoding, fix), dialect)]
     found = sorted(
         file
         for file in path.rglob("*")
@@ -85,5 +97,6 @@ def read_scripts(path: Path, dialect: str | None, origin: str | None = None) -> 
             f"There is no .sql file in {path}. Name a SQL file, or a folder that holds some."
         )
     return [
-        Script(f"{origin}/{file.relative_to(path).as_posix()}", read_text(file), dialect) for file in found
+        Script(f"{origin}/{file.relative_to(path).as_posix()}", read_text(file, encoding, fix), dialect)
+        for file in found
     ]

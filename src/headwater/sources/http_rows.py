@@ -13,20 +13,27 @@ import httpx
 from headwater.formats.pages import Progress, next_page, reports_failure
 from headwater.formats.tables import batch_records, read_table, records_at
 from headwater.formats.tables.record_paths import SET_RECORDS, evident_path
-from headwater.formats.text import evident_encoding, find_encoding
+from headwater.formats.text import choose_encoding, find_encoding
 from headwater.model.errors import DataError
 from headwater.model.json_values import EXACT_JSON, excerpt
 from headwater.model.syncs.tables import Batch, Json
 from headwater.model.workspace.definitions import CredentialSpec, DatasetSpec, PagingSpec
 from headwater.sources.files import in_thread
 from headwater.sources.http_client import Client
+from headwater.sources.protocol import RowRequest
 from headwater.sources.secrets import Secrets
 
 MAX_PARSED_BYTES = 64 << 20
 """A larger answer is an export, not a page. It is streamed as a file is."""
 
-# The readers tell these apart more surely than servers label them.
+# Servers often give these labels wrongly, so the bytes decide.
 _FOUND_ANYWAY = (None, "utf-8", "utf8", "utf-16", "us-ascii", "iso-8859-1", "windows-1252")
+
+
+def http_source(request: RowRequest) -> AsyncIterator[Batch]:
+    """The row source of datasets that have a `path`."""
+    assert request.credential is not None, "definitions give every API a credential"
+    return api_batches(request.credential, request.spec, request.columns, request.settings.max_source_pages)
 
 
 async def api_batches(
@@ -184,7 +191,7 @@ def _parse(file: BinaryIO, encoding: str | None) -> Json:
     """The answer as one JSON object or array, or None: then the file readers take it, and word its faults."""
     file.seek(0)
     head = file.read(4096)
-    start = head.decode(evident_encoding(head, encoding) or "utf-8", "replace")
+    start = head.decode(choose_encoding(head, encoding), "replace")
     if not start.lstrip("\ufeff \t\r\n").startswith(("{", "[")):
         return None
     found = find_encoding(file, "The answer", encoding, "Name its encoding in `read: {encoding: ...}`.")

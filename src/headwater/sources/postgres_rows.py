@@ -17,6 +17,7 @@ from headwater.model.errors import DataError, UnavailableError, suggest
 from headwater.model.json_values import EXACT_JSON, excerpt
 from headwater.model.syncs.sync_cursors import IncrementalRead
 from headwater.model.syncs.tables import Batch, Cells
+from headwater.sources.protocol import RowRequest
 
 DEFAULT_SECONDS = 600.0
 _CONNECT_SECONDS = 10.0
@@ -43,6 +44,13 @@ class _Column:
     data_type: str
     category: str
     place_in_key: int | None
+
+
+def postgres_source(request: RowRequest) -> AsyncIterator[Batch]:
+    """The row source of datasets that have a `table`."""
+    seconds = (request.credential and request.credential.timeout) or DEFAULT_SECONDS
+    url, table = request.secret or "", request.spec.table or ""
+    return table_batches(url, table, request.columns, increment=request.increment, seconds=seconds)
 
 
 async def table_batches(

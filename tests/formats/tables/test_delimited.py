@@ -82,7 +82,7 @@ def test_a_file_as_people_save_it_gives_the_rows_of_the_clean_one(form, expected
         ("<!DOCTYPE html><p>Log in", "HTML"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", r"old \.xls"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
-        ("city\nМосква\n".encode("cp1251"), r"line 2.*read: \{encoding"),
+        ("city\nŤukov\n".encode("cp1250"), r"line 2.*read: \{encoding"),
     ],
 )
 def test_a_broken_file_is_refused_with_its_line_and_cause(data, message):

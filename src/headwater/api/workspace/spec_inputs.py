@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from headwater.model.errors import HeadwaterError
 from headwater.model.syncs.tables import Json
-from headwater.model.workspace.definitions import ProjectionSpec, Spec, Workspace
+from headwater.model.workspace.definitions import CredentialSpec, DatasetSpec, ProjectionSpec, Spec, Workspace
 
 _LEFT_OUT = {(Workspace, "name"), (Workspace, "sql")}
 
@@ -28,6 +28,19 @@ class MappingDefinition:
 class HeaderDefinition:
     name: str = strawberry.field(description="Its name.")
     value: str = strawberry.field(description="Its value.")
+
+
+@strawberry.input(description="A setting for a plug-in's row source.")
+class OptionDefinition:
+    name: str = strawberry.field(description="Its name.")
+    value: str = strawberry.field(description="Its value.")
+
+
+_TEXT_ENTRIES: dict[type[Spec], type] = {
+    ProjectionSpec: MappingDefinition,
+    CredentialSpec: HeaderDefinition,
+    DatasetSpec: OptionDefinition,
+}
 
 
 @cache
@@ -76,7 +89,7 @@ def _graphql_type(owner: type[Spec], annotation: Any) -> Any:
     elif _is_spec(value := _bare(get_args(bare)[1])):
         item = input_for(value, entry=True)
     else:
-        item = MappingDefinition if owner is ProjectionSpec else HeaderDefinition
+        item = _TEXT_ENTRIES[owner]
     return list.__class_getitem__(item)
 
 

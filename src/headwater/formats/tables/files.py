@@ -16,7 +16,7 @@ from headwater.formats.tables.json_files import read_json
 from headwater.formats.tables.parquet import read_parquet
 from headwater.formats.tables.source import TableFile
 from headwater.formats.tables.workbook import read_workbook
-from headwater.formats.text import evident_encoding
+from headwater.formats.text import choose_encoding
 from headwater.model.errors import DataError, suggest
 from headwater.model.syncs.tables import Batch, ReadOptions
 
@@ -95,7 +95,7 @@ def _format(name: str, head: bytes, options: ReadOptions) -> str:
         return "xlsx"
     if head.startswith(b"PAR1\x15"):
         return "parquet"
-    text = head.decode(evident_encoding(head, options.encoding) or "utf-8", "replace")
+    text = head.decode(choose_encoding(head, options.encoding), "replace")
     kind = next((kind for mark, kind in _UNREAD.items() if head.startswith(mark)), None)
     if kind or _MARKUP_START.match(text):
         raise DataError(f"{name} is {kind or 'an HTML or XML page'}. Save the table as CSV or plain .xlsx.")

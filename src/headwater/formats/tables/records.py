@@ -1,6 +1,6 @@
 """Rows that are JSON objects."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import orjson
@@ -40,7 +40,7 @@ def batch_numbered(
         if len(rows) == BATCH_ROWS or size > BATCH_BYTES:
             yield Batch(tuple(columns), rows, lines, bytes_read(), unit)
             rows, lines, size = [], [], 0
-        if not isinstance(record, dict):
+        if not isinstance(record, (dict, Mapping)):
             raise DataError(
                 f'{unit.capitalize()} {line} is not an object. Write each row as {{"column": value}}.',
                 cell=excerpt(record),

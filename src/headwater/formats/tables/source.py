@@ -24,7 +24,7 @@ class TableFile:
     bytes_read: Callable[[], int]
 
     def find_encoding(self) -> str:
-        fix = "Save it as UTF-8, or name its encoding in the dataset's `read: {encoding: ...}`."
+        fix = "Save it as UTF-8, or name its encoding in the dataset's `read: {encoding: ...}` or with --encoding."
         return find_encoding(self.content, self.name, self.options.encoding, fix)
 
     @contextmanager

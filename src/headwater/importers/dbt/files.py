@@ -12,17 +12,19 @@ from headwater.model.syncs.tables import ReadOptions
 from headwater.sources.files import peek_columns
 
 
-def read_project(manifest: Path, catalog: Path | None = None) -> Project:
+def read_project(manifest: Path, catalog: Path | None = None, encoding: str | None = None) -> Project:
     """`manifest` may also be the project's folder, or its target folder."""
     if manifest.is_dir():
         manifest = (manifest / "target" if (manifest / "target").is_dir() else manifest) / "manifest.json"
-    columns = parse_catalog(read_text(catalog), str(catalog)) if catalog else None
-    project = parse_manifest(read_text(manifest), str(manifest), columns)
+    columns = parse_catalog(read_text(catalog, encoding), str(catalog)) if catalog else None
+    project = parse_manifest(read_text(manifest, encoding), str(manifest), columns)
     root = manifest.resolve().parent.parent
-    return replace(project, nodes={key: _with_header(node, root) for key, node in project.nodes.items()})
+    return replace(
+        project, nodes={key: _with_header(node, root, encoding) for key, node in project.nodes.items()}
+    )
 
 
-def _with_header(node: Node, root: Path) -> Node:
+def _with_header(node: Node, root: Path, encoding: str | None) -> Node:
     """Without a catalog, a seed's columns are the header of its file, if the manifest lies in its project."""
     if node.kind is not NodeKind.SEED or node.columns is not None or node.file is None:
         return node
@@ -30,7 +32,9 @@ def _with_header(node: Node, root: Path) -> Node:
         path = (root / node.file).resolve()
         if not (path.is_relative_to(root) and path.suffix.lower() == ".csv" and path.is_file()):
             return node
-        header = peek_columns(path, ReadOptions(delimiter=node.delimiter or ",", header_line=1), ())
+        header = peek_columns(
+            path, ReadOptions(delimiter=node.delimiter or ",", encoding=encoding, header_line=1), ()
+        )
     except (HeadwaterError, OSError):
         return node
     return replace(node, columns=tuple(map(SchemaField, header)) or None)

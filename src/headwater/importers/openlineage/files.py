@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TextIO, cast
 
-from headwater.formats.text import find_encoding
+from headwater.formats.text import check_encoding, find_encoding
 from headwater.model.errors import HeadwaterError
 from headwater.model.syncs.tables import Json
 
@@ -24,14 +24,18 @@ class FileEvent(NamedTuple):
     """Of the file as it is stored."""
 
 
-def read_events(path: Path) -> Iterator[FileEvent]:
+def read_events(path: Path, encoding: str | None = None) -> Iterator[FileEvent]:
     """Streams them. Broken JSON is given as an error, and reading goes on at the next event."""
     try:
         with path.open("rb") as stored:
             packed = stored.peek(2)[:2] == b"\x1f\x8b"
             file = cast(BinaryIO, gzip.GzipFile(fileobj=stored) if packed else stored)
-            encoding = find_encoding(file, str(path)) if stored.seekable() else "utf-8"
-            with io.TextIOWrapper(file, encoding) as text:
+            codec = (
+                find_encoding(file, str(path), encoding)
+                if stored.seekable()
+                else check_encoding(encoding or "utf-8")
+            )
+            with io.TextIOWrapper(file, codec) as text:
                 for line, value in _values(text):
                     yield FileEvent(line, value, stored.tell() if stored.seekable() else 0)
     except (OSError, EOFError, UnicodeError, zlib.error) as error:

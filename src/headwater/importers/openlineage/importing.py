@@ -25,10 +25,11 @@ async def import_events(
     paths: Sequence[Path],
     on_refusal: Callable[[str], None],
     on_progress: Callable[[EventCounts], None] | None = None,
+    encoding: str | None = None,
 ) -> EventCounts:
     """A bad event is reported with its place, and does not stop the others."""
     receiver, tally = Receiver(writer.database, writer.settings), EventCounts()
-    for batch in _batches(paths, writer.viewer, tally):
+    for batch in _batches(paths, writer.viewer, tally, encoding):
         outcomes = await receiver.receive(batch.values(), writer.viewer)
         for (_, path, line), outcome in zip(batch, outcomes, strict=True):
             if isinstance(outcome, UnavailableError):
@@ -45,14 +46,14 @@ async def import_events(
 
 
 def _batches(
-    paths: Iterable[Path], viewer: Viewer, tally: EventCounts
+    paths: Iterable[Path], viewer: Viewer, tally: EventCounts, encoding: str | None
 ) -> Iterator[dict[tuple[int, Path, int], Event | HeadwaterError]]:
     """Each event under its place in the batch, its file and its line."""
     batch: dict[tuple[int, Path, int], Event | HeadwaterError] = {}
     size = 0
     for path in paths:
         before = tally.bytes_read
-        for line, value, bytes_read in read_events(path):
+        for line, value, bytes_read in read_events(path, encoding):
             event = value if isinstance(value, HeadwaterError) else checked_event(value, viewer)
             batch[len(batch), path, line] = event
             size += len(event.body) if isinstance(event, Event) else 0

@@ -27,7 +27,7 @@ class SyncCursor:
 
 
 class IncrementalRead:
-    """One sync's way from a bookmark to the next.
+    """One sync's reading, from the last sync's cursor to the next one.
 
     Rows at the mark are read again, since more with that value may have come. Fingerprints tell them apart.
     """
@@ -71,7 +71,7 @@ class IncrementalRead:
                 return False
         return True
 
-    def bookmark(self, source: str) -> SyncCursor:
+    def next_cursor(self, source: str) -> SyncCursor:
         return SyncCursor(source, self.mark, self._columns, bytes(self._seen))
 
 

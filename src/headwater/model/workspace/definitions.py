@@ -25,6 +25,9 @@ from headwater.model.workspace.spec_values import (
     choice,
 )
 
+BUILT_IN_SOURCES = {"file": "file", "postgres": "table", "http": "path"}
+"""The setting of a dataset that chooses each built-in row source."""
+
 
 class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
@@ -152,6 +155,10 @@ class DatasetSpec(AssetSpec):
     """How far behind the cursor to look for rows that committed late: seconds, or the column's own units."""
     path: Annotated[Text, Field(min_length=1), AfterValidator(check_path)] | None = None
     """Its address below the credential's, with any query."""
+    source: Name | None = None
+    """The row source of an installed plug-in, in place of `file`, `table` or `path`."""
+    options: dict[Name, Text] = {}
+    """Settings for that plug-in, which are stored as written and so hold no secret."""
     paging: PagingSpec | None = None
     """Without it, a Link header or an evident address in the page is followed."""
     key: Names = ()
@@ -164,8 +171,14 @@ class DatasetSpec(AssetSpec):
     """Settings of single columns."""
 
     @property
+    def source_name(self) -> str | None:
+        """The entry point of the row source that reads this dataset."""
+        built_in = (name for name, setting in BUILT_IN_SOURCES.items() if getattr(self, setting))
+        return self.source or next(built_in, None)
+
+    @property
     def has_source(self) -> bool:
-        return bool(self.file or self.table or self.path)
+        return self.source_name is not None
 
 
 class SqlSpec(Spec):
@@ -177,6 +190,8 @@ class SqlSpec(Spec):
     """A SQLGlot dialect. The default is PostgreSQL's."""
     namespace: Namespace = DEFAULT_NAMESPACE
     """The namespace that its tables are in."""
+    encoding: Name | None = None
+    """The codec of its files, such as cp1250."""
 
 
 class InputSpec(Spec):

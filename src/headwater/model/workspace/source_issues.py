@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from headwater.model.records import CredentialType, SyncType
-from headwater.model.workspace.definitions import CredentialSpec, DatasetSpec
+from headwater.model.workspace.definitions import BUILT_IN_SOURCES, CredentialSpec, DatasetSpec
 
 HTTP_TYPES = (CredentialType.API_KEY, CredentialType.OAUTH)
 
@@ -32,12 +32,22 @@ def credential_issues(spec: CredentialSpec) -> Iterator[tuple[str, str]]:
 
 
 def dataset_issues(spec: DatasetSpec) -> Iterator[tuple[str, str]]:
-    sources = [setting for setting in ("file", "table", "path") if getattr(spec, setting)]
+    sources = [setting for setting in (*BUILT_IN_SOURCES.values(), "source") if getattr(spec, setting)]
     if len(sources) > 1:
         yield sources[1], f"A dataset has one source. Keep `{sources[0]}` or `{sources[1]}`."
+    if setting := BUILT_IN_SOURCES.get(spec.source or ""):
+        yield (
+            "source",
+            f"`source` is for plug-ins. For the built-in {spec.source} source, give `{setting}` instead.",
+        )
     if spec.sync is SyncType.UPDATE and not spec.key:
         yield "sync", "An update sync matches rows by key. Add `key`."
-    for setting, needs in (("cursor", "table"), ("overlap", "cursor"), ("paging", "path")):
+    for setting, needs in (
+        ("cursor", "table"),
+        ("overlap", "cursor"),
+        ("paging", "path"),
+        ("options", "source"),
+    ):
         if getattr(spec, setting) and not getattr(spec, needs):
             yield setting, f"`{setting}` goes with `{needs}`. Add that, or remove this."
     if spec.paging and not (spec.paging.next or spec.paging.parameter):

@@ -29,7 +29,7 @@ async def import_lineage(writer: Writer, files: Sequence[ImportedLineage]) -> Re
             told = merge_derivations(replace(d, origin=_origin(d, origin)) for d in received.derivations)
             reports.append(Report(origin, tuple(received.assets), tuple(told)))
         recorded = await record(tx, reports, at, writer.viewer, retract=tuple(Capture))
-        await _guard_texts(tx, [d for report in reports for d in report.derivations], recorded)
+        await guard_texts(tx, [d for report in reports for d in report.derivations], recorded)
     return recorded
 
 
@@ -57,7 +57,7 @@ async def _respelled(tx: Transaction, viewer: Viewer, received: ImportedLineage)
     return received.renamed(stored)
 
 
-async def _guard_texts(tx: Transaction, told: Sequence[Derivation], recorded: Recorded) -> None:
+async def guard_texts(tx: Transaction, told: Sequence[Derivation], recorded: Recorded) -> None:
     """A file may hold part of a graph, so its SQL can name more than its edges do."""
     ids = {name: asset.id for name, asset in recorded.assets.items()}
     texts = {

@@ -99,7 +99,7 @@ async def store_scripts(
             "Use another origin, or ask an administrator."
         )
     reports = net_effect([analysis.report for analysis in analyses])
-    renamed = await _rename_columns(tx, at, viewer, reports)
+    renamed = await rename_columns(tx, at, viewer, reports)
     recorded = await record(tx, [*map(Report, gone), *reports], at, viewer, retract=SQL_CAPTURES)
     await refresh_markings(tx, renamed)
     recorded.reshaped |= renamed
@@ -109,7 +109,7 @@ async def store_scripts(
     return recorded
 
 
-async def _rename_columns(
+async def rename_columns(
     tx: Transaction, at: datetime, viewer: Viewer, reports: Sequence[Report]
 ) -> set[int]:
     """Returns the datasets in which values have moved to another name."""

@@ -50,7 +50,7 @@ class SyncPlan:
     expected: Sequence[str]
     """The names that headers are matched to."""
     state: SyncState | None
-    bookmark: SyncCursor | None
+    cursor: SyncCursor | None
     """Where the standing rows end in their source."""
 
     @property
@@ -65,12 +65,14 @@ class SyncInput:
     always_new: bool = False
     """Make a version even where the rows are those of the last sync."""
     source_digest: str | None = None
-    bookmark: Callable[[], SyncCursor] | None = None
+    next_cursor: Callable[[], SyncCursor] | None = None
     """Of a source with a cursor, once its rows are read."""
     live: DatasetSpec | None = None
     """The definition of a table or an API. If it changes meanwhile, the sync is aborted."""
     remote: bool = False
     """Its rows are fetched before the transaction begins, as those of a `live` source are."""
+    encoding: str | None = None
+    """A codec that overrides the dataset's `read: {encoding}` for this sync."""
 
 
 async def load(
@@ -172,8 +174,8 @@ class _Load:
             await locks.lock_graph(tx)
         else:
             await _commit_version(tx, writer, dataset, version_id, run_id, plan, checks, intake)
-        if feed.bookmark:
-            await sync_cursors.save(tx, dataset.id, feed.bookmark())
+        if feed.next_cursor:
+            await sync_cursors.save(tx, dataset.id, feed.next_cursor())
         elif sync_type is SyncType.SNAPSHOT:
             await sync_cursors.delete(tx, dataset.id)
         await sync_state.note_fresh(tx, dataset.id, feed.source_digest)
@@ -203,7 +205,7 @@ def _brings_nothing(feed: SyncInput, plan: SyncPlan, intake: Intake) -> bool:
     if plan.sync_type is not SyncType.APPEND:
         return before == now
     # Other settings are no reason to append the same rows twice. What a cursor appends is always new.
-    return not feed.bookmark and before.split()[0] == now.split()[0]
+    return not feed.next_cursor and before.split()[0] == now.split()[0]
 
 
 async def _plan(
@@ -213,6 +215,7 @@ async def _plan(
     if feed.live and (spec and spec.model_dump(exclude=_LABELS)) != feed.live.model_dump(exclude=_LABELS):
         raise DataError("The dataset's definition changed during the sync. Nothing was changed: sync again.")
     options, key_columns = (spec.read.options, spec.key) if spec else (ReadOptions(), ())
+    options = replace(options, encoding=feed.encoding or options.encoding)
     if sync_type is SyncType.UPDATE and not key_columns:
         raise DataError("An update matches rows by the dataset's key, and it has none. Give it `key`.")
     state = await sync_state.load(tx, dataset.id)
@@ -225,8 +228,8 @@ async def _plan(
     known = [column.name for column in stored if not marked or fold(column.name) not in marked]
     expected = list(dict.fromkeys([*key_columns, *checks.columns, *(spec.columns if spec else ()), *known]))
     resumes = spec and spec.cursor and sync_type is not SyncType.SNAPSHOT
-    bookmark = await sync_cursors.load(tx, dataset.id) if resumes else None
-    return SyncPlan(sync_type, options, key_columns, expected, state, bookmark), checks
+    cursor = await sync_cursors.load(tx, dataset.id) if resumes else None
+    return SyncPlan(sync_type, options, key_columns, expected, state, cursor), checks
 
 
 async def _commit_version(

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headwater.formats.tables import batch_records
@@ -20,6 +20,7 @@ from headwater.model.errors import (
 )
 from headwater.model.records import Asset, Run, SyncType
 from headwater.model.syncs.tables import Json
+from headwater.notices import collecting_notices
 from headwater.sources.files import file_batches, in_thread
 from headwater.sources.spooling import rereadable
 from headwater.store.catalog import asset_writes, assets
@@ -42,10 +43,12 @@ class Synced:
     run: Run
     cell: str | None = None
     """The text that an aborted sync's error is about. It is for the caller alone, and is not stored."""
+    notices: Sequence[str] = ()
+    """What the caller should know of a sync that committed, such as a guessed encoding."""
 
 
 async def sync_rows(
-    writer: Writer, name: str, namespace: str | None, sync_type: SyncType, records: Iterable[Json]
+    writer: Writer, name: str, namespace: str | None, sync_type: SyncType | None, records: Iterable[Json]
 ) -> Synced:
     rows = records if isinstance(records, Sequence) else list(records)
     feed = SyncInput(lambda plan: in_thread(batch_records(rows, plan.expected)), always_new=True)
@@ -59,6 +62,8 @@ async def sync_file(
     path: Path,
     sync_type: SyncType | None = None,
     on_rows: OnRows | None = None,
+    *,
+    encoding: str | None = None,
 ) -> Synced:
     writer.viewer.require_admin("sync a file of the server's machine")
     if not path.exists() or path.is_dir():
@@ -66,7 +71,9 @@ async def sync_file(
     dataset = await _dataset(writer, name, namespace, create=True)
     async with rereadable(path) as file:
         feed = SyncInput(
-            lambda plan: file_batches(file, plan.options, plan.expected), sync_type is SyncType.APPEND
+            lambda plan: file_batches(file, plan.options, plan.expected),
+            sync_type is SyncType.APPEND,
+            encoding=encoding,
         )
         return await run_sync(writer, dataset, sync_type, feed, on_rows)
 
@@ -80,6 +87,7 @@ async def sync_source(
     *,
     source_digest: str | None = None,
     on_start: OnStart | None = None,
+    encoding: str | None = None,
 ) -> Synced:
     """From the source that the dataset's definition names."""
     dataset = await _dataset(writer, name, namespace, create=False)
@@ -95,6 +103,7 @@ async def sync_source(
         with suppress(DataError):
             source_digest = await sourcing.source_digest(spec, credential)
     feed = sourcing.input_of(spec, credential, writer.settings, source_digest)
+    feed = replace(feed, encoding=encoding)
     return await run_sync(writer, dataset, sync_type, feed, on_rows, on_start)
 
 
@@ -133,7 +142,9 @@ async def run_sync(
         on_start(run_id)
     try:
         async with keeping_alive(writer.database, run_id):
-            return Synced(dataset, await load(writer, dataset, run_id, sync_type, feed, on_rows))
+            with collecting_notices() as notices:
+                run = await load(writer, dataset, run_id, sync_type, feed, on_rows)
+            return Synced(dataset, run, notices=notices)
     except (BusyError, DiskFullError) as error:
         with suppress(UnavailableError):
             await _abort(writer, run_id, str(error))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from headwater.analysis.dialects import check_dialect
-from headwater.formats.text import read_text
+from headwater.formats.text import check_encoding, read_text
 from headwater.formats.workspace import parse_workspace
 from headwater.model.catalog.names import AssetName
 from headwater.model.errors import DataError, HeadwaterError
@@ -22,10 +22,14 @@ from headwater.store.db.database import Sql
 from headwater.store.lineage import origins
 from headwater.store.syncs import sync_state
 from headwater.store.workspace import definitions
+from headwater.writing.syncs.intake import OnRows
+from headwater.writing.syncs.running import Synced, sync_source
 from headwater.writing.syncs.sourcing import source_digest
 from headwater.writing.workspace.define import Defined, Files, define
 from headwater.writing.workspace.object_types import columns_read
 from headwater.writing.writer import Writer
+
+_NAME_ENCODING = "Save it as UTF-8, or name its encoding in the `sql` entry's `encoding` or with --encoding."
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,14 @@ class PendingSync:
 
     spec: DatasetSpec
     source_digest: str
+    encoding: str | None = None
+    """The codec of its file, where the workspace or the caller names one."""
+
+    async def sync(self, writer: Writer, on_rows: OnRows | None = None) -> Synced:
+        name, namespace, digest = self.spec.name, self.spec.namespace, self.source_digest
+        return await sync_source(
+            writer, name, namespace, None, on_rows, source_digest=digest, encoding=self.encoding
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,17 +55,31 @@ class Applied:
     """Inputs first."""
 
 
-async def apply_definitions(writer: Writer, path: Path, *, allow_drop: bool = False) -> Applied:
+async def apply_definitions(
+    writer: Writer,
+    path: Path,
+    *,
+    allow_drop: bool = False,
+    encoding: str | None = None,
+    drop_flag: str = "--allow-drop",
+) -> Applied:
+    """Store a workspace file's definitions, and find the syncs that are then due.
+
+    `encoding` holds for the workspace file, and for each file in it that names none. It is not stored.
+    """
     writer.viewer.require_admin("apply a workspace")
-    workspace, file = parse_workspace(read_text(path), str(path))
+    workspace, file = parse_workspace(read_text(path, encoding), str(path))
     workspace = _with_full_paths(workspace, path.resolve().parent)
+    as_read = _with_encoding(workspace, encoding) if encoding else workspace
     try:
-        files = await asyncio.to_thread(_read_files, workspace, path, await _known_columns(writer, workspace))
+        files = await asyncio.to_thread(_read_files, as_read, path, await _known_columns(writer, workspace))
         origin = workspace.name or origin_of(path)
-        defined = await define(writer, workspace, origin=origin, files=files, allow_drop=allow_drop)
+        defined = await define(
+            writer, workspace, origin=origin, files=files, allow_drop=allow_drop, drop_flag=drop_flag
+        )
     except DefinitionError as error:
         raise file.error(error.mistakes) from None
-    return Applied(defined, await _due(writer, workspace))
+    return Applied(defined, await _due(writer, as_read))
 
 
 def _with_full_paths(workspace: Workspace, folder: Path) -> Workspace:
@@ -70,6 +96,18 @@ def _with_full_paths(workspace: Workspace, folder: Path) -> Workspace:
             for section in ("datasets", "sql")
         }
     )
+
+
+def _with_encoding(workspace: Workspace, encoding: str) -> Workspace:
+    """The workspace with this encoding for each file that names none."""
+    datasets = tuple(
+        spec.model_copy(update={"read": spec.read.model_copy(update={"encoding": encoding})})
+        if spec.file and not spec.read.encoding
+        else spec
+        for spec in workspace.datasets
+    )
+    sql = tuple(spec.model_copy(update={"encoding": spec.encoding or encoding}) for spec in workspace.sql)
+    return workspace.model_copy(update={"datasets": datasets, "sql": sql})
 
 
 async def _known_columns(writer: Writer, workspace: Workspace) -> dict[AssetName, list[str]]:
@@ -115,11 +153,17 @@ def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list
         setting = "dialect"
         try:
             check_dialect(entry.dialect)
+            setting = "encoding"
+            check_encoding(entry.encoding or "utf-8")
             setting = "file"
             # A named workspace is the same wherever it lies, and so are its scripts.
             within = Path(os.path.relpath(entry.file, file.resolve().parent)).as_posix()
             found = read_scripts(
-                Path(entry.file), entry.dialect, workspace.name and f"{workspace.name}/{within}"
+                Path(entry.file),
+                entry.dialect,
+                workspace.name and f"{workspace.name}/{within}",
+                entry.encoding,
+                _NAME_ENCODING,
             )
             scripts += ((entry.namespace, each) for each in found)
         except HeadwaterError as error:
@@ -139,7 +183,7 @@ async def _due(writer: Writer, workspace: Workspace) -> list[PendingSync]:
         for spec, current in zip(sourced, digests, strict=True):
             state = await sync_state.load(tx, found[spec.identity].id)
             if state is None or state.source_digest != current:
-                due[found[spec.identity].id] = PendingSync(spec, current)
+                due[found[spec.identity].id] = PendingSync(spec, current, spec.read.encoding)
         return [due[dataset_id] for dataset_id in await inputs_first(tx, due)]
 
 

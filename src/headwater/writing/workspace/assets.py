@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
-from headwater.model.errors import suggest
+from headwater.model.errors import HeadwaterError, suggest
 from headwater.model.lineage.reports import Capture, ColumnFlow, DatasetType, Derivation, Flow, SchemaField
 from headwater.model.records import Asset
 from headwater.model.syncs.schedules import next_time
 from headwater.model.workspace.definitions import ConsumerSpec, CredentialSpec, DatasetSpec
 from headwater.model.workspace.issues import Place
 from headwater.model.workspace.source_issues import pairing_issues
+from headwater.plugins import SOURCES, load_plugin
 from headwater.store.access.markings import release_own
 from headwater.store.catalog import asset_writes, column_writes, former_names
 from headwater.store.lineage import derivations
@@ -49,6 +50,11 @@ async def define_dataset(
     asset = await change.describe(
         spec, before, spec.type or (DatasetType.TABLE if before and before.type else None)
     )
+    if spec.source:
+        try:
+            load_plugin(SOURCES, spec.source)
+        except HeadwaterError as error:
+            change.mistake((*place, "source"), str(error))
     if spec.credential is not None and spec.credential not in credentials:
         message = f"There is no credential {spec.credential!r}. {suggest(spec.credential, credentials)}"
         change.mistake((*place, "credential"), message)

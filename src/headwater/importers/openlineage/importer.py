@@ -1,12 +1,15 @@
-"""`import openlineage`."""
+"""`headwater import openlineage`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from headwater.cli.running import err, out, plural, progress, run
+from headwater.importers.context import ImportContext
+from headwater.importers.openlineage.importing import import_events
+from headwater.importers.options import Encoding
 from headwater.model.errors import HeadwaterError
+from headwater.model.wording import plural
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -24,31 +27,30 @@ def _files(path: Path) -> list[Path]:
     return sorted(found)
 
 
-def openlineage(
+async def openlineage(
+    context: ImportContext,
     paths: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="JSON, arrays or JSON Lines, gzipped or not; or folders of them."
+            metavar="FILE", help="JSON, arrays or JSON Lines, gzipped or not; or folders of them."
         ),
     ],
+    encoding: Encoding = None,
 ) -> None:
     """Store OpenLineage events. Their order makes no difference, nor does importing them again."""
-    from headwater.importers.openlineage.importing import import_events
-
     files = [file for path in paths for file in _files(path)]
     size = sum(file.stat().st_size for file in files)
-    with progress("Importing") as show:
-        tally = run(
-            lambda writer: import_events(
-                writer,
-                files,
-                err.print,
-                lambda done: show(done.bytes_read, size, plural(done.new + done.repeated, "event")),
-            )
+    with context.progress("Importing") as show:
+        counts = await import_events(
+            await context.writer(),
+            files,
+            context.warn,
+            lambda done: show(done.bytes_read, size, plural(done.new + done.repeated, "event")),
+            encoding,
         )
-    out.print(
-        f"Imported {plural(len(files), 'file')}: {plural(tally.new, 'event')} new, "
-        f"{tally.repeated:,} known already, {tally.refused:,} refused."
+    context.say(
+        f"Imported {plural(len(files), 'file')}: {plural(counts.new, 'event')} new, "
+        f"{counts.repeated:,} known already, {counts.refused:,} refused."
     )
-    if tally.refused:
+    if counts.refused:
         raise HeadwaterError("Correct the refused events and import again. The others are stored.")

@@ -1,23 +1,18 @@
-"""`export`, `import openmetadata` and `import sqlflow`."""
+"""The command `export`: lineage in other tools' formats."""
 
 import json
-from collections.abc import Callable
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from headwater.cli.imports import print_recorded
-from headwater.cli.running import As, Namespace, err, plural, print_bytes, run
-from headwater.cli.workspace import print_problems
-from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
+from headwater.cli.running import As, err, print_bytes, run
+from headwater.importers.options import Namespace
+from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import NotFoundError
-from headwater.model.lineage.interchange import Extract, ImportedLineage
-from headwater.model.syncs.tables import Json
+from headwater.model.lineage.interchange import Extract
 from headwater.writing.writer import Writer
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSON files.")]
 Depth = Annotated[int | None, typer.Option(metavar="N", min=0, help="Stop after this many hops.")]
 
 
@@ -79,34 +74,3 @@ def _text_of(extract: Extract, form: Format, vendor: str | None) -> str:
         case Format.SQLFLOW:
             document = to_sqlflow(of_extract(extract), vendor_named(vendor))
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-
-
-def openmetadata(paths: Files, namespace: Namespace = None) -> None:
-    """Store the edges in OpenMetadata's entity lineage."""
-    from headwater.importers.openmetadata.decoding import read_openmetadata
-
-    _import(paths, namespace, read_openmetadata)
-
-
-def sqlflow(paths: Files, namespace: Namespace = None) -> None:
-    """Store the relationships in SQLFlow's JSON model."""
-    from headwater.importers.sqlflow.decoding import read_sqlflow
-
-    _import(paths, namespace, read_sqlflow)
-
-
-def _import(
-    paths: list[Path], namespace: str | None, read: Callable[[Json, str, str], ImportedLineage]
-) -> None:
-    from headwater.formats.documents import read_document
-    from headwater.sources.files import origin_of
-    from headwater.writing.lineage.interchange import import_lineage
-
-    files = [
-        read(read_document(path), origin, namespace or DEFAULT_NAMESPACE).without_defined()
-        for origin, path in {origin_of(path): path for path in paths}.items()
-    ]
-    recorded = run(lambda writer: import_lineage(writer, files))
-    problems = [problem for each in files for problem in each.problems]
-    print_problems(problems)
-    print_recorded(plural(len(files), "file"), recorded, len(problems))

@@ -1,0 +1,70 @@
+"""Printing what imports, changes of definitions and syncs have done."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from headwater.cli.running import err, out, progress
+from headwater.model.lineage.reports import Problem
+from headwater.model.records import RunStatus
+from headwater.model.wording import plural
+
+if TYPE_CHECKING:
+    from headwater.writing.lineage.recording import Recorded
+    from headwater.writing.syncs.running import Synced
+    from headwater.writing.workspace.define import Defined
+
+
+def print_recorded(what: str, recorded: "Recorded", problems: int) -> None:
+    out.print(
+        f"Imported {what}: {plural(recorded.added, 'derivation')} added, {recorded.replaced:,} replaced, "
+        f"{recorded.unchanged:,} unchanged, {recorded.retracted:,} retracted; {plural(problems, 'problem')}."
+    )
+
+
+def print_defined(defined: "Defined") -> None:
+    for verb, keys in (("Added", defined.added), ("Changed", defined.changed), ("Dropped", defined.dropped)):
+        if keys:
+            out.print(f"{verb} {plural(len(keys), 'definition')}{_named(keys)}")
+
+
+def _named(keys: list[tuple[str, str, str]]) -> str:
+    return f": {', '.join(name for _, _, name in keys)}" if len(keys) <= 5 else "."
+
+
+async def watch_sync(
+    name: str, file: Path | None, start: Callable[[Callable[[int, int], None]], Awaitable["Synced"]]
+) -> bool:
+    size = file.stat().st_size if file and file.is_file() else None
+    with progress(name) as show:
+
+        def on_rows(rows: int, read: int) -> None:
+            done = size is not None and read >= size
+            show(read, None if done else size, f"{rows:,} rows{', projecting' if done else ''}")
+
+        synced = await start(on_rows)
+    return print_sync(synced, file)
+
+
+def print_sync(synced: "Synced", file: Path | None = None) -> bool:
+    """Whether it committed."""
+    name, result = synced.dataset.name, synced.run
+    if result.status is RunStatus.ABORTED:
+        found = f" Found: {synced.cell!r}." if synced.cell is not None else ""
+        source = f" from {file.name}" if file else ""
+        err.print(
+            f"The sync of {name}{source} was aborted, and changed nothing. {result.error}{found}", style="red"
+        )
+        return False
+    skipped = (
+        f", skipping {plural(result.skipped_rows, 'row')} with a blank key" if result.skipped_rows else ""
+    )
+    rows = plural(result.row_count or 0, "row")
+    out.print(f"{name} is unchanged." if result.unchanged else f"Synced {name}: {rows}{skipped}.")
+    return True
+
+
+def print_problems(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        place = ":".join(str(part) for part in (problem.file, problem.span and problem.span.line) if part)
+        err.print(f"{place}: {problem.message}" if place else problem.message, style="yellow")

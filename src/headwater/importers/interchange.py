@@ -1,0 +1,36 @@
+"""What the importers of other tools' lineage files share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headwater.formats.documents import read_document
+from headwater.importers.context import ImportContext
+from headwater.model.catalog.names import DEFAULT_NAMESPACE
+from headwater.model.lineage.interchange import ImportedLineage
+from headwater.model.syncs.tables import Json
+from headwater.model.wording import plural
+from headwater.sources.files import origin_of
+from headwater.writing.lineage.interchange import import_lineage
+
+Files = Annotated[list[Path], typer.Argument(metavar="FILE", help="JSON files.")]
+
+
+async def import_files(
+    context: ImportContext,
+    read: Callable[[Json, str, str], ImportedLineage],
+    paths: list[Path],
+    namespace: str | None,
+    encoding: str | None,
+) -> None:
+    """Store the lineage that `read` finds in each file, given its JSON, its origin and the namespace."""
+    files = [
+        read(read_document(path, encoding), origin, namespace or DEFAULT_NAMESPACE).without_defined()
+        for origin, path in {origin_of(path): path for path in paths}.items()
+    ]
+    recorded = await import_lineage(await context.writer(), files)
+    context.show_recorded(
+        plural(len(files), "file"), recorded, [problem for file in files for problem in file.problems]
+    )

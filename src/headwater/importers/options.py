@@ -1,0 +1,20 @@
+"""The command-line options that several importers and commands share."""
+
+from typing import Annotated
+
+import typer
+
+from headwater.formats.text import check_encoding
+
+Namespace = Annotated[
+    str | None, typer.Option("--namespace", metavar="NS", help="The namespace of the datasets.")
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding",
+        metavar="CODEC",
+        callback=lambda name: name and check_encoding(name),
+        help="The encoding of text files that are not UTF-8, such as cp1250.",
+    ),
+]

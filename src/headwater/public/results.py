@@ -1,0 +1,46 @@
+"""What the methods of a `Store` return."""
+
+from dataclasses import dataclass
+
+from headwater.model.lineage.reports import Problem
+
+
+@dataclass(frozen=True, slots=True)
+class SyncResult:
+    """A sync that committed."""
+
+    dataset: str
+    namespace: str
+    row_count: int
+    """The rows that this sync stored."""
+    skipped_rows: int
+    """The rows that it left out because their key is blank."""
+    unchanged: bool
+    """Whether the rows were those of the last sync, so that no version was made."""
+    notices: tuple[str, ...]
+    """What to know about the reading, such as an encoding that was guessed."""
+
+
+@dataclass(frozen=True, slots=True)
+class ApplyResult:
+    """What applying a workspace file changed. Definitions are listed by name."""
+
+    added: tuple[str, ...]
+    changed: tuple[str, ...]
+    dropped: tuple[str, ...]
+    problems: tuple[Problem, ...]
+    """What could not be understood in the workspace's SQL."""
+    syncs: tuple[SyncResult, ...]
+    """One for each source that had changed."""
+    notices: tuple[str, ...]
+    """What to know about the reading of any of the files."""
+
+
+@dataclass(frozen=True, slots=True)
+class RecordResult:
+    """What storing reports changed, counted in derivations."""
+
+    added: int
+    replaced: int
+    unchanged: int
+    retracted: int

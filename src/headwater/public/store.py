@@ -1,0 +1,153 @@
+"""`connect`, and the `Store` that it opens."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from headwater.api.engine.execution import Request, execute
+from headwater.model.errors import DataError, HeadwaterError, QueryError
+from headwater.model.lineage.reports import Report
+from headwater.model.nesting import check_nesting
+from headwater.model.records import RunStatus, SyncType
+from headwater.notices import collecting_notices
+from headwater.public.opening import open_writer
+from headwater.public.results import ApplyResult, RecordResult, SyncResult
+from headwater.settings import Settings, load_settings
+from headwater.writing.lineage.external_reports import record_reports
+from headwater.writing.syncs.background import interrupt_syncs
+from headwater.writing.syncs.running import Synced, sync_file, sync_rows, sync_source
+from headwater.writing.workspace.applying import apply_definitions
+from headwater.writing.writer import Writer
+
+
+@asynccontextmanager
+async def connect(
+    settings: Settings | None = None, *, principal: str | None = None
+) -> AsyncIterator["Store"]:
+    """Open the store, as in `async with headwater.connect() as store`.
+
+    Without `settings` it reads the HEADWATER_ environment variables, and so opens the same store as the command.
+    It acts as the owner, or with `principal` under that principal's grants and clearances.
+    """
+    if not isinstance(settings, Settings | None):
+        raise HeadwaterError("`connect` takes settings. For a database, pass Settings(database_url=...).")
+    async with open_writer(settings or load_settings(), principal) as writer:
+        store = Store(writer)
+        try:
+            yield store
+        finally:
+            store._close()
+            await interrupt_syncs(writer.database)
+
+
+class Store:
+    """An open Headwater store. Get one from `connect`. Its methods may run concurrently."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._open_writer: Writer | None = writer
+
+    async def query(
+        self, document: str, variables: Mapping[str, Any] | None = None, *, operation: str | None = None
+    ) -> dict[str, Any]:
+        """Run a GraphQL query or mutation, and return its `data`. Raises QueryError if the response has errors."""
+        writer = self._writer()
+        if not isinstance(document, str) or not isinstance(variables, Mapping | None):
+            raise HeadwaterError(
+                '`query` takes GraphQL text and a mapping of variables, as in {"key": "42"}.'
+            )
+        variables = dict(variables or {})
+        check_nesting(variables, "`variables`", writer.settings.max_json_depth)
+        response = await execute(writer, Request(document, variables, operation))
+        if "errors" in response:
+            raise QueryError(response["errors"], response.get("data"))
+        data: dict[str, Any] = response["data"]
+        return data
+
+    async def sync(
+        self,
+        dataset: str,
+        rows: Iterable[Mapping[str, Any]] | str | PathLike[str] | None = None,
+        *,
+        namespace: str | None = None,
+        type: Literal["snapshot", "append", "update"] | None = None,
+        encoding: str | None = None,
+    ) -> SyncResult:
+        """Load a dataset's rows, and update the objects that are made from them.
+
+        `rows` is a mapping for each row, or a file's path; either creates a dataset that does not exist. Without
+        `rows`, the dataset's own source is read. `type` defaults to the dataset's `sync`, else snapshot.
+        Raises DataError if the sync is aborted, and then nothing has changed.
+        """
+        writer = self._writer()
+        if type is not None and str(type).upper() not in SyncType.__members__:
+            raise HeadwaterError(f"{type!r} is not a type of sync. Use snapshot, append or update.")
+        sync_type = None if type is None else SyncType[type.upper()]
+        if rows is None:
+            synced = await sync_source(writer, dataset, namespace, sync_type, encoding=encoding)
+        elif isinstance(rows, str | PathLike):
+            synced = await sync_file(writer, dataset, namespace, Path(rows), sync_type, encoding=encoding)
+        else:
+            synced = await sync_rows(writer, dataset, namespace, sync_type, rows)
+        _require_committed([synced])
+        return _sync_result(synced)
+
+    async def apply(
+        self, path: str | PathLike[str], *, allow_drop: bool = False, encoding: str | None = None
+    ) -> ApplyResult:
+        """Store a workspace file's definitions, then sync the sources that changed.
+
+        An issue in the definitions raises HeadwaterError, and nothing is applied. If a sync is aborted the others
+        still run, and DataError is raised at the end.
+        """
+        writer = self._writer()
+        with collecting_notices() as notices:
+            applied = await apply_definitions(
+                writer, Path(path), allow_drop=allow_drop, encoding=encoding, drop_flag="allow_drop=True"
+            )
+            syncs = [await pending.sync(writer) for pending in applied.due]
+        _require_committed(syncs)
+        defined = applied.defined
+        added, changed, dropped = (
+            tuple(name for _, _, name in keys) for keys in (defined.added, defined.changed, defined.dropped)
+        )
+        return ApplyResult(
+            added, changed, dropped, tuple(defined.problems), tuple(map(_sync_result, syncs)), tuple(notices)
+        )
+
+    async def record(self, *reports: Report) -> RecordResult:
+        """Store lineage, all of it or none. Each report replaces all that its origin said before."""
+        recorded = await record_reports(self._writer(), reports)
+        return RecordResult(recorded.added, recorded.replaced, recorded.unchanged, recorded.retracted)
+
+    def _writer(self) -> Writer:
+        if self._open_writer is None:
+            raise HeadwaterError(
+                "The store is closed. Use it inside its `async with headwater.connect()` block."
+            )
+        return self._open_writer
+
+    def _close(self) -> None:
+        self._open_writer = None
+
+
+def _require_committed(syncs: Iterable[Synced]) -> None:
+    if aborted := [synced for synced in syncs if synced.run.status is RunStatus.ABORTED]:
+        lines = (
+            f"The sync of {synced.dataset.name} was aborted, and changed nothing. {synced.run.error}"
+            for synced in aborted
+        )
+        raise DataError("\n".join(lines), cell=aborted[0].cell)
+
+
+def _sync_result(synced: Synced) -> SyncResult:
+    dataset, run = synced.dataset, synced.run
+    return SyncResult(
+        dataset.name,
+        dataset.namespace,
+        run.row_count or 0,
+        run.skipped_rows or 0,
+        run.unchanged,
+        tuple(synced.notices),
+    )

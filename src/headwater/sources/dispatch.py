@@ -1,0 +1,54 @@
+"""Reading a dataset's rows through the row source that its definition names."""
+
+import asyncio
+from collections.abc import AsyncIterator, Generator, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import cast
+
+from headwater.formats.tables import batch_records
+from headwater.model.errors import DataError, HeadwaterError
+from headwater.model.json_values import excerpt
+from headwater.model.syncs.tables import Batch, Json
+from headwater.plugins import SOURCES, load_plugin
+from headwater.sources.protocol import RowRequest, RowSource
+from headwater.sources.secrets import Secrets
+
+
+def source_batches(request: RowRequest) -> AsyncIterator[Batch]:
+    """At least one batch of the dataset's rows."""
+    source: RowSource = load_plugin(SOURCES, request.spec.source_name or "")
+    if request.spec.source is None:
+        return cast("AsyncIterator[Batch]", source(request))
+    return _in_own_thread(_plugin_batches(source, request))
+
+
+async def _in_own_thread(batches: Generator[Batch, None, None]) -> AsyncIterator[Batch]:
+    """Run a plug-in in one thread from start to end, since many drivers tie a connection to its thread."""
+    loop, context, thread = asyncio.get_running_loop(), copy_context(), ThreadPoolExecutor(1, "row source")
+    try:
+        while batch := await loop.run_in_executor(thread, lambda: context.run(next, batches, None)):
+            yield batch
+    finally:
+        thread.submit(batches.close)
+        thread.shutdown(wait=False)
+
+
+def _plugin_batches(source: RowSource, request: RowRequest) -> Generator[Batch, None, None]:
+    """Batch a plug-in's rows, keeping the secret out of them and out of its errors."""
+    secrets = Secrets()
+    if secret := request.secret:
+        secrets.add(secret)
+    try:
+        rows = cast("Iterable[Mapping[str, Json]]", source(request))
+        yield from map(secrets.mask_rows, batch_records(rows, request.columns))
+    except HeadwaterError as error:
+        cell = error.cell if isinstance(error, DataError) else None
+        raise DataError(secrets.mask(str(error)), cell=cell and secrets.mask(cell)) from None
+    except Exception as error:
+        # The message is stored for others to read, and an unknown error may quote a row.
+        raise DataError(
+            f"The row source {request.spec.source!r} failed with {type(error).__name__}. "
+            "Check the dataset's `options`, or report it to the plug-in's authors.",
+            cell=excerpt(secrets.mask(str(error))) or None,
+        ) from None
