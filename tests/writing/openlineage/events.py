@@ -16,13 +16,13 @@ def at(minute):
 def dataset(name, columns="", namespace=NAMESPACE, **facets):
     """`columns` are separated by spaces."""
     if columns:
-        facets["schema"] = {"fields": [{"name": each, "type": "int"} for each in columns.split()]}
+        facets["schema"] = {"fields": [{"name": column, "type": "int"} for column in columns.split()]}
     return {"namespace": namespace, "name": name, "facets": facets}
 
 
 def field(source, *subtypes, namespace=NAMESPACE):
     name, _, column = source.rpartition(".")
-    transformations = [{"type": "DIRECT", "subtype": each} for each in subtypes]
+    transformations = [{"type": "DIRECT", "subtype": subtype} for subtype in subtypes]
     return {"namespace": namespace, "name": name, "field": column, "transformations": transformations}
 
 
@@ -37,7 +37,7 @@ def copies(namespace=NAMESPACE, **sources):
 
 def job_event(job, minute, inputs=(), outputs=(), **facets):
     sides = (
-        [dataset(each) if isinstance(each, str) else each for each in side] for side in (inputs, outputs)
+        [dataset(given) if isinstance(given, str) else given for given in side] for side in (inputs, outputs)
     )
     return {
         "eventTime": at(minute),
@@ -53,8 +53,8 @@ def run_id(run):
 
 def event(kind, run, minute, inputs=(), outputs=(), run_facets=None, **facets):
     """`run` is "job#number"."""
-    told = job_event(run.partition("#")[0], minute, inputs, outputs, **facets)
-    return told | {"eventType": kind, "run": {"runId": run_id(run), "facets": run_facets or {}}}
+    body = job_event(run.partition("#")[0], minute, inputs, outputs, **facets)
+    return body | {"eventType": kind, "run": {"runId": run_id(run), "facets": run_facets or {}}}
 
 
 def dataset_event(minute, described):
@@ -76,11 +76,11 @@ STREAMING = {"processingType": "STREAMING"}
 async def outcomes(hw, *events):
     """Of one batch."""
     receiver, viewer = Receiver(hw.writer.database, hw.writer.settings), hw.writer.viewer
-    return await receiver.receive([checked_event(each, viewer) for each in events], viewer)
+    return await receiver.receive([checked_event(body, viewer) for body in events], viewer)
 
 
 async def send(hw, *events, together=False):
-    for batch in [events] if together else [[each] for each in events]:
+    for batch in [events] if together else [[body] for body in events]:
         for outcome in await outcomes(hw, *batch):
             if isinstance(outcome, HeadwaterError):
                 raise outcome
@@ -96,7 +96,7 @@ async def forget_all(hw):
     tables = "indirect_read run_dataset version run column_edge edge derivation sighting asset_column asset"
     async with hw.writer.database.transaction() as tx:
         await tx.execute(
-            "; ".join(f"DELETE FROM {each}" for each in [*tables.split(), "lineage_event", "content"])
+            "; ".join(f"DELETE FROM {table}" for table in [*tables.split(), "lineage_event", "content"])
         )
 
 
@@ -110,11 +110,13 @@ def _as_of(minute):
 
 async def parents(hw, name, minute=None):
     found = await ask(hw, name, f"upstream{_as_of(minute)} {{ nodes {{ name }} }}")
-    return sorted(each["name"] for each in found["upstream"]["nodes"])
+    return sorted(parent["name"] for parent in found["upstream"]["nodes"])
 
 
 async def columns(hw, name, minute=None):
-    return [each["name"] for each in (await ask(hw, name, f"columns{_as_of(minute)} {{ name }}"))["columns"]]
+    return [
+        column["name"] for column in (await ask(hw, name, f"columns{_as_of(minute)} {{ name }}"))["columns"]
+    ]
 
 
 async def origins(hw, column, minute=None):
@@ -124,18 +126,20 @@ async def origins(hw, column, minute=None):
         name,
         f'column(name: "{column}") {{ origins{_as_of(minute)} {{ columns {{ name dataset {{ name }} }} }} }}',
     )
-    return [f"{each['dataset']['name']}.{each['name']}" for each in found["column"]["origins"]["columns"]]
+    return [
+        f"{origin['dataset']['name']}.{origin['name']}" for origin in found["column"]["origins"]["columns"]
+    ]
 
 
 async def versions(hw, name):
     """Oldest first, each as its run's id and its inputs."""
     selection = "number producer { ... on PipelineRun { externalId } } inputs { number dataset { name } }"
     found = (await ask(hw, name, f"versions {{ nodes {{ {selection} }} }}"))["versions"]["nodes"][::-1]
-    assert [each["number"] for each in found] == list(range(1, len(found) + 1))
+    assert [version["number"] for version in found] == list(range(1, len(found) + 1))
     return [
         (
-            (each["producer"] or {}).get("externalId"),
-            sorted(f"{read['dataset']['name']}@{read['number']}" for read in each["inputs"]),
+            (version["producer"] or {}).get("externalId"),
+            sorted(f"{read['dataset']['name']}@{read['number']}" for read in version["inputs"]),
         )
-        for each in found
+        for version in found
     ]

@@ -45,9 +45,9 @@ async def test_the_ids_of_both_datasets_and_of_their_columns_keep_resolving(hw):
     old = [await ask(hw, name, 'id column(name: "kg") { id }') for name in ("apples", "fruit")]
     await hw.import_sql(RENAME, "migration")
     node = "query($id: ID!) { node(id: $id) { ... on Dataset { name } ... on Column { dataset { name } } } }"
-    for each in old:
-        assert await hw.one(node, id=each["id"]) == {"name": "fruit"}
-        assert await hw.one(node, id=each["column"]["id"]) == {"dataset": {"name": "fruit"}}
+    for former in old:
+        assert await hw.one(node, id=former["id"]) == {"name": "fruit"}
+        assert await hw.one(node, id=former["column"]["id"]) == {"dataset": {"name": "fruit"}}
     assert await origins(hw, "cider.kg") == ["picks.g"]
     assert await columns(hw, "fruit") == ["kg"]
 

@@ -137,7 +137,7 @@ async def test_order_and_repetition_make_no_difference(hw, seed):
     assert {row[0] for row in expected} == STATE.keys()
 
     await forget_all(hw)
-    await send(hw, *sorted(events, key=lambda each: each["eventTime"]))
+    await send(hw, *sorted(events, key=lambda body: body["eventTime"]))
     assert await differences(hw, expected) == []
 
     await forget_all(hw)
@@ -157,10 +157,13 @@ async def test_shuffled_runs_give_what_a_plain_model_of_them_in_order_gives(hw):
         if succeeds:
             standing[job, target] = read
             made[target].append(
-                (run_id(run), sorted(f"{each}@{len(made[each])}" for each in read if made[each]))
+                (run_id(run), sorted(f"{source}@{len(made[source])}" for source in read if made[source]))
             )
         history.append(
-            (target, sorted({each for key, read in standing.items() if key[1] == target for each in read}))
+            (
+                target,
+                sorted({source for key, read in standing.items() if key[1] == target for source in read}),
+            )
         )
     await send_shuffled(hw, rng, events)
 

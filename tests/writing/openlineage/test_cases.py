@@ -95,8 +95,8 @@ async def test_a_late_event_of_an_older_run_does_not_displace_a_newer_run(hw):
 
 
 async def test_events_sent_six_times_at_once_make_one_run_one_version_and_one_edge(hw):
-    answers = await asyncio.gather(*(outcomes(hw, each, each) for each in ONE_RUN * 3))
-    assert sorted(each for answer in answers for each in answer) == [False] * 15 + [True] * 3
+    answers = await asyncio.gather(*(outcomes(hw, body, body) for body in ONE_RUN * 3))
+    assert sorted(outcome for answer in answers for outcome in answer) == [False] * 15 + [True] * 3
     assert len(await runs(hw, "b")) == len(await versions(hw, "b")) == 1
     assert await rows(hw, "SELECT count(*) FROM edge WHERE leads_up AND leads_down") == [(1,)]
 
@@ -178,5 +178,5 @@ async def test_names_are_opaque_and_come_back_exactly(hw):
     names = [("abfss://box@acct.example", "/a b/c#d"), ("pg://h", "1:t"), ("pg://h:1", "t")]
     await send(hw, event("COMPLETE", "j#1", 0, [], [dataset(name, "", space) for space, name in names]))
     found = (await hw.one("{ datasets { nodes { id namespace name } } }"))["nodes"]
-    assert sorted((each["namespace"], each["name"]) for each in found) == names
-    assert len({each["id"] for each in found}) == 3
+    assert sorted((node["namespace"], node["name"]) for node in found) == names
+    assert len({node["id"] for node in found}) == 3

@@ -17,7 +17,7 @@ def run_events(number, source="a"):
 
 
 async def send_runs(hw, numbers):
-    await send(hw, *(each for number in numbers for each in run_events(number)), together=True)
+    await send(hw, *(body for number in numbers for body in run_events(number)), together=True)
 
 
 async def rows_read(hw):

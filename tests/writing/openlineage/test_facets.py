@@ -30,7 +30,7 @@ async def edges_into(hw, name):
         hw, name, f"lineage(upstreamDepth: 1, downstreamDepth: 0) {{ edges {{ {selection} }} }}"
     )
     return {
-        each["source"]["name"]: each for each in found["lineage"]["edges"] if each["target"]["name"] == name
+        edge["source"]["name"]: edge for edge in found["lineage"]["edges"] if edge["target"]["name"] == name
     }
 
 
@@ -201,7 +201,7 @@ async def test_a_namespace_loses_its_password_whichever_way_it_comes_in(hw):
     found = await hw.one(
         "query($ns: String) { datasets(namespace: $ns) { nodes { name columnCount } } }", ns=given
     )
-    assert [tuple(each.values()) for each in found["nodes"]] == [("a", 1), ("b", 0), ("c", 1), ("d", 2)]
+    assert [tuple(node.values()) for node in found["nodes"]] == [("a", 1), ("b", 0), ("c", 1), ("d", 2)]
     for table in ("lineage_event", "content", "asset", "derivation", "column_edge", "script", "definition"):
         assert "s3cret" not in str(await rows(hw, f"SELECT t::text FROM {table} t")), table
 
@@ -247,7 +247,7 @@ async def test_an_event_needs_the_right_to_ingest_all_that_it_would_change(hw):
         event("COMPLETE", "j#6", 2, [], ["own.t"], sql={"query": "SELECT kg FROM db.secret"}),
     )
     assert (allowed, failed) == (True, True)
-    assert [type(each) for each in refused] == [ForbiddenError] * 6
+    assert [type(outcome) for outcome in refused] == [ForbiddenError] * 6
     assert "secret" not in str(refused) + str(await ask(bot, "own", "runs { nodes { error } }"))
     assert (await parents(hw, "own"), await columns(hw, "shared")) == (["shared"], ["kg"])
     assert await rows(hw, "SELECT count(*) FROM run") == [(2,)]

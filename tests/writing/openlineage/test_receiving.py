@@ -111,7 +111,7 @@ async def test_answers_tell_a_client_what_to_send_again(hw, headwater):
         "retriable": 0,
         "non_retriable": 2,
     }
-    assert [(each["index"], each["retriable"]) for each in answer["failed_events"]] == [
+    assert [(failure["index"], failure["retriable"]) for failure in answer["failed_events"]] == [
         (0, False),
         (2, False),
     ]

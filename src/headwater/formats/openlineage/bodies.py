@@ -1,4 +1,4 @@
-"""JSON as OpenLineage clients write it, made fit to store."""
+"""Decoding the JSON that OpenLineage clients send, and cleaning it so that it can be stored."""
 
 import codecs
 import hashlib
@@ -19,7 +19,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def decode(body: bytes) -> Json:
-    """Clients also send bare NaN and halves of surrogate pairs, which strict JSON refuses."""
+    """Parse JSON, accepting the bare NaN and the halves of surrogate pairs that some clients send."""
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError:
@@ -33,6 +33,7 @@ def decode(body: bytes) -> Json:
 
 
 def canonical(value: Json) -> bytes:
+    """Return JSON with sorted keys, so that equal values have equal digests."""
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
@@ -41,11 +42,11 @@ def digest_of(text: bytes) -> str:
 
 
 def cleaned(event: Json) -> tuple[Json, bytes]:
-    """The event and its canonical text, without the passwords of connections or characters that cannot be stored."""
+    """Return the event and its canonical JSON, without connection passwords or characters that cannot be stored."""
     try:
         original = body = canonical(event)
     except TypeError:
-        original, body = b"", canonical(_plain(event, 0))
+        original, body = b"", canonical(_encodable(event, 0))
     if may_hold_password(body):
         body = canonical(_without_passwords(orjson.loads(body)))
     if b"\\u0000" in body:
@@ -61,15 +62,16 @@ def _without_passwords(value: Json) -> Json:
             return list(map(_without_passwords, value))
         case dict():
             return {
-                key: name_without_password(each)
-                if key in _CONNECTIONS and isinstance(each, str)
-                else _without_passwords(each)
-                for key, each in value.items()
+                key: name_without_password(item)
+                if key in _CONNECTIONS and isinstance(item, str)
+                else _without_passwords(item)
+                for key, item in value.items()
             }
     return value
 
 
-def _plain(value: Json, depth: int) -> Json:
+def _encodable(value: Json, depth: int) -> Json:
+    """Return the value with lone surrogates replaced and huge integers as text, so that orjson can write it."""
     if depth > _MAX_DEPTH:
         raise _too_deep()
     match value:
@@ -78,9 +80,9 @@ def _plain(value: Json, depth: int) -> Json:
         case int() if abs(value) >= 2**63:
             return str(value)
         case list():
-            return [_plain(each, depth + 1) for each in value]
+            return [_encodable(item, depth + 1) for item in value]
         case dict():
-            return {_plain(key, depth): _plain(each, depth + 1) for key, each in value.items()}
+            return {_encodable(key, depth): _encodable(item, depth + 1) for key, item in value.items()}
     return value
 
 

@@ -1,4 +1,4 @@
-"""The `columnLineage` facet in both of its encodings, and the `lineage` facet."""
+"""Reading the `columnLineage` facet, in both of its encodings, and the `lineage` facet."""
 
 from collections import defaultdict
 
@@ -11,34 +11,37 @@ from headwater.model.syncs.tables import Json
 _DEPRECATED = {"IDENTITY": Flow.IDENTITY, "MASKED": Flow.TRANSFORMATION}
 
 
-class _Gathered:
-    """The inputs of one target, as facets list them."""
+class _InputCollector:
+    """Collects the inputs of one target from the facets that list them."""
 
     def __init__(self) -> None:
         self._assets: set[AssetName] = set()
         self._flows: dict[tuple[AssetName, str, str], set[Flow]] = defaultdict(set)
         self._expressions: dict[tuple[AssetName, str, str], str] = {}
-        self._gap = False
+        self._incomplete = False
 
     def add(self, source: Json, into: str = "", older: Json = None) -> None:
-        """Without `into`, the source bears on the whole target. `older` holds the deprecated keys."""
+        """Add one source of the column `into`, or of the whole target if `into` is empty.
+
+        `older` is the object that holds the deprecated keys, such as `transformationType`.
+        """
         is_job = text(source, "type") == "JOB"
         asset = name_in(source, AssetKind.PIPELINE if is_job else AssetKind.DATASET)
         column = text(source, "field")
         if asset:
             self._assets.add(asset)
         if not asset or is_job or not column:
-            self._gap |= bool(into) and not is_job
+            self._incomplete |= bool(into) and not is_job
             return
         check_name(column, "column's name")
-        for each in items(source, "transformations") or [{}]:
-            flow = Flow.__members__.get((text(each, "subtype") or "").upper(), Flow.UNSPECIFIED)
-            if not each:
+        for transformation in items(source, "transformations") or [{}]:
+            flow = Flow.__members__.get((text(transformation, "subtype") or "").upper(), Flow.UNSPECIFIED)
+            if not transformation:
                 flow = _DEPRECATED.get(text(older, "transformationType") or "", flow)
             # The older encoding repeats what decides the rows under every column.
             key = asset, column, "" if flow in ROW_FLOWS else into
             self._flows[key].add(flow if into or flow in ROW_FLOWS else Flow.UNSPECIFIED)
-            if expression := text(each, "description") or text(older, "transformationDescription"):
+            if expression := text(transformation, "description") or text(older, "transformationDescription"):
                 self._expressions.setdefault(key, expression)
 
     def add_fields(self, facet: Json, listed_as: str) -> None:
@@ -52,31 +55,35 @@ class _Gathered:
             for key, kinds in sorted(self._flows.items())
         )
         reads_data = any(asset.kind is AssetKind.DATASET for asset in self._assets)
-        known = not self._gap and (any(flow.target_column for flow in flows) or not reads_data)
+        known = not self._incomplete and (any(flow.target_column for flow in flows) or not reads_data)
         return Inputs(frozenset(self._assets), flows, known)
 
 
 def read_column_lineage(facet: Json) -> Inputs | None:
-    """None where it names no input: that means unknown, not independent."""
-    gathered = _Gathered()
-    gathered.add_fields(facet, "inputFields")
+    """Return the inputs that a `columnLineage` facet names.
+
+    Returns None if it names none, which means that they are unknown, not that there are none.
+    """
+    collector = _InputCollector()
+    collector.add_fields(facet, "inputFields")
     for source in items(facet, "dataset"):
-        gathered.add(source)
-    inputs = gathered.inputs()
+        collector.add(source)
+    inputs = collector.inputs()
     return inputs if inputs.assets else None
 
 
 def read_entries(entries: list[Json]) -> Inputs:
-    """All that the `lineage` facet says of one target."""
-    gathered = _Gathered()
+    """Return the inputs of one target, given all of its entries in a `lineage` facet."""
+    collector = _InputCollector()
     for entry in entries:
-        gathered.add_fields(entry, "inputs")
+        collector.add_fields(entry, "inputs")
         for source in items(entry, "inputs"):
-            gathered.add(source)
-    return gathered.inputs()
+            collector.add(source)
+    return collector.inputs()
 
 
 def read_job_lineage(facet: Json, job: AssetName) -> dict[AssetName, Inputs]:
+    """Return the inputs of each target in a job's `lineage` facet."""
     by_target: dict[AssetName, list[Json]] = defaultdict(list)
     for entry in items(facet, "entries"):
         is_job = text(entry, "type") == "JOB"

@@ -1,4 +1,4 @@
-"""One event: its kind, time, identity and content."""
+"""Reading one OpenLineage event: its kind, time, identity and content."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -19,13 +19,17 @@ from headwater.model.syncs.tables import Json
 EVENT_TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
 
 CONTENTS: LruCache[EventContent] = LruCache(2**25)
-"""By digest."""
+"""A cache of the event contents that were read recently, by digest."""
 
 _EARLIEST = datetime(2, 1, 1, tzinfo=UTC)
 
 
 def read_event(value: Json, may_describe: Callable[[AssetName], bool] | None = None) -> Event:
-    """The facets of an input are left out unless `may_describe` allows each of its names."""
+    """Check and parse one event.
+
+    If `may_describe` is given, an input's facets are ignored unless it allows the input's name and all its
+    symlinks.
+    """
     if not isinstance(value, dict):
         raise HeadwaterError("An event is a JSON object. Send an array of events to /api/v1/lineage/batch.")
     event, body = cleaned(value)
@@ -54,6 +58,7 @@ def read_event(value: Json, may_describe: Callable[[AssetName], bool] | None = N
 
 
 def read_content(body: bytes, digest: str) -> EventContent:
+    """Parse the JSON of an event's content, or take it from the cache."""
     if known := CONTENTS.get(digest):
         return known
     return CONTENTS.put(digest, EventContent(digest, body, facets.read_facts(orjson.loads(body))), len(body))
@@ -79,7 +84,10 @@ def _time(event: Json) -> datetime:
 
 
 def _reporter(job: Json, run_id: str | None) -> str:
-    """The job is part of it, so that the right to report one job gives no hold on the runs of another."""
+    """Return the reporter key of a run, or of a job if there is no `run_id`.
+
+    A run's key includes its job, so that the right to report one job gives no control over the runs of another.
+    """
     return digest_of(canonical([part(job, "namespace"), part(job, "name"), run_id and run_id.lower()]))
 
 
@@ -87,17 +95,19 @@ def _content(event: Json, kind: EventKind, may_describe: Callable[[AssetName], b
     errors = items(event, "run", "facets", "extractionError", "errors")
     content: dict[str, Json] = {
         "capture": facets.capture_of(event),
-        "errors": [text(each, "errorMessage") or "no cause was given." for each in errors],
+        "errors": [text(error, "errorMessage") or "no cause was given." for error in errors],
     }
     if kind is EventKind.DATASET:
         outputs = [facets.trimmed(event["dataset"], facets.DATASET_FACETS)]
         content |= {"job": None, "inputs": [], "outputs": outputs}
     else:
         content["job"] = facets.trimmed(event["job"], facets.JOB_FACETS)
-        content["outputs"] = [facets.trimmed(each, facets.OUTPUT_FACETS) for each in _side(event, "outputs")]
+        content["outputs"] = [
+            facets.trimmed(dataset, facets.OUTPUT_FACETS) for dataset in _side(event, "outputs")
+        ]
         content["inputs"] = [
-            facets.trimmed(each, facets.INPUT_FACETS if _allowed(each, may_describe) else ())
-            for each in _side(event, "inputs")
+            facets.trimmed(dataset, facets.INPUT_FACETS if _allowed(dataset, may_describe) else ())
+            for dataset in _side(event, "inputs")
         ]
     body = canonical(content)
     return read_content(body, digest_of(body))

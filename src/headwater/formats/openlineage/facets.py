@@ -1,4 +1,4 @@
-"""The part of an event that runs repeat: cutting it out, adding several up, and reading it."""
+"""Extracting, adding up and reading an event's content: the part that repeats from run to run."""
 
 from collections.abc import Iterator, Sequence
 
@@ -28,7 +28,7 @@ _MAX_PROBLEMS = 20
 
 
 def trimmed(holder: Json, wanted: Sequence[str]) -> Json:
-    """A job or dataset with only the facets that are read."""
+    """Return a job or dataset with only its namespace, its name and the `wanted` facets."""
     facets = mapping(holder, "facets")
     return {
         "namespace": part(holder, "namespace"),
@@ -46,7 +46,10 @@ def capture_of(event: Json) -> Capture:
 
 
 def added_up(contents: Sequence[Json]) -> Json:
-    """Of one run, oldest first. Datasets add up, a facet replaces its namesake, and `lineage` entries merge."""
+    """Merge the contents of one run's events, given oldest first, into one content.
+
+    Datasets accumulate, a facet replaces an earlier one of the same name, and `lineage` entries merge.
+    """
     facets: dict[str, Json] = {}
     datasets: dict[str, dict[tuple[str, str], Json]] = {"inputs": {}, "outputs": {}}
     for content in contents:
@@ -55,14 +58,14 @@ def added_up(contents: Sequence[Json]) -> Json:
         if "lineage" in live_facets(content["job"]):
             facets["lineage"] = {"entries": earlier + items(facets, "lineage", "entries")}
         for side, found in datasets.items():
-            for each in content[side]:
-                key = each["namespace"], each["name"]
-                found[key] = each | {"facets": mapping(found.get(key), "facets") | each["facets"]}
-    captures = [each["capture"] for each in contents if each["capture"] != Capture.OPEN_LINEAGE]
+            for dataset in content[side]:
+                key = dataset["namespace"], dataset["name"]
+                found[key] = dataset | {"facets": mapping(found.get(key), "facets") | dataset["facets"]}
+    captures = [content["capture"] for content in contents if content["capture"] != Capture.OPEN_LINEAGE]
     return {
         "capture": captures[-1] if captures else Capture.OPEN_LINEAGE,
         "job": contents[-1]["job"] | {"facets": facets},
-        "errors": next((each["errors"] for each in reversed(contents) if each["errors"]), []),
+        "errors": next((content["errors"] for content in reversed(contents) if content["errors"]), []),
         **{side: list(found.values()) for side, found in datasets.items()},
     }
 
@@ -75,8 +78,8 @@ def read_facts(content: Json) -> EventFacts:
     return EventFacts(
         Capture[content["capture"]],
         job,
-        tuple(_dataset(each, "input") for each in content["inputs"]),
-        tuple(_dataset(each, "output" if job else "dataset") for each in content["outputs"]),
+        tuple(_dataset(dataset, "input") for dataset in content["inputs"]),
+        tuple(_dataset(dataset, "output" if job else "dataset") for dataset in content["outputs"]),
         (read_job_lineage(facets.get("lineage"), job) or None) if job else None,
         _description(content["job"]),
         text(facets, "sql", "query"),
@@ -106,21 +109,21 @@ def _dataset(dataset: Json, where: str) -> DatasetFacts:
         inputs = read_entries([])
     change = (text(facets, "lifecycleStateChange", "lifecycleStateChange") or "").upper()
     previous = name_in(part(facets, "lifecycleStateChange", "previousIdentifier"))
-    symlinks = {name_in(each) for each in items(facets, "symlinks", "identifiers")}
+    symlinks = {name_in(identifier) for identifier in items(facets, "symlinks", "identifiers")}
     return DatasetFacts(
         name,
         tuple(_fields(facets.get("schema"), "")) or None,
         inputs,
         _description(dataset),
         _TYPES.get((text(facets, "datasetType", "datasetType") or "").upper()),
-        tuple(sorted(each for each in symlinks if each and each != name)),
+        tuple(sorted(symlink for symlink in symlinks if symlink and symlink != name)),
         previous if change == "RENAME" and previous != name else None,
         change == "DROP",
     )
 
 
 def _fields(holder: Json, prefix: str) -> Iterator[SchemaField]:
-    """A nested field follows its parent, under a dotted name."""
+    """Yield the fields of a `schema` facet. A nested field follows its parent, under a dotted name."""
     for field in items(holder, "fields"):
         if name := text(field, "name"):
             yield SchemaField(check_name(prefix + name, "column's name"), text(field, "type"))

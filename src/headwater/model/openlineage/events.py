@@ -1,4 +1,4 @@
-"""Lineage events, and how those of one run add up whatever their order."""
+"""OpenLineage events as Headwater holds them, and the state that the events of one run add up to."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class EventKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Inputs:
-    """What one target is made from."""
+    """The assets and columns that one target is made from."""
 
     assets: frozenset[AssetName] = frozenset()
     columns: tuple[ColumnFlow, ...] = ()
@@ -29,14 +29,18 @@ class Inputs:
 
 @dataclass(frozen=True, slots=True)
 class DatasetFacts:
+    """What an event says about one of its input or output datasets."""
+
     name: AssetName
     schema: tuple[SchemaField, ...] | None = None
     inputs: Inputs | None = None
+    """What the dataset is made from. None if the event does not say."""
     description: str | None = None
-    """Empty where it is taken back."""
+    """An empty string if the event deletes the description, and None if it gives none."""
     dataset_type: DatasetType | None = None
     symlinks: tuple[AssetName, ...] = ()
     previous_name: AssetName | None = None
+    """The dataset's old name, if the event reports a rename."""
     dropped: bool = False
 
 
@@ -48,30 +52,33 @@ class EventFacts:
     job: AssetName | None
     inputs: tuple[DatasetFacts, ...]
     outputs: tuple[DatasetFacts, ...]
-    """A dataset event's dataset too."""
+    """The job's outputs, or the one dataset that a dataset event describes."""
     entries: Mapping[AssetName, Inputs] | None = None
-    """Lineage stated for each target, which leaves nothing to infer. A target without inputs has none."""
+    """The inputs of each target, as the job's `lineage` facet states them.
+
+    If there are entries, nothing is inferred: an output that they leave out has no inputs.
+    """
     description: str | None = None
     sql: str | None = None
     dialect: str | None = None
     continuous: bool = False
-    """The job may never end."""
+    """Whether the job may never end, as with a streaming job or a service."""
     stands_alone: bool = False
-    """Each event is a snapshot, and does not add to those before."""
+    """Whether each event is a complete snapshot, rather than an addition to the run's earlier events."""
     problems: tuple[Problem, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class EventContent:
-    """The part of an event that run after run repeats."""
+    """The part of an event that repeats from run to run: its job, datasets and facets, without times or ids."""
 
     digest: str
     body: bytes
-    told: EventFacts
+    facts: EventFacts
 
 
 class DatasetStatistics(NamedTuple):
-    """What a run says of its own use of a dataset."""
+    """The version and row count that a run reports for a dataset that it read or wrote."""
 
     dataset: AssetName
     output: bool
@@ -81,17 +88,25 @@ class DatasetStatistics(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """One OpenLineage event, checked and ready to store."""
+
     hash: str
+    """The digest of `body`. It identifies the event, since OpenLineage events have no id."""
     body: bytes
+    """The whole event as canonical JSON, without passwords."""
     kind: EventKind
     at: int
-    """In ticks."""
+    """The `eventTime`, in ticks (see `to_ticks`)."""
     content: EventContent
     reporter: str
-    """Equal for the events of one run, and for the job events of one job."""
+    """The key of the run or job that the event belongs to.
+
+    The events of one run share it, as do the job events of one job. A dataset event is its own reporter.
+    """
     event_type: str | None = None
     run_id: str | None = None
     parent_reporter: str | None = None
+    """The `reporter` of the parent run."""
     error: str | None = None
     measures: tuple[DatasetStatistics, ...] = ()
 
@@ -101,17 +116,23 @@ _CLOSINGS = {"COMPLETE": 0, "ABORT": 1, "FAIL": 2}
 
 @dataclass(slots=True)
 class RunState:
-    """Adding an event takes only minima and maxima, so that order and repetition make no difference."""
+    """What the events of one run add up to. It is stored as JSON, by field name.
+
+    Adding an event takes only minima and maxima, so that order and repetition make no difference.
+    """
 
     contents: dict[str, list[int]] = field(default_factory=dict)
-    """The first and the last time of each, by digest."""
+    """The times of the first and the last event with each content, by the content's digest."""
     started: int | None = None
     completed: bool = False
-    """Some event said so, though a later one may have taken it back."""
+    """Whether a COMPLETE event has arrived, even if a later FAIL or ABORT overrules it."""
     latest: dict[str, list[Json]] = field(default_factory=dict)
-    """The time and value of whatever the latest event decides."""
+    """`[time, value]` for everything that the latest event decides, such as the outcome and the row counts."""
     renamed_by: dict[str, Json] = field(default_factory=dict)
-    """The Requester of each content that renames a dataset, which waits for the run to complete."""
+    """The `Requester` who sent each content that renames a dataset, by digest.
+
+    The rename waits for the run to complete, and is then carried out with that sender's rights.
+    """
 
     def add(self, event: Event) -> None:
         first, last = self.contents.get(event.content.digest, (event.at, event.at))
@@ -122,9 +143,13 @@ class RunState:
         self._note("closing", event.at, _CLOSINGS.get(event.event_type or ""))
         self._note("error", event.at, event.error)
         self._note("parent", event.at, event.parent_reporter)
-        for each in event.measures:
-            self._note(_measured("version", each.dataset, each.output), event.at, each.version)
-            self._note(_measured("rows", each.dataset, each.output), event.at, each.row_count)
+        for statistics in event.measures:
+            self._note(
+                _measured("version", statistics.dataset, statistics.output), event.at, statistics.version
+            )
+            self._note(
+                _measured("rows", statistics.dataset, statistics.output), event.at, statistics.row_count
+            )
 
     def _note(self, key: str, at: int, value: Json) -> None:
         if value is not None:
@@ -134,6 +159,7 @@ class RunState:
         return self.latest[key][1] if key in self.latest else None
 
     def measure(self, dataset: AssetName, output: bool) -> DatasetStatistics:
+        """Return the latest version and row count that the run reported for one input or output."""
         version, rows = (self._value(_measured(what, dataset, output)) for what in ("version", "rows"))
         return DatasetStatistics(dataset, output, version, rows)
 
@@ -160,4 +186,5 @@ class RunState:
 
 
 def _measured(what: str, dataset: AssetName, output: bool) -> str:
+    """Return the key in `RunState.latest` of one statistic of a dataset."""
     return f"{what} {'out' if output else 'in'} {len(dataset.namespace)} {dataset.namespace} {dataset.name}"

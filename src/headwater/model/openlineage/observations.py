@@ -1,4 +1,7 @@
-"""What events say, as dated sightings. They are a function of the set of events, and all else is one of them."""
+"""Turning events into observations: dated assertions about an asset's lineage, columns, description or type.
+
+Observations depend only on which events arrived, not on their order or repetition. The graph is computed from them.
+"""
 
 import hashlib
 from collections import defaultdict
@@ -18,19 +21,21 @@ from headwater.model.records import RunStatus
 
 
 class ObservationTopic(StrEnum):
+    """The aspect of an asset that an observation is about."""
+
     LINEAGE = "LINEAGE"
     SCHEMA = "SCHEMA"
-    """All of the columns. Its end is the dataset's."""
+    """All of a dataset's columns. Without a digest, it means that the dataset was dropped."""
     WRITES = "WRITES"
-    """Some of the columns, which therefore exist."""
+    """Columns that were written, and therefore exist. The dataset may have others."""
     READS = "READS"
-    """Some of the columns, which exist unless a schema says otherwise."""
+    """Columns that were read, which exist unless a schema says otherwise. The dataset may have others."""
     DESCRIPTION = "DESCRIPTION"
     TYPE = "TYPE"
 
 
 class ObservationRank(IntEnum):
-    """The order of sightings at one instant."""
+    """The order in which observations with the same time apply, lowest first."""
 
     END = 0
     INPUT = 1
@@ -39,34 +44,40 @@ class ObservationRank(IntEnum):
 
 
 class Assertion(NamedTuple):
+    """One statement about one topic of an asset. With a time, it is an observation."""
+
     asset: AssetName
     topic: ObservationTopic
     rank: ObservationRank
     digest: str | None
+    """The digest of the asserted value. None says that the lineage or the schema ends."""
     pipeline: AssetName | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class ObservedLineage:
+    """The value of a LINEAGE assertion. It is stored as JSON, by field name."""
+
     derivation: Derivation
     mentions: tuple[AssetName, ...]
-    """What its texts may name."""
+    """The assets that the derivation's SQL and problems may name."""
 
 
 @dataclass(slots=True)
 class EventAssertions:
-    """What a `EventFacts` claims."""
+    """Everything that one `EventFacts` asserts, and the datasets that it reads and writes."""
 
     bodies: dict[str, bytes] = field(default_factory=dict)
-    """By digest."""
+    """The asserted values as JSON, by digest."""
     standing: list[Assertion] = field(default_factory=list)
-    """These hold whether or not the run succeeds."""
+    """The assertions that hold whether or not the run succeeds, such as descriptions and input schemas."""
     results: list[Assertion] = field(default_factory=list)
+    """The assertions that hold only once the run's results count, such as lineage and output schemas."""
     reads: set[AssetName] = field(default_factory=set)
     writes: dict[AssetName, str | None] = field(default_factory=dict)
-    """Each with the digest of its lineage. None where it is dropped."""
+    """The digest of each output's lineage. None for an output that is dropped."""
 
-    def claim(
+    def make(
         self,
         asset: AssetName,
         topic: ObservationTopic,
@@ -74,80 +85,94 @@ class EventAssertions:
         value: object,
         pipeline: AssetName | None = None,
     ) -> Assertion:
+        """Return an assertion of `value`, and keep the value's JSON in `bodies`."""
         body = orjson.dumps(value, default=sorted)
         digest = hashlib.blake2b(body, digest_size=16).hexdigest()
         self.bodies[digest] = body
         return Assertion(asset, topic, rank, digest, pipeline)
 
 
-def assertions_of(told: EventFacts) -> EventAssertions:
-    account = EventAssertions()
-    derivations = derivations_of(told)
-    read = {each.name for each in told.inputs}.union(*(each.inputs for each in derivations))
-    outputs = {each.name: each for each in told.outputs}
-    account.reads = {name for name in read if name.kind is AssetKind.DATASET}
-    account.writes = dict.fromkeys(outputs)
-    mentions = tuple(sorted({*read, *outputs})) if told.sql or told.problems else ()
+def assertions_of(facts: EventFacts) -> EventAssertions:
+    assertions = EventAssertions()
+    derivations = derivations_of(facts)
+    read = {dataset.name for dataset in facts.inputs}.union(
+        *(derivation.inputs for derivation in derivations)
+    )
+    outputs = {dataset.name: dataset for dataset in facts.outputs}
+    assertions.reads = {name for name in read if name.kind is AssetKind.DATASET}
+    assertions.writes = dict.fromkeys(outputs)
+    mentions = tuple(sorted({*read, *outputs})) if facts.sql or facts.problems else ()
     written: dict[AssetName, set[str]] = defaultdict(set)
     columns_read: dict[AssetName, set[str]] = defaultdict(set)
-    for each in derivations:
-        claim = account.claim(
-            each.target,
+    for derivation in derivations:
+        assertion = assertions.make(
+            derivation.target,
             ObservationTopic.LINEAGE,
             ObservationRank.OUTPUT,
-            ObservedLineage(each, mentions),
-            told.job,
+            ObservedLineage(derivation, mentions),
+            facts.job,
         )
-        ends = told.job is None and not each.inputs
-        account.results.append(claim._replace(rank=ObservationRank.END, digest=None) if ends else claim)
-        if each.target.kind is AssetKind.DATASET:
-            account.writes[each.target] = claim.digest
-            outputs.setdefault(each.target, DatasetFacts(each.target))
-        for flow in each.columns:
+        ends = facts.job is None and not derivation.inputs
+        assertions.results.append(
+            assertion._replace(rank=ObservationRank.END, digest=None) if ends else assertion
+        )
+        if derivation.target.kind is AssetKind.DATASET:
+            assertions.writes[derivation.target] = assertion.digest
+            outputs.setdefault(derivation.target, DatasetFacts(derivation.target))
+        for flow in derivation.columns:
             columns_read[flow.source].add(flow.source_column)
-            written[each.target].update([flow.target_column] if flow.target_column else ())
+            written[derivation.target].update([flow.target_column] if flow.target_column else ())
 
-    if told.job and told.description is not None:
-        account.standing.append(
-            account.claim(told.job, ObservationTopic.DESCRIPTION, ObservationRank.OUTPUT, told.description)
+    if facts.job and facts.description is not None:
+        assertions.standing.append(
+            assertions.make(
+                facts.job, ObservationTopic.DESCRIPTION, ObservationRank.OUTPUT, facts.description
+            )
         )
-    for dataset in told.inputs:
-        account.standing += _facts(account, dataset, ObservationRank.INPUT)
+    for dataset in facts.inputs:
+        assertions.standing += _description_and_type(assertions, dataset, ObservationRank.INPUT)
         if dataset.schema:
-            account.standing.append(_schema(account, dataset, ObservationRank.INPUT, ()))
+            assertions.standing.append(_schema(assertions, dataset, ObservationRank.INPUT, ()))
             columns_read.pop(dataset.name, None)
     for name, dataset in outputs.items():
-        account.standing += _facts(account, dataset, ObservationRank.OUTPUT)
+        assertions.standing += _description_and_type(assertions, dataset, ObservationRank.OUTPUT)
         if dataset.dropped:
-            account.results.append(Assertion(name, ObservationTopic.SCHEMA, ObservationRank.END, None))
+            assertions.results.append(Assertion(name, ObservationTopic.SCHEMA, ObservationRank.END, None))
         elif dataset.schema:
-            account.results.append(_schema(account, dataset, ObservationRank.OUTPUT, written[name]))
-        elif told.job or written[name]:
-            account.results.append(
-                account.claim(name, ObservationTopic.WRITES, ObservationRank.OUTPUT, written[name])
+            assertions.results.append(_schema(assertions, dataset, ObservationRank.OUTPUT, written[name]))
+        elif facts.job or written[name]:
+            assertions.results.append(
+                assertions.make(name, ObservationTopic.WRITES, ObservationRank.OUTPUT, written[name])
             )
-    account.results += [
-        account.claim(name, ObservationTopic.READS, ObservationRank.INPUT, each)
-        for name, each in columns_read.items()
+    assertions.results += [
+        assertions.make(name, ObservationTopic.READS, ObservationRank.INPUT, column_names)
+        for name, column_names in columns_read.items()
     ]
-    return account
+    return assertions
 
 
-def _facts(account: EventAssertions, dataset: DatasetFacts, rank: ObservationRank) -> list[Assertion]:
-    facts = {ObservationTopic.DESCRIPTION: dataset.description, ObservationTopic.TYPE: dataset.dataset_type}
+def _description_and_type(
+    assertions: EventAssertions, dataset: DatasetFacts, rank: ObservationRank
+) -> list[Assertion]:
+    values = {ObservationTopic.DESCRIPTION: dataset.description, ObservationTopic.TYPE: dataset.dataset_type}
     return [
-        account.claim(dataset.name, topic, rank, fact) for topic, fact in facts.items() if fact is not None
+        assertions.make(dataset.name, topic, rank, value)
+        for topic, value in values.items()
+        if value is not None
     ]
 
 
 def _schema(
-    account: EventAssertions, dataset: DatasetFacts, rank: ObservationRank, written: Iterable[str]
+    assertions: EventAssertions, dataset: DatasetFacts, rank: ObservationRank, written: Iterable[str]
 ) -> Assertion:
-    """A column that is written exists, though a schema that lists only the documented ones lacks it."""
-    fields = {each.name: each.data_type for each in dataset.schema or ()}
+    """Return the assertion of a dataset's schema, with any `written` columns that the schema lacks.
+
+    A column that is written exists, even if the schema lists only the documented ones.
+    """
+    fields = {column.name: column.data_type for column in dataset.schema or ()}
     listed = {name.casefold() for name in fields}
     fields |= dict.fromkeys(sorted(name for name in written if name.casefold() not in listed))
-    return account.claim(dataset.name, ObservationTopic.SCHEMA, rank, list(fields.items()))
+    return assertions.make(dataset.name, ObservationTopic.SCHEMA, rank, list(fields.items()))
 
 
 class DatasetUse(NamedTuple):
@@ -155,78 +180,94 @@ class DatasetUse(NamedTuple):
 
     measure: DatasetStatistics
     at: int | None
-    """When it was read, or when its lineage was last sighted. None for a write that made no version."""
+    """When the dataset was read, or when its lineage was last observed. None for a write that made no version."""
     created: int | None = None
+    """When the write made its version."""
     lineage: str | None = None
+    """The digest of the lineage that made the version."""
 
 
 @dataclass(slots=True)
 class ReporterObservations:
-    """All that one reporter's events come to."""
+    """Everything that follows from the events of one reporter (see `Event.reporter`)."""
 
-    sightings: set[tuple[int, Assertion]] = field(default_factory=set)
+    observations: set[tuple[int, Assertion]] = field(default_factory=set)
+    """(time in ticks, assertion) pairs."""
     uses: list[DatasetUse] = field(default_factory=list)
-    accounts: list[EventAssertions] = field(default_factory=list)
+    assertions: list[EventAssertions] = field(default_factory=list)
+    """What the observations were made from, oldest first. For a run, the last covers all of its events."""
 
 
 AssertionsByContents = Callable[[Sequence[str]], EventAssertions]
-"""The account of some contents added up, given their digests, oldest first."""
+"""A function that adds up event contents, given by digest and oldest first, and returns what they assert."""
 
 
-def steps_of_run(state: RunState, told: Mapping[str, EventFacts]) -> list[tuple[int | None, tuple[str, ...]]]:
-    """When the run's results count, and the contents that hold then. The last step has all of them."""
+def steps_of_run(
+    state: RunState, facts_by_digest: Mapping[str, EventFacts]
+) -> list[tuple[int | None, tuple[str, ...]]]:
+    """Return each time at which a run's results count, with the digests of the contents that hold then.
+
+    The last step has all of the run's contents. The results of a step whose time is None do not count.
+    """
     by_first = sorted(state.contents, key=lambda digest: (state.contents[digest][0], digest))
     by_last = tuple(sorted(state.contents, key=lambda digest: (state.contents[digest][1], digest)))
-    if not any(told[digest].continuous for digest in by_first):
+    if not any(facts_by_digest[digest].continuous for digest in by_first):
         return [(state.ended if state.status is RunStatus.COMMITTED else None, by_last)]
-    # Such a job may never end, so its lineage counts at once, and stays when it fails.
-    if any(told[digest].stands_alone for digest in by_first):
+    # A continuous job may never end, so its lineage counts at once, and stays when it fails.
+    if any(facts_by_digest[digest].stands_alone for digest in by_first):
         alone = sorted({(at, (digest,)) for digest, times in state.contents.items() for at in times})
         return [*alone, (None, by_last)]
-    held = {state.contents[each][0]: tuple(by_first[:count]) for count, each in enumerate(by_first, 1)}
+    held = {state.contents[digest][0]: tuple(by_first[:count]) for count, digest in enumerate(by_first, 1)}
     return list((held | {state.contents[by_last[-1]][1]: by_last}).items())
 
 
 def observations_of_run(
-    state: RunState, told: Mapping[str, EventFacts], accounts: AssertionsByContents
+    state: RunState, facts_by_digest: Mapping[str, EventFacts], assertions_for: AssertionsByContents
 ) -> ReporterObservations:
-    testimony = ReporterObservations()
-    steps = [(at, accounts(digests)) for at, digests in steps_of_run(state, told)]
+    """Return the observations of one run, and its reads and writes of datasets."""
+    observed = ReporterObservations()
+    steps = [(at, assertions_for(digests)) for at, digests in steps_of_run(state, facts_by_digest)]
     whole = steps[-1][1]
     made: dict[AssetName, tuple[int, int, str]] = {}
-    for at, account in steps:
-        testimony.accounts.append(account)
+    for at, assertions in steps:
+        observed.assertions.append(assertions)
         if at is not None:
-            testimony.sightings.update((at, claim) for claim in account.results)
-            for name, lineage in account.writes.items():
+            observed.observations.update((at, assertion) for assertion in assertions.results)
+            for name, lineage in assertions.writes.items():
                 if lineage:
                     made[name] = at, made[name][1] if name in made else at, lineage
-    # The run saw its inputs when it began, and one that it outlasted may have changed them since.
+    # These date from the run's start, when it saw its inputs: a shorter run may have changed them before it ended.
     began = min(first for first, _ in state.contents.values())
-    ranked = {claim[:3]: claim for claim in whole.standing}
-    testimony.sightings.update((began, claim) for claim in ranked.values())
-    testimony.uses += [DatasetUse(state.measure(name, False), began) for name in whole.reads]
+    ranked = {assertion[:3]: assertion for assertion in whole.standing}
+    observed.observations.update((began, assertion) for assertion in ranked.values())
+    observed.uses += [DatasetUse(state.measure(name, False), began) for name in whole.reads]
     for name in whole.writes.keys() | made.keys():
         attempt = DatasetUse(DatasetStatistics(name, True, None, None), None)
-        testimony.uses.append(DatasetUse(state.measure(name, True), *made[name]) if name in made else attempt)
-    return testimony
+        observed.uses.append(DatasetUse(state.measure(name, True), *made[name]) if name in made else attempt)
+    return observed
 
 
 def observations_of_declarations(
-    events: Iterable[tuple[int, str]], accounts: AssertionsByContents
+    events: Iterable[tuple[int, str]], assertions_for: AssertionsByContents
 ) -> ReporterObservations:
-    """Of job events or a dataset event, as (time, digest). One that declares lineage replaces the last that did."""
-    declared = [(at, accounts([digest])) for at, digest in sorted(events)]
-    testimony = ReporterObservations(accounts=[account for _, account in declared])
-    for at, account in declared:
-        testimony.sightings.update((at, claim) for claim in (*account.standing, *account.results))
-    lineage = [(at, claims) for at, account in declared if (claims := set(_endings(account)))]
+    """Return the observations of one job's job events, or of one dataset event.
+
+    `events` are (time, content digest) pairs. An event that declares lineage replaces the last one that did.
+    """
+    declared = [(at, assertions_for([digest])) for at, digest in sorted(events)]
+    observed = ReporterObservations(assertions=[assertions for _, assertions in declared])
+    for at, assertions in declared:
+        observed.observations.update(
+            (at, assertion) for assertion in (*assertions.standing, *assertions.results)
+        )
+    lineage = [(at, endings) for at, assertions in declared if (endings := set(_endings(assertions)))]
     for (_, before), (at, after) in pairwise(lineage):
-        testimony.sightings.update((at, claim) for claim in before - after)
-    return testimony
+        observed.observations.update((at, assertion) for assertion in before - after)
+    return observed
 
 
-def _endings(account: EventAssertions) -> Iterator[Assertion]:
-    for claim in account.results:
-        if claim.topic is ObservationTopic.LINEAGE:
-            yield claim._replace(rank=ObservationRank.END, digest=None)
+def _endings(assertions: EventAssertions) -> Iterator[Assertion]:
+    """Yield the assertions that would end each piece of lineage in `assertions`."""
+    for assertion in assertions.results:
+        if assertion.topic is ObservationTopic.LINEAGE:
+            yield assertion._replace(rank=ObservationRank.END, digest=None)

@@ -1,4 +1,4 @@
-"""From the sightings of an asset, in order, to the periods in which its derivations and columns hold."""
+"""Working out from an asset's observations when each of its derivations and columns was valid."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +9,12 @@ from headwater.model.lineage.reports import SchemaField
 from headwater.model.openlineage.observations import ObservationTopic
 
 Span: TypeAlias = tuple[datetime, datetime | None]
-"""From the first time until just before the second. None is for ever."""
+"""A stretch of time that includes its start and excludes its end. An end of None means that it is still open."""
 
 
 class Observation(NamedTuple):
+    """What was asserted about one topic of an asset at one time. Without a digest, that topic ended."""
+
     at: datetime
     topic: ObservationTopic
     digest: str | None
@@ -21,25 +23,30 @@ class Observation(NamedTuple):
 
 @dataclass(slots=True)
 class ValidityPeriod:
-    """A time in which one pipeline made a target in one way."""
+    """A period in which one pipeline made a target in one way. Each is stored as one derivation."""
 
     pipeline_id: int | None
     digest: str
     created_at: datetime
+    """The start of the first of the pipeline's consecutive periods for this target."""
     valid_from: datetime
     valid_to: datetime | None
     last_seen_at: datetime | None
-    """None where it lies before the sightings at hand."""
+    """When this lineage was last observed. None if that was before the observations being replayed."""
     derivation_id: int | None = None
 
 
 def lineage_periods(
-    carried: Iterable[ValidityPeriod], sightings: Iterable[Observation]
+    carried: Iterable[ValidityPeriod], observations: Iterable[Observation]
 ) -> list[ValidityPeriod]:
-    """`carried` held just before the first sighting. The end of the schema ends every period."""
+    """Return the periods of one target's lineage, given its observations in order.
+
+    `carried` are the periods that were open just before the first observation. They are changed in place. The only
+    SCHEMA observations expected are drops of the dataset, and each ends every open period.
+    """
     periods = list(carried)
-    current = {each.pipeline_id: each for each in periods}
-    for at, topic, digest, pipeline_id in sightings:
+    current = {period.pipeline_id: period for period in periods}
+    for at, topic, digest, pipeline_id in observations:
         if topic is ObservationTopic.SCHEMA:
             while current:
                 current.popitem()[1].valid_to = at
@@ -61,6 +68,8 @@ def lineage_periods(
 
 @dataclass(slots=True)
 class ColumnValidity:
+    """The spans of time in which a column existed, with its latest type and position."""
+
     spans: list[Span] = field(default_factory=list)
     data_type: str | None = None
     position: int | None = None
@@ -80,11 +89,12 @@ class ColumnValidity:
 
 
 def before(spans: Iterable[Span], at: datetime) -> list[Span]:
-    """The spans as they stood just before a time."""
+    """Return the spans as they stood just before `at`."""
     return [(since, until if until and until < at else None) for since, until in spans if since < at]
 
 
 def united(spans: Iterable[Span]) -> list[Span]:
+    """Return the spans in order, with those that overlap or touch merged."""
     result: list[Span] = []
     for since, until in sorted(spans, key=lambda span: span[0]):
         if result and ((last := result[-1][1]) is None or since <= last):
@@ -100,9 +110,11 @@ class SchemaHistory:
 
     columns: dict[str, ColumnValidity]
     known: bool
+    """Whether a schema has listed all of the columns."""
     dropped_at: datetime | None
 
     def see(self, at: datetime, topic: ObservationTopic, fields: Sequence[SchemaField] | None) -> None:
+        """Apply the next observation of the dataset's columns. `fields` is None if the dataset was dropped."""
         if topic is ObservationTopic.READS and (self.known or self.dropped_at):
             return
         listed = self.respelled(fields or ())
@@ -118,7 +130,8 @@ class SchemaHistory:
                 self.columns[name].end(at)
 
     def respelled(self, fields: Sequence[SchemaField]) -> dict[str, str | None]:
-        given = {each.name: each.data_type for each in fields}
+        """Return each field's type by name, spelled as the known column that the field binds to, if any."""
+        given = {column.name: column.data_type for column in fields}
         if given.keys() <= self.columns.keys():
             return given
         alike: dict[str, list[str]] = {}

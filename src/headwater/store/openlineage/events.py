@@ -1,4 +1,4 @@
-"""Received lineage events, their contents, and the runs that they report."""
+"""Storing received OpenLineage events, their contents, and the runs that they report."""
 
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -26,7 +26,7 @@ class ReportedRun(NamedTuple):
 
 @asynccontextmanager
 async def batch_transaction(database: Database) -> AsyncIterator[Transaction]:
-    """It starts with the events' lock, and planning for lookups."""
+    """Open the transaction for one batch of events, holding the events lock and set to `plan_for_lookups`."""
     with waiting_for("the lineage graph"):
         async with database.transaction(first=f"{_FOR_LOOKUPS}; {LOCK_EVENTS}") as tx:
             yield tx
@@ -38,14 +38,23 @@ async def plan_for_lookups(tx: Transaction) -> None:
 
 
 async def plan_freely(tx: Transaction) -> None:
+    """Undo `plan_for_lookups`, giving the planner its default settings."""
     await tx.execute("; ".join(f"SET LOCAL {name} TO DEFAULT" for name in (*_PLANNER, "plan_cache_mode")))
 
 
 async def add(tx: Transaction, events: Sequence[tuple[Event, str | None]]) -> set[str]:
-    """Each comes with who sent it. Returns the hashes of those that are new."""
+    """Store events, each paired with its sender's name, and return the hashes of those that are new."""
     rows = [
-        (e.hash, from_ticks(e.at), by, e.reporter, e.kind is EventKind.JOB, e.content.digest, e.body.decode())
-        for e, by in events
+        (
+            event.hash,
+            from_ticks(event.at),
+            sender,
+            event.reporter,
+            event.kind is EventKind.JOB,
+            event.content.digest,
+            event.body.decode(),
+        )
+        for event, sender in events
     ]
     records = await tx.fetch(
         """INSERT INTO lineage_event (hash, event_time, received_from, reporter, declares, content, body)
@@ -53,26 +62,28 @@ async def add(tx: Transaction, events: Sequence[tuple[Event, str | None]]) -> se
         ON CONFLICT DO NOTHING RETURNING hash""",
         *unzip(rows, 7),
     )
-    return {record[0] for record in records}
+    return {record["hash"] for record in records}
 
 
 async def declarations(tx: Transaction, reporters: Collection[str]) -> list[tuple[str, str, int, str]]:
-    """The (reporter, hash, time, content) of these jobs' job events."""
+    """Return (reporter, hash, time in ticks, content digest) for each stored job event of these reporters."""
     records = await tx.fetch(
         "SELECT reporter, hash, event_time, content FROM lineage_event WHERE declares AND reporter = ANY ($1)",
         list(reporters),
     )
-    return [(r[0], r[1], to_ticks(r[2]), r[3]) for r in records]
+    return [(reporter, event_hash, to_ticks(at), digest) for reporter, event_hash, at, digest in records]
 
 
 async def contents(tx: Transaction, digests: Collection[str]) -> dict[str, bytes]:
+    """Return stored JSON bodies by digest. A body is an event's content or an asserted value."""
     if not digests:
         return {}
     records = await tx.fetch("SELECT digest, body::text FROM content WHERE digest = ANY ($1)", list(digests))
-    return {record[0]: record[1].encode() for record in records}
+    return {record["digest"]: record["body"].encode() for record in records}
 
 
 async def add_contents(tx: Transaction, bodies: Mapping[str, bytes]) -> None:
+    """Store those of the JSON bodies, given by digest, that are not stored yet."""
     known = await tx.value("SELECT ARRAY(SELECT digest FROM content WHERE digest = ANY ($1))", list(bodies))
     if new := list(bodies.keys() - known):
         await tx.execute(
@@ -84,11 +95,11 @@ async def add_contents(tx: Transaction, bodies: Mapping[str, bytes]) -> None:
 
 async def run_states(tx: Transaction, reporters: Collection[str]) -> dict[str, RunState]:
     records = await tx.fetch("SELECT reporter, state FROM run WHERE reporter = ANY ($1)", list(reporters))
-    return {record[0]: RunState(**record[1]) for record in records}
+    return {record["reporter"]: RunState(**record["state"]) for record in records}
 
 
 async def save_runs(tx: Transaction, runs: Sequence[ReportedRun]) -> dict[str, int]:
-    """Returns their ids, by reporter."""
+    """Insert or update runs, and return their ids by reporter."""
     rows = [
         (
             *(reporter, pipeline_id, external_id, state.status, state.error, state.parent_reporter, state),
@@ -107,4 +118,4 @@ async def save_runs(tx: Transaction, runs: Sequence[ReportedRun]) -> dict[str, i
         RETURNING reporter, id""",
         *unzip(rows, 9),
     )
-    return {record[0]: record[1] for record in records}
+    return {record["reporter"]: record["id"] for record in records}

@@ -1,4 +1,8 @@
-"""What events saw of each asset, by event time. The caller holds the graph lock."""
+"""Storing and reading observations, by event time. The caller holds the graph lock.
+
+Observations live in the table `sighting`. On `derivation` and `run_dataset`, the column `sighted` holds the digest
+of the observed lineage. On `asset_column`, it says that only events brought the column.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
@@ -7,12 +11,13 @@ from typing import NamedTuple, TypeAlias
 from headwater.model.openlineage.observations import ObservationRank, ObservationTopic
 from headwater.model.openlineage.validity import Observation
 from headwater.store.db.batches import grouped, unzip
-from headwater.store.db.database import Transaction
+from headwater.store.db.database import Record, Transaction
 
 Since: TypeAlias = Mapping[int, datetime]
-"""By asset, the event time from which something about it may have changed."""
+"""For each asset id, the event time from which something about the asset may have changed."""
 
 SINCE = "unnest($1::bigint[], $2::timestamptz[]) n (id, since)"
+"""SQL that gives a `Since` as the rows `n`. Its two parameters come from `unzip_since`."""
 
 
 class StoredObservation(NamedTuple):
@@ -30,7 +35,7 @@ _GIVEN = """unnest($1::bigint[], $2::timestamptz[], $3::bigint[], $4::smallint[]
 
 
 def latest(topic: str, until: str, asset_id: str = "n.id") -> str:
-    """The last sighting of a topic whose time meets the condition `until`."""
+    """Return a subquery for an asset's last observation of `topic` whose time meets the condition `until`."""
     return f"""(SELECT at, digest FROM sighting WHERE asset_id = {asset_id} AND topic = {topic} AND at {until}
         ORDER BY at DESC, rank DESC, digest DESC LIMIT 1)"""
 
@@ -40,7 +45,10 @@ def unzip_since(since: Since) -> tuple[list[int], list[datetime]]:
 
 
 async def add(tx: Transaction, new: Sequence[StoredObservation]) -> list[StoredObservation]:
-    """Returns those that may change something. The others repeat what already held at their time."""
+    """Store observations, and return those that may change the graph.
+
+    The others repeat what already held at their time, and at most advance a derivation's `last_seen_at`.
+    """
     records = await tx.fetch(
         f"""WITH n AS (SELECT * FROM {_GIVEN}),
         added AS (INSERT INTO sighting SELECT id, at, pipeline_id, rank, topic, digest, reporter FROM n),
@@ -64,7 +72,7 @@ async def add(tx: Transaction, new: Sequence[StoredObservation]) -> list[StoredO
             OR own.digest = n.digest AND (rival.at IS NULL OR n.topic <> 'READS' AND rival.at < own.at)) IS NOT TRUE""",
         *unzip(new, 7),
     )
-    return [new[record[0] - 1] for record in records]
+    return [new[record["place"] - 1] for record in records]
 
 
 async def remove(tx: Transaction, old: Sequence[StoredObservation]) -> None:
@@ -79,7 +87,10 @@ async def remove(tx: Transaction, old: Sequence[StoredObservation]) -> None:
 async def from_then_on(
     tx: Transaction, since: Since, topics: Collection[ObservationTopic]
 ) -> list[list[Observation]]:
-    """Each asset's sightings, in order. For lineage, these include the ends of its schema."""
+    """Return each asset's observations of `topics` from its time in `since` on, in order.
+
+    With the LINEAGE topic come the drops of the dataset, since they end its lineage.
+    """
     records = await tx.fetch(
         f"""SELECT s.at, s.topic, s.digest, s.pipeline_id, n.id FROM {SINCE}, LATERAL (
             SELECT * FROM sighting WHERE asset_id = n.id AND topic = ANY ($3) AND at >= n.since
@@ -90,18 +101,26 @@ async def from_then_on(
         *unzip_since(since),
         list(topics),
     )
-    return grouped(records, since, lambda r: Observation(r[0], ObservationTopic[r[1]], r[2], r[3]))
+    return grouped(records, since, _to_observation)
+
+
+def _to_observation(record: Record) -> Observation:
+    return Observation(
+        record["at"], ObservationTopic[record["topic"]], record["digest"], record["pipeline_id"]
+    )
 
 
 async def first_times(tx: Transaction, asset_ids: Collection[int]) -> dict[int, datetime]:
+    """Return the time of each asset's first observation."""
     records = await tx.fetch(
-        "SELECT asset_id, min(at) FROM sighting WHERE asset_id = ANY ($1) GROUP BY asset_id", list(asset_ids)
+        "SELECT asset_id, min(at) AS first_at FROM sighting WHERE asset_id = ANY ($1) GROUP BY asset_id",
+        list(asset_ids),
     )
-    return {record[0]: record[1] for record in records}
+    return {record["asset_id"]: record["first_at"] for record in records}
 
 
 async def describe(tx: Transaction, asset_ids: Collection[int], topic: ObservationTopic) -> None:
-    """Give each asset the description, or the type, that was sighted last."""
+    """Give each asset the description, or the type, that was observed last."""
     column = "description" if topic is ObservationTopic.DESCRIPTION else "dataset_type"
     await tx.execute(
         f"""UPDATE asset a SET {column} = nullif((SELECT body #>> '{{}}' FROM content WHERE digest = s.digest), '')

@@ -10,29 +10,34 @@ from headwater.store.openlineage.observations import SINCE, Since, latest, unzip
 
 
 class StoredUse(NamedTuple):
+    """A run's read or write of a dataset: a `DatasetUse` with ids in place of names."""
+
     run_id: int
     output: bool
     dataset_id: int
     at: datetime | None
     created_at: datetime | None
     external_id: str | None
+    """The version's id in the dataset's own store, from the `version` facet."""
     row_count: int | None
     sighted: str | None
+    """The digest of the observed lineage, named after its column in `run_dataset`."""
 
 
 def _schema(dataset_id: str, at: str) -> str:
-    """The columns that events had last given a dataset at a time."""
-    sighted = latest("'SCHEMA'", f"<= {at}", dataset_id)
-    return f"coalesce((SELECT body FROM content WHERE digest = (SELECT digest FROM {sighted} s)), '[]')"
+    """Return SQL for the schema that events had last given a dataset at a time."""
+    observation = latest("'SCHEMA'", f"<= {at}", dataset_id)
+    return f"coalesce((SELECT body FROM content WHERE digest = (SELECT digest FROM {observation} s)), '[]')"
 
 
 def _version_read(dataset_id: str, at: str, run_id: str) -> str:
+    """Return SQL for the id of a dataset's latest version at a time, leaving out the run's own."""
     return f"""(SELECT id FROM version WHERE dataset_id = {dataset_id} AND created_at <= {at}
         AND run_id IS DISTINCT FROM {run_id} ORDER BY created_at DESC, number DESC LIMIT 1)"""
 
 
 async def forget_uses(tx: Transaction, uses: Sequence[StoredUse]) -> None:
-    """With the versions that they made."""
+    """Delete these reads and writes, and the versions that the writes made."""
     await tx.execute(
         """WITH gone AS (
             DELETE FROM run_dataset io USING unnest($1::bigint[], $2::bool[], $3::bigint[]) n (run_id, output, id)
@@ -43,7 +48,10 @@ async def forget_uses(tx: Transaction, uses: Sequence[StoredUse]) -> None:
 
 
 async def save_uses(tx: Transaction, uses: Sequence[StoredUse]) -> None:
-    """A new version comes last, which `put_in_order` then seldom has to mend."""
+    """Insert or update reads and writes, and the versions that the writes made.
+
+    A new version is numbered last. That is usually right, so `put_in_order` seldom has to renumber.
+    """
     await tx.execute(
         f"""WITH n AS MATERIALIZED (
             SELECT n.*, old.version_id AS old_id, CASE WHEN n.created_at IS NOT NULL
@@ -74,19 +82,22 @@ async def save_uses(tx: Transaction, uses: Sequence[StoredUse]) -> None:
 
 
 async def external_ids(tx: Transaction, dataset_ids: Collection[int]) -> list[tuple[int, str]]:
+    """Return the (dataset id, external id) pairs of these datasets' versions."""
     records = await tx.fetch(
         "SELECT DISTINCT dataset_id, external_id FROM version WHERE dataset_id = ANY ($1) AND external_id IS NOT NULL",
         list(dataset_ids),
     )
-    return [(record[0], record[1]) for record in records]
+    return [(record["dataset_id"], record["external_id"]) for record in records]
 
 
 async def settle_external(
     tx: Transaction, named: Sequence[tuple[int, str, bool]]
 ) -> list[tuple[int, datetime]]:
-    """A version that was read by its store's id, and that no run says it wrote, dates from its first read.
+    """Add, move or delete the versions that are known only because a run read them by external id.
 
-    Each of `named` is (dataset, id, whether its writer changed). Returns from when each dataset is affected.
+    Such a version dates from its first read, and is deleted when a run says that it wrote that id. Each of `named`
+    is (dataset id, external id, whether its writer changed). Returns (dataset id, the time from which its versions
+    are affected) pairs.
     """
     records = await tx.fetch(
         """WITH n AS MATERIALIZED (
@@ -107,11 +118,11 @@ async def settle_external(
             SELECT id, -row_number() OVER (), external_id, read_at, '[]' FROM n
             WHERE version_id IS NULL AND NOT written AND read_at IS NOT NULL
         )
-        SELECT id, least(read_at, created_at) FROM n WHERE least(read_at, created_at) IS NOT NULL
+        SELECT id, least(read_at, created_at) AS since FROM n WHERE least(read_at, created_at) IS NOT NULL
           AND (rewritten OR NOT written AND read_at IS DISTINCT FROM created_at)""",
         *unzip(named, 3),
     )
-    return [(record[0], record[1]) for record in records]
+    return [(record["id"], record["since"]) for record in records]
 
 
 async def put_in_order(tx: Transaction, since: Since) -> None:
@@ -130,9 +141,10 @@ async def put_in_order(tx: Transaction, since: Since) -> None:
 
 
 async def resolve_reads(tx: Transaction, since: Since, run_ids: Collection[int]) -> list[int]:
-    """Work out which version was read by these runs, and by any that read these datasets since.
+    """Work out which versions were read by these runs, and by any run that read a dataset in `since` from then on.
 
-    Returns all those runs, and those that wrote the datasets since or read them through others.
+    Returns the runs to `pin` again: all of those, and the runs that from then on wrote one of the datasets or read
+    it through an input without versions.
     """
     runs: list[int] = await tx.value(
         f"""WITH reading AS MATERIALIZED (

@@ -1,4 +1,4 @@
-"""Changing the past of derivations and columns that events report. The caller holds the graph lock."""
+"""Rewriting when the derivations and columns that events report were valid. The caller holds the graph lock."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,19 +11,32 @@ from headwater.store.openlineage.observations import SINCE, Since, latest, unzip
 
 
 async def periods(tx: Transaction, since: Since) -> list[list[ValidityPeriod]]:
-    """For each target, the derivations from events that had not ended by then, oldest first."""
+    """Return each target's derivations from events that had not ended before its time in `since`, oldest first."""
     records = await tx.fetch(
         f"""SELECT d.*, n.id FROM {SINCE}, LATERAL (
-            SELECT pipeline_id, sighted, created_at, valid_from, nullif(valid_to, 'infinity'), last_seen_at, id
+            SELECT pipeline_id, sighted, created_at, valid_from, nullif(valid_to, 'infinity') AS ended_at, last_seen_at,
+                id AS derivation_id
             FROM derivation WHERE target_id = n.id AND valid_to >= n.since AND sighted IS NOT NULL
             ORDER BY valid_from, valid_to, id) d""",
         *unzip_since(since),
     )
-    return grouped(records, since, lambda r: ValidityPeriod(r[0], r[1], r[2], r[3], r[4], r[5], r[6]))
+    return grouped(records, since, _to_period)
+
+
+def _to_period(record: Record) -> ValidityPeriod:
+    return ValidityPeriod(
+        record["pipeline_id"],
+        record["sighted"],
+        record["created_at"],
+        record["valid_from"],
+        record["ended_at"],
+        record["last_seen_at"],
+        record["derivation_id"],
+    )
 
 
 async def retime(tx: Transaction, changed: Sequence[ValidityPeriod]) -> None:
-    """Their column edges follow in `fit_column_edges`."""
+    """Update the times of stored derivations and their edges. `fit_column_edges` does so for their column edges."""
     await tx.execute(
         """WITH n AS (
             SELECT id, created_at, valid_from, coalesce(valid_to, 'infinity') AS valid_to, last_seen_at
@@ -40,13 +53,26 @@ async def retime(tx: Transaction, changed: Sequence[ValidityPeriod]) -> None:
                   AND s.at >= n.valid_from AND s.at < n.valid_to AND s.digest = d.sighted), n.valid_from)
         FROM n WHERE d.id = n.id AND d.id = ANY ($1)""",
         *unzip(
-            [(p.derivation_id, p.created_at, p.valid_from, p.valid_to, p.last_seen_at) for p in changed], 5
+            [
+                (
+                    period.derivation_id,
+                    period.created_at,
+                    period.valid_from,
+                    period.valid_to,
+                    period.last_seen_at,
+                )
+                for period in changed
+            ],
+            5,
         ),
     )
 
 
 async def erase(tx: Transaction, derivation_ids: Collection[int]) -> list[tuple[int, int]]:
-    """For derivations that turn out never to have held. Returns the synced (version, target) that had one."""
+    """Delete derivations that turn out never to have held, with their edges.
+
+    Returns (version id, target id) for each synced version that was pinned to one of them.
+    """
     records = await tx.fetch(
         """WITH edges AS (DELETE FROM edge WHERE derivation_id = ANY ($1)),
         column_edges AS (DELETE FROM column_edge WHERE derivation_id = ANY ($1)),
@@ -56,13 +82,13 @@ async def erase(tx: Transaction, derivation_ids: Collection[int]) -> list[tuple[
         WHERE (SELECT base_id FROM version WHERE id = pin.version_id) IS NOT NULL""",
         list(derivation_ids),
     )
-    return [(record[0], record[1]) for record in records]
+    return [(record["version_id"], record["target_id"]) for record in records]
 
 
 async def fit_column_edges(tx: Transaction, since: Since) -> None:
-    """A column edge holds while both its derivation and its target column do.
+    """Make each column edge valid exactly while both its derivation and its target column are.
 
-    One that never holds keeps a row of no length, from which it can come back.
+    An edge that is never valid keeps a row with an empty period, from which a later replay can restore it.
     """
     await tx.execute(
         f"""WITH unfit AS MATERIALIZED (
@@ -89,14 +115,18 @@ async def fit_column_edges(tx: Transaction, since: Since) -> None:
 
 @dataclass(slots=True)
 class StoredSchemaHistory:
-    """A dataset as it is stored, and what had been sighted of it before some time."""
+    """A dataset's stored columns, and what had been observed of its schema before the time of a replay."""
 
     columns_known: bool
     dropped_at: datetime | None
     declared_at: datetime | None
+    """When something other than an event last gave all of the columns."""
     schema_at: datetime | None
+    """The time of the last SCHEMA observation."""
     schema_ended: bool
+    """Whether that observation dropped the dataset, or there was none."""
     written_at: datetime | None
+    """The time of the last WRITES observation."""
     columns: dict[str, ColumnValidity]
     foreign: set[str]
     """The columns that something other than an event brought."""
@@ -104,39 +134,57 @@ class StoredSchemaHistory:
 
 async def schema_histories(tx: Transaction, since: Since) -> list[StoredSchemaHistory]:
     assets = await tx.fetch(
-        f"""SELECT a.*, schema.at, schema.digest IS NULL, written.at, n.id FROM {SINCE}
+        f"""SELECT a.*, schema.at AS schema_at, schema.digest IS NULL AS schema_ended, written.at AS written_at, n.id
+        FROM {SINCE}
         CROSS JOIN LATERAL (SELECT columns_known, dropped_at, declared_at FROM asset WHERE id = n.id OFFSET 0) a
         LEFT JOIN LATERAL {latest("'SCHEMA'", "< n.since")} schema ON true
         LEFT JOIN LATERAL {latest("'WRITES'", "< n.since")} written ON true""",
         *unzip_since(since),
     )
-    found = {r[-1]: StoredSchemaHistory(r[0], r[1], r[2], r[3], r[4], r[5], {}, set()) for r in assets}
-    for r in await tx.fetch(
+    found = {
+        asset["id"]: StoredSchemaHistory(
+            asset["columns_known"],
+            asset["dropped_at"],
+            asset["declared_at"],
+            asset["schema_at"],
+            asset["schema_ended"],
+            asset["written_at"],
+            {},
+            set(),
+        )
+        for asset in assets
+    }
+    for record in await tx.fetch(
         """SELECT asset_id, name, data_type, position, added_at, dropped_at, past, sighted FROM asset_column
         WHERE asset_id = ANY ($1)""",
         list(since),
     ):
-        found[r[0]].columns[r[1]] = _to_life(r)
-        found[r[0]].foreign.update(() if r["sighted"] else (r[1],))
+        history = found[record["asset_id"]]
+        history.columns[record["name"]] = _to_validity(record)
+        if not record["sighted"]:
+            history.foreign.add(record["name"])
     return [found[asset_id] for asset_id in since]
 
 
-def _to_life(r: Record) -> ColumnValidity:
-    spans = [(each.lower, each.upper) for each in r["past"]]
-    if r["added_at"] != r["dropped_at"]:
-        spans.append((r["added_at"], r["dropped_at"]))
-    return ColumnValidity(united(spans), r["data_type"], r["position"])
+def _to_validity(record: Record) -> ColumnValidity:
+    spans = [(span.lower, span.upper) for span in record["past"]]
+    if record["added_at"] != record["dropped_at"]:
+        spans.append((record["added_at"], record["dropped_at"]))
+    return ColumnValidity(united(spans), record["data_type"], record["position"])
 
 
 async def save_columns(
     tx: Transaction, lives: Mapping[tuple[int, str], ColumnValidity], at: datetime
 ) -> None:
-    """By dataset and name. One that never existed is stored as added and dropped `at` once."""
+    """Store the validity of columns, given by (dataset id, column name).
+
+    A column that never existed is stored as both added and dropped at `at`.
+    """
     rows = []
-    for (asset_id, name), life in lives.items():
-        *past, last = life.spans or [(at, at)]
+    for (asset_id, name), column in lives.items():
+        *past, last = column.spans or [(at, at)]
         ranges = ",".join(f"[{since},{until})" for since, until in past)
-        rows.append((asset_id, name, life.data_type, life.position, *last, f"{{{ranges}}}"))
+        rows.append((asset_id, name, column.data_type, column.position, *last, f"{{{ranges}}}"))
     await tx.execute(
         """INSERT INTO asset_column (asset_id, name, data_type, position, added_at, dropped_at, past, sighted)
         SELECT a, b, c, d, e, f, g::tstzmultirange, true FROM unnest($1::bigint[], $2::text[], $3::text[], $4::int[],
@@ -148,7 +196,7 @@ async def save_columns(
 
 
 async def save_datasets(tx: Transaction, states: Sequence[tuple[int, bool, datetime | None]]) -> None:
-    """Each is (dataset, whether its columns are known, when it was dropped)."""
+    """Update datasets from (id, whether its columns are known, when it was dropped) tuples."""
     await tx.execute(
         """UPDATE asset a SET columns_known = n.known, dropped_at = n.dropped_at
         FROM unnest($1::bigint[], $2::bool[], $3::timestamptz[]) n (id, known, dropped_at)
@@ -158,10 +206,10 @@ async def save_datasets(tx: Transaction, states: Sequence[tuple[int, bool, datet
 
 
 async def outlived(tx: Transaction, dropped: Since) -> list[int]:
-    """The current derivations from elsewhere that are older than the drop of their target."""
+    """Return the ids of open derivations that did not come from events and predate the drop of their target."""
     records = await tx.fetch(
         f"""SELECT d.id FROM {SINCE} JOIN derivation d ON d.target_id = n.id
         WHERE d.valid_to = 'infinity' AND d.sighted IS NULL AND d.valid_from <= n.since""",
         *unzip_since(dropped),
     )
-    return [record[0] for record in records]
+    return [record["id"] for record in records]

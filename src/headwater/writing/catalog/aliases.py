@@ -21,6 +21,8 @@ from headwater.writing.openlineage.replay import BEGINNING, ReplayScope, replay_
 
 
 class Alias(NamedTuple):
+    """A request that two names lead to one dataset, from a symlink or a rename."""
+
     name: AssetName
     other: AssetName
     rank: str
@@ -29,18 +31,22 @@ class Alias(NamedTuple):
 
 
 def symlink(name: AssetName, other: AssetName) -> Alias:
+    """Return the alias for a dataset `name` that reports `other` as a symlink."""
     return Alias(name, other, f"1 {name.namespace} {name.name}")
 
 
 def renaming(old: AssetName, new: AssetName, ticks: int) -> Alias:
-    """Outranks any symlink, and any earlier renaming."""
+    """Return the alias for a rename at the time `ticks`. It outranks any symlink, and any earlier rename."""
     return Alias(new, old, f"2 {ticks - to_ticks(BEGINNING):020} {new.namespace} {new.name}", True)
 
 
 async def record_renames(
     tx: Transaction, reports: Iterable[Report], at: datetime, viewer: Viewer, right: Right
 ) -> set[int]:
-    """Returns the datasets that were joined. An origin renames once, however often it is imported."""
+    """Carry out the reports' renames, and return the ids of the datasets that were joined.
+
+    An origin's rename happens once, however often the origin is imported.
+    """
     joined: set[int] = set()
     renames = [(report.origin, *pair) for report in reports for pair in report.renames]
     for place, (origin, old, new) in enumerate(renames):
@@ -51,14 +57,19 @@ async def record_renames(
 
 
 async def join(tx: Transaction, alias: Alias, at: datetime, viewer: Viewer, right: Right) -> set[int]:
-    """Under the graph lock that gave `at`. Returns the dataset, unless both names led to it already."""
+    """Make both names of an alias lead to one dataset, under the graph lock that gave `at`.
+
+    Returns that dataset's id in a set, which is empty if both names led to it already.
+    """
     found = await asset_writes.ensure(tx, [check_asset_name(alias.name), check_asset_name(alias.other)])
     named, other = found[alias.name], found[alias.other]
-    for each in (alias.name, alias.other, named.identity, other.identity):
-        viewer.require(right, each)
+    for required in (alias.name, alias.other, named.identity, other.identity):
+        viewer.require(right, required)
     ranks = await aliases.name_ranks(tx, [named.id, other.id])
-    rank, name = max((alias.rank, alias.name), *((ranks[each.id], each.identity) for each in (named, other)))
-    unseen = [each.id for each in (named, other) if viewer.sees(name) and not viewer.sees(each)]
+    rank, name = max(
+        (alias.rank, alias.name), *((ranks[asset.id], asset.identity) for asset in (named, other))
+    )
+    unseen = [asset.id for asset in (named, other) if viewer.sees(name) and not viewer.sees(asset)]
     if unseen and await _hold_or_fetch_rows(tx, unseen):
         raise ForbiddenError(
             "The new name would show you rows that you may not view. Ask an administrator to rename the dataset."
@@ -70,27 +81,35 @@ async def join(tx: Transaction, alias: Alias, at: datetime, viewer: Viewer, righ
 
 
 async def _hold_or_fetch_rows(tx: Transaction, dataset_ids: Sequence[int]) -> bool:
-    """A schedule would fetch a source's rows later, with an administrator's rights."""
-    if any(each.has_rows for each in (await aliases.contents_of(tx, dataset_ids)).values()):
+    """Return whether any of the datasets holds rows or has a source.
+
+    A source counts because a schedule would fetch its rows later, with an administrator's rights.
+    """
+    if any(contents.has_rows for contents in (await aliases.contents_of(tx, dataset_ids)).values()):
         return True
     return any(spec.has_source for specs in await definitions.of_datasets(tx, dataset_ids) for spec in specs)
 
 
 async def _merge(tx: Transaction, first: Asset, second: Asset, alias: Alias, at: datetime) -> Asset:
-    """Rows never move, so the dataset that holds some stays. Otherwise a renamed one keeps its id and columns."""
-    holdings = await aliases.contents_of(tx, [first.id, second.id])
-    if holdings[first.id].has_rows and holdings[second.id].has_rows:
+    """Merge two datasets into one, and return the one that is kept.
+
+    Rows never move, so a dataset that holds some is kept. Otherwise a renamed one keeps its id and columns.
+    """
+    contents = await aliases.contents_of(tx, [first.id, second.id])
+    if contents[first.id].has_rows and contents[second.id].has_rows:
         raise HeadwaterError(
             f"{alias.other.name!r} and {alias.name.name!r} cannot become one dataset, as both hold synced rows. "
             "Delete the dataset whose rows you do not need, or leave out the rename or symlink."
         )
-    kept, gone = sorted((first, second), key=lambda each: (holdings[each.id], -each.id), reverse=True)
-    if holdings[first.id] == holdings[second.id] and holdings[first.id].declared:
+    kept, gone = sorted((first, second), key=lambda asset: (contents[asset.id], -asset.id), reverse=True)
+    if contents[first.id] == contents[second.id] and contents[first.id].declared:
         kept, gone = first, second
-    if not holdings[gone.id].used:
+    if not contents[gone.id].used:
         await aliases.point(tx, kept.id, gone.id)
         return kept
-    declaring = [each.id for each in (kept, gone) if holdings[each.id].declared or holdings[each.id].has_rows]
+    declaring = [
+        asset.id for asset in (kept, gone) if contents[asset.id].declared or contents[asset.id].has_rows
+    ]
     declared = await columns.of_assets(tx, declaring[:1], PRESENT)
 
     own, others = await columns.of_assets(tx, [kept.id, gone.id], None)
@@ -102,16 +121,18 @@ async def _merge(tx: Transaction, first: Asset, second: Asset, alias: Alias, at:
     await aliases.move(tx, kept.id, gone.id, list(same.items()))
 
     if declared and declared[0]:
-        fields = index.respell([SchemaField(each.name, each.data_type) for each in declared[0]])
+        fields = index.respell([SchemaField(column.name, column.data_type) for column in declared[0]])
         await column_writes.replace(tx, {kept.id: fields}, at)
     await column_writes.follow_drops(tx, [kept.id], at)
-    stale = ReplayScope()
-    await stale.joined(tx, [kept.id])
-    await replay_graph(tx, stale, at)
-    await replay_versions(tx, stale)
+    scope = ReplayScope()
+    await scope.joined(tx, [kept.id])
+    await replay_graph(tx, scope, at)
+    await replay_versions(tx, scope)
     standing = await derivations.standing(tx, (), [kept.id])
-    newest = {each.key: each.id for each in standing}
-    await derivations.close(tx, [each.id for each in standing if newest[each.key] != each.id], at)
+    newest = {derivation.key: derivation.id for derivation in standing}
+    await derivations.close(
+        tx, [derivation.id for derivation in standing if newest[derivation.key] != derivation.id], at
+    )
     # Its readers may gain markings although it gains none that it lacked under one of its names.
     await refresh_markings(tx, await markings.downstream(tx, [kept.id]))
     return kept

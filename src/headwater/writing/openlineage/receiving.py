@@ -1,4 +1,4 @@
-"""Group commit: the events that arrive while one transaction runs share the next."""
+"""Batching incoming events: those that arrive while one transaction runs are committed together in the next."""
 
 import asyncio
 import logging
@@ -31,7 +31,10 @@ _log = logging.getLogger(__name__)
 
 
 def checked_event(value: Json, viewer: Viewer) -> Event | HeadwaterError:
-    """What can be refused without the database is, so that it costs the others in its batch nothing."""
+    """Parse an event and check the viewer's grants on its names. Return the event, or the error that refuses it.
+
+    This needs no database, so an event that is refused here costs the others in its batch nothing.
+    """
     try:
         if viewer.admin:
             return read_event(value)
@@ -51,7 +54,7 @@ class _Waiting(NamedTuple):
 
 
 class Receiver:
-    """One for each process."""
+    """A queue of events that commits them in batches. The requests of one process share one receiver."""
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._settings = database, settings
@@ -63,7 +66,10 @@ class Receiver:
     async def receive(
         self, events: Iterable[Event | HeadwaterError], viewer: Viewer, deadline: float | None = None
     ) -> list[Outcome]:
-        """Returns when each is committed or refused. At `deadline` it stops waiting for other writers."""
+        """Queue events, and return their outcomes once each is committed or refused.
+
+        At `deadline` it stops waiting for other writers.
+        """
         if self._waiting_bytes > self._settings.event_backlog_bytes:
             raise UnavailableError(
                 "More events wait to be stored than HEADWATER_EVENT_BACKLOG_BYTES allows. Try again."
@@ -95,15 +101,15 @@ class Receiver:
                 await asyncio.wait(self._batches, return_when=asyncio.FIRST_COMPLETED)
 
     async def _answer(self, batch: Sequence[_Waiting]) -> None:
-        for each, outcome in zip(batch, await self._commit(batch), strict=True):
-            if not each.outcome.done():
-                each.outcome.set_result(outcome)
+        for waiting, outcome in zip(batch, await self._commit(batch), strict=True):
+            if not waiting.outcome.done():
+                waiting.outcome.set_result(outcome)
 
     async def _commit(self, batch: Sequence[_Waiting]) -> Sequence[Outcome]:
-        """A batch that fails is halved until the event at fault stands alone."""
-        deadline = min((each.deadline for each in batch if each.deadline), default=None)
+        """Store a batch and return its outcomes. A batch that fails is halved until the event at fault is alone."""
+        deadline = min((waiting.deadline for waiting in batch if waiting.deadline), default=None)
         try:
-            events = [(each.event, each.viewer) for each in batch]
+            events = [(waiting.event, waiting.viewer) for waiting in batch]
             return await store_events(self._database, self._settings, events, deadline)
         except UnavailableError as error:
             return [error] * len(batch)
@@ -119,12 +125,12 @@ class Receiver:
         return [*await self._commit(batch[:half]), *await self._commit(batch[half:])]
 
 
-# A receiver holds nothing while no event waits, and may go then.
+# The references are weak because an idle receiver holds nothing worth keeping.
 _receivers: WeakValueDictionary[Database, Receiver] = WeakValueDictionary()
 
 
 async def receive_events(writer: Writer, events: Iterable[Event | HeadwaterError]) -> list[Outcome]:
-    """With the receiver that the requests of this process share."""
+    """Store events through the `Receiver` that this process's requests share, and return their outcomes."""
     receiver = _receivers.get(writer.database) or Receiver(writer.database, writer.settings)
     _receivers[writer.database] = receiver
     return await receiver.receive(events, writer.viewer, writer.deadline)

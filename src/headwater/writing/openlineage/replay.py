@@ -1,4 +1,4 @@
-"""Bringing columns, derivations and versions into line with sightings, from the time at which those changed."""
+"""Recomputing columns, derivations and versions from observations, from the time at which those changed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -38,19 +38,25 @@ _LINEAGE = TypeAdapter(ObservedLineage)
 
 @dataclass(slots=True)
 class ReplayScope:
-    """What may no longer follow from the sightings: by asset, the event time from which on."""
+    """What must be recomputed because observations or runs changed.
+
+    `columns`, `lineage` and `versions` map an asset's id to the event time from which to replay.
+    """
 
     columns: dict[int, datetime] = field(default_factory=dict)
     lineage: dict[int, datetime] = field(default_factory=dict)
     versions: dict[int, datetime] = field(default_factory=dict)
     facts: dict[ObservationTopic, set[int]] = field(default_factory=lambda: defaultdict(set))
+    """The ids of the assets whose description or type may have changed, by topic."""
     external_ids: dict[tuple[int, str], bool] = field(default_factory=dict)
-    """Versions by their store's id, and whether their writer changed."""
+    """For each affected (dataset id, external id of a version), whether the version's writer changed."""
     runs: set[int] = field(default_factory=set)
+    """The ids of the runs whose reads or writes changed."""
     reporters: dict[int, str | None] = field(default_factory=dict)
-    """Who last told of each asset."""
+    """The name of the sender who last reported each asset. New derivations are credited to them."""
 
-    def sighted(self, asset_id: int, topic: ObservationTopic, at: datetime, ends: bool) -> None:
+    def observed(self, asset_id: int, topic: ObservationTopic, at: datetime, ends: bool) -> None:
+        """Add what a new or withdrawn observation affects. `ends` says that it drops the dataset."""
         if topic in (ObservationTopic.DESCRIPTION, ObservationTopic.TYPE):
             self.facts[topic].add(asset_id)
         if topic in _COLUMN_TOPICS:
@@ -61,140 +67,176 @@ class ReplayScope:
             lower(self.lineage, asset_id, at)
 
     async def joined(self, tx: Transaction, dataset_ids: Iterable[int]) -> None:
-        """The histories of two names have become one."""
+        """Add the whole history of datasets that have each just been joined with another."""
         ids = list(dataset_ids)
         self.versions |= dict.fromkeys(ids, BEGINNING)
         self.external_ids |= dict.fromkeys(await reported_versions.external_ids(tx, ids), True)
         for asset_id, first in (await observations.first_times(tx, ids)).items():
             for topic in ObservationTopic:
-                self.sighted(asset_id, topic, first, False)
+                self.observed(asset_id, topic, first, False)
 
 
 def lower(since: dict[int, datetime], asset_id: int, at: datetime) -> None:
+    """Move an asset's time in `since` back to `at`, unless it is earlier already."""
     since[asset_id] = min(at, since.get(asset_id, at))
 
 
 def _earliest(*several: Since) -> Since:
     since: dict[int, datetime] = {}
-    for each in several:
-        for asset_id, at in each.items():
+    for times in several:
+        for asset_id, at in times.items():
             lower(since, asset_id, at)
     return since
 
 
-async def replay_graph(tx: Transaction, stale: ReplayScope, now: datetime) -> tuple[set[int], list[int]]:
-    """Under the graph lock that gave `now`. Returns the datasets whose columns changed, and new derivations."""
-    for topic, asset_ids in stale.facts.items():
+async def replay_graph(tx: Transaction, scope: ReplayScope, now: datetime) -> tuple[set[int], list[int]]:
+    """Recompute the descriptions, types, columns and derivations in `scope`, under the graph lock that gave `now`.
+
+    Returns the ids of the datasets whose columns changed, and the ids of the new derivations.
+    """
+    for topic, asset_ids in scope.facts.items():
         await observations.describe(tx, asset_ids, topic)
-    reshaped = await _replay_columns(tx, stale.columns, now) if stale.columns else set()
-    opened = await _replay_lineage(tx, stale, now) if stale.lineage else []
-    if changed := _earliest(stale.lineage, {each: stale.columns[each] for each in reshaped}):
+    reshaped = await _replay_columns(tx, scope.columns, now) if scope.columns else set()
+    opened = await _replay_lineage(tx, scope, now) if scope.lineage else []
+    if changed := _earliest(scope.lineage, {asset_id: scope.columns[asset_id] for asset_id in reshaped}):
         await validity.fit_column_edges(tx, changed)
         await refresh_markings(tx, list(changed))
     return reshaped, opened
 
 
-async def replay_versions(tx: Transaction, stale: ReplayScope) -> None:
-    """After `replay_graph`, whose derivations they are pinned to."""
-    if named := [(*key, rewritten) for key, rewritten in stale.external_ids.items()]:
+async def replay_versions(tx: Transaction, scope: ReplayScope) -> None:
+    """Renumber the versions in `scope`, and work out again what each was made from.
+
+    Call it after `replay_graph`, since versions are pinned to the derivations that it stores.
+    """
+    if named := [(*key, rewritten) for key, rewritten in scope.external_ids.items()]:
         for dataset_id, at in await reported_versions.settle_external(tx, named):
-            lower(stale.versions, dataset_id, at)
-    if stale.versions:
-        await reported_versions.put_in_order(tx, stale.versions)
-    if (since := _earliest(stale.versions, stale.lineage)) or stale.runs:
-        await reported_versions.pin(tx, await reported_versions.resolve_reads(tx, since, stale.runs))
+            lower(scope.versions, dataset_id, at)
+    if scope.versions:
+        await reported_versions.put_in_order(tx, scope.versions)
+    if (since := _earliest(scope.versions, scope.lineage)) or scope.runs:
+        await reported_versions.pin(tx, await reported_versions.resolve_reads(tx, since, scope.runs))
 
 
 async def _replay_columns(tx: Transaction, since: Since, now: datetime) -> set[int]:
+    """Recompute the columns of these datasets, and return the ids of those that changed."""
     seen = await observations.from_then_on(tx, since, _COLUMN_TOPICS)
-    bodies = await events.contents(tx, {s.digest for each in seen for s in each if s.digest})
+    bodies = await events.contents(
+        tx, {observation.digest for observed in seen for observation in observed if observation.digest}
+    )
     listed = {
-        digest: [SchemaField(f) if isinstance(f, str) else SchemaField(*f) for f in orjson.loads(body)]
+        digest: [
+            SchemaField(entry) if isinstance(entry, str) else SchemaField(*entry)
+            for entry in orjson.loads(body)
+        ]
         for digest, body in bodies.items()
     }
-    lives: dict[tuple[int, str], ColumnValidity] = {}
+    changed_columns: dict[tuple[int, str], ColumnValidity] = {}
     states = []
-    for asset_id, stored, sighted in zip(
+    for asset_id, stored, observed in zip(
         since, await validity.schema_histories(tx, since), seen, strict=True
     ):
-        shape = _shape(stored, since[asset_id], sighted, listed)
-        lives |= {(asset_id, n): life for n, life in shape.columns.items() if life != stored.columns.get(n)}
-        if (shape.known, shape.dropped_at) != (stored.columns_known, stored.dropped_at):
-            states.append((asset_id, shape.known, shape.dropped_at))
+        history = _replayed_history(stored, since[asset_id], observed, listed)
+        changed_columns |= {
+            (asset_id, name): column
+            for name, column in history.columns.items()
+            if column != stored.columns.get(name)
+        }
+        if (history.known, history.dropped_at) != (stored.columns_known, stored.dropped_at):
+            states.append((asset_id, history.known, history.dropped_at))
     if states:
         await validity.save_datasets(tx, states)
     if dropped := {asset_id: at for asset_id, _, at in states if at}:
         await derivations.close(tx, await validity.outlived(tx, dropped), now)
-    if lives:
-        await validity.save_columns(tx, lives, now)
-        await column_writes.follow_drops(tx, {asset_id for asset_id, _ in lives}, now)
-    return {asset_id for asset_id, _ in lives} | {state[0] for state in states}
+    if changed_columns:
+        await validity.save_columns(tx, changed_columns, now)
+        await column_writes.follow_drops(tx, {asset_id for asset_id, _ in changed_columns}, now)
+    return {asset_id for asset_id, _ in changed_columns} | {state[0] for state in states}
 
 
-def _shape(
+def _replayed_history(
     stored: StoredSchemaHistory,
     since: datetime,
-    sighted: Sequence[Observation],
+    observed: Sequence[Observation],
     listed: Mapping[str, list[SchemaField]],
 ) -> SchemaHistory:
-    """What syncs and imports found takes its place among the sightings, at the time when they found it."""
-    columns = {name: replace(life, spans=before(life.spans, since)) for name, life in stored.columns.items()}
+    """Return a dataset's schema history: as stored before `since`, and replayed from then on.
+
+    Columns that syncs and imports found count as observations too, at the time when they were found.
+    """
+    columns = {
+        name: replace(column, spans=before(column.spans, since)) for name, column in stored.columns.items()
+    }
     declared, schema_at = stored.declared_at, stored.schema_at
     ended = stored.schema_ended
     dropped_elsewhere = declared is not None and stored.dropped_at == declared
     if declared and declared < since and (schema_at is None or schema_at < declared):
         schema_at, ended = declared, dropped_elsewhere
     revived = schema_at and stored.written_at and stored.written_at >= schema_at
-    shape = SchemaHistory(
+    history = SchemaHistory(
         columns, schema_at is not None and not ended, schema_at if ended and not revived else None
     )
 
-    steps = [(each.at, each.topic, listed[each.digest] if each.digest else None) for each in sighted]
+    steps = [
+        (observation.at, observation.topic, listed[observation.digest] if observation.digest else None)
+        for observation in observed
+    ]
     if declared and declared >= since:
-        held = [(name, life) for name, life in stored.columns.items() if _exists(life, declared)]
+        held = [(name, column) for name, column in stored.columns.items() if _exists(column, declared)]
         held.sort(key=lambda pair: (pair[1].position is None, pair[1].position or 0))
-        fields = [SchemaField(name, life.data_type) for name, life in held]
+        fields = [SchemaField(name, column.data_type) for name, column in held]
         steps.append((declared, ObservationTopic.SCHEMA, None if dropped_elsewhere else fields))
     for name in stored.foreign:
-        life = stored.columns[name]
-        if life.alive and life.spans[-1][0] >= since and not (declared and life.spans[-1][0] <= declared):
-            steps.append((life.spans[-1][0], ObservationTopic.WRITES, [SchemaField(name)]))
+        column = stored.columns[name]
+        if (
+            column.alive
+            and column.spans[-1][0] >= since
+            and not (declared and column.spans[-1][0] <= declared)
+        ):
+            steps.append((column.spans[-1][0], ObservationTopic.WRITES, [SchemaField(name)]))
     for step in sorted(steps, key=lambda step: step[0]):
-        shape.see(*step)
+        history.see(*step)
     if declared:
         for name in stored.foreign:
-            earlier = [(a, b or declared) for a, b in before(stored.columns[name].spans, declared)]
+            earlier = [
+                (start, end or declared) for start, end in before(stored.columns[name].spans, declared)
+            ]
             columns[name].spans = united([*columns[name].spans, *earlier])
-    return shape
+    return history
 
 
-def _exists(life: ColumnValidity, at: datetime) -> bool:
-    return any(since <= at and (until is None or at < until) for since, until in life.spans)
+def _exists(column: ColumnValidity, at: datetime) -> bool:
+    return any(since <= at and (until is None or at < until) for since, until in column.spans)
 
 
-async def _replay_lineage(tx: Transaction, stale: ReplayScope, now: datetime) -> list[int]:
-    """Stored derivations are used again where they can be, so that their ids and their pins last."""
-    since = stale.lineage
+async def _replay_lineage(tx: Transaction, scope: ReplayScope, now: datetime) -> list[int]:
+    """Recompute the derivations of the targets in `scope`, and return the ids of the new ones.
+
+    Stored derivations are reused where possible, so that their ids and the versions pinned to them last.
+    """
+    since = scope.lineage
     seen = await observations.from_then_on(tx, since, [ObservationTopic.LINEAGE])
     changed, spare_ids, new = [], [], []
-    for target_id, stored, sighted in zip(since, await validity.periods(tx, since), seen, strict=True):
+    for target_id, stored, observed in zip(since, await validity.periods(tx, since), seen, strict=True):
         start, carried = since[target_id], []
         spare: dict[str, list[int | None]] = defaultdict(list)
-        for each in stored:
-            if each.valid_from >= start:
-                spare[each.digest].append(each.derivation_id)
+        for period in stored:
+            if period.valid_from >= start:
+                spare[period.digest].append(period.derivation_id)
             else:
-                last_seen = each.last_seen_at if each.last_seen_at and each.last_seen_at < start else None
-                carried.append(replace(each, valid_to=None, last_seen_at=last_seen))
-        was = {each.derivation_id: each for each in stored}
-        for period in lineage_periods(carried, sighted):
+                last_seen = (
+                    period.last_seen_at if period.last_seen_at and period.last_seen_at < start else None
+                )
+                carried.append(replace(period, valid_to=None, last_seen_at=last_seen))
+        was = {period.derivation_id: period for period in stored}
+        for period in lineage_periods(carried, observed):
             if period.derivation_id is None and spare[period.digest]:
                 period.derivation_id = spare[period.digest].pop(0)
             if period.derivation_id is None:
-                new.append((period, stale.reporters.get(target_id)))
+                new.append((period, scope.reporters.get(target_id)))
             elif period != was[period.derivation_id]:
                 changed.append(period)
-        spare_ids += [each for ids in spare.values() for each in ids if each]
+        spare_ids += [derivation_id for ids in spare.values() for derivation_id in ids if derivation_id]
     if changed:
         await validity.retime(tx, changed)
     unpinned = await validity.erase(tx, spare_ids) if spare_ids else []
@@ -207,14 +249,19 @@ async def _replay_lineage(tx: Transaction, stale: ReplayScope, now: datetime) ->
 async def _open(
     tx: Transaction, new: Sequence[tuple[ValidityPeriod, str | None]], now: datetime
 ) -> list[int]:
+    """Store a derivation for each (period, sender's name), and return their ids."""
     bodies = await events.contents(tx, {period.digest for period, _ in new})
-    told = {digest: _LINEAGE.validate_json(body) for digest, body in bodies.items()}
-    plain = [each.derivation for each in told.values()]
-    names = {name for each in plain for name in (each.target, *each.inputs, each.pipeline or each.target)}
-    assets = await asset_writes.ensure(tx, names.union(*(each.mentions for each in told.values())))
+    observed = {digest: _LINEAGE.validate_json(body) for digest, body in bodies.items()}
+    unbound = [lineage.derivation for lineage in observed.values()]
+    names = {
+        name
+        for derivation in unbound
+        for name in (derivation.target, *derivation.inputs, derivation.pipeline or derivation.target)
+    }
+    assets = await asset_writes.ensure(tx, names.union(*(lineage.mentions for lineage in observed.values())))
 
     # Every column that ever existed is stored by now, so a missing one starts out dropped.
-    flows = [(assets[each.target].id, flow) for each in plain for flow in each.columns]
+    flows = [(assets[derivation.target].id, flow) for derivation in unbound for flow in derivation.columns]
     named = {(assets[flow.source].id, flow.source_column) for _, flow in flows}
     named |= {(target_id, flow.target_column) for target_id, flow in flows if flow.target_column}
     indexes = await index_columns(tx, (asset_id for asset_id, _ in named))
@@ -223,14 +270,17 @@ async def _open(
 
     bound = {
         digest: replace(
-            each, mentions=tuple({*each.mentions, *(assets[n].id for n in told[digest].mentions)})
+            bound_derivation,
+            mentions=tuple(
+                {*bound_derivation.mentions, *(assets[name].id for name in observed[digest].mentions)}
+            ),
         )
-        for digest, each in zip(told, await bind(tx, plain, assets, now), strict=True)
+        for digest, bound_derivation in zip(observed, await bind(tx, unbound, assets, now), strict=True)
     }
     periods = [replace(bound[period.digest], period=period, by=by) for period, by in new]
-    ids = await derivations.insert(tx, [(each, None) for each in periods], now, None)
-    for derivation_id, each in zip(ids, periods, strict=True):
-        if texts := [problem.message for problem in each.derivation.problems]:
-            words = await last_words_in(tx, [each.derivation.sql or "", *texts])
+    ids = await derivations.insert(tx, [(dated, None) for dated in periods], now, None)
+    for derivation_id, dated in zip(ids, periods, strict=True):
+        if texts := [problem.message for problem in dated.derivation.problems]:
+            words = await last_words_in(tx, [dated.derivation.sql or "", *texts])
             await curation.mention(tx, [derivation_id], words)
     return ids

@@ -1,4 +1,4 @@
-"""What a batch of events changes in what each run or job has said."""
+"""Working out how a batch of events changes the observations of each reporter (see `Event.reporter`)."""
 
 import asyncio
 from collections import defaultdict
@@ -27,16 +27,18 @@ from headwater.store.db.database import Transaction, dump_json
 from headwater.store.openlineage import events
 from headwater.writing.catalog.aliases import Alias, renaming, symlink
 
-_ACCOUNTS: LruCache[EventAssertions] = LruCache(2**25)
+_RECENT_ASSERTIONS: LruCache[EventAssertions] = LruCache(2**25)
 
 
 @dataclass(slots=True)
 class ReporterUpdate:
-    """One reporter's new events, with what it had said before them and what it says now."""
+    """One reporter's new events, with its observations before and after them."""
 
     events: list[Event] = field(default_factory=list)
     viewers: list[Viewer] = field(default_factory=list)
+    """The sender of each of `events`."""
     state: RunState | None = None
+    """The run's state after the new events. None if the reporter is not a run."""
     before: ReporterObservations = field(default_factory=ReporterObservations)
     after: ReporterObservations = field(default_factory=ReporterObservations)
     aliases: set[Alias] = field(default_factory=set)
@@ -44,12 +46,16 @@ class ReporterUpdate:
     """Who asked for each alias: the sender of one of these events, or of an earlier one of the run."""
 
     def ask_for(self, alias: Alias, sender: Viewer | Requester) -> None:
+        """Note that `sender` asked for an alias. The first sender to ask is the one kept."""
         self.aliases.add(alias)
         self.senders.setdefault(alias, sender)
 
 
-class _UnknownAccountError(Exception):
-    """Working it out may take long, and is done outside the transaction."""
+class _MissingAssertionsError(Exception):
+    """The assertions of some contents are not computed yet.
+
+    Computing them may take long, so it is done outside the transaction.
+    """
 
     def __init__(self, digests: tuple[str, ...]) -> None:
         self.digests = digests
@@ -58,99 +64,116 @@ class _UnknownAccountError(Exception):
 async def reporter_updates(
     tx: Transaction, new: Sequence[tuple[Event, Viewer]], seconds: float, memory: int | None = None
 ) -> dict[str, ReporterUpdate]:
-    """By reporter. The events are stored already. `seconds` and `memory` limit the analysis of their SQL."""
-    revisions: dict[str, ReporterUpdate] = defaultdict(ReporterUpdate)
+    """Return what new events change, by reporter.
+
+    The events must be stored already. `seconds` and `memory` limit the analysis of their SQL.
+    """
+    updates: dict[str, ReporterUpdate] = defaultdict(ReporterUpdate)
     for event, viewer in new:
-        revisions[event.reporter].events.append(event)
-        revisions[event.reporter].viewers.append(viewer)
-    runs, jobs = ({e.reporter for e, _ in new if e.kind is kind} for kind in (EventKind.RUN, EventKind.JOB))
+        updates[event.reporter].events.append(event)
+        updates[event.reporter].viewers.append(viewer)
+    runs, jobs = (
+        {event.reporter for event, _ in new if event.kind is kind} for kind in (EventKind.RUN, EventKind.JOB)
+    )
     states = await events.run_states(tx, runs) if runs else {}
     declared: dict[str, list[tuple[int, str]]] = defaultdict(list)
     hashes = {event.hash for event, _ in new}
-    for reporter, hashed, at, digest in await events.declarations(tx, jobs) if jobs else ():
-        if hashed not in hashes:
+    for reporter, event_hash, at, digest in await events.declarations(tx, jobs) if jobs else ():
+        if event_hash not in hashes:
             declared[reporter].append((at, digest))
 
     contents = {event.content.digest: event.content for event, _ in new}
     earlier = {digest for state in states.values() for digest in state.contents}
-    earlier.update(digest for events in declared.values() for _, digest in events)
+    earlier.update(digest for job_events in declared.values() for _, digest in job_events)
     contents |= {digest: known for digest in earlier if (known := CONTENTS.get(digest))}
     for digest, body in (await events.contents(tx, earlier - contents.keys())).items():
         contents[digest] = read_content(body, digest)
 
-    accounts = _Accounts(contents)
+    lookup = _AssertionLookup(contents)
 
-    def testify() -> set[tuple[str, ...]]:
-        """Returns the contents whose accounts are missing."""
+    def fill_updates() -> set[tuple[str, ...]]:
+        """Fill in the updates whose assertions are known, and return the digests of contents that lack them."""
         missing = set()
-        for reporter, revision in revisions.items():
+        for reporter, update in updates.items():
             try:
                 if reporter in runs:
-                    _revise_run(revision, states.get(reporter), accounts)
+                    _update_run(update, states.get(reporter), lookup)
                 else:
-                    _revise_declarations(revision, declared[reporter], accounts)
-            except _UnknownAccountError as unknown:
+                    _update_declarations(update, declared[reporter], lookup)
+            except _MissingAssertionsError as unknown:
                 missing.add(unknown.digests)
         return missing
 
     async def work_out() -> dict[tuple[str, ...], EventAssertions]:
-        while missing := testify():
-            await accounts.work_out(missing, seconds, memory)
-        return accounts.known
+        while missing := fill_updates():
+            await lookup.work_out(missing, seconds, memory)
+        return lookup.known
 
-    if testify():
+    if fill_updates():
         inputs = (
             frozenset(hashes),
             dump_json(
                 [
                     sorted(states.items()),
-                    sorted((key, sorted(each)) for key, each in declared.items() if each),
+                    sorted((key, sorted(job_events)) for key, job_events in declared.items() if job_events),
                 ]
             ),
         )
-        accounts.known = await outside_transaction(inputs, work_out)
-        missing = testify()
-        assert not missing, "the same events and states need the same accounts"
-    return revisions
+        lookup.known = await outside_transaction(inputs, work_out)
+        missing = fill_updates()
+        assert not missing, "the same events and states need the same assertions"
+    return updates
 
 
-class _Accounts:
+class _AssertionLookup:
+    """An `AssertionsByContents` that gives only computed assertions, and raises for any others."""
+
     def __init__(self, contents: Mapping[str, EventContent]) -> None:
-        self.told = {digest: content.told for digest, content in contents.items()}
+        self.facts = {digest: content.facts for digest, content in contents.items()}
         self.known: dict[tuple[str, ...], EventAssertions] = {}
         self._contents = contents
 
     def __call__(self, digests: Sequence[str]) -> EventAssertions:
         key = tuple(digests)
-        if known := self.known.get(key) or _ACCOUNTS.get(key):
+        if known := self.known.get(key) or _RECENT_ASSERTIONS.get(key):
             return self.known.setdefault(key, known)
-        raise _UnknownAccountError(key)
+        raise _MissingAssertionsError(key)
 
     async def work_out(
         self, missing: Collection[tuple[str, ...]], seconds: float, memory: int | None
     ) -> None:
-        asked = [(self.told[key[0]], [self._contents[digest].body for digest in key]) for key in missing]
-        compute = partial(_accounts_of, asked, seconds)
-        if any(self.told[digest].sql for key in missing for digest in key):
+        """Compute and cache the missing assertions: in a thread, or in isolation if there is SQL to analyse."""
+        asked = [(self.facts[key[0]], [self._contents[digest].body for digest in key]) for key in missing]
+        compute = partial(_compute_assertions, asked, seconds)
+        if any(self.facts[digest].sql for key in missing for digest in key):
             found = await run_analysis(FOR_WRITES, compute, memory)
         else:
             found = await asyncio.to_thread(compute)
-        for key, account in zip(missing, found, strict=True):
-            self.known[key] = _ACCOUNTS.put(key, account, 1000 + sum(map(len, account.bodies.values())))
+        for key, assertions in zip(missing, found, strict=True):
+            self.known[key] = _RECENT_ASSERTIONS.put(
+                key, assertions, 1000 + sum(map(len, assertions.bodies.values()))
+            )
 
 
-def _accounts_of(asked: Sequence[tuple[EventFacts, list[bytes]]], seconds: float) -> list[EventAssertions]:
-    """Each comes as what its first content tells, and the bodies of all. Those of a job are added up."""
+def _compute_assertions(
+    asked: Sequence[tuple[EventFacts, list[bytes]]], seconds: float
+) -> list[EventAssertions]:
+    """Return the assertions of each sequence of contents.
+
+    A sequence comes as the facts of its first content and the bodies of all. If they have a job, the bodies are
+    added up.
+    """
     whole = (
-        read_facts(added_up(list(map(orjson.loads, bodies)))) if told.job else told for told, bodies in asked
+        read_facts(added_up(list(map(orjson.loads, bodies)))) if facts.job else facts
+        for facts, bodies in asked
     )
-    return [assertions_of(with_sql_lineage(told, seconds)) for told in whole]
+    return [assertions_of(with_sql_lineage(facts, seconds)) for facts in whole]
 
 
-def _revise_run(revision: ReporterUpdate, stored: RunState | None, accounts: _Accounts) -> None:
+def _update_run(update: ReporterUpdate, stored: RunState | None, lookup: _AssertionLookup) -> None:
     state = RunState()
     if stored:
-        revision.before = observations_of_run(stored, accounts.told, accounts)
+        update.before = observations_of_run(stored, lookup.facts, lookup)
         state = replace(
             stored,
             contents=dict(stored.contents),
@@ -158,40 +181,40 @@ def _revise_run(revision: ReporterUpdate, stored: RunState | None, accounts: _Ac
             renamed_by=dict(stored.renamed_by),
         )
     senders = {}
-    for event, viewer in zip(revision.events, revision.viewers, strict=True):
+    for event, viewer in zip(update.events, update.viewers, strict=True):
         state.add(event)
         senders[event.content.digest] = viewer
-        if any(output.previous_name for output in event.content.told.outputs):
+        if any(output.previous_name for output in event.content.facts.outputs):
             state.renamed_by[event.content.digest] = asdict(viewer.requester)
-    revision.state, revision.after = state, observations_of_run(state, accounts.told, accounts)
-    _note_symlinks(revision)
-    if state.completed or any(accounts.told[digest].continuous for digest in state.contents):
+    update.state, update.after = state, observations_of_run(state, lookup.facts, lookup)
+    _note_symlinks(update)
+    if state.completed or any(lookup.facts[digest].continuous for digest in state.contents):
         for digest, (_, last) in state.contents.items():
-            # An earlier release kept no sender, and then the rights of the latest one count.
+            # A state stored by an earlier release has no sender. The rights of the latest sender then count.
             kept = state.renamed_by.get(digest)
-            earlier = Requester.from_json(kept) if kept else revision.viewers[-1].requester
-            _note_renames(revision, accounts.told[digest], last, senders.get(digest, earlier))
+            earlier = Requester.from_json(kept) if kept else update.viewers[-1].requester
+            _note_renames(update, lookup.facts[digest], last, senders.get(digest, earlier))
 
 
-def _revise_declarations(
-    revision: ReporterUpdate, earlier: list[tuple[int, str]], accounts: _Accounts
+def _update_declarations(
+    update: ReporterUpdate, earlier: list[tuple[int, str]], lookup: _AssertionLookup
 ) -> None:
-    new = [(event.at, event.content.digest) for event in revision.events]
-    revision.before = observations_of_declarations(earlier, accounts)
-    revision.after = observations_of_declarations(earlier + new, accounts)
-    _note_symlinks(revision)
-    for event, viewer in zip(revision.events, revision.viewers, strict=True):
-        _note_renames(revision, event.content.told, event.at, viewer)
+    new = [(event.at, event.content.digest) for event in update.events]
+    update.before = observations_of_declarations(earlier, lookup)
+    update.after = observations_of_declarations(earlier + new, lookup)
+    _note_symlinks(update)
+    for event, viewer in zip(update.events, update.viewers, strict=True):
+        _note_renames(update, event.content.facts, event.at, viewer)
 
 
-def _note_symlinks(revision: ReporterUpdate) -> None:
-    for event, viewer in zip(revision.events, revision.viewers, strict=True):
-        for dataset in (*event.content.told.inputs, *event.content.told.outputs):
+def _note_symlinks(update: ReporterUpdate) -> None:
+    for event, viewer in zip(update.events, update.viewers, strict=True):
+        for dataset in (*event.content.facts.inputs, *event.content.facts.outputs):
             for other in dataset.symlinks:
-                revision.ask_for(symlink(dataset.name, other), viewer)
+                update.ask_for(symlink(dataset.name, other), viewer)
 
 
-def _note_renames(revision: ReporterUpdate, told: EventFacts, at: int, sender: Viewer | Requester) -> None:
-    for dataset in told.outputs:
+def _note_renames(update: ReporterUpdate, facts: EventFacts, at: int, sender: Viewer | Requester) -> None:
+    for dataset in facts.outputs:
         if dataset.previous_name:
-            revision.ask_for(renaming(dataset.previous_name, dataset.name, at), sender)
+            update.ask_for(renaming(dataset.previous_name, dataset.name, at), sender)

@@ -1,4 +1,4 @@
-"""Storing a batch of events in one transaction, in a number of statements that its size does not change."""
+"""Storing a batch of events in one transaction. The number of statements does not grow with the batch."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -34,16 +34,19 @@ _log = logging.getLogger("headwater")
 
 
 def named_in(event: Event) -> tuple[set[AssetName], set[AssetName]]:
-    """The assets that an event writes or describes, and those that it reads."""
-    told = event.content.told
-    written = {told.job, *(told.entries or ())}
-    for each in told.outputs:
-        written.update((each.name, each.previous_name, *each.symlinks))
-    for each in told.inputs:
-        if each.schema or each.symlinks or each.dataset_type or each.description is not None:
-            written.update((each.name, *each.symlinks))
-    stated = [*(told.entries or {}).values(), *(each.inputs for each in told.outputs if each.inputs)]
-    read = {each.name for each in told.inputs}.union(*(each.assets for each in stated))
+    """Return the assets that an event writes or describes, and those that it reads."""
+    facts = event.content.facts
+    written = {facts.job, *(facts.entries or ())}
+    for dataset in facts.outputs:
+        written.update((dataset.name, dataset.previous_name, *dataset.symlinks))
+    for dataset in facts.inputs:
+        if dataset.schema or dataset.symlinks or dataset.dataset_type or dataset.description is not None:
+            written.update((dataset.name, *dataset.symlinks))
+    stated = [
+        *(facts.entries or {}).values(),
+        *(dataset.inputs for dataset in facts.outputs if dataset.inputs),
+    ]
+    read = {dataset.name for dataset in facts.inputs}.union(*(inputs.assets for inputs in stated))
     return {name for name in written if name}, read
 
 
@@ -53,14 +56,14 @@ async def store_events(
     events: Sequence[tuple[Event, Viewer]],
     deadline: float | None = None,
 ) -> list[bool]:
-    """All or none. Tells of each event whether it was new."""
+    """Store all the events in one transaction, and return for each whether it was new."""
     firsts = {event.hash: (event, viewer) for event, viewer in reversed(events)}
 
     async def store() -> set[str]:
         async with stored_events.batch_transaction(database) as tx:
             hashes = await stored_events.add(tx, [(event, viewer.name) for event, viewer in firsts.values()])
             if hashes:
-                new = [firsts[each] for each in sorted(hashes)]
+                new = [firsts[event_hash] for event_hash in sorted(hashes)]
                 await _store(
                     tx,
                     settings,
@@ -72,58 +75,67 @@ async def store_events(
     return [event.hash in hashes and firsts[event.hash][0] is event for event, _ in events]
 
 
-async def _store(tx: Transaction, settings: Settings, revisions: Mapping[str, ReporterUpdate]) -> None:
-    contents = {e.content.digest: e for each in revisions.values() for e in each.events}
+async def _store(tx: Transaction, settings: Settings, updates: Mapping[str, ReporterUpdate]) -> None:
+    """Check the senders' grants, save the observations and runs of new events, and replay what they affect."""
+    contents = {event.content.digest: event for update in updates.values() for event in update.events}
     bodies = {digest: event.content.body for digest, event in contents.items()}
     named = {digest: named_in(event) for digest, event in contents.items()}
     names = {name for written, read in named.values() for name in written | read}
-    accounts = {
-        id(a): a for each in revisions.values() for a in (*each.before.accounts, *each.after.accounts)
+    distinct_assertions = {
+        id(assertions): assertions
+        for update in updates.values()
+        for assertions in (*update.before.assertions, *update.after.assertions)
     }
-    for account in accounts.values():
-        bodies |= account.bodies
-        names.update(account.reads, account.writes, (claim.asset for claim in account.results))
+    for assertions in distinct_assertions.values():
+        bodies |= assertions.bodies
+        names.update(
+            assertions.reads, assertions.writes, (assertion.asset for assertion in assertions.results)
+        )
     await stored_events.add_contents(tx, bodies)
 
     now = await locks.lock_graph(tx)
     assets: Assets = await asset_writes.ensure(tx, sorted(names))
-    for revision in revisions.values():
-        for event, viewer in zip(revision.events, revision.viewers, strict=True):
+    for update in updates.values():
+        for event, viewer in zip(update.events, update.viewers, strict=True):
             if not viewer.admin:
                 written, read = named[event.content.digest]
-                found_in_sql = revision.after.accounts[-1].reads if revision.state else _reads(revision)
+                found_in_sql = update.after.assertions[-1].reads if update.state else _new_reads(update)
                 authorize(viewer, Right.INGEST, written, read | found_in_sql, assets)
-    reshaped, assets = await _join(tx, revisions.values(), assets, now)
+    reshaped, assets = await _join_aliases(tx, updates.values(), assets, now)
 
-    stale = ReplayScope()
-    await _sight(tx, revisions, assets, stale)
-    await _save_runs(tx, revisions, assets, stale)
+    scope = ReplayScope()
+    await _save_observations(tx, updates, assets, scope)
+    await _save_runs(tx, updates, assets, scope)
     opened: list[int] = []
-    if stale.facts or stale.columns or stale.lineage:
+    if scope.facts or scope.columns or scope.lineage:
         await stored_events.plan_freely(tx)
-        changed, opened = await replay_graph(tx, stale, now)
+        changed, opened = await replay_graph(tx, scope, now)
         reshaped |= changed
         await stored_events.plan_for_lookups(tx)
-    await replay_versions(tx, stale)
+    await replay_versions(tx, scope)
     if opened or reshaped:
         await stored_events.plan_freely(tx)
         await versions.learn_lineage(tx, opened, [])
         await analyze_again(tx, now, settings, reshaped)
 
 
-def _reads(revision: ReporterUpdate) -> set[AssetName]:
-    earlier = {name for account in revision.before.accounts for name in account.reads}
-    return {name for account in revision.after.accounts for name in account.reads} - earlier
+def _new_reads(update: ReporterUpdate) -> set[AssetName]:
+    """Return the datasets that the reporter reads after its new events and did not read before."""
+    earlier = {name for assertions in update.before.assertions for name in assertions.reads}
+    return {name for assertions in update.after.assertions for name in assertions.reads} - earlier
 
 
-async def _join(
-    tx: Transaction, revisions: Iterable[ReporterUpdate], assets: Assets, now: datetime
+async def _join_aliases(
+    tx: Transaction, updates: Iterable[ReporterUpdate], assets: Assets, now: datetime
 ) -> tuple[set[int], Assets]:
-    """Returns the datasets that were joined, and the assets as they then are."""
+    """Carry out the symlinks and renames that the events ask for.
+
+    Returns the ids of the datasets that were joined, and `assets` as they are afterwards.
+    """
     due = {
         alias: sender
-        for revision in revisions
-        for alias, sender in revision.senders.items()
+        for update in updates
+        for alias, sender in update.senders.items()
         if not (alias.name in assets and alias.other in assets)
         or assets[alias.name].id != assets[alias.other].id
         or assets[alias.name].identity != alias.name
@@ -147,74 +159,83 @@ async def _join(
     return joined, await asset_writes.find(tx, assets)
 
 
-def _sightings(testimony: ReporterObservations, reporter: str, assets: Assets) -> set[StoredObservation]:
+def _to_stored(observed: ReporterObservations, reporter: str, assets: Assets) -> set[StoredObservation]:
     return {
         StoredObservation(
             assets[asset].id, from_ticks(at), assets[job].id if job else None, rank, topic, digest, reporter
         )
-        for at, (asset, topic, rank, digest, job) in testimony.sightings
+        for at, (asset, topic, rank, digest, job) in observed.observations
     }
 
 
-async def _sight(
-    tx: Transaction, revisions: Mapping[str, ReporterUpdate], assets: Assets, stale: ReplayScope
+async def _save_observations(
+    tx: Transaction, updates: Mapping[str, ReporterUpdate], assets: Assets, scope: ReplayScope
 ) -> None:
+    """Store the difference between each reporter's old and new observations, and add what it affects to `scope`."""
     withdrawn: list[StoredObservation] = []
     new: list[StoredObservation] = []
-    for reporter, revision in revisions.items():
-        before, after = (_sightings(each, reporter, assets) for each in (revision.before, revision.after))
+    for reporter, update in updates.items():
+        before, after = (_to_stored(observed, reporter, assets) for observed in (update.before, update.after))
         withdrawn += before - after
         new += after - before
     if withdrawn:
         await observations.remove(tx, withdrawn)
-    news = await observations.add(tx, new) if new else []
+    effective = await observations.add(tx, new) if new else []
     if dropped := {asset.id: asset for asset in assets.values() if asset.dropped_at}:
-        news += [each for each in new if each.asset_id in dropped]
+        effective += [observation for observation in new if observation.asset_id in dropped]
         if returned := set(_returned_jobs(new, dropped)):
             await asset_writes.revive(tx, returned)
-    for each in (*withdrawn, *news):
-        stale.sighted(
-            each.asset_id, each.topic, each.at, each.topic is ObservationTopic.SCHEMA and not each.digest
+    for observation in (*withdrawn, *effective):
+        scope.observed(
+            observation.asset_id,
+            observation.topic,
+            observation.at,
+            observation.topic is ObservationTopic.SCHEMA and not observation.digest,
         )
-        stale.reporters[each.asset_id] = revisions[each.reporter].viewers[-1].name
+        scope.reporters[observation.asset_id] = updates[observation.reporter].viewers[-1].name
 
 
 def _returned_jobs(new: Iterable[StoredObservation], dropped: Mapping[int, Asset]) -> Iterator[int]:
-    for each in new:
-        job = dropped.get(each.pipeline_id or 0)
-        if job and job.kind is AssetKind.PIPELINE and job.dropped_at and job.dropped_at < each.at:
+    """Yield the ids of dropped pipelines that were observed after their drop."""
+    for observation in new:
+        job = dropped.get(observation.pipeline_id or 0)
+        if job and job.kind is AssetKind.PIPELINE and job.dropped_at and job.dropped_at < observation.at:
             yield job.id
 
 
-def _uses(testimony: ReporterObservations, run_id: int, assets: Assets) -> dict[tuple[bool, int], StoredUse]:
-    """A run that uses two names of one dataset uses it once."""
+def _uses(observed: ReporterObservations, run_id: int, assets: Assets) -> dict[tuple[bool, int], StoredUse]:
+    """Return a run's reads and writes by (is output, dataset id). Uses of one dataset under two names are merged."""
     uses: dict[tuple[bool, int], StoredUse] = {}
-    for (dataset, output, version, row_count), at, created, lineage in testimony.uses:
-        times = (None if each is None else from_ticks(each) for each in (at, created))
+    for (dataset, output, version, row_count), at, created, lineage in observed.uses:
+        times = (None if ticks is None else from_ticks(ticks) for ticks in (at, created))
         use = StoredUse(
             run_id, output, assets[dataset].id, next(times), next(times), version, row_count, lineage
         )
         if twin := uses.get((output, use.dataset_id)):
-            both = ([each for each in pair if each is not None] for pair in zip(twin, use, strict=True))
+            both = ([value for value in pair if value is not None] for pair in zip(twin, use, strict=True))
+            # One for each field: the version dates from the earlier write, and otherwise the greater value wins.
             picks = (max, max, max, max, min, max, max, max)
-            use = StoredUse._make(pick(each, default=None) for pick, each in zip(picks, both, strict=True))
+            use = StoredUse._make(
+                pick(values, default=None) for pick, values in zip(picks, both, strict=True)
+            )
         uses[output, use.dataset_id] = use
     return uses
 
 
 async def _save_runs(
-    tx: Transaction, revisions: Mapping[str, ReporterUpdate], assets: Assets, stale: ReplayScope
+    tx: Transaction, updates: Mapping[str, ReporterUpdate], assets: Assets, scope: ReplayScope
 ) -> None:
+    """Store the runs and the changes in their reads and writes, and add what those affect to `scope`."""
     runs = [
-        ReportedRun(reporter, assets[job].id, each.events[0].run_id or "", each.state)
-        for reporter, each in revisions.items()
-        if each.state and (job := each.events[0].content.told.job)
+        ReportedRun(reporter, assets[job].id, update.events[0].run_id or "", update.state)
+        for reporter, update in updates.items()
+        if update.state and (job := update.events[0].content.facts.job)
     ]
     gone: list[StoredUse] = []
     changed: list[StoredUse] = []
     for reporter, run_id in (await stored_events.save_runs(tx, runs) if runs else {}).items():
-        revision = revisions[reporter]
-        before, after = _uses(revision.before, run_id, assets), _uses(revision.after, run_id, assets)
+        update = updates[reporter]
+        before, after = _uses(update.before, run_id, assets), _uses(update.after, run_id, assets)
         for key in before.keys() | after.keys():
             old, new = before.get(key), after.get(key)
             if old == new:
@@ -223,17 +244,17 @@ async def _save_runs(
                 gone.append(old)
             changed += [new] if new else []
             for use in filter(None, (old, new)):
-                _note_use(use, stale)
+                _note_use(use, scope)
     if gone:
         await reported_versions.forget_uses(tx, gone)
     if changed:
         await reported_versions.save_uses(tx, changed)
 
 
-def _note_use(use: StoredUse, stale: ReplayScope) -> None:
-    stale.runs.add(use.run_id)
+def _note_use(use: StoredUse, scope: ReplayScope) -> None:
+    scope.runs.add(use.run_id)
     if use.created_at:
-        lower(stale.versions, use.dataset_id, use.created_at)
+        lower(scope.versions, use.dataset_id, use.created_at)
     if use.external_id and use.at:
         key = use.dataset_id, use.external_id
-        stale.external_ids[key] = use.output or stale.external_ids.get(key, False)
+        scope.external_ids[key] = use.output or scope.external_ids.get(key, False)
