@@ -8,11 +8,12 @@ from headwater.model.records import Column
 
 
 def renamed_in_place(before: Sequence[Column], after: Sequence[SchemaField]) -> Iterator[tuple[Column, str]]:
-    """Each column with every new name that it may have now, for a database that adds columns only at the end.
+    """Yield (column, new name) for every rename that could have turned `before` into `after`.
 
-    There a new column cannot be told from a renamed one, except by its type.
+    This is for a database that adds columns only at the end. There, only the type distinguishes a new column from a
+    renamed one.
     """
-    old, new = [each.name for each in before], [each.name for each in after]
+    old, new = [column.name for column in before], [field.name for field in after]
     for change, start, end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes():
         if change == "replace":
             gone, come = before[start:end], after[new_start:new_end]

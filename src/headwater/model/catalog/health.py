@@ -1,4 +1,4 @@
-"""What can be wrong with a graph."""
+"""The faults that a health check can find in the graph."""
 
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -11,7 +11,7 @@ _GRACE = timedelta(hours=1)
 
 
 class FindingKind(StrEnum):
-    """The gravest first."""
+    """The kinds of fault, the most serious first."""
 
     DROPPED_COLUMN = "DROPPED_COLUMN"
     DROPPED_ASSET = "DROPPED_ASSET"
@@ -21,21 +21,28 @@ class FindingKind(StrEnum):
 
 
 class Finding(NamedTuple):
+    """One fault of one asset."""
+
     kind: FindingKind
     asset_id: int
     related_ids: list[int]
+    """The other assets involved, such as a dropped input or the rest of a cycle."""
     column_id: int | None = None
     since: datetime | None = None
 
     @property
     def place(self) -> tuple[int, int, int]:
+        """The key by which findings are sorted."""
         return list(FindingKind).index(self.kind), self.asset_id, self.column_id or 0
 
 
 def is_stale(
     written_at: datetime, now: datetime, schedule: str | None, timezone: str | None, max_age: timedelta
 ) -> bool:
-    """With a schedule: a sync that was due has not succeeded. Without one: the data is older than `max_age`."""
+    """Return whether a dataset that was last written at `written_at` is out of date.
+
+    With a schedule, it is if a sync that was due has not succeeded. Without one, it is if older than `max_age`.
+    """
     if schedule:
         return next_time(schedule, timezone, written_at) + _GRACE < now
     return now - written_at > max_age

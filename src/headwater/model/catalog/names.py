@@ -18,26 +18,37 @@ _WORD = re.compile(r"\w+")
 
 
 class AssetKind(StrEnum):
+    """The kinds of node in the lineage graph."""
+
     CREDENTIAL = "CREDENTIAL"
+    """Access to an outside system that datasets are synced from."""
     DATASET = "DATASET"
+    """A table, view, file, stream or time series."""
     PIPELINE = "PIPELINE"
+    """A job or stored routine that makes datasets from others."""
     DASHBOARD = "DASHBOARD"
     ML_MODEL = "ML_MODEL"
     OBJECT_TYPE = "OBJECT_TYPE"
+    """A type of object whose properties are projected from datasets."""
 
     @property
     def label(self) -> str:
+        """The kind as it is written in a sentence, such as "object type"."""
         return "ML model" if self is AssetKind.ML_MODEL else self.lower().replace("_", " ")
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class AssetName:
-    """An asset's identity. Namespace and name are opaque text and are never joined into one string."""
+    """The identity of an asset: its kind, namespace and name.
+
+    Namespace and name follow OpenLineage's naming. Both are opaque text, and are never joined into one string.
+    """
 
     kind: AssetKind
     namespace: str
-    """Without the password that a connection's name may hold, whichever way it came in."""
+    """Where the asset lives, such as `postgres://db:5432` or `default`. Any password in it is removed."""
     name: str
+    """The asset's name within its namespace, such as `shop.orders`. Letter case matters."""
 
     def __post_init__(self) -> None:
         if "@" in self.namespace or "=" in self.namespace:
@@ -49,7 +60,7 @@ def dataset_name(name: str, namespace: str = DEFAULT_NAMESPACE) -> AssetName:
 
 
 def is_storable(text: str) -> bool:
-    """PostgreSQL's text holds neither NUL nor half of a surrogate pair."""
+    """Return whether PostgreSQL can store the text, which rules out NUL and halves of surrogate pairs."""
     try:
         return b"\x00" not in text.encode()
     except UnicodeEncodeError:
@@ -68,22 +79,26 @@ def check_name(name: str, what: str, limit: int = MAX_NAME_BYTES) -> str:
 
 
 def word_list(text: str) -> list[str]:
+    """Return the words of a text in order, case-folded."""
     return _WORD.findall(text.casefold())
 
 
 def last_word(name: str) -> str:
-    """The end of a name, which any SQL that refers to it must contain: `orders` of `shop.Orders`."""
+    """Return the last word of a name, which any SQL that refers to it must contain: `orders` of `shop.Orders`."""
     found = word_list(name)
     return found[-1] if found else ""
 
 
 def words(text: str) -> set[str]:
-    """Every `last_word` that the text may refer to."""
+    """Return the `last_word` of every name that the text may refer to."""
     return {"", *word_list(text)}
 
 
 def choose_namespace(name: str, found: Collection[str], asked: str | None) -> str | None:
-    """Of the namespaces that have `name`: the one asked for, else the default one, else the only one."""
+    """Pick among the namespaces `found` to have `name`: the one asked for, else the default, else the only one.
+
+    Returns None if none fits, and raises an error if the choice is ambiguous.
+    """
     if asked is not None or DEFAULT_NAMESPACE in found:
         wanted = DEFAULT_NAMESPACE if asked is None else name_without_password(asked)
         return wanted if wanted in found else None

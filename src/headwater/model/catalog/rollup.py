@@ -13,14 +13,19 @@ class Grouping(StrEnum):
 
 
 class AssetGroup(NamedTuple):
+    """The assets of one kind in one namespace or schema."""
+
     kind: AssetKind
     namespace: str
     schema: str | None
     asset_count: int
     inner_edges: int
+    """The number of edges between the group's own assets."""
 
 
 class GroupEdge(NamedTuple):
+    """The edges from the assets of one group to those of another, as a count."""
+
     source: AssetGroup
     target: AssetGroup
     asset_edges: int

@@ -45,11 +45,15 @@ _STAGES = {
 
 @dataclass(frozen=True, slots=True)
 class Card:
+    """One stage in a diagram, such as a sync or a dataset."""
+
     key: str
+    """Unique within the diagram. Arrows refer to cards by it."""
     type: CardType
     name: str
     metadata: Mapping[str, Json]
     node_id: str | None
+    """The GraphQL id of what the card shows, if that has one."""
     depth: int
     position: Position
 
@@ -68,11 +72,12 @@ class Diagram:
     nodes: Sequence[Card]
     edges: Sequence[Arrow]
     restricted: int
+    """How many assets were left out because the viewer may not see them."""
 
 
 @dataclass(frozen=True, slots=True)
 class ProjectionInput:
-    """A projection and what lies behind it. What the viewer may not see is None."""
+    """A projection with the dataset, credential and sync behind it. What the viewer may not see is None."""
 
     projection: Projection
     property_count: int
@@ -85,11 +90,14 @@ class ProjectionInput:
 def draw(
     subject: ObjectType,
     types: Mapping[int, tuple[Asset, ObjectType]],
-    feeds: Sequence[ProjectionInput],
+    inputs: Sequence[ProjectionInput],
     links: Sequence[LinkType],
     restricted: int,
 ) -> Diagram:
-    """`types` holds the subject and the other ends of `links`."""
+    """Return the diagram of the object type `subject`, with its projections and link types.
+
+    `types` holds `subject` and the other ends of `links`, by id.
+    """
     sheet = _Sheet()
     centre = sheet.object_type(*types[subject.id])
     read_from: dict[int | None, list[str]] = {}
@@ -97,22 +105,26 @@ def draw(
         key = sheet.link(link, subject.id, types)
         if link.source_id == subject.id:
             read_from.setdefault(link.projection_id, []).append(key)
-    for feed in feeds:
-        projection, count = feed.projection, {"propertyCount": feed.property_count}
+    for projection_input in inputs:
+        projection, count = projection_input.projection, {"propertyCount": projection_input.property_count}
         key = encode_id("Projection", projection.type_id, projection.id)
         sheet.card(key, CardType.MAPPING, projection.name, count, key)
-        if feed.dataset:
+        if projection_input.dataset:
             backs = {"keyColumn": ", ".join(projection.key_columns), **count}
-            sheet.arrow(ArrowType.BACKS, sheet.dataset(feed, feed.dataset), key, backs)
-        fed_links = read_from.get(projection.id, [])
-        if projection.role is not ProjectionRole.LINK or not fed_links:
+            sheet.arrow(
+                ArrowType.BACKS, sheet.dataset(projection_input, projection_input.dataset), key, backs
+            )
+        link_keys = read_from.get(projection.id, [])
+        if projection.role is not ProjectionRole.LINK or not link_keys:
             sheet.arrow(ArrowType.MAPS_TO, key, centre, count)
-        for link_key in fed_links:
+        for link_key in link_keys:
             sheet.arrow(ArrowType.MAPS_TO, key, link_key)
     return sheet.finish(restricted)
 
 
 class _Sheet:
+    """Collects the cards and arrows of a diagram. A method that adds an asset or a link returns its card's key."""
+
     def __init__(self) -> None:
         self._cards: dict[str, tuple[CardType, str, dict[str, Json], str | None]] = {}
         self._arrows: dict[str, Arrow] = {}
@@ -154,25 +166,25 @@ class _Sheet:
         self._groups[key] = self._groups[far] = far
         return key
 
-    def dataset(self, feed: ProjectionInput, dataset: Asset) -> str:
+    def dataset(self, projection_input: ProjectionInput, dataset: Asset) -> str:
         synced = dataset.last_sync_at
         metadata = {
             "rowCount": dataset.row_count,
-            "columnCount": feed.column_count,
+            "columnCount": projection_input.column_count,
             "lastSyncAt": synced and synced.astimezone(UTC).isoformat().replace("+00:00", "Z"),
         }
         series = dataset.dataset_type is DatasetType.TIME_SERIES
         key = self._asset(dataset, CardType.TIME_SERIES if series else CardType.DATASET, metadata)
-        if synced or feed.credential:
-            run, sync = feed.sync, encode_id("SyncOf", dataset.id)
+        if synced or projection_input.credential:
+            run, sync = projection_input.sync, encode_id("SyncOf", dataset.id)
             how = {"syncType": run.sync_type.value if run and run.sync_type else None}
             self.card(
                 sync, CardType.SYNC, f"{dataset.name} sync", how, encode_id("Run", run.id) if run else None
             )
             self.arrow(ArrowType.SYNCS, sync, key)
-            if feed.credential:
-                service = {"service": feed.credential.detail("service")}
-                credential = self._asset(feed.credential, CardType.CREDENTIAL, service)
+            if projection_input.credential:
+                service = {"service": projection_input.credential.detail("service")}
+                credential = self._asset(projection_input.credential, CardType.CREDENTIAL, service)
                 self.arrow(ArrowType.SOURCES, credential, sync)
                 self._groups[key] = self._groups[sync] = credential
         return key

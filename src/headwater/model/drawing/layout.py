@@ -1,4 +1,4 @@
-"""Where cards go in a drawing that flows from left to right.
+"""Laying out the cards of a drawing that flows from left to right.
 
 The steps are Sugiyama's: give each card a layer, order the layers so that few edges cross, then choose heights.
 An edge that skips layers holds a lane in each of them.
@@ -44,7 +44,7 @@ def lay_out(
     groups: Mapping[N, Hashable] | None = None,
     heights: Mapping[N, float] | None = None,
 ) -> dict[N, Position]:
-    """Cards never overlap, and only an edge that closes a cycle points left.
+    """Return the position of each node's card. Cards never overlap, and only an edge that closes a cycle points left.
 
     `layers` fixes every card's column. Cards with the same value in `groups` stay together within their layer.
     """
@@ -56,7 +56,7 @@ def lay_out(
     column = {used: index for index, used in enumerate(sorted(set(layer)))}
     leaders: dict[Hashable, int] = {}
     drawing = _Drawing(
-        [column[each] for each in layer],
+        [column[card_layer] for card_layer in layer],
         [(heights or {}).get(node, CARD_HEIGHT) for node in number],
         [leaders.setdefault(groups[n], i) if groups and n in groups else i for n, i in number.items()],
         [(a, b) if layer[a] < layer[b] else (b, a) for a, b in pairs if layer[a] != layer[b]],
@@ -76,9 +76,9 @@ def _assign_layers(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
     targets: dict[int, list[int]] = defaultdict(list)
     for source, target in pairs:
         targets[source].append(target)
-    fed = {target for _, target in pairs}
+    has_input = {target for _, target in pairs}
     # Starting at the roots enters each cycle where the data does.
-    starts = sorted(range(count), key=fed.__contains__)
+    starts = sorted(range(count), key=has_input.__contains__)
     order = [card for component in reversed(list(components(starts, targets))) for card in component]
     rank = {card: index for index, card in enumerate(order)}
     after: list[list[int]] = [[] for _ in order]
@@ -99,7 +99,7 @@ def _assign_layers(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
 
 
 class _Drawing:
-    """Its slots are numbered: the cards first, then the lanes, which have no height."""
+    """A layout in progress. It places numbered slots: first the cards, then the lanes, which have no height."""
 
     def __init__(
         self, layer: list[int], height: list[float], group: list[int], pairs: list[tuple[int, int]]
@@ -137,7 +137,7 @@ class _Drawing:
             self.long.append((source, target))
 
     def _depth_first(self) -> dict[int, None]:
-        """A first order, which already keeps the branches of a tree apart."""
+        """Return the slots in depth-first order, a starting point that already keeps a tree's branches apart."""
         seen: dict[int, None] = {}
         waiting = list(reversed(range(self.cards)))
         while waiting:
@@ -183,7 +183,7 @@ class _Drawing:
         ends: list[float] = []
         count = 0
         for slot in row:
-            for end in sorted(place[each] for each in self.right[slot]):
+            for end in sorted(place[neighbour] for neighbour in self.right[slot]):
                 count += len(ends) - bisect_right(ends, end)
                 insort(ends, end)
         return count
@@ -196,10 +196,13 @@ class _Drawing:
         for sweep in range(self.passes):
             rows, side = (self.rows[::-1], self.right) if sweep % 2 else (self.rows, self.left)
             for row in rows:
-                self._settle(row, [_mean(side[s] or both[s], self.middle, None) for s in row])
+                self._settle(row, [_mean(side[slot] or both[slot], self.middle, None) for slot in row])
 
     def _settle(self, row: list[int], wishes: Sequence[float | None]) -> None:
-        """The least-squares fit that keeps order and gaps: runs of slots that would collide move as one."""
+        """Place a layer's slots as near their wished heights as their order and gaps allow.
+
+        This is a least-squares fit, in which runs of slots that would collide move as one.
+        """
         offsets = [0.0]
         for above, below in pairwise(row):
             offsets.append(offsets[-1] + self._distance(above, below))
@@ -224,7 +227,10 @@ class _Drawing:
         return heights / 2 + (ROW_GAP if heights else _MARGIN)
 
     def clear_long_edges(self) -> None:
-        """Clients draw one curve from card to card, which need not follow its lane. Move cards off those curves."""
+        """Move cards out of the way of edges that skip layers.
+
+        Clients draw such an edge as one curve from card to card, which need not follow its lane.
+        """
         if not self.long:
             return
         rows = [[slot for slot in row if slot < self.cards] for row in self.rows]
@@ -249,7 +255,7 @@ class _Drawing:
         self.middle = best[1] if best else self.middle
 
     def _covered(self, layer: int, edges: list[tuple[int, int]]) -> list[float]:
-        """The heights at which edges pass a layer, as the sorted bounds of spans that do not touch."""
+        """Return the heights at which edges pass a layer, as the sorted bounds of spans that do not touch."""
         spans = []
         for source, target in edges:
             length = (self.layer[target] - self.layer[source]) * (CARD_WIDTH + LAYER_GAP) - CARD_WIDTH
@@ -271,7 +277,10 @@ class _Drawing:
         return bounds
 
     def _free(self, card: int, middle: float, sign: int, bounds: list[float]) -> float:
-        """The nearest clear height below `middle` (sign 1) or above it (-1). The search ends past `_MAX_SHIFT`."""
+        """Return the nearest clear height for a card, below `middle` (sign 1) or above it (-1).
+
+        The search ends past `_MAX_SHIFT`.
+        """
         half, start = self.height[card] / 2, middle
         while abs(middle - start) <= _MAX_SHIFT:
             first, last = bisect_right(bounds, middle - half), bisect_left(bounds, middle + half)
@@ -281,7 +290,10 @@ class _Drawing:
         return middle
 
     def _dodge(self, row: list[int], bounds: list[float]) -> None:
-        """The cards above some point give way upwards and the rest downwards, which keeps their order."""
+        """Move a layer's cards off the covered heights.
+
+        The cards above some point move up and the rest move down, which keeps their order.
+        """
         costs = [
             [abs(self._free(card, self.middle[card], sign, bounds) - self.middle[card]) for sign in (-1, 1)]
             for card in row

@@ -1,4 +1,4 @@
-"""Graph rules that hold for assets, columns and versions alike."""
+"""Graph algorithms that work for assets, columns and versions alike."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
@@ -10,14 +10,17 @@ N = TypeVar("N", bound=Hashable)
 
 
 class Truncation(StrEnum):
+    """What cut a walk short: its depth, or its limit on nodes."""
+
     DEPTH = "DEPTH"
     LIMIT = "LIMIT"
 
 
 def cut_off(steps: list[S], depth: int, limit: int) -> tuple[list[S], Truncation | None]:
-    """Take away the one step too many with which a walk shows that it could have gone on.
+    """Return a walk's steps within `depth` and `limit`, and which of the two cut it short, if either did.
 
-    `steps` begin with their depth, and lack the start, which `limit` counts too.
+    A walk returns one step too many to show that it could have gone on. Each step begins with its depth. `steps`
+    lacks the start, which `limit` counts too.
     """
     if steps and steps[-1][0] > depth:
         return steps[:-1], Truncation.DEPTH
@@ -27,9 +30,9 @@ def cut_off(steps: list[S], depth: int, limit: int) -> tuple[list[S], Truncation
 
 
 def components(starts: Iterable[N], edges: Mapping[N, Collection[N]]) -> Iterator[list[N]]:
-    """The strongly connected components within reach, each after all that it leads to.
+    """Yield the strongly connected components within reach of `starts`, each after all that it leads to.
 
-    Tarjan's algorithm without recursion, since chains can be longer than Python's stack.
+    This is Tarjan's algorithm without recursion, since chains can be longer than Python's stack.
     """
     order: dict[N, int] = {}
     low: dict[N, int] = {}
@@ -65,23 +68,26 @@ def components(starts: Iterable[N], edges: Mapping[N, Collection[N]]) -> Iterato
 def find_roots(
     starts: Iterable[N], sources: Mapping[N, Collection[N]], unsure: Collection[N]
 ) -> dict[N, tuple[frozenset[N], bool]]:
-    """For each node, the roots that it comes from, and whether no `unsure` node lies on the way.
+    """Return for each node the roots that it comes from, and whether no `unsure` node lies on the way.
 
-    A root is its own, and in a cycle that nothing feeds every member is one.
+    A root comes from itself. In a cycle with no source outside it, every member is a root.
     """
     found: dict[N, tuple[frozenset[N], bool]] = {}
     for component in components(starts, sources):
-        feeders = [found[source] for node in component for source in sources.get(node, ()) if source in found]
-        if len(feeders) == 1:
-            roots = feeders[0][0]
+        upstream = [
+            found[source] for node in component for source in sources.get(node, ()) if source in found
+        ]
+        if len(upstream) == 1:
+            roots = upstream[0][0]
         else:
-            roots = frozenset().union(*(each for each, _ in feeders)) or frozenset(component)
-        complete = all(sure for _, sure in feeders) and not any(node in unsure for node in component)
+            roots = frozenset().union(*(source_roots for source_roots, _ in upstream)) or frozenset(component)
+        complete = all(sure for _, sure in upstream) and not any(node in unsure for node in component)
         found.update(dict.fromkeys(component, (roots, complete)))
     return found
 
 
 def reach(start: N, edges: Mapping[N, Collection[N]]) -> set[N]:
+    """Return the nodes that can be reached from `start`, including `start`."""
     seen = {start}
     waiting = [start]
     while waiting:
@@ -92,7 +98,7 @@ def reach(start: N, edges: Mapping[N, Collection[N]]) -> set[N]:
 
 
 def bridges(pairs: Collection[tuple[N, N]], visible: Callable[[N], bool]) -> Iterator[tuple[N, N, int]]:
-    """(source, target, hidden steps) for visible nodes that are joined only through hidden ones."""
+    """Yield (source, target, hidden steps) for visible nodes that are joined only through hidden ones."""
     targets: dict[N, list[N]] = defaultdict(list)
     for source, target in pairs:
         targets[source].append(target)

@@ -1,4 +1,4 @@
-"""What a change reaches, and how."""
+"""Working out which assets a change affects, and why."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from headwater.model.lineage.reports import ROW_FLOWS, Flow
 
 
 class Effect(StrEnum):
-    """Where several hold, the first counts."""
+    """How a change affects an asset. Where several effects hold, the first listed counts."""
 
     VALUES = "VALUES"
     ROWS = "ROWS"
@@ -17,6 +17,8 @@ class Effect(StrEnum):
 
 
 class Gap(StrEnum):
+    """A reason why an impact may be incomplete."""
+
     DEPTH = "DEPTH"
     LIMIT = "LIMIT"
     HIDDEN = "HIDDEN"
@@ -24,7 +26,7 @@ class Gap(StrEnum):
 
 
 class Level(NamedTuple):
-    """What a change first reaches at one depth."""
+    """The columns and assets that a change first reaches at one depth, by id."""
 
     depth: int
     columns: Sequence[int]
@@ -36,7 +38,7 @@ class Level(NamedTuple):
     """Assets behind a step without column lineage."""
     pipelines: Sequence[int]
     leaves_gap: bool
-    """`unsure` has more than jobs. One that only reads, such as a test, passes nothing on."""
+    """Whether `unsure` holds anything but pipelines. A pipeline that only reads, such as a test, passes nothing on."""
 
 
 class Input(NamedTuple):
@@ -45,15 +47,19 @@ class Input(NamedTuple):
     source_id: int
     columns_known: bool
     columns: Sequence[tuple[int, int | None, Sequence[str]]]
-    """Source column, target column and flows."""
+    """(source column id, target column id, flows) for each column edge."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reason:
+    """Why a change affects one asset."""
+
     effect: Effect
     flows: list[Flow]
     column_ids: list[int]
+    """The asset's own columns that the change reaches."""
     via_id: int | None
+    """The input through which the change arrives first."""
 
 
 class ImpactFrontier:
@@ -61,13 +67,13 @@ class ImpactFrontier:
 
     def __init__(self, levels: Sequence[Level]) -> None:
         deepest_first = levels[::-1]
-        self._columns = {each: level.depth for level in deepest_first for each in level.columns}
-        self._touched = {each: level.depth for level in deepest_first for each in level.touched}
-        self._whole = {each: level.depth for level in deepest_first for each in level.whole}
-        self._unsure = {each: level.depth for level in deepest_first for each in level.unsure}
+        self._columns = {column_id: level.depth for level in deepest_first for column_id in level.columns}
+        self._touched = {asset_id: level.depth for level in deepest_first for asset_id in level.touched}
+        self._whole = {asset_id: level.depth for level in deepest_first for asset_id in level.whole}
+        self._unsure = {asset_id: level.depth for level in deepest_first for asset_id in level.unsure}
 
     def reason(self, inputs: Iterable[Input]) -> Reason:
-        """Why the asset with these inputs is affected."""
+        """Return why the asset with these inputs is affected."""
         ways: set[tuple[int, int, Effect]] = set()
         flows: set[str] = set()
         columns: set[int] = set()

@@ -1,4 +1,4 @@
-"""Lineage on its way to and from other tools."""
+"""Lineage as it is exported to other tools' formats, or imported from them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,11 +23,13 @@ class EdgeDerivation:
 
 @dataclass(frozen=True, slots=True)
 class ExtractEdge:
+    """One edge of an `Extract`."""
+
     source: Asset
     target: Asset
     upstream: bool
     derivations: Sequence[EdgeDerivation]
-    """Oldest first. A bridge over hidden steps has none."""
+    """The derivations that assert the edge, oldest first. An edge that bridges hidden steps has none."""
     hidden_steps: int = 0
 
 
@@ -36,7 +38,7 @@ class Extract:
     """The graph around one asset, as one viewer sees it."""
 
     assets: Sequence[Asset]
-    """The start comes first."""
+    """The assets, beginning with the one that the extract is around."""
     steps: Sequence[ExtractEdge]
     cut_short: bool
     """Whether the limit on nodes ended the walk."""
@@ -59,33 +61,39 @@ class ImportedLineage:
     origin: str
     assets: Sequence[AssetFacts]
     derivations: Sequence[Derivation]
-    """Several may share a key."""
+    """Several derivations may share a key. `merge_derivations` combines those."""
     problems: Sequence[Problem] = ()
     sql_names: bool = False
     """Whether its names are as SQL text spelled them, so that their letter case says little."""
 
     def renamed(self, names: Mapping[AssetName, AssetName]) -> "ImportedLineage":
+        """Return a copy with asset names replaced as `names` maps them."""
+
         def new(name: AssetName) -> AssetName:
             return names.get(name, name)
 
         derivations = [
             replace(
-                each,
-                target=new(each.target),
-                inputs=tuple(map(new, each.inputs)),
-                columns=tuple(replace(flow, source=new(flow.source)) for flow in each.columns),
+                derivation,
+                target=new(derivation.target),
+                inputs=tuple(map(new, derivation.inputs)),
+                columns=tuple(replace(flow, source=new(flow.source)) for flow in derivation.columns),
             )
-            for each in self.derivations
+            for derivation in self.derivations
         ]
         return replace(
-            self, assets=[replace(a, name=new(a.name)) for a in self.assets], derivations=derivations
+            self,
+            assets=[replace(facts, name=new(facts.name)) for facts in self.assets],
+            derivations=derivations,
         )
 
     def without_defined(self) -> "ImportedLineage":
-        """Without credentials, object types and their edges, and with a problem that says so."""
-        assets = [each for each in self.assets if each.name.kind not in DEFINED_KINDS]
+        """Return a copy without credentials, object types and their edges, with a problem if any edge was left out."""
+        assets = [facts for facts in self.assets if facts.name.kind not in DEFINED_KINDS]
         kept = [
-            d for d in self.derivations if DEFINED_KINDS.isdisjoint(n.kind for n in (d.target, *d.inputs))
+            derivation
+            for derivation in self.derivations
+            if DEFINED_KINDS.isdisjoint(name.kind for name in (derivation.target, *derivation.inputs))
         ]
         if len(kept) == len(self.derivations):
             return replace(self, assets=assets)
@@ -95,18 +103,22 @@ class ImportedLineage:
 
 
 def merge_derivations(derivations: Iterable[Derivation]) -> list[Derivation]:
-    """Add up those with one key, since the store keeps one for each."""
+    """Combine the derivations that share a key, since the store keeps one derivation for each key."""
     groups: dict[object, list[Derivation]] = defaultdict(list)
-    for each in derivations:
-        groups[each.capture, each.origin, each.target, each.pipeline].append(each)
+    for derivation in derivations:
+        groups[derivation.capture, derivation.origin, derivation.target, derivation.pipeline].append(
+            derivation
+        )
     return [
         replace(
             group[0],
-            inputs=tuple(dict.fromkeys(name for each in group for name in each.inputs)),
-            columns=_merge_flows(flow for each in group for flow in each.columns),
-            columns_known=all(each.columns_known for each in group),
-            sql=";\n".join(dict.fromkeys(each.sql for each in group if each.sql)) or None,
-            description="\n".join(dict.fromkeys(each.description for each in group if each.description))
+            inputs=tuple(dict.fromkeys(name for derivation in group for name in derivation.inputs)),
+            columns=_merge_flows(flow for derivation in group for flow in derivation.columns),
+            columns_known=all(derivation.columns_known for derivation in group),
+            sql=";\n".join(dict.fromkeys(derivation.sql for derivation in group if derivation.sql)) or None,
+            description="\n".join(
+                dict.fromkeys(derivation.description for derivation in group if derivation.description)
+            )
             or None,
         )
         for group in groups.values()

@@ -22,6 +22,8 @@ class _Fate:
 
 
 class _Future:
+    """What the scripts after some point do to each asset. It is built up from the last script to the first."""
+
     def __init__(self) -> None:
         self._fates: dict[AssetName, _Fate] = {}
         self._taken: set[AssetName] = set()
@@ -30,7 +32,7 @@ class _Future:
         return self._fates.get(name) or _Fate(name)
 
     def precede(self, report: Report) -> None:
-        """Step back to the time before a script."""
+        """Move back to the point before the script that made `report`, taking in what that script does."""
         for facts in report.assets:
             if facts.dataset_type is DatasetType.VIEW or facts.name.kind is AssetKind.PIPELINE:
                 self._fates[facts.name] = replace(self._of(facts.name), redefined=True)
@@ -45,23 +47,25 @@ class _Future:
         self._taken.update(new for _, new in report.renames)
         self._fates |= {name: _Fate(name, dropped=True) for name in report.drops} | moved
 
-    def leave_of(self, report: Report) -> Report:
-        """What is left of a report in the end, under the last names."""
+    def remainder_of(self, report: Report) -> Report:
+        """Return what is left of a report after the later scripts, under the names that they leave."""
         return replace(
             report,
-            assets=tuple(self._facts(each) for each in report.assets if not self._of(each.name).dropped),
-            derivations=tuple(self._derivation(each) for each in report.derivations if self._stands(each)),
+            assets=tuple(self._facts(facts) for facts in report.assets if not self._of(facts.name).dropped),
+            derivations=tuple(
+                self._derivation(derivation) for derivation in report.derivations if self._stands(derivation)
+            ),
             # A name that is used again is not the old table's alias.
             renames=tuple(pair for pair in report.renames if pair[0] not in self._taken),
             drops=tuple(name for name in report.drops if name not in self._taken),
             column_renames=tuple((self._of(name).name, old, new) for name, old, new in report.column_renames),
         )
 
-    def _stands(self, told: Derivation) -> bool:
-        target = self._of(told.target)
-        if told.pipeline is None:
-            return not (target.dropped or (target.redefined and told.capture is Capture.VIEW))
-        routine = self._of(told.pipeline)
+    def _stands(self, derivation: Derivation) -> bool:
+        target = self._of(derivation.target)
+        if derivation.pipeline is None:
+            return not (target.dropped or (target.redefined and derivation.capture is Capture.VIEW))
+        routine = self._of(derivation.pipeline)
         # A routine goes on writing a table that is made anew.
         gone = target.dropped and target.name not in self._taken
         return not (routine.dropped or routine.redefined or gone)
@@ -69,14 +73,14 @@ class _Future:
     def _facts(self, facts: AssetFacts) -> AssetFacts:
         fate = self._of(facts.name)
         columns = facts.columns and tuple(
-            replace(each, name=fate.column(each.name)) for each in facts.columns
+            replace(column, name=fate.column(column.name)) for column in facts.columns
         )
         return replace(facts, name=fate.name, columns=columns)
 
-    def _derivation(self, told: Derivation) -> Derivation:
-        if not any(name in self._fates for name in (told.target, *told.inputs)):
-            return told
-        target = self._of(told.target)
+    def _derivation(self, derivation: Derivation) -> Derivation:
+        if not any(name in self._fates for name in (derivation.target, *derivation.inputs)):
+            return derivation
+        target = self._of(derivation.target)
         flows = (
             replace(
                 flow,
@@ -84,16 +88,16 @@ class _Future:
                 source_column=self._of(flow.source).column(flow.source_column),
                 target_column=flow.target_column and target.column(flow.target_column),
             )
-            for flow in told.columns
+            for flow in derivation.columns
         )
-        inputs = tuple(sorted({self._of(name).name for name in told.inputs}))
-        return replace(told, target=target.name, inputs=inputs, columns=tuple(flows))
+        inputs = tuple(sorted({self._of(name).name for name in derivation.inputs}))
+        return replace(derivation, target=target.name, inputs=inputs, columns=tuple(flows))
 
 
 def net_effect(reports: Sequence[Report]) -> list[Report]:
-    """Each report without what a later one drops or defines again, and with the names that it leaves."""
+    """Return each report without what a later one drops or defines again, and under the final names."""
     future, left = _Future(), []
     for report in reversed(reports):
-        left.append(future.leave_of(report))
+        left.append(future.remainder_of(report))
         future.precede(report)
     return left[::-1]

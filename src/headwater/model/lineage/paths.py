@@ -11,9 +11,9 @@ Lengths: TypeAlias = Mapping[int, Mapping[int, int]]
 
 
 def shortest_paths(lengths: Lengths, start: int, end: int) -> Iterator[tuple[int, ...]]:
-    """Paths without a repeated node, shortest first.
+    """Yield the paths from `start` to `end` that repeat no node, shortest first.
 
-    Yen's algorithm: each costs a search for each of its nodes, however many paths there are in all.
+    This is Yen's algorithm: a path costs one search for each of its nodes, however many paths there are in all.
     """
     remaining = _distances_to(lengths, end)
     # A candidate is the best path that shares its first `fixed` nodes and then avoids the nodes in `taken`.
@@ -60,7 +60,10 @@ def _search(
     passed: Collection[int],
     taken: Collection[int],
 ) -> tuple[int, ...]:
-    """A* to the node with no distance `remaining`, around `passed`, and not straight to any of `taken`."""
+    """Return the shortest path from `start` to the end, found by A*, or an empty tuple if there is none.
+
+    `remaining` is each node's distance to the end. The path avoids `passed`, and its first step avoids `taken`.
+    """
     before: dict[int, int] = {}
     waiting = [(remaining[start], remaining[start], start, start)]
     while waiting:

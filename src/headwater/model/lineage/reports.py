@@ -1,4 +1,4 @@
-"""What every way in (SQL, dbt, OpenLineage, a catalog, a manual edge) reports about the graph."""
+"""The `Report`: what an importer, a SQL script or a manual edge says about the lineage graph."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,46 +7,74 @@ from headwater.model.catalog.names import AssetName
 
 
 class Capture(StrEnum):
+    """How a derivation became known."""
+
     MANUAL = "MANUAL"
+    """An edge that was added by hand."""
     VIEW = "VIEW"
+    """The definition of a view."""
     QUERY = "QUERY"
+    """Any other SQL statement that writes a dataset."""
     PIPELINE = "PIPELINE"
+    """A stored routine, or what an ML model's definition reads."""
     DASHBOARD = "DASHBOARD"
+    """What a dashboard's definition reads."""
     DBT = "DBT"
+    """A dbt project, or an OpenLineage event from dbt."""
     SPARK = "SPARK"
+    """An OpenLineage event from Spark."""
     OPEN_LINEAGE = "OPEN_LINEAGE"
+    """An OpenLineage event from any other producer."""
     EXTERNAL_TABLE = "EXTERNAL_TABLE"
+    """An external or foreign table over files."""
     CROSS_DATABASE = "CROSS_DATABASE"
+    """A foreign table over another database."""
     CHILD_ASSETS = "CHILD_ASSETS"
+    """A table's partitions, or the edges between groups in a rollup."""
     SYNC = "SYNC"
+    """The credential that a dataset is synced through."""
     PROJECTION = "PROJECTION"
+    """A projection of a dataset into an object type."""
 
 
 class Flow(StrEnum):
+    """How an input column is used.
+
+    JOIN, FILTER, GROUP_BY and SORT decide the rows of the whole target. The others lead into one of its columns.
+    """
+
     IDENTITY = "IDENTITY"
+    """The value is copied."""
     TRANSFORMATION = "TRANSFORMATION"
+    """The value is an operand or an argument."""
     AGGREGATION = "AGGREGATION"
+    """The value is an aggregate's argument."""
     CONDITIONAL = "CONDITIONAL"
+    """The value is tested, as in the condition of a `CASE`."""
     WINDOW = "WINDOW"
+    """The column is a window's key, or the order inside an aggregate."""
     UNSPECIFIED = "UNSPECIFIED"
+    """The column is read, but it is not known how, or into which column."""
     JOIN = "JOIN"
     FILTER = "FILTER"
     GROUP_BY = "GROUP_BY"
     SORT = "SORT"
 
 
-# These decide which rows an asset has; the others go into one column.
 ROW_FLOWS = frozenset({Flow.JOIN, Flow.FILTER, Flow.GROUP_BY, Flow.SORT})
+"""The flows that decide which rows an asset has."""
 
 
 def flow_of_function(function: str | None) -> Flow:
-    """For a mapping of which nothing but its function's name is known."""
+    """Return the flow of a column mapping of which only the function's name is known."""
     if not function:
         return Flow.UNSPECIFIED
     return Flow.IDENTITY if function.upper() in ("DIRECT", "IDENTITY") else Flow.TRANSFORMATION
 
 
 class DatasetType(StrEnum):
+    """What a dataset is in its own store."""
+
     TABLE = "TABLE"
     VIEW = "VIEW"
     FILE = "FILE"
@@ -55,13 +83,15 @@ class DatasetType(StrEnum):
 
 
 class Direction(StrEnum):
+    """Which way to follow edges. Upstream is towards the sources."""
+
     UPSTREAM = "UPSTREAM"
     DOWNSTREAM = "DOWNSTREAM"
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Span:
-    """A place in a text. Lines and columns count from 1, and the end is the last character."""
+    """A range of characters in a text. Lines and columns count from 1, and the end is the last character."""
 
     line: int
     column: int
@@ -71,74 +101,99 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """Something that could not be analysed or verified."""
+    """Something that could not be analysed or verified, such as a statement that does not parse."""
 
     message: str
     span: Span | None = None
+    """Where in the text the problem is, if that is known."""
     file: str | None = None
+    """The script, file or other source that has the problem."""
 
 
 @dataclass(frozen=True, slots=True)
 class SchemaField:
+    """One column in a dataset's schema."""
+
     name: str
     data_type: str | None = None
+    """The type as the dataset's own store writes it, such as `varchar(20)`. None if it is not known."""
 
 
 @dataclass(frozen=True, slots=True)
 class ColumnFlow:
-    """One input column's way into a column of the target, or (`target_column` None) into all of it."""
+    """The use of one input column in making a derivation's target."""
 
     source: AssetName
+    """The asset that `source_column` belongs to."""
     source_column: str
     target_column: str | None
+    """The column that it goes into. None if it bears on the whole target, as in a filter or a join."""
     flows: frozenset[Flow]
+    """All the ways in which the input column is used there."""
     function: str | None = None
+    """The outermost function that computes the target column, such as `LOWER`."""
     expression: str | None = None
+    """The SQL or other text that says how the target column is computed."""
 
 
 @dataclass(frozen=True, slots=True)
 class Derivation:
-    """One party's account of how `target` is made.
+    """One origin's statement of how an asset is made from others. Each input gives an edge to the target.
 
-    A later one with the same capture, origin, target and pipeline replaces it. The pipeline is part of
-    the key because one script can define several routines that write one table.
+    A later derivation with the same capture, origin, target and pipeline replaces it. The pipeline is part of that
+    key because one script can define several routines that write one table.
     """
 
     capture: Capture
     origin: str
+    """The script, job or project that says so, normally the `origin` of the report that holds it."""
     target: AssetName
+    """The asset that is made."""
     inputs: tuple[AssetName, ...]
+    """The assets that it is made from. The sources of `columns` count as inputs too."""
     columns: tuple[ColumnFlow, ...] = ()
+    """The column lineage, as far as it is known."""
     columns_known: bool = False
+    """Whether `columns` is complete. If not, a change to any column of an input may affect the target."""
     pipeline: AssetName | None = None
+    """The job or routine that carries the derivation out, if there is one."""
     sql: str | None = None
+    """The SQL that makes the target. It is stored to be shown, and is not analysed."""
     description: str | None = None
     problems: tuple[Problem, ...] = ()
+    """What could not be worked out about this derivation."""
 
 
 @dataclass(frozen=True, slots=True)
 class AssetFacts:
-    """What a report knows of one asset. None leaves the stored value alone."""
+    """What a report knows about one asset. A field that is None leaves the stored value alone."""
 
     name: AssetName
     dataset_type: DatasetType | None = None
     columns: tuple[SchemaField, ...] | None = None
-    """All of its columns, in order: a stored one that is missing here counts as dropped."""
+    """All of the asset's columns, in order. A stored column that is missing here counts as dropped."""
     description: str | None = None
     tags: tuple[str, ...] | None = None
     url: str | None = None
+    """A web address for the asset, which pages offer as a link."""
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """All that one origin says. Storing it retracts what the origin said before and no longer does."""
+    """Everything that one origin says about assets and their lineage.
+
+    Importing it retracts what the origin said before and no longer does. Any asset that it names is created if it
+    does not exist.
+    """
 
     origin: str
+    """The name of the script, job or project that is reporting. It must stay the same from one import to the next."""
     assets: tuple[AssetFacts, ...] = ()
+    """The assets that the origin describes. One that only a derivation names need not be listed."""
     derivations: tuple[Derivation, ...] = ()
     renames: tuple[tuple[AssetName, AssetName], ...] = ()
-    """(old, new) pairs, stored before the rest: both then name one dataset."""
+    """(old, new) names of datasets. They are stored before the rest, and both names then lead to one dataset."""
     drops: tuple[AssetName, ...] = ()
     """Assets that no longer exist when the origin has run."""
     column_renames: tuple[tuple[AssetName, str, str], ...] = ()
-    """(dataset, old, new) of stored columns, which keep their edges. Only SQL reports these."""
+    """(dataset, old name, new name) of stored columns, which keep their edges. Only SQL imports report these."""

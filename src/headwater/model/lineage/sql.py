@@ -1,4 +1,4 @@
-"""What goes into SQL analysis, and what comes out."""
+"""The inputs and results of SQL analysis."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,10 @@ from headwater.model.lineage.reports import Flow, Problem, Report, SchemaField, 
 
 @dataclass(frozen=True, slots=True)
 class Script:
+    """A text of one or more SQL statements to analyse."""
+
     origin: str
+    """The script's name, usually its path. Importing a script replaces what the same origin said before."""
     sql: str
     dialect: str | None = None
     """A SQLGlot dialect's name. None reads the text as PostgreSQL would, where that parses."""
@@ -19,58 +22,78 @@ class Script:
 
 @dataclass(frozen=True, slots=True)
 class Catalog:
-    """The stored datasets of one namespace that some SQL may refer to."""
+    """The datasets and routines of one namespace that SQL is analysed against."""
 
     namespace: str = DEFAULT_NAMESPACE
     datasets: Mapping[str, tuple[SchemaField, ...] | None] = field(default_factory=dict)
-    """Columns by dataset name; None where they are not known."""
+    """Each dataset's columns, by the dataset's name. None if its columns are not known."""
     routines: frozenset[str] = frozenset()
     """Names of stored pipelines, so that a query which uses one as a function gets it as an input."""
 
     @property
     def key(self) -> Hashable:
-        """Equal for catalogs against which any SQL gives the same analysis."""
+        """A hashable value that is equal for catalogs against which any SQL gives the same analysis."""
         return self.namespace, tuple(self.datasets.items()), self.routines
 
 
 @dataclass(frozen=True, slots=True)
 class SqlInput:
+    """A column that a statement reads."""
+
     dataset: str
+    """The name of the column's dataset."""
     column: str
     flows: frozenset[Flow]
+    """All the ways in which the column is used."""
     spans: tuple[Span, ...] = ()
+    """Where the script mentions the column."""
 
 
 @dataclass(frozen=True, slots=True)
 class SqlColumn:
+    """A column that a statement returns or writes."""
+
     name: str
     inputs: tuple[SqlInput, ...]
+    """The columns that its values come from."""
     function: str | None = None
+    """The outermost function that computes it, such as `LOWER`."""
     expression: str | None = None
+    """The SQL that computes it."""
 
 
 @dataclass(frozen=True, slots=True)
 class SqlStatement:
-    """A query (`target` None), or what one statement writes to one target."""
+    """The lineage of one query, or of what one statement writes to one target."""
 
     target: str | None
+    """The name of the dataset that it writes. None for a query."""
     inputs: tuple[str, ...]
+    """The names of the datasets that it reads."""
     columns: tuple[SqlColumn, ...]
+    """The columns of its result."""
     row_inputs: tuple[SqlInput, ...]
+    """The columns that bear on the whole result: those that filter, join, group or sort its rows."""
     columns_known: bool = True
+    """Whether its column lineage is complete."""
     span: Span | None = None
+    """Where it is in the script."""
     routine: str | None = None
-    """The one whose body it is in."""
+    """The name of the routine whose body it is in, if any."""
     calls: tuple[str, ...] = ()
     """The routines that it calls, or uses as functions."""
 
 
 @dataclass(frozen=True, slots=True)
 class SqlAnalysis:
+    """The result of analysing one `Script`."""
+
     statements: tuple[SqlStatement, ...]
+    """The lineage of each statement, in the script's order."""
     problems: tuple[Problem, ...]
+    """What could not be parsed or bound. The rest of the script is analysed all the same."""
     report: Report
-    """What importing the script stores."""
+    """The script's net effect on the graph, which is what importing it stores."""
     depends_on_columns: frozenset[str] = frozenset()
     """Datasets whose columns were unknown or were read through `*`: a change there changes the answer."""
 

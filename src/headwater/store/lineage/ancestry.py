@@ -1,4 +1,4 @@
-"""All that lies upstream of an asset."""
+"""Reading everything upstream of an asset: its roots, and the edges that lead to it."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -18,7 +18,7 @@ def _upstream_of(starts: str) -> str:
 
 
 async def roots(sql: Sql, ids: Sequence[int], as_of: datetime) -> list[list[Asset]]:
-    """In order of id. A table that reads only itself is a root."""
+    """Return each asset's upstream assets that have no upstream, by id. A table that reads only itself is one."""
     records = await sql.fetch(
         f"""SELECT {ASSET}, p.id FROM unnest($1::bigint[]) p (id), LATERAL (
             {_upstream_of("p.id")} SELECT id FROM node n
@@ -33,7 +33,7 @@ async def roots(sql: Sql, ids: Sequence[int], as_of: datetime) -> list[list[Asse
 async def edges_towards(
     sql: Sql, ids: Sequence[int], as_of: datetime, patterns: list[str] | None
 ) -> tuple[list[tuple[int, int, bool, bool]], set[int]]:
-    """Every (source, target, leads up, leads down) on a way to these assets, and the hidden assets there."""
+    """Return (source, target, leads up, leads down) for every edge upstream of these assets, and the hidden sources."""
     records = await sql.fetch(
         f"""{_upstream_of("unnest($1::bigint[])")}
         SELECT e.*, $3::text[] IS NULL OR (SELECT {visible("$3")} FROM asset a WHERE a.id = e.source_id)
@@ -42,4 +42,6 @@ async def edges_towards(
             WHERE e.target_id = n.id AND {valid("$2")}) e""",
         *(ids, as_of, patterns),
     )
-    return [(r[0], r[1], r[2], r[3]) for r in records], {r[0] for r in records if not r[4]}
+    # By position, since a walk can return a great many rows. The last value says whether the source is visible.
+    edges = [(record[0], record[1], record[2], record[3]) for record in records]
+    return edges, {record[0] for record in records if not record[4]}

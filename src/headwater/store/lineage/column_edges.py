@@ -16,7 +16,7 @@ from headwater.store.lineage.edges import flatten, valid
 
 _FLOW_ORDER = {flow.value: place for place, flow in enumerate(Flow)}
 
-# One edge for a pair of ends, however many derivations assert it. The newest speaks for the expression,
+# One edge for a pair of ends, however many derivations assert it. The newest gives the expression,
 # which is text that may name a hidden asset. $2 is the viewer's patterns.
 _MERGED = f"""SELECT e.source_id, e.target_asset_id, e.target_id,
         array_agg(DISTINCT e.derivation_id), string_agg(array_to_string(e.flows, ','), ','),
@@ -28,21 +28,26 @@ _MERGED = f"""SELECT e.source_id, e.target_asset_id, e.target_id,
 _BY_ENDS = "GROUP BY 1, 2, 3 ORDER BY 1, 2, coalesce(e.target_id, 0)"
 
 
-async def _to_edge(
+async def _edge_builder(
     sql: Sql, records: Sequence[Record], patterns: list[str] | None
 ) -> Callable[[Record], ColumnEdge]:
+    """Return a function that turns one of `records` into an edge, leaving out texts that name a hidden asset."""
+    # By position, since a column graph can have a great many edges. The values are those of `_MERGED`:
+    # source, target asset, target, derivation ids, flows, function, expression.
     hidden = await naming_hidden(sql, (text for r in records for text in (r[5], r[6])), patterns)
 
     def to_edge(r: Record) -> ColumnEdge:
         flows = sorted(set(r[4].split(",")) & _FLOW_ORDER.keys(), key=_FLOW_ORDER.__getitem__)
         function, expression = None if r[5] in hidden else r[5], None if r[6] in hidden else r[6]
-        return ColumnEdge(r[0], r[1], r[2], tuple(r[3]), tuple(Flow[f] for f in flows), function, expression)
+        return ColumnEdge(
+            r[0], r[1], r[2], tuple(r[3]), tuple(Flow[flow] for flow in flows), function, expression
+        )
 
     return to_edge
 
 
 def _ends(direction: Direction) -> tuple[str, str]:
-    """The column that a step starts from, and whether the viewer sees the asset that it reaches."""
+    """Return SQL for the column that a step starts from, and for whether the viewer sees the asset that it reaches."""
     upstream = direction is Direction.UPSTREAM
     far = "e.source_asset_id" if upstream else "e.target_asset_id"
     seen = f"($2::text[] IS NULL OR (SELECT {visible('$2')} FROM asset a WHERE a.id = {far}))"
@@ -57,6 +62,7 @@ async def neighbours(
     patterns: list[str] | None,
     window: Window,
 ) -> list[Page[ColumnEdge]]:
+    """Return a page of each column's edges in `direction`, to assets that the viewer sees."""
     near, seen = _ends(direction)
     records = await sql.fetch(
         f"""SELECT e.*, p.id FROM unnest($1::bigint[]) p (id), LATERAL (
@@ -67,7 +73,7 @@ async def neighbours(
         *(window.after or (0, 0, 0)),
         window.first + 1,
     )
-    return paged(records, ids, await _to_edge(sql, records, patterns), window)
+    return paged(records, ids, await _edge_builder(sql, records, patterns), window)
 
 
 async def count_neighbours(
@@ -89,7 +95,7 @@ async def count_neighbours(
 async def of_edges(
     sql: Sql, edges: Sequence[Edge], as_of: datetime, patterns: list[str] | None
 ) -> list[list[ColumnEdge]]:
-    """The column mappings along each edge between two assets."""
+    """Return the column mappings along each of these edges between assets."""
     records = await sql.fetch(
         f"""SELECT e.*, p.place FROM jsonb_to_recordset($1) p (place int, source bigint, target bigint, ids bigint[]),
         LATERAL ({_MERGED} WHERE e.derivation_id = ANY (p.ids) AND e.source_asset_id = p.source
@@ -101,19 +107,23 @@ async def of_edges(
         patterns,
         as_of,
     )
-    return grouped(records, places(edges), await _to_edge(sql, records, patterns))
+    return grouped(records, places(edges), await _edge_builder(sql, records, patterns))
 
 
 async def walk(
     sql: Sql, ids: Sequence[int], direction: Direction, depth: int, limit: int, as_of: datetime
 ) -> list[list[tuple[int, Column]]]:
-    """(depth, column) nearest first, without the start, and one too many where the walk was cut off."""
+    """Return the (depth, column) pairs reached from each column, nearest first and without the start.
+
+    A walk that was cut off has one pair too many, for `cut_off`.
+    """
     records = await sql.fetch(
         f"""SELECT c.* FROM unnest($1::bigint[]) p (id), walk($2, p.id, $3, $4, $5) w, LATERAL (
             SELECT {COLUMN}, w.depth, p.id FROM asset_column c JOIN asset a ON a.id = c.asset_id
             WHERE c.id = ANY (w.ids) ORDER BY c.id) c""",
         *(ids, f"COLUMN_{direction}", depth, limit, as_of),
     )
+    # By position, since a walk can return a great many rows.
     return grouped(records, ids, lambda record: (record[-2], to_column(record)))
 
 
@@ -124,7 +134,7 @@ async def touching(
     as_of: datetime,
     patterns: list[str] | None,
 ) -> list[list[ColumnEdge]]:
-    """For each set of columns, every edge that leads from one of them in `direction`, to hidden assets too."""
+    """Return for each set of columns every edge that leads from one of them in `direction`, to hidden assets too."""
     near, _ = _ends(direction)
     ids, set_places = flatten(node_sets)
     records = await sql.fetch(
@@ -132,4 +142,4 @@ async def touching(
         LATERAL ({_MERGED} WHERE {near} = n.id AND {valid("$3")} {_BY_ENDS}) e""",
         *(ids, patterns, as_of, set_places),
     )
-    return grouped(records, places(node_sets), await _to_edge(sql, records, patterns))
+    return grouped(records, places(node_sets), await _edge_builder(sql, records, patterns))

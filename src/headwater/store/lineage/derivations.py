@@ -20,6 +20,8 @@ _CHUNK = 20_000
 
 @dataclass(frozen=True, slots=True)
 class BoundFlow:
+    """A column flow whose names have been turned into ids."""
+
     source_asset_id: int
     source_id: int
     target_id: int | None
@@ -36,10 +38,13 @@ class BoundDerivation:
     input_ids: tuple[int, ...]
     flows: tuple[BoundFlow, ...]
     mentions: tuple[int, ...]
+    """The assets that its texts may name. Only a viewer who sees them all may read those texts."""
     digest: str
+    """A hash of its content, which shows whether the stored derivation with the same key differs."""
     period: ValidityPeriod | None = None
-    """When events say that it held. Without one, it holds from now on."""
+    """When it held, according to OpenLineage events. Without a period, it holds from when it is stored."""
     by: str | None = None
+    """Who sent those events. It is used only with `period`."""
 
     @property
     def key(self) -> tuple[Capture, str, int, int | None]:
@@ -48,7 +53,7 @@ class BoundDerivation:
 
 @dataclass(frozen=True, slots=True)
 class OpenDerivation:
-    """What decides whether a stored derivation stays."""
+    """A stored derivation that has not ended, with just the fields that decide whether it stays."""
 
     id: int
     capture: Capture
@@ -67,7 +72,7 @@ class OpenDerivation:
 async def standing(
     sql: Sql, origins: Collection[str] = (), target_ids: Collection[int] = ()
 ) -> list[OpenDerivation]:
-    """The current derivations from any of these origins, or into any of these targets."""
+    """Return the open derivations from any of these origins, or into any of these targets."""
     records = await sql.fetch(
         """SELECT id, capture, origin, target_id, pipeline_id, digest, created_at, created_by FROM derivation
         WHERE valid_to = 'infinity' AND (md5(origin) = ANY ($1) AND origin = ANY ($2) OR target_id = ANY ($3))
@@ -76,20 +81,36 @@ async def standing(
         list(origins),
         list(target_ids),
     )
-    return [OpenDerivation(r[0], Capture[r[1]], r[2], r[3], r[4], r[5], r[6], r[7]) for r in records]
+    return [
+        OpenDerivation(
+            record["id"],
+            Capture[record["capture"]],
+            record["origin"],
+            record["target_id"],
+            record["pipeline_id"],
+            record["digest"],
+            record["created_at"],
+            record["created_by"],
+        )
+        for record in records
+    ]
 
 
 async def made_by(sql: Sql, pipeline_ids: Collection[int]) -> list[tuple[int, int]]:
-    """The current derivations of these pipelines, each as its id and its target's."""
+    """Return (derivation id, target id) for each open derivation of these pipelines."""
     records = await sql.fetch(
         "SELECT id, target_id FROM derivation WHERE pipeline_id = ANY ($1) AND valid_to = 'infinity'",
         list(pipeline_ids),
     )
-    return [(record[0], record[1]) for record in records]
+    return [(record["id"], record["target_id"]) for record in records]
 
 
 async def close(tx: Transaction, ids: Collection[int], at: datetime) -> None:
-    """The end of one that events reported is a sighting too, so that no late event opens it again."""
+    """End these derivations and their edges at `at`.
+
+    For one that events reported, the end is also stored as an observation (in the table `sighting`), so that no
+    late event opens it again.
+    """
     if ids:
         await tx.execute(
             """WITH edges AS (
@@ -97,7 +118,7 @@ async def close(tx: Transaction, ids: Collection[int], at: datetime) -> None:
             ), column_edges AS (
                 UPDATE column_edge SET valid_to = greatest($2, valid_from)
                 WHERE derivation_id = ANY ($1) AND valid_to = 'infinity'
-            ), sightings AS (
+            ), observations AS (
                 INSERT INTO sighting (asset_id, at, pipeline_id, rank, topic, reporter)
                 SELECT target_id, greatest($2, last_seen_at), pipeline_id, $3, 'LINEAGE', '' FROM derivation
                 WHERE id = ANY ($1) AND sighted IS NOT NULL
@@ -112,23 +133,24 @@ async def close(tx: Transaction, ids: Collection[int], at: datetime) -> None:
 async def mark_outdated(
     tx: Transaction, origins: Collection[str], reshaped: Collection[int], problem: Problem
 ) -> set[int]:
-    """Give a problem to these origins' derivations, where they touch a reshaped dataset. Returns their targets.
+    """Add a problem to these origins' derivations that touch a reshaped dataset, and return their targets.
 
-    The digest goes too, so that the next import replaces them whatever it says.
+    Their columns become unknown. Their digest is cleared, so that the next import replaces them whatever it says.
     """
     records = await tx.fetch(
         """UPDATE derivation d SET columns_known = false, digest = '', problems = problems || $3
         WHERE id = ANY ($1) AND NOT problems @> $3 AND (target_id = ANY ($2)
             OR EXISTS (SELECT FROM edge WHERE derivation_id = d.id AND source_id = ANY ($2)))
         RETURNING target_id""",
-        [each.id for each in await standing(tx, origins)],
+        [derivation.id for derivation in await standing(tx, origins)],
         list(reshaped),
         [problem],
     )
-    return {record[0] for record in records}
+    return {record["target_id"] for record in records}
 
 
 async def see_again(tx: Transaction, ids: Collection[int], at: datetime) -> None:
+    """Note that these derivations were reported again, unchanged, at `at`."""
     if ids:
         await tx.execute(
             "UPDATE derivation SET last_seen_at = $2 WHERE id = ANY ($1) AND last_seen_at < $2", list(ids), at
@@ -138,7 +160,7 @@ async def see_again(tx: Transaction, ids: Collection[int], at: datetime) -> None
 def _free_texts(new: Iterable[BoundDerivation]) -> Iterator[str | None]:
     for bound in new:
         yield from (bound.derivation.sql, bound.derivation.description)
-        yield from (each.flow.expression for each in bound.flows)
+        yield from (bound_flow.flow.expression for bound_flow in bound.flows)
 
 
 async def insert(
@@ -147,7 +169,10 @@ async def insert(
     at: datetime,
     by: str | None,
 ) -> list[int]:
-    """Open each derivation at `at`. One that replaces another inherits its creation."""
+    """Open derivations at `at`, or for their `period`, and return their ids.
+
+    Each is paired with the derivation that it replaces, if any, and inherits that one's creation time and creator.
+    """
     if not new:
         return []
     ids: list[int] = await tx.value(
@@ -157,18 +182,18 @@ async def insert(
     clean = await scrubber(_free_texts(bound for bound, _ in new))
     rows, edges, column_edges = [], [], []
     for derivation_id, (bound, before) in zip(ids, new, strict=True):
-        told = bound.derivation
+        derivation = bound.derivation
         rows.append(
             {
                 "id": derivation_id,
-                "capture": told.capture,
-                "origin": told.origin,
+                "capture": derivation.capture,
+                "origin": derivation.origin,
                 "target_id": bound.target_id,
                 "pipeline_id": bound.pipeline_id,
-                "sql": clean(told.sql),
-                "description": clean(told.description),
-                "columns_known": told.columns_known,
-                "problems": told.problems,
+                "sql": clean(derivation.sql),
+                "description": clean(derivation.description),
+                "columns_known": derivation.columns_known,
+                "problems": derivation.problems,
                 "mentions": bound.mentions,
                 "digest": bound.digest,
                 "created_at": before.created_at if before else at,
@@ -188,10 +213,21 @@ async def insert(
         edges += [(derivation_id, *edge, *span) for edge in _edges(bound)]
         column_edges += [
             (
-                *(derivation_id, each.source_id, each.source_asset_id, each.target_id, bound.target_id),
-                *(",".join(sorted(each.flow.flows)), each.flow.function, clean(each.flow.expression), *span),
+                *(
+                    derivation_id,
+                    bound_flow.source_id,
+                    bound_flow.source_asset_id,
+                    bound_flow.target_id,
+                    bound.target_id,
+                ),
+                *(
+                    ",".join(sorted(bound_flow.flow.flows)),
+                    bound_flow.flow.function,
+                    clean(bound_flow.flow.expression),
+                    *span,
+                ),
             )
-            for each in bound.flows
+            for bound_flow in bound.flows
         ]
     for start in range(0, len(rows), _CHUNK // 20):
         await tx.execute(
@@ -218,6 +254,7 @@ async def insert(
 
 
 def _edges(bound: BoundDerivation) -> list[tuple[int, int, bool, bool]]:
+    """Return (source, target, leads up, leads down) for a derivation's edges, including those of its pipeline."""
     edges = [(source, bound.target_id, True, True) for source in bound.input_ids]
     pipeline = bound.pipeline_id
     if pipeline is not None and pipeline != bound.target_id and pipeline not in bound.input_ids:
@@ -227,34 +264,62 @@ def _edges(bound: BoundDerivation) -> list[tuple[int, int, bool, bool]]:
 
 
 async def by_ids(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[StoredDerivation | None]:
-    """Without its texts, where they could name an asset that the viewer may not see."""
+    """Return derivations by id, without their texts where those could name an asset that the viewer may not see."""
     records = await sql.fetch(
         f"""SELECT d.*, {texts_visible("$2")} AS open, d.id FROM derivation d WHERE d.id = ANY ($1)""",
         ids,
         patterns,
     )
-    hidden = await naming_hidden(sql, (text for r in records if r["open"] for text in _texts(r)), patterns)
-    return single(records, ids, lambda r: _to_derivation(r, r["open"] and hidden.isdisjoint(_texts(r))))
+    hidden = await naming_hidden(
+        sql, (text for record in records if record["open"] for text in _texts(record)), patterns
+    )
+    return single(
+        records,
+        ids,
+        lambda record: _to_derivation(record, record["open"] and hidden.isdisjoint(_texts(record))),
+    )
 
 
-def _texts(r: Record) -> list[str | None]:
-    return [r["origin"], r["sql"], r["description"], *(each["message"] for each in r["problems"])]
+def _texts(record: Record) -> list[str | None]:
+    return [
+        record["origin"],
+        record["sql"],
+        record["description"],
+        *(problem["message"] for problem in record["problems"]),
+    ]
 
 
 def texts_visible(patterns: str) -> str:
-    """The condition that a viewer may read the SQL, expressions and problems of the derivation `d`."""
+    """Return the SQL condition that a viewer may read the SQL, expressions and problems of the derivation `d`."""
     return f"""({patterns}::text[] IS NULL OR NOT EXISTS (
         SELECT FROM asset m WHERE m.id = ANY (d.mentions) AND NOT {visible(patterns, "m")}))"""
 
 
-def _to_derivation(r: Record, shown: bool) -> StoredDerivation:
-    origin, sql, description = (r["origin"], r["sql"], r["description"]) if shown else (None, None, None)
+def _to_derivation(record: Record, shown: bool) -> StoredDerivation:
+    origin, sql, description = (
+        (record["origin"], record["sql"], record["description"]) if shown else (None, None, None)
+    )
     problems = tuple(
-        Problem(each["message"], each["span"] and Span(**each["span"]), each["file"])
-        for each in (r["problems"] if shown else ())
+        Problem(problem["message"], problem["span"] and Span(**problem["span"]), problem["file"])
+        for problem in (record["problems"] if shown else ())
     )
     return StoredDerivation(
-        *(r["id"], Capture[r["capture"]], origin, r["target_id"], r["pipeline_id"], sql, description),
-        *(r["columns_known"], problems, r["created_at"], r["created_by"], r["valid_from"], r["updated_by"]),
-        r["last_seen_at"],
+        *(
+            record["id"],
+            Capture[record["capture"]],
+            origin,
+            record["target_id"],
+            record["pipeline_id"],
+            sql,
+            description,
+        ),
+        *(
+            record["columns_known"],
+            problems,
+            record["created_at"],
+            record["created_by"],
+            record["valid_from"],
+            record["updated_by"],
+        ),
+        record["last_seen_at"],
     )

@@ -12,32 +12,44 @@ from headwater.store.db.database import Record, Sql
 from headwater.store.lineage.edges import flatten, valid
 
 _LEVEL = """w.*, EXISTS (
-    SELECT FROM unnest(w.unsure) n (id) WHERE (SELECT kind FROM asset WHERE id = n.id) <> 'PIPELINE')"""
+    SELECT FROM unnest(w.unsure) n (id) WHERE (SELECT kind FROM asset WHERE id = n.id) <> 'PIPELINE') AS leaves_gap"""
 
 
-def _to_level(r: Record) -> Level:
-    return Level(r[0], r[1] or (), r[2] or (), r[3] or (), r[4] or (), r[5] or (), r[6])
+def _to_level(record: Record) -> Level:
+    return Level(
+        record["depth"],
+        record["columns"] or (),
+        record["touched"] or (),
+        record["whole"] or (),
+        record["unsure"] or (),
+        record["pipelines"] or (),
+        record["leaves_gap"],
+    )
 
 
 async def snapshot_time(sql: Sql) -> datetime:
-    at: datetime = (await sql.fetch("SELECT now()"))[0][0]
+    """Return the database's time at the start of the current transaction."""
+    at: datetime = (await sql.fetch("SELECT now()"))[0]["now"]
     return at
 
 
 async def of_assets(
     sql: Sql, ids: Sequence[int], depth: int, as_of: datetime
 ) -> list[list[tuple[int, list[int]]]]:
-    """(depth, assets) nearest first, up to one level too many. A pipeline can come again further on."""
+    """Return the (depth, asset ids) levels downstream of each asset, nearest first.
+
+    There is one level past `depth` if the walk could go on. A pipeline can come again at a later level.
+    """
     records = await sql.fetch(
         "SELECT w.*, p.id FROM unnest($1::bigint[]) p (id), asset_impact(p.id, $2, $3) w", ids, depth, as_of
     )
-    return grouped(records, ids, lambda record: (record[0], record[1]))
+    return grouped(records, ids, lambda record: (record["depth"], record["assets"]))
 
 
 async def of_columns(
     sql: Sql, starts: Sequence[tuple[int, int]], depth: int, as_of: datetime
 ) -> list[list[Level]]:
-    """For each (asset, column), the levels from 0 up to one too many."""
+    """Return the levels that a change to each (asset id, column id) reaches, from 0 up to one past `depth`."""
     records = await sql.fetch(
         f"""SELECT {_LEVEL}, p.place FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY p (asset, id, place),
         column_impact(p.asset, ARRAY[p.id], false, NULL, $3, $4) w""",
@@ -49,7 +61,10 @@ async def of_columns(
 async def towards(
     sql: Sql, asked: Sequence[tuple[int, Sequence[int], Sequence[int]]], depth: int, as_of: datetime
 ) -> list[list[Level]]:
-    """For each (start, targets, all that it affects), how a change of the whole start spreads to the targets."""
+    """Return the levels by which a change to a whole asset spreads to some targets.
+
+    Each of `asked` is (the asset, the targets, all the assets that it affects).
+    """
     records = await sql.fetch(
         f"""SELECT {_LEVEL}, p.place
         FROM jsonb_to_recordset($1) p (place int, start bigint, targets bigint[], region bigint[]),
@@ -66,21 +81,25 @@ async def towards(
 
 
 async def inputs(sql: Sql, ids: Sequence[int], as_of: datetime) -> list[list[Input]]:
-    """A pipeline's are those of the derivations that it carries out."""
+    """Return the inputs of each asset. A pipeline's are those of the derivations that it carries out."""
     records = await sql.fetch(
         f"""SELECT e.source_id, d.columns_known, (
             SELECT jsonb_agg(jsonb_build_array(
                 c.source_id, CASE WHEN c.target_asset_id = p.id THEN c.target_id END, c.flows))
             FROM column_edge c
             WHERE c.derivation_id = e.derivation_id AND c.source_asset_id = e.source_id AND {valid("$2", "c")}
-        ), p.id
+        ) AS columns, p.id
         FROM unnest($1::bigint[]) p (id),
         LATERAL (SELECT * FROM edge e WHERE e.target_id = p.id AND {valid("$2")} OFFSET 0) e,
         LATERAL (SELECT columns_known FROM derivation WHERE id = e.derivation_id OFFSET 0) d""",
         ids,
         as_of,
     )
-    return grouped(records, ids, lambda record: Input(record[0], record[1], record[2] or ()))
+    return grouped(
+        records,
+        ids,
+        lambda record: Input(record["source_id"], record["columns_known"], record["columns"] or ()),
+    )
 
 
 async def first_visible(
@@ -90,7 +109,7 @@ async def first_visible(
     patterns: list[str] | None,
     limit: int,
 ) -> list[list[Asset]]:
-    """Of each list, in its order, the first assets of these kinds that the viewer sees."""
+    """Return from each list of ids, in its order, the first `limit` assets of these kinds that the viewer sees."""
     records = await sql.fetch(
         f"""SELECT {ASSET}, p.place FROM jsonb_to_recordset($1) p (place int, ids bigint[]), LATERAL (
             SELECT a.* FROM unnest(p.ids) WITH ORDINALITY n (id, place),
@@ -105,12 +124,13 @@ async def first_visible(
 async def tally(
     sql: Sql, id_lists: Sequence[tuple[int, ...]], patterns: list[str] | None
 ) -> list[dict[str | None, int]]:
-    """For each list, how many of each kind the viewer sees, and under None how many are hidden."""
+    """Count the assets in each list by kind. Those hidden from the viewer are counted under None."""
     records = await sql.fetch(
-        f"""SELECT (SELECT CASE WHEN {visible("$3")} THEN a.kind END FROM asset a WHERE a.id = n.id), count(*),
-            n.place
+        f"""SELECT (SELECT CASE WHEN {visible("$3")} THEN a.kind END FROM asset a WHERE a.id = n.id) AS kind,
+            count(*) AS assets, n.place
         FROM unnest($1::bigint[], $2::int[]) n (id, place) GROUP BY 1, 3""",
         *flatten(id_lists),
         patterns,
     )
-    return [dict(each) for each in grouped(records, places(id_lists), lambda record: (record[0], record[1]))]
+    counts = grouped(records, places(id_lists), lambda record: (record["kind"], record["assets"]))
+    return [dict(pairs) for pairs in counts]

@@ -9,42 +9,49 @@ from headwater.store.db.database import Record, Sql, Transaction
 
 
 def _name(record: Record) -> AssetName:
-    return AssetName(AssetKind[record[0]], record[1], record[2])
+    return AssetName(AssetKind[record["kind"]], record["namespace"], record["name"])
 
 
 async def facts(sql: Sql, origin: str) -> dict[AssetName, AssetFacts]:
-    """Descriptions and tags alone."""
+    """Return the assets that an origin last listed, with only their descriptions and tags."""
     records = await sql.fetch(
         "SELECT kind, namespace, name, description, tags FROM imported_asset WHERE origin = $1", origin
     )
-    return {_name(r): AssetFacts(_name(r), description=r[3], tags=tuple(r[4])) for r in records}
+    return {
+        _name(record): AssetFacts(
+            _name(record), description=record["description"], tags=tuple(record["tags"])
+        )
+        for record in records
+    }
 
 
 async def compiled(sql: Sql, origin: str) -> dict[AssetName, CompiledSql]:
+    """Return the compiled SQL that was kept for an origin's dbt models."""
     records = await sql.fetch(
         "SELECT kind, namespace, name, sql, fingerprint FROM imported_asset WHERE origin = $1 AND sql <> ''",
         origin,
     )
-    return {_name(record): CompiledSql(record[3], record[4]) for record in records}
+    return {_name(record): CompiledSql(record["sql"], record["fingerprint"]) for record in records}
 
 
 async def replace(
-    tx: Transaction, origin: str, told: Iterable[AssetFacts], models: Mapping[AssetName, CompiledSql]
+    tx: Transaction, origin: str, assets: Iterable[AssetFacts], models: Mapping[AssetName, CompiledSql]
 ) -> None:
+    """Replace the stored list of an origin's assets, and the compiled SQL of its `models`."""
     await tx.execute("DELETE FROM imported_asset WHERE origin = $1", origin)
     await tx.execute(
         "INSERT INTO imported_asset SELECT * FROM jsonb_populate_recordset(NULL::imported_asset, $1)",
         [
             {
                 "origin": origin,
-                "kind": each.name.kind,
-                "namespace": each.name.namespace,
-                "name": each.name.name,
-                "description": each.description,
-                "tags": each.tags or (),
-                "sql": model.sql if (model := models.get(each.name)) else None,
+                "kind": asset.name.kind,
+                "namespace": asset.name.namespace,
+                "name": asset.name.name,
+                "description": asset.description,
+                "tags": asset.tags or (),
+                "sql": model.sql if (model := models.get(asset.name)) else None,
                 "fingerprint": model and model.fingerprint,
             }
-            for each in told
+            for asset in assets
         ],
     )

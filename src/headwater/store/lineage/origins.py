@@ -1,4 +1,4 @@
-"""All that lies upstream of some columns or datasets, for finding their origins.
+"""Reading everything upstream of some columns or datasets, to find their origins.
 
 A node is a column or dataset together with a version. Within a version, the derivations that made it
 apply, and a step into one of its inputs moves to that input's version. Version 0 means no version:
@@ -17,6 +17,7 @@ from headwater.store.db.database import Sql
 from headwater.store.lineage.edges import valid
 
 Node: TypeAlias = tuple[int, int]
+"""(column or dataset id, version id)."""
 
 
 def _applies(row: str, derivation_id: str) -> str:
@@ -65,21 +66,27 @@ _DECIDING = f"""SELECT e.source_id, {_version_of("e.source_asset_id")}
 
 @dataclass(frozen=True, slots=True)
 class ColumnStep:
+    """A column, and the nodes that its values come from directly."""
+
     column: Column
     sources: list[Node]
     unsure: bool
-    """Its dataset is also written by a step without column lineage."""
+    """Whether its dataset is also written by a step without column lineage."""
 
 
 @dataclass(frozen=True, slots=True)
 class DatasetStep:
+    """The nodes that a dataset is made from directly."""
+
     sources: list[Node]
     deciding: list[Node]
     """The columns that decide its rows."""
     unsure: bool
+    """Whether it is written by a step without column lineage."""
 
 
 async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> dict[Node, ColumnStep]:
+    """Return the step into each of these columns, and into every column upstream of them."""
     records = await sql.fetch(
         f"""{_reached(_COLUMN_SOURCES)}
         SELECT c.*, n.version_id, {_pairs(_COLUMN_SOURCES)},
@@ -89,10 +96,15 @@ async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> 
         *unzip(starts, 2),
         as_of,
     )
-    return {(r[0], r[-3]): ColumnStep(to_column(r), _nodes(r[-2]), r[-1]) for r in records}
+    # By position, since a walk can return a great many rows. After the column come version, sources and unsure.
+    return {
+        (record[0], record[-3]): ColumnStep(to_column(record), _nodes(record[-2]), record[-1])
+        for record in records
+    }
 
 
 async def dataset_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> dict[Node, DatasetStep]:
+    """Return the step into each of these datasets, and into every asset upstream of them."""
     records = await sql.fetch(
         f"""{_reached(_DATASET_SOURCES)}
         SELECT n.id, n.version_id, {_pairs(_DATASET_SOURCES)}, {_pairs(_DECIDING)},
@@ -101,7 +113,10 @@ async def dataset_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) ->
         *unzip(starts, 2),
         as_of,
     )
-    return {(r[0], r[1]): DatasetStep(_nodes(r[2]), _nodes(r[3]), r[4]) for r in records}
+    return {
+        (asset_id, version_id): DatasetStep(_nodes(sources), _nodes(deciding), unsure)
+        for asset_id, version_id, sources, deciding, unsure in records
+    }
 
 
 def _nodes(pairs: list[list[int]]) -> list[Node]:

@@ -1,4 +1,4 @@
-"""Imported SQL scripts."""
+"""Storing imported SQL scripts, so that they can be analysed again."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -15,7 +15,11 @@ async def save(
     scripts: Sequence[tuple[Script, Collection[int], Mapping[int, str]]],
     author: Requester | None = None,
 ) -> None:
-    """Each comes with the datasets whose columns it depends on, and digests of the columns that it declares."""
+    """Insert or update scripts by origin.
+
+    Each comes with the ids of the datasets whose columns it depends on, and with a digest of the columns that it
+    declares for each dataset.
+    """
     clean = await scrubber(script.sql for script, _, _ in scripts)
     await tx.execute(
         """INSERT INTO script AS old (origin, namespace, sql, dialect, search_path, depends_on, declared, author)
@@ -42,12 +46,15 @@ async def save(
 
 
 async def depending_on(sql: Sql, dataset_ids: Collection[int]) -> list[tuple[str, Script]]:
-    """(namespace, script) pairs."""
+    """Return (namespace, script) for each script that depends on the columns of one of these datasets."""
     records = await sql.fetch(
         "SELECT namespace, origin, sql, dialect, search_path FROM script WHERE depends_on && $1 ORDER BY origin",
         list(dataset_ids),
     )
-    return [(r[0], Script(r[1], r[2], r[3], tuple(r[4]))) for r in records]
+    return [
+        (namespace, Script(origin, text, dialect, tuple(search_path)))
+        for namespace, origin, text, dialect, search_path in records
+    ]
 
 
 async def any_depend_on(sql: Sql, dataset_id: int) -> bool:
@@ -55,34 +62,35 @@ async def any_depend_on(sql: Sql, dataset_id: int) -> bool:
 
 
 async def authors(sql: Sql, origins: Collection[str]) -> dict[str, Requester]:
-    """Who last imported each script, where that is known."""
+    """Return who last imported each script, by origin, where that is known."""
     records = await sql.fetch(
         "SELECT origin, author FROM script WHERE origin = ANY ($1) AND author IS NOT NULL", list(origins)
     )
-    return {record[0]: Requester.from_json(record[1]) for record in records}
+    return {record["origin"]: Requester.from_json(record["author"]) for record in records}
 
 
 async def declared_datasets(sql: Sql, origins: Collection[str]) -> list[int]:
+    """Return the ids of the datasets whose columns these scripts declare."""
     records = await sql.fetch(
-        "SELECT DISTINCT jsonb_object_keys(declared)::bigint FROM script WHERE origin = ANY ($1)",
+        "SELECT DISTINCT jsonb_object_keys(declared)::bigint AS id FROM script WHERE origin = ANY ($1)",
         list(origins),
     )
-    return [record[0] for record in records]
+    return [record["id"] for record in records]
 
 
 async def overruled(sql: Sql, origins: Collection[str]) -> set[tuple[str, int]]:
-    """The (origin, dataset) pairs where something else has declared the columns since the script did."""
+    """Return the (origin, dataset id) pairs where something else has declared the columns since the script did."""
     records = await sql.fetch(
         """SELECT s.origin, a.id FROM script s, jsonb_each_text(s.declared) d JOIN asset a ON a.id = d.key::bigint
         WHERE s.origin = ANY ($1) AND a.declared_digest IS DISTINCT FROM d.value""",
         list(origins),
     )
-    return {(record[0], record[1]) for record in records}
+    return {(record["origin"], record["id"]) for record in records}
 
 
 async def origins_under(sql: Sql, folder: str) -> list[str]:
     records = await sql.fetch("SELECT origin FROM script WHERE starts_with(origin, $1)", f"{folder}/")
-    return [record[0] for record in records]
+    return [record["origin"] for record in records]
 
 
 async def delete(tx: Transaction, origins: Collection[str]) -> None:

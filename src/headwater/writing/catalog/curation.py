@@ -35,12 +35,12 @@ async def create_asset(
     tags: Sequence[str] | None,
     url: str | None = None,
 ) -> Asset:
-    """One that exists already takes what is given, and keeps the rest."""
+    """Create an asset. If it exists already, update what is given and keep the rest."""
     writer.viewer.require(Right.VIEW, name)
     facts = AssetFacts(
         name,
         description=description,
-        tags=None if tags is None else await _checked(tags),
+        tags=None if tags is None else await _checked_tags(tags),
         url=None if url is None else _checked_url(url),
     )
     async with writer.database.transaction() as tx:
@@ -56,12 +56,12 @@ async def describe_asset(
     add_tags: Sequence[str] = (),
     remove_tags: Collection[str] = (),
 ) -> Asset:
-    """None leaves the description alone, and an empty one clears it."""
+    """Change an asset's description and tags. None leaves the description alone, and an empty one clears it."""
     async with writer.database.transaction() as tx:
         await locks.lock_graph(tx)
         asset = await find_asset(tx, writer.viewer, asset_id)
         writer.viewer.require(Right.WRITE, asset)
-        tags = await _checked(add_tags, asset.tags, remove_tags)
+        tags = await _checked_tags(add_tags, asset.tags, remove_tags)
         await asset_writes.describe(
             tx, [(asset.id, AssetFacts(asset.identity, None, None, description, tags))]
         )
@@ -72,7 +72,10 @@ async def describe_asset(
 
 @retried
 async def delete_asset(writer: Writer, asset_id: int) -> bool:
-    """Close every edge that it is an end of or carries out. False where it had been deleted before."""
+    """Delete a dashboard, ML model or pipeline, closing every edge that it is an end of or carries out.
+
+    Returns False if it had been deleted before.
+    """
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
         asset = await find_asset(tx, writer.viewer, asset_id, dropped_too=True)
@@ -93,7 +96,7 @@ async def delete_asset(writer: Writer, asset_id: int) -> bool:
 async def retract_origin(
     writer: Writer, origin: str, capture: Capture | None = None, target_id: int | None = None
 ) -> int:
-    """Close what an origin reported, and count the derivations. Its assets stay, as does history."""
+    """Close the derivations that an origin reported, and return how many. Its assets stay, as does history."""
     viewer = writer.viewer
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
@@ -101,33 +104,33 @@ async def retract_origin(
             raise HeadwaterError("That lineage comes from a definition. Change the definition instead.")
         target = None if target_id is None else await find_asset(tx, viewer, target_id, dropped_too=True)
         reported = await derivations.standing(tx, [origin])
-        targets = await assets.by_ids(tx, [each.target_id for each in reported])
+        targets = await assets.by_ids(tx, [derivation.target_id for derivation in reported])
         # What the viewer cannot see is neither closed nor counted: either would confirm a guessed name.
-        stale = [
-            each
-            for each, into in zip(reported, targets, strict=True)
-            if into and viewer.sees(into) and capture in (None, each.capture) and target in (None, into)
+        closing = [
+            derivation
+            for derivation, into in zip(reported, targets, strict=True)
+            if into and viewer.sees(into) and capture in (None, derivation.capture) and target in (None, into)
         ]
-        await _close(tx, viewer, stale, at)
-        if stale and len(stale) == len(reported) and await may_replace_scripts(tx, viewer, [origin]):
-            # Or it would be analysed again when a table that it reads changes.
+        await _close(tx, viewer, closing, at)
+        if closing and len(closing) == len(reported) and await may_replace_scripts(tx, viewer, [origin]):
+            # A script left in place would be analysed again when a table that it reads changes.
             await scripts.delete(tx, [origin])
             await curation.forget_applied_script(tx, origin)
-    return len(stale)
+    return len(closing)
 
 
 async def _close(
-    tx: Transaction, viewer: Viewer, stale: Sequence[derivations.OpenDerivation], at: datetime
+    tx: Transaction, viewer: Viewer, closing: Sequence[derivations.OpenDerivation], at: datetime
 ) -> None:
-    await authorize_retraction(tx, viewer, Right.WRITE, stale)
-    await derivations.close(tx, [each.id for each in stale], at)
-    await refresh_markings(tx, {each.target_id for each in stale})
+    await authorize_retraction(tx, viewer, Right.WRITE, closing)
+    await derivations.close(tx, [derivation.id for derivation in closing], at)
+    await refresh_markings(tx, {derivation.target_id for derivation in closing})
 
 
-async def _checked(
+async def _checked_tags(
     added: Sequence[str], before: Sequence[str] = (), removed: Collection[str] = ()
 ) -> tuple[str, ...]:
-    """The tags that result, each once."""
+    """Return the tags `before` without `removed` and with `added`, each checked and listed once."""
 
     def check() -> tuple[str, ...]:
         unwanted = set(removed)
@@ -138,7 +141,7 @@ async def _checked(
 
 
 def _checked_url(url: str) -> str:
-    """Pages offer it as a link."""
+    """Return `url` if it is a web address without a password, since pages offer it as a link."""
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and not parts.password:

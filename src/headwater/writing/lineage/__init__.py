@@ -1,1 +1,1 @@
-"""Use cases that write derivations, edges and walks over them."""
+"""Use cases that write lineage: SQL imports, other tools' files and manual edges. All go through `recording`."""

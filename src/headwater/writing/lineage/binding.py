@@ -1,4 +1,4 @@
-"""From the names in reports to the ids of stored assets and columns."""
+"""Turning the names in reports into the ids of stored assets and columns."""
 
 import hashlib
 from collections import defaultdict
@@ -18,7 +18,7 @@ def digest(value: object) -> str:
 
 
 def written_names(report: Report) -> Iterator[AssetName]:
-    """The assets that a report says exist."""
+    """Yield the assets that a report says exist: those that it describes, and its targets and pipelines."""
     yield from (facts.name for facts in report.assets)
     for derivation in report.derivations:
         yield derivation.target
@@ -27,13 +27,14 @@ def written_names(report: Report) -> Iterator[AssetName]:
 
 
 def read_names(report: Report) -> Iterator[AssetName]:
+    """Yield the assets that a report's derivations read."""
     for derivation in report.derivations:
         yield from derivation.inputs
         yield from (flow.source for flow in derivation.columns)
 
 
 class ColumnIndex:
-    """One asset's columns. A name binds exactly, else to the only one that differs in letter case alone."""
+    """Finds one asset's columns by name: exactly, else the only one that differs in letter case alone."""
 
     def __init__(self, stored: Iterable[Column]) -> None:
         self._exact: dict[str, Column] = {}
@@ -47,7 +48,7 @@ class ColumnIndex:
         return self._exact.get(name) or (alike[0] if len(alike) == 1 else None)
 
     def respell(self, fields: Sequence[SchemaField]) -> list[SchemaField]:
-        """The fields under their stored names, so that another letter case does not drop a column."""
+        """Return the fields under their stored names, so that another letter case does not drop a column."""
         taken = {check_name(field.name, "column's name") for field in fields}
         respelled: dict[str, SchemaField] = {}
         for field in fields:
@@ -67,7 +68,10 @@ async def index_columns(tx: Transaction, asset_ids: Iterable[int]) -> dict[int, 
 async def column_ids(
     tx: Transaction, mentioned: Mapping[tuple[int, str], bool], at: datetime
 ) -> dict[tuple[int, str], int]:
-    """The id of each (asset, name), storing new columns. `mentioned` says of each whether it is written."""
+    """Return the id of each (asset id, column name), storing the columns that are new.
+
+    `mentioned` says of each whether it is written.
+    """
     indexes = await index_columns(tx, (asset_id for asset_id, _ in mentioned))
     ids, new = {}, []
     for (asset_id, name), written in mentioned.items():
@@ -81,6 +85,7 @@ async def column_ids(
 async def bind(
     tx: Transaction, derivations: Sequence[Derivation], assets: Mapping[AssetName, Asset], at: datetime
 ) -> list[BoundDerivation]:
+    """Turn the names in derivations into ids, storing the columns that are new."""
     mentioned: dict[tuple[int, str], bool] = {}
     sharing_text: dict[tuple[str, str | None], set[int]] = defaultdict(set)
     for derivation in derivations:
@@ -94,9 +99,9 @@ async def bind(
     ids = await column_ids(tx, mentioned, at)
 
     bound = []
-    for told in derivations:
-        target = assets[told.target].id
-        pipeline = assets[told.pipeline].id if told.pipeline else None
+    for derivation in derivations:
+        target = assets[derivation.target].id
+        pipeline = assets[derivation.pipeline].id if derivation.pipeline else None
         flows = tuple(
             BoundFlow(
                 assets[flow.source].id,
@@ -104,29 +109,40 @@ async def bind(
                 None if flow.target_column is None else ids[target, flow.target_column],
                 flow,
             )
-            for flow in told.columns
+            for flow in derivation.columns
         )
-        inputs = {assets[name].id for name in told.inputs} | {flow.source_asset_id for flow in flows}
-        mentions = {target, pipeline or target, *inputs, *sharing_text.get((told.origin, told.sql), ())}
+        inputs = {assets[name].id for name in derivation.inputs} | {flow.source_asset_id for flow in flows}
+        mentions = {
+            target,
+            pipeline or target,
+            *inputs,
+            *sharing_text.get((derivation.origin, derivation.sql), ()),
+        }
         content = digest(
             [
                 *(
                     sorted(inputs),
                     sorted(mentions),
-                    told.columns_known,
-                    told.sql,
-                    told.description,
-                    told.problems,
+                    derivation.columns_known,
+                    derivation.sql,
+                    derivation.description,
+                    derivation.problems,
                 ),
                 [
-                    (f.source_id, f.target_id, sorted(f.flow.flows), f.flow.function, f.flow.expression)
-                    for f in flows
+                    (
+                        bound_flow.source_id,
+                        bound_flow.target_id,
+                        sorted(bound_flow.flow.flows),
+                        bound_flow.flow.function,
+                        bound_flow.flow.expression,
+                    )
+                    for bound_flow in flows
                 ],
             ]
         )
         bound.append(
             BoundDerivation(
-                told, target, pipeline, tuple(sorted(inputs)), flows, tuple(sorted(mentions)), content
+                derivation, target, pipeline, tuple(sorted(inputs)), flows, tuple(sorted(mentions)), content
             )
         )
     return bound

@@ -19,29 +19,41 @@ from headwater.writing.writer import Writer, retried
 
 @retried
 async def import_lineage(writer: Writer, files: Sequence[ImportedLineage]) -> Recorded:
-    """All of them, or nothing. A file replaces what it said before, except that manual edges stay."""
+    """Store the lineage of all the files in one transaction.
+
+    A file replaces what it said before, except that manual edges stay.
+    """
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
         reports = []
-        for each in files:
-            received = await _respelled(tx, writer.viewer, each) if each.sql_names else each
+        for file in files:
+            received = await _respelled(tx, writer.viewer, file) if file.sql_names else file
             origin = f"import of {received.origin}"
-            told = merge_derivations(replace(d, origin=_origin(d, origin)) for d in received.derivations)
-            reports.append(Report(origin, tuple(received.assets), tuple(told)))
+            merged = merge_derivations(
+                replace(derivation, origin=_origin(derivation, origin)) for derivation in received.derivations
+            )
+            reports.append(Report(origin, tuple(received.assets), tuple(merged)))
         recorded = await record(tx, reports, at, writer.viewer, retract=tuple(Capture))
-        await _guard_texts(tx, [d for report in reports for d in report.derivations], recorded)
+        await _guard_texts(
+            tx, [derivation for report in reports for derivation in report.derivations], recorded
+        )
     return recorded
 
 
 def _origin(derivation: Derivation, file_origin: str) -> str:
-    """A manual edge stands alone, so that it can be removed without the others into its target."""
+    """Return the origin to store a derivation under.
+
+    A manual edge gets its own, so that it can be removed without the other edges into its target.
+    """
     return manual_origin(derivation.inputs[0]) if derivation.capture is Capture.MANUAL else file_origin
 
 
 async def _respelled(tx: Transaction, viewer: Viewer, received: ImportedLineage) -> ImportedLineage:
-    """With each dataset under the one stored name that differs from its own in letter case alone."""
-    named = {each.name for each in received.assets}
-    named.update(name for each in received.derivations for name in (each.target, *each.inputs))
+    """Return the lineage with each dataset under the one stored name that differs in letter case alone, if any."""
+    named = {facts.name for facts in received.assets}
+    named.update(
+        name for derivation in received.derivations for name in (derivation.target, *derivation.inputs)
+    )
     by_namespace: dict[str, list[str]] = defaultdict(list)
     for name in map(check_asset_name, named):
         if name.kind is AssetKind.DATASET:
@@ -51,18 +63,26 @@ async def _respelled(tx: Transaction, viewer: Viewer, received: ImportedLineage)
         alike: dict[str, list[str]] = defaultdict(list)
         for known in (await columns.catalog(tx, namespace, names, viewer.like_patterns)).datasets:
             alike[known.casefold()].append(known)
-        for each in names:
-            if len(found := alike[each.casefold()]) == 1:
-                stored[dataset_name(each, namespace)] = dataset_name(found[0], namespace)
+        for spelling in names:
+            if len(found := alike[spelling.casefold()]) == 1:
+                stored[dataset_name(spelling, namespace)] = dataset_name(found[0], namespace)
     return received.renamed(stored)
 
 
-async def _guard_texts(tx: Transaction, told: Sequence[Derivation], recorded: Recorded) -> None:
-    """A file may hold part of a graph, so its SQL can name more than its edges do."""
+async def _guard_texts(tx: Transaction, reported: Sequence[Derivation], recorded: Recorded) -> None:
+    """Hide the derivations' SQL and descriptions from viewers who may not see an asset that they could name.
+
+    A file may hold part of a graph, so its SQL can name more assets than its edges do.
+    """
     ids = {name: asset.id for name, asset in recorded.assets.items()}
     texts = {
-        (d.capture, d.origin, ids[d.target], d.pipeline and ids[d.pipeline]): (d.sql, d.description)
-        for d in told
+        (
+            derivation.capture,
+            derivation.origin,
+            ids[derivation.target],
+            derivation.pipeline and ids[derivation.pipeline],
+        ): (derivation.sql, derivation.description)
+        for derivation in reported
     }
-    for each in await derivations.standing(tx, {d.origin for d in told}):
-        await curation.mention_texts(tx, [each.id], texts.get(each.key, ()))
+    for stored in await derivations.standing(tx, {derivation.origin for derivation in reported}):
+        await curation.mention_texts(tx, [stored.id], texts.get(stored.key, ()))

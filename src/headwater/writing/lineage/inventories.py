@@ -28,7 +28,7 @@ async def store_inventory(
     compiled: Mapping[AssetName, CompiledSql] | None = None,
     renames_in_place: bool = False,
 ) -> Recorded:
-    """As `record_inventory`, in a transaction of its own.
+    """Run `record_inventory` in a transaction of its own.
 
     With `renames_in_place`, a new column in the place of a marked one counts as that column renamed.
     """
@@ -43,8 +43,9 @@ async def store_inventory(
 
 
 async def _marked_renames(tx: Transaction, report: Report) -> list[tuple[Column, str]]:
+    """Return (column, new name) for each column with markings that the report may have renamed."""
     found = await asset_writes.find(tx, [facts.name for facts in report.assets])
-    listed = {found[each.name].id: each.columns or () for each in report.assets if each.name in found}
+    listed = {found[facts.name].id: facts.columns or () for facts in report.assets if facts.name in found}
     return [
         rename
         for before, after in zip(
@@ -65,9 +66,10 @@ async def record_inventory(
     drop: Collection[AssetKind],
     compiled: Mapping[AssetName, CompiledSql] | None = None,
 ) -> Recorded:
-    """Assets of the kinds in `drop` that the origin no longer lists are dropped.
+    """Store a report that lists all of its origin's assets.
 
-    Descriptions and tags that it no longer gives are taken back. Those that others gave stay.
+    Assets of the kinds in `drop` that the origin no longer lists are dropped. Descriptions and tags that it no
+    longer gives are taken back, while those that others gave stay.
     """
     listed = {check_asset_name(facts.name) for facts in report.assets}
     at = await locks.lock_graph(tx)

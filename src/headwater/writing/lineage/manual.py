@@ -18,7 +18,7 @@ from headwater.writing.lineage.recording import record
 from headwater.writing.writer import Writer, retried
 
 AssetRef = Asset | AssetName | int
-"""An asset, its name, or its number."""
+"""An asset, its name, or its id."""
 
 _ORIGIN = "manual edge from "
 _HAVE_COLUMNS = (AssetKind.DATASET, AssetKind.OBJECT_TYPE)
@@ -26,6 +26,8 @@ _HAVE_COLUMNS = (AssetKind.DATASET, AssetKind.OBJECT_TYPE)
 
 @dataclass(frozen=True, slots=True)
 class ColumnMapping:
+    """The source columns that go into one column of a manual edge's target."""
+
     from_columns: Sequence[str]
     to_column: str | None
     """Ignored for a target that has no columns, such as a dashboard."""
@@ -33,6 +35,7 @@ class ColumnMapping:
 
 
 def manual_origin(source: AssetName) -> str:
+    """Return the origin of the manual edges from `source`."""
     return f"{_ORIGIN}{source.kind.label} {source.name!r} in {source.namespace!r}"
 
 
@@ -48,13 +51,16 @@ async def add_lineage(
     pipeline: AssetRef | None = None,
     capture: Capture = Capture.MANUAL,
 ) -> Edge:
-    """Replace the pair's manual edge, and return the edge with all who assert it. A new name makes an asset."""
+    """Add or replace the manual edge between two assets, and return the edge with all of its derivations.
+
+    A name that is not stored yet creates an asset.
+    """
     viewer = writer.viewer
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
         start, end = await name_of(tx, viewer, source), await name_of(tx, viewer, target)
         job = None if pipeline is None else await name_of(tx, viewer, pipeline)
-        # Before the columns are checked, whose errors name them.
+        # Grants come first, because an error from checking the columns would reveal their names.
         viewer.require(Right.VIEW, start)
         viewer.require(Right.VIEW, end)
         viewer.require(Right.WRITE, end)
@@ -62,23 +68,27 @@ async def add_lineage(
         flows = await _flows(tx, start, end, columns)
 
         origin = manual_origin(start)
-        told = Derivation(capture, origin, end, (start,), flows, bool(flows), job, sql, description)
-        stored = (await record(tx, [Report(origin, derivations=(told,))], at, viewer)).assets
+        manual = Derivation(capture, origin, end, (start,), flows, bool(flows), job, sql, description)
+        stored = (await record(tx, [Report(origin, derivations=(manual,))], at, viewer)).assets
         source_id, target_id = stored[start].id, stored[end].id
         key = (capture, origin, target_id, job and stored[job].id)
         asserted = await curation.asserting(tx, source_id, target_id)
-        if outdated := [each.id for each in asserted if _is_manual(each) and each.key != key]:
+        if outdated := [
+            derivation.id for derivation in asserted if _is_manual(derivation) and derivation.key != key
+        ]:
             await derivations.close(tx, outdated, at)
             await refresh_markings(tx, [target_id])
         await curation.mention_texts(
-            tx, [each.id for each in asserted if each.key == key], (sql, description)
+            tx, [derivation.id for derivation in asserted if derivation.key == key], (sql, description)
         )
-    return Edge(source_id, target_id, tuple(each.id for each in asserted if each.id not in outdated))
+    return Edge(
+        source_id, target_id, tuple(derivation.id for derivation in asserted if derivation.id not in outdated)
+    )
 
 
 @retried
 async def remove_lineage(writer: Writer, source: AssetRef, target: AssetRef) -> bool:
-    """Close the pair's manual edge, and say whether it had one. What others assert stays."""
+    """Close the manual edge between two assets, and return whether there was one. Other derivations stay."""
     viewer = writer.viewer
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
@@ -90,14 +100,14 @@ async def remove_lineage(writer: Writer, source: AssetRef, target: AssetRef) -> 
         if start not in stored or end not in stored:
             return False
         asserted = await curation.asserting(tx, stored[start].id, stored[end].id)
-        manual = [each.id for each in asserted if _is_manual(each)]
+        manual = [derivation.id for derivation in asserted if _is_manual(derivation)]
         await derivations.close(tx, manual, at)
         await refresh_markings(tx, [stored[end].id])
     return bool(manual)
 
 
 async def find_asset(sql: Sql, viewer: Viewer, asset_id: int, *, dropped_too: bool = False) -> Asset:
-    """A hidden asset gives the same error as a missing one."""
+    """Return the asset with this id. A hidden asset raises the same error as a missing one."""
     asset = (await assets.by_ids(sql, [asset_id]))[0]
     if asset is None or not viewer.sees(asset):
         raise NotFoundError("There is no asset with that id. Pass the `id` of one that you can see.")
@@ -107,7 +117,7 @@ async def find_asset(sql: Sql, viewer: Viewer, asset_id: int, *, dropped_too: bo
 
 
 async def name_of(sql: Sql, viewer: Viewer, asset: AssetRef, *, dropped_too: bool = False) -> AssetName:
-    """An alias gives the name of the asset that it was joined to."""
+    """Return the name that an asset goes by. For an alias, that is the name of the asset that it was joined to."""
     if not isinstance(asset, AssetName):
         asset_id = asset if isinstance(asset, int) else asset.id
         return (await find_asset(sql, viewer, asset_id, dropped_too=dropped_too)).identity
@@ -154,12 +164,14 @@ async def _flows(
 
 
 async def _check_columns(tx: Transaction, name: AssetName, named: Sequence[str]) -> None:
-    """Where a dataset's columns are not known, any name may be right."""
+    """Refuse a column name that the asset lacks. Where a dataset's columns are not known, any name passes."""
     asset = (await asset_writes.find(tx, [name])).get(name) if named else None
     if asset and (asset.kind is AssetKind.OBJECT_TYPE or await columns.are_known(tx, asset.id)):
         known = (await columns.of_assets(tx, [asset.id], PRESENT))[0]
         index = ColumnIndex(known)
-        for each in named:
-            if index.find(each) is None:
-                hint = suggest(each, (column.name for column in known))
-                raise NotFoundError(f"The {asset.kind.label} {asset.name!r} has no column {each!r}. {hint}")
+        for column_name in named:
+            if index.find(column_name) is None:
+                hint = suggest(column_name, (column.name for column in known))
+                raise NotFoundError(
+                    f"The {asset.kind.label} {asset.name!r} has no column {column_name!r}. {hint}"
+                )

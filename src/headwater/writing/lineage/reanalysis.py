@@ -27,7 +27,7 @@ from headwater.writing.lineage.binding import ColumnIndex, read_names, written_n
 from headwater.writing.lineage.recording import authorize, record
 from headwater.writing.lineage.stored_scripts import save_scripts
 
-# Views over each other's stars could otherwise grow for ever.
+# Views that select `*` from each other could otherwise grow for ever.
 _MAX_ROUNDS = 25
 
 _OUTDATED = (
@@ -66,10 +66,14 @@ async def analyze_again(
 
 
 async def _outdated(tx: Transaction, reshaped: Collection[int], done: Collection[str]) -> list[_Group]:
-    stale = [each for each in await scripts.depending_on(tx, reshaped) if each[1].origin not in done]
-    authors = await scripts.authors(tx, [script.origin for _, script in stale]) if stale else {}
+    outdated = [
+        (namespace, script)
+        for namespace, script in await scripts.depending_on(tx, reshaped)
+        if script.origin not in done
+    ]
+    authors = await scripts.authors(tx, [script.origin for _, script in outdated]) if outdated else {}
     grouped: dict[tuple[str, Requester | None], list[Script]] = defaultdict(list)
-    for namespace, script in stale:
+    for namespace, script in outdated:
         grouped[namespace, authors.get(script.origin)].append(script)
     groups = []
     for (namespace, author), own in grouped.items():
@@ -81,7 +85,10 @@ async def _outdated(tx: Transaction, reshaped: Collection[int], done: Collection
 
 
 async def _analyze_all(groups: Sequence[_Group], settings: Settings) -> list[list[SqlAnalysis] | None]:
-    """None for a group that takes too much memory, which must not fail the write of somebody else."""
+    """Return the analyses of each group's scripts.
+
+    A group that takes too much memory gets None rather than an error, which would fail somebody else's write.
+    """
     results: list[list[SqlAnalysis] | None] = []
     for group in groups:
         # An administrator's scripts may come from a command, which has no limit.
@@ -98,12 +105,14 @@ async def _analyze_all(groups: Sequence[_Group], settings: Settings) -> list[lis
 async def _store(
     tx: Transaction, at: datetime, group: _Group, analyses: Sequence[SqlAnalysis], changed: Collection[int]
 ) -> set[int]:
-    """Returns the datasets whose columns this changed in turn."""
+    """Store one group's new analyses, and return the datasets whose columns this changed in turn."""
     reports = await _still_standing(tx, [analysis.report for analysis in analyses])
     refused = await _refused(tx, group.viewer, reports)
     if refused:
         await _leave_gap(tx, refused, changed, _NO_RIGHTS)
-    recorded = await record(tx, [each for each in reports if each.origin not in refused], at, group.viewer)
+    recorded = await record(
+        tx, [report for report in reports if report.origin not in refused], at, group.viewer
+    )
     await save_scripts(
         tx,
         group.catalog.namespace,
@@ -116,7 +125,7 @@ async def _store(
 
 
 async def _refused(tx: Transaction, viewer: Viewer, reports: Sequence[Report]) -> set[str]:
-    """The origins of the reports that the viewer may not store."""
+    """Return the origins of the reports that the viewer may not store."""
     if viewer.admin:
         return set()
     named = {report.origin: (set(written_names(report)), set(read_names(report))) for report in reports}
@@ -125,10 +134,10 @@ async def _refused(tx: Transaction, viewer: Viewer, reports: Sequence[Report]) -
     )
     # A target that its author has lost may bind to another name now, and then it is in no report.
     standing = await derivations.standing(tx, named)
-    targets = await assets.by_ids(tx, [each.target_id for each in standing])
+    targets = await assets.by_ids(tx, [derivation.target_id for derivation in standing])
     refused = {
-        each.origin
-        for each, target in zip(standing, targets, strict=True)
+        derivation.origin
+        for derivation, target in zip(standing, targets, strict=True)
         if target and not viewer.may(Right.WRITE, target)
     }
     for origin, (written, read) in named.items():
@@ -142,40 +151,47 @@ async def _refused(tx: Transaction, viewer: Viewer, reports: Sequence[Report]) -
 async def _leave_gap(
     tx: Transaction, origins: Collection[str], changed: Collection[int], problem: Problem
 ) -> None:
-    """Lineage that could not be brought up to date must not pass for complete."""
+    """Mark lineage that could not be brought up to date, so that it does not pass for complete."""
     await refresh_markings(tx, await derivations.mark_outdated(tx, origins, changed, problem))
 
 
 async def _still_standing(tx: Transaction, reports: Sequence[Report]) -> list[Report]:
-    """Analysing a script again does not run it again, so it undoes nothing that has happened since."""
+    """Return the reports without what has been dropped, retracted or altered since their import.
+
+    Analysing a script again does not run it again, so it must undo nothing that has happened since.
+    """
     origins = [report.origin for report in reports]
     found = await asset_writes.find(tx, {name for report in reports for name in written_names(report)})
     ids = {name: asset.id for name, asset in found.items() if not asset.dropped_at}
-    standing = {each.key for each in await derivations.standing(tx, origins)}
+    standing = {derivation.key for derivation in await derivations.standing(tx, origins)}
     overruled = await scripts.overruled(tx, origins)
     changed = [dataset_id for _, dataset_id in overruled]
     present = dict(zip(changed, map(ColumnIndex, await columns.of_assets(tx, changed, PRESENT)), strict=True))
 
-    def stands(told: Derivation) -> bool:
-        target = ids.get(told.target, 0)
+    def stands(derivation: Derivation) -> bool:
+        target = ids.get(derivation.target, 0)
         if (
-            told.capture,
-            told.origin,
+            derivation.capture,
+            derivation.origin,
             target,
-            ids.get(told.pipeline) if told.pipeline else None,
+            ids.get(derivation.pipeline) if derivation.pipeline else None,
         ) not in standing:
             return False
-        written = (flow.target_column for flow in told.columns if flow.target_column)
-        return (told.origin, target) not in overruled or all(map(present[target].find, written))
+        written = (flow.target_column for flow in derivation.columns if flow.target_column)
+        return (derivation.origin, target) not in overruled or all(map(present[target].find, written))
 
     kept = []
     for report in reports:
-        told = tuple(filter(stands, report.derivations))
-        lost = {each.target for each in report.derivations} - {each.target for each in told}
+        remaining = tuple(filter(stands, report.derivations))
+        lost = {derivation.target for derivation in report.derivations} - {
+            derivation.target for derivation in remaining
+        }
         facts = tuple(
-            AssetFacts(each.name, columns=each.columns)
-            for each in report.assets
-            if each.name in ids and each.name not in lost and (report.origin, ids[each.name]) not in overruled
+            AssetFacts(asset.name, columns=asset.columns)
+            for asset in report.assets
+            if asset.name in ids
+            and asset.name not in lost
+            and (report.origin, ids[asset.name]) not in overruled
         )
-        kept.append(Report(report.origin, facts, told))
+        kept.append(Report(report.origin, facts, remaining))
     return kept

@@ -1,4 +1,4 @@
-"""The one writer of lineage: every way in hands it Reports."""
+"""Storing `Report`s: the step that importers, SQL scripts and manual edges share."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -57,36 +57,48 @@ async def record(
 
     if returned := {result.assets[name].id for name in written if result.assets[name].dropped_at}:
         await asset_writes.revive(tx, returned)
-    facts = [(result.assets[each.name].id, each) for report in reports for each in report.assets]
+    facts = [
+        (result.assets[asset_facts.name].id, asset_facts)
+        for report in reports
+        for asset_facts in report.assets
+    ]
     await asset_writes.describe(tx, facts)
-    declared = {asset_id: each.columns for asset_id, each in facts if each.columns is not None}
+    declared = {
+        asset_id: asset_facts.columns for asset_id, asset_facts in facts if asset_facts.columns is not None
+    }
     result.reshaped = joined | await _declare(tx, declared, at)
 
-    told = [derivation for report in reports for derivation in report.derivations]
-    bound = {each.key: each for each in await bind(tx, told, result.assets, at)}
+    reported = [derivation for report in reports for derivation in report.derivations]
+    bound = {derivation.key: derivation for derivation in await bind(tx, reported, result.assets, at)}
     origins = {report.origin for report in reports}
     standing = {
-        each.key: each
-        for each in await derivations.standing(tx, origins if retract else (), {key[2] for key in bound})
+        derivation.key: derivation
+        for derivation in await derivations.standing(
+            tx, origins if retract else (), {key[2] for key in bound}
+        )
     }
     stale = [
-        each
-        for key, each in standing.items()
-        if key not in bound and each.capture in retract and each.origin in origins
+        derivation
+        for key, derivation in standing.items()
+        if key not in bound and derivation.capture in retract and derivation.origin in origins
     ]
     await authorize_retraction(tx, viewer, right, stale)
-    same = {key for key, each in bound.items() if key in standing and standing[key].digest == each.digest}
-    fresh = [(each, standing.get(key)) for key, each in bound.items() if key not in same]
+    same = {
+        key
+        for key, derivation in bound.items()
+        if key in standing and standing[key].digest == derivation.digest
+    }
+    fresh = [(derivation, standing.get(key)) for key, derivation in bound.items() if key not in same]
     replaced = [before for _, before in fresh if before]
 
     await derivations.see_again(tx, [standing[key].id for key in same], at)
-    await derivations.close(tx, [each.id for each in (*stale, *replaced)], at)
-    targets = {each.target_id for each, _ in fresh}
+    await derivations.close(tx, [derivation.id for derivation in (*stale, *replaced)], at)
+    targets = {derivation.target_id for derivation, _ in fresh}
     if opened := await derivations.insert(tx, fresh, at, viewer.name):
         await column_writes.follow_drops(tx, targets, at)
         pairs = [(before.id, new_id) for (_, before), new_id in zip(fresh, opened, strict=True) if before]
         await versions.learn_lineage(tx, opened, pairs)
-    await refresh_markings(tx, targets | result.reshaped | {each.target_id for each in stale})
+    await refresh_markings(tx, targets | result.reshaped | {derivation.target_id for derivation in stale})
     gone = _finally_dropped(reports, dropped)
     if gone and not viewer.admin:
         # Dropping a routine ends the lineage of all that it writes.
@@ -101,9 +113,14 @@ async def record(
 
 
 async def drop_assets(tx: Transaction, ids: Collection[int], at: datetime) -> set[int]:
-    """Close what writes them or they write, and drop their columns. What reads them stays, and shows as broken."""
+    """Drop assets and their columns, close the derivations that write them or that they carry out, and return `ids`.
+
+    The derivations that read them stay, and show as broken.
+    """
     if ids:
-        await derivations.close(tx, [each.id for each in await derivations.standing(tx, (), ids)], at)
+        await derivations.close(
+            tx, [derivation.id for derivation in await derivations.standing(tx, (), ids)], at
+        )
         if made := await derivations.made_by(tx, ids):
             await derivations.close(tx, [derivation_id for derivation_id, _ in made], at)
             await refresh_markings(tx, {target_id for _, target_id in made})
@@ -113,7 +130,7 @@ async def drop_assets(tx: Transaction, ids: Collection[int], at: datetime) -> se
 
 
 def _finally_dropped(reports: Sequence[Report], dropped: Mapping[AssetName, Asset]) -> set[int]:
-    """A later report may make again what an earlier one dropped."""
+    """Return the ids of the assets that stay dropped, since a later report may make one again."""
     gone: set[AssetName] = set()
     for report in reports if dropped else ():
         gone = gone.difference(written_names(report)).union(report.drops)
@@ -121,9 +138,12 @@ def _finally_dropped(reports: Sequence[Report], dropped: Mapping[AssetName, Asse
 
 
 async def _declare(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]], at: datetime) -> set[int]:
+    """Store the schemas that differ from those last declared, and return the assets whose columns changed."""
     if not schemas:
         return set()
-    new = await column_writes.newly_declared(tx, {each: digest(fields) for each, fields in schemas.items()})
+    new = await column_writes.newly_declared(
+        tx, {asset_id: digest(fields) for asset_id, fields in schemas.items()}
+    )
     indexes = await index_columns(tx, new)
     respelled = {asset_id: indexes[asset_id].respell(schemas[asset_id]) for asset_id in sorted(new)}
     return await column_writes.replace(tx, respelled, at) if new else set()
@@ -136,21 +156,26 @@ def authorize(
     read: Collection[AssetName],
     stored: Mapping[AssetName, Asset],
 ) -> None:
-    """Grants are patterns, so the answer is the same whether or not a hidden asset exists."""
+    """Raise an error unless the viewer has `right` on all that is written, and `right` or `view` on all that is read.
+
+    Both the given name and the `stored` asset are checked. Grants are patterns, so the answer is the same whether
+    or not a hidden asset exists.
+    """
     for name in written:
         viewer.require(right, name)
         viewer.require(right, stored.get(name, name))
     for name in read:
-        for each in (name, stored.get(name, name)):
-            if not viewer.may(right, each):
-                viewer.require(Right.VIEW, each)
+        for asset in (name, stored.get(name, name)):
+            if not viewer.may(right, asset):
+                viewer.require(Right.VIEW, asset)
 
 
 async def authorize_retraction(
     tx: Transaction, viewer: Viewer, right: Right, stale: Sequence[OpenDerivation]
 ) -> None:
+    """Raise an error unless the viewer has `right` on the target of each of these derivations."""
     if stale and not viewer.admin:
-        await _authorize_targets(tx, viewer, right, [each.target_id for each in stale])
+        await _authorize_targets(tx, viewer, right, [derivation.target_id for derivation in stale])
 
 
 async def _authorize_targets(

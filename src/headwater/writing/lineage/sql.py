@@ -32,6 +32,8 @@ OnProgress = Callable[[int, int], None]
 
 @dataclass(frozen=True, slots=True)
 class Imported:
+    """The result of a SQL import: each script's analysis, and what storing them changed."""
+
     analyses: Sequence[SqlAnalysis]
     recorded: Recorded
 
@@ -44,7 +46,10 @@ async def import_sql(
     folders: Collection[str] = (),
     on_progress: OnProgress | None = None,
 ) -> Imported:
-    """`folders` are the origins of folders that were read whole: scripts no longer in them are retracted."""
+    """Analyse scripts and store their lineage in one transaction.
+
+    `folders` are the origins of folders that were read whole: scripts no longer in them are retracted.
+    """
     writer.viewer.require_some(Right.WRITE)
     check_name(namespace, "namespace", MAX_NAMESPACE_BYTES)
     for script in new:
@@ -75,7 +80,10 @@ async def analyze(
     namespace: str,
     on_progress: OnProgress | None = None,
 ) -> list[SqlAnalysis]:
-    """For a write that learns only within its transaction which columns the scripts will meet."""
+    """Analyse scripts against the stored columns, through `outside_transaction`.
+
+    This is for a write that learns only within its transaction which columns the scripts will meet.
+    """
     catalog = await columns.catalog(sql, namespace, [script.sql for script in new], viewer.like_patterns)
     seconds, memory = settings.sql_seconds, settings.sql_memory_bytes
     return await outside_transaction(
@@ -93,6 +101,7 @@ async def store_scripts(
     analyses: Sequence[SqlAnalysis],
     gone: Collection[str] = (),
 ) -> Recorded:
+    """Store analysed scripts and their lineage, and retract the origins in `gone`. The caller holds the graph lock."""
     if not await may_replace_scripts(tx, viewer, [*gone, *(script.origin for script in new)]):
         raise ForbiddenError(
             "That origin has declared a dataset on which you lack the `write` grant. "
@@ -112,8 +121,8 @@ async def store_scripts(
 async def _rename_columns(
     tx: Transaction, at: datetime, viewer: Viewer, reports: Sequence[Report]
 ) -> set[int]:
-    """Returns the datasets in which values have moved to another name."""
-    renames = [(report.origin, *each) for report in reports for each in report.column_renames]
+    """Carry out the reports' column renames, and return the datasets in which values have moved to another name."""
+    renames = [(report.origin, *rename) for report in reports for rename in report.column_renames]
     if not renames:
         return set()
     # The same import may rename the table, which is then still stored under its earlier name.

@@ -19,17 +19,22 @@ async def save_scripts(
     viewer: Viewer,
     author: Requester | None,
 ) -> None:
-    """`viewer` has the rights that they were analysed with. A script depends on nothing hidden from it."""
+    """Store scripts with the datasets that each depends on and the columns that it declares.
+
+    `viewer` has the rights that they were analysed with. A script depends on nothing hidden from that viewer.
+    """
     needs = {
         analysis.report.origin: [dataset_name(name, namespace) for name in analysis.depends_on_columns]
         for analysis in analyses
     }
     declared = {
-        report.origin: {each.name: digest(each.columns) for each in report.assets if each.columns is not None}
+        report.origin: {
+            facts.name: digest(facts.columns) for facts in report.assets if facts.columns is not None
+        }
         for report in (analysis.report for analysis in analyses)
     }
     found = await asset_writes.find(
-        tx, {name for each in (*needs.values(), *declared.values()) for name in each}
+        tx, {name for names in (*needs.values(), *declared.values()) for name in names}
     )
     await scripts.save(
         tx,
@@ -42,7 +47,11 @@ async def save_scripts(
                     for name in needs[script.origin]
                     if name in found and viewer.sees(found[name])
                 },
-                {found[name].id: each for name, each in declared[script.origin].items() if name in found},
+                {
+                    found[name].id: columns_digest
+                    for name, columns_digest in declared[script.origin].items()
+                    if name in found
+                },
             )
             for script in new
         ],
@@ -51,7 +60,7 @@ async def save_scripts(
 
 
 async def may_replace_scripts(sql: Sql, viewer: Viewer, origins: Collection[str]) -> bool:
-    """Whether the viewer may write every dataset whose columns these stored scripts declare."""
+    """Return whether the viewer may write every dataset whose columns these stored scripts declare."""
     if viewer.admin:
         return True
     declared = await assets.by_ids(sql, await scripts.declared_datasets(sql, origins))
