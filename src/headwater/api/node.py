@@ -46,8 +46,10 @@ _FINDERS: Mapping[tuple[str, int], Callable[[Reader, tuple[int, ...]], Awaitable
 
 
 def id_of(value: Any) -> str:
-    numbers = _NUMBERS.get(type(value))
-    return encode_id(type(value).__name__, *(numbers(value) if numbers else (value.id,)))
+    # An id starts with the name of the value's class, and must not depend on how much of an asset was fetched.
+    kind = records.Asset if type(value) is records.BriefAsset else type(value)
+    numbers = _NUMBERS.get(kind)
+    return encode_id(kind.__name__, *(numbers(value) if numbers else (value.id,)))
 
 
 def asset_number(node_id: str) -> int:
@@ -67,7 +69,7 @@ class Node:
 
     @staticmethod
     def resolve_type(value: Any, _info: object = None, _interface: object = None) -> str:
-        if type(value) is records.Asset:
+        if type(value) is records.BriefAsset or type(value) is records.Asset:
             return _TYPE_NAMES[value.kind]
         if type(value) is records.Run:
             return _RUN_NAMES[value.kind]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import Capture, DatasetType, Flow, Problem, SchemaField
@@ -21,9 +21,9 @@ class CredentialType(StrEnum):
     FILE = "FILE"
 
 
-# Walks build these two by the ten thousand, and a tuple is several times cheaper than a frozen dataclass.
+# Walks build assets and columns by the ten thousand, and a tuple is several times cheaper than a frozen dataclass.
 class Asset(NamedTuple):
-    """A brief one ends after `name`, so reading what was not fetched fails instead of giving a wrong value."""
+    """A node of the lineage graph, such as a dataset, a pipeline or a dashboard."""
 
     id: int
     kind: AssetKind
@@ -45,6 +45,29 @@ class Asset(NamedTuple):
     @property
     def identity(self) -> AssetName:
         return AssetName(self.kind, self.namespace, self.name)
+
+
+class BriefAsset(NamedTuple):
+    """An asset's id, kind and name, which is all that a walk fetches when the query selects nothing else."""
+
+    id: int
+    kind: AssetKind
+    namespace: str
+    name: str
+
+    @property
+    def identity(self) -> AssetName:
+        return AssetName(self.kind, self.namespace, self.name)
+
+
+AnyAsset: TypeAlias = Asset | BriefAsset
+
+
+def as_full(asset: AnyAsset) -> Asset:
+    """Narrow the type of an asset that the caller knows was fetched with all its fields."""
+    if isinstance(asset, BriefAsset):
+        raise TypeError("This asset was fetched without its details.")
+    return asset
 
 
 class Column(NamedTuple):

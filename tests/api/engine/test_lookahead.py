@@ -6,9 +6,11 @@ import pytest
 
 from headwater.api.engine import execution, lookahead
 from headwater.api.engine.execution import Request, execute
+from headwater.model.records import Asset, BriefAsset
 from headwater.reading.lineage import graph
 from headwater.reading.lineage.graph import AssetSelection
-from tests.api.graphs import seeing, step, store
+from headwater.store.catalog.assets import to_assets
+from tests.api.graphs import id_of, seeing, step, store
 from tests.api.test_everything import SCHEMA
 
 WHOLE = ["description", "tags", "droppedAt", "... on Dataset { rowCount datasetType credential { name } }"]
@@ -85,6 +87,37 @@ def nested(levels, field="upstream"):
 
 def test_every_field_of_brief_assets_is_tried():
     assert {*BRIEF, *WALKS} == lookahead.OF_BRIEF_ASSETS <= {"__typename", *SCHEMA.type_map["Dataset"].fields}
+
+
+@pytest.mark.parametrize(
+    ("module", "selection"),
+    [
+        (graph.edges, "downstream { nodes { ...F } }"),
+        (graph.walks, "...F lineage { nodes { asset { ...F } } }"),
+    ],
+    ids=["neighbours", "walk"],
+)
+async def test_a_brief_asset_has_the_id_and_type_name_of_the_full_one(hw, monkeypatch, module, selection):
+    await store(hw, step("a", "b"))
+    source = await id_of(hw, "a")
+    dashboard = (await hw.query('mutation { createDashboard(name: "Sales") { id } }'))["createDashboard"][
+        "id"
+    ]
+    await hw.query(f'mutation {{ addLineage(source: "{source}", target: "{dashboard}") {{ hiddenSteps }} }}')
+    built = []
+
+    def noting_types(records, brief):
+        assets = to_assets(records, brief)
+        built.append(set(map(type, assets)))
+        return assets
+
+    monkeypatch.setattr(module, "to_assets", noting_types)
+    query = f'{{ dataset(name: "a") {{ {selection} }} }} fragment F on Asset {{ id __typename }}'
+    brief = await hw.query(query)
+    full = await hw.query(query.replace("__typename", "__typename tags @skip(if: true)"))
+    assert built == [{BriefAsset}, {Asset}]
+    assert brief == full
+    assert str({"id": dashboard, "__typename": "Dashboard"}) in str(brief)
 
 
 @pytest.mark.parametrize("seed", [1, 2])

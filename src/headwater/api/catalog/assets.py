@@ -27,6 +27,8 @@ from headwater.reading.lineage.graph import LineageGraph
 from headwater.reading.loader_group import Listing
 
 This = Parent[records.Asset]
+ThisOrBrief = Parent[records.AnyAsset]
+"""The parent of the fields in `lookahead.OF_BRIEF_ASSETS`. Only those are ever asked of a `BriefAsset`."""
 Name = Annotated[str, argument("Its exact name.")]
 Tag = Annotated[str | None, argument("Only those with this tag.")]
 Kinds = Annotated[list[AssetKind] | None, argument("Only these kinds.")]
@@ -50,23 +52,23 @@ class Asset(Node):
     @field(AssetConnection, "The assets that it reads directly.")
     @staticmethod
     def upstream(
-        asset: This, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
-    ) -> Listing[records.Asset]:
+        asset: ThisOrBrief, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
+    ) -> Listing[records.AnyAsset]:
         graphs = info.context.reader.graphs
         return graphs.neighbours(asset.id, Direction.UPSTREAM, as_of, first, after, wanted=info.wanted)
 
     @field(AssetConnection, "The assets that read it directly.")
     @staticmethod
     def downstream(
-        asset: This, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
-    ) -> Listing[records.Asset]:
+        asset: ThisOrBrief, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
+    ) -> Listing[records.AnyAsset]:
         graphs = info.context.reader.graphs
         return graphs.neighbours(asset.id, Direction.DOWNSTREAM, as_of, first, after, wanted=info.wanted)
 
     @field(refs.LineageGraph, "The graph around it, walked breadth-first in both directions.")
     @staticmethod
     def lineage(
-        asset: This,
+        asset: ThisOrBrief,
         info: Info,
         upstream_depth: Annotated[int, argument("Hops towards the sources. 0 leaves that side out.")] = 3,
         downstream_depth: Annotated[int, argument("Hops towards the readers. 0 leaves that side out.")] = 3,
@@ -101,7 +103,9 @@ class Credential(Asset):
 
     @field(DatasetConnection, "The datasets that it fetches.")
     @staticmethod
-    def datasets(asset: This, info: Info, first: First = 100, after: After = None) -> Listing[records.Asset]:
+    def datasets(
+        asset: This, info: Info, first: First = 100, after: After = None
+    ) -> Listing[records.AnyAsset]:
         graphs = info.context.reader.graphs
         return graphs.neighbours(asset.id, Direction.DOWNSTREAM, None, first, after, synced_only=True)
 

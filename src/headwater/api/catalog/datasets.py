@@ -7,7 +7,7 @@ from typing import Annotated
 import strawberry
 
 from headwater.api import refs
-from headwater.api.catalog.assets import Asset, Name, Tag, This
+from headwater.api.catalog.assets import Asset, Name, Tag, This, ThisOrBrief
 from headwater.api.connections import (
     DatasetConnection,
     DatasetVersionConnection,
@@ -45,13 +45,13 @@ class Dataset(Asset):
 
     @field(list[refs.Column], "Its columns, in order.")
     @staticmethod
-    def columns(dataset: This, info: Info, as_of: AsOf = None) -> Awaitable[list[records.Column]]:
+    def columns(dataset: ThisOrBrief, info: Info, as_of: AsOf = None) -> Awaitable[list[records.Column]]:
         return info.context.reader.columns.of_dataset(dataset.id, as_of or PRESENT)
 
     @field(refs.Column | None, "One column. Without `asOf`, a dropped one is found too.")
     @staticmethod
     def column(
-        dataset: This,
+        dataset: ThisOrBrief,
         info: Info,
         name: Annotated[str, argument("Its name. Letter case matters only between two that differ in it.")],
         as_of: AsOf = None,
@@ -99,7 +99,7 @@ class Dataset(Asset):
 class DatasetQuery:
     @field(Dataset | None, "A dataset by name, or by any alias.")
     @staticmethod
-    def dataset(info: Info, name: Name, namespace: InNamespace = None) -> Awaitable[records.Asset | None]:
+    def dataset(info: Info, name: Name, namespace: InNamespace = None) -> Awaitable[records.AnyAsset | None]:
         context = info.context
         if walk := context.plans.lookahead.walk(info):
             return context.reader.graphs.dataset_to_walk(name, namespace, walk)

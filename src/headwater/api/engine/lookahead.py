@@ -14,7 +14,8 @@ T = TypeVar("T")
 Fields = Sequence[FieldNode]
 Fragments = Mapping[str, FragmentDefinitionNode]
 
-# The fields that a brief asset can answer. One that is missing here only costs a wider row.
+# The fields that a `BriefAsset` can answer: their resolvers must take an `AnyAsset` as the parent.
+# A field that is missing here only costs a wider row.
 OF_BRIEF_ASSETS = frozenset(
     {
         "__typename",

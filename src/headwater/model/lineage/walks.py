@@ -9,7 +9,7 @@ from typing import NamedTuple
 from headwater.model.access.viewers import Viewer
 from headwater.model.lineage.graphs import Truncation, cut_off
 from headwater.model.lineage.reports import Direction
-from headwater.model.records import Asset
+from headwater.model.records import AnyAsset
 
 
 class Walk(NamedTuple):
@@ -18,17 +18,18 @@ class Walk(NamedTuple):
     as_of: datetime
     limit: int
     brief: bool
+    """Whether to fetch each asset, the start included, as a `BriefAsset`."""
 
 
 class Side(NamedTuple):
     """Nearest first, without the start, and one too many where the walk was cut off."""
 
     depths: list[int]
-    assets: list[Asset]
+    assets: list[AnyAsset]
 
 
 class WalkResult(NamedTuple):
-    start: Asset
+    start: AnyAsset
     upstream: Side
     downstream: Side
 
@@ -38,14 +39,14 @@ class Region:
     """What a walk covered. It does not refer to the nodes, so they are freed without the garbage collector."""
 
     as_of: datetime
-    assets: list[Asset] = field(default_factory=list)
+    assets: list[AnyAsset] = field(default_factory=list)
     hidden_ids: set[int] = field(default_factory=set)
     """Reached, but not for this viewer to see."""
 
 
 class GraphNode(NamedTuple):
     depth: int
-    asset: Asset
+    asset: AnyAsset
     direction: Direction | None
     region: Region
 

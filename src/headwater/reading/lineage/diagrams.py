@@ -9,6 +9,7 @@ from headwater.model.drawing.diagram import Diagram, ProjectionInput, draw
 from headwater.model.drawing.layout import Position, lay_out
 from headwater.model.lineage.walks import GraphNode, Region
 from headwater.model.objects.ontology import LinkType, Object, ObjectType, Projection
+from headwater.model.records import as_full
 from headwater.reading.loader_group import LoaderGroup, gathered
 
 
@@ -26,7 +27,8 @@ class Diagrams(LoaderGroup):
         return (await asyncio.shield(self._layouts[node.region]))[node.asset.id]
 
     async def _lay_out(self, region: Region) -> dict[int, Position]:
-        assets = {asset.id: asset for asset in region.assets}
+        # A walk is never brief when `position` is selected.
+        assets = {asset.id: as_full(asset) for asset in region.assets}
         pairs = [(edge.source_id, edge.target_id) for edge in await self.reader.graphs.edges(region)]
         groups = {n: asset.credential_id for n, asset in assets.items() if asset.credential_id in assets}
         return await asyncio.to_thread(lay_out, list(assets), pairs, groups=groups)

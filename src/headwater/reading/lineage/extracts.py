@@ -9,7 +9,7 @@ from typing import TypeVar
 from headwater.model.lineage.graphs import Truncation
 from headwater.model.lineage.interchange import EdgeDerivation, Extract, ExtractColumnEdge, ExtractEdge
 from headwater.model.lineage.reports import ColumnFlow, Direction
-from headwater.model.records import Asset, Column, ColumnEdge, Edge, StoredDerivation
+from headwater.model.records import Asset, Column, ColumnEdge, Edge, StoredDerivation, as_full
 from headwater.reading.loader_group import LoaderGroup
 
 T = TypeVar("T")
@@ -35,22 +35,22 @@ class Extracts(LoaderGroup):
             limit if depth is None else min(depth, limit) for depth in (upstream_depth, downstream_depth)
         )
         graph = await reader.graphs.lineage(start, up, down, None, limit)
-        nodes = {node.asset.id: node for node in graph.nodes}
+        assets = {node.asset.id: as_full(node.asset) for node in graph.nodes}
+        upstream = {node.asset.id for node in graph.nodes if node.direction is Direction.UPSTREAM}
         edges = await reader.graphs.edges(graph)
         accounts = await self._accounts(edges, start)
         steps = [
             ExtractEdge(
-                nodes[edge.source_id].asset,
-                nodes[edge.target_id].asset,
-                edge.target_id == start.id
-                or (edge.source_id != start.id and nodes[edge.target_id].direction is Direction.UPSTREAM),
+                assets[edge.source_id],
+                assets[edge.target_id],
+                edge.target_id == start.id or (edge.source_id != start.id and edge.target_id in upstream),
                 accounts[edge],
                 edge.hidden_steps,
             )
             for edge in edges
             if accounts[edge] or edge.hidden_steps
         ]
-        return Extract([node.asset for node in graph.nodes], steps, graph.truncated_by is Truncation.LIMIT)
+        return Extract(list(assets.values()), steps, graph.truncated_by is Truncation.LIMIT)
 
     async def of_column(self, start: Column, direction: Direction, depth: int) -> list[ExtractColumnEdge]:
         """Nearest first."""

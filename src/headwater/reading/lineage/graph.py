@@ -14,7 +14,7 @@ from headwater.model.lineage.walks import GraphNode as GraphNode
 from headwater.model.lineage.walks import LineageGraph as LineageGraph
 from headwater.model.lineage.walks import Region, Side, Walk, WalkResult, graph_of
 from headwater.model.paging import Count, Page
-from headwater.model.records import PRESENT, Asset, Edge, StoredDerivation
+from headwater.model.records import PRESENT, AnyAsset, Edge, StoredDerivation
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import Listing, LoaderGroup, listing_of
 from headwater.store.lineage import derivations, edges, walks
@@ -31,6 +31,7 @@ class AssetSelection(NamedTuple):
     """What the caller will go on to read of the assets that it asks for."""
 
     brief: bool = False
+    """Whether a `BriefAsset` has all that it will read."""
     levels: int = 1
     """How many times in a row it asks for the neighbours of neighbours."""
 
@@ -38,14 +39,14 @@ class AssetSelection(NamedTuple):
 _ALL = AssetSelection()
 
 
-def _by_id(asset: Asset) -> tuple[int]:
+def _by_id(asset: AnyAsset) -> tuple[int]:
     return (asset.id,)
 
 
 class Graphs(LoaderGroup):
     def __init__(self, reader: "Reader") -> None:
         super().__init__(reader)
-        self._pages: dict[Hop, dict[int, Page[Asset]]] = defaultdict(dict)
+        self._pages: dict[Hop, dict[int, Page[AnyAsset]]] = defaultdict(dict)
         self._graphs: dict[tuple[int, Walk], LineageGraph] = {}
         self._reading_ahead = True
 
@@ -59,7 +60,7 @@ class Graphs(LoaderGroup):
         *,
         synced_only: bool = False,
         wanted: AssetSelection = _ALL,
-    ) -> Listing[Asset]:
+    ) -> Listing[AnyAsset]:
         """`synced_only` keeps, of a credential's neighbours, the datasets that it fetches."""
         window, at = self.window(first, after, int), as_of or PRESENT
         if self.viewer.shared:
@@ -74,7 +75,7 @@ class Graphs(LoaderGroup):
 
     async def lineage(
         self,
-        start: Asset,
+        start: AnyAsset,
         upstream_depth: int,
         downstream_depth: int,
         as_of: datetime | None,
@@ -88,7 +89,7 @@ class Graphs(LoaderGroup):
             return graph_of(WalkResult(start, Side([], []), Side([], [])), walk, self.viewer)
         return self._graphs.get((start.id, walk)) or await self._walk(start.id, walk)
 
-    async def dataset_to_walk(self, name: str, namespace: str | None, walk: Walk) -> Asset | None:
+    async def dataset_to_walk(self, name: str, namespace: str | None, walk: Walk) -> AnyAsset | None:
         """As `Assets.named`, in the statement that makes the walk."""
         try:
             self._check(walk)
@@ -127,12 +128,12 @@ class Graphs(LoaderGroup):
         """Of an edge that the viewer sees."""
         return await derivations.by_ids(self.sql, ids, self.patterns)
 
-    def _page(self, asset_id: int, hop: Hop, levels: int) -> Awaitable[Page[Asset]]:
+    def _page(self, asset_id: int, hop: Hop, levels: int) -> Awaitable[Page[AnyAsset]]:
         page = self._pages[hop].get(asset_id)
         return self._neighbours(asset_id, hop, levels) if page is None else self.rounds.ready(page)
 
     @batched
-    async def _neighbours(self, ids: list[int], hop: Hop, levels: int) -> Sequence[Page[Asset]]:
+    async def _neighbours(self, ids: list[int], hop: Hop, levels: int) -> Sequence[Page[AnyAsset]]:
         pages = None
         while pages is None:
             pages = await edges.neighbours(

@@ -8,7 +8,7 @@ from operator import itemgetter
 from headwater.model.catalog.names import AssetKind, choose_namespace, last_word
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.paging import Count, Page, Window
-from headwater.model.records import Asset
+from headwater.model.records import AnyAsset, Asset, BriefAsset
 from headwater.store.db.batches import grouped, opaque, single
 from headwater.store.db.database import Record, Sql
 
@@ -32,12 +32,13 @@ def to_asset(r: Record) -> Asset:
     return tuple.__new__(Asset, fields)
 
 
-def to_assets(records: list[Record], brief: bool) -> list[Asset]:
+def to_assets(records: list[Record], brief: bool) -> list[AnyAsset]:
+    """Build assets from rows that start with the columns of `ASSET`, or with `brief`, of `BRIEF_ASSET`."""
     if not brief:
         return list(map(to_asset, records))
     ids, kinds, namespaces, names = (map(itemgetter(place), records) for place in range(4))
     fields = zip(ids, map(_KINDS.__getitem__, kinds), namespaces, names, strict=True)
-    return list(map(tuple.__new__, repeat(Asset), fields))
+    return list(map(tuple.__new__, repeat(BriefAsset), fields))
 
 
 async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Asset | None]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from headwater.model.lineage.reports import Direction
 from headwater.model.paging import Count, Page, Window
-from headwater.model.records import Asset, Edge
+from headwater.model.records import AnyAsset, Edge
 from headwater.store.catalog.assets import ASSET, BRIEF_ASSET, to_assets, visible
 from headwater.store.db.batches import counted, grouped, opaque, places
 from headwater.store.db.database import Sql
@@ -35,6 +35,7 @@ class Hop(NamedTuple):
     window: Window
     synced_only: bool = False
     brief: bool = False
+    """Whether to fetch each neighbour as a `BriefAsset`."""
 
 
 async def neighbours(
@@ -44,7 +45,7 @@ async def neighbours(
     patterns: list[str] | None,
     levels: int = 1,
     most: int | None = None,
-) -> dict[int, Page[Asset]] | None:
+) -> dict[int, Page[AnyAsset]] | None:
     """A page for each asset, and for each on those pages in turn, `levels` deep. None past `most` rows.
 
     In order of id, which the index gives: a hub's page costs what any page does.
@@ -58,10 +59,10 @@ async def neighbours(
     )
     if levels > 1 and len(records) == most:
         return None
-    found: dict[tuple[int, int], list[Asset]] = defaultdict(list)
+    found: dict[tuple[int, int], list[AnyAsset]] = defaultdict(list)
     for key, asset in zip(map(itemgetter(-2, -1), records), to_assets(records, hop.brief), strict=True):
         found[key].append(asset)
-    pages: dict[int, Page[Asset]] = {}
+    pages: dict[int, Page[AnyAsset]] = {}
     for level in range(1, levels + 1):
         these = {each: Page(found.get((level, each), ()), window) for each in ids if each not in pages}
         pages |= these
