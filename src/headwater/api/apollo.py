@@ -12,7 +12,7 @@ def cache_options() -> dict[str, Json]:
     possible_types, type_policies = {}, {}
     for name, named in sorted(schema.type_map.items()):
         if isinstance(named, GraphQLInterfaceType | GraphQLUnionType):
-            possible_types[name] = sorted(each.name for each in schema.get_possible_types(named))
+            possible_types[name] = sorted(member.name for member in schema.get_possible_types(named))
         elif isinstance(named, GraphQLObjectType) and named not in roots and not name.startswith("__"):
             if any(interface.name == "Node" for interface in named.interfaces):
                 continue

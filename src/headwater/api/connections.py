@@ -1,4 +1,4 @@
-"""Paged lists, in Relay's form. A Listing flows through each, so only what is selected is fetched."""
+"""Paged lists, in Relay's form. A connection's parent is a Listing, so only what is selected is fetched."""
 
 from collections.abc import Awaitable
 from typing import Any, NamedTuple
@@ -50,7 +50,7 @@ async def _restricted(listing: Parent[Listing[Any]]) -> int:
 
 
 def connection(name: str, node: Any, *, restricted: bool = False) -> Any:
-    """The type `{name}Connection`."""
+    """Build the GraphQL type `{name}Connection`, with its edge type."""
     edge_fields = {
         "__annotations__": {"cursor": str, "node": node},
         "cursor": attribute("Pass it as `after` to go on from here."),

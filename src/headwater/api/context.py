@@ -1,4 +1,4 @@
-"""What resolvers reach the rest of Headwater through."""
+"""The context through which resolvers reach the rest of Headwater."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -14,7 +14,7 @@ from headwater.writing.writer import Writer
 
 
 class Context:
-    """One operation's. Close it to free its connection."""
+    """The reader, writer, plans and budget of one GraphQL operation. Close it to free its connection."""
 
     def __init__(
         self,
@@ -26,7 +26,7 @@ class Context:
         self._writer = writer
         self.reader = self._new_reader(snapshot)
         self.plans = plans or Plans()
-        self.budget = Budget(writer.settings, self.reader.rounds.hold, size)
+        self.budget = Budget(writer.settings, self.reader.scheduler.hold, size)
 
     def spend(self, objects: int) -> None:
         """Count objects of the response. Raises LimitError past their limit, or past the time limit."""
@@ -34,7 +34,7 @@ class Context:
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[Writer]:
-        """For one mutation field. What is read afterwards comes from a snapshot that holds its change."""
+        """Yield the writer for one mutation field. Later reads come from a new snapshot that holds its change."""
         await self.reader.close()
         try:
             yield self._writer.for_request(self.budget.began)
@@ -51,15 +51,16 @@ class Context:
 
     def _read_anew(self) -> None:
         self.reader = self._new_reader()
-        self.budget.hold = self.reader.rounds.hold
+        self.budget.hold = self.reader.scheduler.hold
 
     def _new_reader(self, snapshot: Snapshot | None = None) -> Reader:
         return Reader(self._writer.database, self._writer.viewer, self._writer.settings, snapshot)
 
 
 class Info(strawberry.Info[Context, None]):
-    """The executor makes one for a field, and hands it to the resolver with each parent."""
+    """A resolver's `info`. The executor makes one for a field, and passes it with each parent."""
 
     @cached_property
     def wanted(self) -> AssetSelection:
+        """What the query selects of the assets that this field gives."""
         return self.context.plans.lookahead.wanted(self)

@@ -1,4 +1,4 @@
-"""Offers the model's enums as they are."""
+"""Registering the model's enums as GraphQL enums, with their descriptions."""
 
 import strawberry
 

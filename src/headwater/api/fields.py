@@ -1,4 +1,4 @@
-"""How the types here are written.
+"""Helpers for declaring the schema's fields and arguments.
 
 A Strawberry type only declares fields. What flows through a query are the model's own values, so a resolver
 takes its parent as `Parent[...]` and can return a loader's future as it is, with no wrapper or coroutine.
@@ -30,6 +30,7 @@ def argument(description: str, name: str | None = None) -> Any:
 
 
 def maybe(load: Callable[[int], Awaitable[T]], key: int | None) -> Awaitable[T] | None:
+    """Load by a key that may be None, which gives None."""
     return None if key is None else load(key)
 
 

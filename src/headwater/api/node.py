@@ -1,6 +1,7 @@
 """Ids, and finding anything by its id."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from operator import attrgetter
 from typing import Annotated, Any
 
 import strawberry
@@ -22,15 +23,16 @@ _TYPE_NAMES: Mapping[object, str] = {
 }
 _RUN_NAMES = {RunKind.SYNC: "Sync", RunKind.PROJECTION: "ProjectionRun", RunKind.PIPELINE: "PipelineRun"}
 
+# The numbers in an id, for the values that need more than their own `id`.
 _NUMBERS: Mapping[type, Callable[[Any], tuple[int, ...]]] = {
-    ontology.Object: lambda each: (each.type_id, each.id),
-    ontology.Projection: lambda each: (each.type_id, each.id),
-    ontology.LinkType: lambda each: (each.source_id, each.id),
-    ontology.Link: lambda each: (each.source.type_id, each.link_type.id, each.source.id, each.target.id),
+    ontology.Object: attrgetter("type_id", "id"),
+    ontology.Projection: attrgetter("type_id", "id"),
+    ontology.LinkType: attrgetter("source_id", "id"),
+    ontology.Link: attrgetter("source.type_id", "link_type.id", "source.id", "target.id"),
 }
 
 
-# By an id's tag and its count of numbers.
+# How to load what an id names, by the id's tag and its count of numbers.
 _FINDERS: Mapping[tuple[str, int], Callable[[Reader, tuple[int, ...]], Awaitable[object]]] = {
     ("Asset", 1): lambda reader, numbers: reader.assets.by_id(numbers[0]),
     ("Column", 1): lambda reader, numbers: reader.columns.unless_property(numbers[0]),
@@ -46,6 +48,7 @@ _FINDERS: Mapping[tuple[str, int], Callable[[Reader, tuple[int, ...]], Awaitable
 
 
 def id_of(value: Any) -> str:
+    """The GraphQL id of a model value."""
     # An id starts with the name of the value's class, and must not depend on how much of an asset was fetched.
     kind = records.Asset if type(value) is records.BriefAsset else type(value)
     numbers = _NUMBERS.get(kind)
@@ -53,7 +56,7 @@ def id_of(value: Any) -> str:
 
 
 def asset_number(node_id: str) -> int:
-    """The asset that an argument of type ID names."""
+    """The database id of the asset that an argument of type ID names."""
     match decode_id(node_id):
         case "Asset", (number,):
             return number
@@ -77,7 +80,7 @@ class Node:
 
     @staticmethod
     def is_type_of(*_: object) -> bool:
-        """Model values stand for these types, and `resolve_type` has chosen among them."""
+        """Accept any value: model values stand for these types, and `resolve_type` has chosen among them."""
         return True
 
 

@@ -38,6 +38,9 @@ SCALARS: dict[object, ScalarDefinition] = {
         parse_value=_parse_time,
     ),
     JSON: strawberry.scalar(
-        name="JSON", description="Any JSON value.", serialize=lambda v: v, parse_value=lambda v: v
+        name="JSON",
+        description="Any JSON value.",
+        serialize=lambda value: value,
+        parse_value=lambda value: value,
     ),
 }

@@ -1,4 +1,4 @@
-"""Puts the subjects together."""
+"""Assembling the GraphQL schema from each module's queries and mutations."""
 
 from functools import cache
 from typing import Any

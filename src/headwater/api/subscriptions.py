@@ -1,4 +1,4 @@
-"""Subscriptions. A resolver here only says what to watch: `streaming.py` runs the selection for each event."""
+"""Subscriptions. A resolver here only says what to watch: `engine.streaming` runs the selection per event."""
 
 from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Any, NamedTuple
@@ -14,7 +14,7 @@ from headwater.reading import changes
 
 
 class Watching(NamedTuple):
-    """GraphQL wants a stream from a subscription's resolver. This one is looked into, and never read."""
+    """A Watch, wrapped as the stream that GraphQL wants from a subscription's resolver. It is never iterated."""
 
     watch: changes.Watch
 

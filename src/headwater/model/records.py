@@ -37,7 +37,7 @@ class Asset(NamedTuple):
     last_sync_at: datetime | None
     dropped_at: datetime | None
     details: Mapping[str, Json] | None
-    """What only one kind has: a dashboard's url, a credential's service, an object type's icon."""
+    """Attributes of only one kind of asset: a dashboard's url, a credential's service, an object type's icon."""
 
     def detail(self, key: str) -> Json:
         return self.details.get(key) if self.details else None
@@ -90,6 +90,8 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class StoredDerivation:
+    """One origin's report of how an asset is made, as it is stored."""
+
     id: int
     capture: Capture
     origin: str | None
@@ -108,7 +110,7 @@ class StoredDerivation:
 
 @dataclass(frozen=True, slots=True)
 class Edge:
-    """All that joins one pair of assets at one time."""
+    """An edge between two assets, with all the derivations that assert it at one time."""
 
     source_id: int
     target_id: int
@@ -119,6 +121,8 @@ class Edge:
 
 @dataclass(frozen=True, slots=True)
 class ColumnEdge:
+    """An edge from a column into a column, a property or, where `target_id` is None, a whole asset."""
+
     source_id: int
     target_asset_id: int
     target_id: int | None
@@ -131,6 +135,8 @@ class ColumnEdge:
 
 @dataclass(frozen=True, slots=True)
 class Version:
+    """A dataset as one sync or pipeline run left it."""
+
     id: int
     dataset_id: int
     number: int
@@ -139,7 +145,7 @@ class Version:
     row_count: int | None
     run_id: int | None
     base_id: int | None
-    """The first version whose rows it still holds. None where the rows are stored elsewhere."""
+    """The first version whose rows this one still holds. None where the rows are stored elsewhere."""
     schema: tuple[SchemaField, ...]
 
 
@@ -174,8 +180,10 @@ def schema_changes(before: tuple[SchemaField, ...], after: tuple[SchemaField, ..
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """A synced row of a dataset."""
+
     version_id: int
-    """The version whose sync wrote it."""
+    """The version whose sync wrote the row."""
     index: int
     line: int
     data: Cells
@@ -201,10 +209,12 @@ class SyncType(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """One attempt to write data: a sync, a projection run or a pipeline run."""
+
     id: int
     kind: RunKind
     asset_id: int
-    """What it belongs to: a sync's dataset, a projection's object type, a pipeline."""
+    """The asset that the run belongs to: a sync's dataset, a projection's object type, a pipeline."""
     status: RunStatus
     started_at: datetime | None
     ended_at: datetime | None

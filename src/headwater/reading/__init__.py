@@ -1,1 +1,1 @@
-"""The Reader: one request's loaders, bound to a viewer. The only way to read."""
+"""The Reader: one request's loaders, bound to a viewer. All reads for a viewer go through it."""

@@ -21,28 +21,31 @@ P = ParamSpec("P")
 _QUIET_TURNS = 8
 
 
-class _Shared(asyncio.Future[V]):
-    """Cancelling one field that waits for it must not fail the others that do."""
+class _SharedFuture(asyncio.Future[V]):
+    """The future of a load, which cannot be cancelled: cancelling one field must not fail others that wait for it."""
 
-    rounds: "BatchScheduler"
+    scheduler: "BatchScheduler"
 
     def __await__(self) -> Generator[Any, None, V]:
         if not self.done():
-            self.rounds.start_if_alone()
+            self.scheduler.start_if_alone()
         return super().__await__()
 
     def cancel(self, msg: object = None) -> bool:
-        self.rounds.stop_if_abandoned()
+        self.scheduler.stop_if_abandoned()
         return False
 
     def set_exception(self, exception: type | BaseException, /) -> None:
         super().set_exception(exception)
-        # Once a request has ended nobody looks, and asyncio would log each such future.
+        # Mark it as retrieved: once a request has ended nobody awaits it, and asyncio would log each such future.
         self.exception()
 
 
 class BatchScheduler:
-    """Stands in for the event loop of one request's loaders, which only ask it for these two things."""
+    """Decides when the batches of one request's loaders run.
+
+    It stands in for their event loop, of which they only call `create_future` and `call_soon`.
+    """
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -51,15 +54,15 @@ class BatchScheduler:
         self._waiting: list[Coroutine[Any, Any, None]] = []
         self._running: set[asyncio.Task[Any]] = set()
         self._unfinished = 0
-        """Batches and holds, which the next round waits for."""
+        """The number of running batches and holds, which the next round waits for."""
         self._counting = False
         self._loads = 0
         self._stopped = False
 
     def create_future(self) -> asyncio.Future[Any]:
         self._loads += 1
-        future: _Shared[Any] = _Shared(loop=self._loop)
-        future.rounds = self
+        future: _SharedFuture[Any] = _SharedFuture(loop=self._loop)
+        future.scheduler = self
         return future
 
     def call_soon(self, _ensure_future: object, dispatch: Coroutine[Any, Any, None]) -> None:
@@ -69,6 +72,8 @@ class BatchScheduler:
     def loader(
         self, question: Hashable, answer: Callable[[list[Any]], Coroutine[Any, Any, Sequence[V]]]
     ) -> Any:
+        """Create the loader that passes its batches of keys to `answer`, and keep it in `loaders` under `question`."""
+
         async def batch(keys: list[Any]) -> Sequence[V]:
             task = cast("asyncio.Task[Any]", asyncio.current_task())
             self._running.add(task)
@@ -87,7 +92,7 @@ class BatchScheduler:
         return loader
 
     def ready(self, value: V) -> asyncio.Future[V]:
-        """In place of a load whose answer came with an earlier one."""
+        """Return a finished future, in place of a load whose value came with an earlier batch."""
         future: asyncio.Future[V] = self._loop.create_future()
         future.set_result(value)
         return future
@@ -98,19 +103,19 @@ class BatchScheduler:
         until.add_done_callback(self._finished)
 
     def start_if_alone(self) -> None:
-        """When the request's own task waits for a load, it has no others at work that could add to the round."""
+        """Start the round at once if the request's own task is waiting: no other task could then add to it."""
         if not self._unfinished and asyncio.current_task(self._loop) is self._owner:
             self._start()
 
     def stop_if_abandoned(self) -> None:
-        """A cancelled task sleeps on until its load ends, so cancelling the request itself ends them all."""
+        """Stop all loads if the request itself is being cancelled: its tasks would sleep on until their loads end."""
         if self._owner and self._owner.cancelling():
             self.stop()
 
     def stop(self) -> None:
         """Fail every load from now on, and interrupt those that run."""
         self._stopped = True
-        # Loaders and subjects refer to each other, which would leave all that was loaded to the collector.
+        # Loaders and their groups refer to each other, which would leave all that was loaded to the collector.
         self.loaders.clear()
         for task in self._running:
             task.cancel()
@@ -137,20 +142,20 @@ class BatchScheduler:
         dispatches, self._waiting = self._waiting, []
         self._unfinished += len(dispatches)
         for dispatch in dispatches:
-            # It only makes the batch's task, and never waits.
+            # A dispatch only creates the batch's task and never waits, so one step runs it to its end.
             next(dispatch.__await__(), None)
 
 
 class RequestEndedError(Exception):
-    """The answer is no longer wanted."""
+    """A load was stopped because its request has ended."""
 
 
-class _HasRounds(Protocol):
+class _HasScheduler(Protocol):
     @property
-    def rounds(self) -> BatchScheduler: ...
+    def scheduler(self) -> BatchScheduler: ...
 
 
-S = TypeVar("S", bound=_HasRounds)
+S = TypeVar("S", bound=_HasScheduler)
 
 
 def batched(
@@ -164,9 +169,9 @@ def batched(
 
     @wraps(answer)
     def load(self: S, key: K, /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[V]:
-        question = (answer, args, *kwargs.items()) if kwargs else (answer, args)
-        loader = self.rounds.loaders.get(question) or self.rounds.loader(
-            question, lambda keys: answer(self, keys, *args, **kwargs)
+        loader_key = (answer, args, *kwargs.items()) if kwargs else (answer, args)
+        loader = self.scheduler.loaders.get(loader_key) or self.scheduler.loader(
+            loader_key, lambda keys: answer(self, keys, *args, **kwargs)
         )
         future: asyncio.Future[V] = loader.load(key)
         return future

@@ -18,9 +18,11 @@ from headwater.store.objects import objects
 
 @dataclass(frozen=True, slots=True)
 class Watch:
+    """The events that a subscription listens for, and the function that turns one into its value."""
+
     interests: Collection[Interest]
     read: Callable[[Reader, Notification], Awaitable[object]]
-    """None where the event is hidden from the reader's viewer, or is not what was asked for."""
+    """Returns None where the event is hidden from the reader's viewer, or is not what was asked for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ class LineageChange:
 class ObjectChange:
     object_type: Asset
     subject: Object | None
-    """Whether it is present or not."""
+    """The object that changed, even if it is no longer present."""
     commit: Commit | None = None
     run: Run | None = None
 
@@ -104,7 +106,7 @@ async def _object_change(key: str | None, reader: Reader, event: Notification) -
         return None
     if not await _sees_edit(reader, object_type, event):
         return None
-    # A deleted object is not found by its id, and the id is all that is told of it.
+    # A deleted object is not found by its id, and the id is all that the subscriber learns of it.
     subject = await reader.objects.by_id(object_type.id, event.subject_id) or Object(
         event.subject_id, object_type.id, "", False, None, None
     )
@@ -116,5 +118,5 @@ async def _sees_edit(reader: Reader, object_type: ObjectType, event: Notificatio
     if event.topic is NotificationTopic.LINK:
         link_type = await reader.links.link_type(*touched)
         return link_type is not None and reader.viewer.cleared(link_type.markings)
-    edited = [each for each in object_type.properties.values() if each.id in touched]
-    return not touched or any(reader.viewer.cleared(each.markings) for each in edited)
+    edited = [prop for prop in object_type.properties.values() if prop.id in touched]
+    return not touched or any(reader.viewer.cleared(prop.markings) for prop in edited)

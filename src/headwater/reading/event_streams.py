@@ -12,7 +12,7 @@ from headwater.store.db.database import Database
 from headwater.store.db.notifications import Notification, NotificationTopic, listen
 
 Interest = tuple[NotificationTopic, int | None]
-"""A topic, of one asset or of all."""
+"""What a subscription listens for: a topic, and an asset's id or None for all assets."""
 
 _CONNECT_SECONDS = 10
 
@@ -55,16 +55,19 @@ class EventStream:
 
 
 class EventStreams:
-    """It connects for the first subscription, so a server without any pays nothing."""
+    """The event streams of one process.
+
+    It only connects for the first subscription, so a server without any pays nothing.
+    """
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._url = settings.listen_url or database.url
         self._settings = settings
-        self._feeds: dict[Interest, set[EventStream]] = {}
+        self._streams: dict[Interest, set[EventStream]] = {}
         self._listening = asyncio.Event()
         self._listener: asyncio.Task[None] | None = None
         self.turns = asyncio.Semaphore(max(1, settings.pool_size // 2))
-        """Held to read an event, so that many subscribers leave half of the pool to requests."""
+        """Held while an event is read, so that many subscribers leave half of the pool to requests."""
 
     @asynccontextmanager
     async def open(self, interests: Collection[Interest]) -> AsyncIterator[EventStream]:
@@ -78,16 +81,16 @@ class EventStreams:
             raise UnavailableError(
                 "The server cannot listen to its database. Try again, or check HEADWATER_LISTEN_URL."
             ) from None
-        feed = EventStream(self._settings.max_waiting_events)
+        stream = EventStream(self._settings.max_waiting_events)
         for interest in interests:
-            self._feeds.setdefault(interest, set()).add(feed)
+            self._streams.setdefault(interest, set()).add(stream)
         try:
-            yield feed
+            yield stream
         finally:
             for interest in interests:
-                self._feeds[interest].discard(feed)
-                if not self._feeds[interest]:
-                    del self._feeds[interest]
+                self._streams[interest].discard(stream)
+                if not self._streams[interest]:
+                    del self._streams[interest]
 
     async def aclose(self) -> None:
         if self._listener:
@@ -97,13 +100,13 @@ class EventStreams:
 
     def _deliver(self, event: Notification) -> None:
         for asset_id in (event.asset_id, None):
-            for feed in self._feeds.get((event.topic, asset_id), ()):
-                feed.put(event)
+            for stream in self._streams.get((event.topic, asset_id), ()):
+                stream.put(event)
 
     def _note_state(self, listening: bool) -> None:
         if listening:
             self._listening.set()
             return
         self._listening.clear()
-        for feed in set().union(*self._feeds.values()):
-            feed.fail(UnavailableError("The database connection was lost. Subscribe again and refetch."))
+        for stream in set().union(*self._streams.values()):
+            stream.fail(UnavailableError("The database connection was lost. Subscribe again and refetch."))

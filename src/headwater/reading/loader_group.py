@@ -1,4 +1,4 @@
-"""What the parts of a Reader have in common."""
+"""The base class of a Reader's groups of loaders, and the paged lists that they return."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-# Not frozen, which would make each of the thousands in a nested answer several times dearer.
+# Not frozen, which would make each of the thousands in a nested answer several times slower to make.
 @dataclass(slots=True)
 class Listing(Generic[T]):
     """A window on a list. Neither the page nor the count costs anything until it is asked for."""
@@ -23,15 +23,15 @@ class Listing(Generic[T]):
     page: Callable[[], Awaitable[Page[T]]]
     count: Callable[[], Awaitable[Count]]
     place: Callable[[T], tuple[int | str, ...]]
-    """Where an item stands, for its cursor."""
+    """Gives an item's sort key, which its cursor holds."""
 
 
 def listing_of(items: Iterable[T], window: Window, place: Callable[[T], tuple[int | str, ...]]) -> Listing[T]:
-    """For a list that is already in memory, in the order of `place`."""
+    """Make a Listing of items that are already in memory, in the order of `place`."""
     whole = list(items)
 
     async def page() -> Page[T]:
-        return Page([each for each in whole if window.after is None or place(each) > window.after], window)
+        return Page([item for item in whole if window.after is None or place(item) > window.after], window)
 
     async def count() -> Count:
         return Count(len(whole))
@@ -40,23 +40,26 @@ def listing_of(items: Iterable[T], window: Window, place: Callable[[T], tuple[in
 
 
 async def gathered(loads: Iterable[Awaitable[T | None]]) -> list[T]:
-    """The results that are not None. All loads start before the first is awaited, so they share a batch."""
+    """Await the loads, and return the results that are not None.
+
+    All loads start before the first is awaited, so they share a batch.
+    """
     return [result for load in list(loads) if (result := await load) is not None]
 
 
 class LoaderGroup:
-    """One subject's loaders. Whatever a public method returns, the viewer may see."""
+    """A Reader's loaders for one kind of thing. Whatever a public method returns, the viewer may see."""
 
     def __init__(self, reader: "Reader") -> None:
         self.reader = reader
-        self.rounds = reader.rounds
+        self.scheduler = reader.scheduler
         self.sql = reader.snapshot
         self.viewer = reader.viewer
         self.patterns = reader.viewer.like_patterns
         self._first_pages: dict[int, Window] = {}
 
     def window(self, first: int, after: str | None, *shape: type) -> Window:
-        """`shape` is the types of the parts of this list's places."""
+        """Check `first` and decode the cursor `after`. `shape` is the types of the parts of the list's sort key."""
         if after is None and (known := self._first_pages.get(first)):
             return known
         self.check_range("first", first, 0, self.reader.settings.max_page_size, "HEADWATER_MAX_PAGE_SIZE")

@@ -38,7 +38,7 @@ from headwater.store.db.database import Snapshot as Snapshot
 T = TypeVar("T")
 
 
-def _subject(make: Callable[["Reader"], T]) -> "cached_property[T]":
+def _group(make: Callable[["Reader"], T]) -> "cached_property[T]":
     return cached_property(make)
 
 
@@ -48,29 +48,29 @@ class Reader:
     If it is given its snapshot, it tidies up in the background, so that a server can send its answer first.
     """
 
-    assets = _subject(Assets)
-    columns = _subject(Columns)
-    graphs = _subject(Graphs)
-    column_graphs = _subject(ColumnGraphs)
-    impacts = _subject(Impacts)
-    ancestry = _subject(Ancestry)
-    history = _subject(History)
-    health = _subject(Health)
-    search = _subject(Search)
-    estate = _subject(Listings)
-    origins = _subject(Origins)
-    versions = _subject(Versions)
-    runs = _subject(Runs)
-    ontology = _subject(Ontology)
-    objects = _subject(Objects)
-    links = _subject(Links)
-    explanations = _subject(Explanations)
-    analysis = _subject(Analysis)
-    definitions = _subject(Definitions)
-    access = _subject(Access)
-    markings = _subject(Markings)
-    diagrams = _subject(Diagrams)
-    extracts = _subject(Extracts)
+    assets = _group(Assets)
+    columns = _group(Columns)
+    graphs = _group(Graphs)
+    column_graphs = _group(ColumnGraphs)
+    impacts = _group(Impacts)
+    ancestry = _group(Ancestry)
+    history = _group(History)
+    health = _group(Health)
+    search = _group(Search)
+    listings = _group(Listings)
+    origins = _group(Origins)
+    versions = _group(Versions)
+    runs = _group(Runs)
+    ontology = _group(Ontology)
+    objects = _group(Objects)
+    links = _group(Links)
+    explanations = _group(Explanations)
+    analysis = _group(Analysis)
+    definitions = _group(Definitions)
+    access = _group(Access)
+    markings = _group(Markings)
+    diagrams = _group(Diagrams)
+    extracts = _group(Extracts)
 
     def __init__(
         self, database: Database, viewer: Viewer, settings: Settings, snapshot: Snapshot | None = None
@@ -81,10 +81,10 @@ class Reader:
         self.snapshot.most_bytes = settings.working_bytes
         self.database = database
         self._waits_for_end = snapshot is None
-        self.rounds = BatchScheduler()
+        self.scheduler = BatchScheduler()
 
     async def close(self) -> None:
-        self.rounds.stop()
+        self.scheduler.stop()
         if self._waits_for_end:
             self._forget()
             await self.snapshot.close()
@@ -93,7 +93,7 @@ class Reader:
             asyncio.get_running_loop().call_soon(self._forget)
 
     def _forget(self) -> None:
-        """Subjects refer to their Reader, which would leave all that they hold to the garbage collector."""
+        """Drop the loader groups, whose references to the Reader would leave their data to the garbage collector."""
         for name in [name for name, value in vars(self).items() if isinstance(value, LoaderGroup)]:
             delattr(self, name)
 

@@ -130,9 +130,8 @@ class AccessMutation:
     ) -> tokens.Token:
         tag, numbers = decode_id(id) or ("", ())
         async with info.context.writing() as writer:
-            return (await revoke_tokens(writer, token_id=numbers[0] if tag == "Token" and numbers else None))[
-                0
-            ]
+            token_id = numbers[0] if tag == "Token" and numbers else None
+            return (await revoke_tokens(writer, token_id=token_id))[0]
 
     @field(Account, "Set a principal's type. For administrators.")
     @staticmethod

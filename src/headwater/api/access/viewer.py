@@ -1,4 +1,4 @@
-"""The caller."""
+"""The `viewer` field, which says who is asking."""
 
 import strawberry
 from strawberry import Parent

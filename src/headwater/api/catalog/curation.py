@@ -66,7 +66,10 @@ class CurationMutation:
         pipeline: Annotated[strawberry.ID | None, argument("The `id` of the job that does it.")] = None,
         capture: Annotated[Capture, argument("How it became known.")] = Capture.MANUAL,
     ) -> records.Edge:
-        mappings = [manual.ColumnMapping(c.from_columns, c.to_column, c.function) for c in columns or ()]
+        mappings = [
+            manual.ColumnMapping(mapping.from_columns, mapping.to_column, mapping.function)
+            for mapping in columns or ()
+        ]
         async with info.context.writing() as writer:
             return await manual.add_lineage(
                 writer,

@@ -1,4 +1,4 @@
-"""Datasets."""
+"""The Dataset type, and the queries that find datasets."""
 
 from collections.abc import Awaitable
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""The graph's health."""
+"""The `health` query, which lists faults in the graph."""
 
 from collections.abc import Awaitable
 from datetime import datetime

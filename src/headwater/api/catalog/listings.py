@@ -20,7 +20,7 @@ ColumnConnection: Any = connection("Column", refs.Column)
 
 def _total(name: str, description: str) -> Any:
     def count(info: Info) -> Awaitable[int]:
-        return info.context.reader.estate.total(name)
+        return info.context.reader.listings.total(name)
 
     return field(int, description)(count)
 
@@ -36,7 +36,7 @@ class Summary:
     @field(list[refs.Asset], "The assets with the most edges, most first.")
     @staticmethod
     def most_connected(info: Info, first: First = 10) -> Awaitable[list[records.Asset]]:
-        return info.context.reader.estate.most_connected(first)
+        return info.context.reader.listings.most_connected(first)
 
 
 @strawberry.type
@@ -65,7 +65,7 @@ class CatalogQuery:
         first: First = 100,
         after: After = None,
     ) -> Listing[records.Column]:
-        return info.context.reader.estate.columns(marking, name, first, after)
+        return info.context.reader.listings.columns(marking, name, first, after)
 
     @field(RunConnection, "Syncs, projection runs and pipeline runs, newest first.")
     @staticmethod
@@ -76,7 +76,7 @@ class CatalogQuery:
         first: First = 100,
         after: After = None,
     ) -> Listing[records.Run]:
-        return info.context.reader.estate.runs(status, since, first, after)
+        return info.context.reader.listings.runs(status, since, first, after)
 
     @field(Summary, "How much there is.")
     @staticmethod

@@ -1,4 +1,4 @@
-"""An overview of a large graph."""
+"""The `rollup` query: an overview of a large graph, by schema or namespace."""
 
 from collections.abc import Awaitable
 from typing import Annotated
@@ -48,4 +48,4 @@ class RollupQuery:
         by: Annotated[Grouping, argument("What makes a group.")] = Grouping.SCHEMA,
         limit: Annotated[int, argument("The most groups.")] = 1000,
     ) -> Awaitable[rollup.Rollup]:
-        return info.context.reader.estate.rollup(by, limit)
+        return info.context.reader.listings.rollup(by, limit)

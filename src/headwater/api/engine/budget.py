@@ -37,7 +37,7 @@ class ResponseSize:
 
 
 class Budget:
-    """Interrupts the block that it governs, which then ends in LimitError.
+    """The limits of one operation. As a context manager, it interrupts a block that passes one with LimitError.
 
     `hold` tells the request's loaders to wait for a task, so that pausing does not split their batches.
     """
@@ -63,7 +63,7 @@ class Budget:
         self._exceeded: LimitError | None = None
         self._interrupted = False
         self.crowding = False
-        """As of the last `spend`: whether the operation has kept other requests waiting, and should `pause`."""
+        """Whether, at the last `spend`, the operation had kept other requests waiting, and should `pause`."""
 
     def __enter__(self) -> None:
         self._task = asyncio.current_task()
@@ -80,7 +80,7 @@ class Budget:
             raise self._exceeded from None
 
     def spend(self, objects: int) -> None:
-        """Raises LimitError, after which the whole operation is ended."""
+        """Count objects of the response, and check the time. Past a limit, a LimitError ends the whole operation."""
         if self._exceeded:
             raise LimitError(str(self._exceeded))
         self._objects -= objects
@@ -89,7 +89,7 @@ class Budget:
             raise self._exceed(self._too_many() if self._objects < 0 else too_slow(self._settings))
         if not self._stretch_ends and now >= self._watched_from:
             self._stretch_ends = now + _STRETCH_SECONDS
-            self._loop.call_later(0.001, self._turned)
+            self._loop.call_later(0.001, self._end_stretch)
         self.crowding = 0 < self._stretch_ends < now
 
     @property
@@ -97,13 +97,13 @@ class Budget:
         return -1 if self._exceeded else self._settings.max_response_bytes - self._size.bytes
 
     def spend_bytes(self, size: int) -> None:
-        """Past the limit, the operation ends at its next `spend` or wait."""
+        """Count bytes of the response. Past the limit, the operation ends at its next `spend` or wait."""
         self._size.bytes += size
         if self._size.bytes > self._settings.max_response_bytes:
             self._exceed(too_large(self._settings))
 
     def spend_memory(self, size: int) -> None:
-        """An estimate of what building the response takes. Past the limit, it ends as `spend_bytes` does."""
+        """Count the estimated memory of building the response. Past the limit, it ends as with `spend_bytes`."""
         self._memory -= size
         if self._memory < 0:
             self._exceed(
@@ -114,7 +114,7 @@ class Budget:
             )
 
     async def room_for_resolvers(self) -> None:
-        """Wait until fewer than MAX_WAITING_RESOLVERS do."""
+        """Wait until fewer than MAX_WAITING_RESOLVERS resolvers are waiting."""
         line, freed = self._room = self._room or (asyncio.Lock(), asyncio.Event())
         async with line:
             while self.waiting_resolvers >= MAX_WAITING_RESOLVERS:
@@ -135,12 +135,12 @@ class Budget:
     def _exceed(self, error: LimitError) -> LimitError:
         if self._exceeded is None:
             self._exceeded = LimitError(str(error))
-            # The task that spent too much is told by the error itself.
+            # The task that spent too much gets the error itself, so it need not be cancelled.
             if self._task and self._task is not asyncio.current_task():
                 self._interrupted = self._task.cancel()
         return error
 
-    def _turned(self) -> None:
+    def _end_stretch(self) -> None:
         self._stretch_ends, self.crowding = 0.0, False
 
     def _too_many(self) -> LimitError:

@@ -1,4 +1,4 @@
-"""From a query's text to a valid document within the limits."""
+"""Parsing and validating a query's text, within the limits."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -33,22 +33,27 @@ class RequestError(Exception):
 
 
 def formatted(error: GraphQLError, code: str) -> dict[str, Json]:
+    """An error as the response holds it, with its code and a message of bounded length."""
     return {**error.formatted, "message": shortened(error.message), "extensions": {"code": code}}
 
 
-class _Question(NamedTuple):
+class _Source(NamedTuple):
+    """A query's text with the limits that it is checked against, which together are its key in the cache."""
+
     query: str
     tokens: int
     depth: int
     json_depth: int
 
 
-def _question(query: str, settings: Settings) -> _Question:
-    return _Question(query, settings.max_query_tokens, settings.max_query_depth, settings.max_json_depth)
+def _source(query: str, settings: Settings) -> _Source:
+    return _Source(query, settings.max_query_tokens, settings.max_query_depth, settings.max_json_depth)
 
 
 @dataclass(slots=True)
 class Checked:
+    """A valid document, the length of its text, and its plans."""
+
     document: DocumentNode
     length: int
     plans: Plans = field(default_factory=Plans)
@@ -67,15 +72,16 @@ class Documents:
         self._valid: LruCache[Checked] = LruCache(_CACHED_CHARACTERS)
 
     def known(self, query: str, settings: Settings) -> Checked | None:
-        return self._valid.get(_question(query, settings))
+        """The checked document for a query, if it is in the cache."""
+        return self._valid.get(_source(query, settings))
 
     def check(self, query: str, settings: Settings) -> Checked:
-        """Raises RequestError."""
+        """Parse and validate a query, or take it from the cache. Raises RequestError."""
         if checked := self.known(query, settings):
             return checked
-        question = _question(query, settings)
+        source = _source(query, settings)
         try:
-            document = _parse(question)
+            document = _parse(source)
         except LimitError as error:
             raise RequestError(error.code, GraphQLError(str(error))) from None
         if errors := graphql.validate(self._schema, document):
@@ -85,29 +91,27 @@ class Documents:
             raise RequestError("GRAPHQL_VALIDATION_FAILED", *errors)
         checked = Checked(document, len(query))
         if len(query) <= _CACHED_LENGTH:
-            self._valid.put(question, checked, len(query))
+            self._valid.put(source, checked, len(query))
         return checked
 
 
-def _parse(question: _Question) -> DocumentNode:
-    if len(question.query) > (longest := question.tokens * _CHARACTERS_PER_TOKEN):
+def _parse(source: _Source) -> DocumentNode:
+    if len(source.query) > (longest := source.tokens * _CHARACTERS_PER_TOKEN):
         raise LimitError(
             f"The query has more than {longest:,} characters. "
             "Pass large values as variables, or raise HEADWATER_MAX_QUERY_TOKENS."
         )
     query_too_deep = LimitError(
-        f"The query nests more than {question.depth} levels deep. "
+        f"The query nests more than {source.depth} levels deep. "
         "Walk with `lineage` instead, or raise HEADWATER_MAX_QUERY_DEPTH."
     )
     try:
-        document = graphql.parse(
-            question.query, max_lexical_tokens=question.tokens, max_comments=question.tokens
-        )
-        depth = _Depths(document, question.json_depth).deepest()
+        document = graphql.parse(source.query, max_lexical_tokens=source.tokens, max_comments=source.tokens)
+        depth = _Depths(document, source.json_depth).deepest()
     except GraphQLError as error:
         if "Document contains more than" in error.message:
             raise LimitError(
-                f"The query has more than {question.tokens:,} tokens. "
+                f"The query has more than {source.tokens:,} tokens. "
                 "Pass large values as variables, or raise HEADWATER_MAX_QUERY_TOKENS."
             ) from None
         if "too deeply" in error.message:
@@ -115,28 +119,32 @@ def _parse(question: _Question) -> DocumentNode:
         raise RequestError("GRAPHQL_PARSE_FAILED", error) from None
     except RecursionError:
         raise query_too_deep from None
-    if depth > question.depth:
+    if depth > source.depth:
         raise query_too_deep
     return document
 
 
 class _Depths:
-    """Measures each fragment once, however often it is spread."""
+    """Measures how deeply a document nests. Each fragment is measured once, however often it is spread."""
 
     def __init__(self, document: DocumentNode, json_depth: int) -> None:
-        self._definitions = [d for d in document.definitions if isinstance(d, ast.ExecutableDefinitionNode)]
+        self._definitions = [
+            definition
+            for definition in document.definitions
+            if isinstance(definition, ast.ExecutableDefinitionNode)
+        ]
         self._fragments = {
-            each.name.value: each
-            for each in self._definitions
-            if isinstance(each, ast.FragmentDefinitionNode)
+            definition.name.value: definition
+            for definition in self._definitions
+            if isinstance(definition, ast.FragmentDefinitionNode)
         }
         self._measured: dict[str, int] = {}
         self._json_depth = json_depth
 
     def deepest(self) -> int:
         for definition in self._definitions:
-            self._check_values([each.default_value for each in definition.variable_definitions or ()])
-        return max((self._of(each.selection_set) for each in self._definitions), default=0)
+            self._check_values([variable.default_value for variable in definition.variable_definitions or ()])
+        return max((self._of(definition.selection_set) for definition in self._definitions), default=0)
 
     def _of(self, selections: ast.SelectionSetNode | None) -> int:
         return max(map(self._of_one, selections.selections), default=0) if selections else 0
@@ -152,7 +160,7 @@ class _Depths:
                 self._measured[name] = self._of(self._fragments[name].selection_set)
             return self._measured.get(name, 0)
         assert isinstance(selection, ast.FieldNode)
-        self._check_values([each.value for each in selection.arguments or ()])
+        self._check_values([argument.value for argument in selection.arguments or ()])
         # Tools' introspection goes deep along `ofType`, and must work under any limit.
         return (selection.name.value != "ofType") + self._of(selection.selection_set)
 
@@ -168,4 +176,4 @@ def _inside(value: ast.ValueNode | None) -> Iterator[ast.ValueNode]:
     if isinstance(value, ast.ListValueNode):
         yield from value.values
     elif isinstance(value, ast.ObjectValueNode):
-        yield from (each.value for each in value.fields)
+        yield from (member.value for member in value.fields)

@@ -1,4 +1,4 @@
-"""Running one GraphQL operation, for every way in."""
+"""Running one GraphQL operation, whether it came over HTTP, a WebSocket or the command line."""
 
 import asyncio
 import logging
@@ -54,13 +54,13 @@ def _documents() -> Documents:
 
 
 def prepare(request: Request, settings: Settings) -> tuple[DocumentNode, OperationType]:
-    """The valid document, and the type of the operation that would run. Raises RequestError."""
+    """Return a request's valid document, and the type of the operation that would run. Raises RequestError."""
     document = _documents().check(request.query, settings).document
     return document, _type_of(document, request)
 
 
 async def prepared(request: Request, settings: Settings) -> tuple[DocumentNode, OperationType]:
-    """As `prepare`, off the event loop where there is much to check."""
+    """Do what `prepare` does, off the event loop where there is much to check."""
     document = (await _checked(request.query, settings)).document
     return document, _type_of(document, request)
 
@@ -74,7 +74,9 @@ async def _checked(query: str, settings: Settings) -> Checked:
 def _type_of(document: DocumentNode, request: Request) -> OperationType:
     operation = graphql.get_operation_ast(document, request.operation_name)
     if operation is None:
-        names = ", ".join(name.value for each in document.definitions if (name := _operation_name(each)))
+        names = ", ".join(
+            name.value for definition in document.definitions if (name := _operation_name(definition))
+        )
         fault = f"no operation {request.operation_name!r}" if request.operation_name else "several operations"
         raise RequestError("BAD_USER_INPUT", GraphQLError(f"The document has {fault}. Name one of: {names}."))
     return operation.operation
@@ -91,7 +93,7 @@ async def execute(
     snapshot: Snapshot | None = None,
     size: ResponseSize | None = None,
 ) -> dict[str, Json]:
-    """The response, for the writer's viewer. It has no `data` where the operation could not start.
+    """Run an operation as the writer's viewer, and return the response, without `data` if it could not start.
 
     It reads from `snapshot`, if given one, and releases it once it has. It adds the response's bytes to `size`.
     """
@@ -141,7 +143,7 @@ async def _within_budget(
 
 
 def report(error: GraphQLError) -> dict[str, Json]:
-    """An error as a client sees it. One that no user could mend is logged, and shown without its details."""
+    """Format an error for a client. One that no user could mend is logged, and shown without its details."""
     cause = error.original_error
     if isinstance(cause, HeadwaterError):
         return formatted(error, cause.code)

@@ -33,7 +33,7 @@ _RUN_APART = frozenset({"analyzeSql"})
 Values: TypeAlias = list[Any]
 """One field's value for each parent. An exception stands in for a value that failed."""
 
-_AS_THEY_ARE: dict[str, set[type]] = {
+_ALREADY_SERIALIZED: dict[str, set[type]] = {
     "String": {str, NoneType},
     "ID": {str, NoneType},
     "Boolean": {bool, NoneType},
@@ -41,7 +41,7 @@ _AS_THEY_ARE: dict[str, set[type]] = {
 
 
 class _Failure(NamedTuple):
-    """Lies in the response where an error made it null, or on its way up to the nearest nullable place."""
+    """An error in place of a value: on its way up to the nearest nullable place, or `settled` there as a null."""
 
     cause: Exception
     step: Step
@@ -58,7 +58,7 @@ class Executor(graphql.Executor[Any]):
     async def execute_root_grouped_field_set(
         self, root_type: GraphQLObjectType, root_value: Any, grouped: GroupedFieldSet, serially: bool, _: Any
     ) -> Any:
-        # They refer to the executor, so every request would be left to the garbage collector. No resolver uses them.
+        # The helpers refer to the executor, which would leave it to the garbage collector. No resolver uses them.
         self.async_helpers = cast("Any", None)
         data: Any = {}
         steps = self.context_value.plans.root(self, root_type, grouped)
@@ -77,6 +77,7 @@ class Executor(graphql.Executor[Any]):
         return self._report(data, ()) if self._failed else data
 
     async def _objects(self, steps: list[Step], sources: Values) -> Values:
+        """Resolve the steps for all the sources, and return each source's object of the response."""
         budget = self.context_value.budget
         budget.spend_memory(len(sources) * len(steps) * FIELD_MEMORY)
         # Each key has two quotes, a colon, and a comma or a brace.
@@ -105,6 +106,7 @@ class Executor(graphql.Executor[Any]):
         return await self._objects(steps, sources)
 
     def _column(self, step: Step, sources: Values) -> Values | Awaitable[Values]:
+        """Resolve one step for all the sources. The result is only awaitable where it has to wait."""
         resolver = step.resolver
         if resolver.field is graphql.TypeNameMetaFieldDef:
             self.context_value.budget.spend_bytes(len(sources) * (len(step.parent.name) + 2))
@@ -112,7 +114,7 @@ class Executor(graphql.Executor[Any]):
         if resolver.attribute is None:
             return self._resolve(step, sources)
         complete = self._leaves if resolver.is_leaf else self._complete
-        return complete(resolver.field.type, _each(resolver.attribute, sources), step)
+        return complete(resolver.field.type, _map_catching(resolver.attribute, sources), step)
 
     async def _resolve(self, step: Step, sources: Values) -> Values:
         definition, budget = step.resolver.field, self.context_value.budget
@@ -143,7 +145,7 @@ class Executor(graphql.Executor[Any]):
                     budget.spend(0)
                     if budget.crowding:
                         await budget.pause()
-                values += _each(resolve, sources[start : start + _STRIDE])
+                values += _map_catching(resolve, sources[start : start + _STRIDE])
                 # A loader's future is shared, and costs next to nothing.
                 if type(values[-1]) is CoroutineType:
                     budget.waiting_resolvers += len(values) - waiting
@@ -157,7 +159,9 @@ class Executor(graphql.Executor[Any]):
         kind = wanted.of_type if type(wanted) is GraphQLNonNull else wanted
         if graphql.is_leaf_type(kind):
             return self._leaves(wanted, values, step)
-        whole = not any(issubclass(each, (NoneType, Exception)) for each in set(map(type, values)))
+        whole = not any(
+            issubclass(value_type, (NoneType, Exception)) for value_type in set(map(type, values))
+        )
         done = values if whole else list(filter(_is_value, values))
         if done and type(kind) is GraphQLList:
             done = await self._lists(kind.of_type, done, step)
@@ -168,10 +172,10 @@ class Executor(graphql.Executor[Any]):
         if whole and not self._failed:
             return done
         results = iter(done)
-        return self._settle(wanted, [next(results) if _is_value(each) else each for each in values], step)
+        return self._settle(wanted, [next(results) if _is_value(value) else value for value in values], step)
 
     async def _lists(self, item: Any, values: Values, step: Step) -> Values:
-        lists = [each if isinstance(each, list) else list(each) for each in values]
+        lists = [value if isinstance(value, list) else list(value) for value in values]
         ends = list(accumulate(map(len, lists), initial=0))
         # A shared page can stand under many parents, so see that the items fit before laying them out.
         budget = self.context_value.budget
@@ -185,10 +189,11 @@ class Executor(graphql.Executor[Any]):
                 await budget.pause()
         items = await self._complete(item, list(chain.from_iterable(lists)), step)
         done: Values = [items[start:end] for start, end in pairwise(ends)]
-        return [_or_failure(each, enumerate(each)) for each in done] if self._failed else done
+        return [_or_failure(entries, enumerate(entries)) for entries in done] if self._failed else done
 
     async def _abstract(self, kind: Any, values: Values, step: Step) -> Values:
-        """The schema's `resolve_type` functions look at the value alone."""
+        """Complete the values of an interface or union, one concrete type at a time."""
+        # The schema's `resolve_type` functions look at the value alone, so they need no `info`.
         names = list(map(kind.resolve_type, values, repeat(None), repeat(kind)))
         groups: dict[str, Values] = {name: [] for name in dict.fromkeys(names)}
         if len(groups) == 1:
@@ -196,7 +201,7 @@ class Executor(graphql.Executor[Any]):
         for name, value in zip(names, values, strict=True):
             groups[name].append(value)
         done = await asyncio.gather(
-            *(self._below(self.schema.type_map[name], step, each) for name, each in groups.items())
+            *(self._below(self.schema.type_map[name], step, group) for name, group in groups.items())
         )
         results = dict(zip(groups, map(iter, done), strict=True))
         return [next(results[name]) for name in names]
@@ -215,24 +220,24 @@ class Executor(graphql.Executor[Any]):
 
     def _serialized(self, wanted: Any, kind: Any, values: Values, step: Step) -> Values:
         types = set(map(type, values))
-        if types <= _AS_THEY_ARE.get(kind.name, set()):
+        if types <= _ALREADY_SERIALIZED.get(kind.name, set()):
             return self._settle(wanted, values, step) if NoneType in types else values
         if types == {int} and kind is graphql.GraphQLInt and min(values) >= -(2**31) and max(values) < 2**31:
             return values
         complete = partial(self.complete_leaf_value, kind)
         if types in ({int}, {str}) or graphql.is_enum_type(kind):
             distinct = list(filter(_is_value, set(values)))
-            coerced = dict(zip(distinct, _each(complete, distinct), strict=True))
+            coerced = dict(zip(distinct, _map_catching(complete, distinct), strict=True))
             return self._settle(wanted, list(map(coerced.get, values, values)), step)
         return self._settle(
-            wanted, _each(lambda each: complete(each) if _is_value(each) else each, values), step
+            wanted, _map_catching(lambda value: complete(value) if _is_value(value) else value, values), step
         )
 
     def _settle(self, wanted: Any, values: Values, step: Step) -> Values:
         """Turn exceptions and forbidden nulls into failures, which stop here where null is allowed."""
         required = type(wanted) is GraphQLNonNull
         faulty = (Exception, _Failure, NoneType) if required else (Exception, _Failure)
-        if not any(issubclass(each, faulty) for each in set(map(type, values))):
+        if not any(issubclass(value_type, faulty) for value_type in set(map(type, values))):
             return values
         self._failed = True
 
@@ -254,9 +259,9 @@ class Executor(graphql.Executor[Any]):
             )
             return None
         if type(value) is dict:
-            return {key: self._report(each, (*path, key)) for key, each in value.items()}
+            return {key: self._report(member, (*path, key)) for key, member in value.items()}
         if type(value) is list:
-            return [self._report(each, (*path, place)) for place, each in enumerate(value)]
+            return [self._report(member, (*path, place)) for place, member in enumerate(value)]
         return value
 
 
@@ -265,13 +270,15 @@ def _is_value(value: object) -> bool:
 
 
 def _or_failure(container: Any, entries: Any) -> Any:
+    """Return the container, or in its place the first failure in it that has not settled yet."""
     for key, value in entries:
         if isinstance(value, _Failure) and not value.settled:
             return value._replace(below=(key, *value.below))
     return container
 
 
-def _each(function: Callable[[Any], Any], sources: Values) -> Values:
+def _map_catching(function: Callable[[Any], Any], sources: Values) -> Values:
+    """Call a function on each source. An exception takes the place of the value that it prevented."""
     values: Values = []
     remaining = iter(sources)
     while True:
@@ -284,10 +291,13 @@ def _each(function: Callable[[Any], Any], sources: Values) -> Values:
 
 
 async def _awaited(values: Values) -> Values:
-    """Loaders' futures are already on their way. Coroutines must run side by side, or their loads would not batch."""
-    pending = {each for each in set(map(type, values)) if hasattr(each, "__await__")}
+    """Replace the awaitables among the values with their results or exceptions.
+
+    Loaders' futures are already on their way. Coroutines must run side by side, or their loads would not batch.
+    """
+    pending = {value_type for value_type in set(map(type, values)) if hasattr(value_type, "__await__")}
     if CoroutineType in pending and len(values) > 1:
-        places = [place for place, each in enumerate(values) if type(each) is CoroutineType]
+        places = [place for place, value in enumerate(values) if type(value) is CoroutineType]
         results = await asyncio.gather(*(values[place] for place in places), return_exceptions=True)
         deque(map(setitem, repeat(values), places, results), 0)
     for place, value in enumerate(values if pending else ()):

@@ -31,22 +31,23 @@ OF_BRIEF_ASSETS = frozenset(
     }
 )
 _OF_GRAPH_NODES = frozenset({"asset", "depth", "direction"})
-_ROUND_DATASETS = frozenset({"Node", "Asset", "Dataset", "AssetConnection", "AssetConnectionEdge"})
+# A fragment on one of these applies to any dataset, or to the connection or edge around it.
+_TYPES_THAT_ALWAYS_APPLY = frozenset({"Node", "Asset", "Dataset", "AssetConnection", "AssetConnectionEdge"})
 
 
 class Lookahead:
-    """One document's, which keeps its answers."""
+    """Works out what one GraphQL document selects below its fields, and remembers the answers."""
 
     def __init__(self) -> None:
         self.answers: dict[tuple[object, ...], Any] = {}
 
     def wanted(self, info: Any) -> AssetSelection:
-        """Of a field that gives a connection of assets, or a lineage graph."""
+        """What is selected of the assets below a field that gives a connection of assets, or a lineage graph."""
         raw = info._raw_info
         return self._once(self._wanted, raw.field_nodes, raw.fragments)
 
     def walk(self, info: Any) -> Walk | None:
-        """Of a field that gives a dataset: the `lineage` that will be asked of it."""
+        """The `lineage` walk that will be asked of the dataset that a field gives, if it can be fetched with it."""
         raw = info._raw_info
         arguments, brief = self._once(self._lineage, raw.field_nodes, raw.fragments)
         if arguments is None:
@@ -73,9 +74,11 @@ class Lookahead:
     def _wanted(self, nodes: Fields, fragments: Fragments) -> AssetSelection:
         brief = _names(_of_assets(nodes, fragments, surely=False)) - _OF_GRAPH_NODES <= OF_BRIEF_ASSETS
         # Only the first repeat is followed: through aliases and fragments, all of them can be very many.
-        for each in _by_key(_of_assets(nodes, fragments, surely=True), nodes[0].name.value)[:1]:
-            if _arguments(each[0]) == _arguments(nodes[0]) and _of_assets(each, fragments, surely=True):
-                further = self._once(self._wanted, each, fragments)
+        for repeated in _by_key(_of_assets(nodes, fragments, surely=True), nodes[0].name.value)[:1]:
+            if _arguments(repeated[0]) == _arguments(nodes[0]) and _of_assets(
+                repeated, fragments, surely=True
+            ):
+                further = self._once(self._wanted, repeated, fragments)
                 return AssetSelection(brief, further.levels + 1 if further.brief == brief else 1)
         return AssetSelection(brief)
 
@@ -88,7 +91,7 @@ class Lookahead:
 
 
 def _names(fields: Fields) -> set[str]:
-    return {each.name.value for each in fields}
+    return {field.name.value for field in fields}
 
 
 def _arguments(field: FieldNode) -> set[str]:
@@ -96,11 +99,11 @@ def _arguments(field: FieldNode) -> set[str]:
 
 
 def _by_key(fields: Fields, name: str) -> list[list[FieldNode]]:
-    """Those with this name, merged as the response merges them."""
+    """The fields with this name, grouped by their key in the response."""
     merged: dict[str, list[FieldNode]] = {}
-    for each in fields:
-        if each.name.value == name:
-            merged.setdefault((each.alias or each.name).value, []).append(each)
+    for field in fields:
+        if field.name.value == name:
+            merged.setdefault((field.alias or field.name).value, []).append(field)
     return list(merged.values())
 
 
@@ -108,7 +111,7 @@ def _of_assets(nodes: Fields, fragments: Fragments, *, surely: bool) -> list[Fie
     """The fields under `nodes`, `nodes { asset }` and `edges { node }`."""
 
     def below(fields: Fields, name: str) -> list[FieldNode]:
-        return _selected([each for each in fields if each.name.value == name], fragments, surely=surely)
+        return _selected([field for field in fields if field.name.value == name], fragments, surely=surely)
 
     top = _selected(nodes, fragments, surely=surely)
     items = below(top, "nodes")
@@ -116,9 +119,12 @@ def _of_assets(nodes: Fields, fragments: Fragments, *, surely: bool) -> list[Fie
 
 
 def _selected(owners: Fields, fragments: Fragments, *, surely: bool) -> list[FieldNode]:
-    """All that may be selected, or with `surely`, what no directive or type condition keeps from a dataset."""
+    """The fields that may be selected directly below `owners`, with fragments spread.
+
+    With `surely`, only those that no directive or type condition can keep from a dataset.
+    """
     fields, spread = [], set()
-    waiting: list[Any] = [each for owner in reversed(owners) for each in _last_first(owner)]
+    waiting: list[Any] = [selection for owner in reversed(owners) for selection in _last_first(owner)]
     while waiting:
         node = waiting.pop()
         if surely and node.directives:
@@ -131,7 +137,11 @@ def _selected(owners: Fields, fragments: Fragments, *, surely: bool) -> list[Fie
                 continue
             spread.add(node.name.value)
             node = fragments[node.name.value]
-        if not surely or not node.type_condition or node.type_condition.name.value in _ROUND_DATASETS:
+        if (
+            not surely
+            or not node.type_condition
+            or node.type_condition.name.value in _TYPES_THAT_ALWAYS_APPLY
+        ):
             waiting += _last_first(node)
     return fields
 

@@ -12,7 +12,7 @@ from headwater.api.engine.resolvers import Arguments, resolver_of
 
 
 class Step:
-    """One key of the response, on one type of object."""
+    """The plan for one key of the response, on one type of object."""
 
     __slots__ = ("arguments", "below", "details", "key", "nodes", "parent", "path", "resolver")
 
@@ -20,7 +20,7 @@ class Step:
         self, schema: graphql.GraphQLSchema, parent: GraphQLObjectType, key: str, details: FieldDetailsList
     ) -> None:
         self.parent, self.key, self.details = parent, key, details
-        self.nodes = [each.node for each in details]
+        self.nodes = [detail.node for detail in details]
         self.path = Path(None, key, parent.name)
         self.resolver = resolver_of(schema, parent, self.nodes[0].name.value)
         self.below: dict[GraphQLObjectType, list[Step]] = {}
@@ -28,7 +28,7 @@ class Step:
 
 
 class Plans:
-    """One document's."""
+    """The execution plans of one GraphQL document."""
 
     def __init__(self) -> None:
         self.lookahead = Lookahead()
@@ -37,14 +37,16 @@ class Plans:
 
     @property
     def size(self) -> int:
-        """Fragments can make it far larger than the document."""
+        """The number of steps and lookahead answers held, which fragments can make far larger than the document."""
         return self._steps + len(self.lookahead.answers)
 
     def root(
         self, executor: graphql.Executor[Any], kind: GraphQLObjectType, fields: GroupedFieldSet
     ) -> list[Step]:
         # Only `@skip` and `@include` let variables change what is selected.
-        switches = [each for each in executor.variable_values.coerced.items() if type(each[1]) is bool]
+        switches = [
+            (name, value) for name, value in executor.variable_values.coerced.items() if type(value) is bool
+        ]
         key = (id(executor.operation), *switches)
         if key not in self._roots:
             self._roots[key] = self._new_steps(executor.schema, kind, fields)

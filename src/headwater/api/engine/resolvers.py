@@ -14,42 +14,46 @@ _DEFINITION = "strawberry-definition"
 
 
 class Arguments:
-    """Those that a document gives one field."""
+    """The arguments that a document gives one field."""
 
     def __init__(self, node: graphql.FieldNode) -> None:
         self._node = node
         self._constant: dict[str, Any] | None = None
 
     def of(self, field: graphql.GraphQLField, variables: Any) -> dict[str, Any]:
-        """Coerced only once where they are the same each time, and no resolver could change them."""
+        """Return the coerced values, which are kept where they are constant and no resolver could change them."""
         if self._constant is not None:
             return self._constant
         values = graphql.get_argument_values(field, self._node, variables)
-        variable = any(isinstance(each.value, graphql.VariableNode) for each in self._node.arguments or ())
-        if not variable and not any(isinstance(each, list | dict) for each in values.values()):
+        variable = any(
+            isinstance(argument.value, graphql.VariableNode) for argument in self._node.arguments or ()
+        )
+        if not variable and not any(isinstance(value, list | dict) for value in values.values()):
             self._constant = values
         return values
 
 
 @dataclass(frozen=True, slots=True)
 class Resolver:
+    """How to get the value of one field of the schema from its parent."""
+
     field: Any
-    """graphql-core's."""
+    """graphql-core's definition of the field."""
     declared: Any
-    """Strawberry's, which introspection fields lack."""
+    """Strawberry's definition of the field, which introspection fields lack."""
     attribute: Callable[[Any], Any] | None
-    """For a field that only reads its parent."""
+    """The getter of a field that only reads an attribute of its parent."""
     function: Callable[..., Any] | None
-    """Takes the parent first."""
+    """The resolver function, which takes the parent first."""
     info_name: str | None
     argument_names: dict[str, str] | None
-    """Their Python names, where no argument is an input object that Strawberry has to build."""
+    """The arguments' Python names, where no argument is an input object that Strawberry has to build."""
     is_leaf: bool
 
     def bind(
         self, info: "graphql.GraphQLResolveInfo[Any]", arguments: dict[str, Any]
     ) -> Callable[[Any], Any]:
-        """With all but the parent filled in."""
+        """Return a function of the parent alone, with `info` and the arguments filled in."""
         if self.function is None:
             resolve = self.field.resolve or graphql.default_field_resolver
             return lambda source: resolve(source, info, **arguments)
@@ -66,7 +70,7 @@ class Resolver:
 
 
 def _without_repeats(argument: Any) -> Any:
-    """Every list of enum values in the schema stands for a set."""
+    """Remove repeats from a list of enum values: every such list in the schema stands for a set."""
     is_enums = type(argument) is list and argument and isinstance(argument[0], Enum)
     return list(dict.fromkeys(argument)) if is_enums else argument
 
@@ -86,8 +90,10 @@ def resolver_of(schema: graphql.GraphQLSchema, kind: graphql.GraphQLObjectType, 
     # A subscription's function finds its source. Each event is then the value of its field.
     if not base or base.self_parameter or base.root_parameter or declared.is_subscription:
         return Resolver(field, declared, None, None, None, None, is_leaf)
-    names = {each: argument.extensions[_DEFINITION].python_name for each, argument in field.args.items()}
-    plain = all(graphql.is_leaf_type(graphql.get_named_type(each.type)) for each in field.args.values())
+    names = {key: argument.extensions[_DEFINITION].python_name for key, argument in field.args.items()}
+    plain = all(
+        graphql.is_leaf_type(graphql.get_named_type(argument.type)) for argument in field.args.values()
+    )
     function = getattr(base.wrapped_func, "__func__", base.wrapped_func)
     if base.parent_parameter is not next(iter(base.signature.parameters.values()), base):
         function = partial(_by_name, function, base.parent_parameter and base.parent_parameter.name)

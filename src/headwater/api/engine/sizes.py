@@ -24,7 +24,7 @@ def json_bytes(values: list[Any], most: int, *, texts: bool) -> int:
 
 
 def each_json_bytes(values: Iterable[Any], most: int) -> int:
-    """As `json_bytes`, for values that may be large, and shared by many parents."""
+    """The length of the values as JSON, measured one at a time, as they may be large and shared by many parents."""
     total = 0
     for value in values:
         total += _length(value)
@@ -46,14 +46,14 @@ def _null(_failure: object) -> None:
 
 
 def json_memory(values: Iterable[Any]) -> int:
-    """Of the outermost containers, which a resolver may have made anew for each alias."""
+    """Estimate the memory of the values' outermost containers, which a resolver may have made anew for each alias."""
     return sum(
         _CONTAINER_MEMORY + _MEMBER_MEMORY * len(value) for value in values if type(value) in (dict, list)
     )
 
 
 def argument_memory(arguments: Mapping[str, Any]) -> int:
-    """What one call of a resolver may take to convert large arguments, send them to the database or quote them."""
+    """Estimate the memory that one call of a resolver may take to convert, send or quote large arguments."""
     size = sum(
         len(value) + sum(map(length_hint, value)) if type(value) is list else length_hint(value)
         for value in arguments.values()

@@ -30,15 +30,15 @@ class RefusedError(Exception):
 
 @asynccontextmanager
 async def subscribed(
-    feeds: EventStreams,
+    streams: EventStreams,
     authenticate: Authenticate,
     request: execution.Request,
     document: graphql.DocumentNode,
 ) -> AsyncIterator[AsyncIterator[dict[str, Json]]]:
     """Yields the responses to whatever commits from now on."""
     watch = await _watch(await authenticate(), request, document)
-    async with feeds.open(watch.interests) as feed:
-        yield _responses(feeds, feed, watch, authenticate, request)
+    async with streams.open(watch.interests) as stream:
+        yield _responses(streams, stream, watch, authenticate, request)
 
 
 async def _watch(writer: Writer, request: execution.Request, document: graphql.DocumentNode) -> Watch:
@@ -64,14 +64,14 @@ async def _watch(writer: Writer, request: execution.Request, document: graphql.D
 
 
 async def _responses(
-    feeds: EventStreams,
-    feed: EventStream,
+    streams: EventStreams,
+    stream: EventStream,
     watch: Watch,
     authenticate: Authenticate,
     request: execution.Request,
 ) -> AsyncIterator[dict[str, Json]]:
-    async for event in feed:
-        async with feeds.turns:
+    async for event in stream:
+        async with streams.turns:
             # A subscription outlives grants and tokens, so each event asks anew who is listening.
             writer = await authenticate()
             async with Reader(writer.database, writer.viewer, writer.settings) as reader:

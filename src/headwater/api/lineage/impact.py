@@ -1,4 +1,4 @@
-"""What a change affects."""
+"""The types that say what a change to an asset or a column affects."""
 
 from collections.abc import Awaitable
 from typing import Annotated, Any

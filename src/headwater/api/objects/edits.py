@@ -100,5 +100,5 @@ class EditMutation:
     ) -> ontology.Commit:
         async with info.context.writing() as writer:
             return await edits.append_telemetry(
-                writer, type, key, property, [(p.at, p.value) for p in points]
+                writer, type, key, property, [(point.at, point.value) for point in points]
             )

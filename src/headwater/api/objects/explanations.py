@@ -1,4 +1,4 @@
-"""Where a value comes from."""
+"""The types that explain where a value, an object or a link comes from."""
 
 from collections.abc import Awaitable
 from datetime import datetime
@@ -115,8 +115,8 @@ class ReplacedValue:
 
     @field(refs.Column | None, "The column that it is read from.")
     @staticmethod
-    def column(claim: Parent[values.CandidateValue], info: Info) -> Awaitable[records.Column | None]:
-        return info.context.reader.explanations.column(claim)
+    def column(candidate: Parent[values.CandidateValue], info: Info) -> Awaitable[records.Column | None]:
+        return info.context.reader.explanations.column(candidate)
 
 
 @strawberry.type(description="The times that were compared between a row and an edit.")
@@ -175,7 +175,9 @@ class ObjectLineage:
     def properties(
         explanation: ThisExplanation, names: Annotated[list[str] | None, argument("Only these.")] = None
     ) -> list[values.Decision]:
-        return [each for name, each in explanation.decisions.items() if names is None or name in names]
+        return [
+            decision for name, decision in explanation.decisions.items() if names is None or name in names
+        ]
 
     @field(
         PropertyExplanation | None, "One property. Null where nothing has set it, or it needs a clearance."

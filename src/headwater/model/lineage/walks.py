@@ -1,4 +1,4 @@
-"""The graph round one asset, as one viewer sees it."""
+"""The lineage graph around one asset, as one viewer sees it."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,6 +13,8 @@ from headwater.model.records import AnyAsset
 
 
 class Walk(NamedTuple):
+    """The parameters of a walk from one asset, upstream and downstream."""
+
     upstream_depth: int
     downstream_depth: int
     as_of: datetime
@@ -22,13 +24,18 @@ class Walk(NamedTuple):
 
 
 class Side(NamedTuple):
-    """Nearest first, without the start, and one too many where the walk was cut off."""
+    """The assets that a walk reached in one direction, with their depths.
+
+    They come nearest first, without the start, and with one too many where the walk was cut off.
+    """
 
     depths: list[int]
     assets: list[AnyAsset]
 
 
 class WalkResult(NamedTuple):
+    """The assets that a walk reached, before its limits and the viewer's grants are applied."""
+
     start: AnyAsset
     upstream: Side
     downstream: Side
@@ -36,12 +43,15 @@ class WalkResult(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Region:
-    """What a walk covered. It does not refer to the nodes, so they are freed without the garbage collector."""
+    """The assets that a walk covered.
+
+    It does not refer to the graph's nodes, so they are freed without the garbage collector.
+    """
 
     as_of: datetime
     assets: list[AnyAsset] = field(default_factory=list)
     hidden_ids: set[int] = field(default_factory=set)
-    """Reached, but not for this viewer to see."""
+    """The assets that the walk reached but the viewer may not see."""
 
 
 class GraphNode(NamedTuple):
@@ -58,6 +68,7 @@ class LineageGraph(Region):
 
 
 def graph_of(walked: WalkResult, walk: Walk, viewer: Viewer) -> LineageGraph:
+    """Build the viewer's graph from a walk's result: cut off at the limits, and without hidden assets."""
     region, truncated_by = Region(walk.as_of), None
     reached: list[GraphNode] = []
     for side, direction, depth in (
@@ -66,7 +77,7 @@ def graph_of(walked: WalkResult, walk: Walk, viewer: Viewer) -> LineageGraph:
     ):
         if not side.assets:
             continue
-        # Past the named tuple's own constructor, which is a Python function.
+        # `tuple.__new__` skips the named tuple's own constructor, which is a slower Python function.
         fields = zip(*side, repeat(direction), repeat(region), strict=False)
         nodes, truncation = cut_off(list(map(tuple.__new__, repeat(GraphNode), fields)), depth, walk.limit)
         if truncation and truncated_by is not Truncation.LIMIT:
@@ -85,7 +96,7 @@ def graph_of(walked: WalkResult, walk: Walk, viewer: Viewer) -> LineageGraph:
 
 
 def _nearest(nodes: list[GraphNode]) -> list[GraphNode]:
-    """On a cycle, an asset lies on both sides."""
+    """Keep only the nearest node of each asset. On a cycle, an asset lies on both sides."""
     nearest: dict[int, GraphNode] = {}
     for node in sorted(nodes, key=attrgetter("depth")):
         nearest.setdefault(node.asset.id, node)

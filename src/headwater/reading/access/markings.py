@@ -13,6 +13,8 @@ from headwater.store.access import markings
 
 @dataclass(frozen=True, slots=True)
 class MarkingReason:
+    """One place that a marking comes from, and a shortest path from there, as the viewer sees it."""
+
     marking: str
     kept: bool
     through_rows: bool
@@ -23,33 +25,34 @@ class MarkingReason:
 
 class Markings(LoaderGroup):
     async def reasons(self, column_id: int) -> list[MarkingReason]:
-        """Of a column or property that the viewer sees."""
-        found = [] if self.viewer.shared else await self._trails(column_id)
-        ids = {holder for trail in found for holder in trail.holders if holder > 0}
-        seen = {each.id: each for each in await gathered(map(self.reader.columns.by_id, ids))}
+        """Explain each marking of a column or property that the viewer sees."""
+        found = [] if self.viewer.shared else await self._paths(column_id)
+        ids = {holder for path in found for holder in path.holders if holder > 0}
+        seen = {column.id: column for column in await gathered(map(self.reader.columns.by_id, ids))}
         return [
             MarkingReason(
-                trail.marking,
-                trail.kept,
-                any(holder < 0 for holder in trail.holders),
-                source if (source := seen.get(trail.holders[0])) and not source.is_property else None,
-                [seen[each] for each in trail.holders if each in seen and not seen[each].is_property],
-                sum(holder > 0 and holder not in seen for holder in trail.holders),
+                path.marking,
+                path.kept,
+                any(holder < 0 for holder in path.holders),
+                source if (source := seen.get(path.holders[0])) and not source.is_property else None,
+                [seen[holder] for holder in path.holders if holder in seen and not seen[holder].is_property],
+                sum(holder > 0 and holder not in seen for holder in path.holders),
             )
-            for trail in found
+            for path in found
         ]
 
     @batched
     async def unmarked(self, ids: list[int]) -> Sequence[list[str]]:
+        """The markings that an administrator stopped at a column or property."""
         return await markings.unmarked(self.sql, ids)
 
     @batched
-    async def _trails(self, ids: list[int]) -> Sequence[list[MarkingPath]]:
+    async def _paths(self, ids: list[int]) -> Sequence[list[MarkingPath]]:
         region = await markings.marked_upstream(self.sql, ids)
         states = await markings.holders(self.sql, region)
         sources: dict[Holder, list[Holder]] = defaultdict(list)
         for source, target, _ in sorted(await markings.flows_into(self.sql, region)):
             sources[target].append(source)
-        # Columns before rows, so that of two ways as short the plainer one is told.
+        # Columns before rows, so that of two equally short paths the plainer one is reported.
         ordered = {target: found[::-1] for target, found in sources.items()}
-        return [list(marking_paths(each, states, ordered)) for each in ids]
+        return [list(marking_paths(column_id, states, ordered)) for column_id in ids]

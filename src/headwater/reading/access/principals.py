@@ -19,13 +19,13 @@ from headwater.store.workspace import definitions
 class Membership(NamedTuple):
     group: GroupSpec
     members: list[str]
-    """Those that its definition lists, and those added since."""
+    """The principals that the group's definition lists, and those added since."""
 
 
 async def viewer_as(database: Database, name: str) -> Viewer:
-    """Who a principal would be with the best of its tokens."""
+    """Build the viewer that a principal would be with the most privileged of its tokens."""
     async with database.transaction(READ_ONLY) as tx:
-        known = {each.principal.name: each for each in await tokens.principals(tx)}
+        known = {info.principal.name: info for info in await tokens.principals(tx)}
     if name in known:
         return await tokens.viewer_named(database, name, (), known[name].admin)
     if name == OWNER.name:
@@ -35,7 +35,7 @@ async def viewer_as(database: Database, name: str) -> Viewer:
 
 class Access(LoaderGroup):
     def tokens(self, first: int, after: str | None) -> Listing[Token]:
-        """All for an administrator. For others, the shared links that they made."""
+        """List all tokens for an administrator, and for anyone else the shared links that they made."""
         window = self.window(first, after, int)
         if self.viewer.principal is None:
             return listing_of([], window, _by_id)
@@ -47,25 +47,28 @@ class Access(LoaderGroup):
         return Listing(window, lambda: self._page(window, maker), count, _by_id)
 
     async def shared_object(self, holder: Token | Viewer) -> Object | None:
+        """The object that a shared link opens. None for any other token or viewer."""
         shared = holder.shared
         return await self.reader.objects.by_id(shared.type_id, shared.object_id) if shared else None
 
     async def accounts(self) -> list[PrincipalInfo]:
+        """List every principal with its groups, as the GraphQL type `Account` shows it. For administrators."""
         self.viewer.require_admin("list principals and groups")
         return await tokens.principals(self.sql)
 
     async def memberships(self) -> list[Membership]:
-        accounts = await self.accounts()
+        principals = await self.accounts()
         return [
             Membership(
-                GroupSpec.model_validate(each.body),
-                [a.principal.name for a in accounts if each.name in a.groups],
+                GroupSpec.model_validate(group.body),
+                [info.principal.name for info in principals if group.name in info.groups],
             )
-            for each in await definitions.load(self.sql, ["groups"])
+            for group in await definitions.load(self.sql, ["groups"])
         ]
 
     async def account(self, name: str) -> PrincipalInfo | None:
-        return next((each for each in await self.accounts() if each.principal.name == name), None)
+        """Find one of `accounts` by its principal's name."""
+        return next((info for info in await self.accounts() if info.principal.name == name), None)
 
     @batched
     async def _page(self, windows: list[Window], maker: str | None) -> Sequence[Page[Token]]:

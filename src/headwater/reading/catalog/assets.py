@@ -14,12 +14,13 @@ from headwater.store.catalog.assets import AssetFilter
 
 class Assets(LoaderGroup):
     def sees(self, asset: Asset) -> bool:
+        """Whether the viewer sees an asset, by a grant or as the type of the object that its shared link opens."""
         shared = self.viewer.shared
         return self.viewer.sees(asset) or (shared is not None and shared.type_id == asset.id)
 
     @batched
     async def by_id(self, ids: list[int]) -> Sequence[Asset | None]:
-        return [each if each and self.sees(each) else None for each in await assets.by_ids(self.sql, ids)]
+        return [asset if asset and self.sees(asset) else None for asset in await assets.by_ids(self.sql, ids)]
 
     async def named(self, kind: AssetKind, name: str, namespace: str | None) -> Asset | None:
         found = dict(await self._named(name, kind)) if is_storable(name) else {}
@@ -39,13 +40,16 @@ class Assets(LoaderGroup):
             None if kinds is None else tuple(kinds), namespace and name_without_password(namespace), tag
         )
         return Listing(
-            window, lambda: self._page(among, window), lambda: self._count(among), lambda a: (a.name, a.id)
+            window,
+            lambda: self._page(among, window),
+            lambda: self._count(among),
+            lambda asset: (asset.name, asset.id),
         )
 
     @batched
     async def object_types_reading(self, dataset_ids: list[int]) -> Sequence[list[Asset]]:
         found = await assets.object_types_reading(self.sql, dataset_ids)
-        return [list(filter(self.viewer.sees, each)) for each in found]
+        return [list(filter(self.viewer.sees, object_types)) for object_types in found]
 
     @batched
     async def _named(self, names: list[str], kind: AssetKind) -> Sequence[list[tuple[str, Asset]]]:

@@ -1,4 +1,4 @@
-"""The graph's health."""
+"""Finding faults in the graph: readers of what was dropped, cycles, stale sources and missing column lineage."""
 
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
@@ -62,7 +62,7 @@ class Health(LoaderGroup):
 
 
 def _cycles(readers: Mapping[int, list[int]], hidden: Collection[int]) -> list[Finding]:
-    """A table that only updates itself is no cycle."""
+    """Report each cycle by its visible members. A table that only updates itself is no cycle."""
     rings = (ring for ring in components(readers, readers) if len(ring) > 1)
     seen = (sorted(node for node in ring if node not in hidden) for ring in rings)
     return [Finding(FindingKind.CYCLE, ring[0], ring[1:]) for ring in seen if ring]

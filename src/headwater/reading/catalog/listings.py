@@ -16,7 +16,7 @@ from headwater.store.syncs import runs
 class Listings(LoaderGroup):
     @batched
     async def total(self, names: list[str]) -> Sequence[int]:
-        """By the name of a `Total`."""
+        """Count what the viewer sees of one kind of thing, given as the name of a member of `Total`."""
         return [await listings.total(self.sql, Total[name], self.patterns) for name in names]
 
     async def most_connected(self, first: int) -> list[Asset]:
@@ -30,7 +30,7 @@ class Listings(LoaderGroup):
             window,
             lambda: self._columns(among, window),
             lambda: self._count_columns(among),
-            lambda c: (c.id,),
+            lambda column: (column.id,),
         )
 
     def runs(

@@ -1,4 +1,4 @@
-"""Search."""
+"""Searching for assets by name, tag, column name or description."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ class Search(LoaderGroup):
     def find(
         self, text: str, kinds: Sequence[AssetKind] | None, first: int, after: str | None
     ) -> Listing[Asset]:
-        """Best first. A blank text finds nothing."""
+        """List the assets that match a text, best first. A blank text finds nothing."""
         window = self.window(first, after, int, int, int)
         if len(text) > MAX_NAME_BYTES:
             raise LimitError(f"`text` is longer than the limit of {MAX_NAME_BYTES} characters. Shorten it.")

@@ -14,14 +14,14 @@ from headwater.store.db.database import READ_ONLY
 
 class Analysis(LoaderGroup):
     @cached_property
-    def _turn(self) -> asyncio.Lock:
-        """However many aliases ask, a request takes one core."""
+    def _lock(self) -> asyncio.Lock:
+        """Runs one analysis at a time, so that a request takes one core however many aliases ask."""
         return asyncio.Lock()
 
     async def of_sql(self, sql: str, dialect: str | None, namespace: str | None) -> SqlAnalysis:
         if self.viewer.shared:
             raise ForbiddenError("A shared link opens one object and nothing else. Use a token.")
-        async with self._turn:
+        async with self._lock:
             # A transaction of its own, which has ended before the analysis begins.
             async with self.reader.database.transaction(READ_ONLY) as tx:
                 catalog = await columns.catalog(tx, namespace or DEFAULT_NAMESPACE, [sql], self.patterns)

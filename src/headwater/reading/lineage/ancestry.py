@@ -36,6 +36,7 @@ def _by_id(asset: Asset) -> tuple[int]:
 
 class Ancestry(LoaderGroup):
     def roots(self, asset_id: int, as_of: datetime | None, first: int, after: str | None) -> Listing[Asset]:
+        """List the assets upstream of one that have no upstream themselves."""
         window = self.window(first, after, int)
         if self.viewer.shared:
             return listing_of([], window, _by_id)
@@ -51,7 +52,7 @@ class Ancestry(LoaderGroup):
         return Listing(window, page, count, _by_id)
 
     async def paths(self, start_id: int, end_id: int, as_of: datetime | None, limit: int) -> Paths:
-        """Downstream from the start, shortest first."""
+        """Find the paths that lead downstream from one asset to another, shortest first."""
         self.check_range("limit", limit, 1, _MOST_PATHS)
         end = await self.reader.assets.by_id(end_id)
         if end is None:

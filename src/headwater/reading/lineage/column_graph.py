@@ -25,7 +25,7 @@ class ColumnGraph:
     truncated: bool
     restricted: int
     reached: list[ColumnNode]
-    """With properties and hidden columns, which the edges need."""
+    """Every node that the walk reached, with the properties and hidden columns that the edges need."""
     direction: Direction
     depth: int
     as_of: datetime
@@ -52,9 +52,10 @@ class ColumnGraphs(LoaderGroup):
         return await self._along(edge, edge.as_of) if edge.derivation_ids else []
 
     async def mapped_to(self, property_id: int) -> list[Column]:
+        """Load the columns that are mapped to a property."""
         window = Window(self.reader.settings.max_page_size)
         mappings = await self._neighbours(property_id, Direction.UPSTREAM, PRESENT, window)
-        return await gathered(self.reader.columns.by_id(each.source_id) for each in mappings)
+        return await gathered(self.reader.columns.by_id(edge.source_id) for edge in mappings)
 
     async def lineage(
         self, start: Column, direction: Direction, depth: int, as_of: datetime | None, limit: int
@@ -71,7 +72,10 @@ class ColumnGraphs(LoaderGroup):
         )
 
     async def edges(self, graph: ColumnGraph) -> list[ColumnEdge]:
-        """All between its nodes, those that end in a property or a whole asset, and bridges over hidden ones."""
+        """Load the edges between a graph's nodes.
+
+        They include edges that end in a property or a whole asset, and bridges over hidden columns.
+        """
         reached = {node.column.id: node for node in graph.reached}
         found = [
             edge
@@ -86,7 +90,7 @@ class ColumnGraphs(LoaderGroup):
         ends = {edge.target_id or -edge.target_asset_id: edge for edge in found}
         whole = await gathered(self.reader.assets.by_id(-end) for end in ends if end < 0)
         seen = {-asset.id for asset in whole} | {
-            n for n, node in reached.items() if self.viewer.sees(node.column.asset)
+            column_id for column_id, node in reached.items() if self.viewer.sees(node.column.asset)
         }
         pairs = [(edge.source_id, edge.target_id or -edge.target_asset_id) for edge in found]
         return [edge for edge, pair in zip(found, pairs, strict=True) if seen.issuperset(pair)] + [

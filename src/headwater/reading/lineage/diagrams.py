@@ -21,7 +21,7 @@ class Diagrams(LoaderGroup):
     async def position(self, node: GraphNode) -> Position:
         if node.region not in self._layouts:
             task = self._layouts[node.region] = asyncio.create_task(self._lay_out(node.region))
-            # Once a request has ended nobody looks, and asyncio would log the failure.
+            # Retrieve any failure: once a request has ended nobody awaits the task, and asyncio would log it.
             task.add_done_callback(lambda done: done.cancelled() or done.exception())
         # Shielded, since all the graph's nodes wait for this one task.
         return (await asyncio.shield(self._layouts[node.region]))[node.asset.id]
@@ -30,33 +30,42 @@ class Diagrams(LoaderGroup):
         # A walk is never brief when `position` is selected.
         assets = {asset.id: as_full(asset) for asset in region.assets}
         pairs = [(edge.source_id, edge.target_id) for edge in await self.reader.graphs.edges(region)]
-        groups = {n: asset.credential_id for n, asset in assets.items() if asset.credential_id in assets}
+        groups = {
+            asset_id: asset.credential_id
+            for asset_id, asset in assets.items()
+            if asset.credential_id in assets
+        }
         return await asyncio.to_thread(lay_out, list(assets), pairs, groups=groups)
 
     async def of_type(self, type_id: int) -> Diagram:
         object_type = await self.reader.ontology.of(type_id)
-        feeds = await asyncio.gather(
-            *(self._feed(each, len(each.columns), None) for each in object_type.projections)
+        inputs = await asyncio.gather(
+            *(
+                self._input(projection, len(projection.columns), None)
+                for projection in object_type.projections
+            )
         )
         hidden_types = await self.reader.ontology.hidden_neighbours(type_id)
-        return await self._draw(object_type, feeds, object_type.link_types, hidden_types)
+        return await self._draw(object_type, inputs, object_type.link_types, hidden_types)
 
     async def of_object(self, subject: Object) -> Diagram | None:
-        """Only the projections that have a row for it, each counting the values that it decides."""
+        """Draw an object's diagram: the projections that have a row for it, each counting the values it decides."""
         if self.viewer.shared:
             return None
         object_type = await self.reader.ontology.of(subject.type_id)
         versions = await self.reader.objects.source_versions(subject)
         decisions = (await self.reader.objects.explanation(subject)).decisions.values()
-        won = Counter(winner.id for each in decisions if (winner := each.winner.source.projection))
-        used = [each for each in object_type.projections if each.id in versions]
-        feeds = await asyncio.gather(*(self._feed(each, won[each.id], versions[each.id]) for each in used))
-        return await self._draw(object_type, feeds, (), 0)
+        won = Counter(winner.id for decision in decisions if (winner := decision.winner.source.projection))
+        used = [projection for projection in object_type.projections if projection.id in versions]
+        inputs = await asyncio.gather(
+            *(self._input(projection, won[projection.id], versions[projection.id]) for projection in used)
+        )
+        return await self._draw(object_type, inputs, (), 0)
 
-    async def _feed(
+    async def _input(
         self, projection: Projection, property_count: int, version_id: int | None
     ) -> ProjectionInput:
-        """With the sync that wrote the version, or without one, the latest."""
+        """Load a projection's dataset and credential, and the sync that wrote the version (by default the latest)."""
         reader = self.reader
         dataset = await reader.assets.by_id(projection.dataset_id)
         if dataset is None:
@@ -75,7 +84,7 @@ class Diagrams(LoaderGroup):
     async def _draw(
         self,
         subject: ObjectType,
-        feeds: Sequence[ProjectionInput],
+        inputs: Sequence[ProjectionInput],
         links: Sequence[LinkType],
         hidden_types: int,
     ) -> Diagram:
@@ -85,8 +94,8 @@ class Diagrams(LoaderGroup):
         )
         types = dict(zip(ids, zip(assets, definitions, strict=True), strict=True))
         hidden = {
-            feed.dataset.credential_id if feed.dataset else feed.projection.dataset_id
-            for feed in feeds
-            if feed.credential is None
+            source.dataset.credential_id if source.dataset else source.projection.dataset_id
+            for source in inputs
+            if source.credential is None
         }
-        return draw(subject, types, feeds, links, hidden_types + len(hidden - {None}))
+        return draw(subject, types, inputs, links, hidden_types + len(hidden - {None}))

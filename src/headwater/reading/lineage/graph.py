@@ -61,7 +61,10 @@ class Graphs(LoaderGroup):
         synced_only: bool = False,
         wanted: AssetSelection = _ALL,
     ) -> Listing[AnyAsset]:
-        """`synced_only` keeps, of a credential's neighbours, the datasets that it fetches."""
+        """List an asset's direct neighbours in one direction.
+
+        `synced_only` keeps, of a credential's neighbours, the datasets that it fetches.
+        """
         window, at = self.window(first, after, int), as_of or PRESENT
         if self.viewer.shared:
             return listing_of([], window, _by_id)
@@ -90,7 +93,7 @@ class Graphs(LoaderGroup):
         return self._graphs.get((start.id, walk)) or await self._walk(start.id, walk)
 
     async def dataset_to_walk(self, name: str, namespace: str | None, walk: Walk) -> AnyAsset | None:
-        """As `Assets.named`, in the statement that makes the walk."""
+        """Find a dataset as `Assets.named` does, making its walk in the same statement and keeping it for `lineage`."""
         try:
             self._check(walk)
             usable = is_storable(name) and is_storable(namespace or "")
@@ -113,24 +116,24 @@ class Graphs(LoaderGroup):
         )
 
     async def edges(self, region: Region) -> list[Edge]:
-        """All between its assets, and one across each run of hidden steps."""
+        """Load the edges between a region's assets, and one bridge across each run of hidden steps."""
         hidden = region.hidden_ids
         found = await self._among((*(asset.id for asset in region.assets), *sorted(hidden)), region.as_of)
         if not hidden:
             return found
-        gaps = bridges([(each.source_id, each.target_id) for each in found], lambda node: node not in hidden)
-        return [each for each in found if each.source_id not in hidden and each.target_id not in hidden] + [
+        gaps = bridges([(edge.source_id, edge.target_id) for edge in found], lambda node: node not in hidden)
+        return [edge for edge in found if edge.source_id not in hidden and edge.target_id not in hidden] + [
             Edge(source, target, (), region.as_of, steps) for source, target, steps in gaps
         ]
 
     @batched
     async def derivation(self, ids: list[int]) -> Sequence[StoredDerivation | None]:
-        """Of an edge that the viewer sees."""
+        """Load a derivation by id. The id must come from an edge that the viewer sees."""
         return await derivations.by_ids(self.sql, ids, self.patterns)
 
     def _page(self, asset_id: int, hop: Hop, levels: int) -> Awaitable[Page[AnyAsset]]:
         page = self._pages[hop].get(asset_id)
-        return self._neighbours(asset_id, hop, levels) if page is None else self.rounds.ready(page)
+        return self._neighbours(asset_id, hop, levels) if page is None else self.scheduler.ready(page)
 
     @batched
     async def _neighbours(self, ids: list[int], hop: Hop, levels: int) -> Sequence[Page[AnyAsset]]:
@@ -141,7 +144,7 @@ class Graphs(LoaderGroup):
             )
             self._reading_ahead &= pages is not None
         self._pages[hop] |= pages
-        return [pages[each] for each in ids]
+        return [pages[asset_id] for asset_id in ids]
 
     @batched
     async def _count(
@@ -153,13 +156,16 @@ class Graphs(LoaderGroup):
 
     @batched
     async def _walk(self, ids: list[int], walk: Walk) -> Sequence[LineageGraph]:
-        return [graph_of(each, walk, self.viewer) for each in await walks.from_ids(self.sql, ids, walk)]
+        return [graph_of(walked, walk, self.viewer) for walked in await walks.from_ids(self.sql, ids, walk)]
 
     @batched
     async def _walk_from_name(
         self, names: list[tuple[str, str | None]], walk: Walk
     ) -> Sequence[WalkResult | None]:
-        """Several are better found in one statement and walked in another."""
+        """Find a dataset by name and walk from it, if it is the only one in the batch.
+
+        Several all give None, as they are better found in one statement and walked in another.
+        """
         if len(names) > 1:
             return [None] * len(names)
         return [await walks.from_name(self.sql, *names[0], self.patterns, walk)]

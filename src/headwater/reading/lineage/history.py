@@ -42,7 +42,7 @@ class History(LoaderGroup):
     async def diff(
         self, asset: Asset, since: datetime, until: datetime | None, depths: tuple[int, int], limit: int
     ) -> LineageDiff:
-        """`depths` are upstream and downstream."""
+        """Compare the graph around an asset at two times. `depths` are upstream and downstream."""
         times = since, until or PRESENT
         if times[0] > times[1]:
             raise HeadwaterError("`since` is after `until`. Swap them.")
@@ -69,7 +69,7 @@ class History(LoaderGroup):
             changes,
             [column for column in has if column.id not in kept],
             [column for column in had if column.id not in kept],
-            next((each for each in (Truncation.LIMIT, Truncation.DEPTH) if each in cut), None),
+            next((cause for cause in (Truncation.LIMIT, Truncation.DEPTH) if cause in cut), None),
             len(old.hidden_ids | new.hidden_ids),
         )
 
@@ -81,8 +81,8 @@ class History(LoaderGroup):
         if other is None:
             return await along(edge)
         mine, theirs = await asyncio.gather(along(edge), along(other))
-        shared = set(map(_substance, theirs))
-        return [each for each in mine if _substance(each) not in shared]
+        shared = set(map(_mapping_key, theirs))
+        return [mapping for mapping in mine if _mapping_key(mapping) not in shared]
 
 
 def _kind(before: Edge | None, after: Edge | None) -> EdgeChangeKind | None:
@@ -92,5 +92,5 @@ def _kind(before: Edge | None, after: Edge | None) -> EdgeChangeKind | None:
     return None if same else EdgeChangeKind.CHANGED
 
 
-def _substance(edge: ColumnEdge) -> object:
+def _mapping_key(edge: ColumnEdge) -> object:
     return edge.source_id, edge.target_id, edge.flows, edge.function, edge.expression

@@ -22,6 +22,8 @@ _ANY_DEPTH = 2**31 - 3
 
 
 class ImpactRequest(NamedTuple):
+    """The asset or column whose impact is asked for, with the depth and the time of the walk."""
+
     asset_id: int
     column_id: int | None
     depth: int
@@ -30,11 +32,13 @@ class ImpactRequest(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class _Reach:
+    """The assets that one change reaches, and the gaps in that answer."""
+
     question: ImpactRequest
     depths: dict[int, int] = field(default_factory=dict)
-    """In order of depth and id."""
+    """The depth of each asset by its id, in order of depth and id."""
     gaps: set[Gap] = field(default_factory=set)
-    spread: ImpactFrontier | None = None
+    frontier: ImpactFrontier | None = None
 
     def add(self, depth: int, asset_ids: Iterable[int]) -> None:
         fresh = set(asset_ids).difference(self.depths)
@@ -45,7 +49,7 @@ class _Reach:
 
     def after(self, place: tuple[int, ...]) -> list[int]:
         ids = list(self.depths)
-        return ids[bisect_right(ids, place, key=lambda each: (self.depths[each], each)) :]
+        return ids[bisect_right(ids, place, key=lambda asset_id: (self.depths[asset_id], asset_id)) :]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -57,6 +61,8 @@ class _Sheet:
 
 
 class Affected(NamedTuple):
+    """An asset that a change reaches."""
+
     asset: Asset
     depth: int
     ticks: int
@@ -68,6 +74,7 @@ class Impacts(LoaderGroup):
     def of(
         self, start: Asset | Column, depth: int | None = None, as_of: datetime | None = None
     ) -> ImpactRequest:
+        """Check the arguments of an impact, and return them as a request. Nothing is read yet."""
         if depth is not None:
             self.check_range("depth", depth, 0)
         asset_id, column_id = (start.asset_id, start.id) if isinstance(start, Column) else (start.id, None)
@@ -94,7 +101,7 @@ class Impacts(LoaderGroup):
             tally = await self._tally(reach)
             return Count(sum(tally.get(kind, 0) for kind in (AssetKind if wanted is None else wanted)))
 
-        return Listing(window, page, count, lambda each: (each.ticks, each.depth, each.asset.id))
+        return Listing(window, page, count, lambda item: (item.ticks, item.depth, item.asset.id))
 
     async def restricted(self, question: ImpactRequest) -> int:
         return 0 if self.viewer.admin else (await self._tally(await self._reach(question))).get(None, 0)
@@ -106,21 +113,21 @@ class Impacts(LoaderGroup):
 
     @batched
     async def reason(self, keys: list[tuple[_Sheet, int]]) -> Sequence[Reason]:
-        """By an affected asset's sheet and id. Its `via_id` may be hidden."""
-        spreads = {sheet: sheet.reach.spread for sheet, _ in keys}
-        vague = [sheet for sheet, spread in spreads.items() if spread is None]
-        for depth, as_of in {sheet.reach.question[2:] for sheet in vague}:
-            alike = [sheet for sheet in vague if sheet.reach.question[2:] == (depth, as_of)]
-            asked = [(each.reach.question.asset_id, each.ids, list(each.reach.depths)) for each in alike]
+        """Explain why an asset is affected, by its sheet and its id. The reason's `via_id` may be a hidden asset."""
+        frontiers = {sheet: sheet.reach.frontier for sheet, _ in keys}
+        unwalked = [sheet for sheet, frontier in frontiers.items() if frontier is None]
+        for depth, as_of in {sheet.reach.question[2:] for sheet in unwalked}:
+            alike = [sheet for sheet in unwalked if sheet.reach.question[2:] == (depth, as_of)]
+            asked = [(sheet.reach.question.asset_id, sheet.ids, list(sheet.reach.depths)) for sheet in alike]
             walks = await impact.towards(self.sql, asked, depth - 2, as_of)
-            spreads.update(zip(alike, (ImpactFrontier(levels[:depth]) for levels in walks), strict=True))
+            frontiers.update(zip(alike, (ImpactFrontier(levels[:depth]) for levels in walks), strict=True))
         inputs: dict[tuple[datetime, int], list[Input]] = {}
-        for as_of in {sheet.reach.question.as_of for sheet in spreads}:
+        for as_of in {sheet.reach.question.as_of for sheet in frontiers}:
             ids = list({asset_id for sheet, asset_id in keys if sheet.reach.question.as_of == as_of})
             found = await impact.inputs(self.sql, ids, as_of)
-            inputs.update(zip(((as_of, each) for each in ids), found, strict=True))
+            inputs.update(zip(((as_of, asset_id) for asset_id in ids), found, strict=True))
         return [
-            (spreads[sheet] or ImpactFrontier(())).reason(inputs[sheet.reach.question.as_of, asset_id])
+            (frontiers[sheet] or ImpactFrontier(())).reason(inputs[sheet.reach.question.as_of, asset_id])
             for sheet, asset_id in keys
         ]
 
@@ -134,7 +141,7 @@ class Impacts(LoaderGroup):
 
     @batched
     async def _of_asset(self, ids: list[int], depth: int, as_of: datetime) -> Sequence[_Reach]:
-        reaches = [_Reach(ImpactRequest(each, None, depth, as_of)) for each in ids]
+        reaches = [_Reach(ImpactRequest(asset_id, None, depth, as_of)) for asset_id in ids]
         for reach, levels in zip(reaches, await impact.of_assets(self.sql, ids, depth, as_of), strict=True):
             for level in levels:
                 reach.add(*level)
@@ -166,7 +173,7 @@ class Impacts(LoaderGroup):
             sheet = _Sheet(reach, [asset.id for asset in assets])
             ticks = to_ticks(now if reach.question.as_of == PRESENT else reach.question.as_of)
             pages.append(
-                Page([Affected(each, reach.depths[each.id], ticks, sheet) for each in assets], window)
+                Page([Affected(asset, reach.depths[asset.id], ticks, sheet) for asset in assets], window)
             )
         return pages
 
@@ -176,7 +183,7 @@ class Impacts(LoaderGroup):
 
 
 def _column_reach(question: ImpactRequest, levels: Sequence[Level]) -> _Reach:
-    reach = _Reach(question, spread=ImpactFrontier(levels[: question.depth]))
+    reach = _Reach(question, frontier=ImpactFrontier(levels[: question.depth]))
     for level in levels[1:]:
         reach.add(level.depth, chain(level.touched, level.whole, level.unsure, level.pipelines))
         if level.depth > question.depth:

@@ -14,6 +14,8 @@ from headwater.store.lineage.origins import ColumnStep, Node
 
 @dataclass(frozen=True, slots=True)
 class ColumnSet:
+    """The root columns that the viewer sees, whether they are complete, and how many more are hidden."""
+
     columns: Sequence[Column] = ()
     complete: bool = True
     restricted: int = 0
@@ -24,7 +26,11 @@ NO_ORIGINS = ColumnSet()
 
 
 class Origins(LoaderGroup):
-    """A key is a column or dataset with a version, as it was for that version; or with 0, as of a time."""
+    """Loaders for root columns.
+
+    A key is (a column's or dataset's id, a version's id), for the lineage as it was for that version. With 0 for
+    the version, it is the lineage at the time `as_of`.
+    """
 
     @batched
     async def of_column(self, keys: list[Node], as_of: datetime = PRESENT) -> Sequence[ColumnSet]:
@@ -62,9 +68,10 @@ class Origins(LoaderGroup):
             columns.update((root[0], steps[root].column) for root in roots)
             complete = complete and sure
         # A property that nothing is mapped to is its own root, but no column.
-        roots_found = [each for each in columns.values() if not each.is_property]
-        hidden = [each for each in roots_found if not self.viewer.sees(each.asset)]
+        roots_found = [column for column in columns.values() if not column.is_property]
+        hidden = [column for column in roots_found if not self.viewer.sees(column.asset)]
         seen = sorted(
-            (each for each in roots_found if self.viewer.sees(each.asset)), key=lambda c: (c.asset, c.name)
+            (column for column in roots_found if self.viewer.sees(column.asset)),
+            key=lambda column: (column.asset, column.name),
         )
-        return ColumnSet(seen, complete, len(hidden), frozenset(each.asset_id for each in hidden))
+        return ColumnSet(seen, complete, len(hidden), frozenset(column.asset_id for column in hidden))

@@ -1,4 +1,4 @@
-"""From the sources that an explanation cites to their runs, rows, columns and origins."""
+"""Loading the runs, rows, columns and origins behind the sources that an explanation cites."""
 
 import asyncio
 
@@ -37,17 +37,17 @@ class Explanations(LoaderGroup):
             if projection
         )
 
-    async def column(self, claim: CandidateValue) -> Column | None:
-        projection = claim.source.projection
-        if projection is None or claim.column is None:
+    async def column(self, candidate: CandidateValue) -> Column | None:
+        projection = candidate.source.projection
+        if projection is None or candidate.column is None:
             return None
-        return await self.reader.columns.named((projection.dataset_id, claim.column))
+        return await self.reader.columns.named((projection.dataset_id, candidate.column))
 
-    async def origins(self, claim: CandidateValue) -> ColumnSet:
-        source = claim.source
-        if source.projection is None or claim.column is None:
+    async def origins(self, candidate: CandidateValue) -> ColumnSet:
+        source = candidate.source
+        if source.projection is None or candidate.column is None:
             return NO_ORIGINS
-        column_id = await self.reader.columns.id_of((source.projection.dataset_id, claim.column))
+        column_id = await self.reader.columns.id_of((source.projection.dataset_id, candidate.column))
         return (
             await self.reader.origins.of_column((column_id, source.version_id or 0))
             if column_id
@@ -71,12 +71,12 @@ class Explanations(LoaderGroup):
         return await self.reader.versions.row(source.version_id, source.row_index)
 
     async def restricted(self, explanation: Explanation) -> int:
-        """The distinct datasets, runs and action runs that are left out of any part of it."""
+        """Count the distinct datasets, runs and action runs that are hidden in any part of an explanation."""
         if self.viewer.admin:
             return 0
         hidden = await asyncio.gather(
             *map(self._hidden_behind, explanation.sources),
-            *(self._hidden_origins(each.winner) for each in explanation.decisions.values()),
+            *(self._hidden_origins(decision.winner) for decision in explanation.decisions.values()),
         )
         return len(set().union(*hidden))
 
@@ -90,8 +90,8 @@ class Explanations(LoaderGroup):
             hidden.add(("run", source.run_id))
         return hidden | _hidden_datasets(await self.row_origins(source))
 
-    async def _hidden_origins(self, claim: CandidateValue) -> set[tuple[str, int]]:
-        return _hidden_datasets(await self.origins(claim))
+    async def _hidden_origins(self, candidate: CandidateValue) -> set[tuple[str, int]]:
+        return _hidden_datasets(await self.origins(candidate))
 
 
 def _hidden_datasets(origins: ColumnSet) -> set[tuple[str, int]]:

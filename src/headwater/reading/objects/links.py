@@ -18,13 +18,17 @@ class Links(LoaderGroup):
         window = self.window(first, after, int, int)
         object_type = await self.reader.ontology.of(subject.type_id)
         here = [
-            t for t in object_type.link_types if (t.target_id if incoming else t.source_id) == subject.type_id
+            link_type
+            for link_type in object_type.link_types
+            if (link_type.target_id if incoming else link_type.source_id) == subject.type_id
         ]
-        if name is not None and name not in (known := {each.name for each in here}):
+        if name is not None and name not in (known := {link_type.name for link_type in here}):
             side = "incoming link" if incoming else "link"
             raise NotFoundError(f"{object_type.identity.name} has no {side} {name!r}. {suggest(name, known)}")
         asked = tuple(
-            each for each in here if name in (None, each.name) and self.viewer.cleared(each.markings)
+            link_type
+            for link_type in here
+            if name in (None, link_type.name) and self.viewer.cleared(link_type.markings)
         )
         return Listing(
             window,
@@ -34,6 +38,7 @@ class Links(LoaderGroup):
         )
 
     async def keyed(self, type_name: str, key: str, name: str, target_key: str) -> Link | None:
+        """Find a link by its source's type and key, its link type's name, and its target's key."""
         source = await self.reader.objects.keyed(type_name, key)
         if source is None:
             return None
@@ -50,8 +55,10 @@ class Links(LoaderGroup):
 
     async def link_type(self, type_id: int, link_type_id: int) -> LinkType | None:
         object_type = await self.reader.ontology.by_id(type_id)
-        known = object_type.link_types if object_type else ()
-        return next((each for each in known if (each.source_id, each.id) == (type_id, link_type_id)), None)
+        for link_type in object_type.link_types if object_type else ():
+            if (link_type.source_id, link_type.id) == (type_id, link_type_id):
+                return link_type
+        return None
 
     async def _between(self, link_type: LinkType, source: Object, target_key: str | None) -> Link | None:
         if target_key is None or not self.viewer.cleared(link_type.markings):

@@ -21,6 +21,7 @@ def _by_id(subject: Object) -> tuple[int]:
 
 class Objects(LoaderGroup):
     async def keyed(self, type_name: str, key: str) -> Object | None:
+        """Find an object by its type's name and its primary key."""
         object_type = await self.reader.ontology.named(type_name)
         stored_key = object_key(key, object_type.primary_key.data_type) if object_type else None
         if object_type is None or stored_key is None:
@@ -45,7 +46,7 @@ class Objects(LoaderGroup):
         return Listing(window, lambda: self._page(type_id, window), count, _by_id)
 
     async def explanation(self, subject: Object) -> Explanation:
-        """Without the properties that the viewer is not cleared for."""
+        """Explain an object's values, without the properties that the viewer is not cleared for."""
         return (await self._decided(subject))[0]
 
     async def values(self, subject: Object) -> dict[str, Json]:
@@ -67,23 +68,28 @@ class Objects(LoaderGroup):
         return None if decision is None or decision.value is None else str(decision.value)
 
     async def source_versions(self, subject: Object) -> dict[int, int | None]:
-        """For each projection that has a row for it, the version that wrote the row."""
+        """For each projection that has a row for the object, the id of the version that wrote the row."""
         evidence = (await self._decided(subject))[2]
-        points = {p.projection_id: p.version_id for p in evidence.points.values() if p.projection_id}
+        points = {
+            point.projection_id: point.version_id for point in evidence.points.values() if point.projection_id
+        }
         return points | {projection_id: row.version_id for projection_id, row in evidence.rows.items()}
 
     async def source_datasets(self, subject: Object) -> list[Asset]:
         _, object_type, _ = await self._decided(subject)
         used = await self.source_versions(subject)
         ids = dict.fromkeys(
-            each.dataset_id
-            for each in object_type.projections
-            if each.id in used and self._may_know_of_row(object_type, each)
+            projection.dataset_id
+            for projection in object_type.projections
+            if projection.id in used and self._may_know_of_row(object_type, projection)
         )
         return await gathered(map(self.reader.assets.by_id, ids))
 
     def _may_know_of_row(self, object_type: ObjectType, projection: Projection) -> bool:
-        """That a dataset has a row for an object is as secret as all that the row says."""
+        """Whether the viewer may learn that a projection has a row for an object.
+
+        That fact is as secret as all that the row says.
+        """
         marked = [object_type.properties[name].markings for name in projection.columns]
         return (
             projection.role is ProjectionRole.BACKING or not marked or any(map(self.viewer.cleared, marked))
@@ -95,14 +101,15 @@ class Objects(LoaderGroup):
 
     @batched
     async def commit(self, ids: list[int]) -> Sequence[Commit | None]:
-        """Without its action run, where the viewer may not see that."""
+        """Load a commit by id, without its action run where the viewer may not see that."""
         found = await objects.commits(self.sql, ids)
         if self.viewer.admin:
             return found
-        types = await assets.by_ids(self.sql, list({each.type_id for each in found if each}))
-        seen = {each.id for each in types if each and self.viewer.sees(each)}
+        types = await assets.by_ids(self.sql, list({commit.type_id for commit in found if commit}))
+        seen = {asset.id for asset in types if asset and self.viewer.sees(asset)}
         return [
-            self._without_hidden_action(each) if each and each.type_id in seen else None for each in found
+            self._without_hidden_action(commit) if commit and commit.type_id in seen else None
+            for commit in found
         ]
 
     async def hides_action(self, commit_id: int) -> bool:
@@ -120,7 +127,7 @@ class Objects(LoaderGroup):
 
     @batched
     async def _decided(self, subjects: list[Object]) -> Sequence[tuple[Explanation, ObjectType, Evidence]]:
-        types = await self.reader.ontology.whole(each.type_id for each in subjects)
+        types = await self.reader.ontology.whole(subject.type_id for subject in subjects)
         decided = []
         for subject, evidence in zip(subjects, await objects.evidence(self.sql, subjects), strict=True):
             object_type = types[subject.type_id]

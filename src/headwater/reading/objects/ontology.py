@@ -18,7 +18,7 @@ class Ontology(LoaderGroup):
         return {}
 
     async def whole(self, type_ids: Iterable[int]) -> Mapping[int, ObjectType | None]:
-        """Unfiltered and unbatched, for the loaders that decide values."""
+        """Load object types without batching or the viewer's filter, for the loaders that decide values."""
         if missing := list(set(type_ids) - self._loaded.keys()):
             self._loaded.update(zip(missing, await ontology.by_ids(self.sql, missing), strict=True))
         return self._loaded
@@ -26,16 +26,16 @@ class Ontology(LoaderGroup):
     @batched
     async def by_id(self, ids: list[int]) -> Sequence[ObjectType | None]:
         loaded = await self.whole(ids)
-        return [self._seen(loaded[each]) for each in ids]
+        return [self._seen(loaded[type_id]) for type_id in ids]
 
     @batched
     async def named(self, names: list[str]) -> Sequence[ObjectType | None]:
         found = await ontology.by_names(self.sql, [name if is_storable(name) else "" for name in names])
-        self._loaded.update((each.id, each) for each in found if each)
-        return [self._seen(each) for each in found]
+        self._loaded.update((object_type.id, object_type) for object_type in found if object_type)
+        return [self._seen(object_type) for object_type in found]
 
     async def of(self, type_id: int) -> ObjectType:
-        """Of a type that the viewer has reached."""
+        """Load an object type that the viewer has already reached. Raises NotFoundError if it has been dropped."""
         found = await self.by_id(type_id)
         if found is None:
             raise NotFoundError("This object type has been dropped, and only its lineage remains.")
@@ -51,7 +51,7 @@ class Ontology(LoaderGroup):
         return object_type.projection(projection_id) if object_type else None
 
     async def hidden_neighbours(self, type_id: int) -> int:
-        """How many of the types that it links with the viewer may not see."""
+        """Count the object types that this one links with and that the viewer may not see."""
         found = self._loaded[type_id] if await self.by_id(type_id) else None
         ends = {end for link in (found.link_types if found else ()) for end in link.ends}
         return 0 if self.viewer.shared else sum(not self.viewer.sees(end) for end in ends)

@@ -16,7 +16,7 @@ class Runs(LoaderGroup):
         return await runs.by_ids(self.sql, ids, self.patterns)
 
     def of_asset(self, asset_id: int, first: int, after: str | None) -> Listing[Run]:
-        """A dataset's syncs, or a pipeline's runs."""
+        """List a dataset's syncs, or a pipeline's runs."""
         return self._listed(asset_id, RunsOf.ASSET, first, after)
 
     def of_projection(self, projection_id: int, first: int, after: str | None) -> Listing[Run]:
@@ -30,16 +30,21 @@ class Runs(LoaderGroup):
         return self._listed(run_id, RunsOf.CHILDREN, first, after)
 
     def reported_error(self, run: Run) -> str | None:
-        """A job's own message can name any dataset and quote any cell."""
+        """A pipeline run's error, as the viewer may read it.
+
+        Only an administrator gets the job's own message, which can name any dataset and quote any cell.
+        """
         if run.error is None or self.viewer.admin:
             return run.error
         return "The job did not complete. See its logs, or ask an administrator for its message."
 
     def writing(self, dataset_id: int, first: int, after: str | None) -> Listing[Run]:
+        """List the syncs and pipeline runs that wrote a dataset, or tried to."""
         return self._listed(dataset_id, RunsOf.WRITERS, first, after)
 
     @batched
     async def versions(self, ids: list[int], *, output: bool) -> Sequence[list[Version]]:
+        """Load the versions that a pipeline run read or, with `output`, wrote."""
         return await runs.versions(self.sql, ids, output, self.patterns)
 
     def _listed(self, parent: int, of: RunsOf, first: int, after: str | None) -> Listing[Run]:

@@ -46,12 +46,12 @@ class Versions(LoaderGroup):
     @batched
     async def by_id(self, ids: list[int]) -> Sequence[Version | None]:
         found = await versions.by_ids(self.sql, ids)
-        seen = await self._seen_datasets([each for each in found if each])
-        return [each if each and each.dataset_id in seen else None for each in found]
+        seen = await self._seen_datasets([version for version in found if version])
+        return [version if version and version.dataset_id in seen else None for version in found]
 
     @batched
     async def numbered(self, keys: list[tuple[int, int | None]]) -> Sequence[Version | None]:
-        """Of a dataset that the viewer sees. Without a number, the latest."""
+        """Load a version by (dataset id, number), or the latest without a number. The viewer must see the dataset."""
         return await versions.by_numbers(self.sql, keys)
 
     def listed(self, dataset_id: int, first: int, after: str | None) -> Listing[Version]:
@@ -60,7 +60,7 @@ class Versions(LoaderGroup):
             window,
             lambda: self._page(dataset_id, window),
             lambda: self._count(dataset_id),
-            lambda v: (v.number,),
+            lambda version: (version.number,),
         )
 
     async def schema_changes(self, version: Version) -> list[SchemaChange]:
@@ -69,7 +69,7 @@ class Versions(LoaderGroup):
 
     @batched
     async def pruned_at(self, ids: list[int]) -> Sequence[datetime | None]:
-        """Of a version that the viewer sees."""
+        """Load when a version's rows were pruned. The id must be of a version that the viewer sees."""
         return await pruning.pruned_at(self.sql, ids)
 
     def rows(self, version: Version, first: int, after: str | None) -> Listing[Row]:
@@ -87,7 +87,7 @@ class Versions(LoaderGroup):
         return await row if await version else None
 
     async def cells(self, row: Row) -> Cells:
-        """In the order of the columns, without those that the viewer is not cleared for."""
+        """A row's cells in the order of the columns, without those that the viewer is not cleared for."""
         version = await self.by_id(row.version_id)
         if version is None:
             return {}
@@ -104,8 +104,8 @@ class Versions(LoaderGroup):
         return await self.reader.runs.by_id(version.run_id) if version and version.run_id else None
 
     async def inputs(self, version: Version) -> list[Version]:
-        found = [each for each, _ in await self._inputs(version.id)]
-        return found if self.viewer.admin else await gathered(self.by_id(each.id) for each in found)
+        found = [source for source, _ in await self._inputs(version.id)]
+        return found if self.viewer.admin else await gathered(self.by_id(source.id) for source in found)
 
     async def lineage(self, start: Version, depth: int) -> VersionGraph:
         self.check_range("depth", depth, 1, MAX_DEPTH)
@@ -117,8 +117,8 @@ class Versions(LoaderGroup):
 
     async def edges(self, graph: VersionGraph) -> list[VersionEdge]:
         seen = {node.version.id: node.version for node in graph.nodes}
-        reached = [*seen, *(each.id for each in graph.hidden)]
-        found = await gathered(self._inputs(each) for each in reached)
+        reached = [*seen, *(version.id for version in graph.hidden)]
+        found = await gathered(self._inputs(version_id) for version_id in reached)
         inferred = {
             (source.id, target): guessed
             for target, sources in zip(reached, found, strict=True)
@@ -126,20 +126,25 @@ class Versions(LoaderGroup):
             if source.id in reached
         }
         direct = [
-            VersionEdge(seen[s], seen[t], guessed)
-            for (s, t), guessed in inferred.items()
-            if s in seen and t in seen
+            VersionEdge(seen[source_id], seen[target_id], guessed)
+            for (source_id, target_id), guessed in inferred.items()
+            if source_id in seen and target_id in seen
         ]
         # A bridge is not vouched for by any one run.
         return direct + [
-            VersionEdge(seen[s], seen[t], True, n) for s, t, n in bridges(inferred, seen.__contains__)
+            VersionEdge(seen[source_id], seen[target_id], True, steps)
+            for source_id, target_id, steps in bridges(inferred, seen.__contains__)
         ]
 
     async def _seen_datasets(self, found: Sequence[Version]) -> set[int]:
-        ids = list({each.dataset_id for each in found})
+        ids = list({version.dataset_id for version in found})
         if self.viewer.admin:
             return set(ids)
-        return {each.id for each in await assets.by_ids(self.sql, ids) if each and self.viewer.sees(each)}
+        return {
+            dataset.id
+            for dataset in await assets.by_ids(self.sql, ids)
+            if dataset and self.viewer.sees(dataset)
+        }
 
     @batched
     async def _page(self, dataset_ids: list[int], window: Window) -> Sequence[Page[Version]]:
@@ -167,7 +172,7 @@ class Versions(LoaderGroup):
 
     @batched
     async def _walk(self, ids: list[int], depth: int) -> Sequence[tuple[list[tuple[int, Version]], set[int]]]:
-        """Each walk's steps, and the datasets that the viewer sees."""
+        """Walk upstream from a version. Gives the walk's steps, and the ids of the datasets that the viewer sees."""
         walks = await versions.walk(self.sql, ids, depth, MAX_VERSIONS)
         seen = await self._seen_datasets([version for steps in walks for _, version in steps])
         return [(steps, seen) for steps in walks]

@@ -19,9 +19,13 @@ class Definitions(LoaderGroup):
     ) -> list[Definition]:
         self.viewer.require_admin("read definitions")
         found = await definitions.load(self.sql, [section] if section else list(Section))
-        return [each for each in found if name in (None, each.name) and namespace in (None, each.namespace)]
+        return [
+            definition
+            for definition in found
+            if name in (None, definition.name) and namespace in (None, definition.namespace)
+        ]
 
     @batched
     async def next_sync_at(self, credentials: list[str]) -> Sequence[datetime | None]:
-        """Of a credential that the viewer sees."""
+        """Load when a credential's schedule is next due. The name must be of a credential that the viewer sees."""
         return await schedules.next_times(self.sql, credentials)

@@ -1,4 +1,7 @@
-"""Joining two datasets into one. The caller holds the graph lock."""
+"""Joining two datasets into one, so that one becomes an alias. The caller holds the graph lock.
+
+The table `sighting` holds observations, and the columns `sighted` belong with it.
+"""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -9,49 +12,58 @@ from headwater.store.db.database import Transaction
 
 
 class DatasetContents(NamedTuple):
+    """What is stored about a dataset, as far as it matters for joining it to another."""
+
     has_rows: bool
-    """Synced rows, or a sync that is writing some."""
+    """Whether it has synced rows, or a sync is writing some."""
     projected: bool
     declared: bool
-    """Something other than an event gave its columns."""
+    """Whether something other than an event gave its columns."""
     used: bool
-    """Anything refers to it."""
+    """Whether anything refers to it."""
 
 
 async def contents_of(tx: Transaction, ids: Collection[int]) -> dict[int, DatasetContents]:
     records = await tx.fetch(
         """SELECT a.id, EXISTS (SELECT FROM sync_state WHERE dataset_id = a.id)
-                OR EXISTS (SELECT FROM run WHERE asset_id = a.id AND status = 'IN_PROGRESS' AND kind = 'SYNC'),
-            EXISTS (SELECT FROM projection WHERE dataset_id = a.id), a.declared_at IS NOT NULL AND a.columns_known,
+                OR EXISTS (SELECT FROM run WHERE asset_id = a.id AND status = 'IN_PROGRESS' AND kind = 'SYNC')
+                AS has_rows,
+            EXISTS (SELECT FROM projection WHERE dataset_id = a.id) AS projected,
+            a.declared_at IS NOT NULL AND a.columns_known AS declared,
             EXISTS (SELECT FROM edge WHERE source_id = a.id) OR EXISTS (SELECT FROM derivation WHERE target_id = a.id)
                 OR EXISTS (SELECT FROM asset_column WHERE asset_id = a.id)
                 OR EXISTS (SELECT FROM sighting WHERE asset_id = a.id) OR EXISTS (SELECT FROM run WHERE asset_id = a.id)
                 OR EXISTS (SELECT FROM run_dataset WHERE dataset_id = a.id)
-                OR EXISTS (SELECT FROM projection WHERE dataset_id = a.id)
+                OR EXISTS (SELECT FROM projection WHERE dataset_id = a.id) AS used
         FROM asset a WHERE a.id = ANY ($1)""",
         list(ids),
     )
-    return {r[0]: DatasetContents(r[1], r[2], r[3], r[4]) for r in records}
+    return {
+        record["id"]: DatasetContents(
+            record["has_rows"], record["projected"], record["declared"], record["used"]
+        )
+        for record in records
+    }
 
 
 async def first_rename(tx: Transaction, digest: str) -> bool:
-    """Note a rename, and tell whether it is new."""
+    """Record a rename by its digest, and return whether it is new."""
     return bool(await tx.execute("INSERT INTO rename VALUES ($1) ON CONFLICT DO NOTHING", digest))
 
 
-def _both(column: str) -> str:
+def _union(column: str) -> str:
     return f"ARRAY(SELECT unnest(k.{column}) UNION SELECT unnest(g.{column}) ORDER BY 1)"
 
 
 # A marking that was stopped under one name only must not be stopped for what arrives under the other.
 _UNMARKED = "ARRAY(SELECT unnest(k.unmarked) INTERSECT SELECT unnest(g.unmarked) ORDER BY 1)"
 
-# In each, $1 is the dataset that stays and $2 the one that becomes its alias.
-_POINTS = (
-    f"""UPDATE asset k SET description = coalesce(k.description, g.description), tags = {_both("tags")},
+# In these statements, $1 (`k`, kept) is the dataset that stays and $2 (`g`, gone) the one that becomes its alias.
+_MAKE_ALIAS = (
+    f"""UPDATE asset k SET description = coalesce(k.description, g.description), tags = {_union("tags")},
         details = coalesce(g.details || k.details, k.details, g.details),
         dataset_type = coalesce(nullif(k.dataset_type, 'TABLE'), g.dataset_type),
-        credential_id = coalesce(k.credential_id, g.credential_id), markings = {_both("markings")},
+        credential_id = coalesce(k.credential_id, g.credential_id), markings = {_union("markings")},
         unmarked = {_UNMARKED}, columns_known = k.columns_known OR g.columns_known, declared_digest = NULL,
         declared_at = greatest(k.declared_at, g.declared_at),
         dropped_at = CASE WHEN k.dropped_at IS NOT NULL AND g.dropped_at IS NOT NULL
@@ -61,7 +73,7 @@ _POINTS = (
         dropped_at = NULL
     WHERE id = $2 OR merged_into = $2""",
 )
-_MOVES = (
+_MOVE_REFERENCES = (
     """UPDATE derivation SET mentions = array_replace(mentions, $2, $1)
     WHERE $2 = ANY (mentions) AND md5(origin) = ANY (ARRAY(
         SELECT md5(origin) FROM derivation
@@ -107,12 +119,15 @@ _MOVES = (
 
 async def point(tx: Transaction, kept: int, gone: int) -> None:
     """Make `gone` an alias of `kept`. That is all it takes while nothing refers to `gone`."""
-    for statement in _POINTS:
+    for statement in _MAKE_ALIAS:
         await tx.execute(statement, kept, gone)
 
 
 async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tuple[int, int]]) -> None:
-    """Hand all that `gone` has to `kept`. `same_columns` pairs a column of `kept` with its namesake."""
+    """Make `gone` an alias of `kept`, and move all that it has to `kept`.
+
+    `same_columns` pairs each column of `kept` with the column of `gone` that has the same name.
+    """
     await tx.execute(
         f"""WITH pair AS (SELECT * FROM unnest($3::bigint[], $4::bigint[]) p (kept, gone)),
         joined AS (
@@ -123,7 +138,7 @@ async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tup
                 added_at = CASE WHEN k.dropped_at IS NULL AND g.dropped_at IS NULL THEN least(k.added_at, g.added_at)
                                 WHEN g.dropped_at IS NULL THEN g.added_at ELSE k.added_at END,
                 dropped_at = CASE WHEN g.dropped_at IS NOT NULL THEN k.dropped_at END,
-                own_markings = {_both("own_markings")}, markings = {_both("markings")}, unmarked = {_UNMARKED}
+                own_markings = {_union("own_markings")}, markings = {_union("markings")}, unmarked = {_UNMARKED}
             FROM pair JOIN asset_column g ON g.id = pair.gone WHERE k.id = pair.kept
         ), aliased AS (
             UPDATE asset_column c SET merged_into = pair.kept, dropped_at = coalesce(dropped_at, added_at),
@@ -146,17 +161,20 @@ async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tup
         gone,
         *unzip(same_columns, 2),
     )
-    for statement in (*_POINTS, *_MOVES):
+    for statement in (*_MAKE_ALIAS, *_MOVE_REFERENCES):
         await tx.execute(statement, kept, gone)
 
 
 async def name_ranks(tx: Transaction, ids: Collection[int]) -> dict[int, str]:
     records = await tx.fetch("SELECT id, name_rank FROM asset WHERE id = ANY ($1)", list(ids))
-    return {record[0]: record[1] for record in records}
+    return {record["id"]: record["name_rank"] for record in records}
 
 
 async def go_by(tx: Transaction, asset_id: int, current: AssetName, name: AssetName, rank: str) -> None:
-    """The dataset swaps names with its alias, so that nothing that refers to it has to move."""
+    """Make `name` the dataset's own name, with this rank.
+
+    The dataset swaps names with its alias, so that nothing that refers to it has to move.
+    """
     rename = "UPDATE asset SET (kind, namespace, name, last_word) = ($2, $3, $4, $5) WHERE id = $1"
     if name != current:
         alias_id = await tx.value(

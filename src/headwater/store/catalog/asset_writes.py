@@ -13,7 +13,7 @@ from headwater.store.db.database import Sql, Transaction
 
 
 async def find(sql: Sql, names: Collection[AssetName]) -> dict[AssetName, Asset]:
-    """Those that are stored, dropped or not, through any alias."""
+    """Find the stored assets with these names, dropped or not, through any alias."""
     asked = list(names)
     records = await sql.fetch(
         f"""SELECT {ASSET}, n.place
@@ -23,10 +23,11 @@ async def find(sql: Sql, names: Collection[AssetName]) -> dict[AssetName, Asset]
         JOIN asset a ON a.id = asked.id""",
         *unzip([(name.kind, name.namespace, name.name) for name in asked], 3),
     )
-    return {asked[record[-1] - 1]: to_asset(record) for record in records}
+    return {asked[record["place"] - 1]: to_asset(record) for record in records}
 
 
 async def ensure(tx: Transaction, names: Collection[AssetName]) -> dict[AssetName, Asset]:
+    """Return the assets with these names, creating those that are not stored yet."""
     found = await find(tx, names)
     if missing := [name for name in dict.fromkeys(names) if name not in found]:
         records = await tx.fetch(
@@ -39,16 +40,16 @@ async def ensure(tx: Transaction, names: Collection[AssetName]) -> dict[AssetNam
 
 
 async def describe(tx: Transaction, facts: Sequence[tuple[int, AssetFacts]]) -> None:
-    """Later facts about one asset go over earlier ones."""
+    """Store assets' types, descriptions, tags and URLs. Later facts about one asset override earlier ones."""
     merged: dict[int, dict[str, Json]] = {}
-    for asset_id, each in facts:
-        told = {
-            "dataset_type": each.dataset_type,
-            "description": each.description,
-            "tags": each.tags,
-            "details": None if each.url is None else {"url": each.url},
+    for asset_id, asset_facts in facts:
+        reported = {
+            "dataset_type": asset_facts.dataset_type,
+            "description": asset_facts.description,
+            "tags": asset_facts.tags,
+            "details": None if asset_facts.url is None else {"url": asset_facts.url},
         }
-        if known := {key: value for key, value in told.items() if value is not None}:
+        if known := {key: value for key, value in reported.items() if value is not None}:
             merged.setdefault(asset_id, {"id": asset_id}).update(known)
     if merged:
         await tx.execute(
@@ -66,6 +67,7 @@ async def describe(tx: Transaction, facts: Sequence[tuple[int, AssetFacts]]) -> 
 async def configure(
     tx: Transaction, asset_id: int, details: Mapping[str, Json], credential_id: int | None = None
 ) -> None:
+    """Replace an asset's details and its credential."""
     await tx.execute(
         "UPDATE asset SET details = $2, credential_id = $3 WHERE id = $1",
         asset_id,

@@ -22,12 +22,13 @@ _TYPES = {None: DatasetType.TABLE} | {kind.value: kind for kind in DatasetType}
 
 
 def visible(patterns: str, asset: str = "a") -> str:
-    """The condition that a viewer sees an asset. `patterns` is the parameter with its `like_patterns`."""
+    """The SQL condition that a viewer sees an asset. `patterns` is the parameter with its `like_patterns`."""
     return f"visible({asset}.kind, {asset}.namespace, {asset}.name, {patterns})"
 
 
 def to_asset(r: Record) -> Asset:
-    # Past the named tuple's own constructor, which is a Python function.
+    """Build an asset from a row that starts with the columns of `ASSET`."""
+    # Walks call this by the ten thousand, so it reads by position and skips the named tuple's own constructor.
     fields = r[0], _KINDS[r[1]], r[2], r[3], r[4], r[5] or [], _TYPES[r[6]], r[7], r[8], r[9], r[10], r[11]
     return tuple.__new__(Asset, fields)
 
@@ -42,7 +43,7 @@ def to_assets(records: list[Record], brief: bool) -> list[AnyAsset]:
 
 
 async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Asset | None]:
-    """An alias's id gives the asset that it was joined to."""
+    """Fetch assets by id. An alias's id gives the asset that it was joined to."""
     records = await sql.fetch(
         f"""SELECT {ASSET}, asked.id FROM asset asked
         JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id) WHERE asked.id = ANY ($1)""",
@@ -52,7 +53,7 @@ async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Asset | None]:
 
 
 def having_name(names: str, kind: str, patterns: str) -> str:
-    """FROM and WHERE for the assets `a` that a viewer finds under the names `asked`.
+    """The FROM and WHERE clauses for the assets `a` that a viewer finds under the names `asked`.
 
     A dropped asset is found for as long as something still reads it, so that the damage can be seen.
     """
@@ -62,16 +63,16 @@ def having_name(names: str, kind: str, patterns: str) -> str:
               SELECT FROM edge e WHERE e.source_id = a.id AND e.valid_to = 'infinity' OFFSET 0))"""
 
 
-_BY_NAMES = f"""SELECT {ASSET}, asked.namespace, asked.name
+_BY_NAMES = f"""SELECT {ASSET}, asked.namespace AS asked_namespace, asked.name
     {having_name(f"ANY ({opaque('$1::text[]')}::text[])", "$2", "$3")} ORDER BY asked.namespace"""
 
 
 async def by_names(
     sql: Sql, names: Sequence[str], kind: AssetKind, patterns: list[str] | None = None
 ) -> list[list[tuple[str, Asset]]]:
-    """For each name, the assets that have it, each with the namespace in which it does."""
+    """Fetch, for each name, the assets that have it, each with the namespace in which it does."""
     records = await sql.fetch(_BY_NAMES, names, kind, patterns)
-    return grouped(records, names, lambda record: (record[-2], to_asset(record)))
+    return grouped(records, names, lambda record: (record["asked_namespace"], to_asset(record)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +88,7 @@ _LISTED = f"""FROM asset a WHERE a.merged_into IS NULL AND a.dropped_at IS NULL 
 
 
 async def page(sql: Sql, among: AssetFilter, patterns: list[str] | None, window: Window) -> Page[Asset]:
-    """In order of name."""
+    """Fetch a page of the assets that pass the filter, in order of name."""
     records = await sql.fetch(
         f"SELECT {ASSET} {_LISTED} AND (a.name, a.id) > ($5, $6) ORDER BY a.name, a.id LIMIT $7",
         *(patterns, among.kinds, among.namespace, among.tag),
@@ -99,10 +100,11 @@ async def page(sql: Sql, among: AssetFilter, patterns: list[str] | None, window:
 
 async def count(sql: Sql, among: AssetFilter, patterns: list[str] | None) -> Count:
     records = await sql.fetch(f"SELECT count(*) {_LISTED}", patterns, among.kinds, among.namespace, among.tag)
-    return Count(records[0][0])
+    return Count(records[0]["count"])
 
 
 async def object_types_reading(sql: Sql, dataset_ids: Sequence[int]) -> list[list[Asset]]:
+    """Fetch, for each dataset, the object types that project its rows."""
     records = await sql.fetch(
         f"""SELECT {ASSET}, p.dataset_id
         FROM (SELECT DISTINCT dataset_id, type_id FROM projection WHERE dataset_id = ANY ($1)) p
@@ -115,17 +117,18 @@ async def object_types_reading(sql: Sql, dataset_ids: Sequence[int]) -> list[lis
 async def named(
     sql: Sql, kind: AssetKind, name: str, namespace: str | None, patterns: list[str] | None = None
 ) -> Asset | None:
+    """Find one asset by name. Without a namespace, `choose_namespace` picks among those that have the name."""
     found = dict((await by_names(sql, [name], kind, patterns))[0])
     chosen = choose_namespace(name, found, namespace)
     return None if chosen is None else found[chosen]
 
 
 async def some_names(sql: Sql, kind: AssetKind, near: str, patterns: list[str] | None = None) -> list[str]:
-    """Candidates for "did you mean": those that sort next to `near`, or end as it does."""
+    """Fetch candidates for "did you mean": the names that sort next to `near`, or end as it does."""
     listed = f"SELECT name FROM asset a WHERE kind = $1 AND dropped_at IS NULL AND {visible('$3')}"
     records = await sql.fetch(
         f"""({listed} AND name >= $2 ORDER BY name LIMIT 200)
         UNION ({listed} AND name < $2 ORDER BY name DESC LIMIT 200) UNION ({listed} AND last_word = $4 LIMIT 200)""",
         *(kind, near, patterns, last_word(near)),
     )
-    return [record[0] for record in records]
+    return [record["name"] for record in records]

@@ -9,14 +9,14 @@ from headwater.store.db.database import Transaction
 
 
 async def newly_declared(tx: Transaction, digests: Mapping[int, str]) -> set[int]:
-    """Note each asset's declaration, and return those whose last one was different."""
+    """Store the digest of each asset's declaration, and return the assets whose last one was different."""
     records = await tx.fetch(
         """UPDATE asset a SET declared_digest = n.digest FROM unnest($1::bigint[], $2::text[]) n (id, digest)
         WHERE a.id = n.id AND a.declared_digest IS DISTINCT FROM n.digest RETURNING a.id""",
         list(digests),
         list(digests.values()),
     )
-    return {record[0] for record in records}
+    return {record["id"] for record in records}
 
 
 async def replace(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]], at: datetime) -> set[int]:
@@ -60,14 +60,14 @@ async def replace(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]],
         list(schemas),
         at,
     )
-    changed = {record[0] for record in records}
+    changed = {record["asset_id"] for record in records}
     if changed:
         await follow_drops(tx, changed, at)
     return changed
 
 
 async def rename(tx: Transaction, asset_id: int, old: str, new: str) -> bool:
-    """Whether it was done: not if the old name is gone or the new one has been used."""
+    """Rename a column. Returns False, doing nothing, if the old name is gone or the new one has been used."""
     records = await tx.fetch(
         """UPDATE asset_column SET name = $3 WHERE asset_id = $1 AND name = $2 AND dropped_at IS NULL
             AND NOT EXISTS (SELECT FROM asset_column WHERE asset_id = $1 AND name = $3) RETURNING id""",
@@ -79,7 +79,7 @@ async def rename(tx: Transaction, asset_id: int, old: str, new: str) -> bool:
 
 
 async def follow_drops(tx: Transaction, asset_ids: Collection[int], at: datetime) -> None:
-    """No current edge leads into a dropped column, and those that did return with it."""
+    """Close the current edges into these assets' dropped columns, and reopen those into columns that returned."""
     await tx.execute(
         """WITH closed AS (
             UPDATE column_edge e SET valid_to = greatest($2, e.valid_from), suspended = true FROM asset_column c
@@ -115,14 +115,14 @@ async def add_mentioned(
         *unzip(columns, 3),
         at,
     )
-    return {(record[0], record[1]): record[2] for record in records}
+    return {(asset_id, name): column_id for asset_id, name, column_id in records}
 
 
 async def set_own_markings(tx: Transaction, asset_id: int, markings: Mapping[int, Sequence[str]]) -> None:
-    """`markings` is by column id. The asset's other columns have none of their own."""
+    """Set the markings that an asset's columns have of their own, by column id. Its other columns get none."""
     await tx.execute(
         """UPDATE asset_column SET own_markings = ARRAY(SELECT jsonb_array_elements_text($2::jsonb -> id::text))
         WHERE asset_id = $1 AND (own_markings <> '{}' OR $2 ? id::text)""",
         asset_id,
-        {str(column_id): each for column_id, each in markings.items()},
+        {str(column_id): own for column_id, own in markings.items()},
     )

@@ -18,6 +18,8 @@ COLUMN = """c.id, c.asset_id, a.kind, a.namespace, a.name, c.name, c.data_type, 
 
 
 def to_column(r: Record) -> Column:
+    """Build a column from a row that starts with the columns of `COLUMN`."""
+    # By position, as column walks call this by the ten thousand.
     return Column(r[0], r[1], AssetName(AssetKind[r[2]], r[3], r[4]), r[5], r[6], r[7], r[8], r[9])
 
 
@@ -32,7 +34,7 @@ async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Column | None]:
 
 
 async def by_names(sql: Sql, keys: Sequence[tuple[int, str]]) -> list[Column | None]:
-    """By asset and exact name, dropped ones too."""
+    """Fetch columns by asset id and exact name, dropped ones too."""
     records = await sql.fetch(
         f"""SELECT {COLUMN}, n.place FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY n (id, name, place)
         JOIN asset_column c ON c.asset_id = n.id AND c.name = n.name JOIN asset a ON a.id = c.asset_id""",
@@ -42,7 +44,7 @@ async def by_names(sql: Sql, keys: Sequence[tuple[int, str]]) -> list[Column | N
 
 
 async def of_assets(sql: Sql, asset_ids: Sequence[int], as_of: datetime | None) -> list[list[Column]]:
-    """Those that each had at a time, in order. Without a time, all that it ever had."""
+    """Fetch the columns that each asset had at a time, in order. Without a time, all that it ever had."""
     records = await sql.fetch(
         f"""SELECT {COLUMN}, c.asset_id FROM asset_column c JOIN asset a ON a.id = c.asset_id
         WHERE c.asset_id = ANY ($1) AND ($2::timestamptz IS NULL OR c.past @> $2
@@ -55,7 +57,7 @@ async def of_assets(sql: Sql, asset_ids: Sequence[int], as_of: datetime | None) 
 
 
 async def catalog(sql: Sql, namespace: str, texts: Sequence[str], patterns: list[str] | None) -> Catalog:
-    """The datasets of a namespace that these SQL texts could name."""
+    """Fetch the datasets and pipelines of a namespace that these SQL texts could name."""
     named, namespace = await last_words_in(sql, texts), name_without_password(namespace)
     records = await sql.fetch(
         f"""SELECT asked.kind, asked.name, CASE WHEN a.columns_known THEN (
@@ -82,4 +84,5 @@ async def catalog(sql: Sql, namespace: str, texts: Sequence[str], patterns: list
 
 async def are_known(sql: Sql, asset_id: int) -> bool:
     """Whether the stored columns are all that the asset has."""
-    return bool((await sql.fetch("SELECT columns_known FROM asset WHERE id = $1", asset_id))[0][0])
+    records = await sql.fetch("SELECT columns_known FROM asset WHERE id = $1", asset_id)
+    return bool(records[0]["columns_known"])

@@ -1,4 +1,4 @@
-"""What changes made by hand need to find and write. The caller holds the graph lock."""
+"""SQL statements for changes to the graph that are made by hand. The caller holds the graph lock."""
 
 from collections.abc import Collection, Iterable
 
@@ -9,18 +9,31 @@ from headwater.store.db.database import Sql, Transaction
 from headwater.store.lineage.derivations import OpenDerivation
 
 
-async def _standing(sql: Sql, ids: str, *arguments: object) -> list[OpenDerivation]:
+async def _open_derivations(sql: Sql, ids: str, *arguments: object) -> list[OpenDerivation]:
+    """Fetch the current derivations among those whose ids the query `ids` selects."""
     records = await sql.fetch(
         f"""SELECT id, capture, origin, target_id, pipeline_id, digest, created_at, created_by FROM derivation
         WHERE id = ANY (ARRAY({ids})) AND valid_to = 'infinity' ORDER BY id""",
         *arguments,
     )
-    return [OpenDerivation(r[0], Capture[r[1]], *r[2:8]) for r in records]
+    return [
+        OpenDerivation(
+            record["id"],
+            Capture[record["capture"]],
+            record["origin"],
+            record["target_id"],
+            record["pipeline_id"],
+            record["digest"],
+            record["created_at"],
+            record["created_by"],
+        )
+        for record in records
+    ]
 
 
 async def asserting(sql: Sql, source_id: int, target_id: int) -> list[OpenDerivation]:
     """The current derivations that assert one edge."""
-    return await _standing(
+    return await _open_derivations(
         sql,
         "SELECT derivation_id FROM edge WHERE source_id = $1 AND target_id = $2 AND leads_up AND leads_down",
         source_id,
@@ -30,11 +43,14 @@ async def asserting(sql: Sql, source_id: int, target_id: int) -> list[OpenDeriva
 
 async def leaving(sql: Sql, asset_id: int) -> list[OpenDerivation]:
     """The current derivations that read an asset, or that a pipeline carries out."""
-    return await _standing(sql, "SELECT derivation_id FROM edge WHERE source_id = $1", asset_id)
+    return await _open_derivations(sql, "SELECT derivation_id FROM edge WHERE source_id = $1", asset_id)
 
 
 async def mention(tx: Transaction, derivation_ids: Collection[int], words: Collection[str]) -> None:
-    """Keep texts that were not analysed from viewers who may not see an asset whose name ends in these words."""
+    """Record that these derivations mention the datasets whose names end in these words.
+
+    This keeps texts that were not analysed from viewers who may not see one of those datasets.
+    """
     if words:
         await tx.execute(
             """UPDATE derivation SET mentions = ARRAY(
@@ -46,6 +62,7 @@ async def mention(tx: Transaction, derivation_ids: Collection[int], words: Colle
 
 
 async def is_defined(sql: Sql, section: str | None, name: AssetName) -> bool:
+    """Whether a definition of this name is stored in a section of the workspace."""
     return bool(
         await sql.fetch(
             "SELECT FROM definition WHERE (section, namespace, name) = ($1, $2, $3)",
@@ -55,12 +72,12 @@ async def is_defined(sql: Sql, section: str | None, name: AssetName) -> bool:
 
 
 async def forget_applied_script(tx: Transaction, origin: str) -> None:
-    """A workspace file that still lists the script then imports it again."""
+    """Delete a script's definition, so that a workspace file that still lists the script imports it again."""
     await tx.execute("DELETE FROM definition WHERE section = 'sql' AND name = $1", origin)
 
 
 async def mention_texts(
     tx: Transaction, derivation_ids: Collection[int], texts: Iterable[str | None]
 ) -> None:
-    """As `mention`, for the words of these texts."""
+    """Record that these derivations mention the datasets that these texts may name. See `mention`."""
     await mention(tx, derivation_ids, set(await last_words_in(tx, list(filter(None, texts)))) - {""})

@@ -27,14 +27,18 @@ async def of_datasets(sql: Sql, dataset_ids: Sequence[int]) -> list[list[FormerN
         "SELECT column_id, name, last_version_id, dataset_id FROM former_column_name WHERE dataset_id = ANY ($1)",
         dataset_ids,
     )
-    return grouped(records, dataset_ids, lambda record: FormerName(record[0], record[1], record[2]))
+    return grouped(
+        records,
+        dataset_ids,
+        lambda record: FormerName(record["column_id"], record["name"], record["last_version_id"]),
+    )
 
 
 async def datasets_near(sql: Sql, asset_ids: Collection[int]) -> list[int]:
-    """Of these assets and those that they read, the datasets that have a renamed column."""
+    """Find the datasets that have a renamed column, among these assets and those that they read."""
     records = await sql.fetch(
         """SELECT DISTINCT dataset_id FROM former_column_name WHERE dataset_id = ANY ($1::bigint[] || ARRAY(
             SELECT source_id FROM edge WHERE target_id = ANY ($1) AND valid_to = 'infinity'))""",
         list(asset_ids),
     )
-    return [record[0] for record in records]
+    return [record["dataset_id"] for record in records]

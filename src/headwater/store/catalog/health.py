@@ -14,7 +14,10 @@ async def dropped_column_readers(sql: Sql, patterns: list[str] | None) -> list[F
         WHERE c.dropped_at IS NOT NULL AND {LIVE} AND e.valid_to = 'infinity' AND {seen("e.target_asset_id")}""",
         patterns,
     )
-    return [Finding(FindingKind.DROPPED_COLUMN, r[0], [r[1]], r[2], r[3]) for r in records]
+    return [
+        Finding(FindingKind.DROPPED_COLUMN, reader_id, [asset_id], column_id, dropped_at)
+        for reader_id, asset_id, column_id, dropped_at in records
+    ]
 
 
 async def dropped_asset_readers(sql: Sql, patterns: list[str] | None) -> list[Finding]:
@@ -25,7 +28,10 @@ async def dropped_asset_readers(sql: Sql, patterns: list[str] | None) -> list[Fi
           AND {seen("gone.id")} AND {seen("e.target_id")} GROUP BY 1""",
         patterns,
     )
-    return [Finding(FindingKind.DROPPED_ASSET, r[0], r[1], since=r[2]) for r in records]
+    return [
+        Finding(FindingKind.DROPPED_ASSET, reader_id, dropped_ids, since=since)
+        for reader_id, dropped_ids, since in records
+    ]
 
 
 async def without_column_lineage(sql: Sql, patterns: list[str] | None) -> list[Finding]:
@@ -37,7 +43,10 @@ async def without_column_lineage(sql: Sql, patterns: list[str] | None) -> list[F
           AND {LIVE} AND {seen("d.target_id")} GROUP BY 1""",
         patterns,
     )
-    return [Finding(FindingKind.COLUMNS_UNKNOWN, r[0], r[1], since=r[2]) for r in records]
+    return [
+        Finding(FindingKind.COLUMNS_UNKNOWN, target_id, source_ids, since=since)
+        for target_id, source_ids, since in records
+    ]
 
 
 async def readers(sql: Sql, patterns: list[str] | None) -> tuple[dict[int, list[int]], set[int]]:
@@ -47,13 +56,17 @@ async def readers(sql: Sql, patterns: list[str] | None) -> tuple[dict[int, list[
         WHERE e.valid_to = 'infinity' AND e.leads_up AND e.leads_down GROUP BY 1""",
         patterns,
     )
-    return {r[0]: r[1] for r in records}, {r[0] for r in records if not r[2]}
+    hidden = {source_id for source_id, _, is_seen in records if not is_seen}
+    return {source_id: target_ids for source_id, target_ids, _ in records}, hidden
 
 
 async def last_writes(
     sql: Sql, patterns: list[str] | None
 ) -> list[tuple[int, datetime, str | None, str | None]]:
-    """(dataset, time, schedule, its time zone) for each dataset that has been written, and is read or fetched."""
+    """Fetch when each dataset was last written, as (dataset, time, schedule, the schedule's time zone).
+
+    Only datasets that something reads, or that a credential fetches, are included.
+    """
     records = await sql.fetch(
         f"""SELECT a.id, a.last_sync_at, c.details ->> 'schedule', c.details ->> 'timezone'
         FROM asset a LEFT JOIN asset c ON c.id = a.credential_id
@@ -61,4 +74,4 @@ async def last_writes(
             c.id IS NOT NULL OR EXISTS (SELECT FROM edge e WHERE e.source_id = a.id AND e.valid_to = 'infinity'))""",
         patterns,
     )
-    return [(r[0], r[1], r[2], r[3]) for r in records]
+    return [(dataset_id, at, schedule, timezone) for dataset_id, at, schedule, timezone in records]

@@ -15,7 +15,7 @@ LIVE = f"a.merged_into IS NULL AND a.dropped_at IS NULL AND {visible('$1')}"
 
 
 def seen(asset_id: str) -> str:
-    """The condition that the viewer, whose patterns are $1, sees the asset with this id."""
+    """The SQL condition that the viewer, whose patterns are $1, sees the asset with this id."""
     # Through an array, which the planner always hashes: these statements ask it of every edge.
     hidden = f"SELECT unnest(ARRAY(SELECT id FROM asset a WHERE NOT {visible('$1')}))"
     return f"($1::text[] IS NULL OR {asset_id} NOT IN ({hidden}))"
@@ -30,6 +30,8 @@ _COLUMNS = f"""FROM asset_column c JOIN asset a ON a.id = c.asset_id
 
 
 class Total(Enum):
+    """The things that can be counted, each with the query that gives a row for every one."""
+
     DATASETS = f"SELECT FROM asset a WHERE a.kind = 'DATASET' AND {LIVE}"
     PIPELINES = f"SELECT FROM asset a WHERE a.kind = 'PIPELINE' AND {LIVE}"
     COLUMNS = f"SELECT {_COLUMNS}"
@@ -39,7 +41,7 @@ class Total(Enum):
 
 
 async def total(sql: Sql, what: Total, patterns: list[str] | None) -> int:
-    count: int = (await sql.fetch(f"SELECT count(*) FROM ({what.value}) counted", patterns))[0][0]
+    count: int = (await sql.fetch(f"SELECT count(*) FROM ({what.value}) counted", patterns))[0]["count"]
     return count
 
 
@@ -60,14 +62,17 @@ class ColumnFilter(NamedTuple):
 
     @property
     def source(self) -> str:
-        """Only the conditions in use are written out, so that each statement has a plan that suits it."""
+        """The FROM and WHERE clauses for the columns that pass the filter.
+
+        Only the conditions in use are written out, so that each statement has a plan that suits it.
+        """
         marked = "c.markings <> '{}' AND $2 = ANY (c.markings)"
         return f"""{_COLUMNS} AND {"$2::text IS NULL" if self.marking is None else marked}
             AND {"$3::text IS NULL" if self.name is None else "folded(c.name) = folded($3)"}"""
 
 
 async def columns(sql: Sql, among: ColumnFilter, patterns: list[str] | None, window: Window) -> Page[Column]:
-    """In order of id."""
+    """Fetch a page of the current columns that pass the filter, in order of id."""
     records = await sql.fetch(
         f"SELECT {COLUMN} {among.source} AND c.id > $4 ORDER BY c.id LIMIT $5",
         *(patterns, *among, *(window.after or (0,)), window.first + 1),
@@ -76,7 +81,7 @@ async def columns(sql: Sql, among: ColumnFilter, patterns: list[str] | None, win
 
 
 async def count_columns(sql: Sql, among: ColumnFilter, patterns: list[str] | None) -> Count:
-    return Count((await sql.fetch(f"SELECT count(*) {among.source}", patterns, *among))[0][0])
+    return Count((await sql.fetch(f"SELECT count(*) {among.source}", patterns, *among))[0]["count"])
 
 
 class RunFilter(NamedTuple):
@@ -89,7 +94,7 @@ _RUNS = f"""FROM run r WHERE {run_visible("$1")} AND ($2::text IS NULL OR r.stat
 
 
 async def runs(sql: Sql, among: RunFilter, patterns: list[str] | None, window: Window) -> Page[Run]:
-    """Newest first."""
+    """Fetch a page of the runs that pass the filter, newest first."""
     records = await sql.fetch(
         f"SELECT {RUN} {_RUNS} AND (r.listed_at, r.id) < ($4, $5) ORDER BY r.listed_at DESC, r.id DESC LIMIT $6",
         *(patterns, *among, *before(window), window.first + 1),
@@ -98,4 +103,4 @@ async def runs(sql: Sql, among: RunFilter, patterns: list[str] | None, window: W
 
 
 async def count_runs(sql: Sql, among: RunFilter, patterns: list[str] | None) -> Count:
-    return Count((await sql.fetch(f"SELECT count(*) {_RUNS}", patterns, *among))[0][0])
+    return Count((await sql.fetch(f"SELECT count(*) {_RUNS}", patterns, *among))[0]["count"])

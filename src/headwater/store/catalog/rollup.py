@@ -12,7 +12,8 @@ _SCHEMA = """CASE WHEN $2 = 'NAMESPACE' OR a.kind <> 'DATASET' THEN NULL
 
 
 async def rollup(sql: Sql, by: Grouping, patterns: list[str] | None, limit: int) -> Rollup:
-    """The largest groups, and the edges between them. A group goes by the least id among its assets."""
+    """Fetch the largest groups of assets, and the edges between them."""
+    # A group is identified by its `head`: the least id among its assets.
     records = await sql.fetch(
         f"""WITH member AS (
             SELECT *, min(id) OVER (PARTITION BY kind, namespace, schema) AS head
@@ -27,9 +28,12 @@ async def rollup(sql: Sql, by: Grouping, patterns: list[str] | None, limit: int)
         ORDER BY assets DESC, namespace, schema, kind LIMIT $3""",
         *(patterns, by, limit + 1),
     )
-    links: dict[int, dict[int, int]] = {r[0]: dict(r[5] or ()) for r in records[:limit]}
+    links: dict[int, dict[int, int]] = {
+        record["head"]: dict(record["links"] or ()) for record in records[:limit]
+    }
     groups = {
-        r[0]: AssetGroup(AssetKind[r[1]], r[2], r[3], r[4], links[r[0]].get(r[0], 0)) for r in records[:limit]
+        head: AssetGroup(AssetKind[kind], namespace, schema, asset_count, links[head].get(head, 0))
+        for head, kind, namespace, schema, asset_count, _ in records[:limit]
     }
     edges = [
         GroupEdge(groups[source], groups[target], count)
@@ -37,4 +41,6 @@ async def rollup(sql: Sql, by: Grouping, patterns: list[str] | None, limit: int)
         for target, count in targets.items()
         if target != source and target in groups
     ]
-    return Rollup(list(groups.values()), sorted(edges, key=lambda e: -e.asset_edges), len(records) > limit)
+    return Rollup(
+        list(groups.values()), sorted(edges, key=lambda edge: -edge.asset_edges), len(records) > limit
+    )

@@ -26,7 +26,7 @@ _SWAPS = "ARRAY(SELECT folded(unnest($6::text[])))"
 
 
 def _misspelt(name: str) -> tuple[str, str]:
-    """The condition that a name is the text with a typo, and its distance from 0 to 1000."""
+    """The SQL condition that a name is the text with a typo, and the SQL for its distance, from 0 to 1000."""
     return (
         f"(resembles({name}, folded($1)) OR {name} LIKE ANY ({_SWAPS}))",
         f"""CASE WHEN {name} LIKE ANY ({_SWAPS}) THEN 100
@@ -75,7 +75,7 @@ def _containing(text: str) -> str:
 
 
 def _swaps(text: str) -> list[str]:
-    """The text with two neighbouring letters exchanged, a typo that leaves few trigrams whole."""
+    """LIKE patterns for the text with two neighbouring letters exchanged, a typo that leaves few trigrams whole."""
     if not _SHORTEST_PART < len(text) <= _LONGEST_SWAPPED:
         return []
     return [_containing(text[:n] + text[n + 1] + text[n] + text[n + 2 :]) for n in range(len(text) - 1)]
@@ -89,7 +89,10 @@ async def matches(
     after: tuple[int, int, int] | None,
     limit: int,
 ) -> tuple[list[tuple[int, Asset]], int]:
-    """(rank, asset) in order of rank, length of name and id, and how many match in all."""
+    """Fetch a page of matches as (rank, asset), and how many match in all.
+
+    They come in order of rank, length of name and id.
+    """
     terms = text.split()
     await sql.fetch("SELECT set_config('pg_trgm.word_similarity_threshold', $1, true)", _LEAST_LIKENESS)
     records = await sql.fetch(
@@ -109,4 +112,6 @@ async def matches(
         *(after or (-1, 0, 0)),
         limit,
     )
-    return [(r[-2], to_asset(r)) for r in records if r[0] is not None], records[0][-1]
+    # An empty page still has one row, of nulls, which carries the total.
+    found = [(record["rank"], to_asset(record)) for record in records if record["id"] is not None]
+    return found, records[0]["total"]

@@ -23,7 +23,7 @@ async def last_words_in(sql: Sql, texts: Collection[str]) -> list[str]:
     long = sum(map(len, texts)) > _LONG
     found = await in_thread_if(long, partial(_few_words, texts))
     if found is None:
-        stored = {record[0] for record in await sql.fetch("SELECT DISTINCT last_word FROM asset")}
+        stored = {record["last_word"] for record in await sql.fetch("SELECT DISTINCT last_word FROM asset")}
         found = await in_thread_if(long, partial(_words_among, texts, stored))
     return ["", *found]
 
@@ -41,7 +41,7 @@ async def naming_hidden(sql: Sql, texts: Iterable[str | None], patterns: list[st
     )
     if not records:
         return set()
-    hidden = {tuple(word_list(record[0])) for record in records}
+    hidden = {tuple(word_list(record["name"])) for record in records}
     return await in_thread_if(sum(map(len, distinct)) > _LONG, partial(_naming, distinct, hidden))
 
 
@@ -50,6 +50,7 @@ def _word_lists(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _few_words(texts: Iterable[str]) -> set[str] | None:
+    """The distinct words of the texts, or None where there are more than `MOST_WORDS`."""
     found: set[str] = set()
     for words in _word_lists(texts):
         found.update(words)
@@ -63,6 +64,7 @@ def _words_among(texts: Iterable[str], stored: set[str]) -> set[str]:
 
 
 def _naming(texts: Iterable[str], names: set[tuple[str, ...]]) -> set[str]:
+    """The texts that hold one of the names, each of which is given as its words."""
     lengths, ends = {len(name) for name in names}, {name[-1] for name in names}
     longest = max(lengths)
 

@@ -16,19 +16,19 @@ from headwater.store.db.database import Sql
 
 
 def valid(as_of: str, row: str = "e") -> str:
-    """The condition that an edge or derivation held at the time in the parameter `as_of`."""
+    """The SQL condition that an edge or derivation held at the time in the parameter `as_of`."""
     return f"{row}.valid_from <= {as_of} AND {row}.valid_to > {as_of}"
 
 
 def ends(direction: Direction) -> tuple[str, str, str]:
-    """The end of the edge `e` that a step starts from, the end it reaches, and whether it may be taken."""
+    """SQL for a step along the edge `e`: the end it starts from, the end it reaches, and whether it may be taken."""
     if direction is Direction.UPSTREAM:
         return "e.target_id", "e.source_id", "e.leads_up"
     return "e.source_id", "e.target_id", "e.leads_down"
 
 
 class Hop(NamedTuple):
-    """What is asked of each asset of a batch."""
+    """The parameters of one step to an asset's neighbours, which all the assets of a batch share."""
 
     direction: Direction
     as_of: datetime
@@ -46,9 +46,10 @@ async def neighbours(
     levels: int = 1,
     most: int | None = None,
 ) -> dict[int, Page[AnyAsset]] | None:
-    """A page for each asset, and for each on those pages in turn, `levels` deep. None past `most` rows.
+    """Fetch a page of neighbours for each asset, and for the assets on those pages in turn, `levels` deep.
 
-    In order of id, which the index gives: a hub's page costs what any page does.
+    Returns None where several levels reach `most` rows. Pages are in order of id, which the index gives, so a
+    hub's page costs what any page does.
     """
     window = hop.window
     arguments = ids, hop.as_of, patterns, *(window.after or (0,)), window.first + 1
@@ -60,13 +61,16 @@ async def neighbours(
     if levels > 1 and len(records) == most:
         return None
     found: dict[tuple[int, int], list[AnyAsset]] = defaultdict(list)
+    # By position, as there can be a hundred thousand rows. Each ends in its level and its parent.
     for key, asset in zip(map(itemgetter(-2, -1), records), to_assets(records, hop.brief), strict=True):
         found[key].append(asset)
     pages: dict[int, Page[AnyAsset]] = {}
     for level in range(1, levels + 1):
-        these = {each: Page(found.get((level, each), ()), window) for each in ids if each not in pages}
-        pages |= these
-        ids = [asset.id for page in these.values() for asset in page] if level < levels else ()
+        new_pages = {
+            parent: Page(found.get((level, parent), ()), window) for parent in ids if parent not in pages
+        }
+        pages |= new_pages
+        ids = [asset.id for page in new_pages.values() for asset in page] if level < levels else ()
     return pages
 
 
@@ -120,7 +124,7 @@ async def count_neighbours(
 
 
 async def among(sql: Sql, node_sets: Sequence[tuple[int, ...]], as_of: datetime) -> list[list[Edge]]:
-    """For each set of assets, the edges with both ends in it."""
+    """Fetch, for each set of assets, the edges with both ends in it."""
     records = await sql.fetch(
         f"""SELECT e.source_id, n.id, e.derivation_ids, n.place FROM unnest($1::bigint[], $2::int[]) n (id, place),
         LATERAL (SELECT e.source_id, array_agg(e.derivation_id ORDER BY e.derivation_id) AS derivation_ids
@@ -130,13 +134,17 @@ async def among(sql: Sql, node_sets: Sequence[tuple[int, ...]], as_of: datetime)
     )
     groups = grouped(records, places(node_sets), lambda record: record)
     return [
-        [Edge(r[0], r[1], tuple(r[2]), as_of) for r in group if r[0] in members]
+        [
+            Edge(source, target, tuple(derivation_ids), as_of)
+            for source, target, derivation_ids, _ in group
+            if source in members
+        ]
         for group, members in zip(groups, map(set, node_sets), strict=True)
     ]
 
 
 def flatten(node_sets: Sequence[tuple[int, ...]]) -> tuple[list[int], list[int]]:
-    """Every id of the sets, and beside each the place of its set."""
+    """Flatten the sets into two arrays for `unnest`: every id, and the place of its set, from 1."""
     return (
         [node for nodes in node_sets for node in nodes],
         [place for place, nodes in enumerate(node_sets, 1) for _ in nodes],
