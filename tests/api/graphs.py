@@ -63,7 +63,8 @@ async def impact(hw, dataset, column=None, arguments=""):
     return answer | {"affected": by_name}
 
 
-def each(answer, key):
+def by_asset(answer, key):
+    """One field of each affected asset of an impact, by the asset's name."""
     return {name: node[key] for name, node in answer["affected"].items()}
 
 

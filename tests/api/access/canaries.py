@@ -195,11 +195,11 @@ class Company:
         for dataset, rows in ROWS.items():
             written = [{spelled(k): spelled(str(v)) for k, v in row.items()} for row in rows]
             assert (await hw.sync(spelled(dataset), written))["error"] is None
-        for each in EVENTS:
-            (await client.post("/api/v1/lineage", json=each)).raise_for_status()
+        for body in EVENTS:
+            (await client.post("/api/v1/lineage", json=body)).raise_for_status()
         await hw.query(spelled(EDITS))
         assets = (await hw.one("{ assets { nodes { id name } } }"))["nodes"]
-        self.ids = {each["name"]: each["id"] for each in assets}
+        self.ids = {asset["name"]: asset["id"] for asset in assets}
         for source, target, more in (
             ("$G.plain", "$G_model", {"sql": spelled("SELECT * FROM $S.middle")}),
             ("$G.mixed", "$G_model", {"pipeline": self.id_of("$S_by_hand")}),
@@ -228,7 +228,9 @@ class Company:
 def canaries_in(text, words):
     """With their surroundings, in any letter case, and inside ids and cursors too."""
     wrapped = set(re.findall(r"[\w-]{16,}", text, re.ASCII))
-    unwrapped = (base64.urlsafe_b64decode(each[: len(each) // 4 * 4]).decode("latin-1") for each in wrapped)
+    unwrapped = (
+        base64.urlsafe_b64decode(encoded[: len(encoded) // 4 * 4]).decode("latin-1") for encoded in wrapped
+    )
     whole = " ".join((text, *unwrapped)).lower()
     return [
         whole[max(0, found.start() - 60) : found.end() + 30]

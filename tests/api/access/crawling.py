@@ -46,7 +46,9 @@ _VALUES = {
 
 
 def is_node(kind):
-    return kind.name == "Node" or any(each.name == "Node" for each in getattr(kind, "interfaces", ()))
+    return kind.name == "Node" or any(
+        interface.name == "Node" for interface in getattr(kind, "interfaces", ())
+    )
 
 
 class Crawler:
@@ -59,9 +61,9 @@ class Crawler:
     def call(self, name, field, variant, trail=()):
         """The field with arguments and all that lies under it. Variant 0 is the plainest that succeeds."""
         given = [
-            f"{argument}: {self._literal(name, argument, each.type, variant)}"
-            for argument, each in field.args.items()
-            if is_required_argument(each)
+            f"{argument}: {self._literal(name, argument, definition.type, variant)}"
+            for argument, definition in field.args.items()
+            if is_required_argument(definition)
             or (variant and argument not in ("after", "first") and self._chance.random() < 0.5)
             or (name, argument) == ("unmark", "dataset")
             or (not variant and argument.lower().endswith("depth"))
@@ -104,13 +106,17 @@ class Crawler:
     def on_roots(self, variants):
         """Groups of selections on Query, each with the operation around it."""
         for name, field in SCHEMA.query_type.fields.items():
-            takes_text = any(str(get_named_type(each.type)) == "String" for each in field.args.values())
+            takes_text = any(
+                str(get_named_type(argument.type)) == "String" for argument in field.args.values()
+            )
             count = variants * 6 if takes_text else variants if field.args else 1
             yield "{ %s }", [f"v{n}: {self.call(name, field, n)}" for n in range(count)]
 
     def on_nodes(self, ids_by_type, variants):
         for type_name, ids in sorted(ids_by_type.items()):
-            roots = " ".join(f'n{n}: node(id: "{each}") {{ ...All }}' for n, each in enumerate(sorted(ids)))
+            roots = " ".join(
+                f'n{n}: node(id: "{node_id}") {{ ...All }}' for n, node_id in enumerate(sorted(ids))
+            )
             calls = [
                 f"{type_name}_{name}{'' if not n else f'_{n}'}: {self.call(name, field, n)}"
                 for name, field in SCHEMA.type_map[type_name].fields.items()

@@ -162,7 +162,7 @@ class Sequence:
 
     def _hidden_state(self):
         datasets = list(self._admin.response(_HIDDEN_STATE)["data"].values())
-        return {"columns": [each.pop("columns") for each in datasets], "rest": datasets}
+        return {"columns": [dataset.pop("columns") for dataset in datasets], "rest": datasets}
 
     def _sql(self):
         pick = self._chance.choice

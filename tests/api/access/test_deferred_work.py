@@ -36,7 +36,7 @@ async def tenant(hw):
 
 async def columns(hw, name):
     found = await hw.one("query($n: String!) { dataset(name: $n) { columns { name } } }", n=name)
-    return [each["name"] for each in found["columns"]]
+    return [column["name"] for column in found["columns"]]
 
 
 async def widen_base(hw):

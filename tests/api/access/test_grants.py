@@ -31,7 +31,7 @@ async def test_a_hidden_step_is_bridged_and_counted_but_never_named(hw):
     assert "wages" not in json.dumps(data)
     hours, total = data["hours"], data["budget"]["column"]
     assert hours["downstream"] == {"totalCount": 0, "restricted": 1, "nodes": []}
-    assert [each["asset"]["name"] for each in hours["impact"]["affected"]["nodes"]] == ["budget"]
+    assert [node["asset"]["name"] for node in hours["impact"]["affected"]["nodes"]] == ["budget"]
     assert (hours["impact"]["restricted"], hours["impact"]["gaps"]) == (1, ["HIDDEN"])
     bridge = {"source": {"name": "hours"}, "target": {"name": "budget"}, "hiddenSteps": 1, "derivations": []}
     assert hours["lineage"] == {"restricted": 1, "edges": [bridge]}
@@ -53,7 +53,7 @@ async def test_support_and_analytics_each_see_their_part_of_a_customer(hw):
     async def explained(viewer):
         lineage = (await viewer.one(f"query {explain}"))["lineage"]
         edit = next(source["commit"] for source in lineage["sources"] if source["kind"] == "EDIT")
-        return json.dumps(lineage), {each["name"]: each for each in lineage["properties"]}, edit
+        return json.dumps(lineage), {prop["name"]: prop for prop in lineage["properties"]}, edit
 
     text, properties, edit = await explained(support)
     assert list(properties) == ["id", "name", "plan", "health"]
@@ -100,9 +100,13 @@ async def test_python_and_sql_agree_on_what_a_pattern_matches(hw):
             viewer = Viewer(None, grants={(Right.VIEW, "DATASET"): Patterns(globs)})
             in_sql = await tx.value(
                 "SELECT array_agg(visible('DATASET', a, b, $3)) FROM unnest($1::text[], $2::text[]) n (a, b)",
-                *([each.namespace for each in names], [each.name for each in names], viewer.like_patterns),
+                *(
+                    [asset.namespace for asset in names],
+                    [asset.name for asset in names],
+                    viewer.like_patterns,
+                ),
             )
-            assert in_sql == [viewer.sees(each) for each in names], globs
+            assert in_sql == [viewer.sees(asset) for asset in names], globs
 
 
 WIDE = """{ datasets { nodes { name

@@ -63,9 +63,9 @@ async def crawl_as_owner(company, crawler):
         for operation, calls in groups:
             for _, response in await responses(company.owner, operation, calls):
                 answered.append(response)
-                for each in walk(response):
-                    if "__typename" in each and each["id"] not in ids[each["__typename"]]:
-                        new[each["__typename"]].add(each["id"])
+                for node in walk(response):
+                    if "__typename" in node and node["id"] not in ids[node["__typename"]]:
+                        new[node["__typename"]].add(node["id"])
         for type_name, found in new.items():
             ids[type_name] |= found
         groups = list(crawler.on_nodes(new, 1))
@@ -102,7 +102,7 @@ async def test_no_field_of_the_schema_gives_away_anything_hidden(company):
         "_space",
         "_color",
     )
-    assert [each for each in planted if SECRET + each not in everything] == []
+    assert [suffix for suffix in planted if SECRET + suffix not in everything] == []
 
     groups = [*crawler.on_roots(2), *crawler.on_nodes(ids, 2)]
     assert_none({name: await leaks_to(company, name, groups) for name in FORBIDDEN})
@@ -122,11 +122,11 @@ async def test_the_crawl_finds_a_leak_when_a_guard_is_taken_out(company, monkeyp
     objects = (await company.owner.one('{ objectType(name: "Customer") { objects { nodes { id } } } }'))[
         "objects"
     ]
-    ids = {"Object": [each["id"] for each in objects["nodes"]], "Dataset": [company.id_of("$S.middle")]}
+    ids = {"Object": [node["id"] for node in objects["nodes"]], "Dataset": [company.id_of("$S.middle")]}
     explained = await company.owner.one(
         '{ object(type: "Customer", key: "c1") { lineage { sources { ... on EditSource { commit { id } } } } } }'
     )
-    ids["Commit"] = [each["id"] for each in walk(explained) if "id" in each]
+    ids["Commit"] = [node["id"] for node in walk(explained) if "id" in node]
     groups = list(crawler.on_nodes(ids, 1))
     assert await leaks_to(company, "support", groups) == []
     monkeypatch.setattr(guard, without)
@@ -135,7 +135,9 @@ async def test_the_crawl_finds_a_leak_when_a_guard_is_taken_out(company, monkeyp
 
 def routes_of(company):
     routes = create_app(company.owner.writer.settings).routes
-    assert all(isinstance(each, Route | WebSocketRoute) for each in routes), "teach these tests about mounts"
+    assert all(isinstance(route, Route | WebSocketRoute) for route in routes), (
+        "teach these tests about mounts"
+    )
     return [
         (method, route.path)
         for route in routes
@@ -149,7 +151,7 @@ def requests_for(company, method, path):
     assets = [("table", name) for name in ("$G.customers", "$G.reader", "$S.middle")]
     assets += [("dashboard", "$G_board"), ("pipeline", "$G_spark")]
     for kind, name in assets if re.search("{(id|name)", path) else assets[:1]:
-        ends = [uuid_of(decode_id(company.id_of(each))[1][0]) for each in ("$G.plain", name)]
+        ends = [uuid_of(decode_id(company.id_of(end))[1][0]) for end in ("$G.plain", name)]
         parts = {
             "type": kind,
             "name": spelled(name),

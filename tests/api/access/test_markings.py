@@ -67,7 +67,7 @@ async def test_changing_lineage_declassifies_no_stored_row(office):
         "CREATE TABLE copy AS SELECT id, 0 AS yearly FROM staff"
     )
     assert await cells(office, "copy") == {"id"}
-    assert [(each["kept"], each["source"]) for each in await reasons(office, "copy", "yearly")] == [
+    assert [(reason["kept"], reason["source"]) for reason in await reasons(office, "copy", "yearly")] == [
         (True, {"name": "yearly"})
     ]
     await office.sync("copy", [{"id": 2, "yearly": 0}], "APPEND")

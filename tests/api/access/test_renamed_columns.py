@@ -160,7 +160,7 @@ async def test_importing_a_rename_and_an_addition_again_spreads_no_marking(hw):
     await hw.import_sql("INSERT INTO t (old_email) SELECT email FROM source", "fill")
     await hw.import_sql(rename("email", "old_email", "t") + "ALTER TABLE t ADD COLUMN email text", "migrate")
     found = await hw.one('{ dataset(name: "t") { columns { name markings } } }')
-    assert {each["name"]: each["markings"] for each in found["columns"]} == {
+    assert {column["name"]: column["markings"] for column in found["columns"]} == {
         "old_email": ["pii"],
         "email": [],
     }
@@ -217,7 +217,7 @@ async def test_a_definition_that_marks_a_former_name_can_be_changed(hw):
     await hw.import_sql(rename("email", "contact", "t"))
     await hw.apply(defined % ", zip: {markings: [pii]}")
     found = await hw.one('{ dataset(name: "t") { columns { name markings } } }')
-    assert {each["name"]: each["markings"] for each in found["columns"]} == {
+    assert {column["name"]: column["markings"] for column in found["columns"]} == {
         "id": [],
         "contact": ["pii"],
         "city": [],

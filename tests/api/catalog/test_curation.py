@@ -2,7 +2,7 @@ import json
 import uuid
 
 from headwater.model.lineage.reports import Capture
-from tests.api.graphs import ask, each, id_of, impact, names, now, seeing, step, store
+from tests.api.graphs import ask, by_asset, id_of, impact, names, now, seeing, step, store
 
 ADD = """mutation($source: ID!, $target: ID!, $columns: [ColumnMappingInput!], $sql: String, $pipeline: ID,
                   $capture: Capture! = MANUAL) {
@@ -73,7 +73,10 @@ async def test_adding_again_replaces_the_manual_edge_with_any_capture(hw):
     ]
     for capture in Capture:
         edge = await hw.one(ADD, **await ends(hw), capture=capture.value)
-        assert ([each["capture"] for each in edge["derivations"]], edge["columns"]) == ([capture], [])
+        assert ([derivation["capture"] for derivation in edge["derivations"]], edge["columns"]) == (
+            [capture],
+            [],
+        )
     assert await hw.one(REMOVE, **await ends(hw))
     assert await downstream(hw, "a") == []
 
@@ -160,8 +163,8 @@ async def test_dashboards_and_models_are_created_connected_described_and_deleted
     await hw.one(ADD, source=a, target=board, columns=same("x"))
     await hw.one(ADD, source=a, target=model, columns=same("y"))
     await hw.one(ADD, source=model, target=b)
-    assert each(await impact(hw, "a", "x"), "effect") == {"Sales": "VALUES"}
-    assert each(await impact(hw, "a", "y"), "effect") == {"Churn": "VALUES", "b": "UNKNOWN"}
+    assert by_asset(await impact(hw, "a", "x"), "effect") == {"Sales": "VALUES"}
+    assert by_asset(await impact(hw, "a", "y"), "effect") == {"Churn": "VALUES", "b": "UNKNOWN"}
 
     described = await hw.query(
         """mutation($board: ID!, $model: ID!) {

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 from headwater.model.catalog.health import is_stale
-from tests.api.graphs import ask, each, impact, names, now, seeing, step, store
+from tests.api.graphs import ask, by_asset, impact, names, now, seeing, step, store
 
 
 async def findings(hw, arguments="first: 100"):
@@ -33,7 +33,7 @@ async def test_a_reader_of_a_dropped_column_is_reported_as_broken(hw):
     )
     assert grade == {"now": {"totalCount": 0}, "then": {"totalCount": 1}}
     assert await findings(hw) == [("DROPPED_COLUMN", "report", ["v"], "grade")]
-    assert each(await impact(hw, "v", "grade"), "effect") == {"report": "VALUES"}
+    assert by_asset(await impact(hw, "v", "grade"), "effect") == {"report": "VALUES"}
     assert await findings(seeing(hw, "v")) == await findings(seeing(hw, "report")) == []
 
     await hw.import_sql("DROP VIEW v", "v")

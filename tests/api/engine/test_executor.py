@@ -75,7 +75,7 @@ class Documents:
             and not name.lower().endswith("cursor")
             and (depth or is_leaf_type(get_named_type(field.type)))
         ]
-        deeper = [each for each in usable if not is_leaf_type(get_named_type(each[1].type))]
+        deeper = [(name, field) for name, field in usable if not is_leaf_type(get_named_type(field.type))]
         if not usable:
             return "__typename"
         name, field = choose(deeper if deeper and self.random.random() < 0.6 else usable)
@@ -131,8 +131,8 @@ async def test_random_queries_give_the_same_data_and_errors(orchard, seed):
     viewer = orchard if seed == 1 else await orchard.as_member("agronomy-app")
     documents = Documents(seed)
     results = [await agree(viewer, documents.next()) for _ in range(40)]
-    assert sum(1 for each in results if each.errors and each.data) >= 2
-    assert sum(1 for each in results if not each.errors) >= 8
+    assert sum(1 for result in results if result.errors and result.data) >= 2
+    assert sum(1 for result in results if not result.errors) >= 8
 
 
 async def test_a_null_or_a_bad_value_in_a_non_null_field_rises_to_the_same_place(orchard):

@@ -127,7 +127,7 @@ async def test_random_queries_answer_as_they_do_without_it(tangle, monkeypatch, 
 
     async def answers():
         before = tangle.writer.database.statements
-        return [await viewer.response(each) for each in asked], tangle.writer.database.statements - before
+        return [await viewer.response(query) for query in asked], tangle.writer.database.statements - before
 
     ahead, statements = await answers()
     monkeypatch.setattr(lookahead.Lookahead, "wanted", lambda *_: AssetSelection())
@@ -136,7 +136,7 @@ async def test_random_queries_answer_as_they_do_without_it(tangle, monkeypatch, 
     for query, ours, theirs in zip(asked, ahead, plain, strict=True):
         assert ours == theirs, query
     assert statements < more_statements
-    assert sum(1 for each in ahead if "errors" not in each and each["data"]["dataset"]) >= 15
+    assert sum(1 for response in ahead if "errors" not in response and response["data"]["dataset"]) >= 15
 
 
 async def test_nested_neighbours_take_one_statement_unless_they_are_very_many(tangle, monkeypatch):
@@ -208,7 +208,7 @@ async def test_looking_ahead_follows_one_way_through_aliases(hw):
     text = f'{{ dataset(name: "root") {{ upstream {{ nodes {{ {inner} }} }} }} }}'
     await hw.query(text)
     answers = execution._documents().known(text, hw.writer.settings).plans.lookahead.answers
-    assert sorted(each.levels for each in answers.values() if isinstance(each, AssetSelection)) == [
+    assert sorted(answer.levels for answer in answers.values() if isinstance(answer, AssetSelection)) == [
         1,
         2,
         3,

@@ -49,7 +49,7 @@ async def test_a_walk_that_is_cut_off_says_why(orchard, arguments, count, cause)
 @pytest.mark.parametrize(("further", "cause"), [("m10", "DEPTH"), ("m00", "DEPTH"), ("start", None)])
 async def test_one_asset_of_a_wide_last_level_is_enough_to_cut_a_walk_off(hw, further, cause):
     wide = [f"m{n:02}" for n in range(20)]
-    await store(hw, *(step("start", each) for each in wide), *(step(each, "start") for each in wide))
+    await store(hw, *(step("start", middle) for middle in wide), *(step(middle, "start") for middle in wide))
     await store(hw, step(further, "m05" if further == "start" else "beyond"))
     depths, graph = await walk(hw, "start", up=0, down=1)
     assert (len(depths), graph["truncatedBy"]) == (21, cause)

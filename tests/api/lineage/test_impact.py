@@ -3,7 +3,7 @@ import random
 
 from headwater.model.catalog.names import AssetKind, AssetName, dataset_name
 from headwater.model.lineage.reports import Capture, ColumnFlow, Derivation, Flow
-from tests.api.graphs import ask, each, impact, names, now, seeing, step, store
+from tests.api.graphs import ask, by_asset, impact, names, now, seeing, step, store
 
 RIPE = """
 CREATE TABLE tree (kg int, plot_id int, age int); CREATE TABLE plot (id int, is_open bool);
@@ -22,15 +22,15 @@ async def test_a_filter_or_join_column_affects_the_rows_of_all_downstream(hw):
         ("tree", "plot_id", "JOIN"),
     ]:
         answer = await impact(hw, dataset, column)
-        assert each(answer, "effect") == {"ripe": "ROWS", "harvest": "ROWS"}
-        assert each(answer, "flows") == {"ripe": [flow], "harvest": []}
-        assert each(answer, "columns") == {"ripe": [], "harvest": []}
+        assert by_asset(answer, "effect") == {"ripe": "ROWS", "harvest": "ROWS"}
+        assert by_asset(answer, "flows") == {"ripe": [flow], "harvest": []}
+        assert by_asset(answer, "columns") == {"ripe": [], "harvest": []}
 
     values = await impact(hw, "tree", "kg")
-    assert each(values, "effect") == {"ripe": "VALUES", "harvest": "VALUES"}
-    assert each(values, "columns") == {"ripe": [{"name": "kg"}], "harvest": [{"name": "total"}]}
-    assert each(values, "via") == {"ripe": {"name": "tree"}, "harvest": {"name": "ripe"}}
-    assert each(await impact(hw, "plot"), "effect") == {"ripe": "ROWS", "harvest": "ROWS"}
+    assert by_asset(values, "effect") == {"ripe": "VALUES", "harvest": "VALUES"}
+    assert by_asset(values, "columns") == {"ripe": [{"name": "kg"}], "harvest": [{"name": "total"}]}
+    assert by_asset(values, "via") == {"ripe": {"name": "tree"}, "harvest": {"name": "ripe"}}
+    assert by_asset(await impact(hw, "plot"), "effect") == {"ripe": "ROWS", "harvest": "ROWS"}
     assert await impact(hw, "tree") == values | {
         "affected": values["affected"]
         | {"ripe": values["affected"]["ripe"] | {"flows": ["IDENTITY", "JOIN"]}}
@@ -43,7 +43,7 @@ async def test_nothing_affected_differs_from_could_not_tell(hw):
 
     await store(hw, step("tree", "export", column=None, job="dump"), step("export", "copy"))
     answer = await impact(hw, "tree", "age")
-    assert each(answer, "effect") == {"export": "UNKNOWN", "dump": "UNKNOWN", "copy": "UNKNOWN"}
+    assert by_asset(answer, "effect") == {"export": "UNKNOWN", "dump": "UNKNOWN", "copy": "UNKNOWN"}
     assert (answer["complete"], answer["gaps"]) == (False, ["COLUMNS_UNKNOWN"])
     # Whatever columns the step reads, it reads the dataset.
     assert (await impact(hw, "tree"))["complete"]
@@ -51,8 +51,8 @@ async def test_nothing_affected_differs_from_could_not_tell(hw):
 
 async def test_a_column_reaches_properties_and_dashboards(orchard):
     answer = await impact(orchard, "raw.survey", "height_cm")
-    assert each(answer, "depth") == {"staging.living": 1, "farm.trees": 2, "Growth": 3, "Tree": 3}
-    assert set(each(answer, "effect").values()) == {"VALUES"}
+    assert by_asset(answer, "depth") == {"staging.living": 1, "farm.trees": 2, "Growth": 3, "Tree": 3}
+    assert set(by_asset(answer, "effect").values()) == {"VALUES"}
     assert names(answer["affected"]["Tree"]["properties"]) == ["height"]
     assert "Growth" not in (await impact(orchard, "raw.survey", "kind"))["affected"]
 
@@ -73,8 +73,8 @@ async def test_only_the_pipelines_of_crossed_edges_are_affected(hw):
     await store(
         hw, step("a", "b", job="one"), step("a", "c", column="y", job="two"), step("z", "w", job="one")
     )
-    assert each(await impact(hw, "a", "x"), "depth") == {"b": 1, "one": 1}
-    assert each(await impact(hw, "a"), "effect") == dict.fromkeys(["b", "c", "one", "two"], "VALUES")
+    assert by_asset(await impact(hw, "a", "x"), "depth") == {"b": 1, "one": 1}
+    assert by_asset(await impact(hw, "a"), "effect") == dict.fromkeys(["b", "c", "one", "two"], "VALUES")
 
 
 async def test_cycles_and_diamonds_give_each_asset_once_at_its_least_depth(hw):
@@ -87,10 +87,10 @@ async def test_cycles_and_diamonds_give_each_asset_once_at_its_least_depth(hw):
     await store(hw, step("a", "b"), step("b", "c"), step("c", "a"), *diamonds)
     await hw.import_sql("CREATE TABLE bill (total int, tip int); UPDATE bill SET total = total + tip")
     for column in (None, "x"):
-        assert each(await impact(hw, "a", column), "depth") == {"b": 1, "c": 2}
-        depths = each(await impact(hw, "d0", column), "depth")
+        assert by_asset(await impact(hw, "a", column), "depth") == {"b": 1, "c": 2}
+        depths = by_asset(await impact(hw, "d0", column), "depth")
         assert (len(depths), depths["d30"]) == (90, 60)
-    assert each(await impact(hw, "bill", "tip"), "columns") == {"bill": [{"name": "total"}]}
+    assert by_asset(await impact(hw, "bill", "tip"), "columns") == {"bill": [{"name": "total"}]}
 
 
 async def test_an_answer_cut_off_by_depth_says_so(hw):
@@ -99,7 +99,7 @@ async def test_an_answer_cut_off_by_depth_says_so(hw):
         for depth, listed, gaps in [(0, [], ["DEPTH"]), (1, ["b"], ["DEPTH"]), (2, ["b", "c"], [])]:
             answer = await impact(hw, "a", column, f"(depth: {depth})")
             assert (list(answer["affected"]), answer["gaps"], answer["complete"]) == (listed, gaps, not gaps)
-            assert set(each(answer, "effect").values()) <= {"VALUES"}
+            assert set(by_asset(answer, "effect").values()) <= {"VALUES"}
     assert (
         "at least 0" in (await hw.error('{ dataset(name: "a") { impact(depth: -1) { gaps } } }'))["message"]
     )
@@ -123,7 +123,7 @@ async def test_a_hidden_step_is_walked_through_and_counted(hw):
     await store(hw, step("hours", "wages"), step("wages", "budget"))
     for column in (None, "x"):
         answer = await impact(seeing(hw, "hours", "budget"), "hours", column)
-        assert each(answer, "effect") == {"budget": "VALUES"}
+        assert by_asset(answer, "effect") == {"budget": "VALUES"}
         assert (answer["restricted"], answer["gaps"], answer["complete"]) == (1, ["HIDDEN"], False)
         assert "wages" not in json.dumps(answer)
 
@@ -133,8 +133,8 @@ async def test_impact_can_be_asked_of_the_past(hw):
     then = await now(hw)
     await hw.import_sql("CREATE VIEW jam AS SELECT kg FROM honey")
     for column in (None, "kg"):
-        assert each(await impact(hw, "sugar", column), "effect") == {}
-        assert each(await impact(hw, "sugar", column, f'(asOf: "{then}")'), "effect") == {"jam": "VALUES"}
+        assert by_asset(await impact(hw, "sugar", column), "effect") == {}
+        assert by_asset(await impact(hw, "sugar", column, f'(asOf: "{then}")'), "effect") == {"jam": "VALUES"}
 
 
 async def test_statements_do_not_grow_with_the_answer(hw):
@@ -154,18 +154,18 @@ async def test_statements_do_not_grow_with_the_answer(hw):
 
 def _expected(derivations, dataset, column):
     """The rules applied until nothing changes, with no regard to depth or order."""
-    columns = {(dataset, each) for each in (column or "xy")}
+    columns = {(dataset, name) for name in (column or "xy")}
     effects = {} if column else {dataset: {"ROWS"}}
     for _ in range(40):
-        for told in derivations:
-            source, target = told.inputs[0].name, told.target.name
+        for derivation in derivations:
+            source, target = derivation.inputs[0].name, derivation.target.name
             found = effects.setdefault(target, set())
             reaching = effects.get(source, set())
-            if told.columns_known:
+            if derivation.columns_known:
                 found |= reaching - {"VALUES"}
             elif reaching or source == dataset:
                 found.add("UNKNOWN")
-            for flow in told.columns:
+            for flow in derivation.columns:
                 if (source, flow.source_column) in columns:
                     found.add("VALUES" if flow.target_column else "ROWS")
                     columns.add((target, flow.target_column))
@@ -203,5 +203,5 @@ async def test_a_job_that_only_reads_is_listed_and_leaves_no_gap(hw):
     check = AssetName(AssetKind.PIPELINE, "default", "check")
     await store(hw, step("a", "b"), Derivation(Capture.OPEN_LINEAGE, "check", check, (dataset_name("b"),)))
     answer = await impact(hw, "a", "x")
-    assert (each(answer, "effect"), answer["gaps"]) == ({"b": "VALUES", "check": "UNKNOWN"}, [])
+    assert (by_asset(answer, "effect"), answer["gaps"]) == ({"b": "VALUES", "check": "UNKNOWN"}, [])
     assert await hw.one("{ health { totalCount } }") == {"totalCount": 0}

@@ -26,7 +26,7 @@ async def explain(hw, key):
     lineage = tree["lineage"]
     return (
         tree,
-        {each["name"]: each for each in lineage["properties"]},
+        {prop["name"]: prop for prop in lineage["properties"]},
         {s["key"]: s for s in lineage["sources"]},
     )
 
@@ -39,7 +39,7 @@ async def test_each_kind_of_source_explains_its_value(orchard):
     await orchard.query(EDIT, key="007", set={"variety": "Braeburn Red"})
     found, properties, sources = await explain(orchard, "007")
 
-    assert {name: (each["value"], each["source"]["kind"]) for name, each in properties.items()} == {
+    assert {name: (prop["value"], prop["source"]["kind"]) for name, prop in properties.items()} == {
         "id": ("007", "IDENTITY"),
         "variety": ("Braeburn Red", "EDIT"),
         "height": (3, "PROJECTION"),
@@ -47,7 +47,7 @@ async def test_each_kind_of_source_explains_its_value(orchard):
         "grade": ("A", "PROJECTION"),
         "moisture": (31.5, "TELEMETRY"),
     }
-    assert found["properties"] == {name: each["value"] for name, each in properties.items()}
+    assert found["properties"] == {name: prop["value"] for name, prop in properties.items()}
     assert column_names(properties["height"]["origins"]) == ["raw.survey.height_cm"]
     assert column_names(properties["grade"]["origins"]) == ["lab.grades.grade"]
     assert properties["variety"]["replaced"]["value"] == "braeburn"
@@ -62,7 +62,11 @@ async def test_each_kind_of_source_explains_its_value(orchard):
         "source": {"key": "projection:trees"},
         "columns": [{"name": "id"}],
     }
-    assert [each["name"] for each in found["sourceDatasets"]] == ["farm.trees", "lab.grades", "farm.moisture"]
+    assert [dataset["name"] for dataset in found["sourceDatasets"]] == [
+        "farm.trees",
+        "lab.grades",
+        "farm.moisture",
+    ]
 
 
 async def test_an_edit_holds_over_a_later_sync_and_names_the_row_that_it_beats(orchard):
@@ -107,7 +111,7 @@ async def test_most_recent_compares_the_row_with_that_propertys_edit_and_a_tie_g
 async def test_an_unset_and_an_empty_cell_are_removals(orchard):
     await orchard.query(EDIT, key="10", unset=["planter"])
     _, properties, _ = await explain(orchard, "10")
-    assert {name for name, each in properties.items() if each["removed"]} == {"height", "planter"}
+    assert {name for name, prop in properties.items() if prop["removed"]} == {"height", "planter"}
     assert properties["planter"]["replaced"]["value"] == "crew north"
     assert "grade" not in properties
 

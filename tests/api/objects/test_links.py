@@ -15,7 +15,7 @@ WHY = """query($link: String!, $target: String!) { link(type: "Tree", key: "007"
 async def linked(hw, key, link, type_name="Tree", incoming=False):
     links = (await hw.one(LINKS, type=type_name, key=key, link=link, incoming=incoming))["links"]
     assert links["totalCount"] == len(links["nodes"])
-    return [each["source" if incoming else "target"]["key"] for each in links["nodes"]]
+    return [node["source" if incoming else "target"]["key"] for node in links["nodes"]]
 
 
 async def edit(hw, key, link, target, change="ADD"):

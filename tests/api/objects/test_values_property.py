@@ -84,10 +84,10 @@ async def observed(hw):
     state = {}
     for thing in things["objects"]["nodes"]:
         decisions = {}
-        for each in thing["lineage"]["properties"]:
-            assert each["removed"] == (each["value"] is None)
-            lost = each["replaced"] and (each["replaced"]["value"], source_of(each["replaced"]["source"]))
-            decisions[each["name"]] = (each["value"], source_of(each["source"])), lost
+        for prop in thing["lineage"]["properties"]:
+            assert prop["removed"] == (prop["value"] is None)
+            lost = prop["replaced"] and (prop["replaced"]["value"], source_of(prop["replaced"]["source"]))
+            decisions[prop["name"]] = (prop["value"], source_of(prop["source"])), lost
         explained = {name: decision[0][0] for name, decision in decisions.items()}
         assert thing["properties"] == {"k": thing["key"], "p": None, "q": None} | explained
         state[thing["key"]] = source_of(thing["lineage"]["existence"]["source"]), decisions
