@@ -6,9 +6,11 @@ import pytest
 
 from headwater.api.engine import execution, lookahead
 from headwater.api.engine.execution import Request, execute
+from headwater.model.records import Asset, BriefAsset
 from headwater.reading.lineage import graph
 from headwater.reading.lineage.graph import AssetSelection
-from tests.api.graphs import seeing, step, store
+from headwater.store.catalog.assets import to_assets
+from tests.api.graphs import id_of, seeing, step, store
 from tests.api.test_everything import SCHEMA
 
 WHOLE = ["description", "tags", "droppedAt", "... on Dataset { rowCount datasetType credential { name } }"]
@@ -87,6 +89,37 @@ def test_every_field_of_brief_assets_is_tried():
     assert {*BRIEF, *WALKS} == lookahead.OF_BRIEF_ASSETS <= {"__typename", *SCHEMA.type_map["Dataset"].fields}
 
 
+@pytest.mark.parametrize(
+    ("module", "selection"),
+    [
+        (graph.edges, "downstream { nodes { ...F } }"),
+        (graph.walks, "...F lineage { nodes { asset { ...F } } }"),
+    ],
+    ids=["neighbours", "walk"],
+)
+async def test_a_brief_asset_has_the_id_and_type_name_of_the_full_one(hw, monkeypatch, module, selection):
+    await store(hw, step("a", "b"))
+    source = await id_of(hw, "a")
+    dashboard = (await hw.query('mutation { createDashboard(name: "Sales") { id } }'))["createDashboard"][
+        "id"
+    ]
+    await hw.query(f'mutation {{ addLineage(source: "{source}", target: "{dashboard}") {{ hiddenSteps }} }}')
+    built = []
+
+    def noting_types(records, brief):
+        assets = to_assets(records, brief)
+        built.append(set(map(type, assets)))
+        return assets
+
+    monkeypatch.setattr(module, "to_assets", noting_types)
+    query = f'{{ dataset(name: "a") {{ {selection} }} }} fragment F on Asset {{ id __typename }}'
+    brief = await hw.query(query)
+    full = await hw.query(query.replace("__typename", "__typename tags @skip(if: true)"))
+    assert built == [{BriefAsset}, {Asset}]
+    assert brief == full
+    assert str({"id": dashboard, "__typename": "Dashboard"}) in str(brief)
+
+
 @pytest.mark.parametrize("seed", [1, 2])
 async def test_random_queries_answer_as_they_do_without_it(tangle, monkeypatch, seed):
     viewer, queries = tangle if seed == 1 else seeing(tangle, "a*", "b3"), Queries(seed)
@@ -94,7 +127,7 @@ async def test_random_queries_answer_as_they_do_without_it(tangle, monkeypatch, 
 
     async def answers():
         before = tangle.writer.database.statements
-        return [await viewer.response(each) for each in asked], tangle.writer.database.statements - before
+        return [await viewer.response(query) for query in asked], tangle.writer.database.statements - before
 
     ahead, statements = await answers()
     monkeypatch.setattr(lookahead.Lookahead, "wanted", lambda *_: AssetSelection())
@@ -103,7 +136,7 @@ async def test_random_queries_answer_as_they_do_without_it(tangle, monkeypatch, 
     for query, ours, theirs in zip(asked, ahead, plain, strict=True):
         assert ours == theirs, query
     assert statements < more_statements
-    assert sum(1 for each in ahead if "errors" not in each and each["data"]["dataset"]) >= 15
+    assert sum(1 for response in ahead if "errors" not in response and response["data"]["dataset"]) >= 15
 
 
 async def test_nested_neighbours_take_one_statement_unless_they_are_very_many(tangle, monkeypatch):
@@ -175,7 +208,7 @@ async def test_looking_ahead_follows_one_way_through_aliases(hw):
     text = f'{{ dataset(name: "root") {{ upstream {{ nodes {{ {inner} }} }} }} }}'
     await hw.query(text)
     answers = execution._documents().known(text, hw.writer.settings).plans.lookahead.answers
-    assert sorted(each.levels for each in answers.values() if isinstance(each, AssetSelection)) == [
+    assert sorted(answer.levels for answer in answers.values() if isinstance(answer, AssetSelection)) == [
         1,
         2,
         3,
