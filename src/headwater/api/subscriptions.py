@@ -19,7 +19,7 @@ class Watching(NamedTuple):
     watch: changes.Watch
 
     def __aiter__(self) -> AsyncIterator[object]:
-        raise TypeError("Subscriptions run through headwater.api.streaming.")
+        raise TypeError("Subscriptions run through headwater.api.engine.streaming.")
 
 
 def _subscription(graphql_type: Any, description: str) -> Callable[[Any], Any]:
