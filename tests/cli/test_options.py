@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from headwater.cli.main import app
 
-ROWS = '{ dataset(name: "towns") { latestVersion { rows { nodes { data } } } } }'
+ROWS = '{ dataset(name: "towns") { version { rows { nodes { data } } } } }'
 GUESS = "is not UTF-8, so it was read as Windows-1252 (cp1252)"
 
 
@@ -27,7 +27,7 @@ def test_no_help_shows_a_flag_as_taking_a_value():
 
 
 def town(headwater):
-    (row,) = json.loads(headwater("query", ROWS).stdout)["data"]["dataset"]["latestVersion"]["rows"]["nodes"]
+    (row,) = json.loads(headwater("query", ROWS).stdout)["data"]["dataset"]["version"]["rows"]["nodes"]
     return row["data"]["name"]
 
 

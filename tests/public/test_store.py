@@ -12,7 +12,7 @@ import headwater
 from headwater import Capture, ColumnFlow, Derivation, Flow, RecordResult, Report, dataset_name
 from tests.harness import ORCHARD
 
-ROWS = "query($name: String!) { dataset(name: $name) { latestVersion { rows { nodes { data } } } } }"
+ROWS = "query($name: String!) { dataset(name: $name) { version { rows { nodes { data } } } } }"
 UPSTREAM = "query($name: String!) { dataset(name: $name) { upstream { nodes { name } } } }"
 ANALYSTS = """
 datasets: [{name: people, columns: {email: {markings: pii}}}]
@@ -28,7 +28,7 @@ async def store(hw, settings):
 
 async def rows_of(store, name):
     data = await store.query(ROWS, {"name": name})
-    return [row["data"] for row in data["dataset"]["latestVersion"]["rows"]["nodes"]]
+    return [row["data"] for row in data["dataset"]["version"]["rows"]["nodes"]]
 
 
 async def upstream_of(store, name):

@@ -67,7 +67,7 @@ def faults_of_class(node, now):
             if any("enum" in ast.unparse(decorator) for decorator in node.decorator_list)
             else ["is no class"]
         )
-    members = set(dir(now))
+    members = {*dir(now), *vars(now)}
     for base in now.__mro__:
         if base.__module__.startswith("headwater."):
             members |= vars(base).get("__annotations__", {}).keys()
@@ -116,7 +116,7 @@ def test_all_that_a_release_defined_is_still_at_its_old_path(release, tmp_path):
 
 def run_python(code):
     """The lines that a new interpreter prints, warnings included."""
-    command = [sys.executable, "-W", "always::DeprecationWarning", "-c", code]
+    command = [sys.executable, "-W", "default::DeprecationWarning", "-c", code]
     return subprocess.check_output(command, stderr=subprocess.STDOUT, text=True).splitlines()
 
 
