@@ -1,37 +1,36 @@
 """A cache of bounded size."""
 
-from collections import OrderedDict
 from collections.abc import Hashable
+from operator import itemgetter
 from threading import Lock
 from typing import Generic, TypeVar
+
+import cachetools
 
 T = TypeVar("T")
 
 
 class LruCache(Generic[T]):
-    """Keeps the values used last, for as long as their weights add up to no more than `capacity`."""
+    """Keeps the values used last, as long as their weights add up to no more than `capacity`. It is thread-safe."""
 
     def __init__(self, capacity: int) -> None:
-        self._room = capacity
-        self._values: OrderedDict[Hashable, tuple[T, int]] = OrderedDict()
-        self._turn = Lock()
+        self._entries: cachetools.LRUCache[Hashable, tuple[T, int]] = cachetools.LRUCache(
+            capacity, getsizeof=itemgetter(1)
+        )
+        self._lock = Lock()
 
     def get(self, key: Hashable) -> T | None:
-        with self._turn:
-            if found := self._values.get(key):
-                self._values.move_to_end(key)
-        return found[0] if found else None
+        with self._lock:
+            entry = self._entries.get(key)
+        return entry[0] if entry else None
 
     def put(self, key: Hashable, value: T, weight: int) -> T:
-        with self._turn:
-            if key not in self._values:
-                self._values[key] = value, weight
-                self._room -= weight
-            while self._room < 0:
-                self._room += self._values.popitem(last=False)[1][1]
+        """Keep a value, unless its key has one already or it outweighs the whole cache. Returns `value` either way."""
+        with self._lock:
+            if key not in self._entries and weight <= self._entries.maxsize:
+                self._entries[key] = value, weight
         return value
 
     def drop(self, key: Hashable) -> None:
-        with self._turn:
-            if found := self._values.pop(key, None):
-                self._room += found[1]
+        with self._lock:
+            self._entries.pop(key, None)

@@ -19,13 +19,16 @@ class UnknownHashError(HeadwaterError):
 
 
 class PersistedQueries:
-    """One process's. Those used longest ago make room, which costs their clients one more request."""
+    """The persisted documents of one process, by hash.
+
+    Those used longest ago are dropped to make room, which costs their clients one more request.
+    """
 
     def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
         self._documents: LruCache[bytes] = LruCache(capacity)
 
     def resolve(self, extension: Json, query: str | None) -> str:
+        """The document that a `persistedQuery` extension names. A `query` that comes with it is stored first."""
         match extension:
             case {"version": 1, "sha256Hash": str(digest)}:
                 return self._recall(digest.lower()) if query is None else self._keep(digest.lower(), query)
@@ -40,6 +43,5 @@ class PersistedQueries:
         document = query.encode()
         if sha256(document).hexdigest() != digest:
             raise HeadwaterError("`sha256Hash` is not the SHA-256 of `query`. Hash the text that you send.")
-        if (weight := len(document) + _OVERHEAD) <= self._capacity:
-            self._documents.put(digest, document, weight)
+        self._documents.put(digest, document, len(document) + _OVERHEAD)
         return query
