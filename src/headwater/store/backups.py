@@ -13,15 +13,17 @@ _HERE = "current_schema()::text::regnamespace"
 
 @dataclass(frozen=True, slots=True)
 class Contents:
+    """What a store consists of, apart from its rows. A backup holds it as `contents.json`."""
+
     migrations: list[int]
     tables: dict[str, list[str]]
-    """The columns of each."""
+    """The column names of each table."""
     sequences: dict[str, int]
 
 
 async def contents(tx: Transaction) -> Contents:
     tables = await tx.fetch(
-        f"""SELECT relname::text, array_agg(attname::text ORDER BY attnum) FROM pg_class c
+        f"""SELECT relname::text, array_agg(attname::text ORDER BY attnum) AS columns FROM pg_class c
         JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
         WHERE relnamespace = {_HERE} AND relkind = 'r' AND relname <> 'migration' GROUP BY 1 ORDER BY 1"""
     )
@@ -29,7 +31,11 @@ async def contents(tx: Transaction) -> Contents:
         "SELECT sequencename::text, last_value FROM pg_sequences WHERE schemaname = current_schema() AND last_value > 0"
     )
     applied = await tx.value("SELECT array_agg(number ORDER BY number) FROM migration")
-    return Contents(applied, {r[0]: r[1] for r in tables}, {r[0]: r[1] for r in sequences})
+    return Contents(
+        applied,
+        {table["relname"]: table["columns"] for table in tables},
+        {sequence["sequencename"]: sequence["last_value"] for sequence in sequences},
+    )
 
 
 async def copy_out(tx: Transaction, table: str, columns: list[str], file: IO[bytes]) -> None:
@@ -56,32 +62,34 @@ async def start_over(tx: Transaction, numbers: Collection[int] | None = None) ->
         )
     await lock_migrations(tx, await tx.value("SELECT current_schema()"))
     drops = await tx.fetch(
-        f"""SELECT format('DROP TABLE IF EXISTS %I CASCADE', relname) FROM pg_class
+        f"""SELECT format('DROP TABLE IF EXISTS %I CASCADE', relname) AS statement FROM pg_class
         WHERE relnamespace = {_HERE} AND relkind = 'r' AND relname <> 'migration'
         UNION ALL SELECT format('DROP ROUTINE IF EXISTS %s CASCADE', p.oid::regprocedure) FROM pg_proc p
         WHERE pronamespace = {_HERE} AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = p.oid AND deptype = 'e')
         UNION ALL SELECT format('DROP SEQUENCE IF EXISTS %I CASCADE', relname) FROM pg_class
         WHERE relnamespace = {_HERE} AND relkind = 'S'"""
     )
-    await tx.execute(";".join(["DELETE FROM migration", *(record[0] for record in drops)]))
+    await tx.execute(";".join(["DELETE FROM migration", *(drop["statement"] for drop in drops)]))
     await run_migrations(tx, known, known if numbers is None else numbers)
 
 
 async def open_for_loading(tx: Transaction, tables: Collection[str]) -> list[str]:
     """Let tables be filled in any order. Returns the statements that `finish_loading` undoes this with."""
     steps = await tx.fetch(
-        f"""SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
+        f"""SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname) AS statement,
             format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid))
+                AS undo
         FROM pg_constraint WHERE connamespace = {_HERE} AND contype = 'f'
         UNION ALL SELECT format('ALTER TABLE %1$I DISABLE TRIGGER USER; TRUNCATE %1$I', name),
             format('ALTER TABLE %I ENABLE TRIGGER USER', name) FROM unnest($1::text[]) name""",
         list(tables),
     )
-    await tx.execute(";".join(step[0] for step in steps))
-    return [step[1] for step in steps]
+    await tx.execute(";".join(step["statement"] for step in steps))
+    return [step["undo"] for step in steps]
 
 
 async def finish_loading(tx: Transaction, undo: list[str], loaded: Contents) -> None:
+    """Bring back constraints, triggers and sequence values, then migrate the loaded store to this release."""
     await tx.execute(";".join(undo))
     await tx.execute(
         """SELECT setval(quote_ident(sequencename)::regclass, ($1::jsonb ->> sequencename)::bigint)

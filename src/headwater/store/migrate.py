@@ -14,6 +14,7 @@ _PYTHON_STEPS = {14: drop_passwords}
 
 
 def migrations() -> dict[int, str]:
+    """The SQL of every migration, by its number."""
     found = files("headwater.store").joinpath("migrations").iterdir()
     return {int(file.name[:4]): file.read_text("utf-8") for file in found if file.name.endswith(".sql")}
 
@@ -59,4 +60,4 @@ async def _applied(connection: Any, schema: str) -> set[int]:
         await connection.execute(
             "CREATE TABLE migration (number integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"
         )
-    return {record[0] for record in await connection.fetch("SELECT number FROM migration")}
+    return {record["number"] for record in await connection.fetch("SELECT number FROM migration")}

@@ -28,12 +28,14 @@ _TEXTS = (
 async def drop_passwords(connection: Any) -> None:
     stored = await connection.fetch("SELECT DISTINCT namespace FROM asset ORDER BY 1")
     # Longest first, since one may be the start of another.
-    for old in sorted((record[0] for record in stored), key=len, reverse=True):
+    for old in sorted((record["namespace"] for record in stored), key=len, reverse=True):
         if (cleaned := name_without_password(old)) != old:
             await _rename_namespace(connection, old, await _free_namespace(connection, old, cleaned))
     for table, column in _TEXTS:
-        suspects = f"SELECT DISTINCT {column} FROM {table} WHERE may_hold_password({column})"
-        if changed := changed_by_dropping_passwords(record[0] for record in await connection.fetch(suspects)):
+        suspects = await connection.fetch(
+            f"SELECT DISTINCT {column} FROM {table} WHERE may_hold_password({column})"
+        )
+        if changed := changed_by_dropping_passwords(record[column] for record in suspects):
             await connection.execute(
                 f"UPDATE {table} SET {column} = n.new FROM unnest($1::text[], $2::text[]) n (old, new) "
                 f"WHERE {column} = n.old",
@@ -44,7 +46,7 @@ async def drop_passwords(connection: Any) -> None:
 
 
 async def _free_namespace(connection: Any, old: str, cleaned: str) -> str:
-    """Where a name is stored both with the password and without, the two stay apart under a numbered namespace."""
+    """The namespace to rename `old` to: `cleaned`, with a number added if an asset's name would clash there."""
     clash = """SELECT FROM asset a JOIN asset twin USING (kind, name)
         WHERE a.namespace = $1 AND twin.namespace = $2 LIMIT 1"""
     new, numbers = cleaned, count(2)
@@ -66,5 +68,5 @@ async def _rename_namespace(connection: Any, old: str, new: str) -> None:
         await connection.execute(
             f"""UPDATE {table} SET {column} = replace({column}::text, $1, $2)::{kind}
             WHERE strpos({column}::text, $1) > 0""",
-            *(json.dumps(each, ensure_ascii=False)[1:-1] for each in (old, new)),
+            *(json.dumps(namespace, ensure_ascii=False)[1:-1] for namespace in (old, new)),
         )

@@ -1,4 +1,4 @@
-"""What spreading markings reads and writes. The caller holds the graph lock."""
+"""The statements that spread markings down lineage. The caller holds the graph lock."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -25,7 +25,7 @@ async def any_near(tx: Transaction, asset_ids: Collection[int]) -> bool:
 
 
 async def come_back(tx: Transaction, asset_ids: Collection[int]) -> bool:
-    """Whether a way through other marked assets leads from one of these to one of these."""
+    """Whether a path through other marked assets leads from one of these assets to one of these."""
     found: bool = await tx.value(
         f"""WITH RECURSIVE reached (id) AS (
             SELECT e.source_id FROM edge e
@@ -39,6 +39,7 @@ async def come_back(tx: Transaction, asset_ids: Collection[int]) -> bool:
 
 
 async def downstream(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
+    """The ids of these assets and of all assets downstream of them."""
     records = await tx.fetch(
         f"""WITH RECURSIVE reached (id) AS (
             SELECT unnest($1::bigint[])
@@ -46,7 +47,7 @@ async def downstream(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
         SELECT id FROM reached""",
         list(asset_ids),
     )
-    return [record[0] for record in records]
+    return [record["id"] for record in records]
 
 
 async def readers(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
@@ -54,10 +55,11 @@ async def readers(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
     records = await tx.fetch(
         f"SELECT DISTINCT target_id FROM edge e WHERE source_id = ANY ($1) AND {_CURRENT}", list(asset_ids)
     )
-    return [record[0] for record in records]
+    return [record["target_id"] for record in records]
 
 
 async def holders(sql: Sql, asset_ids: Collection[int]) -> dict[Holder, StoredMarkings]:
+    """The stored markings of these assets and of their columns."""
     records = await sql.fetch(
         """SELECT c.id, c.own_markings, c.unmarked || a.unmarked, c.markings, c.lapsed_markings,
             coalesce(v.id, entered.last), coalesce(v.base_id, entered.first)
@@ -74,13 +76,15 @@ async def holders(sql: Sql, asset_ids: Collection[int]) -> dict[Holder, StoredMa
         list(asset_ids),
     )
     return {
-        r[0]: StoredMarkings(frozenset(r[1]), frozenset(r[2]), frozenset(r[3]), r[4] or {}, r[5], r[6])
-        for r in records
+        holder: StoredMarkings(
+            frozenset(own), frozenset(stopped), frozenset(current), lapsed or {}, version_id, base_id
+        )
+        for holder, own, stopped, current, lapsed, version_id, base_id in records
     }
 
 
 async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder, Holder, list[str]]]:
-    """(source, target, the source's stored markings) for every way that a marking reaches these assets.
+    """Every flow by which a marking can reach these assets, as (source, target, the source's stored markings).
 
     An object type has no rows of its own: a property is marked by the columns mapped to it, and by those
     that choose their row: the projection's key, and its time where that decides. Projections read cells by name.
@@ -137,7 +141,7 @@ async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder,
         UNION ALL SELECT -asset_id, id, '{{}}' FROM asset_column WHERE asset_id = ANY ($1)""",
         list(asset_ids),
     )
-    return [(record[0], record[1], record[2]) for record in records]
+    return [(source, target, markings) for source, target, markings in records]
 
 
 async def save(tx: Transaction, changed: Mapping[Holder, tuple[frozenset[str], Mapping[str, int]]]) -> None:
@@ -163,21 +167,22 @@ async def marked_upstream(sql: Sql, column_ids: Collection[int]) -> list[int]:
         SELECT id FROM reached""",
         list(column_ids),
     )
-    return [record[0] for record in records]
+    return [record["id"] for record in records]
 
 
 async def unmarked(sql: Sql, column_ids: Sequence[int]) -> list[list[str]]:
+    """For each column, the markings that an administrator stopped at it or at its asset."""
     records = await sql.fetch(
-        """SELECT c.id, c.unmarked || a.unmarked FROM asset_column c JOIN asset a ON a.id = c.asset_id
+        """SELECT c.id, c.unmarked || a.unmarked AS unmarked FROM asset_column c JOIN asset a ON a.id = c.asset_id
         WHERE c.id = ANY ($1)""",
         column_ids,
     )
-    found = {record[0]: sorted(set(record[1])) for record in records}
-    return [found.get(each, []) for each in column_ids]
+    found = {record["id"]: sorted(set(record["unmarked"])) for record in records}
+    return [found.get(column_id, []) for column_id in column_ids]
 
 
 async def set_unmarked(tx: Transaction, holder: Holder, marking: str, stopped: bool) -> bool:
-    """Whether that changed anything."""
+    """Stop a marking at a holder, or let it pass again. Returns whether that changed anything."""
     change = "array_append" if stopped else "array_remove"
     return bool(
         await tx.execute(
@@ -199,25 +204,28 @@ async def add_own(tx: Transaction, markings: Mapping[int, Collection[str]]) -> s
         FROM (SELECT id, ARRAY(SELECT unnest(n.markings) EXCEPT SELECT unnest(own_markings)) AS gained
               FROM jsonb_to_recordset($1) n (id bigint, markings text[]) JOIN asset_column USING (id)) n
         WHERE c.id = n.id AND gained <> '{}' RETURNING c.asset_id""",
-        [{"id": column_id, "markings": sorted(each)} for column_id, each in markings.items()],
+        [{"id": column_id, "markings": sorted(added)} for column_id, added in markings.items()],
     )
-    return {record[0] for record in records}
+    return {record["asset_id"] for record in records}
 
 
 async def release_own(tx: Transaction, type_id: int, remaining: Mapping[int, Collection[str]]) -> None:
-    """Let entered values not keep the markings that their properties are about to lose from their definition."""
+    """Keep entered values from retaining the markings that their properties' definitions are about to lose.
+
+    `remaining` has the markings that stay, by property id.
+    """
     await tx.execute(
         """UPDATE asset_column c SET lapsed_markings = coalesce(lapsed_markings, '{}') || (
             SELECT coalesce(jsonb_object_agg(marking, 0), '{}') FROM unnest(own_markings) marking
             WHERE NOT coalesce($2::jsonb -> c.id::text, '[]') ? marking)
         WHERE asset_id = $1 AND NOT coalesce($2::jsonb -> c.id::text, '[]') ?& own_markings""",
         type_id,
-        {str(property_id): list(each) for property_id, each in remaining.items()},
+        {str(property_id): list(markings) for property_id, markings in remaining.items()},
     )
 
 
 async def resume_at_name(tx: Transaction, dataset_id: int, name: str) -> None:
-    """For a column that has just taken a name: what was stopped at it does not stop the markings of that name."""
+    """Let a name's markings reach the column that has just taken the name, even if they were stopped at it."""
     await tx.execute(
         """UPDATE asset_column c SET unmarked = ARRAY(
             SELECT unnest(c.unmarked) EXCEPT SELECT unnest(other.markings || other.own_markings)

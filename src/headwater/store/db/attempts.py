@@ -16,9 +16,9 @@ from headwater.model.errors import BusyError
 
 T = TypeVar("T")
 
-# How long one attempt stands in PostgreSQL's queue for a lock.
+# How long one attempt waits in PostgreSQL's queue for a lock.
 BRIEF_WAIT_SECONDS = 0.1
-# Of the writers that found one lock taken, the next tries this long after the last, or once that one is through.
+# Writers that found the same lock taken retry one at a time: this far apart, or as soon as the one before is done.
 _TURN_SECONDS = 0.2
 # How often other writers may outdate the result of slow work before this writer gives up.
 MAX_OUTDATED = 10
@@ -34,10 +34,11 @@ class LockTakenError(BusyError):
         )
         self.lock = what, which
         self.foreign = what is None
-        """It is none of Headwater's own locks. Reads may be held up by it too, and end as they do: by timing out."""
+        """Whether the lock is not one of Headwater's own. It may hold up reads too, so a write times out as they do."""
 
 
 def outdated() -> BusyError:
+    """The error for a write whose slow work was outdated by other writers too often."""
     return BusyError(
         f"Other changes overtook this one {MAX_OUTDATED} times in a row. Nothing was changed. Try again."
     )
@@ -50,12 +51,12 @@ class _PostponedError(Exception):
 
 @dataclass
 class Write:
-    """What lasts from one attempt at a write to the next."""
+    """The state of one write that lasts from one attempt to the next."""
 
     patience: float
     """The seconds that it may still spend waiting."""
     deadline: float | None
-    """On the monotonic clock."""
+    """When it stops waiting, on the monotonic clock."""
     results: dict[Hashable, Any] = field(default_factory=dict)
     unused: set[Hashable] = field(default_factory=set)
 
@@ -68,9 +69,11 @@ current_write: ContextVar[Write | None] = ContextVar("current_write", default=No
 
 
 async def outside_transaction(key: Hashable, compute: Callable[[], Awaitable[T]]) -> T:
-    """The result of slow work. `key` holds all that it depends on, so an outdated result is never used.
+    """Return the result of slow work, which is computed with no transaction open.
 
-    Where there is no attempt to run again, the work is done on the spot.
+    If the result is not known yet, the current attempt is rolled back and runs again once it is. `key` holds all
+    that the work depends on, so an outdated result is never used. Outside `Attempts.run`, the work is done on the
+    spot.
     """
     write = current_write.get()
     if write is None:
@@ -83,14 +86,20 @@ async def outside_transaction(key: Hashable, compute: Callable[[], Awaitable[T]]
 
 
 class Attempts:
-    """The writers of one process. Those that wait for one lock try it in turn, so they need one connection."""
+    """Runs and retries the writes of one process.
+
+    Writes that wait for the same lock try it in turn, so together they need one connection.
+    """
 
     def __init__(self, patience: float) -> None:
         self._patience = patience
         self._queues: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     async def run(self, attempt: Callable[[], Awaitable[T]], deadline: float | None = None) -> T:
-        """`attempt` must commit nothing before its last transaction. Raises BusyError on giving up."""
+        """Call `attempt` until it gets through, and raise BusyError on giving up.
+
+        `attempt` must commit nothing before its last transaction.
+        """
         write = Write(self._patience, deadline)
         token = current_write.set(write)
         pass_turn: Callable[[], None] | None = None
@@ -113,7 +122,7 @@ class Attempts:
                 pass_turn()
 
     async def _wait_for_turn(self, write: Write, taken: LockTakenError) -> Callable[[], None]:
-        """Returns a function that ends the turn early."""
+        """Wait for this write's turn to try the lock again. Returns a function that ends the turn early."""
         queue, began = self._queues.setdefault(taken.lock, asyncio.Lock()), monotonic()
         seconds = write.patience if taken.foreign else write.seconds_left
         if seconds <= 0:

@@ -33,7 +33,10 @@ _DISK_FULL_SECONDS = 5
 
 
 class Database:
-    """Writers get half of the pool at most, so the other half is always there for reads."""
+    """The connection pools of one store.
+
+    Writers get half of the pool at most, so the rest is always there for reads.
+    """
 
     def __init__(
         self,
@@ -50,37 +53,42 @@ class Database:
         self._pooler = settings.pooler
         self._replicas = Replicas(replicas, settings.replica_wait_seconds)
         self.schema = f'"{settings.database_schema}"'
-        self._sharing = SingleFlight()
+        self._single_flight = SingleFlight()
         self._settings = settings
         self.attempts = Attempts(settings.lock_wait_seconds)
         writers = max(1, settings.pool_size // 2 if writers is None else writers)
         self._write_slots = asyncio.Semaphore(writers)
         self._load_slots = asyncio.Semaphore(ceil(writers / 2))
         self.disk_full_until = 0.0
-        """On the monotonic clock."""
+        """Until when the disk counts as full, on the monotonic clock."""
         self._tidying: set[asyncio.Task[None]] = set()
         self.statements = 0
-        """How many have been run, BEGIN and COMMIT included."""
+        """How many statements have been run, BEGIN and COMMIT included."""
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self)
 
     def begin(self, mode: str) -> str:
+        """The statements that begin a transaction in `mode`."""
         # Settings last for a transaction, not a connection, so that a pooler may hand connections around.
         return f"BEGIN {mode}; SET LOCAL search_path = {self.schema}; SET LOCAL jit = off;"
 
     def tidy(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """Run it in the background, and before the database closes."""
+        """Run cleanup work in the background. Closing the database waits for it."""
         task = asyncio.create_task(work)
         self._tidying.add(task)
         task.add_done_callback(self._tidying.discard)
         return task
 
     async def tidied(self) -> None:
+        """Wait for the work that was given to `tidy`."""
         await asyncio.gather(*self._tidying, return_exceptions=True)
 
     async def fetch_alone(self, statement: str, *arguments: object) -> list[Record]:
-        """In one round trip. With no transaction to set the search path, it must name `schema` itself."""
+        """Run one statement outside a transaction, in one round trip.
+
+        Nothing sets the search path, so the statement must name `schema` itself.
+        """
         connection = await self._acquire()
         try:
             return await self._ask(connection, statement, *arguments)
@@ -88,8 +96,11 @@ class Database:
             await self._pool.release(connection)
 
     async def fetch_shared(self, statement: str, *arguments: Hashable) -> list[Record]:
-        """As `fetch_alone`, for what every request asks: those that wait for it together share one statement."""
-        return await self._sharing.ask(
+        """Run a statement as `fetch_alone` does, but only once for callers that wait for it together.
+
+        It is for statements that every request runs.
+        """
+        return await self._single_flight.ask(
             (statement, arguments), lambda: self.fetch_alone(statement, *arguments)
         )
 
@@ -97,7 +108,10 @@ class Database:
     async def transaction(
         self, mode: str = "ISOLATION LEVEL READ COMMITTED", first: str = ""
     ) -> AsyncIterator[Transaction]:
-        """`first` is statements without parameters, which share the round trip of BEGIN."""
+        """Open a transaction, which commits when the block ends without an error.
+
+        `first` holds statements without parameters, which share the round trip of BEGIN.
+        """
         writes = "READ ONLY" not in mode
         async with self._slot(self._write_slots) if writes else nullcontext():
             connection = await self._acquire()
@@ -109,7 +123,7 @@ class Database:
 
     @asynccontextmanager
     async def bulk_transaction(self) -> AsyncIterator[Transaction]:
-        """One that may last long. These leave some of the writers' connections to short ones."""
+        """Open a transaction that may last long. These leave some of the writers' connections to short ones."""
         async with self._slot(self._load_slots), self.transaction() as transaction:
             yield transaction
 
@@ -130,21 +144,25 @@ class Database:
 
         # A role with a `temp_file_limit` cannot be probed.
         with suppress(asyncpg.ConfigurationLimitExceededError):
-            await self._sharing.ask(WRITE_PROBE, probe)
+            await self._single_flight.ask(WRITE_PROBE, probe)
 
     def note_full_disk(self) -> DiskFullError:
+        """Count the disk as full for a few seconds, and return the error to raise."""
         self.disk_full_until = monotonic() + _DISK_FULL_SECONDS
         return disk_full()
 
     def check_embedded_disk(self) -> None:
-        """For when a connection has failed. Raises DiskFullError where that is the likely cause."""
+        """Raise DiskFullError if the embedded server's disk is nearly full. Call it when a connection has failed."""
         if self._settings.database_url is None:
             check_free_space(self._settings.home.expanduser())
 
     async def connection_for_reading(self) -> tuple[Pool, Any]:
-        """One that sees all that has been committed: to a replica that has caught up, or else to the primary."""
+        """Take a connection that sees all that has been committed, and return it with its pool.
+
+        It leads to a replica that has caught up, or else to the primary.
+        """
         if pool := self._replicas.next():
-            position = (await self.fetch_shared("SELECT pg_current_wal_flush_lsn()"))[0][0]
+            position = (await self.fetch_shared("SELECT pg_current_wal_flush_lsn() AS lsn"))[0]["lsn"]
             if connection := await self._replicas.caught_up(pool, position, self._ask):
                 return pool, connection
         return self._pool, await self._acquire()
@@ -213,8 +231,8 @@ async def _prepare(connection: Any) -> None:
     )
 
 
-async def _keep(_connection: Any) -> None:
-    """Nothing outlives a transaction, so a connection needs no reset."""
+async def _skip_reset(_connection: Any) -> None:
+    """Do nothing: no state outlives a transaction, so a connection needs no reset."""
 
 
 def _pool(url: str, settings: Settings, least: int) -> Pool:
@@ -224,7 +242,7 @@ def _pool(url: str, settings: Settings, least: int) -> Pool:
         # One for a writer, and one for reads.
         max_size=max(2, settings.pool_size),
         init=_prepare,
-        reset=_keep,
+        reset=_skip_reset,
         timeout=10,
         statement_cache_size=0 if settings.pooler else 500,
         max_cached_statement_lifetime=0,
@@ -233,7 +251,7 @@ def _pool(url: str, settings: Settings, least: int) -> Pool:
 
 @asynccontextmanager
 async def open_database(settings: Settings) -> AsyncIterator[Database]:
-    """The configured database, or else the embedded one, migrated to this release."""
+    """Open the configured database, or else the embedded one, and migrate it to this release."""
     async with AsyncExitStack() as stack:
         url, embedded = settings.database_url, None
         if url is None:
@@ -243,7 +261,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
         try:
             pool = await _pool(url, settings, least=1)
             # Replicas connect on first use, so that one that is down does not keep a server from starting.
-            replicas = [await _pool(each, settings, least=0) for each in settings.replica_urls]
+            replicas = [await _pool(replica, settings, least=0) for replica in settings.replica_urls]
         except asyncpg.DiskFullError:
             raise disk_full() from None
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
@@ -253,8 +271,8 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
                 f"Cannot connect to PostgreSQL: {cause}. Check HEADWATER_DATABASE_URL "
                 "(postgresql://user:password@host:5432/database), or unset it to use the embedded server."
             ) from None
-        for each in (pool, *replicas):
-            stack.callback(each.terminate)
+        for opened in (pool, *replicas):
+            stack.callback(opened.terminate)
         async with pool.acquire() as connection:
             await migrate(connection, settings.database_schema)
         database = Database(pool, url, settings, embedded, replicas)
@@ -263,13 +281,13 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
 
 
 def for_reads(settings: Settings) -> Settings:
-    """With the share of the connections that `open_for_writes` leaves."""
+    """A copy of the settings whose pool has the share of the connections that `open_for_writes` leaves."""
     return settings.model_copy(update={"pool_size": ceil(settings.pool_size / 2)})
 
 
 @asynccontextmanager
 async def open_for_writes(settings: Settings, url: str) -> AsyncIterator[Database]:
-    """Half of the connections to a database that another process keeps open, and has migrated."""
+    """Open a database with half of the connections. Another process has migrated it, and keeps it open."""
     size = settings.pool_size // 2
     pool = await _pool(url, settings.model_copy(update={"pool_size": size}), least=0)
     # One connection is for reading mutations' results, and for renewing the leases of syncs.

@@ -1,4 +1,4 @@
-"""Telling that the database's disk is full."""
+"""Detecting that the database's disk is full."""
 
 import shutil
 from contextlib import suppress
@@ -14,7 +14,7 @@ WRITE_PROBE = "SET LOCAL work_mem = '64kB'; SELECT count(*) FROM generate_series
 
 
 def check_free_space(home: Path) -> None:
-    """For when the embedded server has failed. Raises DiskFullError where that is the likely cause."""
+    """Raise DiskFullError if the disk of `home` is nearly full. Call it when the embedded server has failed."""
     with suppress(OSError):
         if shutil.disk_usage(home).free < _LEAST_FREE_BYTES:
             raise disk_full(f"the database in {home}")

@@ -13,7 +13,7 @@ LOCK_EVENTS = "SELECT pg_advisory_xact_lock('lineage_event'::regclass::oid::int,
 
 @contextmanager
 def waiting_for(what: str, lock: Hashable = None) -> Iterator[None]:
-    """Names the lock in the error of a statement that gives up on it."""
+    """Name the lock in the LockTakenError of a statement that gives up waiting for it."""
     try:
         yield
     except LockTakenError:
@@ -29,7 +29,10 @@ async def lock_rows(tx: Transaction, dataset_id: int) -> None:
 
 
 async def lock_definitions(tx: Transaction, *, change: bool = False) -> None:
-    """Syncs and edits share it, so that no definition changes under them."""
+    """Lock the definitions, exclusively to `change` them.
+
+    Syncs and edits share the lock, so none changes under them.
+    """
     lock = "pg_advisory_xact_lock" if change else "pg_advisory_xact_lock_shared"
     with waiting_for("the definitions", change):
         await tx.execute(f"SELECT {lock}('definition'::regclass::oid::int, 0)")
@@ -42,7 +45,7 @@ async def lock_objects(tx: Transaction, type_ids: Iterable[int]) -> None:
 
 
 async def lock_graph(tx: Transaction) -> datetime:
-    """For any change to assets, columns, derivations or versions. Returns the time of that change."""
+    """Lock the graph for a change to assets, columns, derivations or versions. Returns the time of that change."""
     with waiting_for("the lineage graph"):
         at: datetime = await tx.value(
             "SELECT clock_timestamp() FROM pg_advisory_xact_lock('derivation'::regclass::oid::int, 0)"

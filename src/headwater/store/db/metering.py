@@ -11,13 +11,13 @@ _OBJECT_BYTES = 64
 
 
 class Meter(asyncio.Protocol):
-    """Stands between a connection's socket and asyncpg, which would hold a result of any size."""
+    """Counts the bytes that pass from a connection's socket to asyncpg, which would hold a result of any size."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport
         self._driver: Any = transport.get_protocol()
         self.used, self.limit = 0, inf
-        """In bytes. Data that arrives once `used` is past `limit` closes the connection."""
+        """Both are in bytes. Data that arrives once `used` is past `limit` closes the connection."""
 
     def data_received(self, data: bytes) -> None:
         if self.limit == inf:

@@ -1,4 +1,4 @@
-"""Telling every process of a change, through LISTEN and NOTIFY. An event holds ids and nothing else.
+"""Telling every process of a change, through LISTEN and NOTIFY. A notification holds ids and nothing else.
 
 Triggers announce all but edits: see migrations/0009_events.sql.
 """
@@ -23,18 +23,20 @@ _FAILURES = (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError)
 
 
 class NotificationTopic(StrEnum):
+    """What kind of change a notification is about, which gives its ids their meaning."""
+
     VERSION = "version"
-    """Of a dataset; the subject is the version."""
+    """`asset_id` is a dataset, and `subject_id` its version."""
     DERIVATION = "derivation"
-    """Of its target, which is the subject too."""
+    """`asset_id` and `subject_id` are both the derivation's target."""
     EDGE = "edge"
-    """Of its source; the subject is its target."""
+    """`asset_id` is the edge's source, and `subject_id` its target."""
     PROJECTION = "projection"
-    """Of an object type; the subject is the run."""
+    """`asset_id` is an object type, and `subject_id` the projection's run."""
     EDIT = "edit"
-    """Of an object type; the subject is the object. Details: the commit, then the properties."""
+    """`asset_id` is an object type, and `subject_id` the object. `details` are the commit, then the properties."""
     LINK = "link"
-    """The same, with these details: the commit, the link's source type, and the link type."""
+    """The ids are as for EDIT. `details` are the commit, the link's source type, and the link type."""
 
 
 class Notification(NamedTuple):
@@ -47,6 +49,7 @@ class Notification(NamedTuple):
 async def announce_object(
     tx: Transaction, topic: NotificationTopic, type_id: int, key: str, details: Sequence[int]
 ) -> None:
+    """Send a notification about an object, which is delivered when the transaction commits."""
     await tx.execute(
         """SELECT pg_notify(current_schema(), concat_ws(' ', $1::text, type_id, id, $4::text))
         FROM object WHERE type_id = $2 AND key = $3""",
@@ -57,7 +60,10 @@ async def announce_object(
 async def listen(
     url: str, channel: str, on_event: Callable[[Notification], None], on_state: Callable[[bool], None]
 ) -> None:
-    """Until cancelled, connecting again whenever it must. `on_state` is told whether events arrive."""
+    """Pass each notification to `on_event` until cancelled, and reconnect whenever the connection is lost.
+
+    `on_state` is called with True when listening starts, and with False when it stops or fails to start.
+    """
 
     def receive(_connection: Any, _pid: int, _channel: str, payload: Any) -> None:
         # A later release, or another program on this channel, may send what this one does not know.

@@ -17,9 +17,10 @@ Ask = Callable[..., Awaitable[list[asyncpg.Record]]]
 
 
 class Replicas:
-    """A replica serves a read only once it has replayed all that the primary had committed when the read began.
+    """The replicas that reads may go to.
 
-    So every client reads its own writes, through any instance, without carrying anything between requests.
+    A replica serves a read only once it has replayed all that the primary had committed when the read began. So
+    every client reads its own writes, through any instance, without carrying anything between requests.
     """
 
     def __init__(self, pools: Sequence["asyncpg.Pool[asyncpg.Record]"], patience: float) -> None:
@@ -28,6 +29,7 @@ class Replicas:
         self._turn = 0
 
     def next(self) -> "asyncpg.Pool[asyncpg.Record] | None":
+        """The pool of the next replica in turn, skipping those that lately lagged or failed. None if none is left."""
         now = monotonic()
         ready = [pool for pool, until in self._resting_until.items() if until <= now]
         self._turn += 1
@@ -41,9 +43,11 @@ class Replicas:
             deadline = monotonic() + self._patience
             while True:
                 async with asyncio.timeout(_CONNECT_SECONDS):
-                    # Null on a server that has never been a replica; stale on one that was promoted.
-                    found = await ask(connection, "SELECT pg_last_wal_replay_lsn() WHERE pg_is_in_recovery()")
-                if found and found[0][0] >= position:
+                    # The position is null on a server that has never been a replica, and old on a promoted one.
+                    found = await ask(
+                        connection, "SELECT pg_last_wal_replay_lsn() AS lsn WHERE pg_is_in_recovery()"
+                    )
+                if found and found[0]["lsn"] >= position:
                     ready, connection = connection, None
                     return ready
                 if not found or monotonic() > deadline:

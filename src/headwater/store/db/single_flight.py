@@ -1,4 +1,4 @@
-"""One answer for all who are waiting to ask the same."""
+"""Letting concurrent callers that ask for the same thing share one call."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
@@ -14,12 +14,15 @@ class _Question:
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     asked: int = 0
     answered: int = 0
-    """Which asking the answer came from."""
+    """The number of the call that gave `answer`. `asked` counts the calls that have started."""
     answer: Any = None
 
 
 class SingleFlight:
-    """Nobody gets an answer that was asked for before they came, so it is as fresh as their own would be."""
+    """Runs one call at a time for each key, and gives its result to all who were waiting for it to start.
+
+    Nobody gets the result of a call that started before they came, so it is as fresh as their own would be.
+    """
 
     def __init__(self) -> None:
         self._questions: WeakValueDictionary[Hashable, _Question] = WeakValueDictionary()

@@ -1,4 +1,4 @@
-"""What one request reads from."""
+"""The read-only transaction that one request reads from."""
 
 import asyncio
 from math import inf
@@ -30,7 +30,10 @@ class Snapshot:
         self._ending: asyncio.Task[None] | None = None
 
     async def begin_if(self, condition: str) -> bool:
-        """Begin at once. `condition` is a SELECT without parameters, and shares the round trip of BEGIN."""
+        """Begin the transaction at once, and return whether `condition` finds a row.
+
+        `condition` is a SELECT without parameters, and shares the round trip of BEGIN.
+        """
         return await self._begin(condition) > 0
 
     async def fetch(self, statement: str, *arguments: object) -> list[Record]:
@@ -61,7 +64,7 @@ class Snapshot:
             await asyncio.shield(self._ending)
 
     def release(self) -> None:
-        """Close it without waiting. No answer depends on how a read ends."""
+        """Close the snapshot in the background. No answer depends on how a read ends, so nobody has to wait."""
         if not self._closed and (self._held or self._turn.locked()):
             self._database.statements += 1
             self._ending = self._database.tidy(self._end())

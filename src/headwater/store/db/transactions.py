@@ -34,7 +34,7 @@ LOST = (
 
 
 class Sql(Protocol):
-    """What a statement that only reads runs on."""
+    """Anything that can run a statement that only reads: a Transaction or a Snapshot."""
 
     async def fetch(self, statement: str, *arguments: object) -> list[Record]: ...
 
@@ -53,13 +53,18 @@ class Savepoint:
 
 
 class Transaction:
+    """Runs statements on one connection, counts them, and turns the driver's errors into Headwater's."""
+
     def __init__(self, database: "Database", connection: Any) -> None:
         self._database = database
         self._connection = connection
         self._statement = _Statement(database, connection)
 
     async def wait_for_locks(self, *, patiently: bool) -> None:
-        """A transaction that has done much work waits for its next locks, instead of starting again."""
+        """Set whether later statements wait long for a lock, or give up soon so that the write starts again.
+
+        Waiting suits a transaction that has done much work.
+        """
         await self.execute(self._database.lock_timeout(patiently=patiently))
 
     async def fetch(self, statement: str, *arguments: object) -> list[Record]:
@@ -73,7 +78,7 @@ class Transaction:
             return await self._connection.fetchval(statement, *arguments)
 
     async def execute(self, statement: str, *arguments: object) -> int:
-        """The number of rows that the statement changed."""
+        """Run a statement, and return the number of rows that it changed."""
         with self._statement:
             count = (await self._connection.execute(statement, *arguments)).rpartition(" ")[2]
         return int(count) if count.isdigit() else 0
@@ -102,7 +107,7 @@ class Transaction:
 
     @asynccontextmanager
     async def savepoint(self, *, keep: bool = True) -> AsyncIterator[Savepoint]:
-        """What is done inside is undone, with its locks, on an exception or without `keep`."""
+        """Open a savepoint. What is done inside is undone, with its locks, on an exception or without `keep`."""
         point = Savepoint(keep)
         await self.execute("SAVEPOINT step")
         try:
@@ -133,7 +138,7 @@ class _Statement:
         if isinstance(error, asyncpg.DiskFullError):
             raise self._database.note_full_disk() from error
         if isinstance(error, asyncpg.InternalClientError):
-            # What asyncpg raises once a dying server has said its last word on an idle connection.
+            # What asyncpg raises after a server that is going down has sent a final error on an idle connection.
             if not _is_closed(self._connection):
                 self._connection.terminate()
             raise self._lost("The database connection was lost. Try again.") from error
@@ -159,6 +164,7 @@ def _is_closed(connection: Any) -> bool:
 
 
 async def end_quietly(connection: Any, how: str) -> None:
+    """End a transaction with `how`, which is COMMIT or ROLLBACK. If that fails, close the connection."""
     try:
         await connection.execute(how)
     except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError):

@@ -25,7 +25,7 @@ _CANNOT_CONNECT_NOW = b"C57P03\0"
 
 
 class SocketAddress:
-    """Whoever can enter the socket's folder is let in, and only the server's account and root can."""
+    """A Unix socket without a password, in a folder that only the server's system user and root can enter."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -41,6 +41,7 @@ class SocketAddress:
         )
 
     def prepare(self, account: SystemUser) -> None:
+        """Make the socket's folder, and refuse one that belongs to somebody else."""
         self._folder.mkdir(mode=0o700, exist_ok=True)
         status = self._folder.lstat()
         in_home = self._folder.parent == self._layout.folder
@@ -55,7 +56,7 @@ class SocketAddress:
         return ["--auth-local=trust", "--auth-host=reject"]
 
     def settings(self, way: Path) -> dict[str, str]:
-        """`way` is the server's own path to the layout's folder."""
+        """The server's settings for listening here. `way` is the server's own path to the layout's folder."""
         folder = way / self._folder.name if self._folder.parent == self._layout.folder else self._folder
         return {
             "listen_addresses": "",
@@ -80,7 +81,10 @@ class SocketAddress:
 
 
 class LoopbackAddress:
-    """For Windows, where asyncio has no Unix sockets. Port and password are kept, so the URL stays."""
+    """A loopback port with a password, for Windows, where asyncio has no Unix sockets.
+
+    The port and the password are kept in files, so the URL stays the same.
+    """
 
     def __init__(self, layout: Layout) -> None:
         self._password_file = layout.folder / "password"
@@ -121,7 +125,10 @@ def address_of(layout: Layout) -> Address:
 
 
 def _answers(family: socket.AddressFamily, address: str | tuple[str, int]) -> bool:
-    """Whether a server there takes sessions. By hand, since callers may be inside an event loop."""
+    """Whether a server at the address accepts sessions.
+
+    It speaks the protocol itself, without asyncpg, since callers may be inside an event loop.
+    """
     greeting = struct.pack("!HH", 3, 0) + f"user\0{ROLE}\0database\0{_DATABASE}\0\0".encode()
     try:
         with socket.socket(family) as connection:

@@ -30,6 +30,8 @@ _INSTALLATIONS = (
 
 @dataclass(frozen=True)
 class Binaries:
+    """A folder of PostgreSQL's programs, and their major version."""
+
     folder: Path
     major: int
 
@@ -51,19 +53,19 @@ class _UnsuitableError(Exception):
 def find_binaries(
     home: Path | None = None, *, major: int | None = None, binaries: Path | None = None
 ) -> Binaries:
-    """The programs of version `major`, else of the version that wrote `home`, else the first that suit.
+    """Find the programs of version `major`, else of the version that wrote `home`, else the first that suit.
 
     `binaries` is HEADWATER_POSTGRES_BIN: when it is given, no other folder is tried.
     """
-    account = SystemUser()
+    system_user = SystemUser()
     if home is not None:
         layout = Layout(home.expanduser())
         major = major or layout.major()
-        account = choose_system_user(layout.data)
+        system_user = choose_system_user(layout.data)
     if binaries is not None:
         folder = binaries.expanduser().resolve()
         try:
-            return _inspect(folder / "bin" if (folder / "bin").is_dir() else folder, major, account)
+            return _inspect(folder / "bin" if (folder / "bin").is_dir() else folder, major, system_user)
         except _UnsuitableError as reason:
             raise UnavailableError(
                 f"HEADWATER_POSTGRES_BIN names {binaries}, which {reason}. Point it at the bin folder "
@@ -72,7 +74,7 @@ def find_binaries(
     passed_over = ""
     for folder in _candidates():
         try:
-            return _inspect(folder, major, account)
+            return _inspect(folder, major, system_user)
         except _UnsuitableError as reason:
             passed_over += f"\n  {folder} {reason}"
     wanted = (
@@ -104,7 +106,7 @@ def _candidates() -> Iterator[Path]:
     yield from dict.fromkeys(path.resolve().parent for path in programs if os.access(path, os.F_OK))
 
 
-def _inspect(folder: Path, wanted: int | None, account: SystemUser) -> Binaries:
+def _inspect(folder: Path, wanted: int | None, system_user: SystemUser) -> Binaries:
     for name in ("postgres", "initdb"):
         if not os.access(_program(folder, name), os.X_OK):
             raise _UnsuitableError(f"has no {name} program")
@@ -120,13 +122,13 @@ def _inspect(folder: Path, wanted: int | None, account: SystemUser) -> Binaries:
     if not any((share / "extension" / "pg_trgm.control").is_file() for share in _shares(postgres, major)):
         raise _UnsuitableError("lacks the pg_trgm extension (a contrib module)")
     # The wheel is known to work from a copy; other installations may not.
-    if folder != wheel_folder() and not account.can_reach(postgres):
+    if folder != wheel_folder() and not system_user.can_reach(postgres):
         raise _UnsuitableError("only root can reach, and PostgreSQL cannot run as root")
     return Binaries(folder, major)
 
 
 def _shares(postgres: Path, major: int) -> Iterator[Path]:
-    """Where the extensions may lie. Many distributions ship pg_config apart, so it is the last resort."""
+    """The folders that may hold extensions. Many distributions ship pg_config apart, so it is the last resort."""
     folder = postgres.resolve().parent
     for name in ("", "postgresql", "pgsql", f"postgresql@{major}", f"postgresql{major}"):
         yield folder.parent / "share" / name

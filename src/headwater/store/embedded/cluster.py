@@ -68,19 +68,19 @@ def remove_drafts(layout: Layout) -> None:
 
 
 def write_settings(layout: Layout) -> None:
-    """In a file rather than on the command line, so that ALTER SYSTEM overrides them."""
+    """Write the server's settings to a file. On the command line, ALTER SYSTEM could not override them."""
     path = layout.folder / _SETTINGS_FILE
     lines = [f"{name} = '{value}'\n" for name, value in _SETTINGS.items()]
     path.write_text("".join(["# Rewritten at each start. Use ALTER SYSTEM to change a setting.\n", *lines]))
     path.chmod(0o644)
 
 
-def _run_initdb(layout: Layout, account: SystemUser, draft: Path, command: list[str | Path]) -> None:
-    with account.way_into(layout.folder) as (way, descriptors), layout.open_log() as log:
+def _run_initdb(layout: Layout, system_user: SystemUser, draft: Path, command: list[str | Path]) -> None:
+    with system_user.way_into(layout.folder) as (folder, descriptors), layout.open_log() as log:
         for locale in _CHARACTER_LOCALES:
             start = log.seek(0, os.SEEK_END)
-            options = [f"--lc-ctype={locale}", f"--pgdata={way / draft.name}"]
-            with account.spawn([*command, *options], log, descriptors) as initdb:
+            options = [f"--lc-ctype={locale}", f"--pgdata={folder / draft.name}"]
+            with system_user.spawn([*command, *options], log, descriptors) as initdb:
                 try:
                     if initdb.wait() == 0:
                         return

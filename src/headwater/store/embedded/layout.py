@@ -1,4 +1,4 @@
-"""Where the embedded server keeps its things inside a home."""
+"""Where the embedded server keeps its files inside a home."""
 
 import os
 import stat
@@ -14,6 +14,8 @@ _LOG_BYTES = 5_000_000
 
 @dataclass(frozen=True)
 class Layout:
+    """The paths of the embedded server's folders and log."""
+
     home: Path
 
     @property
@@ -34,7 +36,7 @@ class Layout:
 
     @property
     def cluster_name(self) -> str:
-        """In the title of each server process. A copied home gets another, a moved home keeps it."""
+        """The name in the title of each server process. A copied home gets another, and a moved home keeps it."""
         status = self.folder.stat()
         return f"headwater-{status.st_dev:x}-{status.st_ino:x}"
 
@@ -65,13 +67,13 @@ class Layout:
             ) from None
 
     def open_log(self) -> BinaryIO:
-        """The log for appending, private because PostgreSQL's errors quote rows."""
+        """Open the log for appending. The file is private, because PostgreSQL's errors quote rows."""
         if self.log.exists() and self.log.stat().st_size > _LOG_BYTES:
             self.log.replace(self.log.with_suffix(".log.old"))
         return os.fdopen(open_private(self.log, os.O_WRONLY | os.O_APPEND), "ab")
 
     def log_tail(self, start: int) -> str:
-        """A closing passage for an error: the last lines logged since the byte `start`."""
+        """The last lines logged since the byte `start`, worded to end an error message."""
         with self.log.open("rb") as log:
             log.seek(start)
             lines = [line for line in log.read().decode(errors="replace").splitlines() if line.strip()]
@@ -79,4 +81,5 @@ class Layout:
 
 
 def open_private(path: Path, flags: int) -> int:
+    """Open a file and return its descriptor. A missing file is created for its owner alone."""
     return os.open(path, flags | os.O_CREAT, stat.S_IRUSR | stat.S_IWUSR)

@@ -19,7 +19,7 @@ from headwater.store.embedded.wheel_copy import within_reach
 
 
 class EmbeddedPostgres:
-    """A share in the PostgreSQL of `home`: the first user starts it and the last one stops it.
+    """A handle on the embedded PostgreSQL in `home`: the first user starts it and the last one stops it.
 
     Every method blocks and may be called from any thread. `binaries` is HEADWATER_POSTGRES_BIN.
     `durable=False` turns fsync off, for data that is thrown away. Both count only for the user that
@@ -43,12 +43,13 @@ class EmbeddedPostgres:
 
     @property
     def url(self) -> str:
-        """For asyncpg or libpq. A home keeps its URL across restarts."""
+        """The connection URL, for asyncpg or libpq. A home keeps its URL across restarts."""
         if self._url is None:
             raise self._not_started()
         return self._url
 
     def start(self) -> str:
+        """Start the server, or join it if it is running, and return its URL."""
         with self._operation():
             self._layout.create()
             try:
@@ -75,7 +76,7 @@ class EmbeddedPostgres:
                 self._bring_up()
 
     def stop(self) -> None:
-        """Give up this share, and stop the server if it was the last."""
+        """Stop using the server, and shut it down if this was its last user."""
         with self._operation():
             self._leave()
 
@@ -87,15 +88,15 @@ class EmbeddedPostgres:
     def _bring_up(self) -> None:
         layout = self._layout
         address = address_of(layout)
-        account = choose_system_user(layout.data)
-        # Before anything there is believed: the socket's folder may lie in /tmp.
-        address.prepare(account)
+        system_user = choose_system_user(layout.data)
+        # The socket's folder may lie in /tmp, so check who owns it before trusting a server there.
+        address.prepare(system_user)
         postmaster = Postmaster(layout, address)
         if not postmaster.adopt():
-            binaries = within_reach(find_binaries(layout.home, binaries=self._binaries), account)
+            binaries = within_reach(find_binaries(layout.home, binaries=self._binaries), system_user)
             if layout.major() is None:
-                create_cluster(layout, binaries, account, address, durable=self._durable)
-            postmaster.start(binaries, account, durable=self._durable)
+                create_cluster(layout, binaries, system_user, address, durable=self._durable)
+            postmaster.start(binaries, system_user, durable=self._durable)
         self._url = address.url
 
     @contextmanager

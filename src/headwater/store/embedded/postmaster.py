@@ -30,6 +30,8 @@ _children: list[subprocess.Popen[bytes]] = []
 
 
 class Postmaster:
+    """Controls PostgreSQL's main process for one data folder."""
+
     def __init__(self, layout: Layout, address: Address) -> None:
         self._layout = layout
         self._address = address
@@ -48,7 +50,7 @@ class Postmaster:
         layout = self._layout
         with (
             self._sole_server() as lock,
-            account.way_into(layout.folder) as (way, descriptors),
+            account.way_into(layout.folder) as (folder, descriptors),
             layout.open_log() as log,
         ):
             # PostgreSQL would take a reused pid in these files for a running server.
@@ -57,10 +59,10 @@ class Postmaster:
             self._address.prepare(account)
             account.take(layout.data)
             write_settings(layout)
-            settings = self._address.settings(way) | {"cluster_name": self._name}
+            settings = self._address.settings(folder) | {"cluster_name": self._name}
             if not durable:
                 settings |= {"fsync": "off", "full_page_writes": "off"}
-            command: list[str | Path] = [binaries.program("postgres"), "-D", way / layout.data.name]
+            command: list[str | Path] = [binaries.program("postgres"), "-D", folder / layout.data.name]
             command += [f"--{name}={value}" for name, value in settings.items()]
             start = log.seek(0, os.SEEK_END)
             child = account.spawn(command, log, (*lock, *descriptors))
@@ -73,7 +75,7 @@ class Postmaster:
             )
 
     def stop(self) -> None:
-        """A fast shutdown: open transactions roll back, and the next start needs no recovery."""
+        """Stop the server with a fast shutdown: open transactions roll back, and the next start needs no recovery."""
         if process := self._process():
             with suppress(psutil.NoSuchProcess):
                 if sys.platform == "win32":
@@ -106,7 +108,7 @@ class Postmaster:
         return [line.strip() for line in self._pid_lines()[7:8]] == [b"ready"] and self._process() is not None
 
     def _end_leftovers(self) -> None:
-        """End what the pid file does not name: a busy backend outlives its killed postmaster."""
+        """End server processes that the pid file does not name: a busy backend outlives its killed postmaster."""
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 if process.name().startswith("postgres"):
@@ -116,7 +118,7 @@ class Postmaster:
 
     @contextmanager
     def _sole_server(self) -> Iterator[tuple[int, ...]]:
-        """A locked descriptor for every server process to inherit, which frees itself when the last ends.
+        """Lock the data, and yield a descriptor for every server process to inherit. The lock ends with the last.
 
         It keeps a second server off the data even where the first cannot be seen, as from another container.
         """

@@ -25,13 +25,13 @@ def is_root() -> bool:
 
 @dataclass(frozen=True)
 class SystemUser:
-    """Without ids, this is the calling user."""
+    """The operating system's user that runs the server. Without ids, it is the calling user."""
 
     uid: int | None = None
     gid: int | None = None
 
     def can_reach(self, path: Path) -> bool:
-        """Whether the account may enter this folder, or run this program."""
+        """Whether this user may enter this folder, or run this program."""
         if self.uid is None:
             return True
         path = path.resolve()
@@ -43,7 +43,7 @@ class SystemUser:
         return bool(status.st_mode & (stat.S_IXGRP if status.st_gid == self.gid else stat.S_IXOTH))
 
     def take(self, folder: Path) -> None:
-        """Make one of the server's own folders private to the account."""
+        """Make one of the server's own folders private to this user."""
         if self.uid is not None and self.gid is not None and folder.stat().st_uid != self.uid:
             # Root's copy of a home belongs to root. The top comes last, so an interrupted pass is repeated.
             for path in (*folder.rglob("*"), folder.resolve()):
@@ -52,7 +52,7 @@ class SystemUser:
 
     @contextmanager
     def way_into(self, folder: Path) -> Iterator[tuple[Path, tuple[int, ...]]]:
-        """A path by which the account's processes reach `folder`, and the descriptors they need for it.
+        """Yield a path by which this user's processes reach `folder`, and the descriptors that they need for it.
 
         A path through an inherited descriptor skips the folders above, so a home under a closed /root
         works while /root stays closed.
@@ -74,6 +74,7 @@ class SystemUser:
     def spawn(
         self, command: Sequence[str | Path], log: BinaryIO, descriptors: Sequence[int]
     ) -> subprocess.Popen[bytes]:
+        """Start a detached process as this user, which inherits `descriptors` and writes to `log`."""
         # The caller's PGDATA, PGPORT and locale must not steer the server, and its secrets are not needed.
         kept = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT", "COMSPEC", "TEMP")
         return subprocess.Popen(
@@ -98,7 +99,10 @@ def detached() -> dict[str, Any]:
 
 
 def choose_system_user(data: Path) -> SystemUser:
-    """For root: whoever owns the data folder already, else the first usual unprivileged user."""
+    """Choose who runs the server: the calling user, unless that is root.
+
+    For root it is whoever owns the data folder already, else the first usual unprivileged user.
+    """
     if not is_root():
         return SystemUser()
     entries = []

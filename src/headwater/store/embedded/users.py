@@ -1,4 +1,7 @@
-"""Who uses the server. Each user locks a file of its own, which the system frees however the user ends."""
+"""Tracking the processes that use the embedded server, so that the last one to leave stops it.
+
+Each user locks a file of its own, which the system frees however the user ends.
+"""
 
 import os
 import secrets
@@ -29,7 +32,7 @@ _present: set["User"] = set()
 
 @contextmanager
 def control(layout: Layout) -> Iterator[None]:
-    """Held to join, leave, start or stop, so that these happen one at a time."""
+    """Hold the lock for joining, leaving, starting and stopping, so that these happen one at a time."""
     lock = _lock(layout.folder / "control.lock")
     try:
         lock.acquire(timeout=2 * PATIENCE_SECONDS, poll_interval=0.01)
@@ -45,7 +48,7 @@ def control(layout: Layout) -> Iterator[None]:
 
 
 class User:
-    """One use of the server. Made under the control lock."""
+    """One use of the server, with a watcher process that cleans up if its user dies. Make it under the control lock."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -68,6 +71,7 @@ class User:
         _present.add(self)
 
     def leave(self) -> None:
+        """End this use, and stop the server if it was the last."""
         if os.getpid() != self._pid:
             # A forked child would free its parent's lock.
             return
@@ -89,7 +93,7 @@ class User:
 
 
 def leave_for_dead_user(home: str, lock_file: str) -> None:
-    """What the watcher does for a user that ended without leaving."""
+    """Stop the server if nobody else uses it. The watcher calls this for a user that ended without leaving."""
     layout = Layout(Path(home))
     if layout.users.is_dir():
         # A dying process may close the pipe a moment before it frees the lock.

@@ -1,4 +1,4 @@
-"""The SQL for a row's key. It gives the same text as `model.keys`."""
+"""The SQL for a row's key. It gives the same text as `model/objects/keys.py`."""
 
 from headwater.model.objects.keys import PADDING
 from headwater.model.syncs.tables import PropertyType

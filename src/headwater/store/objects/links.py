@@ -9,8 +9,8 @@ from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.objects.objects import OBJECT, to_object
 
 
-def _standing(incoming: bool) -> str:
-    """The links of the object `p` among the link types in $3, each with its other end `o`.
+def _current_links(incoming: bool) -> str:
+    """The FROM clause for the links of the object `p` among the link types in $3, each with its other end `o`.
 
     An edit of the pair beats a projected link. So does any edit in its slot, on a side that allows one link.
     """
@@ -42,20 +42,21 @@ async def page(
     incoming: bool,
     window: Window,
 ) -> list[Page[Link]]:
-    """For each object its links, or with a key beside it, only the link to that key."""
+    """A page of links for each (object, key) in `ends`. Where the key is not None, only the link to that key."""
     by_id = {link_type.id: link_type for link_type in link_types}
     records = await sql.fetch(
         f"""SELECT l.*, p.place FROM {_OBJECTS}, LATERAL (
             SELECT {OBJECT}, t.id AS link_type_id, l.commit_id, l.version_id, l.row_index, l.run_id
-            {_standing(incoming)} AND (t.id, o.id) > ($4, $5) ORDER BY t.id, o.id LIMIT $6) l""",
-        *unzip([(each.key, other_key) for each, other_key in ends], 2),
+            {_current_links(incoming)} AND (t.id, o.id) > ($4, $5) ORDER BY t.id, o.id LIMIT $6) l""",
+        *unzip([(end.key, other_key) for end, other_key in ends], 2),
         *(list(by_id), *(window.after or (0, 0)), window.first + 1),
     )
 
-    def to_link(r: Record) -> Link:
-        near, far = ends[r[-1] - 1][0], to_object(r)
+    def to_link(record: Record) -> Link:
+        # By position, for speed: a request can read tens of thousands of links.
+        near, far = ends[record[-1] - 1][0], to_object(record)
         source, target = (far, near) if incoming else (near, far)
-        return Link(by_id[r[6]], source, target, r[7], r[8], r[9], r[10])
+        return Link(by_id[record[6]], source, target, record[7], record[8], record[9], record[10])
 
     return [Page(links, window) for links in grouped(records, places(ends), to_link)]
 
@@ -64,8 +65,8 @@ async def count(
     sql: Sql, objects: Sequence[Object], link_types: Sequence[LinkType], incoming: bool
 ) -> list[Count]:
     records = await sql.fetch(
-        f"SELECT (SELECT count(*) {_standing(incoming)}), 0, p.place FROM {_OBJECTS}",
-        *unzip([(each.key, None) for each in objects], 2),
+        f"SELECT (SELECT count(*) {_current_links(incoming)}), 0, p.place FROM {_OBJECTS}",
+        *unzip([(end.key, None) for end in objects], 2),
         [link_type.id for link_type in link_types],
     )
     return counted(records, places(objects))
@@ -85,7 +86,7 @@ async def crowded_slot(tx: Transaction, link_type_id: int, *, incoming: bool) ->
 async def drop_edits(
     tx: Transaction, link_type_id: int, source_key: str | None, target_key: str | None
 ) -> None:
-    """Those of a pair, or with one key None, all of the other's."""
+    """Delete the link edits of a pair of keys. Where one key is None, delete all those of the other."""
     await tx.execute(
         f"""DELETE FROM link_edit WHERE link_type_id = $1
         AND {"$2::text IS NULL" if source_key is None else "source_key = $2"}
@@ -95,7 +96,7 @@ async def drop_edits(
 
 
 async def unlink_sources(tx: Transaction, link_type_id: int, target_key: str, commit_id: int) -> None:
-    """Take a target away from those that edits gave it to, leaving their slots empty and still edited."""
+    """Unlink a target from the sources that edits linked it to. Their slots stay edited, and empty."""
     await tx.execute(
         "UPDATE link_edit SET linked = false, commit_id = $3 WHERE link_type_id = $1 AND target_key = $2 AND linked",
         *(link_type_id, target_key, commit_id),

@@ -16,17 +16,26 @@ OBJECT = "o.id, o.type_id, o.key, o.present, o.created_in, o.deleted_in"
 _COMMIT = "id, type_id, committed_at, principal_type, principal_name, action, action_run"
 
 
-def to_object(r: Record) -> Object:
-    return Object(r[0], r[1], r[2], r[3], r[4], r[5])
+def to_object(record: Record) -> Object:
+    # By position, for speed: a request can read tens of thousands of objects.
+    return Object(record[0], record[1], record[2], record[3], record[4], record[5])
 
 
-def _to_commit(r: Record) -> Commit:
-    principal = Principal(PrincipalType[r[3]], r[4]) if r[3] else None
-    return Commit(r[0], r[1], r[2], principal, ActionRun(r[5], r[6]) if r[5] is not None else None)
+def _to_commit(record: Record) -> Commit:
+    principal_type, action = record["principal_type"], record["action"]
+    return Commit(
+        id=record["id"],
+        type_id=record["type_id"],
+        committed_at=record["committed_at"],
+        requested_by=Principal(PrincipalType[principal_type], record["principal_name"])
+        if principal_type
+        else None,
+        action=ActionRun(action, record["action_run"]) if action is not None else None,
+    )
 
 
 async def by_keys(sql: Sql, keys: Sequence[tuple[int, str]]) -> list[Object | None]:
-    """By type and key, whether present or not."""
+    """The object for each (type id, key), whether it is present or not."""
     records = await sql.fetch(
         f"""SELECT {OBJECT}, n.place FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY n (type_id, key, place),
         LATERAL (SELECT * FROM object WHERE type_id = n.type_id AND key = n.key LIMIT 1) o""",
@@ -36,7 +45,7 @@ async def by_keys(sql: Sql, keys: Sequence[tuple[int, str]]) -> list[Object | No
 
 
 async def by_ids(sql: Sql, keys: Sequence[tuple[int, int]]) -> list[Object | None]:
-    """By type and id, among those present."""
+    """The object for each (type id, object id), if it is present."""
     records = await sql.fetch(
         f"""SELECT {OBJECT}, n.place FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY n (type_id, id, place),
         LATERAL (SELECT * FROM object WHERE type_id = n.type_id AND id = n.id AND present LIMIT 1) o""",
@@ -46,7 +55,7 @@ async def by_ids(sql: Sql, keys: Sequence[tuple[int, int]]) -> list[Object | Non
 
 
 async def page(sql: Sql, type_ids: Sequence[int], window: Window) -> list[Page[Object]]:
-    """In the order in which they first appeared."""
+    """A page of each type's objects, in the order in which they first appeared."""
     records = await sql.fetch(
         f"""SELECT {OBJECT}, p.id FROM unnest($1::bigint[]) p (id), LATERAL (
             SELECT * FROM object WHERE type_id = p.id AND present AND id > $2 ORDER BY id LIMIT $3) o""",
@@ -58,6 +67,7 @@ async def page(sql: Sql, type_ids: Sequence[int], window: Window) -> list[Page[O
 
 
 async def evidence(sql: Sql, objects: Sequence[Object]) -> list[Evidence]:
+    """The projected rows, edits and latest telemetry points of each object."""
     records = await sql.fetch(
         """SELECT (
             SELECT jsonb_agg(jsonb_build_array(p.id, k.run_id, k.version_id, k.row_index, (
@@ -78,9 +88,10 @@ async def evidence(sql: Sql, objects: Sequence[Object]) -> list[Evidence]:
                 ORDER BY at DESC, commit_id DESC, row_index DESC LIMIT 1) t
             WHERE p.type_id = o.type_id AND p.telemetry
         ) FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY o (type_id, key, place) ORDER BY o.place""",
-        *unzip([(each.type_id, each.key) for each in objects], 2),
+        *unzip([(obj.type_id, obj.key) for obj in objects], 2),
     )
     time = datetime.fromisoformat
+    # Arrays and not JSON objects, for speed: a request can read tens of thousands of objects.
     return [
         Evidence(
             {row[0]: ProjectedRow(*row[1:]) for row in rows or ()},
@@ -138,16 +149,23 @@ async def settle_presence(tx: Transaction, type_id: int, keys: Sequence[str] | N
 async def save_edits(
     tx: Transaction, key: str, commit_id: int, values: Mapping[int, Json], reset_ids: Sequence[int]
 ) -> None:
-    """`values` is by property id."""
+    """Store an object's edited `values`, by property id, and delete the edits of the properties in `reset_ids`."""
     await tx.execute(
         """WITH reset AS (DELETE FROM property_edit WHERE key = $1 AND property_id = ANY ($4))
         INSERT INTO property_edit SELECT id, $1, $2, value FROM jsonb_to_recordset($3) e (id bigint, value jsonb)
         ON CONFLICT (property_id, key) DO UPDATE SET commit_id = $2, value = excluded.value""",
-        *(key, commit_id, [{"id": each, "value": value} for each, value in values.items()], reset_ids),
+        *(
+            key,
+            commit_id,
+            [{"id": property_id, "value": value} for property_id, value in values.items()],
+            reset_ids,
+        ),
     )
 
 
 class NewPoint(NamedTuple):
+    """A telemetry point that is about to be stored."""
+
     property_id: int
     key: str
     at: datetime

@@ -19,22 +19,23 @@ from headwater.store.syncs.sync_state import to_spellings
 
 
 def _end(end: str) -> str:
+    """The joins from the link type `l` to its source or target type, with that type's asset and key column."""
     return f"""JOIN object_type {end} ON {end}.id = l.{end}_id JOIN asset {end}_asset ON {end}_asset.id = {end}.id
         JOIN asset_column {end}_key ON ({end}_key.asset_id, {end}_key.name) = ({end}.id, {end}.primary_key)"""
 
 
 _TYPES = f"""SELECT t.id, a.name, t.primary_key, t.title, t.object_count,
     (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('name', c.name, 'markings', c.markings) ORDER BY c.position)
-     FROM property p JOIN asset_column c USING (id) WHERE p.type_id = t.id),
+     FROM property p JOIN asset_column c USING (id) WHERE p.type_id = t.id) AS properties,
     (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('spellings', s.spellings) ORDER BY p.position)
-     FROM projection p LEFT JOIN sync_state s USING (dataset_id) WHERE p.type_id = t.id),
+     FROM projection p LEFT JOIN sync_state s USING (dataset_id) WHERE p.type_id = t.id) AS projections,
     (SELECT jsonb_agg(to_jsonb(l) || jsonb_build_object(
         'ends', ARRAY[source_asset.name, target_asset.name],
         'key_type', (SELECT data_type FROM property WHERE id = target_key.id),
         'markings', source_key.markings || target_key.markings || ARRAY(
             SELECT unnest(c.markings) FROM projection p, columns_named(p.dataset_id, l.columns || p.key_columns) c
             WHERE p.id = l.projection_id)) ORDER BY l.id)
-     FROM link_type l {_end("source")} {_end("target")} WHERE l.source_id = t.id OR l.target_id = t.id)"""
+     FROM link_type l {_end("source")} {_end("target")} WHERE l.source_id = t.id OR l.target_id = t.id) AS link_types"""
 _FROM = "FROM object_type t JOIN asset a USING (id)"
 
 
@@ -42,46 +43,58 @@ def type_name(name: str) -> AssetName:
     return AssetName(AssetKind.OBJECT_TYPE, DEFAULT_NAMESPACE, name)
 
 
-def _to_type(r: Record) -> ObjectType:
+def _to_type(record: Record) -> ObjectType:
     properties = {
-        p["name"]: Property(
-            p["id"], r[0], p["name"], p["display_name"], PropertyType[p["data_type"]], p["telemetry"],
-            tuple(p["markings"]),
+        prop["name"]: Property(
+            id=prop["id"],
+            type_id=record["id"],
+            name=prop["name"],
+            display_name=prop["display_name"],
+            data_type=PropertyType[prop["data_type"]],
+            telemetry=prop["telemetry"],
+            markings=tuple(prop["markings"]),
         )
-        for p in r[5]
-    }  # fmt: skip
-    projections = tuple(map(_to_projection, r[6] or ()))
-    link_types = tuple(map(_to_link_type, r[7] or ()))
-    key, title = properties[r[2]], properties.get(r[3])
-    return ObjectType(r[0], type_name(r[1]), key, title, properties, projections, link_types, r[4])
-
-
-def _to_projection(p: Json) -> Projection:
-    return Projection(
-        *(
-            p["id"],
-            p["type_id"],
-            p["name"],
-            ProjectionRole[p["role"]],
-            p["dataset_id"],
-            tuple(p["key_columns"]),
-        ),
-        *(p["columns"], p["time_column"], ConflictRule[p["conflicts"]], to_spellings(p["spellings"])),
+        for prop in record["properties"]
+    }
+    return ObjectType(
+        id=record["id"],
+        identity=type_name(record["name"]),
+        primary_key=properties[record["primary_key"]],
+        title=properties.get(record["title"]),
+        properties=properties,
+        projections=tuple(map(_to_projection, record["projections"] or ())),
+        link_types=tuple(map(_to_link_type, record["link_types"] or ())),
+        object_count=record["object_count"],
     )
 
 
-def _to_link_type(t: Json) -> LinkType:
+def _to_projection(stored: Json) -> Projection:
+    return Projection(
+        id=stored["id"],
+        type_id=stored["type_id"],
+        name=stored["name"],
+        role=ProjectionRole[stored["role"]],
+        dataset_id=stored["dataset_id"],
+        key_columns=tuple(stored["key_columns"]),
+        columns=stored["columns"],
+        time_column=stored["time_column"],
+        conflicts=ConflictRule[stored["conflicts"]],
+        spellings=to_spellings(stored["spellings"]),
+    )
+
+
+def _to_link_type(stored: Json) -> LinkType:
     return LinkType(
-        *(
-            t["id"],
-            t["name"],
-            t["source_id"],
-            t["target_id"],
-            Cardinality[t["cardinality"]],
-            t["projection_id"],
-        ),
-        *(tuple(t["columns"]), PropertyType[t["key_type"]]),
-        *((type_name(t["ends"][0]), type_name(t["ends"][1])), tuple(t["markings"])),
+        id=stored["id"],
+        name=stored["name"],
+        source_id=stored["source_id"],
+        target_id=stored["target_id"],
+        cardinality=Cardinality[stored["cardinality"]],
+        projection_id=stored["projection_id"],
+        columns=tuple(stored["columns"]),
+        target_key_type=PropertyType[stored["key_type"]],
+        ends=(type_name(stored["ends"][0]), type_name(stored["ends"][1])),
+        markings=tuple(stored["markings"]),
     )
 
 
@@ -95,7 +108,7 @@ async def by_names(sql: Sql, names: Sequence[str]) -> list[ObjectType | None]:
 
 
 async def reading(sql: Sql, dataset_id: int) -> list[ObjectType]:
-    """Those with a projection of the dataset."""
+    """The object types that have a projection of the dataset."""
     records = await sql.fetch(
         f"{_TYPES} {_FROM} WHERE t.id IN (SELECT type_id FROM projection WHERE dataset_id = $1) ORDER BY t.id",
         dataset_id,
@@ -104,7 +117,7 @@ async def reading(sql: Sql, dataset_id: int) -> list[ObjectType]:
 
 
 async def names(sql: Sql) -> list[str]:
-    return [record[0] for record in await sql.fetch(f"SELECT a.name {_FROM}")]
+    return [record["name"] for record in await sql.fetch(f"SELECT a.name {_FROM}")]
 
 
 async def all_types(sql: Sql) -> list[ObjectType]:

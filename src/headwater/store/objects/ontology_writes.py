@@ -8,7 +8,7 @@ from headwater.store.db.database import Sql, Transaction
 
 
 async def save_type(tx: Transaction, type_id: int, spec: ObjectTypeSpec) -> None:
-    """With its properties, whose columns must be stored already."""
+    """Store an object type and its properties, whose columns must be stored already."""
     await tx.execute(
         """INSERT INTO object_type (id, primary_key, title) VALUES ($1, $2, $3)
         ON CONFLICT (id) DO UPDATE SET primary_key = $2, title = $3""",
@@ -24,11 +24,11 @@ async def save_type(tx: Transaction, type_id: int, spec: ObjectTypeSpec) -> None
         [
             {
                 "name": name,
-                "data_type": p.type,
-                "display_name": p.display_name or name,
-                "telemetry": p.telemetry,
+                "data_type": prop.type,
+                "display_name": prop.display_name or name,
+                "telemetry": prop.telemetry,
             }
-            for name, p in spec.properties.items()
+            for name, prop in spec.properties.items()
         ],
     )
 
@@ -73,7 +73,7 @@ async def holding_data(sql: Sql, type_id: int) -> set[tuple[str, int]]:
           AND EXISTS (SELECT FROM projected_link WHERE link_type_id = l.id)""",
         type_id,
     )
-    return {(record[0], record[1]) for record in records}
+    return {(part, part_id) for part, part_id in records}
 
 
 async def entered_values(sql: Sql, property_id: int) -> list[Json]:
@@ -83,11 +83,11 @@ async def entered_values(sql: Sql, property_id: int) -> list[Json]:
         UNION SELECT value FROM telemetry_point WHERE property_id = $1 AND projection_id IS NULL""",
         property_id,
     )
-    return [record[0] for record in records]
+    return [record["value"] for record in records]
 
 
 async def replace_values(tx: Transaction, property_id: int, pairs: Sequence[Mapping[str, Json]]) -> None:
-    """Each pair has an `old` and a `new` value."""
+    """Replace the values that edits and posted telemetry gave a property. Each pair has an `old` and a `new` one."""
     await tx.execute(
         """WITH pair AS (SELECT * FROM jsonb_to_recordset($2) p (old jsonb, new jsonb)), edits AS (
             UPDATE property_edit SET value = pair.new FROM pair WHERE property_id = $1 AND value = pair.old)
@@ -107,7 +107,7 @@ async def delete_properties(tx: Transaction, ids: Collection[int]) -> None:
 
 
 async def clear_projections(tx: Transaction, ids: Collection[int]) -> None:
-    """Remove all that they made."""
+    """Delete the projected rows, links and telemetry points that these projections made."""
     if ids:
         await tx.execute(
             """WITH points AS (DELETE FROM telemetry_point WHERE projection_id = ANY ($1) AND property_id IN (
@@ -138,7 +138,7 @@ async def delete_link_types(tx: Transaction, ids: Collection[int]) -> None:
 
 
 async def delete_objects(tx: Transaction, type_id: int) -> None:
-    """With every edit and posted point that hangs on their keys."""
+    """Delete a type's objects, with all their edits, link edits and telemetry points."""
     await tx.execute(
         """WITH properties AS (SELECT id FROM property WHERE type_id = $1),
         edits AS (DELETE FROM property_edit WHERE property_id IN (SELECT id FROM properties)),

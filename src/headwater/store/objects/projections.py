@@ -20,35 +20,46 @@ class ProjectionPass:
     run_id: int
     version_ids: Sequence[int]
     whole: bool
-    """These are all the rows, so all that the projection made before goes. Else only what they replaced."""
+    """Whether these are all the dataset's rows, so that all that the projection made before is removed.
+
+    Otherwise only what came from the rows that they replaced is removed.
+    """
 
     @property
     def key(self) -> str:
+        """The SQL for the object key of the row `r`."""
         return key_sql("$2", len(self.projection.key_columns), self.key_type)
 
     @property
     def arguments(self) -> tuple[object, ...]:
+        """The values of $1 and $2 in `key` and `keyed`."""
         return self.version_ids, self.projection.key_columns
 
     def keyed(self, *, replaced: bool = False) -> str:
-        """Its rows, or those that they replaced, as `r` with each one's `object_key`. Takes `arguments`."""
+        """A subquery `r` of the pass's rows, or of those that they replaced, each with its `object_key`.
+
+        Its parameters are `arguments`.
+        """
         rows = "replaced_in = ANY ($1)" if replaced else "version_id = ANY ($1) AND replaced_in IS NULL"
         return f"(SELECT r.*, {self.key} AS object_key FROM dataset_row r WHERE {rows}) r"
 
 
 @dataclass(frozen=True, slots=True)
 class KeyConflict:
+    """A key that occurs more often than it may, and the line of a row that has it."""
+
     key: str
     line: int
 
 
 async def count_keyed(tx: Transaction, run: ProjectionPass) -> int:
+    """Count the pass's rows whose key is not blank."""
     count: int = await tx.value(f"SELECT count(object_key) FROM {run.keyed()}", *run.arguments)
     return count
 
 
 async def project_rows(tx: Transaction, run: ProjectionPass) -> int | KeyConflict:
-    """The number of rows projected, or a row whose key another has."""
+    """Record which row belongs to each object key. Returns the number of rows, or a conflict if a key repeats."""
     projection = run.projection
     if run.whole:
         await tx.execute("DELETE FROM projected_row WHERE projection_id = $1", projection.id)
@@ -84,7 +95,7 @@ async def project_rows(tx: Transaction, run: ProjectionPass) -> int | KeyConflic
 
 
 async def add_objects(tx: Transaction, run: ProjectionPass, *, all_new: bool) -> None:
-    """An object for each key of a backing projection that has never had one, in the order of the rows."""
+    """Add an object for each key of a backing projection that has never had one, in the order of the rows."""
     await tx.execute(
         f"""WITH added AS (
             INSERT INTO object (type_id, key, present)
@@ -100,21 +111,22 @@ async def add_objects(tx: Transaction, run: ProjectionPass, *, all_new: bool) ->
 
 
 async def has_no_objects(tx: Transaction, type_id: int) -> bool:
-    """Whether the type has never had one."""
+    """Whether the type has never had an object."""
     return await tx.value("SELECT key FROM object WHERE type_id = $1 ORDER BY key LIMIT 1", type_id) is None
 
 
 async def touched_keys(tx: Transaction, run: ProjectionPass) -> list[str]:
+    """The object keys of the pass's rows, and of the rows that they replaced."""
     records = await tx.fetch(
         f"""SELECT object_key FROM {run.keyed()} WHERE object_key IS NOT NULL
         UNION SELECT object_key FROM {run.keyed(replaced=True)} WHERE object_key IS NOT NULL""",
         *run.arguments,
     )
-    return [record[0] for record in records]
+    return [record["object_key"] for record in records]
 
 
 async def project_links(tx: Transaction, run: ProjectionPass, link_type: LinkType) -> KeyConflict | None:
-    """Returns a row that links an object twice where the cardinality allows once."""
+    """Store the links in the pass's rows. Returns a conflict if an object gets two where the cardinality allows one."""
     target = key_sql("$4", len(link_type.columns), link_type.target_key_type)
     arguments = (*run.arguments, link_type.id, link_type.columns)
     if run.whole:
@@ -159,7 +171,7 @@ async def clear_links(tx: Transaction, link_type_id: int) -> None:
 
 
 async def clear_points(tx: Transaction, run: ProjectionPass, property_ids: Sequence[int]) -> None:
-    """Points follow their rows: those of replaced rows go."""
+    """Delete the telemetry points of the rows that the pass replaces."""
     if run.whole:
         await tx.execute(
             "DELETE FROM telemetry_point WHERE property_id = ANY ($1) AND projection_id = $2",

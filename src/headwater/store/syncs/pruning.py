@@ -12,7 +12,7 @@ async def with_history(sql: Sql) -> list[int]:
         """SELECT dataset_id FROM version WHERE base_id IS NOT NULL AND pruned_at IS NULL
         GROUP BY dataset_id HAVING count(*) > 1 ORDER BY dataset_id"""
     )
-    return [record[0] for record in records]
+    return [record["dataset_id"] for record in records]
 
 
 async def explaining(sql: Sql) -> dict[int, list[int]]:
@@ -25,9 +25,9 @@ async def explaining(sql: Sql) -> dict[int, list[int]]:
             WHERE s.dataset_id IN (SELECT dataset_id FROM projection)
               AND EXISTS (SELECT FROM dataset_row WHERE version_id = v.id AND replaced_in IS NULL)
             UNION SELECT i.input_id FROM input JOIN version_input i ON i.version_id = input.id)
-        SELECT dataset_id, array_agg(id) FROM input JOIN version USING (id) GROUP BY dataset_id"""
+        SELECT dataset_id, array_agg(id) AS ids FROM input JOIN version USING (id) GROUP BY dataset_id"""
     )
-    return {record[0]: record[1] for record in records}
+    return {record["dataset_id"]: record["ids"] for record in records}
 
 
 async def drop_rows(
@@ -61,13 +61,14 @@ async def drop_rows(
             UPDATE version v SET pruned_at = now() WHERE dataset_id = $1 AND pruned_at IS NULL AND EXISTS (
                 SELECT FROM span WHERE base_id = v.base_id AND v.id >= version_id AND v.id < until)
             RETURNING 1)
-        SELECT (SELECT count(*) FROM marked), (SELECT coalesce(sum(count), 0)::bigint FROM span)""",
+        SELECT (SELECT count(*) FROM marked) AS version_count,
+            (SELECT coalesce(sum(count), 0)::bigint FROM span) AS row_count""",
         *(dataset_id, keep_versions, keep_days, also),
     )
-    return records[0][0], records[0][1]
+    return records[0]["version_count"], records[0]["row_count"]
 
 
 async def pruned_at(sql: Sql, version_ids: Sequence[int]) -> list[datetime | None]:
     records = await sql.fetch("SELECT id, pruned_at FROM version WHERE id = ANY ($1)", version_ids)
-    found = {record[0]: record[1] for record in records}
-    return [found.get(each) for each in version_ids]
+    found = {record["id"]: record["pruned_at"] for record in records}
+    return [found.get(version_id) for version_id in version_ids]

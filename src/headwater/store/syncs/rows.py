@@ -20,14 +20,18 @@ _up_to_key = Struct("!h iq iq ii ii i").pack
 _jsonb_head = Struct("!i b").pack
 
 
-def _to_row(r: Record) -> Row:
-    return Row(r[0], r[1], r[2], r[3])
+def _to_row(record: Record) -> Row:
+    # By position, for speed: whole datasets pass through here.
+    return Row(record[0], record[1], record[2], record[3])
 
 
 def encode(
     dataset_id: int, version_id: int, first_index: int, batch: Batch, keys: Sequence[str] | None
 ) -> tuple[bytes, bytes]:
-    """A batch for `copy`, and its cells alone for a digest. With `keys`, a row whose key is blank is left out."""
+    """Encode a batch for `copy`, and its cells alone for a digest.
+
+    With `keys`, a row whose key is blank is left out.
+    """
     parts: list[bytes] = []
     documents = [dump_json(cells) for cells in batch.rows]
     raw_keys = [key.encode() for key in keys] if keys is not None else [b""] * len(documents)
@@ -52,7 +56,7 @@ async def copy(tx: Transaction, encoded: AsyncIterable[bytes]) -> None:
 
 
 async def plan_for_bulk(tx: Transaction, bulk: bool) -> None:
-    """Statistics know nothing of the rows just written, so say whether to expect many or few."""
+    """Tell the planner whether to expect many rows or few, since its statistics miss the rows just written."""
     await tx.execute(
         "SET LOCAL work_mem = '128MB'; SET LOCAL plan_cache_mode = force_custom_plan;"
         f"SET LOCAL enable_seqscan = {'on' if bulk else 'off'}"
@@ -73,7 +77,10 @@ async def repeated_key(tx: Transaction, version_ids: Sequence[int]) -> tuple[str
         GROUP BY key HAVING count(*) > 1 ORDER BY 3 LIMIT 1""",
         version_ids,
     )
-    return (records[0][0], records[0][1], records[0][2]) if records else None
+    if not records:
+        return None
+    key, first_line, last_line = records[0]
+    return key, first_line, last_line
 
 
 # `+ 0` keeps the planner off the primary key, which would read all rows of the older versions.
@@ -90,7 +97,7 @@ async def taken_key(tx: Transaction, version_id: int, base_id: int) -> tuple[str
         version_id,
         base_id,
     )
-    return (records[0][0], records[0][1]) if records else None
+    return (records[0]["key"], records[0]["line"]) if records else None
 
 
 async def replace_earlier(tx: Transaction, version_id: int, base_id: int) -> int:
@@ -109,6 +116,7 @@ async def replace_earlier(tx: Transaction, version_id: int, base_id: int) -> int
 
 
 async def rekey(tx: Transaction, version_ids: Sequence[int], key_columns: Sequence[str]) -> None:
+    """Recompute the keys of these versions' rows from `key_columns`. Without columns, the keys are cleared."""
     key = key_sql("$2", len(key_columns)) if key_columns else "($2::text[])[1]"
     await tx.execute(
         f"UPDATE dataset_row r SET key = {key} WHERE version_id = ANY ($1) AND replaced_in IS NULL",
@@ -118,6 +126,7 @@ async def rekey(tx: Transaction, version_ids: Sequence[int], key_columns: Sequen
 
 
 async def count_standing(tx: Transaction, version_ids: Sequence[int]) -> int:
+    """Count the rows that these versions wrote and that no later version has replaced."""
     count: int = await tx.value(
         "SELECT count(*) FROM dataset_row WHERE version_id = ANY ($1) AND replaced_in IS NULL", version_ids
     )
@@ -125,18 +134,18 @@ async def count_standing(tx: Transaction, version_ids: Sequence[int]) -> int:
 
 
 async def holding_versions(sql: Sql, version: Version) -> list[int]:
-    """The versions under which this one's rows are stored."""
+    """The ids of the versions under which this version's rows are stored."""
     records = await sql.fetch(
         "SELECT id FROM version WHERE dataset_id = $1 AND base_id = $2 AND id <= $3 ORDER BY id",
         version.dataset_id,
         version.base_id,
         version.id,
     )
-    return [record[0] for record in records]
+    return [record["id"] for record in records]
 
 
 async def stream(sql: Sql, version_ids: Sequence[int], size: int = 5000) -> AsyncIterator[list[Row]]:
-    """The rows that these versions wrote and that still stand."""
+    """Yield in batches the rows that these versions wrote and that no later version has replaced."""
     for version_id in version_ids:
         after = -1
         while records := await sql.fetch(
@@ -144,12 +153,12 @@ async def stream(sql: Sql, version_ids: Sequence[int], size: int = 5000) -> Asyn
             ORDER BY index LIMIT $3""",
             *(version_id, after, size),
         ):
-            after = records[-1][1]
+            after = records[-1]["index"]
             yield [_to_row(record) for record in records]
 
 
 async def by_places(sql: Sql, keys: Sequence[tuple[int, int]]) -> list[Row | None]:
-    """By version and index."""
+    """The row for each (version id, index)."""
     records = await sql.fetch(
         f"""SELECT {ROW}, n.place FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY n (id, index, place),
         LATERAL (SELECT * FROM dataset_row WHERE version_id = n.id AND index = n.index LIMIT 1) r""",
@@ -159,7 +168,7 @@ async def by_places(sql: Sql, keys: Sequence[tuple[int, int]]) -> list[Row | Non
 
 
 async def page(sql: Sql, version_ids: Sequence[int], window: Window) -> list[Page[Row]]:
-    """In the order in which they were written."""
+    """A page of each version's rows, in the order in which they were written."""
     records = await sql.fetch(
         f"""SELECT {ROW}, p.id FROM version p, LATERAL (
             SELECT r.* FROM (

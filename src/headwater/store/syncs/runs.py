@@ -29,9 +29,25 @@ class RunsOf(Enum):
                           UNION ALL SELECT run_id FROM run_dataset WHERE dataset_id = p.id AND output)"""
 
 
-def to_run(r: Record) -> Run:
-    kind, status, sync_type = RunKind[r[1]], RunStatus[r[3]], r[9] and SyncType[r[9]]
-    return Run(r[0], kind, r[2], status, r[4], r[5], r[6], r[7], r[8], sync_type, *r[10:15])
+def to_run(record: Record) -> Run:
+    """Build a run from the columns of `RUN`. They are read by name, so no other column may share a name with one."""
+    return Run(
+        id=record["id"],
+        kind=RunKind[record["kind"]],
+        asset_id=record["asset_id"],
+        status=RunStatus[record["status"]],
+        started_at=record["started_at"],
+        ended_at=record["ended_at"],
+        error=record["error"],
+        version_id=record["version_id"],
+        projection_id=record["projection_id"],
+        sync_type=record["sync_type"] and SyncType[record["sync_type"]],
+        row_count=record["row_count"],
+        skipped_rows=record["skipped_rows"],
+        size_bytes=record["size_bytes"],
+        unchanged=record["unchanged"],
+        external_id=record["external_id"],
+    )
 
 
 def run_visible(patterns: str) -> str:
@@ -56,14 +72,16 @@ def before(window: Window) -> tuple[datetime, int]:
 
 async def by_ids(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[Run | None]:
     records = await sql.fetch(
-        f"SELECT {RUN}, r.id FROM run r WHERE r.id = ANY ($1) AND {run_visible('$2')}", ids, patterns
+        f"SELECT {RUN}, r.id AS batch_key FROM run r WHERE r.id = ANY ($1) AND {run_visible('$2')}",
+        ids,
+        patterns,
     )
     return single(records, ids, to_run)
 
 
 async def parents(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[Run | None]:
     records = await sql.fetch(
-        f"""SELECT {RUN}, child.id FROM run child JOIN run r ON r.reporter = child.parent_reporter
+        f"""SELECT {RUN}, child.id AS batch_key FROM run child JOIN run r ON r.reporter = child.parent_reporter
         WHERE child.id = ANY ($1) AND {run_visible("$2")}""",
         ids,
         patterns,
@@ -74,9 +92,9 @@ async def parents(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> l
 async def page(
     sql: Sql, ids: Sequence[int], of: RunsOf, patterns: list[str] | None, window: Window
 ) -> list[Page[Run]]:
-    """Newest first."""
+    """A page of runs for each parent in `ids`, newest first."""
     records = await sql.fetch(
-        f"""SELECT {RUN}, p.id FROM unnest($1::bigint[]) p (id), LATERAL (
+        f"""SELECT {RUN}, p.id AS batch_key FROM unnest($1::bigint[]) p (id), LATERAL (
             SELECT * FROM run r WHERE {of.value} AND {run_visible("$2")} AND (r.listed_at, r.id) < ($3, $4)
             ORDER BY r.listed_at DESC, r.id DESC LIMIT $5) r""",
         *(ids, patterns, *before(window), window.first + 1),
@@ -97,7 +115,7 @@ async def count(sql: Sql, ids: Sequence[int], of: RunsOf, patterns: list[str] | 
 async def versions(
     sql: Sql, ids: Sequence[int], output: bool, patterns: list[str] | None
 ) -> list[list[Version]]:
-    """Those that each pipeline run wrote, or read."""
+    """The versions that each pipeline run wrote or, without `output`, read."""
     records = await sql.fetch(
         f"""SELECT {VERSION}, io.run_id FROM run_dataset io JOIN version v ON v.id = io.version_id
         JOIN asset a ON a.id = v.dataset_id
@@ -119,7 +137,10 @@ async def start_sync(tx: Transaction, dataset_id: int, sync_type: SyncType) -> i
 
 
 async def renew_lease(database: Database, run_id: int) -> None:
-    """It takes no writer's connection and waits for no lock, so that a busy store cannot make a sync look dead."""
+    """Extend a sync's lease.
+
+    It takes no writer's connection and waits for no lock, so that a busy store cannot make a sync look dead.
+    """
     await database.fetch_alone(
         f"""UPDATE {database.schema}.run SET alive_until = clock_timestamp() + $2
         WHERE id = (SELECT id FROM {database.schema}.run WHERE id = $1 FOR NO KEY UPDATE SKIP LOCKED)""",
@@ -129,12 +150,12 @@ async def renew_lease(database: Database, run_id: int) -> None:
 
 
 async def hold_sync(tx: Transaction, run_id: int) -> None:
-    """Show that the sync is alive: the lock goes when this transaction, or its process, ends."""
+    """Take the lock that shows that a sync is alive. It goes when this transaction, or its process, ends."""
     await tx.execute(f"SELECT pg_advisory_xact_lock({_SYNC_LOCK.format('$1')})", run_id)
 
 
 async def abort_dead_syncs(tx: Transaction, grace: timedelta = timedelta(seconds=2)) -> int:
-    """Those that hold neither a transaction nor a lease, and are older than `grace`."""
+    """Abort the syncs that hold neither a transaction nor a lease and are older than `grace`. Returns how many."""
     return await tx.execute(
         f"""UPDATE run SET status = 'ABORTED', ended_at = clock_timestamp(),
             error = 'The process that ran this sync stopped. Nothing was changed: sync again.'
@@ -157,7 +178,7 @@ async def end(
     size_bytes: int | None = None,
     unchanged: bool = False,
 ) -> Run:
-    """As ABORTED with an `error`, else as COMMITTED."""
+    """End a run: as ABORTED if there is an `error`, else as COMMITTED."""
     records = await tx.fetch(
         f"""UPDATE run r SET status = CASE WHEN $2::text IS NULL THEN 'COMMITTED' ELSE 'ABORTED' END, error = $2,
             version_id = $3, row_count = $4, skipped_rows = $5, size_bytes = $6, unchanged = $7,

@@ -30,7 +30,7 @@ async def delete(tx: Transaction, credential: str) -> None:
 
 
 async def lock_due(tx: Transaction, limit: int) -> list[DueSchedule]:
-    """The longest overdue that nobody else is claiming."""
+    """Lock and return the schedules that are longest overdue, skipping those that another transaction has locked."""
     records = await tx.fetch(
         """SELECT name, expression, timezone, now() FROM schedule WHERE next_at <= now()
         ORDER BY next_at LIMIT $1 FOR UPDATE SKIP LOCKED""",
@@ -41,7 +41,7 @@ async def lock_due(tx: Transaction, limit: int) -> list[DueSchedule]:
 
 async def next_times(sql: Sql, credentials: Sequence[str]) -> list[datetime | None]:
     records = await sql.fetch("SELECT name, next_at FROM schedule WHERE name = ANY ($1)", credentials)
-    found = {record[0]: record[1] for record in records}
+    found = {record["name"]: record["next_at"] for record in records}
     return [found.get(name) for name in credentials]
 
 
@@ -51,7 +51,7 @@ async def datasets_of(sql: Sql, credential: str) -> list[DatasetSpec]:
         ORDER BY namespace, name""",
         credential,
     )
-    return [DatasetSpec.model_validate(record[0]) for record in records]
+    return [DatasetSpec.model_validate(record["body"]) for record in records]
 
 
 async def is_syncing(sql: Sql, dataset_id: int) -> bool:

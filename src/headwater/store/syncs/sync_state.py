@@ -1,4 +1,4 @@
-"""Where a dataset's syncs stand."""
+"""What a dataset's next sync needs to know about the syncs before it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from headwater.store.syncs.versions import VERSION, to_version
 @dataclass(frozen=True, slots=True)
 class SyncState:
     version: Version
-    """The latest that has stored rows."""
+    """The latest version that has stored rows."""
     key_columns: tuple[str, ...]
     spellings: Mapping[str, Spelling]
     comma_locale: bool
@@ -21,9 +21,10 @@ class SyncState:
 
 
 def to_spellings(stored: Json) -> dict[str, Spelling]:
+    """The spelling of each column, from the JSON in which they are stored."""
     return {
-        column: Spelling(each["decimal"], each["dates"] and DateOrder(each["dates"]))
-        for column, each in (stored or {}).items()
+        column: Spelling(spelling["decimal"], spelling["dates"] and DateOrder(spelling["dates"]))
+        for column, spelling in (stored or {}).items()
     }
 
 
@@ -35,8 +36,15 @@ async def load(sql: Sql, dataset_id: int) -> SyncState | None:
     )
     if not records:
         return None
-    r = records[0]
-    return SyncState(to_version(r), tuple(r[-5]), to_spellings(r[-4]), r[-3], r[-2], r[-1])
+    record = records[0]
+    return SyncState(
+        version=to_version(record),
+        key_columns=tuple(record["key_columns"]),
+        spellings=to_spellings(record["spellings"]),
+        comma_locale=record["comma_locale"],
+        rows_digest=record["rows_digest"],
+        source_digest=record["source_digest"],
+    )
 
 
 async def save(
@@ -62,7 +70,7 @@ async def save_spellings(tx: Transaction, dataset_id: int, spellings: Mapping[st
 
 
 async def note_fresh(tx: Transaction, dataset_id: int, source_digest: str | None) -> None:
-    """The dataset now matches its source. The caller holds the graph lock."""
+    """Record that the dataset matches its source as of now. The caller holds the graph lock."""
     await tx.execute(
         """WITH seen AS (UPDATE sync_state SET source_digest = coalesce($2, source_digest) WHERE dataset_id = $1)
         UPDATE asset SET last_sync_at = clock_timestamp() WHERE id = $1""",

@@ -16,9 +16,18 @@ VERSION = (
 _PAST_LAST = 2**62
 
 
-def to_version(r: Record) -> Version:
+def to_version(record: Record) -> Version:
+    # By position, for speed: walks read versions by the thousand.
     return Version(
-        r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], tuple(SchemaField(*field) for field in r[8])
+        record[0],
+        record[1],
+        record[2],
+        record[3],
+        record[4],
+        record[5],
+        record[6],
+        record[7],
+        tuple(SchemaField(*field) for field in record[8]),
     )
 
 
@@ -28,7 +37,7 @@ async def by_ids(sql: Sql, ids: Sequence[int]) -> list[Version | None]:
 
 
 async def by_numbers(sql: Sql, keys: Sequence[tuple[int, int | None]]) -> list[Version | None]:
-    """By dataset and number. Without a number, the latest."""
+    """The version for each (dataset id, number). Where the number is None, the dataset's latest."""
     records = await sql.fetch(
         f"""SELECT {VERSION}, n.place FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY n (id, number, place),
         LATERAL (SELECT * FROM version WHERE dataset_id = n.id
@@ -65,20 +74,24 @@ async def inputs(sql: Sql, ids: Sequence[int]) -> list[list[tuple[Version, bool]
         WHERE i.version_id = ANY ($1) ORDER BY v.id""",
         ids,
     )
-    return grouped(records, ids, lambda record: (to_version(record), record[-2]))
+    return grouped(records, ids, lambda record: (to_version(record), record["inferred"]))
 
 
 async def walk(sql: Sql, ids: Sequence[int], depth: int, limit: int) -> list[list[tuple[int, Version]]]:
-    """(depth, version) nearest first, without the start, and one too many where the walk was cut off."""
+    """The versions upstream of each version, as (depth, version), nearest first.
+
+    The start is left out. A walk that was cut off has one version too many.
+    """
     records = await sql.fetch(
         f"""SELECT {VERSION}, w.depth, p.id FROM unnest($1::bigint[]) p (id), walk('VERSION', p.id, $2, $3, $4) w,
         LATERAL (SELECT * FROM version WHERE id = ANY (w.ids) ORDER BY id) v""",
         *(ids, depth, limit, PRESENT),
     )
-    return grouped(records, ids, lambda record: (record[-2], to_version(record)))
+    return grouped(records, ids, lambda record: (record["depth"], to_version(record)))
 
 
 async def reserve_id(tx: Transaction) -> int:
+    """Take the id for a version that is not stored yet."""
     version_id: int = await tx.value("SELECT nextval(pg_get_serial_sequence('version', 'id'))")
     return version_id
 
@@ -189,11 +202,11 @@ async def learn_lineage(
         *unzip(replaced, 2),
     )
     if records:
-        await pin(tx, [(record[0], record[1]) for record in records], late=True)
+        await pin(tx, [(version_id, dataset_id) for version_id, dataset_id in records], late=True)
 
 
 async def delete_all(tx: Transaction, dataset_id: int) -> None:
-    """With their rows, and the dataset's syncs."""
+    """Delete a dataset's versions, with their rows and the dataset's finished syncs."""
     await tx.execute(
         """WITH versions AS (DELETE FROM version WHERE dataset_id = $1 RETURNING id),
         cleared AS (UPDATE asset SET row_count = NULL, last_sync_at = NULL WHERE id = $1)

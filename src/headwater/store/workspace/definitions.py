@@ -32,14 +32,14 @@ async def load(sql: Sql, sections: Collection[str] | None = None) -> list[Defini
 
 
 async def dataset(sql: Sql, dataset_id: int) -> DatasetSpec | None:
-    """Its definition under its own name, or else under an alias."""
+    """A dataset's definition under its own name, or else under an alias."""
     records = await sql.fetch(
         """SELECT d.body FROM asset a
         JOIN definition d ON (d.section, d.namespace, d.name) = ('datasets', a.namespace, a.name)
         WHERE a.id = $1 OR a.merged_into = $1 ORDER BY a.id <> $1 LIMIT 1""",
         dataset_id,
     )
-    return DatasetSpec.model_validate(records[0][0]) if records else None
+    return DatasetSpec.model_validate(records[0]["body"]) if records else None
 
 
 async def of_datasets(sql: Sql, dataset_ids: Sequence[int]) -> list[list[DatasetSpec]]:
@@ -50,11 +50,14 @@ async def of_datasets(sql: Sql, dataset_ids: Sequence[int]) -> list[list[Dataset
         WHERE a.id = ANY ($1) OR a.merged_into = ANY ($1)""",
         dataset_ids,
     )
-    return grouped(records, dataset_ids, lambda record: DatasetSpec.model_validate(record[0]))
+    return grouped(records, dataset_ids, lambda record: DatasetSpec.model_validate(record["body"]))
 
 
 async def credentials(sql: Sql) -> dict[str, CredentialSpec]:
-    return {each.name: CredentialSpec.model_validate(each.body) for each in await load(sql, ["credentials"])}
+    return {
+        definition.name: CredentialSpec.model_validate(definition.body)
+        for definition in await load(sql, ["credentials"])
+    }
 
 
 async def groups_of(sql: Sql, member: str, named: Collection[str] = ()) -> list[GroupSpec]:
@@ -66,7 +69,7 @@ async def groups_of(sql: Sql, member: str, named: Collection[str] = ()) -> list[
         member,
         list(named),
     )
-    return [GroupSpec.model_validate(record[0]) for record in records]
+    return [GroupSpec.model_validate(record["body"]) for record in records]
 
 
 async def save(tx: Transaction, definition: Definition) -> None:
