@@ -45,7 +45,7 @@ class TooMuchMemoryError(Exception):
 
 @contextmanager
 def isolating() -> Iterator[None]:
-    """While a server runs. Its child processes end with it."""
+    """Let pools use child processes while a server runs. The processes end with the server."""
     global _servers
     _servers += 1
     try:
@@ -61,7 +61,7 @@ def is_isolating() -> bool:
 
 
 async def in_thread_if(large: bool, call: Callable[[], T]) -> T:
-    """For Python code that is quick on ordinary input, and on large input would hold up the event loop."""
+    """Run `call` in a thread if its input is `large` and would hold up the event loop, and directly otherwise."""
     return await asyncio.to_thread(call) if large else call()
 
 
@@ -95,7 +95,10 @@ class _Job:
 
 
 class ProcessPool:
-    """Starts up to `size` processes, as they are needed. Each kind of work has a pool, so none waits for another."""
+    """Runs calls in up to `size` child processes, which start as they are needed.
+
+    Each kind of work has its own pool, so that none waits for another.
+    """
 
     def __init__(self, size: int) -> None:
         self._threads = ThreadPoolExecutor(size, "isolation")
@@ -103,7 +106,11 @@ class ProcessPool:
         _pools.append(self)
 
     async def run(self, call: Callable[[], T], memory: int | None = None) -> T:
-        """`call` and its result must be picklable. Cancelling ends the process. Outside a server, it uses a thread."""
+        """Run `call` in a child process, or in a thread outside a server.
+
+        `call` and its result must be picklable. Cancelling ends the process. So does passing `memory` bytes, which
+        raises TooMuchMemoryError.
+        """
         if not is_isolating():
             return await asyncio.to_thread(call)
         job = _Job()
@@ -161,14 +168,14 @@ class ProcessPool:
 
 
 def start_python(module: str, *, stdin: Any, stdout: Any = None) -> subprocess.Popen[bytes]:
-    """A child process that calls the module's `serve`, and finds the same packages as this one."""
+    """Start a child process that calls the module's `serve`, and finds the same packages as this one."""
     command = [sys.executable, "-P", "-c", f"import {module} as child; child.serve()"]
     env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     return subprocess.Popen(command, stdin=stdin, stdout=stdout, env=env)
 
 
 def become_child() -> None:
-    """Give way to the worker for the processor, and leave Ctrl-C and SIGTERM to it."""
+    """Lower this process's priority, and leave Ctrl-C and SIGTERM to the worker that started it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     # A child's own children inherit its priority, and do not lower it again.
@@ -190,7 +197,7 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 
 def serve() -> None:
-    """The loop of a child process. It ends when the server does."""
+    """Run the calls that the parent sends, as a pool's child process, until the server ends."""
     become_child()
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
@@ -204,7 +211,10 @@ def serve() -> None:
 
 
 def _answer(call: Callable[[], Any], logged: queue.SimpleQueue[logging.LogRecord]) -> bytes:
-    """As bytes, so that the result's objects are freed here before the server builds its copy."""
+    """Run a call, and pickle its outcome and log records.
+
+    It returns bytes so that the result's objects are freed here before the server builds its copy.
+    """
     try:
         failed, result = False, call()
     except Exception as error:

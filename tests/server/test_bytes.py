@@ -57,7 +57,7 @@ async def test_a_batch_shares_the_limit_and_the_routes_have_it_too(hw, connect):
     client = await connect(max_response_bytes=100_000)
     batch = [{"query": DESCRIBED % "description"}] * 3 + [{"query": "{ __typename }"}]
     answers = (await client.post("/graphql", json=batch)).json()
-    assert ["errors" in each for each in answers] == [False, False, True, False]
+    assert ["errors" in answer for answer in answers] == [False, False, True, False]
     assert_names(answers[2]["errors"][0], "MAX_RESPONSE_BYTES")
 
     await hw.import_sql(f"CREATE VIEW v AS SELECT a.x, b.y, c.z /* {'x' * 40_000} */ FROM a, b, c")
@@ -73,7 +73,7 @@ async def test_a_streamed_response_is_the_same_as_a_whole_one(orchard, connect, 
         ),
         client.build_request("GET", "/api/v1/lineage/table/name/farm.trees"),
     ]
-    whole = [await client.send(each) for each in asked]
+    whole = [await client.send(request) for request in asked]
     for module in (graphql, responses):
         monkeypatch.setattr(module, "STREAM_FROM_BYTES", 1)
     for request, expected in zip(asked, whole, strict=True):

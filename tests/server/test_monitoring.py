@@ -84,9 +84,9 @@ def test_metrics_add_up_over_workers(headwater):
             ).raise_for_status()
         text = httpx.get(f"{url}/metrics").text
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
-    counts = [each for each in samples if each.name == "headwater_request_seconds_count"]
+    counts = [sample for sample in samples if sample.name == "headwater_request_seconds_count"]
     # The last answer may be on its way out while its worker has not counted it yet.
-    assert [(each.labels, each.value >= 11) for each in counts] == [
+    assert [(sample.labels, sample.value >= 11) for sample in counts] == [
         ({"route": "/graphql", "status": "200"}, True)
     ]
-    assert next(each.value for each in samples if each.name == "headwater_sql_statements_total") >= 33
+    assert next(sample.value for sample in samples if sample.name == "headwater_sql_statements_total") >= 33

@@ -150,7 +150,7 @@ async def test_a_commit_names_the_authenticated_principal_whatever_the_client_cl
 
 async def test_a_shared_link_opens_one_object_without_marked_values_or_lineage(orchard, connect):
     client = await connect()
-    key, other = [each["key"] for each in (await orchard.one(TREES))["objects"]["nodes"][:2]]
+    key, other = [node["key"] for node in (await orchard.one(TREES))["objects"]["nodes"][:2]]
     await orchard.query(
         'mutation($key: String!) { editObject(type: "Tree", key: $key, set: {variety: "<b>&"}) { key } }',
         key=key,

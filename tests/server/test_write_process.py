@@ -27,9 +27,9 @@ EDGE = {"edge": {"fromEntity": {"type": "table", "name": "x"}, "toEntity": {"typ
 
 def write_processes():
     return [
-        each
-        for each in psutil.Process().children(recursive=True)
-        if each.status() != psutil.STATUS_ZOMBIE and "server.write_process" in " ".join(each.cmdline())
+        child
+        for child in psutil.Process().children(recursive=True)
+        if child.status() != psutil.STATUS_ZOMBIE and "server.write_process" in " ".join(child.cmdline())
     ]
 
 
@@ -57,8 +57,8 @@ def test_reads_go_on_while_the_write_process_does_not_run(headwater):
             for _ in range(50):
                 assert api.one(COUNT) == {"totalCount": 1}
             assert api.one('{ dataset(name: "mutation") { name } }') is None
-            assert not any(each.done() for each in writes)
-        assert [each.result().status_code for each in writes] == [200] * 4
+            assert not any(write.done() for write in writes)
+        assert [write.result().status_code for write in writes] == [200] * 4
         assert api.one(COUNT) == {"totalCount": 8}
     assert write_processes() == []
 
@@ -84,7 +84,7 @@ def test_the_write_process_ends_when_its_server_is_killed(headwater):
     with headwater.serving() as url:
         Api(url).one(DASHBOARD % "first")
         (process,) = write_processes()
-        (server,) = [each for each in psutil.Process().children() if process in each.children()]
+        (server,) = [child for child in psutil.Process().children() if process in child.children()]
         server.kill()
         deadline = time.monotonic() + 60
         with pytest.raises(psutil.NoSuchProcess):
@@ -131,7 +131,7 @@ async def test_both_processes_together_keep_to_the_pool_size_and_large_variables
             bodies = [{"query": describe, "variables": {"n": "big", "d": text}}]
             bodies += [{"query": query} for n in range(30) for query in (COUNT, DASHBOARD % n)]
             answers = await asyncio.gather(*(client.post("/graphql", json=body) for body in bodies))
-        assert [each.text for each in answers if "errors" in each.json()] == []
+        assert [answer.text for answer in answers if "errors" in answer.json()] == []
         assert answers[0].json()["data"] == {"createDashboard": {"description": text}}
         assert (
             3
@@ -157,7 +157,7 @@ async def test_a_slow_request_leaves_nothing_for_the_garbage_collector(connect, 
     try:
         for n in range(20):
             await client.post("/graphql", json={"query": DASHBOARD % n})
-        assert sum(type(each) is RequestResponseCycle for each in gc.get_objects()) <= 2
+        assert sum(type(tracked) is RequestResponseCycle for tracked in gc.get_objects()) <= 2
     finally:
         gc.enable()
 
@@ -167,5 +167,5 @@ def test_analysis_runs_at_the_priority_of_the_write_process(headwater):
     with headwater.serving() as url:
         Api(url).one(IMPORT, sql="CREATE VIEW v AS SELECT a FROM t", origin="v")
         (process,) = write_processes()
-        assert [each.nice() for each in process.children()] == [process.nice()]
+        assert [child.nice() for child in process.children()] == [process.nice()]
         assert process.nice() == min(psutil.Process().nice() + 5, 19)

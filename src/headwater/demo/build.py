@@ -1,4 +1,4 @@
-"""Builds the demo as a user would: files, `apply`, edits."""
+"""Builds the demo as a user would: it writes files, applies the workspace and edits objects."""
 
 import csv
 import io
@@ -36,7 +36,10 @@ _LAYERED = re.compile(r"\b(raw|staging|marts|reports)\.(?=\w)")
 
 
 async def build_demo(writer: Writer, folder: Path, on_step: Callable[[int, int], None]) -> None:
-    """Three weekly loads, then what people and failures do to them. The workspace stays in `folder`."""
+    """Load three weeks of sample data, then make some edits and fail one sync.
+
+    The workspace's files stay in `folder`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     packaged = files("headwater.demo")
     (folder / "headwater.yaml").write_bytes(packaged.joinpath("headwater.yaml").read_bytes())
@@ -58,12 +61,12 @@ async def build_demo(writer: Writer, folder: Path, on_step: Callable[[int, int],
 
 
 async def _write_rows(writer: Writer, folder: Path, sources: dict[str, Table], sql: str) -> None:
-    """The derived tables' rows come from running their SQL."""
+    """Write every table as a CSV file. The derived tables' rows come from running their SQL."""
     tables = {}
     for name, table in sources.items():
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(
-            [[each.split()[0] for each in table.columns], *table.rows]
+            [[column.split()[0] for column in table.columns], *table.rows]
         )
         (folder / f"{name}.csv").write_text(text.getvalue(), "utf-8")
         tables[_flat(name)] = table.columns, text.getvalue()
@@ -74,7 +77,7 @@ async def _write_rows(writer: Writer, folder: Path, sources: dict[str, Table], s
 
 
 def _flat(text: str) -> str:
-    """Temporary tables share one schema."""
+    """Turn names such as `raw.orders` into `raw_orders`, since temporary tables share one schema."""
     return _LAYERED.sub(r"\1_", text)
 
 
@@ -104,7 +107,7 @@ async def _edit(owner: Writer) -> None:
 
 
 async def _fail_a_sync(writer: Writer, folder: Path) -> None:
-    """The payment provider sends its last line twice."""
+    """Make a sync fail, as if the payment provider had sent its last line twice."""
     lines = (folder / "raw.payments.csv").read_text("utf-8").splitlines(keepends=True)
     resent = folder / "raw.payments.resent.csv"
     resent.write_text("".join([*lines, lines[-1]]), "utf-8")

@@ -47,12 +47,12 @@ _COLUMNS = {
 @dataclass(slots=True)
 class Table:
     columns: list[str]
-    """Each as its name and SQL type."""
+    """Each column's name and SQL type, such as `id text`."""
     rows: list[tuple[object, ...]] = field(default_factory=list)
 
 
 def source_tables(day: int) -> dict[str, Table]:
-    """What the company's systems hold after so many days. Later days only add to earlier ones."""
+    """The source tables as they are after `day` days of trade. Later days only add to earlier ones."""
     random = Random(7)
     tables = {name: Table(columns.split(", ")) for name, columns in _COLUMNS.items()}
     tables["teams"].rows += _TEAMS
@@ -95,6 +95,7 @@ def _open_accounts(tables: dict[str, Table], random: Random) -> list[int]:
 def _trade(
     tables: dict[str, Table], random: Random, morning: datetime, customers: list[int], prices: dict[str, int]
 ) -> None:
+    """Add one day's orders, payments, tickets and machine readings."""
     for customer in random.sample(customers, random.randint(2, 7)):
         order_id = 5001 + len(tables["orders"].rows)
         status = random.choices(("delivered", "returned", "cancelled"), (90, 4, 6))[0]

@@ -37,7 +37,7 @@ def encode_cursor(place: tuple[int | str, ...]) -> str:
 
 
 def decode_cursor(cursor: str, shape: tuple[type, ...]) -> tuple[Any, ...]:
-    """The place that a cursor marks, whose parts must have the types in `shape`."""
+    """The position in a list that a cursor marks. Its parts must have the types in `shape`."""
     try:
         place = json.loads(_unwrap(cursor))
     except (ValueError, RecursionError):

@@ -18,13 +18,14 @@ _INTEGERS = range(-(2**63), 2**64)
 
 
 class CellError(DataError):
-    """A fault of one value. The message goes on from "the cell", and whoever knows the place adds it."""
+    """An error in one cell. `fault` continues the words "the cell", and a caller that knows the place adds it."""
 
     def __init__(self, fault: str, *, cell: str | None = None) -> None:
         super().__init__(f"The cell {fault}", cell=cell)
         self.fault = fault
 
     def at(self, place: str, cell: Json = None) -> DataError:
+        """The same error as a DataError that names the cell's place."""
         return DataError(f"{place}: the cell {self.fault}", cell=self.cell if cell is None else excerpt(cell))
 
 
@@ -35,6 +36,7 @@ def excerpt(cell: Json) -> str:
 
 
 def place_of(unit: str, line: int, column: str) -> str:
+    """A cell's place as messages give it, such as `Line 3, column 'id'`."""
     return f"{unit.capitalize()} {line}, column {column!r}"
 
 
@@ -63,7 +65,7 @@ def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
 EXACT_JSON = json.JSONDecoder(
     parse_float=_exact_float, parse_int=_exact_integer, object_pairs_hook=_unique_keys
 )
-"""Keeps a number as its text where a float or a 64-bit integer would change it."""
+"""A JSON decoder that keeps a number as its text where a float or a 64-bit integer would change it."""
 
 
 def to_json_value(value: object, depth: int = 0) -> Json:

@@ -13,6 +13,7 @@ def too_deep(what: str, limit: int) -> LimitError:
 
 
 def check_nesting(value: Json, what: str, limit: int) -> None:
+    """Raise LimitError if parsed JSON nests too deeply. `what` names it in the message."""
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limit):
         level = [
@@ -27,7 +28,10 @@ def check_nesting(value: Json, what: str, limit: int) -> None:
 
 
 def check_value_count(text: bytes, what: str, limit: int) -> None:
-    """Before parsing, since a value of three bytes can take a hundred in memory."""
+    """Raise LimitError if JSON text holds more than `limit` values.
+
+    Call it before parsing, since a value of three bytes can take a hundred in memory.
+    """
     if len(text) <= limit or _count_values(text) <= limit:
         return
     # Commas and brackets inside strings do not count. Without escapes, every second quote opens one.

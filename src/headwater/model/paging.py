@@ -14,26 +14,30 @@ _TICK = timedelta(microseconds=1)
 
 
 def to_ticks(at: datetime) -> int:
-    """A time as a cursor holds it."""
+    """A time as a cursor holds it: in microseconds since 1970."""
     return (at - EPOCH) // _TICK
 
 
 def from_ticks(ticks: int) -> datetime:
-    """A cursor can hold any number, so the time is kept within those that can be stored."""
+    """The time of a cursor's ticks. A cursor can hold any number, so it is clamped to what can be stored."""
     earliest = to_ticks(datetime(1, 1, 2, tzinfo=UTC))
     return EPOCH + min(max(ticks, earliest), to_ticks(PRESENT)) * _TICK
 
 
 class Window(NamedTuple):
+    """The page that is asked for: the `first` items after the sort key `after`."""
+
     first: int
     after: tuple[Any, ...] | None = None
 
 
 class Page(list[T]):
+    """The items of one page. `more` says whether the list goes on."""
+
     __slots__ = ("more",)
 
     def __init__(self, fetched: Sequence[T], window: Window) -> None:
-        """`fetched` runs one past the window where the list goes on."""
+        """`fetched` holds one item more than the window if the list goes on."""
         self += fetched[: window.first]
         self.more = len(fetched) > window.first
 
@@ -42,4 +46,4 @@ class Page(list[T]):
 class Count:
     total: int
     restricted: int = 0
-    """Those left out of the list, and of `total`, because the viewer may not see them."""
+    """How many items are left out of the list, and of `total`, because the viewer may not see them."""

@@ -77,12 +77,12 @@ _LONGEST_NAME = 2000
 
 
 def may_hold_password(text: bytes) -> bool:
-    """A quick look at a whole document, which spares most of them a closer one."""
+    """Whether a document could hold a password. This quick test spares most documents a full search."""
     return b"@" in text or (b"=" in text and _BEFORE_SIGN.search(text) is not None)
 
 
 def name_without_password(name: str) -> str:
-    """For a namespace: a URL, a JDBC or Oracle address, a DSN, or a list of settings."""
+    """Drop the password from a namespace: a URL, a JDBC or Oracle address, a DSN, or a list of settings."""
     if "@" not in name and "=" not in name:
         return name
     return _cleaned_name(name) if len(name) <= _LONGEST_NAME else text_without_passwords(name)
@@ -102,7 +102,7 @@ def _cleaned_name(name: str) -> str:
 
 
 def text_without_passwords(text: str) -> str:
-    """For SQL, messages and other free text. One that holds no password is returned as it is."""
+    """Drop the passwords from SQL, a message or other free text. A text without any is returned as it is."""
     if not may_hold_password(text.encode(errors="replace")):
         return text
     if len(text) <= _LONGEST_NAME and _WHOLE_NAME.fullmatch(text):

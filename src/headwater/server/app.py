@@ -37,31 +37,55 @@ from headwater.writing.writer import Writer
 
 
 def create_app(settings: Settings | None = None, *, write_process: bool = False) -> Starlette:
-    """With `write_process`, writes run in a child process, which takes half of the connections."""
-    whole = settings or load_settings()
-    chosen = for_reads(whole) if write_process else whole
+    """Build the ASGI application that `headwater serve` runs.
+
+    It serves GraphQL at `/graphql` over HTTP and WebSocket, the OpenLineage, OpenMetadata and SQLFlow routes,
+    the web pages, and `/healthz`, `/readyz` and `/metrics`. Any ASGI server can run it:
+
+        uvicorn.run(create_app(), port=8000)
+
+    Nothing connects until the application's lifespan starts, so the server must run the lifespan and support
+    its state. Starting opens and migrates the database (the embedded one, unless `database_url` is set) and
+    begins to run scheduled syncs. It also tunes the garbage collector and the thread switch interval of the
+    whole process. Logging is left as the caller has set it up.
+
+    A request from this machine without a token acts as the owner, an administrator, until the first token is
+    made or `require_token` or `jwt_issuer` is set. `headwater serve` sets `require_token` when it listens
+    beyond loopback. This function does not know the address, so set it yourself.
+
+    Args:
+        settings: The configuration. By default it is read from the `HEADWATER_*` environment variables.
+        write_process: Whether writes run in a child process, so that they never hold up reads. That process
+            takes half of the `pool_size` connections, and is not available on Windows. Only this argument
+            decides: `settings.write_process` is not consulted.
+
+    Raises:
+        HeadwaterError: If `settings` is left out and an environment variable is invalid.
+    """
+    full_settings = settings or load_settings()
+    worker_settings = for_reads(full_settings) if write_process else full_settings
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
         async with (
             AsyncExitStack() as stack,
-            open_database(chosen) as database,
-            open_writes(database, whole, apart=write_process) as writes,
-            aclosing(EventStreams(database, chosen)) as feeds,
+            open_database(worker_settings) as database,
+            open_writes(database, full_settings, apart=write_process) as writes,
+            aclosing(EventStreams(database, worker_settings)) as event_streams,
             # Only administrators define schedules.
-            scheduling(Writer(database, OWNER, chosen), writes.run),
+            scheduling(Writer(database, OWNER, worker_settings), writes.run),
         ):
             prepare_interpreter()
             stack.enter_context(isolating())
             yield {
-                "large_bodies": LargeBodies(chosen.max_body_bytes),
+                "large_bodies": LargeBodies(worker_settings.max_body_bytes),
                 "database": database,
-                "settings": chosen,
-                "identity_provider": IdentityProvider(chosen),
-                "admissions": TokenCache(database, chosen),
-                "feeds": feeds,
+                "settings": worker_settings,
+                "identity_provider": IdentityProvider(worker_settings),
+                "token_cache": TokenCache(database, worker_settings),
+                "event_streams": event_streams,
                 "writes": writes,
-                "persisted_queries": PersistedQueries(chosen.persisted_query_bytes),
+                "persisted_queries": PersistedQueries(worker_settings.persisted_query_bytes),
             }
 
     routes = [
@@ -77,5 +101,8 @@ def create_app(settings: Settings | None = None, *, write_process: bool = False)
     ]
     handlers: dict[Any, Any] = {HeadwaterError: error_response, 404: pages.unrouted}
     return Starlette(
-        routes=routes, lifespan=lifespan, exception_handlers=handlers, middleware=middleware_for(chosen)
+        routes=routes,
+        lifespan=lifespan,
+        exception_handlers=handlers,
+        middleware=middleware_for(worker_settings),
     )

@@ -1,4 +1,4 @@
-"""Who a request comes from."""
+"""Authenticating requests: finding the viewer that a token, or a local request without one, stands for."""
 
 from hmac import compare_digest
 from ipaddress import ip_address
@@ -32,7 +32,10 @@ def is_loopback(host: str | None) -> bool:
 
 
 def _is_local(request: HTTPConnection) -> bool:
-    """A web page elsewhere can make a browser send requests to loopback, but not with these headers."""
+    """Whether a request comes straight from this machine, and not through a proxy or from another site's page.
+
+    A web page elsewhere can make a browser send requests to loopback, but not with these headers.
+    """
     headers = request.headers
     host, origin = headers.get("host", ""), headers.get("origin")
     # `*` lets any page send a token. It does not make any page the owner.
@@ -56,14 +59,17 @@ def _token_of(connection: HTTPConnection) -> str:
 
 
 def bears(connection: HTTPConnection, secret: SecretStr | None) -> bool:
-    """Whether it sends this as its token. The database is not asked."""
+    """Whether the connection sends `secret` as its bearer token. The database is not asked."""
     return secret is not None and compare_digest(
         digest_of(_token_of(connection)), digest_of(secret.get_secret_value())
     )
 
 
 async def writer_for(connection: HTTPConnection) -> Writer:
-    """Every route that reads or writes starts here. It takes one statement at most, and remembers nothing."""
+    """Authenticate a connection and return a Writer for its caller, or raise UnauthenticatedError.
+
+    Every route that reads or writes starts here. It takes one statement at most, and caches nothing.
+    """
     state = connection.state
     if token := _token_of(connection):
         writer = await writer_for_token(state, token)
@@ -77,7 +83,10 @@ async def writer_for(connection: HTTPConnection) -> Writer:
 
 
 async def writer_for_token(state: State, token: str) -> Writer:
-    """Also for a token that came some other way than in a header, as in a WebSocket's first message."""
+    """Authenticate a token and return a Writer for its holder.
+
+    The token need not come from a header: a WebSocket sends it in its first message.
+    """
     token = token.strip()
     if state.settings.jwt_issuer and not token.startswith(PREFIX):
         claims = await state.identity_provider.verify(token)
@@ -88,7 +97,7 @@ async def writer_for_token(state: State, token: str) -> Writer:
 
 
 class TokenCache:
-    """As `writer_for`, but a query with a token that was seen before takes no round trip for it.
+    """Authenticates as `writer_for` does, but saves the round trip for a query whose token was seen before.
 
     The BEGIN of the query's snapshot checks that no token, group or grant has changed since.
     """
@@ -99,7 +108,7 @@ class TokenCache:
         self._seen: LruCache[tokens.TokenHolder] = LruCache(_REMEMBERED_TOKENS)
 
     async def admit(self, request: Request) -> tuple[Writer, Snapshot]:
-        """With a snapshot for the request to read, which the caller releases."""
+        """Authenticate a request. Returns its Writer and a snapshot for it to read, which the caller releases."""
         token = _token_of(request)
         if not token.startswith(PREFIX):
             return await writer_for(request), self._database.snapshot()
@@ -119,7 +128,10 @@ class TokenCache:
 
 
 async def _seems_a_short_query(request: Request) -> bool:
-    """It reads the body, so that no connection waits for a slow client. A wrong guess only wastes a snapshot."""
+    """Guess whether a request is a short query and no mutation. A wrong guess only wastes a snapshot.
+
+    It reads the body, so that no database connection waits for a slow client.
+    """
     if request.method != "POST":
         return True
     length = int(request.headers.get("content-length") or 0)

@@ -24,12 +24,16 @@ RETRY_SECONDS = 5
 
 
 class Claims(NamedTuple):
+    """Who a verified JWT says its bearer is."""
+
     name: str
     groups: list[str]
     admin: bool
 
 
 class IdentityProvider:
+    """Verifies JWTs against the provider's published keys, which it fetches and caches."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._keys: list[dict[str, Any]] = []
@@ -61,7 +65,7 @@ class IdentityProvider:
                 f"The JWT has no {settings.jwt_principal_claim!r} claim. Check HEADWATER_JWT_PRINCIPAL_CLAIM."
             )
         listed = groups if isinstance(groups, list) else [groups]
-        names = [each for each in listed if isinstance(each, str) and is_storable(each)]
+        names = [group for group in listed if isinstance(group, str) and is_storable(group)]
         return Claims(name, names, settings.jwt_admin_group in names)
 
     async def _key(self, key_id: str | None) -> dict[str, Any]:
@@ -107,7 +111,7 @@ class IdentityProvider:
 
 
 def _claim(claims: dict[str, Any], name: str) -> object:
-    """By its whole name, which may hold dots, or else by a dotted path such as `realm_access.roles`."""
+    """Look up a JWT claim by its whole name, which may hold dots, or else by a path such as `realm_access.roles`."""
     if name in claims:
         return claims[name]
     value: object = claims

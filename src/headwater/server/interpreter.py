@@ -9,6 +9,7 @@ _SWITCH_SECONDS = 0.0005
 
 
 def prepare_interpreter() -> None:
+    """Build the GraphQL schema, then tune garbage collection and thread switching for the whole process."""
     build_schema()
     # Large answers make many short-lived objects, and each collection would walk them and the schema again.
     gc.freeze()

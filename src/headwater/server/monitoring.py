@@ -1,8 +1,9 @@
-"""What an operator sees of each request, and turning requests away when there are too many."""
+"""Request metrics and logs, the health routes, and turning requests away when there are too many."""
 
 import logging
 import os
 import re
+import secrets
 from functools import lru_cache
 from time import perf_counter
 
@@ -43,9 +44,11 @@ def _seconds(route: str, status: int) -> Histogram:
 
 
 class Monitor:
+    """Middleware that gives each request an id, measures and logs it, and refuses it when too many are running."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        self._most = settings.max_running_requests
+        self._max_running = settings.max_running_requests
         self._running = 0
         self._statements = 0
 
@@ -53,9 +56,9 @@ class Monitor:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         given = next((value for name, value in scope["headers"] if name == b"x-request-id"), b"")
-        this_id = given if _GIVEN_ID.fullmatch(given) else os.urandom(8).hex().encode()
+        this_id = given if _GIVEN_ID.fullmatch(given) else secrets.token_hex(8).encode()
         request_id.set(this_id.decode())
-        # As nginx has it, for a client that left before its answer.
+        # 499 is nginx's status for a client that left before its answer.
         status, start = 499, perf_counter()
 
         async def answer(message: Message) -> None:
@@ -67,7 +70,7 @@ class Monitor:
                     headers.append((b"retry-after", b"1"))
             await send(message)
 
-        admitted = self._running < self._most or scope["path"] in _ALWAYS_ADMITTED
+        admitted = self._running < self._max_running or scope["path"] in _ALWAYS_ADMITTED
         self._running += 1
         _RUNNING.inc()
         try:
@@ -79,7 +82,7 @@ class Monitor:
 
     def _refusal(self) -> Response:
         message = (
-            f"The server is answering {self._most} requests already. "
+            f"The server is answering {self._max_running} requests already. "
             "Try again, add workers, or raise HEADWATER_MAX_RUNNING_REQUESTS."
         )
         return json_response(error_body(message, "UNAVAILABLE"), 503)

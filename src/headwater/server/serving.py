@@ -18,7 +18,10 @@ from headwater.settings import load_settings
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Done before anything slow, so that a port in use is reported at once. Port 0 takes a free one."""
+    """Open the listening socket. Port 0 takes a free one.
+
+    Call it before anything slow, so that a port in use is reported at once.
+    """
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -32,6 +35,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def is_exposed(listener: socket.socket) -> bool:
+    """Whether the socket listens on more than loopback."""
     return not is_loopback(listener.getsockname()[0])
 
 
@@ -41,7 +45,7 @@ def address_of(listener: socket.socket) -> str:
 
 
 def serve(listener: socket.socket, workers: int, announce: Callable[[str], None]) -> None:
-    """Until interrupted. Each worker reads its settings from the environment."""
+    """Serve on the socket until interrupted. Each worker reads its settings from the environment."""
     if is_exposed(listener):
         os.environ["HEADWATER_REQUIRE_TOKEN"] = "true"
     config = uvicorn.Config(
@@ -72,6 +76,7 @@ def serve(listener: socket.socket, workers: int, announce: Callable[[str], None]
 
 
 def worker() -> ASGIApp:
+    """Set up logging and build the application, as uvicorn's factory for each worker."""
     from headwater.server.app import create_app
 
     settings = load_settings()

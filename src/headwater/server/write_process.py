@@ -23,16 +23,17 @@ from headwater.writing.writer import Writer
 
 
 def serve() -> None:
+    """Run the worker's jobs, as its write process, until the worker closes the socket."""
     become_child()
     uvloop.run(_serve(socket.socket(fileno=0)))
 
 
 async def _serve(worker: socket.socket) -> None:
-    orders, channel = await asyncio.open_connection(sock=worker, limit=2**20)
+    requests, channel = await asyncio.open_connection(sock=worker, limit=2**20)
 
     async def receive() -> tuple[int, Packed]:
-        number, length = REQUEST.unpack(await orders.readexactly(REQUEST.size))
-        return number, Packed(await orders.readexactly(length))
+        number, length = REQUEST.unpack(await requests.readexactly(REQUEST.size))
+        return number, Packed(await requests.readexactly(length))
 
     with suppress(EOFError, ConnectionError), isolating():
         settings, url = await (await receive())[1].unpack()
@@ -50,11 +51,12 @@ class _Jobs:
     def __init__(self, database: Database, settings: Settings, channel: asyncio.StreamWriter) -> None:
         self._database, self._settings, self._channel = database, settings, channel
         self._running: dict[int, asyncio.Task[None]] = {}
-        self._statements_told = 0
+        self._statements_reported = 0
 
-    def take(self, number: int, order: Packed) -> None:
-        if order.data:
-            self._running[number] = asyncio.create_task(self._answer(number, order))
+    def take(self, number: int, request: Packed) -> None:
+        """Start a job, or cancel the one with this number if the request is empty."""
+        if request.data:
+            self._running[number] = asyncio.create_task(self._answer(number, request))
             self._running[number].add_done_callback(partial(self._running.pop, number))
         elif task := self._running.get(number):
             task.cancel()
@@ -67,17 +69,19 @@ class _Jobs:
 
     async def _answer(self, number: int, packed: Packed) -> None:
         try:
-            order: WriteRequest = await packed.unpack()
-            request_id.set(order.request_id)
-            result = await order.job(Writer(self._database, order.viewer, self._settings, order.deadline))
+            request: WriteRequest = await packed.unpack()
+            request_id.set(request.request_id)
+            result = await request.job(
+                Writer(self._database, request.viewer, self._settings, request.deadline)
+            )
             answer = Packed.of((False, result))
         except HeadwaterError as error:
             answer = Packed.of((True, error))
         except Exception:
             # The worker logs it. Not every exception can be pickled.
             answer = Packed.of((True, RuntimeError(f"In the write process:\n{traceback.format_exc()}")))
-        statements = self._database.statements - self._statements_told
-        self._statements_told += statements
+        statements = self._database.statements - self._statements_reported
+        self._statements_reported += statements
         if not self._channel.is_closing():
             head = ANSWER.pack(number, len(answer.data), statements, self._database.disk_full_until)
             self._channel.writelines([head, answer.data])

@@ -45,8 +45,10 @@ class WriteRequest(NamedTuple):
 
 
 class Writes(Protocol):
+    """Where a server runs its writes: in the worker itself, or in a child process."""
+
     async def run(self, writer: Writer, job: Job[T]) -> T:
-        """Cancelling it cancels the job."""
+        """Run a job as the writer, and return its result. Cancelling the call cancels the job."""
 
 
 class LocalWrites:
@@ -68,10 +70,10 @@ class WriteProcess:
         self._listening: set[asyncio.Task[None]] = set()
 
     async def run(self, writer: Writer, job: Job[T]) -> T:
-        order = Packed.of(WriteRequest(job, writer.viewer, writer.deadline, request_id.get()))
+        request = Packed.of(WriteRequest(job, writer.viewer, writer.deadline, request_id.get()))
         channel, number = await self.start(), next(self._numbers)
         answer = self._waiting[number] = asyncio.get_running_loop().create_future()
-        channel.writelines([REQUEST.pack(number, len(order.data)), order.data])
+        channel.writelines([REQUEST.pack(number, len(request.data)), request.data])
         try:
             failed, outcome = await Packed(await answer).unpack()
         finally:
@@ -83,7 +85,10 @@ class WriteProcess:
         return result
 
     async def start(self) -> asyncio.StreamWriter:
-        """It returns at once. Jobs wait in the channel until the process has loaded."""
+        """Start the process unless it runs, and return the channel to it.
+
+        It does not wait for the process to load: jobs wait in the channel until then.
+        """
         async with self._starting:
             if self._channel is None:
                 ours, theirs = socket.socketpair()
@@ -141,6 +146,7 @@ def _wait_or_kill(process: subprocess.Popen[bytes]) -> None:
 
 @asynccontextmanager
 async def open_writes(database: Database, settings: Settings, *, apart: bool) -> AsyncIterator[Writes]:
+    """Yield the `Writes` of a server: a child process if `apart`, else the worker itself."""
     if not apart:
         yield LocalWrites()
         return

@@ -1,1 +1,1 @@
-"""The use cases that write, a transaction each."""
+"""The use cases that write. Each is one transaction."""

@@ -17,7 +17,7 @@ _CONTENTS = "contents.json"
 
 
 async def back_up(writer: Writer, path: Path) -> None:
-    """One snapshot, taken while others keep writing. The file appears only when it is whole."""
+    """Write a backup from one snapshot, while others keep writing. The file appears only when it is whole."""
     writer.viewer.require_admin("make a backup")
     try:
         with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
@@ -40,7 +40,7 @@ async def back_up(writer: Writer, path: Path) -> None:
 
 
 async def restore(writer: Writer, path: Path, *, replace: bool = False) -> None:
-    """All or nothing. A backup from an earlier release is migrated as it is loaded."""
+    """Load a backup in one transaction. A backup from an earlier release is migrated as it is loaded."""
     writer.viewer.require_admin("restore a backup")
     try:
         with zipfile.ZipFile(path) as archive:

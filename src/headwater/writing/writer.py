@@ -1,4 +1,4 @@
-"""What every use case starts from."""
+"""The `Writer` that every use case takes, and retrying a use case."""
 
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ _WAITING_SHARE = 0.8
 
 @dataclass(frozen=True, slots=True)
 class Writer:
-    """Each use case takes one, and checks its viewer's rights itself."""
+    """The database, viewer and settings that a write runs with. Each use case checks the viewer's rights itself."""
 
     database: Database
     viewer: Viewer
@@ -27,19 +27,22 @@ class Writer:
     """When it stops waiting for other writers, on the monotonic clock."""
 
     def for_request(self, began: float) -> "Writer":
-        """One that gives up waiting in time to say so within a request's time limit."""
+        """A copy that stops waiting for other writers early enough to say so within a request's time limit."""
         deadline = began + self.settings.request_seconds * _WAITING_SHARE
         return replace(self, deadline=min(deadline, self.deadline or deadline))
 
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Run a write, again and again if it has to wait or analyse SQL. See store/db/attempts.py."""
+        """Run a write, and start it again whenever it has to wait or analyse SQL. See store/db/attempts.py."""
         return await self.database.attempts.run(attempt, self.deadline)
 
 
 def retried(
     use_case: Callable[Concatenate[Writer, P], Awaitable[T]],
 ) -> Callable[Concatenate[Writer, P], Coroutine[Any, Any, T]]:
-    """For a use case that is one transaction, and does nothing else that could not be done twice."""
+    """Decorate a use case to run through `Writer.retrying`.
+
+    The use case must be one transaction, and do nothing else that could not be done twice.
+    """
 
     @wraps(use_case)
     async def run(writer: Writer, *args: P.args, **kwargs: P.kwargs) -> T:

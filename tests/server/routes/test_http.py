@@ -24,8 +24,8 @@ def persisted(query):
 
 async def test_every_audit_of_graphql_http_passes(serve, node):
     results = json.loads(await node("audit.mjs", HEADWATER_URL=await serve()))
-    assert {each["name"].split()[0] for each in results} == {"MUST", "SHOULD", "MAY"}
-    assert [each for each in results if each["status"] != "ok"] == []
+    assert {result["name"].split()[0] for result in results} == {"MUST", "SHOULD", "MAY"}
+    assert [result for result in results if result["status"] != "ok"] == []
 
 
 async def test_get_runs_queries_and_no_mutations(orchard, connect):
@@ -43,7 +43,7 @@ async def test_a_batch_runs_in_order_and_a_bad_operation_fails_alone(orchard, co
     http = await connect(max_batch_operations=4)
     batch = [{"query": HEIGHT}, {"query": EDIT}, 7, {"query": HEIGHT}]
     before, _, bad, after = (await http.post("/graphql", json=batch)).json()
-    assert [each["data"]["object"]["value"] for each in (before, after)] == [2.5, 9]
+    assert [answer["data"]["object"]["value"] for answer in (before, after)] == [2.5, 9]
     assert code(bad) == "BAD_USER_INPUT"
     long = await http.post("/graphql", json=[{"query": COUNT}] * 5)
     assert long.status_code == 400

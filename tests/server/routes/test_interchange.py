@@ -23,7 +23,7 @@ def get(client, path, **params):
 
 
 def pairs(lineage, side):
-    names = {each["id"]: each["name"] for each in (lineage["entity"], *lineage["nodes"])}
+    names = {node["id"]: node["name"] for node in (lineage["entity"], *lineage["nodes"])}
     return {(names[e["fromEntity"]], names[e["toEntity"]]): e["lineageDetails"] for e in lineage[side]}
 
 

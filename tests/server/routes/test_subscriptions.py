@@ -89,7 +89,7 @@ async def test_a_committed_version_reaches_every_server_and_an_aborted_one_none(
     await orchard.sync("farm.plots", [{"id": 1, "name": "North"}])
     assert await everything.event() == {"number": 1, "dataset": {"name": "notes"}}
     assert await everything.event() == {"number": 2, "dataset": {"name": "farm.plots"}}
-    assert [await each.event() for each in narrow] == [{"number": 2}] * 2
+    assert [await subscription.event() for subscription in narrow] == [{"number": 2}] * 2
 
 
 async def test_lineage_events_follow_what_changed_around_an_asset(orchard, serve, dial):

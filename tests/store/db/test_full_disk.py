@@ -21,7 +21,7 @@ CREATE TRIGGER no_room BEFORE INSERT ON dataset_row EXECUTE FUNCTION no_room();
 CREATE TRIGGER no_room BEFORE INSERT ON lineage_event EXECUTE FUNCTION no_room()"""
 
 
-async def test_postgresqls_error_for_a_full_disk_is_named_on_every_way_in(hw, connect, headwater):
+async def test_postgresqls_error_for_a_full_disk_is_named_by_every_interface(hw, connect, headwater):
     async with hw.writer.database.transaction() as tx:
         await tx.execute(REFUSE_WRITES)
     client = await connect()
@@ -37,7 +37,7 @@ async def test_postgresqls_error_for_a_full_disk_is_named_on_every_way_in(hw, co
     assert response.status_code == 503
     assert FULL in headwater("sync", "t", hw.write("t.csv", "a\n1\n"), code=1).stderr
     syncs = (await hw.one('{ dataset(name: "t") { syncs { nodes { status error } } } }'))["syncs"]["nodes"]
-    assert [(each["status"], FULL in each["error"]) for each in syncs] == [("ABORTED", True)] * 2
+    assert [(sync["status"], FULL in sync["error"]) for sync in syncs] == [("ABORTED", True)] * 2
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="It needs /dev/full.")  # noqa: PTH110

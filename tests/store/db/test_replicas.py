@@ -132,7 +132,7 @@ def test_a_client_reads_its_own_write_through_any_instance_whatever_the_replica_
 
         def statuses():
             asked = {"json": {"query": "{ __typename }"}, "headers": {"Authorization": f"Bearer {passing}"}}
-            return [client.post(f"{each}/graphql", **asked).status_code for each in instances * 2]
+            return [client.post(f"{instance}/graphql", **asked).status_code for instance in instances * 2]
 
         post(1, EDIT, key="heard", set={"height": 1})
         assert json.loads(listener.recv(30))["payload"] == {

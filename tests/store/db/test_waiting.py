@@ -67,12 +67,12 @@ async def test_waiting_writers_hold_up_no_read_and_no_other_write(orchard, conne
         assert "errors" not in await post(client, other % "other")
         assert not any(task.done() for task in waiting)
     answers = await asyncio.gather(*waiting)
-    assert [each for each in answers if "errors" in each or "ABORTED" in str(each)] == []
+    assert [answer for answer in answers if "errors" in answer or "ABORTED" in str(answer)] == []
 
 
 async def test_a_request_that_waits_too_long_is_told_to_try_again_and_changes_nothing(orchard, connect):
     client = await connect(request_seconds=2)
-    ends = [each["id"] for each in (await orchard.one("{ datasets(first: 2) { nodes { id } } }"))["nodes"]]
+    ends = [node["id"] for node in (await orchard.one("{ datasets(first: 2) { nodes { id } } }"))["nodes"]]
     edge = {
         "edge": {"fromEntity": {"id": ends[0], "type": "table"}, "toEntity": {"id": ends[1], "type": "table"}}
     }
@@ -87,7 +87,9 @@ async def test_a_request_that_waits_too_long_is_told_to_try_again_and_changes_no
         (error,) = answer.json()["errors"]
         assert error["extensions"]["code"] == "UNAVAILABLE"
         assert "holding the lineage graph" in error["message"] and "Try again" in error["message"]
-    assert [(each.status_code, each.headers.get("retry-after")) for each in answers[2:]] == [(503, "1")] * 2
+    assert [(answer.status_code, answer.headers.get("retry-after")) for answer in answers[2:]] == [
+        (503, "1")
+    ] * 2
     assert await orchard.one('{ search(text: "late") { totalCount } }') == {"totalCount": 0}
     last = await orchard.one(
         '{ dataset(name: "farm.trees") { rowCount syncs(first: 1) { nodes { status } } } }'
@@ -119,7 +121,7 @@ async def analyses(hw, monkeypatch):
 
 async def column_names(hw, name):
     found = await hw.one("query($n: String!) { dataset(name: $n) { columns { name } } }", n=name)
-    return [each["name"] for each in found["columns"]]
+    return [column["name"] for column in found["columns"]]
 
 
 @pytest.mark.parametrize("way", ["sync", "large sync", "import", "event", "apply"])

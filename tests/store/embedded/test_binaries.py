@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses shell scri
 def install(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "on-path/bin"))
     monkeypatch.setattr(binaries, "_INSTALLATIONS", ((str(tmp_path), "pgsql-*/bin"),))
-    monkeypatch.setattr(binaries, "choose_account", lambda data: SystemUser())
+    monkeypatch.setattr(binaries, "choose_system_user", lambda data: SystemUser())
 
     def install(name, version, share="share"):
         folder = tmp_path / name / "bin"

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from headwater.model.records import Column
 
-# A column by its id, or all rows of an asset by the asset's id negated.
+# What can hold a marking: a column, by its id, or all rows of an asset, by the asset's id negated.
 Holder: TypeAlias = int
 
 
@@ -16,13 +16,14 @@ class StoredMarkings:
     """What is stored about the markings of one holder."""
 
     own: frozenset[str]
+    """The markings that a definition gives it."""
     unmarked: frozenset[str]
-    """Those that an administrator stopped here."""
+    """The markings that an administrator stopped here."""
     current: frozenset[str]
     lapsed: Mapping[str, int]
     """Markings that no longer arrive, each with the last version written while it did."""
     version_id: int | None
-    """Its dataset's latest version with stored rows, and below it the first whose rows that still holds.
+    """The latest version of its dataset that has stored rows. `base_id` is the first whose rows that one holds.
 
     For a property, these are the last and the first commit of the values that were entered for it.
     """
@@ -30,7 +31,7 @@ class StoredMarkings:
 
     @property
     def kept(self) -> frozenset[str]:
-        """What the stored rows were written under, and keep whatever becomes of lineage."""
+        """The markings that the stored rows were written under, which they keep even if lineage changes."""
         if self.version_id is None or self.base_id is None:
             return frozenset()
         base, latest = self.base_id, self.version_id
@@ -42,7 +43,11 @@ def spread(
     outside: Mapping[Holder, frozenset[str]],
     flows: Iterable[tuple[Holder, Holder]],
 ) -> dict[Holder, tuple[frozenset[str], dict[str, int]]]:
-    """The markings and lapsed markings of every holder in `region`, which `flows` lead into."""
+    """Compute the markings and lapsed markings of every holder in `region`.
+
+    `flows` are the (source, target) pairs that lead into the region. `outside` has the markings of the sources that
+    lie outside it.
+    """
     targets: dict[Holder, list[Holder]] = defaultdict(list)
     for source, target in flows:
         if target in region and source != target:
@@ -103,29 +108,29 @@ def cell_markings(
 
 @dataclass(frozen=True, slots=True)
 class MarkingPath:
-    """A shortest way by which a marking arrives."""
+    """A shortest path by which a marking reaches a holder."""
 
     marking: str
     holders: tuple[Holder, ...]
-    """From where it starts to the holder that was asked about."""
+    """The holders from where the marking starts to the one that was asked about."""
     kept: bool
-    """It starts in stored rows that were written under it, not in a definition."""
+    """Whether the marking starts in stored rows that were written under it, not in a definition."""
 
 
 def marking_paths(
     start: Holder, states: Mapping[Holder, StoredMarkings], sources: Mapping[Holder, Iterable[Holder]]
 ) -> Iterator[MarkingPath]:
-    """One from each place that gives `start` one of its markings."""
+    """Yield a path from each holder that gives `start` one of its markings."""
     for marking in sorted(states[start].current) if start in states else ():
         towards: dict[Holder, Holder | None] = {start: None}
         reached = [start]
         for holder in reached:
             state = states[holder]
             if marking in state.own or marking in state.lapsed:
-                way = [holder]
-                while (step := towards[way[-1]]) is not None:
-                    way.append(step)
-                yield MarkingPath(marking, tuple(way), marking not in state.own)
+                path = [holder]
+                while (step := towards[path[-1]]) is not None:
+                    path.append(step)
+                yield MarkingPath(marking, tuple(path), marking not in state.own)
             for source in sources.get(holder, ()):
                 if source not in towards and source in states and marking in states[source].current:
                     towards[source] = holder

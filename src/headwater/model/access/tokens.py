@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from headwater.model.access.viewers import Principal, SharedObject
 from headwater.model.errors import HeadwaterError
 
-# Tells them from JWTs, and lets secret scanners find them.
+# The prefix tells Headwater's tokens from JWTs, and lets secret scanners find them.
 PREFIX = "hw_"
 SHARED_LINK_LIFE = timedelta(days=7)
 
@@ -18,6 +18,8 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 
 @dataclass(frozen=True, slots=True)
 class Token:
+    """A stored token, without its secret. It stands for a principal or, in a shared link, for one object."""
+
     id: int
     principal: Principal | None
     admin: bool
@@ -32,11 +34,14 @@ class Token:
 
 @dataclass(frozen=True, slots=True)
 class NewToken:
+    """A token that was just made, with its secret. Only the secret's digest is stored."""
+
     token: Token
     secret: str
 
     @property
     def path(self) -> str | None:
+        """The URL path of a shared link, or None for a principal's token."""
         return f"/shared/{self.secret}" if self.token.shared else None
 
 
@@ -55,11 +60,12 @@ def new_secret() -> str:
 
 
 def digest_of(secret: str) -> bytes:
+    """The SHA-256 digest under which a token's secret is stored."""
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
 def parse_expiry(text: str) -> datetime:
-    """A length of time from now, or a date or time. Without a zone it is UTC."""
+    """Read an expiry: a length of time from now, or a date or time. Without a zone it is UTC."""
     try:
         if length := re.fullmatch(r"(\d+) ?([smhdw])", text.strip().lower()):
             return datetime.now(UTC) + timedelta(**{_UNITS[length[2]]: int(length[1])})

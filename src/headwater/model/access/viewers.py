@@ -19,16 +19,20 @@ class PrincipalType(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Principal:
+    """A person, service or AI agent that makes requests."""
+
     type: PrincipalType
     name: str
 
 
 class Right(StrEnum):
+    """What a grant allows."""
+
     VIEW = "view"
     EDIT = "edit"
-    """Objects, links and telemetry of an object type."""
+    """Changing the objects, links and telemetry of an object type."""
     WRITE = "write"
-    """Rows, lineage and descriptions of an asset."""
+    """Changing the rows, lineage and descriptions of an asset."""
     INGEST = "ingest"
     """Reporting lineage events about an asset."""
 
@@ -39,6 +43,8 @@ ACTIONS = "ACTIONS"
 
 
 class Named(Protocol):
+    """Anything with an asset's kind, namespace and name, which is all that a grant is checked against."""
+
     @property
     def kind(self) -> AssetKind: ...
     @property
@@ -89,7 +95,7 @@ class SharedObject:
 
 @dataclass(frozen=True, slots=True)
 class Requester:
-    """Who asked for work that is done later. Their grants are looked up when it is."""
+    """The caller who asked for work that is done later. Their grants are looked up when the work runs."""
 
     name: str | None
     admin: bool
@@ -102,15 +108,17 @@ class Requester:
 
 @dataclass(frozen=True)
 class Viewer:
+    """The caller of a request, with its grants and clearances."""
+
     principal: Principal | None
     admin: bool = False
     groups: tuple[str, ...] = ()
     clearances: frozenset[str] = frozenset()
     grants: Mapping[tuple[Right, str], Patterns] = field(default_factory=dict)
-    """By right and subject: an AssetKind, RUNS or ACTIONS."""
+    """The granted patterns, by right and by what they are about: an AssetKind, RUNS or ACTIONS."""
     shared: SharedObject | None = None
     claimed_groups: tuple[str, ...] = ()
-    """Those that its JWT names, which the store does not list it in."""
+    """The groups that its JWT names. The store does not list it as their member."""
 
     @property
     def requester(self) -> Requester:
@@ -123,29 +131,38 @@ class Viewer:
         return self._granted(Right.VIEW, asset.kind, asset.namespace, asset.name)
 
     def hidden(self, assets: Sequence[N]) -> list[N]:
-        """Those that it does not see. Far quicker than `sees` for each, where most are of one kind and seen."""
+        """The assets that the viewer may not see.
+
+        This is far quicker than calling `sees` for each, where most are of one kind and visible.
+        """
         if self.admin or not assets:
             return []
         kind = assets[-1].kind
         matches = self.grants.get((Right.VIEW, kind), Patterns()).names.fullmatch
         return [
-            each for each in assets if not (each.kind is kind and matches(each.name)) and not self.sees(each)
+            asset
+            for asset in assets
+            if not (asset.kind is kind and matches(asset.name)) and not self.sees(asset)
         ]
 
     def sees_action(self, action: str) -> bool:
         return self._granted(Right.VIEW, ACTIONS, "", action)
 
     def cleared(self, markings: Collection[str]) -> bool:
+        """Whether the viewer has a clearance for every one of the markings."""
         return self.admin or self.clearances.issuperset(markings)
 
     def require(self, right: Right, asset: Named) -> None:
-        """Refuse without the grant. The message names the asset only to those who may view it."""
+        """Raise ForbiddenError unless the viewer has the right on the asset.
+
+        The message names the asset only to those who may view it.
+        """
         if not self.may(right, asset):
             what = f"{asset.kind.label} {asset.name!r}" if self.sees(asset) else f"that {asset.kind.label}"
             raise ForbiddenError(f"This needs the `{right}` grant on {what}. Ask an administrator for it.")
 
     def require_some(self, right: Right) -> None:
-        """Refuse early one who has this right on nothing, whatever a request turns out to name."""
+        """Raise ForbiddenError if the viewer has this right on nothing, before it is known what a request names."""
         if not self.admin and not any(held is right for held, _ in self.grants):
             raise ForbiddenError(f"This needs a `{right}` grant. Ask an administrator for it.")
 
@@ -155,7 +172,7 @@ class Viewer:
 
     @cached_property
     def like_patterns(self) -> list[str] | None:
-        """The view grants as the store's `visible` function takes them. None: everything."""
+        """The view grants as the store's `visible` function takes them, or None if everything is visible."""
         if self.admin:
             return None
         likes = []

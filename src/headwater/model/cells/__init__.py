@@ -1,4 +1,7 @@
-"""Cells keep their text. A sync checks each mapped column once, and a read converts its cells."""
+"""Reading cells as typed values.
+
+Cells are stored with their text. A sync checks each mapped column once, and a read converts its cells.
+"""
 
 from headwater.model.cells.column_check import ColumnCheck
 from headwater.model.cells.conversion import convert, parse_time

@@ -1,4 +1,4 @@
-"""Proof that a whole column converts, and the spelling that it converts with."""
+"""Checking that every cell of a column converts to a property's type, and finding the column's spelling."""
 
 import math
 import re
@@ -40,7 +40,7 @@ _DIGITS_MATTER = {
 
 
 class ColumnCheck:
-    """Takes every batch of a sync. Once `finish` returns a spelling, each cell converts with it.
+    """Checks one column over all batches of a sync. Once `finish` returns a spelling, each cell converts with it.
 
     Cells of one shape (`1,101.01` for `4,205.07`) convert alike and are the same evidence, so only the
     first of each shape is read.
@@ -55,10 +55,10 @@ class ColumnCheck:
         self._customary: str | None = None
         self._doubt: DataError | None = None
         self._assumed: DataError | None = None
-        """The doubt about a `1.234` that was given the benefit of it."""
+        """The error for an ambiguous number such as `1.234`, which was assumed to have a decimal point."""
         self._has_sheet_numbers = False
         self._errors: dict[str, DataError] = {}
-        """The first cell read before the column was settled that would fail, by spelling."""
+        """By decimal mark, the error of the first cell that fails with it, from before the mark was settled."""
         self._currency: str | None = None
         self._shapes: set[str] = {""}
 
@@ -82,6 +82,7 @@ class ColumnCheck:
             self._check_new(shapes, cells, batch)
 
     def finish(self) -> Spelling:
+        """Return the column's spelling. Raises DataError if it is ambiguous, or if a cell fails with it."""
         # A spreadsheet leaves a number as text among real ones when it is spelled for another locale.
         doubt = self._doubt or (self._assumed if self._has_sheet_numbers else None)
         if doubt and not self._settled:
@@ -110,6 +111,7 @@ class ColumnCheck:
         return self._to is PropertyType.BOOLEAN and kinds == {bool}
 
     def _shapes_of(self, texts: list[Json]) -> Sequence[str] | None:
+        """The shape of each text, no shapes if all are known to convert, or None if a text holds a line break."""
         joined = "\n".join(texts) + "\n"
         if joined.count("\n") != len(texts):
             return None

@@ -1,4 +1,4 @@
-"""From a cell to the value of a property."""
+"""Converting a dataset's cell to the value of a property."""
 
 import json
 import math
@@ -29,7 +29,7 @@ _NULLS = frozenset({"", "NULL", "null", "\\N", "NA"})
 _TRUE = "true t yes y on 1 1.0 wahr ja vrai oui verdadero sí si vero sim waar"
 _FALSE = "false f no n off 0 0.0 falsch nein faux non falso não nee onwaar"
 _BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
-_MEND = "Correct it, leave it empty, or make the property TEXT."
+_FIX = "Correct it, leave it empty, or make the property TEXT."
 
 
 def convert(cell: Json, to: PropertyType, spelling: Spelling = UNSETTLED) -> Json:
@@ -68,6 +68,7 @@ def is_missing(cell: Json) -> bool:
 
 
 def text_of(cell: Json) -> str:
+    """A cell as text: a string as it is, a whole float without `.0`, and anything else as JSON."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
@@ -75,7 +76,7 @@ def text_of(cell: Json) -> str:
     return json.dumps(cell, ensure_ascii=False, separators=(",", ":"))
 
 
-def _against(setting: str, settled: str) -> CellError:
+def _wrong_spelling(setting: str, settled: str) -> CellError:
     return CellError(
         f"cannot be read with {SPELLED[settled]}, which the dataset's `read: {{{setting}}}` setting or its "
         "earlier rows call for. Write the whole column one way, or change the setting."
@@ -88,9 +89,9 @@ def _number(cell: Json, to: PropertyType, decimal: str | None) -> int | float:
     elif type(cell) in (int, float):
         exact = Decimal(repr(cell))
     else:
-        raise CellError(f"is not a number. {_MEND}")
+        raise CellError(f"is not a number. {_FIX}")
     if not exact.is_finite() or not math.isfinite(number := float(exact)):
-        raise CellError(f"is not a finite number, or is too large. {_MEND}")
+        raise CellError(f"is not a finite number, or is too large. {_FIX}")
     whole = exact == exact.to_integral_value()
     if whole and int(exact) in INTEGERS:
         return int(exact)
@@ -109,10 +110,10 @@ def _written_number(text: str, decimal: str | None) -> Decimal:
     if not readings:
         if number_readings(text.strip().removesuffix("%")):
             raise CellError("is a percentage, which could count from 0 to 1 or to 100. Remove the % sign.")
-        raise CellError(f"is not a number, or has a unit or words beside it. {_MEND}")
+        raise CellError(f"is not a number, or has a unit or words beside it. {_FIX}")
     if decimal:
         if decimal not in readings:
-            raise _against("decimal", decimal)
+            raise _wrong_spelling("decimal", decimal)
         return readings[decimal]
     if len(set(readings.values())) > 1 and "," in to_ascii(text):
         raise CellError(AMBIGUOUS_NUMBER)
@@ -129,7 +130,7 @@ def _moment(cell: Json, order: DateOrder | None) -> datetime:
         )
     if order:
         if order not in readings:
-            raise _against("dates", order)
+            raise _wrong_spelling("dates", order)
         return readings[order]
     if len(set(readings.values())) > 1 and not DOTTED.match(text):
         raise CellError(AMBIGUOUS_DATE)
@@ -139,7 +140,7 @@ def _moment(cell: Json, order: DateOrder | None) -> datetime:
 def _boolean(cell: Json) -> bool:
     value = _BOOLEANS.get(to_ascii(text_of(cell)).lower())
     if value is None:
-        raise CellError(f"is not true or false, yes or no, 1 or 0. {_MEND}")
+        raise CellError(f"is not true or false, yes or no, 1 or 0. {_FIX}")
     return value
 
 
@@ -149,4 +150,4 @@ def _document(cell: Json) -> Json:
     try:
         return to_json_value(EXACT_JSON.decode(cell))
     except (ValueError, RecursionError):
-        raise CellError(f"is not valid JSON. {_MEND}") from None
+        raise CellError(f"is not valid JSON. {_FIX}") from None

@@ -1,4 +1,4 @@
-"""Dates and times as people write them."""
+"""Parsing dates and times as people write them."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone
@@ -59,7 +59,7 @@ _MAX_LENGTH = 100
 
 
 def time_readings(text: str) -> dict[DateOrder, datetime]:
-    """The text's instant, in the zone it is written in, under each order that makes it a date."""
+    """The text's instant by date order, for each order that makes it a valid date. It keeps its written zone."""
     text = " ".join(to_ascii(text).lower().split())
     if len(text) > _MAX_LENGTH:
         return {}
@@ -83,6 +83,7 @@ def time_readings(text: str) -> dict[DateOrder, datetime]:
 
 
 def _from_count(count: re.Match[str]) -> datetime:
+    """The instant of a Unix timestamp, whose number of digits gives its unit."""
     if scale := _MICROSECONDS_BY_DIGITS.get(len(count[1])):
         return _EPOCH + timedelta(microseconds=int(Decimal(count[0]) * scale))
     if len(count[1]) == 5:

@@ -1,4 +1,4 @@
-"""Numbers as people write them."""
+"""Parsing numbers as people write them, with currency signs, thousands separators and either decimal mark."""
 
 import re
 from decimal import Decimal
@@ -34,7 +34,7 @@ def to_ascii(text: str) -> str:
 
 
 def number_readings(text: str) -> dict[str, Decimal]:
-    """The text's value under each decimal mark that it is a number with."""
+    """The text's value by decimal mark (`.` or `,`), for each mark that makes it a valid number."""
     text = to_ascii(text)
     brackets = ""
     if text.startswith("(") and text.endswith(")"):

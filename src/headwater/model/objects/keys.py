@@ -1,4 +1,4 @@
-"""The text of keys. The store derives the same text in SQL, in `store.keys`."""
+"""The text of row and object keys. `store/objects/keys.py` derives the same text in SQL."""
 
 import json
 import re

@@ -59,6 +59,8 @@ class Property:
 
 @dataclass(frozen=True, slots=True)
 class Projection:
+    """A mapping from a dataset's rows to the objects, links or telemetry of one object type."""
+
     id: int
     type_id: int
     name: str
@@ -76,6 +78,7 @@ class Projection:
         return self.spellings.get(column) or Spelling()
 
     def spelled(self, spellings: Mapping[str, Spelling]) -> "Projection":
+        """A copy of the projection with other spellings."""
         return replace(self, spellings=spellings)
 
 
@@ -87,13 +90,13 @@ class LinkType:
     target_id: int
     cardinality: Cardinality
     projection_id: int | None
-    """None where links are only made by edits."""
+    """The projection that makes the links, or None where only edits make them."""
     columns: tuple[str, ...]
-    """Those of the projection's dataset that hold the target's key."""
+    """The columns of the projection's dataset that hold the target's key."""
     target_key_type: PropertyType
     ends: tuple[AssetName, AssetName]
     markings: tuple[str, ...]
-    """Of both ends' keys and of the columns that the link is read from."""
+    """The markings of both ends' keys, and of the columns that the link is read from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,9 +109,9 @@ class ObjectType:
     title: Property | None
     properties: Mapping[str, Property]
     projections: tuple[Projection, ...]
-    """In the order declared."""
+    """Its projections, in the order declared."""
     link_types: tuple[LinkType, ...]
-    """Those that start or end here."""
+    """The link types that start or end at this type."""
     object_count: int
 
     def property_named(self, name: str) -> Property:
@@ -119,19 +122,22 @@ class ObjectType:
         return self.properties[name]
 
     def link_named(self, name: str) -> LinkType:
-        outgoing = {each.name: each for each in self.link_types if each.source_id == self.id}
+        outgoing = {
+            link_type.name: link_type for link_type in self.link_types if link_type.source_id == self.id
+        }
         if name not in outgoing:
             raise NotFoundError(f"{self.identity.name} has no link {name!r}. {suggest(name, outgoing)}")
         return outgoing[name]
 
     def as_seen_by(self, viewer: Viewer) -> "ObjectType":
-        """Without the link types that lead to hidden object types."""
+        """The object type without the link types that lead to types hidden from the viewer."""
         if viewer.admin:
             return self
-        return replace(self, link_types=tuple(t for t in self.link_types if all(map(viewer.sees, t.ends))))
+        visible = (link_type for link_type in self.link_types if all(map(viewer.sees, link_type.ends)))
+        return replace(self, link_types=tuple(visible))
 
     def projection(self, projection_id: int | None) -> Projection | None:
-        return next((each for each in self.projections if each.id == projection_id), None)
+        return next((projection for projection in self.projections if projection.id == projection_id), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +157,7 @@ class Link:
     source: Object
     target: Object
     commit_id: int | None
-    """The edit that made it. Without one, the rest says which row did."""
+    """The commit of the edit that made the link. Without one, the fields below say which row made it."""
     version_id: int | None
     row_index: int | None
     run_id: int | None
@@ -159,12 +165,16 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class ActionRun:
+    """The action on whose behalf an edit was made, and the id of that action's run."""
+
     action: str
     run: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Commit:
+    """One change to an object type's objects, links or telemetry, with when and for whom it was made."""
+
     id: int
     type_id: int
     committed_at: datetime

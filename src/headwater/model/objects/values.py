@@ -1,4 +1,4 @@
-"""Deciding an object's values. The same result is the value and its explanation, so they cannot disagree."""
+"""Deciding an object's property values. One result holds each value and its explanation, so they cannot disagree."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +28,8 @@ class SourceKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """Where a value came from: a projected row, an edit, a telemetry point or the object's own key."""
+
     kind: SourceKind
     key: str
     commit_id: int | None = None
@@ -51,6 +53,8 @@ def row_source(projection: Projection, run_id: int, version_id: int, row_index: 
 
 @dataclass(frozen=True, slots=True)
 class ProjectedRow:
+    """The dataset row that a projection matched to an object."""
+
     run_id: int
     version_id: int
     index: int
@@ -62,11 +66,13 @@ class Edit:
     commit_id: int
     at: datetime
     value: Json
-    """None clears the property."""
+    """The value that was entered. None clears the property."""
 
 
 @dataclass(frozen=True, slots=True)
 class Point:
+    """One value of a telemetry property, at a time."""
+
     commit_id: int
     at: datetime
     value: Json
@@ -79,15 +85,16 @@ class Evidence:
     """All that is stored about one object."""
 
     rows: Mapping[int, ProjectedRow]
-    """By projection id."""
+    """The object's rows, by projection id."""
     edits: Mapping[int, Edit]
-    """By property id, as is the latest of the `points`."""
+    """The object's edits, by property id."""
     points: Mapping[int, Point]
+    """The latest point of each telemetry property, by property id."""
 
 
 @dataclass(frozen=True, slots=True)
 class CandidateValue:
-    """What one source says a property is."""
+    """The value that one source gives a property."""
 
     source: Source
     value: Json
@@ -96,6 +103,8 @@ class CandidateValue:
 
 @dataclass(frozen=True, slots=True)
 class Resolution:
+    """The rule and the two times that decided between a row and an edit."""
+
     rule: ConflictRule
     source_at: datetime | None
     edited_at: datetime | None
@@ -103,6 +112,8 @@ class Resolution:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """The winning value of one property, and the candidate that it beat."""
+
     name: str
     winner: CandidateValue
     replaced: CandidateValue | None = None
@@ -119,29 +130,38 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class Existence:
+    """Why an object or a link exists: its source, and the key columns where that is a row."""
+
     source: Source
     columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """Of an object, or of a link, which has no decisions."""
+    """Why an object exists and has its values. A link has one too, without decisions."""
 
     existence: Existence
     decisions: Mapping[str, Decision] = field(default_factory=dict)
-    """By property, in the order declared. A property that nothing has ever set has none."""
+    """The decisions by property name, in the order declared. A property that nothing has ever set has none."""
 
     @property
-    def claims(self) -> list[CandidateValue]:
-        return [claim for each in self.decisions.values() for claim in (each.winner, each.replaced) if claim]
+    def candidates(self) -> list[CandidateValue]:
+        """The winning and the replaced value of every decision."""
+        return [
+            candidate
+            for decision in self.decisions.values()
+            for candidate in (decision.winner, decision.replaced)
+            if candidate
+        ]
 
     @property
     def sources(self) -> list[Source]:
-        cited = (self.existence.source, *(claim.source for claim in self.claims))
+        cited = (self.existence.source, *(candidate.source for candidate in self.candidates))
         return list({source.key: source for source in cited}.values())
 
 
 def explain(object_type: ObjectType, subject: Object, evidence: Evidence) -> Explanation:
+    """Decide each property of an object from its rows, edits and telemetry."""
     rows = [
         (row_source(projection, row.run_id, row.version_id, row.index), projection, row.cells)
         for projection in object_type.projections
@@ -196,7 +216,7 @@ def _decide(prop: Property, rows: _Rows, edit: Edit | None) -> Decision | None:
 
     best, projection, cells = ranked[0]
     if edit is None or edited is None:
-        runner_up = next((claim for claim, _, _ in ranked[1:] if claim.value is not None), None)
+        runner_up = next((candidate for candidate, _, _ in ranked[1:] if candidate.value is not None), None)
         return Decision(prop.name, best, runner_up)
     if projection.conflicts is ConflictRule.EDITS_WIN or projection.time_column is None:
         return Decision(prop.name, edited, best)
@@ -209,7 +229,7 @@ def _decide(prop: Property, rows: _Rows, edit: Edit | None) -> Decision | None:
 
 
 def entered_value(prop: Property, value: Json) -> Json:
-    """A value that a client gave for a property, as the property's type."""
+    """Convert a value that a client gave for a property to the property's type."""
     try:
         plain = to_json_value(value)
         # Unlike a cell, it is JSON already: text here is a string, not a document to parse.

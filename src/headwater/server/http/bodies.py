@@ -43,7 +43,7 @@ class UnknownEncodingError(HeadwaterError):
 
 
 async def read_body(request: Request) -> bytes:
-    """Decompressed. It stops reading as soon as the limit is passed."""
+    """Read and decompress a request's body. It stops reading as soon as the size limit is passed."""
     limit: int = request.state.settings.max_body_bytes
     encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
     if encoding not in ("identity", "gzip", "x-gzip", "deflate"):
@@ -91,7 +91,7 @@ async def _inflate(packed: memoryview, limit: int, check_size: Callable[[int], A
 
 
 def parse_json(text: bytes | str, settings: Settings, what: str = "The body") -> Json:
-    """For any JSON that a client sends: a body, a URL's parameter or a WebSocket message."""
+    """Parse JSON from a client, within the limits: a body, a URL's parameter or a WebSocket message."""
     check_value_count(
         text if isinstance(text, bytes) else text.encode(errors="replace"), what, settings.max_json_values
     )
@@ -106,7 +106,10 @@ def parse_json(text: bytes | str, settings: Settings, what: str = "The body") ->
 
 
 async def parsed(parse: Callable[[bytes], T], body: bytes, memory: int | None = None) -> T:
-    """A large body is parsed in a child process: no other thread runs while a JSON parser does."""
+    """Call `parse` on a body: directly, in a thread or in a child process, by the body's size.
+
+    The largest need a process because no other thread runs while a JSON parser does.
+    """
     if len(body) < _SMALL_BYTES:
         return parse(body)
     if len(body) < CHILD_PROCESS_BYTES:

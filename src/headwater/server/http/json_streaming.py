@@ -12,7 +12,7 @@ _PIECE_BYTES = 2**20
 
 
 def json_pieces(value: Json) -> Iterator[bytes]:
-    """The same bytes as `dump_json` gives."""
+    """Yield the bytes that `dump_json` gives for a value, in pieces."""
     piece, stack = bytearray(), [iter([value])]
     while stack:
         for part in stack[-1]:
@@ -35,7 +35,7 @@ def gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _parts(container: Json) -> Iterator[Json]:
-    """Its punctuation as bytes, and its members as they are."""
+    """Yield a container's punctuation as bytes, and its members as they are."""
     if isinstance(container, dict):
         yield b"{"
         for place, (key, member) in enumerate(container.items()):

@@ -32,7 +32,10 @@ class _Share:
 
 
 class LargeBodies:
-    """One worker's. A caller's large bodies wait for each other, and never for those of another caller."""
+    """Limits the bytes of large bodies that each caller has in flight in one worker.
+
+    A caller's large bodies wait for each other, and never for those of another caller.
+    """
 
     def __init__(self, max_body_bytes: int) -> None:
         # Parsed, a body can take 40 times its bytes. One that is larger than this runs alone.
@@ -40,7 +43,7 @@ class LargeBodies:
         self._shares: WeakValueDictionary[Hashable, _Share] = WeakValueDictionary()
 
     async def reserve(self, scope: Scope, size: int) -> None:
-        """Once for a request. It lasts until `release`."""
+        """Wait for room for `size` bytes, and hold it until `release`. Only a request's first call counts."""
         if _RESERVED not in scope:
             share = self._shares.setdefault(scope.get(_CALLER), _Share(self._capacity))
             size = min(size, self._capacity)
@@ -49,6 +52,7 @@ class LargeBodies:
 
 
 def note_caller(connection: HTTPConnection, name: str | None) -> None:
+    """Record who sent a request, so that its body counts against that caller's share."""
     connection.scope[_CALLER] = name
 
 

@@ -1,4 +1,4 @@
-"""What holds for every HTTP request, whatever its route."""
+"""The middleware that every HTTP request passes through, whatever its route."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ _DEFAULT_HEADERS = ((b"x-content-type-options", b"nosniff"), (b"cache-control", 
 
 
 def middleware_for(settings: Settings) -> list[Middleware]:
-    """Outermost first, so that refusals carry the CORS headers too."""
+    """The application's middleware, outermost first. CORS leads, so that refusals carry its headers too."""
     guards = [Middleware(Monitor, settings=settings), Middleware(RequestGuard, settings=settings)]
     if not settings.cors_origins:
         return guards
@@ -79,9 +79,11 @@ class RequestGuard:
 
 
 class _Exchange:
-    """A server only tells of a lost client when asked for the next message, so this keeps asking.
+    """Wraps one request's `receive` and `send`, to enforce its deadline and notice a client that has left.
 
-    Most requests are answered before that is worth a task, and until then messages pass straight through.
+    A server only reports a lost client when asked for the next message, so a task keeps asking.
+
+    Most requests are answered before that task is worth starting, and until then messages pass straight through.
     """
 
     def __init__(self, receive: Receive, send: Send, timeout: asyncio.Timeout) -> None:
@@ -139,5 +141,5 @@ class _Exchange:
                 self._timeout.reschedule(None)
             headers = message["headers"] = list(message.get("headers", ()))
             given = dict(headers)
-            headers += [each for each in _DEFAULT_HEADERS if each[0] not in given]
+            headers += [(name, value) for name, value in _DEFAULT_HEADERS if name not in given]
         await self._send(message)

@@ -18,13 +18,14 @@ class UnsupportedMediaError(HeadwaterError):
 
 
 def _split(value: str) -> tuple[str, dict[str, str]]:
+    """The name and the parameters of a header value such as `text/html; q=0.9`, in lower case."""
     name, *parameters = value.lower().split(";")
-    pairs = (each.partition("=") for each in parameters)
+    pairs = (parameter.partition("=") for parameter in parameters)
     return name.strip(), {key.strip(): text.strip(' "') for key, _, text in pairs}
 
 
 def _wanted(header: str) -> list[str]:
-    """Best first, without those that are refused."""
+    """The names that an Accept or Accept-Encoding header lists, best first, without those that it refuses."""
     weights = {}
     for name, parameters in map(_split, header.split(",")):
         try:
@@ -41,6 +42,7 @@ def takes_gzip(accept_encoding: str) -> bool:
 
 @lru_cache(maxsize=64)
 def response_type(accept: str) -> str:
+    """The media type to answer GraphQL in, given the Accept header."""
     for name in _wanted(accept or JSON):
         if name in (GRAPHQL_RESPONSE, JSON):
             return name
@@ -51,7 +53,10 @@ def response_type(accept: str) -> str:
 
 @lru_cache(maxsize=64)
 def body_type(content_type: str) -> str:
-    """Never one that a page on another site could post without asking first."""
+    """The media type of a GraphQL request's body, given its Content-Type header.
+
+    It refuses every type that a page on another site could post without a CORS preflight.
+    """
     name, parameters = _split(content_type)
     if name not in (JSON, GRAPHQL) or parameters.get("charset", "utf-8") not in ("utf-8", "utf8"):
         raise UnsupportedMediaError(f"The body must be JSON in UTF-8. Send `Content-Type: {JSON}`.")

@@ -23,7 +23,7 @@ def json_response(body: Json, status: int = 200, headers: Mapping[str, str] | No
 async def bounded_json_response(
     body: Json, settings: Settings, headers: Mapping[str, str] | None = None
 ) -> Response:
-    """For a body that holds stored data. Raises LimitError if it would be too large."""
+    """A JSON response for stored data, streamed if it is large. Raises LimitError past the size limit."""
 
     def encode() -> Response:
         pieces, size = [], 0
@@ -41,12 +41,12 @@ async def bounded_json_response(
 
 
 def status_of(error: Exception) -> int:
-    """An error's own `status`, or else the one that goes with its code."""
+    """The HTTP status for an error: its own `status`, or else the one that goes with its code."""
     return getattr(error, "status", None) or _STATUS.get(getattr(error, "code", ""), 400)
 
 
 def error_response(_request: HTTPConnection, error: Exception) -> Response:
-    """A HeadwaterError from any route, in the form of a GraphQL error."""
+    """The response for a HeadwaterError from any route, in the form of a GraphQL error."""
     code, status = getattr(error, "code", HeadwaterError.code), status_of(error)
     headers = {"WWW-Authenticate": 'Bearer realm="Headwater"'} if status == 401 else None
     return json_response(error_body(str(error), code), status, headers)

@@ -14,7 +14,7 @@ from headwater.server.http.responses import bounded_json_response
 
 
 async def endpoint(request: Request) -> Response:
-    """`userId` is never read: only the token says who is asking."""
+    """Answer with the diagram of an object or an object type. `userId` is ignored: only the token says who asks."""
     writer = await writer_for(request)
     type_id, object_id = (request.query_params.get(name) for name in ("objectTypeId", "objectId"))
     async with Reader(writer.database, writer.viewer, writer.settings) as reader:
@@ -25,13 +25,19 @@ async def endpoint(request: Request) -> Response:
         else:
             raise HeadwaterError("Say what to draw: add ?objectTypeId= or ?objectId= to the address.")
     nodes = [
-        {"id": c.key, "type": c.type.lower(), "name": c.name, "metadata": c.metadata, "depth": c.depth}
-        for c in diagram.nodes
+        {
+            "id": node.key,
+            "type": node.type.lower(),
+            "name": node.name,
+            "metadata": node.metadata,
+            "depth": node.depth,
+        }
+        for node in diagram.nodes
     ]
     edges = [
-        {"id": a.key, "sourceId": a.source_key, "targetId": a.target_key, "type": a.type.lower()}
-        | ({"metadata": a.metadata} if a.metadata else {})
-        for a in diagram.edges
+        {"id": edge.key, "sourceId": edge.source_key, "targetId": edge.target_key, "type": edge.type.lower()}
+        | ({"metadata": edge.metadata} if edge.metadata else {})
+        for edge in diagram.edges
     ]
     return await bounded_json_response({"nodes": nodes, "edges": edges}, writer.settings)
 

@@ -36,8 +36,8 @@ async def endpoint(request: Request) -> Response:
     accept = request.headers.get("accept", "")
     if request.method != "POST" and not request.query_params and "text/html" in accept:
         return RedirectResponse("/playground")
-    admissions: TokenCache = request.state.admissions
-    writer, snapshot = await admissions.admit(request)
+    token_cache: TokenCache = request.state.token_cache
+    writer, snapshot = await token_cache.admit(request)
     try:
         return await _answer(request, response_type(accept), writer, snapshot)
     finally:
@@ -90,7 +90,7 @@ def _from_url(request: Request) -> Json:
 async def _run_batch(
     writes: Writes, writer: Writer, bodies: list[Json], persisted: PersistedQueries, size: ResponseSize
 ) -> list[Json]:
-    """In order, so that each operation sees the mutations before it, and a batch holds one connection."""
+    """Run a batch's operations in order, so that each sees the mutations before it and all need one connection."""
     settings = writer.settings
     if not bodies:
         raise HeadwaterError("The batch is empty. Put an operation in it.")

@@ -31,7 +31,7 @@ def _read(body: bytes, viewer: Viewer, batch: bool, settings: Settings) -> list[
             f"The batch has {len(value):,} events, past the limit of {settings.max_batch_events:,}. "
             "Split it, or raise HEADWATER_MAX_BATCH_EVENTS."
         )
-    return [checked_event(each, viewer) for each in (value if batch else [value])]
+    return [checked_event(event, viewer) for event in (value if batch else [value])]
 
 
 async def _store(writer: Writer, body: bytes, batch: bool) -> list[Outcome]:
@@ -54,7 +54,7 @@ async def _single(request: Request) -> Response:
 
 async def _batch(request: Request) -> Response:
     outcomes = await _receive(request, batch=True)
-    errors = {index: each for index, each in enumerate(outcomes) if isinstance(each, HeadwaterError)}
+    errors = {index: outcome for index, outcome in enumerate(outcomes) if isinstance(outcome, HeadwaterError)}
     retriable = {index for index, error in errors.items() if isinstance(error, UnavailableError)}
     if outcomes and len(retriable) == len(outcomes):
         raise errors[0]

@@ -26,7 +26,7 @@ from headwater.writing.writer import Writer
 
 
 async def _by_id(reader: Reader, entity_id: str, kind: AssetKind | None = None) -> Asset:
-    """By its UUID, or by its id in GraphQL."""
+    """Find an asset by its UUID, or by its id in GraphQL."""
     match decode_id(entity_id):
         case "Asset", (number,):
             found = await reader.assets.by_id(number)
@@ -67,7 +67,7 @@ async def _entity_lineage(request: Request) -> Response:
             _by_id(reader, path["id"], kind) if "id" in path else _by_name(reader, path["name"], kind)
         )
         extract = await reader.extracts.around(start, *depths)
-    # The schema allows no other field that could say so.
+    # OpenMetadata's schema allows no field that could say that the graph was cut short.
     headers = {"Headwater-Truncated": "true"} if extract.cut_short else None
     return await bounded_json_response(to_entity_lineage(extract), writer.settings, headers)
 
@@ -81,14 +81,17 @@ async def _column_lineage(request: Request) -> Response:
         table = await _by_id(reader, request.path_params["id"], AssetKind.DATASET)
         column = await reader.columns.find(table.id, name, None)
         if column is None:
-            known = (each.name for each in await reader.columns.of_dataset(table.id, PRESENT))
+            known = (other.name for other in await reader.columns.of_dataset(table.id, PRESENT))
             raise NotFoundError(f"{table.name} has no column {name[:200]!r}. {suggest(name[:200], known)}")
         steps = await reader.extracts.of_column(column, Direction[direction], _depth(request, "depth", 5))
     return await bounded_json_response(to_column_lineage(steps), writer.settings)
 
 
 async def _name_of(reader: Reader, entity: Reference, kind: AssetKind | None = None) -> AssetName:
-    """The id counts, unless it is another installation's and a name comes with it."""
+    """The name of the asset that a reference means.
+
+    Its id decides, unless that is another installation's and a name comes with it.
+    """
     if entity.spellings and names.number_in(entity.id) is None:
         return entity.identity(DEFAULT_NAMESPACE, kind)
     return (await _by_id(reader, entity.id, kind)).identity
@@ -121,11 +124,11 @@ async def _add_edge(writer: Writer, body: bytes) -> Edge:
         target,
         columns=[
             ColumnMapping(
-                [own(column, source) for column in each.from_columns],
-                own(each.to_column, target) if each.to_column else None,
-                each.function,
+                [own(column, source) for column in mapping.from_columns],
+                own(mapping.to_column, target) if mapping.to_column else None,
+                mapping.function,
             )
-            for each in details.columns_lineage
+            for mapping in details.columns_lineage
         ],
         description=details.description or edge.description,
         sql=details.sql_query,

@@ -27,6 +27,7 @@ _PARTS = (
 
 
 def operation_of(body: Json, persisted: PersistedQueries) -> execution.Request:
+    """Check the JSON of one operation and build its request, looking up a persisted query."""
     if not isinstance(body, dict):
         raise HeadwaterError(f"The operation is not an object. {_EXAMPLE}")
     for name, kind, words in _PARTS:
@@ -41,12 +42,12 @@ def operation_of(body: Json, persisted: PersistedQueries) -> execution.Request:
 
 
 def read_operations(body: bytes, settings: Settings) -> Json:
-    """The JSON of a body. Large variables stay packed, so that only the process that uses them builds them."""
+    """Parse a body's JSON. Large variables stay packed, so that only the process that uses them builds them."""
     value = parse_json(body, settings)
     if len(body) >= CHILD_PROCESS_BYTES:
-        for each in value[: settings.max_batch_operations] if isinstance(value, list) else [value]:
-            if isinstance(each, dict) and isinstance(each.get("variables"), dict):
-                each["variables"] = Packed.of(each["variables"])
+        for operation in value[: settings.max_batch_operations] if isinstance(value, list) else [value]:
+            if isinstance(operation, dict) and isinstance(operation.get("variables"), dict):
+                operation["variables"] = Packed.of(operation["variables"])
     return value
 
 
@@ -66,7 +67,7 @@ async def run_operation(
     size: ResponseSize,
     snapshot: Snapshot | None = None,
 ) -> dict[str, Json]:
-    """As `execution.execute`, with a mutation where the server's writes run."""
+    """Execute an operation: a query in this process, and a mutation wherever the server's writes run."""
     if not await is_mutation(asked, writer.settings):
         return await execution.execute(writer, asked, snapshot=snapshot, size=size)
     if snapshot:
@@ -84,4 +85,5 @@ async def _mutate(
 
 
 def as_errors(error: HeadwaterError) -> dict[str, Json]:
+    """The GraphQL response that reports one error."""
     return {"errors": [{"message": shortened(str(error)), "extensions": {"code": error.code}}]}

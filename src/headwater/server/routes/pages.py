@@ -62,7 +62,7 @@ async def _playground(_request: Request) -> Response:
 
 @lru_cache(maxsize=256)
 def _content(path: Path, compressed: bool) -> bytes:
-    """A name holds a hash of the content, so what was read once stays right."""
+    """Read an asset's file, gzipped or not. Its name holds a hash of its content, so the cache stays right."""
     return gzip.compress(path.read_bytes(), 6) if compressed else path.read_bytes()
 
 
@@ -83,7 +83,7 @@ async def _asset(request: Request) -> Response:
 
 
 async def unrouted(request: Request, _error: Exception) -> Response:
-    """Every view of the explorer has a URL of its own, so a path that no route takes is the explorer's."""
+    """Answer a path that no route takes: with the explorer, whose every view has a URL, or else with a 404."""
     first = request.scope["path"].lstrip("/").partition("/")[0]
     if request.method in ("GET", "HEAD") and first not in ("api", "graphql", "sqlflow", "_assets"):
         return _page("index.html")

@@ -42,7 +42,7 @@ async def endpoint(socket: WebSocket) -> None:
 
 
 def _token_in(payload: Json) -> str | None:
-    """Browsers cannot set a WebSocket's headers, so clients put them in the first message."""
+    """The token in a `connection_init` payload. Browsers cannot set a WebSocket's headers, so clients put it there."""
     if not isinstance(payload, dict):
         return None
     for name, value in payload.items():
@@ -150,7 +150,7 @@ class _Connection:
         )
 
     async def _answer(self, name: str, payload: Json, started: asyncio.Event) -> Json:
-        """Returns the errors that kept the operation from starting, if any did."""
+        """Run an operation and send its responses. Returns the errors that kept it from starting, if any did."""
         if len(self._operations) > (limit := self._settings.max_socket_operations):
             raise LimitError(
                 f"The socket is at its limit of {limit} operations. "
@@ -160,7 +160,9 @@ class _Connection:
         asked = operation_of(payload, state.persisted_queries)
         document, kind = await execution.prepared(asked, self._settings)
         if kind is OperationType.SUBSCRIPTION:
-            async with streaming.subscribed(state.feeds, self._authenticate, asked, document) as responses:
+            async with streaming.subscribed(
+                state.event_streams, self._authenticate, asked, document
+            ) as responses:
                 started.set()
                 async for response in responses:
                     await self._send({"id": name, "type": "next", "payload": response})
@@ -173,7 +175,7 @@ class _Connection:
         return None
 
     async def _send(self, message: Json) -> None:
-        """Waits for a slow client, whose events pile up to their limit meanwhile."""
+        """Send a message. It waits for a slow client, whose events pile up to their limit meanwhile."""
         # The loop that receives notices a client that has gone.
         with suppress(WebSocketDisconnect, RuntimeError):
             # One at a time, so that a slow client does not make the server hold many encoded answers.

@@ -65,18 +65,18 @@ async def _graph(request: Request) -> Response:
 def _answer(asked: _Asked, analysis: SqlAnalysis, relation_limit: int) -> Json:
     model = of_analysis(analysis, asked.sql, asked.namespace or DEFAULT_NAMESPACE)
     shown = asked.show_relation_type.replace(",", " ").lower().split() or _TYPES
-    model.relationships = [each for each in model.relationships if each.type in shown]
+    model.relationships = [relationship for relationship in model.relationships if relationship.type in shown]
     body = to_sqlflow(model, vendor_named(asked.dbvendor), relation_limit)
     if analysis.problems:
         body["data"]["sqlflow"]["errors"] = [
-            {"errorMessage": each.message, "coordinates": coordinates([each.span])}
-            for each in analysis.problems
+            {"errorMessage": problem.message, "coordinates": coordinates([problem.span])}
+            for problem in analysis.problems
         ]
     return {**body, "sessionId": sha256(asked.sql.encode()).hexdigest()}
 
 
 async def _fields(request: Request) -> Json:
-    """SQLFlow's own clients send a form. JSON is read too."""
+    """The request's fields, from its URL and its body. SQLFlow's own clients send a form, and JSON is read too."""
     body, content_type = await read_body(request), request.headers.get("content-type", "").lower()
     if content_type.startswith("multipart/form-data"):
         fields = await _parts(request, body)

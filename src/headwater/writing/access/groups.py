@@ -27,7 +27,7 @@ async def _changing(writer: Writer, names: Sequence[str]) -> AsyncIterator[Trans
 
 
 async def _defined(tx: Transaction, section: str) -> dict[str, Definition]:
-    return {each.name: each for each in await definitions.load(tx, [section])}
+    return {definition.name: definition for definition in await definitions.load(tx, [section])}
 
 
 async def _group(tx: Transaction, name: str) -> Definition:
@@ -51,6 +51,7 @@ async def _save(tx: Transaction, definition: Definition, spec: GroupSpec | Princ
 
 
 async def save_type(tx: Transaction, name: str, principal_type: PrincipalType) -> None:
+    """Define a principal with this type, unless it is defined so already."""
     spec = PrincipalSpec(name=name, type=principal_type)
     stored = (await _defined(tx, "principals")).get(name)
     if stored is None or PrincipalSpec.model_validate(stored.body) != spec:
@@ -58,6 +59,7 @@ async def save_type(tx: Transaction, name: str, principal_type: PrincipalType) -
 
 
 async def join(tx: Transaction, group: str, names: Sequence[str]) -> None:
+    """Add principals to a group, in the caller's transaction."""
     await tokens.add_members(tx, (await _group(tx, group)).name, names)
 
 
@@ -104,21 +106,26 @@ async def delete_group(writer: Writer, name: str) -> None:
 async def set_grants(
     writer: Writer, group: str, right: Right, subject: str, patterns: Sequence[str], *, held: bool
 ) -> None:
-    """`subject` is a key of a grant in a workspace file, such as `datasets`."""
+    """Give a group a right on the patterns, or take it away where `held` is false.
+
+    `subject` is a key of a grant in a workspace file, such as `datasets`.
+    """
     if subject not in GrantSpec.model_fields:
         raise HeadwaterError(f"Nothing is granted on {subject!r}. {suggest(subject, GrantSpec.model_fields)}")
 
     def change(spec: GroupSpec) -> GroupSpec:
         grant: GrantSpec = getattr(spec, right)
-        after = _with(getattr(grant, subject), patterns, held)
+        after = _added_or_removed(getattr(grant, subject), patterns, held)
         return spec.model_copy(update={right.value: grant.model_copy(update={subject: after})})
 
     await _change_group(writer, group, patterns, change)
 
 
 async def set_clearances(writer: Writer, group: str, markings: Sequence[str], *, held: bool) -> None:
+    """Give a group clearances for the markings, or take them away where `held` is false."""
+
     def change(spec: GroupSpec) -> GroupSpec:
-        return spec.model_copy(update={"clearances": _with(spec.clearances, markings, held)})
+        return spec.model_copy(update={"clearances": _added_or_removed(spec.clearances, markings, held)})
 
     await _change_group(writer, group, markings, change)
 
@@ -132,7 +139,7 @@ async def _change_group(
         await _save(tx, definition, change(GroupSpec.model_validate(definition.body)))
 
 
-def _with(before: tuple[str, ...], names: Sequence[str], held: bool) -> tuple[str, ...]:
+def _added_or_removed(before: tuple[str, ...], names: Sequence[str], held: bool) -> tuple[str, ...]:
     if held:
         return tuple(dict.fromkeys((*before, *names)))
     # Taking away what is not there must not look as if access had gone.

@@ -12,13 +12,16 @@ from headwater.writing.lineage.binding import ColumnIndex
 
 
 async def refresh_markings(tx: Transaction, asset_ids: Collection[int]) -> None:
-    """Call it under the graph lock, with the assets whose lineage, columns, rows or own markings changed."""
+    """Recompute markings from the assets whose lineage, columns, rows or own markings changed, downstream.
+
+    The caller holds the graph lock.
+    """
     if not asset_ids or not await markings.any_near(tx, asset_ids):
         return
     if renamed := await former_names.datasets_near(tx, asset_ids):
         # A name that a column gave up may have passed to another, which those who read by name then get.
         changed = await markings.add_own(tx, await defined_markings(tx, renamed))
-        changed.update(each for each in renamed if each in asset_ids)
+        changed.update(dataset_id for dataset_id in renamed if dataset_id in asset_ids)
         asset_ids = {*asset_ids, *changed, *await markings.readers(tx, changed)}
     # Most changes move no marking, and then nothing downstream has to be looked at. In a cycle, though, a
     # marking whose source has gone would seem to arrive still.
@@ -37,7 +40,7 @@ async def defined_markings(sql: Sql, dataset_ids: Sequence[int]) -> dict[int, se
     ):
         index = ColumnIndex(stored)
         for name, defined in (pair for spec in specs for pair in spec.columns.items() if pair[1].markings):
-            holders = [each.column_id for each in former if each.name == name]
+            holders = [former_name.column_id for former_name in former if former_name.name == name]
             if column := index.find(name):
                 holders.append(column.id)
             for column_id in holders:
@@ -48,6 +51,7 @@ async def defined_markings(sql: Sql, dataset_ids: Sequence[int]) -> dict[int, se
 async def _changes(
     tx: Transaction, asset_ids: Collection[int]
 ) -> dict[Holder, tuple[frozenset[str], dict[str, int]]]:
+    """The new markings and lapsed markings of those holders in the assets for which they differ from what is stored."""
     region = await markings.holders(tx, asset_ids)
     flows = await markings.flows_into(tx, asset_ids)
     outside = {source: frozenset(marks) for source, _, marks in flows if marks and source not in region}

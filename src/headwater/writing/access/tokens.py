@@ -46,7 +46,7 @@ async def share_object(
     expires_at: datetime | None = None,
     description: str | None = None,
 ) -> NewToken:
-    """Sharing lets an object leave its grants behind, so viewing it is not enough."""
+    """Make a shared link to one object. The link bypasses grants, so making it takes the right to edit."""
     async with writer.database.transaction() as tx:
         object_type, found = await editable_object(tx, writer.viewer, type_name, key)
         if object_type.primary_key.markings:
@@ -76,7 +76,10 @@ async def _add(
 async def revoke_tokens(
     writer: Writer, *, token_id: int | None = None, secret: str | None = None, principal: str | None = None
 ) -> list[Token]:
-    """By id, by the secret itself, or all of a principal's. Others than administrators: their shared links."""
+    """Revoke a token by its id or its secret, or all tokens of a principal.
+
+    A viewer who is not an administrator can revoke only the shared links that they made.
+    """
     viewer = writer.viewer
     revoked = []
     if viewer.principal:

@@ -28,12 +28,12 @@ async def unmark(
         if asset is None:
             known = await assets.some_names(tx, kind, name)
             raise NotFoundError(f"There is no {kind.label} {name!r}. {suggest(name, known)}")
-        stored = {each.name: each for each in (await columns.of_assets(tx, [asset.id], None))[0]}
+        stored = {found.name: found for found in (await columns.of_assets(tx, [asset.id], None))[0]}
         if column is not None and column not in stored:
             raise NotFoundError(f"{name!r} has no column {column!r}. {suggest(column, stored)}")
         holder, what = (-asset.id, name) if column is None else (stored[column].id, f"{name}.{column}")
         chosen = stored.values() if column is None else [stored[column]]
-        held = {one for each in chosen for one in (*each.markings, *(each.lapsed_markings or ()))}
+        held = {mark for found in chosen for mark in (*found.markings, *(found.lapsed_markings or ()))}
         changed = await markings.set_unmarked(tx, holder, marking, not undo)
         if undo and not changed:
             raise NotFoundError(

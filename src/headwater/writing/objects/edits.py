@@ -23,7 +23,7 @@ from headwater.store.objects import links, objects, ontology
 from headwater.store.objects.objects import NewPoint
 from headwater.writing.writer import Writer, retried
 
-# Other requests have a turn between statements.
+# Points are stored in batches, so that other requests get a turn between the statements.
 _POINTS_AT_ONCE = 10_000
 
 
@@ -45,10 +45,11 @@ class _Editing:
     commit: Commit
 
     async def announce(self, properties: Iterable[Property] = ()) -> None:
-        details = [self.commit.id, *(each.id for each in properties)]
+        details = [self.commit.id, *(prop.id for prop in properties)]
         await notifications.announce_object(self.tx, NotificationTopic.EDIT, self.type.id, self.key, details)
 
     def known(self) -> Object:
+        """The stored object, which may be deleted. Raises NotFoundError if there is none."""
         if self.stored is None or not (self.stored.present or self.stored.deleted_in):
             raise _no_object(self.type.identity.name, self.key)
         return self.stored
@@ -81,7 +82,7 @@ def _require_clearance(viewer: Viewer, markings: Sequence[str]) -> None:
 
 
 async def _editable(tx: Transaction, viewer: Viewer, type_name: str, key: str) -> tuple[ObjectType, str]:
-    """The type, and the key as it is stored."""
+    """Check that the viewer may edit the type's objects, and return the type and the key in its stored form."""
     # Editing shows what exists, so it takes both grants.
     viewer.require(Right.EDIT, ontology.type_name(type_name))
     viewer.require(Right.VIEW, ontology.type_name(type_name))
@@ -102,6 +103,7 @@ async def _editable(tx: Transaction, viewer: Viewer, type_name: str, key: str) -
 async def editable_object(
     tx: Transaction, viewer: Viewer, type_name: str, key: str
 ) -> tuple[ObjectType, Object]:
+    """Find an existing object that the viewer may edit, and return its type and the object."""
     object_type, stored_key = await _editable(tx, viewer, type_name, key)
     found = (await objects.by_keys(tx, [(object_type.id, stored_key)]))[0]
     if found is None or not found.present:
@@ -133,7 +135,7 @@ async def edit_object(
     reset: Sequence[str] = (),
     action: ActionRun | None = None,
 ) -> Commit:
-    """Creates the object where there is none, unless the edit only resets."""
+    """Set, unset or reset an object's properties. A missing object is created, unless the edit only resets."""
     async with _editing(writer, type_name, key, action) as editing:
         editing.refuse_deleted()
         # The first unknown name ends this, so the lists are short from here on.
@@ -158,7 +160,7 @@ async def edit_object(
         await objects.save_edits(tx, editing.key, commit.id, edits, [properties[name].id for name in reset])
         if not (editing.stored and editing.stored.present) and (edits or not reset):
             await objects.mark(tx, editing.type.id, editing.key, created_in=commit.id, deleted_in=None)
-            # That it now exists is news to those who see none of these properties.
+            # No properties are named, so that subscribers who see none of them also learn that the object exists.
             await editing.announce()
         else:
             await editing.announce(properties.values())
@@ -169,7 +171,7 @@ async def edit_object(
 async def set_deleted(
     writer: Writer, type_name: str, key: str, deleted: bool, action: ActionRun | None = None
 ) -> Commit:
-    """Delete or restore an object. Its edits and links wait for it meanwhile."""
+    """Delete or restore an object. Its edits and links are kept, and apply again when it is restored."""
     async with _editing(writer, type_name, key, action) as editing:
         stored = editing.known()
         deleted_in = (stored.deleted_in or editing.commit.id) if deleted else None
@@ -207,6 +209,7 @@ async def edit_link(
     change: LinkChange,
     action: ActionRun | None = None,
 ) -> Commit:
+    """Add or remove a link from an object, or reset it to what the projected rows say."""
     async with _editing(writer, type_name, key, action) as editing:
         tx, source, commit_id = editing.tx, editing.present(), editing.commit.id
         link_type = editing.type.link_named(link)
@@ -219,8 +222,8 @@ async def edit_link(
 
         # Removing a link that is not there must not empty a slot that holds another.
         if change is LinkChange.REMOVE and (one_target or one_source):
-            (standing,) = await links.page(tx, [(source, other)], [link_type], False, Window(1))
-            if not standing:
+            (existing,) = await links.page(tx, [(source, other)], [link_type], False, Window(1))
+            if not existing:
                 return editing.commit
         slot = (source.key, None) if one_target else (None, other) if one_source else (source.key, other)
         await links.drop_edits(tx, link_type.id, *slot)

@@ -26,7 +26,10 @@ async def run_projection(
     *,
     whole: bool,
 ) -> None:
-    """Over rows that have passed their RowChecks. The caller holds the object type's lock."""
+    """Run a projection over the rows of some versions, and record the run.
+
+    The rows must have passed their RowChecks. The caller holds the object type's lock.
+    """
     run_id = await runs.start_projection(tx, object_type.id, projection.id)
     run = ProjectionPass(projection, object_type.primary_key.data_type, run_id, version_ids, whole)
     match projection.role:
@@ -38,12 +41,12 @@ async def run_projection(
             used = await _project_rows(tx, run)
     for link_type in object_type.link_types:
         if link_type.projection_id == projection.id and (
-            clash := await projections.project_links(tx, run, link_type)
+            conflict := await projections.project_links(tx, run, link_type)
         ):
             raise DataError(
-                f"Line {clash.line}, column {', '.join(link_type.columns)}: another row links the same object, "
+                f"Line {conflict.line}, column {', '.join(link_type.columns)}: another row links the same object, "
                 f"and the link is {link_type.cardinality.lower()}. Remove one, or change its `cardinality`.",
-                cell=clash.key,
+                cell=conflict.key,
             )
     skipped = await rows.count_standing(tx, version_ids) - used
     await runs.end(tx, run_id, version_id=version_ids[-1], row_count=used, skipped_rows=skipped)
@@ -64,6 +67,7 @@ async def _project_rows(tx: Transaction, run: ProjectionPass) -> int:
 
 
 def repeated_key(key: str, place: str, columns: Sequence[str], other: str, fix: str = "") -> DataError:
+    """The error for a row whose key another row has."""
     fix = fix or "Give each row its own key"
     return DataError(
         f"{place}, column {', '.join(columns)}: the key repeats that of {other}. {fix}.", cell=key
