@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 TESTS = Path(__file__).parents[1] / "tests" / "importers" / "dbt"
-# Bulk, and what differs between machines or runs.
+# Keys that are large and unread, or whose values differ between machines or runs.
 LEFT_OUT = {
     *("macros", "docs", "parent_map", "child_map", "unrendered_config", "stats", "root_path", "raw_code"),
     *("created_at", "generated_at", "invocation_id", "invocation_started_at", "run_started_at", "user_id"),
@@ -21,7 +21,7 @@ LEFT_OUT = {
 def trimmed(value):
     if not isinstance(value, dict):
         return value
-    return {key: trimmed(each) for key, each in value.items() if key not in LEFT_OUT and each not in ([], {})}
+    return {key: trimmed(item) for key, item in value.items() if key not in LEFT_OUT and item not in ([], {})}
 
 
 def main(dbt="dbt"):

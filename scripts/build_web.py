@@ -38,9 +38,9 @@ def _run(program: str, *arguments: str) -> str:
 
 
 def has_node() -> bool:
-    """One that Vite runs on, with an npm that can install it."""
+    """Whether PATH has a Node that Vite runs on, with an npm that can install it."""
     try:
-        node, npm = (tuple(map(int, re.findall(r"\d+", _run(each, "--version")))) for each in ("node", "npm"))
+        node, npm = (tuple(map(int, re.findall(r"\d+", _run(name, "--version")))) for name in ("node", "npm"))
     except BuildError:
         return False
     return ((20, 19) <= node < (21,) or node >= (22, 12)) and npm >= (11,)
@@ -66,6 +66,7 @@ def _holds(stamp: Path, text: str) -> bool:
 
 
 def is_current() -> bool:
+    """Whether the built pages were made from the present sources."""
     return _holds(STATIC / "sources.sha256", _sources_digest())
 
 

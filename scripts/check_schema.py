@@ -15,11 +15,13 @@ RELEASED = ROOT / "scripts" / "released.graphql"
 
 
 def breaking_changes(released: str, current: str) -> list[str]:
-    return [each.description for each in find_breaking_changes(build_schema(released), build_schema(current))]
+    return [
+        change.description for change in find_breaking_changes(build_schema(released), build_schema(current))
+    ]
 
 
 def _without_descriptions(sdl: str) -> str:
-    """They break nobody, and are most of the text."""
+    """Return the schema without its descriptions, which are most of its text and cannot break a client."""
     text = re.sub(r'^ *"""(?:.*?)"""\n', "", sdl, flags=re.DOTALL | re.MULTILINE)
     return f"{print_schema(build_schema(text))}\n"
 

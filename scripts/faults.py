@@ -47,10 +47,12 @@ DIALS = """{ dataset(name: "dials") { version { number } } objectType(name: "Dia
 
 
 class NoAnswerError(Exception):
-    """The write may or may not have happened."""
+    """A request got no usable answer, so its write may or may not have happened."""
 
 
 class Trial:
+    """A server, the clients' steps against it, and the writes that it has acknowledged."""
+
     def __init__(self, home: Path, client: httpx.AsyncClient, port: int) -> None:
         self.home, self.client, self.port = home, client, port
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("HEADWATER_")} | {
@@ -96,7 +98,7 @@ class Trial:
             self.level = number
 
     async def edit(self, number: int) -> None:
-        """Of the objects that are being synced at the same time."""
+        """Edit one of the objects that are being synced at the same time."""
         await self.ask(EDIT, key=str(number % 20), set={"a": number, "b": number})
         self.edits.append(number)
 
@@ -116,7 +118,7 @@ class Trial:
             self.runs.append(run)
 
     async def read(self, _: int) -> list[Any]:
-        """One answer must show one state, and no older one than has been acknowledged."""
+        """Read the dials, and check that the answer shows one state, no older than the last acknowledged one."""
         acknowledged = self.level
         data = await self.ask(DIALS)
         dials, version = data["objectType"]["objects"]["nodes"], data["dataset"]["version"]["number"]
@@ -125,8 +127,8 @@ class Trial:
             values, level = dial["properties"], dial["lineage"]["property"]
             source = level["source"]
             states |= {
-                (each, source["datasetVersion"]["number"])
-                for each in (level["value"], values["level"], source["row"]["data"]["level"])
+                (value, source["datasetVersion"]["number"])
+                for value in (level["value"], values["level"], source["row"]["data"]["level"])
             }
             if values["a"] != values["b"]:
                 self.faults.append(f"Half of an edit: {values}")
@@ -233,7 +235,7 @@ async def run(trial: Trial, kills: int) -> None:
     for victim in itertools.islice(
         itertools.cycle(("server", "postmaster", "PostgreSQL", "everything")), kills
     ):
-        # Not before the clients are at work again.
+        # Wait until the clients are at work again, so that the kill interrupts something.
         appended = len(trial.batches)
         async with asyncio.timeout(60):
             while len(trial.batches) == appended:

@@ -1,1 +1,11 @@
-"""The parts of scripts/bench."""
+"""The benchmarks that scripts/bench runs. docs/measurements.md holds their results."""
+
+# By name on the command line. Each is the module of that name, with a `main(arguments)` of its own.
+STANDALONE = {
+    "files": "reading and checking a CSV file",
+    "explorer": "the web app, on a large graph and a wide table",
+    "impact": "impact, search and overviews in a large catalog",
+    "query-log": "importing a generated log of SQL statements",
+    "parsers": "column lineage, beside that of other SQL parsers",
+    "costly-requests": "the costliest requests that the limits let in",
+}

@@ -1,4 +1,4 @@
-"""A seeded estate, written straight into Headwater's tables.
+"""A generated catalog that is the same on each run, written straight into Headwater's tables.
 
 Datasets lie in layers. Beyond the roots each reads three of the layer before, along eight column edges
 each: seven into a column, and one join. Half of all datasets also read one hub, 101 read a small hub,
@@ -15,7 +15,7 @@ def name_of(number: int) -> str:
 
 
 async def fill(database: Database, datasets: int) -> dict[str, int]:
-    """Into an empty store. Returns what it then holds."""
+    """Fill an empty store with the catalog, and return its counts of assets, edges and column edges."""
     roots, width, hub = datasets // 6, datasets // 20, datasets + 1
     async with database.transaction() as tx:
         await tx.execute(f"""

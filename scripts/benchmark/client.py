@@ -13,6 +13,8 @@ import orjson
 
 @dataclass(frozen=True)
 class Call:
+    """A POST to a local server. `body` makes the JSON anew for each request."""
+
     port: int
     path: str
     body: Callable[[], Any]
@@ -81,11 +83,11 @@ async def latencies(calls: Sequence[Call], seconds: float) -> list[tuple[float, 
                     taken.append((time.perf_counter() - start) * 1000)
     for connection in connections:
         connection.close()
-    return [(statistics.median(each), sorted(each)[int(len(each) * 0.99)]) for each in times]
+    return [(statistics.median(taken), sorted(taken)[int(len(taken) * 0.99)]) for taken in times]
 
 
 async def throughput(call: Call, seconds: float, clients: int = 32) -> float:
-    """Answers a second."""
+    """Return how many answers a second the clients get together."""
     connections = [await Connection.open(call) for _ in range(clients)]
     start = time.perf_counter()
 

@@ -1,4 +1,4 @@
-"""The slowest read while a large sync, editors, an import and events all write, and the slowest without them."""
+"""Times reads while a large sync, editors, an import and events all write, and again without them."""
 
 import asyncio
 import itertools
@@ -21,7 +21,7 @@ from benchmark.catalog import name_of
 from benchmark.client import Call, Connection, answer_of
 
 EDITORS, SENDERS, STATEMENTS = 30, 4, 2000
-# Between one client's requests, as people and programs leave.
+# Seconds between one client's requests, since real clients pause too.
 _READ_PAUSE, _WRITE_PAUSE = 0.01, 0.1
 
 _EDIT = 'mutation($key: String!, $set: JSON) { editObject(type: "Account", key: $key, set: $set) { key } }'
@@ -36,11 +36,11 @@ class Reads:
     def cells(self) -> list[str]:
         times = sorted(self.milliseconds)
         figures = statistics.median(times), times[int(len(times) * 0.99)], times[-1]
-        return [f"{len(times):,}", *(f"{each:.1f}" for each in figures)]
+        return [f"{len(times):,}", *(f"{figure:.1f}" for figure in figures)]
 
 
 def _questions(datasets: int) -> list[str]:
-    """About other datasets, and about the very objects that are being synced and edited."""
+    """The reader's queries: about other datasets, and about the very objects that are being synced and edited."""
     walk = "lineage(upstreamDepth: 4, downstreamDepth: 0) { nodes { depth asset { name } } }"
     explained = "lineage { properties { name value source { key } origins { columns { name } } } }"
     return [
@@ -64,7 +64,7 @@ async def _keep_reading(call: Call, ready: Event, done: Event) -> list[float]:
 
 
 def _read(port: int, token: str, datasets: int, ready: Event, done: Event, results: Any) -> None:
-    # Or it would share its part of the processor with the sync's command and the writing clients.
+    # In its parent's session, it would share processor time with the sync's command and the writing clients.
     os.setsid()
     asked = itertools.cycle(_questions(datasets))
     call = Call(port, "/graphql", lambda: {"query": next(asked)}, token)
@@ -73,7 +73,10 @@ def _read(port: int, token: str, datasets: int, ready: Event, done: Event, resul
 
 @contextmanager
 def reading(port: int, token: str, datasets: int) -> Iterator[Reads]:
-    """In a process of its own, so that the writing clients do not delay it. The times are there after the block."""
+    """Keep reading while the block runs, and fill in the times after it.
+
+    The reader has a process of its own, so that the writing clients do not delay it.
+    """
     context, reads = get_context("spawn"), Reads([])
     ready, done, results = context.Event(), context.Event(), context.Queue()
     process = context.Process(target=_read, args=(port, token, datasets, ready, done, results), daemon=True)
@@ -88,7 +91,7 @@ def reading(port: int, token: str, datasets: int) -> Iterator[Reads]:
 
 
 def _script(round_: int) -> str:
-    """Each round changes every statement."""
+    """A SQL script of views, in which every statement differs from that of the round before."""
     return ";\n".join(
         f"CREATE VIEW report.v{n} AS SELECT c1, c2 || '{round_}' AS c2 FROM {name_of(n + 1)} WHERE c3 > ''"
         for n in range(STATEMENTS)
@@ -109,7 +112,7 @@ async def _keep_writing(call: Call, kind: str, done: asyncio.Event, outcomes: Co
 
 
 async def writing(port: int, token: str, sync: Callable[[], Awaitable[None]]) -> Counter[str]:
-    """Edits, imports and events go on for as long as the sync does. Returns how many there were."""
+    """Send edits, imports and events for as long as the sync runs, and return how many there were."""
     random, rounds = Random(3), itertools.count(time.time_ns())
 
     def edit() -> Any:

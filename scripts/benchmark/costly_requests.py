@@ -1,10 +1,11 @@
 """Sends a server of its own the most expensive requests that its limits let in, under a cap on memory and time.
 
 For each it prints the answer, the peak memory of the worker and of its child processes, and the slowest of the small
-reads that another client makes meanwhile. It fails if the server dies, or a case passes one of the bounds below.
-Arguments pick the cases whose names hold them. It needs Linux.
+reads that another client makes meanwhile. It fails if the server dies, or a case exceeds a bound on memory or time.
+It needs Linux.
 """
 
+import argparse
 import gzip
 import os
 import resource
@@ -60,7 +61,7 @@ def operation(query: str, **variables: Any) -> bytes:
 
 
 def aliased(selection: str, times: int) -> str:
-    """`#` in the selection stands for a number that differs in each."""
+    """Repeat a selection under aliases. `#` in it stands for a number that changes from alias to alias."""
     return " ".join(f"a{n}: {selection.replace('#', str(n % 1000 + 1))}" for n in range(times))
 
 
@@ -77,13 +78,13 @@ def words(size: int = BODY) -> str:
 
 
 def lineage_event(job: str, outputs: list[Any], **facets: Any) -> dict[str, Any]:
-    told = {
+    event = {
         "eventType": "COMPLETE",
         "eventTime": "2026-01-01T00:00:00Z",
         "run": {"runId": job},
         "outputs": outputs,
     }
-    return told | {"job": {"namespace": "n", "name": job, "facets": facets}}
+    return event | {"job": {"namespace": "n", "name": job, "facets": facets}}
 
 
 def wide_dataset(columns: int) -> dict[str, Any]:
@@ -203,7 +204,7 @@ def cases() -> Iterator[Case]:
 
 
 def prepare(folder: Path, env: dict[str, str]) -> dict[str, str]:
-    """Returns a token for each principal."""
+    """Fill the store with what the cases ask about, and return a token for each principal."""
     (folder / "headwater.yaml").write_text(WORKSPACE)
     (folder / "people.csv").write_text("id,name\n" + "".join(f"{n},Person {n}\n" for n in range(1000)))
 
@@ -236,7 +237,7 @@ def server(env: dict[str, str]) -> Iterator[tuple[psutil.Process, str]]:
 
 
 def send(url: str, token: str, case: Case, body: bytes) -> str:
-    """The status, size and error code of the answer, which is not kept."""
+    """Send a case, and return the status, error code and size of its answer, which is not kept."""
     method, _, path = case.path.rpartition(" ")
     headers = {
         "Authorization": f"Bearer {token}",
@@ -263,7 +264,10 @@ def send(url: str, token: str, case: Case, body: bytes) -> str:
 
 
 def watch(pid: int, url: str, token: str, ready: Event, done: Event, results: Any) -> None:
-    """In a process of its own, so that sending a case does not slow it."""
+    """Measure the server's peak memory and its slowest small read, until `done` is set.
+
+    It runs in a process of its own, so that sending a case does not slow it.
+    """
     worker, slowest, peak = psutil.Process(pid), [0.0], 0
 
     def keep_reading() -> None:
@@ -285,7 +289,7 @@ def watch(pid: int, url: str, token: str, ready: Event, done: Event, results: An
     while reading.is_alive():
         with suppress(psutil.Error):
             peak = max(
-                peak, sum(each.memory_info().rss for each in (worker, *worker.children(recursive=True)))
+                peak, sum(process.memory_info().rss for process in (worker, *worker.children(recursive=True)))
             )
         time.sleep(0.02)
     results.put((peak / 1e6, max(slowest)))
@@ -309,7 +313,10 @@ def measure(
     return ", ".join(sorted(answers)), seconds, *results.get(timeout=120)
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench costly-requests", description=__doc__)
+    parser.add_argument("texts", nargs="*", metavar="TEXT", help="run only the cases whose names hold one")
+    texts = parser.parse_args(arguments).texts
     failed = []
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -321,7 +328,7 @@ def main() -> None:
             "| Request | By | Answer | Seconds | Peak MB | Slowest other read, ms |\n|---|---|---|---|---|---|"
         )
         for case in cases():
-            if sys.argv[1:] and not any(part in case.name for part in sys.argv[1:]):
+            if texts and not any(text in case.name for text in texts):
                 continue
             # A server for each, since memory that Python has kept would hide what the next case takes.
             with server(env) as (process, url):
@@ -338,4 +345,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

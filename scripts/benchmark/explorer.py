@@ -1,11 +1,10 @@
 """Time the explorer on a graph of 500 cards and a table of 300 columns, beside small ones in the same run.
 
-Usage: python scripts/benchmark/explorer.py
-
 It needs the built pages and Chromium, which here draws without a GPU. "Work" is the processor time of the
 page's main thread, which other load on the machine hardly changes. The other figures are by the clock.
 """
 
+import argparse
 import os
 import random
 import re
@@ -24,7 +23,7 @@ from playwright.sync_api import sync_playwright
 FRAMES = 120
 SELECTIONS = 10
 
-# Each calls `step` once a frame, and gives the times between frames.
+# Calls `step` once a frame, and gives the times between frames.
 ANIMATE = """async frames => {{
   const step = {step}, times = [];
   for (let frame = 0; frame <= frames; frame++) {{
@@ -55,7 +54,7 @@ PLACE = """() => document.querySelector(".react-flow__viewport")?.style.transfor
 
 
 def graph_sql(name, size):
-    """A tree that branches four ways, in which every other view also joins a cousin of its parent."""
+    """Yield the SQL of a tree that branches four ways, in which every other view also joins a cousin of its parent."""
     chance = random.Random(0)
     yield f"CREATE TABLE {name}0 (id int)"
     for n in range(1, size):
@@ -66,7 +65,7 @@ def graph_sql(name, size):
 
 
 def table_sql(name, size):
-    """Each column comes from two of the table before, and feeds two of the table after."""
+    """Yield the SQL of three tables in a row, in which each column comes from two of the table before."""
     yield f"CREATE TABLE {name}0 ({', '.join(f'c{n} int' for n in range(size))})"
     columns = ", ".join(f"c{n} + c{(n + 1) % size} AS c{n}" for n in range(size))
     for step in (1, 2):
@@ -88,7 +87,7 @@ def serving():
 
 
 def load(url, statements, name):
-    """The id of the dataset `name`."""
+    """Import the statements, and return the id of the dataset `name`."""
     for query, variables in (
         (
             "mutation($s: String!, $n: String!) { importSql(sql: $s, origin: $n) { __typename } }",
@@ -107,12 +106,12 @@ def measure(browser, address, selector, expected, motions):
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     devtools = page.context.new_cdp_session(page)
     page.goto(address.replace("/graph", "/overview").replace("/fields", "/overview"))
-    page.wait_for_timeout(3000)  # The views' code arrives.
+    page.wait_for_timeout(3000)  # So that loading the views' code is not timed.
     devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
 
     def work():
         metrics = devtools.send("Performance.getMetrics")["metrics"]
-        return next(each["value"] for each in metrics if each["name"] == "TaskDuration") * 1000
+        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration") * 1000
 
     before, start = work(), time.perf_counter()
     page.evaluate(
@@ -145,7 +144,8 @@ def report(title, small, large):
         print(f"{name:<36}{small[name]:>8.1f} ms{figure:>8.1f} ms{figure / small[name]:>7.1f}")
 
 
-def main():
+def main(arguments):
+    argparse.ArgumentParser(prog="scripts/bench explorer", description=__doc__).parse_args(arguments)
     chromium = os.environ.get("HEADWATER_CHROMIUM") or shutil.which("chromium")
     with serving() as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
@@ -168,4 +168,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,8 +1,6 @@
-"""Time reading and checking a ten-column CSV file, as ratios to csv.DictReader in the same run.
+"""Time reading and checking a ten-column CSV file, as ratios to csv.DictReader in the same run."""
 
-Usage: python scripts/benchmark/files.py [ROWS]
-"""
-
+import argparse
 import csv
 import random
 import resource
@@ -70,8 +68,10 @@ def measure(path, european):
     )
 
 
-def main():
-    rows = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+def main(arguments):
+    parser = argparse.ArgumentParser(prog="scripts/bench files", description=__doc__)
+    parser.add_argument("rows", nargs="?", type=int, default=1_000_000, help="default: %(default)s")
+    rows = parser.parse_args(arguments).rows
     with TemporaryDirectory() as folder:
         for name in ("plain", "european"):
             path = Path(folder, f"{name}.csv")
@@ -82,4 +82,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,10 +1,8 @@
-"""Times impact and search in a small graph, and again once a hub and a large estate stand beside it.
-
-python scripts/benchmark/impact.py [--children 50000] [--columns 4]
-"""
+"""Times impact and search in a small graph, and again once a hub and a large tree stand beside it."""
 
 import argparse
 import asyncio
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -53,6 +51,7 @@ LARGE = {
 
 
 async def seconds(writer: Writer, document: str, repeats: int) -> float:
+    """Return the best time of several runs of a query."""
     times = []
     for _ in range(repeats):
         started = time.perf_counter()
@@ -62,7 +61,7 @@ async def seconds(writer: Writer, document: str, repeats: int) -> float:
     return min(times)
 
 
-async def main(home: Path, children: int, columns: int) -> None:
+async def measure(home: Path, children: int, columns: int) -> None:
     settings = Settings(home=home, database_url=None, request_seconds=600)
     async with open_database(settings) as database:
         writer = Writer(database, OWNER, settings)
@@ -83,10 +82,14 @@ async def main(home: Path, children: int, columns: int) -> None:
             print(f"{name:36}{taken * 1000:8.1f} ms {taken / next(iter(times.values())):6.1f} x that count")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--children", type=int, default=50_000)
-    parser.add_argument("--columns", type=int, default=4)
-    arguments = parser.parse_args()
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench impact", description=__doc__)
+    parser.add_argument("--children", type=int, default=50_000, help="of the hub, and in the tree")
+    parser.add_argument("--columns", type=int, default=4, help="of each dataset")
+    options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(main(Path(folder) / "home", arguments.children, arguments.columns))
+        asyncio.run(measure(Path(folder) / "home", options.children, options.columns))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

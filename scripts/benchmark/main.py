@@ -1,4 +1,4 @@
-"""Builds a large estate and a tenth of it, and measures Headwater beside its rivals in one run."""
+"""Builds a large catalog and one a tenth of its size, and measures Headwater beside other servers in one run."""
 
 import argparse
 import asyncio
@@ -18,7 +18,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import asyncpg
 
-from benchmark import catalog, client, contention, queries, rivals, rows, servers
+from benchmark import STANDALONE, catalog, client, contention, queries, rivals, rows, servers
 from benchmark.client import Call
 from headwater.model.access.viewers import OWNER
 from headwater.settings import Settings
@@ -26,11 +26,18 @@ from headwater.store.db.database import open_database
 from headwater.store.embedded import EmbeddedPostgres
 from headwater.writing.writer import Writer
 
-PARTS = ("rows", "reads", "events", "contention")
+PARTS = {
+    "rows": "large syncs; it also builds the stores that the other parts use",
+    "reads": "queries, beside PostGraphile, which needs Node 22 or later on PATH",
+    "events": "receiving OpenLineage events",
+    "contention": "reads beside heavy writing",
+}
 
 
 @dataclass(frozen=True)
 class Store:
+    """One of the benchmark's two databases, with the folder of its files."""
+
     name: str
     url: str
     datasets: int
@@ -51,6 +58,7 @@ class Store:
 
 
 def table(title: str, heads: Iterable[str], lines: Iterable[Iterable[object]]) -> None:
+    """Print a Markdown table under a heading."""
     heads = list(heads)
     print(f"\n### {title}\n\n| {' | '.join(heads)} |\n|{'---|' * len(heads)}")
     for line in lines:
@@ -65,6 +73,7 @@ async def run_sql(url: str, *statements: str) -> None:
 
 
 async def build(admin_url: str, stores: list[Store]) -> None:
+    """Create and fill each store, and time its syncs."""
     lines = []
     async with AsyncExitStack() as stack:
         writers = []
@@ -85,7 +94,9 @@ async def build(admin_url: str, stores: list[Store]) -> None:
         updates = await rows.updates(writers, min(store.rows for store in stores))
     heads = ("Rows", "Snapshot", "Peak memory", "COPY, keyed jsonb", "COPY, bare text", "UPDATE of 100 rows")
     table(
-        "Syncs", heads, ([*line, f"{each * 1000:.0f} ms"] for line, each in zip(lines, updates, strict=True))
+        "Syncs",
+        heads,
+        ([*line, f"{update * 1000:.0f} ms"] for line, update in zip(lines, updates, strict=True)),
     )
 
 
@@ -113,7 +124,7 @@ async def reads(
         "Stock executor",
         "PostGraphile",
         "asyncpg + orjson",
-        "Tenth of the estate",
+        "Tenth of the catalog",
     )
     medians, tails, rates = [], [], []
     for question, in_tenth in zip(
@@ -133,7 +144,7 @@ async def reads(
             raise SystemExit(f"{question.label}: {differing} answered otherwise than Headwater.")
         label = f"{question.label} ({queries.size_of(answers['Headwater']):,})"
         if question.small:
-            calls["Tenth of the estate"] = asking(tenth, in_tenth.headwater, small_owner)
+            calls["Tenth of the catalog"] = asking(tenth, in_tenth.headwater, small_owner)
         times = dict(zip(calls, await client.latencies(list(calls.values()), seconds), strict=True))
         base = times["Headwater"][0]
         cells = (f"{times[n][0]:.1f} ({times[n][0] / base:.2f}×)" if n in times else "" for n in names[1:])
@@ -163,11 +174,11 @@ async def events(stack: ExitStack, store: Store, seconds: float) -> None:
         store.token("admin", "--admin"),
     )
     bare = Call(servers.rival(stack, "floor", store.env), "/insert", queries.events())
-    # Each job's first run, which brings new lineage.
+    # Not timed: each job's first run brings new lineage, which later runs only repeat.
     await client.throughput(ours, seconds * 2)
     # In turns, so that noise hits both alike.
     turns = [[await client.throughput(call, seconds / 2) for call in (ours, bare)] for _ in range(7)]
-    rates = [statistics.median(each) for each in zip(*turns, strict=True)]
+    rates = [statistics.median(samples) for samples in zip(*turns, strict=True)]
     line = [*(f"{rate:.0f}" for rate in rates), f"{rates[0] / rates[1]:.2f}"]
     table(
         "OpenLineage events a second, 32 clients", ("Headwater", "A route that only inserts", "Ratio"), [line]
@@ -175,6 +186,7 @@ async def events(stack: ExitStack, store: Store, seconds: float) -> None:
 
 
 async def contended(stack: ExitStack, store: Store) -> None:
+    """Time reads beside writers, and then for as long without them."""
     # With the default time limit, so that writers give up as they would in use.
     port = servers.headwater(stack, {**store.env, "HEADWATER_REQUEST_SECONDS": "30"})
     owner, reader, lines = store.token("admin", "--admin"), store.token("reader"), []
@@ -199,15 +211,29 @@ async def contended(stack: ExitStack, store: Store) -> None:
     table("Milliseconds of a read beside writers", heads, lines)
 
 
-async def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument(
-        "parts", nargs="*", default=PARTS, help=f"of {PARTS}; `rows` builds what the others read"
+def _listing(title: str, entries: Mapping[str, str]) -> str:
+    return "\n".join([title, *(f"  {name:17}{summary}" for name, summary in entries.items())])
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    others = "other benchmarks, each run alone as `scripts/bench NAME [ARGUMENTS]` and with its own --help:"
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description=__doc__,
+        epilog=f"{_listing('parts:', PARTS)}\n\n{_listing(others, STANDALONE)}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="PART", help="all, unless given")
     parser.add_argument("--folder", type=Path, help="keep the databases here, to run parts again")
     parser.add_argument("--seconds", type=float, default=3, help="for each query")
     parser.add_argument("--no-load", action="store_true", help="leave out the runs with 32 clients")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
+    if unknown := [part for part in options.parts if part not in PARTS]:
+        parser.error(f"{unknown[0]!r} is not one of {', '.join(PARTS)}. See --help for the other benchmarks.")
+    return options
+
+
+async def run(options: argparse.Namespace) -> None:
     with ExitStack() as stack:
         folder = options.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         url = stack.enter_context(EmbeddedPostgres(folder / "home")).url
@@ -232,5 +258,9 @@ async def main() -> None:
             await contended(stack, large)
 
 
+def main(arguments: list[str]) -> None:
+    asyncio.run(run(parse(arguments)))
+
+
 if __name__ == "__main__":
-    asyncio.run(main())
+    main(sys.argv[1:])

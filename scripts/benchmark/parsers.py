@@ -1,7 +1,5 @@
 """Print Headwater's column lineage beside that of other open parsers, on the corpus with known answers.
 
-    python scripts/benchmark/parsers.py CORPUS [--environment FOLDER]
-
 sqllineage and DataHub's parser pin their own SQLGlot, so they are installed apart, from the `parsers`
 dependency group. Each parser gets the schema, runs in a process of its own, and is warmed up first.
 """
@@ -31,7 +29,7 @@ def with_headwater(schema):
 
 
 def outputs_only(found):
-    """The other parsers give no kinds of flow."""
+    """Put another parser's outputs in the shape of Headwater's answer. They give no kinds of flow."""
     outputs = [(name.lower(), inputs, inputs) for name, inputs in found]
     return outputs, set().union(*(inputs for _, _, inputs in outputs))
 
@@ -150,12 +148,12 @@ def other_python(folder):
     return python
 
 
-def main():
-    options = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    options.add_argument("corpus", type=Path)
+def main(arguments):
+    options = argparse.ArgumentParser(prog="scripts/bench parsers", description=__doc__)
+    options.add_argument("corpus", type=Path, help="the folder with sql/tpch.json and the other suites")
     options.add_argument("--environment", type=Path, help="where to keep the other parsers")
     options.add_argument("--answer", choices=PARSERS, help=argparse.SUPPRESS)
-    given = options.parse_args()
+    given = options.parse_args(arguments)
     suites = {name: json.loads((given.corpus / "sql" / f"{name}.json").read_text()) for name in SUITES}
     if given.answer:
         print(json.dumps(answer_all(given.answer, suites), default=sorted))
@@ -167,7 +165,8 @@ def main():
         )
         own = None
         for parser, python in zip(PARSERS, (sys.executable, sys.executable, other, other), strict=True):
-            command = [python, __file__, given.corpus, "--answer", parser]
+            # Without -P, the modules beside this one could shadow those that a parser imports.
+            command = [python, "-P", __file__, given.corpus, "--answer", parser]
             results = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
             seconds = results["tpcds"]["seconds"]
             own = own or seconds
@@ -176,4 +175,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""The questions, in each contender's words."""
+"""The benchmark's queries, as each server under test takes them, and its OpenLineage events."""
 
 import itertools
 from collections.abc import Callable
@@ -18,8 +18,9 @@ class Question:
     headwater: str
     postgraphile: str | None = None
     floor: dict[str, Any] | None = None
+    """The request's body for the server without GraphQL."""
     small: bool = False
-    """The answer has about the same size in the small estate."""
+    """Whether the answer has about the same size in the small catalog."""
 
 
 def _shared(
@@ -74,7 +75,7 @@ def questions(datasets: int) -> list[Question]:
 
 
 def comparable(answer: Any) -> Any:
-    """PostGraphile's walk is flat, which spares it an object for each node."""
+    """Return an answer's data with its walk flattened like PostGraphile's, which has no `asset` in a node."""
     lineage = (answer["data"].get("dataset") or {}).get("lineage")
     for node in lineage["nodes"] if lineage else ():
         node.update(node.pop("asset", {}))
@@ -88,7 +89,10 @@ def size_of(value: Any) -> int:
 
 
 def events(jobs: int = 200) -> Callable[[], Any]:
-    """START and COMPLETE of ever new runs, each job reading two tables and writing one, with column lineage."""
+    """Return a function that makes the next event: the START or COMPLETE of a new run.
+
+    Each job reads two tables and writes one, with column lineage.
+    """
     numbers, opened = itertools.count(), datetime.now(UTC) - timedelta(days=1)
     first_run = uuid4().int >> 32 << 32
     source = {"_producer": "https://example.com/bench", "_schemaURL": "https://example.com/schema"}

@@ -1,8 +1,6 @@
-"""Times `headwater import sql` on a generated query log, beside SQLGlot merely parsing the same text.
+"""Times `headwater import sql` on a generated query log, beside SQLGlot merely parsing the same text."""
 
-Usage: python scripts/benchmark/query_log.py [STATEMENTS]
-"""
-
+import argparse
 import os
 import random
 import subprocess
@@ -35,8 +33,17 @@ def statements(count):
         )
 
 
-def main(count="10000"):
-    log = ";\n".join(statements(int(count)))
+def main(arguments):
+    parser = argparse.ArgumentParser(prog="scripts/bench query-log", description=__doc__)
+    parser.add_argument(
+        "statements",
+        nargs="?",
+        type=int,
+        default=10_000,
+        help=f"default: %(default)s; the first {TABLES} create the tables",
+    )
+    count = parser.parse_args(arguments).statements
+    log = ";\n".join(statements(count))
     start = time.process_time()
     sqlglot.parse(log, "postgres")
     parsing = time.process_time() - start
@@ -53,4 +60,4 @@ def main(count="10000"):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""The servers that Headwater is held against. Usage: python -m benchmark.rivals stock|floor PORT"""
+"""The servers that Headwater is compared with. Usage: python -m benchmark.rivals stock|floor PORT"""
 
 import sys
 from collections.abc import AsyncIterator
@@ -30,7 +30,7 @@ _NOW = "e.leads_up AND e.valid_to = 'infinity'"
 
 
 def floor() -> Starlette:
-    """The same answers from asyncpg and orjson alone: no GraphQL, no authentication, no snapshot."""
+    """A server that gives the same answers from asyncpg and orjson alone: no GraphQL, authentication or snapshot."""
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
@@ -53,6 +53,7 @@ def floor() -> Starlette:
             )
             dataset = {"name": name, "namespace": "default"}
             if depth := asked.get("walk"):
+                # Rows are read by position here and in `_nest`, since this server is the floor for speed.
                 found = await connection.fetch("SELECT * FROM lineage_of($1, $2)", start, depth)
                 dataset["lineage"] = {
                     "nodes": [{"depth": r[0], "asset": {"name": r[1], "namespace": r[2]}} for r in found]

@@ -1,4 +1,4 @@
-"""A large sync through the real command, beside a bare COPY of the same rows."""
+"""Times a large sync through the real command, beside a bare COPY of the same rows."""
 
 import csv
 import os
@@ -41,7 +41,7 @@ groups:
 
 
 def write_files(folder: Path, rows: int) -> None:
-    """The rows as CSV, and as the key and JSON that a bare COPY takes."""
+    """Write the rows as CSV, and as the key and JSON that a bare COPY takes."""
     random = Random(1)
     with (folder / "rows.csv").open("w", newline="") as plain, (folder / "rows.tsv").open("wb") as keyed:
         writer = csv.writer(plain)
@@ -68,7 +68,7 @@ def write_files(folder: Path, rows: int) -> None:
 
 
 async def bare_copies(url: str, folder: Path) -> tuple[float, float]:
-    """Seconds into a keyed jsonb table, and into ten text columns without an index."""
+    """Return the seconds that COPY takes into a keyed jsonb table, and into ten text columns without an index."""
     connection = await asyncpg.connect(url)
     await connection.execute(
         f"""CREATE TABLE keyed (key text PRIMARY KEY, data jsonb);
@@ -91,7 +91,7 @@ async def define(writer: Writer, folder: Path) -> None:
 
 
 def snapshot(env: Mapping[str, str], folder: Path) -> tuple[float, float]:
-    """The seconds and the peak megabytes of `headwater sync`, from start to exit."""
+    """Return the seconds and the peak megabytes of `headwater sync`, from start to exit."""
     start, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "headwater", "sync", "people", str(folder / "rows.csv")]
     process = psutil.Popen(command, env=os.environ | env, stdout=subprocess.DEVNULL)
@@ -119,4 +119,4 @@ async def updates(writers: list[Writer], rows: int, rounds: int = 15) -> list[fl
             taken.append(time.perf_counter() - start)
             if synced.run.error:
                 raise SystemExit(synced.run.error)
-    return [statistics.median(each) for each in times]
+    return [statistics.median(taken) for taken in times]

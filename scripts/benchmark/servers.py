@@ -14,11 +14,11 @@ HERE = Path(__file__).parent
 
 
 def start(stack: ExitStack, command: Sequence[str], env: Mapping[str, str], cwd: Path = HERE.parent) -> int:
-    """`PORT` in the command stands for a free one, which is returned once the server listens."""
+    """Start a server, and return its port once it listens. `PORT` in the command stands for a free one."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port: int = probe.getsockname()[1]
-    arguments = [str(port) if each == "PORT" else each for each in command]
-    # As under a supervisor. Linux shares the processor out among sessions, and then among their processes.
+    arguments = [str(port) if word == "PORT" else word for word in command]
+    # A session of its own, as under a supervisor, since Linux shares processor time among sessions first.
     process = subprocess.Popen(
         arguments, env=os.environ | env, cwd=cwd, stdout=subprocess.DEVNULL, start_new_session=True
     )
@@ -42,7 +42,7 @@ def rival(stack: ExitStack, name: str, env: Mapping[str, str]) -> int:
 
 
 def postgraphile(stack: ExitStack, folder: Path, socket_folder: str, database: str) -> int:
-    """Installed from npm into `folder`, with the Node 22 or later that is first on PATH."""
+    """Install PostGraphile from npm into `folder` and start it. The first Node on PATH must be 22 or later."""
     version = subprocess.run(["node", "--version"], capture_output=True, text=True, check=True).stdout
     if int(version[1:].split(".")[0]) < 22:
         raise SystemExit(
