@@ -1,4 +1,4 @@
-// Run by tests/server/routes/test_apollo.py, which serves the orchard and copies guide.mjs out of docs/clients.md.
+// Run by tests/server/routes/test_apollo.py, which serves the orchard and copies guide.mjs out of docs/how-to/apollo.md.
 import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
 import { setTimeout } from "node:timers/promises";

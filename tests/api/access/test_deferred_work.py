@@ -137,7 +137,9 @@ def test_only_the_places_that_the_docs_justify_act_as_an_administrator():
         if acting.search(line) and "import " not in line
     }
     section = (
-        (Path(__file__).parents[3] / "docs" / "access.md").read_text("utf-8").partition("## Whose rights")[2]
+        (Path(__file__).parents[3] / "docs/reference/access.md")
+        .read_text("utf-8")
+        .partition("## Whose rights")[2]
     )
     assert found - {"model/access/viewers.py"} == set(
         re.findall(r"`([\w/]+\.py)`", section.partition("\n## ")[0])

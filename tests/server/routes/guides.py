@@ -11,7 +11,7 @@ def code_blocks(page, language):
 
 
 def examples():
-    """By the name of their operation."""
+    """The GraphQL documents of the cookbook and the playground, by the name of their operation."""
     tabs = sorted((ROOT / "src" / "explorer" / "playground" / "examples").iterdir())
-    documents = [*code_blocks("cookbook.md", "graphql"), *(tab.read_text("utf-8") for tab in tabs)]
-    return {re.search(r"^\w+ (\w+)", each, re.M)[1]: each for each in documents}
+    documents = [*code_blocks("how-to/cookbook.md", "graphql"), *(tab.read_text("utf-8") for tab in tabs)]
+    return {re.search(r"^\w+ (\w+)", document, re.M)[1]: document for document in documents}

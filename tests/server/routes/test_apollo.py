@@ -12,7 +12,7 @@ async def test_the_guides_apollo_client_works_with_its_normalising_cache(orchard
     await orchard.import_sql("CREATE VIEW changing AS SELECT id, height FROM farm.trees")
     token = await create_token(orchard.writer, "dashboard", admin=True)
     orchard.write("apollo.json", headwater("schema", "--apollo").stdout)
-    orchard.write("guide.mjs", *code_blocks("clients.md", "js"))
+    orchard.write("guide.mjs", *code_blocks("how-to/apollo.md", "js"))
     report = await node(
         "--test-reporter=tap", "apollo.mjs", HEADWATER_URL=await serve(), TOKEN=token.secret, BEFORE=before
     )
@@ -21,7 +21,7 @@ async def test_the_guides_apollo_client_works_with_its_normalising_cache(orchard
 
 async def test_code_generator_types_every_example(node, tmp_path):
     (tmp_path / "schema.graphql").write_text(print_schema(), "utf-8")
-    (tmp_path / "codegen.yml").write_text(*code_blocks("clients.md", "yaml"))
+    (tmp_path / "codegen.yml").write_text(*code_blocks("how-to/apollo.md", "yaml"))
     (tmp_path / "src").mkdir()
     for name, document in examples().items():
         (tmp_path / "src" / f"{name}.graphql").write_text(document, "utf-8")
