@@ -50,7 +50,7 @@ def main(arguments):
     print(f"SQLGlot parses {count} statements in {parsing:.1f} s of CPU time")
     with TemporaryDirectory() as folder:
         (file := Path(folder) / "log.sql").write_text(log)
-        env = {"HEADWATER_HOME": f"{folder}/home"} | os.environ
+        env = os.environ | {"HEADWATER_HOME": f"{folder}/home", "HEADWATER_DATABASE_URL": ""}
         command = [sys.executable, "-m", "headwater"]
         subprocess.run([*command, "query", "{ __typename }"], env=env, check=True, capture_output=True)
         start, before = time.perf_counter(), sum(os.times()[2:4])

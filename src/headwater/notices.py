@@ -4,6 +4,10 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+A = TypeVar("A")
 
 _listener: ContextVar[Callable[[str], None]] = ContextVar(
     "notice listener", default=logging.getLogger("headwater").warning
@@ -31,3 +35,9 @@ def collecting_notices(show: Callable[[str], None] | None = None) -> Iterator[li
         yield notices
     finally:
         _listener.reset(outer)
+
+
+def with_notices(work: Callable[[A], T], argument: A) -> tuple[T, list[str]]:
+    """The result of some work with its notices, for work in another process, whose log no caller reads."""
+    with collecting_notices(lambda _: None) as notices:
+        return work(argument), notices

@@ -203,6 +203,11 @@ class Settings(BaseSettings):
         description="The memory that a server may use to analyse one request's SQL, or to parse a form. "
         "Commands have no limit.",
     )
+    sql_workers: PositiveInt | None = Field(
+        default=None,
+        description="The processes in which large SQL files are analysed outside a server. Unset, a command uses one for "
+        "each core, and `headwater.connect` none but its own.",
+    )
     event_backlog_bytes: PositiveInt = Field(
         default=256 * 2**20,
         description="The size of the OpenLineage events that may wait to be stored. Past it, senders get "

@@ -1,6 +1,8 @@
 """`headwater.connect`, as a Python program uses it."""
 
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -73,6 +75,8 @@ async def test_sync_takes_python_values_and_files_and_an_aborted_one_raises(stor
     file.write_bytes("day,price\n2026-01-03,5 €\n".encode("cp1252"))
     (notice,) = (await store.sync("t", file, type="append")).notices
     assert "cp1252" in notice
+    runs = await store.query('{ dataset(name: "t") { syncs { nodes { notices } } } }')
+    assert runs["dataset"]["syncs"]["nodes"] == [{"notices": [notice]}, {"notices": []}]
     with pytest.raises(headwater.DataError, match="Record 2 is not an object") as aborted:
         await store.sync("t", [{"day": None}, "oops"])
     assert aborted.value.cell == "oops"
@@ -161,3 +165,19 @@ async def test_a_principal_keeps_to_its_grants_and_recorded_lineage_carries_mark
             '{ dataset(name: "mart.mail") { lineage { edges { derivations { sql } } } } }'
         )
         assert edges["dataset"]["lineage"]["edges"] == [{"derivations": [{"sql": None}]}]
+
+
+def test_a_script_without_a_main_guard_runs_once_however_large_its_sql(headwater):
+    (headwater.folder / "big.sql").write_text(
+        f"CREATE VIEW v AS SELECT '{'x' * 400_000}' AS a; SELECT a FROM v"
+    )
+    (headwater.folder / "headwater.yaml").write_text("sql: [{file: big.sql}]")
+    (headwater.folder / "job.py").write_text("""
+import asyncio, headwater
+async def main():
+    print("started", flush=True)
+    async with headwater.connect() as store:
+        await store.apply("headwater.yaml")
+asyncio.run(main())""")
+    printed = subprocess.check_output([sys.executable, "job.py"], cwd=headwater.folder, env=headwater.env)
+    assert printed.split() == [b"started"]

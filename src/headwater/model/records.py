@@ -227,3 +227,5 @@ class Run:
     size_bytes: int | None
     unchanged: bool
     external_id: str | None
+    notices: tuple[str, ...] = ()
+    """What a sync that committed had to guess, such as a file's encoding."""

@@ -33,7 +33,10 @@ async def connect(
     """
     if not isinstance(settings, Settings | None):
         raise HeadwaterError("`connect` takes settings. For a database, pass Settings(database_url=...).")
-    async with open_writer(settings or load_settings(), principal) as writer:
+    settings = settings or load_settings()
+    # Further processes would import the caller's script again, and so repeat whatever it does at the top level.
+    settings = settings.model_copy(update={"sql_workers": settings.sql_workers or 1})
+    async with open_writer(settings, principal) as writer:
         store = Store(writer)
         try:
             yield store
@@ -149,5 +152,5 @@ def _sync_result(synced: Synced) -> SyncResult:
         run.row_count or 0,
         run.skipped_rows or 0,
         run.unchanged,
-        tuple(synced.notices),
+        run.notices,
     )

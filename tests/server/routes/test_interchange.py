@@ -111,6 +111,11 @@ async def test_sqlflow_s_graph_is_served_for_any_encoding_of_the_request_and_can
     assert client.post(GRAPH, files={key: (None, value) for key, value in fields.items()}).json() == body
     upload = {"sqlfile": ("a.sql", sql.encode("utf-16"))}
     assert client.post(GRAPH, data={"dbvendor": "dbvpostgresql"}, files=upload).json() == body
+    guessed = client.post(
+        GRAPH, data={"dbvendor": "dbvpostgresql"}, files={"sqlfile": sql.encode("cp1252")}
+    ).json()
+    assert "Windows-1252" in guessed.pop("notices")[0]
+    assert guessed == body
 
     assert await orchard.one('{ dataset(name: "größe") { id } }') is None
     await import_lineage(orchard.writer, [read_sqlflow(body, "answer", "default")])

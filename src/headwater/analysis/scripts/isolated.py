@@ -34,14 +34,15 @@ async def analyze_isolated(
     statement_seconds: float,
     memory: int | None,
     on_progress: Callable[[int, int], None] | None = None,
+    workers: int | None = None,
 ) -> list[SqlAnalysis]:
     """Analyse scripts without holding up the event loop.
 
-    In a server it takes one core and at most `memory` bytes. A command has no such limits, and shows
-    progress.
+    In a server it takes one core and at most `memory` bytes. A command has no such limits: it uses
+    `workers` processes for large scripts, by default one for each core, and shows progress.
     """
     if not is_isolating():
-        workers = 1 if pool is FOR_READS else None
+        workers = 1 if pool is FOR_READS else workers
         return await analyze_in_thread(scripts, catalog, statement_seconds, workers, on_progress)
     analysis = partial(analyze_scripts, scripts, catalog, statement_seconds=statement_seconds, workers=1)
     return await run_analysis(pool, analysis, memory)

@@ -1,9 +1,10 @@
 """SQLFlow's operation that turns SQL text into a graph. It stores nothing."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from functools import partial
 from hashlib import sha256
+from typing import TypeVar
 from urllib.parse import parse_qsl
 
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -20,6 +21,7 @@ from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.errors import HeadwaterError, LimitError, shortened
 from headwater.model.lineage.sql import SqlAnalysis
 from headwater.model.syncs.tables import Json
+from headwater.notices import collecting_notices, notify, with_notices
 from headwater.reading.reader import Reader
 from headwater.server.authentication import writer_for
 from headwater.server.http.bodies import parse_json, parsed, read_body
@@ -28,6 +30,9 @@ from headwater.server.http.responses import bounded_json_response, error_respons
 _TYPES = ("fdd", "fdr", "join", "call")
 _MAX_FIELDS = 100_000
 _PIECE_BYTES = 2**14
+_SEND_UTF8 = "Send it as UTF-8."
+
+T = TypeVar("T")
 
 
 class _Asked(Part):
@@ -45,14 +50,15 @@ class _Asked(Part):
 async def _graph(request: Request) -> Response:
     try:
         writer = await writer_for(request)
-        asked = parse(_Asked, await _fields(request), "The body", "a request for a graph")
+        with collecting_notices() as notices:
+            asked = parse(_Asked, await _fields(request), "The body", "a request for a graph")
         if not asked.sql.strip():
             raise HeadwaterError("There is no SQL. Send it as the field `sqltext` or the file `sqlfile`.")
         async with Reader(writer.database, writer.viewer, writer.settings) as reader:
             dialect = vendor_named(asked.dbvendor).dialect
             analysis = await reader.analysis.of_sql(asked.sql, dialect, asked.namespace)
         body = await asyncio.to_thread(_answer, asked, analysis, writer.settings.sqlflow_relation_limit)
-        return await bounded_json_response(body, writer.settings)
+        return await bounded_json_response(body | {"notices": notices} if notices else body, writer.settings)
     except HeadwaterError as error:
         # SQLFlow's clients look for `code` and `error` in the body.
         usual = error_response(request, error)
@@ -83,14 +89,22 @@ async def _fields(request: Request) -> Json:
     elif "json" in content_type or body.lstrip().startswith(b"{"):
         fields = await parsed(partial(parse_json, settings=request.state.settings), body)
     else:
-        fields = await parsed(_form_fields, body, request.state.settings.sql_memory_bytes)
+        fields = await _decoded(_form_fields, body, request.state.settings.sql_memory_bytes)
     return {**request.query_params, **fields} if isinstance(fields, dict) else fields
+
+
+async def _decoded(decode: Callable[[bytes], T], body: bytes, memory: int | None = None) -> T:
+    """As `parsed`, bringing the notices back from the thread or process that did the work."""
+    result, notices = await parsed(partial(with_notices, decode), body, memory)
+    for notice in notices:
+        notify(notice)
+    return result
 
 
 def _form_fields(body: bytes) -> dict[str, str]:
     if body.count(b"&") >= _MAX_FIELDS:
         raise LimitError(f"The form has more than {_MAX_FIELDS:,} fields. Write & in the SQL as %26.")
-    return dict(parse_qsl(decode_text(body, "The body")))
+    return dict(parse_qsl(decode_text(body, "The body", fix=_SEND_UTF8)))
 
 
 async def _parts(request: Request, body: bytes) -> dict[str, str]:
@@ -107,7 +121,7 @@ async def _parts(request: Request, body: bytes) -> dict[str, str]:
         return {
             key: value
             if isinstance(value, str)
-            else await parsed(partial(decode_text, name=f"`{key}`"), await value.read())
+            else await _decoded(partial(decode_text, name=f"`{key}`", fix=_SEND_UTF8), await value.read())
             for key, value in form.items()
         }
     finally:

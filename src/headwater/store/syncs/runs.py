@@ -12,7 +12,7 @@ from headwater.store.db.database import Database, Record, Sql, Transaction
 from headwater.store.syncs.versions import VERSION, to_version
 
 RUN = """r.id, r.kind, r.asset_id, r.status, r.started_at, r.ended_at, r.error, r.version_id, r.projection_id,
-    r.sync_type, r.row_count, r.skipped_rows, r.size_bytes, r.unchanged, r.external_id"""
+    r.sync_type, r.row_count, r.skipped_rows, r.size_bytes, r.unchanged, r.external_id, r.notices"""
 
 # How long a sync counts as alive after its last sign of life, while it holds no transaction.
 LEASE = timedelta(seconds=10)
@@ -47,6 +47,7 @@ def to_run(record: Record) -> Run:
         size_bytes=record["size_bytes"],
         unchanged=record["unchanged"],
         external_id=record["external_id"],
+        notices=tuple(record["notices"] or ()),
     )
 
 
@@ -177,14 +178,15 @@ async def end(
     skipped_rows: int | None = None,
     size_bytes: int | None = None,
     unchanged: bool = False,
+    notices: Sequence[str] = (),
 ) -> Run:
     """End a run: as ABORTED if there is an `error`, else as COMMITTED."""
     records = await tx.fetch(
         f"""UPDATE run r SET status = CASE WHEN $2::text IS NULL THEN 'COMMITTED' ELSE 'ABORTED' END, error = $2,
             version_id = $3, row_count = $4, skipped_rows = $5, size_bytes = $6, unchanged = $7,
-            ended_at = clock_timestamp()
+            notices = $8, ended_at = clock_timestamp()
         WHERE id = $1 RETURNING {RUN}""",
-        *(run_id, error, version_id, row_count, skipped_rows, size_bytes, unchanged),
+        *(run_id, error, version_id, row_count, skipped_rows, size_bytes, unchanged, notices or None),
     )
     return to_run(records[0])
 

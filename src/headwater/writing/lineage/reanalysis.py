@@ -95,7 +95,14 @@ async def _analyze_all(groups: Sequence[_Group], settings: Settings) -> list[lis
         memory = None if group.viewer.admin else settings.sql_memory_bytes
         try:
             results.append(
-                await analyze_isolated(FOR_WRITES, group.scripts, group.catalog, settings.sql_seconds, memory)
+                await analyze_isolated(
+                    FOR_WRITES,
+                    group.scripts,
+                    group.catalog,
+                    settings.sql_seconds,
+                    memory,
+                    workers=settings.sql_workers,
+                )
             )
         except LimitError:
             results.append(None)

@@ -58,7 +58,13 @@ async def import_sql(
     async with writer.database.transaction(READ_ONLY) as tx:
         catalog = await columns.catalog(tx, namespace, [script.sql for script in new], viewer.like_patterns)
     analyses = await analyze_isolated(
-        FOR_WRITES, new, catalog, settings.sql_seconds, settings.sql_memory_bytes, on_progress
+        FOR_WRITES,
+        new,
+        catalog,
+        settings.sql_seconds,
+        settings.sql_memory_bytes,
+        on_progress,
+        settings.sql_workers,
     )
 
     async def store() -> Recorded:
@@ -88,7 +94,9 @@ async def analyze(
     seconds, memory = settings.sql_seconds, settings.sql_memory_bytes
     return await outside_transaction(
         (tuple(new), catalog.key),
-        lambda: analyze_isolated(FOR_WRITES, new, catalog, seconds, memory, on_progress),
+        lambda: analyze_isolated(
+            FOR_WRITES, new, catalog, seconds, memory, on_progress, settings.sql_workers
+        ),
     )
 
 

@@ -14,6 +14,7 @@ from headwater.model.syncs.row_checks import RowChecks, require_columns, require
 from headwater.model.syncs.sync_cursors import SyncCursor
 from headwater.model.syncs.tables import Batch, ReadOptions
 from headwater.model.workspace.definitions import DatasetSpec
+from headwater.notices import collecting_notices
 from headwater.sources.spooling import spooled
 from headwater.store.catalog import asset_writes, column_writes, columns
 from headwater.store.db import locks
@@ -78,17 +79,22 @@ class SyncInput:
 async def load(
     writer: Writer, dataset: Asset, run_id: int, sync_type: SyncType, feed: SyncInput, on_rows: OnRows | None
 ) -> Run:
+    with collecting_notices() as notices:
+        return await _fetch_and_store(_Load(writer, dataset, run_id, sync_type, feed, on_rows, notices))
+
+
+async def _fetch_and_store(loading: "_Load") -> Run:
+    feed = loading.feed
     if not (feed.live or feed.remote):
-        run = await _Load(writer, dataset, run_id, sync_type, feed, on_rows).run()
+        run = await loading.run()
         assert run, "only rows that were fetched beforehand can be outdated"
         return run
     for _ in range(MAX_OUTDATED):
-        async with writer.database.transaction(READ_ONLY) as tx:
-            plan, checks = await _plan(tx, dataset, sync_type, feed)
-        async with spooled(feed.batches(plan), on_rows) as batches:
+        async with loading.writer.database.transaction(READ_ONLY) as tx:
+            plan, checks = await _plan(tx, loading.dataset, loading.sync_type, feed)
+        async with spooled(feed.batches(plan), loading.on_rows) as batches:
             fetched = replace(feed, batches=lambda _: batches())
-            loading = _Load(writer, dataset, run_id, sync_type, fetched, on_rows, (plan, checks.demands))
-            if run := await loading.run():
+            if run := await replace(loading, feed=fetched, fetched_under=(plan, checks.demands)).run():
                 return run
     raise outdated()
 
@@ -103,6 +109,8 @@ class _Load:
     sync_type: SyncType
     feed: SyncInput
     on_rows: OnRows | None
+    notices: Sequence[str]
+    """The notices that reading has given so far. They are stored with the run."""
     fetched_under: tuple[SyncPlan, object] | None = None
     """The plan and the checks that held when the rows were fetched."""
     to_rehearse: Sequence[SchemaField] = ()
@@ -187,6 +195,7 @@ class _Load:
             skipped_rows=intake.skipped,
             size_bytes=intake.size,
             unchanged=unchanged,
+            notices=self.notices,
         )
 
 

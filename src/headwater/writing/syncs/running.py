@@ -20,7 +20,6 @@ from headwater.model.errors import (
 )
 from headwater.model.records import Asset, Run, SyncType
 from headwater.model.syncs.tables import Json
-from headwater.notices import collecting_notices
 from headwater.sources.files import file_batches, in_thread
 from headwater.sources.spooling import rereadable
 from headwater.store.catalog import asset_writes, assets
@@ -43,8 +42,6 @@ class Synced:
     run: Run
     cell: str | None = None
     """The text that an aborted sync's error is about. It is for the caller alone, and is not stored."""
-    notices: Sequence[str] = ()
-    """What the caller should know of a sync that committed, such as a guessed encoding."""
 
 
 async def sync_rows(
@@ -142,9 +139,7 @@ async def run_sync(
         on_start(run_id)
     try:
         async with keeping_alive(writer.database, run_id):
-            with collecting_notices() as notices:
-                run = await load(writer, dataset, run_id, sync_type, feed, on_rows)
-            return Synced(dataset, run, notices=notices)
+            return Synced(dataset, await load(writer, dataset, run_id, sync_type, feed, on_rows))
     except (BusyError, DiskFullError) as error:
         with suppress(UnavailableError):
             await _abort(writer, run_id, str(error))
