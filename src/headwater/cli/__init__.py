@@ -1,1 +1,1 @@
-"""The commands and their progress bars."""
+"""The command line: its commands, their output and their progress bars."""

@@ -1,4 +1,4 @@
-"""`backup` and `restore`."""
+"""The commands `backup` and `restore`, which copy the whole store to a file and back."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`demo`."""
+"""The command `demo`, which builds a sample company in a store of its own and serves it."""
 
 import os
 import shlex
@@ -26,13 +26,13 @@ def demo(
 
     listener = serving.listen("127.0.0.1", port)
     settings = load_settings()
-    own = {"HEADWATER_HOME": str(settings.home.resolve() / "demo")}
+    environment = {"HEADWATER_HOME": str(settings.home.resolve() / "demo")}
     if settings.database_url:
-        own["HEADWATER_DATABASE_SCHEMA"] = _SCHEMA
-    os.environ.update(own)
+        environment["HEADWATER_DATABASE_SCHEMA"] = _SCHEMA
+    os.environ.update(environment)
 
     def announce(address: str) -> None:
-        prefix = " ".join(f"{name}={shlex.quote(value)}" for name, value in own.items())
+        prefix = " ".join(f"{name}={shlex.quote(value)}" for name, value in environment.items())
         out.print(f"The demo is at {address}\n", style="bold")
         out.print(f"Try this in {address}/playground, or POST it to {address}/graphql:\n\n{FIRST_QUERY}\n")
         out.print(f"Or in another terminal:\n\n{prefix} headwater explain Customer 1001\n\nCtrl-C stops it.")
@@ -44,7 +44,10 @@ def demo(
 
 
 async def _keep_or_clear(writer: Writer, reset: bool) -> bool:
-    """Whether a whole demo is there. What an interrupted start left is cleared."""
+    """Return True if a complete demo is stored and `reset` is off. Otherwise clear the demo's store.
+
+    The file `built` is written last, so what an interrupted start left is cleared too.
+    """
     from headwater.store import backups
     from headwater.store.objects import ontology
 

@@ -1,4 +1,4 @@
-"""`explain`: an object's lineage as a tree."""
+"""The command `explain`, which prints an object's lineage as a tree."""
 
 import json
 from typing import Annotated
@@ -60,7 +60,7 @@ def explain(
         raise HeadwaterError(response["errors"][0]["message"])
     data = response["data"]
     if data["objectType"] is None:
-        known = [each["name"] for each in data["objectTypes"]["nodes"]]
+        known = [object_type["name"] for object_type in data["objectTypes"]["nodes"]]
         raise NotFoundError(f"There is no object type {type_name!r}. {suggest(type_name, known)}")
     if data["object"] is None:
         raise NotFoundError(
@@ -69,31 +69,30 @@ def explain(
     out.print(_tree(type_name, data["object"]), soft_wrap=False, width=None if out.is_terminal else 10_000)
 
 
-def _tree(type_name: str, subject: Json) -> Tree:
-    lineage = subject["lineage"]
-    title = f" {_shown(subject['title'])}" if subject["title"] not in (None, subject["key"]) else ""
-    tree = Tree(Text(f"{type_name} {subject['key']}{title}", "bold"))
+def _tree(type_name: str, obj: Json) -> Tree:
+    lineage = obj["lineage"]
+    title = f" {_as_json(obj['title'])}" if obj["title"] not in (None, obj["key"]) else ""
+    tree = Tree(Text(f"{type_name} {obj['key']}{title}", "bold"))
     existence = lineage["existence"]["source"]
-    branch = tree.add(Text(f"exists through {_source(existence)}"))
+    branch = tree.add(Text(f"exists through {_describe_source(existence)}"))
     _add_origins(branch, "rows decided by", existence.get("rowOrigins"))
-    for each in lineage["properties"]:
-        value = "(removed)" if each["removed"] else _shown(each["value"])
-        branch = tree.add(Text.assemble((each["name"], "bold"), " = ", (value, "green")))
-        branch.add(Text(f"from {_source(each['source'], each['column'])}"))
-        _add_origins(branch, "originates in", each["origins"])
-        if lost := each["replaced"]:
-            branch.add(
-                Text(f"replaces {_shown(lost['value'])} from {_source(lost['source'], lost['column'])}")
-            )
-        if times := each["resolution"]:
+    for prop in lineage["properties"]:
+        value = "(removed)" if prop["removed"] else _as_json(prop["value"])
+        branch = tree.add(Text.assemble((prop["name"], "bold"), " = ", (value, "green")))
+        branch.add(Text(f"from {_describe_source(prop['source'], prop['column'])}"))
+        _add_origins(branch, "originates in", prop["origins"])
+        if replaced := prop["replaced"]:
+            source = _describe_source(replaced["source"], replaced["column"])
+            branch.add(Text(f"replaces {_as_json(replaced['value'])} from {source}"))
+        if times := prop["resolution"]:
             branch.add(
                 Text(f"most recent of: row {times['sourceAt'] or 'without a time'}, edit {times['editedAt']}")
             )
-    links = subject["links"]
+    links = obj["links"]
     for link in links["nodes"]:
-        target = f" -> {link['target']['key']} {_shown(link['target']['title'])}"
+        target = f" -> {link['target']['key']} {_as_json(link['target']['title'])}"
         branch = tree.add(Text.assemble((link["linkType"]["name"], "bold"), target))
-        branch.add(Text(f"from {_source(link['lineage']['existence']['source'])}"))
+        branch.add(Text(f"from {_describe_source(link['lineage']['existence']['source'])}"))
     if more := links["totalCount"] - len(links["nodes"]):
         tree.add(Text(f"and {more:,} more links"))
     if lineage["restricted"]:
@@ -101,7 +100,7 @@ def _tree(type_name: str, subject: Json) -> Tree:
     return tree
 
 
-def _shown(value: Json) -> str:
+def _as_json(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -113,7 +112,7 @@ def _add_origins(branch: Tree, label: str, origins: Json) -> None:
         branch.add(Text.assemble(f"{label} ", (", ".join(names + more), "cyan")))
 
 
-def _source(source: Json, column: Json = None) -> str:
+def _describe_source(source: Json, column: Json = None) -> str:
     version = source.get("datasetVersion")
     where = f"{version['dataset']['name']} version {version['number']}" if version else ""
     cell = f", column {column['name']}" if column else ""

@@ -1,4 +1,4 @@
-"""The command `export`: lineage in other tools' formats."""
+"""The command `export`, which prints lineage in other tools' formats."""
 
 import json
 from enum import StrEnum
@@ -17,6 +17,8 @@ Depth = Annotated[int | None, typer.Option(metavar="N", min=0, help="Stop after 
 
 
 class Format(StrEnum):
+    """The formats that `export` can print."""
+
     OPENMETADATA = "openmetadata"
     JSONLD = "jsonld"
     TURTLE = "turtle"

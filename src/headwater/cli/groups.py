@@ -1,4 +1,4 @@
-"""`group` and `principal`."""
+"""The commands under `group` and `principal`, which manage who may see and do what."""
 
 from collections.abc import Awaitable, Callable
 from typing import Annotated
@@ -19,7 +19,7 @@ Remove = Annotated[bool, typer.Option("--remove", help="Take it away instead.")]
 
 
 def _show(change: Callable[[Writer], Awaitable[None]] | None = None, only: str | None = None) -> None:
-    """Make a change, and print the group as it then is."""
+    """Make the change, if there is one, then print the group named `only`, or every group."""
     from headwater.reading.reader import Reader
 
     async def work(writer: Writer) -> None:
@@ -114,15 +114,15 @@ def list_principals() -> None:
 
     async def work(writer: Writer) -> None:
         async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            accounts = await reader.access.accounts()
+            infos = await reader.access.accounts()
         rows = (
             (
-                each.principal.name,
-                each.principal.type.lower(),
-                "yes" if each.admin else "no",
-                ", ".join(each.groups),
+                info.principal.name,
+                info.principal.type.lower(),
+                "yes" if info.admin else "no",
+                ", ".join(info.groups),
             )
-            for each in accounts
+            for info in infos
         )
         print_table(("NAME", "TYPE", "ADMIN", "GROUPS"), rows)
 

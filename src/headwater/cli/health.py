@@ -1,4 +1,4 @@
-"""`health`: faults in the graph."""
+"""The command `health`, which reports faults in the lineage graph."""
 
 from itertools import groupby
 from typing import Annotated
@@ -18,7 +18,8 @@ query Health($hours: Int!) {
   } }
 }"""
 
-_WORDS = {
+# For each kind of finding: its heading, and the template of its lines.
+_WORDING = {
     FindingKind.DROPPED_COLUMN: ("Readers of dropped columns", "reads {related}.{column}"),
     FindingKind.DROPPED_ASSET: ("Readers of dropped assets", "reads {related}"),
     FindingKind.CYCLE: ("Cycles", "is in a cycle with {related}"),
@@ -42,14 +43,14 @@ def health(
     """Find readers of dropped columns, cycles, stale sources and steps without column lineage."""
     findings = run(lambda writer: ask(writer, _QUERY, hours=stale_after), acting_as)["health"]["nodes"]
     show(how, findings, lambda: _lines(findings), lambda: _rows(findings))
-    if failed := sum(each["kind"] in (fail_on or ()) for each in findings):
+    if failed := sum(finding["kind"] in (fail_on or ()) for finding in findings):
         err.print(f"Failed: {plural(failed, 'finding')} of a kind in --fail-on.", style="red")
         raise typer.Exit(CHECK_FAILED)
 
 
 def _problem(finding: Json) -> str:
-    return _WORDS[finding["kind"]][1].format(
-        related=", ".join(label(each, finding["asset"]["namespace"]) for each in finding["related"])
+    return _WORDING[finding["kind"]][1].format(
+        related=", ".join(label(asset, finding["asset"]["namespace"]) for asset in finding["related"])
         or "hidden assets",
         column=finding["column"] and finding["column"]["name"],
         since=(finding["since"] or "")[:16].replace("T", " "),
@@ -58,14 +59,14 @@ def _problem(finding: Json) -> str:
 
 def _lines(findings: list[Json]) -> list[str]:
     lines = []
-    for kind, alike in groupby(findings, key=lambda each: each["kind"]):
-        found = [f"  {label(each['asset'])} {_problem(each)}" for each in alike]
-        lines += [f"{_WORDS[kind][0]}: {len(found):,}", *found]
+    for kind, of_kind in groupby(findings, key=lambda finding: finding["kind"]):
+        found = [f"  {label(finding['asset'])} {_problem(finding)}" for finding in of_kind]
+        lines += [f"{_WORDING[kind][0]}: {len(found):,}", *found]
     return lines or ["No faults found."]
 
 
 def _rows(findings: list[Json]) -> list[list[str | int]]:
     return [
         ["finding", "kind", "namespace", "name", "problem"],
-        *([each["kind"], *each["asset"].values(), _problem(each)] for each in findings),
+        *([finding["kind"], *finding["asset"].values(), _problem(finding)] for finding in findings),
     ]

@@ -1,4 +1,4 @@
-"""`impact`: what a change would affect."""
+"""The command `impact`, which reports what a change to a dataset or a column would affect."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ _GAPS = {
     Gap.COLUMNS_UNKNOWN: "a step has no column lineage",
 }
 _FIELDS = ("kind", "namespace", "name", "depth", "effect", "flows", "columns", "properties", "tags")
-_MOST_INDENTS = 40
+_MAX_INDENTS = 40
 
 
 def impact(
@@ -85,55 +85,69 @@ def impact(
 
 
 async def _start(writer: Writer, name: str, column: str | None, namespace: str | None) -> tuple[Json, str]:
-    """The dataset with the column's name, and the id to ask about."""
+    """Look up the dataset or column that is to change.
+
+    Returns the dataset, with the column's name under `column`, and the id of the column, or else of the dataset.
+    """
     data = await ask(
         writer, _START, name=name, namespace=namespace, column=column or "", whole=column is None
     )
     if (dataset := data["dataset"]) is None:
-        near = (await ask(writer, _SIMILAR, name=name))["search"]["nodes"]
+        similar = (await ask(writer, _SIMILAR, name=name))["search"]["nodes"]
         where = "" if namespace is None else f" in the namespace {namespace!r}"
-        hint = f"Did you mean {near[0]['name']!r} in {near[0]['namespace']!r}?" if near else "Check its name."
+        hint = (
+            f"Did you mean {similar[0]['name']!r} in {similar[0]['namespace']!r}?"
+            if similar
+            else "Check its name."
+        )
         raise NotFoundError(f"There is no dataset {name!r}{where}. {hint}")
     found, known = dataset.pop("column", None), dataset.pop("columns", ())
     if column is not None and found is None:
-        hint = suggest(column, (each["name"] for each in known))
+        hint = suggest(column, (other["name"] for other in known))
         raise NotFoundError(f"Dataset {name!r} has no column {column!r}. {hint}")
     return dataset | {"column": found and found["name"]}, (found or dataset)["id"]
 
 
 def _flat(node: Json) -> Json:
+    """Flatten an affected node: the asset's fields, and names and ids in place of nested objects."""
     asset = node.pop("asset")
-    names = {key: [each["name"] for each in node[key]] for key in ("columns", "properties")}
+    names = {key: [named["name"] for named in node[key]] for key in ("columns", "properties")}
     return asset | node | names | {"via": node["via"] and node["via"]["id"]}
 
 
 def _rows(report: Json) -> list[list[str | int]]:
-    cells = [[each[key] for key in _FIELDS] for each in report["affected"]]
-    return [list(_FIELDS), *([", ".join(c) if isinstance(c, list) else c for c in row] for row in cells)]
+    rows = [[asset[key] for key in _FIELDS] for asset in report["affected"]]
+    return [
+        list(_FIELDS),
+        *([", ".join(cell) if isinstance(cell, list) else cell for cell in row] for row in rows),
+    ]
 
 
 def _tree(report: Json) -> list[str]:
     start = report["start"]
-    below = defaultdict(list)
-    depths = {each["id"]: each["depth"] for each in report["affected"]}
-    for each in report["affected"]:
-        # The start is listed too where the change comes back to it.
-        below[each["via"] if depths.get(each["via"], each["depth"]) < each["depth"] else None].append(each)
+    children = defaultdict(list)
+    depths = {asset["id"]: asset["depth"] for asset in report["affected"]}
+    for asset in report["affected"]:
+        # The start is listed too if the change comes back to it. Comparing depths keeps cycles out of the tree.
+        has_parent = depths.get(asset["via"], asset["depth"]) < asset["depth"]
+        children[asset["via"] if has_parent else None].append(asset)
 
     def branches(parent: str | None, indent: str) -> list[tuple[Json, str, bool]]:
-        return [(each, indent, place == 0) for place, each in enumerate(reversed(below[parent]))]
+        return [(asset, indent, place == 0) for place, asset in enumerate(reversed(children[parent]))]
 
     lines = [label(start, start["namespace"]) + (f".{start['column']}" if start["column"] else "")]
     waiting = branches(None, "")
     while waiting:
-        each, indent, last = waiting.pop()
-        lines.append(f"{indent}{'└── ' if last else '├── '}{label(each, start['namespace'])}{_how(each)}")
-        deeper = "" if len(indent) >= 4 * _MOST_INDENTS else "    " if last else "│   "
-        waiting += branches(each["id"], indent + deeper)
+        asset, indent, last = waiting.pop()
+        lines.append(
+            f"{indent}{'└── ' if last else '├── '}{label(asset, start['namespace'])}{_describe_effect(asset)}"
+        )
+        deeper = "" if len(indent) >= 4 * _MAX_INDENTS else "    " if last else "│   "
+        waiting += branches(asset["id"], indent + deeper)
     return lines
 
 
-def _how(affected: Json) -> str:
+def _describe_effect(affected: Json) -> str:
     changed = ", ".join(affected["columns"] + affected["properties"])
     flows = ", ".join(flow.lower().replace("_", " ") for flow in affected["flows"])
     effect = {"VALUES": f"values of {changed}" if changed else "values", "ROWS": "rows"}
@@ -142,7 +156,7 @@ def _how(affected: Json) -> str:
 
 
 def _verdict(report: Json) -> str:
-    kinds = Counter(each["kind"] for each in report["affected"])
+    kinds = Counter(asset["kind"] for asset in report["affected"])
     counts = ", ".join(plural(kinds[kind], kind.label) for kind in AssetKind if kinds[kind])
     if report["complete"]:
         return f"Affects {counts}." if counts else "Nothing is affected."
@@ -151,11 +165,12 @@ def _verdict(report: Json) -> str:
 
 
 def _check(report: Json, tags: Sequence[str]) -> None:
+    """Exit with CHECK_FAILED if an affected asset has one of the tags, or the answer has a gap."""
     faults = [
-        f"{label(each)} is affected, and has the tag {tag!r}"
-        for each in report["affected"]
+        f"{label(asset)} is affected, and has the tag {tag!r}"
+        for asset in report["affected"]
         for tag in tags
-        if tag in each["tags"]
+        if tag in asset["tags"]
     ] + [f"the answer has a gap: {_GAPS[gap]}" for gap in report["gaps"]]
     for fault in faults:
         err.print(printable(f"Failed: {fault}."), style="red")

@@ -71,6 +71,7 @@ app.command()(query.schema)
 
 
 def main() -> None:
+    """Run the command line. A HeadwaterError or a full disk prints its message and exits with 1."""
     try:
         with collecting_notices(lambda notice: err.print(notice, style="yellow")):
             app()
@@ -78,7 +79,7 @@ def main() -> None:
         err.print(str(error), style="red")
         sys.exit(1)
     except BrokenPipeError:
-        # The reader has had enough, as `head` does. Python would complain again while closing the stream.
+        # The reader closed the pipe, as `head` does. Python would complain again while closing the stream.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except OSError as error:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def print_recorded(what: str, recorded: "Recorded", problems: int) -> None:
+    """Print how many derivations an import added, replaced, left and retracted, and its number of problems."""
     out.print(
         f"Imported {what}: {plural(recorded.added, 'derivation')} added, {recorded.replaced:,} replaced, "
         f"{recorded.unchanged:,} unchanged, {recorded.retracted:,} retracted; {plural(problems, 'problem')}."
@@ -23,18 +24,20 @@ def print_recorded(what: str, recorded: "Recorded", problems: int) -> None:
 
 
 def print_defined(defined: "Defined") -> None:
+    """Print which definitions were added, changed and dropped."""
     for verb, keys in (("Added", defined.added), ("Changed", defined.changed), ("Dropped", defined.dropped)):
         if keys:
-            out.print(f"{verb} {plural(len(keys), 'definition')}{_named(keys)}")
+            out.print(f"{verb} {plural(len(keys), 'definition')}{_names_if_few(keys)}")
 
 
-def _named(keys: list[tuple[str, str, str]]) -> str:
+def _names_if_few(keys: list[tuple[str, str, str]]) -> str:
     return f": {', '.join(name for _, _, name in keys)}" if len(keys) <= 5 else "."
 
 
 async def watch_sync(
     name: str, file: Path | None, start: Callable[[Callable[[int, int], None]], Awaitable["Synced"]]
 ) -> bool:
+    """Run a sync behind a progress bar, print its outcome, and return whether it committed."""
     size = file.stat().st_size if file and file.is_file() else None
     with progress(name) as show:
 
@@ -47,7 +50,7 @@ async def watch_sync(
 
 
 def print_sync(synced: "Synced", file: Path | None = None) -> bool:
-    """Whether it committed."""
+    """Print the outcome of a sync, and return whether it committed."""
     name, result = synced.dataset.name, synced.run
     if result.status is RunStatus.ABORTED:
         found = f" Found: {synced.cell!r}." if synced.cell is not None else ""

@@ -1,4 +1,4 @@
-"""`prune`."""
+"""The command `prune`, which drops the rows of old dataset versions."""
 
 from typing import Annotated
 
@@ -32,13 +32,12 @@ def prune(
 
     async def report(writer: Writer) -> None:
         verb, total = "Would drop" if dry_run else "Dropped", 0
-        async for each in pruning.prune(
+        async for pruned in pruning.prune(
             writer, dataset, namespace, keep_versions=keep_versions, keep_days=keep_days, dry_run=dry_run
         ):
-            total += each.rows
-            out.print(
-                f"{verb} {plural(each.rows, 'row')} of {each.dataset.name}, from {plural(each.versions, 'version')}."
-            )
+            total += pruned.rows
+            rows, versions = plural(pruned.rows, "row"), plural(pruned.versions, "version")
+            out.print(f"{verb} {rows} of {pruned.dataset.name}, from {versions}.")
         if not total:
             out.print("Nothing to prune: every stored row is kept. See --keep-versions and --keep-days.")
 

@@ -1,4 +1,4 @@
-"""`query` and `schema`."""
+"""The commands `query`, which runs GraphQL without a server, and `schema`, which prints the schema."""
 
 import json
 import sys

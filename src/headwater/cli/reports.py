@@ -1,4 +1,4 @@
-"""What the commands that report on the graph share."""
+"""Querying and output for the commands that report on the graph, `impact` and `health`."""
 
 import json
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from headwater.model.errors import HeadwaterError
 from headwater.model.syncs.tables import Json
 from headwater.writing.writer import Writer
 
-# Apart from 1, an error, and 2, a wrong command line.
+# The exit code when --fail-on finds something. 1 is taken by errors, and 2 by a wrong command line.
 CHECK_FAILED = 3
 
 # These limits protect a server from its clients. A command has only its user to serve.
@@ -23,6 +23,8 @@ _UNLIMITED = {"max_page_size": 10**9, "max_response_objects": 10**9, "request_se
 
 
 class Format(StrEnum):
+    """The formats in which a report can be printed."""
+
     TREE = "tree"
     JSON = "json"
     CSV = "csv"
@@ -32,7 +34,7 @@ AsFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, help
 
 
 async def ask(writer: Writer, document: str, **variables: Json) -> Json:
-    """The data of a query that may take as long as it needs."""
+    """Run a GraphQL query with the limits on size and time lifted. Return its data, or raise its first error."""
     from headwater.api.engine.execution import Request, execute
 
     unlimited = replace(writer, settings=writer.settings.model_copy(update=_UNLIMITED))
@@ -43,20 +45,28 @@ async def ask(writer: Writer, document: str, **variables: Json) -> Json:
 
 
 def label(asset: Json, namespace: str = DEFAULT_NAMESPACE) -> str:
-    """An asset's name, with its kind unless it is a dataset, and its namespace unless that is the usual one."""
+    """Return an asset's name for display.
+
+    Its kind is added unless it is a dataset, and its namespace unless that is `namespace` or the default one.
+    """
     kind = "" if asset["kind"] == AssetKind.DATASET else f"{AssetKind(asset['kind']).label} "
     usual = asset["namespace"] in (namespace, DEFAULT_NAMESPACE)
     return f"{kind}{asset['name']}{'' if usual else ' in ' + asset['namespace']}"
 
 
 def printable(line: str) -> str:
-    """Names come from outside, and must not steer the terminal."""
-    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+    """Escape a line's unprintable characters. Names come from outside, and must not steer the terminal."""
+    return (
+        line
+        if line.isprintable()
+        else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+    )
 
 
 def show(
     how: Format, data: Json, lines: Callable[[], list[str]], rows: Callable[[], list[list[str | int]]]
 ) -> None:
+    """Print a report in the chosen format: `data` as JSON, `rows` as CSV, or `lines` as text."""
     if how is Format.JSON:
         print_bytes(json.dumps(data, indent=2, ensure_ascii=False) + "\n")
     elif how is Format.CSV:

@@ -36,14 +36,17 @@ def run(command: Callable[[Writer], Awaitable[T]], acting_as: str | None = None)
 
 
 def print_bytes(text: str) -> None:
-    """For programs: UTF-8 and plain line ends, whatever the terminal's are."""
+    """Write text to standard output for programs: as UTF-8 with plain line ends, whatever the terminal uses."""
     sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
     sys.stdout.flush()
 
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int | None, str], None]]:
-    """A bar on a terminal. Call what it yields with the amount done, the total, and a note."""
+    """Show a progress bar, if standard error is a terminal.
+
+    Yields a function to call with the amount done, the total, and a note.
+    """
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),

@@ -1,4 +1,4 @@
-"""`serve`."""
+"""The command `serve`, which runs the HTTP server."""
 
 import asyncio
 from contextlib import ExitStack
@@ -25,7 +25,7 @@ def serve(
 
     listener = serving.listen(host, port)
     with holding_database():
-        # Migrating here reports a database that cannot be used once, and without a worker's traceback.
+        # Open and migrate the database first, so that an unusable one is reported once, without a worker's traceback.
         run(lambda _: asyncio.sleep(0))
         if serving.is_exposed(listener):
             err.print(
@@ -35,7 +35,7 @@ def serve(
 
 
 def holding_database() -> ExitStack:
-    """Keeps the embedded PostgreSQL running between the steps that use it."""
+    """Return a context that keeps the embedded PostgreSQL, if it is used, running between a command's steps."""
     settings, stack = load_settings(), ExitStack()
     if settings.database_url is None:
         stack.enter_context(EmbeddedPostgres(settings.home, settings.postgres_bin))

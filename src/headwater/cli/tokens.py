@@ -1,4 +1,4 @@
-"""`token`, `share` and `unmark`."""
+"""The commands under `token`, and the commands `share` and `unmark`."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -54,8 +54,8 @@ def create(
         )
         out.print(new.secret)
         async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            account = await reader.access.account(principal)
-        if not admin and account and not account.groups:
+            info = await reader.access.account(principal)
+        if not admin and info and not info.groups:
             err.print(f"{principal!r} is in no group, so it sees nothing yet. Use `headwater group add`.")
 
     run(make)
@@ -114,11 +114,11 @@ def revoke(
     """Revoke tokens or a shared link. It takes effect on the next request."""
     from headwater.writing.access.tokens import revoke_tokens
 
-    number = int(which) if which.isdecimal() and len(which) < 19 else None
+    token_id = int(which) if which.isdecimal() and len(which) < 19 else None
     secret = which if which.startswith(PREFIX) else None
-    principal = which if number is None else None
-    revoked = run(lambda writer: revoke_tokens(writer, token_id=number, secret=secret, principal=principal))
-    out.print(f"Revoked {plural(len(revoked), 'token')}: {', '.join(str(each.id) for each in revoked)}")
+    principal = which if token_id is None else None
+    revoked = run(lambda writer: revoke_tokens(writer, token_id=token_id, secret=secret, principal=principal))
+    out.print(f"Revoked {plural(len(revoked), 'token')}: {', '.join(str(token.id) for token in revoked)}")
 
 
 def share(
@@ -150,6 +150,10 @@ def unmark(
     if object_type and namespace:
         raise HeadwaterError("An object type has no namespace. Leave out --namespace.")
     kind = AssetKind.OBJECT_TYPE if object_type else AssetKind.DATASET
-    run(lambda w: unmarking.unmark(w, marking, dataset, column, kind=kind, namespace=namespace, undo=undo))
+    run(
+        lambda writer: unmarking.unmark(
+            writer, marking, dataset, column, kind=kind, namespace=namespace, undo=undo
+        )
+    )
     place = dataset if column is None else f"{dataset}.{column}"
     out.print(f"{marking!r} {'reaches' if undo else 'stops at'} {place}{' again' if undo else ''}.")

@@ -1,4 +1,4 @@
-"""`apply` and `sync`."""
+"""The commands `apply`, which stores a workspace's definitions, and `sync`, which loads a dataset's rows."""
 
 from collections.abc import Awaitable
 from enum import StrEnum
@@ -47,9 +47,9 @@ async def apply_workspace(
     if not (defined.added or defined.changed or defined.dropped or applied.due):
         out.print("Nothing to do: the definitions and sources are unchanged.")
     outcomes = []
-    for due in applied.due:
-        spec = due.spec
-        start = partial(due.sync, writer)
+    for pending in applied.due:
+        spec = pending.spec
+        start = partial(pending.sync, writer)
         outcomes.append(await watch_sync(spec.name, Path(spec.file) if spec.file else None, start))
     return all(outcomes)
 
