@@ -1,1 +1,1 @@
-"""Outside formats to and from the model."""
+"""Conversions between outside formats and the model."""

@@ -51,7 +51,10 @@ def read_document(path: Path, encoding: str | None = None) -> Json:
 
 
 def parse(shape: type[P], document: Json, name: str, expected: str) -> P:
-    """`name` and `expected` are for the error: "{name} is not {expected}"."""
+    """Validate a document as `shape`, or raise an error that says where its first fault is.
+
+    `name` and `expected` word the error: "{name} is not {expected}".
+    """
     try:
         return shape.model_validate(document)
     except ValidationError as error:
@@ -63,5 +66,5 @@ def parse(shape: type[P], document: Json, name: str, expected: str) -> P:
             cause = f"must be {_EXPECTED[fault['type']]}"
         else:
             cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        subject = f"`{place}`" if place else "it"
-        raise HeadwaterError(f"{name} is not {expected}: {subject} {cause}. Correct it.") from None
+        where = f"`{place}`" if place else "it"
+        raise HeadwaterError(f"{name} is not {expected}: {where} {cause}. Correct it.") from None

@@ -10,6 +10,7 @@ _NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]|\s*\.?\d[\d\s.,:/%eE+\-
 
 
 def write_csv(rows: Iterable[Sequence[str | int]]) -> str:
+    """Return the rows as CSV, with an apostrophe before text that a spreadsheet would not keep as text."""
     text = io.StringIO()
     # Quoting all text keeps a cell whole where the spreadsheet also splits at semicolons.
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(

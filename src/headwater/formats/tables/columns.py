@@ -1,4 +1,4 @@
-"""The names that a file's columns come out under."""
+"""Naming a table's columns from the headings in its file."""
 
 import re
 import unicodedata
@@ -14,18 +14,21 @@ _SPACING = re.compile(r"[\s_\ufeff\u200b]+|(?<=\w)-(?=\w)")
 
 
 def fold(name: str) -> str:
-    """What is left of a name without letter case and spacing."""
+    """Return a name without letter case and spacing, so that its spellings compare equal."""
     return _SPACING.sub("", unicodedata.normalize("NFKC", name).casefold()) or name.strip()
 
 
 def name_columns(written: Sequence[str], expected: Sequence[str], place: str) -> list[str]:
-    """A distinct name for each heading: the expected one that it spells, or `column_3` for a blank one."""
+    """Return a distinct column name for each heading.
+
+    A heading that spells one of the `expected` names gets that name. A blank one gets a name such as `column_3`.
+    """
     if len(written) > MAX_COLUMNS:
         raise DataError(f"{place} has more than {MAX_COLUMNS} columns. Check the separator, or drop some.")
     exact = set(expected)
     trimmed = [name if name in exact else name.replace("\ufeff", "").strip() for name in written]
     taken = set(trimmed)
-    unclaimed = {fold(name): name for name in reversed(expected) if name not in taken}
+    unmatched = {fold(name): name for name in reversed(expected) if name not in taken}
     positions: dict[str, int] = {}
     for position, heading in enumerate(trimmed, 1):
         if not is_storable(heading) or len(heading.encode()) > MAX_NAME_BYTES:
@@ -34,7 +37,7 @@ def name_columns(written: Sequence[str], expected: Sequence[str], place: str) ->
                 "NUL character or broken Unicode. Rename it.",
                 cell=excerpt(heading),
             )
-        name = heading if heading in exact else unclaimed.get(fold(heading), heading)
+        name = heading if heading in exact else unmatched.get(fold(heading), heading)
         if not name:
             name = f"column_{position}"
             while name in taken:

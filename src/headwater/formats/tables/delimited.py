@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Reading CSV and TSV files, and detecting their separator and quoting."""
 
 import csv
 import re
@@ -21,15 +21,16 @@ if TYPE_CHECKING:
 
 _SAMPLE_CHARACTERS = 1 << 18
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
-_NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
 @dataclass(frozen=True, slots=True)
 class _Dialect:
     delimiter: str
     skipped: int = 0
-    """Lines before the table that are not CSV."""
+    """The number of lines before the table, which are not parsed as CSV."""
     padded: bool = False
+    """Whether a space follows every separator."""
     quoted: bool = True
 
     def reader(self, lines: Iterable[str], *, strict: bool = True) -> "Reader":
@@ -104,7 +105,7 @@ def _find_dialect(sample: str, table: TableFile) -> _Dialect:
     hint = _SEP_LINE.match(sample)
     candidates = "\t,;|" if table.options.format == "tsv" else ",;\t|"
     if given := table.options.delimiter:
-        candidates = _NAMED.get(given.lower(), given)
+        candidates = _NAMED_DELIMITERS.get(given.lower(), given)
         if len(candidates) != 1 or candidates in '"\r\n':
             raise DataError("The dataset's `read: {delimiter}` must be `tab` or one character, not a quote.")
     elif hint:
@@ -114,14 +115,17 @@ def _find_dialect(sample: str, table: TableFile) -> _Dialect:
     header_line = table.options.header_line or 1
     usual = _Dialect(candidates[0], skipped=max(header_line - 1, 1 if hint else 0))
     dialects = [usual, *(replace(usual, delimiter=mark) for mark in candidates[1:] if mark in sample)]
-    dialects = [_with_habits(dialect, sample, table) for dialect in dialects]
+    dialects = [_with_padding_and_quoting(dialect, sample, table) for dialect in dialects]
     if len(dialects) == 1:
         return dialects[0]
     return max(dialects, key=lambda dialect: _fit(dialect, sample, table))
 
 
 def _is_one_column_of_numbers(sample: str) -> bool:
-    """A single column has no separator to show that its commas start decimals."""
+    """Whether the sample is a single column of numbers with decimal commas.
+
+    Such a file has no separator to show that its commas start decimals.
+    """
     header, _, rest = sample.replace("\r", "\n").strip().partition("\n")
     cells = rest.split()[:SAMPLE_ROWS]
     return (
@@ -131,8 +135,8 @@ def _is_one_column_of_numbers(sample: str) -> bool:
     )
 
 
-def _parse(dialect: _Dialect, sample: str, table: TableFile) -> tuple[list[str], list[list[str]], int]:
-    """The sample's header, the rows under it that are not empty, and the number of rows above it."""
+def _parse_sample(dialect: _Dialect, sample: str, table: TableFile) -> tuple[list[str], list[list[str]], int]:
+    """Return the sample's header, the rows under it that are not empty, and the number of rows above it."""
     reader = dialect.reader(StringIO(sample, newline=""), strict=False)
     chunk = Chunk()
     start = dialect.skipped + 1
@@ -141,20 +145,24 @@ def _parse(dialect: _Dialect, sample: str, table: TableFile) -> tuple[list[str],
             chunk.rows.append(row)
             chunk.lines.append(start)
             start = reader.line_num + dialect.skipped + 1
-    at = locate_header(chunk, table)
-    if at is None:
+    header_index = locate_header(chunk, table)
+    if header_index is None:
         return [], [], 0
-    return chunk.rows[at], [row for row in chunk.rows[at + 1 :] if not all(map(is_blank, row))], at
+    return (
+        chunk.rows[header_index],
+        [row for row in chunk.rows[header_index + 1 :] if not all(map(is_blank, row))],
+        header_index,
+    )
 
 
-def _with_habits(dialect: _Dialect, sample: str, table: TableFile) -> _Dialect:
-    """Notice a space after every separator, and tab-separated text in which quotes are only text."""
-    header, _, _ = _parse(dialect, sample, table)
+def _with_padding_and_quoting(dialect: _Dialect, sample: str, table: TableFile) -> _Dialect:
+    """Adjust a dialect for a space after every separator, or for TSV in which quotes are only text."""
+    header, _, _ = _parse_sample(dialect, sample, table)
     if dialect.delimiter != "\t":
         names = [name for name in header[1:] if name]
         return replace(dialect, padded=bool(names) and all(name.startswith(" ") for name in names))
     literal = replace(dialect, quoted=False)
-    header, rows, _ = _parse(literal, sample, table)
+    header, rows, _ = _parse_sample(literal, sample, table)
     starts = [cell for row in (header, *rows) for cell in row if cell.startswith('"')]
     is_even = all(len(row) == len(header) for row in rows)
     is_closed = any(cell.endswith('"') for row in (header, *rows) for cell in row)
@@ -162,8 +170,8 @@ def _with_habits(dialect: _Dialect, sample: str, table: TableFile) -> _Dialect:
 
 
 def _fit(dialect: _Dialect, sample: str, table: TableFile) -> tuple[float, ...]:
-    """How well a dialect explains the sample. Of equals the first wins, which is the extension's."""
-    header, rows, above = _parse(dialect, sample, table)
+    """Score how well a dialect explains the sample. In a tie the first wins, which is the file extension's."""
+    header, rows, above = _parse_sample(dialect, sample, table)
     even = sum(len(row) == len(header) for row in rows) / len(rows) if rows else 1
     stray_quotes = sum('"' in name for name in header)
     # Commas turn up in names and numbers, while tabs and semicolons on every line are there to separate.

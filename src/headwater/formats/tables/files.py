@@ -1,4 +1,4 @@
-"""Which reader a file goes to."""
+"""Detecting a file's format and compression, and passing it to the reader for that format."""
 
 import gzip
 import re
@@ -34,7 +34,7 @@ _ALIASES = {"tab": "tsv", "ndjson": "jsonl", "geojson": "json", "xlsm": "xlsx", 
 _NO_OPTIONS = ReadOptions()
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
 _MARKUP_START = re.compile(r"\s*<(?:!doctype|html|\?xml|table)", re.IGNORECASE)
-_UNREAD = {
+_UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook or one with a password",
     b"%PDF-": "a PDF document",
     b"\xfd7zXZ": "compressed with xz",
@@ -86,6 +86,7 @@ def _with_progress(batches: Iterator[Batch], size: int) -> Iterator[Batch]:
 
 
 def _format(name: str, head: bytes, options: ReadOptions) -> str:
+    """Return the file's format: the one in the options, else by its first bytes, else by its extension."""
     if options.format:
         form = options.format.lower()
         if (form := _ALIASES.get(form, form)) not in FORMATS:
@@ -96,7 +97,7 @@ def _format(name: str, head: bytes, options: ReadOptions) -> str:
     if head.startswith(b"PAR1\x15"):
         return "parquet"
     text = head.decode(choose_encoding(head, options.encoding), "replace")
-    kind = next((kind for mark, kind in _UNREAD.items() if head.startswith(mark)), None)
+    kind = next((kind for mark, kind in _UNSUPPORTED.items() if head.startswith(mark)), None)
     if kind or _MARKUP_START.match(text):
         raise DataError(f"{name} is {kind or 'an HTML or XML page'}. Save the table as CSV or plain .xlsx.")
     extension = name.lower().removesuffix(".gz").rpartition(".")[2]

@@ -1,4 +1,4 @@
-"""From rows of cells, as CSV files and sheets have them, to rows by column name."""
+"""Turning rows of cells, as CSV files and sheets have them, into rows by column name."""
 
 import math
 import re
@@ -30,20 +30,24 @@ _SET_HEADER = "give the header's line in the dataset's `read: {header_line: ...}
 
 @dataclass(slots=True)
 class Chunk:
+    """Consecutive rows of cells, with the line on which each starts."""
+
     rows: list[list[Json]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
 class Grid:
+    """A CSV file or a sheet as rows of cells, before its header is found."""
+
     table: TableFile
     chunks: Callable[[], Generator[Chunk, None, None]]
-    """Reads from the start, each time it is called."""
+    """A function that reads the rows, from the start each time it is called."""
     delimiter: str | None = None
 
     @property
     def is_sheet(self) -> bool:
-        """A sheet's cells have fixed places and types, so its rows cannot be ragged."""
+        """Whether the grid is a sheet, whose cells have fixed places and types, so that no row is ragged."""
         return self.delimiter is None
 
     @property
@@ -52,6 +56,7 @@ class Grid:
 
 
 def read_grid(grid: Grid) -> Iterator[Batch]:
+    """Yield the rows under the header in at least one batch, without a last row that only totals the others."""
     batches = _batches(grid)
     held = next(batches)
     for batch in batches:
@@ -65,7 +70,7 @@ def read_grid(grid: Grid) -> Iterator[Batch]:
 
 
 def locate_header(sample: Chunk, table: TableFile) -> int | None:
-    """The index of the header in the first rows, by the setting or by their looks."""
+    """Return the header's index in the sample, or None. Without the option `header_line`, it is guessed."""
     line = table.options.header_line
     if line is None:
         return find_header(sample.rows[:SAMPLE_ROWS], table.expected)
@@ -78,16 +83,16 @@ def _batches(grid: Grid) -> Iterator[Batch]:
     table = grid.table
     with closing(grid.chunks()) as chunks:
         first = next((chunk for chunk in chunks if _reaches_header(chunk, table)), Chunk())
-        at = locate_header(first, table)
-        if at is None and table.options.header_line is not None:
+        header_index = locate_header(first, table)
+        if header_index is None and table.options.header_line is not None:
             raise DataError(
                 f"{table.name} has no column names on {grid.unit} {table.options.header_line}. "
                 "Correct the dataset's `read: {header_line}`, which counts from 1."
             )
-        if at is None:
+        if header_index is None:
             raise DataError(f"{table.name} is empty. A table needs at least a row of column names.")
-        body = Chunk(first.rows[at + 1 :], first.lines[at + 1 :])
-        layout = _Layout(grid, first.rows[at], first.lines[at], body.rows[:SAMPLE_ROWS])
+        body = Chunk(first.rows[header_index + 1 :], first.lines[header_index + 1 :])
+        layout = _Layout(grid, first.rows[header_index], first.lines[header_index], body.rows[:SAMPLE_ROWS])
         del first
         for chunk in chain([body], chunks):
             yield layout.batch(chunk)
@@ -100,20 +105,20 @@ def _reaches_header(chunk: Chunk, table: TableFile) -> bool:
 
 
 class _Layout:
-    """The columns that a header lays down, and the rows that fit them."""
+    """The columns that a header defines. It checks rows against them, and makes batches of the rows."""
 
     def __init__(self, grid: Grid, header: list[Json], line: int, sample: list[list[Json]]) -> None:
         table = grid.table
         self._grid, self._header, self._line = grid, header, line
         self._place = f"{grid.unit.capitalize()} {line} of {table.name}"
-        is_vouched_for = table.options.header_line or count_matches(header, table.expected)
-        if not is_vouched_for and looks_like_data(header, sample):
+        is_confirmed = table.options.header_line or count_matches(header, table.expected)
+        if not is_confirmed and looks_like_data(header, sample):
             raise DataError(
                 f"{self._place} looks like values, not column names. Add a header above it, or {_SET_HEADER}."
             )
         self._names = name_columns(headings(header), table.expected, self._place)
-        self._used = [at for at, heading in enumerate(header) if not is_blank(heading)]
-        self._probe = itemgetter(self._used[0])
+        self._used = [index for index, heading in enumerate(header) if not is_blank(heading)]
+        self._first_cell = itemgetter(self._used[0])
         self._width = self._used[-1] + 1
         # Trailing separators are harmless only if all rows have them. On one row, the extra cell may as
         # well come from a separator inside a value, which has shifted the cells after it.
@@ -125,41 +130,44 @@ class _Layout:
             grid.delimiter != "," and any(map(DECIMAL_COMMA.fullmatch, headings(list(chain(*sample)))))
         )
         # Joining two files leaves the second one's byte-order mark in front of its header.
-        self._repeats = [header, [f"\ufeff{header[0]}", *header[1:]]] if len(self._used) > 1 else []
+        self._repeated_headers = [header, [f"\ufeff{header[0]}", *header[1:]]] if len(self._used) > 1 else []
 
     def batch(self, chunk: Chunk) -> Batch:
         grid = self._grid
         if grid.is_sheet or not self._is_regular(chunk.rows):
-            chunk = self._regular(chunk)
+            chunk = self._regularize(chunk)
         rows = chunk.rows
-        for header in self._repeats:
+        for header in self._repeated_headers:
             if header in rows:
                 raise DataError(
-                    f"{self._at(chunk.lines[rows.index(header)])} repeats the header, as where two files "
+                    f"{self._place_of(chunk.lines[rows.index(header)])} repeats the header, as where two files "
                     f"were joined. Remove that {grid.unit}."
                 )
-        for at in sorted(set(range(len(self._names))).difference(self._used)):
-            if not all(is_blank(row[at]) for row in rows):
-                self._used = sorted([*self._used, at])
-        columns = tuple(self._names[at] for at in self._used)
+        for index in sorted(set(range(len(self._names))).difference(self._used)):
+            if not all(is_blank(row[index]) for row in rows):
+                self._used = sorted([*self._used, index])
+        columns = tuple(self._names[index] for index in self._used)
         if self._used[-1] >= len(columns):
-            rows = [[row[at] for at in self._used] for row in rows]
+            rows = [[row[index] for index in self._used] for row in rows]
         named: list[Cells] = list(map(dict, map(zip, repeat(columns), rows)))
         return Batch(columns, named, chunk.lines, grid.table.bytes_read(), grid.unit, self._comma_locale)
 
-    def _at(self, line: int) -> str:
+    def _place_of(self, line: int) -> str:
         return f"{self._grid.unit.capitalize()} {line} of {self._grid.table.name}"
 
     def _is_regular(self, rows: list[list[Json]]) -> bool:
-        """The usual case, told without a loop in Python: all as long as the header, and none empty."""
-        return set(map(len, rows)) == {len(self._header)} and all(map(str.strip, map(self._probe, rows)))
+        """Whether all rows are as long as the header, with a value in the first used column.
 
-    def _regular(self, chunk: Chunk) -> Chunk:
-        """The rows that are not empty, each with a cell for every column."""
+        This is the usual case, so it is checked without a loop in Python.
+        """
+        return set(map(len, rows)) == {len(self._header)} and all(map(str.strip, map(self._first_cell, rows)))
+
+    def _regularize(self, chunk: Chunk) -> Chunk:
+        """Drop the empty rows, and give each of the others a cell for every column."""
         is_sheet = self._grid.is_sheet
         if is_sheet and (extra := max(map(len, chunk.rows), default=0) - len(self._names)) > 0:
             self._names = name_columns([*self._names, *[""] * extra], (), self._place)
-            for header in self._repeats:
+            for header in self._repeated_headers:
                 header.extend([None] * extra)
         width = len(self._names)
         kept = Chunk()
@@ -168,26 +176,27 @@ class _Layout:
                 continue
             if len(row) != width:
                 if not is_sheet and (len(row) not in self._lengths or not all(map(is_blank, row[width:]))):
-                    raise self._ragged(row, line)
+                    raise self._ragged_error(row, line)
                 row = row[:width] + [None if is_sheet else ""] * (width - len(row))
             kept.rows.append(row)
             kept.lines.append(line)
         return kept
 
-    def _ragged(self, row: list[Json], line: int) -> DataError:
+    def _ragged_error(self, row: list[Json], line: int) -> DataError:
         fix = (
             "Put quotes around a cell that holds the separator, or correct `read: {delimiter}`"
             if len(row) > len(self._header)
             else "Add the missing separators, put quotes around a cell with a line break, or remove the line"
         )
         return DataError(
-            f"{self._at(line)} has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but the header on line "
+            f"{self._place_of(line)} has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but the header on line "
             f"{self._line} has {len(self._header)}. {fix}. If that is not the header, {_SET_HEADER}.",
             cell=" | ".join(row)[:200],
         )
 
 
 def _amounts(cell: Json) -> dict[str, float]:
+    """Return the cell's value as a number, for each decimal mark with which it is one."""
     if isinstance(cell, str):
         return {decimal: float(value) for decimal, value in number_readings(cell).items()}
     return dict.fromkeys(".,", float(cell)) if type(cell) in (int, float) else {}
@@ -198,8 +207,8 @@ def _is_total(row: Cells, line: int, grid: Grid) -> bool:
     cells = [(column, cell) for column, cell in row.items() if not is_blank(cell)]
     if not _TOTAL.fullmatch(text_of(cells[0][1])) or not all(_amounts(cell) for _, cell in cells[1:]):
         return False
-    claimed = {(column, mark): total for column, cell in cells[1:] for mark, total in _amounts(cell).items()}
-    sums = dict.fromkeys(claimed, 0.0)
+    stated = {(column, mark): total for column, cell in cells[1:] for mark, total in _amounts(cell).items()}
+    sums = dict.fromkeys(stated, 0.0)
     count = 0
     for above in _rows_above(line, grid):
         count += 1
@@ -207,10 +216,10 @@ def _is_total(row: Cells, line: int, grid: Grid) -> bool:
             for mark, amount in _amounts(above.get(column)).items():
                 sums[column, mark] = sums.get((column, mark), 0.0) + amount
     return count > 1 and any(
-        total and math.isclose(total, sums[key], abs_tol=0.005) for key, total in claimed.items()
+        total and math.isclose(total, sums[key], abs_tol=0.005) for key, total in stated.items()
     )
 
 
 def _rows_above(line: int, grid: Grid) -> Iterator[Cells]:
     for batch in _batches(grid):
-        yield from (row for row, at in zip(batch.rows, batch.lines, strict=True) if at < line)
+        yield from (row for row, row_line in zip(batch.rows, batch.lines, strict=True) if row_line < line)

@@ -1,4 +1,4 @@
-"""Which of a table's first rows holds the column names."""
+"""Finding which of a table's first rows holds the column names."""
 
 import re
 from collections import Counter
@@ -22,10 +22,12 @@ def is_blank(cell: Json) -> bool:
 
 
 def headings(row: Sequence[Json]) -> list[str]:
+    """Return a row's cells as text."""
     return ["" if cell is None else text_of(cell) for cell in row]
 
 
 def count_matches(row: Sequence[Json], expected: Sequence[str]) -> int:
+    """Count the `expected` column names that occur in the row, ignoring letter case and spacing."""
     if not expected:
         return 0
     return len({fold(text[:500]) for text in headings(row)} & set(map(fold, expected)))
@@ -33,12 +35,14 @@ def count_matches(row: Sequence[Json], expected: Sequence[str]) -> int:
 
 @dataclass(frozen=True, slots=True)
 class _Row:
+    """The traits of a row that show whether it is a title, a header or data."""
+
     index: int
     length: int
     kinds: dict[int, str]
-    """For each filled cell, by position: word, number or date."""
+    """The kind of each filled cell, by position: word, number or date."""
     is_note: bool
-    """It starts as a comment or a `Label:` does."""
+    """Whether the row starts as a comment or a `Label:` does."""
 
     @property
     def is_words(self) -> bool:
@@ -52,18 +56,18 @@ def _kind(text: str) -> str:
 
 
 def _describe(index: int, row: Sequence[Json]) -> _Row:
-    texts = {at: text.strip() for at, text in enumerate(headings(row)) if text.strip()}
+    texts = {position: text.strip() for position, text in enumerate(headings(row)) if text.strip()}
     first = next(iter(texts.values()), "")
     is_note = first.startswith(("# ", "//")) or first.endswith(":")
-    return _Row(index, len(row), {at: _kind(text) for at, text in texts.items()}, is_note)
+    return _Row(index, len(row), {position: _kind(text) for position, text in texts.items()}, is_note)
 
 
 def find_header(rows: Sequence[Sequence[Json]], expected: Sequence[str]) -> int | None:
-    """The index of the header among a table's first rows, or None if all are empty."""
+    """Return the index of the header among a table's first rows, or None if all are empty."""
     filled = [found for index, row in enumerate(rows) if (found := _describe(index, row)).kinds]
     if not filled:
         return None
-    guess = _by_shape(filled)
+    guess = _guess_by_shape(filled)
     matches = {row.index: count_matches(rows[row.index], expected) for row in filled[:_MAX_TITLE_ROWS]}
     best = max(filled[:_MAX_TITLE_ROWS], key=lambda row: matches[row.index])
     # One word may be a value that happens to equal a column's name.
@@ -71,20 +75,23 @@ def find_header(rows: Sequence[Sequence[Json]], expected: Sequence[str]) -> int 
     return best.index if convincing and matches[best.index] > matches[guess.index] else guess.index
 
 
-def _by_shape(rows: list[_Row]) -> _Row:
-    """The first row, unless there is evidence that it is a title: skipping a real header would lose a row."""
+def _guess_by_shape(rows: list[_Row]) -> _Row:
+    """Guess the header from the rows' shapes alone.
+
+    It is the first row, unless there is evidence that this is a title: skipping a real header would lose a row.
+    """
     first = rows[0]
     table = [row for row in rows if not row.is_note] or rows
     counts = Counter(len(row.kinds) for row in table[len(table) // 2 :])
     usual = max(counts, key=lambda count: (counts[count], count))
-    for at, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+    for position, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         if row.is_note or len(row.kinds) < usual:
             continue
-        is_wider = all(len(above.kinds) < len(row.kinds) or above.is_note for above in rows[:at])
-        if at and is_wider and _is_header(row, rows[:at], rows[at + 1 :]):
+        is_wider = all(len(above.kinds) < len(row.kinds) or above.is_note for above in rows[:position])
+        if position and is_wider and _is_header(row, rows[:position], rows[position + 1 :]):
             return row
         # A lone cell may be the title of a table that has one row, or mostly empty cells.
-        if len(row.kinds) > 1 or at > 3:
+        if len(row.kinds) > 1 or position > 3:
             break
     return first
 
@@ -97,7 +104,9 @@ def _is_header(row: _Row, above: list[_Row], below: list[_Row]) -> bool:
         return False
     heads_values = row.is_words and any(
         column and "word" not in column
-        for column in ({data.kinds[at] for data in below if at in data.kinds} for at in row.kinds)
+        for column in (
+            {data.kinds[position] for data in below if position in data.kinds} for position in row.kinds
+        )
     )
     is_set_apart = row.index > above[-1].index + 1
     if all(title.is_note or len(title.kinds) == 1 for title in above):
@@ -113,5 +122,5 @@ def looks_like_data(header: Sequence[Json], below: Sequence[Sequence[Json]]) -> 
     following = next((found for cells in below if (found := _describe(0, cells)).kinds), None)
     if row.is_words or not following:
         return False
-    values = [at for at, kind in row.kinds.items() if kind != "word"]
-    return all(following.kinds.get(at) == row.kinds[at] for at in values)
+    values = [position for position, kind in row.kinds.items() if kind != "word"]
+    return all(following.kinds.get(position) == row.kinds[position] for position in values)

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines, decoded one record at a time."""
+"""Reading JSON and JSON Lines files, one record at a time."""
 
 import re
 from collections.abc import Iterator
@@ -19,52 +19,52 @@ _CONTENT = re.compile(r"[^ \t\n\ufeff]")
 
 
 class _Cursor:
-    """Steps through the brackets around the records, and leaves each value to the json module."""
+    """A position in streamed JSON. It steps through brackets, and leaves each value to the json module."""
 
     def __init__(self, text: TextIO, name: str) -> None:
         self._text, self._name = text, name
         self._buffer = ""
-        self._at = self._counted = 0
+        self._position = self._counted = 0
         self._line = 1
 
     @property
     def line(self) -> int:
-        self._line += self._buffer.count("\n", self._counted, self._at)
-        self._counted = self._at
+        self._line += self._buffer.count("\n", self._counted, self._position)
+        self._counted = self._position
         return self._line
 
     def peek(self) -> str:
-        """The next character that is not white space, or nothing at the end."""
-        while not (found := _CONTENT.search(self._buffer, self._at)):
-            self._at = len(self._buffer)
+        """Move to the next character that is not white space and return it, or an empty string at the end."""
+        while not (found := _CONTENT.search(self._buffer, self._position)):
+            self._position = len(self._buffer)
             if not self._read_more():
                 return ""
-        self._at = found.start()
+        self._position = found.start()
         return found[0]
 
     def value(self) -> Json:
         self.peek()
         while True:
             try:
-                value, end = EXACT_JSON.raw_decode(self._buffer, self._at)
+                value, end = EXACT_JSON.raw_decode(self._buffer, self._position)
             except JSONDecodeError as error:
                 is_cut = error.pos > len(self._buffer) - _MARGIN or error.msg.startswith("Unterminated")
                 if is_cut and self._read_more():
                     continue
-                self._at = error.pos
+                self._position = error.pos
                 raise self.invalid(error.msg.removesuffix(" at").removesuffix(" starting")) from None
             except CellError as error:
                 raise DataError(f"{self._place()} {error.fault}", cell=error.cell) from None
             except RecursionError:
                 raise DataError(f"{self._place()} is nested too deeply. Flatten it.") from None
             if end <= len(self._buffer) - _MARGIN or not self._read_more():
-                self._at = end
+                self._position = end
                 return value
 
     def members(self) -> Iterator[str | int]:
-        """Stop before each value of the object or array here, with its key or index. The caller reads it."""
+        """Yield each key or index of the object or array at the cursor. The caller reads the value after each."""
         closer = "}" if self.peek() == "{" else "]"
-        self._at += 1
+        self._position += 1
         index = 0
         while self.peek() != closer:
             if index:
@@ -80,10 +80,10 @@ class _Cursor:
                 self._expect(":")
                 yield key
             index += 1
-        self._at += 1
+        self._position += 1
 
     def skip(self, depth: int = 0) -> None:
-        """Pass a value without holding all of it."""
+        """Move past a value without holding all of it in memory."""
         if self.peek() in ("{", "[") and depth < MAX_SEARCH_DEPTH:
             for key in self.members():
                 self.skip(depth + 1 if isinstance(key, str) else MAX_SEARCH_DEPTH)
@@ -91,10 +91,10 @@ class _Cursor:
             self.value()
 
     def invalid(self, cause: str) -> DataError:
-        rest = self._buffer[self._at : self._at + 60].partition("\n")[0]
+        rest = self._buffer[self._position : self._position + 60].partition("\n")[0]
         if rest.startswith(("//", "/*", "#", "```")):
             cause = "JSON has no comments or code fences"
-        elif self._at >= len(self._buffer):
+        elif self._position >= len(self._buffer):
             cause = "the file ends too early"
         return DataError(
             f"{self._place()} is not valid JSON ({cause}). Correct it, or export the file again.",
@@ -107,18 +107,18 @@ class _Cursor:
     def _expect(self, mark: str) -> None:
         if self.peek() != mark:
             raise self.invalid(f"Expecting {mark!r}")
-        self._at += 1
+        self._position += 1
 
     def _read_more(self) -> bool:
-        pending = len(self._buffer) - self._at
+        pending = len(self._buffer) - self._position
         if pending > MAX_ROW_CHARACTERS:
             raise DataError(
                 f"{self._place()} starts a record of more than {MAX_ROW_CHARACTERS:,} characters. Split it."
             )
         if block := self._text.read(max(_BLOCK_CHARACTERS, pending)):
             self._line = self.line
-            self._buffer = self._buffer[self._at :] + block
-            self._at = self._counted = 0
+            self._buffer = self._buffer[self._position :] + block
+            self._position = self._counted = 0
         return bool(block)
 
 
@@ -138,7 +138,7 @@ def read_json(table: TableFile) -> Iterator[Batch]:
 
 
 def _find_path(cursor: _Cursor, table: TableFile) -> str | None:
-    """Where the records are, or None if each value in the file is one."""
+    """Return the dotted path of the array of records, or None if each value in the file is a record."""
     if not cursor.peek():
         raise DataError(f"{table.name} is empty. Export it again, or write [] for a table without rows.")
     if cursor.peek() == "[":
@@ -150,6 +150,7 @@ def _find_path(cursor: _Cursor, table: TableFile) -> str | None:
 
 
 def _arrays(cursor: _Cursor, path: str, depth: int) -> Iterator[tuple[str, bool]]:
+    """Yield the path of each array that could hold the records, and whether it has any items."""
     if cursor.peek() == "{" and depth < MAX_SEARCH_DEPTH:
         for key in cursor.members():
             yield from _arrays(cursor, f"{path}{key}.", depth + 1)
@@ -170,7 +171,7 @@ def _lines(cursor: _Cursor) -> Iterator[tuple[int, Json]]:
 
 
 def _documents(cursor: _Cursor, path: str) -> Iterator[Json]:
-    """The records of every document in the file, since pages are often saved one after another."""
+    """Yield the records of every document in the file, since pages are often saved one after another."""
     while True:
         found = 0
         for _ in _seek(cursor, normal_path(path)):
@@ -184,7 +185,7 @@ def _documents(cursor: _Cursor, path: str) -> Iterator[Json]:
 
 
 def _seek(cursor: _Cursor, path: str) -> Iterator[None]:
-    """Pass the value here, stopping before the array at `path` for the caller to read it."""
+    """Move past the value at the cursor, pausing before the array at `path` for the caller to read it."""
     if not path and cursor.peek() == "[":
         yield None
     elif path and cursor.peek() in ("{", "["):

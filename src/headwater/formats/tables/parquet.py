@@ -1,4 +1,4 @@
-"""Parquet, through the optional pyarrow."""
+"""Reading Parquet files, through the optional dependency pyarrow."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Where in a JSON document the records are."""
+"""Finding the array of records in a JSON document."""
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -9,13 +9,13 @@ from headwater.model.syncs.tables import Json
 MAX_SEARCH_DEPTH = 5
 SET_RECORDS = "the dataset's `read: {records: ...}`"
 
-_USUAL = {"data", "items", "results", "records", "rows", "value", "features"}
-# An answer's side notes must not pass for its records when those are empty or missing.
-_ASIDES = {"errors", "error", "warnings", "links", "_links", "included", "meta", "pagination"}
+_USUAL_KEYS = {"data", "items", "results", "records", "rows", "value", "features"}
+# Arrays under these keys must not pass for a response's records when those are empty or missing.
+_METADATA_KEYS = {"errors", "error", "warnings", "links", "_links", "included", "meta", "pagination"}
 
 
 def records_at(document: Json, path: str | None) -> list[Json]:
-    """The array at a dotted path, or without one the document's one evident array of records."""
+    """Return the array at a dotted path. Without a path, return the document's one evident array of records."""
     if path is None:
         path = evident_path(document)
     found = _follow(document, normal_path(path))
@@ -25,11 +25,12 @@ def records_at(document: Json, path: str | None) -> list[Json]:
 
 
 def evident_path(document: Json) -> str:
+    """Return the path of the document's one evident array of records, or raise a DataError."""
     return "" if isinstance(document, list) else choose_path(dict(_arrays(document, "", 0)))
 
 
 def normal_path(path: str) -> str:
-    """The path with a dot after each key, so that keys which hold dots can be matched as prefixes."""
+    """Return the path with a dot after each key, so that keys which hold dots can be matched as prefixes."""
     path = path.removeprefix("$.").strip(".")
     return "" if path in ("", "$") else path + "."
 
@@ -39,9 +40,12 @@ def no_array_at(path: str) -> DataError:
 
 
 def choose_path(arrays: Mapping[str, bool]) -> str:
-    """The evident one among the paths of arrays of objects, given whether each has any."""
-    paths = [path for path in arrays if _ASIDES.isdisjoint(path.split("."))]
-    usual = [path for path in paths if path.rstrip(".").rpartition(".")[2].lower() in _USUAL]
+    """Choose the path that evidently holds the records, or raise a DataError.
+
+    `arrays` maps the path of each array of objects to whether it has any items.
+    """
+    paths = [path for path in arrays if _METADATA_KEYS.isdisjoint(path.split("."))]
+    usual = [path for path in paths if path.rstrip(".").rpartition(".")[2].lower() in _USUAL_KEYS]
     for narrowed in (paths, usual, [path for path in paths if arrays[path]]):
         if len(narrowed) == 1:
             return narrowed[0]
@@ -50,7 +54,7 @@ def choose_path(arrays: Mapping[str, bool]) -> str:
             f"The JSON has no array of records. Put the rows in one, name its path in {SET_RECORDS}, "
             "or set `read: {format: jsonl}` if the object is itself a row."
         )
-    # Keys may be data, so they travel as a cell does.
+    # Keys may be data, so they go in the error's `cell` and stay out of its message.
     raise DataError(
         f"The JSON has {len(paths)} arrays that could be the records. Name the path of one in {SET_RECORDS}.",
         cell=", ".join(ascii(path.rstrip("."))[1:-1] for path in islice(paths, 10)),
@@ -58,6 +62,7 @@ def choose_path(arrays: Mapping[str, bool]) -> str:
 
 
 def _arrays(value: Json, path: str, depth: int) -> Iterator[tuple[str, bool]]:
+    """Yield the path of each array that could hold the records, and whether it has any items."""
     if isinstance(value, list) and (not value or isinstance(value[0], dict)):
         yield path, bool(value)
     elif isinstance(value, dict) and depth < MAX_SEARCH_DEPTH:

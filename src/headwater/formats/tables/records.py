@@ -1,4 +1,4 @@
-"""Rows that are JSON objects."""
+"""Turning records, which are JSON objects, into batches of rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -13,13 +13,14 @@ from headwater.model.syncs.tables import Batch, Cells, Json
 
 
 def batch_records(records: Iterable[Json], expected: Sequence[str] = ()) -> Iterator[Batch]:
-    """Batch parsed records, at least once. A key that a record lacks stays out of its row."""
+    """Yield parsed records as rows, in at least one batch. A key that a record lacks stays out of its row."""
     return batch_numbered(enumerate(records, 1), expected, "record", lambda: 0)
 
 
 def batch_numbered(
     records: Iterable[tuple[int, Json]], expected: Sequence[str], unit: str, bytes_read: Callable[[], int]
 ) -> Iterator[Batch]:
+    """Batch records that come with their numbers. `unit` says what those count, such as "line"."""
     columns: dict[str, None] = {}
     rows: list[Cells] = []
     lines: list[int] = []
@@ -46,13 +47,13 @@ def batch_numbered(
                 cell=excerpt(record),
             )
         row = dict(zip(names_for(tuple(record)), record.values(), strict=True))
-        size += _make_plain(row, unit, line)
+        size += _make_storable(row, unit, line)
         rows.append(row)
         lines.append(line)
     yield Batch(tuple(columns), rows, lines, bytes_read(), unit)
 
 
-def _make_plain(row: Cells, unit: str, line: int) -> int:
+def _make_storable(row: Cells, unit: str, line: int) -> int:
     """Make the row's cells storable in place, and return their size."""
     try:
         written = orjson.dumps(row, option=orjson.OPT_PASSTHROUGH_DATETIME)

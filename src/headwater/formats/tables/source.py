@@ -1,4 +1,4 @@
-"""What every reader starts from."""
+"""The input that every table reader takes, and the limits on the size of batches and rows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,11 +16,14 @@ MAX_ROW_CHARACTERS = 16_000_000
 
 @dataclass(frozen=True, slots=True)
 class TableFile:
+    """An open file of rows, with the options for reading it."""
+
     content: BinaryIO
-    """Unpacked, if the file was compressed."""
+    """The file's bytes, unpacked if it was compressed."""
     name: str
     options: ReadOptions
     expected: Sequence[str]
+    """The known column names, which the file's headings are matched to."""
     bytes_read: Callable[[], int]
 
     def find_encoding(self) -> str:
@@ -29,7 +32,7 @@ class TableFile:
 
     @contextmanager
     def text(self, encoding: str, newline: str | None = None) -> Iterator[TextIOWrapper]:
-        """The text from its start. The file stays open afterwards, since it is the caller's."""
+        """Open the content as text, from its start. The file stays open afterwards, since it is the caller's."""
         self.content.seek(0)
         wrapper = TextIOWrapper(self.content, encoding, newline=newline)
         try:

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reading a sheet of an Excel workbook."""
 
 import re
 import warnings
@@ -20,7 +20,7 @@ _ZERO_PADDED = re.compile("00+")
 _ESCAPED_SPACE = re.compile("_x(000[9AD])_")
 _UNCALCULATED = re.compile(rb'<c ((?:(?!t="str")[^>])*)><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
 
-# Its warnings are about styles and extensions, which change no value.
+# openpyxl's warnings are about styles and extensions, which change no value.
 warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
 
@@ -28,7 +28,7 @@ def read_workbook(table: TableFile) -> Iterator[Batch]:
     # Imported here since it would add a fifth of a second to every command.
     from openpyxl import load_workbook
 
-    with _as_workbook(table.name):
+    with _reporting_damage(table.name):
         book = load_workbook(table.content, read_only=True, data_only=True, keep_links=False)
     with closing(book):
         sheet = _choose_sheet(book.worksheets, table)
@@ -37,7 +37,8 @@ def read_workbook(table: TableFile) -> Iterator[Batch]:
 
 
 @contextmanager
-def _as_workbook(name: str) -> Iterator[None]:
+def _reporting_damage(name: str) -> Iterator[None]:
+    """Turn the errors that openpyxl raises on a damaged file into a DataError."""
     try:
         yield
     except (BadZipFile, LookupError, OSError, RuntimeError, SyntaxError, TypeError, ValueError) as error:
@@ -73,13 +74,16 @@ def _choose_sheet(sheets: list[Any], table: TableFile) -> Any:
 def _header(sheet: Any, table: TableFile) -> list[str]:
     with closing(_chunks(sheet, table.name, SAMPLE_ROWS + abs(table.options.header_line or 0))) as chunks:
         sample = next(chunks, Chunk())
-    at = locate_header(sample, table)
-    return [] if at is None else [name for name in headings(sample.rows[at]) if name.strip()]
+    index = locate_header(sample, table)
+    return [] if index is None else [name for name in headings(sample.rows[index]) if name.strip()]
 
 
 def _refuse_uncalculated(sheet: Any, name: str) -> None:
-    """Scripts save formulas without results, and openpyxl reads those as empty cells."""
-    with _as_workbook(name), sheet._get_source() as xml:
+    """Raise a DataError if a formula has no saved result.
+
+    Scripts save formulas without results, and openpyxl reads those as empty cells.
+    """
+    with _reporting_damage(name), sheet._get_source() as xml:
         tail = b""
         while block := xml.read(1 << 20):
             if b"<f" in (text := tail + block) and (found := _UNCALCULATED.search(text)):
@@ -95,7 +99,7 @@ def _chunks(sheet: Any, name: str, limit: int) -> Generator[Chunk, None, None]:
     # Some programs declare a sheet's size wrongly, and openpyxl would stop there.
     sheet.reset_dimensions()
     chunk, size = Chunk(), 0
-    with _as_workbook(name):
+    with _reporting_damage(name):
         for line, cells in enumerate(sheet.iter_rows(), 1):
             try:
                 row = [_value(cell) for cell in cells]
