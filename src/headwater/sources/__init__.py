@@ -1,1 +1,1 @@
-"""Fetching rows and catalogs from outside."""
+"""Fetching rows from files, HTTP APIs, PostgreSQL databases and plug-ins."""

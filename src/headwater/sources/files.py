@@ -1,4 +1,4 @@
-"""Rows and SQL from files."""
+"""Reading rows and SQL scripts from files."""
 
 import asyncio
 import hashlib
@@ -36,7 +36,7 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
 
 
 async def in_thread(batches: Iterator[Batch]) -> AsyncIterator[Batch]:
-    """Parse off the event loop."""
+    """Yield the batches, producing each in a thread so that parsing does not block the event loop."""
     while batch := await asyncio.to_thread(next, batches, None):
         yield batch
 
@@ -53,7 +53,7 @@ async def file_batches(path: Path, options: ReadOptions, expected: Sequence[str]
 
 
 def peek_columns(path: Path, options: ReadOptions, expected: Sequence[str]) -> tuple[str, ...]:
-    """The columns of the first rows. Records further on may add more."""
+    """Return the columns of a file's first rows. Records further on may add more."""
     with _opened(path) as file:
         return next(read_table(file, path.name, options, expected)).columns
 
@@ -64,7 +64,7 @@ def file_digest(path: Path) -> str:
 
 
 def origin_of(path: Path) -> str:
-    """What identifies a file from one import to the next.
+    """Return the name that identifies a file from one import to the next.
 
     In a Git work tree it is the tree's name and the path within, so that every clone agrees.
     """
@@ -81,7 +81,7 @@ def read_scripts(
     encoding: str | None = None,
     fix: str = NAME_ENCODING,
 ) -> list[Script]:
-    """The file, or every .sql file in and below the folder."""
+    """Read a SQL file, or every .sql file in and below a folder."""
     origin = origin or origin_of(path)
     if not path.is_dir():
         return [Script(origin, read_text(path, encoding, fix), dialect)]

@@ -1,4 +1,4 @@
-"""Fetching with a credential: its secret, redirects, time-outs and retries."""
+"""An HTTP client that handles a credential's secret, redirects, time-outs and retries."""
 
 import asyncio
 import base64
@@ -30,7 +30,7 @@ DEFAULT_SECONDS = 30.0
 MAX_WAIT_SECONDS = 120
 _FIRST_WAIT_SECONDS = 0.5
 _MAX_REDIRECTS = 10
-_PASSING = {408, 425, 429, 500, 502, 503, 504}
+_TRANSIENT_STATUSES = {408, 425, 429, 500, 502, 503, 504}
 
 _sending = ContextVar("sending", default=False)
 # These loggers print addresses and headers, which may hold the secret.
@@ -48,13 +48,16 @@ def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
 
 
 class Client:
-    """Errors are in our own words. What the source said travels in their `cell`, with secrets masked."""
+    """An HTTP client that fetches with one credential.
+
+    Its errors are in our own words. What the source said goes in their `cell`, with secrets masked.
+    """
 
     def __init__(self, credential: CredentialSpec) -> None:
         self.secrets = Secrets()
         self._credential = credential
-        self._home = _origin(httpx.URL(credential.url or ""))
-        self._others = {_origin(httpx.URL(url)) for url in credential.other_origins}
+        self._own_origin = _origin(httpx.URL(credential.url or ""))
+        self._other_origins = {_origin(httpx.URL(url)) for url in credential.other_origins}
         self._seconds = credential.timeout or DEFAULT_SECONDS
         self._secret = secret_of(credential) if credential.secret_env else None
         if self._secret:
@@ -70,10 +73,10 @@ class Client:
         await self._http.aclose()
 
     async def get(self, url: httpx.URL, body: IO[bytes]) -> tuple[httpx.URL, httpx.Response]:
-        """Write the answer to `body`. Returns the address that gave it, after any redirects."""
+        """Fetch `url` into `body`. Return the address that answered, after any redirects, and the response."""
         renewed = False
         for _ in range(_MAX_REDIRECTS):
-            response = await self._send(await self._request(url), body)
+            response = await self._send(await self._authorized_request(url), body)
             if response.has_redirect_location:
                 url, renewed = url.join(response.headers["Location"]), False
             elif response.status_code == 401 and self._token and not renewed:
@@ -84,10 +87,11 @@ class Client:
                 raise self._refusal("The source", response, body)
         raise DataError(f"The source redirects more than {_MAX_REDIRECTS} times. Check its `url` and `path`.")
 
-    async def _request(self, url: httpx.URL) -> httpx.Request:
+    async def _authorized_request(self, url: httpx.URL) -> httpx.Request:
+        """Build a GET request, which carries the secret only if it goes to the credential's own origin."""
         credential, headers = self._credential, {}
-        if _origin(url) != self._home:
-            if _origin(url) not in self._others:
+        if _origin(url) != self._own_origin:
+            if _origin(url) not in self._other_origins:
                 raise DataError(
                     "The source points to another origin than the credential's `url`. Correct that, or "
                     "list the origin in `other_origins` to fetch from it without the secret.",
@@ -120,14 +124,16 @@ class Client:
         credential, answer = self._credential, None
         if refresh_token := self._refresh_token:
             try:
-                answer = await self._grant({"grant_type": "refresh_token", "refresh_token": refresh_token})
+                answer = await self._request_token(
+                    {"grant_type": "refresh_token", "refresh_token": refresh_token}
+                )
             except DataError:
-                # It has lapsed, and the client's own credentials still hold.
+                # The refresh token has lapsed, but the client's own credentials can still get a token.
                 self._refresh_token = None
         if answer is None:
             form = {"scope": " ".join(credential.scopes), "audience": credential.audience}
             given = {name: value for name, value in form.items() if value}
-            answer = await self._grant({"grant_type": "client_credentials", **given})
+            answer = await self._request_token({"grant_type": "client_credentials", **given})
         token: str = answer["access_token"]
         self.secrets.add(token)
         if isinstance(refresh_token := answer.get("refresh_token"), str) and refresh_token:
@@ -138,8 +144,11 @@ class Client:
         self._token_expires = math.inf if lifetime is None else time.monotonic() + lifetime * 0.9
         return token
 
-    async def _grant(self, form: Mapping[str, str]) -> Json:
-        """A redirect is not followed: the client's secret goes to `token_url` alone."""
+    async def _request_token(self, form: Mapping[str, str]) -> Json:
+        """Ask the token server for an OAuth token.
+
+        A redirect is not followed: the client's secret goes to `token_url` alone.
+        """
         client_id, secret = self._credential.client_id or "", self._secret or ""
         basic = base64.b64encode(f"{quote_plus(client_id)}:{quote_plus(secret)}".encode()).decode()
         self.secrets.add(basic)
@@ -164,7 +173,7 @@ class Client:
         return answer
 
     async def _send(self, request: httpx.Request, body: IO[bytes]) -> httpx.Response:
-        """Try again after a failure that may pass, also one in the middle of the body."""
+        """Send a request, and retry after a transient failure, even one in the middle of the body."""
         attempt = 0
         while True:
             last = attempt == self._credential.retries
@@ -177,7 +186,7 @@ class Client:
                     fault, fix = self._fault(error)
                     raise UnavailableError(f"The source {fault}{tries}. {fix}.") from None
             else:
-                if last or response.status_code not in _PASSING:
+                if last or response.status_code not in _TRANSIENT_STATUSES:
                     return response
                 if (asked := _retry_after(response)) > MAX_WAIT_SECONDS:
                     raise UnavailableError(
@@ -204,6 +213,7 @@ class Client:
         return response
 
     def _fault(self, error: httpx.RequestError) -> tuple[str, str]:
+        """Return what went wrong and how to fix it, for an error message."""
         if isinstance(error, httpx.TimeoutException):
             return f"was silent for {self._seconds:g} s", "Try again, or raise the credential's `timeout`"
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
@@ -214,14 +224,14 @@ class Client:
 
     def _refusal(self, who: str, response: httpx.Response, body: IO[bytes], fix: str = "") -> DataError:
         status = response.status_code
-        if status in _PASSING:
+        if status in _TRANSIENT_STATUSES:
             fix = "Try again later."
         elif not fix:
             fix = "Check the secret and its rights." if status in (401, 403) else "Check `url` and `path`."
         body.seek(0)
-        said = self.secrets.mask(body.read(1 << 16).decode(errors="replace")).strip()
+        text = self.secrets.mask(body.read(1 << 16).decode(errors="replace")).strip()
         label = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
-        return DataError(f"{who} answered {label}. {fix}", cell=excerpt(said) or None)
+        return DataError(f"{who} answered {label}. {fix}", cell=excerpt(text) or None)
 
 
 def _header_value(prefix: str, secret: str) -> str:
@@ -238,7 +248,7 @@ def _number(value: Json) -> float | None:
 
 
 def _retry_after(response: httpx.Response) -> float:
-    """In seconds. The header holds those, or a date."""
+    """Return the seconds to wait by the Retry-After header, which holds seconds or a date."""
     text = response.headers.get("Retry-After", "0")
     if (seconds := _number(text)) is not None:
         return seconds

@@ -1,4 +1,4 @@
-"""Rows from an HTTP API, page after page."""
+"""Reading rows from an HTTP API, page after page."""
 
 import hashlib
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
@@ -24,10 +24,10 @@ from headwater.sources.protocol import RowRequest
 from headwater.sources.secrets import Secrets
 
 MAX_PARSED_BYTES = 64 << 20
-"""A larger answer is an export, not a page. It is streamed as a file is."""
+"""The largest response that is parsed whole. A larger one is an export, not a page, and is streamed as a file is."""
 
-# Servers often give these labels wrongly, so the bytes decide.
-_FOUND_ANYWAY = (None, "utf-8", "utf8", "utf-16", "us-ascii", "iso-8859-1", "windows-1252")
+# Servers often declare these charsets wrongly, so the encoding is detected from the bytes instead.
+_IGNORED_CHARSETS = (None, "utf-8", "utf8", "utf-16", "us-ascii", "iso-8859-1", "windows-1252")
 
 
 def http_source(request: RowRequest) -> AsyncIterator[Batch]:
@@ -39,7 +39,10 @@ def http_source(request: RowRequest) -> AsyncIterator[Batch]:
 async def api_batches(
     credential: CredentialSpec, dataset: DatasetSpec, expected: Sequence[str], max_pages: int
 ) -> AsyncIterator[Batch]:
-    """At least one batch. Each page waits in a temporary file, so a retry repeats no row."""
+    """Yield the rows of all the API's pages, in at least one batch.
+
+    Each page is downloaded to a temporary file first, so a retry repeats no row.
+    """
     try:
         first = _first_url(credential, dataset)
         async with (
@@ -71,30 +74,31 @@ async def _batches(
                 answered, response = await client.get(url, file)
                 async for batch in in_thread(table.read(cast(BinaryIO, file), response)):
                     yield batch
-                following = _following(first, answered, response, table, dataset.paging)
+                next_url = _next_url(first, answered, response, table, dataset.paging)
             except DataError as error:
                 place = f"Page {len(visited)}: " if len(visited) > 1 else ""
                 cell = error.cell and client.secrets.mask(error.cell)
                 raise DataError(place + client.secrets.mask_json(str(error)), cell=cell) from None
-            if following is None:
+            if next_url is None:
                 return
-            if following in visited:
+            if next_url in visited:
                 raise DataError(f"Page {len(visited)} leads back to an earlier page. Check `paging`.")
             if len(visited) == max_pages:
                 raise DataError(
                     f"The source has more than {max_pages:,} pages. Ask for larger ones in `path`, "
                     "or raise HEADWATER_MAX_SOURCE_PAGES."
                 )
-            visited.add(url := following)
+            visited.add(url := next_url)
 
 
-def _following(
+def _next_url(
     first: httpx.URL,
     answered: httpx.URL,
     response: httpx.Response,
     table: "_Table",
     paging: PagingSpec | None,
 ) -> httpx.URL | None:
+    """Return the next page's address, from the Link header or the page's body, or None after the last page."""
     if paging is None:
         for link in response.links.values():
             if "next" in link.get("rel", "").lower().split():
@@ -102,32 +106,32 @@ def _following(
     parameter = paging and paging.parameter
     given = first.params.get(parameter or "", "")
     start = int(given) if given.isdecimal() else 0 if paging and paging.offset else 1
-    lead = next_page(table.page, paging, Progress(table.pages, table.rows, table.last_rows, start))
-    if lead is None:
+    target = next_page(table.page, paging, Progress(table.pages, table.rows, table.last_rows, start))
+    if target is None:
         return None
-    return first.copy_set_param(parameter, lead) if parameter else answered.join(lead)
+    return first.copy_set_param(parameter, target) if parameter else answered.join(target)
 
 
 class _Table:
-    """Joins pages into one table."""
+    """The table that an API's pages are joined into."""
 
     def __init__(self, dataset: DatasetSpec, expected: Sequence[str], secrets: Secrets) -> None:
         self._options, self._expected, self._secrets = dataset.read.options, expected, secrets
         self._columns: dict[str, None] = {}
         self._lines = self._size = 0
         self.pages = self.rows = self.last_rows = 0
-        self._counted = bool(dataset.paging and dataset.paging.next is None)
+        self._pages_by_number = bool(dataset.paging and dataset.paging.next is None)
         self._last_digest = b""
         self.page: Json = None
         """The last page, if it was JSON."""
 
     def read(self, file: BinaryIO, response: httpx.Response) -> Iterator[Batch]:
-        if self._counted:
+        if self._pages_by_number:
             self._refuse_repeat(file)
         self.pages, self.last_rows = self.pages + 1, 0
         size = file.seek(0, SEEK_END)
         options, charset = self._options, response.charset_encoding
-        if options.encoding is None and (charset and charset.lower()) not in _FOUND_ANYWAY:
+        if options.encoding is None and (charset and charset.lower()) not in _IGNORED_CHARSETS:
             options = replace(options, encoding=charset)
         media = response.headers.get("Content-Type", "")
         if options.format is None and ("ndjson" in media or "jsonl" in media):
@@ -154,7 +158,7 @@ class _Table:
         self._size += size
 
     def _refuse_repeat(self, file: BinaryIO) -> None:
-        """A source that ignores the page's number would never end."""
+        """Raise a DataError if the page equals the last: a source that ignores the page's number never ends."""
         file.seek(0)
         digest = hashlib.file_digest(cast("BufferedReader", file), "sha256").digest()
         if digest == self._last_digest:
@@ -175,7 +179,10 @@ class _Table:
         return records_at(self.page, self._options.records)
 
     def _text_batches(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        """A line such as "Rate limit exceeded" reads as a header, and so does the first line of an apology."""
+        """Pass on the batches of a response that is read as a file, unless it looks like a message.
+
+        A line such as "Rate limit exceeded" reads as a header, and so does the first line of an apology.
+        """
         first = next(batches)
         known = {*self._expected, *self._columns}
         if known.isdisjoint(first.columns) and (not first.rows or (known and len(first.columns) == 1)):
@@ -188,7 +195,10 @@ class _Table:
 
 
 def _parse(file: BinaryIO, encoding: str | None) -> Json:
-    """The answer as one JSON object or array, or None: then the file readers take it, and word its faults."""
+    """Parse the response as one JSON object or array.
+
+    Returns None if it is neither. The file readers then take it, and report its faults.
+    """
     file.seek(0)
     head = file.read(4096)
     start = head.decode(choose_encoding(head, encoding), "replace")

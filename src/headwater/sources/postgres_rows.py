@@ -1,4 +1,4 @@
-"""Rows from a table or view of another PostgreSQL database."""
+"""Reading rows from a table or view of another PostgreSQL database."""
 
 import asyncio
 import os
@@ -23,7 +23,8 @@ DEFAULT_SECONDS = 600.0
 _CONNECT_SECONDS = 10.0
 _FIRST_FETCH = 100
 
-# The server writes each value, so every type works and none passes through a float. These pin its spelling.
+# The server writes each value as JSON, so every type works and none passes through a float. These settings fix
+# how it spells them.
 _BEGIN = """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
     SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'iso_8601';
     SET LOCAL bytea_output = 'hex'; SET LOCAL extra_float_digits = 1; SET LOCAL cursor_tuple_fraction = 1"""
@@ -61,16 +62,17 @@ async def table_batches(
     increment: IncrementalRead | None = None,
     seconds: float = DEFAULT_SECONDS,
 ) -> AsyncIterator[Batch]:
-    """At least one batch, all from one read-only snapshot and in a repeatable order.
+    """Yield a table's rows in at least one batch, all from one read-only snapshot and in a repeatable order.
 
-    `table` is written as in SQL. With an `increment`, only the rows that it has not seen.
+    `table` is written as in SQL. With an `increment`, only the rows that it has not seen are given.
     No error quotes any part of `url`.
     """
     async with connected(url, seconds) as connection:
         relation, columns = await _open(connection, table)
         names = tuple(name_columns([column.name for column in columns], expected, f"Table {table}"))
         key = sorted(
-            (each for each in columns if each.place_in_key is not None), key=lambda c: c.place_in_key or 0
+            (column for column in columns if column.place_in_key is not None),
+            key=lambda column: column.place_in_key or 0,
         )
         order = ", ".join(f"t.{column.quoted}" for column in key) or "1"
         wanted, recent, marks = "true", "false", []
@@ -91,6 +93,7 @@ async def table_batches(
         while True:
             records = await connection.fetch(f"FETCH {asked} FROM source")
             rows = await asyncio.to_thread(_rows, records, columns, names, increment)
+            # By position, since this runs for every row of the table.
             fetched = sum(len(record[0]) for record in records)
             size += fetched
             yield Batch(names, rows, range(count + 1, count + len(rows) + 1), size, "row", types=types)
@@ -102,6 +105,7 @@ async def table_batches(
 
 @asynccontextmanager
 async def connected(url: str, seconds: float) -> AsyncIterator[Any]:
+    """Connect to a source database, and turn the driver's errors into ones that do not quote the URL."""
     try:
         if not url.startswith(("postgresql://", "postgres://")):
             raise ValueError
@@ -122,19 +126,22 @@ async def connected(url: str, seconds: float) -> AsyncIterator[Any]:
     except (OSError, asyncpg.InterfaceError, asyncpg.PostgresConnectionError):
         raise UnavailableError("The connection to the source database was lost. Try again.") from None
     except asyncpg.PostgresError as error:
-        state, said = str(getattr(error, "sqlstate", "")), str(error).partition("\n")[0]
+        state, message = str(getattr(error, "sqlstate", "")), str(error).partition("\n")[0]
         if state.startswith(_QUOTABLE):
-            raise UnavailableError(f"The source database says: {said}. Mend that there.") from None
+            raise UnavailableError(f"The source database says: {message}. Mend that there.") from None
         raise DataError(
             f"The source database failed while reading the rows (SQLSTATE {state}). Mend the table or view.",
-            cell=excerpt(said),
+            cell=excerpt(message),
         ) from None
     finally:
         connection.terminate()
 
 
 def _refusal(error: Exception) -> str:
-    """In our own words: a driver's may quote the URL, and a badly escaped password can be any part of it."""
+    """Say in our own words why a connection failed.
+
+    The driver's message may quote the URL, and a badly escaped password can be any part of it.
+    """
     match error:
         case TimeoutError():
             return "it did not answer in time"
@@ -154,25 +161,27 @@ def _refusal(error: Exception) -> str:
 
 
 async def _open(connection: Any, table: str) -> tuple[str, list[_Column]]:
-    """Start the snapshot. Returns the table's name as the server quotes it, and its columns."""
+    """Start the snapshot, and return the table's name as the server quotes it, and its columns."""
     readable = "FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f')"
     try:
         found = await connection.fetchrow(
-            f"SELECT oid, oid::regclass::text, relkind::text {readable} AND oid = to_regclass($1)", table
+            f"SELECT oid, oid::regclass::text AS name, relkind::text AS kind {readable} AND oid = to_regclass($1)",
+            table,
         )
     except (asyncpg.InvalidNameError, asyncpg.PostgresSyntaxError):
         found = None
     if found is None:
         known = await connection.fetch(
-            f"""SELECT oid::regclass::text {readable} AND has_table_privilege(oid, 'SELECT')
+            f"""SELECT oid::regclass::text AS name {readable} AND has_table_privilege(oid, 'SELECT')
             AND relnamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema') LIMIT 5000"""
         )
-        hint = suggest(table, [record[0] for record in known])
+        hint = suggest(table, [record["name"] for record in known])
         raise DataError(f"The source database has no table or view {table}. {hint}")
-    # Locked before the snapshot is taken: one taken first sees no rows after another's TRUNCATE and reload.
-    lock = f"; LOCK TABLE {found[1]} IN ACCESS SHARE MODE" if found[2] in "rpv" else ""
+    relation = found["name"]
+    # Lock first: a snapshot taken before the lock sees no rows after another session's TRUNCATE and reload.
+    lock = f"; LOCK TABLE {relation} IN ACCESS SHARE MODE" if found["kind"] in "rpv" else ""
     await connection.execute(_BEGIN + lock)
-    return found[1], [_Column(*record) for record in await connection.fetch(_COLUMNS, found[0])]
+    return relation, [_Column(*record) for record in await connection.fetch(_COLUMNS, found["oid"])]
 
 
 def _cursor_column(table: str, columns: Sequence[_Column], name: str) -> _Column:
@@ -184,7 +193,10 @@ def _cursor_column(table: str, columns: Sequence[_Column], name: str) -> _Column
 
 
 def _at_or_after(cursor: _Column, parameter: str, mark: str | None) -> str:
-    """A row without a cursor value may have come at any time, so it is always looked at."""
+    """Return the SQL condition that a row's cursor value is at or after the mark. Without a mark, all rows meet it.
+
+    A row without a cursor value may have come at any time, so it always meets the condition.
+    """
     if mark is None:
         return f"{parameter}::text IS NULL"
     return f"(t.{cursor.quoted} >= {parameter}::text::{cursor.data_type} OR t.{cursor.quoted} IS NULL)"
@@ -193,7 +205,10 @@ def _at_or_after(cursor: _Column, parameter: str, mark: str | None) -> str:
 async def _next_mark(
     connection: Any, relation: str, cursor: _Column, since: str | None, overlap: float
 ) -> str | None:
-    """Where the next sync starts. It never moves back, as the rows before `since` are not remembered."""
+    """Return the cursor value at which the next sync starts.
+
+    It never moves back, as the rows before `since` are not remembered.
+    """
     value = f"t.{cursor.quoted}"
     if overlap and cursor.category not in ("D", "N"):
         raise DataError(f"`overlap` needs a cursor of times or numbers, not {cursor.data_type}. Remove it.")

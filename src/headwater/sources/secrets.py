@@ -16,6 +16,7 @@ _MIN_MASKED_IN_ROWS = 12
 
 
 def secret_of(credential: CredentialSpec) -> str:
+    """Return a credential's secret, from the environment variable that its `secret_env` names."""
     if secret := os.environ.get(credential.secret_env or "", "").strip():
         return secret
     # People paste the secret itself into `secret_env`, so only what looks like a variable's name is shown.
@@ -27,7 +28,7 @@ def secret_of(credential: CredentialSpec) -> str:
 
 
 class Secrets:
-    """All that one sync has sent to prove who it is, in each spelling that a source may echo."""
+    """The secrets that one sync has sent, in each spelling that a source may echo, so that they can be masked."""
 
     def __init__(self) -> None:
         self._spellings: list[str] = []
@@ -37,13 +38,14 @@ class Secrets:
         self._spellings = sorted(spellings, key=len, reverse=True)
 
     def mask(self, text: str, shortest: int = 1) -> str:
+        """Replace each spelling of a secret that has at least `shortest` characters with MASK."""
         for spelling in self._spellings:
             if len(spelling) >= shortest:
                 text = text.replace(spelling, MASK)
         return text
 
     def mask_rows(self, batch: Batch) -> Batch:
-        """Records often hold links to themselves, key and all."""
+        """Mask the secrets in a batch, since records often hold links to themselves that include the API key."""
         text = json.dumps([batch.columns, batch.rows])
         if not any(json.dumps(spelling)[1:-1] in text for spelling in self._spellings):
             return batch

@@ -27,7 +27,7 @@ def _naming_full_disk() -> Iterator[None]:
 async def spooled(
     batches: AsyncIterator[Batch], on_rows: Callable[[int, int], None] | None = None
 ) -> AsyncIterator[Callable[[], AsyncIterator[Batch]]]:
-    """Reads the source to its end. Yields a function that gives its batches, as often as it is called."""
+    """Read a source to its end, and yield a function that gives its batches as often as it is called."""
     with _naming_full_disk(), TemporaryFile() as file:
         starts, rows = [], 0
         try:
@@ -51,7 +51,7 @@ async def spooled(
 
 @asynccontextmanager
 async def rereadable(path: Path) -> AsyncIterator[Path]:
-    """The file itself, or for a pipe a copy under the same name."""
+    """Yield a path that can be read more than once: the file itself, or for a pipe a copy under the same name."""
     if path.is_file():
         yield path
         return

@@ -1,4 +1,4 @@
-"""A dbt project from its files."""
+"""Reading a dbt project from its manifest, its catalog and its seed files."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from headwater.sources.files import peek_columns
 
 
 def read_project(manifest: Path, catalog: Path | None = None, encoding: str | None = None) -> Project:
-    """`manifest` may also be the project's folder, or its target folder."""
+    """Read a dbt project. `manifest` is its manifest.json, the project's folder, or its target folder."""
     if manifest.is_dir():
         manifest = (manifest / "target" if (manifest / "target").is_dir() else manifest) / "manifest.json"
     columns = parse_catalog(read_text(catalog, encoding), str(catalog)) if catalog else None
@@ -25,7 +25,10 @@ def read_project(manifest: Path, catalog: Path | None = None, encoding: str | No
 
 
 def _with_header(node: Node, root: Path, encoding: str | None) -> Node:
-    """Without a catalog, a seed's columns are the header of its file, if the manifest lies in its project."""
+    """Give a seed whose columns are unknown, as without a catalog, those in the header of its file.
+
+    The file is found only if the manifest lies in its project.
+    """
     if node.kind is not NodeKind.SEED or node.columns is not None or node.file is None:
         return node
     try:

@@ -23,13 +23,14 @@ async def import_dbt(
     origin: str | None = None,
     on_progress: OnProgress | None = None,
 ) -> tuple[Recorded, Sequence[Problem]]:
+    """Analyze a dbt project and store its lineage, replacing what its origin reported before."""
     writer.viewer.require_admin("import a dbt project")
     check_name(namespace, "namespace", MAX_NAMESPACE_BYTES)
     origin = check_name(project.name if origin is None else origin, "project's origin")
     async with writer.database.transaction(READ_ONLY) as tx:
         remembered = await imported.compiled(tx, origin)
         texts = [f"{node.name} {node.sql or ''}" for node in project.nodes.values()]
-        texts += (each.sql for each in remembered.values())
+        texts += (compiled.sql for compiled in remembered.values())
         catalog = await columns.catalog(tx, namespace, texts, None)
     analysis = await asyncio.to_thread(
         analyze_project, project, origin, catalog, remembered, writer.settings.sql_seconds, on_progress

@@ -1,4 +1,7 @@
-"""Files of events: one object, an array, JSON Lines or objects one after another, gzipped or not."""
+"""Reading files of OpenLineage events.
+
+A file holds one object, an array, JSON Lines or objects one after another, and may be gzipped.
+"""
 
 import gzip
 import io
@@ -18,14 +21,16 @@ _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
 
 
 class FileEvent(NamedTuple):
+    """An event's JSON, or the error in its place, with where it stands in the file."""
+
     line: int
     value: Json | HeadwaterError
     bytes_read: int
-    """Of the file as it is stored."""
+    """How much of the file has been read, counted as it is stored: before any unpacking."""
 
 
 def read_events(path: Path, encoding: str | None = None) -> Iterator[FileEvent]:
-    """Streams them. Broken JSON is given as an error, and reading goes on at the next event."""
+    """Stream the events of a file. Broken JSON is given as an error, and reading goes on at the next event."""
     try:
         with path.open("rb") as stored:
             packed = stored.peek(2)[:2] == b"\x1f\x8b"

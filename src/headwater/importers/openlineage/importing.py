@@ -1,4 +1,4 @@
-"""Importing files of events, in the batches in which a server stores them."""
+"""Importing files of OpenLineage events, in the same batches in which a server stores events."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from headwater.writing.writer import Writer
 
 @dataclass(slots=True)
 class EventCounts:
+    """The running totals of an import of events."""
+
     new: int = 0
     repeated: int = 0
     refused: int = 0
@@ -27,37 +29,40 @@ async def import_events(
     on_progress: Callable[[EventCounts], None] | None = None,
     encoding: str | None = None,
 ) -> EventCounts:
-    """A bad event is reported with its place, and does not stop the others."""
-    receiver, tally = Receiver(writer.database, writer.settings), EventCounts()
-    for batch in _batches(paths, writer.viewer, tally, encoding):
+    """Store the events of the files, and return their counts.
+
+    A bad event is reported to `on_refusal` with its file and line, and does not stop the others.
+    """
+    receiver, counts = Receiver(writer.database, writer.settings), EventCounts()
+    for batch in _batches(paths, writer.viewer, counts, encoding):
         outcomes = await receiver.receive(batch.values(), writer.viewer)
         for (_, path, line), outcome in zip(batch, outcomes, strict=True):
             if isinstance(outcome, UnavailableError):
                 raise outcome
             if isinstance(outcome, HeadwaterError):
-                tally.refused += 1
+                counts.refused += 1
                 on_refusal(f"{path}:{line}: {outcome}")
             else:
-                tally.new += outcome
-                tally.repeated += not outcome
+                counts.new += outcome
+                counts.repeated += not outcome
         if on_progress:
-            on_progress(tally)
-    return tally
+            on_progress(counts)
+    return counts
 
 
 def _batches(
-    paths: Iterable[Path], viewer: Viewer, tally: EventCounts, encoding: str | None
+    paths: Iterable[Path], viewer: Viewer, counts: EventCounts, encoding: str | None
 ) -> Iterator[dict[tuple[int, Path, int], Event | HeadwaterError]]:
-    """Each event under its place in the batch, its file and its line."""
+    """Yield the files' events in batches, each event keyed by its index in the batch, its file and its line."""
     batch: dict[tuple[int, Path, int], Event | HeadwaterError] = {}
     size = 0
     for path in paths:
-        before = tally.bytes_read
+        before = counts.bytes_read
         for line, value, bytes_read in read_events(path, encoding):
             event = value if isinstance(value, HeadwaterError) else checked_event(value, viewer)
             batch[len(batch), path, line] = event
             size += len(event.body) if isinstance(event, Event) else 0
-            tally.bytes_read = before + bytes_read
+            counts.bytes_read = before + bytes_read
             if len(batch) >= BATCH_EVENTS or size >= BATCH_BYTES:
                 yield batch
                 batch, size = {}, 0

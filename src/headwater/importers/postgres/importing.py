@@ -27,15 +27,18 @@ from headwater.writing.writer import Writer
 
 @dataclass(frozen=True, slots=True)
 class DefinedObjects:
+    """The outcome of `define_objects`."""
+
     defined: Defined
     tables: Sequence[DatasetSpec]
-    """To be synced."""
+    """The datasets whose rows are to be synced."""
     problems: Sequence[Problem]
 
 
 async def import_lineage(
     writer: Writer, database: SourceDatabase, on_progress: OnProgress | None = None
 ) -> tuple[Recorded, Sequence[Problem]]:
+    """Analyze a database and store its lineage, replacing what its origin reported before."""
     writer.viewer.require_admin("import a database")
     seconds = writer.settings.sql_seconds
     report, problems = await asyncio.to_thread(analyze_database, database, seconds, on_progress)
@@ -52,23 +55,28 @@ async def import_lineage(
 async def define_objects(
     writer: Writer, url: str, database: SourceDatabase, *, allow_drop: bool = False
 ) -> DefinedObjects:
-    """After `import_lineage`. What a workspace or a mutation has defined is left as it is."""
+    """Define datasets and object types for the database's readable tables that have a primary key.
+
+    Call it after `import_lineage`. What a workspace or a mutation has defined is left as it is.
+    """
     writer.viewer.require_admin("import a database")
     tables, problems = keyed_tables(database)
     unfit = await unfit_columns(url, tables)
     async with writer.database.transaction() as tx:
         stored = await definitions.load(tx, ["credentials", "datasets", "object_types"])
-    others = {each.key for each in stored if each.workspace != database.origin}
+    others = {definition.key for definition in stored if definition.workspace != database.origin}
     taken = [name for section, _, name in others if section == "object_types"]
     workspace, unlinked = workspace_for(database, tables, taken, unfit)
     own = {
         "credentials": tuple(
-            each
-            for each in workspace.credentials
-            if ("credentials", DEFAULT_NAMESPACE, each.name) not in others
+            credential
+            for credential in workspace.credentials
+            if ("credentials", DEFAULT_NAMESPACE, credential.name) not in others
         ),
         "datasets": tuple(
-            each for each in workspace.datasets if ("datasets", each.namespace, each.name) not in others
+            dataset
+            for dataset in workspace.datasets
+            if ("datasets", dataset.namespace, dataset.name) not in others
         ),
     }
     defined = await define(
@@ -78,8 +86,11 @@ async def define_objects(
 
 
 async def sync_table(writer: Writer, url: str, table: DatasetSpec, on_rows: OnRows | None = None) -> Synced:
+    """Load all the rows of a table into its dataset, as a snapshot."""
     writer.viewer.require_admin("import a database")
     async with writer.database.transaction() as tx:
         dataset = (await asset_writes.find(tx, [table.identity]))[table.identity]
-    feed = SyncInput(lambda plan: table_batches(url, table.table or table.name, plan.expected), remote=True)
-    return await run_sync(writer, dataset, SyncType.SNAPSHOT, feed, on_rows)
+    sync_input = SyncInput(
+        lambda plan: table_batches(url, table.table or table.name, plan.expected), remote=True
+    )
+    return await run_sync(writer, dataset, SyncType.SNAPSHOT, sync_input, on_rows)
