@@ -67,7 +67,7 @@ def test_an_installed_importer_is_a_command_whose_reports_replace_its_earlier_on
     assert ask(headwater, UPSTREAM)["upstream"]["nodes"] == [{"name": "orders"}]
 
 
-def test_an_installed_row_source_feeds_objects_and_a_failure_keeps_the_last_rows(headwater, example_site):
+def test_an_installed_row_source_supplies_objects_and_a_failure_keeps_the_last_rows(headwater, example_site):
     with closing(sqlite3.connect(headwater.folder / "boats.db")) as database, database:
         database.execute("CREATE TABLE boats (id text, length real)")
         # Several batches, which SQLite only allows from one thread.

@@ -85,16 +85,19 @@ def test_the_demo_is_a_whole_company_whose_first_query_works(headwater):
         )
     value = first["object"]["lineage"]["property"]
     assert column_names(value["origins"]) == ["raw.payments.amount_cents"]
-    datasets = {each["name"]: each for each in demo["datasets"]["nodes"]}
+    datasets = {dataset["name"]: dataset for dataset in demo["datasets"]["nodes"]}
     assert {name.split(".")[0] for name in datasets} == {"raw", "staging", "marts", "reports"}
     assert (len(datasets), demo["credentials"]["totalCount"], demo["objectTypes"]["totalCount"]) == (28, 5, 5)
-    assert {each["kind"] for each in demo["assets"]["nodes"]} == {"DASHBOARD", "ML_MODEL"}
+    assert {asset["kind"] for asset in demo["assets"]["nodes"]} == {"DASHBOARD", "ML_MODEL"}
     assert datasets["marts.customers"]["versions"]["totalCount"] == 3
     assert datasets["raw.payments"]["syncs"]["nodes"][0]["status"] == "ABORTED"
     derivations = [
-        d for each in datasets.values() for edge in each["lineage"]["edges"] for d in edge["derivations"]
+        derivation
+        for dataset in datasets.values()
+        for edge in dataset["lineage"]["edges"]
+        for derivation in edge["derivations"]
     ]
-    assert all(each == {"columnsKnown": True, "problems": []} for each in derivations)
+    assert all(derivation == {"columnsKnown": True, "problems": []} for derivation in derivations)
 
     def rows(name):
         return [row["data"] for row in datasets[name]["version"]["rows"]["nodes"]]
@@ -111,10 +114,10 @@ def test_the_crm_example_gives_the_answer_in_its_header(headwater):
     headwater("query", example / "explain.graphql", "--operation", "Rename")
     answer = json.loads(headwater("query", example / "explain.graphql", "--operation", "Explain").stdout)
     lineage = answer["data"]["object"]["lineage"]
-    properties = {each["name"]: each for each in lineage["properties"]}
-    sources = {each["key"]: each for each in lineage["sources"]}
+    properties = {prop["name"]: prop for prop in lineage["properties"]}
+    sources = {source["key"]: source for source in lineage["sources"]}
     kinds = ["IDENTITY", "EDIT", "PROJECTION", "PROJECTION", "TELEMETRY"]
-    assert [each["source"]["kind"] for each in properties.values()] == kinds
+    assert [prop["source"]["kind"] for prop in properties.values()] == kinds
     assert sources[properties["name"]["source"]["key"]]["commit"]["action"]["action"] == "rename-customer"
     assert properties["name"]["replaced"] == {
         "value": "ACME",

@@ -19,7 +19,7 @@ async def test_impact_prints_a_tree_and_fails_a_job_on_a_tag(orchard, headwater)
     assert "farm.trees is affected, and has the tag 'critical'" in done.stderr
 
     safe = headwater("impact", "lab.grades", "--fail-on", "critcal", "--format", "json")
-    assert [each["name"] for each in json.loads(safe.stdout)["affected"]] == ["Tree"]
+    assert [asset["name"] for asset in json.loads(safe.stdout)["affected"]] == ["Tree"]
     assert "No asset has the tag 'critcal'" in safe.stderr
     assert "Did you mean 'raw.survey'" in headwater("impact", "raw.survy", code=1).stderr
 

@@ -192,9 +192,9 @@ def test_a_dataset_that_reads_itself_is_drawn_in_each_role_with_unique_ids(visit
     visit.asset("ledger", "fields")
     for role in ("cause", "target", "impact"):
         expect(visit.field(f"{role}_ns-default_ds-ledger_fd-amount")).to_be_visible()
-    ids = page.locator("[id]").evaluate_all("all => all.map(each => each.id)")
+    ids = page.locator("[id]").evaluate_all("elements => elements.map(element => element.id)")
     assert len(ids) == len(set(ids))
-    assert not any(re.search(r"\s", each) for each in ids)
+    assert not any(re.search(r"\s", element_id) for element_id in ids)
 
 
 def test_a_value_leads_to_its_row_version_sync_origins_and_credential(visit, page):
@@ -325,7 +325,7 @@ def test_signing_out_ends_the_session_in_other_tabs_and_the_playground(visit, si
     expect(result).to_contain_text("needs a token")
 
 
-def test_a_viewer_of_objects_alone_is_told_that_the_rest_is_hidden(visit, site, page):
+def test_a_viewer_of_objects_alone_sees_that_the_rest_is_hidden(visit, site, page):
     visit.open("/object?type=Customer&key=1001&property=lifetime_value", "support-app")
     expect(visit.panel).to_contain_text("You may not see")
     assert not re.search(r"marts\.|raw\.|-export", page.content())
