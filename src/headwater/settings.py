@@ -205,8 +205,8 @@ class Settings(BaseSettings):
     )
     sql_workers: PositiveInt | None = Field(
         default=None,
-        description="The processes in which large SQL files are analysed outside a server. Unset, a command uses one for "
-        "each core, and `headwater.connect` none but its own.",
+        description="The processes in which large SQL files are analysed outside a server. Unset, a command "
+        "uses one for each core, and `headwater.connect` none but its own.",
     )
     event_backlog_bytes: PositiveInt = Field(
         default=256 * 2**20,

@@ -10,9 +10,9 @@ from urllib.parse import quote
 import httpx
 import pytest
 import pytest_asyncio
-from headwater.cli.interchange import Format, _text_of
 from starlette.routing import Route, WebSocketRoute
 
+from headwater.cli.export import Format, _text_of
 from headwater.importers.openmetadata.names import uuid_of
 from headwater.model.access.viewers import OWNER
 from headwater.model.ids import decode_id, encode_id
