@@ -361,6 +361,7 @@ MOVED = {
     # Attributes and parameters.
     "analysis.jobs:with_sql_lineage(told)": "facts",
     "api.engine.streaming:subscribed(feeds)": "streams",
+    "formats.workspace:WorkspaceFile.error(mistakes)": "issues",
     "importers.sqlflow.relationships:Model.feed": "add_flows",
     "model.drawing.diagram:draw(feeds)": "inputs",
     "model.lineage.interchange:ExtractEdge.__init__(accounts)": "derivations",
@@ -382,6 +383,9 @@ MOVED = {
     "model.openlineage.observations:steps_of_run(told)": "facts_by_digest",
     "model.openlineage.validity:lineage_periods(sightings)": "observations",
     "model.syncs.sync_cursors:IncrementalRead.bookmark": "next_cursor",
+    "model.workspace.issues:DefinitionError.__init__(mistakes)": "issues",
+    "model.workspace.issues:DefinitionError.mistakes": "issues",
+    "model.workspace.issues:refuse(mistakes)": "issues",
     "reading.loader_group:LoaderGroup.rounds": "scheduler",
     "reading.objects.explanations:Explanations.column(claim)": "candidate",
     "reading.objects.explanations:Explanations.origins(claim)": "candidate",
@@ -397,4 +401,9 @@ MOVED = {
     "writing.syncs.loading:SyncInput.bookmark": "next_cursor",
     "writing.syncs.loading:SyncPlan.__init__(bookmark)": "cursor",
     "writing.syncs.loading:SyncPlan.bookmark": "cursor",
+    "writing.syncs.loading:load(feed)": "sync_input",
+    "writing.syncs.running:run_sync(feed)": "sync_input",
+    "writing.workspace.change:Change.__init__(mistakes)": "issues",
+    "writing.workspace.change:Change.mistake": "add_issue",
+    "writing.workspace.change:Change.mistakes": "issues",
 }

@@ -95,8 +95,8 @@ def fill(admin):
         is None
     )
     assert admin.one(SYNC, dataset="farm.plots", rows=[{"id": "x", "name": "bad"}])["status"] == "ABORTED"
-    for each in EVENTS:
-        admin.post("/api/v1/lineage", each).raise_for_status()
+    for lineage_event in EVENTS:
+        admin.post("/api/v1/lineage", lineage_event).raise_for_status()
     tokens = {name: admin.new_token(name).token for name in ("picker-app", "agronomy-app", "former")}
     tokens["link"] = admin.one('mutation { shareObject(type: "Tree", key: "007") { secret } }')["secret"]
     return tokens | {"admin": admin.token}
@@ -115,7 +115,7 @@ def stored(request, postgres_url, tmp_path_factory):
             released("token", "revoke", "former")
             answered = answers(address, tokens)
         released("backup", "backup.zip")
-        assert [key for key, each in answered.items() if "errors" in each and key[0] == "admin"] == []
+        assert [key for key, answer in answered.items() if "errors" in answer and key[0] == "admin"] == []
         assert answered["former", "viewer"]["errors"][0]["extensions"]["code"] == "UNAUTHENTICATED"
         yield name, folder, tokens, answered
 

@@ -29,7 +29,7 @@ async def statuses(hw, dataset="orders"):
     found = await hw.one(
         "query($name: String!) { dataset(name: $name) { syncs { nodes { status } } } }", name=dataset
     )
-    return [each["status"] for each in reversed(found["syncs"]["nodes"])]
+    return [run["status"] for run in reversed(found["syncs"]["nodes"])]
 
 
 async def until(look, wanted):

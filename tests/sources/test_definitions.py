@@ -90,7 +90,7 @@ async def test_definitions_are_for_administrators_and_syncing_needs_the_right_to
     assert found["body"]["schedule"] == "0 6 * * *"
 
 
-async def test_a_mistake_in_a_source_names_its_line_and_quotes_no_secret(hw):
+async def test_an_issue_in_a_source_names_its_line_and_quotes_no_secret(hw):
     for credential, dataset, line, said in [
         ("type: file, schedule: 61 * * * *", "", 2, "not a cron expression (bad minute)"),
         ("type: file, schedule: 0 0 30 2 *", "", 2, "not a cron expression"),
@@ -121,7 +121,7 @@ async def test_a_credential_cannot_be_changed_from_under_its_datasets(hw):
     assert "of type database" in (await hw.error(define, type="FILE"))["message"]
 
 
-def test_the_json_schema_accepts_a_workspace_and_refuses_mistakes(headwater):
+def test_the_json_schema_accepts_a_workspace_and_refuses_one_with_issues(headwater):
     schema = json.loads(headwater("schema", "--workspace").stdout)
     assert schema == workspace_schema()
     jsonschema.validate(yaml.safe_load((ORCHARD / "headwater.yaml").read_text()), schema)

@@ -72,7 +72,7 @@ async def test_numbered_pages_are_read_until_an_empty_one(hw, api, define):
         api.answer = in_turn({"errors": [ONE, TWO, ONE]}, {"errors": [TWO]}, {"errors": []})
         await define(dataset=f"paging: {paging}, read: {{records: errors}}")
         assert (await sync(hw))["rowCount"] == 4
-        assert [each.query.get("n") for each in api.requests] == asked
+        assert [request.query.get("n") for request in api.requests] == asked
     api.answer = lambda _: {"errors": [ONE]}
     assert "Page 2: It equals the page before" in (await sync(hw))["error"]
 
@@ -163,9 +163,9 @@ async def test_the_secret_stays_at_its_origin(hw, api, start_api, define, carrie
     await define(f"type: api_key, {carrier}, other_origins: ['{other.url}']")
     api.answer = in_turn(redirect, link, (302, {"Location": f"{other.url}/?key={SECRET}"}, b""))
     assert [(await sync(hw))["rowCount"] for _ in range(3)] == [1, 2, None]
-    assert [(each.query, each.headers["X-Key"], each.headers["Cookie"]) for each in other.requests] == [
-        ({}, None, None)
-    ] * 2
+    assert [
+        (request.query, request.headers["X-Key"], request.headers["Cookie"]) for request in other.requests
+    ] == [({}, None, None)] * 2
 
 
 async def test_an_echoed_secret_reaches_no_log_error_or_row(hw, api, define, caplog):
@@ -194,7 +194,7 @@ async def test_oauth_tokens_are_refreshed_when_they_expire_or_are_refused(hw, ap
     api.answer = in_turn({"data": [ONE], "next": "?page=2"}, (401, {}, b""), {"data": [TWO]})
     await define(f"type: oauth, token_url: '{issuer.url}', client_id: app, scopes: [read, list]")
     assert (await sync(hw))["rowCount"] == 2
-    assert [each.headers["Authorization"] for each in api.requests] == [
+    assert [request.headers["Authorization"] for request in api.requests] == [
         f"Bearer {n}" for n in ("first", "second", "third")
     ]
     first, second, *_, last = issuer.requests

@@ -42,7 +42,7 @@ def workbook():
 
 async def objects(hw):
     found = await hw.one('{ objectType(name: "Order") { objects { nodes { properties } } } }')
-    return [each["properties"] for each in found["objects"]["nodes"]]
+    return [order["properties"] for order in found["objects"]["nodes"]]
 
 
 async def test_a_file_gives_the_same_objects_however_it_was_saved(hw):

@@ -8,7 +8,9 @@ VERSIONS = """query($name: String!) { dataset(name: $name) { versions { nodes {
 
 
 async def pruned(hw, **options):
-    return {each.dataset.name: (each.versions, each.rows) async for each in prune(hw.writer, **options)}
+    return {
+        result.dataset.name: (result.versions, result.rows) async for result in prune(hw.writer, **options)
+    }
 
 
 async def versions(hw, name="orders"):

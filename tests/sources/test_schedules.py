@@ -55,11 +55,11 @@ def test_a_schedule_follows_its_zone_and_runs_once_when_clocks_change(schedule, 
     )
 
 
-async def test_one_of_many_claimants_gets_a_turn_and_missed_turns_count_once(yearly):
+async def test_one_of_many_workers_gets_a_due_schedule_and_missed_times_count_once(yearly):
     assert await claim_due_schedules(yearly.writer, 2) == []
     await let_years_pass(yearly)
-    claims = await asyncio.gather(*(claim_due_schedules(yearly.writer, 2) for _ in range(6)))
-    assert sorted(claims) == [[]] * 5 + [["api"]]
+    due_by_worker = await asyncio.gather(*(claim_due_schedules(yearly.writer, 2) for _ in range(6)))
+    assert sorted(due_by_worker) == [[]] * 5 + [["api"]]
     found = await yearly.one('{ credential(name: "api") { nextSyncAt } }')
     assert found["nextSyncAt"].endswith("-01-01T00:00:00Z")
 

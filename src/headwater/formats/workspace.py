@@ -1,4 +1,4 @@
-"""The workspace file: YAML in, definitions out, and the line of every mistake."""
+"""The workspace file: YAML in, definitions out, and the line of every issue."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -22,8 +22,8 @@ class WorkspaceFile:
     name: str
     lines: Mapping[Place, int]
 
-    def error(self, mistakes: Iterable[DefinitionIssue]) -> HeadwaterError:
-        located = sorted({(self._line(mistake.place), mistake.message) for mistake in mistakes})
+    def error(self, issues: Iterable[DefinitionIssue]) -> HeadwaterError:
+        located = sorted({(self._line(issue.place), issue.message) for issue in issues})
         report = "\n".join(f"{self.name}:{line}: {message}" for line, message in located)
         return HeadwaterError(f"{report}\nNothing was applied.")
 
@@ -41,9 +41,9 @@ def parse_workspace(text: str, name: str) -> tuple[Workspace, WorkspaceFile]:
             raise DefinitionError(
                 [DefinitionIssue((), "The file is empty. Add `datasets` or `object_types` to it.")]
             )
-        return build_workspace(_plain(root, (), lines)), file
+        return build_workspace(_node_value(root, (), lines)), file
     except DefinitionError as error:
-        raise file.error(error.mistakes) from None
+        raise file.error(error.issues) from None
     except RecursionError:
         raise file.error([_too_deep(())]) from None
     except yaml.YAMLError as error:
@@ -66,7 +66,7 @@ def _too_deep(place: Place) -> DefinitionIssue:
     return DefinitionIssue(place, f"The file nests deeper than {MAX_DEPTH} levels. Flatten it.")
 
 
-def _plain(node: yaml.Node, place: Place, lines: dict[Place, int]) -> object:
+def _node_value(node: yaml.Node, place: Place, lines: dict[Place, int]) -> object:
     """Scalars stay text, so that a column named `no` or `007` is not a boolean or a number."""
     if len(place) > MAX_DEPTH:
         raise DefinitionError([_too_deep(place)])
@@ -76,13 +76,13 @@ def _plain(node: yaml.Node, place: Place, lines: dict[Place, int]) -> object:
         )
     if isinstance(node, yaml.SequenceNode):
         lines.update({(*place, index): item.start_mark.line + 1 for index, item in enumerate(node.value)})
-        return [_plain(item, (*place, index), lines) for index, item in enumerate(node.value)]
+        return [_node_value(item, (*place, index), lines) for index, item in enumerate(node.value)]
     if isinstance(node, yaml.MappingNode):
         mapping = {}
         for name, (key, value) in _entries(node, place, lines).items():
             lines[(*place, name)] = key.start_mark.line + 1
             if value.tag != _NULL:
-                mapping[name] = _plain(value, (*place, name), lines)
+                mapping[name] = _node_value(value, (*place, name), lines)
             elif place[-1:] in (("properties",), ("columns",)):
                 # A name with nothing after it still declares something; an empty setting is just left out.
                 mapping[name] = {}

@@ -14,9 +14,10 @@ PLOTS = '{ objectType(name: "Plot") { objectCount objects { nodes { properties }
 
 async def rows_by_version(hw, name):
     versions = (await hw.one(VERSIONS, name=name))["versions"]["nodes"]
-    assert all(each["rowCount"] == len(each["rows"]["nodes"]) for each in versions)
+    assert all(version["rowCount"] == len(version["rows"]["nodes"]) for version in versions)
     return {
-        each["number"]: [list(row["data"].values()) for row in each["rows"]["nodes"]] for each in versions
+        version["number"]: [list(row["data"].values()) for row in version["rows"]["nodes"]]
+        for version in versions
     }
 
 
@@ -57,7 +58,7 @@ async def test_schema_changes_name_added_removed_and_retyped_columns(hw):
     await hw.import_sql("CREATE TABLE crate (id int, kg text, note text)")
     await hw.sync("crate", [{"id": 1, "kg": "2", "grade": "A"}])
     latest, first = (await hw.one(VERSIONS, name="crate"))["versions"]["nodes"]
-    changes = [(each["kind"], each["column"]) for each in latest["schemaChanges"]]
+    changes = [(change["kind"], change["column"]) for change in latest["schemaChanges"]]
     assert changes == [("RETYPED", "kg"), ("ADDED", "grade"), ("REMOVED", "note")]
     assert first["schemaChanges"] == []
 
@@ -130,7 +131,7 @@ async def test_a_key_of_several_columns_is_the_same_in_rows_points_and_links(hw)
         '{ objectType(name: "Pair") { objects { nodes { properties links { totalCount } } } } }'
     )
     assert [
-        (*each["properties"].values(), each["links"]["totalCount"]) for each in pairs["objects"]["nodes"]
+        (*pair["properties"].values(), pair["links"]["totalCount"]) for pair in pairs["objects"]["nodes"]
     ] == [
         ("x\\|y|z", 1, 1),
         ("x|y\\|z", 2, 1),
@@ -145,7 +146,7 @@ async def test_concurrent_syncs_and_edits_lose_no_update(orchard):
         *(orchard.query(edit, key=str(n)) for n in range(7, 19)),
     )
     plots = await orchard.one(PLOTS)
-    names = {each["properties"]["id"]: each["properties"]["name"] for each in plots["objects"]["nodes"]}
+    names = {plot["properties"]["id"]: plot["properties"]["name"] for plot in plots["objects"]["nodes"]}
     assert names == {n: "synced" if n < 7 else "edited" for n in range(1, 19)}
     assert plots["objectCount"] == 18
     assert sorted(await rows_by_version(orchard, "farm.plots")) == list(range(1, 14))
@@ -158,7 +159,7 @@ WALK = """query($name: String!, $depth: Int!) { dataset(name: $name) { version {
 async def test_a_version_keeps_the_inputs_that_it_was_made_from_through_views(orchard):
     await orchard.sync("raw.survey", [{"tag": "8", "plot": "1"}], "UPDATE")
     graph = (await orchard.one(WALK, name="farm.trees", depth=5))["version"]["lineage"]
-    assert [(each["version"]["dataset"]["name"], each["version"]["number"]) for each in graph["nodes"]] == [
+    assert [(node["version"]["dataset"]["name"], node["version"]["number"]) for node in graph["nodes"]] == [
         ("farm.trees", 1),
         ("raw.survey", 1),
     ]

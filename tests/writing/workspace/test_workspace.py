@@ -62,7 +62,7 @@ async def test_only_changed_files_sync_and_inputs_go_first(orchard):
         ("      grade: text", "      planter: integer", "given twice"),
     ],
 )
-async def test_a_mistake_names_file_line_and_fix_and_nothing_is_applied(hw, old, new, message):
+async def test_an_issue_names_file_line_and_fix_and_nothing_is_applied(hw, old, new, message):
     await hw.plant_orchard()
     before = await hw.query(STATE)
     hw.rewrite("headwater.yaml", "tags: [critical]", "tags: [changed]")

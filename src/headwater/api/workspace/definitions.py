@@ -62,7 +62,10 @@ class DefinitionChanges:
 
 def _changes(defined: Defined) -> DefinitionChanges:
     def names(keys: list[Key]) -> list[DefinitionName]:
-        return [DefinitionName(kind=Section(key[0]), namespace=key[1], name=key[2]) for key in keys]
+        return [
+            DefinitionName(kind=Section(section), namespace=namespace, name=name)
+            for section, namespace, name in keys
+        ]
 
     return DefinitionChanges(
         added=names(defined.added), changed=names(defined.changed), deleted=names(defined.dropped)

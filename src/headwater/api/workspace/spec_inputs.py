@@ -70,7 +70,7 @@ def _fields(spec: type[Spec]) -> dict[str, FieldInfo]:
 def _bare(annotation: Any) -> Any:
     """Without validators, and without None."""
     if get_origin(annotation) in (Annotated, Union, UnionType):
-        return _bare(next(each for each in get_args(annotation) if each is not NoneType))
+        return _bare(next(member for member in get_args(annotation) if member is not NoneType))
     return annotation
 
 
@@ -97,16 +97,16 @@ def document_of(spec: type[Spec], given: object) -> dict[str, Json]:
     """An input as a workspace file would write it."""
     values = {name: (info, getattr(given, name)) for name, info in _fields(spec).items()}
     return {
-        name: _plain(name, info.annotation, value)
+        name: _document_value(name, info.annotation, value)
         for name, (info, value) in values.items()
         if value is not None
     }
 
 
-def _plain(setting: str, annotation: Any, value: Any) -> Json:
+def _document_value(setting: str, annotation: Any, value: Any) -> Json:
     bare = _bare(annotation)
     if get_origin(bare) is tuple:
-        return [_plain(setting, get_args(bare)[0], item) for item in value]
+        return [_document_value(setting, get_args(bare)[0], item) for item in value]
     if get_origin(bare) is dict:
         mapping, inner = {}, _bare(get_args(bare)[1])
         for entry in value:

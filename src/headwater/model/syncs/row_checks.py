@@ -23,7 +23,9 @@ class RowChecks:
         typed: dict[tuple[str, PropertyType], None] = {}
         self._keys: dict[tuple[tuple[str, ...], PropertyType], None] = {}
         for object_type in object_types:
-            for projection in (each for each in object_type.projections if each.dataset_id == dataset_id):
+            for projection in object_type.projections:
+                if projection.dataset_id != dataset_id:
+                    continue
                 self._keys[projection.key_columns, object_type.primary_key.data_type] = None
                 for name, column in projection.columns.items():
                     typed[column, object_type.properties[name].data_type] = None
@@ -43,8 +45,8 @@ class RowChecks:
         self._settled = settled
         given = Spelling(options.decimal, options.dates)
         self._checks = [
-            (column, ColumnCheck(column, to, _either(settled.get(column, given), given)))
-            for column, to in typed
+            (column, ColumnCheck(column, data_type, _either(settled.get(column, given), given)))
+            for column, data_type in typed
         ]
 
     def add(self, batch: Batch, checked_key: tuple[str, ...] = ()) -> None:

@@ -20,7 +20,7 @@ def next_time(schedule: str, timezone: str | None, after: datetime) -> datetime:
     expression = _SHORTHANDS.get(schedule.strip().lower(), schedule)
     start = after.astimezone(ZoneInfo(timezone) if timezone else UTC)
     # In the hour that repeats when clocks go back, the library may answer with its first pass.
-    return next(at for each in CronSim(expression, start) if (at := each.astimezone(UTC)) > after)
+    return next(at for local in CronSim(expression, start) if (at := local.astimezone(UTC)) > after)
 
 
 def check_schedule(schedule: str) -> str:

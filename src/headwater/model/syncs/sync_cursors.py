@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from headwater.model.errors import DataError
 from headwater.model.syncs.tables import Cells
 
-_PRINT_BYTES = 12
+_FINGERPRINT_BYTES = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,9 @@ class IncrementalRead:
                 "the old. Sync it once with `--type snapshot`."
             )
         seen = before.seen
-        self._known.update(seen[at : at + _PRINT_BYTES] for at in range(0, len(seen), _PRINT_BYTES))
+        self._known.update(
+            seen[at : at + _FINGERPRINT_BYTES] for at in range(0, len(seen), _FINGERPRINT_BYTES)
+        )
         return before.mark
 
     def is_new(self, row: Cells, *, recent: bool) -> bool:
@@ -77,4 +79,4 @@ class IncrementalRead:
 
 def _fingerprint(row: Cells, columns: Sequence[str]) -> bytes:
     text = json.dumps([row.get(name) for name in columns])
-    return hashlib.blake2b(text.encode(), digest_size=_PRINT_BYTES).digest()
+    return hashlib.blake2b(text.encode(), digest_size=_FINGERPRINT_BYTES).digest()

@@ -214,7 +214,8 @@ class ConsumerSpec(AssetSpec):
         Annotated[
             InputSpec,
             BeforeValidator(
-                lambda v: {"dataset": v} if isinstance(v, str) else v, json_schema_input_type=str | InputSpec
+                lambda value: {"dataset": value} if isinstance(value, str) else value,
+                json_schema_input_type=str | InputSpec,
             ),
         ],
         ...,
@@ -311,7 +312,8 @@ class ObjectTypeSpec(AssetSpec):
         Annotated[
             PropertySpec,
             BeforeValidator(
-                lambda v: {"type": v} if isinstance(v, str) else v, json_schema_input_type=str | PropertySpec
+                lambda value: {"type": value} if isinstance(value, str) else value,
+                json_schema_input_type=str | PropertySpec,
             ),
         ],
     ]

@@ -30,24 +30,27 @@ class DefinitionIssue:
 
 
 class DefinitionError(HeadwaterError):
-    def __init__(self, mistakes: Sequence[DefinitionIssue]) -> None:
-        lines = (f"{'.'.join(map(str, m.place))}: {m.message}" if m.place else m.message for m in mistakes)
+    def __init__(self, issues: Sequence[DefinitionIssue]) -> None:
+        lines = (
+            f"{'.'.join(map(str, issue.place))}: {issue.message}" if issue.place else issue.message
+            for issue in issues
+        )
         super().__init__("\n".join(lines))
-        self.mistakes = tuple(mistakes)
+        self.issues = tuple(issues)
 
 
-def refuse(mistakes: Iterable[DefinitionIssue]) -> None:
-    if found := list(mistakes):
+def refuse(issues: Iterable[DefinitionIssue]) -> None:
+    if found := list(issues):
         raise DefinitionError(found)
 
 
 def build_workspace(document: object) -> Workspace:
-    """A workspace from plain data, or a DefinitionError with every mistake that shows without the store."""
+    """A workspace from plain data, or a DefinitionError with every issue that shows without the store."""
     try:
         workspace = Workspace.model_validate(document)
     except ValidationError as error:
-        raise DefinitionError([_reword(each) for each in error.errors()]) from None
-    refuse(_workspace_mistakes(workspace))
+        raise DefinitionError([_reword(details) for details in error.errors()]) from None
+    refuse(_workspace_issues(workspace))
     return workspace
 
 
@@ -93,7 +96,7 @@ def _repeats(entries: Iterable[tuple[Place, object, str]]) -> Iterator[Definitio
         seen.add(key)
 
 
-def _workspace_mistakes(workspace: Workspace) -> Iterator[DefinitionIssue]:
+def _workspace_issues(workspace: Workspace) -> Iterator[DefinitionIssue]:
     for section in (*SECTION_OF.values(), "principals", "groups"):
         yield from _repeats(
             ((section, index), (getattr(spec, "namespace", None), spec.name), spec.name)
@@ -106,11 +109,11 @@ def _workspace_mistakes(workspace: Workspace) -> Iterator[DefinitionIssue]:
         for setting, message in credential_issues(credential):
             yield DefinitionIssue(("credentials", index, setting), message)
     for index, object_type in enumerate(workspace.object_types):
-        for mistake in _type_mistakes(object_type):
-            yield DefinitionIssue(("object_types", index, *mistake.place), mistake.message)
+        for issue in _type_issues(object_type):
+            yield DefinitionIssue(("object_types", index, *issue.place), issue.message)
 
 
-def _type_mistakes(spec: ObjectTypeSpec) -> Iterator[DefinitionIssue]:
+def _type_issues(spec: ObjectTypeSpec) -> Iterator[DefinitionIssue]:
     for setting, name in (("primary_key", spec.primary_key), ("title", spec.title)):
         if name is not None and name not in spec.properties:
             yield DefinitionIssue((setting,), _no_property(spec, name))
@@ -119,17 +122,19 @@ def _type_mistakes(spec: ObjectTypeSpec) -> Iterator[DefinitionIssue]:
         yield DefinitionIssue(
             ("properties", spec.primary_key), "A primary key is plain `text` or `integer`. Use one."
         )
-    yield from _repeats((place, each.name, each.name) for place, each in spec.all_projections())
+    yield from _repeats(
+        (place, projection.name, projection.name) for place, projection in spec.all_projections()
+    )
     yield from _repeats((("links", index), link.name, link.name) for index, link in enumerate(spec.links))
     for index, projection in enumerate(spec.projections):
         if len(projection.key_column) > 1 and key and key.type is not PropertyType.TEXT:
             yield DefinitionIssue(
                 ("projections", index, "key_column"), "A key of several columns is `text`. Retype it."
             )
-        for place, message in _projection_mistakes(spec, projection):
+        for place, message in _projection_issues(spec, projection):
             yield DefinitionIssue(("projections", index, *place), message)
     for index, link in enumerate(spec.links):
-        for place, message in _link_mistakes(spec, link):
+        for place, message in _link_issues(spec, link):
             yield DefinitionIssue(("links", index, *place), message)
 
 
@@ -137,7 +142,7 @@ def _no_property(spec: ObjectTypeSpec, name: str) -> str:
     return f"{spec.name} has no property {name!r}. {suggest(name, spec.properties)}"
 
 
-def _projection_mistakes(spec: ObjectTypeSpec, projection: ProjectionSpec) -> Iterator[tuple[Place, str]]:
+def _projection_issues(spec: ObjectTypeSpec, projection: ProjectionSpec) -> Iterator[tuple[Place, str]]:
     telemetry = projection.role is ProjectionRole.TELEMETRY
     if projection.time_column is None and (telemetry or projection.conflicts is ConflictRule.MOST_RECENT):
         setting = "role" if telemetry else "conflicts"
@@ -160,7 +165,7 @@ def _projection_mistakes(spec: ObjectTypeSpec, projection: ProjectionSpec) -> It
             yield place, f"{name!r} is not a telemetry property. Give it `telemetry: true`."
 
 
-def _link_mistakes(spec: ObjectTypeSpec, link: LinkSpec) -> Iterator[tuple[Place, str]]:
+def _link_issues(spec: ObjectTypeSpec, link: LinkSpec) -> Iterator[tuple[Place, str]]:
     roles = {projection.name: projection.role for projection in spec.projections}
     if link.projection and link.dataset:
         yield ("dataset",), "A link is read from `projection` or from `dataset`. Keep one."

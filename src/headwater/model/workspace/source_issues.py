@@ -17,7 +17,7 @@ _TYPES_OF = {
 def credential_issues(spec: CredentialSpec) -> Iterator[tuple[str, str]]:
     for setting, types in _TYPES_OF.items():
         if getattr(spec, setting) and spec.type not in types:
-            wanted = " or ".join(each.lower() for each in types)
+            wanted = " or ".join(credential_type.lower() for credential_type in types)
             yield setting, f"`{setting}` is for a credential of type {wanted}. Remove it, or change `type`."
     if spec.parameter and (spec.header or spec.prefix):
         yield "parameter", "The key goes in a header or in `parameter`. Keep one."

@@ -25,9 +25,9 @@ async def start_sync(
     if len(running) >= max(1, writer.settings.pool_size // 2):
         raise LimitError("Too many syncs are running. Wait for one to end, or raise HEADWATER_POOL_SIZE.")
     started: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    unhurried = replace(writer, deadline=None)
+    without_deadline = replace(writer, deadline=None)
     task = asyncio.create_task(
-        sync_source(unhurried, name, namespace, sync_type, on_start=started.set_result)
+        sync_source(without_deadline, name, namespace, sync_type, on_start=started.set_result)
     )
     running.add(task)
     task.add_done_callback(running.discard)
@@ -39,14 +39,14 @@ async def start_sync(
             return task.result().run
     finally:
         if not task.done():
-            task.add_done_callback(_report)
+            task.add_done_callback(_log_unexpected_failure)
     async with writer.database.transaction(READ_ONLY) as tx:
         run = (await runs.by_ids(tx, [started.result()], None))[0]
     assert run is not None, "a sync in progress is never deleted"
     return run
 
 
-def _report(task: asyncio.Task[Synced]) -> None:
+def _log_unexpected_failure(task: asyncio.Task[Synced]) -> None:
     if not task.cancelled() and (error := task.exception()) and not isinstance(error, HeadwaterError):
         _log.error("A sync failed unexpectedly", exc_info=error)
 

@@ -77,24 +77,29 @@ class SyncInput:
 
 
 async def load(
-    writer: Writer, dataset: Asset, run_id: int, sync_type: SyncType, feed: SyncInput, on_rows: OnRows | None
+    writer: Writer,
+    dataset: Asset,
+    run_id: int,
+    sync_type: SyncType,
+    sync_input: SyncInput,
+    on_rows: OnRows | None,
 ) -> Run:
     with collecting_notices() as notices:
-        return await _fetch_and_store(_Load(writer, dataset, run_id, sync_type, feed, on_rows, notices))
+        return await _fetch_and_store(_Load(writer, dataset, run_id, sync_type, sync_input, on_rows, notices))
 
 
 async def _fetch_and_store(loading: "_Load") -> Run:
-    feed = loading.feed
-    if not (feed.live or feed.remote):
+    sync_input = loading.sync_input
+    if not (sync_input.live or sync_input.remote):
         run = await loading.run()
         assert run, "only rows that were fetched beforehand can be outdated"
         return run
     for _ in range(MAX_OUTDATED):
         async with loading.writer.database.transaction(READ_ONLY) as tx:
-            plan, checks = await _plan(tx, loading.dataset, loading.sync_type, feed)
-        async with spooled(feed.batches(plan), loading.on_rows) as batches:
-            fetched = replace(feed, batches=lambda _: batches())
-            if run := await replace(loading, feed=fetched, fetched_under=(plan, checks.demands)).run():
+            plan, checks = await _plan(tx, loading.dataset, loading.sync_type, sync_input)
+        async with spooled(sync_input.batches(plan), loading.on_rows) as batches:
+            fetched = replace(sync_input, batches=lambda _: batches())
+            if run := await replace(loading, sync_input=fetched, fetched_under=(plan, checks.demands)).run():
                 return run
     raise outdated()
 
@@ -107,26 +112,26 @@ class _Load:
     dataset: Asset
     run_id: int
     sync_type: SyncType
-    feed: SyncInput
+    sync_input: SyncInput
     on_rows: OnRows | None
     notices: Sequence[str]
     """The notices that reading has given so far. They are stored with the run."""
     fetched_under: tuple[SyncPlan, object] | None = None
     """The plan and the checks that held when the rows were fetched."""
-    to_rehearse: Sequence[SchemaField] = ()
+    columns_to_analyze: Sequence[SchemaField] = ()
     """The columns that many rows are about to bring. Scripts are analysed for them first, so the rows load once."""
 
     async def run(self) -> Run | None:
         """None where another sync, or a change of definitions, has come since the rows were fetched."""
-        self.to_rehearse = await self._first_columns()
+        self.columns_to_analyze = await self._first_columns()
         return await self.writer.retrying(self._attempt)
 
     async def _first_columns(self) -> list[SchemaField]:
         async with self.writer.database.transaction(READ_ONLY) as tx:
             if not await scripts.any_depend_on(tx, self.dataset.id):
                 return []
-            plan, _ = await _plan(tx, self.dataset, self.sync_type, self.feed)
-        batches = self.feed.batches(plan)
+            plan, _ = await _plan(tx, self.dataset, self.sync_type, self.sync_input)
+        batches = self.sync_input.batches(plan)
         try:
             first = await anext(batches, None)
         finally:
@@ -135,29 +140,29 @@ class _Load:
         return list(_fields(plan, first).values()) if first and len(first.rows) >= _MANY_ROWS else []
 
     async def _attempt(self) -> Run | None:
-        if self.to_rehearse:
+        if self.columns_to_analyze:
             async with self.writer.database.transaction() as tx, tx.savepoint(keep=False):
-                await _reshape(tx, self.writer, self.dataset, self.to_rehearse)
-            self.to_rehearse = ()
+                await _reshape(tx, self.writer, self.dataset, self.columns_to_analyze)
+            self.columns_to_analyze = ()
         async with self.writer.database.bulk_transaction() as tx:
             await runs.hold_sync(tx, self.run_id)
             await locks.lock_rows(tx, self.dataset.id)
             await locks.lock_definitions(tx)
-            plan, checks = await _plan(tx, self.dataset, self.sync_type, self.feed)
+            plan, checks = await _plan(tx, self.dataset, self.sync_type, self.sync_input)
             if self.fetched_under not in (None, (plan, checks.demands)):
                 return None
             intake = Intake(
                 self.dataset.id, version_id := await versions.reserve_id(tx), plan.key_columns, checks
             )
             await tx.wait_for_locks(patiently=True)
-            async with tx.savepoint() as taking:
-                await intake.take(tx, self.feed.batches(plan), self.on_rows)
-                taking.keep = not _brings_nothing(self.feed, plan, intake)
+            async with tx.savepoint() as savepoint:
+                await intake.take(tx, self.sync_input.batches(plan), self.on_rows)
+                savepoint.keep = not _brings_nothing(self.sync_input, plan, intake)
             if intake.read < _MANY_ROWS:
                 await tx.wait_for_locks(patiently=False)
-            elif taking.keep:
-                self.to_rehearse = _schema(plan, checks, intake)
-            return await self._finish(tx, version_id, plan, checks, intake, unchanged=not taking.keep)
+            elif savepoint.keep:
+                self.columns_to_analyze = _schema(plan, checks, intake)
+            return await self._finish(tx, version_id, plan, checks, intake, unchanged=not savepoint.keep)
 
     async def _finish(
         self,
@@ -169,24 +174,18 @@ class _Load:
         *,
         unchanged: bool,
     ) -> Run:
-        writer, dataset, feed, run_id, sync_type = (
-            self.writer,
-            self.dataset,
-            self.feed,
-            self.run_id,
-            self.sync_type,
-        )
+        dataset, sync_input, run_id = self.dataset, self.sync_input, self.run_id
         if unchanged:
             assert plan.state is not None
             version_id = plan.state.version.id
             await locks.lock_graph(tx)
         else:
-            await _commit_version(tx, writer, dataset, version_id, run_id, plan, checks, intake)
-        if feed.next_cursor:
-            await sync_cursors.save(tx, dataset.id, feed.next_cursor())
-        elif sync_type is SyncType.SNAPSHOT:
+            await _commit_version(tx, self.writer, dataset, version_id, run_id, plan, checks, intake)
+        if sync_input.next_cursor:
+            await sync_cursors.save(tx, dataset.id, sync_input.next_cursor())
+        elif self.sync_type is SyncType.SNAPSHOT:
             await sync_cursors.delete(tx, dataset.id)
-        await sync_state.note_fresh(tx, dataset.id, feed.source_digest)
+        await sync_state.note_fresh(tx, dataset.id, sync_input.source_digest)
         return await runs.end(
             tx,
             run_id,
@@ -205,8 +204,8 @@ def _rows_digest(plan: SyncPlan, intake: Intake) -> str:
     return f"{digest([intake.digest, intake.last.columns])} {settings}"
 
 
-def _brings_nothing(feed: SyncInput, plan: SyncPlan, intake: Intake) -> bool:
-    if feed.always_new or plan.state is None:
+def _brings_nothing(sync_input: SyncInput, plan: SyncPlan, intake: Intake) -> bool:
+    if sync_input.always_new or plan.state is None:
         return False
     if plan.standing and not intake.read:
         return True
@@ -214,17 +213,18 @@ def _brings_nothing(feed: SyncInput, plan: SyncPlan, intake: Intake) -> bool:
     if plan.sync_type is not SyncType.APPEND:
         return before == now
     # Other settings are no reason to append the same rows twice. What a cursor appends is always new.
-    return not feed.next_cursor and before.split()[0] == now.split()[0]
+    return not sync_input.next_cursor and before.split()[0] == now.split()[0]
 
 
 async def _plan(
-    tx: Transaction, dataset: Asset, sync_type: SyncType, feed: SyncInput
+    tx: Transaction, dataset: Asset, sync_type: SyncType, sync_input: SyncInput
 ) -> tuple[SyncPlan, RowChecks]:
     spec = await definitions.dataset(tx, dataset.id)
-    if feed.live and (spec and spec.model_dump(exclude=_LABELS)) != feed.live.model_dump(exclude=_LABELS):
+    live = sync_input.live
+    if live and (spec and spec.model_dump(exclude=_LABELS)) != live.model_dump(exclude=_LABELS):
         raise DataError("The dataset's definition changed during the sync. Nothing was changed: sync again.")
     options, key_columns = (spec.read.options, spec.key) if spec else (ReadOptions(), ())
-    options = replace(options, encoding=feed.encoding or options.encoding)
+    options = replace(options, encoding=sync_input.encoding or options.encoding)
     if sync_type is SyncType.UPDATE and not key_columns:
         raise DataError("An update matches rows by the dataset's key, and it has none. Give it `key`.")
     state = await sync_state.load(tx, dataset.id)
@@ -258,7 +258,7 @@ async def _commit_version(
     row_count = await _match_keys(tx, version_id, plan, intake)
 
     object_types = await ontology.reading(tx, dataset.id)
-    await locks.lock_objects(tx, [each.id for each in object_types])
+    await locks.lock_objects(tx, [object_type.id for object_type in object_types])
     for object_type in object_types:
         for projection in object_type.projections:
             if projection.dataset_id == dataset.id:
@@ -271,7 +271,7 @@ async def _commit_version(
 
     # Taken last, so that a long sync does not hold up lineage that arrives meanwhile.
     at = await _reshape(tx, writer, dataset, schema)
-    types = {each.name: each.data_type for each in (await columns.of_assets(tx, [dataset.id], None))[0]}
+    types = {column.name: column.data_type for column in (await columns.of_assets(tx, [dataset.id], None))[0]}
     await versions.add_synced(
         tx,
         version_id,
@@ -331,7 +331,8 @@ async def _match_keys(tx: Transaction, version_id: int, plan: SyncPlan, intake: 
     """Refuse repeated keys and let updates replace their rows. Returns the version's number of rows."""
     unit, key_columns, standing = intake.last.unit, plan.key_columns, plan.standing
     if key_columns and (repeat := await rows.repeated_key(tx, [version_id])):
-        raise repeated_key(repeat[0], f"{unit.capitalize()} {repeat[2]}", key_columns, f"{unit} {repeat[1]}")
+        key, first_line, last_line = repeat
+        raise repeated_key(key, f"{unit.capitalize()} {last_line}", key_columns, f"{unit} {first_line}")
     if standing is None:
         return intake.stored
     if standing.key_columns != key_columns:
@@ -343,6 +344,7 @@ async def _match_keys(tx: Transaction, version_id: int, plan: SyncPlan, intake: 
     if plan.sync_type is SyncType.UPDATE:
         return row_count - await rows.replace_earlier(tx, version_id, base_id)
     if key_columns and (taken := await rows.taken_key(tx, version_id, base_id)):
-        place, fix = f"{unit.capitalize()} {taken[1]}", "Sync as an update to replace that row"
-        raise repeated_key(taken[0], place, key_columns, "a stored row", fix)
+        key, line = taken
+        place, fix = f"{unit.capitalize()} {line}", "Sync as an update to replace that row"
+        raise repeated_key(key, place, key_columns, "a stored row", fix)
     return row_count

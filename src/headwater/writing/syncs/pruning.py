@@ -40,7 +40,7 @@ async def prune(
     async with writer.database.transaction() as tx:
         if name is None:
             found = await assets.by_ids(tx, await pruning.with_history(tx))
-            datasets = [each for each in found if each and namespace in (None, each.namespace)]
+            datasets = [asset for asset in found if asset and namespace in (None, asset.namespace)]
         elif dataset := await assets.named(tx, AssetKind.DATASET, name, namespace):
             datasets = [dataset]
         else:

@@ -48,8 +48,8 @@ async def sync_rows(
     writer: Writer, name: str, namespace: str | None, sync_type: SyncType | None, records: Iterable[Json]
 ) -> Synced:
     rows = records if isinstance(records, Sequence) else list(records)
-    feed = SyncInput(lambda plan: in_thread(batch_records(rows, plan.expected)), always_new=True)
-    return await run_sync(writer, await _dataset(writer, name, namespace, create=True), sync_type, feed)
+    sync_input = SyncInput(lambda plan: in_thread(batch_records(rows, plan.expected)), always_new=True)
+    return await run_sync(writer, await _dataset(writer, name, namespace, create=True), sync_type, sync_input)
 
 
 async def sync_file(
@@ -67,12 +67,12 @@ async def sync_file(
         raise NotFoundError(f"There is no file {path}. Check its path.")
     dataset = await _dataset(writer, name, namespace, create=True)
     async with rereadable(path) as file:
-        feed = SyncInput(
+        sync_input = SyncInput(
             lambda plan: file_batches(file, plan.options, plan.expected),
             sync_type is SyncType.APPEND,
             encoding=encoding,
         )
-        return await run_sync(writer, dataset, sync_type, feed, on_rows)
+        return await run_sync(writer, dataset, sync_type, sync_input, on_rows)
 
 
 async def sync_source(
@@ -99,9 +99,9 @@ async def sync_source(
         # The sync itself records a file that cannot be read.
         with suppress(DataError):
             source_digest = await sourcing.source_digest(spec, credential)
-    feed = sourcing.input_of(spec, credential, writer.settings, source_digest)
-    feed = replace(feed, encoding=encoding)
-    return await run_sync(writer, dataset, sync_type, feed, on_rows, on_start)
+    sync_input = sourcing.input_of(spec, credential, writer.settings, source_digest)
+    sync_input = replace(sync_input, encoding=encoding)
+    return await run_sync(writer, dataset, sync_type, sync_input, on_rows, on_start)
 
 
 @retried
@@ -125,7 +125,7 @@ async def run_sync(
     writer: Writer,
     dataset: Asset,
     sync_type: SyncType | None,
-    feed: SyncInput,
+    sync_input: SyncInput,
     on_rows: OnRows | None = None,
     on_start: OnStart | None = None,
 ) -> Synced:
@@ -139,7 +139,7 @@ async def run_sync(
         on_start(run_id)
     try:
         async with keeping_alive(writer.database, run_id):
-            return Synced(dataset, await load(writer, dataset, run_id, sync_type, feed, on_rows))
+            return Synced(dataset, await load(writer, dataset, run_id, sync_type, sync_input, on_rows))
     except (BusyError, DiskFullError) as error:
         with suppress(UnavailableError):
             await _abort(writer, run_id, str(error))

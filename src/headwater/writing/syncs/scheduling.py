@@ -19,17 +19,17 @@ from headwater.writing.writer import Writer
 _log = logging.getLogger("headwater")
 
 # Syncs that requests ask for need connections too.
-_TURNS_AT_ONCE = 2
+_SCHEDULES_AT_ONCE = 2
 
 RunSchedule = Callable[[Writer, Callable[[Writer], Awaitable[None]]], Awaitable[None]]
 
 
 @asynccontextmanager
 async def scheduling(
-    writer: Writer, run: RunSchedule = lambda writer, turn: turn(writer)
+    writer: Writer, run: RunSchedule = lambda writer, work: work(writer)
 ) -> AsyncIterator[None]:
     """`run` decides where a turn is taken. Leaving interrupts the syncs that are running, which end as ABORTED."""
-    task = asyncio.create_task(_keep_time(writer, run))
+    task = asyncio.create_task(_poll_schedules(writer, run))
     try:
         yield
     finally:
@@ -38,16 +38,16 @@ async def scheduling(
         await asyncio.wait([task])
 
 
-async def _keep_time(writer: Writer, run: RunSchedule) -> None:
+async def _poll_schedules(writer: Writer, run: RunSchedule) -> None:
     async def start(credential: str) -> None:
-        with _surviving(f"The schedule of {credential!r}"):
+        with _logging_failures(f"The schedule of {credential!r}"):
             await run(writer, partial(run_schedule, credential=credential))
 
     running: set[asyncio.Task[None]] = set()
     async with asyncio.TaskGroup() as group:
         while True:
-            with _surviving("Looking for scheduled syncs"):
-                free = _TURNS_AT_ONCE - len(running) if writer.settings.run_schedules else 0
+            with _logging_failures("Looking for scheduled syncs"):
+                free = _SCHEDULES_AT_ONCE - len(running) if writer.settings.run_schedules else 0
                 for credential in await claim_due_schedules(writer, free):
                     running.add(task := group.create_task(start(credential)))
                     task.add_done_callback(running.discard)
@@ -55,7 +55,7 @@ async def _keep_time(writer: Writer, run: RunSchedule) -> None:
 
 
 @contextmanager
-def _surviving(what: str) -> Iterator[None]:
+def _logging_failures(what: str) -> Iterator[None]:
     try:
         yield
     except HeadwaterError as error:
@@ -68,15 +68,15 @@ async def claim_due_schedules(writer: Writer, limit: int) -> list[str]:
     """The credentials that are due, and now this caller's to sync. Many missed turns count as one."""
     async with writer.database.transaction() as tx:
         await runs.abort_dead_syncs(tx, timedelta(seconds=2 * writer.settings.schedule_seconds + 1))
-        turns = await schedules.lock_due(tx, limit)
-        for credential, expression, timezone, now in turns:
+        due = await schedules.lock_due(tx, limit)
+        for credential, expression, timezone, now in due:
             await schedules.save(tx, credential, expression, timezone, next_time(expression, timezone, now))
-    return [turn.credential for turn in turns]
+    return [schedule.credential for schedule in due]
 
 
 async def run_schedule(writer: Writer, credential: str) -> None:
     """Sync the credential's datasets, except those that are being synced already."""
-    with _surviving(f"The schedule of {credential!r}"):
+    with _logging_failures(f"The schedule of {credential!r}"):
         async with writer.database.transaction() as tx:
             specs = [spec for spec in await schedules.datasets_of(tx, credential) if spec.has_source]
             found = await asset_writes.find(tx, [spec.identity for spec in specs])
@@ -84,7 +84,7 @@ async def run_schedule(writer: Writer, credential: str) -> None:
             order = await inputs_first(tx, by_id)
         for dataset_id in order:
             spec = by_id[dataset_id]
-            with _surviving(f"The scheduled sync of {spec.name!r}"):
+            with _logging_failures(f"The scheduled sync of {spec.name!r}"):
                 async with writer.database.transaction() as tx:
                     if await schedules.is_syncing(tx, dataset_id):
                         continue

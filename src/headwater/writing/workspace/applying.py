@@ -78,8 +78,8 @@ async def apply_definitions(
             writer, workspace, origin=origin, files=files, allow_drop=allow_drop, drop_flag=drop_flag
         )
     except DefinitionError as error:
-        raise file.error(error.mistakes) from None
-    return Applied(defined, await _due(writer, as_read))
+        raise file.error(error.issues) from None
+    return Applied(defined, await _pending_syncs(writer, as_read))
 
 
 def _with_full_paths(workspace: Workspace, folder: Path) -> Workspace:
@@ -114,7 +114,10 @@ async def _known_columns(writer: Writer, workspace: Workspace) -> dict[AssetName
     async with writer.database.transaction() as tx:
         found = await asset_writes.find(tx, [spec.identity for spec in workspace.datasets])
         stored = await columns.of_assets(tx, [asset.id for asset in found.values()], PRESENT)
-    return {name: [column.name for column in each] for name, each in zip(found, stored, strict=True)}
+    return {
+        name: [column.name for column in dataset_columns]
+        for name, dataset_columns in zip(found, stored, strict=True)
+    }
 
 
 def _named_columns(workspace: Workspace, dataset: DatasetSpec) -> Iterator[str]:
@@ -126,7 +129,7 @@ def _named_columns(workspace: Workspace, dataset: DatasetSpec) -> Iterator[str]:
 
 
 def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list[str]]) -> Files:
-    mistakes, headers = [], {}
+    issues, headers = [], {}
     for index, dataset in enumerate(workspace.datasets):
         if dataset.file is None:
             continue
@@ -135,7 +138,7 @@ def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list
             dict.fromkeys([*_named_columns(workspace, dataset), *known.get(dataset.identity, ())])
         )
         if not path.is_file():
-            mistakes.append(
+            issues.append(
                 DefinitionIssue(place, f"There is no file {path}. Paths are relative to the workspace file.")
             )
             continue
@@ -146,7 +149,7 @@ def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list
             # A fault of the rows, not of the workspace: the sync will report and record it.
             continue
         except HeadwaterError as error:
-            mistakes.append(DefinitionIssue(("datasets", index, "read"), str(error)))
+            issues.append(DefinitionIssue(("datasets", index, "read"), str(error)))
 
     scripts: list[tuple[str, Script]] = []
     for index, entry in enumerate(workspace.sql):
@@ -165,14 +168,14 @@ def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list
                 entry.encoding,
                 _NAME_ENCODING,
             )
-            scripts += ((entry.namespace, each) for each in found)
+            scripts += ((entry.namespace, script) for script in found)
         except HeadwaterError as error:
-            mistakes.append(DefinitionIssue(("sql", index, setting), str(error)))
-    refuse(mistakes)
+            issues.append(DefinitionIssue(("sql", index, setting), str(error)))
+    refuse(issues)
     return Files(scripts, headers)
 
 
-async def _due(writer: Writer, workspace: Workspace) -> list[PendingSync]:
+async def _pending_syncs(writer: Writer, workspace: Workspace) -> list[PendingSync]:
     sourced = [spec for spec in workspace.datasets if spec.has_source]
     due: dict[int, PendingSync] = {}
     async with writer.database.transaction() as tx:
@@ -192,4 +195,4 @@ async def inputs_first(sql: Sql, dataset_ids: Collection[int]) -> list[int]:
     starts = [(dataset_id, 0) for dataset_id in dataset_ids]
     ancestry = await origins.dataset_ancestry(sql, starts, PRESENT)
     order = components(starts, {node: step.sources for node, step in ancestry.items()})
-    return [each for component in order for each, _ in component if each in dataset_ids]
+    return [dataset_id for component in order for dataset_id, _ in component if dataset_id in dataset_ids]

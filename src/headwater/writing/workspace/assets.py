@@ -36,7 +36,7 @@ async def define_credential(
     if before:
         for dataset in await schedules.datasets_of(change.tx, spec.name):
             for _, message in pairing_issues(dataset, spec):
-                change.mistake(place, message)
+                change.add_issue(place, message)
 
 
 async def define_dataset(
@@ -54,19 +54,19 @@ async def define_dataset(
         try:
             load_plugin(SOURCES, spec.source)
         except HeadwaterError as error:
-            change.mistake((*place, "source"), str(error))
+            change.add_issue((*place, "source"), str(error))
     if spec.credential is not None and spec.credential not in credentials:
         message = f"There is no credential {spec.credential!r}. {suggest(spec.credential, credentials)}"
-        change.mistake((*place, "credential"), message)
+        change.add_issue((*place, "credential"), message)
     else:
         for setting, message in pairing_issues(spec, credentials.get(spec.credential or "")):
-            change.mistake((*place, setting), message)
+            change.add_issue((*place, setting), message)
         if spec.credential or (before and before.credential):
             await _connect(change, asset, spec.credential)
     # Knowing a new file's columns already lets the workspace's SQL be analysed exactly at the first try.
     if (header := change.headers.get(spec.identity)) and await sync_state.load(tx, asset.id) is None:
         change.reshaped |= await column_writes.replace(
-            tx, {asset.id: [SchemaField(n) for n in header]}, change.at
+            tx, {asset.id: [SchemaField(name) for name in header]}, change.at
         )
     return asset
 
@@ -86,7 +86,9 @@ async def define_columns(change: Change, place: Place, spec: DatasetSpec, datase
     """After the workspace's SQL, which may be what makes the columns known."""
     named = [((*place, "key"), name) for name in spec.key]
     # A marking goes on applying to a name that its column has given up.
-    former = {each.name for each in (await former_names.of_datasets(change.tx, [dataset.id]))[0]}
+    former = {
+        former_name.name for former_name in (await former_names.of_datasets(change.tx, [dataset.id]))[0]
+    }
     current = [name for name, column in spec.columns.items() if not (column.markings and name in former)]
     named += [((*place, "columns", name), name) for name in current]
     await change.check_columns(dataset, named)
@@ -98,7 +100,7 @@ async def _mark_columns(change: Change, dataset_id: int) -> None:
     """From all of the dataset's definitions: one that was joined to an alias can have several."""
     own = await defined_markings(change.tx, [dataset_id])
     await column_writes.set_own_markings(
-        change.tx, dataset_id, {key: sorted(each) for key, each in own.items()}
+        change.tx, dataset_id, {key: sorted(markings) for key, markings in own.items()}
     )
     await refresh_markings(change.tx, [dataset_id])
 
@@ -106,7 +108,7 @@ async def _mark_columns(change: Change, dataset_id: int) -> None:
 async def set_markings(change: Change, asset_id: int, markings: dict[str, tuple[str, ...]]) -> None:
     """Of an object type's properties."""
     ids = await column_ids(change.tx, {(asset_id, name): True for name in markings}, change.at)
-    own = {ids[asset_id, name]: each for name, each in markings.items() if each}
+    own = {ids[asset_id, name]: required for name, required in markings.items() if required}
     await release_own(change.tx, asset_id, own)
     await column_writes.set_own_markings(change.tx, asset_id, own)
     await refresh_markings(change.tx, [asset_id])
@@ -117,7 +119,7 @@ async def define_consumer(
 ) -> None:
     asset = await change.describe(spec, before)
     await asset_writes.configure(change.tx, asset.id, {"url": spec.url} if spec.url else {})
-    flows, whole = [], []
+    flows, without_columns = [], []
     for index, read in enumerate(spec.reads):
         here = (*place, "reads", index)
         if dataset := await change.dataset((*here, "dataset"), read.dataset, read.namespace):
@@ -125,15 +127,18 @@ async def define_consumer(
             flows += [
                 ColumnFlow(dataset.identity, name, None, frozenset({Flow.IDENTITY})) for name in read.columns
             ]
-            whole += [] if read.columns else [dataset.identity]
+            without_columns += [] if read.columns else [dataset.identity]
     capture = Capture.DASHBOARD if spec.kind is AssetKind.DASHBOARD else Capture.PIPELINE
     # Two derivations, so that an input without columns does not cast doubt on those with them.
-    origin, vague = origin_for(spec.identity), f"{origin_for(spec.identity)}, without columns"
+    origin = origin_for(spec.identity)
+    table_origin = f"{origin}, without columns"
     inputs = tuple(dict.fromkeys(flow.source for flow in flows))
     exact = [Derivation(capture, origin, spec.identity, inputs, tuple(flows), True)] if flows else []
     await change.derive(origin, capture, exact)
     await change.derive(
-        vague, capture, [Derivation(capture, vague, spec.identity, tuple(whole))] if whole else []
+        table_origin,
+        capture,
+        [Derivation(capture, table_origin, spec.identity, tuple(without_columns))] if without_columns else [],
     )
 
 
@@ -142,7 +147,7 @@ async def drop_dataset(change: Change, dataset: Asset) -> None:
     tx = change.tx
     if readers := await ontology.reading(tx, dataset.id):
         name = readers[0].identity.name
-        change.mistake(
+        change.add_issue(
             (), f"This drops dataset {dataset.name!r}, which {name} reads. Keep it, or change {name}."
         )
         return

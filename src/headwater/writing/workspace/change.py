@@ -26,15 +26,17 @@ class Change:
     """How the caller would allow a drop, for messages."""
     headers: Mapping[AssetName, tuple[str, ...]]
     """The columns that datasets' files have now, which their stored rows may not have yet."""
-    mistakes: list[DefinitionIssue] = field(default_factory=list)
+    issues: list[DefinitionIssue] = field(default_factory=list)
     reshaped: set[int] = field(default_factory=set)
 
-    def mistake(self, place: Place, message: str) -> None:
-        self.mistakes.append(DefinitionIssue(place, message))
+    def add_issue(self, place: Place, message: str) -> None:
+        self.issues.append(DefinitionIssue(place, message))
 
     def dropping(self, place: Place, what: str, holds: str) -> None:
         if not self.allow_drop:
-            self.mistake(place, f"This drops {what}, which holds {holds}. Keep it, or pass {self.drop_flag}.")
+            self.add_issue(
+                place, f"This drops {what}, which holds {holds}. Keep it, or pass {self.drop_flag}."
+            )
 
     async def describe(
         self, spec: AssetSpec, before: AssetSpec | None, dataset_type: DatasetType | None = None
@@ -57,16 +59,16 @@ class Change:
         try:
             found = await assets.named(self.tx, AssetKind.DATASET, name, namespace)
         except HeadwaterError as error:
-            self.mistake(place, str(error))
+            self.add_issue(place, str(error))
             return None
         if found is None:
             known = await assets.some_names(self.tx, AssetKind.DATASET, name)
             if name in known:
-                self.mistake(
+                self.add_issue(
                     place, f"Dataset {name!r} is not in the namespace {namespace!r}. Correct `namespace`."
                 )
             else:
-                self.mistake(place, f"There is no dataset {name!r}. {suggest(name, known)}")
+                self.add_issue(place, f"There is no dataset {name!r}. {suggest(name, known)}")
         return found
 
     async def check_columns(self, dataset: Asset, named: Collection[tuple[Place, str]]) -> None:
@@ -80,7 +82,7 @@ class Change:
             )
         for place, name in named:
             if known is not None and name not in known:
-                self.mistake(
+                self.add_issue(
                     place, f"Dataset {dataset.name!r} has no column {name!r}. {suggest(name, known)}"
                 )
 

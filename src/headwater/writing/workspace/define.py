@@ -76,9 +76,10 @@ async def define(
     async with writer.database.transaction() as tx:
         await locks.lock_definitions(tx, change=True)
         change = Change(tx, writer, await locks.lock_graph(tx), allow_drop, drop_flag, files.headers)
-        stored = {each.key: each for each in await definitions.load(tx)}
+        stored = {definition.key: definition for definition in await definitions.load(tx)}
         wanted = {
-            each.key: (place, spec, each) for place, spec, each in _definitions(workspace, files, origin)
+            definition.key: (place, spec, definition)
+            for place, spec, definition in _definitions(workspace, files, origin)
         }
         result = Defined()
         entries: dict[str, list[_Entry]] = defaultdict(list)
@@ -90,7 +91,11 @@ async def define(
                 entries[key[0]].append(_Entry(place, spec, before))
             if old != definition:
                 await definitions.save(tx, definition)
-        new_scripts = [each for each in files.scripts if ("sql", "", each[1].origin) not in stored]
+        new_scripts = [
+            (namespace, script)
+            for namespace, script in files.scripts
+            if ("sql", "", script.origin) not in stored
+        ]
         for key, old in stored.items():
             owned = origin is not None and old.workspace == origin
             if key not in wanted and (key in drop or owned or _has_moved(old, new_scripts)):
@@ -98,7 +103,7 @@ async def define(
                 await definitions.delete(tx, old)
 
         await _apply(change, entries, files, result)
-        refuse(change.mistakes)
+        refuse(change.issues)
         return result
 
 
@@ -145,7 +150,7 @@ async def _apply(change: Change, entries: Mapping[str, list[_Entry]], files: Fil
         await assets.define_columns(change, entry.place, entry.spec, dataset)
     for entry in (*entries["dashboards"], *entries["ml_models"]):
         await assets.define_consumer(change, entry.place, entry.spec, entry.before)
-    changed_types = [ChangedType(each.place, each.spec, each.before) for each in entries["object_types"]]
+    changed_types = [ChangedType(entry.place, entry.spec, entry.before) for entry in entries["object_types"]]
     await define_object_types(change, changed_types, [name for _, _, name in gone["object_types"]])
     await _drop(change, gone)
     await analyze_again(tx, change.at, change.writer.settings, change.reshaped)
@@ -176,12 +181,14 @@ async def _drop(change: Change, gone: Mapping[str, list[Key]]) -> None:
         for _, namespace, name in gone[section]
     ]
     found = await asset_writes.find(tx, names)
-    users = {each.body.get("credential"): each.name for each in await definitions.load(tx, ["datasets"])}
+    users = {
+        dataset.body.get("credential"): dataset.name for dataset in await definitions.load(tx, ["datasets"])
+    }
     for name in names:
         if SECTION_OF[name.kind] == "datasets":
             await assets.drop_dataset(change, found[name])
         elif SECTION_OF[name.kind] == "credentials" and name.name in users:
             message = f"This drops the credential {name.name!r}, which dataset {users[name.name]!r} uses."
-            change.mistake((), f"{message} Keep it, or change the dataset.")
+            change.add_issue((), f"{message} Keep it, or change the dataset.")
         else:
             await drop_assets(tx, [found[name].id], change.at)

@@ -32,10 +32,10 @@ async def delete_definition(
     writer.viewer.require_admin("change definitions")
     async with writer.database.transaction() as tx:
         stored = await definitions.load(tx, [section])
-    named = {each.namespace: each for each in stored if each.name == name}
+    named = {definition.namespace: definition for definition in stored if definition.name == name}
     chosen = choose_namespace(name, named, namespace)
     if chosen is None:
-        hint = "Correct `namespace`." if named else suggest(name, {each.name for each in stored})
+        hint = "Correct `namespace`." if named else suggest(name, {definition.name for definition in stored})
         raise NotFoundError(
             f"There is no definition of {name!r} among the {section.replace('_', ' ')}. {hint}"
         )

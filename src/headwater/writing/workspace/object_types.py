@@ -32,26 +32,26 @@ async def define_object_types(change: Change, changed: Sequence[ChangedType], go
     if not changed and not gone:
         return
     tx = change.tx
-    stored = {each.identity.name: each for each in await ontology.all_types(tx)}
-    key_types = {name: each.primary_key.data_type for name, each in stored.items() if name not in gone}
-    key_types |= {each.spec.name: each.spec.properties[each.spec.primary_key].type for each in changed}
-    datasets = [await _check(change, each, key_types) for each in changed]
-    _check_links_into(change, stored, gone, {each.spec.name for each in changed})
-    for each in changed:
-        if old := stored.get(each.spec.name):
-            await _drop_parts(change, each, old)
-            await _check_edited_links(change, each, old)
+    stored = {old.identity.name: old for old in await ontology.all_types(tx)}
+    key_types = {name: old.primary_key.data_type for name, old in stored.items() if name not in gone}
+    key_types |= {new.spec.name: new.spec.properties[new.spec.primary_key].type for new in changed}
+    datasets = [await _check_references(change, new, key_types) for new in changed]
+    _check_links_into(change, stored, gone, {new.spec.name for new in changed})
+    for new in changed:
+        if old := stored.get(new.spec.name):
+            await _drop_parts(change, new, old)
+            await _check_edited_links(change, new, old)
     for name in gone:
-        await _empty(change, stored[name])
-    refuse(change.mistakes)
+        await _drop_contents(change, stored[name])
+    refuse(change.issues)
 
-    ids = {name: each.id for name, each in stored.items()}
-    for each in changed:
-        ids[each.spec.name] = await _save_type(change, each)
-    for each, read in zip(changed, datasets, strict=True):
-        await _save_projections(change, each.spec, ids, read)
+    ids = {name: old.id for name, old in stored.items()}
+    for new in changed:
+        ids[new.spec.name] = await _save_type(change, new)
+    for new, read in zip(changed, datasets, strict=True):
+        await _save_projections(change, new.spec, ids, read)
     # A projection's conflict rule moves markings without changing its lineage.
-    await refresh_markings(tx, [ids[each.spec.name] for each in changed])
+    await refresh_markings(tx, [ids[new.spec.name] for new in changed])
     for name in gone:
         await ontology_writes.delete_type(tx, ids[name])
     await drop_assets(tx, [ids[name] for name in gone], change.at)
@@ -80,7 +80,9 @@ def columns_read(spec: ObjectTypeSpec, dataset: str) -> list[str]:
     ]
 
 
-async def _check(change: Change, new: ChangedType, key_types: Mapping[str, PropertyType]) -> dict[str, Asset]:
+async def _check_references(
+    change: Change, new: ChangedType, key_types: Mapping[str, PropertyType]
+) -> dict[str, Asset]:
     """Returns each projection's dataset."""
     datasets = {}
     for place, projection in new.spec.all_projections():
@@ -92,11 +94,11 @@ async def _check(change: Change, new: ChangedType, key_types: Mapping[str, Prope
     for index, link in enumerate(new.spec.links):
         here = (*new.place, "links", index, "target")
         if link.target not in key_types:
-            change.mistake(
+            change.add_issue(
                 here, f"There is no object type {link.target!r}. {suggest(link.target, key_types)}"
             )
         elif len(link.column) > 1 and key_types[link.target] is not PropertyType.TEXT:
-            change.mistake(here, f"The key of {link.target} is an integer, so `column` names one column.")
+            change.add_issue(here, f"The key of {link.target} is an integer, so `column` names one column.")
     return datasets
 
 
@@ -107,7 +109,7 @@ def _check_links_into(
         for link in stored[name].link_types:
             if (source := link.ends[0].name) not in gone and source not in redefined:
                 message = f"This drops {name}, which the link {link.name!r} of {source} leads to."
-                change.mistake((), f"{message} Keep it, or remove the link.")
+                change.add_issue((), f"{message} Keep it, or remove the link.")
 
 
 def _has_another_key(spec: ObjectTypeSpec, old: ObjectType) -> bool:
@@ -125,7 +127,7 @@ async def _check_edited_links(change: Change, new: ChangedType, old: ObjectType)
         sides = (link.cardinality.one_target, link.cardinality.one_source)
         for incoming, single, end in zip((False, True), sides, before.ends, strict=True):
             if single and (key := await links.crowded_slot(change.tx, before.id, incoming=incoming)):
-                change.mistake(
+                change.add_issue(
                     (*new.place, "links", index, "cardinality"),
                     f"Edits gave {end.name} {key!r} several {link.name!r} links, and "
                     f"{link.cardinality.lower()} allows one. Reset the others with `editLink` first.",
@@ -136,7 +138,12 @@ async def _drop_parts(change: Change, new: ChangedType, old: ObjectType) -> None
     """Remove what the new definition no longer has, and convert the values of retyped properties."""
     tx, spec, name = change.tx, new.spec, new.spec.name
     held = await ontology_writes.holding_data(tx, old.id)
-    projected = {each for p in old.projections if ("projection", p.id) in held for each in p.columns}
+    projected = {
+        mapped
+        for projection in old.projections
+        if ("projection", projection.id) in held
+        for mapped in projection.columns
+    }
     if _has_another_key(spec, old) and not await projections.has_no_objects(tx, old.id):
         change.dropping((*new.place, "properties", spec.primary_key), f"the old key of {name}", "objects")
         await ontology_writes.delete_objects(tx, old.id)
@@ -156,7 +163,9 @@ async def _drop_parts(change: Change, new: ChangedType, old: ObjectType) -> None
                 ]
                 await ontology_writes.replace_values(tx, prop.id, pairs)
             except HeadwaterError as error:
-                change.mistake(here, f"An entered value does not fit the new type: {error} Change it first.")
+                change.add_issue(
+                    here, f"An entered value does not fit the new type: {error} Change it first."
+                )
 
     targets = {link.name: link.target for link in spec.links}
     for link in old.link_types:
@@ -174,13 +183,13 @@ async def _drop_parts(change: Change, new: ChangedType, old: ObjectType) -> None
             await ontology_writes.delete_projections(tx, [projection.id])
 
 
-async def _empty(change: Change, old: ObjectType) -> None:
+async def _drop_contents(change: Change, old: ObjectType) -> None:
     tx = change.tx
     if old.object_count or await ontology_writes.holding_data(tx, old.id):
         change.dropping((), f"object type {old.identity.name}", "objects")
-    await ontology_writes.delete_projections(tx, [each.id for each in old.projections])
+    await ontology_writes.delete_projections(tx, [projection.id for projection in old.projections])
     await ontology_writes.delete_objects(tx, old.id)
-    await ontology_writes.delete_link_types(tx, [each.id for each in old.link_types])
+    await ontology_writes.delete_link_types(tx, [link.id for link in old.link_types])
 
 
 async def _save_type(change: Change, new: ChangedType) -> int:
@@ -257,15 +266,17 @@ async def _project_changes(
     change: Change, before: Sequence[ObjectType], changed: Sequence[ChangedType]
 ) -> None:
     tx = change.tx
-    signatures = {each.id: _signature(old, each) for old in before for each in old.projections}
+    signatures = {
+        projection.id: _signature(old, projection) for old in before for projection in old.projections
+    }
     link_sources = {link.id: link.projection_id for old in before for link in old.link_types}
     places = {
-        (each.spec.name, projection.name): (*each.place, *place)
-        for each in changed
-        for place, projection in each.spec.all_projections()
+        (new.spec.name, projection.name): (*new.place, *place)
+        for new in changed
+        for place, projection in new.spec.all_projections()
     }
-    stale: dict[int, dict[int, Place]] = defaultdict(dict)
-    redefined = {each.spec.name for each in changed}
+    to_project: dict[int, dict[int, Place]] = defaultdict(dict)
+    redefined = {new.spec.name for new in changed}
     for object_type in await ontology.all_types(tx):
         name = object_type.identity.name
         for link in object_type.link_types:
@@ -273,15 +284,15 @@ async def _project_changes(
                 await projections.clear_links(tx, link.id)
         for projection in object_type.projections:
             if signatures.get(projection.id) != _signature(object_type, projection):
-                stale[projection.dataset_id][projection.id] = places.get((name, projection.name), ())
+                to_project[projection.dataset_id][projection.id] = places.get((name, projection.name), ())
                 await ontology_writes.clear_projections(tx, [projection.id])
         if name in redefined and any(old.id == object_type.id for old in before):
             await objects.settle_presence(tx, object_type.id)
-    for dataset_id, placed in stale.items():
+    for dataset_id, placed in to_project.items():
         try:
             await project_stored_rows(tx, dataset_id, placed, change.writer.viewer.principal)
         except DataError as error:
-            change.mistake(
+            change.add_issue(
                 next(iter(placed.values())),
                 f"The dataset's stored rows do not fit. {error} Sync corrected rows before this change. "
                 "If those do not fit the old type, apply them with the property as `text` first.",
