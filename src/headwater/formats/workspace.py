@@ -1,4 +1,4 @@
-"""The workspace file: YAML in, definitions out, and the line of every issue."""
+"""Parses a workspace file's YAML into definitions, and reports each issue with its line."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -19,16 +19,19 @@ _MERGE = "tag:yaml.org,2002:merge"
 
 @dataclass(frozen=True, slots=True)
 class WorkspaceFile:
+    """A workspace file's name and the line of each place in it, for reporting issues."""
+
     name: str
     lines: Mapping[Place, int]
 
     def error(self, issues: Iterable[DefinitionIssue]) -> HeadwaterError:
+        """The error that lists these issues, each with the file's name and its line."""
         located = sorted({(self._line(issue.place), issue.message) for issue in issues})
         report = "\n".join(f"{self.name}:{line}: {message}" for line, message in located)
         return HeadwaterError(f"{report}\nNothing was applied.")
 
     def _line(self, place: Place) -> int:
-        """That of the nearest enclosing entry, where the place itself is missing from the file."""
+        """The line of a place, or of the nearest enclosing entry if the place itself is missing from the file."""
         return next((self.lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self.lines), 1)
 
 
@@ -52,6 +55,7 @@ def parse_workspace(text: str, name: str) -> tuple[Workspace, WorkspaceFile]:
 
 
 def _syntax_fault(error: yaml.YAMLError, text: str) -> tuple[int, str]:
+    """The line of a YAML error, and a message that names the fix."""
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
         return line, "The file holds a control character. Remove it."
@@ -67,7 +71,10 @@ def _too_deep(place: Place) -> DefinitionIssue:
 
 
 def _node_value(node: yaml.Node, place: Place, lines: dict[Place, int]) -> object:
-    """Scalars stay text, so that a column named `no` or `007` is not a boolean or a number."""
+    """Convert a YAML node to plain data, and note the line of each place in `lines`.
+
+    Scalars stay text, so that a column named `no` or `007` is not a boolean or a number.
+    """
     if len(place) > MAX_DEPTH:
         raise DefinitionError([_too_deep(place)])
     if len(lines) > MAX_VALUES:
@@ -93,6 +100,7 @@ def _node_value(node: yaml.Node, place: Place, lines: dict[Place, int]) -> objec
 def _entries(
     node: yaml.Node, place: Place, lines: dict[Place, int]
 ) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    """The key and value nodes of a YAML mapping by name, with those that `<<` merges in."""
     merged, own = {}, {}
     for key, value in node.value:
         if key.tag == _MERGE and isinstance(value, yaml.MappingNode):

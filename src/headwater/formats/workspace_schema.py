@@ -17,6 +17,7 @@ def workspace_schema() -> dict[str, Json]:
 
 
 def _as_files_write_it(name: str, setting: dict[str, Json]) -> None:
+    """Adjust pydantic's schema of one setting, in place, to the way that workspace files write it."""
     setting.pop("title", None)
     default = setting.pop("default", None)
     if isinstance(default, str | int | float):

@@ -1,4 +1,4 @@
-"""Failures that a user can mend. Each message names the cause and the fix."""
+"""Headwater's errors: failures that a user can fix. Each message names the cause and the fix."""
 
 import errno
 from collections.abc import Iterable
@@ -6,18 +6,18 @@ from difflib import get_close_matches
 from typing import Any
 
 UNEXPECTED = "Unexpected error. The server's log has more."
-# Comparing takes far more time and memory than a text has characters.
+# `suggest` compares only this many characters, because fuzzy matching of a long text costs much time and memory.
 _LONGEST_COMPARED = 2000
 _LONGEST_MESSAGE = 20_000
 
 
 class HeadwaterError(Exception):
-    """A failure that a user can mend. Its message is shown as it is, and `code` is GraphQL's `extensions.code`."""
+    """A failure that a user can fix. Its message is shown as it is, and `code` is GraphQL's `extensions.code`."""
 
     code = "BAD_USER_INPUT"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle would call the class with the message, which some subclasses do not take."""
+        """Pickle without calling `__init__`, because some subclasses do not take the message as their argument."""
         return _restored, (type(self), self.args), self.__dict__
 
 
@@ -82,12 +82,13 @@ class QueryError(HeadwaterError):
         super().__init__(errors[0]["message"])
         self.code = errors[0].get("extensions", {}).get("code", self.code)
         self.errors = errors
-        """All of them, as the response lists them."""
+        """All of the response's errors, in its order."""
         self.data = data
         """The part of the answer that succeeded, if any did."""
 
 
 def disk_full(of: str = "the database") -> DiskFullError:
+    """The error for a full disk. `of` names what is stored on it."""
     return DiskFullError(f"The disk of {of} is full. Free some space or enlarge it, then try again.")
 
 
@@ -96,7 +97,7 @@ def is_disk_full(error: OSError) -> bool:
 
 
 def shortened(message: str) -> str:
-    """A message may quote input of any size. Its end, which says the fix, is kept."""
+    """Cut the middle out of a very long message, since one may quote input of any size. Its end has the fix."""
     half = _LONGEST_MESSAGE // 2
     return message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]} … {message[-half:]}"
 

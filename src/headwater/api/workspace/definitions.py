@@ -1,4 +1,4 @@
-"""Setting Headwater up without a workspace file, and reading definitions back."""
+"""Mutations that change definitions without a workspace file or start a sync, and the query for definitions."""
 
 from collections.abc import Awaitable
 from typing import Annotated, Any
@@ -73,7 +73,7 @@ def _changes(defined: Defined) -> DefinitionChanges:
 
 
 def _define(section: Section, spec: type[specs.Spec], result: Any, what: str) -> Any:
-    """The mutation that adds or replaces one definition."""
+    """Build the mutation that adds or replaces one definition in this section."""
 
     async def resolve(info: Info, input: Any, allow_drop: AllowDrop = False) -> object:
         async with info.context.writing() as writer:

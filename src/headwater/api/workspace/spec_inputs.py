@@ -45,7 +45,10 @@ _TEXT_ENTRIES: dict[type[Spec], type] = {
 
 @cache
 def input_for(spec: type[Spec], *, entry: bool = False) -> Any:
-    """`DatasetDefinition` for `DatasetSpec`. An `entry` of a mapping also takes its name."""
+    """Build the GraphQL input type of a model, such as `DatasetDefinition` for `DatasetSpec`.
+
+    With `entry`, the type is for an entry of a mapping, and also has the field `name`.
+    """
     fields = {"name": (str, strawberry.field(description="Its name."))} if entry else {}
     for name, info in _fields(spec).items():
         graphql_type = _graphql_type(spec, info.annotation)
@@ -68,7 +71,7 @@ def _fields(spec: type[Spec]) -> dict[str, FieldInfo]:
 
 
 def _bare(annotation: Any) -> Any:
-    """Without validators, and without None."""
+    """The type in an annotation, without its validators and without `| None`."""
     if get_origin(annotation) in (Annotated, Union, UnionType):
         return _bare(next(member for member in get_args(annotation) if member is not NoneType))
     return annotation
@@ -94,7 +97,7 @@ def _graphql_type(owner: type[Spec], annotation: Any) -> Any:
 
 
 def document_of(spec: type[Spec], given: object) -> dict[str, Json]:
-    """An input as a workspace file would write it."""
+    """Convert a GraphQL input to the plain data that a workspace file would have for it."""
     values = {name: (info, getattr(given, name)) for name, info in _fields(spec).items()}
     return {
         name: _document_value(name, info.annotation, value)

@@ -1,4 +1,4 @@
-"""What a dataset's rows must satisfy for the object types that read it."""
+"""Checks that a dataset's rows fit the object types that read them."""
 
 from collections.abc import Collection, Iterable, Mapping
 
@@ -10,7 +10,10 @@ from headwater.model.syncs.tables import Batch, PropertyType, ReadOptions, Spell
 
 
 class RowChecks:
-    """Takes every batch of a sync. If `finish` returns, each value and key can be read from the rows."""
+    """Checks the batches of one sync against the object types that read the dataset.
+
+    Pass every batch to `add`. If `finish` then returns, each value and key can be read from the rows.
+    """
 
     def __init__(
         self,
@@ -19,7 +22,7 @@ class RowChecks:
         options: ReadOptions,
         settled: Mapping[str, Spelling],
     ) -> None:
-        """`settled` is how the rows that stay are spelled."""
+        """`settled` has the spelling of each column in the stored rows that the sync keeps."""
         typed: dict[tuple[str, PropertyType], None] = {}
         self._keys: dict[tuple[tuple[str, ...], PropertyType], None] = {}
         for object_type in object_types:
@@ -39,9 +42,9 @@ class RowChecks:
                 [*(name for names, _ in self._keys for name in names), *(name for name, _ in typed)]
             )
         )
-        """All that are read."""
+        """The names of all the columns that the object types read."""
         self.demands = frozenset(self._keys), frozenset(typed)
-        """Rows that passed one set of checks pass any other with the same demands."""
+        """The keys and typed columns that are checked. Rows that pass also pass other checks with equal demands."""
         self._settled = settled
         given = Spelling(options.decimal, options.dates)
         self._checks = [
@@ -50,6 +53,7 @@ class RowChecks:
         ]
 
     def add(self, batch: Batch, checked_key: tuple[str, ...] = ()) -> None:
+        """Check a batch. `checked_key` names the columns that the caller has already checked as a text key."""
         for columns, key_type in self._keys:
             if (columns, key_type) != (checked_key, PropertyType.TEXT):
                 check_keys(batch, columns, key_type)
@@ -57,6 +61,7 @@ class RowChecks:
             check.add(batch)
 
     def finish(self) -> dict[str, Spelling]:
+        """Complete the checks after the last batch, and return the spelling of each column."""
         spellings = dict(self._settled)
         for column, check in self._checks:
             spellings[column] = _either(check.finish(), spellings.get(column, Spelling()))
@@ -64,7 +69,7 @@ class RowChecks:
 
 
 def require_same_spelling(options: ReadOptions, settled: Mapping[str, Spelling], read: Iterable[str]) -> None:
-    """A column has one spelling, so new rows cannot follow a setting that the stored ones contradict."""
+    """Refuse a `dates` or `decimal` setting that contradicts the stored rows, since a column has one spelling."""
     for column in read:
         stored = settled.get(column, Spelling())
         for setting, was, now in (
@@ -83,7 +88,8 @@ def _either(first: Spelling, second: Spelling) -> Spelling:
 
 
 def require_columns(needed: Iterable[str], present: Collection[str], why: str, fix: str) -> None:
-    # The message may be stored for others to read, and a file without a header has cells in its place.
+    """Raise a DataError if a needed column is not present. `why` and `fix` complete its message."""
+    # The present names go in `cell`, not in the stored message: in a file without a header they are cell values.
     if missing := next((column for column in needed if column not in present), None):
         raise DataError(
             f"The rows have no column {missing!r}, {why}. Add it, or {fix}.", cell=", ".join(present)[:200]

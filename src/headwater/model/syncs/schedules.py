@@ -1,4 +1,4 @@
-"""Cron expressions."""
+"""Checks cron expressions and time zones, and finds the next time of a schedule."""
 
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -17,9 +17,10 @@ _SHORTHANDS = {
 
 
 def next_time(schedule: str, timezone: str | None, after: datetime) -> datetime:
+    """The schedule's first time after `after`, in UTC. The schedule is read in `timezone`, or else in UTC."""
     expression = _SHORTHANDS.get(schedule.strip().lower(), schedule)
     start = after.astimezone(ZoneInfo(timezone) if timezone else UTC)
-    # In the hour that repeats when clocks go back, the library may answer with its first pass.
+    # In the hour that repeats when clocks go back, CronSim may give a time in the first pass, which is past.
     return next(at for local in CronSim(expression, start) if (at := local.astimezone(UTC)) > after)
 
 

@@ -1,4 +1,4 @@
-"""Reading only what a source gained since the last sync."""
+"""Sync cursors, with which a sync reads only the rows that its source gained since the last sync."""
 
 import hashlib
 import json
@@ -17,19 +17,20 @@ class SyncCursor:
     """Where a sync with a cursor column stopped."""
 
     source: str
-    """A digest of the settings that it holds for."""
+    """A digest of the dataset's `table` and `cursor` settings. The sync cursor is valid only for those."""
     mark: str | None
     """The next sync reads from this cursor value on, inclusive."""
     columns: tuple[str, ...]
-    """Those that the fingerprints cover."""
+    """The columns that the fingerprints in `seen` cover."""
     seen: bytes
     """A fingerprint of each row that the next sync will meet again."""
 
 
 class IncrementalRead:
-    """One sync's reading, from the last sync's cursor to the next one.
+    """Decides which of a source's rows are new to one sync, and builds the cursor for the next sync.
 
-    Rows at the mark are read again, since more with that value may have come. Fingerprints tell them apart.
+    Rows at the last cursor's mark are read again, since more with that value may have come. Fingerprints tell
+    the new ones from the old.
     """
 
     def __init__(
@@ -44,7 +45,7 @@ class IncrementalRead:
         self._seen = bytearray()
 
     def begin(self, columns: Sequence[str]) -> str | None:
-        """The cursor value to read from, given the source's columns. None: read all."""
+        """Return the cursor value to read from, given the source's columns, or None to read all rows."""
         self._columns = self._columns or tuple(columns)
         before = self._before
         if before is None or (not self._appending and before.columns != self._columns):
@@ -62,7 +63,7 @@ class IncrementalRead:
         return before.mark
 
     def is_new(self, row: Cells, *, recent: bool) -> bool:
-        """`recent`: the next sync will meet the row again."""
+        """Whether the last sync did not see this row. `recent` says that the next sync will meet it again."""
         if recent:
             self._seen += _fingerprint(row, self._columns)
         if self._before and self._known:
@@ -74,6 +75,7 @@ class IncrementalRead:
         return True
 
     def next_cursor(self, source: str) -> SyncCursor:
+        """The cursor to store once all rows are read. `source` becomes its `source` digest."""
         return SyncCursor(source, self.mark, self._columns, bytes(self._seen))
 
 

@@ -1,4 +1,4 @@
-"""Rows on their way from a file or a source into a dataset."""
+"""Batches of rows on their way from a source into a dataset, and the settings for reading them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ class DateOrder(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Spelling:
-    """How a column writes what could be read in two ways. None: not settled."""
+    """The decimal mark and the order of day and month that a column uses. None means not known yet."""
 
     decimal: str | None = None
     dates: DateOrder | None = None
@@ -25,7 +25,7 @@ class Spelling:
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """A dataset's `read:` settings. What is None is found out from the file."""
+    """A dataset's `read:` settings. A setting that is None is detected from the file."""
 
     format: str | None = None
     delimiter: str | None = None
@@ -40,7 +40,7 @@ class ReadOptions:
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """Some thousands of rows, so that no reader holds a whole file."""
+    """Some thousands of a source's rows. Rows travel in batches so that no reader holds a whole file."""
 
     columns: tuple[str, ...]
     """All columns met so far, in order. A table with a header and no rows yields one empty batch."""
@@ -48,15 +48,16 @@ class Batch:
     lines: Sequence[int]
     """Where each row starts, from 1, for messages."""
     bytes_read: int = 0
-    """Of the whole source so far, for progress."""
+    """The bytes read from the whole source so far, for reporting progress."""
     unit: str = "line"
     """What `lines` count: "line", "row" or "record"."""
     comma_locale: bool = False
-    """The file's form (semicolons, say) hints at decimal commas, so `1.234` needs other evidence."""
+    """Whether the file's form (semicolons, say) hints at decimal commas, so that `1.234` needs other evidence."""
     types: tuple[str | None, ...] = ()
     """The source's own type for each column, where it has types."""
 
     def only(self, places: Sequence[int]) -> "Batch":
+        """A copy of the batch with only the rows at these indexes."""
         return replace(self, rows=[self.rows[n] for n in places], lines=[self.lines[n] for n in places])
 
 

@@ -1,4 +1,7 @@
-"""What a workspace defines. Files and mutations are both read into these values."""
+"""The pydantic models of a workspace's definitions. Files and mutations are both read into them.
+
+The docstrings of the models and their fields are shown to users, in the GraphQL schema and the JSON Schema.
+"""
 
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
@@ -291,6 +294,7 @@ class LinkSpec(Spec):
 
     @property
     def projection_name(self) -> str | None:
+        """The name of the projection that reads this link, if any. That of a join table has the link's name."""
         return self.name if self.dataset else self.projection
 
 
@@ -406,6 +410,8 @@ class Workspace(Spec):
 
 
 class Section(StrEnum):
+    """The kinds of definition. Each value is the key of that kind's list in a workspace."""
+
     CREDENTIAL = "credentials"
     DATASET = "datasets"
     DASHBOARD = "dashboards"
@@ -432,7 +438,7 @@ _SUBJECTS: Mapping[str, str] = {
 
 
 def viewer_in(principal: Principal, groups: list[GroupSpec], *, admin: bool = False) -> Viewer:
-    """A principal with all that its groups grant."""
+    """The viewer for a principal, with all the rights and clearances that its groups grant."""
     globs: dict[tuple[Right, str], list[Any]] = {}
     for group in groups:
         for right in Right:

@@ -1,4 +1,4 @@
-"""What may stand in the definition of an HTTP source. No message quotes it, as it may hold a secret."""
+"""Checks of an HTTP source's URL, path and headers. No message quotes the value, which may hold a secret."""
 
 import re
 from urllib.parse import urlsplit

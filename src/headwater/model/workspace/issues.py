@@ -1,4 +1,4 @@
-"""Mistakes in definitions, each tied to the place where it was made."""
+"""Finds what is wrong in a workspace's definitions, and ties each issue to its place in the workspace."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,16 +20,20 @@ from headwater.model.workspace.definitions import (
 from headwater.model.workspace.source_issues import credential_issues, dataset_issues
 
 Place: TypeAlias = tuple[str | int, ...]
-"""Keys and list positions from the top of a workspace."""
+"""The path to a setting: keys and list positions, from the top of a workspace."""
 
 
 @dataclass(frozen=True, slots=True)
 class DefinitionIssue:
+    """Something that is wrong in a definition, with its place and a message for the user."""
+
     place: Place
     message: str
 
 
 class DefinitionError(HeadwaterError):
+    """Definitions were refused. The message has a line for each of the `issues`."""
+
     def __init__(self, issues: Sequence[DefinitionIssue]) -> None:
         lines = (
             f"{'.'.join(map(str, issue.place))}: {issue.message}" if issue.place else issue.message
@@ -40,12 +44,13 @@ class DefinitionError(HeadwaterError):
 
 
 def refuse(issues: Iterable[DefinitionIssue]) -> None:
+    """Raise a DefinitionError if there are any issues."""
     if found := list(issues):
         raise DefinitionError(found)
 
 
 def build_workspace(document: object) -> Workspace:
-    """A workspace from plain data, or a DefinitionError with every issue that shows without the store."""
+    """Build a workspace from plain data, or raise a DefinitionError with the issues that show without the store."""
     try:
         workspace = Workspace.model_validate(document)
     except ValidationError as error:
@@ -55,6 +60,7 @@ def build_workspace(document: object) -> Workspace:
 
 
 def _reword(error: ErrorDetails) -> DefinitionIssue:
+    """Turn one of pydantic's errors into an issue whose message names the fix."""
     place = tuple(part for part in error["loc"] if part != "[key]")
     key = place[-1] if place else "The workspace"
     match error["type"]:
@@ -76,6 +82,8 @@ def _reword(error: ErrorDetails) -> DefinitionIssue:
 
 
 def _settings_at(place: Place) -> list[str]:
+    """The names of the settings that are allowed at a place."""
+
     def spec_in(annotation: Any) -> type[BaseModel] | None:
         if isinstance(annotation, type) and issubclass(annotation, BaseModel):
             return annotation
@@ -89,6 +97,7 @@ def _settings_at(place: Place) -> list[str]:
 
 
 def _repeats(entries: Iterable[tuple[Place, object, str]]) -> Iterator[DefinitionIssue]:
+    """Yield an issue for each entry whose key an earlier one has. An entry is a place, a key and a name."""
     seen = set()
     for place, key, name in entries:
         if key in seen:

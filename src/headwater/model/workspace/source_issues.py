@@ -1,4 +1,4 @@
-"""Settings of credentials and datasets that do not go together. Each mistake is a setting and a message."""
+"""Finds settings of credentials and datasets that do not go together. An issue is a setting and a message."""
 
 from collections.abc import Iterator
 
@@ -59,7 +59,7 @@ def dataset_issues(spec: DatasetSpec) -> Iterator[tuple[str, str]]:
 
 
 def pairing_issues(spec: DatasetSpec, credential: CredentialSpec | None) -> Iterator[tuple[str, str]]:
-    """Whether a dataset's credential can fetch its source."""
+    """Yield an issue if a dataset's credential cannot fetch its `table` or `path`."""
     if spec.table and not (
         credential and credential.type is CredentialType.DATABASE and credential.secret_env
     ):

@@ -1,4 +1,4 @@
-"""The kinds of value that definitions hold, each with its check."""
+"""The annotated types of the values in definitions, such as names and URLs, each with its validator."""
 
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -28,7 +28,7 @@ def _storable(text: str) -> str:
 
 
 def choice(choices: type[StrEnum]) -> BeforeValidator:
-    """Files spell an enum's values in lower case."""
+    """A validator that reads an enum's member from its value in lower case, as workspace files spell it."""
     by_word = {member.lower(): member for member in choices}
 
     def read(value: object) -> StrEnum:

@@ -19,9 +19,9 @@ _running: WeakKeyDictionary[Database, set[asyncio.Task[Synced]]] = WeakKeyDictio
 async def start_sync(
     writer: Writer, name: str, namespace: str | None, sync_type: SyncType | None, wait: float
 ) -> Run:
-    """The sync as it stands when it ends, or else after `wait` seconds."""
+    """Start a sync in the background, and return its run when it ends, or else after `wait` seconds."""
     running = _running.setdefault(writer.database, set())
-    # Each holds its source's rows in a temporary file until it ends.
+    # Each sync holds its source's rows in a temporary file until it ends.
     if len(running) >= max(1, writer.settings.pool_size // 2):
         raise LimitError("Too many syncs are running. Wait for one to end, or raise HEADWATER_POOL_SIZE.")
     started: asyncio.Future[int] = asyncio.get_running_loop().create_future()
@@ -52,7 +52,7 @@ def _log_unexpected_failure(task: asyncio.Task[Synced]) -> None:
 
 
 async def interrupt_syncs(database: Database) -> None:
-    """They end as ABORTED."""
+    """Cancel the background syncs of a database and wait for them. They end as ABORTED."""
     running = list(_running.get(database, ()))
     for task in running:
         task.cancel()

@@ -16,6 +16,8 @@ OnRows = Callable[[int, int], None]
 
 
 class Intake:
+    """Copies the rows of one sync into the store, while it checks, counts and hashes them."""
+
     def __init__(
         self, dataset_id: int, version_id: int, key_columns: tuple[str, ...], checks: RowChecks
     ) -> None:
@@ -24,13 +26,14 @@ class Intake:
         self._checks = checks
         self._hash = hashlib.sha256()
         self.last = Batch((), (), ())
-        """Its columns and types are those of all the rows."""
+        """The last batch that was read. Its columns and types are those of all the rows."""
         self.read = 0
         self.skipped = 0
         self.size = 0
 
     @property
     def stored(self) -> int:
+        """The number of rows stored: those that were read, less those skipped for a blank key."""
         return self.read - self.skipped
 
     @property
@@ -38,7 +41,7 @@ class Intake:
         return self._hash.hexdigest()
 
     async def take(self, tx: Transaction, batches: AsyncIterator[Batch], on_rows: OnRows | None) -> None:
-        """The next batch is prepared while PostgreSQL stores this one."""
+        """Store all the batches with one COPY. The next batch is prepared while PostgreSQL stores the current one."""
 
         async def prepare() -> bytes | None:
             batch = await anext(batches, None)
@@ -48,7 +51,7 @@ class Intake:
 
         async def chunks() -> AsyncIterator[bytes]:
             nonlocal pending
-            # A fault ends the COPY in good order, and is raised after it.
+            # If preparing a batch fails, the COPY ends normally, and `await pending` raises the error after it.
             while (
                 await asyncio.wait([pending])
                 and not pending.exception()

@@ -1,4 +1,4 @@
-"""Showing other processes that a sync is alive while it holds no transaction."""
+"""Leases, which show other processes that a sync is alive while it holds no transaction."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -11,6 +11,8 @@ from headwater.store.syncs import runs
 
 @asynccontextmanager
 async def keeping_alive(database: Database, run_id: int) -> AsyncIterator[None]:
+    """Keep renewing a sync's lease until the block ends."""
+
     async def renew() -> None:
         while True:
             await asyncio.sleep(runs.LEASE.total_seconds() / 5)

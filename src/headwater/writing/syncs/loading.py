@@ -1,4 +1,4 @@
-"""The one transaction in which a sync's rows, its version and the projections that it triggers commit."""
+"""Loads a sync's rows. They commit in one transaction with their version and the projections that read them."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ from headwater.writing.writer import Writer
 
 # From this many rows on, a sync's statements are planned as scans rather than lookups.
 _BULK_ROWS = 20_000
-# From this many rows on, a sync avoids loading them twice.
+# From this many rows on, a sync takes care that its transaction need not start again and load them twice.
 _MANY_ROWS = 1000
 
 # The settings of a dataset that have no bearing on its rows.
@@ -43,35 +43,37 @@ _LABELS = {"description", "tags", "type", "columns"}
 
 @dataclass(frozen=True, slots=True)
 class SyncPlan:
-    """What a source is told before it reads."""
+    """The settings and stored state that one sync works from. Its source gets them before it reads."""
 
     sync_type: SyncType
     options: ReadOptions
     key_columns: tuple[str, ...]
     expected: Sequence[str]
-    """The names that headers are matched to."""
+    """The known column names, which the source's headers are matched to."""
     state: SyncState | None
     cursor: SyncCursor | None
-    """Where the standing rows end in their source."""
+    """Where in the source the last sync stopped, if this one resumes from there."""
 
     @property
     def standing(self) -> SyncState | None:
-        """The state whose rows this sync adds to."""
+        """The state of the stored rows that this sync adds to. None for a snapshot, or for the first sync."""
         return None if self.sync_type is SyncType.SNAPSHOT else self.state
 
 
 @dataclass(frozen=True, slots=True)
 class SyncInput:
+    """Where the rows of one sync come from, and how to treat them."""
+
     batches: Callable[[SyncPlan], AsyncIterator[Batch]]
     always_new: bool = False
-    """Make a version even where the rows are those of the last sync."""
+    """Whether to make a version even where the rows are those of the last sync."""
     source_digest: str | None = None
     next_cursor: Callable[[], SyncCursor] | None = None
-    """Of a source with a cursor, once its rows are read."""
+    """Gives the sync cursor to store, for a source with a cursor. It is called after the rows are read."""
     live: DatasetSpec | None = None
-    """The definition of a table or an API. If it changes meanwhile, the sync is aborted."""
+    """The dataset's definition, for a source other than a file. If it changes during the sync, that is aborted."""
     remote: bool = False
-    """Its rows are fetched before the transaction begins, as those of a `live` source are."""
+    """Whether the rows are fetched before the transaction begins, as those of a `live` source are."""
     encoding: str | None = None
     """A codec that overrides the dataset's `read: {encoding}` for this sync."""
 
@@ -84,11 +86,13 @@ async def load(
     sync_input: SyncInput,
     on_rows: OnRows | None,
 ) -> Run:
+    """Read and store the rows of a sync that has been started, and return its committed run."""
     with collecting_notices() as notices:
         return await _fetch_and_store(_Load(writer, dataset, run_id, sync_type, sync_input, on_rows, notices))
 
 
 async def _fetch_and_store(loading: "_Load") -> Run:
+    """Run a load. Remote rows are fetched to a temporary file first, and again if the plan changes meanwhile."""
     sync_input = loading.sync_input
     if not (sync_input.live or sync_input.remote):
         run = await loading.run()
@@ -106,7 +110,10 @@ async def _fetch_and_store(loading: "_Load") -> Run:
 
 @dataclass
 class _Load:
-    """Stores rows that are at hand. Its transaction starts again if it has to wait early on, or to analyse SQL."""
+    """Stores the rows of one sync, which are local or have been fetched already.
+
+    Its transaction starts again if it has to wait for a lock early on, or to analyse SQL.
+    """
 
     writer: Writer
     dataset: Asset
@@ -119,14 +126,18 @@ class _Load:
     fetched_under: tuple[SyncPlan, object] | None = None
     """The plan and the checks that held when the rows were fetched."""
     columns_to_analyze: Sequence[SchemaField] = ()
-    """The columns that many rows are about to bring. Scripts are analysed for them first, so the rows load once."""
+    """The columns that a large sync will give the dataset. SQL is analysed for them first, so the rows load once."""
 
     async def run(self) -> Run | None:
-        """None where another sync, or a change of definitions, has come since the rows were fetched."""
+        """Store the rows and return the ended run.
+
+        Returns None if another sync, or a change of definitions, has come since the rows were fetched.
+        """
         self.columns_to_analyze = await self._first_columns()
         return await self.writer.retrying(self._attempt)
 
     async def _first_columns(self) -> list[SchemaField]:
+        """The dataset's columns after the first batch, if that is large and stored SQL depends on the dataset."""
         async with self.writer.database.transaction(READ_ONLY) as tx:
             if not await scripts.any_depend_on(tx, self.dataset.id):
                 return []
@@ -174,6 +185,7 @@ class _Load:
         *,
         unchanged: bool,
     ) -> Run:
+        """Add the version unless the rows are unchanged, bring the sync cursor up to date, and end the run."""
         dataset, sync_input, run_id = self.dataset, self.sync_input, self.run_id
         if unchanged:
             assert plan.state is not None
@@ -199,12 +211,13 @@ class _Load:
 
 
 def _rows_digest(plan: SyncPlan, intake: Intake) -> str:
-    """Of the rows, then of the settings that they were synced with."""
+    """Two digests with a space between: that of the rows, and that of the settings they were synced with."""
     settings = digest([plan.sync_type, plan.key_columns, plan.options])
     return f"{digest([intake.digest, intake.last.columns])} {settings}"
 
 
 def _brings_nothing(sync_input: SyncInput, plan: SyncPlan, intake: Intake) -> bool:
+    """Whether the sync leaves the dataset as it is, so that it needs no new version."""
     if sync_input.always_new or plan.state is None:
         return False
     if plan.standing and not intake.read:
@@ -219,6 +232,7 @@ def _brings_nothing(sync_input: SyncInput, plan: SyncPlan, intake: Intake) -> bo
 async def _plan(
     tx: Transaction, dataset: Asset, sync_type: SyncType, sync_input: SyncInput
 ) -> tuple[SyncPlan, RowChecks]:
+    """Make a sync's plan and row checks from the stored definitions and the state of the last sync."""
     spec = await definitions.dataset(tx, dataset.id)
     live = sync_input.live
     if live and (spec and spec.model_dump(exclude=_LABELS)) != live.model_dump(exclude=_LABELS):
@@ -231,7 +245,8 @@ async def _plan(
     settled = state.spellings if state and sync_type is not SyncType.SNAPSHOT else {}
     checks = RowChecks(dataset.id, await ontology.reading(tx, dataset.id), options, settled)
     require_same_spelling(options, settled, checks.columns)
-    # A heading that spells a marked name goes to it, even if a writer has declared a column of that very spelling.
+    # A header that matches a marked column's name must go to that column, even if a writer has declared another
+    # column with the header's exact spelling.
     marked = {fold(name) for name, column in (spec.columns.items() if spec else ()) if column.markings}
     stored = (await columns.of_assets(tx, [dataset.id], PRESENT))[0]
     known = [column.name for column in stored if not marked or fold(column.name) not in marked]
@@ -251,6 +266,7 @@ async def _commit_version(
     checks: RowChecks,
     intake: Intake,
 ) -> None:
+    """Make the loaded rows a version: finish their checks, run their projections, and store columns and state."""
     schema = _schema(plan, checks, intake)
     spellings = checks.finish()
     standing = plan.standing
@@ -269,7 +285,7 @@ async def _commit_version(
     if intake.stored >= _BULK_ROWS:
         await rows.analyze(tx)
 
-    # Taken last, so that a long sync does not hold up lineage that arrives meanwhile.
+    # The graph lock is taken last, so that a long sync does not hold up lineage that arrives meanwhile.
     at = await _reshape(tx, writer, dataset, schema)
     types = {column.name: column.data_type for column in (await columns.of_assets(tx, [dataset.id], None))[0]}
     await versions.add_synced(
@@ -315,6 +331,7 @@ def _fields(plan: SyncPlan, batch: Batch) -> dict[str, SchemaField]:
 
 
 def _schema(plan: SyncPlan, checks: RowChecks, intake: Intake) -> list[SchemaField]:
+    """The new version's columns. Raises a DataError if the key or an object type needs one that is missing."""
     last = intake.last
     if not last.columns and not intake.read:
         return list(plan.state.version.schema) if plan.state else []

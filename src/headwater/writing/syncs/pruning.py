@@ -15,13 +15,15 @@ from headwater.writing.writer import Writer
 
 @dataclass(frozen=True, slots=True)
 class Pruned:
+    """How many of a dataset's versions were pruned, and how many rows that deleted."""
+
     dataset: Asset
     versions: int
     rows: int
 
 
 class _DryRunError(Exception):
-    """Undoes the deletion."""
+    """Raised in a dry run to roll the deletion back."""
 
 
 async def prune(
@@ -33,7 +35,10 @@ async def prune(
     keep_days: float | None = None,
     dry_run: bool = False,
 ) -> AsyncIterator[Pruned]:
-    """One dataset or all, each in a transaction of its own. Yields those that lost rows."""
+    """Drop the rows of old versions of one dataset, or of all, and yield a result for each that lost rows.
+
+    Each dataset has a transaction of its own.
+    """
     writer.viewer.require_admin("prune versions")
     versions = writer.settings.keep_versions if keep_versions is None else keep_versions
     days = writer.settings.keep_days if keep_days is None else keep_days

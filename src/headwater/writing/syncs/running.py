@@ -38,6 +38,8 @@ OnStart = Callable[[int], None]
 
 @dataclass(frozen=True, slots=True)
 class Synced:
+    """The result of a sync: its dataset and its run, which is committed or aborted."""
+
     dataset: Asset
     run: Run
     cell: str | None = None
@@ -47,6 +49,7 @@ class Synced:
 async def sync_rows(
     writer: Writer, name: str, namespace: str | None, sync_type: SyncType | None, records: Iterable[Json]
 ) -> Synced:
+    """Sync these records into a dataset, which is created if it does not exist."""
     rows = records if isinstance(records, Sequence) else list(records)
     sync_input = SyncInput(lambda plan: in_thread(batch_records(rows, plan.expected)), always_new=True)
     return await run_sync(writer, await _dataset(writer, name, namespace, create=True), sync_type, sync_input)
@@ -62,6 +65,7 @@ async def sync_file(
     *,
     encoding: str | None = None,
 ) -> Synced:
+    """Sync a file on this machine into a dataset, which is created if it does not exist. For administrators."""
     writer.viewer.require_admin("sync a file of the server's machine")
     if not path.exists() or path.is_dir():
         raise NotFoundError(f"There is no file {path}. Check its path.")
@@ -86,7 +90,7 @@ async def sync_source(
     on_start: OnStart | None = None,
     encoding: str | None = None,
 ) -> Synced:
-    """From the source that the dataset's definition names."""
+    """Sync a dataset from the source that its definition names."""
     dataset = await _dataset(writer, name, namespace, create=False)
     async with writer.database.transaction() as tx:
         spec = await definitions.dataset(tx, dataset.id)
@@ -106,6 +110,7 @@ async def sync_source(
 
 @retried
 async def _dataset(writer: Writer, name: str, namespace: str | None, *, create: bool) -> Asset:
+    """Find the dataset to sync, or with `create` add it, and require the caller's right to write it."""
     viewer = writer.viewer
     wanted = check_asset_name(dataset_name(name, DEFAULT_NAMESPACE if namespace is None else namespace))
     async with writer.database.transaction() as tx:
@@ -129,9 +134,10 @@ async def run_sync(
     on_rows: OnRows | None = None,
     on_start: OnStart | None = None,
 ) -> Synced:
-    """The sync is visible while it runs. Bad rows or a failing source end it as ABORTED, with nothing changed.
+    """Run one sync of a dataset, and record how it ended. Others can see its run while it is in progress.
 
-    So do a busy store and a full disk, which are also raised, as the same sync may succeed later.
+    Bad rows or a failing source end it as ABORTED, with nothing changed. So do a busy store and a full disk,
+    which are also raised, as the same sync may succeed later.
     """
     writer.viewer.require(Right.WRITE, dataset)
     run_id, sync_type = await _start(writer, dataset, sync_type)

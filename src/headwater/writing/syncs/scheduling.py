@@ -1,4 +1,7 @@
-"""Running credentials' schedules. Every worker of every instance does; the database gives each turn to one."""
+"""Runs the syncs that credentials' schedules ask for.
+
+Every worker of every instance looks for due schedules, and the database gives each of them to one worker.
+"""
 
 import asyncio
 import logging
@@ -18,7 +21,7 @@ from headwater.writing.writer import Writer
 
 _log = logging.getLogger("headwater")
 
-# Syncs that requests ask for need connections too.
+# Kept low, because the syncs that requests ask for need connections too.
 _SCHEDULES_AT_ONCE = 2
 
 RunSchedule = Callable[[Writer, Callable[[Writer], Awaitable[None]]], Awaitable[None]]
@@ -28,7 +31,11 @@ RunSchedule = Callable[[Writer, Callable[[Writer], Awaitable[None]]], Awaitable[
 async def scheduling(
     writer: Writer, run: RunSchedule = lambda writer, work: work(writer)
 ) -> AsyncIterator[None]:
-    """`run` decides where a turn is taken. Leaving interrupts the syncs that are running, which end as ABORTED."""
+    """Run due schedules in the background until the block ends.
+
+    `run` decides where the work of a due schedule is done. Leaving the block interrupts the syncs that are
+    running, which end as ABORTED.
+    """
     task = asyncio.create_task(_poll_schedules(writer, run))
     try:
         yield
@@ -56,6 +63,7 @@ async def _poll_schedules(writer: Writer, run: RunSchedule) -> None:
 
 @contextmanager
 def _logging_failures(what: str) -> Iterator[None]:
+    """Log an exception instead of raising it, so that one failure does not stop the schedules."""
     try:
         yield
     except HeadwaterError as error:
@@ -65,7 +73,10 @@ def _logging_failures(what: str) -> Iterator[None]:
 
 
 async def claim_due_schedules(writer: Writer, limit: int) -> list[str]:
-    """The credentials that are due, and now this caller's to sync. Many missed turns count as one."""
+    """Take up to `limit` due schedules for this caller to run, and return the names of their credentials.
+
+    Each moves on to its next time from now, so many missed times count as one. Dead syncs are aborted too.
+    """
     async with writer.database.transaction() as tx:
         await runs.abort_dead_syncs(tx, timedelta(seconds=2 * writer.settings.schedule_seconds + 1))
         due = await schedules.lock_due(tx, limit)

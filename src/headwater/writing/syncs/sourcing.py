@@ -1,4 +1,4 @@
-"""From a dataset's definition to the input of its sync."""
+"""Builds the input of a sync from a dataset's definition."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -18,7 +18,10 @@ from headwater.writing.syncs.loading import SyncInput, SyncPlan
 
 
 async def source_digest(spec: DatasetSpec, credential: CredentialSpec | None) -> str:
-    """What `apply` compares: a file's content, and for a live source the settings that decide its rows."""
+    """The digest by which `apply` notices that a dataset's source has changed.
+
+    It covers a file's content and how that is read, or for a live source the settings that decide its rows.
+    """
     if spec.file:
         return digest([await asyncio.to_thread(file_digest, Path(spec.file)), spec.key, spec.read.options])
     fetching = {"table", "path", "source", "options", "paging", "cursor", "key", "sync", "read"}

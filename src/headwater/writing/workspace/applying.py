@@ -50,9 +50,11 @@ class PendingSync:
 
 @dataclass(frozen=True, slots=True)
 class Applied:
+    """The result of applying a workspace file: how definitions changed, and which syncs are still to run."""
+
     defined: Defined
     due: Sequence[PendingSync]
-    """Inputs first."""
+    """The syncs to run, with each dataset after those that it is made from."""
 
 
 async def apply_definitions(
@@ -121,6 +123,7 @@ async def _known_columns(writer: Writer, workspace: Workspace) -> dict[AssetName
 
 
 def _named_columns(workspace: Workspace, dataset: DatasetSpec) -> Iterator[str]:
+    """The columns of a dataset that the workspace's definitions name."""
     yield from (*dataset.key, *dataset.columns)
     for object_type in workspace.object_types:
         yield from columns_read(object_type, dataset.name)
@@ -129,6 +132,7 @@ def _named_columns(workspace: Workspace, dataset: DatasetSpec) -> Iterator[str]:
 
 
 def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list[str]]) -> Files:
+    """Read the headers of the datasets' files and the workspace's SQL scripts. Raises DefinitionError."""
     issues, headers = [], {}
     for index, dataset in enumerate(workspace.datasets):
         if dataset.file is None:
@@ -176,6 +180,7 @@ def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list
 
 
 async def _pending_syncs(writer: Writer, workspace: Workspace) -> list[PendingSync]:
+    """The syncs of the datasets that were never synced or whose source has changed, inputs first."""
     sourced = [spec for spec in workspace.datasets if spec.has_source]
     due: dict[int, PendingSync] = {}
     async with writer.database.transaction() as tx:
@@ -191,7 +196,7 @@ async def _pending_syncs(writer: Writer, workspace: Workspace) -> list[PendingSy
 
 
 async def inputs_first(sql: Sql, dataset_ids: Collection[int]) -> list[int]:
-    """The order to sync in, so that each version finds those that it was made from."""
+    """Order datasets for syncing, inputs first, so that each version finds those that it was made from."""
     starts = [(dataset_id, 0) for dataset_id in dataset_ids]
     ancestry = await origins.dataset_ancestry(sql, starts, PRESENT)
     order = components(starts, {node: step.sources for node, step in ancestry.items()})

@@ -1,4 +1,4 @@
-"""Definitions of credentials, datasets, dashboards and ML models."""
+"""Applies the definitions of credentials, datasets, dashboards and ML models to the catalog."""
 
 from collections.abc import Mapping
 
@@ -63,7 +63,7 @@ async def define_dataset(
             change.add_issue((*place, setting), message)
         if spec.credential or (before and before.credential):
             await _connect(change, asset, spec.credential)
-    # Knowing a new file's columns already lets the workspace's SQL be analysed exactly at the first try.
+    # A new file's columns are stored before its first sync, so that the first analysis of the SQL is exact.
     if (header := change.headers.get(spec.identity)) and await sync_state.load(tx, asset.id) is None:
         change.reshaped |= await column_writes.replace(
             tx, {asset.id: [SchemaField(name) for name in header]}, change.at
@@ -72,6 +72,7 @@ async def define_dataset(
 
 
 async def _connect(change: Change, dataset: Asset, credential: str | None) -> None:
+    """Set the credential that fetches a dataset, with the lineage edge from it. None removes both."""
     origin = origin_for(dataset.identity)
     names = [AssetName(AssetKind.CREDENTIAL, DEFAULT_NAMESPACE, credential)] if credential else []
     found = await asset_writes.find(change.tx, names)
@@ -83,7 +84,10 @@ async def _connect(change: Change, dataset: Asset, credential: str | None) -> No
 
 
 async def define_columns(change: Change, place: Place, spec: DatasetSpec, dataset: Asset) -> None:
-    """After the workspace's SQL, which may be what makes the columns known."""
+    """Check the columns that a dataset's definition names, and store their markings.
+
+    Call it after importing the workspace's SQL, which may be what makes the columns known.
+    """
     named = [((*place, "key"), name) for name in spec.key]
     # A marking goes on applying to a name that its column has given up.
     former = {
@@ -97,7 +101,7 @@ async def define_columns(change: Change, place: Place, spec: DatasetSpec, datase
 
 
 async def _mark_columns(change: Change, dataset_id: int) -> None:
-    """From all of the dataset's definitions: one that was joined to an alias can have several."""
+    """Set the markings of a dataset's columns from all its definitions. One joined to an alias can have several."""
     own = await defined_markings(change.tx, [dataset_id])
     await column_writes.set_own_markings(
         change.tx, dataset_id, {key: sorted(markings) for key, markings in own.items()}
@@ -106,7 +110,7 @@ async def _mark_columns(change: Change, dataset_id: int) -> None:
 
 
 async def set_markings(change: Change, asset_id: int, markings: dict[str, tuple[str, ...]]) -> None:
-    """Of an object type's properties."""
+    """Set the markings of an object type's properties, which are given by property name."""
     ids = await column_ids(change.tx, {(asset_id, name): True for name in markings}, change.at)
     own = {ids[asset_id, name]: required for name, required in markings.items() if required}
     await release_own(change.tx, asset_id, own)
@@ -117,6 +121,7 @@ async def set_markings(change: Change, asset_id: int, markings: dict[str, tuple[
 async def define_consumer(
     change: Change, place: Place, spec: ConsumerSpec, before: ConsumerSpec | None
 ) -> None:
+    """Store a dashboard or an ML model, with the lineage from the datasets that it reads."""
     asset = await change.describe(spec, before)
     await asset_writes.configure(change.tx, asset.id, {"url": spec.url} if spec.url else {})
     flows, without_columns = [], []
@@ -143,7 +148,7 @@ async def define_consumer(
 
 
 async def drop_dataset(change: Change, dataset: Asset) -> None:
-    """Its rows go. It stays in the graph for as long as lineage says that something makes it."""
+    """Delete a dataset's rows, and the dataset too unless lineage still says that something makes it."""
     tx = change.tx
     if readers := await ontology.reading(tx, dataset.id):
         name = readers[0].identity.name

@@ -18,6 +18,8 @@ from headwater.writing.writer import Writer
 
 @dataclass(slots=True)
 class Change:
+    """One change of definitions in progress: its transaction, its settings and the issues found so far."""
+
     tx: Transaction
     writer: Writer
     at: datetime
@@ -28,11 +30,13 @@ class Change:
     """The columns that datasets' files have now, which their stored rows may not have yet."""
     issues: list[DefinitionIssue] = field(default_factory=list)
     reshaped: set[int] = field(default_factory=set)
+    """The ids of the datasets whose columns changed. The SQL that depends on them is analysed again."""
 
     def add_issue(self, place: Place, message: str) -> None:
         self.issues.append(DefinitionIssue(place, message))
 
     def dropping(self, place: Place, what: str, holds: str) -> None:
+        """Add an issue for a step that drops stored data, unless the caller allows drops."""
         if not self.allow_drop:
             self.add_issue(
                 place, f"This drops {what}, which holds {holds}. Keep it, or pass {self.drop_flag}."
@@ -41,7 +45,10 @@ class Change:
     async def describe(
         self, spec: AssetSpec, before: AssetSpec | None, dataset_type: DatasetType | None = None
     ) -> Asset:
-        """What a definition never set is left to other sources; what it no longer sets is cleared."""
+        """Store a definition's asset with its description and tags, and return it.
+
+        What the definition never set is left to other sources. What it no longer sets is cleared.
+        """
         tags = spec.tags if spec.tags or (before and before.tags) else None
         facts = AssetFacts(spec.identity, dataset_type, description=spec.description, tags=tags)
         recorded = await record(self.tx, [Report("", (facts,))], self.at, self.writer.viewer)
@@ -51,11 +58,12 @@ class Change:
         return asset
 
     async def derive(self, origin: str, capture: Capture, derivations: Iterable[Derivation]) -> None:
-        """Make these all that a definition says about lineage."""
+        """Replace the lineage that a definition gives under this origin with these derivations."""
         report = Report(origin, derivations=tuple(derivations))
         await record(self.tx, [report], self.at, self.writer.viewer, retract=[capture])
 
     async def dataset(self, place: Place, name: str, namespace: str | None) -> Asset | None:
+        """Find the dataset that a definition names, or add an issue and return None."""
         try:
             found = await assets.named(self.tx, AssetKind.DATASET, name, namespace)
         except HeadwaterError as error:
@@ -72,7 +80,7 @@ class Change:
         return found
 
     async def check_columns(self, dataset: Asset, named: Collection[tuple[Place, str]]) -> None:
-        """Where the dataset's columns are not known yet, any name may be right."""
+        """Add an issue for each named column that the dataset lacks. If its columns are not known, all names pass."""
         if not named:
             return
         known = self.headers.get(dataset.identity)
@@ -93,4 +101,5 @@ def origin_for(name: AssetName) -> str:
 
 
 def is_definition(origin: str) -> bool:
+    """Whether an origin of lineage is one that `origin_for` gives."""
     return origin.startswith(tuple(f"definition of {kind.label} " for kind in AssetKind))

@@ -1,4 +1,4 @@
-"""Changing definitions: all of a change is stored, or on any mistake none of it."""
+"""Changes definitions in one transaction. All of a change is stored, or none of it if there is any issue."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -32,24 +32,28 @@ _KIND_OF = {section: kind for kind, section in SECTION_OF.items()}
 
 @dataclass(frozen=True, slots=True)
 class Files:
-    """What a workspace's files hold."""
+    """The SQL scripts and the datasets' headers, read from the files that a workspace names."""
 
     scripts: Sequence[tuple[str, Script]] = ()
-    """Each with its namespace."""
+    """Pairs of a namespace and a script."""
     headers: Mapping[AssetName, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
 class Defined:
+    """The result of a change: the keys of the definitions that were added, changed and dropped."""
+
     added: list[Key] = field(default_factory=list)
     changed: list[Key] = field(default_factory=list)
     dropped: list[Key] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    """In the SQL."""
+    """The problems that analysis found in the workspace's SQL."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
+    """A new or changed definition, with its place in the workspace and the spec that it replaces, if any."""
+
     place: Place
     spec: Any
     before: Any
@@ -68,7 +72,7 @@ async def define(
 ) -> Defined:
     """Add or replace the workspace's definitions, and remove those in `drop`.
 
-    With an `origin` they are all of that workspace, so whatever else it defined before is removed too.
+    An `origin` identifies a workspace that is given whole, so whatever else it defined before is removed too.
     Raises DefinitionError.
     """
     writer.viewer.require_admin("change definitions")
@@ -108,7 +112,10 @@ async def define(
 
 
 def _has_moved(old: Definition, new_scripts: Sequence[tuple[str, Script]]) -> bool:
-    """Whether this is one of these SQL files under its earlier path, whose lineage would stay for ever."""
+    """Whether a stored definition is one of the new SQL files under its earlier path.
+
+    Such a definition has to be dropped, or its lineage would stay for ever.
+    """
     file = f"/{old.name.rpartition('/')[2]}"
     return old.section == "sql" and any(
         script.origin.endswith(file) and digest([namespace, replace(script, origin=old.name)]) == old.body
@@ -129,6 +136,7 @@ def _definitions(
 
 
 async def _apply(change: Change, entries: Mapping[str, list[_Entry]], files: Files, result: Defined) -> None:
+    """Bring the catalog, lineage and objects in line with the new, changed and dropped definitions."""
     tx = change.tx
     gone: dict[str, list[Key]] = defaultdict(list)
     for key in result.dropped:
@@ -143,7 +151,7 @@ async def _apply(change: Change, entries: Mapping[str, list[_Entry]], files: Fil
     ]
     if entries["sql"] or entries["datasets"] or gone["sql"]:
         result.problems = await _import_scripts(change, files, [name for _, _, name in gone["sql"]])
-    # Before any projection runs, which would have to be repeated if this write started again after the analysis.
+    # Analysing may make this write start again. So it comes before the projections, which would be repeated.
     await analyze_again(tx, change.at, change.writer.settings, change.reshaped)
     change.reshaped.clear()
     for entry, dataset in zip(entries["datasets"], datasets, strict=True):

@@ -15,7 +15,7 @@ _DROP_FLAG = "`allowDrop: true`"
 
 
 async def define_document(writer: Writer, document: Json, *, allow_drop: bool) -> Defined:
-    """Add or replace what the document has, in the form of a workspace. All else stays."""
+    """Add or replace the definitions in a document that has the form of a workspace. All others stay."""
     writer.viewer.require_admin("change definitions")
     workspace = build_workspace(document)
     refuse(

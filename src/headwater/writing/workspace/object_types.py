@@ -1,4 +1,4 @@
-"""Definitions of object types: their properties, projections and links."""
+"""Applies the definitions of object types: their properties, projections and links."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,12 +23,15 @@ from headwater.writing.workspace.change import Change, origin_for
 
 @dataclass(frozen=True, slots=True)
 class ChangedType:
+    """A new or changed object type, with its place in the workspace and the spec that it replaces, if any."""
+
     place: Place
     spec: ObjectTypeSpec
     before: ObjectTypeSpec | None
 
 
 async def define_object_types(change: Change, changed: Sequence[ChangedType], gone: Sequence[str]) -> None:
+    """Store the changed object types, drop those named in `gone`, and rerun the projections that this affects."""
     if not changed and not gone:
         return
     tx = change.tx
@@ -83,7 +86,7 @@ def columns_read(spec: ObjectTypeSpec, dataset: str) -> list[str]:
 async def _check_references(
     change: Change, new: ChangedType, key_types: Mapping[str, PropertyType]
 ) -> dict[str, Asset]:
-    """Returns each projection's dataset."""
+    """Check the datasets, columns and link targets that a type names. Returns the datasets by projection name."""
     datasets = {}
     for place, projection in new.spec.all_projections():
         here = (*new.place, *place, "dataset")
@@ -105,6 +108,7 @@ async def _check_references(
 def _check_links_into(
     change: Change, stored: Mapping[str, ObjectType], gone: Sequence[str], redefined: set[str]
 ) -> None:
+    """Add an issue for each link that leads to a dropped type from a type that stays as it is."""
     for name in gone:
         for link in stored[name].link_types:
             if (source := link.ends[0].name) not in gone and source not in redefined:
@@ -113,13 +117,14 @@ def _check_links_into(
 
 
 def _has_another_key(spec: ObjectTypeSpec, old: ObjectType) -> bool:
-    """Whether the stored keys would name other objects. After a mere renaming they do not."""
+    """Whether the primary key changes so that stored keys would name other objects. A mere rename does not count."""
     was, now = old.primary_key, spec.primary_key
     moved = now != was.name and (now in old.properties or was.name in spec.properties)
     return moved or spec.properties[now].type is not was.data_type
 
 
 async def _check_edited_links(change: Change, new: ChangedType, old: ObjectType) -> None:
+    """Add an issue where edits gave an object more links than a link type's new cardinality allows."""
     stored = {link.name: link for link in old.link_types if link.source_id == old.id}
     for index, link in enumerate(new.spec.links):
         if (before := stored.get(link.name)) is None or before.cardinality is link.cardinality:
@@ -184,6 +189,7 @@ async def _drop_parts(change: Change, new: ChangedType, old: ObjectType) -> None
 
 
 async def _drop_contents(change: Change, old: ObjectType) -> None:
+    """Delete the projections, objects and link types of an object type that is being dropped."""
     tx = change.tx
     if old.object_count or await ontology_writes.holding_data(tx, old.id):
         change.dropping((), f"object type {old.identity.name}", "objects")
@@ -231,6 +237,7 @@ async def _save_projections(
 
 
 def _flows(spec: ObjectTypeSpec, projection: ProjectionSpec) -> Iterator[tuple[str, str | None, Flow]]:
+    """Yield a projection's column lineage: a column, its property (None for the whole type), and the flow."""
     for column in projection.key_column:
         if projection.role is ProjectionRole.BACKING:
             yield column, spec.primary_key, Flow.IDENTITY
@@ -246,7 +253,7 @@ def _flows(spec: ObjectTypeSpec, projection: ProjectionSpec) -> Iterator[tuple[s
 
 
 def _signature(object_type: ObjectType, projection: Projection) -> object:
-    """All that decides what a projection makes of its rows."""
+    """Everything that decides what a projection makes of its rows. If it changes, the projection runs again."""
     return (
         *(projection.role, projection.dataset_id, projection.key_columns, projection.time_column),
         *(object_type.primary_key.name, object_type.primary_key.data_type),
@@ -265,6 +272,7 @@ def _signature(object_type: ObjectType, projection: Projection) -> object:
 async def _project_changes(
     change: Change, before: Sequence[ObjectType], changed: Sequence[ChangedType]
 ) -> None:
+    """Run the new and changed projections over their datasets' stored rows."""
     tx = change.tx
     signatures = {
         projection.id: _signature(old, projection) for old in before for projection in old.projections
