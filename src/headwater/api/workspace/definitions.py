@@ -1,4 +1,4 @@
-"""Setting Headwater up without a workspace file, and reading definitions back."""
+"""Mutations that change definitions without a workspace file or start a sync, and the query for definitions."""
 
 from collections.abc import Awaitable
 from typing import Annotated, Any
@@ -62,7 +62,10 @@ class DefinitionChanges:
 
 def _changes(defined: Defined) -> DefinitionChanges:
     def names(keys: list[Key]) -> list[DefinitionName]:
-        return [DefinitionName(kind=Section(key[0]), namespace=key[1], name=key[2]) for key in keys]
+        return [
+            DefinitionName(kind=Section(section), namespace=namespace, name=name)
+            for section, namespace, name in keys
+        ]
 
     return DefinitionChanges(
         added=names(defined.added), changed=names(defined.changed), deleted=names(defined.dropped)
@@ -70,7 +73,7 @@ def _changes(defined: Defined) -> DefinitionChanges:
 
 
 def _define(section: Section, spec: type[specs.Spec], result: Any, what: str) -> Any:
-    """The mutation that adds or replaces one definition."""
+    """Build the mutation that adds or replaces one definition in this section."""
 
     async def resolve(info: Info, input: Any, allow_drop: AllowDrop = False) -> object:
         async with info.context.writing() as writer:

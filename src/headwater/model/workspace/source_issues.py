@@ -1,4 +1,4 @@
-"""Settings of credentials and datasets that do not go together. Each mistake is a setting and a message."""
+"""Finds settings of credentials and datasets that do not go together. An issue is a setting and a message."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ _TYPES_OF = {
 def credential_issues(spec: CredentialSpec) -> Iterator[tuple[str, str]]:
     for setting, types in _TYPES_OF.items():
         if getattr(spec, setting) and spec.type not in types:
-            wanted = " or ".join(each.lower() for each in types)
+            wanted = " or ".join(credential_type.lower() for credential_type in types)
             yield setting, f"`{setting}` is for a credential of type {wanted}. Remove it, or change `type`."
     if spec.parameter and (spec.header or spec.prefix):
         yield "parameter", "The key goes in a header or in `parameter`. Keep one."
@@ -59,7 +59,7 @@ def dataset_issues(spec: DatasetSpec) -> Iterator[tuple[str, str]]:
 
 
 def pairing_issues(spec: DatasetSpec, credential: CredentialSpec | None) -> Iterator[tuple[str, str]]:
-    """Whether a dataset's credential can fetch its source."""
+    """Yield an issue if a dataset's credential cannot fetch its `table` or `path`."""
     if spec.table and not (
         credential and credential.type is CredentialType.DATABASE and credential.secret_env
     ):

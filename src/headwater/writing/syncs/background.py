@@ -19,15 +19,15 @@ _running: WeakKeyDictionary[Database, set[asyncio.Task[Synced]]] = WeakKeyDictio
 async def start_sync(
     writer: Writer, name: str, namespace: str | None, sync_type: SyncType | None, wait: float
 ) -> Run:
-    """The sync as it stands when it ends, or else after `wait` seconds."""
+    """Start a sync in the background, and return its run when it ends, or else after `wait` seconds."""
     running = _running.setdefault(writer.database, set())
-    # Each holds its source's rows in a temporary file until it ends.
+    # Each sync holds its source's rows in a temporary file until it ends.
     if len(running) >= max(1, writer.settings.pool_size // 2):
         raise LimitError("Too many syncs are running. Wait for one to end, or raise HEADWATER_POOL_SIZE.")
     started: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    unhurried = replace(writer, deadline=None)
+    without_deadline = replace(writer, deadline=None)
     task = asyncio.create_task(
-        sync_source(unhurried, name, namespace, sync_type, on_start=started.set_result)
+        sync_source(without_deadline, name, namespace, sync_type, on_start=started.set_result)
     )
     running.add(task)
     task.add_done_callback(running.discard)
@@ -39,20 +39,20 @@ async def start_sync(
             return task.result().run
     finally:
         if not task.done():
-            task.add_done_callback(_report)
+            task.add_done_callback(_log_unexpected_failure)
     async with writer.database.transaction(READ_ONLY) as tx:
         run = (await runs.by_ids(tx, [started.result()], None))[0]
     assert run is not None, "a sync in progress is never deleted"
     return run
 
 
-def _report(task: asyncio.Task[Synced]) -> None:
+def _log_unexpected_failure(task: asyncio.Task[Synced]) -> None:
     if not task.cancelled() and (error := task.exception()) and not isinstance(error, HeadwaterError):
         _log.error("A sync failed unexpectedly", exc_info=error)
 
 
 async def interrupt_syncs(database: Database) -> None:
-    """They end as ABORTED."""
+    """Cancel the background syncs of a database and wait for them. They end as ABORTED."""
     running = list(_running.get(database, ()))
     for task in running:
         task.cancel()

@@ -38,6 +38,8 @@ OnStart = Callable[[int], None]
 
 @dataclass(frozen=True, slots=True)
 class Synced:
+    """The result of a sync: its dataset and its run, which is committed or aborted."""
+
     dataset: Asset
     run: Run
     cell: str | None = None
@@ -47,9 +49,10 @@ class Synced:
 async def sync_rows(
     writer: Writer, name: str, namespace: str | None, sync_type: SyncType | None, records: Iterable[Json]
 ) -> Synced:
+    """Sync these records into a dataset, which is created if it does not exist."""
     rows = records if isinstance(records, Sequence) else list(records)
-    feed = SyncInput(lambda plan: in_thread(batch_records(rows, plan.expected)), always_new=True)
-    return await run_sync(writer, await _dataset(writer, name, namespace, create=True), sync_type, feed)
+    sync_input = SyncInput(lambda plan: in_thread(batch_records(rows, plan.expected)), always_new=True)
+    return await run_sync(writer, await _dataset(writer, name, namespace, create=True), sync_type, sync_input)
 
 
 async def sync_file(
@@ -62,17 +65,18 @@ async def sync_file(
     *,
     encoding: str | None = None,
 ) -> Synced:
+    """Sync a file on this machine into a dataset, which is created if it does not exist. For administrators."""
     writer.viewer.require_admin("sync a file of the server's machine")
     if not path.exists() or path.is_dir():
         raise NotFoundError(f"There is no file {path}. Check its path.")
     dataset = await _dataset(writer, name, namespace, create=True)
     async with rereadable(path) as file:
-        feed = SyncInput(
+        sync_input = SyncInput(
             lambda plan: file_batches(file, plan.options, plan.expected),
             sync_type is SyncType.APPEND,
             encoding=encoding,
         )
-        return await run_sync(writer, dataset, sync_type, feed, on_rows)
+        return await run_sync(writer, dataset, sync_type, sync_input, on_rows)
 
 
 async def sync_source(
@@ -86,7 +90,7 @@ async def sync_source(
     on_start: OnStart | None = None,
     encoding: str | None = None,
 ) -> Synced:
-    """From the source that the dataset's definition names."""
+    """Sync a dataset from the source that its definition names."""
     dataset = await _dataset(writer, name, namespace, create=False)
     async with writer.database.transaction() as tx:
         spec = await definitions.dataset(tx, dataset.id)
@@ -99,13 +103,14 @@ async def sync_source(
         # The sync itself records a file that cannot be read.
         with suppress(DataError):
             source_digest = await sourcing.source_digest(spec, credential)
-    feed = sourcing.input_of(spec, credential, writer.settings, source_digest)
-    feed = replace(feed, encoding=encoding)
-    return await run_sync(writer, dataset, sync_type, feed, on_rows, on_start)
+    sync_input = sourcing.input_of(spec, credential, writer.settings, source_digest)
+    sync_input = replace(sync_input, encoding=encoding)
+    return await run_sync(writer, dataset, sync_type, sync_input, on_rows, on_start)
 
 
 @retried
 async def _dataset(writer: Writer, name: str, namespace: str | None, *, create: bool) -> Asset:
+    """Find the dataset to sync, or with `create` add it, and require the caller's right to write it."""
     viewer = writer.viewer
     wanted = check_asset_name(dataset_name(name, DEFAULT_NAMESPACE if namespace is None else namespace))
     async with writer.database.transaction() as tx:
@@ -125,13 +130,14 @@ async def run_sync(
     writer: Writer,
     dataset: Asset,
     sync_type: SyncType | None,
-    feed: SyncInput,
+    sync_input: SyncInput,
     on_rows: OnRows | None = None,
     on_start: OnStart | None = None,
 ) -> Synced:
-    """The sync is visible while it runs. Bad rows or a failing source end it as ABORTED, with nothing changed.
+    """Run one sync of a dataset, and record how it ended. Others can see its run while it is in progress.
 
-    So do a busy store and a full disk, which are also raised, as the same sync may succeed later.
+    Bad rows or a failing source end it as ABORTED, with nothing changed. So do a busy store and a full disk,
+    which are also raised, as the same sync may succeed later.
     """
     writer.viewer.require(Right.WRITE, dataset)
     run_id, sync_type = await _start(writer, dataset, sync_type)
@@ -139,7 +145,7 @@ async def run_sync(
         on_start(run_id)
     try:
         async with keeping_alive(writer.database, run_id):
-            return Synced(dataset, await load(writer, dataset, run_id, sync_type, feed, on_rows))
+            return Synced(dataset, await load(writer, dataset, run_id, sync_type, sync_input, on_rows))
     except (BusyError, DiskFullError) as error:
         with suppress(UnavailableError):
             await _abort(writer, run_id, str(error))

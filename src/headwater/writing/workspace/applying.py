@@ -50,9 +50,11 @@ class PendingSync:
 
 @dataclass(frozen=True, slots=True)
 class Applied:
+    """The result of applying a workspace file: how definitions changed, and which syncs are still to run."""
+
     defined: Defined
     due: Sequence[PendingSync]
-    """Inputs first."""
+    """The syncs to run, with each dataset after those that it is made from."""
 
 
 async def apply_definitions(
@@ -78,8 +80,8 @@ async def apply_definitions(
             writer, workspace, origin=origin, files=files, allow_drop=allow_drop, drop_flag=drop_flag
         )
     except DefinitionError as error:
-        raise file.error(error.mistakes) from None
-    return Applied(defined, await _due(writer, as_read))
+        raise file.error(error.issues) from None
+    return Applied(defined, await _pending_syncs(writer, as_read))
 
 
 def _with_full_paths(workspace: Workspace, folder: Path) -> Workspace:
@@ -114,10 +116,14 @@ async def _known_columns(writer: Writer, workspace: Workspace) -> dict[AssetName
     async with writer.database.transaction() as tx:
         found = await asset_writes.find(tx, [spec.identity for spec in workspace.datasets])
         stored = await columns.of_assets(tx, [asset.id for asset in found.values()], PRESENT)
-    return {name: [column.name for column in each] for name, each in zip(found, stored, strict=True)}
+    return {
+        name: [column.name for column in dataset_columns]
+        for name, dataset_columns in zip(found, stored, strict=True)
+    }
 
 
 def _named_columns(workspace: Workspace, dataset: DatasetSpec) -> Iterator[str]:
+    """The columns of a dataset that the workspace's definitions name."""
     yield from (*dataset.key, *dataset.columns)
     for object_type in workspace.object_types:
         yield from columns_read(object_type, dataset.name)
@@ -126,7 +132,8 @@ def _named_columns(workspace: Workspace, dataset: DatasetSpec) -> Iterator[str]:
 
 
 def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list[str]]) -> Files:
-    mistakes, headers = [], {}
+    """Read the headers of the datasets' files and the workspace's SQL scripts. Raises DefinitionError."""
+    issues, headers = [], {}
     for index, dataset in enumerate(workspace.datasets):
         if dataset.file is None:
             continue
@@ -135,7 +142,7 @@ def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list
             dict.fromkeys([*_named_columns(workspace, dataset), *known.get(dataset.identity, ())])
         )
         if not path.is_file():
-            mistakes.append(
+            issues.append(
                 DefinitionIssue(place, f"There is no file {path}. Paths are relative to the workspace file.")
             )
             continue
@@ -146,7 +153,7 @@ def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list
             # A fault of the rows, not of the workspace: the sync will report and record it.
             continue
         except HeadwaterError as error:
-            mistakes.append(DefinitionIssue(("datasets", index, "read"), str(error)))
+            issues.append(DefinitionIssue(("datasets", index, "read"), str(error)))
 
     scripts: list[tuple[str, Script]] = []
     for index, entry in enumerate(workspace.sql):
@@ -165,14 +172,15 @@ def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list
                 entry.encoding,
                 _NAME_ENCODING,
             )
-            scripts += ((entry.namespace, each) for each in found)
+            scripts += ((entry.namespace, script) for script in found)
         except HeadwaterError as error:
-            mistakes.append(DefinitionIssue(("sql", index, setting), str(error)))
-    refuse(mistakes)
+            issues.append(DefinitionIssue(("sql", index, setting), str(error)))
+    refuse(issues)
     return Files(scripts, headers)
 
 
-async def _due(writer: Writer, workspace: Workspace) -> list[PendingSync]:
+async def _pending_syncs(writer: Writer, workspace: Workspace) -> list[PendingSync]:
+    """The syncs of the datasets that were never synced or whose source has changed, inputs first."""
     sourced = [spec for spec in workspace.datasets if spec.has_source]
     due: dict[int, PendingSync] = {}
     async with writer.database.transaction() as tx:
@@ -188,8 +196,8 @@ async def _due(writer: Writer, workspace: Workspace) -> list[PendingSync]:
 
 
 async def inputs_first(sql: Sql, dataset_ids: Collection[int]) -> list[int]:
-    """The order to sync in, so that each version finds those that it was made from."""
+    """Order datasets for syncing, inputs first, so that each version finds those that it was made from."""
     starts = [(dataset_id, 0) for dataset_id in dataset_ids]
     ancestry = await origins.dataset_ancestry(sql, starts, PRESENT)
     order = components(starts, {node: step.sources for node, step in ancestry.items()})
-    return [each for component in order for each, _ in component if each in dataset_ids]
+    return [dataset_id for component in order for dataset_id, _ in component if dataset_id in dataset_ids]

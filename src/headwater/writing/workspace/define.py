@@ -1,4 +1,4 @@
-"""Changing definitions: all of a change is stored, or on any mistake none of it."""
+"""Changes definitions in one transaction. All of a change is stored, or none of it if there is any issue."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -32,24 +32,28 @@ _KIND_OF = {section: kind for kind, section in SECTION_OF.items()}
 
 @dataclass(frozen=True, slots=True)
 class Files:
-    """What a workspace's files hold."""
+    """The SQL scripts and the datasets' headers, read from the files that a workspace names."""
 
     scripts: Sequence[tuple[str, Script]] = ()
-    """Each with its namespace."""
+    """Pairs of a namespace and a script."""
     headers: Mapping[AssetName, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
 class Defined:
+    """The result of a change: the keys of the definitions that were added, changed and dropped."""
+
     added: list[Key] = field(default_factory=list)
     changed: list[Key] = field(default_factory=list)
     dropped: list[Key] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    """In the SQL."""
+    """The problems that analysis found in the workspace's SQL."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
+    """A new or changed definition, with its place in the workspace and the spec that it replaces, if any."""
+
     place: Place
     spec: Any
     before: Any
@@ -68,7 +72,7 @@ async def define(
 ) -> Defined:
     """Add or replace the workspace's definitions, and remove those in `drop`.
 
-    With an `origin` they are all of that workspace, so whatever else it defined before is removed too.
+    An `origin` identifies a workspace that is given whole, so whatever else it defined before is removed too.
     Raises DefinitionError.
     """
     writer.viewer.require_admin("change definitions")
@@ -76,9 +80,10 @@ async def define(
     async with writer.database.transaction() as tx:
         await locks.lock_definitions(tx, change=True)
         change = Change(tx, writer, await locks.lock_graph(tx), allow_drop, drop_flag, files.headers)
-        stored = {each.key: each for each in await definitions.load(tx)}
+        stored = {definition.key: definition for definition in await definitions.load(tx)}
         wanted = {
-            each.key: (place, spec, each) for place, spec, each in _definitions(workspace, files, origin)
+            definition.key: (place, spec, definition)
+            for place, spec, definition in _definitions(workspace, files, origin)
         }
         result = Defined()
         entries: dict[str, list[_Entry]] = defaultdict(list)
@@ -90,7 +95,11 @@ async def define(
                 entries[key[0]].append(_Entry(place, spec, before))
             if old != definition:
                 await definitions.save(tx, definition)
-        new_scripts = [each for each in files.scripts if ("sql", "", each[1].origin) not in stored]
+        new_scripts = [
+            (namespace, script)
+            for namespace, script in files.scripts
+            if ("sql", "", script.origin) not in stored
+        ]
         for key, old in stored.items():
             owned = origin is not None and old.workspace == origin
             if key not in wanted and (key in drop or owned or _has_moved(old, new_scripts)):
@@ -98,12 +107,15 @@ async def define(
                 await definitions.delete(tx, old)
 
         await _apply(change, entries, files, result)
-        refuse(change.mistakes)
+        refuse(change.issues)
         return result
 
 
 def _has_moved(old: Definition, new_scripts: Sequence[tuple[str, Script]]) -> bool:
-    """Whether this is one of these SQL files under its earlier path, whose lineage would stay for ever."""
+    """Whether a stored definition is one of the new SQL files under its earlier path.
+
+    Such a definition has to be dropped, or its lineage would stay for ever.
+    """
     file = f"/{old.name.rpartition('/')[2]}"
     return old.section == "sql" and any(
         script.origin.endswith(file) and digest([namespace, replace(script, origin=old.name)]) == old.body
@@ -124,6 +136,7 @@ def _definitions(
 
 
 async def _apply(change: Change, entries: Mapping[str, list[_Entry]], files: Files, result: Defined) -> None:
+    """Bring the catalog, lineage and objects in line with the new, changed and dropped definitions."""
     tx = change.tx
     gone: dict[str, list[Key]] = defaultdict(list)
     for key in result.dropped:
@@ -138,14 +151,14 @@ async def _apply(change: Change, entries: Mapping[str, list[_Entry]], files: Fil
     ]
     if entries["sql"] or entries["datasets"] or gone["sql"]:
         result.problems = await _import_scripts(change, files, [name for _, _, name in gone["sql"]])
-    # Before any projection runs, which would have to be repeated if this write started again after the analysis.
+    # Analysing may make this write start again. So it comes before the projections, which would be repeated.
     await analyze_again(tx, change.at, change.writer.settings, change.reshaped)
     change.reshaped.clear()
     for entry, dataset in zip(entries["datasets"], datasets, strict=True):
         await assets.define_columns(change, entry.place, entry.spec, dataset)
     for entry in (*entries["dashboards"], *entries["ml_models"]):
         await assets.define_consumer(change, entry.place, entry.spec, entry.before)
-    changed_types = [ChangedType(each.place, each.spec, each.before) for each in entries["object_types"]]
+    changed_types = [ChangedType(entry.place, entry.spec, entry.before) for entry in entries["object_types"]]
     await define_object_types(change, changed_types, [name for _, _, name in gone["object_types"]])
     await _drop(change, gone)
     await analyze_again(tx, change.at, change.writer.settings, change.reshaped)
@@ -176,12 +189,14 @@ async def _drop(change: Change, gone: Mapping[str, list[Key]]) -> None:
         for _, namespace, name in gone[section]
     ]
     found = await asset_writes.find(tx, names)
-    users = {each.body.get("credential"): each.name for each in await definitions.load(tx, ["datasets"])}
+    users = {
+        dataset.body.get("credential"): dataset.name for dataset in await definitions.load(tx, ["datasets"])
+    }
     for name in names:
         if SECTION_OF[name.kind] == "datasets":
             await assets.drop_dataset(change, found[name])
         elif SECTION_OF[name.kind] == "credentials" and name.name in users:
             message = f"This drops the credential {name.name!r}, which dataset {users[name.name]!r} uses."
-            change.mistake((), f"{message} Keep it, or change the dataset.")
+            change.add_issue((), f"{message} Keep it, or change the dataset.")
         else:
             await drop_assets(tx, [found[name].id], change.at)
