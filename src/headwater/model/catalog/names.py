@@ -56,6 +56,7 @@ class AssetName:
 
 
 def dataset_name(name: str, namespace: str = DEFAULT_NAMESPACE) -> AssetName:
+    """The identity of the dataset with this name."""
     return AssetName(AssetKind.DATASET, namespace, name)
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterable
 
 from headwater.model.catalog.names import AssetName
-from headwater.model.lineage.reports import Capture
 from headwater.store.catalog.texts import last_words_in
 from headwater.store.db.database import Sql, Transaction
-from headwater.store.lineage.derivations import OpenDerivation
+from headwater.store.lineage.derivations import OpenDerivation, to_open_derivation
 
 
 async def _open_derivations(sql: Sql, ids: str, *arguments: object) -> list[OpenDerivation]:
@@ -16,19 +15,7 @@ async def _open_derivations(sql: Sql, ids: str, *arguments: object) -> list[Open
         WHERE id = ANY (ARRAY({ids})) AND valid_to = 'infinity' ORDER BY id""",
         *arguments,
     )
-    return [
-        OpenDerivation(
-            record["id"],
-            Capture[record["capture"]],
-            record["origin"],
-            record["target_id"],
-            record["pipeline_id"],
-            record["digest"],
-            record["created_at"],
-            record["created_by"],
-        )
-        for record in records
-    ]
+    return list(map(to_open_derivation, records))
 
 
 async def asserting(sql: Sql, source_id: int, target_id: int) -> list[OpenDerivation]:

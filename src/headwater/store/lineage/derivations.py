@@ -69,6 +69,19 @@ class OpenDerivation:
         return self.capture, self.origin, self.target_id, self.pipeline_id
 
 
+def to_open_derivation(record: Record) -> OpenDerivation:
+    return OpenDerivation(
+        record["id"],
+        Capture[record["capture"]],
+        record["origin"],
+        record["target_id"],
+        record["pipeline_id"],
+        record["digest"],
+        record["created_at"],
+        record["created_by"],
+    )
+
+
 async def standing(
     sql: Sql, origins: Collection[str] = (), target_ids: Collection[int] = ()
 ) -> list[OpenDerivation]:
@@ -81,19 +94,7 @@ async def standing(
         list(origins),
         list(target_ids),
     )
-    return [
-        OpenDerivation(
-            record["id"],
-            Capture[record["capture"]],
-            record["origin"],
-            record["target_id"],
-            record["pipeline_id"],
-            record["digest"],
-            record["created_at"],
-            record["created_by"],
-        )
-        for record in records
-    ]
+    return list(map(to_open_derivation, records))
 
 
 async def made_by(sql: Sql, pipeline_ids: Collection[int]) -> list[tuple[int, int]]:

@@ -16,9 +16,9 @@ OBJECT = "o.id, o.type_id, o.key, o.present, o.created_in, o.deleted_in"
 _COMMIT = "id, type_id, committed_at, principal_type, principal_name, action, action_run"
 
 
-def to_object(record: Record) -> Object:
+def to_object(r: Record) -> Object:
     # By position, for speed: a request can read tens of thousands of objects.
-    return Object(record[0], record[1], record[2], record[3], record[4], record[5])
+    return Object(r[0], r[1], r[2], r[3], r[4], r[5])
 
 
 def _to_commit(record: Record) -> Commit:

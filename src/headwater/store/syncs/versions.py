@@ -16,18 +16,18 @@ VERSION = (
 _PAST_LAST = 2**62
 
 
-def to_version(record: Record) -> Version:
+def to_version(r: Record) -> Version:
     # By position, for speed: walks read versions by the thousand.
     return Version(
-        record[0],
-        record[1],
-        record[2],
-        record[3],
-        record[4],
-        record[5],
-        record[6],
-        record[7],
-        tuple(SchemaField(*field) for field in record[8]),
+        r[0],
+        r[1],
+        r[2],
+        r[3],
+        r[4],
+        r[5],
+        r[6],
+        r[7],
+        tuple(SchemaField(*field) for field in r[8]),
     )
 
 
