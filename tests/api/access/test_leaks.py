@@ -3,7 +3,6 @@
 import itertools
 import json
 import re
-import uuid
 from collections import defaultdict
 from urllib.parse import quote
 
@@ -23,6 +22,7 @@ from headwater.store.db.database import open_database
 from headwater.writing.writer import Writer
 from tests.api.access.canaries import AT, EVENTS, FORBIDDEN, GRAPH, SECRET, Company, canaries_in, spelled
 from tests.api.access.crawling import SCHEMA, Crawler, responses, walk, without_echoes
+from tests.conftest import new_database
 from tests.harness import Headwater
 from tests.servers import _serving
 
@@ -37,16 +37,16 @@ OPEN_ROUTES = {"/healthz", "/readyz", "/playground", "/_assets/{name}"}
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def company(postgres_url, tmp_path_factory):
-    """Built once, in a schema of its own."""
-    folder, schema = tmp_path_factory.mktemp("company"), f"company_{uuid.uuid4().hex}"
-    settings = Settings(database_url=postgres_url, database_schema=schema, home=folder, request_seconds=300)
-    async with open_database(settings) as database:
+    """Built once for each worker. Two that shared a database would share, and drop, its pg_trgm."""
+    folder = tmp_path_factory.mktemp("company")
+    with new_database(postgres_url) as (_, url):
+        settings = Settings(database_url=url, database_schema="company", home=folder, request_seconds=300)
         async with (
+            open_database(settings) as database,
             _serving(settings) as address,
             httpx.AsyncClient(base_url=address, timeout=60, trust_env=False) as client,
         ):
             yield await Company().build(Headwater(Writer(database, OWNER, settings), folder), client)
-        await database.fetch_alone(f"DROP SCHEMA {schema} CASCADE")
 
 
 def assert_none(leaks):
