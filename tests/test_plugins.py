@@ -100,7 +100,7 @@ import headwater
 def rows(request):
     yield {"dataset": request.dataset, "link": f"/?key={request.secret}"}
     if kind := request.options.get("fail"):
-        raise {"known": headwater.DataError, "unknown": KeyError}[kind](f"{request.secret} was refused")
+        raise {"known": headwater.DataError, "unknown": SystemExit}[kind](f"{request.secret} was refused")
 """
     add_package(headwater, "vault", "[headwater.sources]\nvault = vault:rows", code)
     ask(

@@ -48,7 +48,8 @@ class _ForwardingModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name == "__all__":
             return [public for public in dir(self) if not public.startswith("_")]
-        if (place := _new_place(self, name)) is None:
+        place = _new_place(self, name)
+        if place is None or place[1].partition(".")[0] not in vars(place[0]):
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
         module, new_name = place
         # A path with no file behind it has warned when it was imported.
@@ -86,8 +87,7 @@ def _new_place(old: ModuleType, name: str) -> tuple[ModuleType, str] | None:
     # Submodules are left to the import system.
     if moved_to is None or _moved_to(child) or PathFinder.find_spec(child, vars(old).get("__path__", [])):
         return None
-    new = import_module(moved_to)
-    return (new, name) if name in vars(new) else None
+    return import_module(moved_to), name
 
 
 def _accept_keyword(function: Callable[..., Any], old: str, new: str) -> Callable[..., Any]:

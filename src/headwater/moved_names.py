@@ -262,6 +262,7 @@ MOVED = {
     "store.embedded.account": "store.embedded.system_user",
     "store.embedded.account:Account": "store.embedded.system_user:SystemUser",
     "store.embedded.account:choose_account": "store.embedded.system_user:choose_system_user",
+    "store.embedded.binaries:choose_account": "store.embedded.binaries:choose_system_user",
     "store.estate": "store.catalog.listings",
     "store.events": "store.db.notifications",
     "store.events:Event": "store.db.notifications:Notification",
@@ -361,6 +362,7 @@ MOVED = {
     # Attributes and parameters.
     "analysis.jobs:with_sql_lineage(told)": "facts",
     "api.engine.streaming:subscribed(feeds)": "streams",
+    "api.objects.explanations:ReplacedValue.column(claim)": "candidate",
     "formats.workspace:WorkspaceFile.error(mistakes)": "issues",
     "importers.sqlflow.relationships:Model.feed": "add_flows",
     "model.drawing.diagram:draw(feeds)": "inputs",

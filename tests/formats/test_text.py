@@ -57,6 +57,12 @@ def test_unicode_gives_no_notice_wherever_its_characters_fall(encoding, start):
     assert decoded(text.encode(encoding)) == (text, [])
 
 
+def test_utf8_that_is_read_in_a_named_code_page_gives_a_notice():
+    text, (notice,) = decoded("Země".encode(), "cp1250")
+    assert (text, "a.sql looks like UTF-8, but was read as cp1250" in notice) == ("ZemÄ›", True)
+    assert decoded(b"plain", "cp1250") == ("plain", [])
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_a_byte_order_mark_beats_the_named_encoding(encoding):
     assert decoded(SQL.encode(encoding), "cp1251") == (SQL, [])
@@ -84,7 +90,7 @@ def test_a_binary_file_is_refused():
 
 def test_a_path_is_read_or_its_fault_is_named(tmp_path):
     (tmp_path / "a.sql").write_bytes(SQL.encode("utf-16"))
-    assert read_text(tmp_path / "a.sql") == SQL
+    assert read_text(tmp_path / "a.sql") == read_text(f"{tmp_path}/a.sql") == SQL
     with pytest.raises(HeadwaterError, match=r"no file .*b\.sql"):
         read_text(tmp_path / "b.sql")
     with pytest.raises(HeadwaterError, match="is a folder"):

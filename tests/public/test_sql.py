@@ -39,6 +39,8 @@ def test_what_is_not_understood_is_a_problem_and_not_an_empty_answer():
     [
         ({"sql": b"SELECT 1"}, "must be text"),
         ({"dialect": "snowflak"}, "snowflake"),
+        ({"dialect": {"t": ["id"]}}, "`catalog=`"),
+        ({"catalog": {("shop", "t"): ["id"]}}, "dotted names"),
         ({"catalog": ["t"]}, "must be a mapping"),
         ({"catalog": {"t": "id"}}, "entry 't'"),
         ({"catalog": {"shop": {"orders": {"id": "int"}}}}, "whole dotted name"),

@@ -1,6 +1,8 @@
 """`headwater.connect`, as a Python program uses it."""
 
+import csv
 import shutil
+import sqlite3
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,6 +10,7 @@ from datetime import date
 from decimal import Decimal
 from types import MappingProxyType
 
+import pandas
 import pytest
 
 import headwater
@@ -89,6 +92,31 @@ async def test_sync_takes_python_values_and_files_and_an_aborted_one_raises(stor
     ]
 
 
+async def test_sync_takes_data_frames_and_drivers_rows_and_refuses_what_only_looks_like_rows(store):
+    frame = pandas.DataFrame(
+        {
+            "n": pandas.array([7, None], dtype="Int64"),
+            "x": [0.5, None],
+            "at": pandas.to_datetime(["2026-01-02", None]),
+            "ok": [True, False],
+        }
+    )
+    for rows in (frame, frame.to_dict("records"), [{name: frame[name][n] for name in frame} for n in (0, 1)]):
+        await store.sync("t", rows)
+        assert await rows_of(store, "t") == [
+            {"n": 7, "x": 0.5, "at": "2026-01-02T00:00:00", "ok": True},
+            {"n": None, "x": None, "at": None, "ok": False},
+        ]
+    database = sqlite3.connect(":memory:")
+    database.row_factory = sqlite3.Row
+    await store.sync("t", database.execute("SELECT 1 AS a"))
+    database.close()
+    for rows, said in (({}, "The rows are a dict"), (csv.DictReader(["a", "1,2"]), "without a column name")):
+        with pytest.raises(headwater.DataError, match=said):
+            await store.sync("t", rows)
+    assert await rows_of(store, "t") == [{"a": 1}]
+
+
 async def test_apply_defines_and_syncs_once_and_reports_an_aborted_sync_after_the_others(store, tmp_path):
     workspace = shutil.copytree(ORCHARD, tmp_path / "orchard") / "headwater.yaml"
     first = await store.apply(str(workspace))
@@ -115,6 +143,28 @@ async def test_a_report_replaces_what_its_origin_said_and_no_other(store):
     assert (await upstream_of(store, "b"), await upstream_of(store, "c")) == (["z"], ["a"])
 
 
+async def test_generators_in_a_report_are_read_like_tuples(store):
+    (derivation,) = copying("a", "b").derivations
+    lazy = replace(derivation, inputs=iter(derivation.inputs), columns=iter(derivation.columns))
+    await store.record(copying("a", "b"))
+    assert await store.record(Report("loader", derivations=iter([lazy]))) == RecordResult(0, 0, 1, 0)
+
+
+async def test_a_report_joins_a_stored_name_in_another_case_and_is_warned_of_a_shorter_one(store):
+    await store.sync("shop.sales", [{"price": 1}])
+    shouting = headwater.analyze_sql("CREATE VIEW totals AS SELECT price FROM shop.sales", "snowflake")
+    assert (await store.record(shouting.report)).notices == ()
+    reach = await store.query(
+        '{ dataset(name: "shop.sales") { column(name: "price") { impact { affected { nodes { asset { name } } } } } } }'
+    )
+    assert reach["dataset"]["column"]["impact"]["affected"]["nodes"] == [{"asset": {"name": "TOTALS"}}]
+
+    assert (await store.import_sql("CREATE VIEW v AS SELECT * FROM sales", "v.sql")).problems == ()
+    assert await upstream_of(store, "v") == ["shop.sales"]
+    (notice,) = (await store.record(copying("sales", "w"))).notices
+    assert "'sales' is new, and was not joined to the stored 'shop.sales'" in notice
+
+
 async def test_analyses_can_be_recorded_and_two_without_an_origin_both_stay(store):
     for view in ("v", "w"):
         await store.record(headwater.analyze_sql(f"CREATE VIEW {view} AS SELECT a FROM t").report)
@@ -125,6 +175,8 @@ async def test_analyses_can_be_recorded_and_two_without_an_origin_both_stay(stor
     ("report", "said"),
     [
         ({"origin": "x"}, "must be a headwater.Report"),
+        (copying("a", "b", inputs=("a",)), "at `derivations.0.inputs.0`.*AssetName"),
+        (copying("a", "b", capture="ETL"), "at `derivations.0.capture`.*PIPELINE"),
         (copying("a", "b", " "), "origin cannot be empty"),
         (replace(copying("a", "b"), origin="another"), "that of its report"),
         (copying("a", "b", capture=Capture.PROJECTION), "cannot have the capture"),

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import warnings
 from importlib import import_module
+from unittest import mock
 
 import pytest
 
@@ -148,18 +149,25 @@ def test_headwater_itself_uses_no_old_path():
     ) == ["imported"]
 
 
-def test_old_attributes_keywords_pickles_and_patches_reach_the_new_names(monkeypatch):
+def test_old_attributes_keywords_pickles_and_patches_reach_the_new_names():
     from headwater.model.syncs import sync_cursors
-    from headwater.writing.syncs.loading import SyncInput
+    from headwater.writing.syncs import loading, running
 
     with pytest.deprecated_call(match="bookmark"):
-        made = SyncInput(list, bookmark=dict)
+        made = loading.SyncInput(list, bookmark=dict)
     with pytest.deprecated_call(match="next_cursor"):
         assert made.bookmark is made.next_cursor is dict
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         assert pickle.loads(b"cheadwater.model.bookmarks\nBookmark\n.") is sync_cursors.SyncCursor
-        monkeypatch.setattr("headwater.model.bookmarks.Increment", "patched")
-    assert sync_cursors.IncrementalRead == "patched"
+        for old, module, name in [
+            ("model.bookmarks.Increment", sync_cursors, "IncrementalRead"),
+            ("writing.syncs.sync_rows", running, "sync_rows"),
+            ("writing.loading.load", loading, "load"),
+        ]:
+            before = getattr(module, name)
+            with mock.patch(f"headwater.{old}", "patched"):
+                assert getattr(module, name) == "patched"
+            assert getattr(module, name) is before
 
 
 def test_a_name_that_never_existed_is_still_an_error():

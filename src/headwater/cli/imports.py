@@ -4,6 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, AsyncExitStack
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -69,11 +70,15 @@ async def _in_context(work: Callable[[ImportContext], Awaitable[None]]) -> None:
 
 
 async def _store(reports: Sequence[Report], context: ImportContext) -> None:
-    from headwater.writing.lineage.external_reports import record_reports
+    from headwater.writing.lineage.external_reports import checked_report, record_reports
 
+    reports = list(map(checked_report, reports))
     recorded = await record_reports(await context.writer(), reports)
     problems = [
-        problem for report in reports for derivation in report.derivations for problem in derivation.problems
+        replace(problem, file=problem.file or derivation.target.name)
+        for report in reports
+        for derivation in report.derivations
+        for problem in derivation.problems
     ]
     context.show_recorded(plural(len(reports), "report"), recorded, problems)
 

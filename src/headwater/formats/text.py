@@ -23,10 +23,10 @@ _UNDECODED = "\udfff"
 codecs.register_error("headwater.mark", lambda error: (_UNDECODED, getattr(error, "end", 0)))
 
 
-def read_text(path: Path, encoding: str | None = None, fix: str = NAME_ENCODING) -> str:
+def read_text(path: str | Path, encoding: str | None = None, fix: str = NAME_ENCODING) -> str:
     """The text of a SQL, YAML or JSON file, with `\\n` for every line end."""
     try:
-        data = path.read_bytes()
+        data = Path(path).read_bytes()
     except FileNotFoundError:
         raise HeadwaterError(f"There is no file {path}. Check the path.") from None
     except IsADirectoryError:
@@ -75,7 +75,8 @@ def find_encoding(file: BinaryIO, name: str, given: str | None = None, fix: str 
     file.seek(0)
     # A large file's first accent may come late, so the sample starts where plain ASCII ends.
     start = next(filter(_needs_detection, iter(partial(file.read, _BLOCK_BYTES), b"")), b"")
-    encoding = choose_encoding(start + file.read(_BLOCK_BYTES), given)
+    sample = start + file.read(_BLOCK_BYTES)
+    encoding = choose_encoding(sample, given)
     guessed = encoding == _CODE_PAGE and not given
     expected = "UTF-8 or Windows-1252" if guessed else encoding.removesuffix("-sig").upper()
     _require_text(file, encoding, name, expected, fix)
@@ -83,6 +84,16 @@ def find_encoding(file: BinaryIO, name: str, given: str | None = None, fix: str 
         notify(
             f"{name} is not UTF-8, so it was read as Windows-1252 (cp1252). That is a guess, and garbles "
             f"letters of other code pages, such as cp1250 or cp1251. {fix}"
+        )
+    elif (
+        given
+        and not encoding.startswith("utf")
+        and not start.isascii()
+        and choose_encoding(sample) == "utf-8"
+    ):
+        notify(
+            f"{name} looks like UTF-8, but was read as {encoding}, as asked. "
+            "If its letters are garbled, read it again without that encoding."
         )
     return encoding
 

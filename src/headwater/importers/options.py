@@ -15,6 +15,6 @@ Encoding = Annotated[
         "--encoding",
         metavar="CODEC",
         callback=lambda name: name and check_encoding(name),
-        help="The encoding of text files that are not UTF-8, such as cp1250.",
+        help="Read text files in this encoding, such as cp1250.",
     ),
 ]

@@ -44,3 +44,5 @@ class RecordResult:
     replaced: int
     unchanged: int
     retracted: int
+    notices: tuple[str, ...] = ()
+    """What to know about the names, such as a new dataset that may be a stored one."""

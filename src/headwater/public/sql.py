@@ -19,7 +19,7 @@ def analyze_sql(
     dialect: str | None = None,
     catalog: Mapping[str, TableColumns] | None = None,
     *,
-    namespace: str = DEFAULT_NAMESPACE,
+    namespace: str | None = None,
     origin: str | None = None,
 ) -> SqlAnalysis:
     """Find the column lineage of a SQL script. It needs no database, and never runs the SQL.
@@ -33,14 +33,18 @@ def analyze_sql(
     """
     if not isinstance(sql, str):
         raise HeadwaterError(f"`sql` must be text, not {type(sql).__name__}. Read the file first.")
-    if not isinstance(catalog, Mapping | None):
-        raise HeadwaterError('`catalog` must be a mapping. Write it as {"shop.orders": ["id", "total"]}.')
+    if not isinstance(dialect, str | None):
+        raise HeadwaterError('`dialect` must be a name such as "postgres". Pass tables as `catalog=`.')
+    if not isinstance(catalog, Mapping | None) or not all(isinstance(table, str) for table in catalog or ()):
+        raise HeadwaterError(
+            '`catalog` must be a mapping from dotted names. Write it as {"shop.orders": ["id", "total"]}.'
+        )
     tables = {table: _fields(table, columns) for table, columns in (catalog or {}).items()}
     if origin is None:
         origin = f"sql {hashlib.sha256(sql.encode(errors='replace')).hexdigest()[:16]}"
     (analysis,) = analyze_scripts(
         [Script(origin, sql.removeprefix("\ufeff"), dialect)],
-        Catalog(namespace, tables),
+        Catalog(namespace or DEFAULT_NAMESPACE, tables),
         statement_seconds=load_settings().sql_seconds,
         # Further processes would import the caller's script again.
         workers=1,
@@ -62,4 +66,4 @@ def _fields(table: str, columns: TableColumns) -> tuple[SchemaField, ...] | None
             f"The catalog's entry {table!r} is not a table's columns. Give a list of names, or a mapping from "
             'name to type, under the whole dotted name: {"shop.orders": ["id", "total"]}.'
         )
-    return tuple(fields)
+    return tuple(fields) or None

@@ -2,13 +2,17 @@
 
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 from headwater.api.engine.execution import Request, execute
+from headwater.formats.tables.python_rows import plain_records
+from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.errors import DataError, HeadwaterError, QueryError
 from headwater.model.lineage.reports import Report
+from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.model.nesting import check_nesting
 from headwater.model.records import RunStatus, SyncType
 from headwater.notices import collecting_notices
@@ -16,6 +20,7 @@ from headwater.public.opening import open_writer
 from headwater.public.results import ApplyResult, RecordResult, SyncResult
 from headwater.settings import Settings, load_settings
 from headwater.writing.lineage.external_reports import record_reports
+from headwater.writing.lineage.sql import import_sql
 from headwater.writing.syncs.background import interrupt_syncs
 from headwater.writing.syncs.running import Synced, sync_file, sync_rows, sync_source
 from headwater.writing.workspace.applying import apply_definitions
@@ -60,7 +65,10 @@ class Store:
             raise HeadwaterError(
                 '`query` takes GraphQL text and a mapping of variables, as in {"key": "42"}.'
             )
-        variables = dict(variables or {})
+        variables = {
+            name: value.isoformat() if isinstance(value, date) else value
+            for name, value in (variables or {}).items()
+        }
         check_nesting(variables, "`variables`", writer.settings.max_json_depth)
         response = await execute(writer, Request(document, variables, operation))
         if "errors" in response:
@@ -71,7 +79,7 @@ class Store:
     async def sync(
         self,
         dataset: str,
-        rows: Iterable[Mapping[str, Any]] | str | PathLike[str] | None = None,
+        rows: Iterable[Mapping[Any, Any]] | str | PathLike[str] | None = None,
         *,
         namespace: str | None = None,
         type: Literal["snapshot", "append", "update"] | None = None,
@@ -84,6 +92,8 @@ class Store:
         Raises DataError if the sync is aborted, and then nothing has changed.
         """
         writer = self._writer()
+        if not isinstance(dataset, str):
+            raise HeadwaterError("`dataset` must be a name, as text. Give its namespace in `namespace`.")
         if type is not None and str(type).upper() not in SyncType.__members__:
             raise HeadwaterError(f"{type!r} is not a type of sync. Use snapshot, append or update.")
         sync_type = None if type is None else SyncType[type.upper()]
@@ -92,7 +102,7 @@ class Store:
         elif isinstance(rows, str | PathLike):
             synced = await sync_file(writer, dataset, namespace, Path(rows), sync_type, encoding=encoding)
         else:
-            synced = await sync_rows(writer, dataset, namespace, sync_type, rows)
+            synced = await sync_rows(writer, dataset, namespace, sync_type, plain_records(rows))
         _require_committed([synced])
         return _sync_result(synced)
 
@@ -121,8 +131,27 @@ class Store:
 
     async def record(self, *reports: Report) -> RecordResult:
         """Store lineage, all of it or none. Each report replaces all that its origin said before."""
-        recorded = await record_reports(self._writer(), reports)
-        return RecordResult(recorded.added, recorded.replaced, recorded.unchanged, recorded.retracted)
+        with collecting_notices() as notices:
+            recorded = await record_reports(self._writer(), reports)
+        return RecordResult(
+            recorded.added, recorded.replaced, recorded.unchanged, recorded.retracted, tuple(notices)
+        )
+
+    async def import_sql(
+        self, sql: str, origin: str, *, dialect: str | None = None, namespace: str | None = None
+    ) -> SqlAnalysis:
+        """Analyse a SQL script against the stored datasets, and store its lineage, as `headwater import sql` does.
+
+        It replaces the script of the same `origin`, and is analysed again when the columns that it depends on change.
+        """
+        if not (isinstance(sql, str) and isinstance(origin, str)):
+            raise HeadwaterError(
+                "`sql` and `origin` must be text. Read the file first, and name it in `origin`."
+            )
+        imported = await import_sql(
+            self._writer(), [Script(origin, sql, dialect)], namespace or DEFAULT_NAMESPACE
+        )
+        return imported.analyses[0]
 
     def _writer(self) -> Writer:
         if self._open_writer is None:

@@ -1,15 +1,16 @@
 """Reading a dataset's rows through the row source that its definition names."""
 
 import asyncio
-from collections.abc import AsyncIterator, Generator, Iterable, Mapping
+from collections.abc import AsyncIterator, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import cast
 
 from headwater.formats.tables import batch_records
+from headwater.formats.tables.python_rows import plain_records
 from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.json_values import excerpt
-from headwater.model.syncs.tables import Batch, Json
+from headwater.model.syncs.tables import Batch
 from headwater.plugins import SOURCES, load_plugin
 from headwater.sources.protocol import RowRequest, RowSource
 from headwater.sources.secrets import Secrets
@@ -40,12 +41,12 @@ def _plugin_batches(source: RowSource, request: RowRequest) -> Generator[Batch, 
     if secret := request.secret:
         secrets.add(secret)
     try:
-        rows = cast("Iterable[Mapping[str, Json]]", source(request))
+        rows = plain_records(source(request))
         yield from map(secrets.mask_rows, batch_records(rows, request.columns))
     except HeadwaterError as error:
         cell = error.cell if isinstance(error, DataError) else None
         raise DataError(secrets.mask(str(error)), cell=cell and secrets.mask(cell)) from None
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         # The message is stored for others to read, and an unknown error may quote a row.
         raise DataError(
             f"The row source {request.spec.source!r} failed with {type(error).__name__}. "

@@ -50,13 +50,15 @@ class Sync(Run):
     skipped_rows: BigInt | None = attribute("How many rows it left out because their key was blank.")
     size_bytes: BigInt | None = attribute("How much it read.")
     unchanged: bool = attribute("The source was as at the sync before, so `version` is that sync's.")
-    notices: list[str] = attribute(
-        "What it had to guess, such as a file's encoding, with the setting that decides."
-    )
     dataset = field(refs.Dataset, "The dataset that it wrote, or tried to.")(_asset)
     version = field(refs.DatasetVersion | None, "The version that it made. Null unless it committed.")(
         _version
     )
+
+    @field(list[str], "What it had to guess, such as a file's encoding, with the setting that decides.")
+    @staticmethod
+    def notices(run: This) -> tuple[str, ...]:
+        return run.notices
 
 
 @strawberry.type(description="A run of a job elsewhere, as it was reported.")

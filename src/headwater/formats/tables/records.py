@@ -1,6 +1,6 @@
 """Turning records, which are JSON objects, into batches of rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import orjson
@@ -41,7 +41,7 @@ def batch_numbered(
         if len(rows) == BATCH_ROWS or size > BATCH_BYTES:
             yield Batch(tuple(columns), rows, lines, bytes_read(), unit)
             rows, lines, size = [], [], 0
-        if not isinstance(record, (dict, Mapping)):
+        if not isinstance(record, dict):
             raise DataError(
                 f'{unit.capitalize()} {line} is not an object. Write each row as {{"column": value}}.',
                 cell=excerpt(record),

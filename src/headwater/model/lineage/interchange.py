@@ -69,22 +69,10 @@ class ImportedLineage:
     def renamed(self, names: Mapping[AssetName, AssetName]) -> "ImportedLineage":
         """Return a copy with asset names replaced as `names` maps them."""
 
-        def new(name: AssetName) -> AssetName:
-            return names.get(name, name)
-
-        derivations = [
-            replace(
-                derivation,
-                target=new(derivation.target),
-                inputs=tuple(map(new, derivation.inputs)),
-                columns=tuple(replace(flow, source=new(flow.source)) for flow in derivation.columns),
-            )
-            for derivation in self.derivations
-        ]
         return replace(
             self,
-            assets=[replace(facts, name=new(facts.name)) for facts in self.assets],
-            derivations=derivations,
+            assets=[replace(facts, name=names.get(facts.name, facts.name)) for facts in self.assets],
+            derivations=[derivation.renamed(names) for derivation in self.derivations],
         )
 
     def without_defined(self) -> "ImportedLineage":

@@ -1,6 +1,7 @@
 """The `Report`: what an importer, a SQL script or a manual edge says about the lineage graph."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from headwater.model.catalog.names import AssetName
@@ -163,6 +164,15 @@ class Derivation:
     problems: tuple[Problem, ...] = ()
     """What could not be worked out about this derivation."""
 
+    def renamed(self, names: Mapping[AssetName, AssetName]) -> "Derivation":
+        """Return a copy with its target and inputs replaced as `names` maps them."""
+        return replace(
+            self,
+            target=names.get(self.target, self.target),
+            inputs=tuple(names.get(name, name) for name in self.inputs),
+            columns=tuple(replace(flow, source=names.get(flow.source, flow.source)) for flow in self.columns),
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class AssetFacts:
@@ -196,4 +206,4 @@ class Report:
     drops: tuple[AssetName, ...] = ()
     """Assets that no longer exist when the origin has run."""
     column_renames: tuple[tuple[AssetName, str, str], ...] = ()
-    """(dataset, old name, new name) of stored columns, which keep their edges. Only SQL imports report these."""
+    """(dataset, old name, new name) of stored columns, which keep their edges."""

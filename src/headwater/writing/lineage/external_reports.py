@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
 from headwater.model.access.viewers import Right
 from headwater.model.catalog.names import check_name, is_storable
 from headwater.model.errors import HeadwaterError
@@ -9,6 +11,7 @@ from headwater.model.lineage.reports import Capture, Report
 from headwater.store.db import locks
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.interchange import guard_texts
+from headwater.writing.lineage.near_names import under_stored_names
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.lineage.recording import Recorded, record
 from headwater.writing.lineage.sql import rename_columns
@@ -16,17 +19,21 @@ from headwater.writing.writer import Writer, retried
 
 # Definitions keep the lineage of syncs and projections, and `addLineage` keeps manual edges.
 _CAPTURES = tuple(c for c in Capture if c not in (Capture.SYNC, Capture.PROJECTION, Capture.MANUAL))
+_REPORTS = TypeAdapter(list[Report], config=ConfigDict(revalidate_instances="always"))
+
+
+async def record_reports(writer: Writer, reports: Sequence[Report]) -> Recorded:
+    """Store reports in one transaction. Each replaces all that its origin said before."""
+    writer.viewer.require_some(Right.WRITE)
+    return await _record(writer, list(map(checked_report, reports)))
 
 
 @retried
-async def record_reports(writer: Writer, reports: Sequence[Report]) -> Recorded:
-    """Store reports in one transaction. Each replaces all that its origin said before."""
+async def _record(writer: Writer, reports: Sequence[Report]) -> Recorded:
     viewer = writer.viewer
-    viewer.require_some(Right.WRITE)
-    for report in reports:
-        _check(report)
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
+        reports = await under_stored_names(tx, viewer, reports)
         renamed = await rename_columns(tx, at, viewer, reports)
         recorded = await record(tx, reports, at, viewer, retract=_CAPTURES)
         await refresh_markings(tx, renamed)
@@ -37,10 +44,26 @@ async def record_reports(writer: Writer, reports: Sequence[Report]) -> Recorded:
     return recorded
 
 
+def checked_report(report: object) -> Report:
+    """The report with each field converted to its type, such as a list or a generator to a tuple."""
+    if not isinstance(report, Report):
+        raise HeadwaterError(
+            f"Lineage must be a headwater.Report, not {type(report).__name__}. Build one, or pass an analysis's `report`."
+        )
+    try:
+        (typed,) = _REPORTS.validate_python([report])
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"][1:]))
+        raise HeadwaterError(
+            f"The report of {report.origin!r} is wrong at `{place}`. {fault['msg']}."
+        ) from None
+    _check(typed)
+    return typed
+
+
 def _check(report: Report) -> None:
     """Refuse a report that could not be stored, or that no later one could replace."""
-    if not isinstance(report, Report):
-        raise HeadwaterError(f"Lineage must be a headwater.Report, not {type(report).__name__}. Build one.")
     check_name(report.origin, "report's origin")
     texts = [text for facts in report.assets for text in (facts.description, facts.url, *(facts.tags or ()))]
     seen = set()

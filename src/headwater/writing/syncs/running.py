@@ -96,7 +96,7 @@ async def sync_source(
         spec = await definitions.dataset(tx, dataset.id)
         if spec is None or not spec.has_source:
             raise HeadwaterError(
-                f"Dataset {name!r} has no source. Name a file, or define it with `file`, `table` or `path`."
+                f"Dataset {name!r} has no source. Name a file, or define it with `file`, `table`, `path` or `source`."
             )
         credential = (await definitions.credentials(tx)).get(spec.credential or "")
     if source_digest is None:
