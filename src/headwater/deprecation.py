@@ -18,6 +18,8 @@ from headwater.moved_names import MOVED
 
 _PACKAGE = "headwater."
 _LISTED_MODULES = {_PACKAGE + old.partition(":")[0] for old in MOVED}
+# By old module and name, the values that patches through old paths have replaced.
+_UNPATCHED: dict[tuple[str, str], list[object]] = {}
 
 
 def serve_moved_names() -> None:
@@ -59,14 +61,16 @@ class _ForwardingModule(ModuleType):
 
     def __setattr__(self, name: str, value: object) -> None:
         """Forwarded, so that patching a name at its old path still changes what Headwater runs."""
-        if name not in vars(self) and (place := _new_place(self, name)):
+        if name not in vars(self) and (place := _new_place(self, name)) and hasattr(*place):
+            _UNPATCHED.setdefault((self.__name__, name), []).append(getattr(*place))
             setattr(*place, value)
         else:
             super().__setattr__(name, value)
 
     def __delattr__(self, name: str) -> None:
-        if name not in vars(self) and (place := _new_place(self, name)):
-            delattr(*place)
+        """Undo a forwarded patch. pytest and unittest.mock take the name for an inherited one, and end a patch so."""
+        if (replaced := _UNPATCHED.get((self.__name__, name))) and (place := _new_place(self, name)):
+            setattr(*place, replaced.pop())
         else:
             super().__delattr__(name)
 

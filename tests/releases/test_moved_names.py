@@ -168,6 +168,11 @@ def test_old_attributes_keywords_pickles_and_patches_reach_the_new_names():
             with mock.patch(f"headwater.{old}", "patched"):
                 assert getattr(module, name) == "patched"
             assert getattr(module, name) is before
+            with pytest.MonkeyPatch.context() as patches:
+                patches.setattr(f"headwater.{old}", "first")
+                patches.setattr(f"headwater.{old}", "patched")
+                assert getattr(module, name) == "patched"
+            assert getattr(module, name) is before
 
 
 def test_a_name_that_never_existed_is_still_an_error():

@@ -48,7 +48,8 @@ def checked_report(report: object) -> Report:
     """The report with each field converted to its type, such as a list or a generator to a tuple."""
     if not isinstance(report, Report):
         raise HeadwaterError(
-            f"Lineage must be a headwater.Report, not {type(report).__name__}. Build one, or pass an analysis's `report`."
+            f"Lineage must be a headwater.Report, not {type(report).__name__}. "
+            "Build one, or pass an analysis's `report`."
         )
     try:
         (typed,) = _REPORTS.validate_python([report])
