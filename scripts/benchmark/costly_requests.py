@@ -342,7 +342,3 @@ def main(arguments: list[str]) -> None:
                 failed.append(case.name)
     if failed:
         sys.exit(f"Past a bound: {'; '.join(failed)}")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

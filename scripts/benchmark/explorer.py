@@ -165,7 +165,3 @@ def main(arguments):
         report("Graph of 10 and of 500 cards", *graphs)
         report("Table of 10 and of 300 columns", *tables)
         print(f"\nChromium {browser.version}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -79,7 +79,3 @@ def main(arguments):
             measure(path, name == "european")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"peak memory: {peak / 1e6:.0f} MB")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -89,7 +88,3 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(measure(Path(folder) / "home", options.children, options.columns))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

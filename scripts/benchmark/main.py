@@ -260,7 +260,3 @@ async def run(options: argparse.Namespace) -> None:
 
 def main(arguments: list[str]) -> None:
     asyncio.run(run(parse(arguments)))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

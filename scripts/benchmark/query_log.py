@@ -57,7 +57,3 @@ def main(arguments):
         subprocess.run([*command, "import", "sql", file, "--dialect", "postgres"], env=env, check=True)
         took, used = time.perf_counter() - start, sum(os.times()[2:4]) - before
     print(f"The command takes {used:.1f} s of CPU time ({used / parsing:.1f}x), and {took:.1f} s in all")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -8,7 +8,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from headwater.cli.running import As, out, run
-from headwater.model.errors import HeadwaterError, NotFoundError, suggest
+from headwater.model.errors import NotFoundError, suggest
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
 
@@ -52,13 +52,10 @@ def explain(
     acting_as: As = None,
 ) -> None:
     """Show where an object and each of its values come from."""
-    from headwater.api.engine.execution import Request, execute
+    from headwater.api.engine.execution import Request, data_of, execute
 
     request = Request(_QUERY, {"type": type_name, "key": key})
-    response = run(lambda writer: execute(writer, request), acting_as)
-    if "errors" in response:
-        raise HeadwaterError(response["errors"][0]["message"])
-    data = response["data"]
+    data = data_of(run(lambda writer: execute(writer, request), acting_as))
     if data["objectType"] is None:
         known = [object_type["name"] for object_type in data["objectTypes"]["nodes"]]
         raise NotFoundError(f"There is no object type {type_name!r}. {suggest(type_name, known)}")

@@ -132,9 +132,7 @@ commands = _Commands()
 def _subcommand(name: str) -> Any:
     """An importer's subcommand, or for a broken plug-in one that says what is wrong with it."""
     try:
-        single = typer.Typer(add_completion=False, rich_markup_mode=None)
-        single.command(name)(command_for(name))
-        return get_command(single)
+        return _as_command(name, command_for(name))
     except Exception as error:
         known = isinstance(error, HeadwaterError)
         fault = (
@@ -144,10 +142,16 @@ def _subcommand(name: str) -> Any:
     def refuse() -> None:
         raise HeadwaterError(fault)
 
-    broken = typer.Typer(add_completion=False, rich_markup_mode=None)
     any_arguments = {"allow_extra_args": True, "ignore_unknown_options": True}
-    broken.command(name, help=fault, short_help="Cannot be loaded.", context_settings=any_arguments)(refuse)
-    return get_command(broken)
+    return _as_command(
+        name, refuse, help=fault, short_help="Cannot be loaded.", context_settings=any_arguments
+    )
+
+
+def _as_command(name: str, function: Callable[..., None], **settings: Any) -> Any:
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    single.command(name, **settings)(function)
+    return get_command(single)
 
 
 class _ImporterGroup(TyperGroup):

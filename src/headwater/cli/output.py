@@ -54,10 +54,7 @@ def print_sync(synced: "Synced", file: Path | None = None) -> bool:
     name, result = synced.dataset.name, synced.run
     if result.status is RunStatus.ABORTED:
         found = f" Found: {synced.cell!r}." if synced.cell is not None else ""
-        source = f" from {file.name}" if file else ""
-        err.print(
-            f"The sync of {name}{source} was aborted, and changed nothing. {result.error}{found}", style="red"
-        )
+        err.print(synced.failure(file) + found, style="red")
         return False
     skipped = (
         f", skipping {plural(result.skipped_rows, 'row')} with a blank key" if result.skipped_rows else ""

@@ -11,7 +11,6 @@ import typer
 from headwater.cli.running import print_bytes
 from headwater.formats.spreadsheet import write_csv
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
-from headwater.model.errors import HeadwaterError
 from headwater.model.syncs.tables import Json
 from headwater.writing.writer import Writer
 
@@ -35,13 +34,10 @@ AsFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, help
 
 async def ask(writer: Writer, document: str, **variables: Json) -> Json:
     """Run a GraphQL query with the limits on size and time lifted. Return its data, or raise its first error."""
-    from headwater.api.engine.execution import Request, execute
+    from headwater.api.engine.execution import Request, data_of, execute
 
     unlimited = replace(writer, settings=writer.settings.model_copy(update=_UNLIMITED))
-    response = await execute(unlimited, Request(document, variables))
-    if "errors" in response:
-        raise HeadwaterError(response["errors"][0]["message"])
-    return response["data"]
+    return data_of(await execute(unlimited, Request(document, variables)))
 
 
 def label(asset: Json, namespace: str = DEFAULT_NAMESPACE) -> str:

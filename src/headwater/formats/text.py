@@ -45,15 +45,20 @@ def decode_text(data: bytes, name: str, encoding: str | None = None, fix: str = 
 
 def choose_encoding(head: bytes, given: str | None = None) -> str:
     """The codec for text that starts with these bytes. A byte-order mark beats the `given` one."""
-    detected = "utf-8"
-    if _needs_detection(head):
-        # Imported here since it would add a tenth of a second to every command.
-        import chardet
+    return _overridden(_detect(head), given)
 
-        candidates = (*_UNMISTAKABLE, "utf-8", _CODE_PAGE)
-        detected = (
-            chardet.detect(head, include_encodings=candidates, compat_names=False)["encoding"] or _CODE_PAGE
-        )
+
+def _detect(sample: bytes) -> str:
+    if not _needs_detection(sample):
+        return "utf-8"
+    # Imported here since it would add a tenth of a second to every command.
+    import chardet
+
+    candidates = (*_UNMISTAKABLE, "utf-8", _CODE_PAGE)
+    return chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"] or _CODE_PAGE
+
+
+def _overridden(detected: str, given: str | None) -> str:
     return check_encoding(given) if given and detected not in _UNMISTAKABLE else detected
 
 
@@ -75,8 +80,8 @@ def find_encoding(file: BinaryIO, name: str, given: str | None = None, fix: str 
     file.seek(0)
     # A large file's first accent may come late, so the sample starts where plain ASCII ends.
     start = next(filter(_needs_detection, iter(partial(file.read, _BLOCK_BYTES), b"")), b"")
-    sample = start + file.read(_BLOCK_BYTES)
-    encoding = choose_encoding(sample, given)
+    detected = _detect(start + file.read(_BLOCK_BYTES))
+    encoding = _overridden(detected, given)
     guessed = encoding == _CODE_PAGE and not given
     expected = "UTF-8 or Windows-1252" if guessed else encoding.removesuffix("-sig").upper()
     _require_text(file, encoding, name, expected, fix)
@@ -85,12 +90,7 @@ def find_encoding(file: BinaryIO, name: str, given: str | None = None, fix: str 
             f"{name} is not UTF-8, so it was read as Windows-1252 (cp1252). That is a guess, and garbles "
             f"letters of other code pages, such as cp1250 or cp1251. {fix}"
         )
-    elif (
-        given
-        and not encoding.startswith("utf")
-        and not start.isascii()
-        and choose_encoding(sample) == "utf-8"
-    ):
+    elif detected == "utf-8" and not start.isascii() and not encoding.startswith("utf"):
         notify(
             f"{name} looks like UTF-8, but was read as {encoding}, as asked. "
             "If its letters are garbled, read it again without that encoding."

@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from headwater.api.engine.execution import Request, execute
+from headwater.api.engine.execution import Request, data_of, execute
 from headwater.formats.tables.python_rows import plain_records
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
-from headwater.model.errors import DataError, HeadwaterError, QueryError
+from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.lineage.reports import Report
 from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.model.nesting import check_nesting
@@ -19,7 +19,7 @@ from headwater.notices import collecting_notices
 from headwater.public.opening import open_writer
 from headwater.public.results import ApplyResult, RecordResult, SyncResult
 from headwater.settings import Settings, load_settings
-from headwater.writing.lineage.external_reports import record_reports
+from headwater.writing.lineage.external_reports import checked_report, record_reports
 from headwater.writing.lineage.sql import import_sql
 from headwater.writing.syncs.background import interrupt_syncs
 from headwater.writing.syncs.running import Synced, sync_file, sync_rows, sync_source
@@ -70,11 +70,7 @@ class Store:
             for name, value in (variables or {}).items()
         }
         check_nesting(variables, "`variables`", writer.settings.max_json_depth)
-        response = await execute(writer, Request(document, variables, operation))
-        if "errors" in response:
-            raise QueryError(response["errors"], response.get("data"))
-        data: dict[str, Any] = response["data"]
-        return data
+        return data_of(await execute(writer, Request(document, variables, operation)))
 
     async def sync(
         self,
@@ -132,7 +128,7 @@ class Store:
     async def record(self, *reports: Report) -> RecordResult:
         """Store lineage, all of it or none. Each report replaces all that its origin said before."""
         with collecting_notices() as notices:
-            recorded = await record_reports(self._writer(), reports)
+            recorded = await record_reports(self._writer(), list(map(checked_report, reports)))
         return RecordResult(
             recorded.added, recorded.replaced, recorded.unchanged, recorded.retracted, tuple(notices)
         )
@@ -166,11 +162,7 @@ class Store:
 
 def _require_committed(syncs: Iterable[Synced]) -> None:
     if aborted := [synced for synced in syncs if synced.run.status is RunStatus.ABORTED]:
-        lines = (
-            f"The sync of {synced.dataset.name} was aborted, and changed nothing. {synced.run.error}"
-            for synced in aborted
-        )
-        raise DataError("\n".join(lines), cell=aborted[0].cell)
+        raise DataError("\n".join(synced.failure() for synced in aborted), cell=aborted[0].cell)
 
 
 def _sync_result(synced: Synced) -> SyncResult:

@@ -19,7 +19,7 @@ from headwater.api.engine.executor import Executor
 from headwater.api.engine.sizes import has_more_values
 from headwater.api.schema import build_schema
 from headwater.isolation import Packed
-from headwater.model.errors import UNEXPECTED, HeadwaterError, LimitError
+from headwater.model.errors import UNEXPECTED, HeadwaterError, LimitError, QueryError
 from headwater.model.syncs.tables import Json
 from headwater.reading.batching import RequestEndedError
 from headwater.reading.reader import Snapshot
@@ -119,6 +119,14 @@ async def execute(
     errors = [report(error) for error in result.errors[:_MAX_ERRORS]]
     started = result.data is not None or any(error.path for error in result.errors)
     return {"data": result.data, "errors": errors} if started else {"errors": errors}
+
+
+def data_of(response: Mapping[str, Json]) -> dict[str, Json]:
+    """The `data` of a response. Raises QueryError if it has errors."""
+    if "errors" in response:
+        raise QueryError(response["errors"], response.get("data"))
+    data: dict[str, Json] = response["data"]
+    return data
 
 
 async def _within_budget(

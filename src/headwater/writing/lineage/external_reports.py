@@ -9,12 +9,11 @@ from headwater.model.catalog.names import check_name, is_storable
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.reports import Capture, Report
 from headwater.store.db import locks
-from headwater.writing.access.markings import refresh_markings
+from headwater.writing.lineage.column_renames import record_with_renames
 from headwater.writing.lineage.interchange import guard_texts
 from headwater.writing.lineage.near_names import under_stored_names
 from headwater.writing.lineage.reanalysis import analyze_again
-from headwater.writing.lineage.recording import Recorded, record
-from headwater.writing.lineage.sql import rename_columns
+from headwater.writing.lineage.recording import Recorded
 from headwater.writing.writer import Writer, retried
 
 # Definitions keep the lineage of syncs and projections, and `addLineage` keeps manual edges.
@@ -22,25 +21,19 @@ _CAPTURES = tuple(c for c in Capture if c not in (Capture.SYNC, Capture.PROJECTI
 _REPORTS = TypeAdapter(list[Report], config=ConfigDict(revalidate_instances="always"))
 
 
-async def record_reports(writer: Writer, reports: Sequence[Report]) -> Recorded:
-    """Store reports in one transaction. Each replaces all that its origin said before."""
-    writer.viewer.require_some(Right.WRITE)
-    return await _record(writer, list(map(checked_report, reports)))
-
-
 @retried
-async def _record(writer: Writer, reports: Sequence[Report]) -> Recorded:
+async def record_reports(writer: Writer, reports: Sequence[Report]) -> Recorded:
+    """Store reports from `checked_report` in one transaction. Each replaces all that its origin said before."""
     viewer = writer.viewer
+    viewer.require_some(Right.WRITE)
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
         reports = await under_stored_names(tx, viewer, reports)
-        renamed = await rename_columns(tx, at, viewer, reports)
-        recorded = await record(tx, reports, at, viewer, retract=_CAPTURES)
-        await refresh_markings(tx, renamed)
+        recorded = await record_with_renames(tx, reports, at, viewer, _CAPTURES)
         await guard_texts(
             tx, [derivation for report in reports for derivation in report.derivations], recorded
         )
-        await analyze_again(tx, at, writer.settings, recorded.reshaped | renamed)
+        await analyze_again(tx, at, writer.settings, recorded.reshaped)
     return recorded
 
 

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from headwater.model.access.viewers import Viewer
-from headwater.model.catalog.names import AssetKind, AssetName, check_asset_name, dataset_name
+from headwater.model.catalog.names import AssetName, dataset_name
 from headwater.model.lineage.interchange import ImportedLineage, merge_derivations
 from headwater.model.lineage.reports import Capture, Derivation, Report
-from headwater.store.catalog import columns, curation
+from headwater.store.catalog import curation
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
 from headwater.store.lineage import derivations
 from headwater.writing.lineage.manual import manual_origin
+from headwater.writing.lineage.near_names import with_stored_datasets
 from headwater.writing.lineage.recording import Recorded, record
 from headwater.writing.writer import Writer, retried
 
@@ -54,14 +55,10 @@ async def _respelled(tx: Transaction, viewer: Viewer, received: ImportedLineage)
     named.update(
         name for derivation in received.derivations for name in (derivation.target, *derivation.inputs)
     )
-    by_namespace: dict[str, list[str]] = defaultdict(list)
-    for name in map(check_asset_name, named):
-        if name.kind is AssetKind.DATASET:
-            by_namespace[name.namespace].append(name.name)
     stored: dict[AssetName, AssetName] = {}
-    for namespace, names in by_namespace.items():
+    for namespace, names, candidates in await with_stored_datasets(tx, viewer, named):
         alike: dict[str, list[str]] = defaultdict(list)
-        for known in (await columns.catalog(tx, namespace, names, viewer.like_patterns)).datasets:
+        for known in candidates:
             alike[known.casefold()].append(known)
         for spelling in names:
             if len(found := alike[spelling.casefold()]) == 1:

@@ -1,7 +1,7 @@
 """Matching the dataset names in reports to stored names that are spelled a little differently."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from headwater.model.access.viewers import Viewer
@@ -19,20 +19,13 @@ async def under_stored_names(tx: Transaction, viewer: Viewer, reports: Sequence[
     A twin would take the edges, and leave the stored dataset looking unused. For the same reason a new name that
     may mean a stored one, as `sales` may mean `shop.sales`, gives a notice.
     """
-    by_namespace: dict[str, set[str]] = defaultdict(set)
+    named: list[AssetName] = []
     for report in reports:
-        renamed = (
-            *(name for pair in report.renames for name in pair),
-            *(name for name, _, _ in report.column_renames),
-        )
-        for name in map(
-            check_asset_name, (*written_names(report), *read_names(report), *report.drops, *renamed)
-        ):
-            if name.kind is AssetKind.DATASET:
-                by_namespace[name.namespace].add(name.name)
+        named += *written_names(report), *read_names(report), *report.drops
+        named += (name for pair in report.renames for name in pair)
+        named += (name for name, _, _ in report.column_renames)
     matches = {}
-    for namespace, names in by_namespace.items():
-        stored = (await columns.catalog(tx, namespace, sorted(names), viewer.like_patterns)).datasets.keys()
+    for namespace, names, stored in await with_stored_datasets(tx, viewer, named):
         others = defaultdict(list)
         for other in stored - names:
             others[last_word(other)].append(other)
@@ -46,6 +39,24 @@ async def under_stored_names(tx: Transaction, viewer: Viewer, reports: Sequence[
                     "If they are one, report it under the stored name."
                 )
     return [_renamed(report, matches) for report in reports] if matches else list(reports)
+
+
+async def with_stored_datasets(
+    tx: Transaction, viewer: Viewer, named: Iterable[AssetName]
+) -> list[tuple[str, set[str], set[str]]]:
+    """For each namespace, the dataset names among `named`, and the stored ones that they may mean to the viewer."""
+    by_namespace: dict[str, set[str]] = defaultdict(set)
+    for name in map(check_asset_name, named):
+        if name.kind is AssetKind.DATASET:
+            by_namespace[name.namespace].add(name.name)
+    return [
+        (
+            namespace,
+            names,
+            set((await columns.catalog(tx, namespace, sorted(names), viewer.like_patterns)).datasets),
+        )
+        for namespace, names in by_namespace.items()
+    ]
 
 
 def _may_be_one(first: str, second: str) -> bool:

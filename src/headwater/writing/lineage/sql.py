@@ -12,16 +12,14 @@ from headwater.model.lineage.net_effect import net_effect
 from headwater.model.lineage.reports import Capture, Report
 from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.settings import Settings
-from headwater.store.access import markings
-from headwater.store.catalog import aliases, asset_writes, column_writes, columns, former_names
+from headwater.store.catalog import columns
 from headwater.store.db import locks
 from headwater.store.db.attempts import outside_transaction
 from headwater.store.db.database import READ_ONLY, Sql, Transaction
 from headwater.store.lineage import scripts
-from headwater.writing.access.markings import refresh_markings
-from headwater.writing.lineage.binding import digest
+from headwater.writing.lineage.column_renames import record_with_renames
 from headwater.writing.lineage.reanalysis import analyze_again as analyze_again
-from headwater.writing.lineage.recording import Recorded, record
+from headwater.writing.lineage.recording import Recorded
 from headwater.writing.lineage.stored_scripts import may_replace_scripts, save_scripts
 from headwater.writing.writer import Writer
 
@@ -116,35 +114,8 @@ async def store_scripts(
             "Use another origin, or ask an administrator."
         )
     reports = net_effect([analysis.report for analysis in analyses])
-    renamed = await rename_columns(tx, at, viewer, reports)
-    recorded = await record(tx, [*map(Report, gone), *reports], at, viewer, retract=SQL_CAPTURES)
-    await refresh_markings(tx, renamed)
-    recorded.reshaped |= renamed
+    recorded = await record_with_renames(tx, [*map(Report, gone), *reports], at, viewer, SQL_CAPTURES)
     await save_scripts(tx, namespace, new, analyses, viewer, viewer.requester)
     if gone:
         await scripts.delete(tx, gone)
     return recorded
-
-
-async def rename_columns(
-    tx: Transaction, at: datetime, viewer: Viewer, reports: Sequence[Report]
-) -> set[int]:
-    """Carry out the reports' column renames, and return the datasets in which values have moved to another name."""
-    renames = [(report.origin, *rename) for report in reports for rename in report.column_renames]
-    if not renames:
-        return set()
-    # The same import may rename the table, which is then still stored under its earlier name.
-    earlier = {new: old for report in reports for old, new in report.renames}
-    found = await asset_writes.find(tx, {*(name for _, name, _, _ in renames), *earlier.values()})
-    renamed = set()
-    for origin, name, old, new in renames:
-        viewer.require(Right.WRITE, name)
-        first = await aliases.first_rename(tx, digest([origin, name, old, new]))
-        if dataset := found.get(name) or found.get(earlier.get(name, name)):
-            viewer.require(Right.WRITE, dataset)
-            done = await column_writes.rename(tx, dataset.id, old, check_name(new, "column's name"))
-            # Where the new name is taken, as in a swap, the columns stay and only the values change places.
-            if (done or first) and await former_names.add(tx, dataset.id, old, new, at):
-                await markings.resume_at_name(tx, dataset.id, new)
-                renamed.add(dataset.id)
-    return renamed

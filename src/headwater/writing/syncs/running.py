@@ -45,6 +45,11 @@ class Synced:
     cell: str | None = None
     """The text that an aborted sync's error is about. It is for the caller alone, and is not stored."""
 
+    def failure(self, file: Path | None = None) -> str:
+        """The message for a sync that was aborted, naming the `file` that it read if given one."""
+        source = f" from {file.name}" if file else ""
+        return f"The sync of {self.dataset.name}{source} was aborted, and changed nothing. {self.run.error}"
+
 
 async def sync_rows(
     writer: Writer, name: str, namespace: str | None, sync_type: SyncType | None, records: Iterable[Json]

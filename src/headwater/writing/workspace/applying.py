@@ -37,14 +37,13 @@ class PendingSync:
     """A dataset whose source has changed since `apply` last synced it."""
 
     spec: DatasetSpec
+    """Its definition, with the caller's encoding if it names none."""
     source_digest: str
-    encoding: str | None = None
-    """The codec of its file, where the workspace or the caller names one."""
 
     async def sync(self, writer: Writer, on_rows: OnRows | None = None) -> Synced:
         name, namespace, digest = self.spec.name, self.spec.namespace, self.source_digest
         return await sync_source(
-            writer, name, namespace, None, on_rows, source_digest=digest, encoding=self.encoding
+            writer, name, namespace, None, on_rows, source_digest=digest, encoding=self.spec.read.encoding
         )
 
 
@@ -191,7 +190,7 @@ async def _pending_syncs(writer: Writer, workspace: Workspace) -> list[PendingSy
         for spec, current in zip(sourced, digests, strict=True):
             state = await sync_state.load(tx, found[spec.identity].id)
             if state is None or state.source_digest != current:
-                due[found[spec.identity].id] = PendingSync(spec, current, spec.read.encoding)
+                due[found[spec.identity].id] = PendingSync(spec, current)
         return [due[dataset_id] for dataset_id in await inputs_first(tx, due)]
 
 
