@@ -11,8 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from headwater.api.engine.execution import Request, execute
+from headwater.model.access.grants import viewer_in
 from headwater.model.access.viewers import Principal, PrincipalType
-from headwater.model.workspace.definitions import viewer_in
 from headwater.store.workspace import definitions
 from headwater.writing.syncs.running import sync_source
 from headwater.writing.workspace.applying import apply_definitions

@@ -115,6 +115,7 @@ MOVED = {
     "model.dbt": "importers.dbt.project",
     "model.dbt:Compiled": "model.lineage.sql:CompiledSql",
     "model.definitions": "model.workspace.definitions",
+    "model.definitions:viewer_in": "model.access.grants:viewer_in",
     "model.diagram": "model.drawing.diagram",
     "model.diagram:Feed": "model.drawing.diagram:ProjectionInput",
     "model.graphs": "model.lineage.graphs",

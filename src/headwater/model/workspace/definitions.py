@@ -5,11 +5,11 @@ The docstrings of the models and their fields are shown to users, in the GraphQL
 
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
-from headwater.model.access.viewers import ACTIONS, RUNS, Patterns, Principal, PrincipalType, Right, Viewer
+from headwater.model.access.viewers import PrincipalType
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.objects.ontology import Cardinality, ConflictRule, ProjectionRole
@@ -428,27 +428,3 @@ SECTION_OF: Mapping[AssetKind, str] = {
     AssetKind.ML_MODEL: "ml_models",
     AssetKind.OBJECT_TYPE: "object_types",
 }
-
-_SUBJECTS: Mapping[str, str] = {
-    **{section: kind for kind, section in SECTION_OF.items()},
-    "pipelines": AssetKind.PIPELINE,
-    "runs": RUNS,
-    "actions": ACTIONS,
-}
-
-
-def viewer_in(principal: Principal, groups: list[GroupSpec], *, admin: bool = False) -> Viewer:
-    """The viewer for a principal, with all the rights and clearances that its groups grant."""
-    globs: dict[tuple[Right, str], list[Any]] = {}
-    for group in groups:
-        for right in Right:
-            for section, patterns in getattr(group, right):
-                if patterns:
-                    globs.setdefault((right, _SUBJECTS[section]), []).extend(patterns)
-    return Viewer(
-        principal,
-        admin,
-        tuple(sorted(group.name for group in groups)),
-        frozenset(clearance for group in groups for clearance in group.clearances),
-        {key: Patterns(tuple(patterns)) for key, patterns in globs.items()},
-    )

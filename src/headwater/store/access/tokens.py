@@ -6,10 +6,11 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from headwater.model.access.grants import viewer_in
 from headwater.model.access.tokens import PrincipalInfo, Token
 from headwater.model.access.viewers import OWNER, Principal, PrincipalType, Requester, SharedObject, Viewer
 from headwater.model.paging import Page, Window
-from headwater.model.workspace.definitions import GroupSpec, viewer_in
+from headwater.model.workspace.definitions import GroupSpec
 from headwater.store.db.database import Database, Record, Sql, Transaction
 from headwater.store.workspace import definitions
 
