@@ -26,12 +26,15 @@ if TYPE_CHECKING:
     )
     from headwater.model.lineage.reports import (
         AssetFacts,
+        BlindSpot,
         Capture,
         ColumnFlow,
         DatasetType,
         Derivation,
         Flow,
+        Mention,
         Problem,
+        Reference,
         Report,
         SchemaField,
         Span,
@@ -49,6 +52,7 @@ __all__ = [
     "AssetFacts",
     "AssetKind",
     "AssetName",
+    "BlindSpot",
     "BusyError",
     "Capture",
     "ColumnFlow",
@@ -60,10 +64,12 @@ __all__ = [
     "ForbiddenError",
     "HeadwaterError",
     "LimitError",
+    "Mention",
     "NotFoundError",
     "Problem",
     "QueryError",
     "RecordResult",
+    "Reference",
     "Report",
     "RowRequest",
     "RowSource",
@@ -89,8 +95,8 @@ _NAMES_BY_MODULE = {
     "model.catalog.names": "AssetKind AssetName dataset_name",
     "model.errors": "BusyError DataError DiskFullError ForbiddenError HeadwaterError "
     "LimitError NotFoundError QueryError UnauthenticatedError UnavailableError",
-    "model.lineage.reports": "AssetFacts Capture ColumnFlow DatasetType Derivation "
-    "Flow Problem Report SchemaField Span",
+    "model.lineage.reports": "AssetFacts BlindSpot Capture ColumnFlow DatasetType Derivation "
+    "Flow Mention Problem Reference Report SchemaField Span",
     "model.lineage.sql": "SqlAnalysis SqlColumn SqlInput SqlStatement",
     "formats.text": "read_text",
     "public.results": "ApplyResult RecordResult SyncResult",

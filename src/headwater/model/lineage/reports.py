@@ -138,6 +138,46 @@ class ColumnFlow:
 
 
 @dataclass(frozen=True, slots=True)
+class Mention:
+    """A dataset that a text names, or one column of it."""
+
+    dataset: AssetName
+    column: str | None = None
+
+    def renamed(self, names: Mapping[AssetName, AssetName]) -> "Mention":
+        return replace(self, dataset=names.get(self.dataset, self.dataset))
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A name in an asset's definition from which nothing flows, such as the column that a foreign key points to."""
+
+    holder: AssetName
+    """The asset whose definition breaks without it."""
+    named: Mention
+    label: str | None = None
+    """The name of the constraint, policy or rule that holds it, by which a later script can drop it."""
+
+
+@dataclass(frozen=True, slots=True)
+class BlindSpot:
+    """Something that was not understood, and that may read the datasets and columns that it mentions.
+
+    A mention need not exist yet, and may leave out the first parts of a dotted name. It creates no dataset.
+    """
+
+    message: str
+    """What was not understood, and the fix."""
+    mentions: tuple[Mention, ...]
+    span: Span | None = None
+    writes: bool = False
+    """Whether it may also write the datasets that it mentions. One in a derivation writes that one's target."""
+
+    def renamed(self, names: Mapping[AssetName, AssetName]) -> "BlindSpot":
+        return replace(self, mentions=tuple(mention.renamed(names) for mention in self.mentions))
+
+
+@dataclass(frozen=True, slots=True)
 class Derivation:
     """One origin's statement of how an asset is made from others. Each input gives an edge to the target.
 
@@ -163,6 +203,10 @@ class Derivation:
     description: str | None = None
     problems: tuple[Problem, ...] = ()
     """What could not be worked out about this derivation."""
+    references: tuple[Mention, ...] = ()
+    """What its SQL names although nothing flows from there, such as an unused column of a CTE."""
+    blind_spots: tuple[BlindSpot, ...] = ()
+    """What else may reach the target, in ways that were not understood."""
 
     def renamed(self, names: Mapping[AssetName, AssetName]) -> "Derivation":
         """Return a copy with its target and inputs replaced as `names` maps them."""
@@ -171,6 +215,8 @@ class Derivation:
             target=names.get(self.target, self.target),
             inputs=tuple(names.get(name, name) for name in self.inputs),
             columns=tuple(replace(flow, source=names.get(flow.source, flow.source)) for flow in self.columns),
+            references=tuple(mention.renamed(names) for mention in self.references),
+            blind_spots=tuple(spot.renamed(names) for spot in self.blind_spots),
         )
 
 
@@ -207,3 +253,9 @@ class Report:
     """Assets that no longer exist when the origin has run."""
     column_renames: tuple[tuple[AssetName, str, str], ...] = ()
     """(dataset, old name, new name) of stored columns, which keep their edges."""
+    references: tuple[Reference, ...] = ()
+    """The references that belong to no derivation, such as those of foreign keys and policies."""
+    blind_spots: tuple[BlindSpot, ...] = ()
+    """The blind spots that belong to no derivation, such as a statement whose target is not known."""
+    dropped_references: tuple[tuple[AssetName, str], ...] = ()
+    """(holder, label) of the references that the origin ends, whoever made them."""
