@@ -7,5 +7,6 @@ STANDALONE = {
     "impact": "impact, search and overviews in a large catalog",
     "query-log": "importing a generated log of SQL statements",
     "parsers": "column lineage, beside that of other SQL parsers",
+    "dialects": "the share of real SQL that cannot be analysed, by dialect",
     "costly-requests": "the costliest requests that the limits let in",
 }
