@@ -2,71 +2,27 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, AsyncExitStack
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 from typer.main import get_command
 
-from headwater.cli import output
-from headwater.cli.running import err, out, progress
+from headwater.cli.import_context import run_importer
 from headwater.importers.context import ImportContext
 from headwater.model.errors import HeadwaterError
-from headwater.model.lineage.reports import Problem, Report
+from headwater.model.lineage.reports import Report
 from headwater.model.wording import plural
 from headwater.plugins import IMPORTERS, load_plugin, plugin_names
-from headwater.public.opening import open_writer
-from headwater.settings import load_settings
-from headwater.writing.writer import Writer
 
-if TYPE_CHECKING:
-    from headwater.writing.lineage.recording import Recorded
-    from headwater.writing.syncs.intake import OnRows
-    from headwater.writing.syncs.running import Synced
-    from headwater.writing.workspace.define import Defined
-
-
-class _TerminalContext(ImportContext):
-    """The context of an import that runs as a command."""
-
-    def __init__(self, stack: AsyncExitStack) -> None:
-        self._stack = stack
-        self._writer: Writer | None = None
-
-    async def writer(self) -> Writer:
-        self._writer = self._writer or await self._stack.enter_async_context(open_writer(load_settings()))
-        return self._writer
-
-    def progress(self, label: str) -> AbstractContextManager[Callable[[int, int | None, str], None]]:
-        return progress(label)
-
-    def say(self, text: str) -> None:
-        out.print(text)
-
-    def warn(self, text: str) -> None:
-        err.print(text)
-
-    def show_problems(self, problems: Iterable[Problem]) -> None:
-        output.print_problems(problems)
-
-    def show_recorded(self, what: str, recorded: "Recorded", problems: Sequence[Problem]) -> None:
-        output.print_problems(problems)
-        output.print_recorded(what, recorded, len(problems))
-
-    def show_defined(self, defined: "Defined") -> None:
-        output.print_defined(defined)
-
-    async def watch_sync(self, dataset: str, start: Callable[["OnRows"], Awaitable["Synced"]]) -> bool:
-        return await output.watch_sync(dataset, None, start)
-
-
-async def _in_context(work: Callable[[ImportContext], Awaitable[None]]) -> None:
-    async with AsyncExitStack() as stack:
-        await work(_TerminalContext(stack))
+# Every importer gets these, after its own options.
+_SHARED_OPTIONS = {
+    "dry_run": "Print what would be added, replaced, retracted and dropped, and store nothing.",
+    "refuse_mass_retraction": "Store nothing and fail if most of an origin's lineage would be retracted.",
+}
 
 
 async def _store(reports: Sequence[Report], context: ImportContext) -> None:
@@ -95,19 +51,33 @@ def _reports_of(read: Callable[[], Any]) -> list[Report]:
         ) from None
 
 
+def _shared_option(name: str) -> inspect.Parameter:
+    option = typer.Option(f"--{name.replace('_', '-')}", help=_SHARED_OPTIONS[name])
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, option]
+    )
+
+
 def command_for(name: str) -> Callable[..., None]:
-    """The function that runs an importer as a command. It has the importer's parameters and docstring."""
+    """The function that runs an importer as a command. It has the importer's parameters and docstring.
+
+    An importer that has a parameter named like one of the shared options is given that option's value too.
+    """
     importer = load_plugin(IMPORTERS, name)
     signature = inspect.signature(importer, eval_str=True)
     parameters = [given for given in signature.parameters.values() if given.annotation is not ImportContext]
     takes_context = len(parameters) < len(signature.parameters)
+    added = [option for option in _SHARED_OPTIONS if option not in signature.parameters]
+    parameters += map(_shared_option, added)
 
     def command(*arguments: Any, **options: Any) -> None:
+        dry, refuse = (bool(options.get(option)) for option in _SHARED_OPTIONS)
+        run = partial(run_importer, dry=dry, refuse_mass_retraction=refuse)
+        own = {option: value for option, value in options.items() if option not in added}
         if takes_context:
-            asyncio.run(_in_context(lambda context: importer(context, *arguments, **options)))
+            asyncio.run(run(lambda context: importer(context, *arguments, **own)))
         else:
-            reports = _reports_of(partial(importer, *arguments, **options))
-            asyncio.run(_in_context(partial(_store, reports)))
+            asyncio.run(run(partial(_store, _reports_of(partial(importer, *arguments, **own)))))
 
     command.__doc__ = importer.__doc__
     command.__annotations__ = {

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from headwater.cli.running import err, out, progress
+from headwater.model.lineage.changes import GraphChange
 from headwater.model.lineage.reports import Problem
 from headwater.model.records import RunStatus
 from headwater.model.wording import plural
@@ -15,17 +16,28 @@ if TYPE_CHECKING:
     from headwater.writing.workspace.define import Defined
 
 
-def print_recorded(what: str, recorded: "Recorded", problems: int) -> None:
+def print_recorded(what: str, recorded: "Recorded", problems: int, verb: str = "Imported") -> None:
     """Print how many derivations an import added, replaced, left and retracted, and its number of problems."""
     out.print(
-        f"Imported {what}: {plural(recorded.added, 'derivation')} added, {recorded.replaced:,} replaced, "
+        f"{verb} {what}: {plural(recorded.added, 'derivation')} added, {recorded.replaced:,} replaced, "
         f"{recorded.unchanged:,} unchanged, {recorded.retracted:,} retracted; {plural(problems, 'problem')}."
     )
 
 
-def print_defined(defined: "Defined") -> None:
+def print_changes(changes: Iterable[GraphChange]) -> None:
+    """Print what a dry run would change, one thing to a line."""
+    for change in changes:
+        out.print(f"Would {change.action} {change.subject}")
+
+
+def print_warning(warning: str) -> None:
+    """Print a warning so that it stands out from the problems, in a log without colours too."""
+    err.print(f"\nWARNING: {warning}\n", style="bold red")
+
+
+def print_defined(defined: "Defined", verbs: tuple[str, str, str] = ("Added", "Changed", "Dropped")) -> None:
     """Print which definitions were added, changed and dropped."""
-    for verb, keys in (("Added", defined.added), ("Changed", defined.changed), ("Dropped", defined.dropped)):
+    for verb, keys in zip(verbs, (defined.added, defined.changed, defined.dropped), strict=True):
         if keys:
             out.print(f"{verb} {plural(len(keys), 'definition')}{_names_if_few(keys)}")
 

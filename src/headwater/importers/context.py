@@ -20,6 +20,7 @@ class ImportContext(Protocol):
     An importer is a function in the entry point group `headwater.importers`. Its parameters are the arguments and
     options of `headwater import NAME`, and the Reports that it returns or yields are stored. An importer that must
     consult the store first, or stores more than lineage, takes this context as its first parameter instead.
+    Either kind gets `--dry-run` without doing anything: the writer is then one whose writes are undone.
     """
 
     async def writer(self) -> "Writer":
@@ -35,6 +36,9 @@ class ImportContext(Protocol):
         """Show something that went wrong without ending the import."""
 
     def show_problems(self, problems: Iterable[Problem]) -> None: ...
+
+    def show_imported(self, summary: str) -> None:
+        """Show what was stored, in words that follow "Imported", or in a dry run "Would import"."""
 
     def show_recorded(self, what: str, recorded: "Recorded", problems: Sequence[Problem]) -> None:
         """Show the problems, then what storing the lineage of `what` changed."""

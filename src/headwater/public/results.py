@@ -45,4 +45,4 @@ class RecordResult:
     unchanged: int
     retracted: int
     notices: tuple[str, ...] = ()
-    """What to know about the names, such as a new dataset that may be a stored one."""
+    """What to know about the reports, such as a new dataset that may be a stored one, or a mass retraction."""

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -15,7 +16,7 @@ from headwater.model.lineage.reports import Report
 from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.model.nesting import check_nesting
 from headwater.model.records import RunStatus, SyncType
-from headwater.notices import collecting_notices
+from headwater.notices import collecting_notices, notify
 from headwater.public.opening import open_writer
 from headwater.public.results import ApplyResult, RecordResult, SyncResult
 from headwater.settings import Settings, load_settings
@@ -125,29 +126,43 @@ class Store:
             added, changed, dropped, tuple(defined.problems), tuple(map(_sync_result, syncs)), tuple(notices)
         )
 
-    async def record(self, *reports: Report) -> RecordResult:
-        """Store lineage, all of it or none. Each report replaces all that its origin said before."""
+    async def record(self, *reports: Report, refuse_mass_retraction: bool = False) -> RecordResult:
+        """Store lineage, all of it or none. Each report replaces all that its origin said before.
+
+        Retracting most of an origin's lineage gives a notice, or with `refuse_mass_retraction` a HeadwaterError.
+        """
+        writer = replace(self._writer(), refuse_mass_retraction=refuse_mass_retraction)
         with collecting_notices() as notices:
-            recorded = await record_reports(self._writer(), list(map(checked_report, reports)))
+            recorded = await record_reports(writer, list(map(checked_report, reports)))
+            for warning in recorded.warnings:
+                notify(warning)
         return RecordResult(
             recorded.added, recorded.replaced, recorded.unchanged, recorded.retracted, tuple(notices)
         )
 
     async def import_sql(
-        self, sql: str, origin: str, *, dialect: str | None = None, namespace: str | None = None
+        self,
+        sql: str,
+        origin: str,
+        *,
+        dialect: str | None = None,
+        namespace: str | None = None,
+        refuse_mass_retraction: bool = False,
     ) -> SqlAnalysis:
         """Analyse a SQL script against the stored datasets, and store its lineage, as `headwater import sql` does.
 
         It replaces the script of the same `origin`, and is analysed again when the columns that it depends on change.
+        Retracting most of the origin's lineage gives a notice, or with `refuse_mass_retraction` a HeadwaterError.
         """
         if not (isinstance(sql, str) and isinstance(origin, str)):
             raise HeadwaterError(
                 "`sql` and `origin` must be text. Read the file first, and name it in `origin`."
             )
-        imported = await import_sql(
-            self._writer(), [Script(origin, sql, dialect)], namespace or DEFAULT_NAMESPACE
-        )
-        return imported.analyses[0]
+        writer = replace(self._writer(), refuse_mass_retraction=refuse_mass_retraction)
+        imported = await import_sql(writer, [Script(origin, sql, dialect)], namespace or DEFAULT_NAMESPACE)
+        for warning in imported.recorded.warnings:
+            notify(warning)
+        return imported.only_analysis
 
     def _writer(self) -> Writer:
         if self._open_writer is None:

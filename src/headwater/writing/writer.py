@@ -25,6 +25,8 @@ class Writer:
     settings: Settings
     deadline: float | None = None
     """When it stops waiting for other writers, on the monotonic clock."""
+    refuse_mass_retraction: bool = False
+    """Whether an import that would retract most of its origin's lineage fails, where it otherwise warns."""
 
     def for_request(self, began: float) -> "Writer":
         """A copy that stops waiting for other writers early enough to say so within a request's time limit."""

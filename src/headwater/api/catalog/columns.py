@@ -16,6 +16,7 @@ from headwater.api.lineage.graph import HIDDEN_STEPS, Derivation, derivations_of
 from headwater.api.lineage.impact import Impact, impact_of
 from headwater.api.node import Node
 from headwater.model import records
+from headwater.model.catalog import data_types
 from headwater.model.lineage.reports import Direction, Flow
 from headwater.model.records import PRESENT
 from headwater.reading.lineage import column_graph, origins
@@ -81,15 +82,44 @@ class ColumnGraph:
         return info.context.reader.column_graphs.edges(graph)
 
 
+@strawberry.type(description="A stretch of time in which a column had one type.")
+class TypePeriod:
+    data_type: str = attribute("The type, as it was last spelled.")
+    since: datetime = attribute("When it was first reported: the time of the import, the sync or the event.")
+    until: datetime | None = attribute("When another type was reported. Null for the latest.")
+
+
 @strawberry.type(description="A column of a dataset.")
 class Column(Node):
     name: str = attribute("Its name.")
-    data_type: str | None = attribute("Its type, where SQL or the source declared one.")
+
+    @field(
+        str | None,
+        "Its type, where SQL or the source declared one. Below `column(asOf:)` or `columns(asOf:)`, of then.",
+    )
+    @staticmethod
+    def data_type(
+        column: This,
+        info: Info,
+        as_of: Annotated[
+            datetime | None,
+            argument("Its type at this time, wherever the column was found. A cache keeps it apart."),
+        ] = None,
+    ) -> object:
+        return column.data_type if as_of is None else info.context.reader.columns.type_at(column.id, as_of)
+
     dropped_at: datetime | None = attribute("Set once its dataset no longer has it: its readers are broken.")
     markings: list[str] = attribute("The clearances that its values need: its own, and those it inherits.")
     marking_reasons = reasons_field()
     unmarked = unmarked_field()
     impact = field(Impact, "All that a change to it affects, through filters and joins too.")(impact_of)
+
+    @field(
+        list[TypePeriod], "The types that it has had, oldest first. Another spelling of a type is no change."
+    )
+    @staticmethod
+    def type_history(column: This, info: Info) -> Awaitable[list[data_types.TypePeriod]]:
+        return info.context.reader.columns.type_history(column.id)
 
     @field(refs.Dataset, "The dataset that it belongs to.")
     @staticmethod

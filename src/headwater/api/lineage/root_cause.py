@@ -13,6 +13,7 @@ from headwater.api.fields import After, AsOf, First, Limit, argument, attribute,
 from headwater.api.node import asset_number
 from headwater.model import records
 from headwater.model.lineage.graphs import Truncation
+from headwater.reading.catalog import columns
 from headwater.reading.lineage import ancestry, history
 from headwater.reading.lineage.history import EdgeChangeKind
 from headwater.reading.loader_group import Listing, gathered
@@ -67,6 +68,13 @@ class EdgeChange:
         return info.context.reader.history.only_in(change.before, change.after)
 
 
+@strawberry.type(description="A column whose type differs between two times.")
+class TypeChange:
+    column: refs.Column = attribute("The column, as it is now.")
+    before: str = attribute("Its type at `since`.")
+    after: str = attribute("Its type at `until`.")
+
+
 @strawberry.type(description="How the graph around an asset differs between two times.")
 class LineageDiff:
     edges: list[EdgeChange] = attribute("The edges that differ.")
@@ -75,6 +83,14 @@ class LineageDiff:
     truncated: bool = attribute("Whether the graph went on beyond what was compared.")
     truncated_by: Truncation | None = attribute("Which argument cut a walk off, if one did.")
     restricted: int = attribute("How many assets the walks went through that are hidden from the caller.")
+
+    @field(
+        list[TypeChange],
+        "The columns that changed type: the dataset's own, then those of the others in the graph.",
+    )
+    @staticmethod
+    def retyped_columns(diff: Parent[history.LineageDiff], info: Info) -> Awaitable[list[columns.TypeChange]]:
+        return info.context.reader.history.retyped(diff)
 
 
 def roots_of(

@@ -1,6 +1,7 @@
 """Analysing and importing SQL."""
 
 from collections.abc import Awaitable
+from dataclasses import replace
 from typing import Annotated
 
 import strawberry
@@ -69,6 +70,9 @@ class SqlStatement:
 class SqlAnalysis:
     statements: list[SqlStatement] = attribute("Those that read or write data, in order.")
     problems: list[Problem] = attribute("What could not be parsed or bound. The rest still counts.")
+    notices: list[str] = attribute(
+        "Warnings of `importSql`, such as that it retracted most of the origin's lineage."
+    )
 
 
 @strawberry.type
@@ -93,9 +97,13 @@ class SqlMutation:
         ],
         dialect: Dialect = None,
         namespace: Namespace = None,
+        refuse_mass_retraction: Annotated[
+            bool, argument("Fail, and store nothing, if most of the origin's lineage would be retracted.")
+        ] = False,
     ) -> model.SqlAnalysis:
         async with info.context.writing() as writer:
+            writer = replace(writer, refuse_mass_retraction=refuse_mass_retraction)
             imported = await import_sql(
                 writer, [model.Script(origin, sql, dialect)], namespace or DEFAULT_NAMESPACE
             )
-        return imported.analyses[0]
+        return imported.only_analysis

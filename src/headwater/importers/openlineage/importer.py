@@ -48,9 +48,11 @@ async def openlineage(
             lambda done: show(done.bytes_read, size, plural(done.new + done.repeated, "event")),
             encoding,
         )
-    context.say(
-        f"Imported {plural(len(files), 'file')}: {plural(counts.new, 'event')} new, "
+    context.show_imported(
+        f"{plural(len(files), 'file')}: {plural(counts.new, 'event')} new, "
         f"{counts.repeated:,} known already, {counts.refused:,} refused."
     )
     if counts.refused:
-        raise HeadwaterError("Correct the refused events and import again. The others are stored.")
+        raise HeadwaterError(
+            "Correct the refused events and import again. They do not keep the others from being stored."
+        )

@@ -96,6 +96,8 @@ class SqlAnalysis:
     """The script's net effect on the graph, which is what importing it stores."""
     depends_on_columns: frozenset[str] = frozenset()
     """Datasets whose columns were unknown or were read through `*`: a change there changes the answer."""
+    notices: tuple[str, ...] = ()
+    """Warnings about importing the script, such as that this retracted most of its origin's lineage."""
 
 
 @dataclass(frozen=True, slots=True)

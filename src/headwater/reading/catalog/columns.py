@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
+from headwater.model.catalog.data_types import TypePeriod, same_type, type_periods
 from headwater.model.records import PRESENT, Column
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup
-from headwater.store.catalog import columns
+from headwater.store.catalog import column_types, columns
+
+
+class TypeChange(NamedTuple):
+    column: Column
+    before: str
+    after: str
 
 
 class Columns(LoaderGroup):
@@ -47,6 +55,28 @@ class Columns(LoaderGroup):
         known = await self.of_dataset(dataset_id, as_of)
         alike = [column for column in known if column.name.casefold() == name.casefold()]
         return next((column for column in alike if column.name == name or len(alike) == 1), None)
+
+    @batched
+    async def type_at(self, ids: list[int], at: datetime) -> Sequence[str | None]:
+        """Load the type at some time of a column that the viewer sees."""
+        return await column_types.at_time(self.sql, ids, at)
+
+    @batched
+    async def type_history(self, ids: list[int]) -> Sequence[list[TypePeriod]]:
+        """Load the types that a column which the viewer sees has had, oldest first."""
+        return list(map(type_periods, await column_types.of_columns(self.sql, ids)))
+
+    @batched
+    async def retyped(self, ids: list[int], since: datetime, until: datetime) -> Sequence[list[TypeChange]]:
+        """Load the columns of a dataset whose type differs between two times."""
+        return [
+            [
+                TypeChange(column, before, after)
+                for column, before, after in found
+                if self.viewer.sees(column.asset) and not same_type(before, after)
+            ]
+            for found in await column_types.differing(self.sql, ids, since, until)
+        ]
 
     async def count(self, dataset_id: int) -> int:
         return len(await self.of_dataset(dataset_id, PRESENT))

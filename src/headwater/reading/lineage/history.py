@@ -1,6 +1,7 @@
 """What differs in an asset's lineage between two times."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.graphs import Truncation
 from headwater.model.records import PRESENT, Asset, Column, ColumnEdge, Edge
+from headwater.reading.catalog.columns import TypeChange
 from headwater.reading.loader_group import LoaderGroup
 
 
@@ -32,6 +34,9 @@ class LineageDiff(NamedTuple):
     dropped_columns: list[Column]
     truncated_by: Truncation | None
     restricted: int
+    asset_ids: Sequence[int] = ()
+    """The asset, then the others that either graph holds."""
+    times: tuple[datetime, datetime] = PRESENT, PRESENT
 
     @property
     def truncated(self) -> bool:
@@ -71,7 +76,17 @@ class History(LoaderGroup):
             [column for column in had if column.id not in kept],
             next((cause for cause in (Truncation.LIMIT, Truncation.DEPTH) if cause in cut), None),
             len(old.hidden_ids | new.hidden_ids),
+            [asset.id, *sorted({end for pair in (*before, *after) for end in pair} - {asset.id})],
+            times,
         )
+
+    async def retyped(self, diff: LineageDiff) -> list[TypeChange]:
+        """The columns of the compared datasets whose type differs between the two times."""
+        asset_ids = diff.asset_ids[:1] if self.viewer.shared else diff.asset_ids
+        found = await asyncio.gather(
+            *(self.reader.columns.retyped(asset_id, *diff.times) for asset_id in asset_ids)
+        )
+        return [change for changes in found for change in changes]
 
     async def only_in(self, edge: Edge | None, other: Edge | None) -> list[ColumnEdge]:
         """The column mappings of one state of an edge that another state lacks."""

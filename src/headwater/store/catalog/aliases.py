@@ -145,6 +145,9 @@ async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tup
                 markings = '{{}}', own_markings = '{{}}'
             FROM pair WHERE pair.gone = coalesce(c.merged_into, c.id)
               AND c.asset_id = ANY (ARRAY(SELECT id FROM asset WHERE id = $2 OR merged_into = $2))
+        ), types AS (
+            UPDATE column_type SET column_id = pair.kept FROM pair
+            WHERE column_id = pair.gone AND NOT EXISTS (SELECT FROM column_type WHERE column_id = pair.kept)
         ), former AS (
             INSERT INTO former_column_name
             SELECT pair.kept, $1, name, renamed_at, last_version_id

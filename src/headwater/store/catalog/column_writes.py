@@ -22,7 +22,7 @@ async def newly_declared(tx: Transaction, digests: Mapping[int, str]) -> set[int
 async def replace(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]], at: datetime) -> set[int]:
     """Make these all the columns of their assets, and return the assets that changed.
 
-    A field without a type keeps the type that it had.
+    A field without a type keeps the type that it had. Another type is added to the column's history.
     """
     wanted = [
         (asset_id, field.name, field.data_type, position)
@@ -48,7 +48,14 @@ async def replace(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]],
                 added_at = CASE WHEN c.dropped_at IS NULL THEN c.added_at ELSE $6 END, dropped_at = NULL
             WHERE c.dropped_at IS NOT NULL OR c.position IS DISTINCT FROM excluded.position
                OR coalesce(excluded.data_type, c.data_type) IS DISTINCT FROM c.data_type
-            RETURNING asset_id
+            RETURNING id, asset_id, name
+        ), typed AS (
+            INSERT INTO column_type SELECT coalesce(c.id, put.id), $6, w.data_type, false
+            FROM wanted w LEFT JOIN put USING (asset_id, name) LEFT JOIN asset_column c USING (asset_id, name)
+            -- A type that only events have reported is noted too, so that no late event overrules it.
+            WHERE w.data_type IS NOT NULL AND (w.data_type IS DISTINCT FROM c.data_type OR (
+                SELECT sighted FROM column_type WHERE column_id = c.id ORDER BY since DESC LIMIT 1))
+            ON CONFLICT (column_id, since) DO UPDATE SET data_type = excluded.data_type, sighted = false
         ), learned AS (
             UPDATE asset SET columns_known = true, declared_at = $6 WHERE id = ANY ($5) AND NOT columns_known
             RETURNING id

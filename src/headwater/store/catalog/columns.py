@@ -7,7 +7,7 @@ from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import SchemaField
 from headwater.model.lineage.sql import Catalog
 from headwater.model.passwords import name_without_password
-from headwater.model.records import Column
+from headwater.model.records import PRESENT, Column
 from headwater.store.catalog.assets import visible
 from headwater.store.catalog.texts import last_words_in
 from headwater.store.db.batches import grouped, places, single, unzip
@@ -15,6 +15,13 @@ from headwater.store.db.database import Record, Sql
 
 COLUMN = """c.id, c.asset_id, a.kind, a.namespace, a.name, c.name, c.data_type, c.dropped_at, c.markings,
     c.lapsed_markings"""
+
+
+def type_at(time: str) -> str:
+    """The SQL for the type of the column `c` at a time. Before any was reported, that is the first that was."""
+    return f"""CASE WHEN EXISTS (SELECT FROM column_type WHERE column_id = c.id AND since > {time}) THEN (
+        SELECT data_type FROM column_type WHERE column_id = c.id
+        ORDER BY CASE WHEN since <= {time} THEN since END DESC NULLS LAST, since LIMIT 1) ELSE c.data_type END"""
 
 
 def to_column(r: Record) -> Column:
@@ -44,9 +51,13 @@ async def by_names(sql: Sql, keys: Sequence[tuple[int, str]]) -> list[Column | N
 
 
 async def of_assets(sql: Sql, asset_ids: Sequence[int], as_of: datetime | None) -> list[list[Column]]:
-    """Fetch the columns that each asset had at a time, in order. Without a time, all that it ever had."""
+    """Fetch the columns that each asset had at a time, in order and with their types of then.
+
+    Without a time, fetch all that it ever had.
+    """
+    selected = COLUMN if as_of in (None, PRESENT) else COLUMN.replace("c.data_type", type_at("$2"))
     records = await sql.fetch(
-        f"""SELECT {COLUMN}, c.asset_id FROM asset_column c JOIN asset a ON a.id = c.asset_id
+        f"""SELECT {selected}, c.asset_id FROM asset_column c JOIN asset a ON a.id = c.asset_id
         WHERE c.asset_id = ANY ($1) AND ($2::timestamptz IS NULL OR c.past @> $2
             OR c.added_at <= $2 AND coalesce(c.dropped_at > $2, true))
         ORDER BY c.position, c.id""",

@@ -70,8 +70,12 @@ class Database:
 
     def begin(self, mode: str) -> str:
         """The statements that begin a transaction in `mode`."""
+        return f"BEGIN {mode}; {self.session()}"
+
+    def session(self) -> str:
+        """The statements that give a transaction its settings."""
         # Settings last for a transaction, not a connection, so that a pooler may hand connections around.
-        return f"BEGIN {mode}; SET LOCAL search_path = {self.schema}; SET LOCAL jit = off;"
+        return f"SET LOCAL search_path = {self.schema}; SET LOCAL jit = off;"
 
     def tidy(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run cleanup work in the background. Closing the database waits for it."""

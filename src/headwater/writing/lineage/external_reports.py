@@ -14,6 +14,7 @@ from headwater.writing.lineage.interchange import guard_texts
 from headwater.writing.lineage.near_names import under_stored_names
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.lineage.recording import Recorded
+from headwater.writing.lineage.retractions import check_retraction
 from headwater.writing.writer import Writer, retried
 
 # Definitions keep the lineage of syncs and projections, and `addLineage` keeps manual edges.
@@ -30,6 +31,7 @@ async def record_reports(writer: Writer, reports: Sequence[Report]) -> Recorded:
         at = await locks.lock_graph(tx)
         reports = await under_stored_names(tx, viewer, reports)
         recorded = await record_with_renames(tx, reports, at, viewer, _CAPTURES)
+        await check_retraction(tx, writer, recorded, [report.origin for report in reports], at)
         await guard_texts(
             tx, [derivation for report in reports for derivation in report.derivations], recorded
         )

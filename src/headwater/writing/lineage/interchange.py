@@ -15,6 +15,7 @@ from headwater.store.lineage import derivations
 from headwater.writing.lineage.manual import manual_origin
 from headwater.writing.lineage.near_names import with_stored_datasets
 from headwater.writing.lineage.recording import Recorded, record
+from headwater.writing.lineage.retractions import check_retraction
 from headwater.writing.writer import Writer, retried
 
 
@@ -35,6 +36,7 @@ async def import_lineage(writer: Writer, files: Sequence[ImportedLineage]) -> Re
             )
             reports.append(Report(origin, tuple(received.assets), tuple(merged)))
         recorded = await record(tx, reports, at, writer.viewer, retract=tuple(Capture))
+        await check_retraction(tx, writer, recorded, [report.origin for report in reports], at)
         await guard_texts(
             tx, [derivation for report in reports for derivation in report.derivations], recorded
         )

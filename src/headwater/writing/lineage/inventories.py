@@ -15,6 +15,7 @@ from headwater.store.lineage import imported
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.lineage.recording import Recorded, record
+from headwater.writing.lineage.retractions import check_retraction
 from headwater.writing.writer import Writer, retried
 
 
@@ -88,6 +89,7 @@ async def record_inventory(
     gone = [name for name in before if name.kind in drop and name in stored and stored[name].id not in alive]
     whole = replace(report, assets=tuple(assets), drops=tuple(gone))
     recorded = await record(tx, [whole], at, writer.viewer, retract=retract)
+    await check_retraction(tx, writer, recorded, [report.origin], at)
     await imported.replace(tx, report.origin, report.assets, compiled or {})
     await analyze_again(tx, at, writer.settings, recorded.reshaped)
     return recorded

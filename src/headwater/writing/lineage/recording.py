@@ -30,6 +30,8 @@ class Recorded:
     assets: dict[AssetName, Asset] = field(default_factory=dict)
     reshaped: set[int] = field(default_factory=set)
     """The assets whose columns changed."""
+    warnings: list[str] = field(default_factory=list)
+    """What the user must not miss, such as that most of an origin's lineage was retracted."""
 
 
 async def record(

@@ -1,7 +1,7 @@
 """Importing SQL scripts."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from headwater.analysis.scripts.isolated import FOR_WRITES, analyze_isolated
@@ -20,6 +20,7 @@ from headwater.store.lineage import scripts
 from headwater.writing.lineage.column_renames import record_with_renames
 from headwater.writing.lineage.reanalysis import analyze_again as analyze_again
 from headwater.writing.lineage.recording import Recorded
+from headwater.writing.lineage.retractions import check_retraction
 from headwater.writing.lineage.stored_scripts import may_replace_scripts, save_scripts
 from headwater.writing.writer import Writer
 
@@ -34,6 +35,11 @@ class Imported:
 
     analyses: Sequence[SqlAnalysis]
     recorded: Recorded
+
+    @property
+    def only_analysis(self) -> SqlAnalysis:
+        """The analysis of an import of one script, with the warnings about storing it."""
+        return replace(self.analyses[0], notices=tuple(self.recorded.warnings))
 
 
 async def import_sql(
@@ -70,6 +76,7 @@ async def import_sql(
             at = await locks.lock_graph(tx)
             known = {origin for folder in folders for origin in await scripts.origins_under(tx, folder)}
             recorded = await store_scripts(tx, at, viewer, namespace, new, analyses, known - origins)
+            await check_retraction(tx, writer, recorded, known | origins, at, folders)
             await analyze_again(tx, at, settings, recorded.reshaped, origins)
             return recorded
 

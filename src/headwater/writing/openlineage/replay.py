@@ -29,6 +29,7 @@ from headwater.store.openlineage.validity import StoredSchemaHistory
 from headwater.store.syncs import versions
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.binding import bind, index_columns
+from headwater.writing.openlineage.column_types import replay_types
 
 BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
 
@@ -151,6 +152,7 @@ async def _replay_columns(tx: Transaction, since: Since, now: datetime) -> set[i
     if changed_columns:
         await validity.save_columns(tx, changed_columns, now)
         await column_writes.follow_drops(tx, {asset_id for asset_id, _ in changed_columns}, now)
+    await replay_types(tx, since, seen, listed)
     return {asset_id for asset_id, _ in changed_columns} | {state[0] for state in states}
 
 
