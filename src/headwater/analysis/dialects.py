@@ -100,6 +100,11 @@ class Rules:
         )
 
     @property
+    def fixes_stars_in_views(self) -> bool:
+        """Whether a view is stored with every `*` written out, so that it needs all of those columns."""
+        return self.among("postgres", "mysql", "oracle", "teradata", "exasol") or self.name == "hive"
+
+    @property
     def has_structs(self) -> bool:
         """Whether `a.b` can be field b of column a."""
         return self.among("bigquery", "hive", "duckdb", "presto", "athena", "clickhouse", "redshift")

@@ -4,6 +4,7 @@ Analysis returns these without changing anything, so it can run in any thread or
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from headwater.analysis.binding.values import Offsets, Place, Refs, Value
 from headwater.model.lineage.reports import Capture, DatasetType, SchemaField
@@ -99,7 +100,54 @@ class Attach:
     table: Place
 
 
-Effect = Write | Define | Reshape | Describe | Empty | Drop | Rename | Use | Enter | Leave | Attach
+@dataclass(frozen=True, slots=True)
+class Refer:
+    """The definition of `holder` names columns from which nothing flows, as a foreign key or a policy does."""
+
+    holder: Place
+    refs: Refs
+    label: str | None = None
+    """The name of the constraint or policy."""
+    direct: bool = False
+    """Whether only a change to those columns themselves counts, and not one from upstream of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unrefer:
+    """The constraint or policy of this name is dropped."""
+
+    holder: Place
+    label: str
+
+
+class Unaccounted(NamedTuple):
+    """Names that the analysis of a statement did not account for. They become a blind spot."""
+
+    message: str
+    at: Offsets
+    refs: Refs = frozenset()
+    """The known tables and columns."""
+    names: frozenset[str] = frozenset()
+    """Names as written, which count for every dataset that has or gets such a name."""
+    written: frozenset[str] = frozenset()
+    """Those of `names` that the statement may write."""
+
+
+Effect = (
+    Write
+    | Define
+    | Reshape
+    | Describe
+    | Empty
+    | Drop
+    | Rename
+    | Use
+    | Enter
+    | Leave
+    | Attach
+    | Refer
+    | Unrefer
+)
 Question = tuple[object, ...]
 """A lookup of a name: the name of a method of `Names`, then its arguments."""
 
@@ -117,3 +165,12 @@ class Outcome:
     """The position of the first `*`, which is reported for columns that the text never names."""
     crash: str | None = None
     """The traceback of an exception that analysis did not expect."""
+    named: Refs = frozenset()
+    """Every table and column that the text names, whether or not anything flows from it."""
+    changed: Refs = frozenset()
+    """The stored tables and columns that it names in order to change them."""
+    unaccounted: tuple[Unaccounted, ...] = ()
+    quoted: Unaccounted | None = None
+    """The names within its strings, which count if SQL is built at run time beside it."""
+    dynamic: bool = False
+    """Whether it runs SQL that is built at run time, or code in another language."""

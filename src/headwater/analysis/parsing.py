@@ -142,7 +142,8 @@ def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
             if repair is _repaired and attempt == text:
                 continue
             try:
-                return _parse(attempt, name, binder.budget)
+                binder.trees.append(_parse(attempt, name, binder.budget))
+                return binder.trees[-1]
             except SqlglotError as error:
                 failure = failure or error
     advice = f"Check the syntax, and that the dialect is {binder.rules.name or 'PostgreSQL'}."

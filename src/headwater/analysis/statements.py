@@ -9,14 +9,21 @@ from sqlglot import exp
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding import definitions
-from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
+from headwater.analysis.binding.binder import Binder, BuiltAtRunTime, Unreadable, relation_of
 from headwater.analysis.binding.joins import renamed, table_name
 from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.queries import bind
 from headwater.analysis.binding.scopes import Scope, Table
-from headwater.analysis.binding.values import ALL, Place, PlaceKind, Ref, Relation, Value, reading
+from headwater.analysis.binding.values import ALL, Place, PlaceKind, Ref, Relation, Value, matching, reading
 from headwater.analysis.binding.writes import Target
 from headwater.analysis.budget import Budget, OverBudget
+from headwater.analysis.completeness.accounting import account_for_names
+from headwater.analysis.completeness.unread import (
+    account_for_failure,
+    account_for_skipped,
+    note_changed_tables,
+    quoted_names,
+)
 from headwater.analysis.dialects import Rules
 from headwater.analysis.parsing import parse
 from headwater.analysis.scripts.mentions import mentioned_inputs, mentioned_target
@@ -39,8 +46,8 @@ _READERS = {
     "BULK": definitions.copy,
     "UNLOAD": definitions.unload,
 }
-_WITHOUT_LINEAGE = {
-    *(
+_MOVE_NO_DATA = frozenset(
+    [
         "GRANT",
         "REVOKE",
         "DENY",
@@ -52,8 +59,6 @@ _WITHOUT_LINEAGE = {
         "RELEASE",
         "ABORT",
         "SAVE",
-    ),
-    *(
         "ANALYZE",
         "VACUUM",
         "OPTIMIZE",
@@ -64,8 +69,6 @@ _WITHOUT_LINEAGE = {
         "CHECKPOINT",
         "UNCACHE",
         "ADD",
-    ),
-    *(
         "SHOW",
         "DESCRIBE",
         "DESC",
@@ -77,9 +80,26 @@ _WITHOUT_LINEAGE = {
         "LOCK",
         "UNLOCK",
         "FLUSH",
-    ),
-    *("LISTEN", "NOTIFY", "INSTALL", "ATTACH", "DETACH", "PRINT", "RAISE", "RAISERROR", "THROW", "SIGNAL"),
-    *(
+        "LISTEN",
+        "NOTIFY",
+        "INSTALL",
+        "ATTACH",
+        "DETACH",
+        "WHENEVER",
+        "DBCC",
+        "COLLECT",
+        "WAITFOR",
+        "DEALLOCATE",
+    ]
+)
+# These write nothing, but their expressions may read something. So their names are still accounted for.
+_WRITE_NOTHING = frozenset(
+    [
+        "PRINT",
+        "RAISE",
+        "RAISERROR",
+        "THROW",
+        "SIGNAL",
         "RESIGNAL",
         "ASSERT",
         "NULL",
@@ -90,22 +110,16 @@ _WITHOUT_LINEAGE = {
         "CONTINUE",
         "GOTO",
         "GET",
-        "WAITFOR",
-    ),
-    *(
         "OPEN",
         "CLOSE",
         "FETCH",
         "MOVE",
-        "DEALLOCATE",
-        "WHENEVER",
-        "DBCC",
-        "COLLECT",
         "RAISE_APPLICATION_ERROR",
-    ),
-}
+    ]
+)
 _QUERIES = {"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "VALUES", "FROM", "TABLE", ""}
 _STATUS = frozenset({"found", "inserting", "updating", "deleting"})
+_RUNS_TEXT = re.compile(r"(?i)dbms_sql\.|dbms_utility\.exec|sp_executesql")
 _SYSTEM_ROUTINE = re.compile(r"(?i)(sys\.|dbms_|system\$)")
 
 
@@ -115,29 +129,54 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
     A piece that cannot be analysed gives a fault, and lineage between the tables that it plainly names.
     """
     binder = Binder(rules, names, Budget(seconds), piece.at, bind)
-    crash = None
+    binder.rebuilt = piece.rebuilt
+    crash = at = None
     try:
         _analyze(piece, binder)
-        return binder.outcome()
+        return _checked(piece, binder)
     except Unreadable as error:
-        binder.fault(str(error), error.at)
+        message, at = str(error), error.at
+        binder.dynamic = isinstance(error, BuiltAtRunTime)
     except OverBudget as error:
-        binder.fault(str(error))
+        message = str(error)
     except RecursionError:
-        binder.fault("This statement nests too deeply to analyse. Split it.")
+        message = "This statement nests too deeply to analyse. Split it."
     except Exception as error:
         # SQLGlot builds trees of more shapes than can be listed, and one must not sink a whole import.
-        binder.fault(f"Headwater cannot analyse this form of SQL ({type(error).__name__}). Simplify it.")
+        message = f"Headwater cannot analyse this form of SQL ({type(error).__name__}). Simplify it."
         crash = traceback.format_exc()
-    binder.effects.clear()
+    binder.fault(message, at)
+    for found in (binder.effects, binder.named, binder.changed, binder.unaccounted):
+        found.clear()
+    cursor = Cursor.over(piece.text, rules)
     with suppress(Unreadable):
-        _keep_tables(piece, binder)
-    return replace(binder.outcome(), crash=crash)
+        _keep_tables(piece, cursor.part(0), binder)
+    account_for_failure(cursor, piece.shift, message, binder)
+    return replace(binder.outcome(), crash=crash, quoted=quoted_names(cursor, binder) if piece.into else None)
 
 
-def _keep_tables(piece: Piece, binder: Binder) -> None:
+def _checked(piece: Piece, binder: Binder) -> do.Outcome:
+    """Return the outcome of a piece that was analysed, once all its names are accounted for."""
+    if piece.kind in (Kind.END, Kind.OPAQUE) or not piece.text:
+        return binder.outcome()
+    cursor = Cursor.over(piece.text, binder.rules)
+    if binder.moves_no_data:
+        account_for_skipped(cursor, piece.shift, binder)
+        return binder.outcome()
+    account_for_names(cursor, piece.shift, binder)
+    note_changed_tables(binder)
+    places = [effect.place for effect in binder.effects if isinstance(effect, do.Write) and effect.place]
+    may_build_sql = (
+        piece.kind is Kind.SKIPPED
+        or binder.dynamic
+        or any(place.kind is PlaceKind.VARIABLE for place in places)
+    )
+    quoted = quoted_names(cursor, binder) if may_build_sql else None
+    return replace(binder.outcome(), quoted=quoted)
+
+
+def _keep_tables(piece: Piece, cursor: Cursor, binder: Binder) -> None:
     """Record the tables that a statement plainly names, when it cannot be analysed."""
-    cursor = Cursor.over(piece.text[:2_000_000], binder.rules)
     names = [name for name in mentioned_inputs(cursor) if name[-1].strip()]
     rows = frozenset(ref for name in names for ref in reading(binder.table(name, Role.INPUT).place))
     words = {token.key for token in cursor.tokens[:6]}
@@ -149,7 +188,7 @@ def _keep_tables(piece: Piece, binder: Binder) -> None:
             binder.effects.append(
                 do.Define(place, None, DatasetType.VIEW if "VIEW" in words else DatasetType.TABLE)
             )
-    if rows:
+    if rows or (place and (binder.effects or binder.ask(binder.names.exists, place))):
         binder.effects.append(do.Write(place, (), rows, Capture.VIEW if "VIEW" in words else Capture.QUERY))
 
 
@@ -157,7 +196,10 @@ def _analyze(piece: Piece, binder: Binder) -> None:
     first = found[0].upper() if (found := re.match(r"\w*", piece.text)) else ""
     if piece.kind is Kind.END:
         binder.effects.append(do.Leave())
+    elif piece.kind is Kind.SKIPPED:
+        return
     elif piece.kind is Kind.OPAQUE:
+        binder.dynamic = True
         binder.fault(f"The body of this routine is in {piece.text}, not SQL. Add its edges by hand.")
     elif piece.kind is Kind.HEADER:
         _header(Cursor.over(piece.text, binder.rules), piece.into, binder)
@@ -165,7 +207,9 @@ def _analyze(piece: Piece, binder: Binder) -> None:
         binder.effects += [do.Define(Place(PlaceKind.VARIABLE, name.casefold())) for name in piece.into]
     elif first in _READERS:
         _READERS[first](Cursor.over(piece.text, binder.rules), piece.shift, binder)
-    elif first in _WITHOUT_LINEAGE or (first == "INSERT" and _insert_from_call(piece, binder)):
+    elif first in _MOVE_NO_DATA:
+        binder.moves_no_data = True
+    elif first in _WRITE_NOTHING or (first == "INSERT" and _insert_from_call(piece, binder)):
         return
     elif first in _QUERIES or not _call(Cursor.over(piece.text, binder.rules), binder):
         tree = parse(piece.text, piece.shift, binder)
@@ -182,6 +226,9 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
         row = relation_of(watched)
         scope.tables = [Table((name,), row) for name in ("new", "old")]
         scope.ctes = {"inserted": row, "deleted": row}
+        # T-SQL's UPDATE(column) reads no value, but needs the column.
+        for name in re.findall(r"(?i)\bUPDATE\s*\(\W*([^()]*?)\W*\)", piece.text):
+            binder.note_named(matching(name, row.columns), None)
     result = binder.query(tree, scope)
     first = tree
     while isinstance(first, exp.SetOperation | exp.Subquery):
@@ -298,15 +345,15 @@ def _call(cursor: Cursor, binder: Binder) -> bool:
     if explicit and (
         dynamic or (cursor.tokens[0].key == "EXECUTE" and binder.rules.among("postgres", "mysql"))
     ):
-        raise Unreadable(
-            "This SQL is built when the script runs, so it cannot be analysed. Add its edges by hand."
-        )
+        raise BuiltAtRunTime
     name = cursor.name()
     if not name or not (explicit or (binder.rules.among("oracle") and cursor.peek() in ("(", ""))):
         return False
     if name[-1].casefold() == "sp_rename":
         definitions.sp_rename(cursor, binder)
-    elif not _SYSTEM_ROUTINE.match(".".join(name)):
+    elif _SYSTEM_ROUTINE.match(".".join(name)):
+        binder.dynamic = bool(_RUNS_TEXT.search(".".join(name)))
+    else:
         routine, _ = binder.ask(binder.names.routine, name, Role.INPUT)
         binder.effects.append(do.Write(None, (), reading(routine)))
     return True

@@ -1,6 +1,6 @@
 """The state of analysing one statement: what it asked about names, what it does, what went wrong."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
@@ -10,7 +10,7 @@ from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.values import ANY, Offsets, Place, PlaceKind, Ref, Relation, Value, reading
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import Rules
-from headwater.analysis.effects import Effect, Outcome, Parts, Question
+from headwater.analysis.effects import Effect, Outcome, Parts, Question, Unaccounted
 from headwater.model.catalog.names import MAX_NAME_BYTES, is_storable
 from headwater.model.lineage.reports import Flow
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
+BOUND = "bound"
+"""The key in a node's `meta` that says that binding has dealt with it."""
+
 
 class Unreadable(Exception):
     """The statement cannot be understood. `at` counts from the start of the script."""
@@ -27,6 +30,15 @@ class Unreadable(Exception):
     def __init__(self, message: str, at: Offsets | None = None) -> None:
         super().__init__(message)
         self.at = at
+
+
+class BuiltAtRunTime(Unreadable):
+    """The statement runs SQL whose text is only known then."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "This SQL is built when the script runs, so it cannot be analysed. Add its edges by hand."
+        )
 
 
 class Binder:
@@ -53,6 +65,19 @@ class Binder:
         self.star: Offsets | None = None
         self.effects: list[Effect] = []
         self.depends_on_columns: set[str] = set()
+        self.rebuilt = False
+        """Whether the statement is a model that is built anew from its text, so that no `*` in it is fixed."""
+        self.fixes_stars = False
+        """Whether the database stores each `*` as the list of columns that it stands for now."""
+        self.moves_no_data = False
+        """Whether the statement is of a kind that is known to move no data, so that its names need no account."""
+        self.dynamic = False
+        self.trees: list[exp.Expr] = []
+        self.tables: dict[Bound, Role] = {}
+        """Every table that was bound. One that is both read and changed counts as read."""
+        self.named: set[Ref] = set()
+        self.changed: set[Ref] = set()
+        self.unaccounted: list[Unaccounted] = []
         self._faults: dict[tuple[str, Offsets], None] = {}
         self._answers: dict[Question, object] = {}
 
@@ -63,6 +88,23 @@ class Binder:
             tuple(self._answers.items()),
             frozenset(self.depends_on_columns),
             self.star,
+            named=frozenset(self.named),
+            changed=frozenset(self.changed),
+            unaccounted=tuple(dict.fromkeys(self.unaccounted)),
+            dynamic=self.dynamic,
+        )
+
+    @property
+    def has_faults(self) -> bool:
+        return bool(self._faults)
+
+    def note_named(self, values: Iterable[Value], at: Offsets | None) -> None:
+        """Note that the text names these columns here, unless an inner query has named them already."""
+        self.named.update(
+            Ref(ref.place, ref.column, Flow.UNSPECIFIED, at)
+            for value in values
+            for ref in value.refs
+            if ref.at is None and ref.flow is Flow.IDENTITY
         )
 
     def ask(self, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -88,6 +130,15 @@ class Binder:
         if bound.rivals:
             choices = " or ".join(bound.rivals[:5])
             self.fault(f"The name {'.'.join(parts)} could be {choices}. Write the one you mean in full.", at)
+            rivals = frozenset(
+                ref for rival in bound.rivals for ref in reading(Place(PlaceKind.DATASET, rival))
+            )
+            message = f"The name {name} could mean this dataset. Write the one you mean in full."
+            self.unaccounted.append(Unaccounted(message, at or self.at, rivals))
+        if self.tables.get(bound) is not Role.INPUT:
+            self.tables[bound] = role
+        if role is Role.INPUT and bound.place.kind is PlaceKind.DATASET:
+            self.named |= reading(bound.place)
         if bound.columns is None and role is Role.INPUT:
             self.depend_on(bound.place)
         return bound
@@ -98,9 +149,10 @@ class Binder:
             self.depends_on_columns.add(place.name)
 
     def name(self, node: exp.Expr) -> str:
-        """Return an identifier in the dialect's letter case."""
+        """Return an identifier in the dialect's letter case, and mark it as one that binding has looked at."""
         while isinstance(node, exp.Column | exp.ColumnDef | exp.Ordered):
             node = node.this
+        node.meta[BOUND] = True
         return self.rules.fold(node.name, bool(node.args.get("quoted")) or node.is_string)
 
     def where(self, first: exp.Expr, last: exp.Expr | None = None) -> Offsets | None:

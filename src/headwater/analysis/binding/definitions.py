@@ -8,6 +8,7 @@ from headwater.analysis.binding.expressions import reads
 from headwater.analysis.binding.joins import renamed
 from headwater.analysis.binding.locations import location
 from headwater.analysis.binding.names import Bound, Role
+from headwater.analysis.binding.other_objects import pass_over
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import Place, PlaceKind, Relation, Value, reading
 from headwater.analysis.binding.writes import Target
@@ -67,12 +68,14 @@ def new_place(parts: do.Parts, temporary: bool, binder: Binder) -> Place:
 
 
 def create(cursor: Cursor, shift: int, binder: Binder) -> None:
-    """Read the CREATE of a table or view. Other kinds of object are ignored."""
+    """Read the CREATE of a table or view."""
     kind = cursor.find("TABLE", "VIEW", *_OTHER_OBJECTS)
     if kind is None or cursor.tokens[kind].key in _OTHER_OBJECTS:
+        pass_over(cursor, binder)
         return
     words = {token.key for token in cursor.tokens[: kind + 1]}
     view = binder.late = "VIEW" in words or "DYNAMIC" in words
+    binder.fixes_stars = view and binder.rules.fixes_stars_in_views and not binder.rebuilt
     cursor.index = kind + 1
     if_absent = cursor.take("IF", "NOT", "EXISTS")
     # A global temporary table's definition outlasts the script.
@@ -81,6 +84,7 @@ def create(cursor: Cursor, shift: int, binder: Binder) -> None:
     )
     place = new_place(cursor.name(), temporary, binder)
     if if_absent and binder.ask(binder.names.created, place):
+        binder.moves_no_data = True
         return
     listed = cursor.group() if cursor.peek(1) not in ("SELECT", "WITH") else None
     fields: list[SchemaField | None] = []
@@ -187,6 +191,7 @@ def alter(cursor: Cursor, shift: int, binder: Binder) -> None:
     """Read the ALTER of a table or view: a new name, a swap, a new query, or changes to its columns."""
     kind = cursor.find("TABLE", "VIEW", *_OTHER_OBJECTS, "DEFAULT")
     if kind is None or cursor.tokens[kind].key not in ("TABLE", "VIEW"):
+        pass_over(cursor, binder)
         return
     if cursor.tokens[kind].key == "VIEW" and _query_start(cursor) is not None:
         create(cursor, shift, binder)
@@ -279,6 +284,7 @@ def rename(cursor: Cursor, shift: int, binder: Binder) -> None:
 
 def drop(cursor: Cursor, shift: int, binder: Binder) -> None:
     kind = cursor.find("TABLE", "VIEW", "FUNCTION", "PROCEDURE", "PROC")
+    binder.moves_no_data = True
     if kind is None or kind > 2:
         return
     cursor.index = kind + 1
@@ -298,6 +304,7 @@ def truncate(cursor: Cursor, shift: int, binder: Binder) -> None:
 
 
 def comment(cursor: Cursor, shift: int, binder: Binder) -> None:
+    binder.moves_no_data = True
     if cursor.take("COMMENT", "ON", "TABLE") or cursor.take("COMMENT", "ON", "VIEW"):
         place = _place(cursor, binder, Role.TARGET).place
         if cursor.take("IS") and cursor.peek() == STRING:
@@ -305,6 +312,7 @@ def comment(cursor: Cursor, shift: int, binder: Binder) -> None:
 
 
 def use(cursor: Cursor, shift: int, binder: Binder) -> None:
+    binder.moves_no_data = True
     cursor.index = 1
     if cursor.peek() in ("ROLE", "WAREHOUSE", "SECONDARY") and cursor.peek(1):
         return
@@ -323,6 +331,7 @@ def set_option(cursor: Cursor, shift: int, binder: Binder) -> None:
     """Read a SET of the search path or the current schema. Other options are ignored."""
     if (option := cursor.find("SEARCH_PATH", "SCHEMA", "CURRENT_SCHEMA")) is None:
         return
+    binder.moves_no_data = True
     cursor.index = option + 1
     _ = cursor.take("TO") or cursor.take("=")
     listed = [

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from headwater.analysis.binding.binder import BOUND
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope, without
 from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, reading, through
@@ -286,17 +287,28 @@ def expand_star(node: exp.Expr, scope: Scope) -> list[Value]:
             own = relation.columns if relation else (Value(None, through(Flow.TRANSFORMATION, value.refs)),)
             columns = list(scope.members(value) or own)
     scope.note_star(columns)
+    star.meta[BOUND] = True
+    if binder.fixes_stars:
+        binder.note_named(columns, at)
     if pattern := star.args.get("ilike"):
         like = ".*".join(re.escape(part).replace("_", ".") for part in pattern.name.split("%"))
         columns = _like(f"(?i)^{like}$", columns, scope)
     if excepted := star.args.get("except_"):
-        columns = without([binder.name(name) for name in excepted], columns)
+        columns = without([_star_member(name, columns, scope) for name in excepted], columns)
     for item in star.args.get("replace") or ():
-        name = binder.name(item.args["alias"])
+        name = _star_member(item.args["alias"], columns, scope)
         columns = _swap(name, described(item, scope).named(name), columns)
     for item in star.args.get("rename") or ():
         columns = _swap(binder.name(item.this), _field(item, scope), columns)
     return columns
+
+
+def _star_member(node: exp.Expr, columns: list[Value], scope: Scope) -> str:
+    """Return a name in the EXCEPT or REPLACE of a star, noting that the statement needs that column to exist."""
+    name = scope.binder.name(node)
+    found = matching(name, columns) or [gap.pick(name) for gap in columns if gap.name is None]
+    scope.binder.note_named(found, scope.binder.where(node.this if isinstance(node, exp.Column) else node))
+    return name
 
 
 def _swap(name: str, value: Value, columns: list[Value]) -> list[Value]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
+from headwater.analysis.binding.binder import BOUND, Binder, Unreadable, relation_of
 from headwater.analysis.binding.expressions import reads, value_of
 from headwater.analysis.binding.locations import location
 from headwater.analysis.binding.names import Bound, Role
@@ -25,6 +25,7 @@ _NAMES = (exp.Identifier, exp.Dot, exp.Parameter, exp.Var, exp.Literal, exp.Dyna
 def table_name(node: exp.Expr, binder: Binder) -> tuple[Parts, Offsets | None]:
     """Return the parts of a table's name, and its position in the script."""
     this = node.this
+    node.meta[BOUND] = True
     if isinstance(this, exp.DynamicIdentifier | exp.Literal):
         text = this.this if isinstance(this, exp.DynamicIdentifier) else this
         if not text.is_string:
@@ -54,7 +55,10 @@ def alias_of(node: exp.Expr, binder: Binder) -> tuple[str, list[str]]:
 
 def aliased(relation: Relation, node: exp.Expr, binder: Binder) -> Relation:
     """Rename a relation's columns to those that the node's alias lists."""
-    return renamed(relation, alias_of(node, binder)[1])
+    names = alias_of(node, binder)[1]
+    # Names go by position, so each column up to the last that is renamed has to stay where it is.
+    binder.note_named(relation.columns[: len(names)], None)
+    return renamed(relation, names)
 
 
 def renamed(relation: Relation, names: Sequence[str]) -> Relation:
@@ -166,6 +170,7 @@ class FromClause:
     def _named(self, node: exp.Expr, beside: Scope) -> tuple[Parts, Relation]:
         binder = self.binder
         text, schema = node.this.name, node.text("db").lower()
+        node.meta[BOUND] = True
         staged = binder.rules.among("snowflake") and text.startswith("@")
         in_file = binder.rules.among("duckdb") and not schema and _FILE_NAME.fullmatch(text)
         if staged or in_file or (binder.rules.among("hive") and schema in _FILE_FORMATS and "/" in text):
@@ -221,10 +226,12 @@ class FromClause:
     def _merge(
         self, name: str, at: Offsets | None, left: Sequence[Value], right: Sequence[Value], side: str
     ) -> Value:
-        first, second = (
-            self.scope.column_of(Relation(tuple(columns)), name, at, "One side of the join").seen_at(at)
+        sides = [
+            self.scope.column_of(Relation(tuple(columns)), name, at, "One side of the join")
             for columns in (left, right)
-        )
+        ]
+        self.binder.note_named(sides, at)
+        first, second = (value.seen_at(at) for value in sides)
         self.rows |= all_of((first, second), Flow.JOIN)
         if side == "FULL":
             return Value(first.name, all_of((first, second), Flow.IDENTITY), first.data_type)

@@ -99,6 +99,16 @@ class Names:
         name, rivals = self._choose(parts, role, bucket)
         return Bound(Place(PlaceKind.DATASET, name), bucket.get(name), rivals)
 
+    def known(self, parts: Parts) -> tuple[Bound, ...]:
+        """Return every existing table that a name could mean."""
+        bound = self.table(parts, Role.INPUT, True)
+        if bound.place.kind is PlaceKind.TEMPORARY:
+            key = bound.place.name.casefold()
+            return (bound,) if any(key in frame.temporary for frame in self._frames) else ()
+        bucket = self._bucket(PlaceKind.DATASET, parts[-1], True)
+        names = (name for name in bound.rivals or (bound.place.name,) if name in bucket)
+        return tuple(Bound(Place(PlaceKind.DATASET, name), bucket[name]) for name in names)
+
     def exists(self, place: Place) -> bool:
         return place.name in self._bucket(place.kind, place.name, False)
 

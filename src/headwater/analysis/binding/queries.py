@@ -128,7 +128,9 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
         rows |= _keys([on], columns, Flow.GROUP_BY, scope) if on else all_of(columns, Flow.GROUP_BY)
     rows |= _ordering(node, columns, scope)
     if excluded := args.get("exclude"):
-        columns = without([scope.binder.name(name) for name in excluded], columns)
+        names = [scope.binder.name(name) for name in excluded]
+        scope.binder.note_named((column for name in names for column in matching(name, columns)), None)
+        columns = without(names, columns)
     if args.get("kind") == "STRUCT" and node.parent and not isinstance(node.parent, exp.CTE):
         holder = node.parent.parent if isinstance(node.parent, exp.Subquery) else node.parent
         if not isinstance(holder, exp.From | exp.Join):
@@ -204,6 +206,11 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
     for step in reversed(chain):
         right = scope.binder.query(step.expression, scope)
         rows |= right.rows
+        if not step.args.get("by_name"):
+            # The arms must keep the same number of columns, even where nothing uses one.
+            scope.binder.note_named(
+                (*first.columns, *right.columns) if step is chain[-1] else right.columns, None
+            )
         if isinstance(step, exp.Except):
             rows |= all_of((*columns, *right.columns), Flow.FILTER)
             continue

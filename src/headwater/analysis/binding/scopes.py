@@ -114,6 +114,7 @@ class Scope:
                 break
         else:
             value, rest = self._unqualified(parts, at)
+        self.binder.note_named([value], at)
         for name in rest:
             value = self.member(value, name)
         return value.seen_at(at)

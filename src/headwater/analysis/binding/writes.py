@@ -54,6 +54,7 @@ class Target:
             hint = suggest(name, {column.name for column in relation.columns if column.name})
             self.binder.fault(f"{self.place.name} has no column {name}. {hint}", at)
             self.binder.depend_on(self.place)
+        self.binder.changed.add(Ref(self.place, name, Flow.UNSPECIFIED))
         value = value.named(name)
         self.columns[name] = either(self.columns[name], value) if name in self.columns else value
 
@@ -156,6 +157,7 @@ def _target(node: exp.Expr, scope: Scope) -> tuple[Target, list[str]]:
     parts, at = table_name(table, binder)
     alias, columns = alias_of(table, binder)
     relation = relation_of(binder.table(parts, Role.TARGET, at))
+    binder.changed.update(Ref(relation.place, name, Flow.UNSPECIFIED) for name in listed if relation.place)
     return Target(relation, (alias,) if alias else parts, binder), listed or columns
 
 

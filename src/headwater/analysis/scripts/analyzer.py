@@ -27,6 +27,7 @@ _log = logging.getLogger("headwater")
 PARALLEL_CHARACTERS = 300_000
 # Each pass settles one more link of a chain of views written in reverse order.
 _MAX_PASSES = 100
+_UNSETTLED = f"This rests on a chain of over {_MAX_PASSES} definitions below it. Put each after its inputs."
 # Stands for the target of a bare query, whose real name need not be one that SQL can write.
 _DEFINED = "headwater_defined"
 
@@ -90,7 +91,9 @@ def analyze_definition(
         problem = Problem("There is no query here. End the SQL with one.", file=script.origin)
         return Derivation(capture, script.origin, target, (), problems=(problem,)), None
     last, head = pieces[-1], f"CREATE VIEW {_DEFINED} AS "
-    pieces[-1] = replace(last, text=head + last.text, shift=last.shift - len(head))
+    pieces[-1] = replace(
+        last, text=head + last.text, shift=last.shift - len(head), rebuilt=capture is not Capture.VIEW
+    )
     outcomes = _outcomes(script, pieces, stored, seconds, None, lambda: None)[0]
     placed = [(piece.at, outcome) for piece, outcome in zip(pieces, outcomes, strict=True)]
     analysis = Reporter(script, target.namespace).analysis(placed)
@@ -98,9 +101,11 @@ def analyze_definition(
     facts = next((asset for asset in report.assets if asset.name.name.casefold().endswith(_DEFINED)), None)
     derivation = next((found for found in report.derivations if facts and found.target == facts.name), None)
     derivation = derivation or Derivation(capture, script.origin, target, (), sql=script.sql)
-    problems = analysis.problems[:MAX_PROBLEMS]
-    known = derivation.columns_known and not problems
-    result = replace(derivation, capture=capture, target=target, problems=problems, columns_known=known)
+    known = derivation.columns_known and not any(outcome.faults for outcome in outcomes)
+    known = known and not any(found.problems for found in report.derivations)
+    spots = (*derivation.blind_spots, *report.blind_spots)
+    result = replace(derivation, capture=capture, target=target, problems=analysis.problems[:MAX_PROBLEMS])
+    result = replace(result, columns_known=known, blind_spots=spots)
     return result, facts.columns if facts else None
 
 
@@ -123,6 +128,15 @@ def _search_path(script: Script) -> tuple[Parts, ...]:
     return tuple(tuple(prefix.split(".")) for prefix in script.search_path)
 
 
+def _mark_unsettled(
+    outcomes: dict[int, Outcome], before: dict[int, Outcome], pieces: Sequence[Piece]
+) -> None:
+    """Give a fault to the pieces whose outcome the last pass still changed."""
+    for index, outcome in outcomes.items():
+        if outcome is not before[index]:
+            outcomes[index] = replace(outcome, faults=(*outcome.faults, (_UNSETTLED, pieces[index].at)))
+
+
 def _outcomes(
     script: Script,
     pieces: Sequence[Piece],
@@ -138,7 +152,9 @@ def _outcomes(
     rules = rules_for(check_dialect(script.dialect))
     outcomes: dict[int, Outcome] = {}
     ahead: NameIndex = {}
+    before: dict[int, Outcome] = {}
     for attempt in range(_MAX_PASSES):
+        before = dict(outcomes)
         names = Names(
             stored, _search_path(script), rules_for(check_dialect(script.dialect)).temporary_marks, ahead
         )
@@ -153,6 +169,8 @@ def _outcomes(
         if names.changed == ahead:
             break
         ahead = names.changed
+    else:
+        _mark_unsettled(outcomes, before, pieces)
     for crash in dict.fromkeys(outcome.crash for outcome in outcomes.values() if outcome.crash):
         _log.error("Unexpected error while analysing %r\n%s", script.origin, crash)
     return list(outcomes.values()), names.changed

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from headwater.analysis import effects as do
-from headwater.analysis.binding.values import Offsets, Place, PlaceKind
+from headwater.analysis.binding.values import Offsets, Place, PlaceKind, Refs
 from headwater.model.lineage.reports import DatasetType, Problem
 
 
@@ -41,11 +41,17 @@ class TableLifetime:
 class Entry:
     """A write, with the lifetime that each of its places was in, and that lifetime's count of column changes then."""
 
-    write: do.Write | do.Empty
+    write: do.Write | do.Empty | do.Refer | do.Unrefer | None
+    """None for a statement that names something and writes nothing."""
     lives: dict[Place, tuple[TableLifetime, int]]
     at: Offsets
     star: Offsets | None
     problems: tuple[Problem, ...]
+    named: Refs = frozenset()
+    unused: Refs = frozenset()
+    """Those of `named` that none of the statement's writes reads."""
+    changed: Refs = frozenset()
+    unaccounted: tuple[do.Unaccounted, ...] = ()
 
 
 class History:
@@ -67,22 +73,39 @@ class History:
             life.ended = True
 
     def record(
-        self, effects: list[do.Effect], at: Offsets, star: Offsets | None, problems: tuple[Problem, ...]
+        self,
+        effects: list[do.Effect],
+        at: Offsets,
+        star: Offsets | None,
+        problems: tuple[Problem, ...],
+        outcome: do.Outcome | None = None,
     ) -> None:
         """Add the effects of one statement."""
         # A statement reads tables as they were before it, even the one that it replaces.
         writes = [effect for effect in effects if isinstance(effect, do.Write)]
-        places = {
-            ref.place for w in writes for refs in (w.rows, *(c.refs for c in w.columns)) for ref in refs
-        }
+        read = {ref[:2] for w in writes for refs in (w.rows, *(c.refs for c in w.columns)) for ref in refs}
+        referred = [ref for effect in effects if isinstance(effect, do.Refer) for ref in effect.refs]
+        outcome = outcome or do.Outcome((), (), (), frozenset())
+        held = {key for ref in referred for key in (ref[:2], (ref.place, None))}
+        named = frozenset(ref for ref in outcome.named if ref[:2] not in held)
+        unused = frozenset(ref for ref in named if ref[:2] not in read)
+        changed = frozenset(ref for ref in outcome.changed if ref.place.kind is PlaceKind.DATASET)
+        names = (named, unused, changed, outcome.unaccounted)
+        others = (*referred, *named, *(ref for left in outcome.unaccounted for ref in left.refs))
+        places = {place for place, _ in read} | {ref.place for ref in others}
         before = {place: (life := self._life(place), len(life.renamed)) for place in sorted(places)}
+        if any(names) and not writes:
+            self.entries.append(Entry(None, before, at, star, problems, *names))
         for effect in effects:
             match effect:
+                case do.Refer(holder) | do.Unrefer(holder):
+                    lives = before | {TARGET: (life := self._life(holder), len(life.renamed))}
+                    self.entries.append(Entry(effect, lives, at, star, problems))
                 case do.Write(place) | do.Empty(place):
                     lives = dict(before)
                     if place:
                         lives[TARGET] = (life := self._life(place), len(life.renamed))
-                    self.entries.append(Entry(effect, lives, at, star, problems))
+                    self.entries.append(Entry(effect, lives, at, star, problems, *names))
                 case do.Define(place, columns, dataset_type):
                     self._end(place)
                     life = self._life(place)

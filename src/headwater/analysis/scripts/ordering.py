@@ -15,6 +15,8 @@ def _names(pieces: Sequence[Piece], rules: Rules) -> tuple[dict[_Name, bool], se
     defined: dict[_Name, bool] = {}
     needed: set[_Name] = set()
     for piece in pieces:
+        if piece.kind is Kind.SKIPPED:
+            continue
         cursor = Cursor.over(piece.text, rules)
         verb = cursor.peek()
         target = cursor.part(1).name() if piece.kind is Kind.HEADER else mentioned_target(cursor)

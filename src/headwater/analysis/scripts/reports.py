@@ -20,6 +20,7 @@ from headwater.analysis.binding.values import (
     through,
 )
 from headwater.analysis.scripts.history import TARGET, Entry, History, TableLifetime
+from headwater.analysis.scripts.leftovers import Leftovers
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import (
     ROW_FLOWS,
@@ -47,6 +48,9 @@ class _Content:
     rows: Refs = frozenset()
     problems: tuple[Problem, ...] = ()
     texts: dict[Offsets, None] = field(default_factory=dict)
+    named: set[Ref] = field(default_factory=set)
+    """What the statements that filled it name. They fail without it, and so does whatever reads their result."""
+    unaccounted: dict[do.Unaccounted, None] = field(default_factory=dict)
 
 
 @dataclass
@@ -60,6 +64,8 @@ class _Draft:
     texts: dict[str, None] = field(default_factory=dict)
     problems: dict[Problem, None] = field(default_factory=dict)
     known: bool = True
+    named: set[Ref] = field(default_factory=set)
+    unaccounted: dict[do.Unaccounted, None] = field(default_factory=dict)
 
 
 class Reporter:
@@ -73,14 +79,19 @@ class Reporter:
         self._drafts: dict[tuple[Capture, Place, Place | None], _Draft] = {}
         self._facts: dict[Place, AssetFacts] = {}
         self._contents: dict[TableLifetime, _Content] = {}
+        self._leftovers = Leftovers(self._asset, self._span)
 
     def analysis(self, outcomes: Sequence[tuple[Offsets, do.Outcome]]) -> SqlAnalysis:
         """Build the analysis from the position and outcome of each piece, in the script's order."""
         script = History()
         bodies: dict[do.Enter, tuple[History, Offsets, list[Problem]]] = {}
         entered: list[do.Enter] = []
+        quoted: dict[Place | None, list[do.Unaccounted]] = {}
+        dynamic: set[Place | None] = set()
         for at, outcome in outcomes:
             problems = tuple(self._problem(message, where) for message, where in outcome.faults)
+            for left in () if problems else outcome.unaccounted:
+                self._problem(left.message, left.at)
             for effect in outcome.effects:
                 if isinstance(effect, do.Enter):
                     script.record([do.Define(effect.routine)], at, None, ())
@@ -92,8 +103,14 @@ class Reporter:
             if entered:
                 bodies[entered[-1]][2].extend(problems)
             (bodies[entered[-1]][0] if entered else script).record(
-                list(outcome.effects), at, outcome.star, problems
+                list(outcome.effects), at, outcome.star, problems, outcome
             )
+            routine = entered[-1].routine if entered else None
+            quoted.setdefault(routine, []).extend(filter(None, [outcome.quoted]))
+            dynamic.update([routine] if outcome.dynamic else [])
+        for routine, names in quoted.items():
+            if routine in dynamic and (routine is None or routine in script.current):
+                self._leftovers.add(names, routine)
         for enter, (history, extent, found) in bodies.items():
             if enter.routine in script.current:
                 self._body(enter.routine, history, extent, found)
@@ -105,12 +122,12 @@ class Reporter:
             self._draft(Capture.QUERY, life.place, None).known = False
         renames = [(life.first, life.place) for life in kept if not script.displaced(life)]
         gone = {life.first for life in moved if life.ended and not life.created} - set(script.current)
+        keys = sorted(self._drafts, key=lambda key: (key[1], key[0], key[2] or ()))
+        derivations = tuple(map(self._derivation, keys))
         report = Report(
             self._script.origin,
             tuple(self._facts[place] for place in sorted(self._facts)),
-            tuple(
-                self._derivation(key) for key in sorted(self._drafts, key=lambda k: (k[1], k[0], k[2] or ()))
-            ),
+            derivations,
             tuple((self._asset(old), self._asset(new)) for old, new in renames),
             tuple(map(self._asset, sorted(gone))),
             tuple(
@@ -119,6 +136,8 @@ class Reporter:
                 if not life.ended
                 for old, new in life.column_renames()
             ),
+            *self._leftovers.beside(derivations),
+            tuple(self._leftovers.dropped),
         )
         return SqlAnalysis(
             tuple(statement for _, statement in sorted(self._statements, key=lambda pair: pair[0])),
@@ -167,8 +186,38 @@ class Reporter:
         for entry in history.entries:
             if isinstance(entry.write, do.Write):
                 self._write(entry, entry.write, history, routine)
+            elif isinstance(entry.write, do.Refer | do.Unrefer):
+                self._refer(entry, entry.write, history)
             else:
-                self._contents.pop(entry.lives[TARGET][0], None)
+                self._names(entry, history, routine)
+                if entry.write:
+                    self._contents.pop(entry.lives[TARGET][0], None)
+
+    def _refer(self, entry: Entry, effect: do.Refer | do.Unrefer, history: History) -> None:
+        """Add or end the references of a constraint or policy, unless its table is gone in the end."""
+        life = entry.lives[TARGET][0]
+        if life.ended or history.is_passing(life, None):
+            return
+        if isinstance(effect, do.Unrefer):
+            self._leftovers.unrefer(life.place, effect.label)
+        else:
+            refs = self._stored(effect.refs, entry, history, _Content())
+            self._leftovers.refer(life.place, refs, entry.at, effect.label, effect.direct)
+
+    def _names(self, entry: Entry, history: History, routine: Place | None) -> _Content:
+        """Return what a statement names and leaves unaccounted for, in terms of stored tables, and keep both."""
+        own = _Content()
+        own.named |= self._stored(entry.named, entry, history, own)
+        for left in entry.unaccounted:
+            own.unaccounted[left._replace(refs=self._stored(left.refs, entry, history, own))] = None
+        self._leftovers.refer(routine, own.named, entry.at)
+        self._leftovers.add(own.unaccounted, routine)
+        if routine:
+            kept = {life.place for life in history.current.values() if not life.created}
+            self._leftovers.refer(
+                routine, (r for r in entry.changed if r.place in kept), entry.at, direct=True
+            )
+        return own
 
     def _stored(self, refs: Refs, entry: Entry, history: History, used: _Content) -> Refs:
         """Restate `refs` as reads of stored tables under their final names, seeing through temporary ones.
@@ -191,6 +240,8 @@ class Reporter:
             content = self._contents.get(life) or _Content()
             used.problems = tuple(dict.fromkeys((*used.problems, *content.problems)))[:MAX_PROBLEMS]
             used.texts |= content.texts
+            used.named |= content.named
+            used.unaccounted |= content.unaccounted
             values = list(content.columns.values())
             if ref.column is None or life.place.kind is PlaceKind.VARIABLE:
                 found |= content.rows
@@ -218,6 +269,10 @@ class Reporter:
                 columns.append(replace(value, name=name, refs=self._stored(value.refs, entry, history, used)))
         rows = self._stored(write.rows, entry, history, used)
         used.texts[entry.at] = None
+        own = self._names(entry, history, routine)
+        unused = self._stored(entry.unused, entry, history, _Content())
+        used.named |= unused
+        used.unaccounted |= own.unaccounted
         passing = life is not None and (life.ended or history.is_passing(life, None))
         if life and passing:
             content = self._contents.setdefault(life, _Content())
@@ -225,6 +280,8 @@ class Reporter:
                 old = content.columns.get(value.name)
                 content.columns[value.name] = either(old, value) if old else value
             content.rows |= rows
+            content.named |= own.named | used.named
+            content.unaccounted |= used.unaccounted
             content.problems = tuple(dict.fromkeys((*content.problems, *used.problems)))
             content.texts = dict.fromkeys([*(content.texts | used.texts)][:MAX_TEXTS])
         variable = life is not None and life.place.kind is PlaceKind.VARIABLE
@@ -244,6 +301,8 @@ class Reporter:
         known = not (used.problems or unknown or gap) and (
             write.complete or bool(columns) or any(r.column for r in rows) or not inputs
         )
+        read = {ref[:2] for ref in every}
+        unused = frozenset(ref._replace(flow=Flow.UNSPECIFIED) for ref in unused if ref[:2] not in read)
         statement = SqlStatement(
             write.place.name if write.place and not variable else None,
             tuple(sorted(place.name for place in inputs if place.kind is not PlaceKind.ROUTINE)),
@@ -257,19 +316,25 @@ class Reporter:
                 for v in named
             ),
             self._inputs(whole),
-            known,
+            known and not used.unaccounted,
             self._span(entry.at),
             routine.name if routine else None,
             tuple(sorted(place.name for place in inputs if place.kind is PlaceKind.ROUTINE)),
+            tuple(replace(found, flows=frozenset()) for found in self._inputs(unused)),
+            tuple(sorted({ref.place.name for ref in unused if ref.place not in inputs})),
+            self._leftovers.blind_spots(used.unaccounted),
         )
         self._statements.append((entry.at, statement))
         target = routine if life is None or variable else None if passing else life.place
-        if target is None or not (inputs or (life and (routine or write.capture is Capture.VIEW))):
+        matters = inputs or used.named or used.unaccounted or (life and used.problems)
+        if target is None or not (matters or (life and (routine or write.capture is Capture.VIEW))):
             return
         draft = self._draft(Capture.PIPELINE if routine else write.capture, target, routine)
         draft.inputs |= inputs - {routine}
         draft.known &= known or all(place.kind is PlaceKind.ROUTINE for place in inputs)
         draft.problems |= dict.fromkeys(used.problems)
+        draft.named |= used.named
+        draft.unaccounted |= used.unaccounted
         for start, end in sorted(used.texts):
             if len(draft.texts) <= MAX_TEXTS:
                 draft.texts[self._script.sql[start:end]] = None
@@ -306,6 +371,10 @@ class Reporter:
                 draft.flows.items(), key=lambda p: p[0]
             )
         )
+        read = {(place, column) for place, column, _ in draft.flows} | {
+            (place, None) for place in draft.inputs
+        }
+        references = (ref for ref in draft.named if ref[:2] not in read and ref.column not in (ANY, ALL))
         return Derivation(
             capture,
             self._script.origin,
@@ -316,6 +385,8 @@ class Reporter:
             routine and self._asset(routine),
             ";\n".join(texts[:MAX_TEXTS] + more) or None,
             problems=tuple(sorted(draft.problems, key=lambda p: (p.span, p.message)))[:MAX_PROBLEMS],
+            references=self._leftovers.mentions(references),
+            blind_spots=self._leftovers.attach(draft.unaccounted),
         )
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from headwater.analysis.binding.values import Offsets
+from headwater.analysis.completeness.coverage import uncovered
 from headwater.analysis.dialects import Rules
-from headwater.analysis.tokens import BATCH, STRING, Cursor, sentences
+from headwater.analysis.tokens import BATCH, STRING, Cursor, Token, sentences
 
 
 class Kind(Enum):
@@ -21,6 +22,8 @@ class Kind(Enum):
     """The end of a routine's body."""
     OPAQUE = auto()
     """A body that is not SQL. The piece's text is the name of its language."""
+    SKIPPED = auto()
+    """Text that is in no other piece, such as the type of a variable. Only its names are checked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +39,8 @@ class Piece:
     """The variables that take the result. On a header, the package that holds the routine."""
     certain: bool = False
     """Whether the piece stands outside every branch and loop."""
+    rebuilt: bool = False
+    """Whether it defines a model that is built anew from its text, rather than a view that the database stores."""
 
 
 @dataclass
@@ -131,9 +136,22 @@ class _Splitter:
             if tokens[0].key == BATCH:
                 self._close_all(tokens[0].start)
                 continue
+            first = len(self.pieces)
             while cursor.peek():
                 self._step(cursor)
+            self._add_skipped(tokens, first)
         self._close_all(end)
+
+    def _add_skipped(self, tokens: list[Token], first: int) -> None:
+        """Add the tokens of a sentence that are in none of the pieces from number `first` on."""
+        covered = [piece.at for piece in self.pieces[first:]]
+        for start, end in uncovered(tokens, covered, self.rules):
+            place = len(self.pieces)
+            while place > first and (
+                self.pieces[place - 1].at[0] >= end or self.pieces[place - 1].kind is Kind.END
+            ):
+                place -= 1
+            self.pieces.insert(place, Piece(Kind.SKIPPED, self.text[start:end], start, (start, end)))
 
     @property
     def _certain(self) -> bool:

@@ -4,7 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from headwater.model.catalog.names import AssetKind, AssetName
-from headwater.model.lineage.reports import AssetFacts, Capture, DatasetType, Derivation, Report
+from headwater.model.lineage.reports import (
+    AssetFacts,
+    BlindSpot,
+    Capture,
+    DatasetType,
+    Derivation,
+    Mention,
+    Reference,
+    Report,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +36,16 @@ class _Future:
     def __init__(self) -> None:
         self._fates: dict[AssetName, _Fate] = {}
         self._taken: set[AssetName] = set()
+        self._dropped_references: set[tuple[AssetName, str | None]] = set()
 
     def _of(self, name: AssetName) -> _Fate:
         return self._fates.get(name) or _Fate(name)
 
     def precede(self, report: Report) -> None:
         """Move back to the point before the script that made `report`, taking in what that script does."""
+        self._dropped_references.update(
+            (self._of(name).name, label) for name, label in report.dropped_references
+        )
         for facts in report.assets:
             if facts.dataset_type is DatasetType.VIEW or facts.name.kind is AssetKind.PIPELINE:
                 self._fates[facts.name] = replace(self._of(facts.name), redefined=True)
@@ -59,7 +72,36 @@ class _Future:
             renames=tuple(pair for pair in report.renames if pair[0] not in self._taken),
             drops=tuple(name for name in report.drops if name not in self._taken),
             column_renames=tuple((self._of(name).name, old, new) for name, old, new in report.column_renames),
+            references=tuple(
+                replace(
+                    reference, holder=self._of(reference.holder).name, named=self._mention(reference.named)
+                )
+                for reference in report.references
+                if self._holds(reference)
+            ),
+            blind_spots=tuple(
+                self._spot(spot) for spot in report.blind_spots if not self._in_old_routine(spot)
+            ),
+            dropped_references=tuple(
+                (self._of(name).name, label) for name, label in report.dropped_references
+            ),
         )
+
+    def _holds(self, reference: Reference) -> bool:
+        holder = self._of(reference.holder)
+        ended = holder.dropped or holder.redefined or self._of(reference.named.dataset).dropped
+        return not ended and (holder.name, reference.label) not in self._dropped_references
+
+    def _in_old_routine(self, spot: BlindSpot) -> bool:
+        routines = (self._of(name) for name in spot.writes if name.kind is AssetKind.PIPELINE)
+        return any(routine.dropped or routine.redefined for routine in routines)
+
+    def _mention(self, mention: Mention) -> Mention:
+        fate = self._of(mention.dataset)
+        return Mention(fate.name, mention.column and fate.column(mention.column))
+
+    def _spot(self, spot: BlindSpot) -> BlindSpot:
+        return replace(spot, mentions=tuple(map(self._mention, spot.mentions)))
 
     def _stands(self, derivation: Derivation) -> bool:
         target = self._of(derivation.target)
@@ -78,6 +120,11 @@ class _Future:
         return replace(facts, name=fate.name, columns=columns)
 
     def _derivation(self, derivation: Derivation) -> Derivation:
+        derivation = replace(
+            derivation,
+            references=tuple(map(self._mention, derivation.references)),
+            blind_spots=tuple(map(self._spot, derivation.blind_spots)),
+        )
         if not any(name in self._fates for name in (derivation.target, *derivation.inputs)):
             return derivation
         target = self._of(derivation.target)

@@ -157,6 +157,8 @@ class Reference:
     named: Mention
     label: str | None = None
     """The name of the constraint, policy or rule that holds it, by which a later script can drop it."""
+    direct: bool = False
+    """Whether only a change to the named thing itself counts, and not one that reaches it from upstream."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,11 +172,12 @@ class BlindSpot:
     """What was not understood, and the fix."""
     mentions: tuple[Mention, ...]
     span: Span | None = None
-    writes: bool = False
-    """Whether it may also write the datasets that it mentions. One in a derivation writes that one's target."""
+    writes: tuple[AssetName, ...] = ()
+    """The datasets that it may write. One in a derivation writes that derivation's target."""
 
     def renamed(self, names: Mapping[AssetName, AssetName]) -> "BlindSpot":
-        return replace(self, mentions=tuple(mention.renamed(names) for mention in self.mentions))
+        mentions = tuple(mention.renamed(names) for mention in self.mentions)
+        return replace(self, mentions=mentions, writes=tuple(names.get(name, name) for name in self.writes))
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
-from headwater.model.lineage.reports import Flow, Problem, Report, SchemaField, Span
+from headwater.model.lineage.reports import BlindSpot, Flow, Problem, Report, SchemaField, Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +82,12 @@ class SqlStatement:
     """The name of the routine whose body it is in, if any."""
     calls: tuple[str, ...] = ()
     """The routines that it calls, or uses as functions."""
+    references: tuple[SqlInput, ...] = ()
+    """The columns that it names although nothing flows from them. They have no flows."""
+    referenced_datasets: tuple[str, ...] = ()
+    """The datasets that it names without reading them, as in a CTE that nothing uses."""
+    blind_spots: tuple[BlindSpot, ...] = ()
+    """The names in it that the analysis could not account for."""
 
 
 @dataclass(frozen=True, slots=True)
