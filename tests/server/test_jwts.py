@@ -11,6 +11,7 @@ from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 from headwater.model.errors import HeadwaterError
 from headwater.server import identity_provider
 from headwater.settings import load_settings
+from tests.certificates import self_signed
 from tests.server.test_tokens import GROUP, ask, who
 
 KEY = rsa.generate_private_key(65537, 2048)
@@ -32,6 +33,12 @@ class Provider(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.path == "/moved":
+            self.send_response(308)
+            self.send_header("Location", self.server.moved)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+            return
         self.server.fetches += self.path == "/keys"
         body = (
             {"keys": self.server.keys} if self.path == "/keys" else {"jwks_uri": f"{self.server.issuer}/keys"}
@@ -120,3 +127,27 @@ def test_an_issuer_without_an_audience_is_refused(monkeypatch):
     monkeypatch.setenv("HEADWATER_JWT_ISSUER", "https://id.example")
     with pytest.raises(HeadwaterError, match="HEADWATER_JWT_AUDIENCE"):
         load_settings()
+
+
+async def test_keys_may_redirect_but_not_away_from_https(provider, trusting, tmp_path, monkeypatch, caplog):
+    provider.moved = "/keys"
+    client = await trusting(jwt_jwks_url=f"{provider.issuer}/moved")
+    assert (await ask(client, token=provider.sign())).status_code == 200
+
+    file, context = self_signed(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(file))
+    with Provider() as secure:
+        secure.socket, secure.moved = context.wrap_socket(secure.socket, True), f"{provider.issuer}/keys"
+        threading.Thread(target=secure.handle_request, daemon=True).start()
+        client = await trusting(jwt_jwks_url=f"https://127.0.0.1:{secure.server_port}/moved")
+        assert (await ask(client, token=provider.sign())).status_code == 503
+    assert "redirects away from HTTPS" in caplog.text
+    assert provider.fetches == 1
+
+
+async def test_a_groups_overage_is_logged_once_for_each_principal(provider, trusting, caplog):
+    client = await trusting()
+    overage = provider.sign(_claim_names={"groups": "src1"})
+    for token in (overage, overage, provider.sign(sub="bo", hasgroups=True), provider.sign(sub="cy")):
+        assert (await who(client, token))["groups"] == []
+    assert [record.args for record in caplog.records if "overage" in record.msg] == [("eve",), ("bo",)]

@@ -59,9 +59,12 @@ def start_api(monkeypatch):
     monkeypatch.setattr("headwater.sources.http_client._FIRST_WAIT_SECONDS", 0.001)
     with ExitStack() as stack:
 
-        def start():
+        def start(tls=None):
             server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), _Handler))
             server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+            if tls:
+                server.socket = tls.wrap_socket(server.socket, server_side=True)
+                server.url = server.url.replace("http", "https")
             threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
             stack.callback(server.shutdown)
             return server

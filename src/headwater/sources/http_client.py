@@ -6,13 +6,11 @@ import json
 import logging
 import math
 import random
-import ssl
 import time
 from collections.abc import Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cache
 from io import BytesIO
 from typing import IO
 from urllib.parse import quote_plus
@@ -24,6 +22,7 @@ from headwater.model.json_values import excerpt
 from headwater.model.records import CredentialType
 from headwater.model.syncs.tables import Json
 from headwater.model.workspace.definitions import CredentialSpec
+from headwater.sources.http_transport import EnvironmentTransport
 from headwater.sources.secrets import Secrets, secret_of
 
 DEFAULT_SECONDS = 30.0
@@ -36,11 +35,6 @@ _sending = ContextVar("sending", default=False)
 # These loggers print addresses and headers, which may hold the secret.
 for _name in ("httpx", "httpcore.http11", "httpcore.http2", "httpcore.proxy"):
     logging.getLogger(_name).addFilter(lambda _: not _sending.get())
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
@@ -65,8 +59,9 @@ class Client:
         self._token: str | None = None
         self._token_expires = math.inf
         self._refresh_token: str | None = None
+        self._transport = EnvironmentTransport()
         self._http = httpx.AsyncClient(
-            timeout=self._seconds, verify=_tls(), headers={"User-Agent": "headwater"}
+            timeout=self._seconds, transport=self._transport, headers={"User-Agent": "headwater"}
         )
 
     async def aclose(self) -> None:
@@ -183,10 +178,10 @@ class Client:
             except httpx.RequestError as error:
                 if last:
                     tries = f", in {attempt + 1} tries" if attempt else ""
-                    fault, fix = self._fault(error)
+                    fault, fix = self._fault(error, request.url)
                     raise UnavailableError(f"The source {fault}{tries}. {fix}.") from None
             else:
-                if last or response.status_code not in _TRANSIENT_STATUSES:
+                if last or not _is_transient(response):
                     return response
                 if (asked := _retry_after(response)) > MAX_WAIT_SECONDS:
                     raise UnavailableError(
@@ -212,22 +207,33 @@ class Client:
             _sending.reset(quiet)
         return response
 
-    def _fault(self, error: httpx.RequestError) -> tuple[str, str]:
+    def _fault(self, error: httpx.RequestError, url: httpx.URL) -> tuple[str, str]:
         """Return what went wrong and how to fix it, for an error message."""
-        if isinstance(error, httpx.TimeoutException):
-            return f"was silent for {self._seconds:g} s", "Try again, or raise the credential's `timeout`"
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return "showed a certificate that is not trusted", "Name its authority's file in SSL_CERT_FILE"
-        if isinstance(error, httpx.ConnectError | httpx.ProxyError):
+        variable = self._transport.proxy_variable(url)
+        if variable and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+            return (
+                f"could not be reached through the proxy in {variable}",
+                "Check the proxy and its password, or list the source's host in NO_PROXY",
+            )
+        if isinstance(error, httpx.TimeoutException):
+            return f"was silent for {self._seconds:g} s", "Try again, or raise the credential's `timeout`"
+        if isinstance(error, httpx.ConnectError):
             return "could not be reached", "Check that it is up, and the credential's addresses"
         return "broke off its answer", "Try again"
 
     def _refusal(self, who: str, response: httpx.Response, body: IO[bytes], fix: str = "") -> DataError:
         status = response.status_code
-        if status in _TRANSIENT_STATUSES:
+        variable = self._transport.proxy_variable(response.url)
+        if variable and status == 407:
+            who, fix = "The proxy", f"Check the user and password in {variable}."
+        elif _is_transient(response):
             fix = "Try again later."
         elif not fix:
             fix = "Check the secret and its rights." if status in (401, 403) else "Check `url` and `path`."
+        if variable and status in (403, 502, 503, 504):
+            fix += f" The answer may be from the proxy in {variable}."
         body.seek(0)
         text = self.secrets.mask(body.read(1 << 16).decode(errors="replace")).strip()
         label = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
@@ -247,8 +253,22 @@ def _number(value: Json) -> float | None:
         return None
 
 
+def _is_transient(response: httpx.Response) -> bool:
+    """Whether the same request may succeed later. Some APIs, such as GitHub's, answer 403 at a rate limit."""
+    is_limited = "Retry-After" in response.headers or _limit_reset(response) is not None
+    return response.status_code in _TRANSIENT_STATUSES or (response.status_code == 403 and is_limited)
+
+
+def _limit_reset(response: httpx.Response) -> float | None:
+    """Return the Unix time at which a rate limit that is used up starts anew."""
+    is_used_up = response.headers.get("X-RateLimit-Remaining") == "0"
+    return _number(response.headers.get("X-RateLimit-Reset")) if is_used_up else None
+
+
 def _retry_after(response: httpx.Response) -> float:
     """Return the seconds to wait by the Retry-After header, which holds seconds or a date."""
+    if response.status_code == 403 and "Retry-After" not in response.headers:
+        return (_limit_reset(response) or 0) - time.time()
     text = response.headers.get("Retry-After", "0")
     if (seconds := _number(text)) is not None:
         return seconds

@@ -20,6 +20,7 @@ from headwater.model.syncs.tables import Batch, Json
 from headwater.model.workspace.definitions import CredentialSpec, DatasetSpec, PagingSpec
 from headwater.sources.files import in_thread
 from headwater.sources.http_client import Client
+from headwater.sources.link_header import next_link
 from headwater.sources.protocol import RowRequest
 from headwater.sources.secrets import Secrets
 
@@ -99,10 +100,8 @@ def _next_url(
     paging: PagingSpec | None,
 ) -> httpx.URL | None:
     """Return the next page's address, from the Link header or the page's body, or None after the last page."""
-    if paging is None:
-        for link in response.links.values():
-            if "next" in link.get("rel", "").lower().split():
-                return answered.join(link["url"])
+    if paging is None and (linked := next_link(response.headers, answered)) is not None:
+        return linked
     parameter = paging and paging.parameter
     given = first.params.get(parameter or "", "")
     start = int(given) if given.isdecimal() else 0 if paging and paging.offset else 1
