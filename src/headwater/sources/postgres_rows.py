@@ -11,12 +11,14 @@ from typing import Any
 
 import asyncpg
 
+from headwater.formats.postgres_urls import ConnectionSettingError
 from headwater.formats.tables.columns import fold, name_columns
 from headwater.formats.tables.source import BATCH_BYTES, BATCH_ROWS
 from headwater.model.errors import DataError, UnavailableError, suggest
 from headwater.model.json_values import EXACT_JSON, excerpt
 from headwater.model.syncs.sync_cursors import IncrementalRead
 from headwater.model.syncs.tables import Batch, Cells
+from headwater.postgres_client import connect
 from headwater.sources.protocol import RowRequest
 
 DEFAULT_SECONDS = 600.0
@@ -107,11 +109,11 @@ async def table_batches(
 async def connected(url: str, seconds: float) -> AsyncIterator[Any]:
     """Connect to a source database, and turn the driver's errors into ones that do not quote the URL."""
     try:
-        if not url.startswith(("postgresql://", "postgres://")):
-            raise ValueError
-        connection = await asyncpg.connect(
+        connection = await connect(
             url, timeout=min(seconds, _CONNECT_SECONDS), command_timeout=seconds, statement_cache_size=0
         )
+    except ConnectionSettingError as error:
+        raise UnavailableError(f"Cannot connect to the source database. {error}") from None
     except (OSError, ValueError, OverflowError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         raise UnavailableError(
             f"Cannot connect to the source database: {_refusal(error)}. Check that it is running, "

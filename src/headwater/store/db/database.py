@@ -10,7 +10,9 @@ from typing import Any
 import asyncpg
 import orjson
 
+from headwater.formats.postgres_urls import ConnectionSettingError, parse_url
 from headwater.model.errors import DiskFullError, UnavailableError, disk_full
+from headwater.postgres_client import connect
 from headwater.settings import Settings
 from headwater.store.db.attempts import BRIEF_WAIT_SECONDS, Attempts, LockTakenError, current_write
 from headwater.store.db.disk import WRITE_PROBE, check_free_space
@@ -240,8 +242,11 @@ async def _skip_reset(_connection: Any) -> None:
 
 
 def _pool(url: str, settings: Settings, least: int) -> Pool:
+    # A pool may connect only on first use, and a wrong parameter should show at the start.
+    parse_url(url)
     return asyncpg.create_pool(
         url,
+        connect=connect,
         min_size=least,
         # One for a writer, and one for reads.
         max_size=max(2, settings.pool_size),
@@ -268,6 +273,9 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
             replicas = [await _pool(replica, settings, least=0) for replica in settings.replica_urls]
         except asyncpg.DiskFullError:
             raise disk_full() from None
+        except ConnectionSettingError as error:
+            names = "HEADWATER_DATABASE_URL" + (" or HEADWATER_REPLICA_URLS" if settings.replica_urls else "")
+            raise UnavailableError(f"Cannot connect to PostgreSQL by {names}. {error}") from None
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             # A malformed URL's error can quote a part of the password.
             cause = "the URL is malformed" if isinstance(error, ValueError) else str(error) or "timed out"

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import asyncpg
 
+from headwater.postgres_client import connect
 from headwater.store.db.database import Transaction
 
 _log = logging.getLogger("headwater")
@@ -78,7 +79,7 @@ async def listen(
     pause = 0.1
     while True:
         try:
-            connection = await asyncpg.connect(
+            connection = await connect(
                 url, timeout=10, server_settings={"application_name": "headwater listener"}
             )
             try:
