@@ -5,6 +5,7 @@ from io import BytesIO
 
 import openpyxl
 
+from headwater.model.syncs.tables import ReadOptions
 from headwater.writing.syncs.running import sync_file
 
 WORKSPACE = """
@@ -79,3 +80,29 @@ async def test_apply_takes_a_windows_workspace_and_names_the_setting_for_an_ambi
     assert "dates: day_first" in apply(WORKSPACE, 1).stderr
     apply(WORKSPACE.replace("key: order_id}", "key: order_id, read: {dates: day_first}}"), 0)
     assert await objects(hw) == [EXPECTED[0], EXPECTED[1] | {"due": "2026-04-05"}]
+
+
+async def test_marks_for_no_value_leave_typed_properties_empty_and_text_as_it_is(hw):
+    def with_read(read):
+        return WORKSPACE.replace("key: order_id}", f"key: order_id, read: {read}}}")
+
+    hw.write("orders.csv", "order_id,buyer,total,due\n1,N/A,#N/A,n/a\n2,-,-999,..\n\nSource: the shop\n")
+    await hw.apply(WORKSPACE)
+    assert [list(order.values()) for order in await objects(hw)] == [
+        ["1", "N/A", None, None],
+        ["2", "-", -999, None],
+    ]
+    found = await hw.one('{ dataset(name: "orders") { syncs { nodes { notices } } } }')
+    assert "Line 5 of orders.csv and all below" in found["syncs"]["nodes"][0]["notices"][0]
+
+    await hw.apply(with_read("{missing: -999}"))
+    assert [order["total"] for order in await objects(hw)] == [None, None]
+    hw.write("orders.csv", "order_id,buyer,total,due\n1,-,-,-\n")
+    await hw.apply(with_read('{missing: ["-"]}'))
+    assert await objects(hw) == [{"id": "1", "buyer": "-", "total": None, "due": None}]
+
+
+def test_settings_that_are_not_set_leave_stored_digests_valid():
+    released = ["format", "delimiter", "encoding", "header_line", "sheet", "records", "decimal", "dates"]
+    assert list(ReadOptions().for_digest()) == released
+    assert ReadOptions(footer_rows=0).for_digest()["footer_rows"] == 0

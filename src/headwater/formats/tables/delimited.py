@@ -9,7 +9,15 @@ from io import StringIO
 from itertools import islice
 from typing import TYPE_CHECKING, TextIO
 
-from headwater.formats.tables.grid import DECIMAL_COMMA, Chunk, Grid, locate_header, read_grid
+from headwater.formats.tables.grid import (
+    DECIMAL_COMMA,
+    SET_FOOTER,
+    Chunk,
+    Grid,
+    locate_header,
+    read_grid,
+    sample_rows,
+)
 from headwater.formats.tables.header import SAMPLE_ROWS, count_matches, is_blank
 from headwater.formats.tables.source import BATCH_BYTES, BATCH_ROWS, MAX_ROW_CHARACTERS, TableFile
 from headwater.model.cells.numbers import number_readings
@@ -18,6 +26,8 @@ from headwater.model.syncs.tables import Batch
 
 if TYPE_CHECKING:
     from _csv import Reader
+
+_Parsed = tuple[list[str], list[list[str]], int]
 
 _SAMPLE_CHARACTERS = 1 << 18
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
@@ -85,13 +95,16 @@ def _chunks(text: TextIO, dialect: _Dialect, name: str) -> Iterator[Chunk]:
                 yield Chunk(rows, lines)
                 rows, lines, size = [], [], 0
     except csv.Error as error:
+        # The table may end above the fault, and then nothing more is asked for.
+        if rows:
+            yield Chunk(rows, lines)
         raise DataError(f"Line {start} of {name} {_explain(error)}") from None
     if rows:
         yield Chunk(rows, lines)
 
 
 def _explain(error: csv.Error) -> str:
-    fix = 'Close the quote, and write a quote inside a quoted cell twice ("").'
+    fix = f'Close the quote, and write a quote inside a quoted cell twice (""). {SET_FOOTER}'
     if "limit" in str(error):
         return (
             f"runs on for more than {MAX_ROW_CHARACTERS:,} characters. Shorten it, or close its open quote."
@@ -118,7 +131,15 @@ def _find_dialect(sample: str, table: TableFile) -> _Dialect:
     dialects = [_with_padding_and_quoting(dialect, sample, table) for dialect in dialects]
     if len(dialects) == 1:
         return dialects[0]
-    return max(dialects, key=lambda dialect: _fit(dialect, sample, table))
+    parsed = {dialect: _parse_sample(dialect, sample, table) for dialect in dialects}
+    # Another separator may split a note below a table, which then looks like a header under a long title.
+    table_ends = [
+        above + len(rows)
+        for header, rows, above in parsed.values()
+        if len(header) > 1 and {len(row) for row in rows} == {len(header)}
+    ]
+    end = min(table_ends, default=SAMPLE_ROWS)
+    return max(dialects, key=lambda dialect: _fit(dialect, parsed[dialect], end, table))
 
 
 def _is_one_column_of_numbers(sample: str) -> bool:
@@ -135,7 +156,7 @@ def _is_one_column_of_numbers(sample: str) -> bool:
     )
 
 
-def _parse_sample(dialect: _Dialect, sample: str, table: TableFile) -> tuple[list[str], list[list[str]], int]:
+def _parse_sample(dialect: _Dialect, sample: str, table: TableFile) -> _Parsed:
     """Return the sample's header, the rows under it that are not empty, and the number of rows above it."""
     reader = dialect.reader(StringIO(sample, newline=""), strict=False)
     chunk = Chunk()
@@ -148,11 +169,12 @@ def _parse_sample(dialect: _Dialect, sample: str, table: TableFile) -> tuple[lis
     header_index = locate_header(chunk, table)
     if header_index is None:
         return [], [], 0
-    return (
+    header, below = (
         chunk.rows[header_index],
-        [row for row in chunk.rows[header_index + 1 :] if not all(map(is_blank, row))],
-        header_index,
+        Chunk(chunk.rows[header_index + 1 :], chunk.lines[header_index + 1 :]),
     )
+    rows = sample_rows(header, below, table, is_sheet=False)
+    return header, [row for row in rows if not all(map(is_blank, row))], header_index
 
 
 def _with_padding_and_quoting(dialect: _Dialect, sample: str, table: TableFile) -> _Dialect:
@@ -169,16 +191,17 @@ def _with_padding_and_quoting(dialect: _Dialect, sample: str, table: TableFile) 
     return literal if starts and is_even and not is_closed else dialect
 
 
-def _fit(dialect: _Dialect, sample: str, table: TableFile) -> tuple[float, ...]:
+def _fit(dialect: _Dialect, parsed: _Parsed, table_end: int, table: TableFile) -> tuple[float, ...]:
     """Score how well a dialect explains the sample. In a tie the first wins, which is the file extension's."""
-    header, rows, above = _parse_sample(dialect, sample, table)
-    even = sum(len(row) == len(header) for row in rows) / len(rows) if rows else 1
+    header, rows, above = parsed
+    even = sum(len(row) == len(header) for row in rows) / len(rows) if rows else int(not above)
     stray_quotes = sum('"' in name for name in header)
     # Commas turn up in names and numbers, while tabs and semicolons on every line are there to separate.
     is_deliberate = dialect.delimiter in "\t;" and even == 1
     is_split = len(header) > 1
     return (
         count_matches(header, table.expected),
+        above <= table_end,
         is_split,
         even,
         -stray_quotes,

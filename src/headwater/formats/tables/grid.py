@@ -4,11 +4,12 @@ import math
 import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from operator import itemgetter
 
 from headwater.formats.tables.columns import name_columns
+from headwater.formats.tables.footer import Footer
 from headwater.formats.tables.header import (
     SAMPLE_ROWS,
     count_matches,
@@ -17,23 +18,19 @@ from headwater.formats.tables.header import (
     is_blank,
     looks_like_data,
 )
+from headwater.formats.tables.note_signs import NoteSigns
+from headwater.formats.tables.source import Chunk as Chunk
 from headwater.formats.tables.source import TableFile
 from headwater.model.cells.conversion import text_of
 from headwater.model.cells.numbers import number_readings
 from headwater.model.errors import DataError
 from headwater.model.syncs.tables import Batch, Cells, Json
+from headwater.notices import notify
 
 _TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?\s*", re.IGNORECASE)
 DECIMAL_COMMA = re.compile(r"\s*-?\d[\d.]*,(?:\d\d?|\d{4,})\s*")
+SET_FOOTER = "If it is among notes below the table, give their first words in `read: {footer_from: ...}`."
 _SET_HEADER = "give the header's line in the dataset's `read: {header_line: ...}`"
-
-
-@dataclass(slots=True)
-class Chunk:
-    """Consecutive rows of cells, with the line on which each starts."""
-
-    rows: list[list[Json]] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +51,13 @@ class Grid:
     def unit(self) -> str:
         return "row" if self.is_sheet else "line"
 
+    def place(self, line: int) -> str:
+        return f"{self.unit.capitalize()} {line} of {self.table.name}"
+
 
 def read_grid(grid: Grid) -> Iterator[Batch]:
-    """Yield the rows under the header in at least one batch, without a last row that only totals the others."""
-    batches = _batches(grid)
+    """Yield the rows under the header in at least one batch, without notes or a total below them."""
+    batches = _batches(grid, notify)
     held = next(batches)
     for batch in batches:
         if batch.rows:
@@ -65,6 +65,7 @@ def read_grid(grid: Grid) -> Iterator[Batch]:
                 yield held
             held = batch
     if held.rows and _is_total(held.rows[-1], held.lines[-1], grid):
+        notify(f"{grid.place(held.lines[-1])} is the total of the rows above it, and was skipped.")
         held = replace(held, rows=held.rows[:-1], lines=held.lines[:-1])
     yield held
 
@@ -79,7 +80,14 @@ def locate_header(sample: Chunk, table: TableFile) -> int | None:
     return None
 
 
-def _batches(grid: Grid) -> Iterator[Batch]:
+def sample_rows(header: list[Json], below: Chunk, table: TableFile, *, is_sheet: bool) -> list[list[Json]]:
+    """Return the first rows under the header, without notes."""
+    sample = Chunk(below.rows[:SAMPLE_ROWS], below.lines[:SAMPLE_ROWS])
+    footer = Footer(table.options, NoteSigns(header, sample.rows, is_sheet=is_sheet))
+    return next(footer.rows_above([sample])).rows
+
+
+def _batches(grid: Grid, tell: Callable[[str], None] | None = None) -> Iterator[Batch]:
     table = grid.table
     with closing(grid.chunks()) as chunks:
         first = next((chunk for chunk in chunks if _reaches_header(chunk, table)), Chunk())
@@ -92,10 +100,17 @@ def _batches(grid: Grid) -> Iterator[Batch]:
         if header_index is None:
             raise DataError(f"{table.name} is empty. A table needs at least a row of column names.")
         body = Chunk(first.rows[header_index + 1 :], first.lines[header_index + 1 :])
-        layout = _Layout(grid, first.rows[header_index], first.lines[header_index], body.rows[:SAMPLE_ROWS])
+        header = first.rows[header_index]
+        footer = Footer(table.options, NoteSigns(header, body.rows[:SAMPLE_ROWS], is_sheet=grid.is_sheet))
+        sample = sample_rows(header, body, table, is_sheet=grid.is_sheet)
+        layout = _Layout(grid, header, first.lines[header_index], sample)
         del first
-        for chunk in chain([body], chunks):
+        for chunk in footer.rows_above(chain([body], chunks)):
             yield layout.batch(chunk)
+    if tell and footer.first_line:
+        is_guess = table.options.footer_rows is None and not table.options.footer_from
+        fix = " If they are rows, set the dataset's `read: {footer_rows: 0}`." if is_guess else ""
+        tell(f"{grid.place(footer.first_line)} and all below it were skipped as notes.{fix}")
 
 
 def _reaches_header(chunk: Chunk, table: TableFile) -> bool:
@@ -110,7 +125,7 @@ class _Layout:
     def __init__(self, grid: Grid, header: list[Json], line: int, sample: list[list[Json]]) -> None:
         table = grid.table
         self._grid, self._header, self._line = grid, header, line
-        self._place = f"{grid.unit.capitalize()} {line} of {table.name}"
+        self._place = grid.place(line)
         is_confirmed = table.options.header_line or count_matches(header, table.expected)
         if not is_confirmed and looks_like_data(header, sample):
             raise DataError(
@@ -140,7 +155,7 @@ class _Layout:
         for header in self._repeated_headers:
             if header in rows:
                 raise DataError(
-                    f"{self._place_of(chunk.lines[rows.index(header)])} repeats the header, as where two files "
+                    f"{grid.place(chunk.lines[rows.index(header)])} repeats the header, as where two files "
                     f"were joined. Remove that {grid.unit}."
                 )
         for index in sorted(set(range(len(self._names))).difference(self._used)):
@@ -151,9 +166,6 @@ class _Layout:
             rows = [[row[index] for index in self._used] for row in rows]
         named: list[Cells] = list(map(dict, map(zip, repeat(columns), rows)))
         return Batch(columns, named, chunk.lines, grid.table.bytes_read(), grid.unit, self._comma_locale)
-
-    def _place_of(self, line: int) -> str:
-        return f"{self._grid.unit.capitalize()} {line} of {self._grid.table.name}"
 
     def _is_regular(self, rows: list[list[Json]]) -> bool:
         """Whether all rows are as long as the header, with a value in the first used column.
@@ -189,8 +201,9 @@ class _Layout:
             else "Add the missing separators, put quotes around a cell with a line break, or remove the line"
         )
         return DataError(
-            f"{self._place_of(line)} has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but the header on line "
-            f"{self._line} has {len(self._header)}. {fix}. If that is not the header, {_SET_HEADER}.",
+            f"{self._grid.place(line)} has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but the header on line "
+            f"{self._line} has {len(self._header)}. {fix}. If that is not the header, {_SET_HEADER}. "
+            f"{SET_FOOTER}",
             cell=" | ".join(row)[:200],
         )
 

@@ -82,6 +82,10 @@ def _guess_by_shape(rows: list[_Row]) -> _Row:
     """
     first = rows[0]
     table = [row for row in rows if not row.is_note] or rows
+    # Notes below a short table can outnumber its rows.
+    wide = [position for position, row in enumerate(table) if len(row.kinds) > 1]
+    if len(wide) > 2:
+        table = table[: wide[-1] + 1]
     counts = Counter(len(row.kinds) for row in table[len(table) // 2 :])
     usual = max(counts, key=lambda count: (counts[count], count))
     for position, row in enumerate(rows[:_MAX_TITLE_ROWS]):

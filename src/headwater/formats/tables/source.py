@@ -2,16 +2,24 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import TextIOWrapper
 from typing import BinaryIO
 
 from headwater.formats.text import find_encoding
-from headwater.model.syncs.tables import ReadOptions
+from headwater.model.syncs.tables import Json, ReadOptions
 
 BATCH_ROWS = 5000
 BATCH_BYTES = 4 << 20
 MAX_ROW_CHARACTERS = 16_000_000
+
+
+@dataclass(slots=True)
+class Chunk:
+    """Consecutive rows of cells, with the line on which each starts."""
+
+    rows: list[list[Json]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,6 +67,9 @@ class ColumnCheck:
             return
         column = self._column
         cells = [row.get(column) for row in batch.rows]
+        if marks := self._spelling.missing:
+            # A mark such as -999 must not vouch for the numbers of its shape.
+            cells = [None if is_missing(cell, marks) else cell for cell in cells]
         kinds = set(map(type, cells))
         self._has_sheet_numbers |= batch.unit == "row" and not kinds.isdisjoint((int, float))
         if kinds <= {str, type(None)}:

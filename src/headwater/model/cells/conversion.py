@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -24,12 +25,18 @@ SPELLED: dict[str, str] = {
     DateOrder.MONTH_FIRST: "the month first",
 }
 
-# How databases and R export a missing value.
-_NULLS = frozenset({"", "NULL", "null", "\\N", "NA"})
+# How databases, programs, spreadsheets and statistics offices write a missing value, in lower case.
+# A dash and `nil` are not among them: in accounts and in many official tables they mean zero.
+_NULLS = frozenset(
+    {"", "null", "(null)", "<null>", "\\n", "none"}
+    | {"na", "n/a", "n.a.", "n.a", "n. a.", "<na>", "(na)", "#n/a", "#na", "#n/a n/a", "#nv", "#n/d", "#n/b"}
+    | {"n/d", "n.d.", "k.a.", "k. a.", "not available", "not applicable", "..", "...", "…", ":"}
+)
 _TRUE = "true t yes y on 1 1.0 wahr ja vrai oui verdadero sí si vero sim waar"
 _FALSE = "false f no n off 0 0.0 falsch nein faux non falso não nee onwaar"
 _BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
-_FIX = "Correct it, leave it empty, or make the property TEXT."
+_OR_MISSING = "If it stands for no value, list it in the dataset's `read: {missing: [...]}`."
+_FIX = f"Correct it, leave it empty, or make the property TEXT. {_OR_MISSING}"
 
 
 def convert(cell: Json, to: PropertyType, spelling: Spelling = UNSETTLED) -> Json:
@@ -37,7 +44,7 @@ def convert(cell: Json, to: PropertyType, spelling: Spelling = UNSETTLED) -> Jso
     if to is PropertyType.TEXT:
         text = text_of(cell)
         return text if cell is not None and text.strip() else None
-    if is_missing(cell):
+    if is_missing(cell, spelling.missing):
         return None
     try:
         match to:
@@ -62,9 +69,11 @@ def parse_time(cell: Json, spelling: Spelling = UNSETTLED) -> datetime | None:
     return None if text is None else datetime.fromisoformat(text)
 
 
-def is_missing(cell: Json) -> bool:
-    """Whether a property of any type but TEXT takes no value from the cell."""
-    return cell is None or (isinstance(cell, str) and cell.strip() in _NULLS)
+def is_missing(cell: Json, marks: Sequence[str] = ()) -> bool:
+    """Whether a property of any type but TEXT takes no value from the cell. `marks` are further marks for none."""
+    if cell is None or (isinstance(cell, str) and cell.strip().lower() in _NULLS):
+        return True
+    return bool(marks) and text_of(cell).strip() in marks
 
 
 def text_of(cell: Json) -> str:
@@ -126,7 +135,7 @@ def _moment(cell: Json, order: DateOrder | None) -> datetime:
     if not readings:
         raise CellError(
             "is not a date or time that exists, or not in a known form. Write it as YYYY-MM-DD or "
-            "YYYY-MM-DD hh:mm:ss, with any zone as an offset from UTC, or leave it empty."
+            f"YYYY-MM-DD hh:mm:ss, with any zone as an offset from UTC, or leave it empty. {_OR_MISSING}"
         )
     if order:
         if order not in readings:

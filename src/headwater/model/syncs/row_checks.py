@@ -46,7 +46,7 @@ class RowChecks:
         self.demands = frozenset(self._keys), frozenset(typed)
         """The keys and typed columns that are checked. Rows that pass also pass other checks with equal demands."""
         self._settled = settled
-        given = Spelling(options.decimal, options.dates)
+        given = Spelling(options.decimal, options.dates, options.missing)
         self._checks = [
             (column, ColumnCheck(column, data_type, _either(settled.get(column, given), given)))
             for column, data_type in typed
@@ -84,7 +84,8 @@ def require_same_spelling(options: ReadOptions, settled: Mapping[str, Spelling],
 
 
 def _either(first: Spelling, second: Spelling) -> Spelling:
-    return Spelling(first.decimal or second.decimal, first.dates or second.dates)
+    missing = tuple(dict.fromkeys([*first.missing, *second.missing]))
+    return Spelling(first.decimal or second.decimal, first.dates or second.dates, missing)
 
 
 def require_columns(needed: Iterable[str], present: Collection[str], why: str, fix: str) -> None:

@@ -1,7 +1,7 @@
 """Batches of rows on their way from a source into a dataset, and the settings for reading them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any, TypeAlias
 
@@ -21,6 +21,8 @@ class Spelling:
 
     decimal: str | None = None
     dates: DateOrder | None = None
+    missing: tuple[str, ...] = ()
+    """The column's own marks for no value, beside the usual ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,21 @@ class ReadOptions:
     """The dotted path to the array of records in a JSON document."""
     decimal: str | None = None
     dates: DateOrder | None = None
+    missing: tuple[str, ...] = ()
+    """Further marks for no value, in columns of any type but TEXT."""
+    footer_from: str | None = None
+    """The text with which the notes below the table start."""
+    footer_rows: int | None = None
+    """How many of the last rows are notes, not counting empty ones."""
+
+    def for_digest(self) -> dict[str, Json]:
+        """The settings as stored digests cover them. One that a release added counts only if it is set."""
+        added = ("missing", "footer_from", "footer_rows")
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if name not in added or value not in (None, ())
+        }
 
 
 @dataclass(frozen=True, slots=True)

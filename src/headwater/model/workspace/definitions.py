@@ -124,6 +124,12 @@ class ReadSpec(Spec):
     """The decimal mark: a point or a comma."""
     dates: Annotated[DateOrder, choice(DateOrder)] | None = None
     """How to read a date such as 03/04/2026."""
+    missing: Names = ()
+    """Further marks for no value, such as - or -999. A TEXT property keeps them as text."""
+    footer_from: Name | None = None
+    """The text with which the notes below the table start. That row and all below it are skipped."""
+    footer_rows: Annotated[int, Field(ge=0, le=10_000)] | None = None
+    """How many of the last rows are notes, not counting empty ones. With 0, none is taken for a note."""
 
     @property
     def options(self) -> ReadOptions:

@@ -23,7 +23,11 @@ class SyncState:
 def to_spellings(stored: Json) -> dict[str, Spelling]:
     """The spelling of each column, from the JSON in which they are stored."""
     return {
-        column: Spelling(spelling["decimal"], spelling["dates"] and DateOrder(spelling["dates"]))
+        column: Spelling(
+            spelling["decimal"],
+            spelling["dates"] and DateOrder(spelling["dates"]),
+            tuple(spelling.get("missing", ())),
+        )
         for column, spelling in (stored or {}).items()
     }
 

@@ -212,7 +212,7 @@ class _Load:
 
 def _rows_digest(plan: SyncPlan, intake: Intake) -> str:
     """Two digests with a space between: that of the rows, and that of the settings they were synced with."""
-    settings = digest([plan.sync_type, plan.key_columns, plan.options])
+    settings = digest([plan.sync_type, plan.key_columns, plan.options.for_digest()])
     return f"{digest([intake.digest, intake.last.columns])} {settings}"
 
 

@@ -23,7 +23,9 @@ async def source_digest(spec: DatasetSpec, credential: CredentialSpec | None) ->
     It covers a file's content and how that is read, or for a live source the settings that decide its rows.
     """
     if spec.file:
-        return digest([await asyncio.to_thread(file_digest, Path(spec.file)), spec.key, spec.read.options])
+        return digest(
+            [await asyncio.to_thread(file_digest, Path(spec.file)), spec.key, spec.read.options.for_digest()]
+        )
     fetching = {"table", "path", "source", "options", "paging", "cursor", "key", "sync", "read"}
     reaching = {"type", "secret_env", "url", "headers", "client_id", "scopes", "audience"}
     return digest(
