@@ -215,3 +215,14 @@ async def test_the_token_server_may_want_a_form_but_may_not_redirect(hw, api, st
     issuer.answer = lambda _: (307, {"Location": api.url}, b"")
     assert "The token server answered 307" in (await sync(hw))["error"]
     assert len(api.requests) == 1
+
+
+async def test_the_token_server_may_want_the_secret_unescaped(hw, api, start_api, define):
+    issuer = start_api()
+    await define(f"type: oauth, token_url: '{issuer.url}', client_id: app")
+    wanted = "Basic " + base64.b64encode(f"app:{SECRET}".encode()).decode()
+    issuer.answer = lambda r: (
+        {"access_token": "t"} if r.headers["Authorization"] == wanted else (401, {}, b"")
+    )
+    api.answer = lambda _: [ONE]
+    assert (await sync(hw))["rowCount"] == 1

@@ -145,17 +145,26 @@ class Client:
         A redirect is not followed: the client's secret goes to `token_url` alone.
         """
         client_id, secret = self._credential.client_id or "", self._secret or ""
-        basic = base64.b64encode(f"{quote_plus(client_id)}:{quote_plus(secret)}".encode()).decode()
+        basic, unescaped = (
+            base64.b64encode(f"{spell(client_id)}:{spell(secret)}".encode()).decode()
+            for spell in (quote_plus, str)
+        )
         self.secrets.add(basic)
+        self.secrets.add(unescaped)
         url, body = httpx.URL(self._credential.token_url or ""), BytesIO()
         accept = {"Accept": "application/json"}
         response = await self._send(
             self._build("POST", url, accept | {"Authorization": f"Basic {basic}"}, form), body
         )
+        may_be_escaping = response.status_code == 401 and unescaped != basic
         if response.status_code in (400, 401, 403):
             # The standard asks servers to take Basic, and many take only the form.
             in_form = {**form, "client_id": client_id, "client_secret": secret}
             response = await self._send(self._build("POST", url, accept, in_form), body)
+        if response.status_code in (400, 401, 403) and may_be_escaping:
+            # Others take only Basic, and do not undo the escaping that the standard asks for.
+            headers = accept | {"Authorization": f"Basic {unescaped}"}
+            response = await self._send(self._build("POST", url, headers, form), body)
         if not response.is_success:
             fix = "Check `token_url`, `client_id`, `scopes` and the secret."
             raise self._refusal("The token server", response, body, fix)
