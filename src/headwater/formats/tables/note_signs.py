@@ -11,6 +11,7 @@ from headwater.model.cells.conversion import is_missing
 from headwater.model.syncs.tables import Json
 
 _LONGEST_NOTE = 20_000
+_SAMPLE_CELLS = 10_000
 _LETTER = r"[^\W\d_]"
 _WORD = re.compile(rf"{_LETTER}{{2}}")
 _IDEOGRAPHS = re.compile(r"[\u3040-\u9fff]{6}")
@@ -71,7 +72,7 @@ class NoteSigns:
     def __init__(self, header: Sequence[Json], sample: Sequence[Sequence[Json]], *, is_sheet: bool) -> None:
         self._length, self._is_sheet = len(header), is_sheet
         named = _filled(header)
-        cells = list(map(_filled, sample))
+        cells = list(map(_filled, sample[: max(10, _SAMPLE_CELLS // len(header))]))
         # A sheet's columns need no names.
         self._width = max(map(len, [named, *cells])) if is_sheet else len(named)
         self._last_column = max(named, default=0)
@@ -81,6 +82,7 @@ class NoteSigns:
             for position, text in row.items():
                 self._kinds[position].add(_kind(text))
         self._marked_columns = {min(row) for row in rows if _is_marked(row[min(row)])}
+        self._is_list_of_texts = self._width == 1 and self._kinds[self._last_column] != {_Kind.VALUE}
         self._has_lone_cells = any(len(row) == 1 for row in rows)
         self._is_double_spaced = len(cells) > 2 and not cells[0] and not any(map(all, pairwise(cells)))
 
@@ -103,6 +105,8 @@ class NoteSigns:
 
     def continues_notes(self, row: Sequence[Json]) -> bool:
         """Whether a row that is not empty can stand among notes."""
+        if self._is_list_of_texts:
+            return False
         cells = _filled(row)
         first, *others = cells.values()
         if sum(map(len, cells.values())) > _LONGEST_NOTE or _FAILURE.search(first):
@@ -132,8 +136,6 @@ class NoteSigns:
         is_apart &= not self._is_double_spaced
         fits = self._is_sheet or len(row) == self._length
         is_among_values = self._kinds[column] == {_Kind.VALUE}
-        if self._width == 1 and not is_among_values:
-            return False
         if all(map(_RULE.fullmatch, cells.values())):
             return True
         if len(cells) > 1:
