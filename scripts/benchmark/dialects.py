@@ -12,13 +12,14 @@ import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from headwater import read_text
 from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.scripts.analyzer import analyze_scripts
 from headwater.analysis.scripts.splitting import Kind, Piece, split
+from headwater.analysis.scripts.variables import expand
 from headwater.model.lineage.reports import Span
 from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
 
@@ -83,7 +84,9 @@ def carries_lineage(piece: Piece, sql: str) -> bool:
 def counted_pieces(script: Script, seen: set[str]) -> list[Piece]:
     """Return the pieces that could carry lineage and whose text is not in `seen`, and add their texts to it."""
     pieces = []
-    for piece in split(script.sql, rules_for(check_dialect(script.dialect))):
+    expanded = expand(script)
+    for found in split(expanded.text, rules_for(check_dialect(script.dialect))):
+        piece = replace(found, at=expanded.written(found.at))
         text = script.sql[slice(*piece.at)]
         if text not in seen and carries_lineage(piece, script.sql):
             seen.add(text)

@@ -8,11 +8,13 @@ from typing import Any
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.parser import Parser
-from sqlglot.tokenizer_core import TokenizerCore, TokenType
+from sqlglot.tokenizer_core import Token, TokenizerCore, TokenType
 
 from headwater.analysis.binding.binder import Binder, Unreadable
+from headwater.analysis.binding.run_time_names import has_variable, run_time_message
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import rules_for
+from headwater.analysis.tokens import VARIABLE
 
 # SQLGlot logs what it cannot read. Headwater reports that as a Problem.
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
@@ -28,6 +30,22 @@ _REPAIRS = (
     (r"(?<=\w)\[\]", ""),
     (r"\bSQL%\w+|\b\w+%(NOT)?FOUND\b", "0"),
 )
+
+_BEFORE_VALUE = {
+    "=",
+    "<",
+    ">",
+    "<=",
+    ">=",
+    "<>",
+    "!=",
+    "=>",
+    "LIMIT",
+    "OFFSET",
+    "BETWEEN",
+    "LIKE",
+    "INTERVAL",
+}
 
 
 class _Tokenizer(TokenizerCore):
@@ -102,6 +120,21 @@ def _parser_class(base: Any) -> Any:
     return Watched
 
 
+def _tokens(core: TokenizerCore, text: str) -> list[Token]:
+    """Tokenize a text, taking an unset script variable for part of a name, or for a value where one must stand."""
+    if not has_variable(text):
+        return core.tokenize(text)
+    tokens = core.tokenize(re.sub(VARIABLE, lambda found: "_" * len(found[0]), text))
+    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
+        for variable in re.findall(VARIABLE, text[token.start : token.end + 1]):
+            token.text = token.text.replace("_" * len(variable), variable, 1)
+        if token.token_type is TokenType.VAR and has_variable(token.text):
+            token.text = text[token.start : token.end + 1]
+            if before and before.text.upper() in _BEFORE_VALUE and not (after and after.text in (".", "(")):
+                token.token_type = TokenType.STRING
+    return tokens
+
+
 def _parse(text: str, name: str, budget: Budget) -> exp.Expr:
     dialect = rules_for("trino" if name == "athena" else name).dialect
     core = _Tokenizer.__new__(_Tokenizer)
@@ -111,7 +144,7 @@ def _parse(text: str, name: str, budget: Budget) -> exp.Expr:
     core.budget = budget
     parser: Parser = _parser_class(dialect.parser_class)(dialect=dialect)
     parser.budget = budget  # type: ignore[attr-defined]
-    trees = [tree for tree in parser.parse(core.tokenize(text), text) if tree]
+    trees = [tree for tree in parser.parse(_tokens(core, text), text) if tree]
     if len(trees) != 1 or isinstance(trees[0], exp.Command):
         raise ParseError("Unsupported syntax")
     return trees[0]
@@ -152,5 +185,10 @@ def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
         word = detail["highlight"] or ""
         found = text.find(f"{detail['start_context']}{word}{detail['end_context']}")
         start = shift + max(found, 0) + len(detail["start_context"] or "")
+        # A variable may stand for a whole clause.
+        if variable := re.search(
+            rf"(?<![\w.]){VARIABLE}(?=\s*(\S+\s*)?$)", f"{detail['start_context']}{word}"
+        ):
+            raise Unreadable(run_time_message(variable[0]), (start, start + len(word)))
         raise Unreadable(f"Cannot parse the SQL near {word[:40]!r}. {advice}", (start, start + len(word)))
     raise Unreadable(f"Cannot parse this statement. Look for a quote that is not closed. {advice}")

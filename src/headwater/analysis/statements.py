@@ -27,6 +27,7 @@ from headwater.analysis.completeness.unread import (
 from headwater.analysis.dialects import Rules
 from headwater.analysis.parsing import parse
 from headwater.analysis.scripts.mentions import mentioned_inputs, mentioned_target
+from headwater.analysis.scripts.notebooks import account_for_cell
 from headwater.analysis.scripts.splitting import Kind, Piece
 from headwater.analysis.tokens import STRING, Cursor
 from headwater.model.lineage.reports import Capture, DatasetType, Flow, SchemaField
@@ -157,7 +158,7 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
 
 def _checked(piece: Piece, binder: Binder) -> do.Outcome:
     """Return the outcome of a piece that was analysed, once all its names are accounted for."""
-    if piece.kind in (Kind.END, Kind.OPAQUE) or not piece.text:
+    if piece.kind in (Kind.END, Kind.OPAQUE, Kind.CELL) or not piece.text:
         return binder.outcome()
     cursor = Cursor.over(piece.text, binder.rules)
     if binder.moves_no_data:
@@ -198,6 +199,8 @@ def _analyze(piece: Piece, binder: Binder) -> None:
         binder.effects.append(do.Leave())
     elif piece.kind is Kind.SKIPPED:
         return
+    elif piece.kind is Kind.CELL:
+        account_for_cell(piece.text, binder)
     elif piece.kind is Kind.OPAQUE:
         binder.dynamic = True
         binder.fault(f"The body of this routine is in {piece.text}, not SQL. Add its edges by hand.")

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from headwater.analysis.client_commands import command_end, starts_block
 from headwater.analysis.dialects import Rules
 from headwater.analysis.effects import Parts
 
-STRING, QUOTED, BATCH = "<string>", "<quoted>", "<batch>"
+STRING, QUOTED, BATCH, COMMAND = "<string>", "<quoted>", "<batch>", "<command>"
+VARIABLE = r"\$\{[\w.:-]+\}"
+"""A script variable, which is part of the word that it stands in."""
 
 
 class Token(NamedTuple):
@@ -32,25 +35,30 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
     if rules.among("bigquery"):
         strings = ["'''.*?'''", '""".*?"""', r"[rR]'[^']*'", *strings]
     if rules.among("oracle"):
-        strings.append(r"[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|(?P<mark>\S).*?(?P=mark))'")
+        strings.append(r"[nN]?[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|(?P<mark>\S).*?(?P=mark))'")
     if rules.among("postgres", "snowflake", "duckdb", "databricks"):
         strings.append(r"(?P<tag>\$(?:[A-Za-z_]\w*)?\$).*?(?P=tag)")
     if rules.among("tsql", "sqlite"):
         quoted.append(r"\[(?:[^\]]|\]\])*+\]")
     if rules.among("mysql", "bigquery"):
         comments.append(r"#[^\n]*")
+    commands = [r"^\ufeff?[ \t]*\\[^\n]*"]
     if rules.among("tsql"):
-        comments.append(r"(?<![\w:]):(?i:setvar|r|on error|connect|out)\b[^\n]*")
+        commands.append(r"(?<![\w:]):(?i:setvar|r|on error|connect|out|error|listvar|reset)\b[^\n]*")
+        commands.append(r"^[ \t]*:?!![^\n]*")
     if rules.among("snowflake"):
         comments.append(r"(?<!:)//[^\n]*")
     if rules.among("mysql"):
         # mysqldump wraps views and triggers in comments that the server runs.
         comments.insert(0, r"/\*!\d*|\*/")
     batch = r"(?i:GO(?:[ \t]+\d+)?)[ \t;]*(?:--[^\n]*)?" + ("|/" if rules.among("oracle") else "")
-    word = r"[\w@#]\w*" if rules.among("mysql") else r"[\w@#][\w@#$]*"
+    batch += r"|-- COMMAND -{5,}"
+    # MySQL's names may hold a $, but `END$$` ends with a delimiter.
+    inner = r"\w|\$(?=\w)" if rules.among("mysql") else r"[\w@#]|\$(?!\{)"
+    word = rf"(?:[\w@#]|{VARIABLE})(?:\w++|{VARIABLE}|{inner})*+"
     return re.compile(
-        rf"(?P<batch>^[ \t]*(?:{batch})[ \t\r]*$|^\\g\w*[^\n]*)"
-        rf"|(?P<skip>\n|[^\S\n]+|(?:^\ufeff?\\[^\n]*)|\ufeff|{'|'.join(comments)})"
+        rf"(?P<batch>^[ \t]*(?:{batch})[ \t\r]*$|^\\g\w*[^\n]*|\\g(?:set|exec)\b[^\n]*)"
+        rf"|(?P<command>{'|'.join(commands)})|(?P<skip>\n|[^\S\n]+|\ufeff|{'|'.join(comments)})"
         rf"|(?P<string>{'|'.join(strings)})|(?P<quoted>{'|'.join(quoted)})|(?P<word>{word}|:=|<<|>>|.)",
         re.S | re.M,
     )
@@ -58,41 +66,47 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
 
 _KINDS = {"string": STRING, "quoted": QUOTED}
 _ROWS_END = re.compile(r"^\\\.\r?$|\Z", re.M)
-_LINE = re.compile(r"[^\n]*")
+_EXECUTE_LINE = re.compile(r"(?i)EXEC(UTE)?\s(?!\s*IMMEDIATE)([^\n]*[-,(][ \t\r]*\n)*[^\n]*")
 
 
-def sentences(text: str, rules: Rules, start: int = 0, end: int | None = None) -> Iterator[list[Token]]:
+def sentences(text: str, rules: Rules, client: bool = False) -> Iterator[list[Token]]:
     """Yield the tokens of the text in runs, cut at semicolons.
 
-    The end of a batch (GO, /, a DELIMITER) is a run of its own.
+    The end of a batch (GO, /, a DELIMITER, a notebook's cell) is a run of its own. So is each of the client's own
+    commands, if `client` says that the text is a whole script.
     """
     match = _pattern(rules).match
-    end = len(text) if end is None else end
     tokens: list[Token] = []
     delimiter = ""
-    at = start
-    while found := match(text, at, end):
+    in_block = False
+    at, line_end = 0, len(text)
+    while found := match(text, at):
         start, at = found.span()
         kind = found.lastgroup or ""
-        if delimiter and text.startswith(delimiter, start):
-            kind, at = "batch", start + len(delimiter)
+        if delimiter and kind in ("word", "command") and (cut := text.find(delimiter, start, at + 8)) >= 0:
+            kind, at = ("batch", start + len(delimiter)) if cut == start else (kind, min(at, cut))
         if kind == "skip":
             continue
-        key = _KINDS.get(kind) or found[0].upper()
-        if kind == "batch" or key == ";":
-            if tokens:
-                yield tokens
-                if tokens[0].key == "COPY" and any(token.key == "STDIN" for token in tokens):
-                    at = rows.end() if (rows := _ROWS_END.search(text, at)) else at
-            if kind == "batch":
-                yield [Token(BATCH, start, at)]
-            tokens = []
-        elif (
-            not tokens and key in ("DELIMITER", "PROMPT", "REM", "SPOOL") and (line := _LINE.match(text, at))
-        ):
-            at = line.end()
-            delimiter = line[0].strip().removeprefix(";") if key == "DELIMITER" else delimiter
-        else:
+        key = _KINDS.get(kind) or text[start:at].upper()
+        if tokens and (kind == "batch" or key == ";" or start >= line_end):
+            yield tokens
+            if tokens[0].key == "COPY" and any(token.key == "STDIN" for token in tokens):
+                at = rows.end() if (rows := _ROWS_END.search(text, at)) else at
+            in_block = in_block or starts_block([token.key for token in tokens[:6]])
+            tokens, line_end = [], len(text)
+        if client and not tokens and kind == "word" and (end := command_end(text, start, rules, in_block)):
+            kind, at = "command", end
+            delimiter = (
+                text[start + len(key) : at].strip().removeprefix(";") if key == "DELIMITER" else delimiter
+            )
+        if kind == "batch":
+            in_block = False
+            yield [Token(BATCH, start, at)]
+        elif kind == "command":
+            yield from [[Token(COMMAND, start, at)]] if client else []
+        elif key != ";":
+            if client and not tokens and rules.among("oracle") and (line := _EXECUTE_LINE.match(text, start)):
+                line_end = line.end()
             tokens.append(Token(key, start, at))
     if tokens:
         yield tokens
@@ -176,6 +190,8 @@ class Cursor:
         token = self.tokens[self.index]
         self.index += 1
         text = self.text[token.start : token.end].lstrip("nNeErR")
+        if text[0] in "qQ":
+            return text[3:-2]
         width = text.index("$", 1) + 1 if text[0] == "$" else 1
         return text[width:-width].replace(text[-1] * 2, text[-1])
 
@@ -183,7 +199,7 @@ class Cursor:
         key = self.peek()
         if key in (QUOTED, STRING):
             return self.literal(), True
-        if not key or not (key[0].isalnum() or key[0] in "_@#"):
+        if not key or not (key[0].isalnum() or key[0] in "_@#" or key.startswith("${")):
             return None
         first = self.tokens[self.index]
         self.index += 1

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 from sqlglot import exp
 
 from headwater.analysis.binding.names import Bound, Names, Role
+from headwater.analysis.binding.run_time_names import bind_run_time_name, has_variable
 from headwater.analysis.binding.values import ANY, Offsets, Place, PlaceKind, Ref, Relation, Value, reading
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import Rules
@@ -127,6 +128,8 @@ class Binder:
         if not is_storable(name := ".".join(parts)) or len(name.encode()) > MAX_NAME_BYTES:
             raise Unreadable(f"A table's name holds a NUL or is over {MAX_NAME_BYTES} bytes. Change it.", at)
         bound = self.ask(self.names.table, parts, role, self.late and role is Role.INPUT)
+        if has_variable(name) or has_variable(bound.place.name):
+            bound = bind_run_time_name(parts, bound, role, at or self.at, self)
         if bound.rivals:
             choices = " or ".join(bound.rivals[:5])
             self.fault(f"The name {'.'.join(parts)} could be {choices}. Write the one you mean in full.", at)

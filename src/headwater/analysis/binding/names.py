@@ -1,5 +1,6 @@
 """Which names exist at a point in a script, and what a written name binds to."""
 
+import re
 from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -108,6 +109,11 @@ class Names:
         bucket = self._bucket(PlaceKind.DATASET, parts[-1], True)
         names = (name for name in bound.rivals or (bound.place.name,) if name in bucket)
         return tuple(Bound(Place(PlaceKind.DATASET, name), bucket[name]) for name in names)
+
+    def like(self, pattern: str) -> tuple[str, ...]:
+        """Return the names of the datasets that match a regular expression."""
+        buckets = (bucket for key, bucket in self._index.items() if key[0] == PlaceKind.DATASET)
+        return tuple(sorted(name for bucket in buckets for name in bucket if re.fullmatch(pattern, name)))
 
     def exists(self, place: Place) -> bool:
         return place.name in self._bucket(place.kind, place.name, False)

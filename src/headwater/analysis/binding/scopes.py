@@ -9,6 +9,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from headwater.analysis.binding.binder import Binder
+from headwater.analysis.binding.run_time_names import has_variable, run_time_message
 from headwater.analysis.binding.values import (
     ALL,
     Offsets,
@@ -107,6 +108,9 @@ class Scope:
 
     def resolve(self, parts: Parts, at: Offsets | None) -> Value:
         """Return the value of a column's name, qualified or not. An unknown or ambiguous name is a fault."""
+        if has_variable(parts[-1]):
+            self.binder.fault(run_time_message(parts[-1]), at)
+            return Value(parts[-1])
         for length in range(len(parts) - 1, 0, -1):
             if relation := self.table(parts[:length]):
                 value = self.column_of(relation, parts[length], at, ".".join(parts[:length]))

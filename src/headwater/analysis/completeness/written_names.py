@@ -67,7 +67,7 @@ def written_names(cursor: Cursor, shift: int) -> Iterator[WrittenName]:
     while cursor.index < len(tokens):
         first = cursor.index
         key = tokens[first].key
-        if key != QUOTED and not (key[0].isalpha() or key[0] in "_@#"):
+        if key != QUOTED and not (key[0].isalpha() or key[0] in "_@#" or key.startswith("${")):
             cursor.index += 1
             continue
         parts = tuple(filter(None, cursor.name()))

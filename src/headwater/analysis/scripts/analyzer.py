@@ -13,6 +13,7 @@ from headwater.analysis.pure_sqlglot import require_pure_sqlglot
 from headwater.analysis.scripts.ordering import dependency_order
 from headwater.analysis.scripts.reports import MAX_PROBLEMS, Reporter
 from headwater.analysis.scripts.splitting import Kind, Piece, split
+from headwater.analysis.scripts.variables import expand
 from headwater.analysis.scripts.workers import Task, Workers
 from headwater.analysis.statements import analyze_piece
 from headwater.model.catalog.names import AssetName
@@ -116,7 +117,7 @@ def _cores() -> int:
 def _pieces(script: Script) -> list[Piece]:
     require_pure_sqlglot()
     try:
-        return split(script.sql, rules_for(check_dialect(script.dialect)))
+        return split(expand(script).text, rules_for(check_dialect(script.dialect)))
     except (RecursionError, IndexError) as error:
         if isinstance(error, IndexError):
             _log.exception("Unexpected error while splitting %r into statements", script.origin)

@@ -15,7 +15,7 @@ def _names(pieces: Sequence[Piece], rules: Rules) -> tuple[dict[_Name, bool], se
     defined: dict[_Name, bool] = {}
     needed: set[_Name] = set()
     for piece in pieces:
-        if piece.kind is Kind.SKIPPED:
+        if piece.kind in (Kind.SKIPPED, Kind.CELL):
             continue
         cursor = Cursor.over(piece.text, rules)
         verb = cursor.peek()

@@ -21,6 +21,7 @@ from headwater.analysis.binding.values import (
 )
 from headwater.analysis.scripts.history import TARGET, Entry, History, TableLifetime
 from headwater.analysis.scripts.leftovers import Leftovers
+from headwater.analysis.scripts.variables import expand
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import (
     ROW_FLOWS,
@@ -73,6 +74,7 @@ class Reporter:
 
     def __init__(self, script: Script, namespace: str) -> None:
         self._script, self._namespace = script, namespace
+        self._expanded = expand(script)
         self._lines = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", script.sql))]
         self._problems: dict[Problem, None] = {}
         self._statements: list[tuple[Offsets, SqlStatement]] = []
@@ -153,10 +155,14 @@ class Reporter:
         if problems and not drafts:
             drafts = [self._draft(Capture.PIPELINE, routine, routine)]
         for draft in drafts:
-            draft.texts = {self._script.sql[extent[0] : extent[1]]: None}
+            draft.texts = {self._text(extent): None}
             draft.problems |= dict.fromkeys(problems)
 
+    def _text(self, at: Offsets) -> str:
+        return self._script.sql[slice(*self._expanded.written(at))]
+
     def _span(self, at: Offsets) -> Span:
+        at = self._expanded.written(at)
         start, last = max(at[0], 0), max(at[0], at[1] - 1, 0)
         line, end_line = bisect_right(self._lines, start), bisect_right(self._lines, last)
         return Span(line, start - self._lines[line - 1] + 1, end_line, last - self._lines[end_line - 1] + 1)
@@ -335,9 +341,9 @@ class Reporter:
         draft.problems |= dict.fromkeys(used.problems)
         draft.named |= used.named
         draft.unaccounted |= used.unaccounted
-        for start, end in sorted(used.texts):
+        for at in sorted(used.texts):
             if len(draft.texts) <= MAX_TEXTS:
-                draft.texts[self._script.sql[start:end]] = None
+                draft.texts[self._text(at)] = None
         if target == routine:
             named, whole = [], whole | through(Flow.UNSPECIFIED, every)
         for value in [*named, Value("", frozenset(whole))]:

@@ -7,7 +7,8 @@ from enum import Enum, auto
 from headwater.analysis.binding.values import Offsets
 from headwater.analysis.completeness.coverage import uncovered
 from headwater.analysis.dialects import Rules
-from headwater.analysis.tokens import BATCH, STRING, Cursor, Token, sentences
+from headwater.analysis.scripts.notebooks import foreign_cells
+from headwater.analysis.tokens import BATCH, COMMAND, STRING, Cursor, Token, sentences
 
 
 class Kind(Enum):
@@ -24,6 +25,8 @@ class Kind(Enum):
     """A body that is not SQL. The piece's text is the name of its language."""
     SKIPPED = auto()
     """Text that is in no other piece, such as the type of a variable. Only its names are checked."""
+    CELL = auto()
+    """A notebook's cell in another language."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,8 +88,9 @@ _TRANSACTION = ("TRAN", "TRANSACTION", "WORK", "ISOLATION", "READ", "DEFERRED", 
 
 def split(text: str, rules: Rules) -> list[Piece]:
     splitter = _Splitter(text, rules)
-    splitter.read(0, len(text))
-    return splitter.pieces
+    splitter.read(client=True)
+    cells = [Piece(Kind.CELL, text[start:end], start, (start, end)) for start, end in foreign_cells(text)]
+    return [*splitter.pieces, *cells]
 
 
 def _tsql_end(cursor: Cursor, condition: bool = False) -> int:
@@ -130,8 +134,10 @@ class _Splitter:
         self.bodies = [_Body()]
         self.tsql = rules.among("tsql")
 
-    def read(self, start: int, end: int) -> None:
-        for tokens in sentences(self.text, self.rules, start, end):
+    def read(self, client: bool = False) -> None:
+        for tokens in sentences(self.text, self.rules, client):
+            if tokens[0].key == COMMAND:
+                continue
             cursor = Cursor(self.text, tokens, self.rules)
             if tokens[0].key == BATCH:
                 self._close_all(tokens[0].start)
@@ -140,7 +146,7 @@ class _Splitter:
             while cursor.peek():
                 self._step(cursor)
             self._add_skipped(tokens, first)
-        self._close_all(end)
+        self._close_all(len(self.text))
 
     def _add_skipped(self, tokens: list[Token], first: int) -> None:
         """Add the tokens of a sentence that are in none of the pieces from number `first` on."""
@@ -188,7 +194,7 @@ class _Splitter:
         shift = token.start + start
         splitter = _Splitter(inner, self.rules)
         splitter.bodies[0].depth = 1
-        splitter.read(0, len(inner))
+        splitter.read()
         for piece in splitter.pieces:
             self.pieces.append(
                 replace(
