@@ -10,12 +10,11 @@ from sqlglot import exp
 from headwater.analysis import effects as do
 from headwater.analysis.binding import definitions
 from headwater.analysis.binding.binder import Binder, BuiltAtRunTime, Unreadable, relation_of
-from headwater.analysis.binding.joins import renamed, table_name
+from headwater.analysis.binding.joins import table_name
 from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.queries import bind
 from headwater.analysis.binding.scopes import Scope, Table
-from headwater.analysis.binding.values import ALL, Place, PlaceKind, Ref, Relation, Value, matching, reading
-from headwater.analysis.binding.writes import Target
+from headwater.analysis.binding.values import Place, PlaceKind, matching, reading
 from headwater.analysis.budget import Budget, OverBudget
 from headwater.analysis.completeness.accounting import account_for_names
 from headwater.analysis.completeness.unread import (
@@ -26,11 +25,14 @@ from headwater.analysis.completeness.unread import (
 )
 from headwater.analysis.dialects import Rules
 from headwater.analysis.parsing import parse
+from headwater.analysis.routines.assignments import assign, fetched
+from headwater.analysis.routines.call_statements import insert_from_call, read_call
+from headwater.analysis.routines.headers import read_header
 from headwater.analysis.scripts.mentions import mentioned_inputs, mentioned_target
 from headwater.analysis.scripts.notebooks import account_for_cell
 from headwater.analysis.scripts.splitting import Kind, Piece
-from headwater.analysis.tokens import STRING, Cursor
-from headwater.model.lineage.reports import Capture, DatasetType, Flow, SchemaField
+from headwater.analysis.tokens import Cursor
+from headwater.model.lineage.reports import Capture, DatasetType
 
 _READERS = {
     "CREATE": definitions.create,
@@ -120,8 +122,6 @@ _WRITE_NOTHING = frozenset(
 )
 _QUERIES = {"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "VALUES", "FROM", "TABLE", ""}
 _STATUS = frozenset({"found", "inserting", "updating", "deleting"})
-_RUNS_TEXT = re.compile(r"(?i)dbms_sql\.|dbms_utility\.exec|sp_executesql")
-_SYSTEM_ROUTINE = re.compile(r"(?i)(sys\.|dbms_|system\$)")
 
 
 def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> do.Outcome:
@@ -205,16 +205,16 @@ def _analyze(piece: Piece, binder: Binder) -> None:
         binder.dynamic = True
         binder.fault(f"The body of this routine is in {piece.text}, not SQL. Add its edges by hand.")
     elif piece.kind is Kind.HEADER:
-        _header(Cursor.over(piece.text, binder.rules), piece.into, binder)
+        read_header(Cursor.over(piece.text, binder.rules), piece.into, binder)
     elif not piece.text:
         binder.effects += [do.Define(Place(PlaceKind.VARIABLE, name.casefold())) for name in piece.into]
     elif first in _READERS:
         _READERS[first](Cursor.over(piece.text, binder.rules), piece.shift, binder)
     elif first in _MOVE_NO_DATA:
         binder.moves_no_data = True
-    elif first in _WRITE_NOTHING or (first == "INSERT" and _insert_from_call(piece, binder)):
+    elif first in _WRITE_NOTHING or (first == "INSERT" and insert_from_call(piece, binder)):
         return
-    elif first in _QUERIES or not _call(Cursor.over(piece.text, binder.rules), binder):
+    elif first in _QUERIES or not read_call(Cursor.over(piece.text, binder.rules), binder):
         tree = parse(piece.text, piece.shift, binder)
         for watched in binder.ask(binder.names.watched) or (None,):
             _run(tree, piece, watched, binder)
@@ -241,7 +241,7 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
         set_here = (e.this for e in first.expressions if isinstance(e, exp.EQ))
         variables = variables or tuple(f"@{e.name}" for e in set_here if isinstance(e, exp.Parameter))
     if variables:
-        _assign(variables, _fetched(result, binder), watched, piece.certain, binder)
+        assign(variables, fetched(result, binder), watched, piece.certain, binder)
     elif (into := first.args.get("into")) and isinstance(into, exp.Into):
         place = definitions.new_place(
             table_name(into.this, binder)[0], bool(into.args.get("temporary")), binder
@@ -251,112 +251,3 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
         piece.kind is Kind.STATEMENT or result.rows or any(column.refs for column in result.columns)
     ):
         binder.effects.append(do.Write(None, result.columns, result.rows))
-
-
-def _fetched(result: Relation, binder: Binder) -> Relation:
-    """Expand a result that is a bare cursor or record into that variable's columns."""
-    if len(result.columns) == 1 and len(result.columns[0].refs) == 1:
-        [ref] = result.columns[0].refs
-        if ref.place.kind is PlaceKind.VARIABLE and (ref.column, ref.flow) == (ALL, Flow.IDENTITY):
-            bound = binder.ask(binder.names.variable, ref.place.name)
-            if bound and bound.columns:
-                return Relation(relation_of(bound).columns, result.rows)
-    return result
-
-
-def _assign(
-    names: tuple[str, ...], result: Relation, watched: Bound | None, certain: bool, binder: Binder
-) -> None:
-    """Record that a result is assigned to variables.
-
-    An assignment that may not run adds to what a variable can hold; a certain one replaces it.
-    """
-    whole = len(names) == 1 or len(result.columns) == 1
-    values: tuple[Value, ...] = result.columns if whole else renamed(result, names).columns
-    for index, name in enumerate(names):
-        own = values if whole else values[index : index + 1]
-        holder, _, field = name.partition(".")
-        if watched and field and holder.casefold() == "new":
-            target = Target(relation_of(watched), (), binder)
-            target.set_in_order([field], own)
-            target.finish(result.rows)
-            continue
-        place = Place(PlaceKind.VARIABLE, holder.casefold())
-        if (certain and not field) or not binder.ask(binder.names.variable, holder):
-            binder.effects.append(do.Define(place))
-        if len(own) > 1 and all(value.name for value in own):
-            binder.effects.append(do.Reshape(place, tuple(SchemaField(value.name or "") for value in own)))
-        binder.effects.append(
-            do.Write(place, tuple(v.named(field) for v in own) if field else own, result.rows)
-        )
-
-
-def _header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> None:
-    """Read the header of a routine or trigger, and enter its body."""
-    kind = cursor.peek()
-    cursor.index = 1
-    cursor.take("IF", "NOT", "EXISTS")
-    routine, _ = binder.ask(binder.names.routine, (*package, *cursor.name()) or ("unnamed",), Role.NEW)
-    if kind == "TRIGGER" and (on := cursor.find("ON")) is not None:
-        table = binder.table(cursor.part(on + 1).name(), Role.INPUT).place
-        binder.effects.append(do.Enter(routine, (), table))
-        if (execute := cursor.find("EXECUTE")) is not None and (name := cursor.part(execute + 2).name()):
-            function, known = binder.ask(binder.names.routine, name, Role.INPUT)
-            tested = {Ref(table, column, Flow.FILTER) for column in _tested_columns(cursor, on)}
-            binder.effects += [
-                do.Attach(function, table),
-                do.Write(None, (), reading(function) | reading(table) | tested, complete=known),
-            ]
-        return
-    parameters = []
-    for item in (cursor.group() or cursor).items():
-        while item.peek() in ("IN", "OUT", "INOUT", "VARIADIC"):
-            item.index += 1
-        parameters.append(item.column().casefold())
-    binder.effects.append(do.Enter(routine, tuple(parameters)))
-
-
-def _tested_columns(trigger: Cursor, on: int) -> list[str]:
-    """Return the columns that decide whether a trigger fires: those after UPDATE OF, and in its WHEN."""
-    events = trigger.part(trigger.index, on)
-    listed = events.part(of + 1).items() if (of := events.find("OF")) else []
-    keys = [token.key for token in trigger.tokens]
-    dotted = [at + 2 for at in range(on, len(keys)) if keys[at : at + 2] in (["NEW", "."], ["OLD", "."])]
-    return [name for item in (*listed, *map(trigger.part, dotted)) if (name := item.column())]
-
-
-def _insert_from_call(piece: Piece, binder: Binder) -> bool:
-    """Analyse T-SQL's `INSERT INTO t EXEC p`. Return False for any other INSERT."""
-    if not binder.rules.among("tsql"):
-        return False
-    cursor = Cursor.over(piece.text, binder.rules)
-    call = cursor.find("EXEC", "EXECUTE")
-    if call is None or not _call(cursor.part(call), binder):
-        return False
-    rows = frozenset(ref for effect in binder.effects if isinstance(effect, do.Write) for ref in effect.rows)
-    binder.effects.append(do.Write(binder.table(mentioned_target(cursor), Role.TARGET).place, (), rows))
-    binder.fault("Columns cannot be traced through a procedure's result. Add their edges by hand.")
-    return True
-
-
-def _call(cursor: Cursor, binder: Binder) -> bool:
-    """Analyse CALL, EXEC, or PL/SQL's bare `name(arguments)`. Return False for any other statement."""
-    explicit = cursor.take("CALL") or cursor.take("EXEC") or cursor.take("EXECUTE")
-    if cursor.peek(1) == "=":
-        cursor.index += 2
-    dynamic = cursor.peek() in ("IMMEDIATE", "(", STRING, "SP_EXECUTESQL") or cursor.peek().startswith("@")
-    if explicit and (
-        dynamic or (cursor.tokens[0].key == "EXECUTE" and binder.rules.among("postgres", "mysql"))
-    ):
-        raise BuiltAtRunTime
-    name = cursor.name()
-    if not name or not (explicit or (binder.rules.among("oracle") and cursor.peek() in ("(", ""))):
-        return False
-    if name[-1].casefold() == "sp_rename":
-        definitions.sp_rename(cursor, binder)
-    elif _SYSTEM_ROUTINE.match(".".join(name)):
-        binder.dynamic = bool(_RUNS_TEXT.search(".".join(name)))
-    else:
-        routine, _ = binder.ask(binder.names.routine, name, Role.INPUT)
-        binder.effects.append(do.Write(None, (), reading(routine)))
-    return True

@@ -11,8 +11,9 @@ from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.effects import Columns, Outcome, Parts
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
 from headwater.analysis.scripts.ordering import dependency_order
-from headwater.analysis.scripts.reports import MAX_PROBLEMS, Reporter
+from headwater.analysis.scripts.reports import Reporter
 from headwater.analysis.scripts.splitting import Kind, Piece, split
+from headwater.analysis.scripts.tracing import MAX_PROBLEMS
 from headwater.analysis.scripts.variables import expand
 from headwater.analysis.scripts.workers import Task, Workers
 from headwater.analysis.statements import analyze_piece

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.values import (
@@ -13,60 +13,25 @@ from headwater.analysis.binding.values import (
     Place,
     PlaceKind,
     Ref,
-    Refs,
-    Value,
-    either,
-    matching,
     through,
 )
-from headwater.analysis.scripts.history import TARGET, Entry, History, TableLifetime
+from headwater.analysis.scripts.drafts import Draft, DraftKey, is_column
+from headwater.analysis.scripts.history import TARGET, Entry, History
 from headwater.analysis.scripts.leftovers import Leftovers
+from headwater.analysis.scripts.tracing import MAX_TEXTS, Content, Tracer
 from headwater.analysis.scripts.variables import expand
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import (
     ROW_FLOWS,
     AssetFacts,
     Capture,
-    ColumnFlow,
     DatasetType,
-    Derivation,
     Flow,
     Problem,
     Report,
     Span,
 )
 from headwater.model.lineage.sql import Script, SqlAnalysis, SqlColumn, SqlInput, SqlStatement
-
-MAX_TEXTS = 20
-MAX_PROBLEMS = 100
-
-
-@dataclass
-class _Content:
-    """What a temporary table or a variable holds, in terms of stored columns."""
-
-    columns: dict[str | None, Value] = field(default_factory=dict)
-    rows: Refs = frozenset()
-    problems: tuple[Problem, ...] = ()
-    texts: dict[Offsets, None] = field(default_factory=dict)
-    named: set[Ref] = field(default_factory=set)
-    """What the statements that filled it name. They fail without it, and so does whatever reads their result."""
-    unaccounted: dict[do.Unaccounted, None] = field(default_factory=dict)
-
-
-@dataclass
-class _Draft:
-    """A derivation in the making: what the statements with one target add up to."""
-
-    inputs: set[Place] = field(default_factory=set)
-    flows: dict[tuple[Place, str, str], tuple[set[Flow], str | None, str | None]] = field(
-        default_factory=dict
-    )
-    texts: dict[str, None] = field(default_factory=dict)
-    problems: dict[Problem, None] = field(default_factory=dict)
-    known: bool = True
-    named: set[Ref] = field(default_factory=set)
-    unaccounted: dict[do.Unaccounted, None] = field(default_factory=dict)
 
 
 class Reporter:
@@ -78,9 +43,8 @@ class Reporter:
         self._lines = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", script.sql))]
         self._problems: dict[Problem, None] = {}
         self._statements: list[tuple[Offsets, SqlStatement]] = []
-        self._drafts: dict[tuple[Capture, Place, Place | None], _Draft] = {}
+        self._drafts: dict[DraftKey, Draft] = {}
         self._facts: dict[Place, AssetFacts] = {}
-        self._contents: dict[TableLifetime, _Content] = {}
         self._leftovers = Leftovers(self._asset, self._span)
 
     def analysis(self, outcomes: Sequence[tuple[Offsets, do.Outcome]]) -> SqlAnalysis:
@@ -125,7 +89,10 @@ class Reporter:
         renames = [(life.first, life.place) for life in kept if not script.displaced(life)]
         gone = {life.first for life in moved if life.ended and not life.created} - set(script.current)
         keys = sorted(self._drafts, key=lambda key: (key[1], key[0], key[2] or ()))
-        derivations = tuple(map(self._derivation, keys))
+        derivations = tuple(
+            self._drafts[key].derivation(key, self._script.origin, self._asset, self._leftovers)
+            for key in keys
+        )
         report = Report(
             self._script.origin,
             tuple(self._facts[place] for place in sorted(self._facts)),
@@ -176,8 +143,8 @@ class Reporter:
         kind = AssetKind.PIPELINE if place.kind is PlaceKind.ROUTINE else AssetKind.DATASET
         return AssetName(kind, place.namespace or self._namespace, place.name)
 
-    def _draft(self, capture: Capture, target: Place, routine: Place | None) -> _Draft:
-        return self._drafts.setdefault((capture, target, routine), _Draft())
+    def _draft(self, capture: Capture, target: Place, routine: Place | None) -> Draft:
+        return self._drafts.setdefault((capture, target, routine), Draft())
 
     def _read(self, history: History, routine: Place | None) -> None:
         """Add the asset facts and the writes of a history."""
@@ -189,107 +156,51 @@ class Reporter:
                 self._facts[place] = AssetFacts(
                     self._asset(place), life.dataset_type, life.columns, life.description
                 )
+        tracer = Tracer(history, self._problem)
         for entry in history.entries:
             if isinstance(entry.write, do.Write):
-                self._write(entry, entry.write, history, routine)
+                self._write(entry, entry.write, tracer, routine)
             elif isinstance(entry.write, do.Refer | do.Unrefer):
-                self._refer(entry, entry.write, history)
+                self._refer(entry, entry.write, tracer)
             else:
-                self._names(entry, history, routine)
+                self._names(entry, tracer, routine)
                 if entry.write:
-                    self._contents.pop(entry.lives[TARGET][0], None)
+                    tracer.empty(entry)
 
-    def _refer(self, entry: Entry, effect: do.Refer | do.Unrefer, history: History) -> None:
+    def _refer(self, entry: Entry, effect: do.Refer | do.Unrefer, tracer: Tracer) -> None:
         """Add or end the references of a constraint or policy, unless its table is gone in the end."""
         life = entry.lives[TARGET][0]
-        if life.ended or history.is_passing(life, None):
+        if life.ended or tracer.history.is_passing(life, None):
             return
         if isinstance(effect, do.Unrefer):
             self._leftovers.unrefer(life.place, effect.label)
         else:
-            refs = self._stored(effect.refs, entry, history, _Content())
+            refs = tracer.stored(effect.refs, entry, Content())
             self._leftovers.refer(life.place, refs, entry.at, effect.label, effect.direct)
 
-    def _names(self, entry: Entry, history: History, routine: Place | None) -> _Content:
+    def _names(self, entry: Entry, tracer: Tracer, routine: Place | None) -> Content:
         """Return what a statement names and leaves unaccounted for, in terms of stored tables, and keep both."""
-        own = _Content()
-        own.named |= self._stored(entry.named, entry, history, own)
-        for left in entry.unaccounted:
-            own.unaccounted[left._replace(refs=self._stored(left.refs, entry, history, own))] = None
+        own = tracer.names(entry)
         self._leftovers.refer(routine, own.named, entry.at)
         self._leftovers.add(own.unaccounted, routine)
         if routine:
-            kept = {life.place for life in history.current.values() if not life.created}
+            kept = {life.place for life in tracer.history.current.values() if not life.created}
             self._leftovers.refer(
                 routine, (r for r in entry.changed if r.place in kept), entry.at, direct=True
             )
         return own
 
-    def _stored(self, refs: Refs, entry: Entry, history: History, used: _Content) -> Refs:
-        """Restate `refs` as reads of stored tables under their final names, seeing through temporary ones.
-
-        The problems and statements that were met on the way are added to `used`.
-        """
-        reader = entry.lives[TARGET][0] if TARGET in entry.lives else None
-        found: set[Ref] = set()
-        for ref in refs:
-            life, since = entry.lives[ref.place]
-            if not history.is_passing(life, reader):
-                column = ref.column and (life.column(ref.column, since) or ref.column)
-                found.add(Ref(history.name(life), column, ref.flow, ref.at or entry.star))
-                continue
-            if not life.created and life.place.kind is PlaceKind.TEMPORARY and life not in self._contents:
-                message = (
-                    f"The temporary table {ref.place.name} is made outside this SQL. Import them as one file."
-                )
-                used.problems += (self._problem(message, entry.at),)
-            content = self._contents.get(life) or _Content()
-            used.problems = tuple(dict.fromkeys((*used.problems, *content.problems)))[:MAX_PROBLEMS]
-            used.texts |= content.texts
-            used.named |= content.named
-            used.unaccounted |= content.unaccounted
-            values = list(content.columns.values())
-            if ref.column is None or life.place.kind is PlaceKind.VARIABLE:
-                found |= content.rows
-            if ref.column not in (None, ANY, ALL):
-                name = life.column(ref.column or "", since) or ""
-                values = matching(name, values) or [gap.pick(name) for gap in values if gap.name is None]
-                if not values and life.place.kind is PlaceKind.VARIABLE:
-                    values = list(content.columns.values())
-            for value in values if ref.column else ():
-                found |= (
-                    value.refs
-                    if ref.flow is Flow.IDENTITY and ref.column != ALL
-                    else through(ref.flow, value.refs)
-                )
-        return frozenset(found)
-
-    def _write(self, entry: Entry, write: do.Write, history: History, routine: Place | None) -> None:
+    def _write(self, entry: Entry, write: do.Write, tracer: Tracer, routine: Place | None) -> None:
         """Add one write: as a statement, and to its target's derivation or temporary content."""
-        life, since = entry.lives.get(TARGET, (None, 0))
-        used = _Content(problems=entry.problems)
-        columns = []
-        for value in write.columns:
-            name = life.column(value.name, since) if life and value.name else value.name
-            if name or not value.name:
-                columns.append(replace(value, name=name, refs=self._stored(value.refs, entry, history, used)))
-        rows = self._stored(write.rows, entry, history, used)
-        used.texts[entry.at] = None
-        own = self._names(entry, history, routine)
-        unused = self._stored(entry.unused, entry, history, _Content())
-        used.named |= unused
-        used.unaccounted |= own.unaccounted
-        passing = life is not None and (life.ended or history.is_passing(life, None))
-        if life and passing:
-            content = self._contents.setdefault(life, _Content())
-            for value in columns:
-                old = content.columns.get(value.name)
-                content.columns[value.name] = either(old, value) if old else value
-            content.rows |= rows
-            content.named |= own.named | used.named
-            content.unaccounted |= used.unaccounted
-            content.problems = tuple(dict.fromkeys((*content.problems, *used.problems)))
-            content.texts = dict.fromkeys([*(content.texts | used.texts)][:MAX_TEXTS])
+        life = entry.lives.get(TARGET, (None, 0))[0]
+        traced = tracer.write(entry, write, self._names(entry, tracer, routine))
+        columns, rows, unused, used, passing = (
+            traced.columns,
+            traced.rows,
+            traced.unused,
+            traced.used,
+            traced.passing,
+        )
         variable = life is not None and life.place.kind is PlaceKind.VARIABLE
         every = rows.union(*(value.refs for value in columns))
         if variable and not any(ref.column is None for ref in write.rows):
@@ -346,16 +257,11 @@ class Reporter:
                 draft.texts[self._text(at)] = None
         if target == routine:
             named, whole = [], whole | through(Flow.UNSPECIFIED, every)
-        for value in [*named, Value("", frozenset(whole))]:
-            for ref in filter(_is_column, value.refs):
-                if not value.name or ref.flow not in ROW_FLOWS:
-                    key = (ref.place, ref.column or "", value.name or "")
-                    flow = ref.flow if value.name or ref.flow in ROW_FLOWS else Flow.UNSPECIFIED
-                    draft.flows.setdefault(key, (set(), value.function, value.expression))[0].add(flow)
+        draft.add_flows(named, whole)
 
     def _inputs(self, refs: Iterable[Ref]) -> tuple[SqlInput, ...]:
         grouped: dict[tuple[str, str], list[Ref]] = {}
-        for ref in filter(_is_column, refs):
+        for ref in filter(is_column, refs):
             grouped.setdefault((ref.place.name, ref.column or ""), []).append(ref)
         return tuple(
             SqlInput(
@@ -365,36 +271,3 @@ class Reporter:
             )
             for key, same in sorted(grouped.items())
         )
-
-    def _derivation(self, key: tuple[Capture, Place, Place | None]) -> Derivation:
-        capture, target, routine = key
-        draft = self._drafts[key]
-        texts = list(draft.texts)
-        more = ["-- and more statements"] if len(texts) > MAX_TEXTS else []
-        flows = (
-            ColumnFlow(self._asset(place), column, into or None, frozenset(kinds), function, expression)
-            for (place, column, into), (kinds, function, expression) in sorted(
-                draft.flows.items(), key=lambda p: p[0]
-            )
-        )
-        read = {(place, column) for place, column, _ in draft.flows} | {
-            (place, None) for place in draft.inputs
-        }
-        references = (ref for ref in draft.named if ref[:2] not in read and ref.column not in (ANY, ALL))
-        return Derivation(
-            capture,
-            self._script.origin,
-            self._asset(target),
-            tuple(sorted({self._asset(place) for place in draft.inputs})),
-            tuple(flows),
-            draft.known and not draft.problems,
-            routine and self._asset(routine),
-            ";\n".join(texts[:MAX_TEXTS] + more) or None,
-            problems=tuple(sorted(draft.problems, key=lambda p: (p.span, p.message)))[:MAX_PROBLEMS],
-            references=self._leftovers.mentions(references),
-            blind_spots=self._leftovers.attach(draft.unaccounted),
-        )
-
-
-def _is_column(ref: Ref) -> bool:
-    return ref.column not in (None, ANY, ALL)

@@ -44,6 +44,12 @@ class Piece:
     """Whether the piece stands outside every branch and loop."""
     rebuilt: bool = False
     """Whether it defines a model that is built anew from its text, rather than a view that the database stores."""
+    returns: bool = False
+    """Whether its value is the routine's result, as after RETURN, RETURN QUERY, RETURN NEXT and PIPE ROW."""
+    data_type: str = ""
+    """The type that a declaration gives its variables, as written."""
+    using: tuple[str, ...] = ()
+    """The variables that stand for its placeholders, if it is a string that is run with USING."""
 
 
 @dataclass
@@ -171,7 +177,7 @@ class _Splitter:
         body = self.bodies.pop()
         if body.result:
             query = f"SELECT * FROM {body.result}"
-            self.pieces.append(Piece(Kind.STATEMENT, query, at - len(query), (at, at)))
+            self.pieces.append(Piece(Kind.STATEMENT, query, at - len(query), (at, at), returns=True))
         if not body.package:
             self.pieces.append(Piece(Kind.END, "", at, (at, at)))
 
@@ -182,6 +188,12 @@ class _Splitter:
 
     def _value(self, kind: Kind, part: Cursor, into: tuple[str, ...] = ()) -> None:
         self._emit(kind, part, "" if part.peek() in ("SELECT", "WITH") else "SELECT ", into)
+
+    def _result(self, part: Cursor) -> None:
+        """Emit the expression or query that a routine returns."""
+        if part.peek():
+            self._value(Kind.STATEMENT if part.find("FROM") else Kind.CONDITION, part)
+            self.pieces[-1] = replace(self.pieces[-1], returns=True)
 
     def _embedded(self, cursor: Cursor) -> None:
         """Read the string at the cursor as a script."""
@@ -301,7 +313,8 @@ class _Splitter:
             part.index = value + (part.tokens[value].key not in ("SELECT", "WITH"))
             self._value(Kind.ASSIGNMENT, part, tuple(names))
         else:
-            self.pieces.append(Piece(Kind.ASSIGNMENT, "", part.offset, (part.offset,) * 2, tuple(names)))
+            declared = Piece(Kind.ASSIGNMENT, "", part.offset, (part.offset,) * 2, tuple(names))
+            self.pieces.append(replace(declared, data_type=part.rest()))
 
     def _statement(self, part: Cursor) -> None:
         key, inside = part.peek(), len(self.bodies) > 1 or self.bodies[0].depth > 0
@@ -329,12 +342,16 @@ class _Splitter:
                 ".".join(item.name()) for item in (part.group() or part.part(part.index, assigns)).items()
             )
             self._value(Kind.ASSIGNMENT, part.part(assigns + 1), names)
-        elif part.take("RETURN") or part.take("PERFORM"):
+        elif part.take("PERFORM"):
+            self._value(Kind.STATEMENT if part.find("FROM") else Kind.CONDITION, part)
+        elif part.take("PIPE", "ROW"):
+            self._result(part.group() or part)
+        elif part.take("RETURN"):
             _ = part.take("QUERY") or part.take("NEXT")
             if part.peek() == "EXECUTE":
                 self._statement(part.part(part.index))
             elif part.peek() not in ("NEW", "OLD", "NULL", "TABLE") or part.peek(1) == ".":
-                self._value(Kind.STATEMENT if part.find("FROM") else Kind.CONDITION, part)
+                self._result(part)
         elif key == "OPEN" and (query := part.find("SELECT", "WITH")):
             self._value(Kind.STATEMENT, part.part(query))
         elif key == "FETCH" and (into := part.find("INTO")):

@@ -1,0 +1,1 @@
+"""Routines: their headers, variables and calls, and the summaries that carry values through them."""
