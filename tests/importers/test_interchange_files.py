@@ -166,3 +166,54 @@ async def test_one_broken_file_keeps_all_from_being_stored(hw, headwater):
         in headwater("import", "openmetadata", "good.json", "cut.json", code=1).stderr
     )
     assert await hw.one("{ datasets { totalCount } }") == {"totalCount": 0}
+
+
+async def test_openmetadata_s_mappings_do_not_make_other_columns_safe(hw, caplog):
+    await hw.import_sql("CREATE TABLE a (x int, flag bool)")
+    reported = edge(
+        "1", "2", source="QueryLineage", columnsLineage=[{"fromColumns": ["a.x"], "toColumn": "b.x"}]
+    )
+    await imported(
+        hw,
+        read_openmetadata,
+        {"entity": table("2", "b"), "nodes": [table("1", "a")], "upstreamEdges": [reported]},
+    )
+    assert await mappings_around(hw, "b") == {"a.x > b.x": ["UNSPECIFIED"]}
+    found = await hw.one('{ dataset(name: "a") { column(name: "flag") { impact { complete } } } }')
+    assert found["column"]["impact"] == {"complete": False}
+    assert "says nothing of filters" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ({"edges": [edge("1", "2")]}, "The key 'edges' is not understood"),
+        ({}, "no edge between them"),
+        ({"upstreamEdges": [edge("1", "2", columns=[{"toColumn": "b.x"}])]}, "The key 'columns'"),
+        (
+            {
+                "upstreamEdges": [
+                    edge("1", "2", columnsLineage=[{"fromColumns": ["other.x"], "toColumn": "b.x"}])
+                ]
+            },
+            "'other.x' is no column of 'a'",
+        ),
+    ],
+)
+def test_what_is_not_understood_in_openmetadata_s_file_is_a_problem_and_no_mapping(more, message):
+    received = read_openmetadata(
+        {"entity": table("2", "b"), "nodes": [table("1", "a")], **more}, "f", "default"
+    )
+    assert [message in problem.message for problem in received.problems] == [True]
+    assert not any(derivation.columns for derivation in received.derivations)
+
+
+async def test_an_edge_with_an_unnamed_end_leaves_a_gap_at_its_other_end(hw):
+    await hw.import_sql("CREATE TABLE b (x int); CREATE TABLE c (x int)")
+    nodes, edges = [table("1", "a"), table("3", "c")], [edge("1", "2"), edge("?", "3"), edge("2", "!")]
+    received = await imported(
+        hw, read_openmetadata, {"entity": table("2", "b"), "nodes": nodes, "upstreamEdges": edges}
+    )
+    assert [mention.dataset.name for spot in received.blind_spots for mention in spot.mentions] == ["b"]
+    found = await hw.one('{ dataset(name: "c") { column(name: "x") { origins { complete } } } }')
+    assert found["column"]["origins"] == {"complete": False}

@@ -233,3 +233,24 @@ async def main():
 asyncio.run(main())""")
     printed = subprocess.check_output([sys.executable, "job.py"], cwd=headwater.folder, env=headwater.env)
     assert printed.split() == [b"started"]
+
+
+async def test_a_derivation_with_problems_is_not_believed_to_be_complete(store):
+    report = copying("a", "b")
+    unsure = replace(
+        report.derivations[0], columns_known=True, problems=(headwater.Problem("A macro was skipped."),)
+    )
+    await store.record(replace(report, derivations=(unsure,)))
+    data = await store.query('{ dataset(name: "b") { columns { origins { complete } } } }')
+    assert data["dataset"]["columns"] == [{"origins": {"complete": False}}]
+
+
+async def test_a_source_column_that_its_dataset_lacks_gives_a_notice(store):
+    await store.import_sql("CREATE TABLE a (amount int)", "tables")
+    read = [("a", "AMOUNT"), ("a", "amuont"), ("unknown", "any")]
+    flows = [ColumnFlow(dataset_name(name), column, "x", frozenset({Flow.IDENTITY})) for name, column in read]
+    report = Report("job", derivations=(Derivation(Capture.QUERY, "job", dataset_name("b"), (), flows),))
+    for _ in range(2):
+        assert (await store.record(report)).notices == (
+            "The dataset 'a' has no column 'amuont', so its reader shows as broken. Did you mean 'amount'?",
+        )

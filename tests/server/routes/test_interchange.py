@@ -121,6 +121,14 @@ async def test_sqlflow_s_graph_is_served_for_any_encoding_of_the_request_and_can
     await import_lineage(orchard.writer, [read_sqlflow(body, "answer", "default")])
     assert (await mappings_around(orchard, "größe"))["farm.trees.height > größe.h"] == ["TRANSFORMATION"]
 
+    for types, complete in (("fdd,fdr", True), ("fdd", False)):
+        filtered = client.post(
+            GRAPH, data={"sqltext": f"{sql} WHERE height > 1", "showRelationType": types}
+        ).json()
+        assert {found.columns_known for found in read_sqlflow(filtered, "answer", "default").derivations} == {
+            complete
+        }
+
     assert (
         client.post(GRAPH, data={"sqltext": "SELECT * FROM farm.trees"}).json()["data"]["mode"] == "summary"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from headwater.formats.documents import Part, Text, parse
 from headwater.importers.openmetadata import names
@@ -12,13 +12,39 @@ from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.interchange import ImportedLineage
 from headwater.model.lineage.reports import (
     AssetFacts,
+    BlindSpot,
+    Capture,
     ColumnFlow,
     Derivation,
     Flow,
+    Mention,
     Problem,
     flow_of_function,
 )
 from headwater.model.syncs.tables import Json
+from headwater.notices import notify
+
+_NO_FILTERS = (
+    "OpenMetadata's column lineage says nothing of filters and joins, so any column of an input may affect the target. "
+    "To trace those, import the SQL instead."
+)
+# They say how an edge came about, and add none.
+_HARMLESS_KEYS = {"tempLineageTables"}
+
+
+class _Watched(Part):
+    """An object whose unknown keys are kept, since they may hold lineage."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @property
+    def unread_keys(self) -> list[str]:
+        extra = self.model_extra or {}
+        return [
+            key
+            for key, value in extra.items()
+            if value and isinstance(value, list | dict) and key not in _HARMLESS_KEYS
+        ]
 
 
 class Reference(Part):
@@ -59,13 +85,13 @@ def _known_source(source: str) -> str:
 End = Annotated[Reference, BeforeValidator(_as_reference)]
 
 
-class ColumnLineage(Part):
+class ColumnLineage(_Watched):
     from_columns: list[Text] = Field(default_factory=list)
     to_column: Text | None = None
     function: Text | None = None
 
 
-class _DerivationFields(Part):
+class _DerivationFields(_Watched):
     source: Annotated[str, AfterValidator(_known_source)] = "Manual"
     sql_query: Text | None = None
     description: Text | None = None
@@ -98,7 +124,7 @@ class Details(_DerivationFields):
     headwater: _Exact | None = None
 
 
-class Edge(Part):
+class Edge(_Watched):
     from_entity: End
     to_entity: End
     description: Text | None = None
@@ -125,7 +151,7 @@ class _AddLineage(Part):
     edge: Edge
 
 
-class _EntityLineage(Part):
+class _EntityLineage(_Watched):
     entity: Reference
     nodes: list[Reference] = Field(default_factory=list)
     upstream_edges: list[Edge] = Field(default_factory=list)
@@ -137,11 +163,18 @@ def read_edge(body: Json) -> Edge:
     return parse(_AddLineage, body, "The body", "a request to add lineage").edge
 
 
+def read_details(body: Json) -> Details:
+    """Read the details of an edge, without its ends."""
+    return parse(Details, body, "The body", "an edge's lineage details")
+
+
 def read_openmetadata(document: Json, origin: str, namespace: str) -> ImportedLineage:
     """Read lineage from one EntityLineage, or a list of them."""
     assets: list[AssetFacts] = []
     derivations: list[Derivation] = []
-    unnamed: dict[str, None] = {}
+    blind_spots: list[BlindSpot] = []
+    messages: list[str] = []
+    unnamed: list[str] = []
     for part in document if isinstance(document, list) else [document]:
         lineage = parse(_EntityLineage, part, origin, "OpenMetadata's entity lineage")
         entities = _entities(lineage)
@@ -150,21 +183,69 @@ def read_openmetadata(document: Json, origin: str, namespace: str) -> ImportedLi
             for e in entities.values()
             if not e.deleted
         ]
+        messages += _unread(lineage)
         for edge in (*lineage.upstream_edges, *lineage.downstream_edges):
-            ends = (edge.from_entity, edge.to_entity)
-            source, target = (end if end.spellings else entities.get(end.id) for end in ends)
+            source, target = (
+                end if end.spellings else entities.get(end.id) for end in (edge.from_entity, edge.to_entity)
+            )
             if source and target:
+                messages += _drop_misplaced_columns(edge, source, target)
                 derivations += _derivations(edge, source, target, entities, origin, namespace)
-            else:
-                unnamed |= {end.id: None for end in ends if not end.spellings and end.id not in entities}
-    messages = [
-        f"An edge ends at {entity_id!r}, which has no name. Add it to `nodes`." for entity_id in unnamed
-    ]
-    if messages and not derivations:
-        raise HeadwaterError(f"{origin}: {messages[0]}")
+                continue
+            missing = edge.to_entity if source else edge.from_entity
+            unnamed.append(cause := f"An edge ends at {missing.id!r}, which has no name. Add it to `nodes`.")
+            if source:
+                blind_spots.append(BlindSpot(cause, (Mention(source.identity(namespace)),)))
+            elif target:
+                problem = Problem(cause, file=origin)
+                derivations.append(
+                    Derivation(Capture.QUERY, origin, target.identity(namespace), (), problems=(problem,))
+                )
+    if unnamed and not any(derivation.inputs for derivation in derivations):
+        raise HeadwaterError(f"{origin}: {unnamed[0]}")
+    if not (assets or derivations):
+        messages.append("The file names no entity. Export the lineage of one.")
+    if any(problem.message == _NO_FILTERS for derivation in derivations for problem in derivation.problems):
+        notify(f"{origin}: {_NO_FILTERS}")
+    problems = [Problem(message, file=origin) for message in dict.fromkeys([*unnamed, *messages])]
     return ImportedLineage(
-        origin, assets, derivations, [Problem(message, file=origin) for message in messages]
+        origin, assets, derivations, problems, blind_spots=list(dict.fromkeys(blind_spots))
     )
+
+
+def _unread(lineage: _EntityLineage) -> Iterator[str]:
+    """Yield a message for each part of a document that may hold lineage and gives none."""
+    edges = (*lineage.upstream_edges, *lineage.downstream_edges)
+    parts: list[_Watched] = [lineage]
+    for edge in edges:
+        parts += edge, edge.lineage_details, *edge.lineage_details.columns_lineage
+    for key in (key for part in parts for key in part.unread_keys):
+        yield (
+            f"The key {key[:80]!r} is not understood, and is left out. "
+            "Use the answer of GET /api/v1/lineage/{type}/{id}, with `upstreamEdges` and `downstreamEdges`."
+        )
+    if lineage.nodes and not edges and not lineage.unread_keys:
+        yield "The file has `nodes` but no edge between them. Add `upstreamEdges` or `downstreamEdges`."
+
+
+def _drop_misplaced_columns(edge: Edge, source: Reference, target: Reference) -> list[str]:
+    """Take the columns of other tables than the edge's ends out of its mappings, and return a message for each."""
+
+    def fits(column: str | None, end: Reference) -> bool:
+        has_columns = names.kind_of(end.type) is AssetKind.DATASET
+        return not (column and has_columns) or names.is_column_of(column or "", *end.spellings)
+
+    misplaced = []
+    for mapping in edge.lineage_details.columns_lineage:
+        misplaced += [(column, source) for column in mapping.from_columns if not fits(column, source)]
+        mapping.from_columns = [column for column in mapping.from_columns if fits(column, source)]
+        if mapping.to_column and not fits(mapping.to_column, target):
+            misplaced.append((mapping.to_column, target))
+            mapping.from_columns = []
+    return [
+        f"{column!r} is no column of {end.spellings[0]!r}, so its mapping is left out. Put it on its own table's edge."
+        for column, end in misplaced
+    ]
 
 
 def _entities(lineage: _EntityLineage) -> dict[str, Reference]:
@@ -200,6 +281,7 @@ def _derivations(
 ) -> Iterator[Derivation]:
     details, read = edge.lineage_details, source.identity(namespace)
     for reported in details.headwater.derivations if details.headwater else [details]:
+        problems: tuple[Problem, ...] = ()
         if isinstance(reported, _ExactDerivation):
             flows = [
                 ColumnFlow(read, c.source, c.target, frozenset(c.flows), c.function, c.expression)
@@ -208,7 +290,7 @@ def _derivations(
             known = reported.columns_known
         else:
             flows = edge.flows(read, source.spellings, target.spellings)
-            known = bool(flows)
+            known, problems = False, (Problem(_NO_FILTERS, file=origin),) if flows else ()
         pipeline = reported.pipeline and (
             reported.pipeline if reported.pipeline.spellings else entities.get(reported.pipeline.id)
         )
@@ -222,4 +304,5 @@ def _derivations(
             pipeline.identity(namespace, AssetKind.PIPELINE) if pipeline else None,
             reported.sql_query,
             reported.description or edge.description,
+            problems,
         )

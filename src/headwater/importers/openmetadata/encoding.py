@@ -64,6 +64,11 @@ def _edge(step: ExtractEdge, exact: bool) -> Json:
     ends = {"fromEntity": uuid_of(step.source.id), "toEntity": uuid_of(step.target.id)}
     if not step.derivations:
         return ends | {"description": f"Hidden steps on the way: {step.hidden_steps}."}
+    return {**ends, "lineageDetails": to_details(step, exact=exact)}
+
+
+def to_details(step: ExtractEdge, *, exact: bool = False) -> dict[str, Json]:
+    """Write the LineageDetails of an edge that has derivations."""
     # OpenMetadata has one edge for a pair, so each detail comes from the newest derivation that has it.
     newest = [edge_derivation.derivation for edge_derivation in reversed(step.derivations)]
     first = min(newest, key=lambda derivation: derivation.created_at)
@@ -88,7 +93,7 @@ def _edge(step: ExtractEdge, exact: bool) -> Json:
         "updatedBy": newest[0].updated_by,
         "headwater": {"derivations": list(map(_exact_derivation, step.derivations))} if exact else None,
     }
-    return {**ends, "lineageDetails": without_nulls(details)}
+    return without_nulls(details)
 
 
 def _columns(step: ExtractEdge) -> list[Json]:

@@ -91,6 +91,24 @@ def split_namespace(qualified: str) -> tuple[str, str] | None:
     return (split(qualified)[0], found[2]) if found else None
 
 
+def new_asset_name(qualified: str, kind: AssetKind) -> AssetName:
+    """The name for an asset that is known only by a qualified name.
+
+    OpenMetadata quotes a service's name only for a dot in it, so any other first part in quotes is a namespace.
+    """
+    if (parts := split_namespace(qualified)) and ("://" in parts[0] or "." not in parts[0]):
+        return AssetName(kind, *parts)
+    return AssetName(kind, DEFAULT_NAMESPACE, ".".join(split(qualified)))
+
+
+def is_column_of(qualified: str, *owners: str) -> bool:
+    """Whether a column's name fits the table with these names: it names that table, or none."""
+    tables = {part.casefold() for part in split(qualified)[:-1]}
+    return not tables or any(
+        qualified.startswith(f"{owner}.") or split(owner)[-1].casefold() in tables for owner in owners
+    )
+
+
 def qualified_column(asset: AssetName, column: str) -> str:
     plain = "." not in column and '"' not in column
     return f"{qualified_name(asset)}.{column if plain else _quote(column)}"
@@ -101,4 +119,8 @@ def column_in(qualified: str, *owners: str) -> str:
     for owner in owners:
         if qualified.startswith(f"{owner}."):
             return ".".join(split(qualified[len(owner) + 1 :]))
+        table, parts = split(owner), split(qualified)
+        for end in range(1, len(parts)):
+            if ".".join(parts[:end]) == ".".join(table):
+                return ".".join(parts[end:])
     return split(qualified)[-1]

@@ -8,6 +8,8 @@ from headwater.model.lineage.reports import DatasetType, Flow
 
 ROWS = "RelationRows"
 """The pseudo-column that stands for which rows a table has."""
+OLD_ROWS = "PseudoRows"
+"""Its name in older releases of SQLFlow."""
 BATCH = "batchQueries"
 """The procedure that statements outside any procedure belong to."""
 CREATOR = "Headwater"
@@ -32,8 +34,10 @@ _SCHEMAS_ONLY = {"hive", "impala", "teradata"}
 _DIALECTS = {"sybase": "tsql", "impala": "hive"} | dict.fromkeys(
     ("db2", "hana", "informix", "netezza", "openedge", "vertica", "couchbase", "gaussdb"), "ansi"
 )
-_RESERVED = {word.casefold() for word in (DEFAULT, DEFAULT_SERVER, ROWS, "*")}
+_RESERVED = {word.casefold() for word in (DEFAULT, DEFAULT_SERVER, ROWS, OLD_ROWS, "*")}
 _QUOTES = {'"': '"', "`": "`", "[": "]"}
+_QUOTED_PART = r'"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]'
+_PART = re.compile(rf"({_QUOTED_PART}|[^.]*)(?:\.|\Z)")
 _DOTTED = re.compile(r"[\w$#@ -]+(\.[\w$#@ -]+)+")
 
 
@@ -63,9 +67,18 @@ def quote(name: str) -> str:
 
 def unquote(name: str) -> str:
     closing = _QUOTES.get(name[:1])
-    if closing and len(name) > 2 and name.endswith(closing):
+    if closing and len(name) > 1 and name.endswith(closing):
         return name[1:-1].replace(closing * 2, closing)
     return name
+
+
+def unquote_parts(name: str) -> str:
+    """Remove the quotes from each part of a dotted name, and the containers that are empty or the default."""
+    parts = _PART.findall(name)
+    if all(part == unquote(part) and part != DEFAULT for part in parts):
+        return name
+    *containers, own = list(filter(None, parts))
+    return join(tuple(containers), own)
 
 
 def server_name(namespace: str) -> str:
@@ -81,5 +94,8 @@ def split(name: str, levels: int) -> list[str]:
 def join(containers: tuple[str, ...], name: str) -> str:
     """Join containers and a name into a dotted name, leaving out the default containers."""
     return ".".join(
-        map(unquote, (*(container for container in containers if container and container != DEFAULT), name))
+        map(
+            unquote,
+            (*(container for container in containers if unquote(container) and container != DEFAULT), name),
+        )
     )

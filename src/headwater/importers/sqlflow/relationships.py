@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import count, pairwise
 from typing import NamedTuple
 
@@ -84,6 +84,19 @@ class Model:
             by_type["fdd" if direct else "fdr"].append(source)
         self.relationships += [
             Relationship(t, process, target, ends, function) for t, ends in by_type.items()
+        ]
+
+    def keep_types(self, types: Collection[str]) -> None:
+        """Leave out the relationships of other types. A process that loses a flow no longer counts as complete."""
+        partial = {
+            relationship.process: replace(relationship.process, columns_known=False)
+            for relationship in self.relationships
+            if relationship.type in ("fdd", "fdr") and relationship.type not in types
+        }
+        self.relationships = [
+            relationship._replace(process=partial.get(relationship.process, relationship.process))
+            for relationship in self.relationships
+            if relationship.type in types
         ]
 
 

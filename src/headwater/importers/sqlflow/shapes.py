@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
 from headwater.formats.documents import Part, Text
 from headwater.importers.sqlflow.names import ROWS
@@ -88,24 +88,37 @@ class Element(Part):
     id: str = ""
     name: Text = ""
     column: Annotated[Text, AfterValidator(_one_spelling_of_rows)] = ""
-    parent_id: str = ""
-    parent_name: Text = ""
+    # The second spelling is that of SQLFlow's XML, and the others are those of lineage between whole tables.
+    parent_id: str = Field("", validation_alias=AliasChoices("parentId", "parent_id", "sourceId", "targetId"))
+    parent_name: Text = Field(
+        "", validation_alias=AliasChoices("parentName", "parent_name", "sourceName", "targetName")
+    )
     clause_type: str = ""
     transforms: list[Transform] = Field(default_factory=list)
     flows: list[Flow] = Field(default_factory=list)
 
 
 class Relationship(Part):
-    type: str
+    type: Text
     effect_type: str = ""
     function: Text | None = None
     process_id: str = ""
     target: Element | None = None
-    sources: list[Element] = Field(default_factory=list)
+    sources: list[Element] = Field(default_factory=list, validation_alias=AliasChoices("sources", "source"))
     caller: Element | None = None
     callees: list[Element] = Field(default_factory=list)
 
 
+class Error(Part):
+    """Something in the SQL that SQLFlow could not parse or bind."""
+
+    error_message: Text = "an error without a message"
+
+
 class Payload(Part):
     dbobjs: Annotated[Objects, BeforeValidator(_as_servers)]
-    relationships: list[Relationship] = Field(default_factory=list)
+    relationships: list[Relationship] = Field(
+        default_factory=list, validation_alias=AliasChoices("relationships", "relations")
+    )
+    processes: list[Process] = Field(default_factory=list)
+    errors: list[Error] = Field(default_factory=list)

@@ -5,7 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from headwater.model.catalog.names import AssetKind, AssetName
-from headwater.model.lineage.reports import AssetFacts, ColumnFlow, Derivation, Problem
+from headwater.model.lineage.reports import (
+    AssetFacts,
+    BlindSpot,
+    ColumnFlow,
+    Derivation,
+    Mention,
+    Problem,
+    Reference,
+)
 from headwater.model.records import Asset, StoredDerivation
 
 # These exist only with a definition, which no other tool's format can carry.
@@ -65,6 +73,10 @@ class ImportedLineage:
     problems: Sequence[Problem] = ()
     sql_names: bool = False
     """Whether its names are as SQL text spelled them, so that their letter case says little."""
+    references: Sequence[Reference] = ()
+    """Its foreign keys."""
+    blind_spots: Sequence[BlindSpot] = ()
+    """What it names in ways that were not understood."""
 
     def renamed(self, names: Mapping[AssetName, AssetName]) -> "ImportedLineage":
         """Return a copy with asset names replaced as `names` maps them."""
@@ -73,6 +85,11 @@ class ImportedLineage:
             self,
             assets=[replace(facts, name=names.get(facts.name, facts.name)) for facts in self.assets],
             derivations=[derivation.renamed(names) for derivation in self.derivations],
+            references=[
+                replace(key, holder=names.get(key.holder, key.holder), named=key.named.renamed(names))
+                for key in self.references
+            ],
+            blind_spots=[spot.renamed(names) for spot in self.blind_spots],
         )
 
     def without_defined(self) -> "ImportedLineage":
@@ -108,9 +125,19 @@ def merge_derivations(derivations: Iterable[Derivation]) -> list[Derivation]:
                 dict.fromkeys(derivation.description for derivation in group if derivation.description)
             )
             or None,
+            problems=tuple(dict.fromkeys(problem for derivation in group for problem in derivation.problems)),
+            references=_unused_references(group),
         )
         for group in groups.values()
     ]
+
+
+def _unused_references(group: Sequence[Derivation]) -> tuple[Mention, ...]:
+    """The derivations' references, without those from which something flows in one of them."""
+    used = {Mention(flow.source, flow.source_column) for derivation in group for flow in derivation.columns}
+    used |= {Mention(name) for derivation in group for name in derivation.inputs}
+    named = dict.fromkeys(mention for derivation in group for mention in derivation.references)
+    return tuple(mention for mention in named if mention not in used)
 
 
 def _merge_flows(flows: Iterable[ColumnFlow]) -> tuple[ColumnFlow, ...]:

@@ -14,7 +14,7 @@ from headwater.api.engine.budget import too_slow
 from headwater.model.access.tokens import PREFIX
 from headwater.model.errors import UNEXPECTED
 from headwater.server.http import large_bodies
-from headwater.server.http.responses import error_body, json_response
+from headwater.server.http.responses import failure_response
 from headwater.server.monitoring import Monitor
 from headwater.settings import Settings
 
@@ -67,12 +67,12 @@ class RequestGuard:
                 raise
             if timeout.expired():
                 refusal = too_slow(self._settings)
-                response = json_response(error_body(str(refusal), refusal.code), 503)
+                response = failure_response(scope, str(refusal), refusal.code, 503)
             else:
                 # A shared link's path ends in its secret.
                 path = scope["path"].partition(PREFIX)[0]
                 _log.error("Unexpected error at %s %r", scope["method"], path, exc_info=error)
-                response = json_response(error_body(UNEXPECTED, "INTERNAL_SERVER_ERROR"), 500)
+                response = failure_response(scope, UNEXPECTED, "INTERNAL_SERVER_ERROR", 500)
         finally:
             large_bodies.release(scope)
         return await response(scope, receive, send)

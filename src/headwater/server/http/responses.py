@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from starlette.requests import HTTPConnection
 from starlette.responses import Response, StreamingResponse
+from starlette.types import Scope
 
 from headwater.api.engine.budget import too_large
 from headwater.model.errors import HeadwaterError, shortened
@@ -45,11 +46,23 @@ def status_of(error: Exception) -> int:
     return getattr(error, "status", None) or _STATUS.get(getattr(error, "code", ""), 400)
 
 
-def error_response(_request: HTTPConnection, error: Exception) -> Response:
+def error_response(request: HTTPConnection, error: Exception) -> Response:
     """The response for a HeadwaterError from any route, in the form of a GraphQL error."""
     code, status = getattr(error, "code", HeadwaterError.code), status_of(error)
     headers = {"WWW-Authenticate": 'Bearer realm="Headwater"'} if status == 401 else None
-    return json_response(error_body(str(error), code), status, headers)
+    return failure_response(request.scope, str(error), code, status, headers)
+
+
+def failure_response(
+    scope: Scope, message: str, code: str, status: int, headers: Mapping[str, str] | None = None
+) -> Response:
+    """An error as a response. OpenMetadata's clients take one without `code` and `message` at its top for success."""
+    body = error_body(message, code)
+    # What is posted there are OpenLineage's events.
+    events = scope.get("method") == "POST" and "/api/v1/lineage" in scope["path"]
+    if "/api/v1/" in scope["path"] and not events:
+        body = {"code": status, "message": shortened(message), **body}
+    return json_response(body, status, headers)
 
 
 def error_body(message: str, code: str) -> Json:

@@ -71,7 +71,7 @@ async def _graph(request: Request) -> Response:
 def _answer(asked: _Asked, analysis: SqlAnalysis, relation_limit: int) -> Json:
     model = of_analysis(analysis, asked.sql, asked.namespace or DEFAULT_NAMESPACE)
     shown = asked.show_relation_type.replace(",", " ").lower().split() or _TYPES
-    model.relationships = [relationship for relationship in model.relationships if relationship.type in shown]
+    model.keep_types(shown)
     body = to_sqlflow(model, vendor_named(asked.dbvendor), relation_limit)
     if analysis.problems:
         body["data"]["sqlflow"]["errors"] = [

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from headwater.model.catalog.names import AssetName
+from headwater.store.catalog.assets import visible
 from headwater.store.catalog.texts import last_words_in
 from headwater.store.db.database import Sql, Transaction
 from headwater.store.lineage.derivations import OpenDerivation, to_open_derivation
@@ -25,6 +26,18 @@ async def asserting(sql: Sql, source_id: int, target_id: int) -> list[OpenDeriva
         "SELECT derivation_id FROM edge WHERE source_id = $1 AND target_id = $2 AND leads_up AND leads_down",
         source_id,
         target_id,
+    )
+
+
+async def making(sql: Sql, asset_id: int, patterns: list[str] | None) -> list[OpenDerivation]:
+    """The current derivations into an asset, or that a pipeline carries out, all of whose assets are visible."""
+    return await _open_derivations(
+        sql,
+        f"""SELECT id FROM derivation d WHERE (target_id = $1 OR pipeline_id = $1) AND NOT EXISTS (
+            SELECT FROM edge e JOIN asset a ON a.id IN (e.source_id, e.target_id)
+            WHERE e.derivation_id = d.id AND NOT {visible("$2")})""",
+        asset_id,
+        patterns,
     )
 
 

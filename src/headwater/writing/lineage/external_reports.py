@@ -1,14 +1,20 @@
 """Storing the Reports that a Python program or a plug-in has built."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from headwater.model.access.viewers import Right
+from headwater.model.access.viewers import Right, Viewer
 from headwater.model.catalog.names import check_name, is_storable
-from headwater.model.errors import HeadwaterError
+from headwater.model.errors import HeadwaterError, suggest
 from headwater.model.lineage.reports import Capture, Report
+from headwater.notices import notify
+from headwater.store.catalog import columns
 from headwater.store.db import locks
+from headwater.store.db.database import Transaction
+from headwater.writing.lineage.binding import ColumnIndex
 from headwater.writing.lineage.column_renames import record_with_renames
 from headwater.writing.lineage.interchange import guard_texts
 from headwater.writing.lineage.near_names import under_stored_names
@@ -36,11 +42,42 @@ async def record_reports(writer: Writer, reports: Sequence[Report]) -> Recorded:
             tx, [derivation for report in reports for derivation in report.derivations], recorded
         )
         await analyze_again(tx, at, writer.settings, recorded.reshaped)
+        notices = await _missing_columns(tx, viewer, reports, recorded)
+    for notice in notices:
+        notify(notice)
     return recorded
 
 
+async def _missing_columns(
+    tx: Transaction, viewer: Viewer, reports: Sequence[Report], recorded: Recorded
+) -> list[str]:
+    """A notice for each dataset of which the reports read a column that it is known not to have.
+
+    A misspelled column takes the edge, and leaves the right one looking unused.
+    """
+    read: dict[int, set[str]] = defaultdict(set)
+    for flow in (
+        flow for report in reports for derivation in report.derivations for flow in derivation.columns
+    ):
+        if viewer.sees(source := recorded.assets[flow.source]):
+            read[source.id].add(flow.source_column)
+    notices = []
+    for names, stored in zip(read.values(), await columns.of_assets(tx, list(read), None), strict=True):
+        found = filter(None, map(ColumnIndex(stored).find, sorted(names)))
+        if missing := [column for column in found if column.dropped_at]:
+            hint = suggest(missing[0].name, (column.name for column in stored if not column.dropped_at))
+            listed = ", ".join(repr(column.name) for column in missing)
+            notices.append(
+                f"The dataset {missing[0].asset.name!r} has no column {listed}, so its reader shows as broken. {hint}"
+            )
+    return notices
+
+
 def checked_report(report: object) -> Report:
-    """The report with each field converted to its type, such as a list or a generator to a tuple."""
+    """The report with each field converted to its type, such as a list or a generator to a tuple.
+
+    The column lineage of a derivation that has problems does not count as complete, whatever it says.
+    """
     if not isinstance(report, Report):
         raise HeadwaterError(
             f"Lineage must be a headwater.Report, not {type(report).__name__}. "
@@ -55,7 +92,11 @@ def checked_report(report: object) -> Report:
             f"The report of {report.origin!r} is wrong at `{place}`. {fault['msg']}."
         ) from None
     _check(typed)
-    return typed
+    believed = (
+        replace(derivation, columns_known=False) if derivation.problems else derivation
+        for derivation in typed.derivations
+    )
+    return replace(typed, derivations=tuple(believed))
 
 
 def _check(report: Report) -> None:

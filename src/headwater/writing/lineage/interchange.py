@@ -34,7 +34,10 @@ async def import_lineage(writer: Writer, files: Sequence[ImportedLineage]) -> Re
             merged = merge_derivations(
                 replace(derivation, origin=_origin(derivation, origin)) for derivation in received.derivations
             )
-            reports.append(Report(origin, tuple(received.assets), tuple(merged)))
+            keys, spots = tuple(received.references), tuple(received.blind_spots)
+            reports.append(
+                Report(origin, tuple(received.assets), tuple(merged), references=keys, blind_spots=spots)
+            )
         recorded = await record(tx, reports, at, writer.viewer, retract=tuple(Capture))
         await check_retraction(tx, writer, recorded, [report.origin for report in reports], at)
         await guard_texts(
@@ -48,7 +51,8 @@ def _origin(derivation: Derivation, file_origin: str) -> str:
 
     A manual edge gets its own, so that it can be removed without the other edges into its target.
     """
-    return manual_origin(derivation.inputs[0]) if derivation.capture is Capture.MANUAL else file_origin
+    manual = derivation.capture is Capture.MANUAL and derivation.inputs
+    return manual_origin(derivation.inputs[0]) if manual else file_origin
 
 
 async def _respelled(tx: Transaction, viewer: Viewer, received: ImportedLineage) -> ImportedLineage:
@@ -57,6 +61,7 @@ async def _respelled(tx: Transaction, viewer: Viewer, received: ImportedLineage)
     named.update(
         name for derivation in received.derivations for name in (derivation.target, *derivation.inputs)
     )
+    named.update(name for key in received.references for name in (key.holder, key.named.dataset))
     stored: dict[AssetName, AssetName] = {}
     for namespace, names, candidates in await with_stored_datasets(tx, viewer, named):
         alike: dict[str, list[str]] = defaultdict(list)

@@ -7,14 +7,14 @@ from headwater.model.access.viewers import Right, Viewer
 from headwater.model.catalog.names import AssetKind, AssetName, check_asset_name
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.model.lineage.reports import Capture, ColumnFlow, Derivation, Flow, Report, flow_of_function
-from headwater.model.records import PRESENT, Asset, Edge
+from headwater.model.records import PRESENT, Asset, Edge, StoredDerivation
 from headwater.store.catalog import asset_writes, assets, columns, curation
 from headwater.store.db import locks
 from headwater.store.db.database import Sql, Transaction
 from headwater.store.lineage import derivations
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.binding import ColumnIndex
-from headwater.writing.lineage.recording import record
+from headwater.writing.lineage.recording import authorize_retraction, record
 from headwater.writing.writer import Writer, retried
 
 AssetRef = Asset | AssetName | int
@@ -50,10 +50,11 @@ async def add_lineage(
     sql: str | None = None,
     pipeline: AssetRef | None = None,
     capture: Capture = Capture.MANUAL,
+    complete: bool = True,
 ) -> Edge:
     """Add or replace the manual edge between two assets, and return the edge with all of its derivations.
 
-    A name that is not stored yet creates an asset.
+    A name that is not stored yet creates an asset. Without `complete`, other columns than those mapped may be read too.
     """
     viewer = writer.viewer
     async with writer.database.transaction() as tx:
@@ -68,13 +69,15 @@ async def add_lineage(
         flows = await _flows(tx, start, end, columns)
 
         origin = manual_origin(start)
-        manual = Derivation(capture, origin, end, (start,), flows, bool(flows), job, sql, description)
+        manual = Derivation(
+            capture, origin, end, (start,), flows, complete and bool(flows), job, sql, description
+        )
         stored = (await record(tx, [Report(origin, derivations=(manual,))], at, viewer)).assets
         source_id, target_id = stored[start].id, stored[end].id
         key = (capture, origin, target_id, job and stored[job].id)
         asserted = await curation.asserting(tx, source_id, target_id)
         if outdated := [
-            derivation.id for derivation in asserted if _is_manual(derivation) and derivation.key != key
+            derivation.id for derivation in asserted if is_manual(derivation) and derivation.key != key
         ]:
             await derivations.close(tx, outdated, at)
             await refresh_markings(tx, [target_id])
@@ -100,10 +103,32 @@ async def remove_lineage(writer: Writer, source: AssetRef, target: AssetRef) -> 
         if start not in stored or end not in stored:
             return False
         asserted = await curation.asserting(tx, stored[start].id, stored[end].id)
-        manual = [derivation.id for derivation in asserted if _is_manual(derivation)]
+        manual = [derivation.id for derivation in asserted if is_manual(derivation)]
         await derivations.close(tx, manual, at)
         await refresh_markings(tx, [stored[end].id])
     return bool(manual)
+
+
+@retried
+async def remove_lineage_into(writer: Writer, target: AssetRef, capture: Capture) -> int:
+    """Close the manual edges with one capture that lead into an asset, or that it carries out. Returns their number.
+
+    Those from an asset that the viewer may not see stay.
+    """
+    viewer = writer.viewer
+    async with writer.database.transaction() as tx:
+        at = await locks.lock_graph(tx)
+        name = await name_of(tx, viewer, target, dropped_too=True)
+        viewer.require(Right.WRITE, name)
+        stored = (await asset_writes.find(tx, [name])).get(name)
+        found = await curation.making(tx, stored.id, viewer.like_patterns) if stored else []
+        manual = [
+            derivation for derivation in found if is_manual(derivation) and derivation.capture is capture
+        ]
+        await authorize_retraction(tx, viewer, Right.WRITE, manual)
+        await derivations.close(tx, [derivation.id for derivation in manual], at)
+        await refresh_markings(tx, {derivation.target_id for derivation in manual})
+    return len(manual)
 
 
 async def find_asset(sql: Sql, viewer: Viewer, asset_id: int, *, dropped_too: bool = False) -> Asset:
@@ -126,8 +151,9 @@ async def name_of(sql: Sql, viewer: Viewer, asset: AssetRef, *, dropped_too: boo
     return stored.identity if stored else asset
 
 
-def _is_manual(derivation: derivations.OpenDerivation) -> bool:
-    return derivation.capture is Capture.MANUAL or derivation.origin.startswith(_ORIGIN)
+def is_manual(derivation: derivations.OpenDerivation | StoredDerivation) -> bool:
+    """Whether a derivation is that of a manual edge, whichever capture it was given."""
+    return derivation.capture is Capture.MANUAL or (derivation.origin or "").startswith(_ORIGIN)
 
 
 def _check_ends(
