@@ -139,6 +139,12 @@ class Cursor:
         """Return a new cursor over a slice of the tokens."""
         return Cursor(self.text, self.tokens[start:end], self.rules)
 
+    def until(self, end: int) -> "Cursor":
+        """Pass the tokens before index `end`, and return a cursor over them."""
+        part = self.part(self.index, end)
+        self.index = end
+        return part
+
     @property
     def offset(self) -> int:
         """The position of the current token in the text."""

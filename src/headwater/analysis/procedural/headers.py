@@ -1,0 +1,94 @@
+"""Finds the header of a routine or package, and where its body starts."""
+
+from headwater.analysis.procedural.boundaries import DML, ROUTINES
+from headwater.analysis.procedural.declarations import read_declaration
+from headwater.analysis.procedural.pieces import Kind, Piece
+from headwater.analysis.procedural.splitter import Body, Splitter
+from headwater.analysis.tokens import STRING, Cursor
+
+_BEFORE_NAME = (".", "RETURN", "RETURNS", "SETOF", *ROUTINES)
+
+
+def read_routine(out: Splitter, cursor: Cursor) -> bool:
+    """Read the start of a routine or package. Return False if the cursor is at neither."""
+    package = out.bodies[-1].package
+    if cursor.peek() not in ("CREATE", "ALTER") and not (package and cursor.peek() in ROUTINES):
+        return False
+    keys = [token.key for token in cursor.tokens[cursor.index : cursor.index + 16]]
+    kind = next((k for k in keys if k in (*ROUTINES, "TABLE", "VIEW", "INDEX", "ON", "AS", "(")), "")
+    if keys[1:2] == ["PARTITION"]:
+        return False
+    if kind == "TABLE" and "FUNCTION" in keys[: keys.index(kind) + 2]:
+        kind = "FUNCTION"
+    if kind not in ROUTINES or (keys[0] == "ALTER" and not out.tsql):
+        return False
+    if out.tsql:
+        out.close_all(cursor.offset)
+    rest = cursor.part(cursor.index)
+    named = rest.index = keys.index(kind) + 1
+    if kind == "PACKAGE":
+        rest.take("BODY")
+        out.bodies.append(Body(declaring=True, package=".".join(rest.name()) or "package"))
+        cursor.index += (rest.find("AS", "IS") or rest.index) + 1
+        return True
+    start = _body_start(rest, kind, out.tsql)
+    if start is None and package:
+        return False
+    header = rest.part(named - 1, start)
+    at = (cursor.offset, header.tokens[-1].end)
+    out.pieces.append(Piece(Kind.HEADER, header.rest(), header.offset, at, (package,) if package else ()))
+    declaring = out.rules.among("oracle") and kind != "TRIGGER"
+    out.bodies.append(Body(declaring=declaring, until_batch=out.tsql))
+    returns = header.find("RETURNS")
+    if returns and header.peek(returns + 1).startswith("@"):
+        out.bodies[-1].result = header.part(returns + 1).column()
+        read_declaration(out, header.part(returns + 1))
+    language = "sql" if kind == "TRIGGER" else _language(rest, start)
+    rest.index = len(rest.tokens) if start is None else start
+    _ = rest.take("AS") or rest.take("IS") or rest.take("DO")
+    if language not in ("sql", "plpgsql"):
+        if language not in ("c", "internal"):
+            out.pieces.append(Piece(Kind.OPAQUE, language, header.offset, out.pieces[-1].at))
+    elif rest.peek() == STRING:
+        out.embedded(rest)
+    elif rest.peek():
+        cursor.index += rest.index
+        return True
+    cursor.index = len(cursor.tokens)
+    out.close(cursor.tokens[-1].end)
+    return True
+
+
+def _language(routine: Cursor, body: int | None) -> str:
+    """Return the language that a routine is written in.
+
+    LANGUAGE follows the body only where that is a string. Elsewhere it may name a table or a column.
+    """
+    tokens = routine.tokens
+    quoted = body is None or any(token.key == STRING for token in tokens[body + 1 : body + 2])
+    for index in routine.outermost():
+        if body is not None and index > body + 1 and not quoted:
+            break
+        if tokens[index].key == "LANGUAGE" and tokens[index - 1].key not in _BEFORE_NAME:
+            return routine.part(index + 1).column().lower()
+    return "sql"
+
+
+def _body_start(header: Cursor, kind: str, tsql: bool) -> int | None:
+    tokens = header.tokens
+    for index in header.outermost():
+        key, before = tokens[index].key, tokens[index - 1].key
+        if key in ("AS", "IS"):
+            if before not in ("EXECUTE", "EXEC", "NEW", "OLD", "TABLE") and not before.startswith("@"):
+                return index
+            if before == "TABLE" and kind != "TRIGGER":
+                return index
+        elif tsql:
+            continue
+        elif (
+            key in ("BEGIN", "DECLARE", "DO")
+            or (key == "RETURN" and not header.rules.among("oracle"))
+            or (key in (*DML, "SET", "CALL") and (before == "ROW" if kind == "TRIGGER" else key != "SET"))
+        ):
+            return index
+    return None
