@@ -31,6 +31,14 @@ def edges(report):
             yield f"{source.name} > {target}"
 
 
+def references(report):
+    held = [
+        (derivation.target, named) for derivation in report.derivations for named in derivation.references
+    ]
+    for holder, named in (*held, *((reference.holder, reference.named) for reference in report.references)):
+        yield f"{'.'.join(filter(None, (named.dataset.name, named.column)))} > {holder.name}"
+
+
 @pytest.mark.parametrize("saved_on_windows", [False, True])
 @pytest.mark.parametrize("name", CASES)
 def test_a_script_gives_exactly_its_edges(name, saved_on_windows):
@@ -42,5 +50,7 @@ def test_a_script_gives_exactly_its_edges(name, saved_on_windows):
     assert len(messages) == len(case.get("problems", [])), messages
     assert all(part in message for part, message in zip(case.get("problems", []), messages, strict=True))
     assert sorted(edges(report)) == sorted(case.get("edges", []))
+    if "references" in case:
+        assert sorted(set(references(report))) == sorted(case["references"])
     assert [name.name for name in report.drops] == case.get("drops", [])
     assert [[old.name, new.name] for old, new in report.renames] == case.get("renames", [])

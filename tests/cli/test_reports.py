@@ -24,15 +24,20 @@ async def test_impact_prints_a_tree_and_fails_a_job_on_a_tag(orchard, headwater)
     assert "Did you mean 'raw.survey'" in headwater("impact", "raw.survy", code=1).stderr
 
 
-async def test_a_gap_fails_the_job_and_names_stay_text(hw, headwater):
+async def test_a_gap_fails_the_job_unless_it_is_at_a_leaf_and_names_stay_text(hw, headwater):
     await store(hw, step("a", "=1+1"), step("=1+1", "red\x1b[31m", column=None))
-    done = headwater("impact", "a", "x", "--format", "csv", "--fail-on", "critical", code=3)
+    done = headwater("impact", "a", "x", "--format", "csv", "--fail-on", "critical")
     rows = [(row["name"], row["effect"]) for row in csv.DictReader(io.StringIO(done.stdout))]
     assert rows == [("'=1+1", "VALUES"), ("red\x1b[31m", "UNKNOWN")]
     assert "a step has no column lineage" in done.stderr
 
     done = headwater("health", "--fail-on", "columns_unknown", code=3)
     assert done.stdout == "Steps without column lineage: 1\n  red\\x1b[31m reads =1+1\n"
+
+    await store(hw, step("red\x1b[31m", "behind"))
+    headwater("impact", "a", "x", "--fail-on", "critical", code=3)
+    allowed = headwater("impact", "a", "x", "--fail-on", "critical", "--allow-gaps")
+    assert "Blind spot at red\\x1b[31m (from =1+1): The step that makes this asset has no" in allowed.stdout
 
 
 def test_cells_that_a_spreadsheet_would_run_or_convert_are_marked_as_text():

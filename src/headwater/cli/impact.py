@@ -36,6 +36,7 @@ query Impact($id: ID!, $depth: Int) {
 }
 fragment Impact on Impact {
   complete gaps
+  blindSpots { gap message origin atLeaf span { line column } asset { kind namespace name } }
   affected(first: 1000000000) { nodes {
     asset { id kind namespace name tags } depth effect flows via { id } columns { name } properties { name }
   } }
@@ -46,9 +47,11 @@ _GAPS = {
     Gap.LIMIT: "a limit cut the walk off",
     Gap.HIDDEN: "hidden assets are affected",
     Gap.COLUMNS_UNKNOWN: "a step has no column lineage",
+    Gap.UNTRACED: "something that may read it was not understood",
 }
 _FIELDS = ("kind", "namespace", "name", "depth", "effect", "flows", "columns", "properties", "tags")
 _MAX_INDENTS = 40
+_MAX_BLIND_SPOTS = 20
 
 
 def impact(
@@ -61,10 +64,16 @@ def impact(
         list[str] | None,
         typer.Option(
             metavar="TAG",
-            help="Exit with 3 if an asset with this tag is affected, or the answer has gaps. Can be repeated.",
+            help="Exit with 3 if an asset with this tag is affected, or a gap may hide one. Can be repeated.",
         ),
     ] = None,
     acting_as: As = None,
+    allow_gaps: Annotated[
+        bool,
+        typer.Option(
+            "--allow-gaps", help="With --fail-on, let an answer with gaps pass. They are still shown."
+        ),
+    ] = False,
 ) -> None:
     """Show what a change to a dataset or a column affects."""
 
@@ -77,11 +86,14 @@ def impact(
         return {"start": start, **answer, "affected": list(map(_flat, answer["affected"]["nodes"]))}
 
     report = run(find, acting_as)
-    show(how, report, lambda: [*_tree(report), _verdict(report)], lambda: _rows(report))
+    show(
+        how, report, lambda: [*_tree(report), *_blind_spots(report), _verdict(report)], lambda: _rows(report)
+    )
     if how is Format.CSV and report["gaps"]:
-        err.print(_verdict(report), style="yellow")
+        for line in (*_blind_spots(report), _verdict(report)):
+            err.print(printable(line), style="yellow")
     if fail_on:
-        _check(report, fail_on)
+        _check(report, fail_on, allow_gaps)
 
 
 async def _start(writer: Writer, name: str, column: str | None, namespace: str | None) -> tuple[Json, str]:
@@ -151,8 +163,22 @@ def _describe_effect(affected: Json) -> str:
     changed = ", ".join(affected["columns"] + affected["properties"])
     flows = ", ".join(flow.lower().replace("_", " ") for flow in affected["flows"])
     effect = {"VALUES": f"values of {changed}" if changed else "values", "ROWS": "rows"}
+    effect["REFERENCE"] = "names it, but nothing flows (reference)"
     tags = "".join(f" #{tag}" for tag in affected["tags"])
     return f": {effect.get(affected['effect'], 'no column lineage')}{f' ({flows})' if flows else ''}{tags}"
+
+
+def _blind_spots(report: Json) -> list[str]:
+    """Return a line for each reason behind the gaps: where it is, what was not understood, and the fix."""
+    lines = []
+    for spot in report["blindSpots"][:_MAX_BLIND_SPOTS]:
+        asset = spot["asset"] and label(spot["asset"], report["start"]["namespace"])
+        origin = spot["origin"] and spot["origin"] + (f":{spot['span']['line']}" if spot["span"] else "")
+        where = f"{f' at {asset}' if asset else ''}{f' ({origin})' if origin else ''}"
+        lines.append(f"Blind spot{where}: {spot['message']}")
+    if (more := len(report["blindSpots"]) - len(lines)) > 0:
+        lines.append(f"... and {more:,} more. --format json lists them.")
+    return lines
 
 
 def _verdict(report: Json) -> str:
@@ -164,14 +190,15 @@ def _verdict(report: Json) -> str:
     return f"Affects {counts}, but the answer has gaps: {gaps}." if counts else f"Could not tell: {gaps}."
 
 
-def _check(report: Json, tags: Sequence[str]) -> None:
-    """Exit with CHECK_FAILED if an affected asset has one of the tags, or the answer has a gap."""
+def _check(report: Json, tags: Sequence[str], allow_gaps: bool) -> None:
+    """Exit with CHECK_FAILED if an affected asset has one of the tags, or a gap may hide one."""
+    gaps = dict.fromkeys(spot["gap"] for spot in report["blindSpots"] if not (spot["atLeaf"] or allow_gaps))
     faults = [
         f"{label(asset)} is affected, and has the tag {tag!r}"
         for asset in report["affected"]
         for tag in tags
         if tag in asset["tags"]
-    ] + [f"the answer has a gap: {_GAPS[gap]}" for gap in report["gaps"]]
+    ] + [f"the answer has a gap: {_GAPS[gap]}" for gap in gaps]
     for fault in faults:
         err.print(printable(f"Failed: {fault}."), style="red")
     if faults:

@@ -19,6 +19,7 @@ from headwater.reading.lineage.ancestry import Ancestry
 from headwater.reading.lineage.column_graph import ColumnGraphs
 from headwater.reading.lineage.diagrams import Diagrams
 from headwater.reading.lineage.extracts import Extracts
+from headwater.reading.lineage.gaps import Gaps
 from headwater.reading.lineage.graph import Graphs
 from headwater.reading.lineage.history import History
 from headwater.reading.lineage.impact import Impacts
@@ -53,6 +54,7 @@ class Reader:
     graphs = _group(Graphs)
     column_graphs = _group(ColumnGraphs)
     impacts = _group(Impacts)
+    gaps = _group(Gaps)
     ancestry = _group(Ancestry)
     history = _group(History)
     health = _group(Health)

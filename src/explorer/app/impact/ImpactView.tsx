@@ -15,6 +15,7 @@ const EFFECTS: Record<Effect, { tone: string; label: string }> = {
   VALUES: { tone: "bad", label: "Values change" },
   ROWS: { tone: "warn", label: "Rows change" },
   UNKNOWN: { tone: "unknown", label: "May change" },
+  REFERENCE: { tone: "warn", label: "Names it" },
 };
 
 const GAPS: Record<Gap, string> = {
@@ -22,6 +23,7 @@ const GAPS: Record<Gap, string> = {
   LIMIT: "The list is cut off at the server's limit.",
   HIDDEN: "Some affected assets are hidden from you.",
   COLUMNS_UNKNOWN: "A step has no column lineage, so all that follows it may change.",
+  UNTRACED: "Something that may read this was not understood.",
 };
 
 export default function ImpactView({ id, name }: { id: string; name: string }) {

@@ -10,12 +10,14 @@ from headwater.api import refs
 from headwater.api.connections import connection
 from headwater.api.context import Info
 from headwater.api.fields import After, AsOf, First, argument, attribute, field
+from headwater.api.lineage.sql import Span
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
-from headwater.model.lineage.impact import Effect, Gap, Reason
+from headwater.model.lineage.impact import Effect, Gap, GapCause, Reason
 from headwater.model.lineage.reports import Flow
 from headwater.model.objects import ontology
 from headwater.reading.lineage import impact
+from headwater.reading.lineage.gaps import MAX_CAUSES
 from headwater.reading.loader_group import Listing, gathered
 
 This = Parent[impact.Affected]
@@ -24,12 +26,14 @@ Asked = Parent[impact.ImpactRequest]
 strawberry.enum(
     Effect,
     description="VALUES: changed values flow into it. ROWS: only a filter, join, grouping or sort on the way "
-    "is touched. UNKNOWN: a step on the way has no column lineage.",
+    "is touched. UNKNOWN: a step on the way has no column lineage, or was not understood. REFERENCE: its SQL or "
+    "definition names what changes, so a drop breaks it, but nothing flows.",
 )
 strawberry.enum(
     Gap,
     description="Why an impact may not be the whole truth: the walk stopped at `depth` or at a limit, assets "
-    "are hidden from the caller, or a column's change met a step without column lineage.",
+    "are hidden from the caller, a column's change met a step without column lineage, or (UNTRACED) something "
+    "that may read it was not understood.",
 )
 
 
@@ -42,7 +46,7 @@ class Affected:
     asset: refs.Asset = attribute("The asset.")
     depth: int = attribute("Its least number of hops from the change.")
 
-    @field(Effect, "How it is affected. Where several hold: VALUES, else ROWS.")
+    @field(Effect, "How it is affected. Where several hold: VALUES, else ROWS, else UNKNOWN.")
     @staticmethod
     async def effect(affected: This, info: Info) -> Effect:
         return (await _reason(affected, info)).effect
@@ -82,6 +86,26 @@ class Affected:
 AffectedConnection: Any = connection("Affected", Affected)
 
 
+@strawberry.type(description="One reason why an impact has a gap.")
+class BlindSpot:
+    gap: Gap = attribute("The kind of gap that it leaves.")
+    message: str = attribute("What is not known or was not understood, and the fix.")
+    origin: str | None = attribute(
+        "The script, job or project that has it. Null where hidden, or if there is none."
+    )
+    span: Span | None = attribute("Where in that origin's SQL it is.")
+    at_leaf: bool = attribute(
+        "True if it hides no asset: it only leaves open which columns are affected in one that nothing reads."
+    )
+
+    @field(
+        refs.Asset | None, "The asset that may be read unseen, or that a step without column lineage makes."
+    )
+    @staticmethod
+    async def asset(cause: Parent[GapCause], info: Info) -> records.Asset | None:
+        return await info.context.reader.assets.by_id(cause.asset_id) if cause.asset_id else None
+
+
 @strawberry.type(
     description="All that a change reaches. An empty list means safe only where it is `complete`."
 )
@@ -106,6 +130,14 @@ class Impact:
     @staticmethod
     def gaps(question: Asked, info: Info) -> Awaitable[list[Gap]]:
         return info.context.reader.impacts.gaps(question)
+
+    @field(
+        list[BlindSpot],
+        f"The reasons behind `gaps`, each with its fix: of each kind, the nearest {MAX_CAUSES:,}.",
+    )
+    @staticmethod
+    def blind_spots(question: Asked, info: Info) -> Awaitable[list[GapCause]]:
+        return info.context.reader.impacts.blind_spots(question)
 
     @field(int, "How many affected assets are hidden from the caller. The walk goes on through them.")
     @staticmethod

@@ -62,6 +62,9 @@ class SqlStatement:
     inputs: list[str] = attribute("The datasets that it reads.")
     columns: list[SqlColumn] = attribute("Its result's columns.")
     row_inputs: list[SqlInput] = attribute("The columns that filter, join, group or sort its rows.")
+    references: list[SqlInput] = attribute(
+        "The columns that it names although nothing flows from them, as in an unused part of a CTE. They have no flows."
+    )
     columns_known: bool = attribute("Whether its column lineage is complete.")
     span: Span | None = attribute("Where it is in the script.")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from headwater.model.lineage.reports import ROW_FLOWS, Flow
+from headwater.model.lineage.reports import ROW_FLOWS, Flow, Span
 
 
 class Effect(StrEnum):
@@ -14,6 +14,7 @@ class Effect(StrEnum):
     VALUES = "VALUES"
     ROWS = "ROWS"
     UNKNOWN = "UNKNOWN"
+    REFERENCE = "REFERENCE"
 
 
 class Gap(StrEnum):
@@ -23,6 +24,35 @@ class Gap(StrEnum):
     LIMIT = "LIMIT"
     HIDDEN = "HIDDEN"
     COLUMNS_UNKNOWN = "COLUMNS_UNKNOWN"
+    UNTRACED = "UNTRACED"
+
+
+Pair = Sequence[int]
+"""Two ids."""
+
+
+class Asides(NamedTuple):
+    """What one level of a walk meets beside edges."""
+
+    spots: Sequence[Pair] = ()
+    """(a blind spot, the asset that it may read)."""
+    guessed: Sequence[Pair] = ()
+    """(an asset that a blind spot may write, the one that it may read)."""
+    referring: Sequence[Pair] = ()
+    """(an asset that names another although nothing flows, that other)."""
+
+
+@dataclass(frozen=True, slots=True)
+class GapCause:
+    """One reason why an impact has a gap, with its fix."""
+
+    gap: Gap
+    message: str
+    asset_id: int | None = None
+    origin: str | None = None
+    span: Span | None = None
+    at_leaf: bool = False
+    """Whether it only leaves open which columns of a listed asset are affected, with nothing behind that asset."""
 
 
 class Level(NamedTuple):
@@ -39,6 +69,9 @@ class Level(NamedTuple):
     pipelines: Sequence[int]
     leaves_gap: bool
     """Whether `unsure` holds anything but pipelines. A pipeline that only reads, such as a test, passes nothing on."""
+    steps: Sequence[int] = ()
+    """The derivations without column lineage that were crossed."""
+    asides: Asides = Asides()
 
 
 class Input(NamedTuple):

@@ -5,16 +5,17 @@ A walk finds only which assets are reached. Why each one is affected is worked o
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
 from headwater.model.catalog.names import AssetKind
-from headwater.model.lineage.impact import Gap, ImpactFrontier, Input, Level, Reason
+from headwater.model.lineage.impact import Asides, Effect, Gap, GapCause, ImpactFrontier, Input, Level, Reason
 from headwater.model.paging import Count, Page, Window, from_ticks, to_ticks
 from headwater.model.records import PRESENT, Asset, Column
 from headwater.reading.batching import batched
+from headwater.reading.lineage.gaps import Doubts
 from headwater.reading.loader_group import Listing, LoaderGroup
 from headwater.store.lineage import impact
 
@@ -35,17 +36,44 @@ class _Reach:
     """The assets that one change reaches, and the gaps in that answer."""
 
     question: ImpactRequest
+    doubts: Doubts
     depths: dict[int, int] = field(default_factory=dict)
     """The depth of each asset by its id, in order of depth and id."""
-    gaps: set[Gap] = field(default_factory=set)
     frontier: ImpactFrontier | None = None
+    asides: dict[int, Reason] = field(default_factory=dict)
+    """Why each asset is listed that a blind spot or a reference leads to. An edge into it counts before this."""
+    _fed: set[int] = field(default_factory=set)
+    """The assets that are reached by more than a reference."""
+
+    @classmethod
+    def of(cls, question: ImpactRequest) -> "_Reach":
+        return cls(question, Doubts(question.asset_id, question.as_of))
+
+    def add_level(self, depth: int, asset_ids: Iterable[int], asides: Asides) -> None:
+        """Add the assets that are reached at one depth, and what was met beside the edges that lead to them."""
+        reached = set(asset_ids)
+        self.add(depth, chain(reached, (holder for holder, _ in asides.referring)))
+        for spot_id, asset_id in asides.spots:
+            self.doubts.spots.setdefault(spot_id, asset_id)
+        if depth <= self.question.depth:
+            self._fed |= reached
+            for effect, pairs in ((Effect.UNKNOWN, asides.guessed), (Effect.REFERENCE, asides.referring)):
+                for asset_id, via_id in pairs:
+                    self.asides.setdefault(asset_id, Reason(effect, [], [], via_id))
+
+    def explained(self, asset_id: int, by_edges: Reason) -> Reason:
+        """Return why an asset is affected, given what its edges say."""
+        aside = self.asides.get(asset_id)
+        if by_edges.via_id is not None or aside is None:
+            return by_edges
+        return replace(aside, effect=Effect.UNKNOWN) if asset_id in self._fed else aside
 
     def add(self, depth: int, asset_ids: Iterable[int]) -> None:
         fresh = set(asset_ids).difference(self.depths)
         if depth <= self.question.depth:
             self.depths.update(dict.fromkeys(sorted(fresh), depth))
         elif fresh:
-            self.gaps.add(Gap.DEPTH)
+            self.doubts.plain.add(Gap.DEPTH)
 
     def after(self, place: tuple[int, ...]) -> list[int]:
         ids = list(self.depths)
@@ -107,9 +135,17 @@ class Impacts(LoaderGroup):
         return 0 if self.viewer.admin else (await self._tally(await self._reach(question))).get(None, 0)
 
     async def gaps(self, question: ImpactRequest) -> list[Gap]:
-        found = (await self._reach(question)).gaps
-        hidden = await self.restricted(question) > 0
-        return [gap for gap in Gap if gap in found or (hidden and gap is Gap.HIDDEN)]
+        found = await self.reader.gaps.kinds(await self._doubts(question))
+        return [gap for gap in Gap if gap in found]
+
+    async def blind_spots(self, question: ImpactRequest) -> list[GapCause]:
+        return await self.reader.gaps.causes(await self._doubts(question))
+
+    async def _doubts(self, question: ImpactRequest) -> Doubts:
+        doubts = (await self._reach(question)).doubts
+        if await self.restricted(question):
+            doubts.plain.add(Gap.HIDDEN)
+        return doubts
 
     @batched
     async def reason(self, keys: list[tuple[_Sheet, int]]) -> Sequence[Reason]:
@@ -127,24 +163,29 @@ class Impacts(LoaderGroup):
             found = await impact.inputs(self.sql, ids, as_of)
             inputs.update(zip(((as_of, asset_id) for asset_id in ids), found, strict=True))
         return [
-            (frontiers[sheet] or ImpactFrontier(())).reason(inputs[sheet.reach.question.as_of, asset_id])
+            sheet.reach.explained(
+                asset_id,
+                (frontiers[sheet] or ImpactFrontier(())).reason(inputs[sheet.reach.question.as_of, asset_id]),
+            )
             for sheet, asset_id in keys
         ]
 
     async def _reach(self, question: ImpactRequest) -> _Reach:
         asset_id, column_id, depth, as_of = question
         if self.viewer.shared:
-            return _Reach(question, gaps={Gap.HIDDEN})
+            return _Reach(question, Doubts(0, as_of, {Gap.HIDDEN}))
         if column_id is None:
             return await self._of_asset(asset_id, depth, as_of)
         return await self._of_column((asset_id, column_id), depth, as_of)
 
     @batched
     async def _of_asset(self, ids: list[int], depth: int, as_of: datetime) -> Sequence[_Reach]:
-        reaches = [_Reach(ImpactRequest(asset_id, None, depth, as_of)) for asset_id in ids]
-        for reach, levels in zip(reaches, await impact.of_assets(self.sql, ids, depth, as_of), strict=True):
+        reaches = [_Reach.of(ImpactRequest(asset_id, None, depth, as_of)) for asset_id in ids]
+        for reach, levels in zip(
+            reaches, await impact.of_assets_with_asides(self.sql, ids, depth, as_of), strict=True
+        ):
             for level in levels:
-                reach.add(*level)
+                reach.add_level(*level)
         return reaches
 
     @batched
@@ -183,13 +224,17 @@ class Impacts(LoaderGroup):
 
 
 def _column_reach(question: ImpactRequest, levels: Sequence[Level]) -> _Reach:
-    reach = _Reach(question, frontier=ImpactFrontier(levels[: question.depth]))
+    reach = _Reach.of(question)
+    reach.frontier = ImpactFrontier(levels[: question.depth])
     for level in levels[1:]:
-        reach.add(level.depth, chain(level.touched, level.whole, level.unsure, level.pipelines))
+        reach.add_level(
+            level.depth, chain(level.touched, level.whole, level.unsure, level.pipelines), level.asides
+        )
         if level.depth > question.depth:
             # More of an asset that is listed already: what reads that is not known either.
             if level.touched or level.whole or level.unsure:
-                reach.gaps.add(Gap.DEPTH)
-        elif level.leaves_gap:
-            reach.gaps.add(Gap.COLUMNS_UNKNOWN)
+                reach.doubts.plain.add(Gap.DEPTH)
+        else:
+            reach.doubts.steps |= dict.fromkeys(level.steps)
+            reach.doubts.beyond_pipelines |= level.leaves_gap
     return reach

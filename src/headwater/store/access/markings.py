@@ -3,11 +3,32 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from headwater.model.access.markings import Holder, StoredMarkings
+from headwater.model.records import PRESENT
 from headwater.store.db.database import Sql, Transaction
 
 _CURRENT = "e.valid_to = 'infinity' AND e.leads_up AND e.leads_down"
 _FROM_MARKED = """((SELECT markings <> '{}' FROM asset WHERE id = e.source_id) OR EXISTS (
     SELECT FROM asset_column WHERE asset_id = e.source_id AND markings <> '{}' OFFSET 0))"""
+_NOW = f"'{PRESENT.isoformat()}'"
+
+
+def _through_blind_spots(ids: str, downstream: bool) -> str:
+    """Return SQL for the (near, far, far column) assets that a blind spot may connect, given an array of near ones."""
+    return f"""SELECT s.asset_id AS near_id, o.asset_id AS far_id, o.column_name
+        FROM blind_spots_on({ids}, {not downstream}, {_NOW}) s, blind_side(s.spot_id, {downstream}) o
+        WHERE NOT s.outdated"""
+
+
+def _inputs(ids: str) -> str:
+    """Return SQL for the `source_id` of all that the assets in an array read, or may read."""
+    return f"""(SELECT source_id FROM edge e WHERE target_id = ANY ({ids}) AND {_CURRENT}
+        UNION ALL SELECT far_id FROM ({_through_blind_spots(ids, False)}) blind)"""
+
+
+def _readers(ids: str) -> str:
+    """Return SQL for the `target_id` of all that reads the assets in an array, or may read them."""
+    return f"""(SELECT target_id FROM edge e WHERE source_id = ANY ({ids}) AND {_CURRENT}
+        UNION ALL SELECT far_id FROM ({_through_blind_spots(ids, True)}) blind)"""
 
 
 async def any_near(tx: Transaction, asset_ids: Collection[int]) -> bool:
@@ -15,7 +36,7 @@ async def any_near(tx: Transaction, asset_ids: Collection[int]) -> bool:
     found: bool = await tx.value(
         f"""SELECT EXISTS (
             SELECT FROM (SELECT unnest($1::bigint[]) AS id
-                         UNION SELECT source_id FROM edge e WHERE target_id = ANY ($1) AND {_CURRENT}) n
+                         UNION SELECT source_id FROM {_inputs("$1")} e) n
             WHERE (SELECT markings <> '{{}}' FROM asset WHERE id = n.id) OR EXISTS (
                 SELECT FROM asset_column
                 WHERE asset_id = n.id AND (markings <> '{{}}' OR own_markings <> '{{}}') OFFSET 0))""",
@@ -28,9 +49,8 @@ async def come_back(tx: Transaction, asset_ids: Collection[int]) -> bool:
     """Whether a path through other marked assets leads from one of these assets to one of these."""
     found: bool = await tx.value(
         f"""WITH RECURSIVE reached (id) AS (
-            SELECT e.source_id FROM edge e
-            WHERE e.target_id = ANY ($1) AND e.source_id <> ALL ($1) AND {_CURRENT} AND {_FROM_MARKED}
-            UNION SELECT e.source_id FROM reached JOIN edge e ON e.target_id = reached.id AND {_CURRENT}
+            SELECT e.source_id FROM {_inputs("$1")} e WHERE e.source_id <> ALL ($1) AND {_FROM_MARKED}
+            UNION SELECT e.source_id FROM reached, LATERAL {_inputs("ARRAY[reached.id]")} e
             WHERE {_FROM_MARKED})
         SELECT EXISTS (SELECT FROM reached WHERE id = ANY ($1))""",
         list(asset_ids),
@@ -43,7 +63,7 @@ async def downstream(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
     records = await tx.fetch(
         f"""WITH RECURSIVE reached (id) AS (
             SELECT unnest($1::bigint[])
-            UNION SELECT e.target_id FROM reached JOIN edge e ON e.source_id = reached.id AND {_CURRENT})
+            UNION SELECT e.target_id FROM reached, LATERAL {_readers("ARRAY[reached.id]")} e)
         SELECT id FROM reached""",
         list(asset_ids),
     )
@@ -52,9 +72,7 @@ async def downstream(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
 
 async def readers(tx: Transaction, asset_ids: Collection[int]) -> list[int]:
     """The assets one step downstream."""
-    records = await tx.fetch(
-        f"SELECT DISTINCT target_id FROM edge e WHERE source_id = ANY ($1) AND {_CURRENT}", list(asset_ids)
-    )
+    records = await tx.fetch(f"SELECT DISTINCT target_id FROM {_readers('$1')} e", list(asset_ids))
     return [record["target_id"] for record in records]
 
 
@@ -93,6 +111,8 @@ async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder,
     A view or a copy made with `*` keeps a column that its input has renamed or dropped, though analysing it
     again says otherwise. So a column is also marked by an input's column that had its name, and
     a dropped column stays marked by the lineage that would return with it.
+
+    What a blind spot may read marks all of what it may write.
     """
     records = await sql.fetch(
         f"""WITH step AS (
@@ -106,6 +126,9 @@ async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder,
             SELECT e.source_id, coalesce(e.target_id, -step.target_id) AS target_id, step.valid_from
             FROM step JOIN column_edge e ON e.derivation_id = step.id
             WHERE (e.valid_to = 'infinity' OR e.suspended) AND (e.target_id IS NOT NULL OR step.has_rows)
+        ), blind AS (
+            SELECT DISTINCT * FROM ({_through_blind_spots("$1", False)}) spots
+            WHERE far_id <> near_id OR column_name IS NOT NULL
         ), namesake AS (
             SELECT pair.*, f.renamed_at
             FROM former_column_name f JOIN asset_column c ON (c.asset_id, c.name) = (f.dataset_id, f.name),
@@ -130,6 +153,10 @@ async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder,
         UNION ALL SELECT c.id, -input.target_id, c.markings
         FROM input JOIN asset_column c ON c.asset_id = input.source_id
         WHERE NOT input.columns_known AND c.dropped_at IS NULL
+        UNION ALL SELECT -a.id, -blind.near_id, a.markings FROM blind JOIN asset a ON a.id = blind.far_id
+        WHERE far_id <> near_id
+        UNION ALL SELECT c.id, -blind.near_id, c.markings FROM blind JOIN asset_column c ON c.asset_id = blind.far_id
+        WHERE c.dropped_at IS NULL AND coalesce(folded(c.name) = blind.column_name, true)
         UNION ALL SELECT c.id, property.id, c.markings
         FROM projection p JOIN object_type t ON t.id = p.type_id
         JOIN asset_column property ON property.asset_id = t.id
@@ -162,7 +189,7 @@ async def marked_upstream(sql: Sql, column_ids: Collection[int]) -> list[int]:
     records = await sql.fetch(
         f"""WITH RECURSIVE reached (id) AS (
             SELECT asset_id FROM asset_column WHERE id = ANY ($1) AND markings <> '{{}}'
-            UNION SELECT e.source_id FROM reached JOIN edge e ON e.target_id = reached.id AND {_CURRENT}
+            UNION SELECT e.source_id FROM reached, LATERAL {_inputs("ARRAY[reached.id]")} e
             WHERE {_FROM_MARKED})
         SELECT id FROM reached""",
         list(column_ids),

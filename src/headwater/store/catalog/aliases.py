@@ -32,6 +32,7 @@ async def contents_of(tx: Transaction, ids: Collection[int]) -> dict[int, Datase
             a.declared_at IS NOT NULL AND a.columns_known AS declared,
             EXISTS (SELECT FROM edge WHERE source_id = a.id) OR EXISTS (SELECT FROM derivation WHERE target_id = a.id)
                 OR EXISTS (SELECT FROM asset_column WHERE asset_id = a.id)
+                OR EXISTS (SELECT FROM reference WHERE a.id IN (source_asset_id, holder_id))
                 OR EXISTS (SELECT FROM sighting WHERE asset_id = a.id) OR EXISTS (SELECT FROM run WHERE asset_id = a.id)
                 OR EXISTS (SELECT FROM run_dataset WHERE dataset_id = a.id)
                 OR EXISTS (SELECT FROM projection WHERE dataset_id = a.id) AS used
@@ -87,6 +88,8 @@ _MOVE_REFERENCES = (
     "UPDATE edge SET source_id = $1 WHERE source_id = $2",
     "UPDATE edge SET target_id = $1 WHERE target_id = $2",
     "UPDATE derivation SET target_id = $1 WHERE target_id = $2",
+    "UPDATE reference SET holder_id = $1 WHERE holder_id = $2",
+    "UPDATE reference SET source_asset_id = $1 WHERE source_asset_id = $2",
     "UPDATE sighting SET asset_id = $1 WHERE asset_id = $2",
     "UPDATE projection SET dataset_id = $1 WHERE dataset_id = $2",
     "UPDATE script SET depends_on = array_replace(depends_on, $2, $1) WHERE depends_on && ARRAY[$2::bigint]",
@@ -148,6 +151,8 @@ async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tup
         ), types AS (
             UPDATE column_type SET column_id = pair.kept FROM pair
             WHERE column_id = pair.gone AND NOT EXISTS (SELECT FROM column_type WHERE column_id = pair.kept)
+        ), named AS (
+            UPDATE reference SET source_id = pair.kept FROM pair WHERE source_id = pair.gone
         ), former AS (
             INSERT INTO former_column_name
             SELECT pair.kept, $1, name, renamed_at, last_version_id

@@ -14,6 +14,8 @@ from headwater.store.catalog.texts import naming_hidden
 from headwater.store.db.batches import single, unzip
 from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.db.scrubbing import scrubber
+from headwater.store.lineage import blind_spots, references
+from headwater.store.lineage.blind_spots import NewSpot
 
 _CHUNK = 20_000
 
@@ -45,6 +47,10 @@ class BoundDerivation:
     """When it held, according to OpenLineage events. Without a period, it holds from when it is stored."""
     by: str | None = None
     """Who sent those events. It is used only with `period`."""
+    references: tuple[tuple[int, int | None], ...] = ()
+    """The (dataset id, column id or None) of its references."""
+    partial_names: bool = False
+    """Whether the names in its blind spots also stand for longer ones that end in them."""
 
     @property
     def key(self) -> tuple[Capture, str, int, int | None]:
@@ -203,6 +209,7 @@ async def insert(
                 "last_seen_at": at,
                 "valid_from": at,
                 "valid_to": "infinity",
+                "outdated": False,
             }
         )
         span: tuple[datetime, datetime | None] = at, None
@@ -251,6 +258,16 @@ async def insert(
                 n (a, b, c, d, e, f, g, h, i, j)""",
             *unzip(column_edges[start : start + _CHUNK], 10),
         )
+    stored = [(derivation_id, bound) for derivation_id, (bound, _) in zip(ids, new, strict=True)]
+    await references.add_to_derivations(
+        tx, [(derivation_id, *named) for derivation_id, bound in stored for named in bound.references]
+    )
+    spots = [
+        NewSpot(spot, bound.derivation.origin, bound.partial_names, derivation_id)
+        for derivation_id, bound in stored
+        for spot in bound.derivation.blind_spots
+    ]
+    await blind_spots.add(tx, spots, at, by)
     return ids
 
 

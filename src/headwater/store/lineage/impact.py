@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from headwater.model.catalog.names import AssetKind
-from headwater.model.lineage.impact import Input, Level
+from headwater.model.lineage.impact import Asides, Input, Level
 from headwater.model.records import Asset
 from headwater.store.catalog.assets import ASSET, to_asset, visible
 from headwater.store.db.batches import grouped, places, unzip
@@ -24,7 +24,13 @@ def _to_level(record: Record) -> Level:
         record["unsure"] or (),
         record["pipelines"] or (),
         record["leaves_gap"],
+        record["steps"] or (),
+        _to_asides(record),
     )
+
+
+def _to_asides(record: Record) -> Asides:
+    return Asides(record["spots"] or (), record["guessed"] or (), record["referring"] or ())
 
 
 async def snapshot_time(sql: Sql) -> datetime:
@@ -36,14 +42,22 @@ async def snapshot_time(sql: Sql) -> datetime:
 async def of_assets(
     sql: Sql, ids: Sequence[int], depth: int, as_of: datetime
 ) -> list[list[tuple[int, list[int]]]]:
-    """Return the (depth, asset ids) levels downstream of each asset, nearest first.
+    """Return the levels of `of_assets_with_asides`, as (depth, asset ids)."""
+    walks = await of_assets_with_asides(sql, ids, depth, as_of)
+    return [[(level, assets) for level, assets, _ in levels if assets] for levels in walks]
+
+
+async def of_assets_with_asides(
+    sql: Sql, ids: Sequence[int], depth: int, as_of: datetime
+) -> list[list[tuple[int, list[int], Asides]]]:
+    """Return the (depth, asset ids, asides) levels downstream of each asset, nearest first.
 
     There is one level past `depth` if the walk could go on. A pipeline can come again at a later level.
     """
     records = await sql.fetch(
         "SELECT w.*, p.id FROM unnest($1::bigint[]) p (id), asset_impact(p.id, $2, $3) w", ids, depth, as_of
     )
-    return grouped(records, ids, lambda record: (record["depth"], record["assets"]))
+    return grouped(records, ids, lambda record: (record["depth"], record["assets"] or [], _to_asides(record)))
 
 
 async def of_columns(

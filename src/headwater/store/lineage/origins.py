@@ -48,6 +48,17 @@ def _unknown(asset_id: str) -> str:
     return f"d.target_id = {asset_id} AND NOT d.columns_known AND {_applies('d', 'd.id')}"
 
 
+def _unsure(asset_id: str) -> str:
+    """Return the SQL condition that something may write the asset in a way that is not known."""
+    return f"""EXISTS (SELECT FROM derivation d WHERE {_unknown(asset_id)} OFFSET 0)
+        OR EXISTS (SELECT FROM blind_spot) AND (
+            EXISTS (SELECT FROM blind_spots_on(ARRAY[{asset_id}], true, $3))
+            OR n.version_id <> 0 AND EXISTS (
+                SELECT FROM version_derivation pin JOIN blind_spot s USING (derivation_id)
+                WHERE pin.version_id = n.version_id AND NOT s.outdated
+                  AND (SELECT target_id FROM derivation WHERE id = pin.derivation_id) = {asset_id}))"""
+
+
 _COLUMN_SOURCES = f"""SELECT e.source_id, {_version_of("e.source_asset_id")} FROM column_edge e
     WHERE e.target_id = n.id AND {_applies("e", "e.derivation_id")}"""
 
@@ -71,7 +82,7 @@ class ColumnStep:
     column: Column
     sources: list[Node]
     unsure: bool
-    """Whether its dataset is also written by a step without column lineage."""
+    """Whether its dataset is also written by a step without column lineage, or may be by a blind spot."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +93,7 @@ class DatasetStep:
     deciding: list[Node]
     """The columns that decide its rows."""
     unsure: bool
-    """Whether it is written by a step without column lineage."""
+    """Whether it is written by a step without column lineage, or may be by a blind spot."""
 
 
 async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> dict[Node, ColumnStep]:
@@ -90,7 +101,7 @@ async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> 
     records = await sql.fetch(
         f"""{_reached(_COLUMN_SOURCES)}
         SELECT c.*, n.version_id, {_pairs(_COLUMN_SOURCES)},
-            EXISTS (SELECT FROM derivation d WHERE {_unknown("c.asset_id")} OFFSET 0)
+            {_unsure("c.asset_id")}
         FROM node n, LATERAL (
             SELECT {COLUMN} FROM asset_column c JOIN asset a ON a.id = c.asset_id WHERE c.id = n.id OFFSET 0) c""",
         *unzip(starts, 2),
@@ -108,7 +119,7 @@ async def dataset_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) ->
     records = await sql.fetch(
         f"""{_reached(_DATASET_SOURCES)}
         SELECT n.id, n.version_id, {_pairs(_DATASET_SOURCES)}, {_pairs(_DECIDING)},
-            EXISTS (SELECT FROM derivation d WHERE {_unknown("n.id")} OFFSET 0)
+            {_unsure("n.id")}
         FROM node n""",
         *unzip(starts, 2),
         as_of,

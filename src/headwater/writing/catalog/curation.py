@@ -17,8 +17,10 @@ from headwater.store.db import locks
 from headwater.store.db.database import Transaction
 from headwater.store.lineage import derivations, scripts
 from headwater.writing.access.markings import refresh_markings
+from headwater.writing.lineage.blind_spots import replace_blind_spots
 from headwater.writing.lineage.manual import find_asset
 from headwater.writing.lineage.recording import authorize_retraction, drop_assets, record
+from headwater.writing.lineage.references import replace_references
 from headwater.writing.lineage.stored_scripts import may_replace_scripts
 from headwater.writing.workspace.change import is_definition
 from headwater.writing.writer import Writer, retried
@@ -112,7 +114,11 @@ async def retract_origin(
             if into and viewer.sees(into) and capture in (None, derivation.capture) and target in (None, into)
         ]
         await _close(tx, viewer, closing, at)
-        if closing and len(closing) == len(reported) and await may_replace_scripts(tx, viewer, [origin]):
+        whole = len(closing) == len(reported) and bool(closing or (capture is None and target is None))
+        if whole:
+            await replace_references(tx, [Report(origin)], {}, at, viewer)
+            await refresh_markings(tx, await replace_blind_spots(tx, [Report(origin)], at, viewer))
+        if whole and (closing or viewer.admin) and await may_replace_scripts(tx, viewer, [origin]):
             # A script left in place would be analysed again when a table that it reads changes.
             await scripts.delete(tx, [origin])
             await curation.forget_applied_script(tx, origin)

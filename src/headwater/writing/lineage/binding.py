@@ -24,13 +24,16 @@ def written_names(report: Report) -> Iterator[AssetName]:
         yield derivation.target
         if derivation.pipeline:
             yield derivation.pipeline
+    yield from (reference.holder for reference in report.references)
 
 
 def read_names(report: Report) -> Iterator[AssetName]:
-    """Yield the assets that a report's derivations read."""
+    """Yield the assets that a report's derivations read, and those that it only names."""
+    yield from (reference.named.dataset for reference in report.references)
     for derivation in report.derivations:
         yield from derivation.inputs
         yield from (flow.source for flow in derivation.columns)
+        yield from (mention.dataset for mention in derivation.references)
 
 
 class ColumnIndex:
@@ -93,8 +96,15 @@ async def bind(
             mentioned.setdefault((assets[flow.source].id, flow.source_column), False)
             if flow.target_column is not None:
                 mentioned[assets[derivation.target].id, flow.target_column] = True
+        for mention in derivation.references:
+            if mention.column:
+                mentioned.setdefault((assets[mention.dataset].id, mention.column), False)
         if derivation.sql:
-            named = (derivation.target, *derivation.inputs)
+            named = (
+                derivation.target,
+                *derivation.inputs,
+                *(mention.dataset for mention in derivation.references),
+            )
             sharing_text[derivation.origin, derivation.sql].update(assets[name].id for name in named)
     ids = await column_ids(tx, mentioned, at)
 
@@ -112,7 +122,12 @@ async def bind(
             for flow in derivation.columns
         )
         inputs = {assets[name].id for name in derivation.inputs} | {flow.source_asset_id for flow in flows}
+        references = tuple(
+            (source := assets[mention.dataset].id, ids[source, mention.column] if mention.column else None)
+            for mention in derivation.references
+        )
         mentions = {
+            *(source for source, _ in references),
             target,
             pipeline or target,
             *inputs,
@@ -138,11 +153,20 @@ async def bind(
                     )
                     for bound_flow in flows
                 ],
+                # Left out where empty, so that a derivation without them keeps the digest that it is stored with.
+                *([references, derivation.blind_spots] if references or derivation.blind_spots else ()),
             ]
         )
         bound.append(
             BoundDerivation(
-                derivation, target, pipeline, tuple(sorted(inputs)), flows, tuple(sorted(mentions)), content
+                derivation,
+                target,
+                pipeline,
+                tuple(sorted(inputs)),
+                flows,
+                tuple(sorted(mentions)),
+                content,
+                references=references,
             )
         )
     return bound

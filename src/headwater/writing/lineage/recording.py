@@ -1,7 +1,7 @@
 """Storing `Report`s: the step that importers, SQL scripts and manual edges share."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from headwater.model.access.viewers import Right, Viewer
@@ -17,6 +17,8 @@ from headwater.store.syncs import versions
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.catalog.aliases import record_renames
 from headwater.writing.lineage.binding import bind, digest, index_columns, read_names, written_names
+from headwater.writing.lineage.blind_spots import replace_blind_spots, within_grants
+from headwater.writing.lineage.references import replace_references
 
 
 @dataclass(slots=True)
@@ -46,8 +48,9 @@ async def record(
     """Store reports, under the graph lock that gave `at`.
 
     A derivation replaces the one with its key. Of the captures in `retract`, whatever else the reports'
-    origins said before is closed.
+    origins said before is closed. With any `retract`, so are their other references and blind spots.
     """
+    reports = await within_grants(tx, reports, viewer)
     written = [check_asset_name(name) for report in reports for name in written_names(report)]
     read = [check_asset_name(name) for report in reports for name in read_names(report)]
     drops = {check_asset_name(name) for report in reports for name in report.drops}
@@ -71,7 +74,10 @@ async def record(
     result.reshaped = joined | await _declare(tx, declared, at)
 
     reported = [derivation for report in reports for derivation in report.derivations]
-    bound = {derivation.key: derivation for derivation in await bind(tx, reported, result.assets, at)}
+    bound = {
+        derivation.key: replace(derivation, partial_names=viewer.admin)
+        for derivation in await bind(tx, reported, result.assets, at)
+    }
     origins = {report.origin for report in reports}
     standing = {
         derivation.key: derivation
@@ -100,6 +106,9 @@ async def record(
         await column_writes.follow_drops(tx, targets, at)
         pairs = [(before.id, new_id) for (_, before), new_id in zip(fresh, opened, strict=True) if before]
         await versions.learn_lineage(tx, opened, pairs)
+    if retract:
+        await replace_references(tx, reports, result.assets, at, viewer)
+        targets |= await replace_blind_spots(tx, reports, at, viewer)
     await refresh_markings(tx, targets | result.reshaped | {derivation.target_id for derivation in stale})
     gone = _finally_dropped(reports, dropped)
     if gone and not viewer.admin:

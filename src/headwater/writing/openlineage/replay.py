@@ -259,7 +259,7 @@ async def _open(
         name
         for derivation in unbound
         for name in (derivation.target, *derivation.inputs, derivation.pipeline or derivation.target)
-    }
+    } | {mention.dataset for derivation in unbound for mention in derivation.references}
     assets = await asset_writes.ensure(tx, names.union(*(lineage.mentions for lineage in observed.values())))
 
     # Every column that ever existed is stored by now, so a missing one starts out dropped.
