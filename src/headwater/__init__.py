@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         BlindSpot,
         Capture,
         ColumnFlow,
+        CountedRows,
         DatasetType,
         Derivation,
         Flow,
@@ -56,6 +57,7 @@ __all__ = [
     "BusyError",
     "Capture",
     "ColumnFlow",
+    "CountedRows",
     "DataError",
     "DatasetType",
     "Derivation",
@@ -95,7 +97,7 @@ _NAMES_BY_MODULE = {
     "model.catalog.names": "AssetKind AssetName dataset_name",
     "model.errors": "BusyError DataError DiskFullError ForbiddenError HeadwaterError "
     "LimitError NotFoundError QueryError UnauthenticatedError UnavailableError",
-    "model.lineage.reports": "AssetFacts BlindSpot Capture ColumnFlow DatasetType Derivation "
+    "model.lineage.reports": "AssetFacts BlindSpot Capture ColumnFlow CountedRows DatasetType Derivation "
     "Flow Mention Problem Reference Report SchemaField Span",
     "model.lineage.sql": "SqlAnalysis SqlColumn SqlInput SqlStatement",
     "formats.text": "read_text",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from sqlglot import exp
 
+from headwater.analysis.binding.computed.formulas import Formulas
 from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.run_time_names import bind_run_time_name, has_variable
 from headwater.analysis.binding.values import ANY, Offsets, Place, PlaceKind, Ref, Relation, Value, reading
@@ -79,6 +80,8 @@ class Binder:
         self.named: set[Ref] = set()
         self.changed: set[Ref] = set()
         self.unaccounted: list[Unaccounted] = []
+        self.spelled: list[tuple[Offsets, Formulas]] = []
+        """Where the text names columns of CTEs and subqueries, and what they stand for."""
         self._faults: dict[tuple[str, Offsets], None] = {}
         self._answers: dict[Question, object] = {}
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 from sqlglot import exp
 
 from headwater.analysis.binding.binder import BOUND
+from headwater.analysis.binding.computed.counts import COUNTING, counted_tables
+from headwater.analysis.binding.computed.writing_out import as_named, note_column, written_out
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope, without
 from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, reading, through
@@ -65,6 +67,8 @@ def reads(nodes: Iterable[exp.Expr | None], flow: Flow, scope: Scope) -> Refs:
         else:
             if isinstance(node, exp.Anonymous):
                 found |= _call(node, scope)
+            elif isinstance(node, COUNTING) and (counted := counted_tables(node, scope)):
+                found |= through(flow, counted)
             elif not isinstance(node, exp.Count) and any(map(_is_star, node.iter_expressions())):
                 for star in filter(_is_star, node.iter_expressions()):
                     found |= all_of(expand_star(star, scope), flow)
@@ -156,7 +160,9 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
         columns = expand_star(node, scope)
         return Value("", all_of(columns, Flow.TRANSFORMATION), fields=tuple(columns))
     if isinstance(node, exp.Column):
-        return _column(node, scope)
+        value = _column(node, scope)
+        note_column(node, value, binder)
+        return value
     if isinstance(node, exp.Dot):
         return _dotted(node, scope)
     if isinstance(node, exp.Query):
@@ -249,12 +255,13 @@ def described(node: exp.Expr, scope: Scope) -> Value:
     """An expression's value, with its text and outermost function. A bare column keeps those it has."""
     binder = scope.binder
     node = node.unalias()
+    noted = len(binder.spelled)
     value = value_of(node, scope)
     core = node
     while isinstance(core, _WRAPPERS):
         core = core.this
     if isinstance(core, exp.Column) or (isinstance(node, exp.Query) and not node.meta_get("text")):
-        return value
+        return as_named(core, value, binder, noted)
     function = value.function if isinstance(core, exp.Query) else None
     core = core.expression if isinstance(core, exp.Dot) else core
     if written := core.meta_get("function"):
@@ -263,7 +270,8 @@ def described(node: exp.Expr, scope: Scope) -> Value:
         function = core.name.upper() if isinstance(core, exp.Anonymous) else core.sql_name()
     extent = node.meta_get("text")
     text = binder.text[extent[0] : extent[1]] if extent else node.sql(binder.rules.dialect)
-    return Value(value.name, value.refs, value.data_type, value.fields, function, text)
+    formulas = written_out(node, text, binder, noted)
+    return Value(value.name, value.refs, value.data_type, value.fields, function, text, formulas=formulas)
 
 
 def expand_star(node: exp.Expr, scope: Scope) -> list[Value]:

@@ -7,6 +7,8 @@ from itertools import zip_longest
 from sqlglot import exp
 
 from headwater.analysis.binding.binder import Unreadable
+from headwater.analysis.binding.computed.counts import with_deciding_columns
+from headwater.analysis.binding.computed.writing_out import by_name_only, in_arm
 from headwater.analysis.binding.expressions import described, reads, value_of
 from headwater.analysis.binding.joins import FromClause, aliased
 from headwater.analysis.binding.projections import project
@@ -72,7 +74,7 @@ def _recursive(cte: exp.CTE, name: str, clause: exp.With, scope: Scope) -> None:
     seeded = _with(body.args["with_"], scope) if body.args.get("with_") else scope
     known, grown = None, aliased(binder.query(seed, seeded), cte, binder)
     while known is None or (_reach(known), known.rows) != (_reach(grown), grown.rows):
-        known = scope.ctes[name] = grown
+        known = scope.ctes[name] = by_name_only(grown)
         grown = aliased(binder.query(body, scope), cte, binder)
     columns = list(grown.columns)
     for extra in filter(None, (clause.args.get("search"), clause.args.get("cycle"))):
@@ -105,7 +107,7 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
     elif isinstance(node.parent, exp.Insert) and isinstance(node.parent.parent, exp.MultitableInserts):
         scope.tables, scope.columns = outer.tables, outer.columns
     tables.extend(node)
-    rows = tables.rows
+    rows = scope.rows = tables.rows
     if windows := args.get("windows"):
         scope.windows = scope.windows | {window.name.casefold(): window for window in windows}
     if connect := args.get("connect"):
@@ -120,9 +122,11 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
     rows |= reads([args.get("prewhere"), args.get("where")], Flow.FILTER, scope)
 
     scope.outputs = columns
-    rows |= reads([args.get("having"), args.get("qualify")], Flow.FILTER, scope)
     if group := args.get("group"):
         rows |= _grouping(group, node, columns, scope)
+    if scope.counts_rows:
+        columns = with_deciding_columns(columns, rows, scope.binder.at)
+    rows |= reads([args.get("having"), args.get("qualify")], Flow.FILTER, scope)
     if distinct := args.get("distinct"):
         on = distinct.args.get("on")
         rows |= _keys([on], columns, Flow.GROUP_BY, scope) if on else all_of(columns, Flow.GROUP_BY)
@@ -200,11 +204,11 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
     chain = [node]
     while isinstance(left := chain[-1].this, exp.SetOperation) and not left.args.get("with_"):
         chain.append(left)
-    first = scope.binder.query(chain[-1].this, scope)
+    first = in_arm(scope.binder.query(chain[-1].this, scope), node, 0)
     columns, rows = first.columns, set(first.rows)
     compared = None
-    for step in reversed(chain):
-        right = scope.binder.query(step.expression, scope)
+    for number, step in enumerate(reversed(chain), 1):
+        right = in_arm(scope.binder.query(step.expression, scope), node, number)
         rows |= right.rows
         if not step.args.get("by_name"):
             # The arms must keep the same number of columns, even where nothing uses one.
@@ -264,4 +268,6 @@ def _values(node: exp.Values, scope: Scope) -> Relation:
         for cell in filter(None, cells[1:]):
             value = value if isinstance(cell, exp.Literal) else either(value, value_of(cell, scope))
         columns.append(value.named(scope.binder.rules.fold(f"{prefix}{number}")))
+    if len(rows) > 1:
+        columns = [column.computed_by(()) for column in columns]
     return Relation(tuple(columns))

@@ -1,6 +1,6 @@
 """Finds what a column's name refers to."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -59,6 +59,9 @@ class Scope:
         """The expressions that ClickHouse's `WITH expression AS name` defines."""
         self.implied: Sequence[Value] = ()
         """Columns that a name can reach but `*` leaves out."""
+        self.rows: Collection[Ref] = ()
+        """The reads that decide the rows of FROM."""
+        self.counts_rows = False
         self._columns: Sequence[Value] = ()
         self._index: dict[str, list[Value]] | None = None
 

@@ -1,10 +1,11 @@
 """What binding computes: for each column of a relation, the stored columns that reach it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from headwater.analysis.binding.computed.formulas import Formula, Formulas, merged
 from headwater.model.lineage.reports import ROW_FLOWS, Flow
 
 Offsets = tuple[int, int]
@@ -61,10 +62,33 @@ class Value:
     expression: str | None = None
     lacks: frozenset[str] = frozenset()
     """Case-folded names that a gap is known not to hold."""
+    formulas: Formulas = field(default=(), compare=False)
+    """How it is computed in each branch, with the columns of CTEs and subqueries written out."""
 
     def named(self, name: str | None) -> "Value":
         """Return a copy under another name."""
-        return Value(name, self.refs, self.data_type, self.fields, self.function, self.expression)
+        return Value(
+            name,
+            self.refs,
+            self.data_type,
+            self.fields,
+            self.function,
+            self.expression,
+            formulas=self.formulas,
+        )
+
+    def computed_by(self, formulas: Formulas) -> "Value":
+        """Return a copy with other formulas."""
+        return Value(
+            self.name,
+            self.refs,
+            self.data_type,
+            self.fields,
+            self.function,
+            self.expression,
+            self.lacks,
+            formulas,
+        )
 
     def pick(self, name: str) -> "Value":
         """Return the column of this name from within a gap."""
@@ -73,7 +97,15 @@ class Value:
     def seen_at(self, at: Offsets | None) -> "Value":
         """Note where the text names the stored columns, unless an inner query already has."""
         refs = frozenset(Ref(r.place, r.column, r.flow, at) if r.at is None else r for r in self.refs)
-        return Value(self.name, refs, self.data_type, self.fields, self.function, self.expression)
+        return Value(
+            self.name,
+            refs,
+            self.data_type,
+            self.fields,
+            self.function,
+            self.expression,
+            formulas=self.formulas,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +171,17 @@ def either(first: Value, second: Value) -> Value:
         fields=fields,
         function=described.function if agreed else None,
         expression=described.expression,
+        formulas=merged((*formulas_of(first), *formulas_of(second))),
     )
+
+
+def formulas_of(value: Value) -> Formulas:
+    """Return a value's formulas. A stored column that no text has named yet has its name as its formula."""
+    if value.formulas or len(value.refs) != 1:
+        return value.formulas
+    [ref] = value.refs
+    stored = ref.flow is Flow.IDENTITY and ref.column not in (None, ANY, ALL)
+    return (Formula(ref.column or "", True),) if stored else ()
 
 
 def matching(name: str, values: Iterable[Value]) -> list[Value]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from headwater.analysis import effects as do
+from headwater.analysis.binding.computed.counts import counted_places
 from headwater.analysis.binding.values import (
     ALL,
     ANY,
@@ -44,8 +45,9 @@ class Draft:
     def add_flows(self, named: Iterable[Value], whole: Iterable[Ref]) -> None:
         """Add the reads that go into named columns, and those that bear on the whole target."""
         for value in [*named, Value("", frozenset(whole))]:
+            counts_rows = bool(counted_places(value.refs))
             for ref in filter(is_column, value.refs):
-                if not value.name or ref.flow not in ROW_FLOWS:
+                if not value.name or ref.flow not in ROW_FLOWS or counts_rows:
                     key = (ref.place, ref.column or "", value.name or "")
                     flow = ref.flow if value.name or ref.flow in ROW_FLOWS else Flow.UNSPECIFIED
                     self.flows.setdefault(key, (set(), value.function, value.expression))[0].add(flow)

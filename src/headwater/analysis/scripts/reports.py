@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from headwater.analysis.binding.values import (
     Ref,
     through,
 )
+from headwater.analysis.scripts.computations import Computations, expressions_of
 from headwater.analysis.scripts.drafts import Draft, DraftKey, is_column
 from headwater.analysis.scripts.history import TARGET, Entry, History
 from headwater.analysis.scripts.leftovers import Leftovers
@@ -44,6 +46,7 @@ class Reporter:
         self._problems: dict[Problem, None] = {}
         self._statements: list[tuple[Offsets, SqlStatement]] = []
         self._drafts: dict[DraftKey, Draft] = {}
+        self._computations: dict[DraftKey, Computations] = defaultdict(Computations)
         self._facts: dict[Place, AssetFacts] = {}
         self._leftovers = Leftovers(self._asset, self._span)
 
@@ -90,7 +93,10 @@ class Reporter:
         gone = {life.first for life in moved if life.ended and not life.created} - set(script.current)
         keys = sorted(self._drafts, key=lambda key: (key[1], key[0], key[2] or ()))
         derivations = tuple(
-            self._drafts[key].derivation(key, self._script.origin, self._asset, self._leftovers)
+            self._computations[key].explain(
+                self._drafts[key].derivation(key, self._script.origin, self._asset, self._leftovers),
+                self._asset,
+            )
             for key in keys
         )
         report = Report(
@@ -229,6 +235,7 @@ class Reporter:
                     self._inputs(r for r in v.refs if r.flow not in ROW_FLOWS),
                     v.function,
                     v.expression,
+                    expressions_of(v),
                 )
                 for v in named
             ),
@@ -243,6 +250,8 @@ class Reporter:
         )
         self._statements.append((entry.at, statement))
         target = routine if life is None or variable else None if passing else life.place
+        if target and target != routine:
+            self._computations[Capture.PIPELINE if routine else write.capture, target, routine].add(named)
         matters = inputs or used.named or used.unaccounted or (life and used.problems)
         if target is None or not (matters or (life and (routine or write.capture is Capture.VIEW))):
             return

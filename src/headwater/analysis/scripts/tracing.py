@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from headwater.analysis import effects as do
+from headwater.analysis.binding.computed.counts import is_count
 from headwater.analysis.binding.values import (
     ALL,
     ANY,
@@ -86,6 +87,8 @@ class Tracer:
             values = list(content.columns.values())
             if ref.column is None or life.place.kind is PlaceKind.VARIABLE:
                 found |= content.rows
+            if is_count(ref):
+                found.update(read._replace(flow=ref.flow) for read in content.rows if read.column is None)
             if ref.column not in (None, ANY, ALL):
                 name = life.column(ref.column or "", since) or ""
                 values = matching(name, values) or [gap.pick(name) for gap in values if gap.name is None]

@@ -41,6 +41,15 @@ class ColumnEdge:
     hidden_steps: int = attribute(HIDDEN_STEPS)
     derivations = field(list[Derivation], "One for each party that asserts it.")(derivations_of)
 
+    @field(
+        list[str],
+        "How the target is computed in every branch and by every writer, with CTEs and subqueries written out. "
+        "Empty for a plain copy. `…` ends a text, or the list, that was cut short.",
+    )
+    @staticmethod
+    def expressions(edge: ThisEdge, info: Info) -> object:
+        return info.context.reader.column_graphs.expressions_of(edge) if edge.derivation_ids else ()
+
     @field(refs.Column, "The column that is read.")
     @staticmethod
     def source(edge: ThisEdge, info: Info) -> Awaitable[records.Column | None]:
@@ -60,6 +69,12 @@ class ColumnEdge:
     @staticmethod
     def target_property(edge: ThisEdge, info: Info) -> object:
         return maybe(info.context.reader.ontology.property, edge.target_id)
+
+
+@strawberry.type(description="A dataset whose rows a column counts, as `count(*)` does.")
+class CountedRows:
+    dataset: refs.Dataset = attribute("The dataset. It is counted itself, or is joined to what is.")
+    expressions: list[str] = attribute("How the column is computed, as in `ColumnEdge.expressions`.")
 
 
 @strawberry.type(description="A column as one walk reached it.")
@@ -134,6 +149,11 @@ class Column(Node):
         return info.context.reader.column_graphs.neighbours(
             column.id, Direction.UPSTREAM, as_of, first, after
         )
+
+    @field(list[CountedRows], "The rows that it counts. The columns that decide them are in `upstream`.")
+    @staticmethod
+    def counted_rows(column: This, info: Info, as_of: AsOf = None) -> object:
+        return info.context.reader.column_graphs.counted_rows(column.id, as_of or PRESENT)
 
     @field(ColumnEdgeConnection, "Every direct use of it, filters and joins included.")
     @staticmethod

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.lineage.expressions import bounded
 from headwater.model.lineage.reports import (
     AssetFacts,
     BlindSpot,
@@ -146,6 +147,8 @@ def _merge_flows(flows: Iterable[ColumnFlow]) -> tuple[ColumnFlow, ...]:
         key = flow.source, flow.source_column, flow.target_column
         if before := merged.get(key):
             function, expression = before.function or flow.function, before.expression or flow.expression
+            texts = bounded((*before.all_expressions, *flow.all_expressions))
             flow = replace(flow, flows=before.flows | flow.flows, function=function, expression=expression)
+            flow = replace(flow, expressions=() if texts == (expression,) else texts)
         merged[key] = flow
     return tuple(merged.values())

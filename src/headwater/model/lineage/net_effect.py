@@ -138,7 +138,13 @@ class _Future:
             for flow in derivation.columns
         )
         inputs = tuple(sorted({self._of(name).name for name in derivation.inputs}))
-        return replace(derivation, target=target.name, inputs=inputs, columns=tuple(flows))
+        counted = tuple(
+            replace(rows, source=self._of(rows.source).name, target_column=target.column(rows.target_column))
+            for rows in derivation.counted_rows
+        )
+        return replace(
+            derivation, target=target.name, inputs=inputs, columns=tuple(flows), counted_rows=counted
+        )
 
 
 def net_effect(reports: Sequence[Report]) -> list[Report]:

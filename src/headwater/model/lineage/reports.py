@@ -41,7 +41,8 @@ class Capture(StrEnum):
 class Flow(StrEnum):
     """How an input column is used.
 
-    JOIN, FILTER, GROUP_BY and SORT decide the rows of the whole target. The others lead into one of its columns.
+    JOIN, FILTER, GROUP_BY and SORT decide the rows of the whole target, or those that one of its columns counts.
+    The others lead into one of its columns.
     """
 
     IDENTITY = "IDENTITY"
@@ -135,6 +136,22 @@ class ColumnFlow:
     """The outermost function that computes the target column, such as `LOWER`."""
     expression: str | None = None
     """The SQL or other text that says how the target column is computed."""
+    expressions: tuple[str, ...] = ()
+    """That of every branch, with CTEs and subqueries written out. Empty where `expression` says it all."""
+
+    @property
+    def all_expressions(self) -> tuple[str, ...]:
+        return self.expressions or ((self.expression,) if self.expression else ())
+
+
+@dataclass(frozen=True, slots=True)
+class CountedRows:
+    """An input whose rows a column of a derivation's target counts, as `count(*)` does."""
+
+    source: AssetName
+    target_column: str
+    expressions: tuple[str, ...] = ()
+    """How the target column is computed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,6 +227,8 @@ class Derivation:
     """What its SQL names although nothing flows from there, such as an unused column of a CTE."""
     blind_spots: tuple[BlindSpot, ...] = ()
     """What else may reach the target, in ways that were not understood."""
+    counted_rows: tuple[CountedRows, ...] = ()
+    """The inputs whose rows are counted. The columns that decide those rows are in `columns`."""
 
     def renamed(self, names: Mapping[AssetName, AssetName]) -> "Derivation":
         """Return a copy with its target and inputs replaced as `names` maps them."""
@@ -220,6 +239,9 @@ class Derivation:
             columns=tuple(replace(flow, source=names.get(flow.source, flow.source)) for flow in self.columns),
             references=tuple(mention.renamed(names) for mention in self.references),
             blind_spots=tuple(spot.renamed(names) for spot in self.blind_spots),
+            counted_rows=tuple(
+                replace(rows, source=names.get(rows.source, rows.source)) for rows in self.counted_rows
+            ),
         )
 
 

@@ -60,6 +60,8 @@ class SqlColumn:
     """The outermost function that computes it, such as `LOWER`."""
     expression: str | None = None
     """The SQL that computes it."""
+    expressions: tuple[str, ...] = ()
+    """That of every branch, with the columns of CTEs and subqueries written out. Empty for a plain copy."""
 
 
 @dataclass(frozen=True, slots=True)

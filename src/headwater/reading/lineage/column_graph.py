@@ -11,7 +11,7 @@ from headwater.model.paging import Count, Page, Window
 from headwater.model.records import PRESENT, Column, ColumnEdge, Edge
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import Listing, LoaderGroup, gathered
-from headwater.store.lineage import column_edges
+from headwater.store.lineage import column_edges, expressions
 
 
 class ColumnNode(NamedTuple):
@@ -97,6 +97,14 @@ class ColumnGraphs(LoaderGroup):
             ColumnEdge(source, ends[end].target_asset_id, ends[end].target_id, (), (), hidden_steps=steps)
             for source, end, steps in bridges(pairs, seen.__contains__)
         ]
+
+    @batched
+    async def expressions_of(self, edges: list[ColumnEdge]) -> Sequence[tuple[str, ...]]:
+        return await expressions.of_edges(self.sql, edges, self.patterns)
+
+    @batched
+    async def counted_rows(self, ids: list[int], as_of: datetime) -> Sequence[list[expressions.Counted]]:
+        return await expressions.of_counts(self.sql, ids, as_of, self.patterns)
 
     @batched
     async def _neighbours(

@@ -65,7 +65,7 @@ class Origins(LoaderGroup):
     ) -> ColumnSet:
         columns: dict[int, Column] = {}
         for roots, sure in found:
-            columns.update((root[0], steps[root].column) for root in roots)
+            columns.update((root[0], steps[root].column) for root in roots if not steps[root].counts_rows)
             complete = complete and sure
         # A property that nothing is mapped to is its own root, but no column.
         roots_found = [column for column in columns.values() if not column.is_property]

@@ -85,6 +85,7 @@ _MOVE_REFERENCES = (
         SELECT derivation_id FROM edge WHERE source_id = $2 OR target_id = $2))""",
     """DELETE FROM edge g WHERE g.source_id = $2 AND EXISTS (
         SELECT FROM edge k WHERE (k.source_id, k.target_id, k.derivation_id) = ($1, g.target_id, g.derivation_id))""",
+    "UPDATE counted_rows SET source_asset_id = $1 WHERE source_asset_id = $2",
     "UPDATE edge SET source_id = $1 WHERE source_id = $2",
     "UPDATE edge SET target_id = $1 WHERE target_id = $2",
     "UPDATE derivation SET target_id = $1 WHERE target_id = $2",
@@ -159,6 +160,8 @@ async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tup
             FROM pair JOIN former_column_name ON column_id = pair.gone ON CONFLICT DO NOTHING
         ), former_moved AS (
             UPDATE former_column_name SET dataset_id = $1 WHERE dataset_id = $2 AND column_id <> ALL ($4)
+        ), counted AS (
+            UPDATE counted_rows SET target_id = pair.kept FROM pair WHERE target_id = pair.gone
         ), edges AS (
             UPDATE column_edge e SET source_id = coalesce((SELECT kept FROM pair WHERE gone = source_id), source_id),
                 target_id = coalesce((SELECT kept FROM pair WHERE gone = target_id), target_id)

@@ -98,9 +98,9 @@ async def follow_drops(tx: Transaction, asset_ids: Collection[int], at: datetime
             RETURNING e.*
         )
         INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id, flows,
-                                 function, expression, valid_from)
+                                 function, expression, expressions, valid_from)
         SELECT derivation_id, source_id, source_asset_id, w.target_id, target_asset_id, flows, function,
-               expression, $2
+               expression, expressions, $2
         FROM woken w JOIN derivation d ON d.id = w.derivation_id AND d.valid_to = 'infinity'""",
         list(asset_ids),
         at,

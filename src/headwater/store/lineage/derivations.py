@@ -14,7 +14,7 @@ from headwater.store.catalog.texts import naming_hidden
 from headwater.store.db.batches import single, unzip
 from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.db.scrubbing import scrubber
-from headwater.store.lineage import blind_spots, references
+from headwater.store.lineage import blind_spots, counted_rows, references
 from headwater.store.lineage.blind_spots import NewSpot
 
 _CHUNK = 20_000
@@ -51,6 +51,7 @@ class BoundDerivation:
     """The (dataset id, column id or None) of its references."""
     partial_names: bool = False
     """Whether the names in its blind spots also stand for longer ones that end in them."""
+    counted: tuple[counted_rows.BoundCount, ...] = ()
 
     @property
     def key(self) -> tuple[Capture, str, int, int | None]:
@@ -168,6 +169,8 @@ def _free_texts(new: Iterable[BoundDerivation]) -> Iterator[str | None]:
     for bound in new:
         yield from (bound.derivation.sql, bound.derivation.description)
         yield from (bound_flow.flow.expression for bound_flow in bound.flows)
+        yield from (text for bound_flow in bound.flows for text in bound_flow.flow.expressions)
+        yield from (text for rows in bound.counted for text in rows.expressions)
 
 
 async def insert(
@@ -233,6 +236,7 @@ async def insert(
                     bound_flow.flow.function,
                     clean(bound_flow.flow.expression),
                     *span,
+                    _text_array(map(clean, bound_flow.flow.expressions)),
                 ),
             )
             for bound_flow in bound.flows
@@ -251,12 +255,12 @@ async def insert(
     for start in range(0, len(column_edges), _CHUNK):
         await tx.execute(
             """INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id,
-                                        flows, function, expression, valid_from, valid_to)
-            SELECT a, b, c, d, e, string_to_array(f, ','), g, h, i, coalesce(j, 'infinity')
+                                        flows, function, expression, valid_from, valid_to, expressions)
+            SELECT a, b, c, d, e, string_to_array(f, ','), g, h, i, coalesce(j, 'infinity'), k::text[]
             FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[],
-                        $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[])
-                n (a, b, c, d, e, f, g, h, i, j)""",
-            *unzip(column_edges[start : start + _CHUNK], 10),
+                        $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[], $11::text[])
+                n (a, b, c, d, e, f, g, h, i, j, k)""",
+            *unzip(column_edges[start : start + _CHUNK], 11),
         )
     stored = [(derivation_id, bound) for derivation_id, (bound, _) in zip(ids, new, strict=True)]
     await references.add_to_derivations(
@@ -268,7 +272,14 @@ async def insert(
         for spot in bound.derivation.blind_spots
     ]
     await blind_spots.add(tx, spots, at, by)
+    await counted_rows.insert(tx, zip(ids, (bound.counted for bound, _ in new), strict=True), clean)
     return ids
+
+
+def _text_array(texts: Iterable[str | None]) -> str | None:
+    """Return the literal of an array, or None for an empty one. A parameter cannot hold arrays of unequal length."""
+    quoted = ",".join('"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"')) for text in texts if text)
+    return f"{{{quoted}}}" if quoted else None
 
 
 def _edges(bound: BoundDerivation) -> list[tuple[int, int, bool, bool]]:

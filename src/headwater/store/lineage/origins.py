@@ -83,6 +83,8 @@ class ColumnStep:
     sources: list[Node]
     unsure: bool
     """Whether its dataset is also written by a step without column lineage, or may be by a blind spot."""
+    counts_rows: bool
+    """Whether its values are a count of rows, so that it is no root even if no column feeds it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,16 +102,21 @@ async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> 
     """Return the step into each of these columns, and into every column upstream of them."""
     records = await sql.fetch(
         f"""{_reached(_COLUMN_SOURCES)}
-        SELECT c.*, n.version_id, {_pairs(_COLUMN_SOURCES)},
+        SELECT c.*, EXISTS (
+                SELECT FROM counted_rows r JOIN derivation d ON d.id = r.derivation_id
+                WHERE r.target_id = n.id AND {_applies("d", "d.id")} OFFSET 0) AS counts_rows,
+            n.version_id, {_pairs(_COLUMN_SOURCES)},
             {_unsure("c.asset_id")}
         FROM node n, LATERAL (
             SELECT {COLUMN} FROM asset_column c JOIN asset a ON a.id = c.asset_id WHERE c.id = n.id OFFSET 0) c""",
         *unzip(starts, 2),
         as_of,
     )
-    # By position, since a walk can return a great many rows. After the column come version, sources and unsure.
+    # By position, since a walk can return a great many rows. Last come version, sources and unsure.
     return {
-        (record[0], record[-3]): ColumnStep(to_column(record), _nodes(record[-2]), record[-1])
+        (record[0], record[-3]): ColumnStep(
+            to_column(record), _nodes(record[-2]), record[-1], record["counts_rows"]
+        )
         for record in records
     }
 

@@ -10,6 +10,7 @@ from headwater.model.lineage.reports import Derivation, Report, SchemaField
 from headwater.model.records import Asset, Column
 from headwater.store.catalog import column_writes, columns
 from headwater.store.db.database import Transaction, dump_json
+from headwater.store.lineage.counted_rows import BoundCount
 from headwater.store.lineage.derivations import BoundDerivation, BoundFlow
 
 
@@ -34,6 +35,7 @@ def read_names(report: Report) -> Iterator[AssetName]:
         yield from derivation.inputs
         yield from (flow.source for flow in derivation.columns)
         yield from (mention.dataset for mention in derivation.references)
+        yield from (rows.source for rows in derivation.counted_rows)
 
 
 class ColumnIndex:
@@ -99,6 +101,8 @@ async def bind(
         for mention in derivation.references:
             if mention.column:
                 mentioned.setdefault((assets[mention.dataset].id, mention.column), False)
+        for rows in derivation.counted_rows:
+            mentioned[assets[derivation.target].id, rows.target_column] = True
         if derivation.sql:
             named = (
                 derivation.target,
@@ -126,6 +130,11 @@ async def bind(
             (source := assets[mention.dataset].id, ids[source, mention.column] if mention.column else None)
             for mention in derivation.references
         )
+        counted = tuple(
+            BoundCount(assets[rows.source].id, ids[target, rows.target_column], rows.expressions)
+            for rows in derivation.counted_rows
+        )
+        inputs.update(rows.source_asset_id for rows in counted)
         mentions = {
             *(source for source, _ in references),
             target,
@@ -150,11 +159,13 @@ async def bind(
                         sorted(bound_flow.flow.flows),
                         bound_flow.flow.function,
                         bound_flow.flow.expression,
+                        *bound_flow.flow.expressions,
                     )
                     for bound_flow in flows
                 ],
                 # Left out where empty, so that a derivation without them keeps the digest that it is stored with.
                 *([references, derivation.blind_spots] if references or derivation.blind_spots else ()),
+                *counted,
             ]
         )
         bound.append(
@@ -167,6 +178,7 @@ async def bind(
                 tuple(sorted(mentions)),
                 content,
                 references=references,
+                counted=counted,
             )
         )
     return bound

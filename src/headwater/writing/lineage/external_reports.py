@@ -118,7 +118,12 @@ def _check(report: Report) -> None:
             raise HeadwaterError(f"{which} is given twice. Merge the two, or give each its own `pipeline`.")
         seen.add(key)
         texts += derivation.sql, derivation.description
-        texts += (text for flow in derivation.columns for text in (flow.function, flow.expression))
+        texts += (
+            text
+            for flow in derivation.columns
+            for text in (flow.function, flow.expression, *flow.expressions)
+        )
+        texts += (text for rows in derivation.counted_rows for text in rows.expressions)
     if not all(map(is_storable, filter(None, texts))):
         raise HeadwaterError(
             f"The report of {report.origin!r} holds a NUL character or broken Unicode. Remove it."

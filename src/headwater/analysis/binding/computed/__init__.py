@@ -1,0 +1,1 @@
+"""How a column is computed: its formulas, and the rows that it counts."""
