@@ -12,7 +12,7 @@ from headwater.writing import backups
 def backup(file: Annotated[Path, typer.Argument(help="The file to write.")]) -> None:
     """Copy the whole store into one file. Servers may keep running."""
     with progress("Backing up"):
-        run(lambda writer: backups.back_up(writer, file))
+        run(lambda writer: backups.back_up(writer, file), upgrade=False)
     out.print(f"Backed up to {file} ({file.stat().st_size:,} bytes).")
 
 
@@ -22,5 +22,5 @@ def restore(
 ) -> None:
     """Load a backup into an empty store."""
     with progress("Restoring"):
-        run(lambda writer: backups.restore(writer, file, replace=replace))
+        run(lambda writer: backups.restore(writer, file, replace=replace), upgrade=False)
     out.print(f"Restored {file}.")

@@ -25,11 +25,13 @@ out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
-def run(command: Callable[[Writer], Awaitable[T]], acting_as: str | None = None) -> T:
+def run(
+    command: Callable[[Writer], Awaitable[T]], acting_as: str | None = None, *, upgrade: bool = True
+) -> T:
     """Run a command's work with the database open, as the owner unless `acting_as` names a principal."""
 
     async def with_database() -> T:
-        async with open_writer(load_settings(), acting_as) as writer:
+        async with open_writer(load_settings(), acting_as, upgrade=upgrade) as writer:
             return await command(writer)
 
     return asyncio.run(with_database())

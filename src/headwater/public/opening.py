@@ -7,12 +7,20 @@ from headwater.model.access.viewers import OWNER
 from headwater.reading.access.principals import viewer_as
 from headwater.settings import Settings
 from headwater.store.db.database import open_database
+from headwater.writing.lineage.upgrading import upgrade_lineage
 from headwater.writing.writer import Writer
 
 
 @asynccontextmanager
-async def open_writer(settings: Settings, principal: str | None = None) -> AsyncIterator[Writer]:
-    """Open the database, and yield a Writer with the rights of the owner, or of `principal` if one is named."""
+async def open_writer(
+    settings: Settings, principal: str | None = None, *, upgrade: bool = True
+) -> AsyncIterator[Writer]:
+    """Open the database, and yield a Writer with the rights of the owner, or of `principal` if one is named.
+
+    With `upgrade`, lineage that an earlier release stored is first analysed again.
+    """
     async with open_database(settings) as database:
+        if upgrade:
+            await upgrade_lineage(Writer(database, OWNER, settings))
         viewer = OWNER if principal is None else await viewer_as(database, principal)
         yield Writer(database, viewer, settings)

@@ -32,6 +32,7 @@ from headwater.server.routes.persisted import PersistedQueries
 from headwater.server.writes import open_writes
 from headwater.settings import Settings, load_settings
 from headwater.store.db.database import for_reads, open_database
+from headwater.writing.lineage.upgrading import upgrading
 from headwater.writing.syncs.scheduling import scheduling
 from headwater.writing.writer import Writer
 
@@ -77,6 +78,7 @@ def create_app(settings: Settings | None = None, *, write_process: bool = False)
         ):
             prepare_interpreter()
             stack.enter_context(isolating())
+            await stack.enter_async_context(upgrading(Writer(database, OWNER, worker_settings), writes.run))
             yield {
                 "large_bodies": LargeBodies(worker_settings.max_body_bytes),
                 "database": database,

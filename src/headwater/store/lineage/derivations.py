@@ -104,6 +104,28 @@ async def standing(
     return list(map(to_open_derivation, records))
 
 
+async def ended_keys(sql: Sql, origins: Collection[str]) -> set[tuple[Capture, str, int, int | None]]:
+    """Return the keys of the derivations of these origins that have ended or were replaced."""
+    records = await sql.fetch(
+        """SELECT DISTINCT capture, origin, target_id, pipeline_id FROM derivation
+        WHERE md5(origin) = ANY ($1) AND origin = ANY ($2) AND valid_to < 'infinity'""",
+        [md5(origin.encode(), usedforsecurity=False).hexdigest() for origin in origins],
+        list(origins),
+    )
+    return {(Capture[capture], origin, target, pipeline) for capture, origin, target, pipeline in records}
+
+
+async def definers(sql: Sql, ids: Collection[int]) -> dict[int, set[str]]:
+    """Return the origins that now define each of these assets as a view or a routine."""
+    records = await sql.fetch(
+        """SELECT coalesce(pipeline_id, target_id) AS id, array_agg(origin) AS origins FROM derivation
+        WHERE valid_to = 'infinity' AND (pipeline_id = ANY ($1) OR target_id = ANY ($1) AND capture = 'VIEW')
+        GROUP BY 1""",
+        list(ids),
+    )
+    return {record["id"]: set(record["origins"]) for record in records}
+
+
 async def made_by(sql: Sql, pipeline_ids: Collection[int]) -> list[tuple[int, int]]:
     """Return (derivation id, target id) for each open derivation of these pipelines."""
     records = await sql.fetch(

@@ -46,6 +46,16 @@ async def standing(
     return {StoredReference(*record) for record in records}
 
 
+async def ended_labels(sql: Sql, origins: Collection[str]) -> set[tuple[str, int, str]]:
+    """Return (origin, holder id, label) for the constraints and policies of these origins that have been dropped."""
+    records = await sql.fetch(
+        """SELECT origin, holder_id, label FROM reference WHERE origin = ANY ($1) AND label IS NOT NULL
+        GROUP BY 1, 2, 3 HAVING max(valid_to) < 'infinity'""",
+        list(origins),
+    )
+    return {(origin, holder_id, label) for origin, holder_id, label in records}
+
+
 async def add(tx: Transaction, new: Collection[StoredReference], at: datetime) -> None:
     if new:
         await tx.execute(

@@ -5,8 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from headwater.model.access.viewers import Requester
 from headwater.model.lineage.sql import Script
 from headwater.model.passwords import name_without_password
-from headwater.store.db.database import Sql, Transaction
+from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.db.scrubbing import scrubber
+
+_SCRIPT = "namespace, origin, sql, dialect, search_path"
 
 
 async def save(
@@ -25,9 +27,10 @@ async def save(
         """INSERT INTO script AS old (origin, namespace, sql, dialect, search_path, depends_on, declared, author)
         SELECT origin, $2, sql, dialect, search_path, depends_on, declared, $3
         FROM jsonb_populate_recordset(NULL::script, $1)
-        ON CONFLICT (origin) DO UPDATE SET (namespace, sql, dialect, search_path, depends_on, declared, author) = (
+        ON CONFLICT (origin) DO UPDATE
+        SET (namespace, sql, dialect, search_path, depends_on, declared, author, outdated) = (
             excluded.namespace, excluded.sql, excluded.dialect, excluded.search_path, excluded.depends_on,
-            excluded.declared, excluded.author)
+            excluded.declared, excluded.author, false)
         WHERE old IS DISTINCT FROM excluded""",
         [
             {
@@ -45,12 +48,48 @@ async def save(
     )
 
 
-async def depending_on(sql: Sql, dataset_ids: Collection[int]) -> list[tuple[str, Script]]:
-    """Return (namespace, script) for each script that depends on the columns of one of these datasets."""
+async def depending_on(
+    sql: Sql, dataset_ids: Collection[int], onward: bool = False
+) -> list[tuple[str, Script]]:
+    """Return (namespace, script) for each script that depends on the columns of one of these datasets.
+
+    With `onward`, so do the scripts that depend on the columns which those declare, and so on.
+    """
     records = await sql.fetch(
-        "SELECT namespace, origin, sql, dialect, search_path FROM script WHERE depends_on && $1 ORDER BY origin",
+        f"""WITH RECURSIVE outdated (origin) AS (
+            SELECT origin FROM script WHERE depends_on && $1
+            UNION SELECT next.origin FROM outdated JOIN script s USING (origin), jsonb_each_text(s.declared) d
+                JOIN asset a ON a.id = d.key::bigint AND a.declared_digest = d.value
+                JOIN script next ON next.depends_on && ARRAY[a.id]
+            WHERE $2)
+        SELECT {_SCRIPT} FROM outdated JOIN script USING (origin) ORDER BY origin""",
         list(dataset_ids),
+        onward,
     )
+    return _to_scripts(records)
+
+
+async def take_outdated(tx: Transaction) -> list[tuple[str, Script]]:
+    """Return the scripts of one namespace that an earlier release analysed, which from now on count as tried."""
+    records = await tx.fetch(
+        f"""WITH taken AS (
+            UPDATE script SET outdated = false
+            WHERE outdated AND namespace = (SELECT min(namespace) FROM script WHERE outdated) RETURNING *)
+        SELECT {_SCRIPT} FROM taken ORDER BY origin"""
+    )
+    return _to_scripts(records)
+
+
+async def any_outdated(sql: Sql) -> tuple[bool, bool]:
+    """Return whether any script, and whether any lineage from events, waits to be analysed by this release."""
+    (record,) = await sql.fetch(
+        """SELECT EXISTS (SELECT FROM script WHERE outdated) AS scripts,
+            EXISTS (SELECT FROM derivation WHERE outdated AND valid_to = 'infinity') AS events"""
+    )
+    return record["scripts"], record["events"]
+
+
+def _to_scripts(records: Sequence[Record]) -> list[tuple[str, Script]]:
     return [
         (namespace, Script(origin, text, dialect, tuple(search_path)))
         for namespace, origin, text, dialect, search_path in records

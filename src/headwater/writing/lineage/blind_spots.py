@@ -1,6 +1,6 @@
 """Storing the blind spots of reports, within the grants of whoever reports them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -60,14 +60,16 @@ async def within_grants(tx: Transaction, reports: Sequence[Report], viewer: View
 
 
 async def replace_blind_spots(
-    tx: Transaction, reports: Sequence[Report], at: datetime, viewer: Viewer
+    tx: Transaction, reports: Sequence[Report], at: datetime, viewer: Viewer, in_part: Collection[str] = ()
 ) -> set[int]:
     """Make the blind spots of the reports' origins those that the reports give.
 
     Returns the assets that the added and the ended ones may write, whose markings have to be worked out again.
+    The origins `in_part` still have lineage that an earlier release analysed, and keep the blind spot that says so.
     """
     wanted = {(report.origin, digest(spot)): spot for report in reports for spot in report.blind_spots}
     standing = await blind_spots.standing(tx, {report.origin for report in reports})
+    standing = [spot for spot in standing if spot.digest or spot.origin not in in_part]
     kept = {(spot.origin, spot.digest) for spot in standing}
     ended = await _endable(
         tx, [spot for spot in standing if (spot.origin, spot.digest) not in wanted], viewer

@@ -4,18 +4,18 @@ A script is analysed and stored with the present rights of whoever imported it, 
 who changed the columns.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from itertools import count
 
 from headwater.analysis.scripts.isolated import FOR_WRITES, analyze_isolated
 from headwater.model.access.viewers import Requester, Right, Viewer
 from headwater.model.errors import ForbiddenError, LimitError
-from headwater.model.lineage.reports import AssetFacts, Derivation, Problem, Report
+from headwater.model.lineage.reports import Problem, Report
 from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
-from headwater.model.records import PRESENT
 from headwater.settings import Settings
 from headwater.store.access import tokens
 from headwater.store.catalog import asset_writes, assets, columns
@@ -23,17 +23,22 @@ from headwater.store.db.attempts import outside_transaction
 from headwater.store.db.database import Transaction
 from headwater.store.lineage import derivations, scripts
 from headwater.writing.access.markings import refresh_markings
-from headwater.writing.lineage.binding import ColumnIndex, read_names, written_names
+from headwater.writing.lineage.binding import read_names, written_names
+from headwater.writing.lineage.blind_spots import replace_blind_spots, within_grants
 from headwater.writing.lineage.recording import authorize, record
+from headwater.writing.lineage.references import replace_references
+from headwater.writing.lineage.standing import still_standing
 from headwater.writing.lineage.stored_scripts import save_scripts
 
-# Views that select `*` from each other could otherwise grow for ever.
+# How often one script is analysed in one write. Views that select `*` from each other could grow for ever.
 _MAX_ROUNDS = 25
+_SINGLE_STEPS = 3
 
 _OUTDATED = (
     "Columns that this SQL depends on have changed, and it could not be analysed again: {}. Import it again."
 )
 _NO_RIGHTS = Problem(_OUTDATED.format("whoever imported it lacks the grants for that"))
+_ENDLESS = Problem(_OUTDATED.format("views that select * from each other keep changing"))
 _NO_MEMORY = Problem(_OUTDATED.format("that takes more memory than HEADWATER_SQL_MEMORY_BYTES allows"))
 
 
@@ -51,26 +56,44 @@ async def analyze_again(
     tx: Transaction, at: datetime, settings: Settings, reshaped: Collection[int], done: Collection[str] = ()
 ) -> None:
     """Bring up to date the scripts that depend on these datasets' columns, except those just `done`."""
-    for _ in range(_MAX_ROUNDS):
-        groups = await _outdated(tx, reshaped, done) if reshaped else []
-        if not groups:
+    times: Counter[str] = Counter()
+    for rounds in count():
+        # A long chain would take a round for each link, so past the first few the rest is analysed at once.
+        found = await scripts.depending_on(tx, reshaped, onward=rounds >= _SINGLE_STEPS) if reshaped else []
+        outdated = [(namespace, script) for namespace, script in found if script.origin not in done]
+        times.update(script.origin for _, script in outdated)
+        if endless := {script.origin for _, script in outdated if times[script.origin] > _MAX_ROUNDS}:
+            await _leave_gap(tx, endless, reshaped, _ENDLESS)
+        outdated = [pair for pair in outdated if pair[1].origin not in endless]
+        if not outdated:
             return
-        inputs = tuple((group.scripts, group.catalog.key, group.viewer.admin) for group in groups)
-        results = await outside_transaction(inputs, partial(_analyze_all, groups, settings))
-        changed, reshaped, done = reshaped, set(), ()
-        for group, analyses in zip(groups, results, strict=True):
-            if analyses is None:
-                await _leave_gap(tx, [script.origin for script in group.scripts], changed, _NO_MEMORY)
-            else:
-                reshaped |= await _store(tx, at, group, analyses, changed)
+        reshaped, done = await analyze_stored(tx, at, settings, outdated, reshaped), ()
 
 
-async def _outdated(tx: Transaction, reshaped: Collection[int], done: Collection[str]) -> list[_Group]:
-    outdated = [
-        (namespace, script)
-        for namespace, script in await scripts.depending_on(tx, reshaped)
-        if script.origin not in done
-    ]
+async def analyze_stored(
+    tx: Transaction,
+    at: datetime,
+    settings: Settings,
+    outdated: Sequence[tuple[str, Script]],
+    changed: Collection[int] = (),
+) -> set[int]:
+    """Analyse (namespace, script) pairs again, and return the datasets whose columns this changed.
+
+    `changed` are the datasets that made it necessary. Without any, it is the rules of analysis that have changed.
+    """
+    groups = await _groups(tx, outdated)
+    inputs = tuple((group.scripts, group.catalog.key, group.viewer.admin) for group in groups)
+    results = await outside_transaction(inputs, partial(_analyze_all, groups, settings))
+    reshaped: set[int] = set()
+    for group, analyses in zip(groups, results, strict=True):
+        if analyses is None:
+            await _leave_gap(tx, [script.origin for script in group.scripts], changed, _NO_MEMORY)
+        else:
+            reshaped |= await _store(tx, at, group, analyses, changed)
+    return reshaped
+
+
+async def _groups(tx: Transaction, outdated: Sequence[tuple[str, Script]]) -> list[_Group]:
     authors = await scripts.authors(tx, [script.origin for _, script in outdated]) if outdated else {}
     grouped: dict[tuple[str, Requester | None], list[Script]] = defaultdict(list)
     for namespace, script in outdated:
@@ -113,13 +136,17 @@ async def _store(
     tx: Transaction, at: datetime, group: _Group, analyses: Sequence[SqlAnalysis], changed: Collection[int]
 ) -> set[int]:
     """Store one group's new analyses, and return the datasets whose columns this changed in turn."""
-    reports = await _still_standing(tx, [analysis.report for analysis in analyses])
+    reports, in_part = await still_standing(
+        tx, [analysis.report for analysis in analyses], new_rules=not changed
+    )
     refused = await _refused(tx, group.viewer, reports)
     if refused:
         await _leave_gap(tx, refused, changed, _NO_RIGHTS)
-    recorded = await record(
-        tx, [report for report in reports if report.origin not in refused], at, group.viewer
-    )
+    reports = [report for report in reports if report.origin not in refused]
+    recorded = await record(tx, reports, at, group.viewer)
+    await replace_references(tx, reports, recorded.assets, at, group.viewer)
+    narrowed = await within_grants(tx, reports, group.viewer)
+    await refresh_markings(tx, await replace_blind_spots(tx, narrowed, at, group.viewer, in_part))
     await save_scripts(
         tx,
         group.catalog.namespace,
@@ -160,45 +187,3 @@ async def _leave_gap(
 ) -> None:
     """Mark lineage that could not be brought up to date, so that it does not pass for complete."""
     await refresh_markings(tx, await derivations.mark_outdated(tx, origins, changed, problem))
-
-
-async def _still_standing(tx: Transaction, reports: Sequence[Report]) -> list[Report]:
-    """Return the reports without what has been dropped, retracted or altered since their import.
-
-    Analysing a script again does not run it again, so it must undo nothing that has happened since.
-    """
-    origins = [report.origin for report in reports]
-    found = await asset_writes.find(tx, {name for report in reports for name in written_names(report)})
-    ids = {name: asset.id for name, asset in found.items() if not asset.dropped_at}
-    standing = {derivation.key for derivation in await derivations.standing(tx, origins)}
-    overruled = await scripts.overruled(tx, origins)
-    changed = [dataset_id for _, dataset_id in overruled]
-    present = dict(zip(changed, map(ColumnIndex, await columns.of_assets(tx, changed, PRESENT)), strict=True))
-
-    def stands(derivation: Derivation) -> bool:
-        target = ids.get(derivation.target, 0)
-        if (
-            derivation.capture,
-            derivation.origin,
-            target,
-            ids.get(derivation.pipeline) if derivation.pipeline else None,
-        ) not in standing:
-            return False
-        written = (flow.target_column for flow in derivation.columns if flow.target_column)
-        return (derivation.origin, target) not in overruled or all(map(present[target].find, written))
-
-    kept = []
-    for report in reports:
-        remaining = tuple(filter(stands, report.derivations))
-        lost = {derivation.target for derivation in report.derivations} - {
-            derivation.target for derivation in remaining
-        }
-        facts = tuple(
-            AssetFacts(asset.name, columns=asset.columns)
-            for asset in report.assets
-            if asset.name in ids
-            and asset.name not in lost
-            and (report.origin, ids[asset.name]) not in overruled
-        )
-        kept.append(Report(report.origin, facts, remaining))
-    return kept
