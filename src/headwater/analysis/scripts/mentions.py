@@ -30,7 +30,9 @@ def mentioned_target(cursor: Cursor) -> Parts:
         return ()
     cursor.index = verb + 1
     if cursor.peek(-1) in ("CREATE", "ALTER"):
-        if (kind := cursor.find(*_CREATED)) is None:
+        # In `CREATE STREAM s ON TABLE t`, t is not what is created.
+        kind = cursor.find(*_CREATED, "ON", "FOR", "AS", "FROM")
+        if kind is None or cursor.tokens[kind].key not in _CREATED:
             return ()
         cursor.index = kind + 1
     while cursor.peek() in _BEFORE_NAME:
