@@ -1,56 +1,165 @@
-"""Column lineage for an OpenLineage job that reports its SQL but no column lineage."""
+"""Column lineage from the SQL that an OpenLineage job reports."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from headwater.analysis.scripts.analyzer import analyze_scripts, check_dialect
 from headwater.model.catalog.names import AssetName, check_asset_name, check_name, dataset_name
 from headwater.model.errors import HeadwaterError
-from headwater.model.lineage.reports import Capture, ColumnFlow, Flow, Problem, SchemaField
+from headwater.model.lineage.reports import (
+    BlindSpot,
+    Capture,
+    ColumnFlow,
+    Flow,
+    Mention,
+    Problem,
+    SchemaField,
+    Span,
+)
 from headwater.model.lineage.sql import Catalog, Script, SqlColumn, SqlStatement
-from headwater.model.openlineage.events import DatasetFacts, EventFacts, Inputs
+from headwater.model.openlineage.events import DatasetFacts, EventFacts, Inputs, RowLineage, SchemaKind
+from headwater.model.openlineage.merging import merged, with_checked_schema
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    """One analysis of a job's SQL."""
+
+    statements: tuple[SqlStatement, ...]
+    problems: tuple[Problem, ...]
+    names: dict[str, AssetName]
+    """The dataset that each name stands for."""
+    written: frozenset[str]
+    """The tables that the SQL writes, without its temporary ones."""
+    uses_schemas: bool
+    blind_spots: tuple[BlindSpot, ...]
+    """Those that belong to no statement with a target."""
+
+    @property
+    def inputs_found(self) -> int:
+        return sum(len(column.inputs) for statement in self.statements for column in statement.columns)
+
+    @property
+    def clean(self) -> bool:
+        return not self.problems and all(statement.columns_known for statement in self.statements)
 
 
 def with_sql_lineage(facts: EventFacts, seconds: float) -> EventFacts:
-    """Return an event's facts with column lineage from its SQL, wherever the event reports none.
+    """Return an event's facts with what its SQL adds to the column lineage that it reports.
 
     Only the names and schemas that the job reported are used, so what else is stored makes no difference.
     """
-    lacking = [output for output in facts.outputs if output.inputs is None and not output.dropped]
-    if not facts.job or not facts.sql or facts.entries or not (lacking if facts.outputs else facts.inputs):
+    outputs = [output for output in facts.outputs if not output.dropped]
+    if facts.entries:
+        outputs = [DatasetFacts(name) for name, stated in facts.entries.items() if stated.columns]
+    if not facts.job or not facts.sql or not (outputs if facts.outputs or facts.entries else facts.inputs):
         return facts
-    home = (lacking or facts.inputs)[0].name
-    prefix = home.name.rpartition(".")[0] if "/" not in home.name else ""
-    script = Script("sql", facts.sql, _dialect(facts, home), (prefix,) if prefix else ())
-    names, catalog = _catalog(facts, home)
-    (analysis,) = analyze_scripts([script], catalog, statement_seconds=seconds, workers=1)
-    problems = tuple(replace(problem, file=None) for problem in analysis.problems)
-
-    def inputs(statements: Sequence[SqlStatement], whole: bool = False) -> Inputs:
-        return _inputs(statements, names, home if prefix else None, problems, whole)
-
-    queries = [statement for statement in analysis.statements if statement.target is None]
-    if not facts.outputs:
-        found = inputs(queries, whole=True)
+    home = ([output for output in outputs if output.inputs is None] or outputs or facts.inputs)[0].name
+    beside = home if _prefix(home) else None
+    reading = _best_reading(facts, home, seconds)
+    queries = [statement for statement in reading.statements if statement.target is None]
+    if not outputs:
+        found = _inputs(queries, reading, beside, whole=True)
         return replace(facts, entries={facts.job: found}) if found.assets else facts
-    outputs = []
-    for output in facts.outputs:
-        if output in lacking:
-            own = [
-                statement
-                for statement in analysis.statements
-                if names.get(statement.target or "") == output.name
-            ]
-            # A dbt model reports the query alone, without the statement that stores its result.
-            if found_statements := own or (queries[-1:] if len(facts.outputs) == 1 else []):
-                output = replace(output, inputs=inputs(found_statements))
-            elif problems:
-                read = frozenset(dataset.name for dataset in facts.inputs)
-                output = replace(output, inputs=Inputs(read, problems=problems))
-        outputs.append(output)
-    return replace(facts, outputs=tuple(outputs))
+
+    def completed(output: DatasetFacts, stated: Inputs | None) -> DatasetFacts:
+        own = [
+            statement
+            for statement in reading.statements
+            if reading.names.get(statement.target or "") == output.name
+        ]
+        # A dbt model reports the query alone, without the statement that stores its result.
+        if not (statements := own or (queries[-1:] if len(outputs) == 1 else [])):
+            if stated:
+                return replace(output, inputs=replace(stated, sql_problems=reading.problems))
+            read = frozenset(dataset.name for dataset in facts.inputs)
+            return replace(
+                output, inputs=Inputs(read, problems=reading.problems) if reading.problems else None
+            )
+        # An engine that reports transformations lists all its tables. Other names in its SQL are a session's views.
+        lists_all = stated is not None and stated.rows is not RowLineage.UNSTATED
+        found = _inputs(statements, reading, None if lists_all else beside, whole=False)
+        selected = None
+        if found.columns_known and not own and not reading.uses_schemas:
+            selected = [column.name for column in statements[0].columns]
+        return replace(
+            with_checked_schema(output, found, facts, selected), inputs=merged(stated, found, facts)
+        )
+
+    if facts.entries:
+        entries = {output.name: completed(output, facts.entries[output.name]).inputs for output in outputs}
+        return replace(facts, entries={name: entries.get(name) or old for name, old in facts.entries.items()})
+    return replace(
+        facts,
+        outputs=tuple(
+            output if output.dropped else completed(output, output.inputs) for output in facts.outputs
+        ),
+    )
+
+
+def _prefix(name: AssetName) -> str:
+    return name.name.rpartition(".")[0] if "/" not in name.name else ""
+
+
+def _best_reading(facts: EventFacts, home: AssetName, seconds: float) -> _Reading:
+    """Analyse the SQL with the schemas of the job's inputs and without them, until one way leaves no problem.
+
+    A schema may lack columns. dbt's often do, so its SQL is first read without them.
+    """
+    ways = [False, True] if facts.capture is Capture.DBT else [True, False]
+    readings = []
+    for with_schemas in ways if any(dataset.schema for dataset in facts.inputs) else ways[:1]:
+        readings.append(reading := _read(facts, home, seconds, with_schemas))
+        if reading.clean:
+            return reading
+    return max(readings, key=lambda reading: (reading.inputs_found, reading.uses_schemas))
+
+
+def _read(facts: EventFacts, home: AssetName, seconds: float, with_schemas: bool) -> _Reading:
+    names: dict[str, AssetName] = {}
+    schemas: dict[str, tuple[SchemaField, ...] | None] = {}
+    for datasets in (facts.outputs, facts.inputs):
+        trusted = with_schemas or (datasets is facts.outputs and facts.capture is not Capture.DBT)
+        for dataset in datasets:
+            # SQL knows no namespaces, so a name that two datasets share goes to the input.
+            for alias in (*dataset.local_names, *dataset.symlinks, dataset.name):
+                known = schemas[alias.name] if names.get(alias.name) == dataset.name else None
+                names[alias.name] = dataset.name
+                schemas[alias.name] = (_top_level(dataset) if trusted else None) or known
+    script = Script("sql", facts.sql or "", _dialect(facts, home), tuple(filter(None, [_prefix(home)])))
+    (analysis,) = analyze_scripts(
+        [script], Catalog(home.namespace, schemas), statement_seconds=seconds, workers=1
+    )
+    problems = [replace(problem, file=None) for problem in analysis.problems]
+    doubtful = _with_doubtful_schemas(facts)
+    problems += [
+        Problem(
+            f"The SQL reads all columns of {table}, and the event may list only some. "
+            "Name the columns in the SQL. With dbt, run `dbt docs generate` first."
+        )
+        for table in sorted(analysis.depends_on_columns)
+        if schemas.get(table) and names[table] in doubtful
+    ]
+    written = frozenset(derivation.target.name for derivation in analysis.report.derivations)
+    return _Reading(
+        analysis.statements, tuple(problems), names, written, with_schemas, analysis.report.blind_spots
+    )
+
+
+def _with_doubtful_schemas(facts: EventFacts) -> set[AssetName]:
+    """Return the inputs whose schemas are mere documentation, or lack a column that the job says it read."""
+    listed = {
+        dataset.name: {field.name.casefold() for field in dataset.schema or ()} for dataset in facts.inputs
+    }
+    flows = [flow for output in facts.outputs if output.inputs for flow in output.inputs.columns]
+    return {dataset.name for dataset in facts.inputs if dataset.schema_kind is SchemaKind.DOCUMENTED} | {
+        flow.source
+        for flow in flows
+        if facts.capture is not Capture.DBT
+        and flow.source_column.casefold() not in listed.get(flow.source, ())
+    }
 
 
 def _dialect(facts: EventFacts, home: AssetName) -> str | None:
@@ -61,20 +170,6 @@ def _dialect(facts: EventFacts, home: AssetName) -> str | None:
     return None
 
 
-def _catalog(facts: EventFacts, home: AssetName) -> tuple[dict[str, AssetName], Catalog]:
-    """Return the dataset that each name stands for in the job's SQL, and a catalog of their columns.
-
-    SQL knows no namespaces, so a name that two datasets share goes to the input.
-    """
-    names: dict[str, AssetName] = {}
-    schemas: dict[str, tuple[SchemaField, ...] | None] = {}
-    for dataset in (*facts.outputs, *facts.inputs):
-        for alias in (*dataset.symlinks, dataset.name):
-            known = schemas[alias.name] if names.get(alias.name) == dataset.name else None
-            names[alias.name], schemas[alias.name] = dataset.name, _top_level(dataset) or known
-    return names, Catalog(home.namespace, schemas)
-
-
 def _top_level(dataset: DatasetFacts) -> tuple[SchemaField, ...]:
     """Return a dataset's columns without the members of its structs."""
     listed = {field.name for field in dataset.schema or ()}
@@ -82,17 +177,14 @@ def _top_level(dataset: DatasetFacts) -> tuple[SchemaField, ...]:
 
 
 def _inputs(
-    statements: Sequence[SqlStatement],
-    names: dict[str, AssetName],
-    beside: AssetName | None,
-    problems: tuple[Problem, ...],
-    whole: bool,
+    statements: Sequence[SqlStatement], reading: _Reading, beside: AssetName | None, whole: bool
 ) -> Inputs:
     """Collect the datasets and columns that the statements read.
 
     A table that the job did not list is put in the namespace of `beside`, or is a problem if that is None.
     With `whole`, the columns flow into the target as a whole instead of into its columns.
     """
+    names, problems = reading.names, reading.problems
     tables = {table for statement in statements for table in statement.inputs}
     assets = {table: names[table] for table in tables if table in names}
     for table in sorted(tables - names.keys()):
@@ -102,6 +194,57 @@ def _inputs(
             problems += (
                 Problem(f"The SQL reads {table}, which the job does not report. Add it as an input."),
             )
+    named: set[tuple[str, str]] = set()
+    for statement in statements:
+        named.update(
+            (found.dataset, check_name(found.column, "column's name")) for found in statement.references
+        )
+        named.update((table, "") for table in statement.referenced_datasets)
+    references = (
+        Mention(asset, column or None)
+        for table, column in sorted(named)
+        if (asset := names.get(table) or (beside and check_asset_name(dataset_name(table, beside.namespace))))
+    )
+    problems += tuple(
+        Problem(f"The SQL writes {table}, which the job does not report. Add it as an output.")
+        for table in sorted(reading.written - names.keys())
+    )
+    known = not problems and all(statement.columns_known for statement in statements)
+    columns = [column for statement in statements for column in statement.columns]
+    return Inputs(
+        frozenset(assets.values()),
+        _flows(statements, assets, whole),
+        known,
+        problems,
+        tuple(references),
+        _blind_spots(statements, reading),
+        constants=frozenset(column.name for column in columns if known and not column.inputs),
+        analyzed=frozenset(assets.values()) if known else None,
+    )
+
+
+def _blind_spots(statements: Sequence[SqlStatement], reading: _Reading) -> tuple[BlindSpot, ...]:
+    """Return the blind spots of the statements, and those elsewhere in the SQL, with the job's names for datasets."""
+    spots = [spot for statement in statements for spot in statement.blind_spots]
+    spots += (
+        spot
+        for spot in reading.blind_spots
+        if not any(_begins_in(spot.span, statement.span) for statement in statements)
+    )
+    mentioned = {mention.dataset for spot in spots for mention in spot.mentions}
+    names = {dataset: reading.names.get(dataset.name, dataset) for dataset in mentioned}
+    return tuple(dict.fromkeys(replace(spot, writes=()).renamed(names) for spot in spots))
+
+
+def _begins_in(part: Span | None, whole: Span | None) -> bool:
+    if part is None or whole is None:
+        return False
+    return (whole.line, whole.column) <= (part.line, part.column) <= (whole.end_line, whole.end_column)
+
+
+def _flows(
+    statements: Collection[SqlStatement], assets: dict[str, AssetName], whole: bool
+) -> tuple[ColumnFlow, ...]:
     flows: dict[tuple[AssetName, str, str], set[Flow]] = defaultdict(set)
     made_by: dict[str, SqlColumn] = {}
     for statement in statements:
@@ -112,15 +255,10 @@ def _inputs(
                 if read.dataset in assets:
                     key = assets[read.dataset], check_name(read.column, "column's name"), into
                     flows[key] |= {Flow.UNSPECIFIED} if whole and column.name else read.flows
-    return Inputs(
-        frozenset(assets.values()),
-        tuple(
-            ColumnFlow(
-                *(asset, column, into or None, frozenset(kinds)),
-                *(made_by[into].function, made_by[into].expression),
-            )
-            for (asset, column, into), kinds in sorted(flows.items())
-        ),
-        not problems and all(statement.columns_known for statement in statements),
-        problems,
+    return tuple(
+        ColumnFlow(
+            *(asset, column, into or None, frozenset(kinds)),
+            *(made_by[into].function, made_by[into].expression),
+        )
+        for (asset, column, into), kinds in sorted(flows.items())
     )

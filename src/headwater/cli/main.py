@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from headwater.cli import (
+    aliases,
     backups,
     demo,
     explain,
@@ -62,6 +63,7 @@ app.command()(query.query)
 app.command()(explain.explain)
 app.command()(impact.impact)
 app.command()(health.health)
+app.command()(aliases.separate)
 app.add_typer(tokens.app, name="token")
 app.add_typer(groups.principals, name="principal")
 app.add_typer(groups.app, name="group")

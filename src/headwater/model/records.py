@@ -147,6 +147,7 @@ class Version:
     base_id: int | None
     """The first version whose rows this one still holds. None where the rows are stored elsewhere."""
     schema: tuple[SchemaField, ...]
+    rows_written: int | None = None
 
 
 class SchemaChangeKind(StrEnum):

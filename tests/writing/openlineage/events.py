@@ -96,7 +96,10 @@ async def forget_all(hw):
     tables = "indirect_read run_dataset version run column_edge edge derivation sighting asset_column asset"
     async with hw.writer.database.transaction() as tx:
         await tx.execute(
-            "; ".join(f"DELETE FROM {table}" for table in [*tables.split(), "lineage_event", "content"])
+            "; ".join(
+                f"DELETE FROM {table}"
+                for table in [*tables.split(), "lineage_event", "content", "separated_name"]
+            )
         )
 
 

@@ -251,3 +251,105 @@ async def test_an_event_needs_the_right_to_ingest_all_that_it_would_change(hw):
     assert "secret" not in str(refused) + str(await ask(bot, "own", "runs { nodes { error } }"))
     assert (await parents(hw, "own"), await columns(hw, "shared")) == (["shared"], ["kg"])
     assert await rows(hw, "SELECT count(*) FROM run") == [(2,)]
+
+
+async def test_a_partial_list_of_columns_drops_none(hw):
+    written = dataset("stg", "id", columnLineage=copies(id="people.id", email="people.email"))
+    read = dataset("contacts", columnLineage=copies(contact="stg.email"))
+    await send(
+        hw,
+        dataset_event(0, dataset("people", "id email city")),
+        dataset_event(0, dataset("stg", "id email city")),
+        event("COMPLETE", "stg#1", 1, [dataset("people", "id age")], [written]),
+        event("COMPLETE", "contacts#1", 2, [dataset("stg", "id")], [read]),
+    )
+    assert await columns(hw, "people") == ["id", "email", "city", "age"]
+    assert await columns(hw, "stg") == ["id", "email", "city"]
+    assert await origins(hw, "contacts.contact") == ["people.email"]
+    await send(hw, dataset_event(3, dataset("people", "id email city")))
+    assert await columns(hw, "people") == ["id", "email", "city"]
+
+
+async def test_deleted_facets_no_longer_apply(hw):
+    def view(name):
+        return dataset(name, "x", columnLineage=copies(x="a.x"), datasetType={"datasetType": "VIEW"})
+
+    deleted = {facet: {"_deleted": True, "fields": {}} for facet in view("b")["facets"]}
+    await send(
+        hw,
+        *(dataset_event(0, view(name)) for name in ("b", "read")),
+        job_event("reader", 0, ["read"], [dataset("c", columnLineage=copies(x="read.x"))]),
+        job_event("gone", 0, ["a"], ["d"]),
+        *(dataset_event(1, dataset(name, **deleted)) for name in ("b", "read")),
+        job_event("gone", 1, lineage={"_deleted": True}),
+        together=True,
+    )
+    assert (await parents(hw, "b"), await parents(hw, "b", 0), await parents(hw, "d")) == ([], ["a"], [])
+    assert await ask(hw, "b", "datasetType columns { name }") == {"datasetType": "TABLE", "columns": []}
+    assert await columns(hw, "read") == ["x"]
+
+
+async def test_an_indirect_input_without_a_subtype_is_no_origin(hw):
+    sources = [
+        field(f"a.{name}") | {"transformations": [{"type": kind}]}
+        for name, kind in (("x", "DIRECT"), ("flag", "INDIRECT"))
+    ]
+    await send(
+        hw,
+        event(
+            "COMPLETE",
+            "j#1",
+            0,
+            ["a"],
+            [dataset("b", columnLineage={"fields": {"x": {"inputFields": sources}}})],
+        ),
+    )
+    assert await origins(hw, "b.x") == ["a.x"]
+    assert ("flag", None, "UNSPECIFIED") in mappings((await edges_into(hw, "b"))["a"])
+
+
+async def test_lineage_can_lead_through_the_events_own_job(hw):
+    entries = [
+        {"type": "JOB", "inputs": [dataset("a")]},
+        dataset("b") | {"type": "DATASET", "inputs": [{"type": "JOB"}]},
+    ]
+    await send(hw, event("COMPLETE", "relay#1", 0, ["a"], ["b"], lineage={"entries": entries}))
+    assert await parents(hw, "b") == ["relay"]
+    assert await ask(hw, "b", "roots { nodes { name } }") == {"roots": {"nodes": [{"name": "a"}]}}
+
+
+async def test_rows_written_are_a_versions_row_count_only_if_they_are_all_of_it(hw):
+    def load(number, written, **facets):
+        output = dataset("t", **facets) | {"outputFacets": {"outputStatistics": {"rowCount": written}}}
+        return event("COMPLETE", f"load#{number}", number, [], [output])
+
+    await send(hw, load(2, 12), load(3, 5, dataQualityMetrics={"rowCount": 117}), load(1, 100))
+    await send(hw, load(4, 9, lifecycleStateChange={"lifecycleStateChange": "OVERWRITE"}))
+    found = await ask(hw, "t", "rowCount versions { nodes { rowCount rowsWritten } }")
+    counts = [tuple(version.values()) for version in found["versions"]["nodes"]]
+    assert (found["rowCount"], counts) == (9, [(9, 9), (117, 5), (None, 12), (100, 100)])
+
+
+async def test_reported_tags_replace_earlier_ones_and_leave_the_others(hw):
+    def run(number, *tags):
+        facet = {"tags": [dict(zip(("key", "value", "field"), tag.split(), strict=False)) for tag in tags]}
+        code = {"type": "git", "url": "https://t0ken@git.example/etl"}
+        return event(
+            "COMPLETE",
+            f"j#{number}",
+            number,
+            [],
+            [dataset("b", tags=facet)],
+            tags=facet,
+            sourceCodeLocation=code,
+        )
+
+    await send(hw, run(1, "tier silver"))
+    tagging = 'mutation($id: ID!) { describeAsset(id: $id, addTags: ["mine"]) { id } }'
+    await hw.query(tagging, id=(await ask(hw, "b", "id"))["id"])
+    await send(hw, run(2, "tier gold", "nightly true", "pii true email"), run(0, "late true"))
+    assert sorted((await ask(hw, "b", "tags"))["tags"]) == ["mine", "nightly", "tier:gold"]
+    assert await hw.one('{ asset(kind: PIPELINE, name: "j") { tags ... on Pipeline { url } } }') == {
+        "tags": ["nightly", "tier:gold"],
+        "url": "https://git.example/etl",
+    }

@@ -112,6 +112,11 @@ class Credential(Asset):
 
 @strawberry.type(description="A job, procedure or function. Mostly a detail of the edges that it makes.")
 class Pipeline(Asset):
+    @field(str | None, "Where its source code is.")
+    @staticmethod
+    def url(asset: This) -> object:
+        return asset.detail("url")
+
     @field(PipelineRunConnection, "Its runs, newest first.")
     @staticmethod
     def runs(asset: This, info: Info, first: First = 100, after: After = None) -> Listing[records.Run]:

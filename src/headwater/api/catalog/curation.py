@@ -14,6 +14,7 @@ from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetNam
 from headwater.model.lineage.reports import Capture
 from headwater.writing.catalog import curation
 from headwater.writing.lineage import manual
+from headwater.writing.openlineage import separating
 
 Id = Annotated[strawberry.ID, argument("The asset's `id`.")]
 Source = Annotated[strawberry.ID, argument("The `id` of the upstream asset.")]
@@ -128,6 +129,20 @@ class CurationMutation:
     async def delete_asset(info: Info, id: Id) -> bool:
         async with info.context.writing() as writer:
             return await curation.delete_asset(writer, asset_number(id))
+
+    @field(
+        refs.Dataset,
+        "Undo an alias: make one of a dataset's names a dataset of its own, with the lineage that events "
+        "reported under that name. No event joins them again.",
+    )
+    @staticmethod
+    async def separate_dataset(
+        info: Info,
+        name: Annotated[str, argument("The name that was joined to another dataset by mistake.")],
+        namespace: Annotated[str, argument("That name's namespace.")] = DEFAULT_NAMESPACE,
+    ) -> records.Asset:
+        async with info.context.writing() as writer:
+            return await separating.separate_name(writer, AssetName(AssetKind.DATASET, namespace, name))
 
     @field(int, "Close what one origin reported, until it reports again. Gives the number of derivations.")
     @staticmethod

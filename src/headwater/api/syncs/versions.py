@@ -88,6 +88,7 @@ class DatasetVersion(Node):
     external_id: str | None = attribute("The store's own version, such as a snapshot id.")
     created_at: datetime = attribute("When it was committed.")
     row_count: BigInt | None = attribute("How many rows it has, where that is known.")
+    rows_written: BigInt | None = attribute("How many rows the pipeline's run that made it reports writing.")
     schema: list[SchemaField] = attribute("Its columns, in order.")
 
     @field(refs.Dataset, "The dataset that it is a version of.")

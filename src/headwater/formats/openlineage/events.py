@@ -7,11 +7,22 @@ import orjson
 
 from headwater.formats.openlineage import facets
 from headwater.formats.openlineage.bodies import canonical, cleaned, digest_of
-from headwater.formats.openlineage.shapes import is_deleted, items, name_in, part, required_name, text
-from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, AssetName, check_name
+from headwater.formats.openlineage.column_lineage import is_job_lineage
+from headwater.formats.openlineage.datasets import lifecycle_change
+from headwater.formats.openlineage.shapes import (
+    is_deleted,
+    items,
+    live_facets,
+    name_in,
+    part,
+    required_name,
+    text,
+)
+from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, AssetKind, AssetName, check_name
 from headwater.model.errors import HeadwaterError
 from headwater.model.lru import LruCache
 from headwater.model.openlineage.events import DatasetStatistics, Event, EventContent, EventKind
+from headwater.model.openlineage.spellings import partitioned_folder
 from headwater.model.paging import to_ticks
 from headwater.model.records import PRESENT
 from headwater.model.syncs.tables import Json
@@ -92,7 +103,8 @@ def _reporter(job: Json, run_id: str | None) -> str:
 
 
 def _content(event: Json, kind: EventKind, may_describe: Callable[[AssetName], bool] | None) -> EventContent:
-    errors = items(event, "run", "facets", "extractionError", "errors")
+    failures = part(event, "run", "facets", "extractionError")
+    errors = items(failures, "errors") or ([{}] if part(failures, "failedTasks") else [])
     content: dict[str, Json] = {
         "capture": facets.capture_of(event),
         "errors": [text(error, "errorMessage") or "no cause was given." for error in errors],
@@ -109,8 +121,23 @@ def _content(event: Json, kind: EventKind, may_describe: Callable[[AssetName], b
             facets.trimmed(dataset, facets.INPUT_FACETS if _allowed(dataset, may_describe) else ())
             for dataset in _side(event, "inputs")
         ]
+    if unread := _unread(event, kind):
+        content["unread"] = sorted(unread)
     body = canonical(content)
     return read_content(body, digest_of(body))
+
+
+def _unread(event: Json, kind: EventKind) -> set[str]:
+    """Return the names of the facets that may carry lineage and cannot be read."""
+    if kind is EventKind.DATASET:
+        return set(facets.unread_facets(event["dataset"], facets.DATASET_FACETS))
+    unread = set(facets.unread_facets(event["job"], facets.JOB_FACETS))
+    for dataset in _side(event, "outputs"):
+        unread.update(facets.unread_facets(dataset, facets.OUTPUT_FACETS))
+    lineage = live_facets(event["job"]).get("lineage")
+    if lineage and not is_job_lineage(lineage, required_name(event["job"], "job", AssetKind.PIPELINE)):
+        unread.add("lineage")
+    return unread
 
 
 def _side(event: Json, side: str) -> list[Json]:
@@ -133,11 +160,18 @@ def _measures(event: Json) -> tuple[DatasetStatistics, ...]:
         for dataset in _side(event, side):
             facet = part(dataset, "facets", "version")
             version = None if is_deleted(facet) else text(facet, "datasetVersion")
-            rows = part(dataset, "outputFacets", "outputStatistics", "rowCount")
-            rows = rows if type(rows) is int and 0 <= rows < 2**63 else None
-            if version or rows is not None:
+            written = _count(dataset, "outputFacets", "outputStatistics")
+            counted = _count(dataset, "facets", "dataQualityMetrics") if side == "outputs" else None
+            if version or written is not None or counted is not None:
+                name = required_name(dataset, side)
+                if counted is None and lifecycle_change(dataset) in ("CREATE", "OVERWRITE"):
+                    counted = written
                 version = version and check_name(version, "dataset's version", MAX_NAMESPACE_BYTES)
-                measures.append(
-                    DatasetStatistics(required_name(dataset, side), side == "outputs", version, rows)
-                )
+                rows = None if partitioned_folder(name) else counted
+                measures.append(DatasetStatistics(name, side == "outputs", version, rows, written))
     return tuple(measures)
+
+
+def _count(dataset: Json, group: str, facet: str) -> int | None:
+    rows = part(dataset, group, facet, "rowCount")
+    return rows if type(rows) is int and 0 <= rows < 2**63 and not is_deleted(dataset[group][facet]) else None

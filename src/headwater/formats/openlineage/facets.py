@@ -2,28 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 
-from headwater.formats.openlineage.column_lineage import read_column_lineage, read_entries, read_job_lineage
+from headwater.formats.openlineage.column_lineage import not_understood, read_job_lineage
+from headwater.formats.openlineage.datasets import read_dataset
+from headwater.formats.openlineage.labels import description_of, tags_of, url_of
 from headwater.formats.openlineage.shapes import (
     is_deleted,
     items,
     live_facets,
     mapping,
-    name_in,
     part,
     required_name,
     text,
 )
-from headwater.model.catalog.names import AssetKind, check_name
-from headwater.model.lineage.reports import Capture, DatasetType, Problem, SchemaField
-from headwater.model.openlineage.events import DatasetFacts, EventFacts, Inputs
+from headwater.model.catalog.names import AssetKind
+from headwater.model.lineage.reports import Capture, Problem
+from headwater.model.openlineage.events import EventFacts
+from headwater.model.openlineage.spellings import ListedNames
 from headwater.model.syncs.tables import Json
 
-JOB_FACETS = ("sql", "jobType", "documentation", "lineage")
-INPUT_FACETS = ("schema", "symlinks", "documentation", "datasetType")
+JOB_FACETS = ("sql", "jobType", "documentation", "lineage", "tags", "sourceCodeLocation")
+INPUT_FACETS = ("schema", "symlinks", "documentation", "datasetType", "tags")
 OUTPUT_FACETS = (*INPUT_FACETS, "columnLineage", "lifecycleStateChange")
 DATASET_FACETS = (*OUTPUT_FACETS, "lineage")
 
-_TYPES = {"TOPIC": DatasetType.STREAM, **DatasetType.__members__}
 _MAX_PROBLEMS = 20
 
 
@@ -35,6 +36,16 @@ def trimmed(holder: Json, wanted: Sequence[str]) -> Json:
         "name": part(holder, "name"),
         "facets": {name: facets[name] for name in wanted if isinstance(facets.get(name), dict)},
     }
+
+
+def unread_facets(holder: Json, read: Sequence[str]) -> Iterator[str]:
+    """Yield the names of a job's or dataset's facets that may carry lineage, and are not among those `read`."""
+    for group in ("facets", "outputFacets"):
+        for name, facet in mapping(holder, group).items():
+            understood = group == "facets" and name in read and isinstance(facet, dict)
+            is_lineage = "lineage" in name.lower().replace("openlineage", "")
+            if is_lineage and facet and not understood and not is_deleted(facet):
+                yield name[:100]
 
 
 def capture_of(event: Json) -> Capture:
@@ -53,7 +64,7 @@ def added_up(contents: Sequence[Json]) -> Json:
     facets: dict[str, Json] = {}
     datasets: dict[str, dict[tuple[str, str], Json]] = {"inputs": {}, "outputs": {}}
     for content in contents:
-        earlier = items(facets, "lineage", "entries")
+        earlier = items(live_facets({"facets": facets}), "lineage", "entries")
         facets |= content["job"]["facets"]
         if "lineage" in live_facets(content["job"]):
             facets["lineage"] = {"entries": earlier + items(facets, "lineage", "entries")}
@@ -66,65 +77,37 @@ def added_up(contents: Sequence[Json]) -> Json:
         "capture": captures[-1] if captures else Capture.OPEN_LINEAGE,
         "job": contents[-1]["job"] | {"facets": facets},
         "errors": next((content["errors"] for content in reversed(contents) if content["errors"]), []),
+        "unread": sorted({name for content in contents for name in content.get("unread", ())}),
         **{side: list(found.values()) for side, found in datasets.items()},
     }
 
 
 def read_facts(content: Json) -> EventFacts:
     job = None if content["job"] is None else required_name(content["job"], "job", AssetKind.PIPELINE)
-    facets = live_facets(content["job"])
+    capture, facets = Capture[content["capture"]], live_facets(content["job"])
     pattern = mapping(facets, "jobType", "emissionPattern")
     mode = text(pattern, "eventContentMode") or text(pattern, "eventCompleteness")
+    inputs = tuple(read_dataset(dataset, "input", capture) for dataset in content["inputs"])
+    where = "output" if job else "dataset"
+    listed = {name: dataset.name for dataset in inputs for name in (*dataset.local_names, *dataset.symlinks)}
+    resolve = ListedNames(listed | {dataset.name: dataset.name for dataset in inputs}).meant_by
+    problems = [
+        *(Problem(f"The job could not work out all of its lineage: {cause}") for cause in content["errors"]),
+        *(not_understood(name, "its shape or its place is not known") for name in content.get("unread", ())),
+    ]
     return EventFacts(
-        Capture[content["capture"]],
+        capture,
         job,
-        tuple(_dataset(dataset, "input") for dataset in content["inputs"]),
-        tuple(_dataset(dataset, "output" if job else "dataset") for dataset in content["outputs"]),
-        (read_job_lineage(facets.get("lineage"), job) or None) if job else None,
-        _description(content["job"]),
+        inputs,
+        tuple(read_dataset(dataset, where, capture, resolve) for dataset in content["outputs"]),
+        (read_job_lineage(facets.get("lineage"), job, resolve) or None) if job else None,
+        description_of(content["job"]),
         text(facets, "sql", "query"),
         text(facets, "sql", "dialect"),
         (text(facets, "jobType", "processingType") or "").upper() in ("STREAMING", "SERVICE"),
         mode == "COMPLETE_SNAPSHOT",
-        tuple(
-            Problem(f"The job could not work out all of its lineage: {message}")
-            for message in content["errors"][:_MAX_PROBLEMS]
-        ),
+        tuple(problems[:_MAX_PROBLEMS]),
+        tags_of(content["job"]),
+        url_of(content["job"]),
+        is_deleted(part(content["job"], "facets", "lineage")),
     )
-
-
-def _description(holder: Json) -> str | None:
-    facet = part(holder, "facets", "documentation")
-    return "" if is_deleted(facet) else text(facet, "description")
-
-
-def _dataset(dataset: Json, where: str) -> DatasetFacts:
-    name, facets = required_name(dataset, where), live_facets(dataset)
-    inputs: Inputs | None
-    if "lineage" in facets:
-        inputs = read_entries([facets["lineage"]])
-    else:
-        inputs = read_column_lineage(facets.get("columnLineage"))
-    if inputs is None and is_deleted(part(dataset, "facets", "lineage")):
-        inputs = read_entries([])
-    change = (text(facets, "lifecycleStateChange", "lifecycleStateChange") or "").upper()
-    previous = name_in(part(facets, "lifecycleStateChange", "previousIdentifier"))
-    symlinks = {name_in(identifier) for identifier in items(facets, "symlinks", "identifiers")}
-    return DatasetFacts(
-        name,
-        tuple(_fields(facets.get("schema"), "")) or None,
-        inputs,
-        _description(dataset),
-        _TYPES.get((text(facets, "datasetType", "datasetType") or "").upper()),
-        tuple(sorted(symlink for symlink in symlinks if symlink and symlink != name)),
-        previous if change == "RENAME" and previous != name else None,
-        change == "DROP",
-    )
-
-
-def _fields(holder: Json, prefix: str) -> Iterator[SchemaField]:
-    """Yield the fields of a `schema` facet. A nested field follows its parent, under a dotted name."""
-    for field in items(holder, "fields"):
-        if name := text(field, "name"):
-            yield SchemaField(check_name(prefix + name, "column's name"), text(field, "type"))
-            yield from _fields(field, f"{prefix}{name}.")

@@ -2,11 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from headwater.model.catalog.names import AssetName
-from headwater.model.lineage.reports import Capture, ColumnFlow, DatasetType, Problem, SchemaField
+from headwater.model.lineage.reports import (
+    BlindSpot,
+    Capture,
+    ColumnFlow,
+    DatasetType,
+    Mention,
+    Problem,
+    SchemaField,
+)
 from headwater.model.records import RunStatus
 from headwater.model.syncs.tables import Json
 
@@ -17,6 +25,29 @@ class EventKind(StrEnum):
     DATASET = "DATASET"
 
 
+class RowLineage(IntEnum):
+    """How much a facet says about the columns that filter and join a target's rows."""
+
+    UNSTATED = 0
+    """Nothing, since it has no transformations."""
+    IMPLIED = 1
+    """It says how each column is used, and none of them decides rows."""
+    STATED = 2
+
+
+class SchemaKind(StrEnum):
+    """How far a reported schema can be trusted to be all of a dataset's columns."""
+
+    WHOLE = "WHOLE"
+    """Nothing speaks against that."""
+    PARTIAL = "PARTIAL"
+    """The columns exist, and there may be others."""
+    CATALOGUED = "CATALOGUED"
+    """They were all its columns at some earlier time, as in dbt's `catalog.json`."""
+    DOCUMENTED = "DOCUMENTED"
+    """They are the columns that somebody described."""
+
+
 @dataclass(frozen=True, slots=True)
 class Inputs:
     """The assets and columns that one target is made from."""
@@ -24,7 +55,19 @@ class Inputs:
     assets: frozenset[AssetName] = frozenset()
     columns: tuple[ColumnFlow, ...] = ()
     columns_known: bool = False
+    """Whether there is column lineage without a fault. `with_gaps` then checks that it leaves nothing out."""
     problems: tuple[Problem, ...] = ()
+    references: tuple[Mention, ...] = ()
+    blind_spots: tuple[BlindSpot, ...] = ()
+    rows: RowLineage = RowLineage.UNSTATED
+    constants: frozenset[str] = frozenset()
+    """The target's columns that are known to come from no input column."""
+    untraced: frozenset[str] = frozenset()
+    """The target's columns that a facet names without giving their inputs."""
+    analyzed: frozenset[AssetName] | None = None
+    """The assets whose every use the job's SQL shows. None if there is no SQL that was understood in full."""
+    sql_problems: tuple[Problem, ...] = ()
+    """Why the SQL was not understood. That only matters if the facet leaves something out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +85,11 @@ class DatasetFacts:
     previous_name: AssetName | None = None
     """The dataset's old name, if the event reports a rename."""
     dropped: bool = False
+    local_names: tuple[AssetName, ...] = ()
+    """The symlinks that mean this dataset only within the event, such as a folder that several tables share."""
+    schema_kind: SchemaKind = SchemaKind.WHOLE
+    schema_deleted: bool = False
+    tags: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +114,11 @@ class EventFacts:
     stands_alone: bool = False
     """Whether each event is a complete snapshot, rather than an addition to the run's earlier events."""
     problems: tuple[Problem, ...] = ()
+    tags: tuple[str, ...] | None = None
+    url: str | None = None
+    """Where the job's source code is. An empty string if the event deletes that."""
+    lineage_deleted: bool = False
+    """Whether the event deletes the job's `lineage` facet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +137,8 @@ class DatasetStatistics(NamedTuple):
     output: bool
     version: str | None
     row_count: int | None
+    """How many rows the dataset has afterwards."""
+    rows_written: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +167,8 @@ class Event:
 
 
 _CLOSINGS = {"COMPLETE": 0, "ABORT": 1, "FAIL": 2}
+# The stored names of a `DatasetStatistics`' version, row count and rows written.
+_MEASURES = ("version", "size", "rows")
 
 
 @dataclass(slots=True)
@@ -144,12 +201,8 @@ class RunState:
         self._note("error", event.at, event.error)
         self._note("parent", event.at, event.parent_reporter)
         for statistics in event.measures:
-            self._note(
-                _measured("version", statistics.dataset, statistics.output), event.at, statistics.version
-            )
-            self._note(
-                _measured("rows", statistics.dataset, statistics.output), event.at, statistics.row_count
-            )
+            for what, value in zip(_MEASURES, statistics[2:], strict=True):
+                self._note(_measured(what, statistics.dataset, statistics.output), event.at, value)
 
     def _note(self, key: str, at: int, value: Json) -> None:
         if value is not None:
@@ -160,8 +213,8 @@ class RunState:
 
     def measure(self, dataset: AssetName, output: bool) -> DatasetStatistics:
         """Return the latest version and row count that the run reported for one input or output."""
-        version, rows = (self._value(_measured(what, dataset, output)) for what in ("version", "rows"))
-        return DatasetStatistics(dataset, output, version, rows)
+        version, rows, written = (self._value(_measured(what, dataset, output)) for what in _MEASURES)
+        return DatasetStatistics(dataset, output, version, rows, written)
 
     @property
     def ended(self) -> int | None:

@@ -6,7 +6,7 @@ Observations depend only on which events arrived, not on their order or repetiti
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum, StrEnum
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,9 +14,15 @@ from typing import NamedTuple
 import orjson
 
 from headwater.model.catalog.names import AssetKind, AssetName
-from headwater.model.lineage.reports import Derivation
+from headwater.model.lineage.reports import ColumnFlow, Derivation
 from headwater.model.openlineage.derivations import derivations_of
-from headwater.model.openlineage.events import DatasetFacts, DatasetStatistics, EventFacts, RunState
+from headwater.model.openlineage.events import (
+    DatasetFacts,
+    DatasetStatistics,
+    EventFacts,
+    RunState,
+    SchemaKind,
+)
 from headwater.model.records import RunStatus
 
 
@@ -25,13 +31,39 @@ class ObservationTopic(StrEnum):
 
     LINEAGE = "LINEAGE"
     SCHEMA = "SCHEMA"
-    """All of a dataset's columns. Without a digest, it means that the dataset was dropped."""
+    """All of a dataset's columns. Without a digest, it means that the dataset was dropped.
+
+    An empty list (`NO_SCHEMA`) withdraws the schema: the columns stay, but there may be others.
+    """
+    LISTS = "LISTS"
+    """Columns with their types, from a schema that may be partial. The dataset may have others."""
+    CLEARS = "CLEARS"
+    """Both the schema and the lineage were deleted. The columns end, unless other lineage may use them."""
     WRITES = "WRITES"
     """Columns that were written, and therefore exist. The dataset may have others."""
     READS = "READS"
     """Columns that were read, which exist unless a schema says otherwise. The dataset may have others."""
     DESCRIPTION = "DESCRIPTION"
     TYPE = "TYPE"
+    TAGS = "TAGS"
+    URL = "URL"
+
+
+LABEL_TOPICS = (
+    ObservationTopic.DESCRIPTION,
+    ObservationTopic.TYPE,
+    ObservationTopic.TAGS,
+    ObservationTopic.URL,
+)
+"""The topics that have no history: only the latest observation counts."""
+
+
+def _digest(body: bytes) -> str:
+    return hashlib.blake2b(body, digest_size=16).hexdigest()
+
+
+NO_SCHEMA = _digest(b"[]")
+"""The digest of the SCHEMA observation that withdraws a schema."""
 
 
 class ObservationRank(IntEnum):
@@ -62,6 +94,23 @@ class ObservedLineage:
     mentions: tuple[AssetName, ...]
     """The assets that the derivation's SQL and problems may name."""
 
+    def as_json(self) -> dict[str, object]:
+        """Return the value to store. It leaves out empty fields that releases have added, to keep its digest."""
+        derivation = _without_empty(self.derivation, after="problems")
+        derivation["columns"] = [_without_empty(flow, after="expression") for flow in self.derivation.columns]
+        return {"derivation": derivation, "mentions": self.mentions}
+
+
+def _without_empty(value: Derivation | ColumnFlow, after: str) -> dict[str, object]:
+    """Return a value's fields by name, without the empty ones that follow the field `after`."""
+    names = [part.name for part in fields(value)]
+    last = names.index(after)
+    return {
+        name: getattr(value, name)
+        for place, name in enumerate(names)
+        if place <= last or getattr(value, name)
+    }
+
 
 @dataclass(slots=True)
 class EventAssertions:
@@ -76,6 +125,8 @@ class EventAssertions:
     reads: set[AssetName] = field(default_factory=set)
     writes: dict[AssetName, str | None] = field(default_factory=dict)
     """The digest of each output's lineage. None for an output that is dropped."""
+    deletes_lineage: bool = False
+    """Whether it withdraws what the job declared before, even if it declares nothing itself."""
 
     def make(
         self,
@@ -87,21 +138,23 @@ class EventAssertions:
     ) -> Assertion:
         """Return an assertion of `value`, and keep the value's JSON in `bodies`."""
         body = orjson.dumps(value, default=sorted)
-        digest = hashlib.blake2b(body, digest_size=16).hexdigest()
+        digest = _digest(body)
         self.bodies[digest] = body
         return Assertion(asset, topic, rank, digest, pipeline)
 
 
 def assertions_of(facts: EventFacts) -> EventAssertions:
-    assertions = EventAssertions()
+    assertions = EventAssertions(deletes_lineage=facts.lineage_deleted)
     derivations = derivations_of(facts)
     read = {dataset.name for dataset in facts.inputs}.union(
-        *(derivation.inputs for derivation in derivations)
+        *(derivation.inputs for derivation in derivations),
+        (mention.dataset for derivation in derivations for mention in derivation.references),
     )
     outputs = {dataset.name: dataset for dataset in facts.outputs}
     assertions.reads = {name for name in read if name.kind is AssetKind.DATASET}
     assertions.writes = dict.fromkeys(outputs)
-    mentions = tuple(sorted({*read, *outputs})) if facts.sql or facts.problems else ()
+    has_texts = facts.sql or any(derivation.problems for derivation in derivations)
+    mentions = tuple(sorted({*read, *outputs})) if has_texts else ()
     written: dict[AssetName, set[str]] = defaultdict(set)
     columns_read: dict[AssetName, set[str]] = defaultdict(set)
     for derivation in derivations:
@@ -109,7 +162,7 @@ def assertions_of(facts: EventFacts) -> EventAssertions:
             derivation.target,
             ObservationTopic.LINEAGE,
             ObservationRank.OUTPUT,
-            ObservedLineage(derivation, mentions),
+            ObservedLineage(derivation, mentions).as_json(),
             facts.job,
         )
         ends = facts.job is None and not derivation.inputs
@@ -122,28 +175,27 @@ def assertions_of(facts: EventFacts) -> EventAssertions:
         for flow in derivation.columns:
             columns_read[flow.source].add(flow.source_column)
             written[derivation.target].update([flow.target_column] if flow.target_column else ())
+        for mention in derivation.references:
+            columns_read[mention.dataset].update([mention.column] if mention.column else ())
 
-    if facts.job and facts.description is not None:
-        assertions.standing.append(
-            assertions.make(
-                facts.job, ObservationTopic.DESCRIPTION, ObservationRank.OUTPUT, facts.description
-            )
-        )
+    if facts.job:
+        labels = facts.description, None, facts.tags, facts.url
+        assertions.standing += _labels(assertions, facts.job, ObservationRank.OUTPUT, labels)
+    for rank, datasets in ((ObservationRank.INPUT, facts.inputs), (ObservationRank.OUTPUT, outputs.values())):
+        for dataset in datasets:
+            values = dataset.description, dataset.dataset_type, dataset.tags, None
+            assertions.standing += _labels(assertions, dataset.name, rank, values)
     for dataset in facts.inputs:
-        assertions.standing += _description_and_type(assertions, dataset, ObservationRank.INPUT)
         if dataset.schema:
-            assertions.standing.append(_schema(assertions, dataset, ObservationRank.INPUT, ()))
-            columns_read.pop(dataset.name, None)
+            # Readers list what they read or know of, so an input's schema drops no column.
+            is_current = dataset.schema_kind in (SchemaKind.WHOLE, SchemaKind.PARTIAL)
+            topic = ObservationTopic.LISTS if is_current else ObservationTopic.READS
+            listed = _columns(dataset, ())
+            assertions.standing.append(assertions.make(dataset.name, topic, ObservationRank.INPUT, listed))
+            if len(_columns(dataset, columns_read.get(dataset.name, ()))) == len(listed):
+                columns_read.pop(dataset.name, None)
     for name, dataset in outputs.items():
-        assertions.standing += _description_and_type(assertions, dataset, ObservationRank.OUTPUT)
-        if dataset.dropped:
-            assertions.results.append(Assertion(name, ObservationTopic.SCHEMA, ObservationRank.END, None))
-        elif dataset.schema:
-            assertions.results.append(_schema(assertions, dataset, ObservationRank.OUTPUT, written[name]))
-        elif facts.job or written[name]:
-            assertions.results.append(
-                assertions.make(name, ObservationTopic.WRITES, ObservationRank.OUTPUT, written[name])
-            )
+        assertions.results += _output_columns(assertions, dataset, written[name], facts.job is not None)
     assertions.results += [
         assertions.make(name, ObservationTopic.READS, ObservationRank.INPUT, column_names)
         for name, column_names in columns_read.items()
@@ -151,28 +203,47 @@ def assertions_of(facts: EventFacts) -> EventAssertions:
     return assertions
 
 
-def _description_and_type(
-    assertions: EventAssertions, dataset: DatasetFacts, rank: ObservationRank
+def _labels(
+    assertions: EventAssertions, asset: AssetName, rank: ObservationRank, values: Sequence[object]
 ) -> list[Assertion]:
-    values = {ObservationTopic.DESCRIPTION: dataset.description, ObservationTopic.TYPE: dataset.dataset_type}
+    """Return the assertions of an asset's values for the `LABEL_TOPICS`."""
     return [
-        assertions.make(dataset.name, topic, rank, value)
-        for topic, value in values.items()
+        assertions.make(asset, topic, rank, value)
+        for topic, value in zip(LABEL_TOPICS, values, strict=True)
         if value is not None
     ]
 
 
-def _schema(
-    assertions: EventAssertions, dataset: DatasetFacts, rank: ObservationRank, written: Iterable[str]
-) -> Assertion:
-    """Return the assertion of a dataset's schema, with any `written` columns that the schema lacks.
+def _output_columns(
+    assertions: EventAssertions, dataset: DatasetFacts, written: set[str], by_job: bool
+) -> Iterator[Assertion]:
+    """Yield what an event asserts about the columns of an output, given those that its lineage writes."""
 
-    A column that is written exists, even if the schema lists only the documented ones.
-    """
-    fields = {column.name: column.data_type for column in dataset.schema or ()}
-    listed = {name.casefold() for name in fields}
-    fields |= dict.fromkeys(sorted(name for name in written if name.casefold() not in listed))
-    return assertions.make(dataset.name, ObservationTopic.SCHEMA, rank, list(fields.items()))
+    def asserting(topic: ObservationTopic, value: object) -> Assertion:
+        return assertions.make(dataset.name, topic, ObservationRank.OUTPUT, value)
+
+    if dataset.dropped:
+        yield Assertion(dataset.name, ObservationTopic.SCHEMA, ObservationRank.END, None)
+    elif dataset.schema:
+        columns = _columns(dataset, written)
+        # A schema that lacks a written column is not the whole.
+        is_whole = dataset.schema_kind is SchemaKind.WHOLE and len(columns) == len(_columns(dataset, ()))
+        yield asserting(ObservationTopic.SCHEMA if is_whole else ObservationTopic.LISTS, columns)
+    else:
+        if dataset.schema_deleted:
+            yield asserting(ObservationTopic.SCHEMA, [])
+        if by_job or written:
+            yield asserting(ObservationTopic.WRITES, written)
+        elif dataset.schema_deleted and dataset.inputs and not dataset.inputs.assets:
+            yield asserting(ObservationTopic.CLEARS, [])
+
+
+def _columns(dataset: DatasetFacts, used: Iterable[str]) -> list[tuple[str, str | None]]:
+    """Return the (name, type) of each column in a dataset's schema, and then of the `used` ones that it lacks."""
+    columns = {column.name: column.data_type for column in dataset.schema or ()}
+    listed = {name.casefold() for name in columns}
+    columns |= dict.fromkeys(sorted(name for name in used if name.casefold() not in listed))
+    return list(columns.items())
 
 
 class DatasetUse(NamedTuple):
@@ -260,7 +331,11 @@ def observations_of_declarations(
         observed.observations.update(
             (at, assertion) for assertion in (*assertions.standing, *assertions.results)
         )
-    lineage = [(at, endings) for at, assertions in declared if (endings := set(_endings(assertions)))]
+    lineage = [
+        (at, endings)
+        for at, assertions in declared
+        if (endings := set(_endings(assertions))) or assertions.deletes_lineage
+    ]
     for (_, before), (at, after) in pairwise(lineage):
         observed.observations.update((at, assertion) for assertion in before - after)
     return observed

@@ -112,17 +112,28 @@ class SchemaHistory:
     known: bool
     """Whether a schema has listed all of the columns."""
     dropped_at: datetime | None
+    in_use: bool = True
+    """Whether anything but the dataset's own events may have used its columns."""
 
     def see(self, at: datetime, topic: ObservationTopic, fields: Sequence[SchemaField] | None) -> None:
         """Apply the next observation of the dataset's columns. `fields` is None if the dataset was dropped."""
         if topic is ObservationTopic.READS and (self.known or self.dropped_at):
             return
+        if topic is ObservationTopic.CLEARS:
+            for column in () if self.in_use else self.columns.values():
+                column.end(at)
+            return
+        if topic is ObservationTopic.SCHEMA and fields is not None and not fields:
+            self.known, self.dropped_at = False, None
+            return
         listed = self.respelled(fields or ())
         for position, (name, data_type) in enumerate(listed.items()):
             column = self.columns.setdefault(name, ColumnValidity())
             column.begin(at)
-            if topic is ObservationTopic.SCHEMA:
-                column.data_type, column.position = data_type or column.data_type, position
+            column.data_type = data_type or column.data_type
+            in_order = topic is ObservationTopic.LISTS or data_type is not None
+            if topic is ObservationTopic.SCHEMA or (in_order and not self.known):
+                column.position = position
         self.dropped_at = None if fields is not None else at
         if topic is ObservationTopic.SCHEMA:
             self.known = fields is not None

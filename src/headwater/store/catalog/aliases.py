@@ -62,6 +62,7 @@ _UNMARKED = "ARRAY(SELECT unnest(k.unmarked) INTERSECT SELECT unnest(g.unmarked)
 # In these statements, $1 (`k`, kept) is the dataset that stays and $2 (`g`, gone) the one that becomes its alias.
 _MAKE_ALIAS = (
     f"""UPDATE asset k SET description = coalesce(k.description, g.description), tags = {_union("tags")},
+        reported_tags = {_union("reported_tags")},
         details = coalesce(g.details || k.details, k.details, g.details),
         dataset_type = coalesce(nullif(k.dataset_type, 'TABLE'), g.dataset_type),
         credential_id = coalesce(k.credential_id, g.credential_id), markings = {_union("markings")},
@@ -71,7 +72,7 @@ _MAKE_ALIAS = (
                           THEN greatest(k.dropped_at, g.dropped_at) END
     FROM asset g WHERE k.id = $1 AND g.id = $2""",
     """UPDATE asset SET merged_into = $1, credential_id = NULL, tags = '{}', markings = '{}', description = NULL,
-        dropped_at = NULL
+        dropped_at = NULL, reported_tags = '{}'
     WHERE id = $2 OR merged_into = $2""",
 )
 _MOVE_REFERENCES = (
@@ -110,6 +111,7 @@ _MOVE_REFERENCES = (
           AND EXISTS (SELECT FROM version k WHERE k.run_id = g.run_id AND k.dataset_id = $1) RETURNING g.*
     )
     UPDATE version k SET created_at = least(k.created_at, g.created_at), row_count = greatest(k.row_count, g.row_count),
+        rows_written = greatest(k.rows_written, g.rows_written),
         external_id = greatest(k.external_id COLLATE "C", g.external_id)
     FROM twice g WHERE k.run_id = g.run_id AND k.dataset_id = $1""",
     "UPDATE run_dataset SET dataset_id = $1 WHERE dataset_id = $2",

@@ -84,7 +84,7 @@ async def any_outdated(sql: Sql) -> tuple[bool, bool]:
     """Return whether any script, and whether any lineage from events, waits to be analysed by this release."""
     (record,) = await sql.fetch(
         """SELECT EXISTS (SELECT FROM script WHERE outdated) AS scripts,
-            EXISTS (SELECT FROM derivation WHERE outdated AND valid_to = 'infinity') AS events"""
+            EXISTS (SELECT FROM outdated_events) AS events"""
     )
     return record["scripts"], record["events"]
 

@@ -66,7 +66,7 @@ async def holding_data(sql: Sql, type_id: int) -> set[tuple[str, int]]:
           AND (EXISTS (SELECT FROM property_edit WHERE property_id = p.id)
                OR EXISTS (SELECT FROM telemetry_point WHERE property_id = p.id AND projection_id IS NULL))
         UNION ALL SELECT 'projection', p.id FROM projection p JOIN asset a ON a.id = p.dataset_id
-        WHERE p.type_id = $1 AND a.row_count > 0
+        WHERE p.type_id = $1 AND a.row_count > 0 AND a.last_sync_at IS NOT NULL
         UNION ALL SELECT 'edited link', id FROM link_type l WHERE $1 IN (source_id, target_id)
           AND EXISTS (SELECT FROM link_edit WHERE link_type_id = l.id)
         UNION ALL SELECT 'link', id FROM link_type l WHERE source_id = $1

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
-from headwater.model.openlineage.observations import ObservationRank, ObservationTopic
+from headwater.model.openlineage.observations import NO_SCHEMA, ObservationRank, ObservationTopic
 from headwater.model.openlineage.validity import Observation
 from headwater.store.db.batches import grouped, unzip
 from headwater.store.db.database import Record, Transaction
@@ -32,6 +32,20 @@ class StoredObservation(NamedTuple):
 
 _GIVEN = """unnest($1::bigint[], $2::timestamptz[], $3::bigint[], $4::smallint[], $5::text[], $6::text[], $7::text[])
     WITH ORDINALITY n (id, at, pipeline_id, rank, topic, digest, reporter, place)"""
+
+
+_TEXT = "nullif(c.body #>> '{}', '')"
+_TAGS = "ARRAY(SELECT jsonb_array_elements_text(c.body))"
+# How the asset `a` takes the observed value `c.body`. A null body takes away what events gave.
+_LABELS = {
+    ObservationTopic.DESCRIPTION: f"description = {_TEXT}",
+    ObservationTopic.TYPE: f"dataset_type = coalesce({_TEXT}, 'TABLE')",
+    ObservationTopic.TAGS: f"""reported_tags = {_TAGS}, tags = ARRAY(
+        SELECT tag FROM unnest(a.tags || {_TAGS}) WITH ORDINALITY t (tag, place)
+        WHERE tag <> ALL (a.reported_tags) OR c.body ? tag GROUP BY tag ORDER BY min(place))""",
+    ObservationTopic.URL: f"""details = nullif(
+        coalesce(a.details - 'url', '{{}}') || jsonb_strip_nulls(jsonb_build_object('url', {_TEXT})), '{{}}')""",
+}
 
 
 def latest(topic: str, until: str, asset_id: str = "n.id") -> str:
@@ -66,10 +80,17 @@ async def add(tx: Transaction, new: Sequence[StoredObservation]) -> list[StoredO
         SELECT place FROM n LEFT JOIN LATERAL {latest("n.topic", "<= n.at")} own ON true
         LEFT JOIN LATERAL {
             latest("CASE n.topic WHEN 'SCHEMA' THEN 'WRITES' ELSE 'SCHEMA' END", "<= n.at")
-        } rival ON n.topic IN ('SCHEMA', 'WRITES', 'READS')
-        WHERE n.topic <> 'LINEAGE' AND (
-            n.topic = 'READS' AND rival.digest IS NOT NULL
-            OR own.digest = n.digest AND (rival.at IS NULL OR n.topic <> 'READS' AND rival.at < own.at)) IS NOT TRUE""",
+        } rival ON n.topic IN ('SCHEMA', 'WRITES', 'READS', 'LISTS')
+        WHERE n.topic <> 'LINEAGE' AND (CASE n.topic
+            WHEN 'READS' THEN rival.digest <> '{NO_SCHEMA}' OR own.digest = n.digest AND rival.at IS NULL
+            WHEN 'LISTS' THEN own.digest = n.digest AND (rival.at IS NULL OR rival.at < own.at)
+                OR rival.digest = n.digest AND (own.at IS NULL OR own.at < rival.at OR own.digest = n.digest)
+            WHEN 'CLEARS' THEN false
+            ELSE own.digest = n.digest AND (rival.at IS NULL OR rival.at < own.at) AND (
+                n.topic <> 'SCHEMA' OR NOT EXISTS (
+                    SELECT FROM sighting WHERE asset_id = n.id AND topic = 'LISTS' AND at BETWEEN own.at AND n.at
+                      AND digest <> n.digest OFFSET 0))
+            END) IS NOT TRUE""",
         *unzip(new, 7),
     )
     return [new[record["place"] - 1] for record in records]
@@ -120,12 +141,28 @@ async def first_times(tx: Transaction, asset_ids: Collection[int]) -> dict[int, 
 
 
 async def describe(tx: Transaction, asset_ids: Collection[int], topic: ObservationTopic) -> None:
-    """Give each asset the description, or the type, that was observed last."""
-    column = "description" if topic is ObservationTopic.DESCRIPTION else "dataset_type"
+    """Give each asset the description, type, tags or URL that was observed last. Tags from elsewhere stay."""
     await tx.execute(
-        f"""UPDATE asset a SET {column} = nullif((SELECT body #>> '{{}}' FROM content WHERE digest = s.digest), '')
-        FROM unnest($1::bigint[]) n (id), LATERAL {latest("$2", "IS NOT NULL")} s
+        f"""UPDATE asset a SET {_LABELS[topic]}
+        FROM unnest($1::bigint[]) n (id), LATERAL {latest("$2", "IS NOT NULL")} s,
+            LATERAL (SELECT body FROM content WHERE digest = s.digest OFFSET 0) c
         WHERE a.id = n.id AND a.id = ANY ($1)""",
         list(asset_ids),
         topic,
     )
+
+
+async def forget_labels(
+    tx: Transaction, removed: Sequence[StoredObservation], topic: ObservationTopic
+) -> None:
+    """Take away the labels that only these removed observations gave. An edited description stays."""
+    if removed:
+        await tx.execute(
+            f"""UPDATE asset a SET {_LABELS[topic]}
+            FROM unnest($1::bigint[], $2::text[]) n (id, digest), (SELECT NULL::jsonb) c (body)
+            WHERE a.id = n.id AND NOT EXISTS (SELECT FROM sighting WHERE asset_id = n.id AND topic = $3)
+              AND ($3 <> 'DESCRIPTION'
+                   OR to_jsonb(a.description) = (SELECT body FROM content WHERE digest = n.digest))""",
+            *unzip(list({(old.asset_id, old.digest) for old in removed}), 2),
+            topic,
+        )

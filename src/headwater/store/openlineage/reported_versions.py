@@ -7,6 +7,7 @@ from typing import NamedTuple
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Transaction
 from headwater.store.openlineage.observations import SINCE, Since, latest, unzip_since
+from headwater.store.syncs.versions import ROW_COUNT
 
 
 class StoredUse(NamedTuple):
@@ -22,12 +23,15 @@ class StoredUse(NamedTuple):
     row_count: int | None
     sighted: str | None
     """The digest of the observed lineage, named after its column in `run_dataset`."""
+    rows_written: int | None = None
 
 
 def _schema(dataset_id: str, at: str) -> str:
-    """Return SQL for the schema that events had last given a dataset at a time."""
-    observation = latest("'SCHEMA'", f"<= {at}", dataset_id)
-    return f"coalesce((SELECT body FROM content WHERE digest = (SELECT digest FROM {observation} s)), '[]')"
+    """Return SQL for the schema that events had last given a dataset at a time, or else for a partial one."""
+    whole, partial = (latest(topic, f"<= {at}", dataset_id) for topic in ("'SCHEMA'", "'LISTS'"))
+    return f"""coalesce((SELECT body FROM content WHERE digest = (
+        SELECT digest FROM (SELECT 1, digest FROM {whole} s UNION ALL SELECT 2, digest FROM {partial} s) s (place)
+        ORDER BY place LIMIT 1)), '[]')"""
 
 
 def _version_read(dataset_id: str, at: str, run_id: str) -> str:
@@ -57,27 +61,29 @@ async def save_uses(tx: Transaction, uses: Sequence[StoredUse]) -> None:
             SELECT n.*, old.version_id AS old_id, CASE WHEN n.created_at IS NOT NULL
                 THEN coalesce(old.version_id, nextval('version_id_seq')) END AS version_id
             FROM unnest($1::bigint[], $2::bool[], $3::bigint[], $4::timestamptz[], $5::timestamptz[], $6::text[],
-                        $7::bigint[], $8::text[])
-                n (run_id, output, dataset_id, at, created_at, external_id, row_count, sighted)
+                        $7::bigint[], $8::text[], $9::bigint[])
+                n (run_id, output, dataset_id, at, created_at, external_id, row_count, sighted, rows_written)
             LEFT JOIN LATERAL (SELECT version_id FROM run_dataset
                                WHERE (run_id, output, dataset_id) = (n.run_id, n.output, n.dataset_id) LIMIT 1) old
                 ON n.output
         ), changed AS (
-            UPDATE version v SET (created_at, external_id, row_count) = (n.created_at, n.external_id, n.row_count)
+            UPDATE version v SET (created_at, external_id, row_count, rows_written) = (
+                n.created_at, n.external_id, n.row_count, n.rows_written)
             FROM n WHERE v.id = n.old_id AND n.created_at IS NOT NULL
         ), added AS (
-            INSERT INTO version (id, dataset_id, number, external_id, created_at, row_count, run_id, schema)
+            INSERT INTO version (id, dataset_id, number, external_id, created_at, row_count, rows_written, run_id,
+                                 schema)
             SELECT version_id, dataset_id,
                 (SELECT coalesce(max(number), 0) FROM version WHERE dataset_id = n.dataset_id)
                     + row_number() OVER (PARTITION BY dataset_id ORDER BY created_at),
-                external_id, created_at, row_count, run_id, {_schema("n.dataset_id", "n.created_at")}
+                external_id, created_at, row_count, rows_written, run_id, {_schema("n.dataset_id", "n.created_at")}
             FROM n WHERE version_id IS NOT NULL AND old_id IS NULL
         )
         INSERT INTO run_dataset (run_id, output, dataset_id, version_id, at, external_id, sighted)
         SELECT run_id, output, dataset_id, version_id, at, external_id, sighted FROM n
         ON CONFLICT (run_id, output, dataset_id) DO UPDATE SET (version_id, at, external_id, sighted) = (
             excluded.version_id, excluded.at, excluded.external_id, excluded.sighted)""",
-        *unzip(uses, 8),
+        *unzip(uses, 9),
     )
 
 
@@ -137,6 +143,18 @@ async def put_in_order(tx: Transaction, since: Since) -> None:
             FROM version w WHERE w.dataset_id = n.id AND w.created_at >= n.since OFFSET 0) w
         WHERE v.id = w.id AND (v.number <> w.number OR v.schema <> w.schema)""",
         *unzip_since(since),
+    )
+
+
+async def count_rows(tx: Transaction, dataset_ids: Collection[int]) -> None:
+    """Give each dataset without synced rows the row count of its latest version."""
+    await tx.execute(
+        f"""UPDATE asset a SET row_count = v.row_count FROM unnest($1::bigint[]) n (id) LEFT JOIN LATERAL (
+            SELECT {ROW_COUNT} AS row_count FROM version v WHERE dataset_id = n.id ORDER BY number DESC LIMIT 1
+        ) v ON true
+        WHERE a.id = n.id AND a.id = ANY ($1) AND a.last_sync_at IS NULL
+          AND a.row_count IS DISTINCT FROM v.row_count""",
+        list(dataset_ids),
     )
 
 

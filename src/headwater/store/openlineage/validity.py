@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from headwater.model.openlineage.observations import NO_SCHEMA
 from headwater.model.openlineage.validity import ColumnValidity, ValidityPeriod, united
 from headwater.store.db.batches import grouped, unzip
 from headwater.store.db.database import Record, Transaction
@@ -126,19 +127,22 @@ class StoredSchemaHistory:
     schema_ended: bool
     """Whether that observation dropped the dataset, or there was none."""
     written_at: datetime | None
-    """The time of the last WRITES observation."""
+    """The time of the last WRITES or LISTS observation."""
     columns: dict[str, ColumnValidity]
     foreign: set[str]
     """The columns that something other than an event brought."""
+    schema_withdrawn: bool = False
+    """Whether the last SCHEMA observation withdrew the schema."""
 
 
 async def schema_histories(tx: Transaction, since: Since) -> list[StoredSchemaHistory]:
     assets = await tx.fetch(
-        f"""SELECT a.*, schema.at AS schema_at, schema.digest IS NULL AS schema_ended, written.at AS written_at, n.id
+        f"""SELECT a.*, schema.at AS schema_at, schema.digest, greatest(written.at, listed.at) AS written_at, n.id
         FROM {SINCE}
         CROSS JOIN LATERAL (SELECT columns_known, dropped_at, declared_at FROM asset WHERE id = n.id OFFSET 0) a
         LEFT JOIN LATERAL {latest("'SCHEMA'", "< n.since")} schema ON true
-        LEFT JOIN LATERAL {latest("'WRITES'", "< n.since")} written ON true""",
+        LEFT JOIN LATERAL {latest("'WRITES'", "< n.since")} written ON true
+        LEFT JOIN LATERAL {latest("'LISTS'", "< n.since")} listed ON true""",
         *unzip_since(since),
     )
     found = {
@@ -147,10 +151,11 @@ async def schema_histories(tx: Transaction, since: Since) -> list[StoredSchemaHi
             asset["dropped_at"],
             asset["declared_at"],
             asset["schema_at"],
-            asset["schema_ended"],
+            asset["digest"] is None,
             asset["written_at"],
             {},
             set(),
+            asset["digest"] == NO_SCHEMA,
         )
         for asset in assets
     }
@@ -164,6 +169,21 @@ async def schema_histories(tx: Transaction, since: Since) -> list[StoredSchemaHi
         if not record["sighted"]:
             history.foreign.add(record["name"])
     return [found[asset_id] for asset_id in since]
+
+
+async def in_use(tx: Transaction, dataset_ids: Collection[int]) -> set[int]:
+    """Return those of the datasets whose columns anything but their own dataset events may have used."""
+    records = await tx.fetch(
+        """SELECT id FROM unnest($1::bigint[]) n (id)
+        WHERE EXISTS (SELECT FROM edge e JOIN derivation d ON d.id = e.derivation_id
+                      WHERE e.source_id = n.id AND d.sighted IS NULL)
+            OR EXISTS (SELECT FROM derivation WHERE target_id = n.id AND sighted IS NULL)
+            OR EXISTS (SELECT FROM asset WHERE id = n.id AND declared_at IS NOT NULL)
+            OR EXISTS (SELECT FROM sighting WHERE asset_id = n.id
+                       AND (topic IN ('READS', 'LISTS') OR pipeline_id IS NOT NULL))""",
+        list(dataset_ids),
+    )
+    return {record["id"] for record in records}
 
 
 def _to_validity(record: Record) -> ColumnValidity:

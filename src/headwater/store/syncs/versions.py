@@ -9,9 +9,10 @@ from headwater.model.records import PRESENT, Version
 from headwater.store.db.batches import counted, grouped, paged, places, single, unzip
 from headwater.store.db.database import Record, Sql, Transaction
 
-VERSION = (
-    "v.id, v.dataset_id, v.number, v.external_id, v.created_at, v.row_count, v.run_id, v.base_id, v.schema"
-)
+# No version is known before the first, so that one is taken to have the rows that its run wrote.
+ROW_COUNT = "coalesce(v.row_count, CASE WHEN v.number = 1 THEN v.rows_written END)"
+VERSION = f"""v.id, v.dataset_id, v.number, v.external_id, v.created_at, {ROW_COUNT} AS row_count, v.run_id,
+    v.base_id, v.schema, v.rows_written"""
 
 _PAST_LAST = 2**62
 
@@ -28,6 +29,7 @@ def to_version(r: Record) -> Version:
         r[6],
         r[7],
         tuple(SchemaField(*field) for field in r[8]),
+        r[9],
     )
 
 

@@ -11,6 +11,7 @@ from headwater.store.db import locks
 from headwater.store.db.database import READ_ONLY
 from headwater.store.lineage import scripts
 from headwater.writing.lineage.reanalysis import analyze_again, analyze_stored
+from headwater.writing.openlineage.reinterpreting import reinterpret_events
 from headwater.writing.writer import Writer, retried
 
 _log = logging.getLogger("headwater")
@@ -27,6 +28,8 @@ async def upgrade_lineage(writer: Writer) -> None:
     try:
         while has_scripts:
             has_scripts = await _upgrade_namespace(writer)
+        if has_events:
+            await reinterpret_events(writer)
     except HeadwaterError as error:
         notify(f"That did not finish, so answers have gaps until the next start tries again. {error}")
 

@@ -9,7 +9,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from headwater.model.lineage.reports import SchemaField
-from headwater.model.openlineage.observations import ObservationTopic, ObservedLineage
+from headwater.model.openlineage.observations import LABEL_TOPICS, ObservationTopic, ObservedLineage
 from headwater.model.openlineage.validity import (
     ColumnValidity,
     Observation,
@@ -33,7 +33,7 @@ from headwater.writing.openlineage.column_types import replay_types
 
 BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
 
-_COLUMN_TOPICS = (ObservationTopic.SCHEMA, ObservationTopic.WRITES, ObservationTopic.READS)
+_COLUMN_TOPICS = frozenset(ObservationTopic) - {ObservationTopic.LINEAGE, *LABEL_TOPICS}
 _LINEAGE = TypeAdapter(ObservedLineage)
 
 
@@ -48,7 +48,7 @@ class ReplayScope:
     lineage: dict[int, datetime] = field(default_factory=dict)
     versions: dict[int, datetime] = field(default_factory=dict)
     facts: dict[ObservationTopic, set[int]] = field(default_factory=lambda: defaultdict(set))
-    """The ids of the assets whose description or type may have changed, by topic."""
+    """The ids of the assets whose description, type, tags or URL may have changed, by topic."""
     external_ids: dict[tuple[int, str], bool] = field(default_factory=dict)
     """For each affected (dataset id, external id of a version), whether the version's writer changed."""
     runs: set[int] = field(default_factory=set)
@@ -58,20 +58,24 @@ class ReplayScope:
 
     def observed(self, asset_id: int, topic: ObservationTopic, at: datetime, ends: bool) -> None:
         """Add what a new or withdrawn observation affects. `ends` says that it drops the dataset."""
-        if topic in (ObservationTopic.DESCRIPTION, ObservationTopic.TYPE):
+        if topic in LABEL_TOPICS:
             self.facts[topic].add(asset_id)
         if topic in _COLUMN_TOPICS:
             lower(self.columns, asset_id, at)
-        if topic is ObservationTopic.SCHEMA:
+        if topic in (ObservationTopic.SCHEMA, ObservationTopic.LISTS):
             lower(self.versions, asset_id, at)
         if topic is ObservationTopic.LINEAGE or ends:
             lower(self.lineage, asset_id, at)
 
+    async def all_versions(self, tx: Transaction, dataset_ids: Sequence[int]) -> None:
+        """Add every version of these datasets."""
+        self.versions |= dict.fromkeys(dataset_ids, BEGINNING)
+        self.external_ids |= dict.fromkeys(await reported_versions.external_ids(tx, dataset_ids), True)
+
     async def joined(self, tx: Transaction, dataset_ids: Iterable[int]) -> None:
         """Add the whole history of datasets that have each just been joined with another."""
         ids = list(dataset_ids)
-        self.versions |= dict.fromkeys(ids, BEGINNING)
-        self.external_ids |= dict.fromkeys(await reported_versions.external_ids(tx, ids), True)
+        await self.all_versions(tx, ids)
         for asset_id, first in (await observations.first_times(tx, ids)).items():
             for topic in ObservationTopic:
                 self.observed(asset_id, topic, first, False)
@@ -115,6 +119,7 @@ async def replay_versions(tx: Transaction, scope: ReplayScope) -> None:
             lower(scope.versions, dataset_id, at)
     if scope.versions:
         await reported_versions.put_in_order(tx, scope.versions)
+        await reported_versions.count_rows(tx, scope.versions)
     if (since := _earliest(scope.versions, scope.lineage)) or scope.runs:
         await reported_versions.pin(tx, await reported_versions.resolve_reads(tx, since, scope.runs))
 
@@ -132,12 +137,18 @@ async def _replay_columns(tx: Transaction, since: Since, now: datetime) -> set[i
         ]
         for digest, body in bodies.items()
     }
+    cleared = {
+        asset_id
+        for asset_id, observed in zip(since, seen, strict=True)
+        if any(observation.topic is ObservationTopic.CLEARS for observation in observed)
+    }
+    unused = cleared - await validity.in_use(tx, cleared) if cleared else set()
     changed_columns: dict[tuple[int, str], ColumnValidity] = {}
     states = []
     for asset_id, stored, observed in zip(
         since, await validity.schema_histories(tx, since), seen, strict=True
     ):
-        history = _replayed_history(stored, since[asset_id], observed, listed)
+        history = _replayed_history(stored, since[asset_id], observed, listed, asset_id not in unused)
         changed_columns |= {
             (asset_id, name): column
             for name, column in history.columns.items()
@@ -161,6 +172,7 @@ def _replayed_history(
     since: datetime,
     observed: Sequence[Observation],
     listed: Mapping[str, list[SchemaField]],
+    in_use: bool,
 ) -> SchemaHistory:
     """Return a dataset's schema history: as stored before `since`, and replayed from then on.
 
@@ -170,13 +182,16 @@ def _replayed_history(
         name: replace(column, spans=before(column.spans, since)) for name, column in stored.columns.items()
     }
     declared, schema_at = stored.declared_at, stored.schema_at
-    ended = stored.schema_ended
+    ended, withdrawn = stored.schema_ended, stored.schema_withdrawn
     dropped_elsewhere = declared is not None and stored.dropped_at == declared
     if declared and declared < since and (schema_at is None or schema_at < declared):
-        schema_at, ended = declared, dropped_elsewhere
+        schema_at, ended, withdrawn = declared, dropped_elsewhere, False
     revived = schema_at and stored.written_at and stored.written_at >= schema_at
     history = SchemaHistory(
-        columns, schema_at is not None and not ended, schema_at if ended and not revived else None
+        columns,
+        schema_at is not None and not ended and not withdrawn,
+        schema_at if ended and not revived else None,
+        in_use,
     )
 
     steps = [
@@ -191,7 +206,7 @@ def _replayed_history(
     for name in stored.foreign:
         column = stored.columns[name]
         if (
-            column.alive
+            column.spans
             and column.spans[-1][0] >= since
             and not (declared and column.spans[-1][0] <= declared)
         ):
@@ -281,8 +296,10 @@ async def _open(
     }
     periods = [replace(bound[period.digest], period=period, by=by) for period, by in new]
     ids = await derivations.insert(tx, [(dated, None) for dated in periods], now, None)
+    by_texts: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for derivation_id, dated in zip(ids, periods, strict=True):
         if texts := [problem.message for problem in dated.derivation.problems]:
-            words = await last_words_in(tx, [dated.derivation.sql or "", *texts])
-            await curation.mention(tx, [derivation_id], words)
+            by_texts[dated.derivation.sql or "", *texts].append(derivation_id)
+    for shared, sharing in by_texts.items():
+        await curation.mention(tx, sharing, await last_words_in(tx, list(shared)))
     return ids

@@ -21,6 +21,7 @@ from headwater.model.openlineage.observations import (
     assertions_of,
     observations_of_declarations,
     observations_of_run,
+    steps_of_run,
 )
 from headwater.store.db.attempts import outside_transaction
 from headwater.store.db.database import Transaction, dump_json
@@ -123,6 +124,33 @@ async def reporter_updates(
         missing = fill_updates()
         assert not missing, "the same events and states need the same assertions"
     return updates
+
+
+async def observations_of_reporters(
+    states: Mapping[str, RunState],
+    declared: Mapping[str, Sequence[tuple[int, str]]],
+    contents: Mapping[str, EventContent],
+    seconds: float,
+    memory: int | None,
+) -> dict[str, ReporterObservations]:
+    """Return the observations of runs, given their states, and of other reporters, given their (time, content)s."""
+    lookup = _AssertionLookup(contents)
+    needed = {digests for state in states.values() for _, digests in steps_of_run(state, lookup.facts)}
+    needed.update((digest,) for own in declared.values() for _, digest in own)
+    lookup.known = {key: known for key in needed if (known := _RECENT_ASSERTIONS.get(key))}
+
+    async def work_out() -> dict[tuple[str, ...], EventAssertions]:
+        await lookup.work_out(needed - lookup.known.keys(), seconds, memory)
+        return lookup.known
+
+    if needed - lookup.known.keys():
+        lookup.known = await outside_transaction(frozenset(needed), work_out)
+    observed = {
+        reporter: observations_of_run(state, lookup.facts, lookup) for reporter, state in states.items()
+    }
+    return observed | {
+        reporter: observations_of_declarations(own, lookup) for reporter, own in declared.items()
+    }
 
 
 class _AssertionLookup:

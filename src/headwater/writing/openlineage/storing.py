@@ -1,18 +1,14 @@
 """Storing a batch of events in one transaction. The number of statements does not grow with the batch."""
 
-import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 
-from headwater.model.access.viewers import Requester, Right, Viewer
+from headwater.model.access.viewers import Right, Viewer
 from headwater.model.catalog.names import AssetKind, AssetName
-from headwater.model.errors import ForbiddenError
 from headwater.model.openlineage.events import Event
 from headwater.model.openlineage.observations import ObservationTopic, ReporterObservations
 from headwater.model.paging import from_ticks
 from headwater.model.records import Asset
 from headwater.settings import Settings
-from headwater.store.access import tokens
 from headwater.store.catalog import asset_writes
 from headwater.store.db import locks
 from headwater.store.db.database import Database, Transaction
@@ -22,15 +18,11 @@ from headwater.store.openlineage.events import ReportedRun
 from headwater.store.openlineage.observations import StoredObservation
 from headwater.store.openlineage.reported_versions import StoredUse
 from headwater.store.syncs import versions
-from headwater.writing.catalog.aliases import join
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.lineage.recording import authorize
+from headwater.writing.openlineage.joining import Assets, join_paths, join_reported
 from headwater.writing.openlineage.replay import ReplayScope, lower, replay_graph, replay_versions
 from headwater.writing.openlineage.reporter_updates import ReporterUpdate, reporter_updates
-
-Assets = Mapping[AssetName, Asset]
-
-_log = logging.getLogger("headwater")
 
 
 def named_in(event: Event) -> tuple[set[AssetName], set[AssetName]]:
@@ -40,7 +32,8 @@ def named_in(event: Event) -> tuple[set[AssetName], set[AssetName]]:
     for dataset in facts.outputs:
         written.update((dataset.name, dataset.previous_name, *dataset.symlinks))
     for dataset in facts.inputs:
-        if dataset.schema or dataset.symlinks or dataset.dataset_type or dataset.description is not None:
+        labels = dataset.dataset_type, dataset.description, dataset.tags
+        if dataset.schema or dataset.symlinks or any(label is not None for label in labels):
             written.update((dataset.name, *dataset.symlinks))
     stated = [
         *(facts.entries or {}).values(),
@@ -48,6 +41,20 @@ def named_in(event: Event) -> tuple[set[AssetName], set[AssetName]]:
     ]
     read = {dataset.name for dataset in facts.inputs}.union(*(inputs.assets for inputs in stated))
     return {name for name in written if name}, read
+
+
+def asserted_in(observed: Iterable[ReporterObservations]) -> tuple[dict[str, bytes], set[AssetName]]:
+    """Return the values that some reporters assert, by digest, and the assets that they name."""
+    bodies: dict[str, bytes] = {}
+    names: set[AssetName] = set()
+    for assertions in {
+        id(assertions): assertions for own in observed for assertions in own.assertions
+    }.values():
+        bodies |= assertions.bodies
+        names.update(
+            assertions.reads, assertions.writes, (assertion.asset for assertion in assertions.results)
+        )
+    return bodies, names
 
 
 async def store_events(
@@ -81,27 +88,28 @@ async def _store(tx: Transaction, settings: Settings, updates: Mapping[str, Repo
     bodies = {digest: event.content.body for digest, event in contents.items()}
     named = {digest: named_in(event) for digest, event in contents.items()}
     names = {name for written, read in named.values() for name in written | read}
-    distinct_assertions = {
-        id(assertions): assertions
-        for update in updates.values()
-        for assertions in (*update.before.assertions, *update.after.assertions)
-    }
-    for assertions in distinct_assertions.values():
-        bodies |= assertions.bodies
-        names.update(
-            assertions.reads, assertions.writes, (assertion.asset for assertion in assertions.results)
-        )
+    values, asserted = asserted_in(
+        own for update in updates.values() for own in (update.before, update.after)
+    )
+    bodies, names = bodies | values, names | asserted
     await stored_events.add_contents(tx, bodies)
 
     now = await locks.lock_graph(tx)
     assets: Assets = await asset_writes.ensure(tx, sorted(names))
+    senders: dict[str, Viewer] = {}
     for update in updates.values():
         for event, viewer in zip(update.events, update.viewers, strict=True):
+            senders[event.content.digest] = viewer
             if not viewer.admin:
                 written, read = named[event.content.digest]
                 found_in_sql = update.after.assertions[-1].reads if update.state else _new_reads(update)
                 authorize(viewer, Right.INGEST, written, read | found_in_sql, assets)
-    reshaped, assets = await _join_aliases(tx, updates.values(), assets, now)
+    reshaped, assets = await join_reported(tx, updates.values(), assets, now)
+    by_name = {name: senders[digest] for digest, (written, read) in named.items() for name in written | read}
+    if joined := await join_paths(
+        tx, by_name, {name for written, _ in named.values() for name in written}, now
+    ):
+        reshaped, assets = reshaped | joined, await asset_writes.find(tx, assets)
 
     scope = ReplayScope()
     await _save_observations(tx, updates, assets, scope)
@@ -125,41 +133,9 @@ def _new_reads(update: ReporterUpdate) -> set[AssetName]:
     return {name for assertions in update.after.assertions for name in assertions.reads} - earlier
 
 
-async def _join_aliases(
-    tx: Transaction, updates: Iterable[ReporterUpdate], assets: Assets, now: datetime
-) -> tuple[set[int], Assets]:
-    """Carry out the symlinks and renames that the events ask for.
-
-    Returns the ids of the datasets that were joined, and `assets` as they are afterwards.
-    """
-    due = {
-        alias: sender
-        for update in updates
-        for alias, sender in update.senders.items()
-        if not (alias.name in assets and alias.other in assets)
-        or assets[alias.name].id != assets[alias.other].id
-        or assets[alias.name].identity != alias.name
-        or alias.renames
-    }
-    if not due:
-        return set(), assets
-    await stored_events.plan_freely(tx)
-    joined: set[int] = set()
-    for alias in sorted(due):
-        sender = due[alias]
-        viewer = await tokens.present_rights(tx, sender) if isinstance(sender, Requester) else sender
-        try:
-            joined |= await join(tx, alias, now, viewer, Right.INGEST)
-        except ForbiddenError as error:
-            if sender is viewer:
-                raise
-            # Refusing the event that completes the run would punish a sender who did not ask for this.
-            _log.warning("A rename that %r reported was not carried out: %s", sender.name, error)
-    await stored_events.plan_for_lookups(tx)
-    return joined, await asset_writes.find(tx, assets)
-
-
-def _to_stored(observed: ReporterObservations, reporter: str, assets: Assets) -> set[StoredObservation]:
+def stored_observations(
+    observed: ReporterObservations, reporter: str, assets: Assets
+) -> set[StoredObservation]:
     return {
         StoredObservation(
             assets[asset].id, from_ticks(at), assets[job].id if job else None, rank, topic, digest, reporter
@@ -175,7 +151,9 @@ async def _save_observations(
     withdrawn: list[StoredObservation] = []
     new: list[StoredObservation] = []
     for reporter, update in updates.items():
-        before, after = (_to_stored(observed, reporter, assets) for observed in (update.before, update.after))
+        before, after = (
+            stored_observations(observed, reporter, assets) for observed in (update.before, update.after)
+        )
         withdrawn += before - after
         new += after - before
     if withdrawn:
@@ -203,23 +181,23 @@ def _returned_jobs(new: Iterable[StoredObservation], dropped: Mapping[int, Asset
             yield job.id
 
 
-def _uses(observed: ReporterObservations, run_id: int, assets: Assets) -> dict[tuple[bool, int], StoredUse]:
-    """Return a run's reads and writes by (is output, dataset id). Uses of one dataset under two names are merged."""
+def stored_uses(observed: ReporterObservations, run_id: int, assets: Assets) -> list[StoredUse]:
+    """Return a run's reads and writes. Uses of one dataset under two names are merged."""
     uses: dict[tuple[bool, int], StoredUse] = {}
-    for (dataset, output, version, row_count), at, created, lineage in observed.uses:
+    for (dataset, output, version, row_count, written), at, created, lineage in observed.uses:
         times = (None if ticks is None else from_ticks(ticks) for ticks in (at, created))
         use = StoredUse(
-            run_id, output, assets[dataset].id, next(times), next(times), version, row_count, lineage
+            run_id, output, assets[dataset].id, next(times), next(times), version, row_count, lineage, written
         )
         if twin := uses.get((output, use.dataset_id)):
             both = ([value for value in pair if value is not None] for pair in zip(twin, use, strict=True))
             # One for each field: the version dates from the earlier write, and otherwise the greater value wins.
-            picks = (max, max, max, max, min, max, max, max)
+            picks = (max, max, max, max, min, max, max, max, max)
             use = StoredUse._make(
                 pick(values, default=None) for pick, values in zip(picks, both, strict=True)
             )
         uses[output, use.dataset_id] = use
-    return uses
+    return list(uses.values())
 
 
 async def _save_runs(
@@ -231,20 +209,30 @@ async def _save_runs(
         for reporter, update in updates.items()
         if update.state and (job := update.events[0].content.facts.job)
     ]
+    before: list[StoredUse] = []
+    after: list[StoredUse] = []
+    for reporter, run_id in (await stored_events.save_runs(tx, runs) if runs else {}).items():
+        before += stored_uses(updates[reporter].before, run_id, assets)
+        after += stored_uses(updates[reporter].after, run_id, assets)
+    await save_use_changes(tx, before, after, scope)
+
+
+async def save_use_changes(
+    tx: Transaction, before: Iterable[StoredUse], after: Iterable[StoredUse], scope: ReplayScope
+) -> None:
+    """Store how some runs' reads and writes have changed, and add what that affects to `scope`."""
+    olds, news = ({use[:3]: use for use in uses} for uses in (before, after))
     gone: list[StoredUse] = []
     changed: list[StoredUse] = []
-    for reporter, run_id in (await stored_events.save_runs(tx, runs) if runs else {}).items():
-        update = updates[reporter]
-        before, after = _uses(update.before, run_id, assets), _uses(update.after, run_id, assets)
-        for key in before.keys() | after.keys():
-            old, new = before.get(key), after.get(key)
-            if old == new:
-                continue
-            if old and (new is None or (old.created_at and not new.created_at)):
-                gone.append(old)
-            changed += [new] if new else []
-            for use in filter(None, (old, new)):
-                _note_use(use, scope)
+    for key in olds | news:
+        old, new = olds.get(key), news.get(key)
+        if old == new:
+            continue
+        if old and (new is None or (old.created_at and not new.created_at)):
+            gone.append(old)
+        changed += [new] if new else []
+        for use in filter(None, (old, new)):
+            _note_use(use, scope)
     if gone:
         await reported_versions.forget_uses(tx, gone)
     if changed:
