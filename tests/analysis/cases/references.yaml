@@ -41,3 +41,9 @@ a routine needs the columns that it writes, and those that it takes types from:
     DECLARE w tree.kg%TYPE;
     BEGIN INSERT INTO plot (is_open) VALUES (true); END $$
   references: [tree.kg > p, plot > p, plot.is_open > p]
+a trigger function may stand between its table and its trigger:
+  sql: |
+    CREATE TABLE bin (a int, b int);
+    CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN new.a := new.b; RETURN new; END $$;
+    CREATE TRIGGER g BEFORE UPDATE ON bin FOR EACH ROW EXECUTE FUNCTION f()
+  edges: [bin.b > bin.a IDENTITY, bin > g, f > g]

@@ -58,6 +58,13 @@ async def test_a_reference_is_affected_but_carries_nothing_on(farm):
     }
 
 
+async def test_health_finds_a_reference_to_a_dropped_column(farm):
+    await farm.import_sql("CREATE TABLE ids AS SELECT id FROM (SELECT id, town FROM picker) q")
+    await farm.import_sql("ALTER TABLE picker DROP COLUMN town", "migration")
+    findings = await farm.one("{ health { nodes { kind asset { name } } } }")
+    assert findings["nodes"] == [{"kind": "DROPPED_COLUMN", "asset": {"name": "ids"}}]
+
+
 async def test_references_are_apart_from_inputs(farm):
     query = """{ analyzeSql(sql: "SELECT id FROM (SELECT id, phone FROM picker) q") {
       statements { rowInputs { column } references { dataset column flows spans { column } } } } }"""

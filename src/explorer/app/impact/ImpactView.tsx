@@ -10,6 +10,7 @@ import { Download, reachOf } from "./Download";
 import { COLUMNS, IMPACT } from "./queries";
 
 const SHOWN_FIELDS = 8;
+const SHOWN_BLIND_SPOTS = 10;
 
 const EFFECTS: Record<Effect, { tone: string; label: string }> = {
   VALUES: { tone: "bad", label: "Values change" },
@@ -69,7 +70,7 @@ function Affected({ id, name }: { id: string; name: string }) {
   const result = useQuery(IMPACT, { variables: { id, first: 100, after: useCursor() } });
   const reach = reachOf(result.data);
   if (!reach) return <Pending of={result} />;
-  const { affected, gaps } = reach;
+  const { affected, gaps, blindSpots } = reach;
   if (!affected.totalCount && !gaps.length) return <Empty title={`Nothing reads ${name}`} />;
   return (
     <div className="scroll">
@@ -83,6 +84,14 @@ function Affected({ id, name }: { id: string; name: string }) {
               {GAPS[gap]}
             </p>
           ))}
+          {blindSpots
+            .filter((spot) => spot.asset)
+            .slice(0, SHOWN_BLIND_SPOTS)
+            .map(({ asset, origin, span, message }, place) => (
+              <p key={place} className="note">
+                {asset && <AssetLink asset={asset} />} {origin && `(${origin}${span ? `:${span.line}` : ""})`} {message}
+              </p>
+            ))}
           <div className="box">
             <table>
               <thead>

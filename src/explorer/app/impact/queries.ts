@@ -12,6 +12,7 @@ export const IMPACT: Typed<Api.ImpactQuery, Api.ImpactQueryVariables> = gql`
   }
   fragment Reach on Impact {
     gaps restricted
+    blindSpots { gap message origin span { line } asset { ...AssetName } }
     affected(first: $first, after: $after) {
       totalCount
       pageInfo { hasNextPage endCursor }

@@ -150,7 +150,9 @@ class Names:
         key = (kind, last_word(name))
         bucket = self._index.get(key, {})
         if late and key in self._ahead:
-            return bucket | {n: c for n, c in self._ahead[key].items() if n not in self._defined}
+            return bucket | {
+                n: c for n, c in self._ahead[key].items() if n not in self._defined or kind == _TRIGGERED
+            }
         return bucket
 
     def _choose(self, parts: Parts, role: Role, bucket: dict[str, Columns]) -> tuple[str, tuple[str, ...]]:

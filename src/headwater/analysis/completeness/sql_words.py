@@ -6,22 +6,22 @@ from headwater.analysis.dialects import Rules
 
 # What SQLGlot matches by its text or never sees, and so is missing from its tables of keywords.
 _UNRESERVED = """
-    ABSOLUTE ACTION ADD AFTER ALGORITHM ALWAYS AT ATOMIC AUTO BEFORE BODY BOTH BREADTH BREAK BULK BY BYTE CALLER
-    CASCADE CATCH CHANGE CHARSET CHECK CLOSE CLUSTERED COLLECT COLUMNS CONFLICT CONSTANT CONTINUE CURRENT CURSOR
-    CYCLE DATA DEALLOCATE DECLARE DEFERRABLE DEFERRED DEFINER DELIMITER DEPTH DETERMINISTIC DIAGNOSTICS DISABLE DO
-    DUPLICATE EACH ELSEIF ELSIF EMPTY ENABLE ENGINE ERROR EXCEPTION EXCLUDE EXEC EXIT EXTERNAL FIELDS FOLLOWING FOR
-    FORALL FOREACH FOREIGN FOUND GENERATED GOTO GROUP GROUPING GROUPS HANDLER IDENTITY IF IGNORE IMMEDIATE IMMUTABLE
-    INCLUDE INCREMENT INDEX INITIALLY INOUT INSTEAD INVOKER KEY LANGUAGE LAST LEADING LET LEVEL LINES LOCAL LOCATION
-    LOCKED LOOP MATCH MATCHED MATERIALIZED MAX METADATA MODE MODIFY NAME NEW NO NOCOUNT NOCYCLE NOLOCK NONCLUSTERED
-    NOTHING NOTICE NOWAIT NULLS OF OFF OLD ONLY OPEN OPTION OPTIONS ORDER OTHERS OUT OUTPUT OWNER PATH PERCENT
-    PERFORM PLPGSQL PRAGMA PRECEDING PRECISION PRIMARY PRINT PRIOR QUERY RAISE RAW READ READONLY RECORD REF REPEAT
-    RESPECT RESTRICT RETURN RETURNS REVERSE ROLE ROOT ROWTYPE SECURITY SETOF SETS SHARE SIBLINGS SKIP SOURCE SQL
-    SQLEXCEPTION STABLE START STATEMENT STORED STRICT SYSTEM TABLESPACE TARGET TIES TO TRAILING TRAN TRANSACTION
-    TRIGGER TRY TYPE UNBOUNDED UNSIGNED UNTIL VALUE VARIADIC VARYING VOID VOLATILE WAIT WHILE WITHIN WITHOUT WORK
-    ZONE
-    CENTURY DECADE YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND MILLISECOND MICROSECOND NANOSECOND EPOCH DOW DOY
-    ISODOW YEARS MONTHS WEEKS DAYS HOURS MINUTES SECONDS WEEKDAY DAYOFWEEK DAYOFYEAR DAYOFMONTH ISOWEEK ISOYEAR
-    TIMEZONE YY YYYY QQ MM DD WK WW DW DY HH MI SS MS
+    absolute action add after algorithm always at atomic auto before body both breadth break bulk by byte caller
+    cascade catch change charset check close clustered collect columns conflict constant continue current cursor
+    cycle data deallocate declare deferrable deferred definer delimiter depth deterministic diagnostics disable do
+    duplicate each elseif elsif empty enable engine error exception exclude exec exit external fields following for
+    forall foreach foreign found generated goto group grouping groups handler identity if ignore immediate immutable
+    include increment index initially inout instead invoker key language last leading let level lines local location
+    locked loop match matched materialized max metadata mode modify name new no nocount nocycle nolock nonclustered
+    nothing notice nowait nulls of off old only open option options order others out output owner path percent
+    perform plpgsql pragma preceding precision primary print prior query raise raw read readonly record ref repeat
+    respect restrict return returns reverse role root rowtype security setof sets share siblings skip source sql
+    sqlexception stable start statement stored strict system tablespace target ties to trailing tran transaction
+    trigger try type unbounded unsigned until value variadic varying void volatile wait while within without work
+    zone
+    century decade year quarter month week day hour minute second millisecond microsecond nanosecond epoch dow doy
+    isodow years months weeks days hours minutes seconds weekday dayofweek dayofyear dayofmonth isoweek isoyear
+    timezone yy yyyy qq mm dd wk ww dw dy hh mi ss ms
 """
 
 
@@ -29,4 +29,4 @@ _UNRESERVED = """
 def sql_words(rules: Rules) -> frozenset[str]:
     """Return the keywords, type names and date parts of a dialect, in capitals."""
     phrases = " ".join(rules.dialect.tokenizer_class.KEYWORDS)
-    return frozenset(f"{phrases} {_UNRESERVED}".split())
+    return frozenset(f"{phrases} {_UNRESERVED.upper()}".split())

@@ -9,9 +9,14 @@ from headwater.store.db.database import Sql
 
 async def dropped_column_readers(sql: Sql, patterns: list[str] | None) -> list[Finding]:
     records = await sql.fetch(
-        f"""SELECT DISTINCT e.target_asset_id, c.asset_id, c.id, c.dropped_at
+        f"""SELECT e.target_asset_id, c.asset_id, c.id, c.dropped_at
         FROM asset_column c JOIN asset a ON a.id = c.asset_id JOIN column_edge e ON e.source_id = c.id
-        WHERE c.dropped_at IS NOT NULL AND {LIVE} AND e.valid_to = 'infinity' AND {seen("e.target_asset_id")}""",
+        WHERE c.dropped_at IS NOT NULL AND {LIVE} AND e.valid_to = 'infinity' AND {seen("e.target_asset_id")}
+        UNION SELECT r.holder_id, c.asset_id, c.id, c.dropped_at
+        FROM asset_column c JOIN asset a ON a.id = c.asset_id JOIN held_reference r ON r.source_id = c.id
+        WHERE c.dropped_at IS NOT NULL AND {LIVE} AND r.valid_to = 'infinity' AND {seen("r.holder_id")}
+          -- A key or a policy goes with its column, while a query or a routine is left broken.
+          AND (r.derivation_id IS NOT NULL OR (SELECT kind FROM asset WHERE id = r.holder_id) = 'PIPELINE')""",
         patterns,
     )
     return [
