@@ -8,5 +8,6 @@ STANDALONE = {
     "query-log": "importing a generated log of SQL statements",
     "parsers": "column lineage, beside that of other SQL parsers",
     "dialects": "the share of real SQL that cannot be analysed, by dialect",
+    "drops": "impact, beside what PostgreSQL needs when a column is dropped",
     "costly-requests": "the costliest requests that the limits let in",
 }
