@@ -25,6 +25,7 @@ from headwater.analysis.completeness.unread import (
 )
 from headwater.analysis.dialects import Rules
 from headwater.analysis.parsing import parse
+from headwater.analysis.procedural.records import declare_fields, fitted
 from headwater.analysis.routines.assignments import assign, fetched
 from headwater.analysis.routines.call_statements import insert_from_call, read_call
 from headwater.analysis.routines.headers import read_header
@@ -93,6 +94,12 @@ _MOVE_NO_DATA = frozenset(
         "COLLECT",
         "WAITFOR",
         "DEALLOCATE",
+        "REVERT",
+        "RECONFIGURE",
+        "BACKUP",
+        "KILL",
+        "CHECK",
+        "REPAIR",
     ]
 )
 # These write nothing, but their expressions may read something. So their names are still accounted for.
@@ -189,6 +196,11 @@ def _keep_tables(piece: Piece, cursor: Cursor, binder: Binder) -> None:
             binder.effects.append(
                 do.Define(place, None, DatasetType.VIEW if "VIEW" in words else DatasetType.TABLE)
             )
+    # The problem then reaches whatever the variables are written to.
+    for name in piece.into if piece.kind is Kind.ASSIGNMENT else ():
+        variable = Place(PlaceKind.VARIABLE, name.partition(".")[0].casefold())
+        binder.effects += [] if binder.ask(binder.names.variable, variable.name) else [do.Define(variable)]
+        binder.effects.append(do.Write(variable, (), rows))
     if rows or (place and (binder.effects or binder.ask(binder.names.exists, place))):
         binder.effects.append(do.Write(place, (), rows, Capture.VIEW if "VIEW" in words else Capture.QUERY))
 
@@ -201,13 +213,17 @@ def _analyze(piece: Piece, binder: Binder) -> None:
         return
     elif piece.kind is Kind.CELL:
         account_for_cell(piece.text, binder)
+    elif piece.kind is Kind.TOO_DEEP:
+        raise Unreadable("This script calls its local subprograms too often to follow them. Split it.")
     elif piece.kind is Kind.OPAQUE:
         binder.dynamic = True
         binder.fault(f"The body of this routine is in {piece.text}, not SQL. Add its edges by hand.")
     elif piece.kind is Kind.HEADER:
         read_header(Cursor.over(piece.text, binder.rules), piece.into, binder)
     elif not piece.text:
-        binder.effects += [do.Define(Place(PlaceKind.VARIABLE, name.casefold())) for name in piece.into]
+        fresh = (name for name in piece.into if piece.certain or not binder.ask(binder.names.variable, name))
+        binder.effects += [do.Define(Place(PlaceKind.VARIABLE, name.casefold())) for name in fresh]
+        declare_fields(piece, binder)
     elif first in _READERS:
         _READERS[first](Cursor.over(piece.text, binder.rules), piece.shift, binder)
     elif first in _MOVE_NO_DATA:
@@ -241,7 +257,7 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
         set_here = (e.this for e in first.expressions if isinstance(e, exp.EQ))
         variables = variables or tuple(f"@{e.name}" for e in set_here if isinstance(e, exp.Parameter))
     if variables:
-        assign(variables, fetched(result, binder), watched, piece.certain, binder)
+        assign(variables, fitted(fetched(result, binder), variables, binder), watched, piece.certain, binder)
     elif (into := first.args.get("into")) and isinstance(into, exp.Into):
         place = definitions.new_place(
             table_name(into.this, binder)[0], bool(into.args.get("temporary")), binder

@@ -12,6 +12,8 @@ from headwater.analysis.effects import Parts
 STRING, QUOTED, BATCH, COMMAND = "<string>", "<quoted>", "<batch>", "<command>"
 VARIABLE = r"\$\{[\w.:-]+\}"
 """A script variable, which is part of the word that it stands in."""
+DIRECTIVE = r"(?is:\$(?:(?:ELS)?IF\b.{0,500}?\$THEN|ERROR\b.{0,500}?\$END|ELSE|END)\b)"
+"""A directive of PL/SQL's conditional compilation. All of its branches are read."""
 
 
 class Token(NamedTuple):
@@ -46,6 +48,8 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
     if rules.among("tsql"):
         commands.append(r"(?<![\w:]):(?i:setvar|r|on error|connect|out|error|listvar|reset)\b[^\n]*")
         commands.append(r"^[ \t]*:?!![^\n]*")
+    if rules.among("oracle"):
+        comments.append(DIRECTIVE)
     if rules.among("snowflake"):
         comments.append(r"(?<!:)//[^\n]*")
     if rules.among("mysql"):
@@ -69,11 +73,11 @@ _ROWS_END = re.compile(r"^\\\.\r?$|\Z", re.M)
 _EXECUTE_LINE = re.compile(r"(?i)EXEC(UTE)?\s(?!\s*IMMEDIATE)([^\n]*[-,(][ \t\r]*\n)*[^\n]*")
 
 
-def sentences(text: str, rules: Rules, client: bool = False) -> Iterator[list[Token]]:
+def sentences(text: str, rules: Rules, client: bool = False, unclosed: int = -1) -> Iterator[list[Token]]:
     """Yield the tokens of the text in runs, cut at semicolons.
 
     The end of a batch (GO, /, a DELIMITER, a notebook's cell) is a run of its own. So is each of the client's own
-    commands, if `client` says that the text is a whole script.
+    commands, if `client` says that the text is a whole script. A quote at `unclosed` starts no string.
     """
     match = _pattern(rules).match
     tokens: list[Token] = []
@@ -85,6 +89,8 @@ def sentences(text: str, rules: Rules, client: bool = False) -> Iterator[list[To
         kind = found.lastgroup or ""
         if delimiter and kind in ("word", "command") and (cut := text.find(delimiter, start, at + 8)) >= 0:
             kind, at = ("batch", start + len(delimiter)) if cut == start else (kind, min(at, cut))
+        if start == unclosed:
+            kind, at = "word", text.index("'", start) + 1
         if kind == "skip":
             continue
         key = _KINDS.get(kind) or text[start:at].upper()
@@ -110,6 +116,27 @@ def sentences(text: str, rules: Rules, client: bool = False) -> Iterator[list[To
             tokens.append(Token(key, start, at))
     if tokens:
         yield tokens
+
+
+def open_quote(text: str, tokens: list[Token]) -> int | None:
+    """Return the position of a quote that is not closed, if there is one.
+
+    After it, strings and code change places. So it starts the first string that runs past its line into a word.
+    """
+    last = next((token for token in tokens if token.key == "'"), None)
+    if last is None:
+        return None
+    for token in tokens:
+        inverted = token.key == STRING and text[token.end - 1] == "'" and token.end <= last.start
+        if inverted and "\n" in text[token.start : token.end] and text[token.end] not in " \t\r\n,);|+:":
+            return token.start
+    return last.start
+
+
+def conditional_parts(text: str, rules: Rules) -> list[tuple[int, int]]:
+    """Return the positions of the text between PL/SQL's `$IF` and `$END`."""
+    parts = re.finditer(r"(?i)\$IF\b(?:[^$]++|\$(?!END\b))*+", text) if rules.among("oracle") else ()
+    return [part.span() for part in parts]
 
 
 class Cursor:

@@ -12,6 +12,7 @@ from headwater.analysis.binding.computed.writing_out import as_named, note_colum
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope, without
 from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, reading, through
+from headwater.analysis.procedural.elements import element_of
 from headwater.model.lineage.reports import Flow
 
 _LEAVES = (exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean, exp.Star, exp.JSONPath)
@@ -56,6 +57,8 @@ def reads(nodes: Iterable[exp.Expr | None], flow: Flow, scope: Scope) -> Refs:
             continue
         if isinstance(node, _NAMED):
             found |= through(flow, value_of(node, scope).refs)
+        elif element := element_of(node, scope, reads):
+            found |= through(flow, element.refs)
         elif isinstance(node, exp.Exists) and not node.expression:
             found |= binder.query(node.this, scope).rows
         elif isinstance(node, exp.Columns):

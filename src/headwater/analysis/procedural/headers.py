@@ -3,6 +3,7 @@
 from headwater.analysis.procedural.boundaries import DML, ROUTINES
 from headwater.analysis.procedural.declarations import read_declaration
 from headwater.analysis.procedural.pieces import Kind, Piece
+from headwater.analysis.procedural.plsql_units import read_plsql_unit
 from headwater.analysis.procedural.splitter import Body, Splitter
 from headwater.analysis.tokens import STRING, Cursor
 
@@ -11,8 +12,11 @@ _BEFORE_NAME = (".", "RETURN", "RETURNS", "SETOF", *ROUTINES)
 
 def read_routine(out: Splitter, cursor: Cursor) -> bool:
     """Read the start of a routine or package. Return False if the cursor is at neither."""
+    if out.oracle and read_plsql_unit(out, cursor):
+        return True
     package = out.bodies[-1].package
-    if cursor.peek() not in ("CREATE", "ALTER") and not (package and cursor.peek() in ROUTINES):
+    bare = out.oracle and (package or not out.inside) and cursor.peek() in ROUTINES
+    if cursor.peek() not in ("CREATE", "ALTER") and not bare:
         return False
     keys = [token.key for token in cursor.tokens[cursor.index : cursor.index + 16]]
     kind = next((k for k in keys if k in (*ROUTINES, "TABLE", "VIEW", "INDEX", "ON", "AS", "(")), "")
@@ -22,7 +26,8 @@ def read_routine(out: Splitter, cursor: Cursor) -> bool:
         kind = "FUNCTION"
     if kind not in ROUTINES or (keys[0] == "ALTER" and not out.tsql):
         return False
-    if out.tsql:
+    if out.tsql or (out.oracle and not bare):
+        package = ""
         out.close_all(cursor.offset)
     rest = cursor.part(cursor.index)
     named = rest.index = keys.index(kind) + 1
@@ -33,19 +38,25 @@ def read_routine(out: Splitter, cursor: Cursor) -> bool:
         return True
     start = _body_start(rest, kind, out.tsql)
     if start is None and package:
-        return False
+        out.pass_over(cursor.until(len(cursor.tokens)))
+        return True
     header = rest.part(named - 1, start)
     at = (cursor.offset, header.tokens[-1].end)
     out.pieces.append(Piece(Kind.HEADER, header.rest(), header.offset, at, (package,) if package else ()))
-    declaring = out.rules.among("oracle") and kind != "TRIGGER"
-    out.bodies.append(Body(declaring=declaring, until_batch=out.tsql))
+    compound = start is not None and rest.tokens[start].key == "COMPOUND"
+    declaring = out.oracle and (kind != "TRIGGER" or compound)
+    names = {token.key.casefold() for token in header.tokens}
+    out.bodies.append(Body(declaring=declaring, until_batch=out.tsql, start=at[1], names=names))
     returns = header.find("RETURNS")
     if returns and header.peek(returns + 1).startswith("@"):
         out.bodies[-1].result = header.part(returns + 1).column()
         read_declaration(out, header.part(returns + 1))
     language = "sql" if kind == "TRIGGER" else _language(rest, start)
     rest.index = len(rest.tokens) if start is None else start
-    _ = rest.take("AS") or rest.take("IS") or rest.take("DO")
+    _ = rest.take("AS") or rest.take("IS") or rest.take("DO") or rest.take("COMPOUND", "TRIGGER")
+    if out.oracle and rest.peek() in ("EXTERNAL", "WRAPPED", "MLE"):
+        language = "compiled code" if rest.peek() != "MLE" else "javascript"
+        out.foreign = rest.peek() == "WRAPPED"
     if language not in ("sql", "plpgsql"):
         if language not in ("c", "internal"):
             out.pieces.append(Piece(Kind.OPAQUE, language, header.offset, out.pieces[-1].at))
@@ -78,6 +89,10 @@ def _body_start(header: Cursor, kind: str, tsql: bool) -> int | None:
     tokens = header.tokens
     for index in header.outermost():
         key, before = tokens[index].key, tokens[index - 1].key
+        if header.rules.among("oracle") and key in ("COMPOUND", "WRAPPED"):
+            return index
+        if header.rules.among("oracle") and (before == "SELF" or (kind == "TRIGGER" and before == "PARENT")):
+            continue
         if key in ("AS", "IS"):
             if before not in ("EXECUTE", "EXEC", "NEW", "OLD", "TABLE") and not before.startswith("@"):
                 return index

@@ -22,6 +22,8 @@ class Kind(Enum):
     """Text that is in no other piece, such as the type of a variable. Only its names are checked."""
     CELL = auto()
     """A notebook's cell in another language."""
+    TOO_DEEP = auto()
+    """A call of a local subprogram that is not followed, because the script has too many."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,14 +31,14 @@ def assign(
     values: tuple[Value, ...] = result.columns if whole else renamed(result, names).columns
     for index, name in enumerate(names):
         own = values if whole else values[index : index + 1]
-        holder, _, field = name.partition(".")
+        holder, part, field = name.partition(".")
         if watched and field and holder.casefold() == "new":
             target = Target(relation_of(watched), (), binder)
             target.set_in_order([field], own)
             target.finish(result.rows)
             continue
         place = Place(PlaceKind.VARIABLE, holder.casefold())
-        if (certain and not field) or not binder.ask(binder.names.variable, holder):
+        if (certain and not part) or not binder.ask(binder.names.variable, holder):
             binder.effects.append(do.Define(place))
         if len(own) > 1 and all(value.name for value in own):
             binder.effects.append(do.Reshape(place, tuple(SchemaField(value.name or "") for value in own)))

@@ -1,0 +1,44 @@
+"""Binds the elements and attributes of PL/SQL's collections and cursors."""
+
+from collections.abc import Callable, Iterable
+
+from sqlglot import exp
+
+from headwater.analysis.binding.scopes import Scope
+from headwater.analysis.binding.values import ALL, Ref, Refs, Value, reading
+from headwater.model.lineage.reports import Flow
+
+# These tell how many elements there are, and nothing of their values.
+_METHODS = frozenset({"COUNT", "FIRST", "LAST", "NEXT", "PRIOR", "EXISTS", "LIMIT"})
+
+Reader = Callable[[Iterable[exp.Expr], Flow, Scope], Refs]
+
+
+def element_of(node: exp.Expr, scope: Scope, reads: Reader) -> Value | None:
+    """Return the value of `rows(i)`, `rows(i).total` or `rows.COUNT`, or None if the node is none of these."""
+    binder = scope.binder
+    if not binder.rules.among("oracle") or not isinstance(node, exp.Anonymous | exp.Dot | exp.Column):
+        return None
+    chain = list(node.flatten(unnest=False)) if isinstance(node, exp.Dot) else [node]
+    steps = [part for link in chain for part in (link.parts if isinstance(link, exp.Column) else [link])]
+    names = [binder.rules.fold(step.meta_get("function") or step.name) for step in steps]
+    subscripted = any(isinstance(step, exp.Func) for step in steps)
+    counts = len(names) > 1 and names[-1] in _METHODS
+    if not (subscripted or counts) or scope.table((names[0],)):
+        return None
+    if not (bound := binder.ask(binder.names.variable, names[0])):
+        return None
+    for step in steps:
+        if isinstance(step, exp.Identifier):
+            binder.name(step)
+    subscripts = [child for step in steps if isinstance(step, exp.Func) for child in step.iter_expressions()]
+    chosen = reads(subscripts, Flow.CONDITIONAL, scope)
+    if counts and not any(column.name.upper() == names[-1] for column in bound.columns or ()):
+        return Value("", reading(bound.place) | chosen)
+    # A member function of an object, such as `shape.area()`, may read any of its attributes.
+    field = (
+        names[1]
+        if len(names) > 1 and (len(names) > 2 or isinstance(steps[1], exp.Identifier) or bound.columns)
+        else None
+    )
+    return Value(field or "", frozenset({Ref(bound.place, field or ALL, Flow.IDENTITY)}) | chosen)
