@@ -17,6 +17,7 @@ from headwater.model.lineage.sql import Script
 from headwater.store.db import locks
 from headwater.writing.dry_runs import dry_run
 from headwater.writing.lineage.sql import import_sql
+from tests.importers.test_interchange_files import relationship
 from tests.writing.openlineage import events
 
 HERE = Path(__file__).parent
@@ -112,6 +113,18 @@ async def test_dbt_and_other_tools_files_have_a_dry_run(hw, dry):
     nodes = [{"id": name, "type": "table", "name": name} for name in "ab"]
     lineage = {"entity": nodes[0], "nodes": nodes, "downstreamEdges": [{"fromEntity": "a", "toEntity": "b"}]}
     assert "Would add lineage of b" in await dry("openmetadata", hw.write("om.json", json.dumps(lineage)))
+
+
+async def test_a_foreign_key_is_listed_and_once_stored_shows_in_impact(hw, run, dry):
+    objects = [{"id": name, "name": name, "type": "table"} for name in "ab"]
+    key = relationship("fdd", "a.id", "b.a_id", "foreign_key")
+    path = hw.write("flow.json", json.dumps({"dbobjs": objects, "relations": [key]}))
+    assert "Would add reference of b to a.id" in await dry("sqlflow", path)
+    assert "Imported 1 file with 1 foreign key" in await run("sqlflow", path)
+    found = await hw.one(
+        '{ dataset(name: "a") { column(name: "id") { impact { affected { nodes { effect } } } } } }'
+    )
+    assert found["column"]["impact"]["affected"]["nodes"] == [{"effect": "REFERENCE"}]
 
 
 async def test_a_dry_run_of_events_lists_the_good_ones_and_fails_for_the_bad(hw, dry):

@@ -31,6 +31,6 @@ async def import_files(
         for origin, path in {origin_of(path): path for path in paths}.items()
     ]
     recorded = await import_lineage(await context.writer(), files)
-    context.show_recorded(
-        plural(len(files), "file"), recorded, [problem for file in files for problem in file.problems]
-    )
+    keys = sum(len(file.references) for file in files)
+    what = plural(len(files), "file") + (f" with {plural(keys, 'foreign key')}" if keys else "")
+    context.show_recorded(what, recorded, [problem for file in files for problem in file.problems])

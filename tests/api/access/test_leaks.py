@@ -150,7 +150,7 @@ def requests_for(company, method, path):
     """Calls of a route about assets of each kind, seen and hidden, by id and by name."""
     assets = [("table", name) for name in ("$G.customers", "$G.reader", "$S.middle")]
     assets += [("dashboard", "$G_board"), ("pipeline", "$G_spark")]
-    for kind, name in assets if re.search("{(id|name)", path) else assets[:1]:
+    for kind, name in assets if re.search("{(id|name|toId|toName)", path) else assets[:1]:
         ends = [uuid_of(decode_id(company.id_of(end))[1][0]) for end in ("$G.plain", name)]
         parts = {
             "type": kind,
@@ -160,6 +160,7 @@ def requests_for(company, method, path):
             "token": company.tokens["link"],
         }
         parts |= {"fromType": "table", "fromId": ends[0], "toType": kind, "toId": ends[1]}
+        parts |= {"fromName": spelled("$G.plain"), "toName": spelled(name), "source": "Manual"}
         # A route with a parameter that is not listed here fails, until it is.
         url = re.sub(r"{(\w+)(:\w+)?}", lambda found: quote(parts[found[1]]), path)  # noqa: B023
         params = {"upstreamDepth": 20, "downstreamDepth": 20, "depth": 20, "fromId": ends[0], "toId": ends[1]}
@@ -169,6 +170,8 @@ def requests_for(company, method, path):
             "toEntity": {"id": ends[1], "type": kind},
         }
         body = None if method == "GET" else [body] if "batch" in path else body
+        if method == "PATCH":
+            body = [{"op": "add", "path": "/description", "value": "patched"}]
         for direction in ("upstream", "downstream") if "column" in path else ("upstream",):
             yield {"method": method, "url": url, "params": params | {"direction": direction}, "json": body}
     if method == "GET" and "{" not in path and path.startswith("/api"):

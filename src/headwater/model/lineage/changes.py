@@ -27,10 +27,12 @@ class AssetState:
     """Each column's name and type, by its id."""
     derivations: Mapping[tuple[Capture, str, int | None], DerivationState]
     """By capture, origin and the pipeline's id."""
+    references: Mapping[tuple[int, int | None], str]
+    """The names of what its keys, policies and the like refer to, by the ids of the dataset and the column."""
 
 
 class Action(StrEnum):
-    """What happens to an asset, a column or a derivation. A listing has them in this order, with losses last."""
+    """What happens to a part of the graph. A listing has them in this order, with losses last."""
 
     ADD = "add"
     REPLACE = "replace"
@@ -63,7 +65,7 @@ def changes_between(before: Mapping[int, AssetState], after: Mapping[int, AssetS
         old = before.get(asset_id)
         changes += _of_derivations(old, new, kept)
         if new.merged_into is None:
-            changes += _of_asset(old, new)
+            changes += *_of_asset(old, new), *_of_references(old, new)
         elif (old is None or old.merged_into is None) and (joined := after.get(new.merged_into)):
             earlier = before.get(new.merged_into)
             # A renamed dataset leaves its old name behind as an alias, which is no second change.
@@ -89,6 +91,14 @@ def _of_derivations(old: AssetState | None, new: AssetState, kept: set[int]) -> 
             yield GraphChange(Action.RETRACT, subject)
         else:
             yield GraphChange(Action.REPLACE if key in earlier else Action.ADD, subject, derivation.problems)
+
+
+def _of_references(old: AssetState | None, new: AssetState) -> Iterator[GraphChange]:
+    earlier = old.references if old else {}
+    for key, named in {**earlier, **new.references}.items():
+        if key not in earlier or key not in new.references:
+            action = Action.RETRACT if key in earlier else Action.ADD
+            yield GraphChange(action, f"reference of {shown_name(new.name)} to {named}")
 
 
 def _of_asset(old: AssetState | None, new: AssetState) -> Iterator[GraphChange]:

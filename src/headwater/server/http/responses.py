@@ -46,11 +46,11 @@ def status_of(error: Exception) -> int:
     return getattr(error, "status", None) or _STATUS.get(getattr(error, "code", ""), 400)
 
 
-def error_response(request: HTTPConnection, error: Exception) -> Response:
+def error_response(_request: HTTPConnection, error: Exception) -> Response:
     """The response for a HeadwaterError from any route, in the form of a GraphQL error."""
     code, status = getattr(error, "code", HeadwaterError.code), status_of(error)
     headers = {"WWW-Authenticate": 'Bearer realm="Headwater"'} if status == 401 else None
-    return failure_response(request.scope, str(error), code, status, headers)
+    return failure_response(_request.scope, str(error), code, status, headers)
 
 
 def failure_response(

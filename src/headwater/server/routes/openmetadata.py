@@ -56,7 +56,8 @@ async def _column_lineage(request: Request) -> Response:
     return await bounded_json_response(to_column_lineage(steps), writer.settings)
 
 
-async def _version(_request: Request) -> Response:
+async def _version(request: Request) -> Response:
+    await writer_for(request)
     return json_response({"version": _VERSION, "revision": "headwater"})
 
 

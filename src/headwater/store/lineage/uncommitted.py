@@ -9,11 +9,12 @@ from headwater.store.db.database import Record, Sql, Transaction
 
 
 async def written_assets(tx: Transaction) -> list[int]:
-    """The ids of the assets whose row, columns or derivations this transaction wrote, and perhaps of a few more."""
+    """The ids of the assets whose row, columns, derivations or references this transaction wrote, or a few more."""
     # A row's `xmin` is the transaction that wrote it. It has no age if that is this one, or one that began later.
     records = await tx.fetch(
         """SELECT id FROM asset WHERE age(xmin) <= 0 UNION SELECT asset_id FROM asset_column WHERE age(xmin) <= 0
-        UNION SELECT target_id FROM derivation WHERE age(xmin) <= 0"""
+        UNION SELECT target_id FROM derivation WHERE age(xmin) <= 0
+        UNION SELECT holder_id FROM reference WHERE age(xmin) <= 0 AND holder_id IS NOT NULL"""
     )
     return [record["id"] for record in records]
 
@@ -26,7 +27,10 @@ async def states(sql: Sql, asset_ids: Collection[int]) -> dict[int, AssetState]:
              WHERE asset_id = a.id AND dropped_at IS NULL) AS columns,
             (SELECT jsonb_agg(jsonb_build_object('id', id, 'capture', capture, 'origin', origin,
                     'pipeline_id', pipeline_id, 'problems', problems) ORDER BY id)
-             FROM derivation WHERE target_id = a.id AND valid_to = 'infinity') AS derivations
+             FROM derivation WHERE target_id = a.id AND valid_to = 'infinity') AS derivations,
+            (SELECT jsonb_agg(jsonb_build_array(s.id, c.id, concat_ws('.', s.name, c.name))) FROM reference r
+             JOIN asset s ON s.id = r.source_asset_id LEFT JOIN asset_column c ON c.id = r.source_id
+             WHERE r.holder_id = a.id AND r.valid_to = 'infinity') AS named
         FROM asset a WHERE a.id = ANY ($1)""",
         list(asset_ids),
     )
@@ -50,4 +54,5 @@ def _to_state(record: Record) -> AssetState:
         record["merged_into"],
         {column_id: (name, data_type) for column_id, name, data_type in record["columns"] or ()},
         derivations,
+        {(asset_id, column_id): name for asset_id, column_id, name in record["named"] or ()},
     )

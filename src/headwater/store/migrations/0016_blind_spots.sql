@@ -236,7 +236,10 @@ UPDATE derivation SET outdated = true WHERE sighted IS NOT NULL AND valid_to = '
 INSERT INTO blind_spot (origin, message, outdated, valid_from, valid_to)
 SELECT origin, 'An earlier release of Headwater analysed this, and may have missed a use. Import it again.', true,
        now(), 'infinity'
-FROM (SELECT origin FROM script UNION SELECT origin FROM imported_asset) origins;
+FROM (SELECT origin FROM script UNION SELECT origin FROM imported_asset
+      -- Other tools' files passed for complete even where they left out filters and joins.
+      UNION SELECT origin FROM derivation WHERE origin LIKE 'import of %' AND columns_known AND valid_to = 'infinity'
+        AND sighted IS NULL) origins;
 INSERT INTO blind_spot (derivation_id, origin, message, outdated)
 SELECT id, origin, 'An earlier release of Headwater read these events, and may have missed a use. '
        'Wait until it has read them again, or run the job.', true

@@ -75,4 +75,10 @@ def _renamed(report: Report, names: Mapping[AssetName, AssetName]) -> Report:
         renames=tuple((new(old), new(later)) for old, later in report.renames),
         drops=tuple(map(new, report.drops)),
         column_renames=tuple((new(name), old, later) for name, old, later in report.column_renames),
+        references=tuple(
+            replace(reference, holder=new(reference.holder), named=reference.named.renamed(names))
+            for reference in report.references
+        ),
+        blind_spots=tuple(spot.renamed(names) for spot in report.blind_spots),
+        dropped_references=tuple((new(holder), label) for holder, label in report.dropped_references),
     )
