@@ -1,5 +1,6 @@
 """The names of dialects, and the rules in which they differ."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -32,6 +33,8 @@ _ALIASES = {
     "prestodb": "presto",
     "awsathena": "athena",
 }
+# What BigQuery lets follow a table's name to pick one partition, or a time.
+_DECORATOR = re.compile(r"(?<=\w)(\$(\d+|__\w+__)|@-?\d+(--?\d*)?)$")
 _STANDARD = {"", "ansi", "generic", "sql"}
 
 
@@ -84,7 +87,7 @@ class Rules:
     def fold_table(self, parts: list[tuple[str, bool]]) -> tuple[str, ...]:
         """Fold the case of a table name's (text, quoted) parts. `db..t` names the default schema."""
         if self.among("bigquery"):
-            return tuple(piece for text, _ in parts for piece in text.split("."))
+            return tuple(_DECORATOR.sub("", piece) for text, _ in parts for piece in text.split("."))
         return tuple(self.fold(text, quoted) or self.default_schema or "" for text, quoted in parts)
 
     @property
@@ -113,4 +116,6 @@ class Rules:
 @cache
 def rules_for(name: str | None) -> Rules:
     dialect = Dialect.get_or_raise(name or "postgres")
-    return Rules(name, dialect, frozenset(base.__name__.lower() for base in type(dialect).__mro__))
+    # Users write Databricks's SQL under the name spark too.
+    lineal = type(Dialect.get_or_raise("databricks") if name == "spark" else dialect).__mro__
+    return Rules(name, dialect, frozenset(base.__name__.lower() for base in lineal))

@@ -14,11 +14,18 @@ from headwater.analysis.binding.binder import Binder, Unreadable
 from headwater.analysis.binding.run_time_names import has_variable, run_time_message
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import rules_for
+from headwater.analysis.grammar.calls import CallSyntax
+from headwater.analysis.grammar.pipes import PipeSyntax
+from headwater.analysis.grammar.repairs import without_ignored_clauses
+from headwater.analysis.grammar.sql_json import JsonSyntax
+from headwater.analysis.grammar.tables import TableSyntax
 from headwater.analysis.tokens import VARIABLE
 
 # SQLGlot logs what it cannot read. Headwater reports that as a Problem.
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
+# Users write Databricks's SQL under the name spark too, and it includes Spark's own.
+_PARSED_AS = {"athena": "trino", "spark": "databricks"}
 _FALLBACKS = ("postgres", "snowflake", "mysql", "tsql", "bigquery", "duckdb", "spark", "oracle")
 # Syntax that SQLGlot refuses, and a stand-in with the same lineage. Each is padded, so positions hold.
 _REPAIRS = (
@@ -61,7 +68,7 @@ class _Tokenizer(TokenizerCore):
 def _parser_class(base: Any) -> Any:
     """Subclass a dialect's parser to obey the budget, note positions and function names, and read more T-SQL."""
 
-    class Watched(base):  # type: ignore[misc]
+    class Watched(CallSyntax, JsonSyntax, PipeSyntax, TableSyntax, base):  # type: ignore[misc]
         budget: Budget
 
         def _parse_disjunction(self) -> Any:
@@ -136,7 +143,7 @@ def _tokens(core: TokenizerCore, text: str) -> list[Token]:
 
 
 def _parse(text: str, name: str, budget: Budget) -> exp.Expr:
-    dialect = rules_for("trino" if name == "athena" else name).dialect
+    dialect = rules_for(_PARSED_AS.get(name, name)).dialect
     core = _Tokenizer.__new__(_Tokenizer)
     plain = dialect.tokenizer()._core
     for slot in TokenizerCore.__slots__:
@@ -144,6 +151,7 @@ def _parse(text: str, name: str, budget: Budget) -> exp.Expr:
     core.budget = budget
     parser: Parser = _parser_class(dialect.parser_class)(dialect=dialect)
     parser.budget = budget  # type: ignore[attr-defined]
+    parser.rules = rules_for(_PARSED_AS.get(name, name))  # type: ignore[attr-defined]
     trees = [tree for tree in parser.parse(_tokens(core, text), text) if tree]
     if len(trees) != 1 or isinstance(trees[0], exp.Command):
         raise ParseError("Unsupported syntax")
@@ -171,7 +179,7 @@ def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
     failure = None
     for name in (binder.rules.name,) if binder.rules.name else _FALLBACKS:
         for repair in (str, _repaired):
-            attempt = repair(text)
+            attempt = text if repair is str else without_ignored_clauses(repair(text), rules_for(name))
             if repair is _repaired and attempt == text:
                 continue
             try:

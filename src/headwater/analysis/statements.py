@@ -138,6 +138,7 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
     """
     binder = Binder(rules, names, Budget(seconds), piece.at, bind)
     binder.rebuilt = piece.rebuilt
+    binder.statement, binder.earlier = piece.text, piece.earlier
     crash = at = None
     try:
         _analyze(piece, binder)

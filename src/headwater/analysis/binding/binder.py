@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 from sqlglot import exp
 
 from headwater.analysis.binding.computed.formulas import Formulas
+from headwater.analysis.binding.constructs.live_tables import without_live_schema
 from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.run_time_names import bind_run_time_name, has_variable
 from headwater.analysis.binding.values import ANY, Offsets, Place, PlaceKind, Ref, Relation, Value, reading
@@ -62,6 +63,14 @@ class Binder:
         self.text = ""
         """The text that was parsed last; its first character stands at `shift` in the script."""
         self.shift = 0
+        self.statement = ""
+        """The whole text of the statement."""
+        self.earlier: tuple[tuple[str, int], ...] = ()
+        """The text and shift of the statements that ran just before it, if it reads the result of one."""
+        self.server: Parts = ()
+        """The other database that runs the query being bound. Its name goes before those of the tables."""
+        self.strings_read: set[Offsets] = set()
+        """The strings that were understood as a name, a path or a query."""
         self.late = False
         """Whether the statement defines a view, which may read tables that are defined below it."""
         self.star: Offsets | None = None
@@ -128,6 +137,7 @@ class Binder:
         """Bind a table's name, and record a fault if it is ambiguous."""
         if not parts or not parts[-1].strip():
             raise Unreadable("A table's name is missing here.", at)
+        parts = (*self.server, *without_live_schema(parts, role, self))
         if not is_storable(name := ".".join(parts)) or len(name.encode()) > MAX_NAME_BYTES:
             raise Unreadable(f"A table's name holds a NUL or is over {MAX_NAME_BYTES} bytes. Change it.", at)
         bound = self.ask(self.names.table, parts, role, self.late and role is Role.INPUT)

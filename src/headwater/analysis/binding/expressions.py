@@ -9,6 +9,9 @@ from sqlglot import exp
 from headwater.analysis.binding.binder import BOUND
 from headwater.analysis.binding.computed.counts import COUNTING, counted_tables
 from headwater.analysis.binding.computed.writing_out import as_named, note_column, written_out
+from headwater.analysis.binding.constructs.arguments import is_safe_pattern
+from headwater.analysis.binding.constructs.lookups import identified_column, is_identifier_call, lookup
+from headwater.analysis.binding.constructs.structs import CARRIES, merged_fields, parsed_fields
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope, without
 from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, reading, through
@@ -55,10 +58,13 @@ def reads(nodes: Iterable[exp.Expr | None], flow: Flow, scope: Scope) -> Refs:
         node, flow = stack.pop()
         if isinstance(node, _LEAVES):
             continue
-        if isinstance(node, _NAMED):
+        if isinstance(node, _NAMED) or is_identifier_call(node, scope):
             found |= through(flow, value_of(node, scope).refs)
         elif element := element_of(node, scope, reads):
             found |= through(flow, element.refs)
+        elif looked_up := lookup(node, scope):
+            found |= through(flow, looked_up[0])
+            stack.extend((child, COMPOSED[flow][inner]) for child, inner in looked_up[1])
         elif isinstance(node, exp.Exists) and not node.expression:
             found |= binder.query(node.this, scope).rows
         elif isinstance(node, exp.Columns):
@@ -72,16 +78,23 @@ def reads(nodes: Iterable[exp.Expr | None], flow: Flow, scope: Scope) -> Refs:
                 found |= _call(node, scope)
             elif isinstance(node, COUNTING) and (counted := counted_tables(node, scope)):
                 found |= through(flow, counted)
-            elif not isinstance(node, exp.Count) and any(map(_is_star, node.iter_expressions())):
-                for star in filter(_is_star, node.iter_expressions()):
-                    found |= all_of(expand_star(star, scope), flow)
             composed = COMPOSED[flow]
+            for star in filter(_is_star, node.iter_expressions()):
+                if _reads_star(node, scope):
+                    found |= all_of(expand_star(star, scope), composed[Flow.TRANSFORMATION])
             stack.extend((child, composed[inner]) for child, inner in _operands(node, scope))
     return frozenset(found)
 
 
 def _is_star(node: exp.Expr) -> bool:
     return isinstance(node, exp.Star)
+
+
+def _reads_star(node: exp.Expr, scope: Scope) -> bool:
+    """Whether a `*` among a function's arguments stands for all columns, as in `hash(*)`, rather than for none."""
+    if isinstance(node, exp.Anonymous):
+        return not node.name.lower().startswith("count") and not scope.binder.rules.among("postgres")
+    return not isinstance(node, exp.Count | exp.Bracket)
 
 
 def _operands(node: exp.Expr, scope: Scope) -> Iterator[tuple[exp.Expr, Flow]]:
@@ -159,6 +172,10 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
     binder = scope.binder
     while isinstance(node, exp.Paren | exp.Alias):
         node = node.this
+    if isinstance(node, exp.Identifier) and isinstance(node.parent, exp.Paren):
+        return scope.resolve((binder.name(node),), binder.where(node))
+    if is_identifier_call(node, scope):
+        return identified_column(node, scope)
     if isinstance(node, exp.Column | exp.Dot) and node.is_star:
         columns = expand_star(node, scope)
         return Value("", all_of(columns, Flow.TRANSFORMATION), fields=tuple(columns))
@@ -176,17 +193,21 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
         variable = scope.variable(f"@{node.name}") or scope.variable(node.name)
         return variable.named("") if variable else Value("")
     if isinstance(node, exp.Struct):
-        fields = tuple(binder.budget.descend(lambda: [_field(item, scope) for item in node.expressions]))
+        fields = tuple(binder.budget.descend(lambda: _struct_fields(node, scope)))
         return Value("", all_of(fields, Flow.TRANSFORMATION), fields=fields)
+    if (
+        isinstance(node, exp.Array)
+        and len(node.expressions) == 1
+        and isinstance(node.expressions[0], exp.Query)
+    ):
+        rows = _subquery(node.expressions[0], scope)
+        return Value("", through(Flow.TRANSFORMATION, rows.refs), fields=rows.fields)
     refs = reads([node], Flow.IDENTITY, scope)
     if isinstance(node, exp.Cast):
         return Value("", refs, node.to.sql(binder.rules.dialect).lower())
-    if isinstance(node, exp.ArrayAgg) and isinstance(node.this, exp.Struct):
-        members = value_of(node.this, scope).fields or ()
-        return Value(
-            "", refs, fields=tuple(Value(m.name, through(Flow.AGGREGATION, m.refs)) for m in members)
-        )
-    return Value("", refs)
+    if type(node) in CARRIES and binder.rules.has_structs:
+        return Value("", refs, fields=_carried_fields(node, scope))
+    return Value("", refs, fields=parsed_fields(node, refs, binder.rules))
 
 
 def _column(node: exp.Column, scope: Scope) -> Value:
@@ -194,15 +215,26 @@ def _column(node: exp.Column, scope: Scope) -> Value:
     parts = node.parts
     names = tuple(binder.name(part) for part in parts)
     if isinstance(node.this, exp.Parameter) and node.this.this.is_int:
-        relation = scope.table(names) if names else None
-        return _positional(int(node.name), relation.columns if relation else scope.columns, scope)
+        qualifier = tuple(binder.name(part) for part in parts if part is not node.this)
+        relation = scope.table(qualifier) if qualifier else None
+        return _positional(int(node.this.name), relation.columns if relation else scope.columns, scope)
     if not isinstance(node.this, exp.Identifier):
         return Value("", reads([node.this], Flow.TRANSFORMATION, scope))
     if len(names) == 1 and (macro := scope.macros.get(names[0].casefold())):
         inner = scope.child()
         inner.macros = {name: other for name, other in scope.macros.items() if other is not macro}
         return described(macro, inner).named(names[0])
+    if len(names) == 1 and (output := _later_output(names[0], scope)):
+        return value_of(output, scope.child()).named(names[0])
     return scope.resolve(names, binder.where(parts[0], parts[-1]))
+
+
+def _later_output(name: str, scope: Scope) -> exp.Expr | None:
+    """Return the item of the select list that a name in a join's condition means, unless it is a column."""
+    item = scope.aliases.get(name.casefold())
+    if item is None or matching(name, scope.columns):
+        return None
+    return None if any(c.name.casefold() == name.casefold() for c in item.find_all(exp.Column)) else item
 
 
 def _positional(number: int, columns: Iterable[Value], scope: Scope) -> Value:
@@ -245,6 +277,37 @@ def _subquery(node: exp.Query, scope: Scope) -> Value:
     if len(relation.columns) == 1 and relation.columns[0].name is not None:
         return replace(relation.columns[0], refs=relation.columns[0].refs | relation.rows)
     return Value("", all_of(relation.columns, Flow.IDENTITY) | relation.rows)
+
+
+def _struct_fields(node: exp.Struct, scope: Scope) -> list[Value]:
+    starred = (
+        expand_star(item, scope)
+        if _is_star(item) or (item.is_star and isinstance(item, exp.Column))
+        else [_field(item, scope)]
+        for item in node.expressions
+    )
+    return [field for fields in starred for field in fields]
+
+
+def _carried_fields(node: exp.Expr, scope: Scope) -> tuple[Value, ...] | None:
+    """Return the fields of an expression that picks or gathers whole structs, such as `ARRAY_AGG(t)[OFFSET(0)]`."""
+    carried, choosing = [], []
+    stack = [(node, Flow.IDENTITY)]
+    while stack:
+        part, flow = stack.pop()
+        if keys := CARRIES.get(type(part)):
+            for child, inner in reversed(list(_operands(part, scope))):
+                if child.parent is part and child.arg_key in keys:
+                    stack.append((child, COMPOSED[flow][inner]))
+                else:
+                    choosing.append((child, Flow.WINDOW if inner is Flow.WINDOW else Flow.CONDITIONAL))
+        elif isinstance(part, exp.Tuple) and carried:
+            carried.append((tuple(_field(item, scope) for item in part.expressions), flow))
+        elif isinstance(part, exp.Column | exp.Struct) and (fields := scope.members(value_of(part, scope))):
+            carried.append((fields, flow))
+        elif not isinstance(part, exp.Null):
+            return None
+    return merged_fields(carried, frozenset().union(*(reads([part], flow, scope) for part, flow in choosing)))
 
 
 def _field(node: exp.Expr, scope: Scope) -> Value:
@@ -305,7 +368,10 @@ def expand_star(node: exp.Expr, scope: Scope) -> list[Value]:
         like = ".*".join(re.escape(part).replace("_", ".") for part in pattern.name.split("%"))
         columns = _like(f"(?i)^{like}$", columns, scope)
     if excepted := star.args.get("except_"):
-        columns = without([_star_member(name, columns, scope) for name in excepted], columns)
+        # Leaving out a struct's field keeps its column.
+        nested = [n for n in excepted if n.text("table") and matching(n.parts[0].name, columns)]
+        reads(nested, Flow.UNSPECIFIED, scope)
+        columns = without([_star_member(n, columns, scope) for n in excepted if n not in nested], columns)
     for item in star.args.get("replace") or ():
         name = _star_member(item.args["alias"], columns, scope)
         columns = _swap(name, described(item, scope).named(name), columns)
@@ -343,11 +409,7 @@ def chosen_columns(node: exp.Columns, scope: Scope) -> list[Value]:
 
 
 def _like(pattern: str, columns: Iterable[Value], scope: Scope) -> list[Value]:
-    # Python cannot interrupt a match, so patterns that could backtrack for long are not tried.
-    if not re.search(r"\)[*+{]", pattern) and len(re.findall(r"[*+?{]", pattern)) <= 6:
-        try:
-            return [c for c in columns if c.name is None or re.search(pattern, c.name)]
-        except re.error:
-            pass
+    if is_safe_pattern(pattern):
+        return [c for c in columns if c.name is None or re.search(pattern, c.name)]
     scope.binder.fault(f"The column pattern {pattern!r} is invalid or too complex. List the columns.")
     return [Value(None)]

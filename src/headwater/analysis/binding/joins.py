@@ -1,24 +1,26 @@
 """Binds the FROM clause: tables, subqueries and the joins between them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlglot import exp
 
 from headwater.analysis.binding.binder import BOUND, Binder, Unreadable, relation_of
+from headwater.analysis.binding.constructs.arguments import RUN_TIME_NAME, function_name, written_name
+from headwater.analysis.binding.constructs.files import file_named
+from headwater.analysis.binding.constructs.system import earlier_result
+from headwater.analysis.binding.constructs.table_groups import wildcard_tables
 from headwater.analysis.binding.expressions import reads, value_of
-from headwater.analysis.binding.locations import location
 from headwater.analysis.binding.names import Bound, Role
 from headwater.analysis.binding.pivots import pivoted, recognized
 from headwater.analysis.binding.scopes import Scope, Table, without
-from headwater.analysis.binding.table_functions import function_name, function_table
+from headwater.analysis.binding.table_functions import function_table
 from headwater.analysis.binding.values import Offsets, Ref, Relation, Value, all_of, matching, through
 from headwater.analysis.effects import Parts
 from headwater.model.lineage.reports import Flow
 
-_FILE_FORMATS = {"parquet", "csv", "json", "orc", "avro", "delta", "text"}
-_FILE_NAME = re.compile(r".*(/.*|\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.gz|\.zst)?)", re.I)
+# What may follow a table to choose among its rows or versions.
+_ROW_CLAUSES = ("sample", "version", "when", "changes", "system_time")
 _NAMES = (exp.Identifier, exp.Dot, exp.Parameter, exp.Var, exp.Literal, exp.DynamicIdentifier)
 
 
@@ -28,10 +30,9 @@ def table_name(node: exp.Expr, binder: Binder) -> tuple[Parts, Offsets | None]:
     node.meta[BOUND] = True
     if isinstance(this, exp.DynamicIdentifier | exp.Literal):
         text = this.this if isinstance(this, exp.DynamicIdentifier) else this
-        if not text.is_string:
-            raise Unreadable("This table's name is only known when the statement runs. Write it out.")
-        written = [(part.strip('"'), part.startswith('"')) for part in text.name.split(".")]
-        return binder.rules.fold_table(written), binder.where(text)
+        if isinstance(text, exp.Column | exp.Identifier):
+            raise Unreadable(RUN_TIME_NAME)
+        return written_name(text, binder), binder.where(text)
     if isinstance(this, exp.Parameter):
         return (f"@{this.name}".casefold(),), None
     if not isinstance(node, exp.Table) or not isinstance(this, _NAMES):
@@ -96,6 +97,7 @@ class FromClause:
         for lateral in node.args.get("laterals") or ():
             self.add(lateral)
         if isinstance(node, exp.Select):
+            self.choose_rows(node)
             self._pivots(node)
 
     def _pivots(self, node: exp.Expr) -> None:
@@ -127,6 +129,8 @@ class FromClause:
             self.add(inside)
             relation = (pivoted if isinstance(node, exp.Pivot) else recognized)(node, scope)
             self._replace_all(aliased(relation, node, binder), node)
+        elif isinstance(node, exp.Final | exp.Stream):
+            self.add(inside)
         elif isinstance(node, exp.Subquery) and (isinstance(inside, exp.Table) or _is_joined(inside)):
             self.add(inside)
             if alias:
@@ -135,12 +139,32 @@ class FromClause:
             names, relation = self._relation(node, beside)
             relation = aliased(relation, node, binder)
             scope.tables = [Table((alias,) if alias else names, relation)]
+            scope.tables += [Table(*table) for table in relation.tables if not alias]
             scope.columns = relation.columns
             self.rows |= relation.rows
             if isinstance(node, exp.Unnest) and binder.rules.among("bigquery") and relation.columns[0].name:
-                scope.implied = relation.columns[0].fields or ()
+                self._name_elements(node, relation)
+        self.choose_rows(node)
         self._pivots(node)
         self.extend(node)
+
+    def _name_elements(self, node: exp.Expr, relation: Relation) -> None:
+        """In BigQuery, the alias of an UNNEST names each element, and `*` stands for a struct's fields."""
+        element, *offset = relation.columns
+        if alias_of(node, self.binder)[1]:
+            self.scope.tables = [Table((element.name or "",), Relation((element,)))]
+            if element.fields and all(field.name for field in element.fields):
+                self.scope.columns, self.scope.implied = [*element.fields, *offset], [element]
+
+    def choose_rows(self, node: exp.Expr) -> None:
+        """Add what a sample, or a time to travel to, reads."""
+        for clause in filter(None, map(node.args.get, _ROW_CLAUSES)):
+            scope = self.scope.child()
+            scope.constants |= {"minvalue", "maxvalue"}
+            self.rows |= reads([clause], Flow.FILTER, scope)
+            if isinstance(key := clause.args.get("bucket_field"), exp.Identifier):
+                column = scope.resolve((self.binder.name(key),), self.binder.where(key))
+                self.rows |= all_of([column], Flow.FILTER)
 
     def _relation(self, node: exp.Expr, beside: Scope) -> tuple[Parts, Relation]:
         binder = self.binder
@@ -169,12 +193,11 @@ class FromClause:
 
     def _named(self, node: exp.Expr, beside: Scope) -> tuple[Parts, Relation]:
         binder = self.binder
-        text, schema = node.this.name, node.text("db").lower()
         node.meta[BOUND] = True
-        staged = binder.rules.among("snowflake") and text.startswith("@")
-        in_file = binder.rules.among("duckdb") and not schema and _FILE_NAME.fullmatch(text)
-        if staged or in_file or (binder.rules.among("hive") and schema in _FILE_FORMATS and "/" in text):
-            return (text,), relation_of(Bound(location(text)))
+        if files := file_named(node, binder):
+            return (node.this.name,), relation_of(Bound(files))
+        if binder.rules.among("snowflake") and isinstance(node.this, exp.Parameter) and node.this.this.is_int:
+            return (), earlier_result(int(node.this.name), beside)
         parts, at = table_name(node, binder)
         if cte := beside.cte(parts):
             return parts, Relation(cte.columns, cte.rows)
@@ -185,6 +208,8 @@ class FromClause:
             refs = through(Flow.TRANSFORMATION, beside.resolve(parts, at).refs)
             name = alias_of(node, binder)[0] or parts[-1]
             return parts[-1:], Relation((Value(name, refs),), through(Flow.JOIN, refs))
+        if group := wildcard_tables(parts, binder):
+            return parts, group
         bound = binder.table(parts, Role.INPUT, at)
         full = tuple(bound.place.name.split("."))
         return full if len(full) > len(parts) else parts, relation_of(bound)

@@ -54,6 +54,8 @@ class _Frame:
 
     search_path: tuple[Parts, ...]
     body: do.Enter | None = None
+    is_set: bool = False
+    """Whether the SQL itself set the search path, so that a name is not sought outside it."""
     temporary: dict[str, Bound] = field(default_factory=dict)
     variables: dict[str, Bound] = field(default_factory=dict)
 
@@ -169,6 +171,8 @@ class Names:
         if role is Role.INPUT:
             suffix = f".{written}"
             near = [name for name in bucket if name.casefold().endswith(suffix.casefold())]
+            if self._frames[-1].is_set:
+                near = [name for name in near if any(_may_be_same(name, full) for full in spellings[:-1] or spellings)]
             if near:
                 return _only([name for name in near if name.endswith(suffix)] or near, spellings[0])
         return spellings[0], ()
@@ -187,6 +191,7 @@ class Names:
                     self._put(new, self._take(old))
                 case do.Use(search_path):
                     self._frames[-1].search_path = search_path
+                    self._frames[-1].is_set = bool(search_path)
                 case do.Enter(routine, parameters):
                     self._put(routine, None)
                     self._frames.append(_Frame(self.search_path(), effect))
@@ -238,6 +243,12 @@ class Names:
     def holds(self, outcome: do.Outcome) -> bool:
         """Whether every lookup that an outcome rests on still gives the same answer."""
         return all(getattr(self, str(ask[0]))(*ask[1:]) == answer for ask, answer in outcome.answers)
+
+
+def _may_be_same(first: str, second: str) -> bool:
+    """Whether one dotted name is the other with its first parts left out."""
+    short, long = sorted((f".{first.casefold()}", f".{second.casefold()}"), key=len)
+    return long.endswith(short)
 
 
 def _only(names: list[str], otherwise: str) -> tuple[str, tuple[str, ...]]:

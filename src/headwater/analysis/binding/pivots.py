@@ -32,6 +32,11 @@ def _pivot(node: exp.Expr, scope: Scope) -> Relation:
     else:
         kept = without(_named_in([*keys, *aggregates], scope), scope.columns)
     totals = [described(aggregate, scope) for aggregate in aggregates] or [Value("")]
+    if filler := node.args.get("default_on_null"):
+        chooser |= reads([filler], Flow.TRANSFORMATION, scope)
+    for field in (field for field in fields if isinstance(field, exp.In)):
+        found = [item for item in field.iter_expressions() if isinstance(item, exp.PivotAny | exp.Query)]
+        chooser |= reads(found, Flow.CONDITIONAL, scope)
     listed = [field.expressions if isinstance(field, exp.In) else [] for field in fields]
     if not all(listed) or any(isinstance(v, exp.PivotAny | exp.Query) for values in listed for v in values):
         made = [Value(None, all_of(totals, Flow.AGGREGATION) | chooser)]

@@ -4,11 +4,15 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from headwater.analysis.binding.constructs.arguments import function_name
 from headwater.analysis.binding.expressions import chosen_columns, described, expand_star
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.table_functions import generated_columns
-from headwater.analysis.binding.values import Value, through
+from headwater.analysis.binding.values import Value, all_of, through
 from headwater.model.lineage.reports import Flow
+
+_GENERATORS = ("stack", "inline_outer", "json_tuple", "parse_url_tuple")
+_ATTRIBUTE_PHRASES = (exp.FormatPhrase, exp.TeradataTitle, exp.TeradataConversion)
 
 
 def project(item: exp.Expr, scope: Scope, position: int) -> list[Value]:
@@ -18,8 +22,12 @@ def project(item: exp.Expr, scope: Scope, position: int) -> list[Value]:
         return expand_star(item, scope)
     if isinstance(item, exp.Aliases):
         return generated_columns(item.this, [binder.name(name) for name in item.expressions], scope)
-    if binder.rules.among("hive") and isinstance(item, exp.Explode | exp.Inline):
+    if binder.rules.among("hive") and (
+        isinstance(item, exp.Explode | exp.Inline) or function_name(item) in _GENERATORS
+    ):
         return generated_columns(item, [], scope)
+    if isinstance(item, exp.QueryTransform):
+        return _script_output(item, scope)
     if isinstance(item, exp.Apply) and (item.this.is_star or isinstance(item.this, exp.Columns)):
         function = item.expression.name
         return [
@@ -38,6 +46,15 @@ def project(item: exp.Expr, scope: Scope, position: int) -> list[Value]:
     return [value if value.name else value.named(_default_name(item, value, scope, position))]
 
 
+def _script_output(item: exp.QueryTransform, scope: Scope) -> list[Value]:
+    """The columns of Hive's `TRANSFORM (...) USING 'script'`, each of which may come from any input."""
+    schema = item.args.get("schema")
+    names = [scope.binder.name(name) for name in schema.expressions] if schema else ["key", "value"]
+    given = (column for argument in item.expressions for column in project(argument, scope, 0))
+    refs = all_of(given, Flow.TRANSFORMATION)
+    return [Value(name, refs, function="TRANSFORM") for name in names]
+
+
 def _each_column(item: exp.Expr, many: exp.Columns, scope: Scope) -> list[Value]:
     """Expand an item such as `min(COLUMNS(*))` into one output for each column."""
     columns = chosen_columns(many, scope)
@@ -51,8 +68,21 @@ def _each_column(item: exp.Expr, many: exp.Columns, scope: Scope) -> list[Value]
     return [replace(rest, name=c.name, refs=rest.refs | through(flow, c.refs)) for c in columns]
 
 
+def _kept_name(item: exp.Expr, scope: Scope) -> str | None:
+    """The name that a column keeps through Teradata's attributes and Spark's casts, or that ends a path in JSON."""
+    rules = scope.binder.rules
+    while isinstance(item, _ATTRIBUTE_PHRASES) or (isinstance(item, exp.Cast) and rules.among("spark")):
+        item = item.this
+    if isinstance(item, exp.JSONExtract) and item.args.get("variant_extract") and rules.among("spark"):
+        keys = [key.name for key in item.expression.expressions if isinstance(key, exp.JSONPathKey)]
+        return rules.fold(keys[-1]) if keys else None
+    return scope.binder.name(item) if isinstance(item, exp.Column) else None
+
+
 def _default_name(item: exp.Expr, value: Value, scope: Scope, position: int) -> str:
-    """PostgreSQL's name for an output without an alias; elsewhere, one by its position."""
+    """The database's name for an output without an alias where that is known, else one by its position."""
+    if kept := _kept_name(item, scope):
+        return kept
     if not scope.binder.rules.among("postgres"):
         return f"_col_{position}"
     core = item

@@ -15,6 +15,7 @@ from headwater.analysis.binding.projections import project
 from headwater.analysis.binding.scopes import Scope, without
 from headwater.analysis.binding.values import Ref, Refs, Relation, Value, all_of, either, matching
 from headwater.analysis.binding.writes import bind_write
+from headwater.analysis.grammar.base import KEEPS_TABLES
 from headwater.model.lineage.reports import Flow
 
 
@@ -37,7 +38,16 @@ def bind(node: exp.Expr, scope: Scope) -> Relation:
         tables.add(node)
         tables.scope.note_star(tables.scope.columns)
         return Relation(tuple(tables.scope.columns), frozenset(tables.rows))
+    if isinstance(node, exp.Describe | exp.Summarize) and isinstance(node.this, exp.Table | exp.Query):
+        return _description(node, scope)
     raise Unreadable("This is not a statement that Headwater knows. Check its spelling and the dialect.")
+
+
+def _description(node: exp.Expr, scope: Scope) -> Relation:
+    """DESCRIBE as a subquery, which tells of a table, and DuckDB's SUMMARIZE, which also reads its values."""
+    table = scope.binder.query(node.this, scope)
+    refs = all_of(table.columns if isinstance(node, exp.Summarize) else (), Flow.AGGREGATION)
+    return Relation((Value(None, refs),), table.rows)
 
 
 def _with(clause: exp.With, outer: Scope) -> Scope:
@@ -102,11 +112,15 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
     scope = outer.child()
     args = node.args
     tables = FromClause(scope)
+    if args.get("joins") and scope.binder.rules.among("snowflake", "clickhouse", "sqlite", "teradata"):
+        scope.aliases = {item.alias.casefold(): item.this for item in node.expressions if item.alias}
     if source := args.get("from_"):
         tables.add(source.this)
     elif isinstance(node.parent, exp.Insert) and isinstance(node.parent.parent, exp.MultitableInserts):
         scope.tables, scope.columns = outer.tables, outer.columns
     tables.extend(node)
+    scope.aliases = {}
+    scope.implied = [*scope.implied, *_time_windows(node, scope)]
     rows = scope.rows = tables.rows
     if windows := args.get("windows"):
         scope.windows = scope.windows | {window.name.casefold(): window for window in windows}
@@ -135,11 +149,28 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
         names = [scope.binder.name(name) for name in excluded]
         scope.binder.note_named((column for name in names for column in matching(name, columns)), None)
         columns = without(names, columns)
-    if args.get("kind") == "STRUCT" and node.parent and not isinstance(node.parent, exp.CTE):
-        holder = node.parent.parent if isinstance(node.parent, exp.Subquery) else node.parent
-        if not isinstance(holder, exp.From | exp.Join):
-            columns = [Value("", all_of(columns, Flow.TRANSFORMATION), fields=tuple(columns))]
-    return Relation(tuple(columns), frozenset(rows))
+    if args.get("kind") == "STRUCT" and not _is_table(node):
+        columns = [Value("", all_of(columns, Flow.TRANSFORMATION), fields=tuple(columns))]
+    elif args.get("kind") == "VALUE" and _is_table(node) and len(columns) == 1:
+        columns = list(scope.members(columns[0]) or columns)
+    kept = tuple(scope.tables) if node.meta_get(KEEPS_TABLES) else ()
+    return Relation(tuple(columns), frozenset(rows), tables=kept)
+
+
+def _is_table(query: exp.Expr) -> bool:
+    """Whether a query gives a table, rather than a value within an expression."""
+    holder = query.parent
+    while isinstance(holder, exp.Subquery | exp.SetOperation):
+        holder = holder.parent
+    return holder is None or isinstance(holder, exp.From | exp.Join | exp.CTE | exp.DML)
+
+
+def _time_windows(node: exp.Select, scope: Scope) -> list[Value]:
+    """Return the columns that Spark's `GROUP BY window(...)` adds."""
+    group = node.args.get("group") if scope.binder.rules.among("spark") else None
+    calls = [key for key in (group.expressions if group else ()) if isinstance(key, exp.Anonymous)]
+    windows = [call for call in calls if call.name.lower() in ("window", "session_window")]
+    return [value_of(call, scope).named(call.name.lower()) for call in windows]
 
 
 def _grouping(group: exp.Expr, node: exp.Select, columns: list[Value], scope: Scope) -> Refs:
@@ -194,9 +225,8 @@ def _output(key: exp.Expr, columns: Sequence[Value], scope: Scope) -> list[Value
 
 
 def _ordered(node: exp.Expr, relation: Relation, scope: Scope) -> Relation:
-    return Relation(
-        relation.columns, relation.rows | _ordering(node, relation.columns, scope.child(relation.columns))
-    )
+    rows = _ordering(node, relation.columns, scope.child(relation.columns))
+    return Relation(relation.columns, relation.rows | rows)
 
 
 def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
@@ -218,8 +248,10 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
         if isinstance(step, exp.Except):
             rows |= all_of((*columns, *right.columns), Flow.FILTER)
             continue
-        by_name = step.args.get("by_name")
-        columns = _by_name(columns, right.columns) if by_name else _by_position(columns, right.columns, scope)
+        if step.args.get("by_name"):
+            columns = _corresponding(step, columns, right.columns, scope)
+        else:
+            columns = _by_position(columns, right.columns, scope)
         if isinstance(step, exp.Intersect):
             rows |= all_of(columns, Flow.FILTER)
         elif step.args.get("distinct"):
@@ -241,6 +273,19 @@ def _by_position(left: Sequence[Value], right: Sequence[Value], scope: Scope) ->
             f"The arms of this UNION have {len(left)} and {len(right)} columns. Give them the same number."
         )
     return (*map(either, left, right), *left[len(right) :])
+
+
+def _corresponding(
+    step: exp.Expr, left: Sequence[Value], right: Sequence[Value], scope: Scope
+) -> tuple[Value, ...]:
+    """Return the columns of a set operation BY NAME, without those that INNER, LEFT or a list leaves out."""
+    columns = _by_name(left, right)
+    if listed := step.args.get("on"):
+        inner = Scope(scope.binder).child(columns)
+        return tuple(inner.resolve((scope.binder.name(name),), None) for name in listed)
+    arms = [left, right] if step.text("kind") == "INNER" else [left] if step.text("side") == "LEFT" else []
+    known = [arm for arm in arms if all(column.name for column in arm)]
+    return tuple(column for column in columns if all(matching(column.name or "", arm) for arm in known))
 
 
 def _by_name(left: Sequence[Value], right: Sequence[Value]) -> tuple[Value, ...]:

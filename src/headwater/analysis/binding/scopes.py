@@ -34,6 +34,7 @@ _BUILT_IN = frozenset(
     | {"connect_by_isleaf", "connect_by_iscycle", "tg_op", "tg_name", "tg_table_name", "tg_table_schema"}
     | {"tg_when", "tg_level", "tg_argv", "tg_relid", "tg_relname", "$action"}
 )
+_NEVER_STORED = ("_partitiontime", "_partitiondate", "_table_suffix")
 
 
 class Table(NamedTuple):
@@ -57,6 +58,8 @@ class Scope:
         self.constants: frozenset[str] = parent.constants if parent else frozenset()
         self.macros: dict[str, exp.Expr] = parent.macros if parent else {}
         """The expressions that ClickHouse's `WITH expression AS name` defines."""
+        self.aliases: dict[str, exp.Expr] = {}
+        """The items of the select list by alias, while FROM is read, where a join's condition may name them."""
         self.implied: Sequence[Value] = ()
         """Columns that a name can reach but `*` leaves out."""
         self.rows: Collection[Ref] = ()
@@ -114,6 +117,7 @@ class Scope:
         if has_variable(parts[-1]):
             self.binder.fault(run_time_message(parts[-1]), at)
             return Value(parts[-1])
+        parts = self._with_dotted_column(parts)
         for length in range(len(parts) - 1, 0, -1):
             if relation := self.table(parts[:length]):
                 value = self.column_of(relation, parts[length], at, ".".join(parts[:length]))
@@ -126,11 +130,21 @@ class Scope:
             value = self.member(value, name)
         return value.seen_at(at)
 
+    def _with_dotted_column(self, parts: Parts) -> Parts:
+        """Join the parts of a name that make one column's, as ClickHouse's `box.width` of a nested `box` do."""
+        for start in range(len(parts) - 1) if self.binder.rules.among("clickhouse") else ():
+            if any(scope._known(".".join(parts[start:])) for scope in self._chain()):
+                return (*parts[:start], ".".join(parts[start:]))
+        return parts
+
     def _unqualified(self, parts: Parts, at: Offsets | None) -> tuple[Value, Parts]:
         name, rest = parts[0], parts[1:]
         chain = self._chain()
         for depth, scope in enumerate(chain):
             if known := scope._known(name):
+                # The alias of an UNNEST comes before a column of the same name.
+                own = [c for table in scope.tables if table.names == (name,) for c in table.relation.columns]
+                known = (matching(name, own) if self.binder.rules.among("bigquery") else []) or known
                 return self._single(name, known, at), rest
             gaps = _gaps(name, scope.columns)
             # `lower(a) AS a` shows that the table has a column a, which comes before the alias.
@@ -202,7 +216,7 @@ class Scope:
         columns = relation.columns
         if known := matching(name, columns):
             return self._single(name, known, at)
-        if gaps := _gaps(name, columns):
+        if (gaps := _gaps(name, columns)) and name.casefold() not in _NEVER_STORED:
             return self._from_gaps(name, gaps, at)
         if name.casefold() in _BUILT_IN or name.casefold().startswith("metadata$"):
             return Value(name)

@@ -116,6 +116,8 @@ class Relation:
     rows: Refs = frozenset()
     place: Place | None = None
     """The stored table, if the relation is the whole of one."""
+    tables: tuple[tuple[tuple[str, ...], "Relation"], ...] = ()
+    """The tables of its FROM clause that the next step of a pipe can still name."""
 
     @property
     def has_gap(self) -> bool:
@@ -146,6 +148,11 @@ def through(flow: Flow, refs: Iterable[Ref]) -> Refs:
     """Return the reads as they are after passing through one more step, of the given flow."""
     composed = COMPOSED[flow]
     return frozenset(Ref(r.place, ALL if r.column == ANY else r.column, composed[r.flow], r.at) for r in refs)
+
+
+def passed(flow: Flow, refs: Iterable[Ref]) -> Refs:
+    """As `through`, for a step that keeps the columns of a gap apart, so that one can still be picked by name."""
+    return frozenset(ref._replace(flow=COMPOSED[flow][ref.flow]) for ref in refs)
 
 
 def all_of(values: Iterable[Value], flow: Flow) -> Refs:

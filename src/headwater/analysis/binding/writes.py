@@ -1,12 +1,15 @@
 """Binds INSERT, UPDATE, DELETE and MERGE. Each adds its writes to the binder, and gives what it returns."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sqlglot import exp
 
 from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
-from headwater.analysis.binding.expressions import described, reads
+from headwater.analysis.binding.constructs.built_ins import built_in_table
+from headwater.analysis.binding.constructs.files import file_named
+from headwater.analysis.binding.expressions import described, expand_star, reads
 from headwater.analysis.binding.joins import FromClause, alias_of, renamed, table_name
 from headwater.analysis.binding.locations import location
 from headwater.analysis.binding.names import Bound, Role
@@ -29,6 +32,10 @@ from headwater.analysis.effects import Empty, Write
 from headwater.model.errors import suggest
 from headwater.model.lineage.reports import Flow
 
+_EVOLVES = re.compile(r"(?i)\b(INSERT|MERGE)\s+WITH\s+SCHEMA\s+EVOLUTION\b")
+# The names that a column without one of its own gets.
+_MADE_UP = re.compile(r"(?i)_col_\d+|\?column\?|col(umn)?\d+")
+
 
 class Target:
     """Gathers what a statement puts into one table."""
@@ -43,6 +50,8 @@ class Target:
         self.rows: set[Ref] = set()
         self.behind: dict[str, str] = {}
         """The table's column behind each column of the CTE or subquery that is written through."""
+        self.evolves = bool(_EVOLVES.search(binder.statement[:200]))
+        """Whether the table gains the columns that it lacks."""
 
     def set(self, name: str, value: Value, at: Offsets | None = None) -> None:
         """Put a value into the named column, beside any that already goes there."""
@@ -50,7 +59,7 @@ class Target:
         name = self.behind.get(name, name)
         if len(known := matching(name, relation.columns)) == 1:
             name = known[0].name or name
-        elif not relation.has_gap and self.place.kind is not PlaceKind.VARIABLE:
+        elif not (relation.has_gap or self.evolves) and self.place.kind is not PlaceKind.VARIABLE:
             hint = suggest(name, {column.name for column in relation.columns if column.name})
             self.binder.fault(f"{self.place.name} has no column {name}. {hint}", at)
             self.binder.depend_on(self.place)
@@ -64,7 +73,7 @@ class Target:
         for value in values:
             if value.name is not None:
                 self.set(value.name, value)
-            elif stored.has_gap:
+            elif stored.has_gap or self.evolves:
                 self.columns[None] = value
             else:
                 for name in [c.name for c in stored.columns if c.name and c.name not in self.columns]:
@@ -84,6 +93,7 @@ class Target:
                         f"The columns of {self.place.name} are not known, so values cannot be matched to "
                         "them. List the columns, or import the table's definition."
                     )
+                    self._guess(values)
                 return
             names = [column.name for column in without(skip, stored.columns) if column.name]
         # PostgreSQL fills the first columns; elsewhere a short row skips identity or computed columns.
@@ -100,6 +110,13 @@ class Target:
             source, names[: len(values)] if short and not source.has_gap else names
         ).columns:
             self.set(column.name or "", column)
+
+    def _guess(self, values: Sequence[Value]) -> None:
+        """Put values into columns of their own names, which most often are those of an unknown table."""
+        for value in values if self.place.kind is PlaceKind.DATASET else ():
+            if value.name and value.refs and not _MADE_UP.fullmatch(value.name):
+                known = self.columns.get(value.name)
+                self.columns[value.name] = either(known, value) if known else value
 
     def assign(self, assignment: exp.Expr, scope: Scope) -> None:
         """Bind one assignment of a SET clause."""
@@ -151,12 +168,21 @@ def _target(node: exp.Expr, scope: Scope) -> tuple[Target, list[str]]:
     """The table that a node names, and the columns listed after it."""
     binder = scope.binder
     if isinstance(node, exp.Directory):
-        return Target(relation_of(Bound(location(node.name))), (), binder), []
+        option = node.args.get("row_format")
+        if not (path := node.name or (option.name if isinstance(option, exp.Literal) else "")):
+            raise Unreadable("This names no directory. Write its path after DIRECTORY.")
+        return Target(relation_of(Bound(location(path))), (), binder), []
     listed = [binder.name(name) for name in node.expressions] if isinstance(node, exp.Schema) else []
     table = node.this if isinstance(node, exp.Schema) else node
-    parts, at = table_name(table, binder)
     alias, columns = alias_of(table, binder)
-    relation = relation_of(binder.table(parts, Role.TARGET, at))
+    if isinstance(table, exp.Func):
+        # ClickHouse's INSERT INTO FUNCTION.
+        relation = built_in_table(table, scope) or Relation()
+        places = {ref.place for ref in relation.rows}
+        return Target(replace(relation, place=places.pop() if len(places) == 1 else None), (), binder), listed
+    parts, at = table_name(table, binder)
+    files = file_named(table, binder)
+    relation = relation_of(Bound(files) if files else binder.table(parts, Role.TARGET, at))
     binder.changed.update(Ref(relation.place, name, Flow.UNSPECIFIED) for name in listed if relation.place)
     return Target(relation, (alias,) if alias else parts, binder), listed or columns
 
@@ -179,7 +205,7 @@ def _insert(
     fixed = [binder.name(key.this) for key in keys if isinstance(key, exp.EQ)]
     if names:
         names += [binder.name(k) for k in keys if isinstance(k, exp.Column) and binder.name(k) not in names]
-    if node.args.get("by_name") or isinstance(node.this, exp.Directory):
+    if node.args.get("by_name") or (target.place.kind is PlaceKind.LOCATION and not names):
         target.set_by_name(source.columns)
     elif source.columns:
         target.set_in_order(names, source.columns, fixed)
@@ -187,10 +213,18 @@ def _insert(
         target.set(name, Value(name))
     if conflict := node.args.get("conflict"):
         _upsert(conflict, query, target, scope)
-    if node.args.get("overwrite") and not keys:
-        target.rows |= reads([node.args.get("where")], Flow.FILTER, _target_scope(target, scope))
+    _replaced_rows(node, target, scope)
     target.finish(rows | source.rows)
     return _returning(node, target, _target_scope(target, scope))
+
+
+def _replaced_rows(node: exp.Insert, target: Target, outer: Scope) -> None:
+    """Add the reads of REPLACE WHERE and REPLACE USING, which choose the rows that make way for the new ones."""
+    binder, scope = outer.binder, _target_scope(target, outer)
+    target.rows |= reads([node.args.get("where")], Flow.FILTER, scope)
+    for key in node.args.get("using") or ():
+        column = scope.resolve((binder.name(key),), binder.where(key))
+        target.rows |= all_of([column, *matching(binder.name(key), target.columns.values())], Flow.JOIN)
 
 
 def _upsert(conflict: exp.Expr, query: exp.Expr | None, target: Target, outer: Scope) -> None:
@@ -356,13 +390,15 @@ def _merge(node: exp.Merge, outer: Scope) -> Relation:
         elif isinstance(action, exp.Insert | exp.Update):
             source.note_star(source.columns)
             stored = target.table.relation
-            if binder.rules.among("bigquery", "duckdb") and not action.find(exp.Star):
-                target.set_in_order([], source.columns)
+            star = action.find(exp.Star)
+            if binder.rules.among("bigquery", "duckdb") and not star:
+                listed = action.this.expressions if action.this else []
+                target.set_in_order([binder.name(name) for name in listed], source.columns)
             else:
                 kept = (
                     c
-                    for c in source.columns
-                    if not c.name or stored.has_gap or matching(c.name, stored.columns)
+                    for c in (expand_star(star, source) if star else source.columns)
+                    if not c.name or stored.has_gap or target.evolves or matching(c.name, stored.columns)
                 )
                 target.set_by_name(kept)
     target.finish()

@@ -132,6 +132,8 @@ class _Check:
         """Yield the names in strings that hand SQL, or a known table's name, to a routine."""
         binder = self._binder
         for name, in_sql in names_in_arguments(self._cursor, self._shift):
+            if any(name.at[0] <= start < name.at[1] for start, _ in binder.strings_read):
+                continue
             known = binder.ask(binder.names.known, name.parts)
             later = spellings([name] if name.stands_as_table else [])
             if (known or later) and (in_sql or not any(bound.place in self._places for bound in known)):

@@ -56,7 +56,9 @@ def tree_names(trees: Iterable[exp.Expr]) -> TreeNames:
             elif isinstance(node, exp.Star) and not (inert or node.meta_get(BOUND)):
                 if isinstance(node.parent, exp.Select | exp.Column):
                     found.unbound_stars.append(node)
-            elif isinstance(node, exp.Var) and isinstance(node.parent, exp.Parameter | exp.Kwarg):
+            elif isinstance(node, exp.JSONPathKey) or (
+                isinstance(node, exp.Var) and isinstance(node.parent, exp.Parameter | exp.Kwarg)
+            ):
                 found.labels.add(node.name.casefold())
             stack.extend((child, inert) for child in node.iter_expressions())
     return found

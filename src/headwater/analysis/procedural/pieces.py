@@ -47,3 +47,5 @@ class Piece:
     """The type that a declaration gives its variables, as written."""
     using: tuple[str, ...] = ()
     """The variables that stand for its placeholders, if it is a string that is run with USING."""
+    earlier: tuple[tuple[str, int], ...] = ()
+    """The text and shift of the statements that ran just before it, if it reads the result of one."""

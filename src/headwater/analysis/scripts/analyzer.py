@@ -10,6 +10,7 @@ from headwater.analysis.binding.names import NameIndex, Names, index_catalog
 from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.effects import Columns, Outcome, Parts
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
+from headwater.analysis.scripts.earlier_results import with_earlier_statements
 from headwater.analysis.scripts.ordering import dependency_order
 from headwater.analysis.scripts.reports import Reporter
 from headwater.analysis.scripts.splitting import Kind, Piece, split
@@ -118,7 +119,8 @@ def _cores() -> int:
 def _pieces(script: Script) -> list[Piece]:
     require_pure_sqlglot()
     try:
-        return split(expand(script).text, rules_for(check_dialect(script.dialect)))
+        rules = rules_for(check_dialect(script.dialect))
+        return with_earlier_statements(split(expand(script).text, rules), rules)
     except (RecursionError, IndexError) as error:
         if isinstance(error, IndexError):
             _log.exception("Unexpected error while splitting %r into statements", script.origin)

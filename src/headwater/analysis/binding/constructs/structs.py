@@ -1,0 +1,71 @@
+"""Which expressions hand on whole structs or rows, so that each field keeps its own lineage."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from headwater.analysis.binding.constructs.arguments import Call, function_name
+from headwater.analysis.binding.values import Refs, Value, passed
+from headwater.analysis.dialects import Rules
+from headwater.analysis.tokens import Cursor
+from headwater.model.lineage.reports import Flow
+
+_FIRST_ARGUMENT = (
+    *(
+        exp.Paren,
+        exp.Bracket,
+        exp.IgnoreNulls,
+        exp.RespectNulls,
+        exp.Limit,
+        exp.Order,
+        exp.HavingMax,
+        exp.Window,
+    ),
+    *(exp.Filter, exp.ArrayAgg, exp.ArrayUniqueAgg, exp.ArrayConcatAgg, exp.ArrayReverse, exp.AnyValue),
+    *(exp.ArgMax, exp.ArgMin, exp.First, exp.Last, exp.FirstValue, exp.LastValue, exp.NthValue),
+    *(exp.ArrayFirst, exp.ArrayLast),
+)
+CARRIES: dict[type[exp.Expr], tuple[str, ...]] = {
+    **dict.fromkeys(_FIRST_ARGUMENT, ("this",)),
+    **dict.fromkeys((exp.Coalesce, exp.ArrayConcat), ("this", "expressions")),
+    **dict.fromkeys((exp.Lag, exp.Lead), ("this", "default")),
+    **dict.fromkeys((exp.Array, exp.Distinct), ("expressions",)),
+    exp.If: ("true", "false"),
+    exp.Case: ("ifs", "default"),
+}
+"""For each kind of node, the arguments whose structs, or arrays of structs, become its result."""
+
+
+def merged_fields(carried: list[tuple[tuple[Value, ...], Flow]], choosing: Refs) -> tuple[Value, ...] | None:
+    """Return the fields of a value that is one of several structs, or None if those do not line up.
+
+    Each struct comes with the flow that it passes through. `choosing` are the reads that pick among them.
+    """
+    shapes = {tuple(field.name is None for field in fields) for fields, _ in carried}
+    if len(shapes) != 1:
+        return None
+    return tuple(
+        Value(
+            first.name,
+            choosing.union(*(passed(flow, fields[index].refs) for fields, flow in carried)),
+            first.data_type,
+        )
+        for index, first in enumerate(carried[0][0])
+    )
+
+
+def parsed_fields(node: exp.Expr, refs: Refs, rules: Rules) -> tuple[Value, ...] | None:
+    """Return the fields that Spark's `from_json(text, 'a INT, b STRING')` and its kin declare."""
+    if function_name(node) not in ("from_json", "from_csv", "from_xml"):
+        return None
+    schema = Call.of(node).argument(1)
+    if schema is None or not schema.is_string:
+        return None
+    return tuple(Value(name, refs) for name in _declared_names(Cursor.over(schema.name, rules))) or None
+
+
+def _declared_names(cursor: Cursor) -> Iterator[str]:
+    while cursor.take("ARRAY", "<"):
+        pass
+    if cursor.take("STRUCT", "<") or not (cursor.index or cursor.peek() == "{" or cursor.peek(1) == "<"):
+        yield from filter(None, (item.column() for item in cursor.items()))

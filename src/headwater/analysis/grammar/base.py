@@ -1,0 +1,25 @@
+"""What the additions to SQLGlot's parsers share."""
+
+from sqlglot.parser import Parser
+
+from headwater.analysis.dialects import Rules
+
+KEEPS_TABLES = "keeps_tables"
+"""The key in a SELECT's `meta` that says that the query around it can still name its tables, as in a pipe."""
+IS_MODEL = "is_model"
+"""The key in a table argument's `meta` that says that it names a trained model."""
+
+
+class Syntax(Parser):
+    """A set of parsing methods that is put in front of a dialect's own parser."""
+
+    rules: Rules
+
+    def _word(self, ahead: int = 0) -> str:
+        """Return the text of a token near the current one in capitals, or "" if there is none."""
+        index = self._index + ahead
+        return self._tokens[index].text.upper() if 0 <= index < len(self._tokens) else ""
+
+    def _take(self, *phrases: str) -> bool:
+        """Pass the first of these phrases that comes next, and return whether one does."""
+        return any(self._match_text_seq(*phrase.split()) for phrase in phrases)

@@ -1,0 +1,91 @@
+"""Parses calls whose arguments are tables and models, and calls that SQLGlot takes for something else."""
+
+from itertools import pairwise
+from typing import Any
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from headwater.analysis.grammar.base import IS_MODEL, Syntax
+
+# SQLGlot knows only some of the forms of these, and a plain call holds them all.
+_PLAIN_CALLS = ("VECTOR_SEARCH", "GAP_FILL")
+_MODEL_PACKAGES = ("ML", "AI")
+
+
+class CallSyntax(Syntax):
+    _takes_models = False
+
+    def _parse_function_call(self, *args: Any, **kwargs: Any) -> Any:
+        if self._next.token_type is not TokenType.L_PAREN:
+            return super()._parse_function_call(*args, **kwargs)
+        name = self._word()
+        if self.rules.among("bigquery"):
+            if name == "WITH":
+                return self._parse_with_expression()
+            if name in _PLAIN_CALLS or (self._word(-1) == "." and self._word(-2) in _MODEL_PACKAGES):
+                return self._parse_plain_call(takes_models=self._word(-1) == ".")
+        return super()._parse_function_call(*args, **kwargs)
+
+    def _parse_group(self, *args: Any, **kwargs: Any) -> Any:
+        """Spark groups by `window(time, length)`, which SQLGlot takes for the start of a WINDOW clause."""
+        if self._curr.token_type is TokenType.GROUP_BY and self.rules.among("spark"):
+            for token, after in pairwise(self._tokens):
+                if token.token_type is TokenType.WINDOW and after.text in ("(", ".", ","):
+                    token.token_type = TokenType.VAR
+        return super()._parse_group(*args, **kwargs)
+
+    def _parse_plain_call(self, takes_models: bool) -> exp.Expr:
+        token, outer = self._curr, self._takes_models
+        self._advance(2)
+        self._takes_models = takes_models
+        try:
+            arguments = self._parse_function_args(alias=True)
+        finally:
+            self._takes_models = outer
+        self._match_r_paren()
+        call = exp.Anonymous(this=token.text, expressions=arguments).update_positions(token)
+        return self._parse_window(call) or call
+
+    def _parse_lambda(self, alias: bool = False) -> Any:
+        start = self._index
+        name = self._word() if self._next.token_type is TokenType.FARROW else None
+        if self._word(2 if name else 0) in ("TABLE", "MODEL"):
+            self._advance(2 if name else 0)
+            if table := self._try_parse(self._parse_table_as_argument):
+                return exp.Kwarg(this=exp.var(name), expression=table) if name else table
+            self._retreat(start)
+        return super()._parse_lambda(alias=alias)
+
+    def _parse_table_as_argument(self) -> exp.Expr | None:
+        """`TABLE t`, `TABLE(t)`, `TABLE(query)` or `MODEL m`."""
+        is_model = self._word() == "MODEL"
+        if not (
+            self._takes_models if is_model else self.rules.among("bigquery", "snowflake", "spark", "presto")
+        ):
+            return None
+        self._advance()
+        if not is_model and self._match(TokenType.L_PAREN):
+            table = self._parse_select(nested=True) or self._parse_table_parts(schema=True)
+            self._match_r_paren()
+        else:
+            table = self._parse_table_parts(schema=True)
+        argument = exp.TableArgument(this=table)
+        argument.meta[IS_MODEL] = is_model
+        # The keys of a table's partitions are among its columns, all of which the function is taken to read.
+        self._take("WITH SINGLE PARTITION")
+        return argument
+
+    def _parse_with_expression(self) -> exp.Expr:
+        """BigQuery's `WITH(name AS value, ..., result)`, as a subquery for each name."""
+        self._advance(2)
+        source = None
+        while self._next.token_type is TokenType.ALIAS:
+            name = self._parse_id_var()
+            self._advance()
+            items = [*([exp.Star()] if source else []), exp.Alias(this=self._parse_disjunction(), alias=name)]
+            source = exp.From(this=exp.Subquery(this=exp.Select(expressions=items, from_=source)))
+            self._match(TokenType.COMMA)
+        result = exp.Select(expressions=[self._parse_disjunction()], from_=source)
+        self._match_r_paren()
+        return exp.Subquery(this=result)

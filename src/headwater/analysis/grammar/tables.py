@@ -1,0 +1,80 @@
+"""Parses what stands round a table's name, in FROM and as the target of INSERT and MERGE."""
+
+from typing import Any
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from headwater.analysis.grammar.base import Syntax
+
+
+class TableSyntax(Syntax):
+    def _parse_table_part(self, schema: bool = False) -> Any:
+        """Spark's `IDENTIFIER(text)`, which SQLGlot knows only in Snowflake."""
+        if self._word() == "IDENTIFIER" and self._word(1) == "(" and self.rules.among("spark"):
+            self._advance()
+            return exp.DynamicIdentifier(this=self._parse_wrapped(self._parse_disjunction))
+        return super()._parse_table_part(schema=schema)
+
+    def _parse_table_alias(self, *args: Any, **kwargs: Any) -> Any:
+        if (
+            self._word() == "WATERMARK"
+            and self.rules.among("spark")
+            and self._try_parse(self._watermark, True)
+        ):
+            return None
+        return super()._parse_table_alias(*args, **kwargs)
+
+    def _parse_table(self, *args: Any, **kwargs: Any) -> Any:
+        merges_from = self._word(-1) == "USING" and self._tokens[0].token_type is TokenType.MERGE
+        table = super()._parse_table(*args, **kwargs)
+        while (
+            table
+            and merges_from
+            and self._curr.token_type is not TokenType.ON
+            and (join := self._parse_join())
+        ):
+            table.append("joins", join)
+        # Databricks's `WATERMARK column DELAY OF interval` drops late rows, as a sample drops others.
+        if table and self.rules.among("spark") and (column := self._try_parse(self._watermark)):
+            inner = table.this if isinstance(table, exp.Stream) else table
+            inner.set("sample", exp.TableSample(expressions=[column]))
+            if alias := self._parse_table_alias():
+                inner.set("alias", alias)
+        return table
+
+    def _watermark(self) -> exp.Expr | None:
+        column = self._parse_column() if self._take("WATERMARK") else None
+        return column if column and self._take("DELAY OF") and self._parse_interval() else None
+
+    def _parse_row_format(self, match_row: bool = False) -> Any:
+        """The format of `INSERT OVERWRITE DIRECTORY`, whose path may be among its options."""
+        if not (match_row and self.rules.among("hive") and self._match(TokenType.USING)):
+            return super()._parse_row_format(match_row=match_row)
+        self._parse_table_parts(schema=True)
+        options: list[exp.Expr] = []
+        if self._take("OPTIONS"):
+            options = self._parse_wrapped_csv(self._parse_option)
+        return next((option.expression for option in options if option.name.lower() == "path"), None)
+
+    def _parse_option(self) -> exp.Expr:
+        key = ""
+        while not key or self._match(TokenType.DOT):
+            key += self._curr.text
+            self._advance()
+        self._match(TokenType.EQ)
+        value = self._curr.text
+        self._advance()
+        return exp.Kwarg(this=exp.var(key), expression=exp.Literal.string(value))
+
+    def _parse_var_or_string(self, upper: bool = False) -> Any:
+        if self._word(-1) == "DIRECTORY" and self._curr.token_type is TokenType.USING:
+            return exp.Literal.string("")
+        return super()._parse_var_or_string(upper=upper)
+
+    def _parse_when_matched(self) -> Any:
+        whens = super()._parse_when_matched()
+        # BigQuery's `INSERT (columns) ROW`, after which SQLGlot stops.
+        if whens.expressions and self._word(-1) == ")" and self._take("ROW"):
+            whens.set("expressions", [*whens.expressions, *self._parse_when_matched().expressions])
+        return whens
