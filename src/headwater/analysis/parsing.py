@@ -106,9 +106,9 @@ def _parser_class(base: Any) -> Any:
             into = self._match(TokenType.INTO) and self._parse_table(schema=True)
             return exp.Returning(expressions=outputs, into=into)
 
-        def _parse_delete(self) -> Any:
+        def _parse_delete(self, *args: Any, **kwargs: Any) -> Any:
             """T-SQL puts OUTPUT before the joins and WHERE."""
-            node = super()._parse_delete()
+            node = super()._parse_delete(*args, **kwargs)
             if node.args.get("returning") and not node.args.get("where"):
                 if self._match(TokenType.FROM):
                     node.set("using", [self._parse_table(joins=True)])

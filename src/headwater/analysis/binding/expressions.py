@@ -291,7 +291,8 @@ def _struct_fields(node: exp.Struct, scope: Scope) -> list[Value]:
 
 def _carried_fields(node: exp.Expr, scope: Scope) -> tuple[Value, ...] | None:
     """Return the fields of an expression that picks or gathers whole structs, such as `ARRAY_AGG(t)[OFFSET(0)]`."""
-    carried, choosing = [], []
+    carried: list[tuple[tuple[Value, ...], Flow]] = []
+    choosing = []
     stack = [(node, Flow.IDENTITY)]
     while stack:
         part, flow = stack.pop()

@@ -3,7 +3,7 @@
 import re
 from collections import ChainMap
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -54,10 +54,10 @@ class _Frame:
 
     search_path: tuple[Parts, ...]
     body: do.Enter | None = None
-    is_set: bool = False
-    """Whether the SQL itself set the search path, so that a name is not sought outside it."""
     temporary: dict[str, Bound] = field(default_factory=dict)
     variables: dict[str, Bound] = field(default_factory=dict)
+    is_set: bool = False
+    """Whether the SQL itself set the search path, so that a name is not sought outside it."""
 
 
 class Names:
@@ -112,10 +112,13 @@ class Names:
         names = (name for name in bound.rivals or (bound.place.name,) if name in bucket)
         return tuple(Bound(Place(PlaceKind.DATASET, name), bucket[name]) for name in names)
 
-    def like(self, pattern: str) -> tuple[str, ...]:
+    def like(self, pattern: str, late: bool = False) -> tuple[str, ...]:
         """Return the names of the datasets that match a regular expression."""
-        buckets = (bucket for key, bucket in self._index.items() if key[0] == PlaceKind.DATASET)
-        return tuple(sorted(name for bucket in buckets for name in bucket if re.fullmatch(pattern, name)))
+        indexes = (self._index, self._ahead if late or self.body() else {})
+        buckets = (
+            bucket for index in indexes for key, bucket in index.items() if key[0] == PlaceKind.DATASET
+        )
+        return tuple(sorted({name for bucket in buckets for name in bucket if re.fullmatch(pattern, name)}))
 
     def exists(self, place: Place) -> bool:
         return place.name in self._bucket(place.kind, place.name, False)
@@ -172,7 +175,11 @@ class Names:
             suffix = f".{written}"
             near = [name for name in bucket if name.casefold().endswith(suffix.casefold())]
             if self._frames[-1].is_set:
-                near = [name for name in near if any(_may_be_same(name, full) for full in spellings[:-1] or spellings)]
+                near = [
+                    name
+                    for name in near
+                    if any(_may_be_same(name, full) for full in spellings[:-1] or spellings)
+                ]
             if near:
                 return _only([name for name in near if name.endswith(suffix)] or near, spellings[0])
         return spellings[0], ()
@@ -232,7 +239,7 @@ class Names:
         copy = Names({key: dict(self._index[key]) for key in keys if key in self._index}, (), self._marks)
         copy._defined = {name for name in self._defined if last_word(name) in words}
         copy._frames = [
-            _Frame(f.search_path, f.body, dict(f.temporary), dict(f.variables)) for f in self._frames
+            replace(f, temporary=dict(f.temporary), variables=dict(f.variables)) for f in self._frames
         ]
         return copy
 

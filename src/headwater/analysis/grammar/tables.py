@@ -17,12 +17,10 @@ class TableSyntax(Syntax):
         return super()._parse_table_part(schema=schema)
 
     def _parse_table_alias(self, *args: Any, **kwargs: Any) -> Any:
-        if (
-            self._word() == "WATERMARK"
-            and self.rules.among("spark")
-            and self._try_parse(self._watermark, True)
-        ):
-            return None
+        if self._word() == "WATERMARK" and self.rules.among("spark"):
+            column = self._try_parse(self._watermark, retreat=True)
+            if column:
+                return None
         return super()._parse_table_alias(*args, **kwargs)
 
     def _parse_table(self, *args: Any, **kwargs: Any) -> Any:
@@ -75,6 +73,6 @@ class TableSyntax(Syntax):
     def _parse_when_matched(self) -> Any:
         whens = super()._parse_when_matched()
         # BigQuery's `INSERT (columns) ROW`, after which SQLGlot stops.
-        if whens.expressions and self._word(-1) == ")" and self._take("ROW"):
+        if whens.expressions and self._word(-1) == ")" and self._take("ROW") and self._word() == "WHEN":
             whens.set("expressions", [*whens.expressions, *self._parse_when_matched().expressions])
         return whens

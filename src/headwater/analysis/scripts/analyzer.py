@@ -10,6 +10,7 @@ from headwater.analysis.binding.names import NameIndex, Names, index_catalog
 from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.effects import Columns, Outcome, Parts
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
+from headwater.analysis.scripts.alike_names import AlikeNames
 from headwater.analysis.scripts.earlier_results import with_earlier_statements
 from headwater.analysis.scripts.ordering import dependency_order
 from headwater.analysis.scripts.reports import Reporter
@@ -68,12 +69,14 @@ def analyze_scripts(
 
     stored = index_catalog(catalog)
     analyses = []
+    alike = AlikeNames()
     try:
         for index in order:
             outcomes, defined = _outcomes(
                 scripts[index], pieces[index], stored, statement_seconds, pool, advance
             )
             stored.update(defined)
+            outcomes = alike.check(pieces[index], outcomes)
             placed = [(piece.at, outcome) for piece, outcome in zip(pieces[index], outcomes, strict=True)]
             analyses.append(Reporter(scripts[index], catalog.namespace).analysis(placed))
     finally:

@@ -64,6 +64,9 @@ def dependency_order(scripts: Sequence[tuple[Sequence[Piece], Rules]]) -> list[i
             else:
                 alters = name in names[index][0]
                 found |= {other for _, other, creates in near if creates or not alters}
+            if name[-1].endswith("*"):
+                shards = (group for last, group in definers.items() if last.startswith(name[-1][:-1]))
+                found |= {other for group in shards for _, other, creates in group if creates}
         return sorted(found, reverse=True)
 
     order: list[int] = []

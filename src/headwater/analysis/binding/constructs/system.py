@@ -9,7 +9,7 @@ from headwater.analysis.binding.constructs.arguments import Call, constant_text,
 from headwater.analysis.binding.expressions import reads
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope
-from headwater.analysis.binding.values import Relation, Value
+from headwater.analysis.binding.values import Ref, Relation, Value
 from headwater.model.lineage.reports import Flow
 
 _QUERY = re.compile(r"(?i)[\s(]*(SELECT|WITH)\b")
@@ -25,7 +25,7 @@ def system_table(call: Call, scope: Scope) -> Relation:
     The tables that it is asked about are only looked up.
     """
     binder = scope.binder
-    rows = set()
+    rows: set[Ref] = set()
     for argument in call.arguments:
         if isinstance(argument, exp.TableArgument) or (
             call.name == "validate" and isinstance(argument, exp.Column)

@@ -18,7 +18,7 @@ def wildcard_tables(parts: Parts, binder: Binder) -> Relation | None:
     # Either name may leave out the project.
     within = "".join(rf"{re.escape(part)}\." for part in before[-1:])
     project = rf"({re.escape(before[0])}\.)?" if len(before) > 1 else r"(.*\.)?"
-    names = binder.ask(binder.names.like, rf"{project}{within}{re.escape(last[:-1])}[^.*]*")
+    names = binder.ask(binder.names.like, rf"{project}{within}{re.escape(last[:-1])}[^.*]*", binder.late)
     if not names:
         return None
     # A dbt source may describe the columns of all of them under the wildcard's own name.

@@ -116,7 +116,7 @@ def semantic_view(call: Call, scope: Scope) -> Relation:
     # A qualifier is one of the view's own logical tables.
     for column in node.find_all(exp.Column):
         column.set("table", None)
-    columns = []
+    columns: list[Value] = []
     for item in (item for key in ("dimensions", "facts", "metrics") for item in node.args.get(key) or ()):
         if item.is_star:
             columns += view.columns
