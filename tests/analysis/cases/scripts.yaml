@@ -1,9 +1,9 @@
 an insert list matches by position:
   sql: INSERT INTO crate (width, height) SELECT height, width FROM box
   edges: [box.height > crate.width IDENTITY, box.width > crate.height IDENTITY]
-an insert into unknown columns is not guessed:
+an insert into unknown columns is a guess, with its problem:
   sql: INSERT INTO crate SELECT width FROM box
-  edges: [box.width > crate UNSPECIFIED]
+  edges: [box.width > crate UNSPECIFIED, box.width > crate.width IDENTITY]
   problems: [columns of crate are not known]
 temporary tables of one name stay apart:
   sql: |

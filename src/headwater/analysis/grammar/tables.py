@@ -47,7 +47,7 @@ class TableSyntax(Syntax):
 
     def _parse_row_format(self, match_row: bool = False) -> Any:
         """The format of `INSERT OVERWRITE DIRECTORY`, whose path may be among its options."""
-        if not (match_row and self.rules.among("hive") and self._match(TokenType.USING)):
+        if not ("DIRECTORY" in (self._word(-1), self._word(-2)) and self._match(TokenType.USING)):
             return super()._parse_row_format(match_row=match_row)
         self._parse_table_parts(schema=True)
         options: list[exp.Expr] = []
