@@ -4,6 +4,7 @@ Analysis returns these without changing anything, so it can run in any thread or
 """
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from headwater.analysis.binding.values import Offsets, Place, Refs, Value
@@ -120,6 +121,44 @@ class Unrefer:
     label: str
 
 
+@dataclass(frozen=True, slots=True)
+class PrimaryKey:
+    """A table gets a primary key, which is what a foreign key without a list of columns points to."""
+
+    place: Place
+    columns: tuple[str, ...]
+
+
+class Sharing(StrEnum):
+    """How one table shows the rows of another."""
+
+    PARTITION = "partition"
+    INHERITANCE = "inheritance"
+    SYNONYM = "synonym"
+    STREAM = "stream"
+
+
+@dataclass(frozen=True, slots=True)
+class Follow:
+    """From now on the columns of `follower` change with those of `leader` or, if `how` is None, no longer do."""
+
+    follower: Place
+    leader: Place
+    how: Sharing | None
+
+
+@dataclass(frozen=True, slots=True)
+class Undrop:
+    """A dropped table comes back."""
+
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """The effects that follow read tables as the statement has left them so far, not as they were before it."""
+
+
 class Unaccounted(NamedTuple):
     """Names that the analysis of a statement did not account for. They become a blind spot."""
 
@@ -147,6 +186,10 @@ Effect = (
     | Attach
     | Refer
     | Unrefer
+    | PrimaryKey
+    | Follow
+    | Undrop
+    | Step
 )
 Question = tuple[object, ...]
 """A lookup of a name: the name of a method of `Names`, then its arguments."""

@@ -10,6 +10,7 @@ from sqlglot import exp
 from headwater.analysis import effects as do
 from headwater.analysis.binding import definitions
 from headwater.analysis.binding.binder import Binder, BuiltAtRunTime, Unreadable, relation_of
+from headwater.analysis.binding.definitions.verbs import explained_start, read_statement
 from headwater.analysis.binding.joins import table_name
 from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.queries import bind
@@ -35,73 +36,6 @@ from headwater.analysis.scripts.splitting import Kind, Piece
 from headwater.analysis.tokens import Cursor
 from headwater.model.lineage.reports import Capture, DatasetType
 
-_READERS = {
-    "CREATE": definitions.create,
-    "CACHE": definitions.create,
-    "ALTER": definitions.alter,
-    "RENAME": definitions.rename,
-    "DROP": definitions.drop,
-    "TRUNCATE": definitions.truncate,
-    "COMMENT": definitions.comment,
-    "USE": definitions.use,
-    "SET": definitions.set_option,
-    "COPY": definitions.copy,
-    "LOAD": definitions.copy,
-    "BULK": definitions.copy,
-    "UNLOAD": definitions.unload,
-}
-_MOVE_NO_DATA = frozenset(
-    [
-        "GRANT",
-        "REVOKE",
-        "DENY",
-        "BEGIN",
-        "START",
-        "COMMIT",
-        "ROLLBACK",
-        "SAVEPOINT",
-        "RELEASE",
-        "ABORT",
-        "SAVE",
-        "ANALYZE",
-        "VACUUM",
-        "OPTIMIZE",
-        "REINDEX",
-        "CLUSTER",
-        "REFRESH",
-        "MSCK",
-        "CHECKPOINT",
-        "UNCACHE",
-        "ADD",
-        "SHOW",
-        "DESCRIBE",
-        "DESC",
-        "EXPLAIN",
-        "PRAGMA",
-        "RESET",
-        "UNSET",
-        "DISCARD",
-        "LOCK",
-        "UNLOCK",
-        "FLUSH",
-        "LISTEN",
-        "NOTIFY",
-        "INSTALL",
-        "ATTACH",
-        "DETACH",
-        "WHENEVER",
-        "DBCC",
-        "COLLECT",
-        "WAITFOR",
-        "DEALLOCATE",
-        "REVERT",
-        "RECONFIGURE",
-        "BACKUP",
-        "KILL",
-        "CHECK",
-        "REPAIR",
-    ]
-)
 # These write nothing, but their expressions may read something. So their names are still accounted for.
 _WRITE_NOTHING = frozenset(
     [
@@ -225,11 +159,13 @@ def _analyze(piece: Piece, binder: Binder) -> None:
         fresh = (name for name in piece.into if piece.certain or not binder.ask(binder.names.variable, name))
         binder.effects += [do.Define(Place(PlaceKind.VARIABLE, name.casefold())) for name in fresh]
         declare_fields(piece, binder)
-    elif first in _READERS:
-        _READERS[first](Cursor.over(piece.text, binder.rules), piece.shift, binder)
-    elif first in _MOVE_NO_DATA:
-        binder.moves_no_data = True
-    elif first in _WRITE_NOTHING or (first == "INSERT" and insert_from_call(piece, binder)):
+    elif first == "EXPLAIN" and (start := explained_start(piece.text, binder)):
+        _analyze(replace(piece, text=piece.text[start:], shift=piece.shift + start), binder)
+    elif (
+        read_statement(piece.text, piece.shift, binder)
+        or first in _WRITE_NOTHING
+        or (first == "INSERT" and insert_from_call(piece, binder))
+    ):
         return
     elif first in _QUERIES or not read_call(Cursor.over(piece.text, binder.rules), binder):
         tree = parse(piece.text, piece.shift, binder)

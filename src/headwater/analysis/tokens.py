@@ -94,6 +94,9 @@ def sentences(text: str, rules: Rules, client: bool = False, unclosed: int = -1)
         if kind == "skip":
             continue
         key = _KINDS.get(kind) or text[start:at].upper()
+        if key == ";" and _in_rule_actions(tokens):
+            tokens.append(Token(key, start, at))
+            continue
         if tokens and (kind == "batch" or key == ";" or start >= line_end):
             yield tokens
             if tokens[0].key == "COPY" and any(token.key == "STDIN" for token in tokens):
@@ -137,6 +140,14 @@ def conditional_parts(text: str, rules: Rules) -> list[tuple[int, int]]:
     """Return the positions of the text between PL/SQL's `$IF` and `$END`."""
     parts = re.finditer(r"(?i)\$IF\b(?:[^$]++|\$(?!END\b))*+", text) if rules.among("oracle") else ()
     return [part.span() for part in parts]
+
+
+def _in_rule_actions(tokens: list[Token]) -> bool:
+    """Whether these tokens end within the parentheses that hold the statements of a PostgreSQL rule."""
+    head = [token.key for token in tokens[:4]]
+    if head[:2] != ["CREATE", "RULE"] and head != ["CREATE", "OR", "REPLACE", "RULE"]:
+        return False
+    return sum((token.key == "(") - (token.key == ")") for token in tokens) > 0
 
 
 class Cursor:

@@ -82,6 +82,10 @@ class Binder:
         """Whether the database stores each `*` as the list of columns that it stands for now."""
         self.moves_no_data = False
         """Whether the statement is of a kind that is known to move no data, so that its names need no account."""
+        self.labels: set[str] = set()
+        """Case-folded words that name something other than a table or column here, such as a constraint."""
+        self.schema: Parts = ()
+        """The schema of a CREATE SCHEMA that holds this statement, where its bare names are looked up first."""
         self.dynamic = False
         self.trees: list[exp.Expr] = []
         self.tables: dict[Bound, Role] = {}
@@ -140,6 +144,9 @@ class Binder:
         parts = (*self.server, *without_live_schema(parts, role, self))
         if not is_storable(name := ".".join(parts)) or len(name.encode()) > MAX_NAME_BYTES:
             raise Unreadable(f"A table's name holds a NUL or is over {MAX_NAME_BYTES} bytes. Change it.", at)
+        if self.schema and len(parts) == 1:
+            inside = (*self.schema, *parts)
+            parts = inside if role is Role.NEW or self.ask(self.names.known, inside) else parts
         bound = self.ask(self.names.table, parts, role, self.late and role is Role.INPUT)
         if has_variable(name) or has_variable(bound.place.name):
             bound = bind_run_time_name(parts, bound, role, at or self.at, self)

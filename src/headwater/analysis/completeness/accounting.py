@@ -57,7 +57,7 @@ class _Check:
             for column in bound.columns or ():
                 ref = Ref(bound.place, column.name, Flow.UNSPECIFIED)
                 self._columns.setdefault(column.name.casefold(), set()).add(ref)
-        self._explained = self._trees.labels | _accounted_words(binder)
+        self._explained = self._trees.labels | binder.labels | _accounted_words(binder)
 
     def in_trees(self) -> Iterator[do.Unaccounted]:
         """Yield what the parser took for a table, a column or a star, and binding never reached."""

@@ -2,6 +2,7 @@
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder
+from headwater.analysis.binding.definitions.triggers import trigger_columns
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.values import Ref, reading
 from headwater.analysis.tokens import Cursor
@@ -15,7 +16,9 @@ def read_header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> Non
     cursor.take("IF", "NOT", "EXISTS")
     routine, _ = binder.ask(binder.names.routine, (*package, *cursor.name()) or ("unnamed",), Role.NEW)
     if kind == "TRIGGER" and (on := cursor.find("ON")) is not None:
-        table = binder.table(cursor.part(on + 1).name(), Role.INPUT).place
+        watched = binder.table(cursor.part(on + 1).name(), Role.INPUT)
+        trigger_columns(cursor, routine, watched, binder)
+        table = watched.place
         binder.effects.append(do.Enter(routine, (), table))
         if (execute := cursor.find("EXECUTE")) is not None and (name := cursor.part(execute + 2).name()):
             function, known = binder.ask(binder.names.routine, name, Role.INPUT)

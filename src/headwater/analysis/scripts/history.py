@@ -1,10 +1,11 @@
 """Follows tables through a script's creates, renames and drops, to find its net effect."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.values import Offsets, Place, PlaceKind, Refs
-from headwater.model.lineage.reports import DatasetType, Problem
+from headwater.model.lineage.reports import Capture, DatasetType, Problem
 
 
 @dataclass(eq=False)
@@ -72,6 +73,31 @@ class History:
         if life := self.current.pop(place, None):
             life.ended = True
 
+    def _revive(self, place: Place) -> None:
+        dropped = next((life for life in reversed(self.lives) if life.ended and life.place == place), None)
+        if dropped and not (place in self.current and self.current[place].created):
+            dropped.ended, self.current[place] = False, dropped
+
+    def in_order(self) -> list[Entry]:
+        """Return the entries, without the way back from a partition or synonym that is gone in the end.
+
+        What was written to a synonym while it stood has reached its table, so that becomes a last, plain write.
+        """
+        kept, last = [], []
+        for entry in self.entries:
+            write = entry.write
+            if not isinstance(write, do.Write) or write.capture is not Capture.WRITE_THROUGH:
+                kept.append(entry)
+                continue
+            source = entry.lives[next(iter(write.rows)).place][0]
+            if not source.ended:
+                kept.append(entry)
+            elif source.dataset_type is DatasetType.VIEW and self.is_passing(source, None):
+                writers = (other.lives.get(TARGET, (None,))[0] for other in self.entries)
+                if sum(life is source for life in writers) > 1:
+                    last.append(replace(entry, write=replace(write, capture=Capture.QUERY)))
+        return kept + last
+
     def record(
         self,
         effects: list[do.Effect],
@@ -113,6 +139,10 @@ class History:
                 case do.Reshape(place, columns, renamed):
                     self._life(place).columns = columns
                     self._life(place).renamed += renamed
+                case do.Step():
+                    before = {place: (life := self._life(place), len(life.renamed)) for place in before}
+                case do.Undrop(place):
+                    self._revive(place)
                 case do.Describe(place, description):
                     self._life(place).description = description
                 case do.Drop(place):
@@ -142,6 +172,20 @@ class History:
             and life.ended
             and (successor is None or successor is reader or bool(reader and reader.ended))
         )
+
+
+def bodies_apart(outcomes: Iterable[tuple[Offsets, do.Outcome]]) -> Iterator[tuple[Offsets, do.Outcome]]:
+    """Split each outcome that enters a body, so that what precedes the body, and its end, are outcomes of their own."""
+    for at, outcome in outcomes:
+        effects = outcome.effects
+        start = next((index for index, effect in enumerate(effects) if isinstance(effect, do.Enter)), None)
+        if start is None:
+            yield at, outcome
+            continue
+        end = len(effects) - isinstance(effects[-1], do.Leave)
+        yield at, do.Outcome(effects[:start], (), (), frozenset())
+        yield at, replace(outcome, effects=effects[start:end])
+        yield at, do.Outcome(effects[end:], (), (), frozenset())
 
 
 TARGET = Place(PlaceKind.VARIABLE, "\0target")

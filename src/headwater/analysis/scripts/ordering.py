@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from headwater.analysis.dialects import Rules
 from headwater.analysis.scripts.mentions import mentioned_inputs, mentioned_target
+from headwater.analysis.scripts.pointed_to import defined_dataset, pointed_to
 from headwater.analysis.scripts.splitting import Kind, Piece
 from headwater.analysis.tokens import Cursor
 
@@ -20,7 +21,8 @@ def _names(pieces: Sequence[Piece], rules: Rules) -> tuple[dict[_Name, bool], se
         cursor = Cursor.over(piece.text, rules)
         verb = cursor.peek()
         target = cursor.part(1).name() if piece.kind is Kind.HEADER else mentioned_target(cursor)
-        names = mentioned_inputs(cursor)
+        target = defined_dataset(cursor) or target
+        names = mentioned_inputs(cursor) + pointed_to(cursor)
         creates = verb in ("CREATE", "SELECT") or piece.kind is Kind.HEADER
         if verb == "CREATE" and (copied := cursor.find("LIKE", "OF")):
             names.append(cursor.part(copied + 1).name())

@@ -18,7 +18,7 @@ from headwater.analysis.binding.values import (
 )
 from headwater.analysis.scripts.computations import Computations, expressions_of
 from headwater.analysis.scripts.drafts import Draft, DraftKey, is_column
-from headwater.analysis.scripts.history import TARGET, Entry, History
+from headwater.analysis.scripts.history import TARGET, Entry, History, bodies_apart
 from headwater.analysis.scripts.leftovers import Leftovers
 from headwater.analysis.scripts.tracing import MAX_TEXTS, Content, Tracer
 from headwater.analysis.scripts.variables import expand
@@ -57,7 +57,7 @@ class Reporter:
         entered: list[do.Enter] = []
         quoted: dict[Place | None, list[do.Unaccounted]] = {}
         dynamic: set[Place | None] = set()
-        for at, outcome in outcomes:
+        for at, outcome in bodies_apart(outcomes):
             problems = tuple(self._problem(message, where) for message, where in outcome.faults)
             for left in () if problems else outcome.unaccounted:
                 self._problem(left.message, left.at)
@@ -163,7 +163,7 @@ class Reporter:
                     self._asset(place), life.dataset_type, life.columns, life.description
                 )
         tracer = Tracer(history, self._problem)
-        for entry in history.entries:
+        for entry in history.in_order():
             if isinstance(entry.write, do.Write):
                 self._write(entry, entry.write, tracer, routine)
             elif isinstance(entry.write, do.Refer | do.Unrefer):

@@ -21,9 +21,11 @@ CAPTURES = {
     "ChildAssets": Capture.CHILD_ASSETS,
 }
 # OpenMetadata has no syncs or projections, and a pipeline is the nearest thing.
-SOURCES = dict.fromkeys(Capture, "PipelineLineage") | {
-    capture: source for source, capture in CAPTURES.items()
-}
+SOURCES = (
+    dict.fromkeys(Capture, "PipelineLineage")
+    | {capture: source for source, capture in CAPTURES.items()}
+    | {Capture.WRITE_THROUGH: "ChildAssets"}
+)
 
 _ENTITY_TYPES = {
     AssetKind.CREDENTIAL: "credential",

@@ -9,6 +9,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from headwater.importers.postgres.schema import (
     Attribute,
+    Dependent,
     ForeignKey,
     Relation,
     Routine,
@@ -112,6 +113,66 @@ _ROUTINES = f"""SELECT concat_ws('.', current_database(), n.nspname, p.proname),
       AND {_own("pg_proc", "p.oid")}
     ORDER BY 1, 2"""
 
+_RULES = f"""SELECT concat_ws('.', {_name("c.oid")}, w.rulename), pg_get_ruledef(w.oid),
+        obj_description(w.oid, 'pg_rewrite'), NULL
+    FROM pg_rewrite w JOIN pg_class c ON c.oid = w.ev_class
+    WHERE w.ev_type <> '1' AND w.ev_enabled <> 'D' AND c.relnamespace = ANY ($1) AND {_own("pg_class", "c.oid")}
+    ORDER BY 1"""
+
+# A publication has no text to analyse. What it holds comes from its dependencies.
+_PUBLICATIONS = """SELECT concat_ws('.', current_database(), pubname), '', obj_description(oid, 'pg_publication'), NULL
+    FROM pg_publication ORDER BY 1"""
+
+# `going` is all that a DROP takes along in silence. Whatever else depends on any of that makes the server refuse.
+_DEPENDENTS = f"""WITH RECURSIVE going (relation, number, class, object, part) AS (
+    SELECT DISTINCT d.refobjid, d.refobjsubid, d.refclassid, d.refobjid, d.refobjsubid
+    FROM pg_depend d JOIN pg_class c ON c.oid = d.refobjid
+    WHERE d.refclassid = 'pg_class'::regclass AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relnamespace = ANY ($1)
+      AND d.refobjsubid >= 0
+    UNION SELECT g.relation, g.number, d.classid, d.objid, d.objsubid FROM going g JOIN pg_depend d
+        ON (d.refclassid, d.refobjid) = (g.class, g.object) AND g.part IN (0, d.refobjsubid)
+    WHERE d.deptype IN ('a', 'i', 'P', 'S')
+), refusing AS (
+    SELECT g.relation, g.number, d.classid, d.objid, d.objsubid FROM going g JOIN pg_depend d
+        ON (d.refclassid, d.refobjid) = (g.class, g.object) AND g.part IN (0, d.refobjsubid)
+    WHERE d.deptype = 'n' EXCEPT SELECT * FROM going
+), held (relation, number, holder, pipeline, label, direct) AS (
+    SELECT r.relation, r.number,
+        {_name("coalesce(o.conrelid, y.polrelid, t.tgrelid, w.ev_class, v.adrelid, i.indrelid, c.oid)")},
+        CASE WHEN p.oid IS NOT NULL THEN concat_ws('.', current_database(), n.nspname, p.proname)
+             WHEN b.oid IS NOT NULL THEN concat_ws('.', current_database(), b.pubname)
+             WHEN w.ev_type <> '1' AND w.ev_enabled <> 'D' THEN concat_ws('.', {_name("w.ev_class")}, w.rulename) END,
+        coalesce(o.conname::text, 'policy ' || y.polname, 'trigger ' || t.tgname,
+                 pg_describe_object(r.classid, r.objid, r.objsubid)),
+        y.oid IS NULL AND b.oid IS NULL
+    FROM refusing r
+    LEFT JOIN pg_constraint o ON (o.tableoid, o.oid) = (r.classid, r.objid)
+    LEFT JOIN pg_policy y ON (y.tableoid, y.oid) = (r.classid, r.objid)
+    LEFT JOIN pg_trigger t ON (t.tableoid, t.oid) = (r.classid, r.objid)
+    LEFT JOIN pg_rewrite w ON (w.tableoid, w.oid) = (r.classid, r.objid)
+    LEFT JOIN pg_attrdef v ON (v.tableoid, v.oid) = (r.classid, r.objid)
+    LEFT JOIN pg_class c ON (c.tableoid, c.oid) = (r.classid, r.objid) LEFT JOIN pg_index i ON i.indexrelid = c.oid
+    LEFT JOIN pg_proc p ON (p.tableoid, p.oid) = (r.classid, r.objid) LEFT JOIN pg_namespace n ON n.oid = p.pronamespace
+    LEFT JOIN pg_publication_rel l ON (l.tableoid, l.oid) = (r.classid, r.objid)
+    LEFT JOIN pg_publication b ON b.oid = l.prpubid
+    -- The server refuses these without a normal dependency, or does not know of them.
+    UNION SELECT objid, objsubid, {_name("objid")}, NULL, 'partition key', true FROM pg_depend
+    WHERE classid = 'pg_class'::regclass AND (refclassid, refobjid) = (classid, objid)
+      AND deptype = 'i' AND objsubid > 0
+    UNION SELECT a.attrelid, a.attnum, {_name("a.attrelid")}, NULL, 'type ' || c.reloftype::regtype, true
+    FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid WHERE c.reloftype <> 0 AND a.attnum > 0
+    UNION SELECT a.attrelid, a.attnum, {_name("h.inhrelid")}, NULL, 'inherits ' || {_name("h.inhparent")}, true
+    FROM pg_inherits h JOIN pg_class c ON c.oid = h.inhrelid JOIN pg_attribute a ON a.attrelid = h.inhparent
+    WHERE NOT c.relispartition AND a.attnum > 0
+    UNION SELECT a.attrelid, a.attnum, {_name("t.tgrelid")}, NULL, 'trigger ' || t.tgname, false
+    FROM pg_trigger t JOIN pg_attribute a ON a.attrelid = t.tgrelid AND a.attnum > 0
+    WHERE position('\\x00'::bytea || convert_to(a.attname::text, getdatabaseencoding()) || '\\x00'::bytea
+                   IN '\\x00'::bytea || t.tgargs) > 0
+)
+SELECT {_name("h.relation")}, a.attname::text, coalesce(h.pipeline, h.holder), h.pipeline IS NOT NULL, h.label, h.direct
+FROM held h LEFT JOIN pg_attribute a ON (a.attrelid, a.attnum) = (h.relation, h.number)
+WHERE a.attisdropped IS NOT TRUE ORDER BY 1, 2, 3, 5"""
+
 # Values that PostgreSQL's type holds and the property's does not: NaN, infinity, years BC, a bare JSON string.
 _UNFIT = {
     **dict.fromkeys(("float4", "float8", "numeric"), "NOT abs({}) < 1e308"),
@@ -137,6 +198,8 @@ async def read_database(url: str, namespace: str | None = None) -> SourceDatabas
         schemas = [record["oid"] for record in await connection.fetch(_SCHEMAS)]
         relations = await connection.fetch(_RELATIONS, schemas)
         routines = [*await connection.fetch(_TRIGGERS, schemas), *await connection.fetch(_ROUTINES, schemas)]
+        routines += [*await connection.fetch(_RULES, schemas), *await connection.fetch(_PUBLICATIONS)]
+        dependents = await connection.fetch(_DEPENDENTS, schemas)
     return SourceDatabase(
         namespace or found,
         database,
@@ -145,6 +208,7 @@ async def read_database(url: str, namespace: str | None = None) -> SourceDatabas
             Routine(name, definition, comment, _schemas_in(path or "") or tuple(usual) or ("public",))
             for name, definition, comment, path in routines
         ),
+        tuple(Dependent(*record) for record in dependents),
     )
 
 

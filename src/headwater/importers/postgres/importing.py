@@ -9,7 +9,7 @@ from headwater.importers.postgres.lineage import analyze_database
 from headwater.importers.postgres.schema import SourceDatabase
 from headwater.importers.postgres.table_objects import keyed_tables, workspace_for
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
-from headwater.model.lineage.reports import Capture, Problem
+from headwater.model.lineage.reports import Problem
 from headwater.model.records import SyncType
 from headwater.model.workspace.definitions import DatasetSpec
 from headwater.sources.postgres_rows import table_batches
@@ -45,7 +45,7 @@ async def import_lineage(
     recorded = await store_inventory(
         writer,
         report,
-        retract=(*SQL_CAPTURES, Capture.CHILD_ASSETS),
+        retract=SQL_CAPTURES,
         drop=(AssetKind.DATASET, AssetKind.PIPELINE),
         renames_in_place=True,
     )

@@ -6,16 +6,19 @@ from dataclasses import replace
 from headwater.analysis.binding.locations import location
 from headwater.analysis.binding.names import NameIndex, index_catalog
 from headwater.analysis.scripts.analyzer import analyze_definition, analyze_scripts
+from headwater.importers.postgres.dependents import with_dependents
 from headwater.importers.postgres.schema import Relation, SourceDatabase, server_namespace
 from headwater.model.catalog.names import AssetKind, AssetName, dataset_name
 from headwater.model.lineage.reports import (
     AssetFacts,
+    BlindSpot,
     Capture,
     ColumnFlow,
     DatasetType,
     Derivation,
     Flow,
     Problem,
+    Reference,
     Report,
     SchemaField,
 )
@@ -61,10 +64,21 @@ def analyze_database(
             facts[name] = AssetFacts(name, description=routine.comment)
         search_path = tuple(f"{database.name}.{schema}" for schema in routine.search_path)
         scripts.append(Script(routine.name, routine.definition, "postgres", search_path))
+    references: list[Reference] = []
+    spots: list[BlindSpot] = []
     for analysis in analyze_scripts(scripts, catalog, statement_seconds=seconds, on_progress=on_progress):
         derivations += analysis.report.derivations
         problems += analysis.problems
-    return Report(database.origin, tuple(facts.values()), _added_up(derivations, database.origin)), problems
+        references += analysis.report.references
+        spots += analysis.report.blind_spots
+    report = Report(
+        database.origin,
+        tuple(facts.values()),
+        _added_up(derivations, database.origin),
+        references=with_dependents(database, facts, derivations, references),
+        blind_spots=tuple(dict.fromkeys(spots)),
+    )
+    return report, problems
 
 
 def _computed(
@@ -101,13 +115,16 @@ def _computed(
 def _inherited(relation: Relation, name: AssetName, by_name: Mapping[str, Relation]) -> Iterator[Derivation]:
     """Yield the derivations between a table and its parents.
 
-    Rows are written to a partitioned table and reach its partitions. A plain parent shows its children's
-    rows.
+    Rows that are written to a partitioned table reach its partitions, and the reverse. A plain parent shows its
+    children's rows.
     """
     for parent in (by_name[parent_name] for parent_name in relation.parents if parent_name in by_name):
         other = dataset_name(parent.name, name.namespace)
         source, target = (other, name) if relation.is_partition else (name, other)
         flows = [ColumnFlow(source, column.name, column.name, _COPIED) for column in parent.columns]
+        if relation.is_partition:
+            back = tuple(replace(flow, source=target) for flow in flows)
+            yield Derivation(Capture.WRITE_THROUGH, "", source, (target,), back, True)
         flows += (ColumnFlow(source, key, None, frozenset({Flow.FILTER})) for key in parent.partition_key)
         yield Derivation(Capture.CHILD_ASSETS, "", target, (source,), tuple(flows), True)
 
@@ -159,6 +176,12 @@ def _added_up(derivations: Iterable[Derivation], origin: str) -> tuple[Derivatio
                 columns_known=all(derivation.columns_known for derivation in same),
                 sql=";\n".join(derivation.sql for derivation in same if derivation.sql) or None,
                 problems=tuple(problem for derivation in same for problem in derivation.problems),
+                references=tuple(
+                    dict.fromkeys(named for derivation in same for named in derivation.references)
+                ),
+                blind_spots=tuple(
+                    dict.fromkeys(spot for derivation in same for spot in derivation.blind_spots)
+                ),
             )
         )
     return tuple(merged)

@@ -60,12 +60,26 @@ class Relation:
 
 @dataclass(frozen=True, slots=True)
 class Routine:
-    """A function, procedure or trigger. Overloads share a name."""
+    """A function, procedure, trigger, rule or publication. Overloads share a name."""
 
     name: str
     definition: str
     comment: str | None
     search_path: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Dependent:
+    """An object that keeps a column from being dropped or, with no column, a relation."""
+
+    relation: str
+    column: str | None
+    holder: str | None
+    """The name of the relation or pipeline that the object is, or belongs to."""
+    is_pipeline: bool
+    label: str
+    direct: bool
+    """Whether it needs the column only to exist, as a foreign key does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +89,7 @@ class SourceDatabase:
     relations: tuple[Relation, ...]
     routines: tuple[Routine, ...]
     """The routines, with triggers first: those tell the functions that they run what NEW and OLD stand for."""
+    dependents: tuple[Dependent, ...] = ()
 
     @property
     def origin(self) -> str:

@@ -36,6 +36,8 @@ class Capture(StrEnum):
     """The credential that a dataset is synced through."""
     PROJECTION = "PROJECTION"
     """A projection of a dataset into an object type."""
+    WRITE_THROUGH = "WRITE_THROUGH"
+    """The way back from a partition or synonym: rows that are written to it are those of its table."""
 
 
 class Flow(StrEnum):

@@ -24,7 +24,10 @@ from headwater.writing.lineage.retractions import check_retraction
 from headwater.writing.lineage.stored_scripts import may_replace_scripts, save_scripts
 from headwater.writing.writer import Writer
 
-SQL_CAPTURES = (Capture.VIEW, Capture.QUERY, Capture.PIPELINE, Capture.EXTERNAL_TABLE, Capture.CROSS_DATABASE)
+SQL_CAPTURES = (
+    *(Capture.VIEW, Capture.QUERY, Capture.PIPELINE, Capture.EXTERNAL_TABLE, Capture.CROSS_DATABASE),
+    *(Capture.CHILD_ASSETS, Capture.WRITE_THROUGH),
+)
 
 OnProgress = Callable[[int, int], None]
 
