@@ -15,27 +15,30 @@ from headwater.analysis.binding.run_time_names import has_variable, run_time_mes
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import rules_for
 from headwater.analysis.grammar.calls import CallSyntax
+from headwater.analysis.grammar.mysql import MysqlSyntax
+from headwater.analysis.grammar.oracle import OracleSyntax
 from headwater.analysis.grammar.pipes import PipeSyntax
 from headwater.analysis.grammar.repairs import without_ignored_clauses
 from headwater.analysis.grammar.sql_json import JsonSyntax
+from headwater.analysis.grammar.stand_ins import with_stand_ins
 from headwater.analysis.grammar.tables import TableSyntax
-from headwater.analysis.tokens import VARIABLE
+from headwater.analysis.grammar.tsql import TsqlSyntax
+from headwater.analysis.tokens import VARIABLE, Cursor, open_quote
 
 # SQLGlot logs what it cannot read. Headwater reports that as a Problem.
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 # Users write Databricks's SQL under the name spark too, and it includes Spark's own.
 _PARSED_AS = {"athena": "trino", "spark": "databricks"}
+_OWN_SYNTAX = {"oracle": OracleSyntax, "tsql": TsqlSyntax, "mysql": MysqlSyntax}
 _FALLBACKS = ("postgres", "snowflake", "mysql", "tsql", "bigquery", "duckdb", "spark", "oracle")
 # Syntax that SQLGlot refuses, and a stand-in with the same lineage. Each is padded, so positions hold.
 _REPAIRS = (
     (r"^(REPLACE|UPSERT)\b", "INSERT"),
-    (r"(?<=^DELETE|^UPDATE|^INSERT)\s+TOP\s*\(\w+\)", ""),
     (r"\bWITH\s*\([\w\s,]+\)(?=\s*\()", ""),
     (r"\bOVERRIDING\s+(SYSTEM|USER)\s+VALUE\b", ""),
     (r"\bWHERE\s+CURRENT\s+OF\s+\w+", ""),
     (r"(?<=\w)\[\]", ""),
-    (r"\bSQL%\w+|\b\w+%(NOT)?FOUND\b", "0"),
 )
 
 _BEFORE_VALUE = {
@@ -68,7 +71,13 @@ class _Tokenizer(TokenizerCore):
 def _parser_class(base: Any) -> Any:
     """Subclass a dialect's parser to obey the budget, note positions and function names, and read more T-SQL."""
 
-    class Watched(CallSyntax, JsonSyntax, PipeSyntax, TableSyntax, base):  # type: ignore[misc]
+    own = [
+        syntax
+        for name, syntax in _OWN_SYNTAX.items()
+        if issubclass(base, rules_for(name).dialect.parser_class)
+    ]
+
+    class Watched(CallSyntax, JsonSyntax, PipeSyntax, TableSyntax, *own, base):  # type: ignore[misc]
         budget: Budget
 
         def _parse_disjunction(self) -> Any:
@@ -170,28 +179,27 @@ def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
     Without a dialect, several are tried in turn.
     """
     binder.text, binder.shift = text, shift
-    if binder.rules.among("oracle"):
-        # SQLGlot would take a trigger's `:new` for a bind variable.
-        text = re.sub(r"(?i):(?=(NEW|OLD)\.)", " ", text)
-    if binder.rules.among("tsql"):
-        # A trigger's UPDATE(column) asks about the statement, and reads no value.
-        text = re.sub(r"(?i)\bUPDATE\s*\([^()]*\)", lambda found: "0=0".ljust(len(found[0])), text)
-    failure = None
+    failure, failed = None, text
     for name in (binder.rules.name,) if binder.rules.name else _FALLBACKS:
         for repair in (str, _repaired):
-            attempt = text if repair is str else without_ignored_clauses(repair(text), rules_for(name))
+            attempt = with_stand_ins(text, rules_for(name), refused=repair is not str)
+            attempt = attempt if repair is str else without_ignored_clauses(repair(attempt), rules_for(name))
             if repair is _repaired and attempt == text:
                 continue
             try:
                 binder.trees.append(_parse(attempt, name, binder.budget))
                 return binder.trees[-1]
             except SqlglotError as error:
-                failure = failure or error
+                # The error after the repairs is the one that still stands.
+                if failure is None or name == (binder.rules.name or _FALLBACKS[0]):
+                    failure, failed = error, attempt
+    if (quote := open_quote(text, Cursor.over(text, binder.rules).tokens)) is not None:
+        raise Unreadable("This quote is not closed. Close it.", (shift + quote, shift + quote + 1))
     advice = f"Check the syntax, and that the dialect is {binder.rules.name or 'PostgreSQL'}."
     if isinstance(failure, ParseError) and failure.errors:
         detail = failure.errors[0]
         word = detail["highlight"] or ""
-        found = text.find(f"{detail['start_context']}{word}{detail['end_context']}")
+        found = failed.find(f"{detail['start_context']}{word}{detail['end_context']}")
         start = shift + max(found, 0) + len(detail["start_context"] or "")
         # A variable may stand for a whole clause.
         if variable := re.search(

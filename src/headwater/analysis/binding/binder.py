@@ -176,7 +176,8 @@ class Binder:
         while isinstance(node, exp.Column | exp.ColumnDef | exp.Ordered):
             node = node.this
         node.meta[BOUND] = True
-        return self.rules.fold(node.name, bool(node.args.get("quoted")) or node.is_string)
+        mark = "##" if node.args.get("global_") else "#" if node.args.get("temporary") else ""
+        return self.rules.fold(mark + node.name, bool(node.args.get("quoted")) or node.is_string)
 
     def where(self, first: exp.Expr, last: exp.Expr | None = None) -> Offsets | None:
         """Return the position in the script of one node, or of the run from `first` to `last`."""

@@ -16,6 +16,7 @@ from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope, without
 from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, reading, through
 from headwater.analysis.procedural.elements import element_of
+from headwater.analysis.procedural.user_variables import is_assignment, note_assignment
 from headwater.model.lineage.reports import Flow
 
 _LEAVES = (exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean, exp.Star, exp.JSONPath)
@@ -58,7 +59,7 @@ def reads(nodes: Iterable[exp.Expr | None], flow: Flow, scope: Scope) -> Refs:
         node, flow = stack.pop()
         if isinstance(node, _LEAVES):
             continue
-        if isinstance(node, _NAMED) or is_identifier_call(node, scope):
+        if isinstance(node, _NAMED) or is_identifier_call(node, scope) or is_assignment(node):
             found |= through(flow, value_of(node, scope).refs)
         elif element := element_of(node, scope, reads):
             found |= through(flow, element.refs)
@@ -179,6 +180,11 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
     if isinstance(node, exp.Column | exp.Dot) and node.is_star:
         columns = expand_star(node, scope)
         return Value("", all_of(columns, Flow.TRANSFORMATION), fields=tuple(columns))
+    if element := element_of(node, scope, reads):
+        return element
+    if is_assignment(node):
+        note_assignment(node, assigned := value_of(node.expression, scope), binder)
+        return assigned.named("")
     if isinstance(node, exp.Column):
         value = _column(node, scope)
         note_column(node, value, binder)

@@ -212,6 +212,9 @@ class FromClause:
             return parts, group
         bound = binder.table(parts, Role.INPUT, at)
         full = tuple(bound.place.name.split("."))
+        if binder.rules.among("oracle") and "@" in bound.place.name[1:]:
+            # Columns are qualified without the database link.
+            return tuple(bound.place.name.partition("@")[0].split(".")), relation_of(bound)
         return full if len(full) > len(parts) else parts, relation_of(bound)
 
     def _join(self, join: exp.Join) -> None:

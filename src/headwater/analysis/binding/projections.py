@@ -37,9 +37,8 @@ def project(item: exp.Expr, scope: Scope, position: int) -> list[Value]:
     many = item.find(exp.Columns) if binder.rules.among("duckdb", "clickhouse") else None
     if many and not many.args.get("unpack") and many.parent_select is item.parent_select:
         return _each_column(item, many, scope)
-    if isinstance(item, exp.EQ | exp.PropertyEQ) and isinstance(item.this, exp.Parameter):
-        assigns = isinstance(item, exp.PropertyEQ) or binder.rules.among("tsql")
-        item = item.expression if assigns else item
+    if isinstance(item, exp.EQ) and isinstance(item.this, exp.Parameter) and binder.rules.among("tsql"):
+        item = item.expression
     value = described(item, scope)
     if isinstance(item, exp.Alias):
         return [value.named(binder.name(item.args["alias"]))]

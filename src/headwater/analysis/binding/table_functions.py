@@ -11,6 +11,7 @@ from headwater.analysis.binding.constructs.built_ins import built_in_table
 from headwater.analysis.binding.expressions import reads, value_of
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import Relation, Value, all_of, through
+from headwater.analysis.procedural.collection_tables import collection_table
 from headwater.model.lineage.reports import Flow
 
 _FIXED_COLUMNS = {
@@ -30,7 +31,7 @@ _ONE_COLUMN = {
 }
 # Functions that make their rows from their arguments alone.
 _SELF_CONTAINED = re.compile(
-    r"jsonb?_(each|array_elements|to_record|populate_record|path_query|table|tree|tuple|query)\w*|xmlsequence"
+    r"jsonb?_(each|array_elements|to_record|populate_record|path_query|table|tree|tuple|query)\w*|xml(sequence|table)|openxml"
     r"|generate_?(series|random|date_array|timestamp_array|array)|(pos|variant_|acl)?explode(_outer)?|inline(_outer)?"
     r"|regexp_split_to_array|zeros(_mt)?|parse_url_tuple|stack|values|pg_(?!read|logical)\w+|ts_debug|ts_parse"
 )
@@ -45,7 +46,7 @@ def function_table(node: exp.Expr, alias: str, names: Sequence[str], scope: Scop
     """
     if function_name(node) == "table" and scope.binder.rules.among("presto", "athena") and node.expressions:
         node = node.expressions[0]
-    if relation := built_in_table(node, scope):
+    if relation := collection_table(node, scope) or built_in_table(node, scope):
         return relation
     if isinstance(node, exp.Generator):
         return Relation((), reads(node.iter_expressions(), Flow.FILTER, scope))
@@ -59,7 +60,10 @@ def function_table(node: exp.Expr, alias: str, names: Sequence[str], scope: Scop
 def _is_self_contained(call: Call) -> bool:
     """Whether a function is one of the database's own that read nothing but their arguments."""
     listed = call.name in _FIXED_COLUMNS or call.name in _ONE_COLUMN or _SELF_CONTAINED.fullmatch(call.name)
-    return call.qualifier in _SYSTEM_SCHEMAS and bool(listed or not isinstance(call.node, exp.Anonymous))
+    # The nodes of a T-SQL value of type xml.
+    return (call.name == "nodes" and isinstance(call.node, exp.Anonymous)) or (
+        call.qualifier in _SYSTEM_SCHEMAS and bool(listed or not isinstance(call.node, exp.Anonymous))
+    )
 
 
 def _element(array: exp.Expr, name: str, scope: Scope) -> Value:

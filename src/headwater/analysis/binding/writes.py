@@ -29,12 +29,15 @@ from headwater.analysis.binding.values import (
     reading,
 )
 from headwater.analysis.effects import Empty, Write
+from headwater.analysis.procedural.elements import record_fields
 from headwater.model.errors import suggest
 from headwater.model.lineage.reports import Flow
 
 _EVOLVES = re.compile(r"(?i)\b(INSERT|MERGE)\s+WITH\s+SCHEMA\s+EVOLUTION\b")
 # The names that a column without one of its own gets.
 _MADE_UP = re.compile(r"(?i)_col_\d+|\?column\?|col(umn)?\d+")
+
+_FILLED_BY_SERVER = re.compile(r"(?i)\b(identity|computed|rowversion|timestamp)\b")
 
 
 class Target:
@@ -82,6 +85,7 @@ class Target:
     def set_in_order(self, names: Sequence[str], values: Sequence[Value], skip: Sequence[str] = ()) -> None:
         """Put values into columns by position: into the listed ones, or else the table's without `skip`."""
         binder, stored = self.binder, self.table.relation
+        values = record_fields(values, names, stored, binder)
         source = Relation(tuple(values))
         listed = bool(names)
         if not listed:
@@ -95,7 +99,10 @@ class Target:
                     )
                     self._guess(values)
                 return
-            names = [column.name for column in without(skip, stored.columns) if column.name]
+            columns = without(skip, stored.columns)
+            given = [column for column in columns if not _FILLED_BY_SERVER.search(column.data_type or "")]
+            columns = given if len(given) == len(values) and binder.rules.among("tsql") else columns
+            names = [column.name for column in columns if column.name]
         # PostgreSQL fills the first columns; elsewhere a short row skips identity or computed columns.
         short = not listed and len(values) < len(names) and binder.rules.among("postgres")
         if len(values) != len(names) and not source.has_gap and not short:
@@ -133,6 +140,10 @@ class Target:
                 self.set_in_order(names, [described(item, scope) for item in right.expressions or [right]])
             return
         value = described(right, scope)
+        if isinstance(left, exp.Column) and self.binder.rules.among("oracle") and left.sql().upper() == "ROW":
+            self.binder.name(left)
+            self.set_in_order([], [value])
+            return
         while isinstance(left, exp.Bracket | exp.Dot):
             value = replace(value, refs=value.refs | reads(left.expressions, Flow.CONDITIONAL, scope))
             left = left.this

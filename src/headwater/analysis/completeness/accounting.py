@@ -93,7 +93,8 @@ class _Check:
         """Yield the names of known tables and columns that nothing explains."""
         binder, bound_words = self._binder, self._trees.bound
         for name in self._names:
-            if not name.stands_as_table and (name.is_sql_word or name.after == "("):
+            is_method = name.after == "(" and name.parts[0].startswith("@") and len(name.parts) > 1
+            if is_method or (not name.stands_as_table and (name.is_sql_word or name.after == "(")):
                 continue
             if name.after in (":=", "=") and len(name.parts) > 1 and not binder.trees and not binder.effects:
                 # The left side of an assignment, whose own piece has the write.

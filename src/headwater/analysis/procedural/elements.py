@@ -1,11 +1,12 @@
 """Binds the elements and attributes of PL/SQL's collections and cursors."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from sqlglot import exp
 
+from headwater.analysis.binding.binder import Binder
 from headwater.analysis.binding.scopes import Scope
-from headwater.analysis.binding.values import ALL, Ref, Refs, Value, reading
+from headwater.analysis.binding.values import ALL, PlaceKind, Ref, Refs, Relation, Value, reading
 from headwater.model.lineage.reports import Flow
 
 # These tell how many elements there are, and nothing of their values.
@@ -42,3 +43,21 @@ def element_of(node: exp.Expr, scope: Scope, reads: Reader) -> Value | None:
         else None
     )
     return Value(field or "", frozenset({Ref(bound.place, field or ALL, Flow.IDENTITY)}) | chosen)
+
+
+def record_fields(
+    values: Sequence[Value], names: Sequence[str], table: Relation, binder: Binder
+) -> Sequence[Value]:
+    """Return the fields of the record in `INSERT ... VALUES record` or `SET ROW = record`. Other values stay."""
+    if len(values) != 1 or names or len(table.columns) < 2 or not binder.rules.among("oracle"):
+        return values
+    refs = values[0].refs
+    whole = [
+        r for r in refs if r.place.kind is PlaceKind.VARIABLE and (r.column, r.flow) == (ALL, Flow.IDENTITY)
+    ]
+    if len(whole) != 1:
+        return values
+    bound = binder.ask(binder.names.variable, whole[0].place.name)
+    own = [column.name for column in (bound and bound.columns) or ()]
+    fields = own if len(own) == len(table.columns) else [column.name or "" for column in table.columns]
+    return [Value(name, (refs - {whole[0]}) | {whole[0]._replace(column=name)}) for name in fields]

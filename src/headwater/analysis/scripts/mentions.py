@@ -17,8 +17,19 @@ _NOT_NAMES = {
     "JOIN",
 }
 _ENDS_FROM = {"WHERE", "GROUP", "ORDER", "HAVING", "SELECT", "SET", "WINDOW", "LIMIT", "RETURNING", "VIEW"}
-_FROM_IN_CALL = {"EXTRACT", "SUBSTRING", "TRIM", "OVERLAY"}
+_FROM_IN_CALL = {
+    "CONVERT",
+    "TRANSLATE",
+    "PARSE",
+    "TRY_PARSE",
+    "CHAR",
+    "EXTRACT",
+    "SUBSTRING",
+    "TRIM",
+    "OVERLAY",
+}
 _BEFORE_NAME = {"IF", "NOT", "EXISTS", "INTO", "OVERWRITE", "TABLE", "IGNORE", "ONLY", "FROM"}
+_MODIFIERS = {"LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "ALL", "FIRST", "PERCENT"}
 _CREATED = ("TABLE", "VIEW", "FUNCTION", "PROCEDURE", "PROC")
 
 
@@ -35,8 +46,9 @@ def mentioned_target(cursor: Cursor) -> Parts:
         if kind is None or cursor.tokens[kind].key not in _CREATED:
             return ()
         cursor.index = kind + 1
-    while cursor.peek() in _BEFORE_NAME:
+    while cursor.peek() in _BEFORE_NAME | _MODIFIERS or (cursor.peek(), cursor.peek(1)) == ("TOP", "("):
         cursor.index += 1
+        _ = cursor.peek(-1) == "TOP" and cursor.group()
     return () if cursor.peek() in _NOT_NAMES else cursor.name()
 
 

@@ -5,12 +5,21 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
+from headwater.analysis.binding.binder import Unreadable
 from headwater.analysis.binding.constructs import files, models, system, table_readers
 from headwater.analysis.binding.constructs.arguments import Call
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import Relation
 
 Reader = Callable[[Call, Scope], Relation]
+
+
+def _open_rowset(call: Call, scope: Scope) -> Relation:
+    """T-SQL's OPENROWSET reads files if the parser found BULK, and else a server that only its options name."""
+    if call.node.name == "BULK":
+        return files.file_contents(call, scope)
+    raise Unreadable("Headwater cannot tell which server OPENROWSET reads. Add its edges by hand.")
+
 
 READERS: dict[str, dict[str, Reader]] = {
     "bigquery": {
@@ -50,7 +59,7 @@ READERS: dict[str, dict[str, Reader]] = {
         **dict.fromkeys(("cloud_files_state", "event_log", "list_secrets"), system.system_table),
         **dict.fromkeys(("collations", "sql_keywords"), system.system_table),
     },
-    "tsql": {"openquery": table_readers.external_query},
+    "tsql": {"openquery": table_readers.external_query, "openrowset": _open_rowset},
 }
 _FILE_READER = re.compile(
     r"read_(csv|json|ndjson|parquet|xlsx|text|blob|avro|files)\w*|(parquet|delta|iceberg)_scan|cloud_files"
@@ -66,8 +75,10 @@ def built_in_table(node: exp.Expr, scope: Scope) -> Relation | None:
     if rules.among("bigquery") and call.qualifier in (("ml",), ("ai",)):
         return models.model_output(call, scope)
     if call.qualifier:
-        is_system = call.qualifier[-1] in _SYSTEM_SCHEMAS or (
-            rules.among("snowflake") and call.qualifier[0] == "snowflake"
+        is_system = (
+            call.qualifier[-1] in _SYSTEM_SCHEMAS
+            or (rules.among("snowflake") and call.qualifier[0] == "snowflake")
+            or (rules.among("tsql") and call.qualifier[-1] == "sys")
         )
         return system.system_table(call, scope) if is_system else None
     if _FILE_READER.fullmatch(call.name):

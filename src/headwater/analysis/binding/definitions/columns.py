@@ -67,7 +67,11 @@ def field_of(item: Cursor) -> SchemaField | None:
         return None
     data_type = before(item, *_AFTER_TYPE)
     item.index += len(data_type.tokens)
-    return SchemaField(name, " ".join(data_type.rest().split()).lower() or None)
+    words = data_type.rest().split()
+    # T-SQL's INSERT leaves these columns out, so the type says so, as SQL Server's own sp_columns does.
+    if item.rules.among("tsql") and item.find("IDENTITY", "AS") is not None:
+        words.append("computed" if item.find("IDENTITY") is None else "identity")
+    return SchemaField(name, " ".join(words).lower() or None)
 
 
 def formula_in(definition: Cursor, table: Bound) -> Cursor | None:
