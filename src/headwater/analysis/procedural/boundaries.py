@@ -103,6 +103,8 @@ def statement_end(cursor: Cursor) -> int:
                 (verb in _SETTINGS and key in (*DML, "WITH", "SET", "USE") and after[:1] != ["("])
                 or (writes and verb != "MERGE" and (verb != "CREATE" or has_query))
                 or (key == "SELECT" and has_query)
+                or (key == "USE" and after[:1] not in (["INDEX"], ["KEY"]) and has_query)
+                or (key == "SET" and after[1:2] in (["ON"], ["OFF"]))
             ):
                 return index
         has_query = key == "SELECT" or (has_query and key not in _SET_OPERATORS)

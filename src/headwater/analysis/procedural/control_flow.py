@@ -1,6 +1,7 @@
 """Reads blocks, branches and loops. A condition becomes a plain query: `IF c THEN` is read as `SELECT c`."""
 
 import re
+from dataclasses import replace
 
 from headwater.analysis.procedural.boundaries import DML, is_label, statement_end, tsql_end
 from headwater.analysis.procedural.declarations import read_declaration
@@ -173,9 +174,14 @@ def _loop(out: Splitter, part: Cursor) -> None:
     out.declare(names, part.offset)
     part.index = source + 1
     _ = part.take("ARRAY") or part.take("REVERSE")
+    indices = part.peek() == "INDICES"
     if part.peek(1) == "OF":
         part.index += 2
-        part = part.part(part.index, part.find("BETWEEN"))
+        part = part.part(part.index, part.find("BETWEEN")) if part.peek() else part
+        if indices and not part.peek(1):
+            out.value(Kind.ASSIGNMENT, part, names)
+            out.pieces[-1] = replace(out.pieces[-1], text=f"{out.pieces[-1].text}.FIRST")
+            return
     inner = part.part(part.index)
     if part.peek(1) in ("SELECT", "WITH", "EXECUTE") and (group := inner.group()) and not inner.peek():
         part = group

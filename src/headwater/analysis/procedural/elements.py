@@ -7,10 +7,12 @@ from sqlglot import exp
 from headwater.analysis.binding.binder import Binder
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import ALL, PlaceKind, Ref, Refs, Relation, Value, reading
+from headwater.analysis.procedural.pieces import calls_of, keys_of
 from headwater.model.lineage.reports import Flow
 
-# These tell how many elements there are, and nothing of their values.
-_METHODS = frozenset({"COUNT", "FIRST", "LAST", "NEXT", "PRIOR", "EXISTS", "LIMIT"})
+# These tell which elements there are, and nothing of their values.
+_GIVE_KEYS = frozenset({"FIRST", "LAST", "NEXT", "PRIOR"})
+_METHODS = _GIVE_KEYS | {"COUNT", "EXISTS", "LIMIT"}
 
 Reader = Callable[[Iterable[exp.Expr], Flow, Scope], Refs]
 
@@ -35,7 +37,11 @@ def element_of(node: exp.Expr, scope: Scope, reads: Reader) -> Value | None:
     subscripts = [child for step in steps if isinstance(step, exp.Func) for child in step.iter_expressions()]
     chosen = reads(subscripts, Flow.CONDITIONAL, scope)
     if counts and not any(column.name.upper() == names[-1] for column in bound.columns or ()):
-        return Value("", reading(bound.place) | chosen)
+        keys = scope.variable(keys_of(names[0])) if names[-1] in _GIVE_KEYS else None
+        return Value("", reading(bound.place) | (keys.refs if keys else chosen))
+    if scope.variable(calls_of(names[0])):
+        # The arguments have gone through the function's body.
+        chosen = frozenset()
     # A member function of an object, such as `shape.area()`, may read any of its attributes.
     field = (
         names[1]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from headwater.analysis.dialects import Rules
-from headwater.analysis.procedural.pieces import Kind, Piece
+from headwater.analysis.procedural.pieces import Kind, Piece, calls_of
 from headwater.analysis.tokens import Cursor
 
 # Subprograms that call each other twice double the pieces at each level.
@@ -143,6 +143,7 @@ class _Writer:
                 yield _declared(parameter.name, local, fresh=False)
         if not local.is_cursor:
             yield _declared(local.name, local, fresh=not again)
+            yield _declared(calls_of(local.name), local, fresh=False)
         for own in self.expanded(local.pieces, (*active, local)):
             yield _within(own, local)
         for parameter, argument in given.items():

@@ -49,3 +49,13 @@ class Piece:
     """The variables that stand for its placeholders, if it is a string that is run with USING."""
     earlier: tuple[tuple[str, int], ...] = ()
     """The text and shift of the statements that ran just before it, if it reads the result of one."""
+
+
+def keys_of(collection: str) -> str:
+    """Return the name of the variable that holds the subscripts of a collection, which no script can write."""
+    return f"{collection} keys"
+
+
+def calls_of(function: str) -> str:
+    """Return the name of the variable that marks another as the result of a local function."""
+    return f"{function} calls"

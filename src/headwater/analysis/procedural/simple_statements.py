@@ -13,7 +13,7 @@ from headwater.analysis.procedural.dynamic_sql import (
     run_text,
     targets,
 )
-from headwater.analysis.procedural.pieces import Kind
+from headwater.analysis.procedural.pieces import Kind, keys_of
 from headwater.analysis.procedural.splitter import Splitter
 from headwater.analysis.tokens import STRING, Cursor
 
@@ -43,6 +43,9 @@ def _assignment(out: Splitter, part: Cursor) -> bool:
         return False
     if out.oracle:
         out.pass_over(target.part(0, target.index))
+        holder = part.part(0)
+        if holder.column() and (subscript := holder.group()):
+            out.value(Kind.ASSIGNMENT, subscript, (keys_of(names[0].partition(".")[0]) + ".",))
     assign(out, target.part(target.index), names)
     return True
 
