@@ -16,6 +16,7 @@ NAMES = {
     "oracle:thin:app/s3cret@db.example:1521": "oracle:thin:app@db.example:1521",
     "jdbc:oracle:thin:app/s3cret@//db:1521/XE": "jdbc:oracle:thin:app@//db:1521/XE",
     'jdbc:oracle:oci:app/"s3@cr et"@tns': "jdbc:oracle:oci:app@tns",
+    "oracle://app/s3cret@orcl": "oracle://app@orcl",
     "oracle://app/s3cret@db:1521": "oracle://app@db:1521",
     "app/s3cret@db.example:1521/XE": "app@db.example:1521/XE",
     "app/s3cret@(DESCRIPTION=(HOST=db))": "app@(DESCRIPTION=(HOST=db))",
@@ -56,6 +57,7 @@ PLAIN_NAMES = [
     "mailto:ann@corp.example",
 ]
 TEXTS = {
+    "sqlplus app/s3cret@//db:1521/XE failed": "sqlplus app@//db:1521/XE failed",
     "select * from dblink('host=db user=ann password=s3cret', 'select 1')": (
         "select * from dblink('host=db user=ann password=', 'select 1')"
     ),
@@ -83,6 +85,7 @@ TEXTS |= {
     }.items()
 }
 PLAIN_TEXTS = [
+    "select 1 from t where url like 'http://%:%@%'",
     "select dblink('host=db password=' || p || ' dbname=x', 'q')",
     "select dblink('host=db password=''' || p || ''' dbname=x', 'q')",
     "select format('host=%s password=''%s''', h, p)",

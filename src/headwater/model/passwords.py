@@ -20,6 +20,7 @@ _IN_NAME = tuple(
     re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (
         rf"({_ORACLE})/.+(?=@)",
+        r"^(oracle://[\w$#]+)/[^/?@]+(?=@)",
         # user/password@host, as SQL*Plus has it, where what follows is plainly an address.
         r"^((?:[\w+:-]+://)?[\w$#]+)/[^/@]+(?=@(?://|\(|[\w.-]+[:/]|[\w-]+\.[\w-]+\.))(?<!://)",
         rf"(://[^/:?#;=\[\s]*):{_NO_PORT}[^?]*?(?:\?[^=@]*)?(?=@[^@/?;]*(?:[/?;]|$))",
@@ -39,9 +40,12 @@ _PAIR_IN_NAME = re.compile(
 )
 
 _PLACEHOLDER = r"(?:%[sLI]|%\(\w+\)s|\$\{\w+\}|\$\d+|\{\{|\{\w*\}@|[?:])"
+# In a pattern for LIKE or a regular expression.
+_WILDCARD = r"(?:[%_.*+?()]|\\[wS]){1,20}@"
 _IN_TEXT = re.compile(
     rf"""(?i)({_ORACLE})/(?!{_PLACEHOLDER})(?:"[^"\s]{{1,200}}"|[^\s'"]{{1,200}})(?=@)"""
-    rf"""|(://[^/:?#;=\[\s'"`]{{0,200}}):{_NO_PORT}(?!{_PLACEHOLDER})[^/\s'"`]{{1,500}}(?=@)"""
+    rf"""|(://[^/:?#;=\[\s'"`]{{0,200}}):{_NO_PORT}(?!{_PLACEHOLDER}|{_WILDCARD})[^/\s'"`]{{1,500}}(?=@)"""
+    rf"""|(?<![\w$#/.])([\w$#]{{1,128}})/(?!{_PLACEHOLDER})[^/@\s'"`]{{1,200}}(?=@(?://|\(DESCRIPTION))"""
 )
 _PAIR_IN_TEXT = rf"({_PAIR_START}=)(?!{_PLACEHOLDER})(?:{_BRACED}|(?(2){_LISTED_VALUE}|[^;&\s]+))"
 _ODBC_KEY = r"(?:server|host|dsn|driver|data source|uid|user id)"
@@ -109,7 +113,7 @@ def text_without_passwords(text: str) -> str:
         return _cleaned_name(text)
     for settings, pair in _SETTINGS_IN_TEXT:
         text = settings.sub(partial(_without_values, pair), text)
-    return _IN_TEXT.sub(lambda found: found[1] or found[2], text)
+    return _IN_TEXT.sub(lambda found: found[1] or found[2] or found[3], text)
 
 
 def _without_values(pair: re.Pattern[str], settings: re.Match[str]) -> str:
