@@ -12,6 +12,7 @@ from headwater.model.lineage.reports import (
     BlindSpot,
     Capture,
     ColumnFlow,
+    CountedRows,
     Flow,
     Mention,
     Problem,
@@ -220,6 +221,12 @@ def _inputs(
         _blind_spots(statements, reading),
         constants=frozenset(column.name for column in columns if known and not column.inputs),
         analyzed=frozenset(assets.values()) if known else None,
+        counted_rows=tuple(
+            CountedRows(assets[table], check_name(column.name, "column's name"), column.expressions)
+            for column in columns
+            for table in column.counted
+            if table in assets and column.name and not whole
+        ),
     )
 
 
@@ -259,6 +266,9 @@ def _flows(
         ColumnFlow(
             *(asset, column, into or None, frozenset(kinds)),
             *(made_by[into].function, made_by[into].expression),
+            expressions=()
+            if made_by[into].expressions == (made_by[into].expression,)
+            else made_by[into].expressions,
         )
         for (asset, column, into), kinds in sorted(flows.items())
     )

@@ -107,6 +107,13 @@ def test_the_sql_fills_in_filters_joins_and_columns():
     assert (derivation.columns_known, derivation.problems) == (True, ())
 
 
+def test_the_sql_shows_whose_rows_a_column_counts():
+    output = dataset("out", columnLineage=untyped(n=""))
+    derivation = derived(["a"], output, sql={"query": "select count(*) as n from a"})
+    assert [(rows.source.name, rows.target_column) for rows in derivation.counted_rows] == [("a", "n")]
+    assert derivation.columns_known
+
+
 def test_sql_does_not_vouch_for_an_input_that_it_reads_through_a_view():
     output = dataset("s.out", "x", columnLineage=untyped(x="s.base.x"))
     derivation = derived(["s.base"], output, sql={"query": "insert into s.out select x from s.view"})

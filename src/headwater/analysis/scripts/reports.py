@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from headwater.analysis import effects as do
+from headwater.analysis.binding.computed.counts import counted_places
 from headwater.analysis.binding.values import (
     ALL,
     ANY,
@@ -236,6 +237,7 @@ class Reporter:
                     v.function,
                     v.expression,
                     expressions_of(v),
+                    tuple(sorted(place.name for place in counted_places(v.refs))),
                 )
                 for v in named
             ),

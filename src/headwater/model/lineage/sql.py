@@ -62,6 +62,8 @@ class SqlColumn:
     """The SQL that computes it."""
     expressions: tuple[str, ...] = ()
     """That of every branch, with the columns of CTEs and subqueries written out. Empty for a plain copy."""
+    counted: tuple[str, ...] = ()
+    """The datasets whose rows it counts, as `count(*)` does."""
 
 
 @dataclass(frozen=True, slots=True)

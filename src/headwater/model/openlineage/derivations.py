@@ -59,6 +59,7 @@ def derivations_of(facts: EventFacts) -> list[Derivation]:
             problems=(*facts.problems, *inputs.problems),
             references=inputs.references,
             blind_spots=inputs.blind_spots,
+            counted_rows=inputs.counted_rows,
         )
         for target, inputs in sorted(made.items())
     ]
@@ -96,6 +97,7 @@ def _by_folder(made: dict[AssetName, Inputs]) -> dict[AssetName, Inputs]:
             tuple(dict.fromkeys(problem for part in parts for problem in part.problems)),
             tuple(dict.fromkeys(mention for part in parts for mention in part.references)),
             tuple(dict.fromkeys(spot for part in parts for spot in part.blind_spots)),
+            counted_rows=tuple(dict.fromkeys(rows for part in parts for rows in part.counted_rows)),
         )
         united |= dict.fromkeys(names, whole)
     return united

@@ -10,6 +10,7 @@ from headwater.model.lineage.reports import (
     BlindSpot,
     Capture,
     ColumnFlow,
+    CountedRows,
     DatasetType,
     Mention,
     Problem,
@@ -68,6 +69,7 @@ class Inputs:
     """The assets whose every use the job's SQL shows. None if there is no SQL that was understood in full."""
     sql_problems: tuple[Problem, ...] = ()
     """Why the SQL was not understood. That only matters if the facet leaves something out."""
+    counted_rows: tuple[CountedRows, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,6 +48,7 @@ def merged(stated: Inputs | None, found: Inputs, facts: EventFacts) -> Inputs:
         constants=stated.constants | found.constants,
         analyzed=found.analyzed,
         sql_problems=found.problems,
+        counted_rows=found.counted_rows if found.columns_known else (),
     )
 
 

@@ -56,6 +56,7 @@ LABEL_TOPICS = (
     ObservationTopic.URL,
 )
 """The topics that have no history: only the latest observation counts."""
+COLUMN_TOPICS = frozenset(ObservationTopic) - {ObservationTopic.LINEAGE, *LABEL_TOPICS}
 
 
 def _digest(body: bytes) -> str:
@@ -175,6 +176,7 @@ def assertions_of(facts: EventFacts) -> EventAssertions:
         for flow in derivation.columns:
             columns_read[flow.source].add(flow.source_column)
             written[derivation.target].update([flow.target_column] if flow.target_column else ())
+        written[derivation.target].update(rows.target_column for rows in derivation.counted_rows)
         for mention in derivation.references:
             columns_read[mention.dataset].update([mention.column] if mention.column else ())
 

@@ -97,17 +97,21 @@ async def uses_of(sql: Sql, run_ids: Collection[int]) -> list[StoredUse]:
     return [StoredUse(*record) for record in records]
 
 
-async def observed_after(sql: Sql, asset_id: int, limit: int) -> dict[int, set[ObservationTopic]]:
-    """Return the next `limit` assets that events have observed or made, by id, each with the topics observed."""
+async def observed_after(
+    sql: Sql, asset_id: int, limit: int, column_topics: Collection[ObservationTopic]
+) -> dict[int, bool]:
+    """Return the ids of the next `limit` assets that events have shaped, each with whether they gave it columns."""
     records = await sql.fetch(
-        """SELECT id, ARRAY(SELECT topic FROM unnest($3::text[]) t (topic) WHERE EXISTS (
-            SELECT FROM sighting s WHERE s.asset_id = a.id AND s.topic = t.topic OFFSET 0)) AS topics
-        FROM asset a WHERE id > $1 AND (EXISTS (SELECT FROM sighting WHERE asset_id = a.id OFFSET 0)
+        """SELECT id, c.shaped FROM asset a, LATERAL (
+            SELECT EXISTS (SELECT FROM sighting WHERE asset_id = a.id AND topic = ANY ($3))
+                OR EXISTS (SELECT FROM asset_column WHERE asset_id = a.id AND sighted AND dropped_at IS NULL)
+                AS shaped OFFSET 0) c
+        WHERE id > $1 AND (c.shaped OR EXISTS (SELECT FROM sighting WHERE asset_id = a.id OFFSET 0)
             OR EXISTS (SELECT FROM derivation WHERE target_id = a.id AND sighted IS NOT NULL OFFSET 0))
         ORDER BY id LIMIT $2""",
-        *(asset_id, limit, list(ObservationTopic)),
+        *(asset_id, limit, list(column_topics)),
     )
-    return {record["id"]: set(map(ObservationTopic, record["topics"])) for record in records}
+    return {record["id"]: record["shaped"] for record in records}
 
 
 async def last_senders(sql: Sql, target_ids: Collection[int]) -> dict[int, str | None]:

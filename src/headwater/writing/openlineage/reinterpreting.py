@@ -13,7 +13,7 @@ from datetime import datetime
 
 from headwater.model.catalog.names import AssetName
 from headwater.model.errors import ForbiddenError, HeadwaterError, UnavailableError
-from headwater.model.openlineage.observations import LABEL_TOPICS, ObservationTopic
+from headwater.model.openlineage.observations import COLUMN_TOPICS
 from headwater.store.catalog import asset_writes, separations
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
@@ -157,15 +157,13 @@ def _parts(names: Sequence[AssetName], same: Links, local: Links) -> list[list[A
 async def _replay_after(writer: Writer, asset_id: int, refused: Collection[str]) -> int | None:
     """Replay the next few assets from their beginning. Returns the last one's id, or None if there were none."""
     async with _locked(writer) as (tx, now):
-        topics = await stored_state.observed_after(tx, asset_id, _ASSETS_PER_STEP)
-        if not topics:
+        has_columns = await stored_state.observed_after(tx, asset_id, _ASSETS_PER_STEP, COLUMN_TOPICS)
+        if not has_columns:
             await stored_state.finish(tx)
             return None
-        ids = list(topics)
+        ids = list(has_columns)
         scope = ReplayScope(
-            columns={
-                key: BEGINNING for key in ids if topics[key] - {ObservationTopic.LINEAGE, *LABEL_TOPICS}
-            },
+            columns={key: BEGINNING for key in ids if has_columns[key]},
             lineage=dict.fromkeys(ids, BEGINNING),
             reporters=await stored_state.last_senders(tx, ids),
         )

@@ -9,7 +9,12 @@ import orjson
 from pydantic import TypeAdapter
 
 from headwater.model.lineage.reports import SchemaField
-from headwater.model.openlineage.observations import LABEL_TOPICS, ObservationTopic, ObservedLineage
+from headwater.model.openlineage.observations import (
+    COLUMN_TOPICS,
+    LABEL_TOPICS,
+    ObservationTopic,
+    ObservedLineage,
+)
 from headwater.model.openlineage.validity import (
     ColumnValidity,
     Observation,
@@ -33,7 +38,6 @@ from headwater.writing.openlineage.column_types import replay_types
 
 BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
 
-_COLUMN_TOPICS = frozenset(ObservationTopic) - {ObservationTopic.LINEAGE, *LABEL_TOPICS}
 _LINEAGE = TypeAdapter(ObservedLineage)
 
 
@@ -60,7 +64,7 @@ class ReplayScope:
         """Add what a new or withdrawn observation affects. `ends` says that it drops the dataset."""
         if topic in LABEL_TOPICS:
             self.facts[topic].add(asset_id)
-        if topic in _COLUMN_TOPICS:
+        if topic in COLUMN_TOPICS:
             lower(self.columns, asset_id, at)
         if topic in (ObservationTopic.SCHEMA, ObservationTopic.LISTS):
             lower(self.versions, asset_id, at)
@@ -126,7 +130,7 @@ async def replay_versions(tx: Transaction, scope: ReplayScope) -> None:
 
 async def _replay_columns(tx: Transaction, since: Since, now: datetime) -> set[int]:
     """Recompute the columns of these datasets, and return the ids of those that changed."""
-    seen = await observations.from_then_on(tx, since, _COLUMN_TOPICS)
+    seen = await observations.from_then_on(tx, since, COLUMN_TOPICS)
     bodies = await events.contents(
         tx, {observation.digest for observed in seen for observation in observed if observation.digest}
     )
