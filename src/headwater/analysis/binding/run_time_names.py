@@ -37,7 +37,12 @@ def bind_run_time_name(parts: Parts, bound: Bound, role: Role, at: Offsets, bind
         written = frozenset() if role is Role.INPUT else names
         binder.unaccounted.append(Unaccounted(message, at, names=names, written=written))
         if role is Role.INPUT and not binder.ask(binder.names.exists, bound.place):
-            fitting = binder.ask(binder.names.known, tail)
+            written_to = {table.place for table, use in binder.tables.items() if use is not Role.INPUT}
+            fitting = [
+                table
+                for table in binder.ask(binder.names.known, tail)
+                if table.place not in written_to and not has_variable(table.place.name)
+            ]
             return fitting[0] if len(fitting) == 1 else bound
     elif pattern := _pattern(full):
         like = [name for name in binder.ask(binder.names.like, pattern) if not has_variable(name)]

@@ -181,6 +181,7 @@ class Scope:
             name.casefold() in _BUILT_IN
             or folded in self.constants
             or folded.startswith("metadata$")
+            or (folded.startswith("ora_") and self.binder.rules.among("oracle") and not self.tables)
             or (len(parts) > 1 and folded in ("nextval", "currval"))
         ):
             return Value(parts[-1]), ()

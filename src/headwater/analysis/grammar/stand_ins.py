@@ -45,9 +45,12 @@ STAND_INS: dict[str, dict[str, StandIn]] = {
         "other tests": StandIn(
             rf"\bIS\s+(NOT\s+)?(EMPTY\b|A\s+SET\b|NAN\b|INFINITE\b|DANGLING\b|OF\s*(TYPE\s*)?{_GROUP}|JSON\s*{_GROUP})",
             "=0",
+            always=True,
         ),
         "unequal": StandIn(r"[\^~]=|<\s+>|[<>!]\s+=", "="),
         "power and remainder": StandIn(r"\*\*|(?<=[\w)])\s+MOD\b(?!\s*\()", "*"),
+        "sets": StandIn(r"(?:[(,=]|^SELECT)\s*(?P<old>SET)(?=\s*\()"),
+        "running and final": StandIn(r"\b(RUNNING|FINAL)(?=\s+\w+\s*\()"),
         "constructors": StandIn(r"\bNEW(?=\s+[\w.]+\s*\()"),
         "outer join marks": StandIn(r"\(\s*\+\s*\)"),
         "intervals": StandIn(

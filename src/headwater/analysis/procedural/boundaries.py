@@ -102,7 +102,8 @@ def statement_end(cursor: Cursor) -> int:
             if new_line and (
                 (verb in _SETTINGS and key in (*DML, "WITH", "SET", "USE") and after[:1] != ["("])
                 or (writes and verb != "MERGE" and (verb != "CREATE" or has_query))
-                or (key == "SELECT" and has_query)
+                or (key == "SELECT" and (has_query or verb in ("UPDATE", "DELETE")))
+                or (key == "UPDATE" and "SET" in after[1:] and verb in DML[:4] and before.key != "KEY")
                 or (key == "USE" and after[:1] not in (["INDEX"], ["KEY"]) and has_query)
                 or (key == "SET" and after[1:2] in (["ON"], ["OFF"]))
             ):
