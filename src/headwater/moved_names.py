@@ -42,7 +42,7 @@ MOVED = {
     "analysis.projections": "analysis.binding.projections",
     "analysis.queries": "analysis.binding.queries",
     "analysis.reports": "analysis.scripts.reports",
-    "analysis.reports:MAX_PROBLEMS": "analysis.scripts.tracing:MAX_PROBLEMS",
+    "analysis.reports:MAX_PROBLEMS": "analysis.scripts.contents:MAX_PROBLEMS",
     "analysis.scopes": "analysis.binding.scopes",
     "analysis.scripts": "analysis.scripts.analyzer",
     "analysis.splitting": "analysis.scripts.splitting",

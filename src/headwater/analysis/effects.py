@@ -4,16 +4,37 @@ Analysis returns these without changing anything, so it can run in any thread or
 """
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from headwater.analysis.binding.values import Offsets, Place, Refs, Value
 from headwater.model.lineage.reports import Capture, DatasetType, SchemaField
+from headwater.model.lineage.routines import Signature
 
 Columns = tuple[SchemaField, ...] | None
 """The columns of a table, or None if they are not known."""
 Parts = tuple[str, ...]
 """A dotted name, split into parts that are in the dialect's letter case."""
+
+
+class Via(Enum):
+    """The part of a call that makes a write."""
+
+    ARGUMENTS = auto()
+    BODY = auto()
+    """The routine writes what it was given."""
+    RESULT = auto()
+    """It sets a variable, or passes its result set on."""
+
+
+class Block(NamedTuple):
+    """The branches and loops that a statement stands in, by number, and those of them that are loops."""
+
+    path: tuple[int, ...] = ()
+    loops: tuple[int, ...] = ()
+
+
+OUTERMOST = Block()
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +47,9 @@ class Write:
     capture: Capture = Capture.QUERY
     complete: bool = False
     """Whether the write is certain to read no other columns, even if it names none."""
+    via: Via | None = None
+    replaces: bool = False
+    """Whether a variable loses what it held, if the write runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +110,17 @@ class Enter:
     routine: Place
     parameters: tuple[str, ...] = ()
     table: Place | None = None
+    signature: Signature | None = None
+    """None for a trigger or a task, which nothing calls."""
+    package: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Receive:
+    """A parameter is a row or a table, which the caller fills."""
+
+    place: Place
+    columns: Columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,6 +217,7 @@ Effect = (
     | Rename
     | Use
     | Enter
+    | Receive
     | Leave
     | Attach
     | Refer
@@ -217,3 +253,4 @@ class Outcome:
     """The names within its strings, which count if SQL is built at run time beside it."""
     dynamic: bool = False
     """Whether it runs SQL that is built at run time, or code in another language."""
+    block: Block = OUTERMOST

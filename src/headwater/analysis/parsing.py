@@ -124,6 +124,13 @@ def _parser_class(base: Any) -> Any:
                 node.set("where", self._parse_where())
             return node
 
+        def _parse_placeholder(self) -> Any:
+            start = self._curr.start
+            node = super()._parse_placeholder()
+            if isinstance(node, exp.Placeholder):
+                node.meta["start"] = start
+            return node
+
         def _parse_function_call(self, *args: Any, **kwargs: Any) -> Any:
             name = self._curr.text
             core = node = super()._parse_function_call(*args, **kwargs)

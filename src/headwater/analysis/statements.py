@@ -14,7 +14,6 @@ from headwater.analysis.binding.definitions.verbs import explained_start, read_s
 from headwater.analysis.binding.joins import table_name
 from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.queries import bind
-from headwater.analysis.binding.scopes import Scope, Table
 from headwater.analysis.binding.values import Place, PlaceKind, matching, reading
 from headwater.analysis.budget import Budget, OverBudget
 from headwater.analysis.completeness.accounting import account_for_names
@@ -26,10 +25,12 @@ from headwater.analysis.completeness.unread import (
 )
 from headwater.analysis.dialects import Rules
 from headwater.analysis.parsing import parse
-from headwater.analysis.procedural.records import declare_fields, fitted
-from headwater.analysis.routines.assignments import assign, fetched
-from headwater.analysis.routines.call_statements import insert_from_call, read_call
+from headwater.analysis.procedural.records import fitted
+from headwater.analysis.routines.assignments import assign, bare_query, declare, fetched, set_outputs
+from headwater.analysis.routines.call_statements import assign_from_call, insert_from_call, read_call
 from headwater.analysis.routines.headers import read_header
+from headwater.analysis.routines.loose_expressions import read_message, statement_scope
+from headwater.analysis.routines.types import define_type
 from headwater.analysis.scripts.mentions import mentioned_inputs, mentioned_target
 from headwater.analysis.scripts.notebooks import account_for_cell
 from headwater.analysis.scripts.splitting import Kind, Piece
@@ -39,13 +40,6 @@ from headwater.model.lineage.reports import Capture, DatasetType
 # These write nothing, but their expressions may read something. So their names are still accounted for.
 _WRITE_NOTHING = frozenset(
     [
-        "PRINT",
-        "RAISE",
-        "RAISERROR",
-        "THROW",
-        "SIGNAL",
-        "RESIGNAL",
-        "ASSERT",
         "NULL",
         "EXIT",
         "LEAVE",
@@ -58,8 +52,10 @@ _WRITE_NOTHING = frozenset(
         "CLOSE",
         "FETCH",
         "MOVE",
-        "RAISE_APPLICATION_ERROR",
     ]
+)
+_MESSAGES = frozenset(
+    {"PRINT", "RAISE", "RAISERROR", "THROW", "SIGNAL", "RESIGNAL", "ASSERT", "RAISE_APPLICATION_ERROR"}
 )
 _QUERIES = {"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "VALUES", "FROM", "TABLE", ""}
 _STATUS = frozenset({"found", "inserting", "updating", "deleting"})
@@ -71,11 +67,12 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
     A piece that cannot be analysed gives a fault, and lineage between the tables that it plainly names.
     """
     binder = Binder(rules, names, Budget(seconds), piece.at, bind)
-    binder.rebuilt = piece.rebuilt
+    binder.rebuilt, binder.using, binder.block = piece.rebuilt, piece.using, piece.block
     binder.statement, binder.earlier = piece.text, piece.earlier
     crash = at = None
     try:
         _analyze(piece, binder)
+        set_outputs(piece.certain, binder)
         return _checked(piece, binder)
     except Unreadable as error:
         message, at = str(error), error.at
@@ -156,18 +153,21 @@ def _analyze(piece: Piece, binder: Binder) -> None:
     elif piece.kind is Kind.HEADER:
         read_header(Cursor.over(piece.text, binder.rules), piece.into, binder)
     elif not piece.text:
-        fresh = (name for name in piece.into if piece.certain or not binder.ask(binder.names.variable, name))
-        binder.effects += [do.Define(Place(PlaceKind.VARIABLE, name.casefold())) for name in fresh]
-        declare_fields(piece, binder)
+        declare(piece, binder)
+    elif first in ("CREATE", "TYPE") and define_type(Cursor.over(piece.text, binder.rules), binder):
+        binder.moves_no_data = True
+    elif first in _MESSAGES:
+        read_message(Cursor.over(piece.text, binder.rules), piece.shift, binder)
     elif first == "EXPLAIN" and (start := explained_start(piece.text, binder)):
         _analyze(replace(piece, text=piece.text[start:], shift=piece.shift + start), binder)
     elif (
         read_statement(piece.text, piece.shift, binder)
         or first in _WRITE_NOTHING
         or (first == "INSERT" and insert_from_call(piece, binder))
+        or assign_from_call(piece, binder)
     ):
         return
-    elif first in _QUERIES or not read_call(Cursor.over(piece.text, binder.rules), binder):
+    elif first in _QUERIES or not read_call(piece, binder):
         tree = parse(piece.text, piece.shift, binder)
         for watched in binder.ask(binder.names.watched) or (None,):
             _run(tree, piece, watched, binder)
@@ -175,17 +175,17 @@ def _analyze(piece: Piece, binder: Binder) -> None:
 
 def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) -> None:
     """Bind a parsed statement, and record where its result goes. `watched` is the table of NEW and OLD."""
-    scope = Scope(binder)
+    scope = statement_scope(watched, binder)
     if piece.kind is Kind.CONDITION:
         scope.constants = _STATUS
     if watched:
         row = relation_of(watched)
-        scope.tables = [Table((name,), row) for name in ("new", "old")]
-        scope.ctes = {"inserted": row, "deleted": row}
         # T-SQL's UPDATE(column) reads no value, but needs the column.
         for name in re.findall(r"(?i)\bUPDATE\s*\(\W*([^()]*?)\W*\)", piece.text):
             binder.note_named(matching(name, row.columns), None)
+    tree = bare_query(tree) if piece.returns or piece.into else tree
     result = binder.query(tree, scope)
+    result = fetched(result, binder) if piece.returns else result
     first = tree
     while isinstance(first, exp.SetOperation | exp.Subquery):
         first = first.this

@@ -1,6 +1,7 @@
 """The state of analysing one statement: what it asked about names, what it does, what went wrong."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
@@ -13,7 +14,7 @@ from headwater.analysis.binding.run_time_names import bind_run_time_name, has_va
 from headwater.analysis.binding.values import ANY, Offsets, Place, PlaceKind, Ref, Relation, Value, reading
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import Rules
-from headwater.analysis.effects import Effect, Outcome, Parts, Question, Unaccounted
+from headwater.analysis.effects import Block, Effect, Outcome, Parts, Question, Unaccounted
 from headwater.model.catalog.names import MAX_NAME_BYTES, is_storable
 from headwater.model.lineage.reports import Flow
 
@@ -95,6 +96,11 @@ class Binder:
         self.unaccounted: list[Unaccounted] = []
         self.spelled: list[tuple[Offsets, Formulas]] = []
         """Where the text names columns of CTEs and subqueries, and what they stand for."""
+        self.outputs: list[tuple[str, Relation]] = []
+        """The variables that calls have set through OUT parameters, and that are still to be assigned."""
+        self.using: tuple[str, ...] = ()
+        """The variables that stand for the statement's placeholders."""
+        self.block = Block()
         self._faults: dict[tuple[str, Offsets], None] = {}
         self._answers: dict[Question, object] = {}
 
@@ -109,6 +115,7 @@ class Binder:
             changed=frozenset(self.changed),
             unaccounted=tuple(dict.fromkeys(self.unaccounted)),
             dynamic=self.dynamic,
+            block=self.block,
         )
 
     @property
@@ -123,6 +130,21 @@ class Binder:
             for ref in value.refs
             if ref.at is None and ref.flow is Flow.IDENTITY
         )
+
+    def note_type(self, place: Place) -> None:
+        """Note that the text names a table in order to take the type of its rows."""
+        self.named.add(Ref(place, None, Flow.UNSPECIFIED, self.at))
+        self.tables.setdefault(Bound(place), Role.NEW)
+        self.depend_on(place)
+
+    @contextmanager
+    def without_faults(self) -> Iterator[None]:
+        """Forget the faults that are recorded within."""
+        faults = dict(self._faults)
+        try:
+            yield
+        finally:
+            self._faults = faults
 
     def ask(self, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call a method of `names` and remember the answer. Arguments go by position."""

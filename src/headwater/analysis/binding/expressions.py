@@ -12,11 +12,11 @@ from headwater.analysis.binding.computed.writing_out import as_named, note_colum
 from headwater.analysis.binding.constructs.arguments import is_safe_pattern
 from headwater.analysis.binding.constructs.lookups import identified_column, is_identifier_call, lookup
 from headwater.analysis.binding.constructs.structs import CARRIES, merged_fields, parsed_fields
-from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope, without
-from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, reading, through
+from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, through
 from headwater.analysis.procedural.elements import element_of
 from headwater.analysis.procedural.user_variables import is_assignment, note_assignment
+from headwater.analysis.routines.function_calls import bare_member, function_value, named_routine, placeholder
 from headwater.model.lineage.reports import Flow
 
 _LEAVES = (exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean, exp.Star, exp.JSONPath)
@@ -72,11 +72,13 @@ def reads(nodes: Iterable[exp.Expr | None], flow: Flow, scope: Scope) -> Refs:
             found |= all_of(chosen_columns(node, scope), flow)
         elif isinstance(node, exp.Comprehension):
             found |= through(flow, _comprehension(node, scope))
+        elif isinstance(node, exp.Func) and (called := function_value(node, scope, value_of)):
+            found |= through(flow, called.refs)
         elif any(isinstance(child, exp.Lambda) for child in node.iter_expressions()):
             found |= through(flow, _higher_order(node, scope))
         else:
             if isinstance(node, exp.Anonymous):
-                found |= _call(node, scope)
+                found |= named_routine(node, scope)
             elif isinstance(node, COUNTING) and (counted := counted_tables(node, scope)):
                 found |= through(flow, counted)
             composed = COMPOSED[flow]
@@ -142,14 +144,6 @@ def _named_window(node: exp.Expr, scope: Scope) -> Iterator[exp.Expr]:
         yield from node.iter_expressions()
 
 
-def _call(node: exp.Anonymous, scope: Scope, qualifier: tuple[str, ...] = ()) -> Refs:
-    """Return a read of the called function if it is a routine that Headwater knows, else nothing."""
-    binder = scope.binder
-    name = binder.name(node.this) if isinstance(node.this, exp.Expr) else binder.rules.fold(node.name)
-    place, known = binder.ask(binder.names.routine, (*qualifier, name), Role.INPUT)
-    return reading(place) if known else frozenset()
-
-
 def _higher_order(node: exp.Expr, scope: Scope) -> Refs:
     arguments = list(node.iter_expressions())
     refs = reads((a for a in arguments if not isinstance(a, exp.Lambda)), Flow.TRANSFORMATION, scope)
@@ -195,6 +189,10 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
         return _subquery(node, scope)
     if isinstance(node, exp.PositionalColumn) or (isinstance(node, exp.Parameter) and node.this.is_int):
         return _positional(int(node.name), scope.columns, scope)
+    if isinstance(node, exp.Placeholder) and binder.using:
+        return placeholder(node, scope)
+    if isinstance(node, exp.Anonymous) and (called := function_value(node, scope, value_of)):
+        return called
     if isinstance(node, exp.Parameter | exp.Placeholder):
         variable = scope.variable(f"@{node.name}") or scope.variable(node.name)
         return variable.named("") if variable else Value("")
@@ -232,7 +230,7 @@ def _column(node: exp.Column, scope: Scope) -> Value:
         return described(macro, inner).named(names[0])
     if len(names) == 1 and (output := _later_output(names[0], scope)):
         return value_of(output, scope.child()).named(names[0])
-    return scope.resolve(names, binder.where(parts[0], parts[-1]))
+    return bare_member(names, scope) or scope.resolve(names, binder.where(parts[0], parts[-1]))
 
 
 def _later_output(name: str, scope: Scope) -> exp.Expr | None:
@@ -246,7 +244,7 @@ def _later_output(name: str, scope: Scope) -> exp.Expr | None:
 def _positional(number: int, columns: Iterable[Value], scope: Scope) -> Value:
     """Resolve a name such as `$2`: a routine's second parameter, or else the second column."""
     if scope.binder.ask(scope.binder.names.body) or not scope.binder.rules.among("snowflake", "duckdb"):
-        return Value("")
+        return (scope.parameter(number) or Value("")).named("")
     for index, column in enumerate(columns, 1):
         if column.name is None:
             return Value(f"${number}", through(Flow.IDENTITY, column.refs))
@@ -261,14 +259,17 @@ def _dotted(node: exp.Dot, scope: Scope) -> Value:
     names = [part for part in chain if isinstance(part, exp.Identifier)]
     if isinstance(chain[-1], exp.Func) and len(names) == len(chain) - 1:
         qualifier = tuple(map(binder.name, names))
-        refs = _call(chain[-1], scope, qualifier) if isinstance(chain[-1], exp.Anonymous) else frozenset()
+        if called := function_value(node, scope, value_of):
+            return called
+        refs = named_routine(node, scope)
         # A method of a column, as in DuckDB's `name.lower()` or T-SQL's `doc.value(...)`.
         owner = scope.table(qualifier[:-1]) if len(qualifier) > 1 else None
         if owner or matching(qualifier[0], scope.columns):
             refs |= through(Flow.TRANSFORMATION, scope.resolve(qualifier, binder.where(names[0])).refs)
         return Value("", refs | reads(chain[-1].iter_expressions(), Flow.TRANSFORMATION, scope))
     if len(names) == len(chain):
-        return scope.resolve(tuple(map(binder.name, names)), binder.where(names[0], names[-1]))
+        parts = tuple(map(binder.name, names))
+        return bare_member(parts, scope) or scope.resolve(parts, binder.where(names[0], names[-1]))
     value = binder.budget.descend(lambda: value_of(chain[0], scope))
     for part in chain[1:]:
         if isinstance(part, exp.Identifier):

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from headwater.analysis import effects as do
 from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.effects import Columns, Parts
+from headwater.analysis.routines.registry import Routines, Site, Summaries
 from headwater.model.catalog.names import last_word
 from headwater.model.lineage.reports import SchemaField
+from headwater.model.lineage.routines import Holder, Output
 from headwater.model.lineage.sql import Catalog
 
 NameIndex = dict[tuple[str, str], dict[str, Columns]]
@@ -40,6 +42,16 @@ class Bound(NamedTuple):
     columns: Columns = None
     rivals: tuple[str, ...] = ()
     """The stored names that match equally well, when none could be chosen."""
+
+
+class Callee(NamedTuple):
+    """The routine that a call refers to."""
+
+    place: Place
+    overloads: Summaries | None = ()
+    """Empty if it has never been defined here, and None if it has but there is no summary of it."""
+    is_ambiguous: bool = False
+    exists: bool = False
 
 
 def index_catalog(catalog: Catalog) -> NameIndex:
@@ -77,7 +89,11 @@ class Names:
         search_path: tuple[Parts, ...],
         marks: tuple[str, ...],
         ahead: NameIndex | None = None,
+        routines: Routines | None = None,
     ) -> None:
+        self._routines = routines or Routines()
+        self.site: Site | None = None
+        """Where in the import the piece that is being analysed stands."""
         self._marks = marks
         self.changed: NameIndex = {}
         self._index = ChainMap(self.changed, stored)
@@ -173,9 +189,36 @@ class Names:
         name, _ = self._choose(parts, role, bucket)
         return Place(PlaceKind.ROUTINE, name), name in bucket
 
+    def callee(self, parts: Parts, late: bool = False) -> Callee:
+        """Bind the name in a call. A view or a routine calls the last definition, wherever that stands."""
+        body = self.body()
+        bucket = self._bucket(PlaceKind.ROUTINE, parts[-1], True) | dict.fromkeys(
+            self._routines.named_like(parts[-1])
+        )
+        name, rivals = self._choose(parts, Role.INPUT, bucket)
+        # A routine finds those of its own package or schema first, unless the search path has one.
+        beside = ".".join((*body.routine.name.split(".")[: -len(parts)], *parts)) if body else name
+        if beside in bucket and (rivals or name not in bucket or (body and body.package)):
+            name, rivals = beside, ()
+        place = Place(PlaceKind.ROUTINE, name)
+        if name not in bucket:
+            return Callee(place, None if rivals else (), bool(rivals))
+        return Callee(place, self._routines.overloads(name, None if late or body else self.site), exists=True)
+
+    def row_type(self, parts: Parts) -> Columns:
+        """The columns of a type that a script has defined, or None if there is no such type."""
+        bucket = self._bucket(PlaceKind.TYPE, parts[-1], True)
+        return bucket.get(self._choose(parts, Role.INPUT, bucket)[0], bucket.get(parts[-1]))
+
+    def held(self, variable: Place) -> tuple[Output, ...]:
+        """What the routines put into a package's variable."""
+        return self._routines.held(Holder(*variable))
+
     def variable(self, name: str) -> Bound | None:
-        key = name.casefold()
-        return next((f.variables[key] for f in reversed(self._frames) if key in f.variables), None)
+        key, body = name.casefold(), self.body()
+        own = f"{body.package.rpartition('.')[2].casefold()}.{key}" if body and body.package else key
+        found = (frame.variables.get(own) or frame.variables.get(key) for frame in reversed(self._frames))
+        return next(filter(None, found), None)
 
     def watched(self) -> tuple[Bound, ...]:
         """The tables whose rows NEW and OLD stand for in the current body."""
@@ -231,7 +274,7 @@ class Names:
             match effect:
                 case do.Write(place) if place and place.kind is PlaceKind.DATASET and not self.exists(place):
                     self._own(place.kind, place.name)[place.name] = None
-                case do.Define(place, columns) | do.Reshape(place, columns):
+                case do.Define(place, columns) | do.Reshape(place, columns) | do.Receive(place, columns):
                     self._put(place, columns)
                 case do.Drop(place):
                     self._dropped[place] = self._take(place)
@@ -265,6 +308,8 @@ class Names:
             frame.temporary[place.name.casefold()] = Bound(place, columns)
         elif place.kind is PlaceKind.VARIABLE:
             frame.variables[place.name.casefold()] = Bound(place, columns)
+            if place.namespace:
+                frame.variables[f"{place.namespace.rpartition('.')[2]}.{place.name}"] = Bound(place, columns)
         else:
             self._own(place.kind, place.name)[place.name] = columns
             self._defined.add(place.name)
@@ -278,8 +323,13 @@ class Names:
 
     def excerpt(self, words: set[str]) -> "Names":
         """Return a copy for another process, with only the names that a text of these words can refer to."""
-        keys = ((kind, word) for word in words for kind in (PlaceKind.DATASET, PlaceKind.ROUTINE, _TRIGGERED))
+        keys = (
+            (kind, word)
+            for word in words
+            for kind in (PlaceKind.DATASET, PlaceKind.ROUTINE, PlaceKind.TYPE, _TRIGGERED)
+        )
         copy = Names({key: dict(self._index[key]) for key in keys if key in self._index}, (), self._marks)
+        copy._routines = self._routines.excerpt(words)
         copy._defined = {name for name in self._defined if last_word(name) in words}
         copy._frames = [
             replace(f, temporary=dict(f.temporary), variables=dict(f.variables)) for f in self._frames
@@ -288,7 +338,7 @@ class Names:
 
     def following(self, search_path: tuple[Parts, ...], marks: tuple[str, ...]) -> "Names":
         """The names that the next script starts with."""
-        return Names(dict(self._index), search_path, marks)
+        return Names(dict(self._index), search_path, marks, routines=self._routines)
 
     def holds(self, outcome: do.Outcome) -> bool:
         """Whether every lookup that an outcome rests on still gives the same answer."""

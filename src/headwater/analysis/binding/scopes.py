@@ -22,6 +22,7 @@ from headwater.analysis.binding.values import (
     through,
 )
 from headwater.analysis.effects import Parts
+from headwater.analysis.routines.outputs import stored_reads
 from headwater.model.errors import suggest
 from headwater.model.lineage.reports import Flow
 
@@ -154,7 +155,7 @@ class Scope:
                 return aliased[-1], rest
             if not gaps:
                 continue
-            if other := self._other(parts):
+            if not self._is_result(name) and (other := self._other(parts)):
                 return other
             if rest and not self.binder.rules.has_structs:
                 break
@@ -167,11 +168,22 @@ class Scope:
             return self._from_gaps(name, gaps, at), rest
         return self._other(parts) or (self._missing(parts, at), ())
 
+    def _is_result(self, name: str) -> bool:
+        """Whether a name is that of a result column of the current function, which is often a table's column too."""
+        body = self.binder.ask(self.binder.names.body)
+        signature = body.signature if body and self.binder.rules.among("postgres") else None
+        inputs = {p.name for p in signature.parameters if p.is_input} if signature else ()
+        return bool(signature and name in signature.columns and name not in inputs)
+
     def _other(self, parts: Parts) -> tuple[Value, Parts] | None:
         """Resolve a name that is not a known column, as a variable, a whole row or a built-in."""
         name = parts[0]
         if variable := self.variable(name, parts[1] if len(parts) > 1 else ALL):
             return variable.named(parts[-1]), parts[2:]
+        # A parameter may be qualified by its routine's name.
+        body = self.binder.ask(self.binder.names.body) if len(parts) > 1 else None
+        if body and body.routine.name.rpartition(".")[2] == name and self.variable(parts[1]):
+            return self._other(parts[1:])
         # Where the table's columns are unknown, `SELECT status FROM status` more likely names a column.
         relation = self.table(parts) if len(parts) == 1 else None
         if relation and not (relation.has_gap and relation.place and relation.place.name.endswith(name)):
@@ -189,7 +201,30 @@ class Scope:
 
     def variable(self, name: str, column: str = ALL) -> Value | None:
         bound = self.binder.ask(self.binder.names.variable, name)
-        return Value(name, frozenset({Ref(bound.place, column, Flow.IDENTITY)})) if bound else None
+        if not bound:
+            return None
+        held = self.binder.ask(self.binder.names.held, bound.place) if bound.place.namespace else ()
+        return Value(
+            name, stored_reads(held, column, self.binder.at) | {Ref(bound.place, column, Flow.IDENTITY)}
+        )
+
+    def parameter(self, number: int) -> Value | None:
+        """Return what `$2` stands for: the second value after USING, or else the routine's second parameter."""
+        names = self.binder.using
+        if not names and (body := self.binder.ask(self.binder.names.body)) and body.signature:
+            parameters = body.signature.parameters
+            inputs = [parameter for parameter in parameters if parameter.is_input]
+            names = tuple(parameter.name for parameter in (inputs if number <= len(inputs) else parameters))
+        return self.variable(names[number - 1]) if 0 < number <= len(names) else None
+
+    def can_name(self, parts: Parts) -> bool:
+        """Whether a name is that of a known column or a variable, or starts with one or with a table."""
+        name = parts[0]
+        return bool(
+            any(self.table(parts[:length]) for length in range(1, len(parts) + 1))
+            or any(scope._known(name) or matching(name, scope.outputs) for scope in self._chain())
+            or self._other(parts)
+        )
 
     def whole_row(self, relation: Relation, name: str) -> Value:
         self.note_star(relation.columns)
@@ -253,6 +288,8 @@ class Scope:
 
     def member(self, value: Value, name: str) -> Value:
         """Return a field of a struct. Lineage ends at stored columns, so a stored struct's field is the column."""
+        if value.refs and all(_is_whole_variable(ref) for ref in value.refs):
+            return Value(name, frozenset(ref._replace(column=name) for ref in value.refs))
         members = self.members(value) or ()
         if found := matching(name, members):
             return found[0]
@@ -279,6 +316,10 @@ def without(names: Sequence[str], columns: Sequence[Value]) -> list[Value]:
 
 def _gaps(name: str, columns: Sequence[Value]) -> list[Value]:
     return [column for column in columns if column.name is None and name.casefold() not in column.lacks]
+
+
+def _is_whole_variable(ref: Ref) -> bool:
+    return ref.place.kind is PlaceKind.VARIABLE and (ref.column, ref.flow) == (ALL, Flow.IDENTITY)
 
 
 def _reads(value: Value, name: str) -> bool:

@@ -12,6 +12,7 @@ from headwater.analysis.binding.expressions import reads, value_of
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import Relation, Value, all_of, through
 from headwater.analysis.procedural.collection_tables import collection_table
+from headwater.analysis.routines.function_calls import function_rows
 from headwater.model.lineage.reports import Flow
 
 _FIXED_COLUMNS = {
@@ -44,6 +45,8 @@ def function_table(node: exp.Expr, alias: str, names: Sequence[str], scope: Scop
 
     `names` are the columns that the alias lists. The arguments also decide how many rows there are.
     """
+    if stored := function_rows(node, alias, names, scope, value_of):
+        return stored
     if function_name(node) == "table" and scope.binder.rules.among("presto", "athena") and node.expressions:
         node = node.expressions[0]
     if relation := collection_table(node, scope) or built_in_table(node, scope):

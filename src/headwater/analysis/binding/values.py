@@ -24,10 +24,13 @@ class PlaceKind(StrEnum):
     VARIABLE = "variable"
     ROUTINE = "routine"
     LOCATION = "location"
+    TYPE = "type"
+    UNTRACED = "untraced"
+    """The inside of a routine that values cannot be followed through."""
 
 
 class Place(NamedTuple):
-    """Something that SQL reads or writes. Only a location has a namespace of its own."""
+    """Something that SQL reads or writes. A location has a namespace of its own, and a variable may have a package."""
 
     kind: PlaceKind
     name: str

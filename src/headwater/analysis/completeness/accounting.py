@@ -169,8 +169,9 @@ def _accounted_words(binder: Binder) -> set[str]:
                 words.update(field.name for field in fields or ())
                 words.add(place.name.rpartition(".")[2] if place.kind is not PlaceKind.DATASET else None)
                 words.update(name for pair in getattr(effect, "renamed", ()) for name in pair)
-            case do.Enter(routine, parameters):
+            case do.Enter(routine, parameters, _, signature):
                 words.update((routine.name.rpartition(".")[2], *parameters))
+                words.update(signature.columns if signature else ())
     words.update(ref.column for ref in refs)
     words.update(ref.place.name.rpartition(".")[2] for ref in refs if ref.place.kind is PlaceKind.ROUTINE)
     changed = (bound for bound, role in binder.tables.items() if role is Role.TARGET and not binder.trees)

@@ -48,6 +48,9 @@ def account_for_failure(cursor: Cursor, shift: int, message: str, binder: Binder
             temporary = [bound.place for bound in known if bound.place.kind is PlaceKind.TEMPORARY]
             refs.update(Ref(place, ALL, Flow.UNSPECIFIED) for place in temporary)
             names.append(name)
+        # What a variable holds may go wherever the statement writes, as after USING.
+        if variable := binder.ask(binder.names.variable, name.parts[0]):
+            refs.add(Ref(variable.place, name.parts[1] if name.parts[1:] else ALL, Flow.UNSPECIFIED))
     plain = {place.name.lower() for place in covered}
     keys = [token.key for token in cursor.tokens]
     only_reads = bool(keys) and keys[0] in _QUERY_STARTS and _WRITING.isdisjoint(keys)

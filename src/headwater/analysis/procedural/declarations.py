@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from headwater.analysis.procedural.dynamic_sql import assign
 from headwater.analysis.procedural.local_routines import Local, parameters_of
-from headwater.analysis.procedural.pieces import Kind
+from headwater.analysis.procedural.pieces import Kind, Piece
 from headwater.analysis.procedural.splitter import Splitter
 from headwater.analysis.tokens import Cursor
 
@@ -37,7 +37,7 @@ def _variables(out: Splitter, part: Cursor) -> None:
     if out.oracle:
         out.pass_over(part.part(0, value))
     shape = _shape(out, written)
-    if value is None or shape:
+    if value is None or shape or out.oracle:
         out.declare(tuple(names), part.offset, shape or written.rest())
     out.bodies[-1].texts.update({name.casefold(): (out.turn, []) for name in names})
     if value is not None:
@@ -53,6 +53,9 @@ def _shape(out: Splitter, written: Cursor) -> str:
 
 def _type(out: Splitter, part: Cursor) -> None:
     out.pass_over(part)
+    if out.bodies[-1].package and part.peek() == "TYPE":
+        # The headers of routines may name it.
+        out.pieces.append(Piece(Kind.STATEMENT, part.rest(), part.offset, (part.offset, part.offset)))
     name = part.part(1).column().casefold()
     part.index = 3
     if part.take("RECORD") and (fields := part.group()):

@@ -60,6 +60,8 @@ def read_routine(out: Splitter, cursor: Cursor) -> bool:
     if language not in ("sql", "plpgsql"):
         if language not in ("c", "internal"):
             out.pieces.append(Piece(Kind.OPAQUE, language, header.offset, out.pieces[-1].at))
+    elif kind == "FUNCTION" and _expression_body(out, rest):
+        pass
     elif rest.peek() == STRING:
         out.embedded(rest)
     elif rest.peek():
@@ -67,6 +69,20 @@ def read_routine(out: Splitter, cursor: Cursor) -> bool:
         return True
     cursor.index = len(cursor.tokens)
     out.close(cursor.tokens[-1].end)
+    return True
+
+
+def _expression_body(out: Splitter, body: Cursor) -> bool:
+    """Read the body of a function that is an expression, or the name of a class. Return False for any other."""
+    if body.peek() == STRING and out.rules.among("snowflake"):
+        out.embedded_result(body)
+    elif body.peek() == "(" and out.rules.among("bigquery"):
+        out.result(body.part(body.index, body.find("OPTIONS")))
+    elif out.rules.among("duckdb"):
+        body.take("TABLE")
+        out.result(body)
+    else:
+        return body.peek() == STRING and out.rules.among("hive")
     return True
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from headwater.analysis.dialects import Rules
+from headwater.analysis.procedural.nesting import within
 from headwater.analysis.procedural.pieces import Kind, Piece, calls_of
 from headwater.analysis.tokens import Cursor
 
@@ -118,7 +119,9 @@ class _Writer:
                 self._open.add(local)
                 if local not in active:
                     arguments = cursor.part(index + 1).group()
-                    yield from self._call(local, arguments, piece, local in called, active)
+                    block = piece.block._replace(path=(*piece.block.path, -1 - piece.at[0]))
+                    for own in self._call(local, arguments, piece, local in called, active):
+                        yield within(block, own)
                     called.add(local)
         if not stands_alone:
             yield piece

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from headwater.analysis.binding.values import Offsets
+from headwater.analysis.effects import OUTERMOST, Block
 
 
 class Kind(Enum):
@@ -49,6 +50,9 @@ class Piece:
     """The variables that stand for its placeholders, if it is a string that is run with USING."""
     earlier: tuple[tuple[str, int], ...] = ()
     """The text and shift of the statements that ran just before it, if it reads the result of one."""
+    block: Block = OUTERMOST
+    package: str = ""
+    """The package whose variables it declares."""
 
 
 def keys_of(collection: str) -> str:

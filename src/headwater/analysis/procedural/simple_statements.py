@@ -90,7 +90,7 @@ def _declare(out: Splitter, part: Cursor) -> bool:
 
 def _perform(out: Splitter, part: Cursor) -> bool:
     part.index += 1
-    out.value(Kind.STATEMENT if part.find("FROM") else Kind.CONDITION, part)
+    out.value(Kind.STATEMENT, part)
     return True
 
 
@@ -105,6 +105,8 @@ def _return(out: Splitter, part: Cursor) -> bool:
     _ = part.take("QUERY") or part.take("NEXT")
     if part.peek() == "EXECUTE":
         read_execute(out, part, returns=True)
+    elif part.peek(1) == "(" and part.take("TABLE"):
+        out.result(part.group() or part)
     elif part.peek() not in ("NEW", "OLD", "NULL", "TABLE") or part.peek(1) not in ("", "("):
         out.result(part)
     return True
@@ -125,7 +127,10 @@ def _open(out: Splitter, part: Cursor) -> bool:
         return False
     name = targets(part.part(1))
     query = part.part(start + 1)
-    fetched = re.search(rf"(?i)\bFETCH\s+(\w+\s+){{0,2}}{re.escape(name[0])}\b", out.text)
+    own = re.escape(name[0])
+    fetched = re.search(
+        rf"(?i)\b(FETCH\s+(\w+\s+){{0,2}}|RETURN\s+|OUT\s+){own}\b|\b{own}\s+(IN\s+)?OUT\b", out.text
+    )
     if query.peek() == "EXECUTE":
         read_execute(out, query, name if fetched else ())
     elif query.peek() in ("SELECT", "WITH") or (

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from headwater.analysis.binding.values import Offsets
 from headwater.analysis.completeness.coverage import uncovered
 from headwater.analysis.dialects import Rules
 from headwater.analysis.procedural.local_routines import Local, write_out
+from headwater.analysis.procedural.nesting import Nesting
 from headwater.analysis.procedural.pieces import Kind, Piece
 from headwater.analysis.tokens import BATCH, COMMAND, Cursor, Token, conditional_parts, open_quote, sentences
 
@@ -61,6 +63,7 @@ class Splitter:
         self.foreign = False
         """Whether the rest of the batch is not SQL."""
         self._passed: list[Offsets] = []
+        self._nesting = Nesting(count(), self.tsql)
 
     def read(self, client: bool = False) -> None:
         runs = list(sentences(self.text, self.rules, client))
@@ -73,12 +76,18 @@ class Splitter:
                 cursor = Cursor(self.text, tokens, self.rules)
                 before, self._passed = len(self.pieces), []
                 while cursor.peek():
-                    self._step(self, cursor)
+                    self._advance(cursor)
                 self._add_skipped(tokens, min(before, len(self.pieces)))
         self._end_batch(len(self.text))
         self.pieces = write_out(self.pieces, self.locals, self.rules)
         for start, end in conditional_parts(self.text, self.rules):
             self.pieces = [replace(p, certain=False) if start <= p.at[0] < end else p for p in self.pieces]
+
+    def _advance(self, cursor: Cursor) -> None:
+        start, first, body = cursor.index, len(self.pieces), self.bodies[-1]
+        depth = body.depth
+        self._step(self, cursor)
+        self._nesting.passed(cursor.part(start, cursor.index), body.depth > depth, self.pieces, first)
 
     def _add_skipped(self, tokens: list[Token], first: int) -> None:
         """Add the tokens of a sentence that are in none of the pieces from number `first` on."""
@@ -174,11 +183,26 @@ class Splitter:
 
     def declare(self, names: tuple[str, ...], at: int, data_type: str = "", fresh: bool = True) -> None:
         """Emit variables that have no value yet. Unless they are `fresh`, one that exists keeps its value."""
-        self.pieces.append(Piece(Kind.ASSIGNMENT, "", at, (at, at), names, fresh, data_type=data_type))
+        declared = Piece(Kind.ASSIGNMENT, "", at, (at, at), names, fresh, data_type=data_type)
+        body = self.bodies[-1]
+        self.pieces.append(replace(declared, package=body.package) if body.declaring else declared)
 
     def embedded(self, cursor: Cursor) -> None:
         """Read the string at the cursor as a script."""
         self.run([cursor.tokens[cursor.index]])
+
+    def embedded_result(self, cursor: Cursor) -> None:
+        """Read the string at the cursor as a function's body: one expression or query, or else a block."""
+        token = cursor.tokens[cursor.index]
+        inner = Cursor.over(_unquoted(self.text[token.start : token.end]), self.rules)
+        if inner.peek() in ("BEGIN", "DECLARE", ""):
+            self.embedded(cursor)
+            return
+        prefix, start = "" if inner.peek() in ("SELECT", "WITH") else "SELECT ", token.start + inner.offset
+        at = (start, start + len(inner.rest()))
+        self.pieces.append(
+            Piece(Kind.STATEMENT, prefix + inner.rest(), start - len(prefix), at, returns=True)
+        )
 
     def run(self, strings: Sequence[Token]) -> None:
         """Read strings, one after the other, as a script."""
@@ -187,6 +211,7 @@ class Splitter:
             inner = inner.ljust(token.start - shift) + _unquoted(self.text[token.start : token.end])
         splitter = Splitter(inner, self.rules, self._step)
         splitter.bodies[0].depth = 1
+        splitter._nesting.numbers = self._nesting.numbers
         splitter.read()
         self._passed.append((shift, strings[-1].end))
         for piece in splitter.pieces:

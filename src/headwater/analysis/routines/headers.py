@@ -4,9 +4,12 @@ from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder
 from headwater.analysis.binding.definitions.triggers import trigger_columns
 from headwater.analysis.binding.names import Role
-from headwater.analysis.binding.values import Ref, reading
+from headwater.analysis.binding.values import Place, PlaceKind, Ref, reading
+from headwater.analysis.routines.signatures import read_signature
+from headwater.analysis.routines.types import columns_of_type
 from headwater.analysis.tokens import Cursor
 from headwater.model.lineage.reports import Flow
+from headwater.model.lineage.routines import Parameter, Returns
 
 
 def read_header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> None:
@@ -28,12 +31,26 @@ def read_header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> Non
                 do.Write(None, (), reading(function) | reading(table) | tested, complete=known),
             ]
         return
-    parameters = []
-    for item in (cursor.group() or cursor).items():
-        while item.peek() in ("IN", "OUT", "INOUT", "VARIADIC"):
-            item.index += 1
-        parameters.append(item.column().casefold())
-    binder.effects.append(do.Enter(routine, tuple(parameters)))
+    if kind not in ("FUNCTION", "PROCEDURE", "PROC"):
+        binder.effects.append(do.Enter(routine))
+        return
+    lists_columns = cursor.find("TABLE") is not None
+    signature = read_signature(cursor, kind == "FUNCTION", binder)
+    variables = [parameter.name for parameter in signature.parameters]
+    if lists_columns and signature.returns is Returns.DECLARED and binder.rules.among("postgres"):
+        variables += signature.columns
+    binder.effects.append(do.Enter(routine, tuple(variables), None, signature, ".".join(package)))
+    for parameter in signature.parameters:
+        _shape_parameter(parameter, binder)
+
+
+def _shape_parameter(parameter: Parameter, binder: Binder) -> None:
+    """Give a parameter that is a row or a table the columns of its type."""
+    columns = columns_of_type(Cursor.over(parameter.data_type, binder.rules), binder) or None
+    if parameter.is_table:
+        binder.effects.append(do.Receive(Place(PlaceKind.TEMPORARY, parameter.name), columns))
+    elif columns:
+        binder.effects.append(do.Receive(Place(PlaceKind.VARIABLE, parameter.name), columns))
 
 
 def _tested_columns(trigger: Cursor, on: int) -> list[str]:

@@ -10,16 +10,19 @@ from headwater.analysis.binding.names import NameIndex, Names, index_catalog
 from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.effects import Columns, Outcome, Parts
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
+from headwater.analysis.routines.bodies import Bodies, call_targets, called_words
+from headwater.analysis.routines.gaps import side_effects
+from headwater.analysis.routines.registry import Routines, index_routines
 from headwater.analysis.scripts.alike_names import AlikeNames
+from headwater.analysis.scripts.contents import MAX_PROBLEMS
 from headwater.analysis.scripts.earlier_results import with_earlier_statements
 from headwater.analysis.scripts.ordering import dependency_order
 from headwater.analysis.scripts.reports import Reporter
 from headwater.analysis.scripts.splitting import Kind, Piece, split
-from headwater.analysis.scripts.tracing import MAX_PROBLEMS
 from headwater.analysis.scripts.variables import expand
 from headwater.analysis.scripts.workers import Task, Workers
 from headwater.analysis.statements import analyze_piece
-from headwater.model.catalog.names import AssetName
+from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import Capture, Derivation, Problem
 from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
 
@@ -67,26 +70,56 @@ def analyze_scripts(
         if on_progress:
             on_progress(next(done), len(tasks))
 
-    stored = index_catalog(catalog)
-    analyses = []
-    alike = AlikeNames()
+    routines = index_routines(catalog, {script.origin for script in scripts})
+    bodies = {index: Bodies(routines, scripts[index].origin, rules[index]) for index in order}
+    outcomes: dict[int, list[Outcome]] = {}
     try:
-        for index in order:
-            outcomes, defined = _outcomes(
-                scripts[index], pieces[index], stored, statement_seconds, pool, advance
-            )
-            stored.update(defined)
-            outcomes = alike.check(pieces[index], outcomes)
-            placed = [(piece.at, outcome) for piece, outcome in zip(pieces[index], outcomes, strict=True)]
-            analyses.append(Reporter(scripts[index], catalog.namespace).analysis(placed))
+        # A script may call a routine of a later one, so rounds repeat until no summary changes.
+        for attempt in range(_MAX_PASSES):
+            stored, changes, before = index_catalog(catalog), routines.changes, dict(outcomes)
+            for index in order:
+                first = None if attempt else (pool, advance)
+                outcomes[index], defined = _outcomes(
+                    scripts[index],
+                    pieces[index],
+                    stored,
+                    statement_seconds,
+                    bodies[index],
+                    first,
+                    before.get(index, ()),
+                )
+                stored.update(defined)
+            if len(scripts) == 1 or routines.changes == changes:
+                break
+        else:
+            outcomes = {index: _unsettled(outcomes[index], before[index], pieces[index]) for index in order}
     finally:
         if pool:
             pool.close()
-    return analyses
+    alike = AlikeNames()
+    checked = ((index, alike.check(pieces[index], outcomes[index])) for index in order)
+    return [_analysis(scripts[i], pieces[i], found, catalog.namespace, bodies[i]) for i, found in checked]
+
+
+def _analysis(
+    script: Script, pieces: Sequence[Piece], outcomes: Sequence[Outcome], namespace: str, bodies: Bodies
+) -> SqlAnalysis:
+    for crash in dict.fromkeys(outcome.crash for outcome in outcomes if outcome.crash):
+        _log.error("Unexpected error while analysing %r\n%s", script.origin, crash)
+    placed = [(piece.at, outcome) for piece, outcome in zip(pieces, outcomes, strict=True)]
+    analysis = Reporter(script, namespace).analysis(placed)
+    summaries = tuple((AssetName(AssetKind.PIPELINE, namespace, s.name), s) for s in bodies.summaries())
+    report = replace(analysis.report, summaries=summaries)
+    return replace(analysis, report=report, calls=called_words(outcomes), call_targets=call_targets(outcomes))
 
 
 def analyze_definition(
-    script: Script, target: AssetName, capture: Capture, stored: NameIndex, seconds: float
+    script: Script,
+    target: AssetName,
+    capture: Capture,
+    stored: NameIndex,
+    seconds: float,
+    routines: Routines | None = None,
 ) -> tuple[Derivation, Columns]:
     """Analyse a bare query as the definition of `target`, and return its derivation and its columns.
 
@@ -100,16 +133,16 @@ def analyze_definition(
     pieces[-1] = replace(
         last, text=head + last.text, shift=last.shift - len(head), rebuilt=capture is not Capture.VIEW
     )
-    outcomes = _outcomes(script, pieces, stored, seconds, None, lambda: None)[0]
-    placed = [(piece.at, outcome) for piece, outcome in zip(pieces, outcomes, strict=True)]
-    analysis = Reporter(script, target.namespace).analysis(placed)
+    bodies = Bodies(routines or Routines(), script.origin, rules_for(check_dialect(script.dialect)))
+    outcomes = _outcomes(script, pieces, stored, seconds, bodies)[0]
+    analysis = _analysis(script, pieces, outcomes, target.namespace, bodies)
     report = analysis.report
     facts = next((asset for asset in report.assets if asset.name.name.casefold().endswith(_DEFINED)), None)
     derivation = next((found for found in report.derivations if facts and found.target == facts.name), None)
     derivation = derivation or Derivation(capture, script.origin, target, (), sql=script.sql)
     known = derivation.columns_known and not any(outcome.faults for outcome in outcomes)
     known = known and not any(found.problems for found in report.derivations)
-    spots = (*derivation.blind_spots, *report.blind_spots)
+    spots = (*derivation.blind_spots, *report.blind_spots, *side_effects(analysis))
     result = replace(derivation, capture=capture, target=target, problems=analysis.problems[:MAX_PROBLEMS])
     result = replace(result, columns_known=known, blind_spots=spots)
     return result, facts.columns if facts else None
@@ -135,13 +168,14 @@ def _search_path(script: Script) -> tuple[Parts, ...]:
     return tuple(tuple(prefix.split(".")) for prefix in script.search_path)
 
 
-def _mark_unsettled(
-    outcomes: dict[int, Outcome], before: dict[int, Outcome], pieces: Sequence[Piece]
-) -> None:
+def _unsettled(
+    outcomes: Sequence[Outcome], before: Sequence[Outcome], pieces: Sequence[Piece]
+) -> list[Outcome]:
     """Give a fault to the pieces whose outcome the last pass still changed."""
-    for index, outcome in outcomes.items():
-        if outcome is not before[index]:
-            outcomes[index] = replace(outcome, faults=(*outcome.faults, (_UNSETTLED, pieces[index].at)))
+    return [
+        outcome if outcome is earlier else replace(outcome, faults=(*outcome.faults, (_UNSETTLED, piece.at)))
+        for outcome, earlier, piece in zip(outcomes, before, pieces, strict=True)
+    ]
 
 
 def _outcomes(
@@ -149,35 +183,32 @@ def _outcomes(
     pieces: Sequence[Piece],
     stored: NameIndex,
     seconds: float,
-    pool: Workers | None,
-    advance: Callable[[], None],
+    bodies: Bodies,
+    first: tuple[Workers | None, Callable[[], None]] | None = None,
+    earlier: Sequence[Outcome] = (),
 ) -> tuple[list[Outcome], NameIndex]:
     """Return the outcome of each of a script's pieces, and the names that the script defines or changes.
 
-    Views and routines may read what is defined below them, so passes repeat until the names stop changing.
+    Views and routines may use what is defined below them, so passes repeat until names and summaries stop changing.
+    `first` holds the workers and the report of progress for the first pass; `earlier` outcomes are kept if still valid.
     """
     rules = rules_for(check_dialect(script.dialect))
-    outcomes: dict[int, Outcome] = {}
-    ahead: NameIndex = {}
-    before: dict[int, Outcome] = {}
-    for attempt in range(_MAX_PASSES):
-        before = dict(outcomes)
-        names = Names(
-            stored, _search_path(script), rules_for(check_dialect(script.dialect)).temporary_marks, ahead
-        )
+    outcomes = before = list(earlier)
+    for _ in range(_MAX_PASSES):
+        before, outcomes, changes = outcomes, [], bodies.routines.changes
+        names = Names(stored, _search_path(script), rules.temporary_marks, bodies.ahead, bodies.routines)
+        pool, advance = first or (None, lambda: None)
         for index, piece in enumerate(pieces):
-            outcome = pool.propose(names) if pool and not attempt else outcomes.get(index)
+            names.site = (bodies.script, index)
+            outcome = pool.propose(names) if pool else before[index] if before else None
             if outcome is None or not names.holds(outcome):
                 outcome = analyze_piece(piece, rules, names, seconds)
-            outcomes[index] = outcome
+            outcomes.append(outcome)
             names.apply(outcome.effects)
-            if not attempt:
-                advance()
-        if names.changed == ahead:
-            break
-        ahead = names.changed
-    else:
-        _mark_unsettled(outcomes, before, pieces)
-    for crash in dict.fromkeys(outcome.crash for outcome in outcomes.values() if outcome.crash):
-        _log.error("Unexpected error while analysing %r\n%s", script.origin, crash)
-    return list(outcomes.values()), names.changed
+            bodies.add(index, piece, outcome)
+            advance()
+        bodies.finish()
+        if names.changed == bodies.ahead and bodies.routines.changes == changes:
+            return outcomes, names.changed
+        bodies.ahead, first = names.changed, None
+    return _unsettled(outcomes, before, pieces), names.changed

@@ -12,8 +12,8 @@ from headwater.analysis.binding.values import (
     Ref,
     Value,
 )
+from headwater.analysis.scripts.contents import MAX_PROBLEMS, MAX_TEXTS
 from headwater.analysis.scripts.leftovers import Leftovers
-from headwater.analysis.scripts.tracing import MAX_PROBLEMS, MAX_TEXTS
 from headwater.model.catalog.names import AssetName
 from headwater.model.lineage.reports import (
     ROW_FLOWS,

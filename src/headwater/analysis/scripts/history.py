@@ -7,6 +7,9 @@ from headwater.analysis import effects as do
 from headwater.analysis.binding.values import Offsets, Place, PlaceKind, Refs
 from headwater.model.lineage.reports import Capture, DatasetType, Problem
 
+# What the calling statement names has no bearing on these writes.
+_BY_CALLEE = (do.Via.BODY, do.Via.RESULT)
+
 
 @dataclass(eq=False)
 class TableLifetime:
@@ -16,6 +19,7 @@ class TableLifetime:
     place: Place
     created: bool = False
     ended: bool = False
+    is_parameter: bool = False
     columns: do.Columns = None
     dataset_type: DatasetType | None = None
     description: str | None = None
@@ -53,6 +57,9 @@ class Entry:
     """Those of `named` that none of the statement's writes reads."""
     changed: Refs = frozenset()
     unaccounted: tuple[do.Unaccounted, ...] = ()
+    block: do.Block = do.OUTERMOST
+    number: int = 0
+    """Its place among the entries of its history."""
 
 
 class History:
@@ -98,6 +105,9 @@ class History:
                     last.append(replace(entry, write=replace(write, capture=Capture.QUERY)))
         return kept + last
 
+    def _add(self, entry: Entry, outcome: do.Outcome) -> None:
+        self.entries.append(replace(entry, block=outcome.block, number=len(self.entries)))
+
     def record(
         self,
         effects: list[do.Effect],
@@ -120,18 +130,19 @@ class History:
         others = (*referred, *named, *(ref for left in outcome.unaccounted for ref in left.refs))
         places = {place for place, _ in read} | {ref.place for ref in others}
         before = {place: (life := self._life(place), len(life.renamed)) for place in sorted(places)}
-        if any(names) and not writes:
-            self.entries.append(Entry(None, before, at, star, problems, *names))
+        if any(names) and all(write.via in _BY_CALLEE for write in writes):
+            self._add(Entry(None, before, at, star, problems, *names), outcome)
         for effect in effects:
             match effect:
                 case do.Refer(holder) | do.Unrefer(holder):
                     lives = before | {TARGET: (life := self._life(holder), len(life.renamed))}
-                    self.entries.append(Entry(effect, lives, at, star, problems))
+                    self._add(Entry(effect, lives, at, star, problems), outcome)
                 case do.Write(place) | do.Empty(place):
                     lives = dict(before)
                     if place:
                         lives[TARGET] = (life := self._life(place), len(life.renamed))
-                    self.entries.append(Entry(effect, lives, at, star, problems, *names))
+                    own = () if isinstance(effect, do.Write) and effect.via in _BY_CALLEE else names
+                    self._add(Entry(effect, lives, at, star, problems, *own), outcome)
                 case do.Define(place, columns, dataset_type):
                     self._end(place)
                     life = self._life(place)
@@ -143,6 +154,8 @@ class History:
                     before = {place: (life := self._life(place), len(life.renamed)) for place in before}
                 case do.Undrop(place):
                     self._revive(place)
+                case do.Receive(place, columns):
+                    self._life(place).columns, self._life(place).is_parameter = columns, True
                 case do.Describe(place, description):
                     self._life(place).description = description
                 case do.Drop(place):

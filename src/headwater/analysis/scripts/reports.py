@@ -17,11 +17,13 @@ from headwater.analysis.binding.values import (
     Ref,
     through,
 )
+from headwater.analysis.routines import gaps
 from headwater.analysis.scripts.computations import Computations, expressions_of
+from headwater.analysis.scripts.contents import MAX_TEXTS, Content
 from headwater.analysis.scripts.drafts import Draft, DraftKey, is_column
 from headwater.analysis.scripts.history import TARGET, Entry, History, bodies_apart
 from headwater.analysis.scripts.leftovers import Leftovers
-from headwater.analysis.scripts.tracing import MAX_TEXTS, Content, Tracer
+from headwater.analysis.scripts.tracing import Traced, Tracer
 from headwater.analysis.scripts.variables import expand
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import (
@@ -164,7 +166,7 @@ class Reporter:
                     self._asset(place), life.dataset_type, life.columns, life.description
                 )
         tracer = Tracer(history, self._problem)
-        for entry in history.in_order():
+        for entry in tracer.entries():
             if isinstance(entry.write, do.Write):
                 self._write(entry, entry.write, tracer, routine)
             elif isinstance(entry.write, do.Refer | do.Unrefer):
@@ -201,19 +203,19 @@ class Reporter:
         """Add one write: as a statement, and to its target's derivation or temporary content."""
         life = entry.lives.get(TARGET, (None, 0))[0]
         traced = tracer.write(entry, write, self._names(entry, tracer, routine))
-        columns, rows, unused, used, passing = (
-            traced.columns,
-            traced.rows,
-            traced.unused,
-            traced.used,
-            traced.passing,
-        )
+        if write.via and not self._is_edge(entry, write, traced, routine):
+            return
+        unused, used, passing = traced.unused, traced.used, traced.passing
+        columns, rows, lost = gaps.lost_results(traced.columns, traced.rows, entry.at)
+        if not passing and (life or not routine):
+            used.problems += tuple(self._problem(left.message, left.at) for left in lost)
+            used.unaccounted |= dict.fromkeys(lost)
         variable = life is not None and life.place.kind is PlaceKind.VARIABLE
         every = rows.union(*(value.refs for value in columns))
         if variable and not any(ref.column is None for ref in write.rows):
             return
         unknown = sorted({ref.place.name for ref in every if ref.column in (ANY, ALL)})
-        gap = any(value.name is None for value in columns)
+        gap = not lost and any(value.name is None for value in columns)
         if (unknown or gap) and not passing:
             source = " and ".join(unknown) or "a table function or pivot"
             message = f"The columns of {source} are not known. Name them here, or import the definition."
@@ -222,7 +224,7 @@ class Reporter:
         whole = {r for r in every if r.flow in ROW_FLOWS}
         whole |= rows | through(Flow.UNSPECIFIED, (r for v in columns if not v.name for r in v.refs))
         inputs = {ref.place for ref in every}
-        known = not (used.problems or unknown or gap) and (
+        known = not (used.problems or unknown or gap or (lost and life)) and (
             write.complete or bool(columns) or any(r.column for r in rows) or not inputs
         )
         read = {ref[:2] for ref in every}
@@ -269,6 +271,16 @@ class Reporter:
         if target == routine:
             named, whole = [], whole | through(Flow.UNSPECIFIED, every)
         draft.add_flows(named, whole)
+
+    def _is_edge(self, entry: Entry, write: do.Write, traced: Traced, routine: Place | None) -> bool:
+        """Whether a write that a call makes carries anything stored. If that cannot be followed, leave a blind spot."""
+        if write.place and write.place.kind is PlaceKind.UNTRACED:
+            if left := gaps.lost_inputs(write.place.name, traced.columns, entry.at):
+                self._problem(left.message, left.at)
+                self._leftovers.add([left], routine)
+            return False
+        carries = traced.rows or traced.used.unaccounted or any(value.refs for value in traced.columns)
+        return bool(carries) and write.via is not do.Via.RESULT and not traced.passing
 
     def _inputs(self, refs: Iterable[Ref]) -> tuple[SqlInput, ...]:
         grouped: dict[tuple[str, str], list[Ref]] = {}

@@ -1,7 +1,8 @@
 """Sees through temporary tables and variables to the stored columns that they hold."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.computed.counts import is_count
@@ -9,35 +10,20 @@ from headwater.analysis.binding.values import (
     ALL,
     ANY,
     Offsets,
+    Place,
     PlaceKind,
     Ref,
     Refs,
     Value,
-    either,
     matching,
     through,
 )
+from headwater.analysis.scripts.contents import MAX_PROBLEMS, Assignment, Content, combined, reaching
 from headwater.analysis.scripts.history import TARGET, Entry, History, TableLifetime
 from headwater.model.lineage.reports import (
     Flow,
     Problem,
 )
-
-MAX_TEXTS = 20
-MAX_PROBLEMS = 100
-
-
-@dataclass
-class Content:
-    """What a temporary table or a variable holds, in terms of stored columns."""
-
-    columns: dict[str | None, Value] = field(default_factory=dict)
-    rows: Refs = frozenset()
-    problems: tuple[Problem, ...] = ()
-    texts: dict[Offsets, None] = field(default_factory=dict)
-    named: set[Ref] = field(default_factory=set)
-    """What the statements that filled it name. They fail without it, and so does whatever reads their result."""
-    unaccounted: dict[do.Unaccounted, None] = field(default_factory=dict)
 
 
 @dataclass
@@ -57,9 +43,52 @@ class Traced:
 class Tracer:
     """Keeps what the temporary tables and variables of one script or routine's body hold, entry by entry."""
 
-    def __init__(self, history: History, problem: Callable[[str, Offsets], Problem]) -> None:
-        self.history, self._problem = history, problem
-        self.contents: dict[TableLifetime, Content] = {}
+    def __init__(
+        self,
+        history: History,
+        problem: Callable[[str, Offsets], Problem],
+        from_outside: Callable[[Place], Content] = lambda place: Content(),
+    ) -> None:
+        self.history, self._problem, self._from_outside = history, problem, from_outside
+        self._tables: dict[TableLifetime, Content] = {}
+        self._variables: dict[TableLifetime, dict[int, Assignment]] = {}
+
+    def entries(self) -> Iterator[Entry]:
+        """Yield the history's entries. Before those of a loop, work out what its earlier turns leave behind."""
+        for loop, entries in groupby(self.history.in_order(), lambda entry: entry.block.loops[:1]):
+            listed = list(entries)
+            if loop:
+                self._go_round(listed)
+            yield from listed
+
+    def _go_round(self, entries: Sequence[Entry]) -> None:
+        """Run the writes of a loop until nothing new reaches its start. Reads only add up, so that comes to an end."""
+        targets = [(entry, entry.lives[TARGET][0]) for entry in entries if TARGET in entry.lives]
+        passing = [(entry, life) for entry, life in targets if self._is_passing(life)]
+        lives, sizes = {life for _, life in passing}, -1
+        while sizes != (sizes := sum(self.content(life).size for life in lives)):
+            at_start = dict(self._tables)
+            for entry, _ in passing:
+                if isinstance(entry.write, do.Write):
+                    self.write(entry, entry.write, self.names(entry))
+                elif isinstance(entry.write, do.Empty):
+                    self.empty(entry)
+            for life in lives & at_start.keys():
+                self._tables[life] = combined([at_start[life], self.content(life)])
+
+    def _is_passing(self, life: TableLifetime) -> bool:
+        return life.ended or self.history.is_passing(life, None)
+
+    def content(self, life: TableLifetime, reader: Entry | None = None) -> Content:
+        """Return what a temporary table or variable holds for a reader, or else all that it has held."""
+        if life in self._tables:
+            return self._tables[life]
+        initial = Content() if life.created else self._from_outside(life.place)
+        assignments = self._variables.get(life, {}).values()
+        held = (
+            reaching(assignments, reader, initial) if reader else [initial, *(a.content for a in assignments)]
+        )
+        return held[0] if len(held) == 1 else combined(held)
 
     def stored(self, refs: Refs, entry: Entry, used: Content) -> Refs:
         """Restate `refs` as reads of stored tables under their final names, seeing through temporary ones.
@@ -74,12 +103,13 @@ class Tracer:
                 column = ref.column and (life.column(ref.column, since) or ref.column)
                 found.add(Ref(self.history.name(life), column, ref.flow, ref.at or entry.star))
                 continue
-            if not life.created and life.place.kind is PlaceKind.TEMPORARY and life not in self.contents:
+            made_here = life.created or life.is_parameter or life in self._tables
+            if life.place.kind is PlaceKind.TEMPORARY and not made_here:
                 message = (
                     f"The temporary table {ref.place.name} is made outside this SQL. Import them as one file."
                 )
                 used.problems += (self._problem(message, entry.at),)
-            content = self.contents.get(life) or Content()
+            content = self.content(life, entry)
             used.problems = tuple(dict.fromkeys((*used.problems, *content.problems)))[:MAX_PROBLEMS]
             used.texts |= content.texts
             used.named |= content.named
@@ -93,7 +123,10 @@ class Tracer:
                 name = life.column(ref.column or "", since) or ""
                 values = matching(name, values) or [gap.pick(name) for gap in values if gap.name is None]
                 if not values and life.place.kind is PlaceKind.VARIABLE:
-                    values = list(content.columns.values())
+                    # It is a member of a value that was assigned whole, and not another field of a record.
+                    others = {column.name.casefold() for column in life.columns or ()}
+                    others = others if name.casefold() in others else set()
+                    values = [v for v in content.columns.values() if (v.name or "").casefold() not in others]
             for value in values if ref.column else ():
                 found |= (
                     value.refs
@@ -124,18 +157,16 @@ class Tracer:
         unused = self.stored(entry.unused, entry, Content())
         used.named |= unused
         used.unaccounted |= own.unaccounted
-        passing = life is not None and (life.ended or self.history.is_passing(life, None))
+        passing = life is not None and self._is_passing(life)
         if life and passing:
-            content = self.contents.setdefault(life, Content())
-            for value in columns:
-                old = content.columns.get(value.name)
-                content.columns[value.name] = either(old, value) if old else value
-            content.rows |= rows
-            content.named |= own.named | used.named
-            content.unaccounted |= used.unaccounted
-            content.problems = tuple(dict.fromkeys((*content.problems, *used.problems)))
-            content.texts = dict.fromkeys([*(content.texts | used.texts)][:MAX_TEXTS])
+            content = replace(used, columns={}, rows=rows, named=own.named | used.named)
+            content.add(columns)
+            if life.place.kind is PlaceKind.VARIABLE:
+                assignment = Assignment(entry, combined([content]), write.replaces)
+                self._variables.setdefault(life, {})[entry.number] = assignment
+            else:
+                self._tables[life] = combined([self.content(life), content])
         return Traced(columns, rows, unused, used, passing)
 
     def empty(self, entry: Entry) -> None:
-        self.contents.pop(entry.lives[TARGET][0], None)
+        self._tables.pop(entry.lives[TARGET][0], None)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from headwater.analysis.binding.locations import location
 from headwater.analysis.binding.names import NameIndex, index_catalog
+from headwater.analysis.routines.registry import Routines
 from headwater.analysis.scripts.analyzer import analyze_definition, analyze_scripts
 from headwater.importers.postgres.dependents import with_dependents
 from headwater.importers.postgres.schema import Relation, SourceDatabase, server_namespace
@@ -39,8 +40,20 @@ def analyze_database(
         relation.name: tuple(SchemaField(c.name, c.data_type) for c in relation.columns if c.name.strip())
         for relation in database.relations
     }
-    catalog = Catalog(namespace, columns, frozenset(routine.name for routine in database.routines))
-    index = index_catalog(catalog)
+    names = frozenset(routine.name for routine in database.routines)
+    catalog = Catalog(namespace, columns, names, dict.fromkeys(names, ()))
+    analyses = analyze_scripts(
+        _scripts(database), catalog, statement_seconds=seconds, on_progress=on_progress
+    )
+    summaries = [
+        (name, replace(summary, origin=database.origin))
+        for analysis in analyses
+        for name, summary in analysis.report.summaries
+    ]
+    overloads = dict(catalog.summaries)
+    for _, summary in summaries:
+        overloads[summary.name] = (*overloads.get(summary.name, ()), summary)
+    index, routines = index_catalog(catalog), Routines(overloads)
     by_name = {relation.name: relation for relation in database.relations}
     facts: dict[AssetName, AssetFacts] = {}
     derivations: list[Derivation] = []
@@ -51,22 +64,19 @@ def analyze_database(
         derivations += _inherited(relation, name, by_name)
         if relation.wrapper:
             derivations.append(_foreign(relation, name))
-        elif computed := _computed(relation, name, database.name, index, seconds):
+        elif computed := _computed(relation, name, database.name, index, routines, seconds):
             derivations.append(computed)
         if on_progress:
             on_progress(done, len(database.relations))
     problems = [problem for derivation in derivations for problem in derivation.problems]
 
-    scripts = []
     for routine in database.routines:
         name = AssetName(AssetKind.PIPELINE, namespace, routine.name)
         if routine.comment or name not in facts:
             facts[name] = AssetFacts(name, description=routine.comment)
-        search_path = tuple(f"{database.name}.{schema}" for schema in routine.search_path)
-        scripts.append(Script(routine.name, routine.definition, "postgres", search_path))
     references: list[Reference] = []
     spots: list[BlindSpot] = []
-    for analysis in analyze_scripts(scripts, catalog, statement_seconds=seconds, on_progress=on_progress):
+    for analysis in analyses:
         derivations += analysis.report.derivations
         problems += analysis.problems
         references += analysis.report.references
@@ -77,12 +87,26 @@ def analyze_database(
         _added_up(derivations, database.origin),
         references=with_dependents(database, facts, derivations, references),
         blind_spots=tuple(dict.fromkeys(spots)),
+        summaries=tuple(summaries),
     )
     return report, problems
 
 
+def _scripts(database: SourceDatabase) -> list[Script]:
+    """Return the definitions of the routines."""
+    return [
+        Script(
+            routine.name,
+            routine.definition,
+            "postgres",
+            tuple(f"{database.name}.{schema}" for schema in routine.search_path),
+        )
+        for routine in database.routines
+    ]
+
+
 def _computed(
-    relation: Relation, name: AssetName, database: str, index: NameIndex, seconds: float
+    relation: Relation, name: AssetName, database: str, index: NameIndex, routines: Routines, seconds: float
 ) -> Derivation | None:
     """Return the derivation of a view, or of a table's generated columns; None for any other relation."""
     formulas = [f"{column.formula} AS {column.quoted}" for column in relation.columns if column.formula]
@@ -92,7 +116,7 @@ def _computed(
     # The server leaves only its own names without a schema.
     script = Script(relation.name, sql.strip(), "postgres", (f"{database}.pg_catalog",))
     capture = Capture.VIEW if relation.query else Capture.QUERY
-    derivation, selected = analyze_definition(script, name, capture, index, seconds)
+    derivation, selected = analyze_definition(script, name, capture, index, seconds, routines)
     if relation.query and selected and len(selected) == len(relation.columns):
         real = {output.name: column.name for output, column in zip(selected, relation.columns, strict=True)}
         renamed = (

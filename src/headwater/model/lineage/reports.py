@@ -3,8 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from headwater.model.catalog.names import AssetName
+
+if TYPE_CHECKING:
+    from headwater.model.lineage.routines import RoutineSummary
 
 
 class Capture(StrEnum):
@@ -286,3 +290,5 @@ class Report:
     """The blind spots that belong to no derivation, such as a statement whose target is not known."""
     dropped_references: tuple[tuple[AssetName, str], ...] = ()
     """(holder, label) of the references that the origin ends, whoever made them."""
+    summaries: "tuple[tuple[AssetName, RoutineSummary], ...]" = ()
+    """What the routines among `assets` do with values. SQL analysis gives these, for its own later use."""

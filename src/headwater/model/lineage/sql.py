@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.lineage.reports import BlindSpot, Flow, Problem, Report, SchemaField, Span
+from headwater.model.lineage.routines import RoutineSummary
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +30,18 @@ class Catalog:
     """Each dataset's columns, by the dataset's name. None if its columns are not known."""
     routines: frozenset[str] = frozenset()
     """Names of stored pipelines, so that a query which uses one as a function gets it as an input."""
+    summaries: Mapping[str, tuple[RoutineSummary, ...]] = field(default_factory=dict)
+    """The summaries of each routine's overloads. A routine with none is only known because something calls it.
+
+    Values cannot be followed through one of `routines` that is not listed here.
+    """
+    is_later: bool = False
+    """Whether the scripts to analyse have been imported before, so that it may hold later definitions than theirs."""
 
     @property
     def key(self) -> Hashable:
         """A hashable value that is equal for catalogs against which any SQL gives the same analysis."""
-        return self.namespace, tuple(self.datasets.items()), self.routines
+        return self.namespace, tuple(self.datasets.items()), self.routines, tuple(self.summaries.items())
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +116,10 @@ class SqlAnalysis:
     """Datasets whose columns were unknown or were read through `*`: a change there changes the answer."""
     notices: tuple[str, ...] = ()
     """Warnings about importing the script, such as that this retracted most of its origin's lineage."""
+    calls: frozenset[str] = frozenset()
+    """The last words of the names that it calls: a routine of such a name changes the answer."""
+    call_targets: frozenset[str] = frozenset()
+    """The datasets that it writes through the routines that it calls."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.errors import ForbiddenError
 from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.reading.loader_group import LoaderGroup
-from headwater.store.catalog import columns
 from headwater.store.db.database import READ_ONLY
+from headwater.store.lineage import routines
 
 
 class Analysis(LoaderGroup):
@@ -24,7 +24,7 @@ class Analysis(LoaderGroup):
         async with self._lock:
             # A transaction of its own, which has ended before the analysis begins.
             async with self.reader.database.transaction(READ_ONLY) as tx:
-                catalog = await columns.catalog(tx, namespace or DEFAULT_NAMESPACE, [sql], self.patterns)
+                catalog = await routines.catalog(tx, namespace or DEFAULT_NAMESPACE, [sql], self.viewer)
             script, settings = Script("sql", sql, dialect), self.reader.settings
             (analysis,) = await analyze_isolated(
                 FOR_READS, [script], catalog, settings.sql_seconds, settings.sql_memory_bytes

@@ -53,11 +53,15 @@ async def depending_on(
 ) -> list[tuple[str, Script]]:
     """Return (namespace, script) for each script that depends on the columns of one of these datasets.
 
+    The id of a routine stands for the scripts that call one of its name.
+
     With `onward`, so do the scripts that depend on the columns which those declare, and so on.
     """
     records = await sql.fetch(
         f"""WITH RECURSIVE outdated (origin) AS (
             SELECT origin FROM script WHERE depends_on && $1
+            UNION SELECT s.origin FROM asset r JOIN script s ON s.calls && ARRAY[r.last_word]
+            WHERE r.id = ANY ($1) AND r.kind = 'PIPELINE' AND r.dropped_at IS NULL AND s.namespace = r.namespace
             UNION SELECT next.origin FROM outdated JOIN script s USING (origin), jsonb_each_text(s.declared) d
                 JOIN asset a ON a.id = d.key::bigint AND a.declared_digest = d.value
                 JOIN script next ON next.depends_on && ARRAY[a.id]

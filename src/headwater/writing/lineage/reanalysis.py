@@ -18,10 +18,10 @@ from headwater.model.lineage.reports import Problem, Report
 from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
 from headwater.settings import Settings
 from headwater.store.access import tokens
-from headwater.store.catalog import asset_writes, assets, columns
+from headwater.store.catalog import asset_writes, assets
 from headwater.store.db.attempts import outside_transaction
 from headwater.store.db.database import Transaction
-from headwater.store.lineage import derivations, scripts
+from headwater.store.lineage import derivations, routines, scripts
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.binding import read_names, written_names
 from headwater.writing.lineage.blind_spots import replace_blind_spots, within_grants
@@ -29,6 +29,7 @@ from headwater.writing.lineage.recording import authorize, record
 from headwater.writing.lineage.references import replace_references
 from headwater.writing.lineage.standing import still_standing
 from headwater.writing.lineage.stored_scripts import save_scripts
+from headwater.writing.lineage.summaries import end_former_writes
 
 # How often one script is analysed in one write. Views that select `*` from each other could grow for ever.
 _MAX_ROUNDS = 25
@@ -102,7 +103,9 @@ async def _groups(tx: Transaction, outdated: Sequence[tuple[str, Script]]) -> li
     for (namespace, author), own in grouped.items():
         # Without a principal, since nobody made this change by hand.
         viewer = replace(await tokens.present_rights(tx, author), principal=None) if author else Viewer(None)
-        catalog = await columns.catalog(tx, namespace, [script.sql for script in own], viewer.like_patterns)
+        catalog = replace(
+            await routines.catalog(tx, namespace, [script.sql for script in own], viewer), is_later=True
+        )
         groups.append(_Group(author, viewer, tuple(own), catalog))
     return groups
 
@@ -137,12 +140,16 @@ async def _store(
 ) -> set[int]:
     """Store one group's new analyses, and return the datasets whose columns this changed in turn."""
     reports, in_part = await still_standing(
-        tx, [analysis.report for analysis in analyses], new_rules=not changed
+        tx,
+        [analysis.report for analysis in analyses],
+        new_rules=not changed,
+        call_targets={(a.report.origin, name) for a in analyses for name in a.call_targets},
     )
     refused = await _refused(tx, group.viewer, reports)
     if refused:
         await _leave_gap(tx, refused, changed, _NO_RIGHTS)
     reports = [report for report in reports if report.origin not in refused]
+    await end_former_writes(tx, [a.report for a in analyses if a.report.origin not in refused], at)
     recorded = await record(tx, reports, at, group.viewer)
     await replace_references(tx, reports, recorded.assets, at, group.viewer)
     narrowed = await within_grants(tx, reports, group.viewer)

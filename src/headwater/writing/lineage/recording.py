@@ -11,7 +11,7 @@ from headwater.model.lineage.reports import Capture, Report, SchemaField
 from headwater.model.records import Asset
 from headwater.store.catalog import asset_writes, assets, column_writes
 from headwater.store.db.database import Transaction
-from headwater.store.lineage import derivations
+from headwater.store.lineage import derivations, routines
 from headwater.store.lineage.derivations import OpenDerivation
 from headwater.store.syncs import versions
 from headwater.writing.access.markings import refresh_markings
@@ -19,6 +19,7 @@ from headwater.writing.catalog.aliases import record_renames
 from headwater.writing.lineage.binding import bind, digest, index_columns, read_names, written_names
 from headwater.writing.lineage.blind_spots import replace_blind_spots, within_grants
 from headwater.writing.lineage.references import replace_references
+from headwater.writing.lineage.summaries import replace_summaries
 
 
 @dataclass(slots=True)
@@ -31,7 +32,7 @@ class Recorded:
     retracted: int = 0
     assets: dict[AssetName, Asset] = field(default_factory=dict)
     reshaped: set[int] = field(default_factory=set)
-    """The assets whose columns changed."""
+    """The assets whose columns changed, and the routines whose summaries did."""
     warnings: list[str] = field(default_factory=list)
     """What the user must not miss, such as that most of an origin's lineage was retracted."""
 
@@ -110,6 +111,7 @@ async def record(
         await replace_references(tx, reports, result.assets, at, viewer)
         targets |= await replace_blind_spots(tx, reports, at, viewer)
     await refresh_markings(tx, targets | result.reshaped | {derivation.target_id for derivation in stale})
+    result.reshaped |= await replace_summaries(tx, reports, result.assets, at, bool(retract))
     gone = _finally_dropped(reports, dropped)
     if gone and not viewer.admin:
         # Dropping a routine ends the lineage of all that it writes.
@@ -136,6 +138,7 @@ async def drop_assets(tx: Transaction, ids: Collection[int], at: datetime) -> se
             await derivations.close(tx, [derivation_id for derivation_id, _ in made], at)
             await refresh_markings(tx, {target_id for _, target_id in made})
         await column_writes.replace(tx, dict.fromkeys(ids, ()), at)
+        await routines.forget(tx, ids)
         await asset_writes.mark_dropped(tx, ids, at)
     return set(ids)
 

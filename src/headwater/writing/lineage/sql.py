@@ -12,11 +12,10 @@ from headwater.model.lineage.net_effect import net_effect
 from headwater.model.lineage.reports import Capture, Report
 from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.settings import Settings
-from headwater.store.catalog import columns
 from headwater.store.db import locks
 from headwater.store.db.attempts import outside_transaction
 from headwater.store.db.database import READ_ONLY, Sql, Transaction
-from headwater.store.lineage import scripts
+from headwater.store.lineage import routines, scripts
 from headwater.writing.lineage.column_renames import record_with_renames
 from headwater.writing.lineage.reanalysis import analyze_again as analyze_again
 from headwater.writing.lineage.recording import Recorded
@@ -63,7 +62,7 @@ async def import_sql(
         check_name(script.origin, "script's origin")
     settings, viewer, origins = writer.settings, writer.viewer, {script.origin for script in new}
     async with writer.database.transaction(READ_ONLY) as tx:
-        catalog = await columns.catalog(tx, namespace, [script.sql for script in new], viewer.like_patterns)
+        catalog = await routines.catalog(tx, namespace, [script.sql for script in new], viewer)
     analyses = await analyze_isolated(
         FOR_WRITES,
         new,
@@ -98,7 +97,7 @@ async def analyze(
 
     This is for a write that learns only within its transaction which columns the scripts will meet.
     """
-    catalog = await columns.catalog(sql, namespace, [script.sql for script in new], viewer.like_patterns)
+    catalog = await routines.catalog(sql, namespace, [script.sql for script in new], viewer)
     seconds, memory = settings.sql_seconds, settings.sql_memory_bytes
     return await outside_transaction(
         (tuple(new), catalog.key),

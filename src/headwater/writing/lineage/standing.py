@@ -17,12 +17,16 @@ from headwater.writing.lineage.binding import ColumnIndex, written_names
 
 
 async def still_standing(
-    tx: Transaction, reports: Sequence[Report], new_rules: bool
+    tx: Transaction,
+    reports: Sequence[Report],
+    new_rules: bool,
+    call_targets: Collection[tuple[str, str]] = (),
 ) -> tuple[list[Report], set[str]]:
     """Return the reports without what has been dropped, retracted or altered since their import.
 
     Also returns the origins of which some stored lineage stays as it was. With `new_rules`, the reports are of all
-    the scripts that were imported together, and may define assets that the old rules passed over.
+    the scripts that were imported together, and may define assets that the old rules passed over. `call_targets`
+    are the (origin, dataset) pairs that are written through calls, and so come and go with what those routines do.
     """
     origins = [report.origin for report in reports]
     found = await asset_writes.find(tx, {name for report in reports for name in written_names(report)})
@@ -49,7 +53,7 @@ async def still_standing(
         """Whether a derivation that is not stored was missed before, rather than ended or replaced."""
         defined = derivation.pipeline or (derivation.target if derivation.capture is Capture.VIEW else None)
         return (
-            key_of(derivation) not in ended
+            (key_of(derivation) not in ended or (derivation.origin, derivation.target.name) in call_targets)
             and (derivation.target, derivation.pipeline) in lasting
             and exists(derivation.target)
             and not (defined and (not exists(defined) or redefined(defined, derivation.origin)))
@@ -82,6 +86,11 @@ async def still_standing(
             and (report.origin, ids.get(reference.holder), reference.label) not in ended_labels
         )
         kept.append(
-            replace(Report(report.origin, facts, remaining), references=held, blind_spots=net.blind_spots)
+            replace(
+                Report(report.origin, facts, remaining),
+                references=held,
+                blind_spots=net.blind_spots,
+                summaries=report.summaries,
+            )
         )
     return kept, in_part

@@ -9,6 +9,7 @@ from headwater.store.catalog import asset_writes, assets
 from headwater.store.db.database import Sql, Transaction
 from headwater.store.lineage import scripts
 from headwater.writing.lineage.binding import digest
+from headwater.writing.lineage.summaries import save_calls
 
 
 async def save_scripts(
@@ -57,6 +58,7 @@ async def save_scripts(
         ],
         author,
     )
+    await save_calls(tx, namespace, analyses)
 
 
 async def may_replace_scripts(sql: Sql, viewer: Viewer, origins: Collection[str]) -> bool:
