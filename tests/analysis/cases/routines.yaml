@@ -17,7 +17,8 @@ a function is an input of the view that uses it:
   sql: |
     CREATE FUNCTION heavy() RETURNS int AS 'SELECT max(kg) FROM tree WHERE id <> ''1''' LANGUAGE sql;
     CREATE VIEW v AS SELECT heavy() AS h
-  edges: [tree.kg > heavy UNSPECIFIED, tree.id > heavy FILTER, heavy > v]
+  edges: [tree.kg > heavy UNSPECIFIED, tree.id > heavy FILTER, heavy > v,
+    tree.kg > v.h AGGREGATION, tree.id > v FILTER]
 a trigger function reads the table of its trigger:
   sql: |
     CREATE FUNCTION note() RETURNS trigger AS $$ BEGIN INSERT INTO log (w) VALUES (NEW.kg); RETURN NEW; END; $$ LANGUAGE plpgsql;

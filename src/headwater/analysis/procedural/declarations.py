@@ -34,7 +34,7 @@ def _variables(out: Splitter, part: Cursor) -> None:
     part.take("CONSTANT")
     value = part.find(":=", "=", "DEFAULT")
     written = part.part(part.index, value)
-    if out.oracle:
+    if out.oracle or (value is None and out.rules.among("tsql", "postgres")):
         out.pass_over(part.part(0, value))
     shape = _shape(out, written)
     if value is None or shape or out.oracle:

@@ -29,7 +29,7 @@ def function_value(node: exp.Expr, scope: Scope, value_of: ValueOf) -> Value | N
     if callee.overloads == ():
         return _constructed(name, call, scope, value_of)
     results = _results(callee, call, scope, value_of)
-    return results and _scalar(results.returned)
+    return _scalar(results.returned) if results else None
 
 
 def function_rows(

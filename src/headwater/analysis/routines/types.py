@@ -71,7 +71,7 @@ def define_type(cursor: Cursor, binder: Binder) -> bool:
     if (element := cursor.find("OF")) is not None and cursor.peek() in ("TABLE", "VARRAY", "VARYING"):
         columns = columns_of_type(cursor.part(element + 1), binder)
     elif cursor.take("TABLE") or cursor.take("OBJECT") or cursor.take("RECORD") or cursor.peek() == "(":
-        columns = (listed := cursor.group()) and listed_columns(listed)
+        columns = listed_columns(listed) if (listed := cursor.group()) else None
     if columns is not None:
         binder.effects.append(do.Define(Place(PlaceKind.TYPE, ".".join(name)), columns))
     return columns is not None or start == 0

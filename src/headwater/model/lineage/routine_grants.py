@@ -13,7 +13,7 @@ _ASSETS = {"dataset": AssetKind.DATASET, "location": AssetKind.DATASET, "routine
 def asset_of(holder: Holder, namespace: str) -> AssetName | None:
     """Return the asset that a holder stands for, or None if it is a variable or the like."""
     kind = _ASSETS.get(holder.kind)
-    return kind and AssetName(kind, holder.namespace or namespace, holder.name)
+    return AssetName(kind, holder.namespace or namespace, holder.name) if kind else None
 
 
 def within_grants(summary: RoutineSummary, namespace: str, viewer: Viewer) -> RoutineSummary:
