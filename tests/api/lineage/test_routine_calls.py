@@ -2,9 +2,10 @@ import pytest
 
 from headwater.model.lineage.sql import Script
 from headwater.writing.lineage.sql import import_sql
+from tests.harness import column_names
 
 COLUMN = """query ($name: String!, $column: String!) { dataset(name: $name) { column(name: $column) {
-  markings origins { complete columns { nodes { name asset { name } } } } } } }"""
+  markings origins { complete columns { name dataset { name } } } } } }"""
 TABLES = """CREATE TABLE client (id int, email text, town text); CREATE TABLE tray (id int);
     CREATE TABLE outbox (addr text)"""
 ROUTINES = """
@@ -32,12 +33,7 @@ FROM_EMAIL = (["pii"], True, ["client.email"])
 async def column(hw, name):
     dataset, column_name = name.split(".")
     found = (await hw.one(COLUMN, name=dataset, column=column_name))["column"]
-    origins = found["origins"]["columns"]["nodes"]
-    return (
-        found["markings"],
-        found["origins"]["complete"],
-        [f"{o['asset']['name']}.{o['name']}" for o in origins],
-    )
+    return found["markings"], found["origins"]["complete"], column_names(found["origins"])
 
 
 @pytest.fixture
@@ -106,4 +102,7 @@ async def test_calling_a_routine_takes_no_grant_on_what_it_writes(bakery):
     (problem,) = (await clerk.import_sql(CALLERS, "callers"))["problems"]
     assert "cannot be followed into the routine enqueue" in problem["message"]
     assert await column(bakery, "mailing.addr") == FROM_EMAIL
-    assert not (await column(bakery, "outbox.addr"))[1]
+    # Nobody marks a dataset that they may not write, but the column that goes there is not called safe.
+    assert (await column(bakery, "outbox.addr"))[0] == []
+    found = await bakery.one('{ dataset(name: "client") { column(name: "email") { impact { gaps } } } }')
+    assert "UNTRACED" in found["column"]["impact"]["gaps"]

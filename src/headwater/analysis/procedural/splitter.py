@@ -171,7 +171,9 @@ class Splitter:
             self.pieces.append(Piece(kind, prefix + text, at[0] - len(prefix), at, into, self.certain))
 
     def value(self, kind: Kind, part: Cursor, into: tuple[str, ...] = ()) -> None:
-        combined = part.peek() == "(" and part.find("UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER") is not None
+        combined = (
+            part.peek() == "(" and part.find("UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER") is not None
+        )
         is_query = part.peek() in ("SELECT", "WITH") or (combined and part.find("MULTISET") is None)
         self.emit(kind, part, "" if is_query else "SELECT ", into)
 
