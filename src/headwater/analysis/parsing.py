@@ -18,7 +18,7 @@ from headwater.analysis.grammar.calls import CallSyntax
 from headwater.analysis.grammar.mysql import MysqlSyntax
 from headwater.analysis.grammar.oracle import OracleSyntax
 from headwater.analysis.grammar.pipes import PipeSyntax
-from headwater.analysis.grammar.repairs import without_ignored_clauses
+from headwater.analysis.grammar.repairs import without_ignored_clauses, without_legacy_spellings
 from headwater.analysis.grammar.sql_json import JsonSyntax
 from headwater.analysis.grammar.stand_ins import with_stand_ins
 from headwater.analysis.grammar.tables import TableSyntax
@@ -186,6 +186,7 @@ def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
     Without a dialect, several are tried in turn.
     """
     binder.text, binder.shift = text, shift
+    text = without_legacy_spellings(text, binder.rules)
     failure, failed = None, text
     for name in (binder.rules.name,) if binder.rules.name else _FALLBACKS:
         for repair in (str, _repaired):

@@ -115,7 +115,13 @@ async def _start(writer: Writer, name: str, column: str | None, namespace: str |
         raise NotFoundError(f"There is no dataset {name!r}{where}. {hint}")
     found, known = dataset.pop("column", None), dataset.pop("columns", ())
     if column is not None and found is None:
-        hint = suggest(column, (other["name"] for other in known))
+        names = [other["name"] for other in known]
+        holder = next((own for own in names if column.casefold().startswith(f"{own.casefold()}.")), None)
+        hint = (
+            f"Lineage does not tell a struct's fields apart: ask about {holder!r}."
+            if holder
+            else suggest(column, names)
+        )
         raise NotFoundError(f"Dataset {name!r} has no column {column!r}. {hint}")
     return dataset | {"column": found and found["name"]}, (found or dataset)["id"]
 

@@ -254,3 +254,32 @@ two tables that are spelled alike are a problem:
   sql: CREATE VIEW v AS SELECT l.x, r.y FROM "barn.north".hay l, barn."north.hay" r
   edges: [barn.north.hay.x > v.x IDENTITY, barn.north.hay.y > v.y IDENTITY]
   problems: [are both stored as barn.north.hay]
+the fields of a nested array are not columns of its table:
+  dialect: bigquery
+  sql: CREATE VIEW v AS SELECT (SELECT value FROM e.params WHERE key = 'page') AS page FROM events e
+  edges: [events.params > v.page TRANSFORMATION, events.params > v FILTER JOIN]
+a name that no table has is a field of an array's elements:
+  dialect: bigquery
+  sql: CREATE VIEW v AS SELECT label FROM tree, UNNEST(kg) AS part
+  edges: [tree.kg > v.label TRANSFORMATION, tree.kg > v JOIN]
+a star over a struct with unknown fields is a problem:
+  dialect: bigquery
+  sql: CREATE VIEW v AS SELECT part.* FROM tree, UNNEST(kg) AS part
+  edges: [tree.kg > v JOIN UNSPECIFIED]
+  problems: [The columns of the struct part are not known]
+a star may follow a table's whole name:
+  dialect: bigquery
+  sql: CREATE VIEW v AS SELECT `shop.Orders`.* FROM `shop.Orders`
+  edges: [shop.Orders.Total > v.Total IDENTITY]
+legacy SQL names tables in brackets:
+  dialect: bigquery
+  sql: CREATE VIEW v AS SELECT h.page FROM TABLE_DATE_RANGE([p:d.hits_], 1, 2) h JOIN EACH [shop.Orders] ON Total = h.n
+  edges: ["p.d.hits_*.page > v.page IDENTITY", "p.d.hits_*.n > v JOIN", shop.Orders.Total > v JOIN]
+a join may use a lateral view before it:
+  dialect: hive
+  sql: CREATE VIEW v AS SELECT is_open FROM tree LATERAL VIEW explode(kg) z AS e JOIN plot p ON p.id = e
+  edges: [plot.is_open > v.is_open IDENTITY, tree.kg > v JOIN, plot.id > v JOIN]
+a stage's path and format are no tables:
+  dialect: snowflake
+  sql: CREATE VIEW v AS SELECT metadata$filename AS f FROM @dock/tree (FILE_FORMAT => d.s.plot)
+  edges: ["@dock/tree > V"]

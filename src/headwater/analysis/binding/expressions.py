@@ -9,9 +9,14 @@ from sqlglot import exp
 from headwater.analysis.binding.binder import BOUND
 from headwater.analysis.binding.computed.counts import COUNTING, counted_tables
 from headwater.analysis.binding.computed.writing_out import as_named, note_column, written_out
-from headwater.analysis.binding.constructs.arguments import is_safe_pattern
+from headwater.analysis.binding.constructs.arguments import function_name, is_safe_pattern
 from headwater.analysis.binding.constructs.lookups import identified_column, is_identifier_call, lookup
-from headwater.analysis.binding.constructs.structs import CARRIES, merged_fields, parsed_fields
+from headwater.analysis.binding.constructs.structs import (
+    CARRIES,
+    declares_fields,
+    merged_fields,
+    parsed_fields,
+)
 from headwater.analysis.binding.scopes import Scope, without
 from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, through
 from headwater.analysis.procedural.elements import element_of
@@ -125,14 +130,18 @@ def _operands(node: exp.Expr, scope: Scope) -> Iterator[tuple[exp.Expr, Flow]]:
         return
     elif isinstance(node, exp.Any | exp.All) and not isinstance(node.this, exp.Query):
         choosing = {}
-    elif isinstance(node, exp.Anonymous) and re.search("date|time", node.name, re.I):
+    elif isinstance(node, exp.Anonymous | exp.Trunc) and re.search("date|time|trunc", function_name(node)):
         children = [c for c in children if not _is_date_part(c, scope)]
     for child in children:
         yield child, choosing.get(child.arg_key or "", flow)
 
 
 def _is_date_part(node: exp.Expr, scope: Scope) -> bool:
-    bare = isinstance(node, exp.Column) and not node.table and node.index == 0
+    bare = (
+        isinstance(node, exp.Column)
+        and not node.table
+        and (node.index == 0 or function_name(node.parent or node) == "trunc")
+    )
     return bare and bool(_DATE_PART.fullmatch(node.name)) and not matching(node.name, scope.columns)
 
 
@@ -234,9 +243,9 @@ def _column(node: exp.Column, scope: Scope) -> Value:
 
 
 def _later_output(name: str, scope: Scope) -> exp.Expr | None:
-    """Return the item of the select list that a name in a join's condition means, unless it is a column."""
+    """Return the item of the select list that a name before it means, unless that is a column."""
     item = scope.aliases.get(name.casefold())
-    if item is None or matching(name, scope.columns):
+    if item is None or matching(name, [*scope.columns, *scope.outputs]):
         return None
     return None if any(c.name.casefold() == name.casefold() for c in item.find_all(exp.Column)) else item
 
@@ -311,7 +320,7 @@ def _carried_fields(node: exp.Expr, scope: Scope) -> tuple[Value, ...] | None:
                     choosing.append((child, Flow.WINDOW if inner is Flow.WINDOW else Flow.CONDITIONAL))
         elif isinstance(part, exp.Tuple) and carried:
             carried.append((tuple(_field(item, scope) for item in part.expressions), flow))
-        elif isinstance(part, exp.Column | exp.Struct) and (fields := scope.members(value_of(part, scope))):
+        elif declares_fields(part) and (fields := scope.members(value_of(part, scope))):
             carried.append((fields, flow))
         elif not isinstance(part, exp.Null):
             return None
@@ -366,7 +375,11 @@ def expand_star(node: exp.Expr, scope: Scope) -> list[Value]:
             columns = list(relation.columns)
         else:
             value = scope.resolve(names, at) if names else value_of(node.this, scope)
-            own = relation.columns if relation else (Value(None, through(Flow.TRANSFORMATION, value.refs)),)
+            struct = (
+                f"the struct {value.name}" if value.name and value.function in (None, "EXPLODE") else None
+            )
+            unknown = (Value(None, through(Flow.TRANSFORMATION, value.refs), expression=struct),)
+            own = relation.columns if relation and not binder.rules.among("bigquery") else unknown
             columns = list(scope.members(value) or own)
     scope.note_star(columns)
     star.meta[BOUND] = True
@@ -384,7 +397,7 @@ def expand_star(node: exp.Expr, scope: Scope) -> list[Value]:
         name = _star_member(item.args["alias"], columns, scope)
         columns = _swap(name, described(item, scope).named(name), columns)
     for item in star.args.get("rename") or ():
-        columns = _swap(binder.name(item.this), _field(item, scope), columns)
+        columns = _swap(binder.name(item.this), _field(item, scope.child(columns)), columns)
     return columns
 
 

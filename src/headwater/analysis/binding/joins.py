@@ -92,10 +92,12 @@ class FromClause:
 
     def extend(self, node: exp.Expr) -> None:
         """Add the joins and lateral views that hang on a node."""
-        for join in node.args.get("joins") or ():
-            self._join(join)
-        for lateral in node.args.get("laterals") or ():
-            self.add(lateral)
+        items = [*(node.args.get("joins") or ()), *(node.args.get("laterals") or ())]
+        for item in sorted(items, key=_position) if node.args.get("laterals") else items:
+            if isinstance(item, exp.Join):
+                self._join(item)
+            else:
+                self.add(item)
         if isinstance(node, exp.Select):
             self.choose_rows(node)
             self._pivots(node)
@@ -142,19 +144,20 @@ class FromClause:
             scope.tables += [Table(*table) for table in relation.tables if not alias]
             scope.columns = relation.columns
             self.rows |= relation.rows
-            if isinstance(node, exp.Unnest) and binder.rules.among("bigquery") and relation.columns[0].name:
-                self._name_elements(node, relation)
+            if isinstance(node, exp.Unnest) and binder.rules.among("bigquery") and alias_of(node, binder)[1]:
+                self._name_elements(relation)
         self.choose_rows(node)
         self._pivots(node)
         self.extend(node)
 
-    def _name_elements(self, node: exp.Expr, relation: Relation) -> None:
-        """In BigQuery, the alias of an UNNEST names each element, and `*` stands for a struct's fields."""
+    def _name_elements(self, relation: Relation) -> None:
+        """In BigQuery, the alias of an array names each element, and `*` stands for a struct's fields."""
         element, *offset = relation.columns
-        if alias_of(node, self.binder)[1]:
-            self.scope.tables = [Table((element.name or "",), Relation((element,)))]
-            if element.fields and all(field.name for field in element.fields):
-                self.scope.columns, self.scope.implied = [*element.fields, *offset], [element]
+        self.scope.tables = [Table((element.name or "",), Relation((element,)))]
+        if element.fields and all(field.name for field in element.fields):
+            self.scope.columns, self.scope.implied = [*element.fields, *offset], [element]
+        else:
+            self.scope.implied = element.fields or [Value(None, element.refs)]
 
     def choose_rows(self, node: exp.Expr) -> None:
         """Add what a sample, or a time to travel to, reads."""
@@ -205,9 +208,14 @@ class FromClause:
             return parts, Relation((Value("dummy"),))
         if len(parts) > 1 and binder.rules.among("redshift", "bigquery") and beside.table(parts[:1]):
             # `FROM orders o, o.items i` walks a nested array.
-            refs = through(Flow.TRANSFORMATION, beside.resolve(parts, at).refs)
-            name = alias_of(node, binder)[0] or parts[-1]
-            return parts[-1:], Relation((Value(name, refs),), through(Flow.JOIN, refs))
+            array = beside.resolve(parts, at)
+            refs, fields = through(Flow.TRANSFORMATION, array.refs), beside.members(array)
+            alias = alias_of(node, binder)[0]
+            columns = [Value(alias or parts[-1], refs, fields=fields)]
+            if binder.rules.among("bigquery"):
+                self.scope.implied = fields or [Value(None, refs)]
+                columns += [] if alias or fields else self.scope.implied
+            return parts[-1:], Relation(tuple(columns), through(Flow.JOIN, refs))
         if group := wildcard_tables(parts, binder):
             return parts, group
         bound = binder.table(parts, Role.INPUT, at)
@@ -272,6 +280,10 @@ class FromClause:
             element = Value(item.alias_or_name, through(Flow.TRANSFORMATION, array.refs))
             scope.columns = [*without([item.alias_or_name], scope.columns), element]
             self.rows |= through(Flow.JOIN, array.refs)
+
+
+def _position(node: exp.Expr) -> int:
+    return min((part.meta_get("start") or 0 for part in node.find_all(exp.Identifier)), default=0)
 
 
 def _is_joined(node: exp.Expr) -> bool:

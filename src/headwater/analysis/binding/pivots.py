@@ -46,6 +46,8 @@ def _pivot(node: exp.Expr, scope: Scope) -> Relation:
             for values in product(*listed)
             for aggregate in aggregates or [exp.Null()]
         ]
+        if binder.rules.among("bigquery"):
+            names = [f"_{name}" if name[:1].isdigit() else name for name in names]
         made = []
         for index, name in enumerate(names):
             total = totals[index % len(totals)]

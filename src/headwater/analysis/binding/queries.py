@@ -112,14 +112,15 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
     scope = outer.child()
     args = node.args
     tables = FromClause(scope)
-    if args.get("joins") and scope.binder.rules.among("snowflake", "clickhouse", "sqlite", "teradata"):
+    if scope.binder.rules.among("snowflake", "clickhouse", "sqlite", "teradata"):
         scope.aliases = {item.alias.casefold(): item.this for item in node.expressions if item.alias}
     if source := args.get("from_"):
         tables.add(source.this)
     elif isinstance(node.parent, exp.Insert) and isinstance(node.parent.parent, exp.MultitableInserts):
         scope.tables, scope.columns = outer.tables, outer.columns
     tables.extend(node)
-    scope.aliases = {}
+    if not scope.binder.rules.among("clickhouse"):
+        scope.aliases = {}
     scope.implied = [*scope.implied, *_time_windows(node, scope)]
     rows = scope.rows = tables.rows
     if windows := args.get("windows"):

@@ -62,7 +62,7 @@ class Scope:
         self.macros: dict[str, exp.Expr] = parent.macros if parent else {}
         """The expressions that ClickHouse's `WITH expression AS name` defines."""
         self.aliases: dict[str, exp.Expr] = {}
-        """The items of the select list by alias, while FROM is read, where a join's condition may name them."""
+        """The items of the select list by alias, where a join's condition or an earlier item may name them."""
         self.implied: Sequence[Value] = ()
         """Columns that a name can reach but `*` leaves out."""
         self.rows: Collection[Ref] = ()
@@ -166,7 +166,11 @@ class Scope:
                     at,
                 )
             return self._from_gaps(name, gaps, at), rest
-        return self._other(parts) or (self._missing(parts, at), ())
+        if other := self._other(parts):
+            return other
+        # As a last resort, a name is a field of an array's elements, whose fields are not known.
+        elements = next(filter(None, (_gaps(name, scope.implied) for scope in chain)), None)
+        return (self._from_gaps(name, elements, at), rest) if elements else (self._missing(parts, at), ())
 
     def _is_result(self, name: str) -> bool:
         """Whether a name is that of a result column of the current function, which is often a table's column too."""

@@ -214,8 +214,9 @@ def _insert(
     holder = node.args.get("partition") or getattr(node.this.find(exp.Table), "args", {}).get("partition")
     keys = holder.expressions if isinstance(holder, exp.Partition) and not binder.rules.among("mysql") else []
     fixed = [binder.name(key.this) for key in keys if isinstance(key, exp.EQ)]
+    dynamic = [binder.name(key) for key in keys if isinstance(key, exp.Column)]
     if names:
-        names += [binder.name(k) for k in keys if isinstance(k, exp.Column) and binder.name(k) not in names]
+        names += [name for name in dynamic if name not in names]
     if node.args.get("by_name") or (target.place.kind is PlaceKind.LOCATION and not names):
         target.set_by_name(source.columns)
     elif source.columns:

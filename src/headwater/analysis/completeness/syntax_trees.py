@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from headwater.analysis.binding.binder import BOUND
+from headwater.model.catalog.names import word_list
 
 # An identifier directly under one of these gives a name, or is the name of something other than a table or column.
 _LABELS = (
@@ -56,6 +57,8 @@ def tree_names(trees: Iterable[exp.Expr]) -> TreeNames:
             elif isinstance(node, exp.Star) and not (inert or node.meta_get(BOUND)):
                 if isinstance(node.parent, exp.Select | exp.Column):
                     found.unbound_stars.append(node)
+            elif isinstance(node, exp.Var) and node.name.startswith("@"):
+                found.labels.update(word_list(node.name))
             elif isinstance(node, exp.JSONPathKey) or (
                 isinstance(node, exp.Var) and isinstance(node.parent, exp.Parameter | exp.Kwarg)
             ):
@@ -65,8 +68,10 @@ def tree_names(trees: Iterable[exp.Expr]) -> TreeNames:
 
 
 def _names_no_column(node: exp.Expr) -> bool:
-    """Whether the node is a collation, or the name of an argument."""
+    """Whether the node is a collation, a file format, or the name of an argument."""
     parent = node.parent
+    if isinstance(parent, exp.Table):
+        return node.arg_key == "format"
     if isinstance(parent, exp.Collate):
         return node.arg_key == "expression"
     return node.arg_key == "this" and isinstance(parent, exp.Kwarg | exp.PropertyEQ)

@@ -22,10 +22,15 @@ class PipeSyntax(Syntax):
     def _parse_pipe_syntax_query(self, query: Any) -> Any:
         if isinstance(query, exp.Select) and query.is_star and len(query.expressions) == 1:
             _keeping_tables(query)
+        ctes: list[exp.Expr] = []
         while self._match(TokenType.PIPE_GT):
-            step = self._parse_row_step(query)
-            query = _keeping_tables(step) if step else self._parse_reshaping_step(query)
-        return query
+            if clause := self._parse_with():
+                ctes += clause.expressions
+            elif step := self._parse_row_step(query):
+                query = _keeping_tables(step)
+            else:
+                query = self._parse_reshaping_step(query)
+        return _select(query, with_=exp.With(expressions=ctes)) if ctes else query
 
     def _parse_row_step(self, query: exp.Expr) -> exp.Select | None:
         """Parse an operator after which the aliases of the tables still count."""

@@ -17,6 +17,8 @@ class TableSyntax(Syntax):
         return super()._parse_table_part(schema=schema)
 
     def _parse_table_alias(self, *args: Any, **kwargs: Any) -> Any:
+        if self._word() == "MATCH_RECOGNIZE" and self._word(1) == "(":
+            return None
         if self._word() == "WATERMARK" and self.rules.among("spark"):
             column = self._try_parse(self._watermark, retreat=True)
             if column:
@@ -40,6 +42,28 @@ class TableSyntax(Syntax):
             if alias := self._parse_table_alias():
                 inner.set("alias", alias)
         return table
+
+    def _parse_match_recognize(self, this: exp.Expr) -> Any:
+        """SQLGlot's BigQuery does not know the word."""
+        if self._word() == "MATCH_RECOGNIZE" and self._word(1) == "(":
+            self._curr.token_type = TokenType.MATCH_RECOGNIZE
+        return super()._parse_match_recognize(this)
+
+    def _parse_column(self) -> Any:
+        """BigQuery's `` `project.dataset.t`.* ``, whose star SQLGlot would take for a name."""
+        if (
+            self._curr.token_type is TokenType.IDENTIFIER
+            and self._word(2) == "*"
+            and self._word(1) == "."
+            and self.rules.among("bigquery")
+        ):
+            self._curr.text = self._curr.text.rpartition(".")[2]
+        return super()._parse_column()
+
+    def _is_table_query(self) -> bool:
+        """Spark's `TABLE t` at the start of a statement."""
+        starts = self._index == 0 and self._curr.token_type is TokenType.TABLE
+        return (starts and self.rules.among("spark")) or super()._is_table_query()
 
     def _watermark(self) -> exp.Expr | None:
         column = self._parse_column() if self._take("WATERMARK") else None

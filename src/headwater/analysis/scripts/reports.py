@@ -217,7 +217,8 @@ class Reporter:
         unknown = sorted({ref.place.name for ref in every if ref.column in (ANY, ALL)})
         gap = not lost and any(value.name is None for value in columns)
         if (unknown or gap) and not passing:
-            source = " and ".join(unknown) or "a table function or pivot"
+            structs = [value.expression for value in columns if value.name is None and value.expression]
+            source = " and ".join(unknown or structs) or "a table function or pivot"
             message = f"The columns of {source} are not known. Name them here, or import the definition."
             used.problems += (self._problem(message, entry.star or entry.at),)
         named = [value for value in columns if value.name]

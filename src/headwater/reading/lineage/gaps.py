@@ -10,7 +10,7 @@ from headwater.model.records import StoredDerivation
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup, gathered
 from headwater.store.lineage import derivations, gaps
-from headwater.store.lineage.gaps import SpotText, UnknownStep
+from headwater.store.lineage.gaps import Namesake, SpotText, UnknownStep
 
 MAX_CAUSES = 1000
 """The most blind spots of one kind of gap that an impact lists."""
@@ -26,6 +26,10 @@ _MESSAGES = {
 _NAMESAKE = (
     "This dataset is read but defined nowhere, and may be the same one under a shorter or longer name. "
     "Import what reads it again, with its name in full."
+)
+_WILDCARD = (
+    "The table fits this wildcard, and was not known when something that reads the wildcard was analysed. "
+    "Import what reads it again, or add its edges by hand."
 )
 _HAVE_COLUMNS = (AssetKind.DATASET, AssetKind.OBJECT_TYPE)
 
@@ -72,7 +76,10 @@ class Gaps(LoaderGroup):
         for asset_id, loading in spots:
             message, origin, span = await loading or (_MESSAGES[Gap.UNTRACED], None, None)
             causes.append(GapCause(Gap.UNTRACED, message, asset_id, origin, span))
-        causes += (GapCause(Gap.UNTRACED, _NAMESAKE, asset_id) for asset_id in await namesakes)
+        causes += (
+            GapCause(Gap.UNTRACED, _WILDCARD if found.is_wildcard else _NAMESAKE, found.id)
+            for found in await namesakes
+        )
         return await self._visible(causes)
 
     async def _visible(self, causes: Sequence[GapCause]) -> list[GapCause]:
@@ -112,7 +119,7 @@ class Gaps(LoaderGroup):
         return await gaps.spot_texts(self.sql, ids, self.patterns)
 
     @batched
-    async def _namesakes(self, ids: list[int], as_of: datetime) -> Sequence[list[int]]:
+    async def _namesakes(self, ids: list[int], as_of: datetime) -> Sequence[list[Namesake]]:
         return await gaps.namesakes(self.sql, ids, as_of, self.patterns)
 
 

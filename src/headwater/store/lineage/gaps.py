@@ -8,6 +8,7 @@ from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.reports import Span
 from headwater.store.catalog.assets import visible
 from headwater.store.catalog.texts import naming_hidden
+from headwater.store.catalog.wildcards import fits
 from headwater.store.db.batches import grouped, single
 from headwater.store.db.database import Sql
 from headwater.store.lineage.derivations import texts_visible
@@ -69,15 +70,23 @@ async def spot_texts(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -
     )
 
 
+class Namesake(NamedTuple):
+    """A dataset that is read, and may stand for another."""
+
+    id: int
+    is_wildcard: bool
+
+
 async def namesakes(
     sql: Sql, ids: Sequence[int], as_of: datetime, patterns: list[str] | None
-) -> list[list[int]]:
+) -> list[list[Namesake]]:
     """Return, for each dataset, those that may be the same one under a shorter or longer name.
 
-    They are the datasets that something reads, while nothing defines or writes them.
+    They are the datasets that something reads, while nothing defines or writes them. So is a wildcard that the
+    dataset fits, if a reader of it was analysed without the dataset.
     """
     records = await sql.fetch(
-        f"""SELECT a.id AS namesake_id, own.id FROM asset own
+        f"""SELECT a.id AS namesake_id, false AS is_wildcard, own.id FROM asset own
         JOIN asset a ON (a.last_word, a.namespace, a.kind) = (own.last_word, own.namespace, 'DATASET')
         WHERE a.id <> own.id AND own.id = ANY ($1) AND own.kind = 'DATASET' AND NOT a.columns_known
           AND a.merged_into IS NULL AND a.dropped_at IS NULL AND {visible("$3")}
@@ -86,7 +95,18 @@ async def namesakes(
                OR right(folded(a.name), length(own.name) + 1) = '.' || folded(own.name))
           AND EXISTS (SELECT FROM edge e WHERE e.source_id = a.id AND {valid("$2")})
           AND NOT EXISTS (SELECT FROM edge e WHERE e.target_id = a.id AND {valid("$2")})
-        ORDER BY a.id""",
+        UNION SELECT w.id, true, own.id FROM asset own,
+            LATERAL (SELECT * FROM asset WHERE namespace = own.namespace AND last_word = ANY (
+                ARRAY(SELECT left(own.last_word, n) FROM generate_series(1, length(own.last_word)) n)
+                || regexp_split_to_array(folded(own.name), '\\W+')) OFFSET 0) w
+        WHERE own.id = ANY ($1) AND {fits("own", "w")} AND EXISTS (
+            SELECT FROM (SELECT derivation_id FROM edge e WHERE e.source_id = w.id AND {valid("$2")}
+                UNION ALL
+                SELECT derivation_id FROM held_reference e WHERE e.source_asset_id = w.id AND {valid("$2")}) r
+            WHERE r.derivation_id IS NOT NULL
+              AND NOT EXISTS (
+                  SELECT FROM derivation d WHERE d.id = r.derivation_id AND own.id = ANY (d.mentions)))
+        ORDER BY 1""",
         *(ids, as_of, patterns),
     )
-    return grouped(records, ids, lambda record: record["namesake_id"])
+    return grouped(records, ids, lambda record: Namesake(record["namesake_id"], record["is_wildcard"]))

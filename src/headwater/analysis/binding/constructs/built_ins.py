@@ -29,6 +29,7 @@ READERS: dict[str, dict[str, Reader]] = {
         "external_query": table_readers.external_query,
         "gap_fill": table_readers.gap_fill,
         "range_sessionize": table_readers.range_sessions,
+        "table_date_range": table_readers.dated_tables,
         "vector_search": models.vector_search,
     },
     "clickhouse": {

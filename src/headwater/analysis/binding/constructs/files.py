@@ -30,7 +30,9 @@ def file_named(node: exp.Expr, binder: Binder) -> Place | None:
     staged = binder.rules.among("snowflake") and text.startswith("@")
     in_file = binder.rules.among("duckdb") and not schema and _FILE_NAME.fullmatch(text)
     in_format = binder.rules.among("hive") and schema in _FORMATS and ("/" in text or "${" in text)
-    return location(text) if staged or in_file or in_format else None
+    # Delta lets a version or a time follow the path.
+    path = re.sub(r"@(v\d+|\d{17})$", "", text) if in_format else text
+    return location(path) if staged or in_file or in_format else None
 
 
 def file_contents(call: Call, scope: Scope) -> Relation:

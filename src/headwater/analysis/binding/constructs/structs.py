@@ -23,8 +23,9 @@ _FIRST_ARGUMENT = (
     ),
     *(exp.Filter, exp.ArrayAgg, exp.ArrayUniqueAgg, exp.ArrayConcatAgg, exp.ArrayReverse, exp.AnyValue),
     *(exp.ArgMax, exp.ArgMin, exp.First, exp.Last, exp.FirstValue, exp.LastValue, exp.NthValue),
-    *(exp.ArrayFirst, exp.ArrayLast),
+    *(exp.ArrayFirst, exp.ArrayLast, exp.Explode, exp.ExplodeOuter),
 )
+_PARSERS = ("from_json", "from_csv", "from_xml")
 CARRIES: dict[type[exp.Expr], tuple[str, ...]] = {
     **dict.fromkeys(_FIRST_ARGUMENT, ("this",)),
     **dict.fromkeys((exp.Coalesce, exp.ArrayConcat), ("this", "expressions")),
@@ -34,6 +35,11 @@ CARRIES: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.Case: ("ifs", "default"),
 }
 """For each kind of node, the arguments whose structs, or arrays of structs, become its result."""
+
+
+def declares_fields(node: exp.Expr) -> bool:
+    """Whether a node is of a kind whose value may have known fields of its own."""
+    return isinstance(node, exp.Column | exp.Struct | exp.Cast) or function_name(node) in _PARSERS
 
 
 def merged_fields(carried: list[tuple[tuple[Value, ...], Flow]], choosing: Refs) -> tuple[Value, ...] | None:
@@ -56,7 +62,7 @@ def merged_fields(carried: list[tuple[tuple[Value, ...], Flow]], choosing: Refs)
 
 def parsed_fields(node: exp.Expr, refs: Refs, rules: Rules) -> tuple[Value, ...] | None:
     """Return the fields that Spark's `from_json(text, 'a INT, b STRING')` and its kin declare."""
-    if function_name(node) not in ("from_json", "from_csv", "from_xml"):
+    if function_name(node) not in _PARSERS:
         return None
     schema = Call.of(node).argument(1)
     if schema is None or not schema.is_string:

@@ -21,9 +21,11 @@ def wildcard_tables(parts: Parts, binder: Binder) -> Relation | None:
     names = binder.ask(binder.names.like, rf"{project}{within}{re.escape(last[:-1])}[^.*]*", binder.late)
     if not names:
         return None
-    # A dbt source may describe the columns of all of them under the wildcard's own name.
-    described = [bound.place.name for bound in binder.ask(binder.names.known, parts) if bound.columns]
-    return united([*names, *described], binder)
+    # The reference to the wildcard itself is how a table that comes later finds this statement.
+    own = binder.table(parts, Role.INPUT)
+    binder.depend_on(own.place)
+    # A dbt source may describe the columns of all the tables under the wildcard's name.
+    return united([*names, own.place.name] if own.columns else names, binder)
 
 
 def united(names: Sequence[str], binder: Binder) -> Relation:

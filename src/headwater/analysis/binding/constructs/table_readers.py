@@ -17,7 +17,7 @@ from headwater.analysis.binding.constructs.arguments import (
     quoted_query,
     written_name,
 )
-from headwater.analysis.binding.constructs.table_groups import united
+from headwater.analysis.binding.constructs.table_groups import united, wildcard_tables
 from headwater.analysis.binding.expressions import reads
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope, without
@@ -106,6 +106,17 @@ def merged_tables(call: Call, scope: Scope) -> Relation:
         f"Which tables fit {pattern!r} is only known when the statement runs, so more may be read. Name them."
     )
     return united(names, binder) if names else Relation((Value(None),))
+
+
+def dated_tables(call: Call, scope: Scope) -> Relation:
+    """TABLE_DATE_RANGE of BigQuery's legacy SQL, which is a wildcard by another name."""
+    given = call.argument(0)
+    if not isinstance(given, exp.Column):
+        raise Unreadable(RUN_TIME_NAME)
+    scope.binder.name(given)
+    *before, start = scope.binder.rules.fold_table([(part.name, True) for part in given.parts])
+    name = (*before, f"{start}*")
+    return wildcard_tables(name, scope.binder) or relation_of(scope.binder.table(name, Role.INPUT))
 
 
 def semantic_view(call: Call, scope: Scope) -> Relation:
