@@ -212,9 +212,10 @@ def _inputs(
     )
     known = not problems and all(statement.columns_known for statement in statements)
     columns = [column for statement in statements for column in statement.columns]
+    flows = _flows(statements, assets, whole)
     return Inputs(
         frozenset(assets.values()),
-        _flows(statements, assets, whole),
+        flows if known else _without_repeats(flows),
         known,
         problems,
         tuple(references),
@@ -227,6 +228,18 @@ def _inputs(
             for table in column.counted
             if table in assets and column.name and not whole
         ),
+    )
+
+
+def _without_repeats(flows: Sequence[ColumnFlow]) -> tuple[ColumnFlow, ...]:
+    """Leave out each read into no particular column whose input also leads into one. The gap says as much."""
+    placed = {(flow.source, flow.source_column) for flow in flows if flow.target_column}
+    return tuple(
+        flow
+        for flow in flows
+        if flow.target_column
+        or flow.flows != {Flow.UNSPECIFIED}
+        or (flow.source, flow.source_column) not in placed
     )
 
 
