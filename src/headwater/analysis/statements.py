@@ -25,7 +25,6 @@ from headwater.analysis.completeness.unread import (
 )
 from headwater.analysis.dialects import Rules
 from headwater.analysis.parsing import parse
-from headwater.analysis.procedural.records import fitted
 from headwater.analysis.routines.assignments import assign, bare_query, declare, fetched, set_outputs
 from headwater.analysis.routines.call_statements import assign_from_call, insert_from_call, read_call
 from headwater.analysis.routines.headers import read_header
@@ -194,7 +193,7 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
         set_here = (e.this for e in first.expressions if isinstance(e, exp.EQ))
         variables = variables or tuple(f"@{e.name}" for e in set_here if isinstance(e, exp.Parameter))
     if variables:
-        assign(variables, fitted(fetched(result, binder), variables, binder), watched, piece.certain, binder)
+        assign(variables, fetched(result, binder, len(variables)), watched, piece.certain, binder)
     elif (into := first.args.get("into")) and isinstance(into, exp.Into):
         place = definitions.new_place(
             table_name(into.this, binder)[0], bool(into.args.get("temporary")), binder

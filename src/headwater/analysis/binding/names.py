@@ -230,7 +230,11 @@ class Names:
 
     @staticmethod
     def temporary_place(parts: Parts) -> Place:
-        local = parts[-1:] if parts[0] in ("pg_temp", "temp", "tempdb", "_SESSION") else parts
+        local = (
+            parts[-1:]
+            if parts[0] in ("pg_temp", "temp", "tempdb", "_SESSION") or parts[-1][:1] == "#"
+            else parts
+        )
         return Place(PlaceKind.TEMPORARY, ".".join(local))
 
     def _bucket(self, kind: str, name: str, late: bool) -> dict[str, Columns]:

@@ -38,6 +38,9 @@ def _pivot(node: exp.Expr, scope: Scope) -> Relation:
         found = [item for item in field.iter_expressions() if isinstance(item, exp.PivotAny | exp.Query)]
         chooser |= reads(found, Flow.CONDITIONAL, scope)
     listed = [field.expressions if isinstance(field, exp.In) else [] for field in fields]
+    if binder.rules.among("tsql"):
+        # The values are written as names, but read no column.
+        _named_in([value for values in listed for value in values], scope)
     if not all(listed) or any(isinstance(v, exp.PivotAny | exp.Query) for values in listed for v in values):
         made = [Value(None, all_of(totals, Flow.AGGREGATION) | chooser)]
     else:

@@ -22,6 +22,7 @@ from headwater.analysis.binding.values import (
     through,
 )
 from headwater.analysis.effects import Parts
+from headwater.analysis.procedural.pieces import label_of
 from headwater.analysis.routines.outputs import stored_reads
 from headwater.model.errors import suggest
 from headwater.model.lineage.reports import Flow
@@ -184,9 +185,10 @@ class Scope:
         name = parts[0]
         if variable := self.variable(name, parts[1] if len(parts) > 1 else ALL):
             return variable.named(parts[-1]), parts[2:]
-        # A parameter may be qualified by its routine's name.
+        # A parameter may be qualified by its routine's name, and a variable by its block's label.
         body = self.binder.ask(self.binder.names.body) if len(parts) > 1 else None
-        if body and body.routine.name.rpartition(".")[2] == name and self.variable(parts[1]):
+        own = body and body.routine.name.rpartition(".")[2] == name
+        if len(parts) > 1 and (own or self.variable(label_of(name))) and self.variable(parts[1]):
             return self._other(parts[1:])
         # Where the table's columns are unknown, `SELECT status FROM status` more likely names a column.
         relation = self.table(parts) if len(parts) == 1 else None
@@ -197,7 +199,6 @@ class Scope:
             name.casefold() in _BUILT_IN
             or folded in self.constants
             or folded.startswith("metadata$")
-            or (folded.startswith("ora_") and self.binder.rules.among("oracle") and not self.tables)
             or (len(parts) > 1 and folded in ("nextval", "currval"))
         ):
             return Value(parts[-1]), ()
@@ -220,6 +221,11 @@ class Scope:
             inputs = [parameter for parameter in parameters if parameter.is_input]
             names = tuple(parameter.name for parameter in (inputs if number <= len(inputs) else parameters))
         return self.variable(names[number - 1]) if 0 < number <= len(names) else None
+
+    @property
+    def has_stored_columns(self) -> bool:
+        """Whether a bare name could be a column: here or in an outer query, FROM holds more than DUAL."""
+        return any(column.name != "dummy" for scope in self._chain() for column in scope.columns)
 
     def can_name(self, parts: Parts) -> bool:
         """Whether a name is that of a known column or a variable, or starts with one or with a table."""

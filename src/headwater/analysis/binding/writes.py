@@ -341,14 +341,24 @@ def _declared(node: exp.Expr, scope: Scope) -> Target:
     relation = (scope.table(names) or scope.table(names[-1:])) if names else scope.tables[0].relation
     if relation is None:
         relation = relation_of(binder.table(names, Role.INPUT))
-    if relation.place is None and len(places := {r.place for r in relation.rows if r.column is None}) == 1:
-        # T-SQL and Oracle write through a CTE or subquery that reads one table.
+    if relation.place is None and len(places := _tables_behind(relation, node, binder)) == 1:
+        # T-SQL and Oracle write through a CTE or subquery.
         table = binder.table(tuple(places.pop().name.split(".")), Role.INPUT)
         target = Target(relation_of(table), names, binder)
         plain = ((c.name, ref) for c in relation.columns for ref in c.refs if ref.flow is Flow.IDENTITY)
         target.behind = {name: ref.column for name, ref in plain if name and ref.column}
         return target
     return Target(relation, names, binder)
+
+
+def _tables_behind(relation: Relation, node: exp.Expr, binder: Binder) -> set[Place]:
+    """Return the tables that a query reads or, of a join, those whose columns the UPDATE around `node` sets."""
+    places = {ref.place for ref in relation.rows if ref.column is None}
+    if len(places) < 2 or not isinstance(node.parent, exp.Update):
+        return places
+    names = [binder.name(item.this) for item in node.parent.expressions if isinstance(item.this, exp.Column)]
+    columns = [column for name in names for column in matching(name, relation.columns)]
+    return {ref.place for column in columns for ref in column.refs if ref.flow is Flow.IDENTITY}
 
 
 def _owner(column: exp.Expr, targets: list[Target], scope: Scope) -> Target:

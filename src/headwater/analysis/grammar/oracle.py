@@ -46,6 +46,31 @@ class OracleSyntax(ModelClause):
             self._partition_keys = keys
         return join
 
+    def _parse_placeholder(self) -> Any:
+        """Parse a placeholder with a number, such as `:1`."""
+        if self._word() == ":" and self._word(1).isdigit():
+            self._advance(2)
+            return exp.Placeholder(this=self._prev.text).update_positions(self._prev)
+        return super()._parse_placeholder()
+
+    def _parse_table_alias(self, *args: Any, **kwargs: Any) -> Any:
+        return None if self._word() == "SET" else super()._parse_table_alias(*args, **kwargs)
+
+    def _parse_merge(self) -> exp.Merge:
+        """A MERGE into some rows and columns of one table is one into that table, with a further condition."""
+        merge = super()._parse_merge()
+        query = merge.this.this if isinstance(merge.this, exp.Subquery) else None
+        if isinstance(query, exp.Select) and not query.args.get("joins") and query.args.get("from_"):
+            table, where = query.args["from_"].this, query.args.get("where")
+            if all(isinstance(item, exp.Column | exp.Star) for item in query.expressions):
+                picked = exp.Select(
+                    expressions=query.expressions, from_=exp.From(this=table.copy()), where=where
+                )
+                table.set("alias", merge.this.args.get("alias"))
+                merge.set("this", table)
+                merge.set("on", exp.Tuple(expressions=[merge.args["on"], exp.Exists(this=picked)]))
+        return merge
+
     def _parse_when_matched(self) -> exp.Whens:
         """Parse the `DELETE WHERE` that may follow the UPDATE of a MERGE."""
         whens = super()._parse_when_matched()

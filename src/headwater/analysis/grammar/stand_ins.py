@@ -78,6 +78,8 @@ STAND_INS: dict[str, dict[str, StandIn]] = {
         "system functions": StandIn(r"\b(FROM|JOIN)\s+(?P<old>::)"),
         "not less": StandIn(r"![<>]", "="),
         "identity": StandIn(rf"\bIDENTITY\s*{_GROUP}", "0", always=True),
+        "hints without commas": StandIn(r"\bWITH\s*\(\s*\w*LOCK\w*(?P<old>(\s+\w+)+)\s*\)"),
+        "empty binary": StandIn(r"\b0x\b", "0", always=True),
         "money": StandIn(r"(?<![\w$])\$(?=[\d.])", always=True),
         "user": StandIn(r"(?<![\w.@#$])USER\b(?!\s*[.(])", "0", always=True),
     },

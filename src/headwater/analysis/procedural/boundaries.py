@@ -4,78 +4,25 @@ from headwater.analysis.tokens import Cursor
 
 ROUTINES = ("PROCEDURE", "PROC", "FUNCTION", "TRIGGER", "PACKAGE", "TASK", "EVENT")
 DML = ("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE")
-_TSQL_STARTS = {
+_PRIVILEGES = ("GRANT", "DENY", "REVOKE")
+_STARTS = {
     *DML,
-    *(
-        "WITH",
-        "CREATE",
-        "ALTER",
-        "DROP",
-        "TRUNCATE",
-        "DECLARE",
-        "SET",
-        "EXEC",
-        "EXECUTE",
-        "IF",
-        "ELSE",
-        "USE",
-    ),
+    *_PRIVILEGES,
+    *("WITH", "CREATE", "ALTER", "DROP", "TRUNCATE", "DECLARE", "SET", "EXEC", "EXECUTE", "IF", "ELSE"),
     *("WHILE", "BEGIN", "END", "RETURN", "PRINT", "COMMIT", "ROLLBACK", "OPEN", "CLOSE", "FETCH", "THROW"),
-    *("BULK", "DEALLOCATE", "RAISERROR", "GRANT", "BREAK", "CONTINUE", "GOTO", "WAITFOR", "DENY", "REVOKE"),
-    *("REVERT", "SAVE", "DBCC", "CHECKPOINT", "RECONFIGURE", "BACKUP", "RESTORE", "KILL"),
+    *("BULK", "DEALLOCATE", "RAISERROR", "BREAK", "CONTINUE", "GOTO", "WAITFOR", "USE", "REVERT", "SAVE"),
+    *("DBCC", "CHECKPOINT", "RECONFIGURE", "BACKUP", "RESTORE", "KILL"),
 }
 _SET_OPERATORS = ("UNION", "EXCEPT", "INTERSECT", "MINUS")
 # After one of these, a statement is part of the one around it.
-_INTRODUCERS = ("AS", ",", "=", ">", "FOR", "THEN", "DO", "ELSE", "BEGIN", "ALSO", "INSTEAD", "REPLACE", "OR")
+_INTRODUCERS = ("AS", ",", ".", "FOR", "THEN", "OR")
 _SETTINGS = ("SET", "USE", "COMMIT", "ROLLBACK", "DROP", "TRUNCATE")
 _OBJECTS = {"TABLE", "VIEW", "INDEX", *ROUTINES}
-
-
-def tsql_end(cursor: Cursor, condition: bool = False) -> int:
-    """Return the index at which a T-SQL statement ends.
-
-    T-SQL needs no semicolons, so that is the first keyword that cannot continue the statement.
-    """
-    tokens, verb = cursor.tokens, "" if condition else cursor.peek()
-    for index in cursor.outermost():
-        key, before = tokens[index].key, tokens[index - 1].key
-        after = [token.key for token in tokens[index + 1 : index + 4]]
-        if verb == "INSERT" and (key == "VALUES" or (key, after[:1]) == ("(", ["SELECT"])):
-            verb = "SELECT"
-        if index > cursor.index and is_label(cursor.part(index, index + 3)) and before not in ("'", ":"):
-            return index
-        if (key, before) == ("WITH", "AS") and verb in ("CREATE", "ALTER"):
-            verb = "WITH"
-            continue
-        if key not in _TSQL_STARTS or index == cursor.index:
-            continue
-        if (verb == "WITH" and key in DML) or (verb == "INSERT" and key in ("SELECT", "EXEC", "EXECUTE")):
-            verb = key
-        elif verb == "UPDATE" and key == "SET":
-            verb = "SELECT"
-        elif not (
-            (key == "WITH" and (after[1:] != ["AS", "("] or verb == "CREATE"))
-            or before in ("UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "FOR", "THEN", "ROWS", ".", ",", "OR")
-            or (key == "SET" and before in ("UPDATE", "DELETE"))
-            or (key, before) == ("INSERT", "BULK")
-            or (key == "MERGE" and after[:1] in (["JOIN"], ["RANGE"]))
-            or (key == "SET" and verb == "ALTER" and after[:1] == ["("])
-            or (
-                key in ("EXEC", "EXECUTE", "CREATE", "BACKUP")
-                and before in ("GRANT", "DENY", "REVOKE", "WITH")
-            )
-            or (key, before)
-            in (("GRANT", "WITH"), ("GRANT", "REVOKE"), ("FETCH", "ROW"), ("ROLLBACK", "WITH"))
-            or (key == "UPDATE" and after[:1] == ["("])
-            or (key == "IF" and verb in ("DROP", "ALTER") and after[:1] == ["EXISTS"] and after[1:2] != ["("])
-            or (
-                verb in ("ALTER", "GRANT", "DENY", "REVOKE")
-                and key in ("DROP", "ALTER", *DML)
-                and not _OBJECTS.intersection(after[:1])
-            )
-        ):
-            return index
-    return len(tokens)
+# Pairs of words in T-SQL whose second starts no statement.
+_PHRASES = {
+    *(("UPDATE", "SET"), ("DELETE", "SET"), ("BULK", "INSERT"), ("ROWS", "FETCH"), ("ROW", "FETCH")),
+    *(("WITH", "GRANT"), ("WITH", "ROLLBACK"), ("WITH", "EXECUTE"), ("WITH", "EXEC")),
+}
 
 
 def is_label(cursor: Cursor) -> bool:
@@ -83,36 +30,96 @@ def is_label(cursor: Cursor) -> bool:
     return cursor.peek().isidentifier() and cursor.peek(1) == ":" and cursor.peek(2) != ":"
 
 
+def tsql_end(cursor: Cursor, condition: bool = False) -> int:
+    """Return the index at which a T-SQL statement ends.
+
+    T-SQL needs no semicolons, so that is the first keyword that cannot continue the statement.
+    """
+    verb = "" if condition else cursor.peek()
+    here = cursor.part(0)
+    for index in cursor.outermost():
+        here.index = index
+        key, before = here.peek(), here.peek(-1)
+        if index == cursor.index:
+            continue
+        if is_label(here) and before != ":":
+            return index
+        if verb == "INSERT" and (key == "VALUES" or (key, here.peek(1)) == ("(", "SELECT")):
+            verb = "SELECT"
+        elif key == "WITH":
+            if not _starts_ctes(here):
+                continue
+            if before not in _INTRODUCERS and verb != "CREATE":
+                return index
+            verb = key
+        elif (verb == "WITH" and key in DML) or (verb == "INSERT" and key in ("SELECT", "EXEC", "EXECUTE")):
+            verb = key
+        elif (verb, key) in (("UPDATE", "SET"), *((privilege, "TO") for privilege in _PRIVILEGES)):
+            verb = "SELECT"
+        elif key in _STARTS and not _continues(here, verb):
+            return index
+    return len(cursor.tokens)
+
+
+def _starts_ctes(here: Cursor) -> bool:
+    rest = here.part(here.index + 2, here.index + 2000)
+    rest.group()
+    return here.peek(1) == "XMLNAMESPACES" or (here.peek(1) != "(" and rest.take("AS", "("))
+
+
+def _continues(here: Cursor, verb: str) -> bool:
+    """Whether a word that can start a T-SQL statement is part of the one that `verb` started."""
+    before, key, after = here.peek(-1), here.peek(), here.peek(1)
+    if before in (*_INTRODUCERS, *_SET_OPERATORS, *_PRIVILEGES) or (before, key) in _PHRASES:
+        return True
+    if (here.peek(-2), before) == ("UNION", "ALL") or (key, after) in (("MERGE", "JOIN"), ("UPDATE", "(")):
+        return True
+    if key == "IF":
+        return verb in ("DROP", "ALTER") and after == "EXISTS" and here.peek(2) != "("
+    return verb == "ALTER" and (
+        (key in ("DROP", "ALTER") and after not in (*_OBJECTS, "SCHEMA", "DATABASE", "TYPE"))
+        or (key in ("DELETE", "UPDATE") and before == "ON")
+        or (key, after) in (("SET", "("), ("MERGE", "RANGE"))
+    )
+
+
 def statement_end(cursor: Cursor) -> int:
     """Return the index at which a statement ends, outside T-SQL: at its semicolon, unless that is plainly missing."""
-    tokens, verb = cursor.tokens, cursor.peek()
-    if verb not in (*DML, *_SETTINGS, "CREATE", "ALTER") or (
-        cursor.peek(1) in ("SCHEMA", "PUBLICATION") and verb != "USE"
-    ):
-        return len(tokens)
+    verb = cursor.peek()
+    holds_statements = cursor.peek(1) in ("SCHEMA", "PUBLICATION") and verb != "USE"
+    if verb not in (*DML, *_SETTINGS, "CREATE", "ALTER") or holds_statements:
+        return len(cursor.tokens)
     has_query = False
+    here = cursor.part(0)
     for index in cursor.outermost():
-        key, before = tokens[index].key, tokens[index - 1]
-        if index > cursor.index and key in _TSQL_STARTS and before.key not in (*_INTRODUCERS, "."):
-            after = [token.key for token in tokens[index + 1 : index + 4]]
-            new_line = "\n" in cursor.text[before.end : tokens[index].start]
-            if _defines(key, after) and (new_line or key == "CREATE") and (verb, key) != ("ALTER", "DROP"):
-                return index
-            writes = (key, *after[:1]) in (("INSERT", "INTO"), ("MERGE", "INTO"), ("DELETE", "FROM"))
-            if new_line and (
-                (verb in _SETTINGS and key in (*DML, "WITH", "SET", "USE") and after[:1] != ["("])
-                or (writes and verb != "MERGE" and (verb != "CREATE" or has_query))
-                or (key == "SELECT" and (has_query or verb in ("UPDATE", "DELETE")))
-                or (key == "UPDATE" and "SET" in after[1:] and verb in DML[:4] and before.key != "KEY")
-                or (key == "USE" and after[:1] not in (["INDEX"], ["KEY"]) and has_query)
-                or (key == "SET" and after[1:2] in (["ON"], ["OFF"]))
-            ):
-                return index
+        here.index = index
+        key = here.peek()
+        if index > cursor.index and key in _STARTS and _starts_another(here, verb, has_query):
+            return index
         has_query = key == "SELECT" or (has_query and key not in _SET_OPERATORS)
-    return len(tokens)
+    return len(cursor.tokens)
 
 
-def _defines(key: str, after: list[str]) -> bool:
+def _starts_another(here: Cursor, verb: str, has_query: bool) -> bool:
+    """Whether a statement starts here that cannot be part of the one that `verb` started."""
+    before, key, after = here.peek(-1), here.peek(), here.peek(1)
+    if before in (*_INTRODUCERS, "=", ">", "DO", "ELSE", "BEGIN", "ALSO", "INSTEAD", "KEY"):
+        return False
     if key == "CREATE":
-        return after[:1] == ["OR"] or not _OBJECTS.isdisjoint(after[:2])
-    return key in ("ALTER", "DROP", "TRUNCATE") and after[:1] in (["TABLE"], ["VIEW"])
+        return after == "OR" or not _OBJECTS.isdisjoint((after, here.peek(2)))
+    if "\n" not in here.text[here.tokens[here.index - 1].end : here.offset]:
+        return False
+    if verb in _SETTINGS and key in (*DML, "WITH", "SET", "USE"):
+        return after != "("
+    match key:
+        case "ALTER" | "DROP" | "TRUNCATE":
+            return after in ("TABLE", "VIEW") and (verb, key) != ("ALTER", "DROP")
+        case "INSERT" | "MERGE" | "DELETE":
+            return after in ("INTO", "FROM") and verb != "MERGE" and (verb != "CREATE" or has_query)
+        case "UPDATE":
+            return "SET" in (here.peek(2), here.peek(3)) and verb in DML[:4]
+        case "SELECT":
+            return has_query or verb in ("UPDATE", "DELETE")
+        case "USE" | "GRANT":
+            return has_query and after not in ("INDEX", "KEY", "FROM", ",")
+    return key == "SET" and here.peek(2) in ("ON", "OFF")

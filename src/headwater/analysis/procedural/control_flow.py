@@ -7,7 +7,7 @@ from headwater.analysis.procedural.boundaries import DML, is_label, statement_en
 from headwater.analysis.procedural.declarations import read_declaration
 from headwater.analysis.procedural.dynamic_sql import read_execute
 from headwater.analysis.procedural.headers import read_routine
-from headwater.analysis.procedural.pieces import Kind
+from headwater.analysis.procedural.pieces import Kind, label_of
 from headwater.analysis.procedural.plsql_units import read_local_subprogram
 from headwater.analysis.procedural.simple_statements import read_statement
 from headwater.analysis.procedural.splitter import Splitter
@@ -40,6 +40,7 @@ def step(out: Splitter, cursor: Cursor) -> None:
     out.turn += key in _TURNS
     out.guarded = out.tsql and (key in ("IF", "ELSE", "WHILE") or (out.guarded and key != "BEGIN"))
     if key == "<<":
+        out.declare((label_of(cursor.peek(1)),), cursor.offset)
         out.pass_over(cursor.until(cursor.index + 3))
     elif is_label(cursor.part(cursor.index, cursor.index + 3)) and (out.tsql or cursor.peek(2) in _LABELLED):
         out.turn += 1

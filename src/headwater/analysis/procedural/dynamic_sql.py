@@ -105,7 +105,7 @@ def run_text(
         first = len(out.pieces)
         out.run(strings)
         for index, piece in enumerate(out.pieces[first:], first):
-            out.pieces[index] = replace(piece, using=using, certain=piece.certain and len(choices) == 1)
+            out.pieces[index] = replace(out.optional(piece) if choices[1:] else piece, using=using)
         last = out.pieces[-1]
         if out.pieces[first:] and last.kind is Kind.STATEMENT:
             kind = Kind.ASSIGNMENT if into else last.kind

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from headwater.analysis.binding.binder import Binder
 from headwater.analysis.binding.scopes import Scope
-from headwater.analysis.binding.values import ALL, PlaceKind, Ref, Refs, Relation, Value, reading
+from headwater.analysis.binding.values import ALL, PlaceKind, Refs, Relation, Value, reading
 from headwater.analysis.procedural.pieces import calls_of, keys_of
 from headwater.model.lineage.reports import Flow
 
@@ -48,7 +48,8 @@ def element_of(node: exp.Expr, scope: Scope, reads: Reader) -> Value | None:
         if len(names) > 1 and (len(names) > 2 or isinstance(steps[1], exp.Identifier) or bound.columns)
         else None
     )
-    return Value(field or "", frozenset({Ref(bound.place, field or ALL, Flow.IDENTITY)}) | chosen)
+    held = scope.variable(names[0], field or ALL) or Value("")
+    return Value(field or "", held.refs | chosen)
 
 
 def record_fields(

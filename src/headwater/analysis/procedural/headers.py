@@ -54,7 +54,7 @@ def read_routine(out: Splitter, cursor: Cursor) -> bool:
     language = "sql" if kind == "TRIGGER" else _language(rest, start)
     rest.index = len(rest.tokens) if start is None else start
     _ = rest.take("AS") or rest.take("IS") or rest.take("DO") or rest.take("COMPOUND", "TRIGGER")
-    if out.oracle and rest.peek() in ("EXTERNAL", "WRAPPED", "MLE"):
+    if (out.oracle or out.tsql) and rest.peek() in ("EXTERNAL", "WRAPPED", "MLE"):
         language = "compiled code" if rest.peek() != "MLE" else "javascript"
         out.foreign = rest.peek() == "WRAPPED"
     if language not in ("sql", "plpgsql"):
@@ -62,6 +62,8 @@ def read_routine(out: Splitter, cursor: Cursor) -> bool:
             out.pieces.append(Piece(Kind.OPAQUE, language, header.offset, out.pieces[-1].at))
     elif kind == "FUNCTION" and _expression_body(out, rest):
         pass
+    elif out.tsql and returns and header.peek(returns + 1) == "TABLE" and rest.take("RETURN"):
+        out.result(rest)
     elif rest.peek() == STRING:
         out.embedded(rest)
     elif rest.peek():

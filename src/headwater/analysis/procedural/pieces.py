@@ -63,3 +63,8 @@ def keys_of(collection: str) -> str:
 def calls_of(function: str) -> str:
     """Return the name of the variable that marks another as the result of a local function."""
     return f"{function} calls"
+
+
+def label_of(block: str) -> str:
+    """Return the name of the variable that marks a word as a label, which may qualify other variables."""
+    return f"{block} label"

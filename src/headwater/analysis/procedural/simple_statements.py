@@ -23,6 +23,9 @@ _NOT_VARIABLES = ("SEARCH_PATH", "LOCAL", "SESSION", "GLOBAL", "PERSIST", "TRANS
 
 def read_statement(out: Splitter, part: Cursor) -> None:
     key = part.peek()
+    if out.tsql and _is_bare_call(part):
+        out.emit(Kind.STATEMENT, part, "EXEC ")
+        return
     if key == "SET" and _set(out, part):
         return
     if key not in ("SET", "DECLARE", "LET", "GET") and _assignment(out, part):
@@ -32,6 +35,12 @@ def read_statement(out: Splitter, part: Cursor) -> None:
     if not ((reader := _READERS.get(key)) and reader(out, part.part(0))):
         forget_texts(out, part)
         _query(out, part)
+
+
+def _is_bare_call(part: Cursor) -> bool:
+    """Whether a T-SQL statement calls a procedure without EXEC, as the first of a batch may."""
+    name = part.part(0).name()
+    return len(name) > 1 or (bool(name) and name[0].casefold().startswith(("sp_", "xp_", "usp")))
 
 
 def _assignment(out: Splitter, part: Cursor) -> bool:

@@ -8,8 +8,9 @@ from itertools import count
 from headwater.analysis.binding.values import Offsets
 from headwater.analysis.completeness.coverage import uncovered
 from headwater.analysis.dialects import Rules
+from headwater.analysis.effects import Block
 from headwater.analysis.procedural.local_routines import Local, write_out
-from headwater.analysis.procedural.nesting import Nesting
+from headwater.analysis.procedural.nesting import Nesting, within
 from headwater.analysis.procedural.pieces import Kind, Piece
 from headwater.analysis.tokens import BATCH, COMMAND, Cursor, Token, conditional_parts, open_quote, sentences
 
@@ -81,7 +82,11 @@ class Splitter:
         self._end_batch(len(self.text))
         self.pieces = write_out(self.pieces, self.locals, self.rules)
         for start, end in conditional_parts(self.text, self.rules):
-            self.pieces = [replace(p, certain=False) if start <= p.at[0] < end else p for p in self.pieces]
+            self.pieces = [self.optional(p) if start <= p.at[0] < end else p for p in self.pieces]
+
+    def optional(self, piece: Piece) -> Piece:
+        """Return a piece as one that may not run, whichever others do."""
+        return within(Block((next(self._nesting.numbers),), ()), replace(piece, certain=False))
 
     def _advance(self, cursor: Cursor) -> None:
         start, first, body = cursor.index, len(self.pieces), self.bodies[-1]

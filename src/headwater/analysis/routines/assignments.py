@@ -10,7 +10,6 @@ from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import ALL, Place, PlaceKind, Relation, Value
 from headwater.analysis.binding.writes import Target
 from headwater.analysis.procedural.pieces import Piece
-from headwater.analysis.procedural.records import declare_fields
 from headwater.analysis.routines.applying import one_of
 from headwater.analysis.routines.types import columns_of_type
 from headwater.analysis.tokens import Cursor
@@ -33,16 +32,14 @@ def declare(piece: Piece, binder: Binder) -> None:
         # T-SQL's variable of a table type is a table.
         kind = PlaceKind.TEMPORARY if columns and binder.rules.among("tsql") else PlaceKind.VARIABLE
         binder.effects.append(do.Define(Place(kind, name.casefold(), piece.package.casefold()), columns))
-    if not columns and not piece.package:
-        declare_fields(piece, binder)
 
 
-def fetched(result: Relation, binder: Binder) -> Relation:
+def fetched(result: Relation, binder: Binder, variables: int = 1) -> Relation:
     """Expand a result that is one cursor, record or row into its columns."""
     if len(result.columns) != 1:
         return result
     [column] = result.columns
-    if column.fields and not binder.rules.has_structs:
+    if column.fields and (variables > 1 or not binder.rules.has_structs):
         return Relation(column.fields, result.rows)
     if len(column.refs) == 1:
         [ref] = column.refs

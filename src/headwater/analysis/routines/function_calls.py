@@ -69,6 +69,9 @@ def bare_member(names: Parts, scope: Scope) -> Value | None:
     callee = _callee(names, scope)
     if choose_overloads(callee.overloads or (), ()):
         return _scalar(apply_call(callee, (), scope, binder.at).returned).named(names[-1])
+    if len(names) == 1 and not scope.has_stored_columns:
+        # With no table to be a column of, it is a function or a variable that is defined elsewhere.
+        return Value(names[0])
     if len(names) == 1 or matching(names[-1], scope.columns):
         return None
     if any(binder.ask(binder.names.known, names[:length]) for length in range(1, len(names))):

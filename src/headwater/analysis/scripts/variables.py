@@ -12,6 +12,7 @@ from typing import NamedTuple
 from headwater.analysis.binding.values import Offsets
 from headwater.analysis.dialects import Rules, check_dialect, rules_for
 from headwater.analysis.scripts.notebooks import uncomment_sql_cells
+from headwater.analysis.scripts.trigger_aliases import TriggerAliases
 from headwater.analysis.scripts.variable_values import Variables
 from headwater.analysis.tokens import BATCH, COMMAND, QUOTED, STRING, Cursor, Token, sentences
 from headwater.model.lineage.sql import Script
@@ -64,7 +65,11 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
 def expand(script: Script) -> Expanded:
     rules = rules_for(check_dialect(script.dialect))
     text = uncomment_sql_cells(script.sql)
-    if not (_pattern(rules).search(text) or _NAME_CALL.search(text) or re.search(r"(?i)widget\s", text)):
+    if not (
+        _pattern(rules).search(text)
+        or _NAME_CALL.search(text)
+        or re.search(r"(?i)(widget|referencing)\s", text)
+    ):
         return Expanded(text)
     expander = _Expander(text, rules)
     for tokens in sentences(text, rules, client=True):
@@ -85,10 +90,15 @@ class _Expander:
         self.text, self.rules = text, rules
         self.variables = Variables(rules, self._filled)
         self.edits: list[_Edit] = []
+        self._aliases = TriggerAliases()
 
     def read(self, tokens: list[Token]) -> None:
         start, end = tokens[0].start, tokens[-1].end
         cursor = Cursor(self.text, tokens, self.rules)
+        if self.rules.among("oracle"):
+            self.edits += (
+                _Edit(token.start, token.end, row) for token, row in self._aliases.uses(cursor.part(0))
+            )
         if tokens[0].key == COMMAND:
             self.variables.read_command(self.text[start:end])
         elif self.variables.read_setting(cursor.part(0)):

@@ -82,6 +82,13 @@ def built_in_table(node: exp.Expr, scope: Scope) -> Relation | None:
             or (rules.among("tsql") and call.qualifier[-1] == "sys")
         )
         return system.system_table(call, scope) if is_system else None
+    if rules.among("tsql") and call.name in (
+        "fn_dblog",
+        "fn_trace_gettable",
+        "fn_listextendedproperty",
+        "fn_helpcollations",
+    ):
+        return system.system_table(call, scope)
     if _FILE_READER.fullmatch(call.name):
         return files.file_contents(call, scope)
     readers = (
