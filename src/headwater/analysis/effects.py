@@ -113,6 +113,8 @@ class Enter:
     signature: Signature | None = None
     """None for a trigger or a task, which nothing calls."""
     package: str = ""
+    fixes_stars: bool = False
+    """Whether the database stores the body with each `*` written out."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -151,6 +151,10 @@ def _analyze(piece: Piece, binder: Binder) -> None:
         binder.fault(f"The body of this routine is in {piece.text}, not SQL. Add its edges by hand.")
     elif piece.kind is Kind.HEADER:
         read_header(Cursor.over(piece.text, binder.rules), piece.into, binder)
+        if piece.fixes_stars:
+            binder.effects = [
+                replace(e, fixes_stars=True) if isinstance(e, do.Enter) else e for e in binder.effects
+            ]
     elif not piece.text:
         declare(piece, binder)
     elif first in ("CREATE", "TYPE") and define_type(Cursor.over(piece.text, binder.rules), binder):
@@ -167,6 +171,7 @@ def _analyze(piece: Piece, binder: Binder) -> None:
     ):
         return
     elif first in _QUERIES or not read_call(piece, binder):
+        binder.fixes_stars = bool((body := binder.ask(binder.names.body)) and body.fixes_stars)
         tree = parse(piece.text, piece.shift, binder)
         for watched in binder.ask(binder.names.watched) or (None,):
             _run(tree, piece, watched, binder)

@@ -60,6 +60,9 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
     # MySQL's names may hold a $, but `END$$` ends with a delimiter.
     inner = r"\w|\$(?=\w)" if rules.among("mysql") else r"[\w@#]|\$(?!\{)"
     word = rf"(?:[\w@#]|{VARIABLE})(?:\w++|{VARIABLE}|{inner})*+"
+    if rules.among("snowflake"):
+        # A path needs no quotes here, and may hold what would start a comment.
+        word = rf"(?:(?i:file)://|@[\w.%~$]*+/)[^\s;(),']*+|{word}"
     return re.compile(
         rf"(?P<batch>^[ \t]*(?:{batch})[ \t\r]*$|^\\g\w*[^\n]*|\\g(?:set|exec)\b[^\n]*)"
         rf"|(?P<command>{'|'.join(commands)})|(?P<skip>\n|[^\S\n]+|\ufeff|{'|'.join(comments)})"
@@ -194,15 +197,16 @@ class Cursor:
 
     def outermost(self) -> Iterator[int]:
         """Yield the indexes of the remaining tokens outside brackets and CASE, and of those that open one."""
-        depth = 0
+        opened: list[str] = []
         for index in range(self.index, len(self.tokens)):
             key = self.tokens[index].key
-            if depth == 0:
+            if not opened:
                 yield index
             if key in ("(", "[", "CASE"):
-                depth += 1
-            elif depth and key in (")", "]", "END"):
-                depth -= 1
+                opened.append(key)
+            # END closes no bracket, as in `(valid_to AS ROW END, ...)`.
+            elif opened and (key in (")", "]") or (key == "END" and opened[-1] == "CASE")):
+                opened.pop()
 
     def find(self, *keys: str) -> int | None:
         """Return the index of the next token outside brackets and CASE that has one of the keys."""

@@ -69,7 +69,6 @@ a publication holds the columns that it lists or filters by:
 a partition key cannot be dropped:
   sql: CREATE TABLE pick (day date, kg int, free int) PARTITION BY RANGE (day, (kg * 2)); ALTER TABLE pick RENAME TO picks
   references: [picks.day > picks, picks.kg > picks]
-  drops: [pick]
 generated columns, as PostgreSQL adds them:
   sql: |
     CREATE TABLE b (id int GENERATED ALWAYS AS IDENTITY, kg int, g int GENERATED ALWAYS AS (kg * 1000) STORED);
@@ -120,3 +119,9 @@ a security policy holds its predicates' columns:
   sql: CREATE SECURITY POLICY own ADD FILTER PREDICATE sec.allowed(plot_id) ON tree WITH (STATE = ON)
   edges: [sec.allowed > own]
   references: [tree > own, tree.plot_id > own]
+a body that PostgreSQL stores parsed fixes its stars:
+  sql: |
+    CREATE FUNCTION f() RETURNS boolean LANGUAGE sql BEGIN ATOMIC SELECT EXISTS (SELECT * FROM plot); END;
+    CREATE FUNCTION g() RETURNS boolean LANGUAGE sql AS $$ SELECT EXISTS (SELECT * FROM tree) $$
+  edges: [plot > f, tree > g]
+  references: [plot.id > f, plot.is_open > f]

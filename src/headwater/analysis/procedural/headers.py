@@ -1,5 +1,6 @@
 """Finds the header of a routine or package, and where its body starts."""
 
+from headwater.analysis.binding.definitions.skipped import KINDS
 from headwater.analysis.procedural.boundaries import DML, ROUTINES
 from headwater.analysis.procedural.declarations import read_declaration
 from headwater.analysis.procedural.pieces import Kind, Piece
@@ -8,6 +9,16 @@ from headwater.analysis.procedural.splitter import Body, Splitter
 from headwater.analysis.tokens import STRING, Cursor
 
 _BEFORE_NAME = (".", "RETURN", "RETURNS", "SETOF", *ROUTINES)
+
+_OTHER_KINDS = (KINDS - {"AGGREGATE"}) | {
+    "SYNONYM",
+    "STREAM",
+    "PIPE",
+    "POLICY",
+    "PUBLICATION",
+    "FLOW",
+    "MODEL",
+}
 
 
 def read_routine(out: Splitter, cursor: Cursor) -> bool:
@@ -20,7 +31,7 @@ def read_routine(out: Splitter, cursor: Cursor) -> bool:
         return False
     keys = [token.key for token in cursor.tokens[cursor.index : cursor.index + 16]]
     kind = next((k for k in keys if k in (*ROUTINES, "TABLE", "VIEW", "INDEX", "ON", "AS", "(")), "")
-    if keys[1:2] == ["PARTITION"]:
+    if kind in ROUTINES and _is_other_object(keys, kind):
         return False
     if kind == "TABLE" and "FUNCTION" in keys[: keys.index(kind) + 2]:
         kind = "FUNCTION"
@@ -42,7 +53,14 @@ def read_routine(out: Splitter, cursor: Cursor) -> bool:
         return True
     header = rest.part(named - 1, start)
     at = (cursor.offset, header.tokens[-1].end)
-    out.pieces.append(Piece(Kind.HEADER, header.rest(), header.offset, at, (package,) if package else ()))
+    parsed = (
+        out.rules.among("postgres") and start is not None and rest.tokens[start].key in ("BEGIN", "RETURN")
+    )
+    out.pieces.append(
+        Piece(
+            Kind.HEADER, header.rest(), header.offset, at, (package,) if package else (), fixes_stars=parsed
+        )
+    )
     compound = start is not None and rest.tokens[start].key == "COMPOUND"
     declaring = out.oracle and (kind != "TRIGGER" or compound)
     names = {token.key.casefold() for token in header.tokens}
@@ -86,6 +104,14 @@ def _expression_body(out: Splitter, body: Cursor) -> bool:
     else:
         return body.peek() == STRING and out.rules.among("hive")
     return True
+
+
+def _is_other_object(keys: list[str], kind: str) -> bool:
+    """Whether a routine's keyword is part of another kind, as in EVENT TABLE, or a name, as in `TYPE event`."""
+    at = keys.index(kind)
+    if kind == "EVENT" and keys[at + 1 : at + 2] in (["TABLE"], ["SESSION"], ["NOTIFICATION"], ["TRIGGER"]):
+        return True
+    return "DEFINER" not in keys[:at] and not _OTHER_KINDS.isdisjoint(keys[:at])
 
 
 def _language(routine: Cursor, body: int | None) -> str:

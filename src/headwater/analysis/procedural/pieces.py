@@ -53,6 +53,8 @@ class Piece:
     block: Block = OUTERMOST
     package: str = ""
     """The package whose variables it declares."""
+    fixes_stars: bool = False
+    """On a header, whether the database stores the body parsed, as PostgreSQL does one that is not a string."""
 
 
 def keys_of(collection: str) -> str:

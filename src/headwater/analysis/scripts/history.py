@@ -97,6 +97,9 @@ class History:
                 kept.append(entry)
                 continue
             source = entry.lives[next(iter(write.rows)).place][0]
+            if (table := self.current.get(entry.lives[TARGET][0].place)) and entry.lives[TARGET][0].ended:
+                # A synonym leads to whichever table has the name.
+                entry = replace(entry, lives=entry.lives | {TARGET: (table, 0)})
             if not source.ended:
                 kept.append(entry)
             elif source.dataset_type is DatasetType.VIEW and self.is_passing(source, None):
@@ -129,6 +132,7 @@ class History:
         names = (named, unused, changed, outcome.unaccounted)
         others = (*referred, *named, *(ref for left in outcome.unaccounted for ref in left.refs))
         places = {place for place, _ in read} | {ref.place for ref in others}
+        known = len(self.lives)
         before = {place: (life := self._life(place), len(life.renamed)) for place in sorted(places)}
         if any(names) and all(write.via in _BY_CALLEE for write in writes):
             self._add(Entry(None, before, at, star, problems, *names), outcome)
@@ -151,6 +155,8 @@ class History:
                     self._life(place).columns = columns
                     self._life(place).renamed += renamed
                 case do.Step():
+                    # A new table that names its own columns does not thereby show that an older one stood there.
+                    self.lives[known:] = (new for new in self.lives[known:] if new.created or not new.ended)
                     before = {place: (life := self._life(place), len(life.renamed)) for place in before}
                 case do.Undrop(place):
                     self._revive(place)

@@ -193,9 +193,9 @@ class Reporter:
         self._leftovers.refer(routine, own.named, entry.at)
         self._leftovers.add(own.unaccounted, routine)
         if routine:
-            kept = {life.place for life in tracer.history.current.values() if not life.created}
+            made = {life.place for life in tracer.history.lives if life.created or life.ended}
             self._leftovers.refer(
-                routine, (r for r in entry.changed if r.place in kept), entry.at, direct=True
+                routine, (r for r in entry.changed if r.place not in made), entry.at, direct=True
             )
         return own
 

@@ -66,7 +66,9 @@ class _Future:
             report,
             assets=tuple(self._facts(facts) for facts in report.assets if not self._of(facts.name).dropped),
             derivations=tuple(
-                self._derivation(derivation) for derivation in report.derivations if self._stands(derivation)
+                self._derivation(derivation)
+                for derivation in map(self._ways_back_left, report.derivations)
+                if derivation and self._stands(derivation)
             ),
             # A name that is used again is not the old table's alias.
             renames=tuple(pair for pair in report.renames if pair[0] not in self._taken),
@@ -102,6 +104,14 @@ class _Future:
 
     def _spot(self, spot: BlindSpot) -> BlindSpot:
         return replace(spot, mentions=tuple(map(self._mention, spot.mentions)))
+
+    def _ways_back_left(self, derivation: Derivation) -> Derivation | None:
+        """Return a derivation without the way back from any partition or synonym that is dropped or made anew."""
+        if derivation.capture is not Capture.WRITE_THROUGH:
+            return derivation
+        kept = tuple(n for n in derivation.inputs if not (self._of(n).dropped or self._of(n).redefined))
+        flows = tuple(flow for flow in derivation.columns if flow.source in kept)
+        return replace(derivation, inputs=kept, columns=flows) if kept else None
 
     def _stands(self, derivation: Derivation) -> bool:
         target = self._of(derivation.target)

@@ -9,7 +9,7 @@ from headwater.model.records import PRESENT, Column
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup
 from headwater.store.lineage import origins
-from headwater.store.lineage.origins import ColumnStep, Node
+from headwater.store.lineage.origins import ColumnStep, DatasetStep, Node
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,22 @@ class ColumnSet:
 
 
 NO_ORIGINS = ColumnSet()
+
+
+def _real_sources(steps: Mapping[Node, ColumnStep | DatasetStep]) -> dict[Node, list[Node]]:
+    """Return the sources of each node, without its own partitions and synonyms that nothing else writes to."""
+
+    def is_written(part: Node, seen: frozenset[Node]) -> bool:
+        step = steps[part]
+        others = (source for source in step.sources if source not in seen)
+        return step.unsure or any(s[0] not in step.ways_back or is_written(s, seen | {part}) for s in others)
+
+    return {
+        node: [s for s in step.sources if s[0] not in step.ways_back or is_written(s, frozenset({node}))]
+        if step.ways_back
+        else step.sources
+        for node, step in steps.items()
+    }
 
 
 class Origins(LoaderGroup):
@@ -45,7 +61,7 @@ class Origins(LoaderGroup):
         datasets = await origins.dataset_ancestry(self.sql, keys, as_of)
         deciding = list({node for step in datasets.values() for node in step.deciding})
         steps, roots = await self._roots(deciding, as_of)
-        sources = {node: step.sources for node, step in datasets.items()}
+        sources = _real_sources(datasets)
         sets = []
         for key in keys:
             upstream = [datasets[node] for node in reach(key, sources)]
@@ -58,7 +74,7 @@ class Origins(LoaderGroup):
     ) -> tuple[Mapping[Node, ColumnStep], Mapping[Node, tuple[frozenset[Node], bool]]]:
         steps = await origins.column_ancestry(self.sql, starts, as_of)
         unsure = {node for node, step in steps.items() if step.unsure}
-        return steps, find_roots(starts, {node: step.sources for node, step in steps.items()}, unsure)
+        return steps, find_roots(starts, _real_sources(steps), unsure)
 
     def _column_set(
         self, steps: Mapping[Node, ColumnStep], found: Iterable[tuple[Collection[Node], bool]], complete: bool

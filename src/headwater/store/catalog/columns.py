@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from headwater.model.catalog.containers import container_patterns
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.catalog.wildcards import wildcard_starts
 from headwater.model.lineage.reports import SchemaField
@@ -71,13 +72,9 @@ async def of_assets(sql: Sql, asset_ids: Sequence[int], as_of: datetime | None) 
 async def catalog(sql: Sql, namespace: str, texts: Sequence[str], patterns: list[str] | None) -> Catalog:
     """Fetch the datasets and pipelines of a namespace that these SQL texts could name."""
     named, namespace = await last_words_in(sql, texts), name_without_password(namespace)
-    if starts := wildcard_starts(texts):
-        fitting = await sql.fetch(
-            "SELECT DISTINCT last_word FROM asset WHERE namespace = $1 AND name LIKE ANY ($2)",
-            namespace,
-            [f"%{start}%" for start in starts],
-        )
-        named += [record["last_word"] for record in fitting]
+    if unnamed := [*(f"%{start}%" for start in wildcard_starts(texts)), *container_patterns(texts)]:
+        fitting = "SELECT DISTINCT last_word FROM asset WHERE namespace = $1 AND name ILIKE ANY ($2)"
+        named += [record["last_word"] for record in await sql.fetch(fitting, namespace, unnamed)]
     records = await sql.fetch(
         f"""SELECT asked.kind, asked.name, CASE WHEN a.columns_known THEN (
             SELECT coalesce(jsonb_agg(ARRAY[c.name, c.data_type] ORDER BY c.position, c.id), '[]')

@@ -5,6 +5,10 @@ from datetime import datetime
 from headwater.model.catalog.health import Finding, FindingKind
 from headwater.store.catalog.listings import LIVE, seen
 from headwater.store.db.database import Sql
+from headwater.store.lineage.edges import WAYS_BACK
+
+# A table is not broken when its partition or synonym goes, and is in no cycle with it.
+_READS = f"e.derivation_id NOT IN ({WAYS_BACK})"
 
 
 async def dropped_column_readers(sql: Sql, patterns: list[str] | None) -> list[Finding]:
@@ -12,6 +16,7 @@ async def dropped_column_readers(sql: Sql, patterns: list[str] | None) -> list[F
         f"""SELECT e.target_asset_id, c.asset_id, c.id, c.dropped_at
         FROM asset_column c JOIN asset a ON a.id = c.asset_id JOIN column_edge e ON e.source_id = c.id
         WHERE c.dropped_at IS NOT NULL AND {LIVE} AND e.valid_to = 'infinity' AND {seen("e.target_asset_id")}
+          AND {_READS}
         UNION SELECT r.holder_id, c.asset_id, c.id, c.dropped_at
         FROM asset_column c JOIN asset a ON a.id = c.asset_id JOIN held_reference r ON r.source_id = c.id
         WHERE c.dropped_at IS NOT NULL AND {LIVE} AND r.valid_to = 'infinity' AND {seen("r.holder_id")}
@@ -29,7 +34,7 @@ async def dropped_asset_readers(sql: Sql, patterns: list[str] | None) -> list[Fi
     records = await sql.fetch(
         f"""SELECT e.target_id, array_agg(DISTINCT gone.id), min(gone.dropped_at)
         FROM asset gone JOIN edge e ON e.source_id = gone.id
-        WHERE gone.dropped_at IS NOT NULL AND e.valid_to = 'infinity' AND e.leads_down
+        WHERE gone.dropped_at IS NOT NULL AND e.valid_to = 'infinity' AND e.leads_down AND {_READS}
           AND {seen("gone.id")} AND {seen("e.target_id")} GROUP BY 1""",
         patterns,
     )
@@ -44,7 +49,7 @@ async def without_column_lineage(sql: Sql, patterns: list[str] | None) -> list[F
         f"""SELECT d.target_id, array_agg(DISTINCT e.source_id), min(d.valid_from)
         FROM derivation d JOIN edge e ON e.derivation_id = d.id JOIN asset a ON a.id = e.source_id
         WHERE NOT d.columns_known AND d.valid_to = 'infinity' AND e.leads_down AND a.kind = 'DATASET'
-          AND (SELECT kind FROM asset WHERE id = d.target_id) <> 'PIPELINE'
+          AND (SELECT kind FROM asset WHERE id = d.target_id) <> 'PIPELINE' AND {_READS}
           AND {LIVE} AND {seen("d.target_id")} GROUP BY 1""",
         patterns,
     )
@@ -58,7 +63,7 @@ async def readers(sql: Sql, patterns: list[str] | None) -> tuple[dict[int, list[
     """The assets that read each asset, and which of the assets that are read are hidden."""
     records = await sql.fetch(
         f"""SELECT e.source_id, array_agg(e.target_id), {seen("e.source_id")} FROM edge e
-        WHERE e.valid_to = 'infinity' AND e.leads_up AND e.leads_down GROUP BY 1""",
+        WHERE e.valid_to = 'infinity' AND e.leads_up AND e.leads_down AND {_READS} GROUP BY 1""",
         patterns,
     )
     hidden = {source_id for source_id, _, is_seen in records if not is_seen}

@@ -7,22 +7,28 @@ from headwater.model.records import Asset
 from headwater.store.catalog.assets import ASSET, to_asset, visible
 from headwater.store.db.batches import grouped
 from headwater.store.db.database import Sql
-from headwater.store.lineage.edges import valid
+from headwater.store.lineage.edges import WAYS_BACK, valid
 
 _SOURCES = f"SELECT e.source_id FROM edge e WHERE e.target_id = n.id AND e.leads_up AND {valid('$2')}"
 
 
-def _upstream_of(starts: str) -> str:
+# A table's own partition or synonym is a source of it only if something else writes there.
+_REAL_SOURCES = f"""{_SOURCES} AND (e.derivation_id NOT IN ({WAYS_BACK}) OR EXISTS (
+    SELECT FROM edge w WHERE w.target_id = e.source_id AND w.source_id NOT IN (n.id, e.source_id) AND w.leads_up
+      AND {valid("$2", "w")} AND w.derivation_id NOT IN ({WAYS_BACK})))"""
+
+
+def _upstream_of(starts: str, sources: str = _SOURCES) -> str:
     return f"""WITH RECURSIVE node (id) AS (
-        SELECT {starts} UNION SELECT s.* FROM node n, LATERAL ({_SOURCES} OFFSET 0) s)"""
+        SELECT {starts} UNION SELECT s.* FROM node n, LATERAL ({sources} OFFSET 0) s)"""
 
 
 async def roots(sql: Sql, ids: Sequence[int], as_of: datetime) -> list[list[Asset]]:
     """Return each asset's upstream assets that have no upstream, by id. A table that reads only itself is one."""
     records = await sql.fetch(
         f"""SELECT {ASSET}, p.id FROM unnest($1::bigint[]) p (id), LATERAL (
-            {_upstream_of("p.id")} SELECT id FROM node n
-            WHERE id <> p.id AND NOT EXISTS ({_SOURCES} AND e.source_id <> n.id OFFSET 0) ORDER BY id
+            {_upstream_of("p.id", _REAL_SOURCES)} SELECT id FROM node n
+            WHERE id <> p.id AND NOT EXISTS ({_REAL_SOURCES} AND e.source_id <> n.id OFFSET 0) ORDER BY id
         ) n, LATERAL (SELECT * FROM asset WHERE id = n.id OFFSET 0) a""",
         ids,
         as_of,

@@ -14,6 +14,9 @@ from headwater.store.catalog.assets import ASSET, BRIEF_ASSET, to_assets, visibl
 from headwater.store.db.batches import counted, grouped, opaque, places
 from headwater.store.db.database import Sql
 
+WAYS_BACK = "SELECT id FROM derivation WHERE capture = 'WRITE_THROUGH'"
+"""The derivations from a partition or synonym to its table. They carry rows only if something writes there."""
+
 
 def valid(as_of: str, row: str = "e") -> str:
     """The SQL condition that an edge or derivation held at the time in the parameter `as_of`."""

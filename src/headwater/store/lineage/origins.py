@@ -5,7 +5,7 @@ apply, and a step into one of its inputs moves to that input's version. Version 
 then the derivations that held at `as_of` apply.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeAlias
@@ -14,7 +14,7 @@ from headwater.model.records import Column
 from headwater.store.catalog.columns import COLUMN, to_column
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Sql
-from headwater.store.lineage.edges import valid
+from headwater.store.lineage.edges import WAYS_BACK, valid
 
 Node: TypeAlias = tuple[int, int]
 """(column or dataset id, version id)."""
@@ -59,6 +59,13 @@ def _unsure(asset_id: str) -> str:
                   AND (SELECT target_id FROM derivation WHERE id = pin.derivation_id) = {asset_id}))"""
 
 
+def _ways_back(table: str) -> str:
+    """Return SQL for the sources of a node that are its own partitions or synonyms."""
+    return f"""CASE WHEN EXISTS ({WAYS_BACK}) THEN ARRAY(
+        SELECT e.source_id FROM {table} e WHERE e.target_id = n.id AND {_applies("e", "e.derivation_id")}
+        GROUP BY 1 HAVING bool_and(e.derivation_id IN ({WAYS_BACK}))) END"""
+
+
 _COLUMN_SOURCES = f"""SELECT e.source_id, {_version_of("e.source_asset_id")} FROM column_edge e
     WHERE e.target_id = n.id AND {_applies("e", "e.derivation_id")}"""
 
@@ -85,6 +92,8 @@ class ColumnStep:
     """Whether its dataset is also written by a step without column lineage, or may be by a blind spot."""
     counts_rows: bool
     """Whether its values are a count of rows, so that it is no root even if no column feeds it."""
+    ways_back: Collection[int] = ()
+    """The ids among `sources` that belong to its own partitions or synonyms."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +105,8 @@ class DatasetStep:
     """The columns that decide its rows."""
     unsure: bool
     """Whether it is written by a step without column lineage, or may be by a blind spot."""
+    ways_back: Collection[int] = ()
+    """The ids among `sources` that are its own partitions or synonyms."""
 
 
 async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> dict[Node, ColumnStep]:
@@ -105,6 +116,7 @@ async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> 
         SELECT c.*, EXISTS (
                 SELECT FROM counted_rows r JOIN derivation d ON d.id = r.derivation_id
                 WHERE r.target_id = n.id AND {_applies("d", "d.id")} OFFSET 0) AS counts_rows,
+            {_ways_back("column_edge")} AS ways_back,
             n.version_id, {_pairs(_COLUMN_SOURCES)},
             {_unsure("c.asset_id")}
         FROM node n, LATERAL (
@@ -115,7 +127,11 @@ async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> 
     # By position, since a walk can return a great many rows. Last come version, sources and unsure.
     return {
         (record[0], record[-3]): ColumnStep(
-            to_column(record), _nodes(record[-2]), record[-1], record["counts_rows"]
+            to_column(record),
+            _nodes(record[-2]),
+            record[-1],
+            record["counts_rows"],
+            record["ways_back"] or (),
         )
         for record in records
     }
@@ -126,14 +142,14 @@ async def dataset_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) ->
     records = await sql.fetch(
         f"""{_reached(_DATASET_SOURCES)}
         SELECT n.id, n.version_id, {_pairs(_DATASET_SOURCES)}, {_pairs(_DECIDING)},
-            {_unsure("n.id")}
+            {_unsure("n.id")}, {_ways_back("edge")}
         FROM node n""",
         *unzip(starts, 2),
         as_of,
     )
     return {
-        (asset_id, version_id): DatasetStep(_nodes(sources), _nodes(deciding), unsure)
-        for asset_id, version_id, sources, deciding, unsure in records
+        (asset_id, version_id): DatasetStep(_nodes(sources), _nodes(deciding), unsure, back or ())
+        for asset_id, version_id, sources, deciding, unsure, back in records
     }
 
 

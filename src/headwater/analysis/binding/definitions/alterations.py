@@ -76,7 +76,9 @@ def _verb(item: Cursor, previous: str) -> str:
         return "DROP COLUMN" if previous.startswith("DROP") and item.take("COLUMN") else previous
     if verb := take(item, *_ACTIONS, *TABLE_ACTIONS):
         return verb
-    if previous and not (previous.startswith("ADD") and item.rules.name and item.peek() != "PARTITION"):
+    if previous in (*TABLE_ACTIONS, "SET", "UNSET", "MODIFY") or (
+        previous in ("ADD", "DROP COLUMN") and not item.rules.name
+    ):
         return previous
     word = item.text[item.offset : item.tokens[0].end][:40]
     raise Unreadable(

@@ -69,7 +69,7 @@ def merge_engine(table: Bound, arguments: list[str], binder: Binder) -> None:
     database = arguments[0] or table.place.name.rpartition(".")[0]
     pattern = arguments[1].replace("\\\\", "\\")
     prefix = f"{database}." if database else ""
-    names = binder.ask(binder.names.like, rf"{re.escape(prefix)}[^.]+")
+    names = binder.ask(binder.names.like, rf"{re.escape(prefix)}[^.]+", True)
     try:
         plain = _PLAIN_PATTERN.fullmatch(pattern) and re.compile(pattern)
     except re.error:
@@ -83,6 +83,19 @@ def merge_engine(table: Bound, arguments: list[str], binder: Binder) -> None:
         binder.fault(
             f"Headwater cannot tell which tables match {pattern}. Import them with this one, or add its edges by hand."
         )
+
+
+def kafka_engine(table: Bound, arguments: list[str], options: Cursor, binder: Binder) -> None:
+    """Record the topics that a table reads, named as in OpenLineage."""
+    brokers = option(options, "KAFKA_BROKER_LIST") or arguments[:1]
+    topics = option(options, "KAFKA_TOPIC_LIST") or arguments[1:2]
+    if brokers and topics:
+        server = f"kafka://{brokers[0].partition(',')[0].strip()}"
+        places = (
+            Place(PlaceKind.DATASET, name.strip(), server) for name in topics[0].split(",") if name.strip()
+        )
+        rows = frozenset(ref for place in places for ref in reading(place))
+        binder.effects.append(do.Write(table.place, (), rows, Capture.EXTERNAL_TABLE))
 
 
 _ENGINES: dict[str, tuple[int, Callable[[Bound, list[str], Binder], None]]] = {
@@ -109,6 +122,8 @@ def table_engine(table: Bound, options: Cursor, binder: Binder) -> None:
         read(table, arguments, binder)
     elif kind in _FILE_ENGINES and items and items[0].tokens[0].key == STRING:
         read_files(table.place, arguments[:1], Capture.EXTERNAL_TABLE, binder)
+    elif kind == "KAFKA":
+        kafka_engine(table, arguments, options, binder)
     elif kind in _SERVERS and len(arguments) > 2:
         schema = [(arguments[5:6] or ["public"])[0]] if kind == "POSTGRESQL" else []
         source = _remote(kind, arguments[0], [arguments[1], *schema, arguments[2]])
@@ -136,6 +151,9 @@ def create_dictionary(cursor: Cursor, shift: int, binder: Binder) -> None:
 
     binder.late = True
     if kind == "CLICKHOUSE" and setting("QUERY"):
+        binder.strings_read.update(
+            (shift + t.start, shift + t.end) for t in settings.tokens if t.key == STRING
+        )
         result = binder.query(parse(setting("QUERY"), shift + settings.offset, binder), Scope(binder))
         result = renamed(result, [field.name for field, _ in items])
         binder.effects.append(do.Write(place, result.columns, result.rows, Capture.VIEW))

@@ -65,8 +65,6 @@ def copy(cursor: Cursor, shift: int, binder: Binder) -> None:
     """Read COPY, COPY INTO or BULK INSERT."""
     take(cursor, "COPY", "COPY BINARY", "COPY INTO", "COPY FILES INTO", "BULK INSERT")
     note_labels(cursor.part(cursor.index), binder)
-    if cursor.take("FROM", "DATABASE"):
-        raise Unreadable("Headwater cannot tell which tables this copies. Copy them one by one.")
     if cursor.peek() == STRING or (cursor.peek().startswith("@") and binder.rules.among("snowflake")):
         _into_files(_addresses(cursor, binder), cursor, shift, binder)
         return
@@ -90,6 +88,10 @@ def copy(cursor: Cursor, shift: int, binder: Binder) -> None:
     if not (files := _addresses(rest, binder)):
         raise Unreadable("Where this loads from is only known when the script runs. Write the location out.")
     _load(table, files, columns, binder)
+
+
+def whole_database(cursor: Cursor, shift: int, binder: Binder) -> None:
+    raise Unreadable("Which tables this copies is only known when the script runs. Copy them one by one.")
 
 
 def _has_query(inner: Cursor) -> bool:

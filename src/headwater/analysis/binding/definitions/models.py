@@ -2,13 +2,13 @@
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
-from headwater.analysis.binding.definitions.phrases import after
+from headwater.analysis.binding.definitions.phrases import after, take
 from headwater.analysis.binding.definitions.places import fill, new_name, new_place, query
 from headwater.analysis.binding.definitions.table_options import note_labels
 from headwater.analysis.binding.definitions.tables import query_start
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope
-from headwater.analysis.binding.values import Relation, all_of
+from headwater.analysis.binding.values import Place, Relation, all_of
 from headwater.analysis.tokens import Cursor
 from headwater.model.lineage.reports import DatasetType, Flow
 
@@ -32,6 +32,30 @@ def create_model(cursor: Cursor, shift: int, binder: Binder) -> None:
         named = body.group() if body.peek() == "(" and body.peek(2) == "AS" else None
         parts = [after(item, "AS") or item for item in named.items()] if named else [body]
         sources = [query(part, shift, Scope(binder)) for part in parts]
+    _trained(place, sources, binder)
+
+
+def create_ml_instance(cursor: Cursor, shift: int, binder: Binder) -> None:
+    """Read Snowflake's `CREATE SNOWFLAKE.ML.FORECAST name (INPUT_DATA => ...)` and its kin."""
+    cursor.index += 2
+    place = new_place(new_name(cursor), False, binder)
+    given = after(cursor.group() or cursor, "INPUT_DATA = >")
+    kind = given and take(given, "TABLE", "SYSTEM$REFERENCE", "SYSTEM$QUERY_REFERENCE")
+    inner = given.group() if given and kind else None
+    if given and not inner:
+        raise Unreadable(
+            "What this is trained on is only known when the script runs. Write it as TABLE(name)."
+        )
+    if inner and kind != "TABLE":
+        inner = inner.items()[kind == "SYSTEM$REFERENCE"]
+        shift += inner.offset + 1
+        binder.strings_read.add((shift, shift))
+        inner = Cursor.over(inner.column(), binder.rules)
+    head = "" if inner and inner.peek() in ("SELECT", "WITH") else "SELECT * FROM "
+    _trained(place, [query(inner, shift, Scope(binder), head)] if inner else [], binder)
+
+
+def _trained(place: Place, sources: list[Relation], binder: Binder) -> None:
     binder.effects.append(do.Define(place, None, DatasetType.TABLE))
     for source in sources:
         Scope(binder).note_star(source.columns)

@@ -9,7 +9,11 @@ from headwater.analysis.binding.definitions.alterations import alter_table
 from headwater.analysis.binding.definitions.change_feeds import create_flow
 from headwater.analysis.binding.definitions.engines import create_dictionary
 from headwater.analysis.binding.definitions.files import create_pipe
-from headwater.analysis.binding.definitions.models import create_model, create_search_service
+from headwater.analysis.binding.definitions.models import (
+    create_ml_instance,
+    create_model,
+    create_search_service,
+)
 from headwater.analysis.binding.definitions.phrases import clauses, phrase_at, take
 from headwater.analysis.binding.definitions.places import Reader, routine_place
 from headwater.analysis.binding.definitions.semantic_views import create_semantic_view
@@ -136,6 +140,7 @@ _CREATE: dict[str, Reader] = {
     "FLOW": create_flow,
     "SEMANTIC VIEW": create_semantic_view,
     "MODEL": create_model,
+    "SNOWFLAKE . ML": create_ml_instance,
     "CORTEX SEARCH SERVICE": create_search_service,
     "MACRO": create_macro,
     "SCHEMA": create_schema,
@@ -153,8 +158,10 @@ _ALTER: dict[str, Reader] = {
     "SESSION": schemas.alter_session,
 }
 _DROP: dict[str, Reader] = {
-    **dict.fromkeys(("SUBSCRIPTION", "MACRO", "FLOW", "ALL ROW ACCESS POLICIES"), _pass_over),
-    **dict.fromkeys((*_TABLES, *_LIKE_TABLES), drop_table),
+    **dict.fromkeys(
+        ("SUBSCRIPTION", "MACRO", "FLOW", "PREPARE", "SNOWFLAKE . ML", "ALL ROW ACCESS POLICIES"), _pass_over
+    ),
+    **dict.fromkeys((*_TABLES, "TABLES", *_LIKE_TABLES), drop_table),
     **dict.fromkeys(("FUNCTION", "TABLE FUNCTION", "PROCEDURE", "PROC"), drop_routine),
     **dict.fromkeys((*_LIKE_ROUTINES, *_POLICIES), drop_routine),
     **dict.fromkeys(("POLICY", "ROW POLICY"), policies.drop_row_policy),

@@ -1,6 +1,7 @@
 """Finds phrases of keywords, such as `PRIMARY KEY`, and options among tokens."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 from headwater.analysis.tokens import QUOTED, STRING, Cursor
 
@@ -24,19 +25,33 @@ def take(cursor: Cursor, *phrases: str) -> str:
     return phrase
 
 
+@cache
+def _first_words(phrases: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(phrase.split()[0] for phrase in phrases)
+
+
+def _occurrences(cursor: Cursor, phrases: tuple[str, ...]) -> Iterator[tuple[int, str]]:
+    """Yield the index of each of the phrases that stands outside brackets, with the phrase."""
+    first_words = _first_words(phrases)
+    for index in cursor.outermost():
+        if cursor.tokens[index].key in first_words and (
+            phrase := phrase_at(cursor, phrases, index - cursor.index)
+        ):
+            yield index, phrase
+
+
 def after(cursor: Cursor, *phrases: str) -> Cursor | None:
     """Return what follows the first of the phrases that stands outside brackets, or None if none does."""
-    for index in cursor.outermost():
-        if phrase := phrase_at(cursor, phrases, index - cursor.index):
-            return cursor.part(index + len(phrase.split()))
-    return None
+    return next(
+        (cursor.part(index + len(phrase.split())) for index, phrase in _occurrences(cursor, phrases)), None
+    )
 
 
 def clauses(cursor: Cursor, *phrases: str) -> list[tuple[str, Cursor]]:
     """Cut the remaining tokens at the phrases outside brackets. What precedes the first comes under ""."""
     found, opened, start = [], "", cursor.index
-    for index in cursor.outermost():
-        if index >= start and (phrase := phrase_at(cursor, phrases, index - cursor.index)):
+    for index, phrase in _occurrences(cursor, phrases):
+        if index >= start:
             found.append((opened, cursor.part(start, index)))
             opened, start = phrase, index + len(phrase.split())
     return [*found, (opened, cursor.part(start))]

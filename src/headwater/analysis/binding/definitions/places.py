@@ -10,7 +10,17 @@ from headwater.analysis.binding.expressions import described
 from headwater.analysis.binding.locations import location
 from headwater.analysis.binding.names import Bound, Role
 from headwater.analysis.binding.scopes import Scope, Table
-from headwater.analysis.binding.values import Place, PlaceKind, Ref, Refs, Relation, Value, matching, reading
+from headwater.analysis.binding.values import (
+    ANY,
+    Place,
+    PlaceKind,
+    Ref,
+    Refs,
+    Relation,
+    Value,
+    matching,
+    reading,
+)
 from headwater.analysis.completeness.written_names import written_names
 from headwater.analysis.parsing import parse
 from headwater.analysis.tokens import Cursor
@@ -72,7 +82,11 @@ def copy_rows(
 def read_files(place: Place, addresses: Iterable[str], capture: Capture, binder: Binder) -> None:
     """Record that a table's rows come from files, if there are any."""
     if rows := frozenset(ref for address in addresses if address for ref in reading(location(address))):
-        binder.effects.append(do.Write(place, (), rows, capture))
+        # Lineage sees through a temporary table, so what is read from it has to lead to the files.
+        fields = Value(None, frozenset(Ref(ref.place, ANY, Flow.IDENTITY) for ref in rows))
+        binder.effects.append(
+            do.Write(place, (fields,) if place.kind is PlaceKind.TEMPORARY else (), rows, capture)
+        )
 
 
 def query(part: Cursor, shift: int, scope: Scope, head: str = "", tail: str = "") -> Relation:

@@ -31,9 +31,7 @@ def use(cursor: Cursor, shift: int, binder: Binder) -> None:
 def set_option(cursor: Cursor, shift: int, binder: Binder) -> None:
     """Read a SET of the search path or the current schema. Other options are ignored."""
     if (option := cursor.find("SEARCH_PATH", "SCHEMA", "CURRENT_SCHEMA")) is None:
-        binder.moves_no_data = (
-            all(token.key != "SELECT" for token in cursor.tokens) and cursor.find("=") is None
-        )
+        binder.moves_no_data = cursor.find("(", "SELECT") is None
         return
     binder.moves_no_data = True
     cursor.index = option + 1

@@ -1,5 +1,7 @@
 """Reads the CREATE of a table or view."""
 
+import re
+
 from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
 from headwater.analysis.binding.definitions import table_options
@@ -115,7 +117,7 @@ def query_start(cursor: Cursor) -> int | None:
     """Return the index at which the query of a table or view starts, if it has one."""
     for index in cursor.outermost():
         key, ahead = cursor.tokens[index].key, index - cursor.index
-        if key == "AS" and cursor.peek(ahead + 1) in _QUERY_STARTS:
+        if key == "AS" and cursor.peek(ahead + 1) in _QUERY_STARTS and cursor.peek(ahead - 1) != "STORE":
             return index + 1
         if key == "SELECT" or (key == "(" and cursor.peek(ahead + 1) in ("SELECT", "WITH")):
             return None if cursor.peek(ahead - 1) == "TEMPLATE" else index
@@ -161,8 +163,7 @@ def _fields(items: list[Cursor], binder: Binder) -> list[SchemaField | None]:
 
 def note_type(field: SchemaField, binder: Binder) -> None:
     """Note that the words of a column's type name no table."""
-    tokens = Cursor.over(field.data_type or "", binder.rules)
-    binder.labels.update(tokens.text[token.start : token.end].strip('"`[]') for token in tokens.tokens)
+    binder.labels.update(re.findall(r"\w+", field.data_type or ""))
 
 
 def element(table: Bound, item: Cursor, shift: int, binder: Binder, column: bool = False) -> None:
@@ -248,7 +249,7 @@ def _without_query(
     binder.effects += [do.Define(place, table.columns, DatasetType.TABLE), do.Step()]
     for parent, how in parents:
         share_rows(table, parent, how, binder)
-    table_options.external_files(table, options, binder)
+    table_options.external_files(table, before(options, "USING TEMPLATE"), binder)
     table_options.history_table(table, options, binder)
     if binder.rules.among("clickhouse"):
         table_engine(table, options, binder)

@@ -20,6 +20,10 @@ def read_statement(text: str, shift: int, binder: Binder) -> bool:
     """Read a statement from its tokens. Return False if it is of a kind that has to be parsed."""
     first = re.match(r"(\w*)\s*(\w*)", text)
     assert first
+    if first[1].upper() == "GET" and binder.rules.among("snowflake"):
+        # It fetches the files of a stage.
+        binder.moves_no_data = True
+        return True
     # Most queries are told apart without the cost of their tokens.
     if first[1].upper() not in _FIRST_WORDS or (
         first[1].upper() in ("UPDATE", "DELETE") and _is_write(first[2])
@@ -131,6 +135,7 @@ _READERS: dict[str, Reader] = {
     "LOAD": files.load,
     "UNLOAD": files.unload,
     "EXPORT DATA": files.export_data,
+    **dict.fromkeys(("EXPORT DATABASE", "IMPORT DATABASE", "COPY FROM DATABASE"), files.whole_database),
     "EXPORT TABLE": files.export_table,
     **dict.fromkeys(("IMPORT TABLE", "IMPORT EXTERNAL TABLE"), files.import_table),
     **dict.fromkeys(("APPLY CHANGES", "AUTO CDC"), change_feeds.apply_changes),
