@@ -11,6 +11,7 @@ from headwater.model.lineage.sql import Catalog
 from headwater.model.passwords import name_without_password
 from headwater.model.records import PRESENT, Column
 from headwater.store.catalog.assets import visible
+from headwater.store.catalog.placeholders import superseded
 from headwater.store.catalog.texts import last_words_in
 from headwater.store.db.batches import grouped, places, single, unzip
 from headwater.store.db.database import Record, Sql
@@ -70,7 +71,7 @@ async def of_assets(sql: Sql, asset_ids: Sequence[int], as_of: datetime | None) 
 
 
 async def catalog(sql: Sql, namespace: str, texts: Sequence[str], patterns: list[str] | None) -> Catalog:
-    """Fetch the datasets and pipelines of a namespace that these SQL texts could name."""
+    """Fetch the datasets and pipelines of a namespace that these SQL texts could name, save old placeholders."""
     named, namespace = await last_words_in(sql, texts), name_without_password(namespace)
     if unnamed := [*(f"%{start}%" for start in wildcard_starts(texts)), *container_patterns(texts)]:
         fitting = "SELECT DISTINCT last_word FROM asset WHERE namespace = $1 AND name ILIKE ANY ($2)"
@@ -81,7 +82,7 @@ async def catalog(sql: Sql, namespace: str, texts: Sequence[str], patterns: list
             FROM asset_column c WHERE c.asset_id = a.id AND c.dropped_at IS NULL) END
         FROM asset asked JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id)
         WHERE asked.last_word = ANY ($1) AND asked.kind IN ('DATASET', 'PIPELINE') AND asked.namespace = $2
-          AND a.dropped_at IS NULL AND {visible("$3")} AND {visible("$3", "asked")}
+          AND a.dropped_at IS NULL AND {visible("$3")} AND {visible("$3", "asked")} AND NOT {superseded("$3")}
         ORDER BY asked.name""",
         named,
         namespace,

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from headwater.model.access.viewers import Requester
 from headwater.model.lineage.sql import Script
 from headwater.model.passwords import name_without_password
+from headwater.store.catalog.placeholders import may_mean
 from headwater.store.catalog.wildcards import fits
 from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.db.scrubbing import scrubber
@@ -55,7 +56,7 @@ async def depending_on(
     """Return (namespace, script) for each script that depends on the columns of one of these datasets.
 
     The id of a routine stands for the scripts that call one of its name, and that of a table also for those that
-    read a wildcard which it fits.
+    read a wildcard which it fits, or a placeholder for it.
 
     With `onward`, so do the scripts that depend on the columns which those declare, and so on.
     """
@@ -65,6 +66,8 @@ async def depending_on(
                 SELECT w.id FROM asset w JOIN asset a ON {fits("a", "w")} WHERE a.id = ANY ($1::bigint[])))
             UNION SELECT s.origin FROM asset r JOIN script s ON s.calls && ARRAY[r.last_word]
             WHERE r.id = ANY ($1) AND r.kind = 'PIPELINE' AND r.dropped_at IS NULL AND s.namespace = r.namespace
+            UNION SELECT origin FROM script WHERE depends_on && ARRAY(
+                SELECT a.id FROM asset known JOIN asset a ON {may_mean("a", "known")} WHERE known.id = ANY ($1))
             UNION SELECT next.origin FROM outdated JOIN script s USING (origin), jsonb_each_text(s.declared) d
                 JOIN asset a ON a.id = d.key::bigint AND a.declared_digest = d.value
                 JOIN script next ON next.depends_on && ARRAY[a.id]
