@@ -8,6 +8,7 @@ from headwater.importers.dbt.files import read_project
 from headwater.importers.dbt.importing import import_dbt
 from headwater.model.errors import HeadwaterError
 from tests.corpus import corpus_path
+from tests.importers.dbt.projects import load
 from tests.importers.lineage import columns, dataset_names, derivations, flows, neighbours, origins
 
 HERE = Path(__file__).parent
@@ -18,13 +19,6 @@ PICKS, TOTALS, LOG = "cidery.farm.picks_2024", "cidery.main.variety_totals", "ci
 def cidery():
     """The manifest and catalog that dbt 1.11 wrote for the project in cidery/."""
     return json.loads((HERE / "cidery.json").read_text())
-
-
-async def load(hw, manifest, catalog=None):
-    path = hw.write("target/manifest.json", json.dumps(manifest))
-    project = read_project(path, catalog and hw.write("target/catalog.json", json.dumps(catalog)))
-    recorded, problems = await import_dbt(hw.writer, project, "default")
-    return recorded, [f"{problem.file}: {problem.message}" for problem in problems]
 
 
 def model(name, sql, *parents, **more):

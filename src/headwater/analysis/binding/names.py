@@ -251,6 +251,8 @@ class Names:
         """Return the full name that a written name means, and its rivals if it is ambiguous."""
         written = ".".join(parts)
         prefixes = self.search_path() if len(parts) < 3 else ()
+        # A prefix that ends in a dot gives only the database, so it completes no name without a schema.
+        prefixes = tuple(prefix for prefix in prefixes if len(parts) > 1 or prefix[-1:] != ("",))
         spellings = [".".join((*(prefix if len(parts) == 1 else prefix[:-1]), *parts)) for prefix in prefixes]
         spellings.append(written)
         for spelling in spellings[:1] if role is Role.NEW else spellings:

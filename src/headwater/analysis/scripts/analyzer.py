@@ -26,7 +26,7 @@ from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import Capture, Derivation, Problem
 from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
 
-__all__ = ["analyze_definition", "analyze_script", "analyze_scripts", "check_dialect"]
+__all__ = ["analyze_against", "analyze_definition", "analyze_script", "analyze_scripts", "check_dialect"]
 
 _log = logging.getLogger("headwater")
 
@@ -111,6 +111,15 @@ def _analysis(
     summaries = tuple((AssetName(AssetKind.PIPELINE, namespace, s.name), s) for s in bodies.summaries())
     report = replace(analysis.report, summaries=summaries)
     return replace(analysis, report=report, calls=called_words(outcomes), call_targets=call_targets(outcomes))
+
+
+def analyze_against(
+    script: Script, namespace: str, stored: NameIndex, seconds: float, routines: Routines
+) -> SqlAnalysis:
+    """Analyse one script against an index of names, which stays as it is."""
+    pieces = _pieces(script)
+    bodies = Bodies(routines, script.origin, rules_for(check_dialect(script.dialect)))
+    return _analysis(script, pieces, _outcomes(script, pieces, stored, seconds, bodies)[0], namespace, bodies)
 
 
 def analyze_definition(

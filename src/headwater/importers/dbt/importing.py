@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Sequence
 
+from headwater.importers.dbt.catalog_age import with_newer_columns
 from headwater.importers.dbt.lineage import analyze_project
 from headwater.importers.dbt.project import Project
 from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, AssetKind, check_name
 from headwater.model.lineage.reports import Capture, Problem
-from headwater.store.catalog import columns
+from headwater.store.catalog import catalog_times
 from headwater.store.db.database import READ_ONLY
-from headwater.store.lineage import imported
+from headwater.store.lineage import imported, routines
 from headwater.writing.lineage.inventories import store_inventory
 from headwater.writing.lineage.recording import Recorded
 from headwater.writing.lineage.sql import OnProgress
@@ -29,18 +30,27 @@ async def import_dbt(
     origin = check_name(project.name if origin is None else origin, "project's origin")
     async with writer.database.transaction(READ_ONLY) as tx:
         remembered = await imported.compiled(tx, origin)
-        texts = [f"{node.name} {node.sql or ''}" for node in project.nodes.values()]
+        texts = [text for node in project.nodes.values() for text in node.texts]
+        texts += (macro.text for macro in project.macros.values() if not macro.is_built_in)
         texts += (compiled.sql for compiled in remembered.values())
-        catalog = await columns.catalog(tx, namespace, texts, None)
+        catalog = await routines.catalog(tx, namespace, texts, writer.viewer)
+        listed = [node.name for node in project.nodes.values() if node.in_catalog]
+        newer = (
+            await catalog_times.newer_than(tx, namespace, listed, project.catalog_at)
+            if project.catalog_at
+            else {}
+        )
+    project, notices = with_newer_columns(project, newer)
     analysis = await asyncio.to_thread(
         analyze_project, project, origin, catalog, remembered, writer.settings.sql_seconds, on_progress
     )
-    # dbt leaves the table of a removed model in the warehouse, so only exposures are dropped.
+    # dbt leaves the table of a removed model in the warehouse, so no dataset is dropped.
     recorded = await store_inventory(
         writer,
         analysis.report,
         retract=[Capture.DBT],
-        drop=[AssetKind.DASHBOARD, AssetKind.ML_MODEL],
+        drop=[AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.PIPELINE],
         compiled=analysis.compiled,
+        seen_at={name: at for name in analysis.catalogued if (at := project.catalog_at)},
     )
-    return recorded, analysis.problems
+    return recorded, (*notices, *analysis.problems)

@@ -1,38 +1,36 @@
-"""Column lineage of a dbt project, model by model."""
+"""Column lineage of a dbt project, node by node."""
 
-import hashlib
-import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
-from headwater.analysis.binding.names import index_catalog
-from headwater.analysis.binding.values import COMPOSED, PlaceKind
-from headwater.analysis.dialects import check_dialect
 from headwater.analysis.effects import Columns
-from headwater.analysis.scripts.analyzer import analyze_definition
+from headwater.importers.dbt.column_names import names_in
+from headwater.importers.dbt.consumers import add_consumer, columns_read
+from headwater.importers.dbt.findings import Findings, Reach, possible_columns, unused
+from headwater.importers.dbt.hooks import Hooks
+from headwater.importers.dbt.jinja.rendering import Renderer
+from headwater.importers.dbt.model_jinja import queries_of_model
+from headwater.importers.dbt.models import Models
 from headwater.importers.dbt.project import Node, NodeKind, Project
-from headwater.model.catalog.names import AssetKind, AssetName, dataset_name, last_word, words
-from headwater.model.errors import HeadwaterError
+from headwater.importers.dbt.relations import Relations
+from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.graphs import components
 from headwater.model.lineage.reports import (
     AssetFacts,
+    BlindSpot,
     Capture,
     ColumnFlow,
     DatasetType,
     Derivation,
     Flow,
+    Mention,
     Problem,
     Report,
-    SchemaField,
 )
-from headwater.model.lineage.sql import Catalog, CompiledSql, Script
+from headwater.model.lineage.sql import Catalog, CompiledSql
 
-# Adapters whose name is no dialect's.
-_DIALECTS = {"glue": "spark", "fabricspark": "spark", "impala": "hive", "singlestore": "mysql"}
 _EXPOSURES = {NodeKind.DASHBOARD: AssetKind.DASHBOARD, NodeKind.ML_MODEL: AssetKind.ML_MODEL}
-_CTE = "__dbt__cte__"
-_COMPILE = "Run `dbt compile` or `dbt docs generate`, then import again."
+_CONSUMERS = (NodeKind.TEST, NodeKind.ANALYSIS, NodeKind.FUNCTION, NodeKind.PASSAGE, NodeKind.UNKNOWN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +38,8 @@ class ProjectAnalysis:
     report: Report
     problems: tuple[Problem, ...]
     compiled: Mapping[AssetName, CompiledSql]
+    catalogued: tuple[AssetName, ...] = ()
+    """The datasets that the catalog lists."""
 
 
 def analyze_project(
@@ -56,29 +56,18 @@ def analyze_project(
     """
     builder = _Builder(project, origin, catalog, remembered, seconds)
     parents = {key: builder.parents(node) for key, node in project.nodes.items()}
-    order = [key for component in components(sorted(parents), parents) for key in component]
+    places = {NodeKind.RUN_START: 0, **dict.fromkeys(_CONSUMERS, 2), NodeKind.RUN_END: 3}
+    starts = sorted(parents, key=lambda key: (places.get(project.nodes[key].kind, 1), key))
+    order = [key for component in components(starts, parents) for key in component]
     for done, key in enumerate(order, 1):
         builder.add(key)
         if on_progress:
             on_progress(done, len(order))
-    report = Report(origin, tuple(builder.facts), tuple(builder.derivations))
-    return ProjectAnalysis(report, tuple(builder.problems), builder.compiled)
-
-
-def _dialect(adapter: str | None) -> str | None:
-    try:
-        return check_dialect(_DIALECTS.get(adapter or "", adapter))
-    except HeadwaterError:
-        return None
-
-
-@dataclass
-class _Reach:
-    """The relations and ephemeral models that a node depends on, seen through nodes that are not relations."""
-
-    relations: dict[AssetName, None] = field(default_factory=dict)
-    ephemerals: dict[str, Node] = field(default_factory=dict)
-    """The ephemeral models by unique id, each after those that it reads."""
+    for key in order:
+        builder.add_settings(key)
+    findings = builder.findings
+    catalogued = tuple(name for key, name in builder.names.items() if project.nodes[key].in_catalog)
+    return ProjectAnalysis(findings.report(), tuple(findings.problems), builder.models.compiled, catalogued)
 
 
 class _Builder:
@@ -90,168 +79,152 @@ class _Builder:
         remembered: Mapping[AssetName, CompiledSql],
         seconds: float,
     ) -> None:
-        self._nodes, self._origin, self._namespace = project.nodes, origin, catalog.namespace
-        self._remembered, self._seconds, self._dialect = remembered, seconds, _dialect(project.adapter)
-        self._stored = catalog.datasets
-        self._index = index_catalog(catalog)
-        self._names = self._bind_names()
-        self._builders = {self._names[key]: key for key, node in self._nodes.items() if node.is_built}
-        self._reaches: dict[str, _Reach] = {}
-        self.facts: list[AssetFacts] = []
-        self.derivations: list[Derivation] = []
-        self.problems: list[Problem] = []
-        self.compiled: dict[AssetName, CompiledSql] = {}
-        for key, name in self._names.items():
-            self._set_columns(name, self._nodes[key].columns or self._stored.get(name.name))
-
-    def _bind_names(self) -> dict[str, AssetName]:
-        """Return the dataset for each node that is a relation.
-
-        That is the stored dataset of its name, or else the only one that differs in case alone.
-        """
-        alike = defaultdict(list)
-        for name in self._stored:
-            alike[name.casefold()].append(name)
-        relations = {key: node.name for key, node in self._nodes.items() if node.is_relation}
-        own = set(relations.values())
-        names = {}
-        for key, name in relations.items():
-            near = alike.get(name.casefold(), [])
-            names[key] = dataset_name(
-                near[0] if len(near) == 1 and near[0] not in own else name, self._namespace
-            )
-        return names
-
-    def _set_columns(self, name: AssetName, columns: Columns) -> None:
-        self._index.setdefault((PlaceKind.DATASET, last_word(name.name)), {})[name.name] = columns
+        self._project, self._nodes = project, project.nodes
+        self._relations = Relations(project, catalog, seconds)
+        self.names = self._relations.names
+        self._renderer = Renderer(project, self._relations.relation)
+        self.findings = Findings(origin)
+        self.models = Models(project, self._relations, self._renderer, self.findings, remembered)
+        self._hooks = Hooks(project, self._relations, self._renderer, self.findings)
+        self._builders = {self.names[key]: key for key, node in self._nodes.items() if node.is_built}
+        self._event_times = {
+            name: time for key, name in self.names.items() if (time := self._nodes[key].event_time)
+        }
+        self._reaches: dict[str, Reach] = {}
 
     def parents(self, node: Node) -> list[str]:
         """Return the ids of a node's parents. A source that is one of the project's models stands for that model."""
         known = [key for key in node.parents if key in self._nodes]
-        return [self._builders.get(self._names[key], key) if key in self._names else key for key in known]
+        return [self._builders.get(self.names[key], key) if key in self.names else key for key in known]
 
-    def add(self, key: str) -> None:
-        """Add the facts and lineage of one node. Its parents must have been added before."""
-        node = self._nodes[key]
-        reach = self._reaches[key] = _Reach()
+    def _reach(self, node: Node) -> Reach:
+        reach = Reach()
         for parent in self.parents(node):
-            if parent in self._names:
-                reach.relations[self._names[parent]] = None
+            if parent in self.names:
+                reach.relations[self.names[parent]] = None
             elif beyond := self._reaches.get(parent):
                 reach.relations |= beyond.relations
                 reach.ephemerals |= beyond.ephemerals
+                reach.functions |= beyond.functions
                 if self._nodes[parent].kind is NodeKind.EPHEMERAL:
                     reach.ephemerals[parent] = self._nodes[parent]
+                elif self._nodes[parent].kind is NodeKind.FUNCTION:
+                    reach.functions[parent] = None
+        return reach
+
+    def add(self, key: str) -> None:
+        """Add the facts and lineage of one node. Its parents must have been added before."""
+        node, findings = self._nodes[key], self.findings
+        reach = self._reaches[key] = self._reach(node)
         if node.kind in _EXPOSURES:
-            name = AssetName(_EXPOSURES[node.kind], self._namespace, node.name)
-            self.facts.append(AssetFacts(name, None, None, node.description, node.tags, node.url))
-            self.derivations.append(Derivation(Capture.DBT, self._origin, name, tuple(reach.relations)))
+            name = AssetName(_EXPOSURES[node.kind], self._relations.namespace, node.name)
+            findings.facts[name] = AssetFacts(name, None, None, node.description, node.tags, node.url)
+            findings.derive(Derivation(Capture.DBT, "", name, tuple(reach.relations)))
+        elif node.kind in _CONSUMERS:
+            add_consumer(node, reach, self._pointed_to(key), self._relations, findings)
+        elif node.is_operation:
+            self._hooks.add(key, self._hooks.render(key, [node.raw_sql], node.sql))
         elif node.is_built:
-            self._build(self._names[key], node, reach)
-        elif node.is_relation and self._names[key] not in self._builders:
-            self.facts.append(AssetFacts(self._names[key], None, node.columns, node.description, node.tags))
+            self._build(key, node, reach)
+        elif node.is_relation and (name := self.names[key]) not in self._builders:
+            hooked = self._hooks.add(key, self._hooks.render(key, (*node.pre_hooks, *node.post_hooks)))
+            columns = self._altered(name, node.columns, hooked)
+            findings.facts[name] = AssetFacts(name, None, columns, node.description, node.tags)
 
-    def _build(self, name: AssetName, node: Node, reach: _Reach) -> None:
-        derivation, columns = self._analyze(name, node, reach)
-        inputs = tuple(sorted({*derivation.inputs, *reach.relations}))
-        self.derivations.append(replace(derivation, origin=self._origin, inputs=inputs))
-        self.problems += derivation.problems
-        view = "view" in (node.materialized or "")
-        dataset_type = DatasetType.VIEW if view else DatasetType.TABLE
-        self.facts.append(AssetFacts(name, dataset_type, columns, node.description, node.tags))
-
-    def _analyze(self, name: AssetName, node: Node, reach: _Reach) -> tuple[Derivation, Columns]:
-        def problem(message: str) -> Problem:
-            return Problem(f"{node.name} {message}", file=node.file)
-
-        def without_columns(message: str) -> tuple[Derivation, Columns]:
-            return Derivation(Capture.DBT, self._origin, name, (), problems=(problem(message),)), node.columns
-
-        if node.language != "sql":
-            return without_columns(f"is in {node.language}, not SQL. Add its column edges by hand.")
-        checksums = [node.checksum, *(ephemeral.checksum for ephemeral in reach.ephemerals.values())]
-        fingerprint = hashlib.sha256(
-            repr([checksums, sorted(r.name for r in reach.relations)]).encode()
-        ).hexdigest()
-        sql = _with_ephemerals(node.sql, reach.ephemerals.values())
-        compiled = CompiledSql(sql, fingerprint) if sql else self._remembered.get(name)
-        if compiled is None:
-            return without_columns(f"has no compiled SQL, so only its input tables are known. {_COMPILE}")
-        self.compiled[name] = compiled
-        derivation, columns = self._query(name, node, compiled.sql)
-        if compiled.fingerprint != fingerprint:
-            doubt = problem(
-                f"has changed and has no compiled SQL: its column lineage is unverified. {_COMPILE}"
-            )
-            self._set_columns(name, node.columns)
-            flows = tuple(flow for flow in derivation.columns if flow.source in (name, *reach.relations))
-            derivation = replace(derivation, inputs=(), columns=flows, columns_known=False, problems=(doubt,))
-            return derivation, node.columns
-        if not sql:
-            self.problems.append(problem("has no compiled SQL. It has not changed, so its lineage stays."))
-        return derivation, columns
-
-    def _query(self, name: AssetName, node: Node, sql: str) -> tuple[Derivation, Columns]:
-        script = Script(node.file or node.name, sql, self._dialect)
-        # An incremental model reads itself, and its columns are only known after a first pass.
-        for _ in range(2):
-            derivation, selected = analyze_definition(script, name, Capture.DBT, self._index, self._seconds)
-            columns = _all_columns(node, selected, self._stored.get(name.name))
-            self._set_columns(name, columns)
-            if name not in derivation.inputs:
-                break
-        return replace(derivation, columns=_with_bookkeeping(node, derivation.columns)), columns
-
-
-def _with_ephemerals(sql: str | None, ephemerals: Iterable[Node]) -> str | None:
-    """Return a model's SQL with its ephemeral models as CTEs, or None if the SQL of one is missing.
-
-    dbt puts them in itself, but a manifest can be written before it has.
-    """
-    if sql is None or _CTE not in sql or re.search(rf"(?i){_CTE}[^\s(]+\s+as\s*\(", sql):
-        return sql
-    ctes = []
-    for node in ephemerals:
-        if node.sql is None:
-            return None
-        ctes.append(f"{_CTE}{node.name} as (\n{node.sql}\n)")
-    return f"with {', '.join(ctes)}\nselect * from (\n{sql}\n) as model" if ctes else None
-
-
-def _all_columns(node: Node, selected: Columns, stored: Columns) -> Columns:
-    """Return the columns of a model's table.
-
-    The SQL says which columns there are, since a catalog can be older. The catalog adds spelling and types.
-    """
-    if selected is None:
-        return node.columns
-    own = {column.name: column for column in (*selected, *map(SchemaField, node.added))}
-    listed = {column.name: column for column in node.columns or ()}
-    respelled = {name.casefold(): column for name, column in listed.items() if name not in own}
-    columns = [listed.get(name) or respelled.pop(name.casefold(), column) for name, column in own.items()]
-    if node.materialized in ("incremental", "snapshot"):
-        # Such a table keeps columns that its query no longer selects.
-        present = {name.casefold() for name in own}
-        columns += (
-            column for column in node.columns or stored or () if column.name.casefold() not in present
+    def _build(self, key: str, node: Node, reach: Reach) -> None:
+        name, findings, hooks = self.names[key], self.findings, self._hooks
+        before = hooks.render(key, node.pre_hooks)
+        hooks.learn_tables(key, before)
+        prelude = before.temporaries_of(node.sql or node.raw_sql)
+        derivation, columns = self.models.analyze(key, reach, prelude)
+        place = len(findings.derivations)
+        queried = queries_of_model(key, reach, self._project, self._relations, self._renderer)
+        sql = before.then(hooks.sort(queried.writing)).then(hooks.render(key, node.post_hooks))
+        hooked = hooks.add(key, sql, derivation if prelude else None)
+        altered = self._altered(name, columns, hooked)
+        if hooked and altered != columns:
+            derivation = _into_altered(derivation, altered, hooked)
+        derivation = replace(
+            derivation,
+            inputs=tuple(sorted({*derivation.inputs, *reach.relations})),
+            references=tuple(dict.fromkeys((*derivation.references, *unused(queried.named, derivation)))),
+            columns=(*derivation.columns, *self._batch_filters(node, reach)),
+            blind_spots=(*derivation.blind_spots, *filter(None, map(self._function_spot, reach.functions))),
         )
-    return tuple(columns)
+        findings.derive(derivation)
+        # The model's own SQL comes before that of its hooks.
+        findings.derivations.insert(place, findings.derivations.pop())
+        dataset_type = DatasetType.VIEW if "view" in (node.materialized or "") else DatasetType.TABLE
+        findings.facts[name] = AssetFacts(name, dataset_type, altered, node.description, node.tags)
+
+    def _altered(self, name: AssetName, columns: Columns, hooked: Report | None) -> Columns:
+        """Return a relation's columns after its hooks have added, dropped or renamed any."""
+        for facts in hooked.assets if hooked else ():
+            if facts.name == name and facts.columns is not None:
+                self._relations.set_columns(name, facts.columns)
+                return facts.columns
+        return columns
+
+    def _batch_filters(self, node: Node, reach: Reach) -> list[ColumnFlow]:
+        """Return the filters that dbt puts on the inputs of a microbatch model."""
+        timed = [name for name in reach.relations if node.is_microbatch and name in self._event_times]
+        return [
+            ColumnFlow(name, mention.column or "", None, frozenset({Flow.FILTER}))
+            for name in timed
+            for mention in self._relations.columns_in(name, self._event_times[name])
+        ]
+
+    def _pointed_to(self, key: str) -> list[Mention]:
+        return [
+            mention
+            for table, columns in self._nodes[key].pointers
+            for dataset in self._relations.datasets_in(self._renderer.render(table, key).outputs)
+            for mention in (
+                Mention(dataset),
+                *(m for name in columns for m in self._relations.columns_in(dataset, name)),
+            )
+        ]
+
+    def _function_spot(self, key: str) -> BlindSpot | None:
+        """Return a blind spot on what a function reads, for a model that calls it."""
+        node, datasets = self._nodes[key], self._reaches[key].relations
+        mentions = columns_read(node, self._relations)
+        if mentions is None:
+            names = names_in([node.sql or node.raw_sql])
+            mentions = (
+                *self._relations.named_columns(datasets, names),
+                *possible_columns(datasets, names, self._relations),
+            )
+        message = f"Values are not traced through {node.name}. Add the column edges of its callers by hand."
+        return BlindSpot(message, tuple(mentions)) if mentions else None
+
+    def add_settings(self, key: str) -> None:
+        """Add the references that a relation's settings and constraints hold. All nodes must have been added."""
+        node, name = self._nodes[key], self.names.get(key)
+        if name is None:
+            return
+        self.findings.refer_by_name(name, [name], names_in(node.namings), self._relations)
+        self.findings.refer(name, self._pointed_to(key))
 
 
-def _with_bookkeeping(node: Node, flows: Collection[ColumnFlow]) -> tuple[ColumnFlow, ...]:
-    """Add what dbt's own statements read: the key that they merge on, and a snapshot's times and checks."""
-    uses: list[tuple[Iterable[str] | None, str | None, Flow]] = [
-        (node.unique_key, None, Flow.JOIN),
-        (node.watched, None, Flow.FILTER),
-        *((made, name, Flow.TRANSFORMATION) for name, made in node.added.items()),
+def _into_altered(derivation: Derivation, columns: Columns, hooked: Report) -> Derivation:
+    """Return a model's derivation into the columns that its hooks leave. What fed a dropped one is a reference."""
+    renamed = {old: new for name, old, new in hooked.column_renames if name == derivation.target}
+    left = {None, *(column.name for column in columns or ())}
+    flows = [
+        replace(
+            flow, target_column=flow.target_column and renamed.get(flow.target_column, flow.target_column)
+        )
+        for flow in derivation.columns
     ]
-    merged = {(flow.source, flow.source_column, flow.target_column): flow for flow in flows}
-    for expressions, into, outer in uses:
-        texts = None if expressions is None else [text.casefold().strip('"`') for text in expressions]
-        named = None if texts is None else words(" ".join(texts)).union(texts)
-        for flow in flows:
-            if flow.target_column and (named is None or flow.target_column.casefold() in named):
-                key = (flow.source, flow.source_column, into)
-                old = merged.get(key, ColumnFlow(*key, frozenset()))
-                merged[key] = replace(old, flows=old.flows | {COMPOSED[outer][inner] for inner in flow.flows})
-    return tuple(merged.values())
+    counted = [
+        replace(rows, target_column=renamed.get(rows.target_column, rows.target_column))
+        for rows in derivation.counted_rows
+    ]
+    lost = (Mention(flow.source, flow.source_column) for flow in flows if flow.target_column not in left)
+    return replace(
+        derivation,
+        columns=tuple(flow for flow in flows if flow.target_column in left),
+        references=(*derivation.references, *lost),
+        counted_rows=tuple(rows for rows in counted if rows.target_column in left),
+    )

@@ -2,12 +2,16 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
-from headwater.importers.dbt.project import Node, NodeKind, Project
+from headwater.importers.dbt import namings
+from headwater.importers.dbt.project import Macro, Node, NodeKind, Pointer, Project
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.reports import SchemaField
 
@@ -15,6 +19,14 @@ _Texts = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)
 ]
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_NAMED_BY_ID = (
+    NodeKind.TEST,
+    NodeKind.ANALYSIS,
+    NodeKind.FUNCTION,
+    NodeKind.RUN_START,
+    NodeKind.RUN_END,
+    NodeKind.UNKNOWN,
+)
 
 
 class _Part(BaseModel):
@@ -54,6 +66,12 @@ class _Config(_Part):
     hard_deletes: str | None = None
     snapshot_meta_column_names: dict[str, str | None] = {}
     delimiter: str | None = None
+    database: Any = None
+    schema_name: Any = Field(None, alias="schema")
+    target_schema: Any = None
+    on_schema_change: Any = None
+    incremental_strategy: Any = None
+    event_time: Any = None
 
 
 class _Parents(_Part):
@@ -84,6 +102,17 @@ class _Entry(_Part):
     config: _Config = _Config()
     columns: dict[str, _Column] = {}
     depends_on: _Parents = _Parents()
+    package_name: str = ""
+    source_name: str = ""
+    relation_name: str = ""
+    raw_code: str = ""
+    raw_sql: str = ""
+
+
+class _Macro(_Part):
+    name: str = ""
+    package_name: str = ""
+    macro_sql: str = ""
 
 
 class _Passage(_Part):
@@ -94,6 +123,7 @@ class _Metadata(_Part):
     dbt_schema_version: str = ""
     project_name: str = ""
     project_id: str = ""
+    generated_at: str = ""
     adapter_type: str | None = None
 
 
@@ -108,14 +138,23 @@ class _Manifest(_Artifact):
     metrics: dict[str, _Passage] = {}
     semantic_models: dict[str, _Passage] = {}
     saved_queries: dict[str, _Passage] = {}
-    functions: dict[str, _Passage] = {}
+    unit_tests: dict[str, _Passage] = {}
+    functions: dict[str, _Entry] = {}
+    macros: dict[str, _Macro] = {}
+
+
+class CatalogColumns(dict[str, tuple[SchemaField, ...]]):
+    """The columns of each node in catalog.json, by its unique id."""
+
+    generated_at: datetime | None = None
 
 
 _A = TypeVar("_A", bound=_Artifact)
 _Columns = Mapping[str, tuple[SchemaField, ...]]
 
 
-def _parse(shape: type[_A], what: str, text: str, file: str) -> _A:
+def _parse(shape: type[_A], what: str, text: str, file: str) -> tuple[_A, Any]:
+    """Return an artifact, and its JSON."""
     fix = f"Name the {what}.json that `dbt docs generate` writes into target/."
     try:
         data = json.loads(text)
@@ -132,47 +171,91 @@ def _parse(shape: type[_A], what: str, text: str, file: str) -> _A:
     found = re.search(r"/dbt/([\w-]+)/v\d+", artifact.metadata.dbt_schema_version)
     if found and found[1] != what:
         raise HeadwaterError(f"{file} is a dbt {found[1]}, not a {what}. {fix}")
-    return artifact
+    return artifact, data
 
 
-def parse_catalog(text: str, file: str) -> _Columns:
+def parse_catalog(text: str, file: str) -> CatalogColumns:
     """Read catalog.json, and return the columns of each node by its unique id."""
-    catalog = _parse(_Artifact, "catalog", text, file)
-    return {
-        unique_id: _fields(entry)
+    catalog, _ = _parse(_Artifact, "catalog", text, file)
+    columns = CatalogColumns(
+        (unique_id, _fields(entry))
         for unique_id, entry in (catalog.nodes | catalog.sources).items()
         if entry.columns
-    }
+    )
+    with suppress(ValueError):
+        at = datetime.fromisoformat(catalog.metadata.generated_at)
+        columns.generated_at = at if at.tzinfo else at.replace(tzinfo=UTC)
+    return columns
 
 
 def parse_manifest(text: str, file: str, catalog: _Columns | None = None) -> Project:
     """Read manifest.json. `catalog` is the result of `parse_catalog`."""
-    manifest = _parse(_Manifest, "manifest", text, file)
+    manifest, data = _parse(_Manifest, "manifest", text, file)
     nodes = {}
-    for unique_id, entry in (manifest.sources | manifest.nodes | manifest.exposures).items():
-        if entry.config.enabled and (kind := _kind(unique_id, entry)):
-            nodes[unique_id] = _node(unique_id, kind, entry, (catalog or {}).get(unique_id))
-    for section in (manifest.metrics, manifest.semantic_models, manifest.saved_queries, manifest.functions):
-        nodes |= {key: Node(NodeKind.PASSAGE, key, entry.depends_on.nodes) for key, entry in section.items()}
+    for section in ("sources", "nodes", "exposures", "functions"):
+        for key, entry in getattr(manifest, section).items():
+            if entry.config.enabled:
+                node = _node(key, _kind(key, entry), entry, (catalog or {}).get(key))
+                nodes[key] = _with_namings(node, data[section][key])
+    for section in ("metrics", "semantic_models", "saved_queries"):
+        for key, passage in getattr(manifest, section).items():
+            texts = _storable(namings.of_semantics(data[section][key]))
+            nodes[key] = Node(NodeKind.PASSAGE, key, passage.depends_on.nodes, namings=texts)
+    for key, test in manifest.unit_tests.items():
+        tested = test.depends_on.nodes
+        inputs = (parent for model in tested if model in nodes for parent in nodes[model].parents)
+        texts = _storable(namings.of_unit_test(data["unit_tests"][key]))
+        nodes[key] = Node(NodeKind.TEST, key, (*tested, *inputs), namings=texts)
     metadata = manifest.metadata
     # Manifests before dbt 1.6 have no project name. Their nodes start with the project's own.
     package = next((key.split(".")[1] for key in manifest.nodes if "." in key), "")
-    return Project(
-        metadata.project_name or package or metadata.project_id or "dbt", metadata.adapter_type, nodes
-    )
+    built_in = ("dbt", f"dbt_{metadata.adapter_type}", "dbt_postgres", "dbt_spark")
+    macros = {
+        key: Macro(m.package_name, m.name, m.macro_sql, m.package_name in built_in)
+        for key, m in manifest.macros.items()
+    }
+    name = metadata.project_name or package or metadata.project_id or "dbt"
+    catalog_at = catalog.generated_at if isinstance(catalog, CatalogColumns) else None
+    return Project(name, metadata.adapter_type, nodes, macros, catalog_at)
 
 
-def _kind(unique_id: str, entry: _Entry) -> NodeKind | None:
+def _kind(unique_id: str, entry: _Entry) -> NodeKind:
     match entry.resource_type or unique_id.partition(".")[0]:
         case "model" if entry.config.materialized == "ephemeral":
             return NodeKind.EPHEMERAL
         case "model" if entry.original_file_path == "":
             return NodeKind.SOURCE
-        case "source" | "seed" | "model" | "snapshot" as kind:
+        case "source" | "seed" | "model" | "snapshot" | "test" | "analysis" | "function" as kind:
             return NodeKind(kind)
         case "exposure":
             return NodeKind.ML_MODEL if entry.type == "ml" else NodeKind.DASHBOARD
-    return None
+        case "operation":
+            return NodeKind.RUN_START if "on-run-start" in unique_id else NodeKind.RUN_END
+    return NodeKind.UNKNOWN
+
+
+def _storable(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(_UNSTORABLE.sub("\ufffd", text) for text in texts)
+
+
+def _with_namings(node: Node, entry: namings.Entry) -> Node:
+    """Add to a node its hooks, and the texts outside its SQL that name columns."""
+    if node.kind is NodeKind.TEST:
+        pointers = _storable_pointers(namings.tested_columns(entry))
+        return replace(node, namings=_storable(namings.of_test(entry)), pointers=pointers)
+    if not node.is_relation:
+        return node
+    return replace(
+        node,
+        pre_hooks=_storable(namings.hooks(entry, "pre-hook", "pre_hook", "sql_header")),
+        post_hooks=_storable(namings.hooks(entry, "post-hook", "post_hook")),
+        namings=_storable(namings.of_relation(entry)),
+        pointers=_storable_pointers(namings.foreign_keys(entry)),
+    )
+
+
+def _storable_pointers(pointers: Iterable[Pointer]) -> tuple[Pointer, ...]:
+    return tuple((_UNSTORABLE.sub("\ufffd", table), _storable(columns)) for table, columns in pointers)
 
 
 def _fields(entry: _Entry) -> tuple[SchemaField, ...]:
@@ -188,8 +271,11 @@ def _fields(entry: _Entry) -> tuple[SchemaField, ...]:
 
 def _node(unique_id: str, kind: NodeKind, entry: _Entry, columns: tuple[SchemaField, ...] | None) -> Node:
     config = entry.config
-    name = entry.identifier or entry.alias or entry.name or unique_id.rpartition(".")[2]
-    if kind is not NodeKind.EPHEMERAL:
+    name = identifier = entry.identifier or entry.alias or entry.name or unique_id.rpartition(".")[2]
+    in_catalog = columns is not None
+    if kind in _NAMED_BY_ID:
+        name = unique_id
+    elif kind is not NodeKind.EPHEMERAL:
         # People write quotes into an identifier to keep its case.
         parts = (part.strip('"`[]') for part in (entry.database, entry.schema_name, name))
         name = ".".join(part for part in parts if part)
@@ -214,6 +300,23 @@ def _node(unique_id: str, kind: NodeKind, entry: _Entry, columns: tuple[SchemaFi
         watched=() if not snapshot else None if watched == ("all",) else watched,
         added=_added(config) if snapshot else {},
         delimiter=config.delimiter,
+        package=entry.package_name,
+        database=entry.database.strip('"`[]'),
+        schema=entry.schema_name,
+        identifier=identifier,
+        has_own_database=bool(config.database),
+        has_own_schema=bool(config.schema_name or config.target_schema),
+        ref_name=""
+        if kind in _NAMED_BY_ID or kind in (NodeKind.DASHBOARD, NodeKind.ML_MODEL)
+        else entry.name,
+        source_name=entry.source_name,
+        relation_sql=entry.relation_name,
+        raw_sql=entry.raw_code or entry.raw_sql,
+        keeps_columns=snapshot
+        or (config.materialized, config.on_schema_change) == ("incremental", "append_new_columns"),
+        in_catalog=in_catalog,
+        event_time=config.event_time if isinstance(config.event_time, str) else None,
+        is_microbatch=config.incremental_strategy == "microbatch",
     )
 
 

@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 
 from headwater.model.lineage.reports import SchemaField
+
+Pointer = tuple[str, tuple[str, ...]]
+"""A table, as SQL or Jinja, and some of its columns."""
 
 
 class NodeKind(StrEnum):
@@ -17,7 +21,14 @@ class NodeKind(StrEnum):
     DASHBOARD = "dashboard"
     ML_MODEL = "ML model"
     PASSAGE = "passage"
-    """A metric, semantic model, saved query or function. Lineage passes through it to what it reads."""
+    """A metric, semantic model or saved query. Lineage passes through it to what it reads."""
+    FUNCTION = "function"
+    ANALYSIS = "analysis"
+    TEST = "test"
+    """A data test or a unit test."""
+    RUN_START = "on-run-start"
+    RUN_END = "on-run-end"
+    UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +55,45 @@ class Node:
     added: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The columns that dbt adds to a snapshot, each with the expressions that it is made from."""
     delimiter: str | None = None
+    package: str = ""
+    database: str = ""
+    schema: str = ""
+    identifier: str = ""
+    has_own_database: bool = False
+    has_own_schema: bool = False
+    """Whether its schema is configured, and so is not the target's."""
+    ref_name: str = ""
+    """The name by which `ref` or `source` finds it."""
+    source_name: str = ""
+    relation_sql: str = ""
+    """What stands for it in compiled SQL."""
+    raw_sql: str = ""
+    pre_hooks: tuple[str, ...] = ()
+    post_hooks: tuple[str, ...] = ()
+    keeps_columns: bool = False
+    """Whether its table keeps a column that its query no longer selects."""
+    in_catalog: bool = False
+    """Whether its `columns` are the catalog's."""
+    event_time: str | None = None
+    is_microbatch: bool = False
+    namings: tuple[str, ...] = ()
+    """Texts outside its SQL that name columns: its own if it is a relation, else those of its parents."""
+    pointers: tuple[Pointer, ...] = ()
+    """What its foreign keys point to, or the columns that a generic test is on."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The texts of the node that may name a dataset."""
+        tables = (table for table, _ in self.pointers)
+        return self.name, self.sql or "", self.raw_sql, *self.pre_hooks, *self.post_hooks, *tables
+
+    @property
+    def is_incremental(self) -> bool:
+        return self.materialized == "incremental"
+
+    @property
+    def is_operation(self) -> bool:
+        return self.kind in (NodeKind.RUN_START, NodeKind.RUN_END)
 
     @property
     def is_relation(self) -> bool:
@@ -57,8 +107,20 @@ class Node:
 
 
 @dataclass(frozen=True, slots=True)
+class Macro:
+    package: str
+    name: str
+    text: str
+    is_built_in: bool = False
+    """Whether it comes with dbt or its adapter."""
+
+
+@dataclass(frozen=True, slots=True)
 class Project:
     name: str
     adapter: str | None
     nodes: Mapping[str, Node]
     """The project's nodes by unique id."""
+    macros: Mapping[str, Macro] = field(default_factory=dict)
+    catalog_at: datetime | None = None
+    """When the catalog was generated, if there is one that says."""

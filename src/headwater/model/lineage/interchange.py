@@ -128,6 +128,10 @@ def merge_derivations(derivations: Iterable[Derivation]) -> list[Derivation]:
             or None,
             problems=tuple(dict.fromkeys(problem for derivation in group for problem in derivation.problems)),
             references=_unused_references(group),
+            blind_spots=tuple(dict.fromkeys(spot for derivation in group for spot in derivation.blind_spots)),
+            counted_rows=tuple(
+                dict.fromkeys(rows for derivation in group for rows in derivation.counted_rows)
+            ),
         )
         for group in groups.values()
     ]

@@ -11,3 +11,10 @@ CREATE TABLE counted_rows (
 CREATE INDEX ON counted_rows (derivation_id);
 CREATE INDEX ON counted_rows (source_asset_id);
 CREATE INDEX ON counted_rows (target_id);
+
+-- The columns that a dataset had after an import at `imported_at` were those of the earlier time `seen_at`.
+CREATE TABLE catalog_time (
+    asset_id bigint PRIMARY KEY REFERENCES asset ON DELETE CASCADE,
+    seen_at timestamptz NOT NULL,
+    imported_at timestamptz NOT NULL
+);

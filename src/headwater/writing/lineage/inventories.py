@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from datetime import datetime
 
 from headwater.model.catalog.column_renames import renamed_in_place
 from headwater.model.catalog.names import AssetKind, AssetName, check_asset_name
 from headwater.model.lineage.reports import Capture, Report
 from headwater.model.lineage.sql import CompiledSql
 from headwater.model.records import PRESENT, Column
-from headwater.store.catalog import asset_writes, columns, former_names
+from headwater.store.catalog import asset_writes, catalog_times, columns, former_names
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
 from headwater.store.lineage import imported
@@ -28,19 +29,29 @@ async def store_inventory(
     drop: Collection[AssetKind],
     compiled: Mapping[AssetName, CompiledSql] | None = None,
     renames_in_place: bool = False,
+    seen_at: Mapping[AssetName, datetime] | None = None,
 ) -> Recorded:
     """Run `record_inventory` in a transaction of its own.
 
     With `renames_in_place`, a new column in the place of a marked one counts as that column renamed.
+    `seen_at` says when the columns of some datasets were looked at, if that was before now.
     """
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
         renames = await _marked_renames(tx, report) if renames_in_place else []
+        looked_at = await catalog_times.latest(tx, await _by_id(tx, seen_at)) if seen_at else {}
         recorded = await record_inventory(tx, writer, report, retract=retract, drop=drop, compiled=compiled)
+        if seen_at:
+            await catalog_times.save(tx, await _by_id(tx, seen_at) | looked_at, await locks.lock_graph(tx))
         for column, name in renames:
             await former_names.add(tx, column.asset_id, column.name, name, at)
         await refresh_markings(tx, {column.asset_id for column, _ in renames})
         return recorded
+
+
+async def _by_id(tx: Transaction, times: Mapping[AssetName, datetime]) -> dict[int, datetime]:
+    found = await asset_writes.find(tx, times.keys())
+    return {found[name].id: at for name, at in times.items() if name in found}
 
 
 async def _marked_renames(tx: Transaction, report: Report) -> list[tuple[Column, str]]:
