@@ -256,3 +256,5 @@ class Outcome:
     dynamic: bool = False
     """Whether it runs SQL that is built at run time, or code in another language."""
     block: Block = OUTERMOST
+    failed: bool = False
+    """Whether it could not be analysed at all."""

@@ -91,7 +91,12 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
     with suppress(Unreadable):
         _keep_tables(piece, cursor.part(0), binder)
     account_for_failure(cursor, piece.shift, message, binder)
-    return replace(binder.outcome(), crash=crash, quoted=quoted_names(cursor, binder) if piece.into else None)
+    return replace(
+        binder.outcome(),
+        failed=True,
+        crash=crash,
+        quoted=quoted_names(cursor, binder) if piece.into else None,
+    )
 
 
 def _checked(piece: Piece, binder: Binder) -> do.Outcome:

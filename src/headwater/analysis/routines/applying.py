@@ -42,6 +42,9 @@ class Results:
 def apply_call(callee: Callee, arguments: Sequence[Argument], scope: Scope, at: Offsets) -> Results:
     """Add what a call of a known routine writes to the binder's effects, and return its results."""
     chosen = choose_overloads(callee.overloads or (), arguments)
+    if not chosen and scope.binder.rules.among("oracle"):
+        # Defaults may stand in a package's specification alone.
+        chosen = choose_overloads(callee.overloads or (), arguments, any_default=True)
     results = [_apply(summary, matched, scope, at) for summary, matched in chosen]
     results = results or [_unfollowed(callee, arguments, scope.binder)]
     called = Relation((), frozenset() if callee.is_ambiguous else reading(callee.place))

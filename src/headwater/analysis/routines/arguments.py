@@ -31,16 +31,19 @@ Matched = dict[str, Argument]
 
 
 def choose_overloads(
-    overloads: Sequence[RoutineSummary], arguments: Sequence[Argument]
+    overloads: Sequence[RoutineSummary], arguments: Sequence[Argument], any_default: bool = False
 ) -> list[tuple[RoutineSummary, Matched]]:
-    """Return the overloads that the arguments fit. Where types are known, only those that they fit best."""
-    matches = ((summary, match_arguments(summary.signature, arguments)) for summary in overloads)
+    """Return the overloads that the arguments fit. Where types are known, only those that they fit best.
+
+    With `any_default`, every parameter may be left out.
+    """
+    matches = ((summary, match_arguments(summary.signature, arguments, any_default)) for summary in overloads)
     fitting = [(summary, matched) for summary, matched in matches if matched is not None]
     clashes = [_clashes(summary.signature, matched) for summary, matched in fitting]
     return [pair for pair, count in zip(fitting, clashes, strict=True) if count == min(clashes)]
 
 
-def match_arguments(signature: Signature, arguments: Sequence[Argument]) -> Matched | None:
+def match_arguments(signature: Signature, arguments: Sequence[Argument], any_default: bool) -> Matched | None:
     """Return the argument for each parameter, or None if they do not fit."""
     parameters = list(signature.parameters)
     if signature.is_function and len(arguments) < len(parameters):
@@ -54,7 +57,11 @@ def match_arguments(signature: Signature, arguments: Sequence[Argument]) -> Matc
         if earlier := matched.get(parameter.name):
             argument = Argument(either(earlier.value, argument.value))
         matched[parameter.name] = argument
-    return matched if all(p.optional or not p.is_input or p.name in matched for p in parameters) else None
+    return (
+        matched
+        if any_default or all(p.optional or not p.is_input or p.name in matched for p in parameters)
+        else None
+    )
 
 
 def _parameter(parameters: Sequence[Parameter], argument: Argument, index: int) -> Parameter | None:

@@ -41,13 +41,16 @@ def fetched(result: Relation, binder: Binder, variables: int = 1) -> Relation:
     [column] = result.columns
     if column.fields and (variables > 1 or not binder.rules.has_structs):
         return Relation(column.fields, result.rows)
-    if len(column.refs) == 1:
-        [ref] = column.refs
-        if ref.place.kind is PlaceKind.VARIABLE and (ref.column, ref.flow) == (ALL, Flow.IDENTITY):
-            bound = binder.ask(binder.names.variable, ref.place.name)
-            if bound and bound.columns:
-                return Relation(relation_of(bound).columns, result.rows)
-    return result
+    # A subscript only chooses among the elements of a collection.
+    choosing = frozenset(ref for ref in column.refs if ref.flow is Flow.CONDITIONAL)
+    whole = [ref for ref in column.refs - choosing if ref.place.kind is PlaceKind.VARIABLE]
+    if len(whole) != 1 or (whole[0].column, whole[0].flow) != (ALL, Flow.IDENTITY):
+        return result
+    bound = binder.ask(binder.names.variable, whole[0].place.name)
+    if not bound or not bound.columns or not (bound.place.namespace or column.refs - choosing == {whole[0]}):
+        return result
+    fields = ((field.name, Scope(binder).variable(bound.place.name, field.name)) for field in bound.columns)
+    return Relation(tuple(Value(name, value.refs | choosing) for name, value in fields if value), result.rows)
 
 
 def assign(

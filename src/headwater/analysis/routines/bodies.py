@@ -8,8 +8,9 @@ from headwater.analysis import effects as do
 from headwater.analysis.binding.names import NameIndex
 from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.dialects import Rules
+from headwater.analysis.routines.doubts import Step
 from headwater.analysis.routines.registry import Routines, Summaries
-from headwater.analysis.routines.summaries import Step, summarize
+from headwater.analysis.routines.summaries import summarize
 from headwater.analysis.scripts.splitting import Piece
 from headwater.model.catalog.names import last_word
 from headwater.model.lineage.routines import Output, RoutineSummary, Signature

@@ -40,7 +40,7 @@ def function_rows(
     node = node.this if isinstance(node, exp.Window) else node
     if isinstance(node, exp.Anonymous) and node.name.upper() == "TABLE" and len(node.expressions) == 1:
         node = node.expressions[0]
-    found = _called(node, scope)
+    found = _called(node, scope) or _without_brackets(node, scope)
     callee = found and _callee(found[0], scope)
     if not found or not callee or callee.overloads == ():
         return None
@@ -133,6 +133,15 @@ def _called(node: exp.Expr, scope: Scope) -> tuple[Parts, exp.Expr] | None:
     else:
         return None
     return scope.binder.rules.fold_table(written), call
+
+
+def _without_brackets(node: exp.Expr, scope: Scope) -> tuple[Parts, exp.Expr] | None:
+    """Return what `_called` does for Oracle's `TABLE(package.function)`."""
+    binder = scope.binder
+    if not binder.rules.among("oracle") or not isinstance(node, exp.Column):
+        return None
+    name = tuple(map(binder.name, node.parts))
+    return None if scope.can_name(name) else (name, exp.Anonymous(this=name[-1]))
 
 
 def _callee(name: Parts, scope: Scope) -> Callee:

@@ -13,9 +13,10 @@ from headwater.analysis.binding.values import Offsets, Place, PlaceKind, Ref, Re
 from headwater.model.lineage.reports import ROW_FLOWS, BlindSpot, Flow, Mention
 from headwater.model.lineage.sql import SqlAnalysis
 
+_MAX_NAMED = 3
 _MESSAGE = (
     "Values cannot be followed {} the routine {}. "
-    "Import its definition in plain SQL, with grants on the tables that it uses, or add the edges by hand."
+    "Import its definition and fix its problems, with grants on the tables that it uses. Or add the edges by hand."
 )
 
 
@@ -47,7 +48,7 @@ def lost_inputs(routine: str, columns: Iterable[Value], at: Offsets) -> do.Unacc
 def lost_results(
     columns: Iterable[Value], rows: Refs, at: Offsets
 ) -> tuple[list[Value], Refs, list[do.Unaccounted]]:
-    """Take the reads of `coming_out` from a traced write. Return what is left, and a blind spot for each routine."""
+    """Take the reads of `coming_out` from a traced write. Return what is left, and their blind spot."""
     datasets: dict[str, set[str]] = {}
 
     def traced(refs: Refs) -> Refs:
@@ -57,11 +58,11 @@ def lost_results(
         return refs - lost if lost else refs
 
     kept, rows = [replace(column, refs=traced(column.refs)) for column in columns], traced(rows)
-    spots = [
-        do.Unaccounted(_MESSAGE.format("out of", routine), at, names=frozenset(filter(None, names)))
-        for routine, names in sorted(datasets.items())
-    ]
-    return kept, rows, spots
+    if not datasets:
+        return kept, rows, []
+    names = frozenset(name for own in datasets.values() for name in own if name)
+    message = _MESSAGE.format("out of", " and ".join(sorted(datasets)[:_MAX_NAMED]))
+    return kept, rows, [do.Unaccounted(message, at, names=names)]
 
 
 def side_effects(analysis: SqlAnalysis) -> Iterator[BlindSpot]:

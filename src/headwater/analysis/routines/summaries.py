@@ -6,12 +6,10 @@ from dataclasses import replace
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.values import (
-    ALL,
     ANY,
     Place,
     PlaceKind,
     Ref,
-    Refs,
     Relation,
     Value,
     all_of,
@@ -21,8 +19,8 @@ from headwater.analysis.binding.values import (
     through,
 )
 from headwater.analysis.dialects import Rules
-from headwater.analysis.routines import gaps
 from headwater.analysis.routines.applying import one_of
+from headwater.analysis.routines.doubts import Step, doubted_effects, is_opaque, with_gaps
 from headwater.analysis.routines.outputs import holder_of, output_of
 from headwater.analysis.scripts.contents import Content
 from headwater.analysis.scripts.history import Entry, History
@@ -30,8 +28,6 @@ from headwater.analysis.scripts.splitting import Kind, Piece
 from headwater.analysis.scripts.tracing import Traced, Tracer
 from headwater.model.lineage.reports import Flow, Problem
 from headwater.model.lineage.routines import Returns, RoutineSummary, Signature
-
-Step = tuple[Piece, do.Outcome]
 
 _LOCAL = (PlaceKind.VARIABLE, PlaceKind.TEMPORARY)
 _USES_SQL = re.compile(
@@ -48,10 +44,9 @@ def summarize(
     body = _Body(name, signature, steps)
     returned, selected = body.result(), one_of(body.selected if not signature.is_function else ())
     writes = body.writes()
-    if any(outcome.faults or outcome.unaccounted or outcome.dynamic for _, outcome in steps) or not _has_sql(
-        steps
-    ):
-        returned, selected = _with_gaps(name, signature, steps, returned, selected, writes)
+    if any(map(is_opaque, steps)) or not _has_sql(steps):
+        outcomes = [outcome for _, outcome in steps]
+        returned, selected = with_gaps(name, signature, outcomes, (returned, selected), writes)
     listed = tuple((holder_of(place), output_of(written)) for place, written in sorted(writes.items()))
     return RoutineSummary(name, origin, signature, output_of(returned), output_of(selected), listed)
 
@@ -84,7 +79,7 @@ class _Body:
         self._pieces: dict[int, Piece] = {}
         for piece, outcome in steps:
             known = len(self._history.entries)
-            self._history.record(list(outcome.effects), piece.at, None, (), outcome)
+            self._history.record(doubted_effects(name, outcome), piece.at, None, (), outcome)
             self._pieces |= {id(entry): piece for entry in self._history.entries[known:]}
         self._branches = signature.many_rows or any(piece.kind is Kind.CONDITION for piece, _ in steps)
         self._tracer = Tracer(self._history, lambda message, at: Problem(message), _from_caller)
@@ -152,7 +147,10 @@ class _Body:
         for place, writes in self._written.items():
             written = _by_name(Relation(tuple(traced.columns), traced.rows) for traced in writes)
             if open_part := _only(written, lambda ref: ref.place.kind in _LOCAL):
-                found[place] = open_part
+                lost = (
+                    ref for ref in written.rows if ref.place.kind is PlaceKind.UNTRACED and not ref.column
+                )
+                found[place] = replace(open_part, rows=open_part.rows.union(lost))
         names = {parameter.name for parameter in self._signature.parameters}
         for place, life in self._history.current.items():
             if place.kind in _LOCAL and (place.namespace or not (life.created or place.name in names)):
@@ -202,49 +200,3 @@ def _declared(result: Relation, names: Sequence[str]) -> Relation:
         named = (Value(name, all_of(matching(name, columns), Flow.IDENTITY)) for name in names)
         return Relation(tuple(named), result.rows)
     return Relation(tuple(Value(name, all_of(columns, Flow.UNSPECIFIED)) for name in names), result.rows)
-
-
-def _with_gaps(
-    name: str,
-    signature: Signature,
-    steps: Sequence[Step],
-    returned: Relation,
-    selected: Relation,
-    writes: dict[Place, Relation],
-) -> tuple[Relation, Relation]:
-    """Allow for statements that were not understood: any input may reach any output, and go elsewhere too.
-
-    Returns the routine's result and result set, and adds to `writes`.
-    """
-    dynamic = any(outcome.dynamic for _, outcome in steps)
-    spots = [left for _, outcome in steps for left in outcome.unaccounted]
-    spots += (outcome.quoted for _, outcome in steps if outcome.quoted and dynamic)
-    failed = [e for _, outcome in steps if outcome.faults for e in outcome.effects if isinstance(e, do.Write)]
-    places = {
-        ref.place for found in (*(left.refs for left in spots), *(w.rows for w in failed)) for ref in found
-    }
-    read = {place.name for place in places if place.kind is PlaceKind.DATASET}.union(
-        *(s.names for s in spots)
-    )
-    targets = {write.place for write in failed if write.place}
-    written = {p.name for p in targets if p.kind is PlaceKind.DATASET}.union(*(s.written for s in spots))
-    inputs = frozenset(
-        Ref(Place(PlaceKind.VARIABLE, parameter.name), ALL, Flow.UNSPECIFIED)
-        for parameter in signature.parameters
-        if parameter.is_input
-    )
-    lost: Refs = inputs | gaps.coming_out(name, read)
-
-    def unsure(result: Relation, first: str | None = "") -> Relation:
-        columns = tuple(replace(c, refs=c.refs | lost) for c in result.columns or (Value(first),))
-        return Relation(columns, result.rows | gaps.coming_out(name))
-
-    outputs = [Place(PlaceKind.VARIABLE, p.name) for p in signature.parameters if p.is_output]
-    writes |= {place: unsure(writes.get(place, Relation())) for place in outputs}
-    if inputs:
-        escape = gaps.going_in(name, inputs, written)
-        writes[Place(PlaceKind.UNTRACED, name)] = Relation(escape.columns)
-    first = "" if signature.returns is Returns.VALUE else None
-    return returned if signature.returns is Returns.NOTHING else unsure(returned, first), unsure(
-        selected, None
-    )

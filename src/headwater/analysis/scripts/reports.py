@@ -280,7 +280,9 @@ class Reporter:
                 self._problem(left.message, left.at)
                 self._leftovers.add([left], routine)
             return False
-        carries = traced.rows or traced.used.unaccounted or any(value.refs for value in traced.columns)
+        every = traced.rows.union(*(value.refs for value in traced.columns))
+        # Doubt alone about what a routine does with constants says nothing new of the table that it writes.
+        carries = traced.used.unaccounted or any(ref.place.kind is not PlaceKind.UNTRACED for ref in every)
         return bool(carries) and write.via is not do.Via.RESULT and not traced.passing
 
     def _inputs(self, refs: Iterable[Ref]) -> tuple[SqlInput, ...]:
