@@ -24,7 +24,9 @@ class Via(Enum):
     BODY = auto()
     """The routine writes what it was given."""
     RESULT = auto()
-    """It sets a variable, or passes its result set on."""
+    """It sets a variable, or passes its result set on. So does RETURNING."""
+    GUESS = auto()
+    """The routine is not known. It is taken to set a variable only if that has no value yet."""
 
 
 class Block(NamedTuple):
@@ -119,7 +121,7 @@ class Enter:
 
 @dataclass(frozen=True, slots=True)
 class Receive:
-    """A parameter is a row or a table, which the caller fills."""
+    """A variable or table comes from outside: a parameter that is a row or a table, or a session's variable."""
 
     place: Place
     columns: Columns

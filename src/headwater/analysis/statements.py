@@ -25,6 +25,7 @@ from headwater.analysis.completeness.unread import (
 )
 from headwater.analysis.dialects import Rules
 from headwater.analysis.parsing import parse
+from headwater.analysis.routines.applying import for_rows
 from headwater.analysis.routines.assignments import assign, bare_query, declare, fetched, set_outputs
 from headwater.analysis.routines.call_statements import assign_from_call, insert_from_call, read_call
 from headwater.analysis.routines.headers import read_header
@@ -122,6 +123,9 @@ def _checked(piece: Piece, binder: Binder) -> do.Outcome:
 def _keep_tables(piece: Piece, cursor: Cursor, binder: Binder) -> None:
     """Record the tables that a statement plainly names, when it cannot be analysed."""
     names = [name for name in mentioned_inputs(cursor) if name[-1].strip()]
+    if cursor.peek() in ("EXECUTE", "EXEC"):
+        # What follows its USING is no table.
+        names = []
     rows = frozenset(ref for name in names for ref in reading(binder.table(name, Role.INPUT).place))
     words = {token.key for token in cursor.tokens[:6]}
     place = None
@@ -193,7 +197,11 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
         for name in re.findall(r"(?i)\bUPDATE\s*\(\W*([^()]*?)\W*\)", piece.text):
             binder.note_named(matching(name, row.columns), None)
     tree = bare_query(tree) if piece.returns or piece.into else tree
+    first_effect = len(binder.effects)
     result = binder.query(tree, scope)
+    binder.effects[first_effect:] = (
+        for_rows(effect, result.rows) for effect in binder.effects[first_effect:]
+    )
     result = fetched(result, binder) if piece.returns else result
     first = tree
     while isinstance(first, exp.SetOperation | exp.Subquery):
@@ -209,7 +217,8 @@ def _run(tree: exp.Expr, piece: Piece, watched: Bound | None, binder: Binder) ->
             table_name(into.this, binder)[0], bool(into.args.get("temporary")), binder
         )
         definitions.fill(place, result, binder)
-    elif not isinstance(tree, exp.DML | exp.MultitableInserts) and (
-        piece.kind is Kind.STATEMENT or result.rows or any(column.refs for column in result.columns)
-    ):
+    elif isinstance(tree, exp.DML | exp.MultitableInserts):
+        if result.columns:
+            binder.effects.append(do.Write(None, result.columns, result.rows, via=do.Via.RESULT))
+    elif piece.kind is Kind.STATEMENT or result.rows or any(column.refs for column in result.columns):
         binder.effects.append(do.Write(None, result.columns, result.rows))

@@ -318,3 +318,92 @@ Spark's functions return an expression or name a class:
     CREATE VIEW v AS SELECT twice(w, id) AS x, hashed(id) AS h FROM plot, LATERAL trees(id);
   edges: [hashed > v, plot.id > v FILTER, plot.id > v.h TRANSFORMATION, tree.id > trees FILTER, tree.id > v FILTER,
     tree.kg > trees UNSPECIFIED, tree.kg > v.x TRANSFORMATION, trees > v, twice > v]
+a package pipes the rows of its cursor:
+  dialect: oracle
+  sql: |
+    CREATE PACKAGE farm IS
+      TYPE pair IS RECORD (l NUMBER, r NUMBER);
+      TYPE pairs IS TABLE OF pair;
+      FUNCTION all_pairs RETURN pairs PIPELINED;
+      FUNCTION scaled(n NUMBER, by_n NUMBER DEFAULT 2) RETURN NUMBER;
+    END;
+    /
+    CREATE PACKAGE BODY farm IS
+      CURSOR c IS SELECT id, kg FROM tree;
+      FUNCTION scaled(n NUMBER, by_n NUMBER) RETURN NUMBER IS BEGIN RETURN n * by_n; END;
+      FUNCTION all_pairs RETURN pairs PIPELINED IS e pairs; BEGIN
+        OPEN c; FETCH c BULK COLLECT INTO e; CLOSE c;
+        FOR i IN 1..e.count LOOP PIPE ROW (e(i)); END LOOP;
+      END;
+    END;
+    /
+    CREATE VIEW v AS SELECT l, farm.scaled(r) AS r FROM TABLE(farm.all_pairs)
+  edges: [FARM.ALL_PAIRS > V, FARM.SCALED > V, tree.id > FARM.ALL_PAIRS UNSPECIFIED, tree.id > V.L IDENTITY,
+    tree.kg > FARM.ALL_PAIRS UNSPECIFIED, tree.kg > V.R TRANSFORMATION]
+a fault in a routine casts doubt only on what that statement gives:
+  sql: |
+    CREATE FUNCTION f(n int, OUT a int, OUT b int) AS $$
+    BEGIN a := n; SELECT x INTO b FROM hay, straw; END $$ LANGUAGE plpgsql;
+    CREATE VIEW v AS SELECT (f(kg)).a FROM tree;
+    CREATE VIEW u AS SELECT (f(kg)).b FROM tree;
+  edges: [f > u, f > v, hay > f, hay > u, straw > f, straw > u, tree > u, tree.kg > v.a IDENTITY]
+  problems: [Column x could be of hay or straw, whose, out of the routine f]
+a package's variable is set as the package starts:
+  dialect: oracle
+  sql: |
+    CREATE PACKAGE BODY farm AS
+      g tree%ROWTYPE;
+      FUNCTION top RETURN NUMBER IS BEGIN RETURN g.kg; END;
+    BEGIN SELECT * INTO g FROM tree;
+    END;
+    /
+    CREATE VIEW v AS SELECT farm.top() AS w FROM dual
+  edges: [FARM.TOP > V, tree.kg > FARM.TOP UNSPECIFIED, tree.kg > V.W IDENTITY]
+functions that call each other pass on only what they return:
+  sql: |
+    CREATE FUNCTION a(x int, y int) RETURNS int AS $$
+    BEGIN IF random() > 0 THEN RETURN x; END IF; RETURN b(x, y); END $$ LANGUAGE plpgsql;
+    CREATE FUNCTION b(int, int) RETURNS int AS $$ DECLARE x ALIAS FOR $1; BEGIN RETURN a(x, $2); END $$ LANGUAGE plpgsql;
+    CREATE VIEW v AS SELECT b(id, kg) AS z FROM tree;
+  edges: [a > b, a > v, b > a, b > v, tree.id > v.z IDENTITY]
+a loop's bound and FOUND decide a result, and RETURNING gives one:
+  sql: |
+    CREATE FUNCTION n(k int) RETURNS int AS $$ DECLARE s int := 0;
+    BEGIN FOR i IN 1..k LOOP s := s + 1; END LOOP; RETURN s; END $$ LANGUAGE plpgsql;
+    CREATE FUNCTION has(k int) RETURNS bool AS $$ BEGIN PERFORM 1 FROM plot WHERE id = k; RETURN FOUND; END $$ LANGUAGE plpgsql;
+    CREATE FUNCTION put(p int) RETURNS int AS 'INSERT INTO box (w) VALUES (p) RETURNING id' LANGUAGE sql;
+    CREATE TABLE t AS SELECT n(id) AS x, has(plot_id) AS y, put(kg) AS z FROM tree;
+  edges: [box.id > t.z IDENTITY, has > t, n > t, plot.id > has FILTER, plot.id > t FILTER, put > t,
+    tree.id > t.x CONDITIONAL, tree.kg > box.w IDENTITY, tree.plot_id > t FILTER]
+MySQL's session variables are shared with procedures:
+  dialect: mysql
+  sql: |
+    DELIMITER $$
+    CREATE PROCEDURE p() BEGIN INSERT INTO box (w) VALUES (@g); SET @h = (SELECT max(id) FROM plot); END$$
+    DELIMITER ;
+    SET @g = (SELECT max(kg) FROM tree); CALL p; INSERT INTO t (x) VALUES (@h);
+  edges: [plot.id > t.x AGGREGATION, tree.kg > box.w AGGREGATION]
+an unknown procedure is taken to set the variables that have no value:
+  dialect: oracle
+  sql: |
+    DECLARE v NUMBER; n NUMBER; BEGIN
+      SELECT kg INTO n FROM tree; other.look(n, v); INSERT INTO t (x) VALUES (v); INSERT INTO u (x) VALUES (n);
+    END;
+  edges: [OTHER.LOOK > T, tree.kg > U.X IDENTITY]
+  problems: [out of the routine OTHER.LOOK]
+sp_executesql takes and sets parameters:
+  dialect: tsql
+  sql: |
+    DECLARE @x int = (SELECT max(kg) FROM tree), @y int
+    EXEC sp_executesql N'INSERT INTO u (x) VALUES (@p); SET @o = @p', N'@p int, @o int OUTPUT', @x, @o = @y OUTPUT
+    INSERT INTO t (x) VALUES (@y)
+  edges: [tree.kg > t.x AGGREGATION, tree.kg > u.x AGGREGATION]
+Oracle binds a statement's placeholders by position, and a block's by name:
+  dialect: oracle
+  sql: |
+    DECLARE n NUMBER; m NUMBER; k NUMBER; BEGIN SELECT kg, id INTO n, m FROM tree;
+      EXECUTE IMMEDIATE 'INSERT INTO t (x, y) VALUES (:b, :a)' USING n, m;
+      EXECUTE IMMEDIATE 'BEGIN :r := :v + 1; INSERT INTO u (x) VALUES (:v); END;' USING OUT k, IN n;
+      INSERT INTO w (x) VALUES (k);
+    END;
+  edges: [tree.id > T.Y IDENTITY, tree.kg > T.X IDENTITY, tree.kg > U.X IDENTITY, tree.kg > W.X TRANSFORMATION]

@@ -200,6 +200,10 @@ class Names:
         beside = ".".join((*body.routine.name.split(".")[: -len(parts)], *parts)) if body else name
         if beside in bucket and (rivals or name not in bucket or (body and body.package)):
             name, rivals = beside, ()
+        # The routine may have been defined under a shorter name, in whatever schema was current.
+        if name not in bucket and not rivals and (shorter := ".".join(parts[1:])) in bucket:
+            is_same = len(parts) > 2 or parts[0].casefold() in ("dbo", "public")
+            name, rivals = (shorter, ()) if is_same else (name, (shorter,))
         place = Place(PlaceKind.ROUTINE, name)
         if name not in bucket:
             return Callee(place, None if rivals else (), bool(rivals))

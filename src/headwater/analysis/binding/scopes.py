@@ -13,6 +13,7 @@ from headwater.analysis.binding.run_time_names import has_variable, run_time_mes
 from headwater.analysis.binding.values import (
     ALL,
     Offsets,
+    Place,
     PlaceKind,
     Ref,
     Relation,
@@ -207,7 +208,9 @@ class Scope:
     def variable(self, name: str, column: str = ALL) -> Value | None:
         bound = self.binder.ask(self.binder.names.variable, name)
         if not bound:
-            return None
+            session = self.binder.rules.among("mysql") and name.startswith("@")
+            ref = Ref(Place(PlaceKind.VARIABLE, name.casefold()), column, Flow.IDENTITY)
+            return Value(name, frozenset({ref})) if session else None
         held = self.binder.ask(self.binder.names.held, bound.place) if bound.place.namespace else ()
         return Value(
             name, stored_reads(held, column, self.binder.at) | {Ref(bound.place, column, Flow.IDENTITY)}

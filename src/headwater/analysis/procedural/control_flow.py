@@ -190,6 +190,7 @@ def _loop(out: Splitter, part: Cursor) -> None:
         read_execute(out, part, names)
     elif part.peek() not in ("SELECT", "WITH") and (bounds := _bounds(part)):
         out.emit(Kind.ASSIGNMENT, part, "SELECT ", names, bounds)
+        out.emit(Kind.CONDITION, part, "SELECT ", (), bounds)
     else:
         called = part.part(part.index)
         name = (called.name() or ("",))[-1].casefold()

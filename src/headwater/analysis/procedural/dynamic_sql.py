@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from headwater.analysis.procedural.bind_variables import named_bindings, pass_in, take_out
 from headwater.analysis.procedural.pieces import Kind
 from headwater.analysis.procedural.splitter import Splitter
 from headwater.analysis.tokens import STRING, Cursor, Token
@@ -100,7 +101,9 @@ def run_text(
         prefix = "" if whole.peek() in ("EXECUTE", "EXEC") else "EXECUTE IMMEDIATE "
         out.emit(Kind.ASSIGNMENT if into else Kind.STATEMENT, whole, prefix, into)
         return
-    using = _using(out, whole)
+    bindings = named_bindings(out, whole, choices[0])
+    using = () if bindings else _using(out, whole)
+    pass_in(out, bindings)
     for strings in choices:
         first = len(out.pieces)
         out.run(strings)
@@ -110,6 +113,7 @@ def run_text(
         if out.pieces[first:] and last.kind is Kind.STATEMENT:
             kind = Kind.ASSIGNMENT if into else last.kind
             out.pieces[-1] = replace(last, kind=kind, into=into, returns=returns)
+    take_out(out, bindings)
     for name in into:
         out.bodies[-1].texts.pop(name.casefold(), None)
 

@@ -1,7 +1,7 @@
 """Applies the summary of a routine to the arguments of one call."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from headwater.analysis import effects as do
@@ -53,6 +53,13 @@ def apply_call(callee: Callee, arguments: Sequence[Argument], scope: Scope, at: 
         one_of([*(result.selected for result in results), called]),
         results[0].returns,
     )
+
+
+def for_rows(effect: do.Effect, rows: Refs) -> do.Effect:
+    """Return an effect of a query. If a function in it writes, the reads that decide the query's rows bear on that."""
+    if isinstance(effect, do.Write) and effect.via is do.Via.BODY:
+        return replace(effect, rows=effect.rows | rows)
+    return effect
 
 
 def one_of(relations: Iterable[Relation]) -> Relation:

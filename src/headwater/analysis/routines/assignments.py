@@ -84,7 +84,10 @@ def assign(
         declared = (
             bound.columns if bound and bound.columns and bound.columns[0].data_type is not None else None
         )
-        if not place.namespace and ((certain and not part) or not bound):
+        if binder.rules.among("mysql") and holder.startswith("@"):
+            # It lasts for the session, so callers and earlier turns of a loop share it.
+            binder.effects.append(do.Receive(place, None))
+        elif not place.namespace and ((certain and not part) or not bound):
             binder.effects.append(do.Define(place, declared))
         if field:
             own = tuple(value.named(field) for value in own)

@@ -9,11 +9,11 @@ from headwater.analysis.binding.names import NameIndex
 from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.dialects import Rules
 from headwater.analysis.routines.doubts import Step
-from headwater.analysis.routines.registry import Routines, Summaries
+from headwater.analysis.routines.registry import Routines, Summaries, empty_summary
 from headwater.analysis.routines.summaries import summarize
 from headwater.analysis.scripts.splitting import Piece
 from headwater.model.catalog.names import last_word
-from headwater.model.lineage.routines import Output, RoutineSummary, Signature
+from headwater.model.lineage.routines import RoutineSummary, Signature
 
 
 class Bodies:
@@ -27,7 +27,7 @@ class Bodies:
         self._open: list[tuple[int, do.Enter, list[Step]]] = []
         self._outside: list[Step] = []
         """The steps outside routines that set variables."""
-        self._summed: dict[int, list[do.Outcome]] = {}
+        self._summed: dict[int, tuple[list[do.Outcome], RoutineSummary]] = {}
 
     def add(self, index: int, piece: Piece, outcome: do.Outcome) -> None:
         """Take in the outcome of the script's next piece."""
@@ -54,17 +54,18 @@ class Bodies:
     def _enter(self, index: int, enter: do.Enter) -> None:
         self._open.append((index, enter, []))
         if enter.signature and not self.routines.at((self.script, index)):
-            # A recursive call starts from a summary in which nothing flows, and each pass adds to it.
-            nothing = Output(tuple((name, ()) for name in enter.signature.columns))
-            summary = RoutineSummary(enter.routine.name, self._origin, enter.signature, nothing)
-            self.routines.define((self.script, index), summary)
+            summary = empty_summary(enter.routine.name, self._origin, enter.signature)
+            self.routines.begin((self.script, index), summary)
 
     def _leave(self, index: int, enter: do.Enter, steps: list[Step]) -> None:
-        outcomes, before = [outcome for _, outcome in steps], self._summed.get(index, [])
-        if not enter.signature or (len(before) == len(outcomes) and all(map(operator.is_, before, outcomes))):
+        if not enter.signature:
             return
-        self._summed[index] = outcomes
-        summary = summarize(enter.routine.name, enter.signature, steps, self._origin, self._rules)
+        outcomes = [outcome for _, outcome in steps]
+        before, summary = self._summed.get(index, ([], None))
+        if not summary or len(before) != len(outcomes) or not all(map(operator.is_, before, outcomes)):
+            summary = summarize(enter.routine.name, enter.signature, steps, self._origin, self._rules)
+            self._summed[index] = (outcomes, summary)
+            self.routines.note_calls((self.script, index), called_words(outcomes))
         self.routines.define((self.script, index), summary)
 
 

@@ -1,13 +1,14 @@
 """Reads the statements that call a procedure: CALL, EXEC and a bare name."""
 
 import re
+from collections.abc import Iterator
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding import definitions
 from headwater.analysis.binding.binder import Binder, BuiltAtRunTime, relation_of
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope
-from headwater.analysis.binding.values import Relation, Value, all_of, reading
+from headwater.analysis.binding.values import PlaceKind, Relation, Value, all_of, reading
 from headwater.analysis.binding.writes import Target
 from headwater.analysis.routines import gaps
 from headwater.analysis.routines.applying import apply_call
@@ -98,6 +99,8 @@ def _call(cursor: Cursor, piece: Piece, binder: Binder) -> Relation | None:
         unknown = Relation((Value("", gaps.coming_out(callee.place.name)),), reading(callee.place))
         marked = (a.variable for a, item in zip(arguments, items, strict=True) if _is_marked_output(item))
         binder.outputs += ((variable, unknown) for variable in marked if variable)
+        if not binder.rules.among("tsql"):
+            binder.effects += _may_set(arguments, unknown, binder)
         returned, selected = unknown, Relation((), reading(callee.place))
     else:
         results = apply_call(callee, arguments, Scope(binder), binder.at)
@@ -108,6 +111,17 @@ def _call(cursor: Cursor, piece: Piece, binder: Binder) -> Relation | None:
             into, Relation((Value(""),)) if status else returned, None, piece.certain, binder, do.Via.RESULT
         )
     return selected
+
+
+def _may_set(arguments: list[Argument], unknown: Relation, binder: Binder) -> Iterator[do.Write]:
+    """Yield the writes of a procedure whose parameters are not known: it sets the variables that have no value yet."""
+    body = binder.ask(binder.names.body)
+    outputs = {p.name for p in body.signature.parameters if not p.is_input} if body and body.signature else ()
+    for argument in arguments:
+        for ref in argument.value.refs if argument.variable and "." not in argument.variable else ():
+            if ref.place.kind is PlaceKind.VARIABLE and not ref.place.namespace:
+                via = do.Via.RESULT if ref.place.name in outputs else do.Via.GUESS
+                yield do.Write(ref.place, unknown.columns, unknown.rows, via=via)
 
 
 def _argument(item: Cursor, shift: int, binder: Binder) -> Argument:

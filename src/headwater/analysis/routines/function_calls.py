@@ -100,14 +100,21 @@ def bind_argument(node: exp.Expr, scope: Scope, value_of: ValueOf) -> Argument:
     value = binder.budget.descend(lambda: value_of(node, scope))
     if isinstance(node, exp.Literal) and not node.is_string:
         value = Value("", data_type="numeric")
-    parts = [part.name for part in node.parts] if isinstance(node, exp.Column) else []
+    return Argument(value, name, _variable(node, scope))
+
+
+def _variable(node: exp.Expr, scope: Scope) -> str:
+    """Return the name under which an argument can be assigned to, or "" if it is no variable."""
     if isinstance(node, exp.Parameter | exp.Placeholder):
-        parts = [f"@{node.name}" if isinstance(node, exp.Parameter) else node.name]
-    settable = parts and (
-        parts[0].startswith("@") or parts[0].casefold() == "new" or scope.variable(parts[0])
-    )
-    variable = ".".join(parts) if settable else ""
-    return Argument(value, name, variable)
+        return f"@{node.name}" if isinstance(node, exp.Parameter) else node.name
+    if isinstance(node, exp.Column):
+        parts = [part.name for part in node.parts]
+        return ".".join(parts) if parts[0].casefold() == "new" or scope.variable(parts[0]) else ""
+    head = node.this if isinstance(node, exp.Dot) else node
+    if isinstance(head, exp.Anonymous) and scope.binder.rules.among("oracle") and scope.variable(head.name):
+        # An element of a collection, or a field of one.
+        return f"{head.name}.{'' if head is node else node.name}"
+    return ""
 
 
 def _table(relation: Relation, name: str) -> Argument:
@@ -171,7 +178,7 @@ def _start(node: exp.Expr) -> float:
 
 def _may_replace_built_in(callee: Callee, call: exp.Expr, scope: Scope) -> bool:
     """Whether a call that SQLGlot takes for a built-in, of any dialect, can mean the routine."""
-    if isinstance(call.parent, exp.Table) and call.parent.db:
+    if isinstance(call.parent, exp.Dot) or (isinstance(call.parent, exp.Table) and call.parent.db):
         return True
     qualifier = callee.place.name.split(".")[-2:-1]
     paths = scope.binder.ask(scope.binder.names.search_path)

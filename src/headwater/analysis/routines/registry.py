@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from headwater.analysis.binding.values import PlaceKind
 from headwater.model.catalog.names import last_word
-from headwater.model.lineage.routines import Holder, Output, RoutineSummary
+from headwater.model.lineage.routines import Holder, Output, RoutineSummary, Signature
 from headwater.model.lineage.sql import Catalog
 
 Site = tuple[int, int]
@@ -37,6 +37,7 @@ class Routines:
         self._defined: dict[str, dict[str, dict[Site, RoutineSummary]]] = {}
         self._by_script: dict[int, dict[int, RoutineSummary]] = {}
         self._setters: dict[Holder, dict[Site, Output]] = {}
+        self._callers: dict[str, set[Site]] = {}
         self.changes = 0
         """How often a summary has been added or changed."""
 
@@ -61,6 +62,24 @@ class Routines:
             if holder.kind == PlaceKind.VARIABLE and holder.namespace:
                 self._setters.setdefault(holder, {})[site] = output
         self.changes += 1
+
+    def begin(self, site: Site, summary: RoutineSummary) -> None:
+        """Add a routine that is met for the first time, with a summary in which nothing flows yet.
+
+        Those that have called it as an unknown function start afresh too. If it calls them in turn, what they
+        guessed would otherwise go round for ever.
+        """
+        self.define(site, summary)
+        words = [last_word(summary.name)]
+        while words:
+            for caller in self._callers.pop(words.pop(), ()):
+                if old := self.at(caller):
+                    self.define(caller, empty_summary(old.name, old.origin, old.signature))
+                    words.append(last_word(old.name))
+
+    def note_calls(self, site: Site, words: Iterable[str]) -> None:
+        for word in words:
+            self._callers.setdefault(word, set()).add(site)
 
     def named_like(self, name: str) -> Iterable[str]:
         """Return the routines that the scripts define whose names end in the same word."""
@@ -94,6 +113,13 @@ class Routines:
         names = [name for name in self._stored if last_word(name) in words]
         names += (name for word in words for name in self.named_like(word))
         return Routines({name: self.overloads(name) or () for name in names})
+
+
+def empty_summary(name: str, origin: str, signature: Signature) -> RoutineSummary:
+    """Return a summary in which nothing flows. Recursive calls start from that, and each pass adds to it."""
+    return RoutineSummary(
+        name, origin, signature, Output(tuple((column, ()) for column in signature.columns))
+    )
 
 
 def _from_elsewhere(summary: RoutineSummary) -> RoutineSummary:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.values import (
@@ -26,10 +27,11 @@ from headwater.analysis.scripts.contents import Content
 from headwater.analysis.scripts.history import Entry, History
 from headwater.analysis.scripts.splitting import Kind, Piece
 from headwater.analysis.scripts.tracing import Traced, Tracer
-from headwater.model.lineage.reports import Flow, Problem
+from headwater.model.lineage.reports import ROW_FLOWS, Flow, Problem
 from headwater.model.lineage.routines import Returns, RoutineSummary, Signature
 
 _LOCAL = (PlaceKind.VARIABLE, PlaceKind.TEMPORARY)
+_ASKS_FOR_ROWS = re.compile(r"(?i)\b(not)?found\b|\brow_?count\b")
 _USES_SQL = re.compile(
     r"(?i)\b(select\b.*\bfrom|insert\s+into|update\b.*\bset|plpy\.\w+|spi_\w+|plv8\.execute)\b", re.S
 )
@@ -44,22 +46,23 @@ def summarize(
     body = _Body(name, signature, steps)
     returned, selected = body.result(), one_of(body.selected if not signature.is_function else ())
     writes = body.writes()
-    if any(map(is_opaque, steps)) or not _has_sql(steps):
+    if any(map(is_opaque, steps)) or not _has_sql(signature, steps):
         outcomes = [outcome for _, outcome in steps]
         returned, selected = with_gaps(name, signature, outcomes, (returned, selected), writes)
     listed = tuple((holder_of(place), output_of(written)) for place, written in sorted(writes.items()))
     return RoutineSummary(name, origin, signature, output_of(returned), output_of(selected), listed)
 
 
-def _has_sql(steps: Sequence[Step]) -> bool:
-    return any(piece.kind in (Kind.STATEMENT, Kind.CONDITION, Kind.ASSIGNMENT) for piece, _ in steps) or not (
-        any(piece.kind in (Kind.OPAQUE, Kind.SKIPPED) for piece, _ in steps)
-    )
+def _has_sql(signature: Signature, steps: Sequence[Step]) -> bool:
+    """Whether the body is in SQL. A procedure's may be empty."""
+    kinds = {piece.kind for piece, _ in steps}
+    is_empty = not (signature.is_function or kinds & {Kind.OPAQUE, Kind.SKIPPED})
+    return is_empty or bool(kinds & {Kind.STATEMENT, Kind.CONDITION, Kind.ASSIGNMENT})
 
 
 def _is_foreign(signature: Signature, steps: Sequence[Step], rules: Rules) -> bool:
     """Whether the routine is a function in another language that has no access to tables."""
-    if not signature.is_function or _has_sql(steps):
+    if not signature.is_function or _has_sql(signature, steps):
         return False
     text = " ".join(piece.text for piece, _ in steps if piece.kind is Kind.SKIPPED)
     return not (rules.among("postgres", "oracle") and _USES_SQL.search(text[:20_000]))
@@ -69,6 +72,17 @@ def _from_caller(place: Place) -> Content:
     """Return what a parameter, or a temporary table or variable from outside, holds as a body starts."""
     whole = Value(None, frozenset({Ref(place, ANY, Flow.IDENTITY)}))
     return Content({None: whole}, reading(place) if place.kind is PlaceKind.TEMPORARY else frozenset())
+
+
+def _deciding(steps: Sequence[Step]) -> set[int]:
+    """Return the ids of the pieces whose rows decide what the routine does, although no condition names them.
+
+    These are the queries of loops, and all statements if the routine asks whether one found rows.
+    """
+    pieces = [piece for piece, _ in steps if piece.kind is not Kind.SKIPPED]
+    if any(_ASKS_FOR_ROWS.search(piece.text) for piece in pieces):
+        return set(map(id, pieces))
+    return {id(one) for one, after in pairwise(pieces) if len(after.block.loops) > len(one.block.loops)}
 
 
 class _Body:
@@ -82,6 +96,11 @@ class _Body:
             self._history.record(doubted_effects(name, outcome), piece.at, None, (), outcome)
             self._pieces |= {id(entry): piece for entry in self._history.entries[known:]}
         self._branches = signature.many_rows or any(piece.kind is Kind.CONDITION for piece, _ in steps)
+        self._is_plain = not any(piece.returns or piece.into for piece, _ in steps)
+        self._records = {
+            name.partition(".")[0].casefold() for piece, _ in steps for name in piece.into if "." in name
+        }
+        self._deciding = _deciding(steps)
         self._tracer = Tracer(self._history, lambda message, at: Problem(message), _from_caller)
         self._returned: list[Relation] = []
         self.selected: list[Relation] = []
@@ -95,6 +114,8 @@ class _Body:
 
     def _add(self, entry: Entry, write: do.Write, traced: Traced) -> None:
         piece, relation = self._pieces[id(entry)], Relation(tuple(traced.columns), traced.rows)
+        if id(piece) in self._deciding:
+            self._tested |= {ref for ref in traced.rows if ref.flow in ROW_FLOWS}
         if write.place:
             if not traced.passing:
                 self._written.setdefault(write.place, []).append(traced)
@@ -114,11 +135,10 @@ class _Body:
         results = list(self._returned)
         variables = [self._variable(column) for column in signature.columns]
         if any(variable.columns for variable in variables) and (signature.many_rows or not results):
-            columns = tuple(Value("", all_of(variable.columns, Flow.IDENTITY)) for variable in variables)
-            results.append(
-                Relation(columns, frozenset(ref for variable in variables for ref in variable.rows))
-            )
-        if signature.is_function and not self._returned and not any(p.into for p in self._pieces.values()):
+            values = (all_of(variable.columns, Flow.IDENTITY) | variable.rows for variable in variables)
+            rows = frozenset(ref for variable in variables for ref in variable.rows if signature.many_rows)
+            results.append(Relation(tuple(Value("", refs) for refs in values), rows))
+        if signature.is_function and self._is_plain:
             # A function in plain SQL returns what its last query gives.
             results = self.selected[-1:]
         if signature.returns is Returns.DECLARED:
@@ -139,7 +159,10 @@ class _Body:
         ]
         # An earlier value counts only if the routine can end, or return a row, before the next is assigned.
         contents = [self._tracer.content(life) for life in (lives if self._branches else lives[-1:])]
-        return _by_name(Relation(tuple(held.columns.values()), held.rows) for held in contents)
+        held = _by_name(Relation(tuple(content.columns.values()), content.rows) for content in contents)
+        if name.casefold() in self._records or any(life.columns for life in lives) or not held.columns:
+            return held
+        return Relation((Value("", all_of(held.columns, Flow.IDENTITY)),), held.rows)
 
     def writes(self) -> dict[Place, Relation]:
         """Return what the routine writes that its own derivations do not show."""
@@ -167,9 +190,11 @@ class _Body:
 
 def _as_output(held: Relation, parameter: Place, is_input: bool) -> Relation:
     """Return what an OUT parameter gives back: one value, or the fields of a record."""
-    passed = Ref(parameter, ANY, Flow.IDENTITY)
-    columns = [column for column in held.columns if is_input or column.refs != {passed}]
-    return Relation(tuple(column if column.name else column.named("") for column in columns), held.rows)
+    columns = (
+        Value(column.name or "", frozenset(ref for ref in column.refs if is_input or ref.place != parameter))
+        for column in held.columns
+    )
+    return Relation(tuple(column for column in columns if column.refs or column.name), held.rows)
 
 
 def _only(relation: Relation, keep: Callable[[Ref], bool]) -> Relation | None:

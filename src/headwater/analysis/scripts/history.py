@@ -8,7 +8,7 @@ from headwater.analysis.binding.values import Offsets, Place, PlaceKind, Refs
 from headwater.model.lineage.reports import Capture, DatasetType, Problem
 
 # What the calling statement names has no bearing on these writes.
-_BY_CALLEE = (do.Via.BODY, do.Via.RESULT)
+_BY_CALLEE = (do.Via.BODY, do.Via.RESULT, do.Via.GUESS)
 
 
 @dataclass(eq=False)

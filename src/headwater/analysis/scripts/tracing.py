@@ -158,7 +158,7 @@ class Tracer:
         used.named |= unused
         used.unaccounted |= own.unaccounted
         passing = life is not None and self._is_passing(life)
-        if life and passing:
+        if life and passing and not (write.via is do.Via.GUESS and self.content(life, entry).columns):
             content = replace(used, columns={}, rows=rows, named=own.named | used.named)
             content.add(columns)
             if life.place.kind is PlaceKind.VARIABLE:
