@@ -347,7 +347,7 @@ a fault in a routine casts doubt only on what that statement gives:
     CREATE VIEW v AS SELECT (f(kg)).a FROM tree;
     CREATE VIEW u AS SELECT (f(kg)).b FROM tree;
   edges: [f > u, f > v, hay > f, hay > u, straw > f, straw > u, tree > u, tree.kg > v.a IDENTITY]
-  problems: [Column x could be of hay or straw, whose, out of the routine f]
+  problems: [Column x could be of hay or straw, out of the routine f]
 a package's variable is set as the package starts:
   dialect: oracle
   sql: |

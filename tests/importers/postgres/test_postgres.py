@@ -258,3 +258,20 @@ async def test_a_column_that_is_renamed_in_the_database_keeps_its_marking(hw, fa
         "query($n: String!) { dataset(name: $n) { columns { name markings } } }", n=farm("member")
     )
     assert {column["name"] for column in found["columns"] if column["markings"]} == marked
+
+
+async def test_values_pass_through_functions(hw, farm):
+    await farm.connection.execute(
+        """CREATE TABLE basket (w numeric); CREATE TYPE pair AS (l bigint, r numeric);
+        CREATE FUNCTION put(numeric) RETURNS void LANGUAGE sql AS 'INSERT INTO basket VALUES ($1)';
+        CREATE PROCEDURE fill() LANGUAGE plpgsql AS $$ DECLARE t tree;
+        BEGIN FOR t IN SELECT * FROM tree LOOP PERFORM put(t.kg); END LOOP; END $$;
+        CREATE FUNCTION pairs(p int) RETURNS SETOF pair LANGUAGE sql AS 'SELECT id, kg FROM tree WHERE plot_id = p';
+        CREATE FUNCTION heavy(t tree) RETURNS numeric LANGUAGE sql AS 'SELECT t.kg';
+        CREATE VIEW paired AS SELECT x.r FROM plot, pairs(plot.id) x;
+        CREATE VIEW weighed AS SELECT heavy(t) AS w FROM tree t"""
+    )
+    _, problems = await farm.scan()
+    assert problems == []
+    for table, column in (("basket", "w"), ("paired", "r"), ("weighed", "w")):
+        assert await origins(hw, farm(table), column) == [farm("tree") + ".kg"]

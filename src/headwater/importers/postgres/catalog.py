@@ -113,6 +113,12 @@ _ROUTINES = f"""SELECT concat_ws('.', current_database(), n.nspname, p.proname),
       AND {_own("pg_proc", "p.oid")}
     ORDER BY 1, 2"""
 
+# The composite types that are no table's, which name the columns of functions' parameters and results.
+_TYPES = """SELECT format('CREATE TYPE %I.%I.%I AS (%s)', current_database(), n.nspname, c.relname,
+        string_agg(format('%I %s', a.attname, format_type(a.atttypid, NULL)), ', ' ORDER BY a.attnum))
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
+    WHERE c.relkind = 'c' AND n.oid = ANY ($1) AND NOT a.attisdropped GROUP BY n.nspname, c.relname ORDER BY 1"""
+
 _RULES = f"""SELECT concat_ws('.', {_name("c.oid")}, w.rulename), pg_get_ruledef(w.oid),
         obj_description(w.oid, 'pg_rewrite'), NULL
     FROM pg_rewrite w JOIN pg_class c ON c.oid = w.ev_class
@@ -200,6 +206,7 @@ async def read_database(url: str, namespace: str | None = None) -> SourceDatabas
         routines = [*await connection.fetch(_TRIGGERS, schemas), *await connection.fetch(_ROUTINES, schemas)]
         routines += [*await connection.fetch(_RULES, schemas), *await connection.fetch(_PUBLICATIONS)]
         dependents = await connection.fetch(_DEPENDENTS, schemas)
+        types = await connection.fetch(_TYPES, schemas)
     return SourceDatabase(
         namespace or found,
         database,
@@ -209,6 +216,7 @@ async def read_database(url: str, namespace: str | None = None) -> SourceDatabas
             for name, definition, comment, path in routines
         ),
         tuple(Dependent(*record) for record in dependents),
+        tuple(definition for (definition,) in types),
     )
 
 

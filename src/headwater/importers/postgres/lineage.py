@@ -93,16 +93,12 @@ def analyze_database(
 
 
 def _scripts(database: SourceDatabase) -> list[Script]:
-    """Return the definitions of the routines."""
-    return [
-        Script(
-            routine.name,
-            routine.definition,
-            "postgres",
-            tuple(f"{database.name}.{schema}" for schema in routine.search_path),
-        )
-        for routine in database.routines
-    ]
+    """Return the definitions of the routines, after those of the types that they may use."""
+    scripts = [Script(database.name, ";\n".join(database.types), "postgres")]
+    for routine in database.routines:
+        search_path = tuple(f"{database.name}.{schema}" for schema in routine.search_path)
+        scripts.append(Script(routine.name, routine.definition, "postgres", search_path))
+    return scripts
 
 
 def _computed(

@@ -90,6 +90,8 @@ class SourceDatabase:
     routines: tuple[Routine, ...]
     """The routines, with triggers first: those tell the functions that they run what NEW and OLD stand for."""
     dependents: tuple[Dependent, ...] = ()
+    types: tuple[str, ...] = ()
+    """The `CREATE TYPE` of each composite type."""
 
     @property
     def origin(self) -> str:
