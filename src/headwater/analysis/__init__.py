@@ -6,9 +6,10 @@ code. `statements` analyses one piece at a time. It reads DDL straight from `tok
 query into a SQLGlot tree, in which `binding` resolves every name to the columns behind it.
 
 The result is a list of `effects`, such as "define this table" or "write these columns". They are applied to
-`binding.names`, so that the next piece sees what this one did. At the end `scripts.history` follows each
-table through its renames and drops, and `scripts.reports` sees through temporary tables and variables to
-build the `SqlAnalysis`: the statements, the problems, and the `Report` that an import stores.
+`binding.names`, so that the next piece sees what this one did. Where a routine ends, `routines` sums up what
+it does with values, for its calls to apply. At the end `scripts.history` follows each table through its
+renames and drops, and `scripts.reports` sees through temporary tables and variables to build the
+`SqlAnalysis`: the statements, the problems, and the `Report` that an import stores.
 """
 
 from headwater.analysis.pure_sqlglot import prefer_pure_sqlglot
