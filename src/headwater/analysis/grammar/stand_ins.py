@@ -105,8 +105,8 @@ def with_stand_ins(text: str, rules: Rules, refused: bool) -> str:
     """Return the text with the dialect's stand-ins: all if SQLGlot has `refused` it, else those that always apply."""
     listed = [one for name, named in STAND_INS.items() if rules.among(name) for one in named.values()]
     patterns = [(_compiled(one.pattern), one.new) for one in listed if refused or one.always]
-    if rules.among("oracle") and "$" in text:
-        text = _without_directives(text, rules)
+    if (rules.among("oracle") and re.search(DIRECTIVE, text)) or (rules.among("mysql") and "*/" in text):
+        text = _without_comments(text, rules)
     if not patterns or not (refused or any(pattern.search(text) for pattern, _ in patterns)):
         return text
     masked, result = _masked(text, rules), list(text)
@@ -130,8 +130,6 @@ def _masked(text: str, rules: Rules) -> str:
     return "".join(parts).ljust(len(text))
 
 
-def _without_directives(text: str, rules: Rules) -> str:
-    masked = _masked(text, rules)
-    return re.sub(
-        DIRECTIVE, lambda found: " " * len(found[0]) if masked[found.start()] == " " else found[0], text
-    )
+def _without_comments(text: str, rules: Rules) -> str:
+    """Return the text with blanks for all that is no token, such as the marks around conditional code."""
+    return "".join(" " if mask == " " else own for own, mask in zip(text, _masked(text, rules), strict=True))

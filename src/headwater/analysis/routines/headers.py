@@ -1,10 +1,10 @@
 """Reads the header of a routine or trigger."""
 
 from headwater.analysis import effects as do
-from headwater.analysis.binding.binder import Binder
+from headwater.analysis.binding.binder import Binder, relation_of
 from headwater.analysis.binding.definitions.triggers import trigger_columns
 from headwater.analysis.binding.names import Role
-from headwater.analysis.binding.values import Place, PlaceKind, Ref, reading
+from headwater.analysis.binding.values import Place, PlaceKind, Ref, Value, matching, reading
 from headwater.analysis.routines.signatures import read_signature
 from headwater.analysis.routines.types import columns_of_type
 from headwater.analysis.tokens import Cursor
@@ -23,13 +23,19 @@ def read_header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> Non
         trigger_columns(cursor, routine, watched, binder)
         table = watched.place
         binder.effects.append(do.Enter(routine, (), table))
+        columns = relation_of(watched)
+        tested = {
+            Ref(table, (matching(name, columns.columns) or [Value(name)])[0].name, Flow.FILTER)
+            for name in _tested_columns(cursor, on)
+        }
         if (execute := cursor.find("EXECUTE")) is not None and (name := cursor.part(execute + 2).name()):
             function, known = binder.ask(binder.names.routine, name, Role.INPUT)
-            tested = {Ref(table, column, Flow.FILTER) for column in _tested_columns(cursor, on)}
             binder.effects += [
                 do.Attach(function, table),
                 do.Write(None, (), reading(function) | reading(table) | tested, complete=known),
             ]
+        elif tested:
+            binder.effects.append(do.Write(None, (), reading(table) | tested))
         return
     if kind not in ("FUNCTION", "PROCEDURE", "PROC"):
         binder.effects.append(do.Enter(routine))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from headwater.analysis.completeness.written_names import written_names
 from headwater.analysis.dialects import Rules
 from headwater.analysis.scripts.mentions import mentioned_inputs, mentioned_target
 from headwater.analysis.scripts.pointed_to import defined_dataset, pointed_to
@@ -20,6 +21,9 @@ def _names(pieces: Sequence[Piece], rules: Rules) -> tuple[dict[_Name, bool], se
             continue
         cursor = Cursor.over(piece.text, rules)
         verb = cursor.peek()
+        code_defined, code_needed = _code_names(piece, cursor)
+        defined |= {_folded(name): True for name in code_defined}
+        needed.update(map(_folded, code_needed))
         target = cursor.part(1).name() if piece.kind is Kind.HEADER else mentioned_target(cursor)
         target = defined_dataset(cursor) or target
         names = mentioned_inputs(cursor) + pointed_to(cursor)
@@ -36,6 +40,37 @@ def _names(pieces: Sequence[Piece], rules: Rules) -> tuple[dict[_Name, bool], se
         ):
             defined[_folded(target)] = creates or defined.get(_folded(target), False)
     return defined, needed
+
+
+def _code_names(piece: Piece, cursor: Cursor) -> tuple[list[_Name], list[_Name]]:
+    """The routines, packages and types that a piece defines and uses, marked so that no table has their names."""
+
+    def marked(name: _Name, mark: str = "()") -> _Name:
+        return (*name[:-1], name[-1] + mark)
+
+    names = list(written_names(cursor, 0))
+    oracle = cursor.rules.among("oracle")
+    used = [
+        marked(name.parts)
+        for name in names
+        if name.after == "(" or (oracle and (len(name.parts) > 1 or not name.before))
+    ]
+    types = (
+        names if piece.kind is Kind.HEADER else written_names(Cursor.over(piece.data_type, cursor.rules), 0)
+    )
+    for name in types:
+        used.append(name.parts if name.after == "%" else marked(name.parts, " type"))
+    defined = []
+    if piece.kind is Kind.HEADER and (own := cursor.part(1).name()):
+        package = tuple(part for name in piece.into for part in name.split("."))
+        defined.append(marked((*package, *own)))
+        used += [marked(package, " package")] if package else []
+    elif piece.package:
+        package = tuple(piece.package.split("."))
+        defined += [marked(package, " package"), *(marked((*package, name)) for name in piece.into)]
+    elif cursor.peek() == "CREATE" and (kind := cursor.part(0, 5).find("TYPE")):
+        defined += [marked(own, " type")] if (own := cursor.part(kind + 1).name()) else []
+    return defined, used
 
 
 def _folded(name: _Name) -> _Name:
