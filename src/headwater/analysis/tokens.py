@@ -1,7 +1,7 @@
 """A quick, forgiving reading of SQL text as tokens: enough to cut up a script and to read DDL."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -72,6 +72,7 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
 
 
 _KINDS = {"string": STRING, "quoted": QUOTED}
+_AFTER_STRING = " \t\r\n,);|+:"
 _ROWS_END = re.compile(r"^\\\.\r?$|\Z", re.M)
 _EXECUTE_LINE = re.compile(r"(?i)EXEC(UTE)?\s(?!\s*IMMEDIATE)([^\n]*[-,(][ \t\r]*\n)*[^\n]*")
 
@@ -124,19 +125,23 @@ def sentences(text: str, rules: Rules, client: bool = False, unclosed: int = -1)
         yield tokens
 
 
-def open_quote(text: str, tokens: list[Token]) -> int | None:
+def open_quote(text: str, tokens: Iterable[Token]) -> int | None:
     """Return the position of a quote that is not closed, if there is one.
 
     After it, strings and code change places. So it starts the first string that runs past its line into a word.
     """
-    last = next((token for token in tokens if token.key == "'"), None)
-    if last is None:
-        return None
+    suspect = None
     for token in tokens:
-        inverted = token.key == STRING and text[token.end - 1] == "'" and token.end <= last.start
-        if inverted and "\n" in text[token.start : token.end] and text[token.end] not in " \t\r\n,);|+:":
-            return token.start
-    return last.start
+        if token.key == "'":
+            return token.start if suspect is None else suspect
+        closed = suspect is None and token.key == STRING and text[token.end - 1] == "'"
+        if (
+            closed
+            and "\n" in text[token.start : token.end]
+            and text[token.end : token.end + 1] not in _AFTER_STRING
+        ):
+            suspect = token.start
+    return None
 
 
 def conditional_parts(text: str, rules: Rules) -> list[tuple[int, int]]:

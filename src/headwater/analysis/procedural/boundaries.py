@@ -1,5 +1,7 @@
 """Finds where a statement ends that has no semicolon."""
 
+from copy import copy
+
 from headwater.analysis.tokens import Cursor
 
 ROUTINES = ("PROCEDURE", "PROC", "FUNCTION", "TRIGGER", "PACKAGE", "TASK", "EVENT")
@@ -36,7 +38,7 @@ def tsql_end(cursor: Cursor, condition: bool = False) -> int:
     T-SQL needs no semicolons, so that is the first keyword that cannot continue the statement.
     """
     verb = "" if condition else cursor.peek()
-    here = cursor.part(0)
+    here = copy(cursor)
     for index in cursor.outermost():
         here.index = index
         key, before = here.peek(), here.peek(-1)
@@ -62,7 +64,8 @@ def tsql_end(cursor: Cursor, condition: bool = False) -> int:
 
 
 def _starts_ctes(here: Cursor) -> bool:
-    rest = here.part(here.index + 2, here.index + 2000)
+    rest = copy(here)
+    rest.index += 2
     rest.group()
     return here.peek(1) == "XMLNAMESPACES" or (here.peek(1) != "(" and rest.take("AS", "("))
 
@@ -90,7 +93,7 @@ def statement_end(cursor: Cursor) -> int:
     if verb not in (*DML, *_SETTINGS, "CREATE", "ALTER") or holds_statements:
         return len(cursor.tokens)
     has_query = False
-    here = cursor.part(0)
+    here = copy(cursor)
     for index in cursor.outermost():
         here.index = index
         key = here.peek()

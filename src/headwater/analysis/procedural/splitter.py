@@ -12,7 +12,7 @@ from headwater.analysis.effects import Block
 from headwater.analysis.procedural.local_routines import Local, write_out
 from headwater.analysis.procedural.nesting import Nesting, within
 from headwater.analysis.procedural.pieces import Kind, Piece
-from headwater.analysis.tokens import BATCH, COMMAND, Cursor, Token, conditional_parts, open_quote, sentences
+from headwater.analysis.tokens import BATCH, COMMAND, Cursor, Token, conditional_parts, sentences
 
 _OPENING = re.compile(r"[nN]?[qQ]'.|\$\w*\$|\w?('''(?!')|\"\"\"|['\"])", re.S)
 
@@ -63,14 +63,14 @@ class Splitter:
         """Whether the next statement is a whole branch, as after T-SQL's IF without BEGIN."""
         self.foreign = False
         """Whether the rest of the batch is not SQL."""
+        self.has_open_quote = False
         self._passed: list[Offsets] = []
         self._nesting = Nesting(count(), self.tsql)
 
-    def read(self, client: bool = False) -> None:
-        runs = list(sentences(self.text, self.rules, client))
-        if (quote := open_quote(self.text, [token for run in runs for token in run])) is not None:
-            runs = list(sentences(self.text, self.rules, client, quote))
-        for tokens in runs:
+    def read(self, client: bool = False, unclosed: int = -1) -> None:
+        """Cut up the text. The arguments are those of `sentences`."""
+        for tokens in sentences(self.text, self.rules, client, unclosed):
+            self.has_open_quote |= any(token.key == "'" for token in tokens)
             if tokens[0].key == BATCH:
                 self._end_batch(tokens[0].start)
             elif tokens[0].key != COMMAND and not self.foreign:
