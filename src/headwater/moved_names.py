@@ -51,6 +51,7 @@ MOVED = {
     "analysis.values": "analysis.binding.values",
     "analysis.workers": "analysis.scripts.workers",
     "analysis.writes": "analysis.binding.writes",
+    "analysis.writes:Target": "analysis.binding.targets:Target",
     "api.access": "api.access.principals",
     "api.assets": "api.catalog.assets",
     "api.budget": "api.engine.budget",

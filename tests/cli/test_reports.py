@@ -22,6 +22,7 @@ async def test_impact_prints_a_tree_and_fails_a_job_on_a_tag(orchard, headwater)
     assert [asset["name"] for asset in json.loads(safe.stdout)["affected"]] == ["Tree"]
     assert "No asset has the tag 'critcal'" in safe.stderr
     assert "Did you mean 'raw.survey'" in headwater("impact", "raw.survy", code=1).stderr
+    assert "ask about 'height_cm'" in headwater("impact", "raw.survey", "height_cm.unit", code=1).stderr
 
 
 async def test_a_gap_fails_the_job_unless_it_is_at_a_leaf_and_names_stay_text(hw, headwater):

@@ -283,3 +283,15 @@ a stage's path and format are no tables:
   dialect: snowflake
   sql: CREATE VIEW v AS SELECT metadata$filename AS f FROM @dock/tree (FILE_FORMAT => d.s.plot)
   edges: ["@dock/tree > V"]
+the key of an object may be a column:
+  dialect: snowflake
+  sql: CREATE VIEW v AS SELECT OBJECT_CONSTRUCT(id, kg) AS o FROM tree
+  edges: [tree.id > V.O TRANSFORMATION, tree.kg > V.O TRANSFORMATION]
+the unit of date_trunc may be a column:
+  dialect: postgres
+  sql: CREATE VIEW v AS SELECT date_trunc(period, seen) AS d FROM raw
+  edges: [raw.period > v.d TRANSFORMATION, raw.seen > v.d TRANSFORMATION]
+a window that nothing uses names its columns:
+  sql: CREATE VIEW v AS SELECT kg FROM tree WINDOW w AS (ORDER BY id)
+  edges: [tree.kg > v.kg IDENTITY]
+  references: [tree.id > v]

@@ -1,7 +1,7 @@
 """Which columns an expression reads, and how each one flows into its value."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sqlglot import exp
@@ -9,14 +9,14 @@ from sqlglot import exp
 from headwater.analysis.binding.binder import BOUND
 from headwater.analysis.binding.computed.counts import COUNTING, counted_tables
 from headwater.analysis.binding.computed.writing_out import as_named, note_column, written_out
-from headwater.analysis.binding.constructs.arguments import function_name, is_safe_pattern
+from headwater.analysis.binding.constructs.arguments import is_safe_pattern
 from headwater.analysis.binding.constructs.lookups import identified_column, is_identifier_call, lookup
 from headwater.analysis.binding.constructs.structs import (
     CARRIES,
-    declares_fields,
-    merged_fields,
+    carried_fields,
     parsed_fields,
 )
+from headwater.analysis.binding.operands import has_computed_key, operands, reads_star
 from headwater.analysis.binding.scopes import Scope, without
 from headwater.analysis.binding.values import COMPOSED, Ref, Refs, Value, all_of, matching, through
 from headwater.analysis.procedural.elements import element_of
@@ -26,28 +26,6 @@ from headwater.model.lineage.reports import Flow
 
 _LEAVES = (exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean, exp.Star, exp.JSONPath)
 _NAMED = (exp.Column, exp.Dot, exp.Parameter, exp.Placeholder, exp.PositionalColumn, exp.Query)
-# SQLGlot counts these among the aggregates, but each returns one row's value.
-_NAVIGATION = (exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
-# Arguments that choose among values without becoming one.
-_CHOOSING: dict[type[exp.Expr], dict[str, Flow]] = {
-    exp.Case: {"this": Flow.CONDITIONAL},
-    exp.If: {"this": Flow.CONDITIONAL},
-    exp.Nvl2: {"this": Flow.CONDITIONAL},
-    exp.Filter: {"expression": Flow.CONDITIONAL},
-    exp.In: {"query": Flow.CONDITIONAL},
-    exp.Any: {"this": Flow.CONDITIONAL},
-    exp.All: {"this": Flow.CONDITIONAL},
-    exp.Grouping: {"expressions": Flow.CONDITIONAL},
-    exp.GroupingId: {"expressions": Flow.CONDITIONAL},
-    exp.ArgMax: {"expression": Flow.CONDITIONAL},
-    exp.ArgMin: {"expression": Flow.CONDITIONAL},
-    exp.HavingMax: {"expression": Flow.CONDITIONAL},
-    exp.Order: {"expressions": Flow.WINDOW},
-    exp.Window: {"partition_by": Flow.WINDOW, "order": Flow.WINDOW, "spec": Flow.WINDOW},
-}
-_DATE_PART = re.compile(
-    r"(year|quarter|month|week|day|hour|minute|second|millisecond|microsecond|epoch|dow)s?|yy|mm|dd|hh", re.I
-)
 _WRAPPERS = (exp.Paren, exp.Window, exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 
 
@@ -88,69 +66,14 @@ def reads(nodes: Iterable[exp.Expr | None], flow: Flow, scope: Scope) -> Refs:
                 found |= through(flow, counted)
             composed = COMPOSED[flow]
             for star in filter(_is_star, node.iter_expressions()):
-                if _reads_star(node, scope):
+                if reads_star(node, scope):
                     found |= all_of(expand_star(star, scope), composed[Flow.TRANSFORMATION])
-            stack.extend((child, composed[inner]) for child, inner in _operands(node, scope))
+            stack.extend((child, composed[inner]) for child, inner in operands(node, scope))
     return frozenset(found)
 
 
 def _is_star(node: exp.Expr) -> bool:
     return isinstance(node, exp.Star)
-
-
-def _reads_star(node: exp.Expr, scope: Scope) -> bool:
-    """Whether a `*` among a function's arguments stands for all columns, as in `hash(*)`, rather than for none."""
-    if isinstance(node, exp.Anonymous):
-        return not node.name.lower().startswith("count") and not scope.binder.rules.among("postgres")
-    return not isinstance(node, exp.Count | exp.Bracket)
-
-
-def _operands(node: exp.Expr, scope: Scope) -> Iterator[tuple[exp.Expr, Flow]]:
-    aggregates = isinstance(node, exp.AggFunc) and not isinstance(node, _NAVIGATION)
-    flow = Flow.AGGREGATION if aggregates else Flow.TRANSFORMATION
-    choosing = _CHOOSING.get(type(node), {})
-    children = list(node.iter_expressions())
-    if isinstance(node, exp.Window):
-        yield from ((key, Flow.WINDOW) for key in _named_window(node, scope))
-    elif isinstance(node, exp.WithinGroup) and not isinstance(node.this, exp.GroupConcat | exp.ArrayAgg):
-        # The ordering of percentile_cont and mode is their argument.
-        yield node.this, Flow.AGGREGATION
-        yield from ((key, Flow.AGGREGATION) for key in node.expression.expressions)
-        return
-    elif isinstance(node, exp.DecodeCase):
-        last = len(children) - 1
-        for index, child in enumerate(children):
-            yield child, flow if index and (index % 2 == 0 or index == last) else Flow.CONDITIONAL
-        return
-    elif isinstance(node, exp.Kwarg | exp.PropertyEQ):
-        children = [node.expression]
-    elif isinstance(node, exp.Collate):
-        children = [node.this]
-    elif isinstance(node, exp.NextValueFor):
-        return
-    elif isinstance(node, exp.Any | exp.All) and not isinstance(node.this, exp.Query):
-        choosing = {}
-    elif isinstance(node, exp.Anonymous | exp.Trunc) and re.search("date|time|trunc", function_name(node)):
-        children = [c for c in children if not _is_date_part(c, scope)]
-    for child in children:
-        yield child, choosing.get(child.arg_key or "", flow)
-
-
-def _is_date_part(node: exp.Expr, scope: Scope) -> bool:
-    bare = (
-        isinstance(node, exp.Column)
-        and not node.table
-        and (node.index == 0 or function_name(node.parent or node) == "trunc")
-    )
-    return bare and bool(_DATE_PART.fullmatch(node.name)) and not matching(node.name, scope.columns)
-
-
-def _named_window(node: exp.Expr, scope: Scope) -> Iterator[exp.Expr]:
-    seen = set()
-    while (name := node.text("alias").casefold()) in scope.windows and name not in seen:
-        seen.add(name)
-        node = scope.windows[name]
-        yield from node.iter_expressions()
 
 
 def _higher_order(node: exp.Expr, scope: Scope) -> Refs:
@@ -219,7 +142,7 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
     if isinstance(node, exp.Cast):
         return Value("", refs, node.to.sql(binder.rules.dialect).lower())
     if type(node) in CARRIES and binder.rules.has_structs:
-        return Value("", refs, fields=_carried_fields(node, scope))
+        return Value("", refs, fields=carried_fields(node, scope, value_of, reads))
     return Value("", refs, fields=parsed_fields(node, refs, binder.rules))
 
 
@@ -305,29 +228,9 @@ def _struct_fields(node: exp.Struct, scope: Scope) -> list[Value]:
     return [field for fields in starred for field in fields]
 
 
-def _carried_fields(node: exp.Expr, scope: Scope) -> tuple[Value, ...] | None:
-    """Return the fields of an expression that picks or gathers whole structs, such as `ARRAY_AGG(t)[OFFSET(0)]`."""
-    carried: list[tuple[tuple[Value, ...], Flow]] = []
-    choosing = []
-    stack = [(node, Flow.IDENTITY)]
-    while stack:
-        part, flow = stack.pop()
-        if keys := CARRIES.get(type(part)):
-            for child, inner in reversed(list(_operands(part, scope))):
-                if child.parent is part and child.arg_key in keys:
-                    stack.append((child, COMPOSED[flow][inner]))
-                else:
-                    choosing.append((child, Flow.WINDOW if inner is Flow.WINDOW else Flow.CONDITIONAL))
-        elif isinstance(part, exp.Tuple) and carried:
-            carried.append((tuple(_field(item, scope) for item in part.expressions), flow))
-        elif declares_fields(part) and (fields := scope.members(value_of(part, scope))):
-            carried.append((fields, flow))
-        elif not isinstance(part, exp.Null):
-            return None
-    return merged_fields(carried, frozenset().union(*(reads([part], flow, scope) for part, flow in choosing)))
-
-
 def _field(node: exp.Expr, scope: Scope) -> Value:
+    if has_computed_key(node):
+        return Value(None, reads([node], Flow.IDENTITY, scope))
     if isinstance(node, exp.PropertyEQ):
         return value_of(node.expression, scope).named(scope.binder.name(node.this))
     value = value_of(node, scope)

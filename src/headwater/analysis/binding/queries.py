@@ -146,6 +146,8 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
         on = distinct.args.get("on")
         rows |= _keys([on], columns, Flow.GROUP_BY, scope) if on else all_of(columns, Flow.GROUP_BY)
     rows |= _ordering(node, columns, scope)
+    # A window that nothing uses still names its columns.
+    reads((key for window in windows or () for key in window.iter_expressions()), Flow.WINDOW, scope)
     if excluded := args.get("exclude"):
         names = [scope.binder.name(name) for name in excluded]
         scope.binder.note_named((column for name in names for column in matching(name, columns)), None)

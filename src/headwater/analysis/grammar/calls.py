@@ -10,6 +10,7 @@ from headwater.analysis.grammar.base import IS_MODEL, Syntax
 
 # SQLGlot knows only some of the forms of these, and a plain call holds them all.
 _PLAIN_CALLS = ("VECTOR_SEARCH", "GAP_FILL")
+_UNITS_IN_QUOTES = ("postgres", "duckdb", "presto", "spark", "clickhouse")
 _MODEL_PACKAGES = ("ML", "AI")
 
 
@@ -34,6 +35,17 @@ class CallSyntax(Syntax):
                 if token.token_type is TokenType.WINDOW and after.text in ("(", ".", ","):
                     token.token_type = TokenType.VAR
         return super()._parse_group(*args, **kwargs)
+
+    def validate_expression(self, expression: Any, args: Any = None) -> Any:
+        """Keep a column that gives `date_trunc` its unit, which SQLGlot would turn into a keyword."""
+        if isinstance(expression, exp.DateTrunc | exp.TimestampTrunc) and self.rules.among(*_UNITS_IN_QUOTES):
+            for argument in args or ():
+                if (
+                    isinstance(argument, exp.Column)
+                    and argument.name.upper() == expression.text("unit").upper()
+                ):
+                    expression.set("unit", argument)
+        return super().validate_expression(expression, args)
 
     def _parse_plain_call(self, takes_models: bool) -> exp.Expr:
         token, outer = self._curr, self._takes_models

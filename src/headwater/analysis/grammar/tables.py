@@ -10,7 +10,11 @@ from headwater.analysis.grammar.base import Syntax
 
 class TableSyntax(Syntax):
     def _parse_table_part(self, schema: bool = False) -> Any:
-        """Spark's `IDENTIFIER(text)`, which SQLGlot knows only in Snowflake."""
+        # A function in a schema is a user's, even if one of SQLGlot's has its name.
+        is_qualified_call = not schema and self._word(-1) == "." and self._word(1) == "("
+        if is_qualified_call and (call := self._parse_function(anonymous=True, optional_parens=False)):
+            return call
+        # SQLGlot knows `IDENTIFIER(text)` only in Snowflake.
         if self._word() == "IDENTIFIER" and self._word(1) == "(" and self.rules.among("spark"):
             self._advance()
             return exp.DynamicIdentifier(this=self._parse_wrapped(self._parse_disjunction))
@@ -64,6 +68,14 @@ class TableSyntax(Syntax):
         """Spark's `TABLE t` at the start of a statement."""
         starts = self._index == 0 and self._curr.token_type is TokenType.TABLE
         return (starts and self.rules.among("spark")) or super()._is_table_query()
+
+    def _parse_lateral(self) -> Any:
+        """The AS before the columns of a LATERAL VIEW may be left out."""
+        lateral = super()._parse_lateral()
+        alias = lateral.args.get("alias") if lateral and lateral.args.get("view") else None
+        if alias and not alias.columns and self._curr.token_type in (TokenType.VAR, TokenType.IDENTIFIER):
+            alias.set("columns", self._parse_csv(self._parse_id_var))
+        return lateral
 
     def _watermark(self) -> exp.Expr | None:
         column = self._parse_column() if self._take("WATERMARK") else None

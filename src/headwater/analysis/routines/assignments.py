@@ -7,8 +7,8 @@ from headwater.analysis.binding.binder import Binder, relation_of
 from headwater.analysis.binding.joins import renamed
 from headwater.analysis.binding.names import Bound
 from headwater.analysis.binding.scopes import Scope
+from headwater.analysis.binding.targets import Target
 from headwater.analysis.binding.values import ALL, Place, PlaceKind, Relation, Value
-from headwater.analysis.binding.writes import Target
 from headwater.analysis.procedural.pieces import Piece
 from headwater.analysis.routines.applying import one_of
 from headwater.analysis.routines.types import columns_of_type

@@ -8,8 +8,8 @@ from headwater.analysis.binding import definitions
 from headwater.analysis.binding.binder import Binder, BuiltAtRunTime, relation_of
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.scopes import Scope
+from headwater.analysis.binding.targets import Target
 from headwater.analysis.binding.values import PlaceKind, Relation, Value, all_of, reading
-from headwater.analysis.binding.writes import Target
 from headwater.analysis.routines import gaps
 from headwater.analysis.routines.applying import apply_call
 from headwater.analysis.routines.arguments import Argument

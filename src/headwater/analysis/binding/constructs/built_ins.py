@@ -77,9 +77,9 @@ def built_in_table(node: exp.Expr, scope: Scope) -> Relation | None:
         return models.model_output(call, scope)
     if call.qualifier:
         is_system = (
-            call.qualifier[-1] in _SYSTEM_SCHEMAS
-            or (rules.among("snowflake") and call.qualifier[0] == "snowflake")
-            or (rules.among("tsql") and call.qualifier[-1] == "sys")
+            call.qualifier[-1] in _SYSTEM_SCHEMAS or call.qualifier[0] == "snowflake"
+            if rules.among("snowflake")
+            else rules.among("tsql") and call.qualifier[-1] == "sys"
         )
         return system.system_table(call, scope) if is_system else None
     if rules.among("tsql") and call.name in (

@@ -1,11 +1,13 @@
 """Which expressions hand on whole structs or rows, so that each field keeps its own lineage."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sqlglot import exp
 
 from headwater.analysis.binding.constructs.arguments import Call, function_name
-from headwater.analysis.binding.values import Refs, Value, passed
+from headwater.analysis.binding.operands import operands
+from headwater.analysis.binding.scopes import Scope
+from headwater.analysis.binding.values import COMPOSED, Refs, Value, passed
 from headwater.analysis.dialects import Rules
 from headwater.analysis.tokens import Cursor
 from headwater.model.lineage.reports import Flow
@@ -37,12 +39,41 @@ CARRIES: dict[type[exp.Expr], tuple[str, ...]] = {
 """For each kind of node, the arguments whose structs, or arrays of structs, become its result."""
 
 
-def declares_fields(node: exp.Expr) -> bool:
+def carried_fields(
+    node: exp.Expr,
+    scope: Scope,
+    value_of: Callable[[exp.Expr, Scope], Value],
+    reads: Callable[[list[exp.Expr], Flow, Scope], Refs],
+) -> tuple[Value, ...] | None:
+    """Return the fields of an expression that picks or gathers whole structs, such as `ARRAY_AGG(t)[OFFSET(0)]`."""
+    carried: list[tuple[tuple[Value, ...], Flow]] = []
+    choosing = []
+    stack = [(node, Flow.IDENTITY)]
+    while stack:
+        part, flow = stack.pop()
+        if keys := CARRIES.get(type(part)):
+            for child, inner in reversed(list(operands(part, scope))):
+                if child.parent is part and child.arg_key in keys:
+                    stack.append((child, COMPOSED[flow][inner]))
+                else:
+                    choosing.append((child, Flow.WINDOW if inner is Flow.WINDOW else Flow.CONDITIONAL))
+        elif isinstance(part, exp.Tuple) and carried:
+            carried.append((tuple(value_of(item, scope) for item in part.expressions), flow))
+        elif _declares_fields(part) and (fields := scope.members(value_of(part, scope))):
+            carried.append((fields, flow))
+        elif not isinstance(part, exp.Null):
+            return None
+    return _merged_fields(
+        carried, frozenset().union(*(reads([part], flow, scope) for part, flow in choosing))
+    )
+
+
+def _declares_fields(node: exp.Expr) -> bool:
     """Whether a node is of a kind whose value may have known fields of its own."""
     return isinstance(node, exp.Column | exp.Struct | exp.Cast) or function_name(node) in _PARSERS
 
 
-def merged_fields(carried: list[tuple[tuple[Value, ...], Flow]], choosing: Refs) -> tuple[Value, ...] | None:
+def _merged_fields(carried: list[tuple[tuple[Value, ...], Flow]], choosing: Refs) -> tuple[Value, ...] | None:
     """Return the fields of a value that is one of several structs, or None if those do not line up.
 
     Each struct comes with the flow that it passes through. `choosing` are the reads that pick among them.

@@ -6,8 +6,8 @@ from headwater.analysis.binding.definitions.phrases import after, clauses, take
 from headwater.analysis.binding.definitions.places import expression, query
 from headwater.analysis.binding.names import Bound, Role
 from headwater.analysis.binding.scopes import Scope, Table, without
+from headwater.analysis.binding.targets import Target
 from headwater.analysis.binding.values import Ref, Relation, Value, all_of, through
-from headwater.analysis.binding.writes import Target
 from headwater.analysis.tokens import Cursor
 from headwater.model.lineage.reports import Flow, SchemaField
 

@@ -7,8 +7,8 @@ from headwater.analysis.binding.definitions.places import copy_rows, query, unre
 from headwater.analysis.binding.definitions.shared_rows import inheritance_label, share_rows
 from headwater.analysis.binding.names import Bound, Role
 from headwater.analysis.binding.scopes import Scope
+from headwater.analysis.binding.targets import Target
 from headwater.analysis.binding.values import reading
-from headwater.analysis.binding.writes import Target
 from headwater.analysis.tokens import Cursor
 from headwater.model.lineage.reports import Capture
 

@@ -36,8 +36,8 @@ from headwater.analysis.binding.definitions.shared_rows import share_rows
 from headwater.analysis.binding.joins import renamed
 from headwater.analysis.binding.names import Bound, Role
 from headwater.analysis.binding.scopes import Scope
+from headwater.analysis.binding.targets import Target
 from headwater.analysis.binding.values import Place, PlaceKind, Refs, Relation, Value, all_of, matching
-from headwater.analysis.binding.writes import Target
 from headwater.analysis.tokens import STRING, Cursor
 from headwater.model.lineage.reports import DatasetType, Flow, SchemaField
 
