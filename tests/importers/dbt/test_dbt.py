@@ -268,3 +268,23 @@ async def test_the_jaffle_shop_gives_its_known_origin_under_the_names_of_its_eve
     assert {output["name"] for event in events for output in event.get("outputs", ())} <= await dataset_names(
         hw
     )
+
+
+async def test_a_model_calls_a_function_that_is_imported_before_or_after_it(hw):
+    function = (
+        "CREATE FUNCTION db.s.mail_of(i int) RETURNS text RETURN (SELECT mail FROM client WHERE id = i)"
+    )
+    project = manifest_of(model("letters", "select s.mail_of(id) as addr from db.s.tray"))
+    answer = (
+        """{ dataset(name: "db.s.letters") { column(name: "addr") { markings origins { complete } } } }"""
+    )
+    await hw.import_sql("CREATE TABLE client (id int, mail text)", "tables")
+    await hw.apply("datasets: [{name: client, columns: {mail: {markings: [pii]}}}]")
+    await load(hw, project)
+
+    await hw.import_sql(function, "function")
+    assert (await hw.one(answer))["column"] == {"markings": ["pii"], "origins": {"complete": False}}
+
+    await load(hw, project)
+    assert (await hw.one(answer))["column"] == {"markings": ["pii"], "origins": {"complete": True}}
+    assert await origins(hw, "db.s.letters", "addr") == ["client.mail"]

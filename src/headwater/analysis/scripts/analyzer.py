@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from headwater.analysis.binding.names import NameIndex, Names, index_catalog
+from headwater.analysis.binding.names import Callee, NameIndex, Names, index_catalog
 from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.effects import Columns, Outcome, Parts
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
@@ -92,7 +92,10 @@ def analyze_scripts(
             if len(scripts) == 1 or routines.changes == changes:
                 break
         else:
-            outcomes = {index: _unsettled(outcomes[index], before[index], pieces[index]) for index in order}
+            outcomes = {
+                index: _unsettled(outcomes[index], before[index], pieces[index], bodies[index])
+                for index in order
+            }
     finally:
         if pool:
             pool.close()
@@ -178,13 +181,16 @@ def _search_path(script: Script) -> tuple[Parts, ...]:
 
 
 def _unsettled(
-    outcomes: Sequence[Outcome], before: Sequence[Outcome], pieces: Sequence[Piece]
+    outcomes: Sequence[Outcome], before: Sequence[Outcome], pieces: Sequence[Piece], bodies: Bodies
 ) -> list[Outcome]:
-    """Give a fault to the pieces whose outcome the last pass still changed."""
-    return [
-        outcome if outcome is earlier else replace(outcome, faults=(*outcome.faults, (_UNSETTLED, piece.at)))
-        for outcome, earlier, piece in zip(outcomes, before, pieces, strict=True)
-    ]
+    """Give a fault to the pieces whose outcome the last pass still changed, or that rest on a routine's summary."""
+    marked = []
+    for index, (outcome, earlier, piece) in enumerate(zip(outcomes, before, pieces, strict=True)):
+        calls = any(isinstance(answer, Callee) and answer.overloads for _, answer in outcome.answers)
+        faults = (*outcome.faults, (_UNSETTLED, piece.at))
+        marked.append(outcome if outcome is earlier and not calls else replace(outcome, faults=faults))
+        bodies.add(index, piece, marked[-1])
+    return marked
 
 
 def _outcomes(
@@ -220,4 +226,4 @@ def _outcomes(
         if names.changed == bodies.ahead and bodies.routines.changes == changes:
             return outcomes, names.changed
         bodies.ahead, first = names.changed, None
-    return _unsettled(outcomes, before, pieces), names.changed
+    return _unsettled(outcomes, before, pieces, bodies), names.changed

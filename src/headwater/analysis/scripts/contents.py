@@ -1,7 +1,8 @@
 """What temporary tables and variables hold, and which assignments to a variable can reach a statement."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import NamedTuple
 
 from headwater.analysis import effects as do
@@ -37,17 +38,26 @@ class Content:
         return refs + len(self.rows) + len(self.named) + len(self.unaccounted) + len(self.problems)
 
 
-def combined(contents: Iterable[Content]) -> Content:
-    """Return all that the contents hold together."""
-    total = Content()
+def combined(contents: Sequence[Content]) -> Content:
+    """Return all that the contents hold together. There may be hundreds, so each set is built once."""
+    by_name: dict[str | None, list[Value]] = {}
     for content in contents:
-        total.add(content.columns.values())
-        total.rows |= content.rows
-        total.named |= content.named
-        total.unaccounted |= content.unaccounted
-        total.problems = tuple(dict.fromkeys((*total.problems, *content.problems)))
-        total.texts = dict.fromkeys([*(total.texts | content.texts)][:MAX_TEXTS])
-    return total
+        for name, value in content.columns.items():
+            by_name.setdefault(name, []).append(value)
+    texts = dict.fromkeys(at for content in contents[:MAX_TEXTS] for at in content.texts)
+    return Content(
+        {name: _any_of(values) for name, values in by_name.items()},
+        frozenset().union(*(content.rows for content in contents)),
+        tuple(dict.fromkeys(problem for content in contents for problem in content.problems)),
+        dict.fromkeys([*texts][:MAX_TEXTS]),
+        set().union(*(content.named for content in contents)),
+        {left: None for content in contents for left in content.unaccounted},
+    )
+
+
+def _any_of(values: Sequence[Value]) -> Value:
+    first = reduce(either, values[:MAX_TEXTS])
+    return replace(first, refs=first.refs.union(*(v.refs for v in values))) if values[MAX_TEXTS:] else first
 
 
 class Assignment(NamedTuple):

@@ -25,6 +25,9 @@ from headwater.model.lineage.reports import (
     Problem,
 )
 
+# Telling assignments apart takes time for each one at each read. Past this many, a variable holds them all.
+_MAX_ASSIGNMENTS = 40
+
 
 @dataclass
 class Traced:
@@ -161,7 +164,10 @@ class Tracer:
         if life and passing and not (write.via is do.Via.GUESS and self.content(life, entry).columns):
             content = replace(used, columns={}, rows=rows, named=own.named | used.named)
             content.add(columns)
-            if life.place.kind is PlaceKind.VARIABLE:
+            if (
+                life.place.kind is PlaceKind.VARIABLE
+                and len(self._variables.get(life, ())) < _MAX_ASSIGNMENTS
+            ):
                 assignment = Assignment(entry, combined([content]), write.replaces)
                 self._variables.setdefault(life, {})[entry.number] = assignment
             else:
