@@ -6,7 +6,7 @@ from headwater.analysis.dialects import Rules
 
 _ANY_CLIENT = re.compile(r"(?i)(DELIMITER|PROMPT|REM|SPOOL)\b(?![ \t]*(:=|[^\n]*:=[^\n]*;))[^\n]*")
 # A hyphen at the end of a line continues a command of SQL*Plus.
-_REST = r"(?:[^\n]*[ \t]-[ \t\r]*\n)*[^\n]*"
+_REST = r"(?:[^\n]*[ \t]-[ \t\r]*\n)*[^\n;]*"
 _SQL_PLUS = re.compile(
     r"""(?ix) (?: REM(?:ARK)? | PRO(?:MPT)? | DOC(?:UMENT)?(?=\s*\n)(?s:.*?)\n\# ) (?![\w$\#]) [^\n]*
     | (?: [@!$] | (?: SET(?!\s+(?:TRANSACTION|ROLE|CONSTRAINTS?)\b) | (?:UN)?DEF(?:INE)? | COL(?:UMN)? | SPO(?:OL)?
@@ -17,12 +17,12 @@ _SQL_PLUS = re.compile(
 )
 # Many files leave out the slash after a block. These cannot be PL/SQL, so they count there too.
 _SQL_PLUS_AFTER_BLOCK = re.compile(
-    r"(?i)(@|SHOW?[ \t]+ERR|SET[ \t]+\w+[ \t]+(ON|OFF)\b|WHENEVER[ \t]+(SQL|OS)ERROR"
+    r"(?i)(@|SHOW?[ \t]+ERR|SET[ \t]+\w+[ \t]+(ON|OFF)\b(?![^\n]*;[ \t]*\w)|WHENEVER[ \t]+(SQL|OS)ERROR"
     r"|(PROMPT|REM|SPOOL)\b(?![ \t]*(:=|\(|\.\w)|[^\n;]*;[ \t\r]*$))[^\n]*",
     re.M,
 )
 _SNOWSQL = re.compile(r"![a-zA-Z][^\n]*")
-_BEELINE = re.compile(r"(?i)(!|dfs\s|source\s)[^\n]*")
+_BEELINE = re.compile(r"(?i)(!|dfs\s|source\s)[^\n;]*")
 _MYSQL = re.compile(r"(?i)(source|tee|notee|system|warnings|nowarning|charset)\b(?![ \t]*:)[^\n;]*")
 _DOT_COMMAND = re.compile(r"\.[a-zA-Z][^\n]*")
 _CLIENTS = {

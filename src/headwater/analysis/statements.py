@@ -14,6 +14,7 @@ from headwater.analysis.binding.definitions.verbs import explained_start, read_s
 from headwater.analysis.binding.joins import table_name
 from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.queries import bind
+from headwater.analysis.binding.run_time_names import forget_run_time_columns
 from headwater.analysis.binding.values import Place, PlaceKind, matching, reading
 from headwater.analysis.budget import Budget, OverBudget
 from headwater.analysis.completeness.accounting import account_for_names
@@ -73,6 +74,7 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
     try:
         _analyze(piece, binder)
         set_outputs(piece.certain, binder)
+        forget_run_time_columns(binder)
         return _checked(piece, binder)
     except Unreadable as error:
         message, at = str(error), error.at
@@ -153,6 +155,8 @@ def _analyze(piece: Piece, binder: Binder) -> None:
         return
     elif piece.kind is Kind.CELL:
         account_for_cell(piece.text, binder)
+    elif piece.text.startswith("${"):
+        raise BuiltAtRunTime
     elif piece.kind is Kind.TOO_DEEP:
         raise Unreadable("This script calls its local subprograms too often to follow them. Split it.")
     elif piece.kind is Kind.OPAQUE:

@@ -113,3 +113,31 @@ a dollar in a mysql name:
     CREATE VIEW raw$trees AS SELECT kg FROM tree$$
     CREATE VIEW raw$plots AS SELECT id FROM plot$$
   edges: [tree.kg > raw$trees.kg IDENTITY, plot.id > raw$plots.id IDENTITY]
+a statement on the line of a sql*plus command:
+  dialect: oracle
+  sql: SET DEFINE OFF; CREATE VIEW a AS SELECT kg FROM tree;
+  edges: [tree.kg > A.kg IDENTITY]
+a hive setting without a semicolon:
+  dialect: hive
+  sql: |
+    SET hive.exec.parallel=true
+    CREATE VIEW a AS SELECT kg FROM tree
+  edges: [tree.kg > a.kg IDENTITY]
+psql's copy and gexec:
+  sql: |
+    \copy tree (kg) FROM '/drop/trees.csv' CSV
+    SELECT 'DROP TABLE ' || 'x' \gexec
+    CREATE VIEW a AS SELECT id FROM plot;
+  edges: [/drop/trees.csv > tree, plot.id > a.id IDENTITY]
+  problems: [built when the script runs]
+an unset variable never stands for the statement's own target:
+  sql: CREATE VIEW mart.bush AS SELECT kg FROM ${source}.bush
+  edges: ["${source}.bush.kg > mart.bush.kg IDENTITY"]
+  problems: [only known when the script runs]
+an unset variable for a list of columns:
+  dialect: spark
+  sql: |
+    CREATE TABLE t (${columns}, batch int);
+    CREATE VIEW v AS SELECT kg FROM t;
+  edges: [t.kg > v.kg IDENTITY]
+  problems: [only known when the script runs]

@@ -1,11 +1,12 @@
 """Binds the name of a table that holds a script variable which the script does not set."""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from headwater.analysis.binding.names import Bound, Role
 from headwater.analysis.binding.values import ALL, Offsets, Place, PlaceKind, Ref
-from headwater.analysis.effects import Parts, Unaccounted
+from headwater.analysis.effects import Define, Parts, Unaccounted
 from headwater.analysis.tokens import VARIABLE
 from headwater.model.lineage.reports import Flow
 
@@ -62,3 +63,12 @@ def _pattern(parts: Parts) -> str | None:
     if len(parts) > 1 and not has_variable(parts[-2]):
         return rf"(?i)(.*\.)?{re.escape(parts[-2])}\.[^.]*"
     return None
+
+
+def forget_run_time_columns(binder: "Binder") -> None:
+    """Make the columns of a new table unknown if a variable stands in their list, since it may be any number."""
+    for index, effect in enumerate(binder.effects):
+        columns = (effect.columns or ()) if isinstance(effect, Define) else ()
+        if isinstance(effect, Define) and (unset := [c.name for c in columns if c.name.startswith("${")]):
+            binder.effects[index] = replace(effect, columns=None)
+            binder.fault(run_time_message(unset[0]))

@@ -37,6 +37,7 @@ _BUILT_IN = frozenset(
     | {"connect_by_isleaf", "connect_by_iscycle", "tg_op", "tg_name", "tg_table_name", "tg_table_schema"}
     | {"sessiontimezone", "dbtimezone", "utc_timestamp", "utc_date", "utc_time", "ora_login_user"}
     | {f"versions_{name}" for name in ("starttime", "endtime", "startscn", "endscn", "xid", "operation")}
+    | {"sqlid", "sqlrowcount", "sqlfound", "sqlnotfound"}
     | {"tg_when", "tg_level", "tg_argv", "tg_relid", "tg_relname", "$action"}
 )
 _NEVER_STORED = ("_partitiontime", "_partitiondate", "_table_suffix")

@@ -105,7 +105,9 @@ def with_stand_ins(text: str, rules: Rules, refused: bool) -> str:
     """Return the text with the dialect's stand-ins: all if SQLGlot has `refused` it, else those that always apply."""
     listed = [one for name, named in STAND_INS.items() if rules.among(name) for one in named.values()]
     patterns = [(_compiled(one.pattern), one.new) for one in listed if refused or one.always]
-    if (rules.among("oracle") and re.search(DIRECTIVE, text)) or (rules.among("mysql") and "*/" in text):
+    if (rules.among("oracle") and re.search(DIRECTIVE, text)) or (
+        rules.among("mysql") and re.search(r"/\*!|\*/", text)
+    ):
         text = _without_comments(text, rules)
     if not patterns or not (refused or any(pattern.search(text) for pattern, _ in patterns)):
         return text

@@ -18,7 +18,7 @@ _BEFORE_VALUE = {"PASSING", "VALUE", "IS", "DEFAULT", "EVALNAME", ",", ":", "="}
 _LEADING = {"CONTENT", "DOCUMENT", "KEY", "NAME", "ENTITYESCAPING", "NOENTITYESCAPING", "DISTINCT", "DEFAULT"}
 _QUOTED = (TokenType.STRING, TokenType.NATIONAL_STRING, TokenType.IDENTIFIER)
 # SQLGlot takes some options of these for columns, or does not know them for aggregates.
-_MISREAD = ("JSON_OBJECT", "JSON_OBJECTAGG", "JSON_ARRAY", "JSON_ARRAYAGG", "XMLAGG", "COLLECT")
+_MISREAD = ("JSON_OBJECT", "JSON_OBJECTAGG", "JSON_ARRAY", "JSON_ARRAYAGG", "XMLAGG", "XMLTABLE", "COLLECT")
 _XQUERY_COLUMN = re.compile(r"""sql:column\(\s*"([^"]+)"\s*\)""")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from headwater.analysis.dialects import Rules
+from headwater.analysis.scripts.mentions import mentioned_inputs
 from headwater.analysis.tokens import QUOTED, STRING, Cursor
 
 _SETS = re.compile(r"(?i)[\s\ufeff]*(?::setvar|\\set|!define|DEF(?:INE)?)\s+([\w-]+)(?:\s*=\s*|\s+)(.*)")
@@ -56,11 +57,12 @@ class Variables:
             default = cursor.find("DEFAULT")
             given = self.evaluate(cursor.part(default + 1, default + 2)) if default else None
             self._set(cursor.part(3 if default else 2).column(), given or None)
-            return True
+            return not mentioned_inputs(cursor)
         # Within a compound statement, SET assigns to a variable of the SQL itself.
         if (found := _HIVE_SET.match(cursor.rest())) and (not self._branching or "." in found[1]):
-            self._set(found[1], self._fill(found[2]))
-            return cursor.find("(") is None
+            value, more, _ = found[2].partition("\n")
+            self._set(found[1], self._fill(value.strip()))
+            return not more and cursor.find("(") is None
         return False
 
     def read_assignment(self, cursor: Cursor) -> None:

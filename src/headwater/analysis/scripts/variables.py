@@ -26,6 +26,7 @@ _SYNTAX = {
     "postgres": r"(?<![:\w\]\[]):(?P<psql>[A-Za-z_]\w*|'\w+'|\"\w+\")",
 }
 _BEFORE_TABLE = ("FROM", "JOIN", "INTO", "UPDATE", "TABLE", "VIEW", "EXISTS", ".")
+_PSQL_MOVES_DATA = re.compile(r"[\s\ufeff]*\\(?:(?P<copy>(?i:copy))|gexec)\b")
 _NAME_CALL = re.compile(r"(?i)\bIDENTIFIER\s*\(|\bTABLE\s*\(\s*[$:']")
 _NAME = re.compile(r"""(?:[\w$.{}-]|"[^"\n]+"|`[^`\n]+`)++""")
 
@@ -68,7 +69,7 @@ def expand(script: Script) -> Expanded:
     if not (
         _pattern(rules).search(text)
         or _NAME_CALL.search(text)
-        or re.search(r"(?i)(widget|referencing)\s", text)
+        or re.search(r"(?i)(widget|referencing|\\copy)\s|\\gexec", text)
     ):
         return Expanded(text)
     expander = _Expander(text, rules)
@@ -99,7 +100,11 @@ class _Expander:
             self.edits += (
                 _Edit(token.start, token.end, row) for token, row in self._aliases.uses(cursor.part(0))
             )
-        if tokens[0].key == COMMAND:
+        if found := _PSQL_MOVES_DATA.match(self.text, start, end):
+            # These are read as the statements that they stand for.
+            self.edits.append(_Edit(*found.span(), "COPY" if found["copy"] else "; EXECUTE generated"))
+            self.edits.append(_Edit(end, end, ";"))
+        elif tokens[0].key == COMMAND:
             self.variables.read_command(self.text[start:end])
         elif self.variables.read_setting(cursor.part(0)):
             self.edits.append(_Edit(start, end, " "))

@@ -9,6 +9,7 @@ from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
 from headwater.analysis.binding.constructs.arguments import Call, constant_text
 from headwater.analysis.binding.locations import location
 from headwater.analysis.binding.names import Bound
+from headwater.analysis.binding.run_time_names import has_variable
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import Place, Relation, Value, reading
 from headwater.analysis.tokens import Cursor
@@ -46,6 +47,7 @@ def file_contents(call: Call, scope: Scope) -> Relation:
     gap = Value(None, frozenset(ref for file in files for ref in file.columns[0].refs))
     schema = constant_text(call.named.get("schema"), scope.binder)
     names = [item.column() for item in Cursor.over(schema or "", scope.binder.rules).items()]
+    names = [] if has_variable(schema or "") else names
     return Relation(
         tuple(map(gap.pick, names)) or (gap,), frozenset(ref for file in files for ref in file.rows)
     )
