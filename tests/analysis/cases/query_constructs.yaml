@@ -295,3 +295,7 @@ a window that nothing uses names its columns:
   sql: CREATE VIEW v AS SELECT kg FROM tree WINDOW w AS (ORDER BY id)
   edges: [tree.kg > v.kg IDENTITY]
   references: [tree.id > v]
+every argument of a date function is read:
+  dialect: postgres
+  sql: CREATE VIEW v AS SELECT date_bin('1 day', seen, opened) AS d FROM raw
+  edges: [raw.opened > v.d TRANSFORMATION, raw.seen > v.d TRANSFORMATION]

@@ -8,6 +8,7 @@ from sqlglot import exp
 from headwater.analysis.binding.constructs.arguments import function_name
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import matching
+from headwater.analysis.grammar.base import DROPPED
 from headwater.model.lineage.reports import Flow
 
 # SQLGlot counts these among the aggregates, but each returns one row's value.
@@ -75,6 +76,8 @@ def operands(node: exp.Expr, scope: Scope) -> Iterator[tuple[exp.Expr, Flow]]:
         choosing = {}
     elif isinstance(node, exp.Anonymous | exp.Trunc) and re.search("date|time|trunc", function_name(node)):
         children = [c for c in children if not _is_date_part(c, scope)]
+    dropped = node.meta_get(DROPPED) or ()
+    children += [c for c in dropped if not _DATE_PART.fullmatch(c.name) or matching(c.name, scope.columns)]
     for child in children:
         yield child, choosing.get(child.arg_key or "", flow)
 

@@ -6,6 +6,8 @@ from headwater.analysis.dialects import Rules
 
 KEEPS_TABLES = "keeps_tables"
 """The key in a SELECT's `meta` that says that the query around it can still name its tables, as in a pipe."""
+DROPPED = "dropped"
+"""The key in a call's `meta` for the columns among its arguments that its tree lacks."""
 IS_MODEL = "is_model"
 """The key in a table argument's `meta` that says that it names a trained model."""
 

@@ -1,17 +1,22 @@
 """Parses calls whose arguments are tables and models, and calls that SQLGlot takes for something else."""
 
+import re
 from itertools import pairwise
 from typing import Any
 
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
-from headwater.analysis.grammar.base import IS_MODEL, Syntax
+from headwater.analysis.grammar.base import DROPPED, IS_MODEL, Syntax
 
 # SQLGlot knows only some of the forms of these, and a plain call holds them all.
 _PLAIN_CALLS = ("VECTOR_SEARCH", "GAP_FILL")
-_UNITS_IN_QUOTES = ("postgres", "duckdb", "presto", "spark", "clickhouse")
+_DATE_FUNCTION = re.compile("date|time")
 _MODEL_PACKAGES = ("ML", "AI")
+
+
+def _holds(call: exp.Expr, column: exp.Column) -> bool:
+    return any(found == column for found in call.find_all(exp.Column))
 
 
 class CallSyntax(Syntax):
@@ -37,15 +42,17 @@ class CallSyntax(Syntax):
         return super()._parse_group(*args, **kwargs)
 
     def validate_expression(self, expression: Any, args: Any = None) -> Any:
-        """Keep a column that gives `date_trunc` its unit, which SQLGlot would turn into a keyword."""
-        if isinstance(expression, exp.DateTrunc | exp.TimestampTrunc) and self.rules.among(*_UNITS_IN_QUOTES):
-            for argument in args or ():
-                if (
-                    isinstance(argument, exp.Column)
-                    and argument.name.upper() == expression.text("unit").upper()
-                ):
-                    expression.set("unit", argument)
+        """Keep the columns among a date function's arguments that SQLGlot drops, or turns into a unit."""
+        if args and _DATE_FUNCTION.search(expression.key) and self._quotes_units(expression):
+            columns = (given for given in args if isinstance(given, exp.Column))
+            expression.meta[DROPPED] = [column for column in columns if not _holds(expression, column)]
         return super().validate_expression(expression, args)
+
+    def _quotes_units(self, call: exp.Expr) -> bool:
+        """Whether a unit of time is a string here, so that a bare word is a column."""
+        if self.rules.among("redshift", "spark", "clickhouse"):
+            return isinstance(call, exp.DateTrunc | exp.TimestampTrunc)
+        return self.rules.among("postgres", "duckdb", "presto")
 
     def _parse_plain_call(self, takes_models: bool) -> exp.Expr:
         token, outer = self._curr, self._takes_models
