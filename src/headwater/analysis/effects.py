@@ -116,7 +116,7 @@ class Enter:
     """None for a trigger or a task, which nothing calls."""
     package: str = ""
     fixes_stars: bool = False
-    """Whether the database stores the body with each `*` written out."""
+    """Whether the database stores the body parsed, so that each `*` is written out and renames are followed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,6 +166,15 @@ class PrimaryKey:
 
     place: Place
     columns: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Generate:
+    """A column is computed by a formula, which a table that is made LIKE this one may copy."""
+
+    place: Place
+    column: str
+    formula: str
 
 
 class Sharing(StrEnum):
@@ -227,6 +236,7 @@ Effect = (
     | Refer
     | Unrefer
     | PrimaryKey
+    | Generate
     | Follow
     | Undrop
     | Step

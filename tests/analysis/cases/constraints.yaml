@@ -125,3 +125,15 @@ a body that PostgreSQL stores parsed fixes its stars:
     CREATE FUNCTION g() RETURNS boolean LANGUAGE sql AS $$ SELECT EXISTS (SELECT * FROM tree) $$
   edges: [plot > f, tree > g]
   references: [plot.id > f, plot.is_open > f]
+a rule follows later renames:
+  sql: |
+    CREATE TABLE oven (heat int); CREATE TABLE log (heat int);
+    CREATE RULE keep AS ON UPDATE TO oven DO ALSO INSERT INTO log (heat) VALUES (new.heat);
+    ALTER TABLE oven RENAME heat TO warmth; ALTER TABLE log RENAME heat TO was; ALTER TABLE log RENAME TO past
+  edges: [oven.warmth > past.was IDENTITY, oven > oven.keep]
+  references: [past > oven.keep, past.was > oven.keep]
+LIKE may copy generated columns:
+  sql: |
+    CREATE TABLE a (kg int, g int GENERATED ALWAYS AS (kg * 1000) STORED);
+    CREATE TABLE b (LIKE a INCLUDING ALL); CREATE TABLE c (LIKE a)
+  edges: [a.kg > a.g TRANSFORMATION, b.kg > b.g TRANSFORMATION]

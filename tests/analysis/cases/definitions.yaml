@@ -201,6 +201,20 @@ a routine's keyword in another object opens no body:
   dialect: snowflake
   sql: CREATE APPLICATION PACKAGE p; CREATE SCHEMA task; CREATE EVENT TABLE e; CREATE TABLE z AS SELECT kg FROM tree
   edges: [tree.kg > Z.kg IDENTITY]
+an external table's query also fills its files:
+  dialect: tsql
+  sql: CREATE EXTERNAL TABLE e WITH (LOCATION = '/out', DATA_SOURCE = lake) AS SELECT kg FROM tree
+  edges: [tree.kg > e.kg IDENTITY, tree.kg > /out.kg IDENTITY]
+an added column may be called like another part of a table:
+  dialect: mysql
+  sql: |
+    CREATE TABLE t (part int); ALTER TABLE t ADD tag text, ADD feature int, DROP part;
+    ALTER TABLE t ADD PARTITION (PARTITION p VALUES IN (1)); CREATE VIEW v AS SELECT * FROM t
+  edges: [t.tag > v.tag IDENTITY, t.feature > v.feature IDENTITY]
+a connector may read a known table:
+  dialect: spark
+  sql: CREATE TABLE j USING jdbc OPTIONS (url 'jdbc:postgresql:farm', dbtable 'plot')
+  problems: [may show the rows of plot]
 what is on no list is not understood:
   sql: |
     ALTER TABLE tree FROBNICATE plot;

@@ -71,3 +71,11 @@ async def test_a_cloned_schema_has_the_tables_of_earlier_imports(hw):
     await hw.import_sql("CREATE SCHEMA farm.trial CLONE farm.live", "clone", "snowflake")
 
     assert await flows(hw, "FARM.TRIAL.CRATE") == {"FARM.LIVE.CRATE.KG -> KG IDENTITY"}
+
+
+async def test_a_merge_table_shows_the_tables_of_earlier_and_later_imports(hw):
+    await hw.import_sql("CREATE TABLE f.tap_1 (ml Int8) ENGINE = Log", "1", "clickhouse")
+    await hw.import_sql("CREATE TABLE f.taps (ml Int8) ENGINE = Merge(f, '^tap_')", "all", "clickhouse")
+    await hw.import_sql("CREATE TABLE f.tap_2 (ml Int8) ENGINE = Log", "2", "clickhouse")
+
+    assert await flows(hw, "f.taps") == {"f.tap_1.ml -> ml IDENTITY", "f.tap_2.ml -> ml IDENTITY"}

@@ -11,8 +11,8 @@ from headwater.analysis import effects as do
 from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.effects import Columns, Parts
 from headwater.analysis.routines.registry import Routines, Site, Summaries
+from headwater.analysis.table_notes import FOLLOWERS, FORMULAS, KEYS, Note, changed_notes
 from headwater.model.catalog.names import last_word
-from headwater.model.lineage.reports import SchemaField
 from headwater.model.lineage.routines import Holder, Output
 from headwater.model.lineage.sql import Catalog
 
@@ -23,8 +23,6 @@ All the ways to write a name share its last word, so one lookup finds every cand
 """
 
 _TRIGGERED = "triggered"
-# Further kinds in the index. Under a table's name, they hold its key's columns, or (follower, sharing) pairs.
-_KEYS, _FOLLOWERS = "primary key", "followers"
 
 
 class Role(StrEnum):
@@ -149,39 +147,24 @@ class Names:
 
     def primary_key(self, place: Place) -> tuple[str, ...]:
         """The columns of a table's primary key, if these scripts declare one, above or below."""
-        below = self._ahead.get((_KEYS, last_word(place.name)), {}).get(place.name)
-        return tuple(column.name for column in self._noted(_KEYS, place) or below or ())
+        below = self._ahead.get((KEYS, last_word(place.name)), {}).get(place.name)
+        return tuple(column.name for column in self._noted(KEYS, place) or below or ())
+
+    def formulas(self, place: Place) -> Note:
+        """The generated columns that these scripts have given a table."""
+        return self._noted(FORMULAS, place)
 
     def followers(self, place: Place) -> tuple[tuple[Bound, do.Sharing], ...]:
         """The partitions, synonyms and the like whose columns change with those of a table."""
-        found = ((Place(PlaceKind.DATASET, f.name), f.data_type) for f in self._noted(_FOLLOWERS, place))
+        found = ((Place(PlaceKind.DATASET, f.name), f.data_type) for f in self._noted(FOLLOWERS, place))
         return tuple(
             (Bound(other, self._bucket(other.kind, other.name, False)[other.name]), do.Sharing(how or ""))
             for other, how in found
             if self.exists(other)
         )
 
-    def _noted(self, kind: str, place: Place) -> tuple[SchemaField, ...]:
+    def _noted(self, kind: str, place: Place) -> Note:
         return self._bucket(kind, place.name, False).get(place.name) or ()
-
-    def _note(self, effect: do.Effect) -> None:
-        """Keep the keys and followers of tables up to date."""
-        match effect:
-            case do.PrimaryKey(place, columns):
-                self._own(_KEYS, place.name)[place.name] = tuple(map(SchemaField, columns))
-            case do.Follow(follower, leader, how):
-                others = tuple(f for f in self._noted(_FOLLOWERS, leader) if f.name != follower.name)
-                added = (SchemaField(follower.name, how),) if how else ()
-                self._own(_FOLLOWERS, leader.name)[leader.name] = others + added
-            case do.Reshape(place, _, renamed) if renamed and (key := self._noted(_KEYS, place)):
-                kept = (dict(renamed).get(column.name, column.name) for column in key)
-                self._own(_KEYS, place.name)[place.name] = tuple(SchemaField(name) for name in kept if name)
-            case do.Define(place) if self._noted(_KEYS, place):
-                self._own(_KEYS, place.name)[place.name] = None
-            case do.Rename(old, new):
-                for kind in (_KEYS, _FOLLOWERS):
-                    if self._noted(kind, old):
-                        self._own(kind, new.name)[new.name] = self._own(kind, old.name).pop(old.name)
 
     def routine(self, parts: Parts, role: Role) -> tuple[Place, bool]:
         """The routine that a name stands for, and whether it is known."""
@@ -280,7 +263,8 @@ class Names:
     def apply(self, effects: Iterable[do.Effect]) -> None:
         """Update the names with the effects of a statement."""
         for effect in effects:
-            self._note(effect)
+            for kind, table, note in changed_notes(effect, self._noted):
+                self._own(kind, table.name)[table.name] = note
             match effect:
                 case do.Write(place) if place and place.kind is PlaceKind.DATASET and not self.exists(place):
                     self._own(place.kind, place.name)[place.name] = None

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from headwater.analysis import effects as do
-from headwater.analysis.binding.binder import Binder
+from headwater.analysis.binding.binder import Binder, relation_of
 from headwater.analysis.binding.names import Bound, Role
-from headwater.analysis.binding.values import ALL, Offsets, PlaceKind, Ref, Refs
+from headwater.analysis.binding.values import ALL, Offsets, PlaceKind, Ref, Refs, matching
 from headwater.analysis.completeness.arguments import names_in_arguments
 from headwater.analysis.completeness.sql_words import sql_words
 from headwater.analysis.completeness.syntax_trees import tree_names
@@ -120,7 +120,11 @@ class _Check:
     def _table_in(self, name: WrittenName) -> tuple[int, tuple[Bound, ...]]:
         """Return how many parts of a name make that of a known table, and the tables that they could mean."""
         for prefix in name.prefixes():
-            if known := self._binder.ask(self._binder.names.known, prefix):
+            known = self._binder.ask(self._binder.names.known, prefix)
+            # In `shop.money`, `shop` is a schema unless the table of that name has such a column.
+            for word in name.parts[len(prefix) :][:1]:
+                known = tuple(b for b in known if b.columns is None or matching(word, relation_of(b).columns))
+            if known:
                 return len(prefix), known
         return 0, ()
 

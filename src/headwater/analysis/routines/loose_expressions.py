@@ -72,5 +72,6 @@ def read_message(cursor: Cursor, shift: int, binder: Binder) -> None:
     # Before its options, RAISE may name a condition in place of a text, and SIGNAL always does.
     items = [] if "SIGNAL" in verb else items[verb == "RAISE" :]
     for option in cursor.part(options + 1).items() if options is not None else ():
+        binder.labels.update([option.peek().casefold()] if option.peek(1) in ("=", ":=") else ())
         items.append(option.part(2 if option.peek(1) in ("=", ":=") else 0))
     use_up(all_of((loose_argument(item, shift, binder).value for item in items), Flow.UNSPECIFIED), binder)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from headwater.analysis import effects as do
-from headwater.analysis.binding.values import Offsets, Place, PlaceKind, Refs
+from headwater.analysis.binding.values import Offsets, Place, PlaceKind, Ref, Refs
 from headwater.model.lineage.reports import Capture, DatasetType, Problem
 
 # What the calling statement names has no bearing on these writes.
@@ -65,7 +65,10 @@ class Entry:
 class History:
     """The lifetimes of the tables in one script or routine's body, and the writes between them."""
 
-    def __init__(self) -> None:
+    def __init__(self, script: "History | None" = None) -> None:
+        """`script` is given for a body that the database stores parsed, which follows that script's renames."""
+        self._script = script
+        self._in_script: dict[Place, tuple[TableLifetime, int]] = {}
         self.lives: list[TableLifetime] = []
         self.entries: list[Entry] = []
         self.current: dict[Place, TableLifetime] = {}
@@ -84,6 +87,30 @@ class History:
         dropped = next((life for life in reversed(self.lives) if life.ended and life.place == place), None)
         if dropped and not (place in self.current and self.current[place].created):
             dropped.ended, self.current[place] = False, dropped
+
+    def _find_in_script(self, places: set[Place]) -> None:
+        for place in sorted(places):
+            if self._script and place.kind is PlaceKind.DATASET:
+                stored = self._script._life(place)
+                self._in_script.setdefault(place, (stored, len(stored.renamed)))
+
+    def follow_renames(self) -> None:
+        """Give the tables and columns of a parsed body the names that its script has left them with."""
+        followed = {
+            place: (self._life(place), stored, since)
+            for place, (stored, since) in self._in_script.items()
+            if not stored.ended and (stored.place != place or stored.renamed[since:])
+        }
+        for life, stored, since in followed.values():
+            life.place = stored.place
+            life.renamed += stored.renamed[since:]
+
+        def renamed(ref: Ref) -> Ref:
+            life = followed[ref.place][0] if ref.place in followed else None
+            return Ref(life.place, ref.column and life.column(ref.column, 0), ref.flow) if life else ref
+
+        if followed:
+            self.entries = [replace(e, changed=frozenset(map(renamed, e.changed))) for e in self.entries]
 
     def in_order(self) -> list[Entry]:
         """Return the entries, without the way back from a partition or synonym that is gone in the end.
@@ -132,6 +159,7 @@ class History:
         names = (named, unused, changed, outcome.unaccounted)
         others = (*referred, *named, *(ref for left in outcome.unaccounted for ref in left.refs))
         places = {place for place, _ in read} | {ref.place for ref in others}
+        self._find_in_script(places | {ref.place for ref in changed})
         known = len(self.lives)
         before = {place: (life := self._life(place), len(life.renamed)) for place in sorted(places)}
         if any(names) and all(write.via in _BY_CALLEE for write in writes):

@@ -48,7 +48,9 @@ def _code_names(piece: Piece, cursor: Cursor) -> tuple[list[_Name], list[_Name]]
     def marked(name: _Name, mark: str = "()") -> _Name:
         return (*name[:-1], name[-1] + mark)
 
-    names = list(written_names(cursor, 0))
+    # A trigger's function comes after the trigger, which tells it what NEW and OLD stand for.
+    is_trigger = piece.kind is Kind.HEADER and cursor.peek() == "TRIGGER"
+    names = [] if is_trigger else list(written_names(cursor, 0))
     oracle = cursor.rules.among("oracle")
     used = [
         marked(name.parts)

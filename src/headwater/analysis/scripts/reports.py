@@ -67,7 +67,7 @@ class Reporter:
             for effect in outcome.effects:
                 if isinstance(effect, do.Enter):
                     script.record([do.Define(effect.routine)], at, None, ())
-                    bodies[effect] = (History(), at, [])
+                    bodies[effect] = (History(script if effect.fixes_stars else None), at, [])
                     entered.append(effect)
                 elif isinstance(effect, do.Leave) and entered:
                     history, header, found = bodies[entered[-1]]
@@ -85,6 +85,7 @@ class Reporter:
                 self._leftovers.add(names, routine)
         for enter, (history, extent, found) in bodies.items():
             if enter.routine in script.current:
+                history.follow_renames()
                 self._body(enter.routine, history, extent, found)
         self._read(script, None)
         moved = [life for life in script.lives if life.first.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE)]
@@ -161,7 +162,7 @@ class Reporter:
             has_facts = life.created or life.columns is not None or life.description or life.renamed
             if place.kind is PlaceKind.LOCATION:
                 self._facts[place] = AssetFacts(self._asset(place), DatasetType.FILE)
-            elif has_facts and place.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE):
+            elif has_facts and place == life.place and place.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE):
                 self._facts[place] = AssetFacts(
                     self._asset(place), life.dataset_type, life.columns, life.description
                 )

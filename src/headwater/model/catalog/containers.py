@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 _NAME = r"""["'`]?(?:[\w$]+["`]?\.["`]?)?([\w$]+)["'`]?"""
 _WHOLE = re.compile(
-    rf"(?i)\b(?:SCHEMA|DATABASE)\s+(?:IF\s+(?:NOT\s+)?EXISTS\s+)?{_NAME}\s+(?:CLONE|RENAME\s+TO|SWAP\s+WITH)\s+{_NAME}"
+    rf"(?i)\b(?:SCHEMA|DATABASE)\s+(?:IF\s+(?:NOT\s+)?EXISTS\s+)?{_NAME}\s+"
+    rf"(?:CLONE|AS\s+\w+\s+OF|RENAME\s+TO|SWAP\s+WITH)\s+{_NAME}"
     rf"|\bENGINE\s*=?\s*Merge\s*\(\s*(?:currentDatabase\(\)|{_NAME})\s*,\s*'\^?(\w*)"
 )
 

@@ -6,13 +6,13 @@ from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder, Unreadable
 from headwater.analysis.binding.definitions import row_moves, table_options
 from headwater.analysis.binding.definitions.column_changes import put_column, rename_column, stored_name
-from headwater.analysis.binding.definitions.columns import field_of, is_constraint
+from headwater.analysis.binding.definitions.columns import field_of, is_constraint, is_other_part
 from headwater.analysis.binding.definitions.constraints import default_key_label, index_label
-from headwater.analysis.binding.definitions.phrases import after, before, phrase_at, skip_cluster, take
+from headwater.analysis.binding.definitions.phrases import after, before, skip_cluster, take
 from headwater.analysis.binding.definitions.places import expression, own_columns, table_scope, unrefer
 from headwater.analysis.binding.definitions.policies import attached_policies, column_mask, detach_policy
 from headwater.analysis.binding.definitions.renames import rename_table, swap
-from headwater.analysis.binding.definitions.skipped import NOT_COLUMNS, TABLE_ACTIONS
+from headwater.analysis.binding.definitions.skipped import TABLE_ACTIONS
 from headwater.analysis.binding.definitions.tables import create_table, element, note_type, query_start
 from headwater.analysis.binding.names import Bound, Role
 from headwater.analysis.tokens import Cursor
@@ -96,7 +96,7 @@ def add(table: Bound, item: Cursor, shift: int, binder: Binder, column: bool = F
     """Read the ADD of columns, constraints, policies or partitions."""
     parts = _definitions(item)
     for part in parts:
-        if not column and phrase_at(part, NOT_COLUMNS):
+        if not column and is_other_part(part):
             attached_policies(table, part, binder)
             table_options.external_files(table, part, binder)
             binder.labels.update(name.casefold() for name in own_columns(part, Bound(table.place)))
@@ -107,7 +107,7 @@ def add(table: Bound, item: Cursor, shift: int, binder: Binder, column: bool = F
             if field.name not in {old.name for old in table.columns or ()}:
                 table = put_column(table, field, binder)
     for part in parts:
-        if column or not phrase_at(part, NOT_COLUMNS):
+        if column or not is_other_part(part):
             element(table, part, shift, binder, column)
     return table
 
@@ -123,7 +123,7 @@ def drop(table: Bound, item: Cursor, shift: int, binder: Binder) -> Bound | None
         return None
     if take(item, "CLUSTERING KEY"):
         unrefer(table.place, "clustering key", binder)
-    elif phrase_at(item, NOT_COLUMNS) and item.peek(1):
+    elif is_other_part(item):
         binder.labels.update(name.casefold() for name in own_columns(item, Bound(table.place)))
     elif binder.rules.among("tsql"):
         drop_constraint(table, item, shift, binder)
@@ -164,7 +164,7 @@ def drop_index(table: Bound, item: Cursor, shift: int, binder: Binder) -> Bound 
 
 def alter_column(table: Bound, item: Cursor, shift: int, binder: Binder) -> Bound:
     """Read ALTER COLUMN or MODIFY: a new type, formula, key or mask."""
-    if not take(item, "COLUMN") and (is_constraint(item) or phrase_at(item, NOT_COLUMNS)):
+    if not take(item, "COLUMN") and (is_constraint(item) or is_other_part(item)):
         table_options.table_keys(table, item, binder, replacing=True)
         return table
     for part in _definitions(item):

@@ -76,7 +76,7 @@ def apply_changes(cursor: Cursor, shift: int, binder: Binder) -> None:
     for kind in ("TRACK HISTORY", "IGNORE NULL UPDATES"):
         if kind in parts and take(parts[kind], "ON", "ON * EXCEPT") and parts[kind].peek() != "*":
             values(parts[kind])
-    if "STORED AS" in parts and parts["STORED AS"].tokens[-1].key == "2":
+    if "STORED AS" in parts and parts["STORED AS"].find("2") is not None:
         times = through(
             Flow.TRANSFORMATION, (r for value in decided.get("SEQUENCE BY", ()) for r in value.refs)
         )

@@ -6,6 +6,7 @@ from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder, Unreadable
 from headwater.analysis.binding.definitions.phrases import after, before, phrase_at
 from headwater.analysis.binding.definitions.places import column_refs, expression, own_columns, table_scope
+from headwater.analysis.binding.definitions.skipped import MAYBE_COLUMNS, NOT_COLUMNS
 from headwater.analysis.binding.names import Bound
 from headwater.analysis.binding.values import PlaceKind, Value, through
 from headwater.analysis.dialects import Rules
@@ -61,6 +62,16 @@ def is_constraint(item: Cursor) -> bool:
     return lists or following in ("(", "USING", *_INDEXES)
 
 
+def is_other_part(item: Cursor) -> bool:
+    """Whether an action of ALTER TABLE is about a partition, a policy or the like, rather than a column."""
+    if phrase_at(item, NOT_COLUMNS):
+        return True
+    only_columns = item.rules.among("postgres", "tsql", "sqlite", "duckdb", "snowflake") and item.rules.name
+    if item.peek() not in MAYBE_COLUMNS or (only_columns and not item.rules.among("redshift")):
+        return False
+    return item.peek(1) not in (*_type_words(item.rules), "", "SET", "DROP", "TYPE", "NOT", "NULL", "CASCADE")
+
+
 def field_of(item: Cursor) -> SchemaField | None:
     """Return the column that an item defines, with the cursor left after its name."""
     if not (name := item.column()):
@@ -107,3 +118,4 @@ def generated_column(table: Bound, name: str, formula: Cursor, shift: int, binde
     text = (group if group and not inner.peek() else formula).rest()
     if refs:
         binder.effects.append(do.Write(table.place, (Value(name, refs, expression=text),)))
+        binder.effects.append(do.Generate(table.place, name, text))

@@ -65,7 +65,10 @@ def dictionary_engine(table: Bound, arguments: list[str], binder: Binder) -> Non
 
 
 def merge_engine(table: Bound, arguments: list[str], binder: Binder) -> None:
-    """Read `Merge(database, pattern)`, which shows the rows of every table whose name matches."""
+    """Read `Merge(database, pattern)`, which shows the rows of every table whose name matches.
+
+    A pattern that is not plain is taken to match every table of the database.
+    """
     database = arguments[0] or table.place.name.rpartition(".")[0]
     pattern = arguments[1].replace("\\\\", "\\")
     prefix = f"{database}." if database else ""
@@ -75,14 +78,18 @@ def merge_engine(table: Bound, arguments: list[str], binder: Binder) -> None:
     except re.error:
         plain = None
     found = [
-        n for n in names if n != table.place.name and (not plain or plain.search(n.removeprefix(prefix)))
+        n
+        for n in names
+        if n != table.place.name and n[-1] != "*" and (not plain or plain.search(n.removeprefix(prefix)))
     ]
     for name in found:
         copy_rows(named_table(tuple(name.split(".")), binder), table, Capture.CHILD_ASSETS, binder)
-    if not found or not plain:
-        binder.fault(
-            f"Headwater cannot tell which tables match {pattern}. Import them with this one, or add its edges by hand."
-        )
+    # Reading a wildcard is how a table that is imported later finds this statement.
+    start = re.match(r"(?:\^(\w*)(?![*?{]|.*\|))?", pattern)
+    wildcard = named_table(tuple(f"{prefix}{(start and start[1]) or ''}*".split(".")), binder).place
+    binder.depend_on(wildcard)
+    if not found:
+        binder.effects.append(do.Write(table.place, (), reading(wildcard), Capture.CHILD_ASSETS))
 
 
 def kafka_engine(table: Bound, arguments: list[str], options: Cursor, binder: Binder) -> None:

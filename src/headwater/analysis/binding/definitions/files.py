@@ -69,6 +69,10 @@ def copy(cursor: Cursor, shift: int, binder: Binder) -> None:
         _into_files(_addresses(cursor, binder), cursor, shift, binder)
         return
     direction = cursor.find("FROM", "TO")
+    if direction is None and binder.rules.among("snowflake") and (parts := cursor.name()):
+        # The table's own stage is the default.
+        _load(binder.table(parts, Role.TARGET), [f"@%{parts[-1]}"], [], binder)
+        return
     if direction is None:
         raise Unreadable("COPY needs FROM or TO. Check the statement and the dialect.")
     rest = cursor.part(direction + 1)

@@ -47,7 +47,7 @@ def create_ml_instance(cursor: Cursor, shift: int, binder: Binder) -> None:
             "What this is trained on is only known when the script runs. Write it as TABLE(name)."
         )
     if inner and kind != "TABLE":
-        inner = inner.items()[kind == "SYSTEM$REFERENCE"]
+        inner = (after(inner, ",") or inner) if kind == "SYSTEM$REFERENCE" else inner
         shift += inner.offset + 1
         binder.strings_read.add((shift, shift))
         inner = Cursor.over(inner.column(), binder.rules)

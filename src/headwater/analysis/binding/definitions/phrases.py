@@ -1,21 +1,28 @@
 """Finds phrases of keywords, such as `PRIMARY KEY`, and options among tokens."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 from headwater.analysis.tokens import QUOTED, STRING, Cursor
 
+Phrases = tuple[str, ...] | frozenset[str]
 
-def phrase_at(cursor: Cursor, phrases: Iterable[str], ahead: int = 0) -> str:
+
+@cache
+def _by_first_word(phrases: Phrases) -> dict[str, list[list[str]]]:
+    """Return the words of each phrase under its first, with longer phrases before shorter."""
+    found: dict[str, list[list[str]]] = {}
+    for words in sorted(map(str.split, phrases), key=len, reverse=True):
+        found.setdefault(words[0], []).append(words)
+    return found
+
+
+def phrase_at(cursor: Cursor, phrases: Phrases, ahead: int = 0) -> str:
     """Return the longest of the phrases that stands at the cursor, or ""."""
-    first = cursor.peek(ahead)
-    found = (
-        phrase
-        for phrase in phrases
-        if phrase.startswith(first)
-        and all(cursor.peek(place) == word for place, word in enumerate(phrase.split(), ahead))
-    )
-    return max(found, key=len, default="")
+    for words in _by_first_word(phrases).get(cursor.peek(ahead), ()):
+        if all(cursor.peek(place) == word for place, word in enumerate(words, ahead)):
+            return " ".join(words)
+    return ""
 
 
 def take(cursor: Cursor, *phrases: str) -> str:
@@ -25,14 +32,9 @@ def take(cursor: Cursor, *phrases: str) -> str:
     return phrase
 
 
-@cache
-def _first_words(phrases: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(phrase.split()[0] for phrase in phrases)
-
-
 def _occurrences(cursor: Cursor, phrases: tuple[str, ...]) -> Iterator[tuple[int, str]]:
     """Yield the index of each of the phrases that stands outside brackets, with the phrase."""
-    first_words = _first_words(phrases)
+    first_words = _by_first_word(phrases)
     for index in cursor.outermost():
         if cursor.tokens[index].key in first_words and (
             phrase := phrase_at(cursor, phrases, index - cursor.index)

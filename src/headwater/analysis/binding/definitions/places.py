@@ -151,6 +151,6 @@ def pipeline(parts: do.Parts, binder: Binder) -> Iterator[Place]:
     """Record what is bound within as the body of a pipeline, for an object that runs SQL but is no routine."""
     place = routine_place(parts, Role.NEW, binder)
     binder.late = True
-    binder.effects.append(do.Enter(place))
+    binder.effects.append(do.Enter(place, fixes_stars=binder.fixes_stars))
     yield place
     binder.effects.append(do.Leave())

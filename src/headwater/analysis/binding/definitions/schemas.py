@@ -66,7 +66,7 @@ def clone_schema(cursor: Cursor, shift: int, binder: Binder) -> None:
     is_schema = cursor.peek(-1) == "SCHEMA"
     new = _full_name(new_name(cursor), is_schema, binder)
     binder.moves_no_data = True
-    if not (source := after(cursor, "CLONE")):
+    if not (source := after(cursor, "CLONE", "AS COPY OF", "AS SNAPSHOT OF", "AS REPLICA OF")):
         return
     old = _full_name(source.name(), is_schema, binder)
     tables = _tables_in(old, binder)

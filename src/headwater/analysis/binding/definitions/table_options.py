@@ -12,9 +12,9 @@ from headwater.analysis.binding.definitions.places import (
     unrefer,
 )
 from headwater.analysis.binding.names import Bound, Role
-from headwater.analysis.completeness.written_names import written_names
+from headwater.analysis.binding.values import ALL, Ref
 from headwater.analysis.tokens import Cursor
-from headwater.model.lineage.reports import Capture, DatasetType
+from headwater.model.lineage.reports import Capture, DatasetType, Flow
 
 # The clauses whose columns cannot be dropped, each with the label of its references.
 _KEYS = {
@@ -78,6 +78,21 @@ def external_files(table: Bound, options: Cursor, binder: Binder) -> None:
     read_files(table.place, files, Capture.EXTERNAL_TABLE, binder)
 
 
+def remote_table(table: Bound, options: Cursor, binder: Binder) -> None:
+    """Leave a blind spot on a known table that a connector's option names, since that may be another server's."""
+    for text in option(options, "DBTABLE", "TABLE_NAME", "CONTENT"):
+        parts = Cursor.over(text, binder.rules).name()
+        for other in binder.ask(binder.names.known, parts) if parts and parts[-1] else ():
+            if other.place != table.place:
+                message = (
+                    f"This table may show the rows of {other.place.name}. If it does, add the edge by hand."
+                )
+                whole = frozenset({Ref(other.place, ALL, Flow.UNSPECIFIED)})
+                binder.unaccounted.append(
+                    do.Unaccounted(message, binder.at, whole, written=frozenset({table.place.name}))
+                )
+
+
 def history_table(table: Bound, options: Cursor, binder: Binder) -> None:
     """Record that SQL Server keeps the old versions of a table's rows in its HISTORY_TABLE."""
     keys = [token.key for token in options.tokens]
@@ -90,9 +105,13 @@ def history_table(table: Bound, options: Cursor, binder: Binder) -> None:
 
 def note_labels(part: Cursor, binder: Binder) -> None:
     """Note the words that name a setting, a tablespace or the like, even if a table has the same name."""
-    for name in written_names(part, 0):
-        is_filegroup = name.before == "ON" and binder.rules.among("tsql")
-        if name.before in _BEFORE_LABEL or name.after == "=" or is_filegroup:
-            binder.labels.add(name.parts[-1].casefold())
+    tokens, has_filegroups = part.tokens, binder.rules.among("tsql")
+    for index, token in enumerate(tokens):
+        if token.key in _BEFORE_LABEL or (token.key == "ON" and has_filegroups):
+            binder.labels.update(word.casefold() for word in part.part(index + 1, index + 8).name()[-1:])
+        elif token.key == "NEXTVAL" and index > 1:
+            binder.labels.add(tokens[index - 2].key.casefold())
+        elif token.key == "=" and index:
+            binder.labels.add(tokens[index - 1].key.casefold())
     for _, value in clauses(part, "WAREHOUSE =", "OWNER TO", "ENGINE =", "FILE_FORMAT =", "USING")[1:]:
         binder.labels.update(word.casefold() for word in value.name()[-1:])

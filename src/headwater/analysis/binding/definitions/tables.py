@@ -34,6 +34,7 @@ from headwater.analysis.binding.definitions.policies import attached_policies, c
 from headwater.analysis.binding.definitions.semantic_views import metric_view
 from headwater.analysis.binding.definitions.shared_rows import share_rows
 from headwater.analysis.binding.joins import renamed
+from headwater.analysis.binding.locations import location
 from headwater.analysis.binding.names import Bound, Role
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.targets import Target
@@ -84,6 +85,8 @@ def create_table(cursor: Cursor, shift: int, binder: Binder) -> None:
             _query(cursor.part(start), place, recursion, shift, binder), fields, declared, view, binder
         )
         fill(place, Relation(source.columns, source.rows | expectations(items, source)), binder, view)
+        for file in option(options, "EXTERNAL_LOCATION", *(["LOCATION"] if "EXTERNAL" in words else []))[:1]:
+            binder.effects.append(do.Write(location(file), source.columns, source.rows))
         if binder.rules.among("clickhouse") and view and (to := after(options, "TO")):
             target = Target(relation_of(binder.table(to.name(), Role.TARGET)), (), binder)
             target.set_by_name(source.columns)
@@ -100,6 +103,8 @@ def create_table(cursor: Cursor, shift: int, binder: Binder) -> None:
     binder.effects.append(do.Step())
     for item in items:
         element(table, item.part(0), shift, binder)
+    for like in (options, *items):
+        copied_formulas(table, like.part(0), binder)
     table_options.table_keys(table, options, binder)
     attached_policies(table, options, binder)
 
@@ -179,6 +184,19 @@ def element(table: Bound, item: Cursor, shift: int, binder: Binder, column: bool
             refer(table.place, column_refs(table, [name]), "distribution key", binder)
 
 
+def copied_formulas(table: Bound, item: Cursor, binder: Binder) -> None:
+    """Give a table the generated columns of the one that it is made LIKE, where the database copies them."""
+    if not take(item, "LIKE", *(["AS"] if binder.rules.among("clickhouse") else [])) or "(" in (
+        item.peek(1),
+        item.peek() or "(",
+    ):
+        return
+    if binder.rules.among("mysql", "clickhouse") or after(item, "INCLUDING ALL", "INCLUDING GENERATED"):
+        for column in binder.ask(binder.names.formulas, named_table(item.name(), binder).place):
+            formula = Cursor.over(column.data_type or "", binder.rules)
+            generated_column(table, column.name, formula, binder.at[0], binder)
+
+
 def _query(body: Cursor, place: Place, recursion: Cursor | None, shift: int, binder: Binder) -> Relation:
     body = before(body, *_AFTER_QUERY)
     if binder.rules.among("clickhouse") and [token.key for token in body.tokens[-2:]] == ["COMMENT", STRING]:
@@ -221,6 +239,7 @@ def expectations(items: list[Cursor], source: Relation) -> Refs:
 def _without_query(
     place: Place, fields: list[SchemaField | None], options: Cursor, shift: int, binder: Binder
 ) -> None:
+    binder.labels.add(place.name.rpartition(".")[2].casefold())
     if like := after(options, "LIKE", "FOR EXCHANGE WITH TABLE"):
         fields += _columns_of(like, binder)
     if binder.rules.among("clickhouse", "teradata") and (like := after(options, "AS")):
@@ -250,6 +269,7 @@ def _without_query(
     for parent, how in parents:
         share_rows(table, parent, how, binder)
     table_options.external_files(table, before(options, "USING TEMPLATE"), binder)
+    table_options.remote_table(table, options, binder)
     table_options.history_table(table, options, binder)
     if binder.rules.among("clickhouse"):
         table_engine(table, options, binder)
