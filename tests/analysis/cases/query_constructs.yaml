@@ -299,3 +299,7 @@ every argument of a date function is read:
   dialect: postgres
   sql: CREATE VIEW v AS SELECT date_bin('1 day', seen, opened) AS d FROM raw
   edges: [raw.opened > v.d TRANSFORMATION, raw.seen > v.d TRANSFORMATION]
+a struct's field may be named without AS:
+  dialect: spark
+  sql: CREATE VIEW v AS SELECT last.* FROM (SELECT max_by(struct(kg weight), id) AS last FROM tree)
+  edges: [tree.kg > v.weight AGGREGATION, tree.id > v.weight CONDITIONAL]

@@ -74,7 +74,12 @@ class CallSyntax(Syntax):
             if table := self._try_parse(self._parse_table_as_argument):
                 return exp.Kwarg(this=exp.var(name), expression=table) if name else table
             self._retreat(start)
-        return super()._parse_lambda(alias=alias)
+        argument = super()._parse_lambda(alias=alias)
+        # Spark lets a struct's field be named without AS.
+        is_name = self._curr.token_type in self.ID_VAR_TOKENS and self._word(1) in (",", ")")
+        if argument and alias and is_name and self.rules.among("spark"):
+            return exp.Alias(this=argument, alias=self._parse_id_var())
+        return argument
 
     def _parse_table_as_argument(self) -> exp.Expr | None:
         """`TABLE t`, `TABLE(t)`, `TABLE(query)` or `MODEL m`."""
