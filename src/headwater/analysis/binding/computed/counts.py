@@ -47,4 +47,4 @@ def is_count(ref: Ref) -> bool:
 
 
 def counted_places(refs: Iterable[Ref]) -> set[Place]:
-    return {ref.place for ref in refs if is_count(ref) and ref.place.kind in _TABLES}
+    return {ref.place for ref in refs if ref.column is None and is_count(ref) and ref.place.kind in _TABLES}

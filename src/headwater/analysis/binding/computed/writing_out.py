@@ -28,10 +28,11 @@ _ENDS_OPERAND = re.compile(r"(?i)\s*([),]|(as|when|else|end|from)\b)")
 
 def note_column(node: exp.Column, value: Value, binder: Binder) -> None:
     """Remember what a column's name stands for, if that says more than the name."""
-    formulas = formulas_of(value)
-    says_more = value.formulas or (formulas and formulas[0].text.casefold() != node.name.casefold())
-    if says_more and (at := binder.where(node.parts[0], node.parts[-1])):
-        binder.spelled.append((at, formulas))
+    formulas, args = formulas_of(value), node.args
+    if formulas and (value.formulas or formulas[0].text.casefold() != node.name.casefold()):
+        first = args.get("catalog") or args.get("db") or args.get("table") or args["this"]
+        if at := binder.where(first, args["this"]):
+            binder.spelled.append((at, formulas))
 
 
 def as_named(node: exp.Expr, value: Value, binder: Binder, since: int) -> Value:
