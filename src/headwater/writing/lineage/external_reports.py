@@ -10,6 +10,7 @@ from headwater.model.access.viewers import Right, Viewer
 from headwater.model.catalog.names import check_name, is_storable
 from headwater.model.errors import HeadwaterError, suggest
 from headwater.model.lineage.reports import Capture, Report
+from headwater.model.lineage.routines import RoutineSummary
 from headwater.notices import notify
 from headwater.store.catalog import columns
 from headwater.store.db import locks
@@ -26,6 +27,8 @@ from headwater.writing.writer import Writer, retried
 # Definitions keep the lineage of syncs and projections, and `addLineage` keeps manual edges.
 _CAPTURES = tuple(c for c in Capture if c not in (Capture.SYNC, Capture.PROJECTION, Capture.MANUAL))
 _REPORTS = TypeAdapter(list[Report], config=ConfigDict(revalidate_instances="always"))
+# `Report` gives this type only by name, since the two modules import each other.
+_REPORTS.rebuild(_types_namespace={"RoutineSummary": RoutineSummary})
 
 
 @retried
