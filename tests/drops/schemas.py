@@ -74,6 +74,7 @@ BODIES = (
     ("r {t}%ROWTYPE;", "SELECT * INTO r FROM {t}; IF r.{a} > 0 THEN NULL; END IF"),
     ("r {t}%ROWTYPE;", "r.{a} := 1"),
     ("c CURSOR FOR SELECT {a}, {b} FROM {t}; p int; r int;", "OPEN c; FETCH c INTO p, r; CLOSE c"),
+    ("c CURSOR FOR SELECT * FROM {t}; p int; r int;", "OPEN c; FETCH c INTO p, r; CLOSE c"),
     ("", "ASSERT (SELECT count({a}) FROM {t}) >= 0"),
     ("", "IF EXISTS (SELECT {a} FROM {t}) THEN NULL; END IF"),
     ("", "LOOP EXIT WHEN (SELECT min({a}) FROM {t}) > 0; END LOOP"),

@@ -58,7 +58,14 @@ def index_catalog(catalog: Catalog) -> NameIndex:
         index.setdefault((PlaceKind.DATASET, last_word(name)), {})[name] = columns
     for name in catalog.routines:
         index.setdefault((PlaceKind.ROUTINE, last_word(name)), {})[name] = None
+    for name, tables in catalog.triggers.items():
+        index.setdefault((_TRIGGERED, last_word(name)), {}).update(dict.fromkeys(tables))
     return index
+
+
+def triggers_in(index: NameIndex) -> NameIndex:
+    """Return the part of an index that says which tables each trigger function is run for."""
+    return {key: tables for key, tables in index.items() if key[0] == _TRIGGERED}
 
 
 @dataclass
@@ -212,8 +219,10 @@ class Names:
         body = self.body()
         if body is None:
             return ()
-        names = [body.table.name] if body.table else sorted(self._bucket(_TRIGGERED, body.routine.name, True))
-        return tuple(self.table(tuple(name.split(".")), Role.INPUT) for name in names)
+        tables = {body.table.name: None} if body.table else self._bucket(_TRIGGERED, body.routine.name, True)
+        found = ((self.table(tuple(name.split(".")), Role.INPUT), tables[name]) for name in sorted(tables))
+        # A table that a later script defines has the columns that it had when it got its trigger.
+        return tuple(bound._replace(columns=bound.columns or columns) for bound, columns in found)
 
     @staticmethod
     def temporary_place(parts: Parts) -> Place:
@@ -287,7 +296,9 @@ class Names:
                 case do.Leave() if len(self._frames) > 1:
                     self._frames.pop()
                 case do.Attach(routine, table):
-                    self._own(_TRIGGERED, routine.name)[table.name] = None
+                    self._own(_TRIGGERED, routine.name)[table.name] = self._bucket(
+                        table.kind, table.name, False
+                    ).get(table.name)
 
     def _own(self, kind: str, name: str) -> dict[str, Columns]:
         """Return a bucket that may be changed, copying it into `changed` on first use."""

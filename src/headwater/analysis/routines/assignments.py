@@ -64,6 +64,9 @@ def assign(
     """Record that a result is assigned to variables. `certain` says that the statement is outside every branch."""
     whole = len(names) == 1 or len(result.columns) == 1
     values: tuple[Value, ...] = result.columns if whole else renamed(result, names).columns
+    if not whole:
+        # Variables are filled by position, so each of these columns has to stay where it is.
+        binder.note_named(result.columns[: len(names)], None)
     # Here a query that finds no row leaves its variables as they were.
     replaces = not (result.rows and binder.rules.among("tsql", "mysql") and not via)
     for index, name in enumerate(names):

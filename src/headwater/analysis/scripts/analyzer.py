@@ -2,13 +2,14 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from headwater.analysis.binding.names import Callee, NameIndex, Names, index_catalog
+from headwater.analysis.binding.names import Callee, NameIndex, Names, index_catalog, triggers_in
 from headwater.analysis.dialects import check_dialect, rules_for
-from headwater.analysis.effects import Columns, Outcome, Parts
+from headwater.analysis.effects import Columns, Enter, Outcome, Parts
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
 from headwater.analysis.routines.bodies import Bodies, call_targets, called_words
 from headwater.analysis.routines.gaps import side_effects
@@ -22,7 +23,7 @@ from headwater.analysis.scripts.splitting import Kind, Piece, split
 from headwater.analysis.scripts.variables import expand
 from headwater.analysis.scripts.workers import Task, Workers
 from headwater.analysis.statements import analyze_piece
-from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.catalog.names import AssetKind, AssetName, last_word
 from headwater.model.lineage.reports import Capture, Derivation, Problem
 from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
 
@@ -73,10 +74,12 @@ def analyze_scripts(
     routines = index_routines(catalog, {script.origin for script in scripts})
     bodies = {index: Bodies(routines, scripts[index].origin, rules[index]) for index in order}
     outcomes: dict[int, list[Outcome]] = {}
+    triggers = triggers_in(index_catalog(catalog))
     try:
-        # A script may call a routine of a later one, so rounds repeat until no summary changes.
+        # A script may call a routine of a later one, or define the function of a later one's trigger.
+        # So rounds repeat until neither changes.
         for attempt in range(_MAX_PASSES):
-            stored, changes, before = index_catalog(catalog), routines.changes, dict(outcomes)
+            stored, changes, before = index_catalog(catalog) | triggers, routines.changes, dict(outcomes)
             for index in order:
                 first = None if attempt else (pool, advance)
                 outcomes[index], defined = _outcomes(
@@ -89,8 +92,9 @@ def analyze_scripts(
                     before.get(index, ()),
                 )
                 stored.update(defined)
-            if len(scripts) == 1 or routines.changes == changes:
+            if len(scripts) == 1 or (routines.changes == changes and triggers_in(stored) == triggers):
                 break
+            triggers = triggers_in(stored)
         else:
             outcomes = {
                 index: _unsettled(outcomes[index], before[index], pieces[index], bodies[index])
@@ -113,7 +117,19 @@ def _analysis(
     analysis = Reporter(script, namespace).analysis(placed)
     summaries = tuple((AssetName(AssetKind.PIPELINE, namespace, s.name), s) for s in bodies.summaries())
     report = replace(analysis.report, summaries=summaries)
-    return replace(analysis, report=report, calls=called_words(outcomes), call_targets=call_targets(outcomes))
+    # A trigger function counts as calling itself, so that a new trigger has it analysed again.
+    calls = called_words(outcomes) | _trigger_functions(pieces, outcomes)
+    return replace(analysis, report=report, calls=calls, call_targets=call_targets(outcomes))
+
+
+def _trigger_functions(pieces: Sequence[Piece], outcomes: Sequence[Outcome]) -> set[str]:
+    """Return the last word of the name of each trigger function that the pieces define."""
+    return {
+        last_word(effect.routine.name)
+        for piece, outcome in zip(pieces, outcomes, strict=True)
+        for effect in outcome.effects
+        if isinstance(effect, Enter) and re.search(r"(?i)\bRETURNS\W+trigger\b", piece.text)
+    }
 
 
 def analyze_against(

@@ -270,6 +270,14 @@ class Reporter:
         for at in sorted(used.texts):
             if len(draft.texts) <= MAX_TEXTS:
                 draft.texts[self._text(at)] = None
+        if variable and len(columns) > 1:
+            # A record takes whatever columns `*` gives it. Only those of its fields that are used count.
+            every -= {
+                ref
+                for value in columns
+                for ref in value.refs
+                if (ref.at, ref.column) == (entry.star, value.name)
+            } - rows
         if target == routine:
             named, whole = [], whole | through(Flow.UNSPECIFIED, every)
         draft.add_flows(named, whole)

@@ -37,11 +37,19 @@ class Catalog:
     """
     is_later: bool = False
     """Whether the scripts to analyse have been imported before, so that it may hold later definitions than theirs."""
+    triggers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The tables whose triggers run each function, by the function's name."""
 
     @property
     def key(self) -> Hashable:
         """A hashable value that is equal for catalogs against which any SQL gives the same analysis."""
-        return self.namespace, tuple(self.datasets.items()), self.routines, tuple(self.summaries.items())
+        return (
+            self.namespace,
+            tuple(self.datasets.items()),
+            self.routines,
+            tuple(self.summaries.items()),
+            tuple(self.triggers.items()),
+        )
 
 
 @dataclass(frozen=True, slots=True)

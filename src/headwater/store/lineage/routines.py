@@ -13,6 +13,7 @@ from headwater.store.catalog import columns
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Sql, Transaction
 from headwater.store.db.scrubbing import scrubber
+from headwater.store.lineage import triggers
 
 _JSON = TypeAdapter(RoutineSummary)
 
@@ -20,11 +21,22 @@ Key = tuple[int, str]
 """The id of a routine, and the `overload` of one of its signatures."""
 
 
-async def catalog(sql: Sql, namespace: str, texts: Sequence[str], viewer: Viewer) -> Catalog:
-    """Fetch what these SQL texts could name, with the summaries of the routines as the viewer may use them."""
+async def catalog(
+    sql: Sql, namespace: str, texts: Sequence[str], viewer: Viewer, replaced: Collection[str] = ()
+) -> Catalog:
+    """Fetch what these SQL texts could name, with the summaries of the routines as the viewer may use them.
+
+    It also has the tables whose triggers run those routines, apart from the triggers of the `replaced` origins.
+    """
     found = await columns.catalog(sql, namespace, texts, viewer.like_patterns)
     if not found.routines:
         return found
+    if run_for := await triggers.tables_of(
+        sql, found.namespace, found.routines, replaced, viewer.like_patterns
+    ):
+        tables = [table for own in run_for.values() for table in own]
+        found = await columns.catalog(sql, namespace, [*texts, *tables], viewer.like_patterns)
+        found = replace(found, triggers=run_for)
     # A pipeline with lineage and no summary is left out, since it does something that is not known.
     records = await sql.fetch(
         """SELECT a.name, s.summary FROM asset a LEFT JOIN routine_summary s ON s.asset_id = a.id

@@ -9,13 +9,13 @@ from headwater.model.access.viewers import Right, Viewer
 from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, check_name
 from headwater.model.errors import ForbiddenError
 from headwater.model.lineage.net_effect import net_effect
-from headwater.model.lineage.reports import Capture, Report
+from headwater.model.lineage.reports import Capture, Problem, Report
 from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.settings import Settings
 from headwater.store.db import locks
 from headwater.store.db.attempts import outside_transaction
 from headwater.store.db.database import READ_ONLY, Sql, Transaction
-from headwater.store.lineage import routines, scripts
+from headwater.store.lineage import routines, scripts, triggers
 from headwater.writing.lineage.column_renames import record_with_renames
 from headwater.writing.lineage.reanalysis import analyze_again as analyze_again
 from headwater.writing.lineage.recording import Recorded
@@ -26,6 +26,10 @@ from headwater.writing.writer import Writer
 SQL_CAPTURES = (
     *(Capture.VIEW, Capture.QUERY, Capture.PIPELINE, Capture.EXTERNAL_TABLE, Capture.CROSS_DATABASE),
     *(Capture.CHILD_ASSETS, Capture.WRITE_THROUGH),
+)
+
+_FOREIGN_FUNCTION = Problem(
+    "The function of this trigger was not analysed for its table. Import the function's definition as SQL too."
 )
 
 OnProgress = Callable[[int, int], None]
@@ -62,7 +66,7 @@ async def import_sql(
         check_name(script.origin, "script's origin")
     settings, viewer, origins = writer.settings, writer.viewer, {script.origin for script in new}
     async with writer.database.transaction(READ_ONLY) as tx:
-        catalog = await routines.catalog(tx, namespace, [script.sql for script in new], viewer)
+        catalog = await routines.catalog(tx, namespace, [script.sql for script in new], viewer, origins)
     analyses = await analyze_isolated(
         FOR_WRITES,
         new,
@@ -97,7 +101,8 @@ async def analyze(
 
     This is for a write that learns only within its transaction which columns the scripts will meet.
     """
-    catalog = await routines.catalog(sql, namespace, [script.sql for script in new], viewer)
+    origins = [script.origin for script in new]
+    catalog = await routines.catalog(sql, namespace, [script.sql for script in new], viewer, origins)
     seconds, memory = settings.sql_seconds, settings.sql_memory_bytes
     return await outside_transaction(
         (tuple(new), catalog.key),
@@ -125,6 +130,10 @@ async def store_scripts(
     reports = net_effect([analysis.report for analysis in analyses])
     recorded = await record_with_renames(tx, [*map(Report, gone), *reports], at, viewer, SQL_CAPTURES)
     await save_scripts(tx, namespace, new, analyses, viewer, viewer.requester)
+    if any("trigger" in script.sql.lower() for script in new):
+        recorded.reshaped |= await triggers.functions_changed(
+            tx, [script.origin for script in new], at, _FOREIGN_FUNCTION
+        )
     if gone:
         await scripts.delete(tx, gone)
     return recorded
