@@ -128,6 +128,14 @@ class Receive:
 
 
 @dataclass(frozen=True, slots=True)
+class RowOf:
+    """A variable has the type of a table's rows, so that naming one of its fields names that table's column."""
+
+    variable: str
+    table: Place
+
+
+@dataclass(frozen=True, slots=True)
 class Leave:
     """The end of a routine's body."""
 
@@ -231,6 +239,7 @@ Effect = (
     | Use
     | Enter
     | Receive
+    | RowOf
     | Leave
     | Attach
     | Refer

@@ -47,3 +47,6 @@ a trigger function may stand between its table and its trigger:
     CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN new.a := new.b; RETURN new; END $$;
     CREATE TRIGGER g BEFORE UPDATE ON bin FOR EACH ROW EXECUTE FUNCTION f()
   edges: [bin.b > bin.a IDENTITY, bin > g, f > g]
+a field of a row variable names its table's column:
+  sql: CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ DECLARE r tree%ROWTYPE; BEGIN r.kg := 1; END $$
+  references: [tree > p, tree.kg > p]

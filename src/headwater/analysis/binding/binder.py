@@ -88,6 +88,8 @@ class Binder:
         self.schema: Parts = ()
         """The schema of a CREATE SCHEMA that holds this statement, where its bare names are looked up first."""
         self.dynamic = False
+        self.row_type: Place | None = None
+        """The table that the type read last was taken from."""
         self.trees: list[exp.Expr] = []
         self.tables: dict[Bound, Role] = {}
         """Every table that was bound. One that is both read and changed counts as read."""
@@ -136,6 +138,7 @@ class Binder:
         self.named.add(Ref(place, None, Flow.UNSPECIFIED, self.at))
         self.tables.setdefault(Bound(place), Role.NEW)
         self.depend_on(place)
+        self.row_type = place
 
     @contextmanager
     def without_faults(self) -> Iterator[None]:

@@ -76,6 +76,7 @@ class _Frame:
     body: do.Enter | None = None
     temporary: dict[str, Bound] = field(default_factory=dict)
     variables: dict[str, Bound] = field(default_factory=dict)
+    row_tables: dict[str, Place] = field(default_factory=dict)
     is_set: bool = False
     """Whether the SQL itself set the search path, so that a name is not sought outside it."""
 
@@ -214,6 +215,11 @@ class Names:
         found = (frame.variables.get(own) or frame.variables.get(key) for frame in reversed(self._frames))
         return next(filter(None, found), None)
 
+    def row_table(self, variable: str) -> Place | None:
+        """The table whose rows a variable has the type of."""
+        key = variable.casefold()
+        return next((f.row_tables[key] for f in reversed(self._frames) if key in f.row_tables), None)
+
     def watched(self) -> tuple[Bound, ...]:
         """The tables whose rows NEW and OLD stand for in the current body."""
         body = self.body()
@@ -293,6 +299,8 @@ class Names:
                     self._frames.append(_Frame(self.search_path(), effect))
                     for name in parameters:
                         self._put(Place(PlaceKind.VARIABLE, name), None)
+                case do.RowOf(variable, table):
+                    self._frames[-1].row_tables = self._frames[-1].row_tables | {variable.casefold(): table}
                 case do.Leave() if len(self._frames) > 1:
                     self._frames.pop()
                 case do.Attach(routine, table):

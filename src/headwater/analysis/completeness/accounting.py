@@ -12,7 +12,7 @@ from sqlglot import exp
 from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder, relation_of
 from headwater.analysis.binding.names import Bound, Role
-from headwater.analysis.binding.values import ALL, Offsets, PlaceKind, Ref, Refs, matching
+from headwater.analysis.binding.values import ALL, Offsets, Place, PlaceKind, Ref, Refs, matching
 from headwater.analysis.completeness.arguments import names_in_arguments
 from headwater.analysis.completeness.sql_words import sql_words
 from headwater.analysis.completeness.syntax_trees import tree_names
@@ -93,6 +93,8 @@ class _Check:
         """Yield the names of known tables and columns that nothing explains."""
         binder, bound_words = self._binder, self._trees.bound
         for name in self._names:
+            if len(name.parts) > 1 and (table := binder.ask(binder.names.row_table, name.parts[0])):
+                self._note_field(table, name)
             is_method = name.after == "(" and name.parts[0].startswith("@") and len(name.parts) > 1
             if is_method or (not name.stands_as_table and (name.is_sql_word or name.after == "(")):
                 continue
@@ -116,6 +118,13 @@ class _Check:
                 refs = self._field(name.parts) or self._columns.get(words[-1])
                 if refs:
                     yield self._left(name.parts, frozenset(refs), at=name.at)
+
+    def _note_field(self, table: Place, name: WrittenName) -> None:
+        """Note that `record.field` needs the column of the table that the record takes its type from."""
+        for bound in self._binder.ask(self._binder.names.known, tuple(table.name.split("."))):
+            columns = (column.name for column in bound.columns or ())
+            found = (column for column in columns if column.casefold() == name.parts[1].casefold())
+            self._binder.changed.update(Ref(bound.place, column, Flow.UNSPECIFIED) for column in found)
 
     def _table_in(self, name: WrittenName) -> tuple[int, tuple[Bound, ...]]:
         """Return how many parts of a name make that of a known table, and the tables that they could mean."""

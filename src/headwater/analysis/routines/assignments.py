@@ -27,6 +27,8 @@ def declare(piece: Piece, binder: Binder) -> None:
     written.take("AS")
     columns = columns_of_type(written, binder) or None
     for name in piece.into:
+        if binder.row_type:
+            binder.effects.append(do.RowOf(name, binder.row_type))
         if not piece.certain and binder.ask(binder.names.variable, name):
             continue
         # T-SQL's variable of a table type is a table.

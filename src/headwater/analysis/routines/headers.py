@@ -53,6 +53,8 @@ def read_header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> Non
 def _shape_parameter(parameter: Parameter, binder: Binder) -> None:
     """Give a parameter that is a row or a table the columns of its type."""
     columns = columns_of_type(Cursor.over(parameter.data_type, binder.rules), binder) or None
+    if binder.row_type:
+        binder.effects.append(do.RowOf(parameter.name, binder.row_type))
     if parameter.is_table:
         binder.effects.append(do.Receive(Place(PlaceKind.TEMPORARY, parameter.name), columns))
     elif columns:

@@ -35,6 +35,7 @@ def columns_of_type(written: Cursor, binder: Binder) -> do.Columns:
 
     A collection has those of its elements. Every column has a type, if only an empty one.
     """
+    binder.row_type = None
     if (written.peek(), written.peek(1)) == ("RECORD", "(") and (
         listed := written.part(written.index + 1).group()
     ):

@@ -270,7 +270,7 @@ class Reporter:
         for at in sorted(used.texts):
             if len(draft.texts) <= MAX_TEXTS:
                 draft.texts[self._text(at)] = None
-        if variable and len(columns) > 1:
+        if life and variable and not life.place.namespace and len(columns) > 1:
             # A record takes whatever columns `*` gives it. Only those of its fields that are used count.
             every -= {
                 ref
