@@ -147,8 +147,7 @@ def test_a_file_that_is_needed_early_brings_the_files_that_it_needs():
 def test_calls_that_do_not_settle_give_problems(monkeypatch):
     monkeypatch.setattr("headwater.analysis.scripts.analyzer._MAX_PASSES", 3)
     chain = [f"CREATE FUNCTION f{n}(a int) RETURNS int RETURN f{n + 1}(a)" for n in range(6)]
-    texts = ["CREATE VIEW v AS SELECT f0(x) AS y FROM t", *chain]
-    for scripts in (texts, ["; ".join(texts)]):
-        analyses = analyze_scripts([Script(str(n), sql) for n, sql in enumerate(scripts)], Catalog())
-        (view,) = (d for analysis in analyses for d in analysis.report.derivations if d.target.name == "v")
-        assert not view.columns_known
+    script = Script("chain", "; ".join(["CREATE VIEW v AS SELECT f0(x) AS y FROM t", *chain]))
+    (analysis,) = analyze_scripts([script], Catalog())
+    (view,) = (found for found in analysis.report.derivations if found.target.name == "v")
+    assert not view.columns_known

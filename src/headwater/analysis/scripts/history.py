@@ -19,11 +19,11 @@ class TableLifetime:
     place: Place
     created: bool = False
     ended: bool = False
-    is_parameter: bool = False
     columns: do.Columns = None
     dataset_type: DatasetType | None = None
     description: str | None = None
     renamed: list[tuple[str, str | None]] = field(default_factory=list)
+    is_parameter: bool = False
 
     def column(self, name: str, since: int) -> str | None:
         """Return a column's final name, after the changes from number `since` on; None if it is dropped."""

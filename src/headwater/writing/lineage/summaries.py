@@ -1,6 +1,7 @@
 """Storing what routines do with values, and keeping up the lineage of their callers."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from headwater.model.catalog.names import AssetKind, AssetName, dataset_name
@@ -27,8 +28,13 @@ async def replace_summaries(
 
     If the reports are `whole`, what else their origins gave before is removed.
     """
+    # Only for the routines that a report defines, since those are the ones that its author may write.
     named = [
-        (found[name], summary) for report in reports for name, summary in report.summaries if name in found
+        (found[name], replace(summary, origin=report.origin))
+        for report in reports
+        for defined in [{facts.name for facts in report.assets}]
+        for name, summary in report.summaries
+        if name in defined and name in found
     ]
     new = {(routine.id, summary.signature.overload): summary for routine, summary in named}
     origins = {report.origin for report in reports} if whole else set()
