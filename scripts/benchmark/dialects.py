@@ -2,7 +2,8 @@
 
 FOLDER holds DIALECT/PROJECT/**/*.sql. Each project is analysed as one import into an empty catalog. Only statements
 that could carry lineage are counted, and a text that repeats within a project is counted once. A statement fails
-if a problem or a blind spot starts in it. The failure is Headwater's unless the input alone explains every message.
+if a problem or a blind spot starts in it, other than that of a plain query. The failure is Headwater's unless the input alone
+explains every message.
 """
 
 import argparse
@@ -26,11 +27,14 @@ from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
 # What no analyser could know from the text. Any other message, such as a new one, is Headwater's failure.
 INPUT_CAUSES = {
     "unknown columns": r"^The columns of (?!a table function).* are not known|whose columns are not known"
-    r"|^A NATURAL JOIN needs the columns|^The arms of this UNION cannot be lined up",
-    "built at run time": r"(is built|only known) when the (script|statement) runs",
+    r"|^A NATURAL JOIN needs the columns|^The arms of this UNION cannot be lined up|^A \* here stands for",
+    "built at run time": r"(is built|only known) when the (script|statement) runs|put together at run time",
     "another language": r"^The body of this routine is in .*, not SQL",
     "temporary table of another file": r"^The temporary table .* is made outside this SQL",
 }
+
+# The blind spot of a query that was understood, and only has no asset to be listed under.
+_STORES_NOTHING = "A statement here reads it but stores nothing"
 
 _COMMENTS = re.compile(r"--[^\n]*|/\*(?!!).*?\*/", re.DOTALL)
 _QUERY = re.compile(r"\bSELECT\b", re.IGNORECASE)
@@ -97,6 +101,7 @@ def counted_pieces(script: Script, seen: set[str]) -> list[Piece]:
 def messages(analysis: SqlAnalysis) -> set[tuple[Span, str]]:
     report = analysis.report
     spots = [spot for holder in (report, *report.derivations) for spot in holder.blind_spots]
+    spots = [spot for spot in spots if not spot.message.startswith(_STORES_NOTHING)]
     return {(found.span, found.message) for found in (*analysis.problems, *spots) if found.span}
 
 
