@@ -43,7 +43,7 @@ EVENTS = [
         3,
         ["juice"],
         ["cider"],
-        sql={"query": "INSERT INTO cider SELECT l FROM juice"},
+        sql={"query": "INSERT INTO cider (l) SELECT l FROM juice"},
     ),
     event("COMPLETE", "bottle#2", 4, ["juice"], [dataset("cider", symlinks=symlinks("cellar.cider"))]),
     event("START", "move#1", 5, [], [dataset("must", lifecycleStateChange=renamed_from("juice"))]),

@@ -77,7 +77,9 @@ _ROWS_END = re.compile(r"^\\\.\r?$|\Z", re.M)
 _EXECUTE_LINE = re.compile(r"(?i)EXEC(UTE)?\s(?!\s*IMMEDIATE)([^\n]*[-,(][ \t\r]*\n)*[^\n]*")
 
 
-def sentences(text: str, rules: Rules, client: bool = False, unclosed: int = -1) -> Iterator[list[Token]]:
+def sentences(
+    text: str, rules: Rules, start: int = 0, end: int | None = None, client: bool = False, unclosed: int = -1
+) -> Iterator[list[Token]]:
     """Yield the tokens of the text in runs, cut at semicolons.
 
     The end of a batch (GO, /, a DELIMITER, a notebook's cell) is a run of its own. So is each of the client's own
@@ -87,7 +89,8 @@ def sentences(text: str, rules: Rules, client: bool = False, unclosed: int = -1)
     tokens: list[Token] = []
     delimiter = ""
     in_block = False
-    at, line_end = 0, len(text)
+    text = text[:end]
+    at, line_end = start, len(text)
     while found := match(text, at):
         start, at = found.span()
         kind = found.lastgroup or ""
@@ -107,8 +110,8 @@ def sentences(text: str, rules: Rules, client: bool = False, unclosed: int = -1)
                 at = rows.end() if (rows := _ROWS_END.search(text, at)) else at
             in_block = in_block or starts_block([token.key for token in tokens[:6]])
             tokens, line_end = [], len(text)
-        if client and not tokens and kind == "word" and (end := command_end(text, start, rules, in_block)):
-            kind, at = "command", end
+        if client and not tokens and kind == "word" and (stop := command_end(text, start, rules, in_block)):
+            kind, at = "command", stop
             delimiter = (
                 text[start + len(key) : at].strip().removeprefix(";") if key == "DELIMITER" else delimiter
             )

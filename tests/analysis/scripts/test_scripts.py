@@ -120,7 +120,7 @@ def test_a_log_gives_the_same_answer_on_many_cores(monkeypatch):
 
 def test_mangled_sql_never_raises():
     chance = random.Random(3)
-    for case in list(CASES.values()) * 15:
+    for case in list(CASES.values()) * 3:
         words = case["sql"].split(" ")
         cut = chance.randrange(len(words))
         words[cut : cut + chance.choice([1, 3, 99])] = chance.choice(

@@ -133,6 +133,8 @@ def test_only_the_places_that_the_docs_justify_act_as_an_administrator():
     found = {
         file.relative_to(root).as_posix()
         for file in root.rglob("*.py")
+        # There, OWNER is a word of SQL.
+        if "analysis" not in file.relative_to(root).parts
         for line in file.read_text("utf-8").splitlines()
         if acting.search(line) and "import " not in line
     }

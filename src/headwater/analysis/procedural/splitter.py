@@ -69,7 +69,7 @@ class Splitter:
 
     def read(self, client: bool = False, unclosed: int = -1) -> None:
         """Cut up the text. The arguments are those of `sentences`."""
-        for tokens in sentences(self.text, self.rules, client, unclosed):
+        for tokens in sentences(self.text, self.rules, client=client, unclosed=unclosed):
             self.has_open_quote |= any(token.key == "'" for token in tokens)
             if tokens[0].key == BATCH:
                 self._end_batch(tokens[0].start)

@@ -90,7 +90,7 @@ class ColumnStep:
     sources: list[Node]
     unsure: bool
     """Whether its dataset is also written by a step without column lineage, or may be by a blind spot."""
-    counts_rows: bool
+    counts_rows: bool = False
     """Whether its values are a count of rows, so that it is no root even if no column feeds it."""
     ways_back: Collection[int] = ()
     """The ids among `sources` that belong to its own partitions or synonyms."""

@@ -10,8 +10,6 @@ from headwater.notices import notify
 from headwater.store.db import locks
 from headwater.store.db.database import READ_ONLY
 from headwater.store.lineage import scripts
-from headwater.writing.lineage.reanalysis import analyze_again, analyze_stored
-from headwater.writing.openlineage.reinterpreting import reinterpret_events
 from headwater.writing.writer import Writer, retried
 
 _log = logging.getLogger("headwater")
@@ -23,8 +21,12 @@ _START_SECONDS = 10
 async def upgrade_lineage(writer: Writer) -> None:
     """Analyse the scripts and events that an earlier release stored, if there are any."""
     has_scripts, has_events = await _outdated(writer)
-    if has_scripts or has_events:
-        notify("Analysing the SQL and events that an earlier release stored. This happens once.")
+    if not (has_scripts or has_events):
+        return
+    # Every command comes through here, so SQL analysis is only loaded when there is work for it.
+    from headwater.writing.openlineage.reinterpreting import reinterpret_events
+
+    notify("Analysing the SQL and events that an earlier release stored. This happens once.")
     try:
         while has_scripts:
             has_scripts = await _upgrade_namespace(writer)
@@ -42,6 +44,8 @@ async def _outdated(writer: Writer) -> tuple[bool, bool]:
 @retried
 async def _upgrade_namespace(writer: Writer) -> bool:
     """Analyse the outdated scripts of one namespace together, and return whether there were any."""
+    from headwater.writing.lineage.reanalysis import analyze_again, analyze_stored
+
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
         if outdated := await scripts.take_outdated(tx):
