@@ -2,8 +2,8 @@
 
 FOLDER holds DIALECT/PROJECT/**/*.sql. Each project is analysed as one import into an empty catalog. Only statements
 that could carry lineage are counted, and a text that repeats within a project is counted once. A statement fails
-if a problem or a blind spot starts in it, other than that of a plain query. The failure is Headwater's unless the input alone
-explains every message.
+if a problem or a blind spot starts in it, other than that of a plain query. The failure is Headwater's
+unless the input alone explains every message.
 """
 
 import argparse
