@@ -23,6 +23,7 @@ from headwater.model.openlineage.events import (
     RunState,
     SchemaKind,
 )
+from headwater.model.openlineage.spellings import folders_around
 from headwater.model.records import RunStatus
 
 
@@ -47,6 +48,8 @@ class ObservationTopic(StrEnum):
     TYPE = "TYPE"
     TAGS = "TAGS"
     URL = "URL"
+    LOCATION = "LOCATION"
+    """The namespace and path of the folder that a table lies in."""
 
 
 LABEL_TOPICS = (
@@ -56,7 +59,11 @@ LABEL_TOPICS = (
     ObservationTopic.URL,
 )
 """The topics that have no history: only the latest observation counts."""
-COLUMN_TOPICS = frozenset(ObservationTopic) - {ObservationTopic.LINEAGE, *LABEL_TOPICS}
+COLUMN_TOPICS = frozenset(ObservationTopic) - {
+    ObservationTopic.LINEAGE,
+    ObservationTopic.LOCATION,
+    *LABEL_TOPICS,
+}
 
 
 def _digest(body: bytes) -> str:
@@ -65,6 +72,11 @@ def _digest(body: bytes) -> str:
 
 NO_SCHEMA = _digest(b"[]")
 """The digest of the SCHEMA observation that withdraws a schema."""
+
+
+def location_digest(folder: AssetName) -> str:
+    """Return the digest of the LOCATION observations that name a folder."""
+    return _digest(orjson.dumps([folder.namespace, folder.name]))
 
 
 class ObservationRank(IntEnum):
@@ -187,6 +199,13 @@ def assertions_of(facts: EventFacts) -> EventAssertions:
         for dataset in datasets:
             values = dataset.description, dataset.dataset_type, dataset.tags, None
             assertions.standing += _labels(assertions, dataset.name, rank, values)
+            assertions.standing += [
+                assertions.make(
+                    dataset.name, ObservationTopic.LOCATION, rank, [folder.namespace, folder.name]
+                )
+                for name in dataset.local_names
+                for folder in folders_around(name)[:1]
+            ]
     for dataset in facts.inputs:
         if dataset.schema:
             # Readers list what they read or know of, so an input's schema drops no column.

@@ -8,7 +8,7 @@ from headwater.model.catalog.names import AssetName, dataset_name
 # The usual scheme comes first.
 _SAME_SCHEMES = (("s3", "s3a", "s3n"), ("gs", "gcs"), ("abfss", "abfs"), ("wasbs", "wasb"))
 _OBJECT_STORES = {scheme: same for same in _SAME_SCHEMES for scheme in same}
-_FILE_SYSTEMS = {*_OBJECT_STORES, "file", "hdfs", "viewfs", "dbfs", "oss", "adl"}
+FILE_SYSTEMS = {*_OBJECT_STORES, "file", "hdfs", "viewfs", "dbfs", "oss", "adl"}
 _USUAL_SCHEMES = {"postgresql": "postgres"} | {scheme: same[0] for scheme, same in _OBJECT_STORES.items()}
 _PARTITION = re.compile(r"[\w.-]+=[^=]*")
 _PART_FILE = re.compile(r"\*.*|part-.*|\d+_\d+.*")
@@ -32,7 +32,7 @@ def partitioned_folder(name: AssetName) -> AssetName | None:
 
     Only the end of the path counts: `/tenant=a/sales` and `/tenant=a/staff` are two datasets.
     """
-    if "=" not in name.name or _scheme(name) not in _FILE_SYSTEMS:
+    if "=" not in name.name or _scheme(name) not in FILE_SYSTEMS:
         return None
     parts = name.name.rstrip("/").split("/")
     if _PART_FILE.fullmatch(parts[-1]) and not _PARTITION.fullmatch(parts[-1]):
@@ -47,9 +47,24 @@ def _plain(name: AssetName) -> tuple[str, str]:
     """Return a namespace and a name without what producers are known to vary."""
     scheme = _scheme(name)
     namespace = _USUAL_SCHEMES.get(scheme, scheme) + name.namespace[len(scheme) :].rstrip("/").lower()
-    if scheme in _FILE_SYSTEMS:
+    if scheme in FILE_SYSTEMS:
         return namespace, "/" + name.name.strip("/")
     return namespace, _QUOTES.sub("", name.name).casefold()
+
+
+def folders_around(name: AssetName) -> list[AssetName]:
+    """Return a path and the folders above it, nearest first, each in one spelling. Any other dataset has none."""
+    if _scheme(name) not in FILE_SYSTEMS:
+        return []
+    namespace, path = _plain(name)
+    parts = path.split("/")
+    return [dataset_name("/".join(parts[:end]) or "/", namespace) for end in range(len(parts), 0, -1)]
+
+
+def folder_spellings(folder: AssetName) -> list[AssetName]:
+    """Return the names under which a folder, as `folders_around` spells it, may be stored."""
+    paths = (folder.name, f"{folder.name}/")
+    return spellings_of(folder) or [dataset_name(path, folder.namespace) for path in paths]
 
 
 class ListedNames:

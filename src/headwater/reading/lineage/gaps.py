@@ -8,6 +8,7 @@ from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.impact import Gap, GapCause
 from headwater.model.records import StoredDerivation
 from headwater.reading.batching import batched
+from headwater.reading.lineage.locations import sharing_files
 from headwater.reading.loader_group import LoaderGroup, gathered
 from headwater.store.lineage import derivations, gaps
 from headwater.store.lineage.gaps import Namesake, SpotText, UnknownStep
@@ -31,6 +32,10 @@ _WILDCARD = (
     "The table fits this wildcard, and was not known when something that reads the wildcard was analysed. "
     "Import what reads it again, or add its edges by hand."
 )
+_SAME_FILES = (
+    "This dataset has the same files as one that changes: one is a table, and the other its LOCATION. "
+    "Add an edge between them by hand."
+)
 _HAVE_COLUMNS = (AssetKind.DATASET, AssetKind.OBJECT_TYPE)
 
 
@@ -48,17 +53,21 @@ class Doubts:
     """Whether those lead to anything but pipelines."""
     spots: dict[int, int] = field(default_factory=dict)
     """The asset on which each blind spot was met first, by the spot's id."""
+    changed: tuple[int, ...] = ()
+    """The ids of the start, and of the assets that are reached by more than a reference."""
 
 
 class Gaps(LoaderGroup):
     async def kinds(self, doubts: Doubts) -> set[Gap]:
         namesakes = self._namesakes(doubts.start_id, doubts.as_of)
+        sharing = self._sharing_files(doubts.changed, doubts.as_of)
         found = doubts.plain | ({Gap.COLUMNS_UNKNOWN} if await self._open_steps(doubts) else set())
-        return found | ({Gap.UNTRACED} if await namesakes or doubts.spots else set())
+        return found | ({Gap.UNTRACED} if any((await namesakes, await sharing, doubts.spots)) else set())
 
     async def causes(self, doubts: Doubts) -> list[GapCause]:
         """Return the reasons behind the gaps, in the order of `Gap`. Those that may hide an asset come first."""
         namesakes = self._namesakes(doubts.start_id, doubts.as_of)
+        sharing = self._sharing_files(doubts.changed, doubts.as_of)
         spots = [
             (asset_id, self._spot_text(spot)) for spot, asset_id in list(doubts.spots.items())[:MAX_CAUSES]
         ]
@@ -80,6 +89,7 @@ class Gaps(LoaderGroup):
             GapCause(Gap.UNTRACED, _WILDCARD if found.is_wildcard else _NAMESAKE, found.id)
             for found in await namesakes
         )
+        causes += (GapCause(Gap.UNTRACED, _SAME_FILES, other) for other in (await sharing)[:MAX_CAUSES])
         return await self._visible(causes)
 
     async def _visible(self, causes: Sequence[GapCause]) -> list[GapCause]:
@@ -121,6 +131,10 @@ class Gaps(LoaderGroup):
     @batched
     async def _namesakes(self, ids: list[int], as_of: datetime) -> Sequence[list[Namesake]]:
         return await gaps.namesakes(self.sql, ids, as_of, self.patterns)
+
+    @batched
+    async def _sharing_files(self, groups: list[tuple[int, ...]], as_of: datetime) -> Sequence[list[int]]:
+        return await sharing_files(self.sql, groups, as_of)
 
 
 def _is_leaf(step: UnknownStep) -> bool:

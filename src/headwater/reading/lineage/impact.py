@@ -75,6 +75,9 @@ class _Reach:
         elif fresh:
             self.doubts.plain.add(Gap.DEPTH)
 
+    def changed(self) -> tuple[int, ...]:
+        return (self.doubts.start_id, *self._fed)
+
     def after(self, place: tuple[int, ...]) -> list[int]:
         ids = list(self.depths)
         return ids[bisect_right(ids, place, key=lambda asset_id: (self.depths[asset_id], asset_id)) :]
@@ -142,7 +145,9 @@ class Impacts(LoaderGroup):
         return await self.reader.gaps.causes(await self._doubts(question))
 
     async def _doubts(self, question: ImpactRequest) -> Doubts:
-        doubts = (await self._reach(question)).doubts
+        reach = await self._reach(question)
+        doubts = reach.doubts
+        doubts.changed = reach.changed()
         if await self.restricted(question):
             doubts.plain.add(Gap.HIDDEN)
         return doubts
