@@ -134,8 +134,8 @@ async def test_a_read_of_a_named_version_beats_the_time_of_reading(hw):
     )
     assert await versions(hw, "out") == [(run_id("read#1"), ["foreign@1", "t@1"])]
     assert len(await versions(hw, "t")) == 2
-    found = await ask(hw, "t", "version(number: 1) { externalId rowCount }")
-    assert found == {"version": {"externalId": "s1", "rowCount": 7}}
+    found = await ask(hw, "t", "version(number: 1) { externalId rowsWritten }")
+    assert found == {"version": {"externalId": "s1", "rowsWritten": 7}}
 
 
 async def test_a_run_finds_its_parent_whichever_comes_first(hw):
@@ -327,7 +327,7 @@ async def test_rows_written_are_a_versions_row_count_only_if_they_are_all_of_it(
     await send(hw, load(4, 9, lifecycleStateChange={"lifecycleStateChange": "OVERWRITE"}))
     found = await ask(hw, "t", "rowCount versions { nodes { rowCount rowsWritten } }")
     counts = [tuple(version.values()) for version in found["versions"]["nodes"]]
-    assert (found["rowCount"], counts) == (9, [(9, 9), (117, 5), (None, 12), (100, 100)])
+    assert (found["rowCount"], counts) == (9, [(9, 9), (117, 5), (None, 12), (None, 100)])
 
 
 async def test_reported_tags_replace_earlier_ones_and_leave_the_others(hw):

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Transaction
 from headwater.store.openlineage.observations import SINCE, Since, latest, unzip_since
-from headwater.store.syncs.versions import ROW_COUNT
 
 
 class StoredUse(NamedTuple):
@@ -149,8 +148,8 @@ async def put_in_order(tx: Transaction, since: Since) -> None:
 async def count_rows(tx: Transaction, dataset_ids: Collection[int]) -> None:
     """Give each dataset without synced rows the row count of its latest version."""
     await tx.execute(
-        f"""UPDATE asset a SET row_count = v.row_count FROM unnest($1::bigint[]) n (id) LEFT JOIN LATERAL (
-            SELECT {ROW_COUNT} AS row_count FROM version v WHERE dataset_id = n.id ORDER BY number DESC LIMIT 1
+        """UPDATE asset a SET row_count = v.row_count FROM unnest($1::bigint[]) n (id) LEFT JOIN LATERAL (
+            SELECT row_count FROM version WHERE dataset_id = n.id ORDER BY number DESC LIMIT 1
         ) v ON true
         WHERE a.id = n.id AND a.id = ANY ($1) AND a.last_sync_at IS NULL
           AND a.row_count IS DISTINCT FROM v.row_count""",

@@ -10,8 +10,7 @@ from headwater.store.db.batches import counted, grouped, paged, places, single, 
 from headwater.store.db.database import Record, Sql, Transaction
 
 # No version is known before the first, so that one is taken to have the rows that its run wrote.
-ROW_COUNT = "coalesce(v.row_count, CASE WHEN v.number = 1 THEN v.rows_written END)"
-VERSION = f"""v.id, v.dataset_id, v.number, v.external_id, v.created_at, {ROW_COUNT} AS row_count, v.run_id,
+VERSION = """v.id, v.dataset_id, v.number, v.external_id, v.created_at, v.row_count, v.run_id,
     v.base_id, v.schema, v.rows_written"""
 
 _PAST_LAST = 2**62
