@@ -41,6 +41,21 @@ def test_a_column_that_the_table_keeps_without_values_is_a_problem():
     assert "ledger.cents > total.total" in edges(analysis)
 
 
+async def test_the_origins_of_a_kept_column_are_not_complete_until_it_is_selected_again(hw):
+    async def completeness(name):
+        query = "query($name: String!) { dataset(name: $name) { columns { name origins { complete } } } }"
+        found = await hw.one(query, name=name)
+        return {column["name"]: column["origins"]["complete"] for column in found["columns"]}
+
+    await load(hw, ledger("id, cents", "append_new_columns"))
+    await load(hw, ledger("id", "append_new_columns"))
+    assert await completeness("db.s.ledger") == {"id": True, "cents": False}
+    assert await completeness("db.s.total") == {"total": False}
+
+    await load(hw, ledger("id, cents", "append_new_columns"))
+    assert await completeness("db.s.ledger") == {"id": True, "cents": True}
+
+
 async def test_an_older_catalog_does_not_undo_later_changes_and_a_newer_one_does(hw):
     await load(hw, PHONES, catalog(EARLIER))
     await hw.import_sql("CREATE TABLE db.raw.buyer (id bigint, town text, fax text, email text)")

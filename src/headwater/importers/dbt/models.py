@@ -13,7 +13,15 @@ from headwater.importers.dbt.model_jinja import with_other_branches
 from headwater.importers.dbt.project import Node, Project
 from headwater.importers.dbt.relations import CTE, Relations
 from headwater.model.catalog.names import AssetName, words
-from headwater.model.lineage.reports import Capture, ColumnFlow, Derivation, Flow, Problem, SchemaField
+from headwater.model.lineage.reports import (
+    BlindSpot,
+    Capture,
+    ColumnFlow,
+    Derivation,
+    Flow,
+    Problem,
+    SchemaField,
+)
 from headwater.model.lineage.sql import CompiledSql
 
 _COMPILE = "Run `dbt compile` or `dbt docs generate`, then import again."
@@ -97,18 +105,24 @@ class Models:
                 derivation, key, node, sql, reach, relations, self._renderer, define
             )
         derivation = replace(derivation, columns=_with_bookkeeping(node, derivation.columns))
-        self._note_unfilled(node, selected, columns)
+        self._note_unfilled(node, name, selected, columns)
         return derivation, columns
 
-    def _note_unfilled(self, node: Node, selected: Columns, columns: Columns) -> None:
-        """Tell of the columns that a table keeps although its query no longer selects them."""
+    def _note_unfilled(self, node: Node, table: AssetName, selected: Columns, columns: Columns) -> None:
+        """Tell of the columns that a table keeps although its query no longer selects them.
+
+        Their old rows keep values whose origin is no longer known. One that a post-hook names is left to the hook.
+        """
         unfilled = _names(columns) - _names(selected) - {name.casefold() for name in node.added}
-        if selected is not None and unfilled and not node.post_hooks:
+        unfilled -= words(" ".join(node.post_hooks))
+        if selected is not None and unfilled:
             message = (
                 f"{node.name} no longer selects {', '.join(sorted(unfilled))}. Its table keeps that, with no value "
                 "in new rows. Select it again, or drop it from the table."
             )
             self._findings.problems[Problem(message, file=node.file)] = None
+            spot = BlindSpot(message, (), writes=(table,), written_columns=tuple(sorted(unfilled)))
+            self._findings.blind_spots[spot] = None
 
 
 def _names(columns: Columns) -> set[str]:

@@ -197,6 +197,8 @@ class BlindSpot:
     span: Span | None = None
     writes: tuple[AssetName, ...] = ()
     """The datasets that it may write. One in a derivation writes that derivation's target."""
+    written_columns: tuple[str, ...] = ()
+    """If given, it may write only these columns of `writes`."""
 
     def renamed(self, names: Mapping[AssetName, AssetName]) -> "BlindSpot":
         mentions = tuple(mention.renamed(names) for mention in self.mentions)

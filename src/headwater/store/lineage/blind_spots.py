@@ -55,7 +55,11 @@ async def add(tx: Transaction, new: Sequence[NewSpot], at: datetime, by: str | N
         for spot_id, given in zip(ids, new, strict=True)
         for name, column, written in (
             *((mention.dataset, mention.column, False) for mention in given.spot.mentions),
-            *((name, None, True) for name in given.spot.writes),
+            *(
+                (name, own, True)
+                for name in given.spot.writes
+                for own in given.spot.written_columns or [None]
+            ),
         )
     ]
     await tx.execute(

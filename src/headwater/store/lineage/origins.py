@@ -48,11 +48,12 @@ def _unknown(asset_id: str) -> str:
     return f"d.target_id = {asset_id} AND NOT d.columns_known AND {_applies('d', 'd.id')}"
 
 
-def _unsure(asset_id: str) -> str:
-    """Return the SQL condition that something may write the asset in a way that is not known."""
+def _unsure(asset_id: str, column_name: str = "NULL") -> str:
+    """Return the SQL condition that something may write the asset, or its column, in a way that is not known."""
     return f"""EXISTS (SELECT FROM derivation d WHERE {_unknown(asset_id)} OFFSET 0)
         OR EXISTS (SELECT FROM blind_spot) AND (
-            EXISTS (SELECT FROM blind_spots_on(ARRAY[{asset_id}], true, $3))
+            EXISTS (SELECT FROM blind_spots_on(ARRAY[{asset_id}], true, $3) b
+                    WHERE b.column_name IS NULL OR b.column_name = folded({column_name}))
             OR n.version_id <> 0 AND EXISTS (
                 SELECT FROM version_derivation pin JOIN blind_spot s USING (derivation_id)
                 WHERE pin.version_id = n.version_id AND NOT s.outdated
@@ -118,7 +119,7 @@ async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> 
                 WHERE r.target_id = n.id AND {_applies("d", "d.id")} OFFSET 0) AS counts_rows,
             {_ways_back("column_edge")} AS ways_back,
             n.version_id, {_pairs(_COLUMN_SOURCES)},
-            {_unsure("c.asset_id")}
+            {_unsure("c.asset_id", "(SELECT name FROM asset_column WHERE id = n.id)")}
         FROM node n, LATERAL (
             SELECT {COLUMN} FROM asset_column c JOIN asset a ON a.id = c.asset_id WHERE c.id = n.id OFFSET 0) c""",
         *unzip(starts, 2),
