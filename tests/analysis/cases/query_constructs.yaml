@@ -250,10 +250,19 @@ after USE a stored name may lack the database:
   dialect: snowflake
   sql: USE SCHEMA prod.shop; CREATE VIEW v AS SELECT total FROM orders
   edges: [shop.Orders.Total > PROD.SHOP.V.Total IDENTITY]
-two tables that are spelled alike are a problem:
+two tables that are spelled alike keep their quotes:
+  dialect: postgres
   sql: CREATE VIEW v AS SELECT l.x, r.y FROM "barn.north".hay l, barn."north.hay" r
-  edges: [barn.north.hay.x > v.x IDENTITY, barn.north.hay.y > v.y IDENTITY]
-  problems: [are both stored as barn.north.hay]
+  edges: ['"barn.north".hay.x > v.x IDENTITY', 'barn."north.hay".y > v.y IDENTITY']
+a dotted part that is like no other loses its quotes:
+  dialect: postgres
+  sql: CREATE VIEW v AS SELECT x FROM "barn.north".hay
+  edges: [barn.north.hay.x > v.x IDENTITY]
+where quotes may hold a whole name, two cuts of it are a problem:
+  dialect: hive
+  sql: CREATE VIEW v AS SELECT l.x, r.y FROM `barn.hay` l, barn.hay r
+  edges: [barn.hay.x > v.x IDENTITY, barn.hay.y > v.y IDENTITY]
+  problems: [are both stored as barn.hay]
 the fields of a nested array are not columns of its table:
   dialect: bigquery
   sql: CREATE VIEW v AS SELECT (SELECT value FROM e.params WHERE key = 'page') AS page FROM events e

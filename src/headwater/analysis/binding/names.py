@@ -23,6 +23,8 @@ All the ways to write a name share its last word, so one lookup finds every cand
 """
 
 _TRIGGERED = "triggered"
+QUOTED = "quoted"
+"""The kind, in a `NameIndex`, of the table names that keep their quotes although they are not stored yet."""
 
 
 class Role(StrEnum):
@@ -125,6 +127,11 @@ class Names:
         if parts[-1].startswith(self._marks) or parts[0] == "pg_temp":
             return Bound(local)
         bucket = self._bucket(PlaceKind.DATASET, parts[-1], late or self.body() is not None)
+        if (quoted := quoted_parts(parts)) != parts:
+            kept = (*bucket, *self._bucket(QUOTED, parts[-1], False))
+            parts = (
+                quoted if any(_may_be_same(name, ".".join(quoted)) for name in kept if '"' in name) else parts
+            )
         name, rivals = self._choose(parts, role, bucket)
         return Bound(Place(PlaceKind.DATASET, name), bucket.get(name), rivals)
 
@@ -356,6 +363,11 @@ class Names:
     def holds(self, outcome: do.Outcome) -> bool:
         """Whether every lookup that an outcome rests on still gives the same answer."""
         return all(getattr(self, str(ask[0]))(*ask[1:]) == answer for ask, answer in outcome.answers)
+
+
+def quoted_parts(parts: Parts) -> Parts:
+    """Return a name with quotes around each part that has a dot in it."""
+    return tuple(f'"{part}"' if "." in part else part for part in parts)
 
 
 def _may_be_same(first: str, second: str) -> bool:

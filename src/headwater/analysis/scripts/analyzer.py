@@ -14,7 +14,7 @@ from headwater.analysis.pure_sqlglot import require_pure_sqlglot
 from headwater.analysis.routines.bodies import Bodies, call_targets, called_words
 from headwater.analysis.routines.gaps import side_effects
 from headwater.analysis.routines.registry import Routines, index_routines
-from headwater.analysis.scripts.alike_names import AlikeNames
+from headwater.analysis.scripts.alike_names import AlikeNames, names_to_quote
 from headwater.analysis.scripts.contents import MAX_PROBLEMS
 from headwater.analysis.scripts.earlier_results import with_earlier_statements
 from headwater.analysis.scripts.ordering import dependency_order
@@ -75,11 +75,13 @@ def analyze_scripts(
     bodies = {index: Bodies(routines, scripts[index].origin, rules[index]) for index in order}
     outcomes: dict[int, list[Outcome]] = {}
     triggers = triggers_in(index_catalog(catalog))
+    quoted: NameIndex = {}
     try:
         # A script may call a routine of a later one, or define the function of a later one's trigger.
         # So rounds repeat until neither changes.
         for attempt in range(_MAX_PASSES):
             stored, changes, before = index_catalog(catalog) | triggers, routines.changes, dict(outcomes)
+            stored |= quoted
             for index in order:
                 first = None if attempt else (pool, advance)
                 outcomes[index], defined = _outcomes(
@@ -92,6 +94,8 @@ def analyze_scripts(
                     before.get(index, ()),
                 )
                 stored.update(defined)
+            if not attempt and (quoted := names_to_quote(((rules[i], outcomes[i]) for i in order), catalog)):
+                continue
             if len(scripts) == 1 or (routines.changes == changes and triggers_in(stored) == triggers):
                 break
             triggers = triggers_in(stored)
