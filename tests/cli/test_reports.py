@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+from headwater.cli.impact import struct_holding
 from headwater.formats.spreadsheet import write_csv
 from tests.api.graphs import step, store
 
@@ -22,7 +23,14 @@ async def test_impact_prints_a_tree_and_fails_a_job_on_a_tag(orchard, headwater)
     assert [asset["name"] for asset in json.loads(safe.stdout)["affected"]] == ["Tree"]
     assert "No asset has the tag 'critcal'" in safe.stderr
     assert "Did you mean 'raw.survey'" in headwater("impact", "raw.survy", code=1).stderr
-    assert "ask about 'height_cm'" in headwater("impact", "raw.survey", "height_cm.unit", code=1).stderr
+    field = headwater("impact", "raw.survey", "height_cm.unit")
+    assert "all of 'height_cm'" in field.stderr
+    assert field.stdout == done.stdout
+
+
+def test_a_field_stands_for_its_struct_only_where_fields_are_not_columns():
+    assert struct_holding("Visitor.home.town", ["visit", "visitor"]) == "visitor"
+    assert struct_holding("visitor.emial", ["visitor", "visitor.email"]) is None
 
 
 async def test_a_gap_fails_the_job_unless_it_is_at_a_leaf_and_names_stay_text(hw, headwater):

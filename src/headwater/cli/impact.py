@@ -116,14 +116,22 @@ async def _start(writer: Writer, name: str, column: str | None, namespace: str |
     found, known = dataset.pop("column", None), dataset.pop("columns", ())
     if column is not None and found is None:
         names = [other["name"] for other in known]
-        holder = next((own for own in names if column.casefold().startswith(f"{own.casefold()}.")), None)
-        hint = (
-            f"Lineage does not tell a struct's fields apart: ask about {holder!r}."
-            if holder
-            else suggest(column, names)
-        )
-        raise NotFoundError(f"Dataset {name!r} has no column {column!r}. {hint}")
+        if (holder := struct_holding(column, names)) is None:
+            raise NotFoundError(f"Dataset {name!r} has no column {column!r}. {suggest(column, names)}")
+        note = f"Lineage does not tell a struct's fields apart, so this is the impact of all of {holder!r}."
+        err.print(printable(note), style="yellow")
+        return await _start(writer, name, holder, namespace)
     return dataset | {"column": found and found["name"]}, (found or dataset)["id"]
+
+
+def struct_holding(field: str, columns: Sequence[str]) -> str | None:
+    """Return the column that a dotted field lies in, unless that column's fields are columns of their own."""
+
+    def lies_in(name: str, column: str) -> bool:
+        return name.casefold().startswith(f"{column.casefold()}.")
+
+    whole = (column for column in columns if not any(lies_in(other, column) for other in columns))
+    return next((column for column in whole if lies_in(field, column)), None)
 
 
 def _flat(node: Json) -> Json:
