@@ -43,3 +43,14 @@ async def test_a_folder_that_is_joined_with_its_table_leaves_no_gap(hw):
     await send(hw, event("COMPLETE", "land#1", 0, ["feed"], [folder]))
     await send(hw, event("COMPLETE", "scan#1", 1, [table("a")], ["report"]))
     assert await gaps(hw, "feed") == []
+
+
+async def test_an_edge_added_by_hand_closes_the_gap(hw):
+    await send(hw, event("COMPLETE", "scan#1", 0, [table("a")], ["report"]))
+    await send(hw, event("COMPLETE", "land#1", 1, ["feed"], [dataset("landing", "", "s3://lake")]))
+    assert await gaps(hw, "feed") == ["a"]
+
+    ends = await hw.query('{ source: dataset(name: "landing") { id } target: dataset(name: "a") { id } }')
+    add = "mutation($source: ID!, $target: ID!) { addLineage(source: $source, target: $target) { hiddenSteps } }"
+    await hw.query(add, **{end: found["id"] for end, found in ends.items()})
+    assert await gaps(hw, "feed") == []
