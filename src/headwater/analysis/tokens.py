@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from headwater.analysis.client_commands import command_end, starts_block
@@ -71,6 +71,7 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
     )
 
 
+_CACHED_CHARACTERS = 100_000
 _KINDS = {"string": STRING, "quoted": QUOTED}
 _AFTER_STRING = " \t\r\n,);|+:"
 _ROWS_END = re.compile(r"^\\\.\r?$|\Z", re.M)
@@ -161,6 +162,12 @@ def _in_rule_actions(tokens: list[Token]) -> bool:
     return sum((token.key == "(") - (token.key == ")") for token in tokens) > 0
 
 
+# Each statement is read by several steps in turn.
+@lru_cache(maxsize=8)
+def _tokens(text: str, rules: Rules) -> list[Token]:
+    return [token for sentence in sentences(text, rules) for token in sentence]
+
+
 class Cursor:
     """Reads tokens from left to right."""
 
@@ -171,7 +178,11 @@ class Cursor:
     @classmethod
     def over(cls, text: str, rules: Rules) -> "Cursor":
         """Return a cursor over all the tokens of a text."""
-        return cls(text, [token for sentence in sentences(text, rules) for token in sentence], rules)
+        return cls(
+            text,
+            list((_tokens if len(text) < _CACHED_CHARACTERS else _tokens.__wrapped__)(text, rules)),
+            rules,
+        )
 
     def peek(self, ahead: int = 0) -> str:
         """Return the key of a token without passing it, or "" if there is none."""

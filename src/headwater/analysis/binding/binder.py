@@ -93,6 +93,8 @@ class Binder:
         self.trees: list[exp.Expr] = []
         self.tables: dict[Bound, Role] = {}
         """Every table that was bound. One that is both read and changed counts as read."""
+        self.table_names: set[Parts] = set()
+        """The names of those tables, as they are written."""
         self.named: set[Ref] = set()
         self.changed: set[Ref] = set()
         self.unaccounted: list[Unaccounted] = []
@@ -183,6 +185,7 @@ class Binder:
             )
             message = f"The name {name} could mean this dataset. Write the one you mean in full."
             self.unaccounted.append(Unaccounted(message, at or self.at, rivals))
+        self.table_names.add(parts)
         if self.tables.get(bound) is not Role.INPUT:
             self.tables[bound] = role
         if role is Role.INPUT and bound.place.kind is PlaceKind.DATASET:

@@ -93,6 +93,8 @@ class _Check:
         """Yield the names of known tables and columns that nothing explains."""
         binder, bound_words = self._binder, self._trees.bound
         for name in self._names:
+            if name.parts in binder.table_names and name.stands_as_table:
+                continue
             if len(name.parts) > 1 and (table := binder.ask(binder.names.row_table, name.parts[0])):
                 self._note_field(table, name)
             is_method = name.after == "(" and name.parts[0].startswith("@") and len(name.parts) > 1

@@ -64,13 +64,20 @@ def written_names(cursor: Cursor, shift: int) -> Iterator[WrittenName]:
     """Yield every name among the tokens. `shift` is the position of the cursor's text in the script."""
     cursor = cursor.part(0)
     tokens, words = cursor.tokens, sql_words(cursor.rules)
+    fold, keeps_case = cursor.rules.fold, cursor.rules.among("bigquery")
     while cursor.index < len(tokens):
         first = cursor.index
         key = tokens[first].key
         if key != QUOTED and not (key[0].isalpha() or key[0] in "_@#" or key.startswith("${")):
             cursor.index += 1
             continue
-        parts = tuple(filter(None, cursor.name()))
+        after = tokens[first + 1].key if first + 1 < len(tokens) else ""
+        if key != QUOTED and after not in (".", "-") and key != "IDENTIFIER":
+            # Most names are one plain word.
+            word = cursor.text[tokens[first].start : tokens[first].end]
+            parts: Parts = (word if keeps_case else fold(word),)
+        else:
+            parts = tuple(filter(None, cursor.name()))
         cursor.index = min(max(cursor.index, first + 1), len(tokens))
         if parts:
             at = (shift + tokens[first].start, shift + tokens[cursor.index - 1].end)
