@@ -13,6 +13,7 @@ from headwater.analysis.effects import Columns, Parts
 from headwater.analysis.routines.registry import Routines, Site, Summaries
 from headwater.analysis.table_notes import FOLLOWERS, FORMULAS, KEYS, Note, changed_notes
 from headwater.model.catalog.names import last_word
+from headwater.model.lineage.reports import SchemaField
 from headwater.model.lineage.routines import Holder, Output
 from headwater.model.lineage.sql import Catalog
 
@@ -62,6 +63,10 @@ def index_catalog(catalog: Catalog) -> NameIndex:
         index.setdefault((PlaceKind.ROUTINE, last_word(name)), {})[name] = None
     for name, tables in catalog.triggers.items():
         index.setdefault((_TRIGGERED, last_word(name)), {}).update(dict.fromkeys(tables))
+    for name, followers in catalog.followers.items():
+        index.setdefault((FOLLOWERS, last_word(name)), {})[name] = tuple(
+            SchemaField(*pair) for pair in followers
+        )
     return index
 
 

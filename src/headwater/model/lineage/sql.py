@@ -39,6 +39,8 @@ class Catalog:
     """Whether the scripts to analyse have been imported before, so that it may hold later definitions than theirs."""
     triggers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The tables whose triggers run each function, by the function's name."""
+    followers: Mapping[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
+    """The datasets that take their columns from each table, and how: partition, inheritance, synonym or stream."""
 
     @property
     def key(self) -> Hashable:
@@ -49,6 +51,7 @@ class Catalog:
             self.routines,
             tuple(self.summaries.items()),
             tuple(self.triggers.items()),
+            tuple(self.followers.items()),
         )
 
 

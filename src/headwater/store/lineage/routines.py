@@ -13,7 +13,7 @@ from headwater.store.catalog import columns
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Sql, Transaction
 from headwater.store.db.scrubbing import scrubber
-from headwater.store.lineage import triggers
+from headwater.store.lineage import followers, triggers
 
 _JSON = TypeAdapter(RoutineSummary)
 
@@ -26,17 +26,27 @@ async def catalog(
 ) -> Catalog:
     """Fetch what these SQL texts could name, with the summaries of the routines as the viewer may use them.
 
-    It also has the tables whose triggers run those routines, apart from the triggers of the `replaced` origins.
+    It also has the tables whose triggers run those routines, and those whose columns follow a table's that the texts
+    may alter, apart from what the `replaced` origins say.
     """
     found = await columns.catalog(sql, namespace, texts, viewer.like_patterns)
+    if followers.may_alter_tables(texts) and (
+        following := await followers.of_tables(
+            sql, found.namespace, found.datasets, replaced, viewer.like_patterns
+        )
+    ):
+        texts = [*texts, *(name for own in following.values() for name, _ in own)]
+        found = replace(
+            await columns.catalog(sql, namespace, texts, viewer.like_patterns), followers=following
+        )
     if not found.routines:
         return found
     if run_for := await triggers.tables_of(
         sql, found.namespace, found.routines, replaced, viewer.like_patterns
     ):
         tables = [table for own in run_for.values() for table in own]
-        found = await columns.catalog(sql, namespace, [*texts, *tables], viewer.like_patterns)
-        found = replace(found, triggers=run_for)
+        wider = await columns.catalog(sql, namespace, [*texts, *tables], viewer.like_patterns)
+        found = replace(wider, triggers=run_for, followers=found.followers)
     # A pipeline with lineage and no summary is left out, since it does something that is not known.
     records = await sql.fetch(
         """SELECT a.name, s.summary FROM asset a LEFT JOIN routine_summary s ON s.asset_id = a.id

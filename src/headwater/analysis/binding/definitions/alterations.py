@@ -5,7 +5,12 @@ from collections.abc import Callable, Iterator
 from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder, Unreadable
 from headwater.analysis.binding.definitions import row_moves, table_options
-from headwater.analysis.binding.definitions.column_changes import put_column, rename_column, stored_name
+from headwater.analysis.binding.definitions.column_changes import (
+    put_column,
+    rename_column,
+    share_with_followers,
+    stored_name,
+)
 from headwater.analysis.binding.definitions.columns import field_of, is_constraint, is_other_part
 from headwater.analysis.binding.definitions.constraints import default_key_label, index_label
 from headwater.analysis.binding.definitions.phrases import after, before, skip_cluster, take
@@ -106,6 +111,8 @@ def add(table: Bound, item: Cursor, shift: int, binder: Binder, column: bool = F
             note_type(field, binder)
             if field.name not in {old.name for old in table.columns or ()}:
                 table = put_column(table, field, binder)
+            else:
+                share_with_followers(table, binder)
     for part in parts:
         if column or not is_other_part(part):
             element(table, part, shift, binder, column)

@@ -44,6 +44,14 @@ def rename_column(table: Bound, old: str, new: str | None, binder: Binder) -> Bo
     return _reshape(table, change, binder, set())
 
 
+def share_with_followers(table: Bound, binder: Binder, seen: frozenset[Place] = frozenset()) -> None:
+    """Record the edges of a column that is added although the table has it, as when a script is analysed again."""
+    for follower, how in binder.ask(binder.names.followers, table.place):
+        if follower.place not in seen:
+            share_with_followers(follower, binder, seen | {table.place})
+            share_rows(follower, table, how, binder)
+
+
 def _reshape(table: Bound, change: _Change, binder: Binder, seen: set[Place]) -> Bound:
     effect = change(table)
     if not effect.renamed and effect.columns == table.columns:
