@@ -21,6 +21,7 @@ from headwater.analysis.completeness.accounting import account_for_names
 from headwater.analysis.completeness.unread import (
     account_for_failure,
     account_for_skipped,
+    may_run_text,
     note_changed_tables,
     quoted_names,
 )
@@ -69,7 +70,7 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
     """
     binder = Binder(rules, names, Budget(seconds), piece.at, bind)
     binder.rebuilt, binder.using, binder.block = piece.rebuilt, piece.using, piece.block
-    binder.statement, binder.earlier = piece.text, piece.earlier
+    binder.statement, binder.earlier, binder.into = piece.text, piece.earlier, piece.into
     crash = at = None
     try:
         _analyze(piece, binder)
@@ -152,7 +153,7 @@ def _analyze(piece: Piece, binder: Binder) -> None:
     if piece.kind is Kind.END:
         binder.effects.append(do.Leave())
     elif piece.kind is Kind.SKIPPED:
-        return
+        binder.dynamic = may_run_text(piece.text)
     elif piece.kind is Kind.CELL:
         account_for_cell(piece.text, binder)
     elif piece.text.startswith("${"):

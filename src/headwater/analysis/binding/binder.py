@@ -102,6 +102,10 @@ class Binder:
         """Where the text names columns of CTEs and subqueries, and what they stand for."""
         self.outputs: list[tuple[str, Relation]] = []
         """The variables that calls have set through OUT parameters, and that are still to be assigned."""
+        self.followed: set[Place] = set()
+        """The routines whose calls were applied to their arguments."""
+        self.into: tuple[str, ...] = ()
+        """The variables that take the statement's result."""
         self.using: tuple[str, ...] = ()
         """The variables that stand for the statement's placeholders."""
         self.block = Block()

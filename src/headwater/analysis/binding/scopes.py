@@ -24,6 +24,7 @@ from headwater.analysis.binding.values import (
 )
 from headwater.analysis.effects import Parts
 from headwater.analysis.procedural.pieces import label_of
+from headwater.analysis.routines import shadowing
 from headwater.analysis.routines.outputs import stored_reads
 from headwater.model.errors import suggest
 from headwater.model.lineage.reports import Flow
@@ -158,7 +159,11 @@ class Scope:
                 return aliased[-1], rest
             if not gaps:
                 continue
-            if not self._is_result(name) and (other := self._other(parts)):
+            is_variable = not rest and self.binder.ask(self.binder.names.variable, name)
+            is_column = self._is_result(name) or (is_variable and shadowing.is_column(name, self.binder))
+            if not is_column and (other := self._other(parts)):
+                if is_variable:
+                    shadowing.note_doubt(name, gaps, at, self.binder)
                 return other
             if rest and not self.binder.rules.has_structs:
                 break

@@ -6,6 +6,7 @@ the binder passed over without knowing it.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 from sqlglot import exp
 
@@ -14,6 +15,7 @@ from headwater.analysis.binding.binder import Binder, relation_of
 from headwater.analysis.binding.names import Bound, Role
 from headwater.analysis.binding.values import ALL, Offsets, Place, PlaceKind, Ref, Refs, matching
 from headwater.analysis.completeness.arguments import names_in_arguments
+from headwater.analysis.completeness.own_columns import columns_in_own_definition
 from headwater.analysis.completeness.sql_words import sql_words
 from headwater.analysis.completeness.syntax_trees import tree_names
 from headwater.analysis.completeness.written_names import (
@@ -34,7 +36,9 @@ def account_for_names(cursor: Cursor, shift: int, binder: Binder) -> None:
     """Add to the binder what the statement names and its analysis has no account of."""
     check = _Check(cursor, shift, binder)
     left: dict[str, do.Unaccounted] = {}
-    for found in (*check.in_trees(), *check.in_tokens(), *check.in_arguments()):
+    for found in chain(
+        check.in_trees(), check.in_tokens(), check.in_arguments(), check.in_calls(), check.in_definition()
+    ):
         left.setdefault(found.message.casefold(), found)
     binder.unaccounted += left.values()
 
@@ -57,6 +61,7 @@ class _Check:
             for column in bound.columns or ():
                 ref = Ref(bound.place, column.name, Flow.UNSPECIFIED)
                 self._columns.setdefault(column.name.casefold(), set()).add(ref)
+        self._named = {ref.column.casefold() for ref in binder.named if ref.column}
         self._explained = self._trees.labels | binder.labels | _accounted_words(binder)
 
     def in_trees(self) -> Iterator[do.Unaccounted]:
@@ -79,10 +84,42 @@ class _Check:
             ):
                 unknown = [b for b in self._read if b.columns is None and isinstance(node, exp.Column)]
                 guessed = {Ref(bound.place, binder.name(node), Flow.UNSPECIFIED) for bound in unknown}
-                if refs := self._field(parts) or self._columns.get(parts[-1].casefold(), set()) | guessed:
+                if refs := self._field(parts) or self._columns_called(parts[-1]) | guessed:
                     yield self._left(parts, frozenset(refs))
+        for word in sorted(self._trees.unbound_members & self._columns.keys() - self._named):
+            yield self._left((word,), frozenset(self._columns[word]))
         if self._trees.unbound_stars and self._read:
             yield self._left(("*",), _whole(tuple(self._read)))
+
+    def _columns_called(self, name: str) -> set[Ref]:
+        """Return the columns of this name in the tables that are read, or else in any older one that is named."""
+        defined = {effect.place for effect in self._binder.effects if isinstance(effect, do.Define)}
+        return self._columns.get(name.casefold()) or {
+            Ref(bound.place, column.name, Flow.UNSPECIFIED)
+            for bound in self._binder.tables
+            if bound.place not in defined
+            for column in matching(name, relation_of(bound).columns)
+        }
+
+    def in_calls(self) -> Iterator[do.Unaccounted]:
+        """Yield the calls of known routines that binding did not follow. They may write whatever they are given."""
+        binder = self._binder
+        for name in self._names:
+            if (
+                name.after == "("
+                and name.parts[-1].casefold() in self._trees.functions
+                and not name.is_written
+            ):
+                callee = binder.ask(binder.names.callee, name.parts, binder.late)
+                is_missed = callee.overloads and callee.place not in binder.followed
+                if is_missed and not binder.ask(binder.names.variable, name.parts[0]):
+                    given = frozenset(ref for ref in binder.named if ref.column)
+                    yield self._left(name.parts, given, at=name.at)
+
+    def in_definition(self) -> Iterator[do.Unaccounted]:
+        """Yield the columns that the definition of their own table uses, to no effect."""
+        for name, ref in columns_in_own_definition(self._cursor, self._names, self._shift, self._binder):
+            yield self._left(name.parts, frozenset({ref}), at=name.at)
 
     def _is_alias(self, table: exp.Table) -> bool:
         """Whether a table's name is that of a CTE, or of an alias other than its own."""
@@ -106,6 +143,12 @@ class _Check:
             words = [part.casefold() for part in name.parts]
             # After a fault, a word that binding looked up may not have been found.
             explained = words[-1] in self._explained or (words[-1] in bound_words and not binder.has_faults)
+            # Only a table can stand here, whatever else has its name.
+            explained &= name.before != "REFERENCES" and not (
+                name.is_read and not binder.trees and not name.is_sql_word
+            )
+            if binder.trees and name.before == ":" and words[0] in ("new", "old") and len(words) == 2:
+                yield from self._trigger_column(name)
             if explained or (len(words) == 1 and binder.ask(binder.names.variable, words[0])):
                 continue
             length, known = self._table_in(name)
@@ -120,6 +163,12 @@ class _Check:
                 refs = self._field(name.parts) or self._columns.get(words[-1])
                 if refs:
                     yield self._left(name.parts, frozenset(refs), at=name.at)
+
+    def _trigger_column(self, name: WrittenName) -> Iterator[do.Unaccounted]:
+        """Yield `:new.total` if it was taken for a mere placeholder."""
+        word = name.parts[1].casefold()
+        if word in self._columns and word not in self._named:
+            yield self._left(name.parts, frozenset(self._columns[word]), at=name.at)
 
     def _note_field(self, table: Place, name: WrittenName) -> None:
         """Note that `record.field` needs the column of the table that the record takes its type from."""

@@ -15,6 +15,7 @@ _TAKES_NO_TABLE = re.compile(
     "JSON|OBJECT|XML[AEF]|MAP|STRUCT|FORMAT|CONCAT|REGCLASS|EXISTS?$|SIZE|PRIVILEGE|PROPERT|COL_|IDENT_|SEQUENCE|VAL$"
     "|SETTING|CONFIG|CONTEXT|DDL|^SP_|^NODES$|ERROR|PUT_LINE|LOG|AUDIT|MESSAGE|DEBUG|TRACE|STATS|^SYSTEM[$](?!.*REFERENCE)"
 )
+_LISTS = ("VALUES", "UNNEST", "LATERAL", "TABLE", "ONLY")
 
 
 def names_in_arguments(cursor: Cursor, shift: int) -> Iterator[tuple[WrittenName, bool]]:
@@ -26,7 +27,10 @@ def names_in_arguments(cursor: Cursor, shift: int) -> Iterator[tuple[WrittenName
     callers = [executed[-1].upper() if executed else ""]
     for index, token in enumerate(tokens):
         if token.key == "(":
-            callers.append(tokens[index - 1].key if index else "")
+            caller = tokens[index - 1].key if index else ""
+            # After FROM, even one of SQL's own words is the name of a function.
+            is_function = index > 1 and tokens[index - 2].key in ("FROM", "JOIN") and caller not in _LISTS
+            callers.append(f"{caller}()" if is_function and caller in words else caller)
         elif token.key == ")" and len(callers) > 1:
             callers.pop()
         elif token.key == STRING and (caller := callers[-1])[:1].isalpha():

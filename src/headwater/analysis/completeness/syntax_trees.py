@@ -40,6 +40,10 @@ class TreeNames:
     unbound_columns: list[exp.Expr] = field(default_factory=list)
     unbound_tables: list[exp.Table] = field(default_factory=list)
     unbound_stars: list[exp.Star] = field(default_factory=list)
+    unbound_members: set[str] = field(default_factory=set)
+    """The parts of names such as `doc.value(...)` that binding did not look up."""
+    functions: set[str] = field(default_factory=set)
+    """Those that are called, and that SQLGlot does not know."""
 
 
 def tree_names(trees: Iterable[exp.Expr]) -> TreeNames:
@@ -57,6 +61,8 @@ def tree_names(trees: Iterable[exp.Expr]) -> TreeNames:
             elif isinstance(node, exp.Star) and not (inert or node.meta_get(BOUND)):
                 if isinstance(node.parent, exp.Select | exp.Column):
                     found.unbound_stars.append(node)
+            elif isinstance(node, exp.Anonymous) and not inert:
+                found.functions.add(node.name.casefold())
             elif isinstance(node, exp.Var) and node.name.startswith("@"):
                 found.labels.update(word_list(node.name))
             elif isinstance(node, exp.JSONPathKey) or (
@@ -83,9 +89,18 @@ def _sort(node: exp.Identifier, inert: bool, found: TreeNames) -> None:
         return
     if inert or isinstance(parent, _LABELS):
         found.labels.add(word)
+        if isinstance(parent, exp.Dot) and not (inert or node.meta_get(BOUND)) and _has_method(node, parent):
+            found.unbound_members.add(word)
     elif node.meta_get(BOUND):
         found.bound.add(word)
     elif not isinstance(parent, exp.Column):
         found.unbound_columns.append(node)
     elif node.arg_key == "this":
         found.unbound_columns.append(parent)
+
+
+def _has_method(node: exp.Identifier, dot: exp.Dot) -> bool:
+    """Whether a part of a dotted name stands just before a method."""
+    if node.arg_key == "this":
+        return isinstance(dot.expression, exp.Func)
+    return isinstance(dot.parent, exp.Dot) and isinstance(dot.parent.expression, exp.Func)

@@ -34,7 +34,9 @@ def account_for_failure(cursor: Cursor, shift: int, message: str, binder: Binder
     The tables that are kept as inputs of its target need none, since that step's columns count as unknown.
     """
     writes = [effect for effect in binder.effects if isinstance(effect, do.Write) and effect.place]
-    covered = {ref.place for write in writes for ref in write.rows}
+    # What goes into a variable or a temporary table shows only if something reads that.
+    passing = (PlaceKind.VARIABLE, PlaceKind.TEMPORARY)
+    covered = {ref.place for w in writes if w.place and w.place.kind not in passing for ref in w.rows}
     if cursor.tokens and cursor.tokens[0].key in ("CREATE", "INSERT"):
         covered.update(write.place for write in writes if write.place)
     texts = strings(cursor)
@@ -67,6 +69,11 @@ def quoted_names(cursor: Cursor, binder: Binder) -> do.Unaccounted | None:
     names = list(names_in_strings(strings(cursor), binder.rules, binder.at))
     written = spellings(name for name in names if name.is_written)
     return do.Unaccounted(_BUILT, binder.at, names=spellings(names), written=written) if names else None
+
+
+def may_run_text(text: str) -> bool:
+    """Whether text that is in no statement holds an EXECUTE, which may run any string near it."""
+    return bool(re.search(r"(?i)\bEXEC(UTE)?\s+(?!AS\b)\S", text))
 
 
 def account_for_skipped(cursor: Cursor, shift: int, binder: Binder) -> None:

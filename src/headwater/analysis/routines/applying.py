@@ -39,8 +39,21 @@ class Results:
     returns: Returns
 
 
+def find_callee(name: do.Parts, late: bool, binder: Binder) -> Callee:
+    """Bind the name in a call.
+
+    MySQL has no default schema, so a routine that was defined under a bare name is in whichever database calls name.
+    """
+    callee = binder.ask(binder.names.callee, name, late)
+    if callee.is_ambiguous and len(name) == 2 and binder.rules.among("mysql"):
+        bare = binder.ask(binder.names.callee, name[1:], late)
+        return bare if bare.exists and "." not in bare.place.name else callee
+    return callee
+
+
 def apply_call(callee: Callee, arguments: Sequence[Argument], scope: Scope, at: Offsets) -> Results:
     """Add what a call of a known routine writes to the binder's effects, and return its results."""
+    scope.binder.followed.add(callee.place)
     chosen = choose_overloads(callee.overloads or (), arguments)
     if not chosen and scope.binder.rules.among("oracle"):
         # Defaults may stand in a package's specification alone.

@@ -11,7 +11,7 @@ from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.targets import Target
 from headwater.analysis.binding.values import PlaceKind, Relation, Value, all_of, reading
 from headwater.analysis.routines import gaps
-from headwater.analysis.routines.applying import apply_call
+from headwater.analysis.routines.applying import apply_call, find_callee
 from headwater.analysis.routines.arguments import Argument
 from headwater.analysis.routines.assignments import assign
 from headwater.analysis.routines.loose_expressions import loose_argument, use_up
@@ -88,7 +88,7 @@ def _call(cursor: Cursor, piece: Piece, binder: Binder) -> Relation | None:
         into = tuple(item.part(item.peek() == ":").column() for item in cursor.items())
     values = all_of((argument.value for argument in arguments), Flow.TRANSFORMATION)
     use_up(values, binder)
-    callee = binder.ask(binder.names.callee, name, False)
+    callee = find_callee(name, False, binder)
     if not callee.exists and _SYSTEM_ROUTINE.match(".".join(name)):
         binder.dynamic = bool(_RUNS_TEXT.search(".".join(name)))
         if _APPENDS.fullmatch(".".join(name)) and arguments and arguments[0].variable:

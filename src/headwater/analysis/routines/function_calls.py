@@ -11,7 +11,7 @@ from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import Refs, Relation, Value, all_of, matching, reading
 from headwater.analysis.effects import Parts
 from headwater.analysis.routines import gaps
-from headwater.analysis.routines.applying import Results, apply_call
+from headwater.analysis.routines.applying import Results, apply_call, find_callee
 from headwater.analysis.routines.arguments import Argument, choose_overloads
 from headwater.model.lineage.reports import Flow
 from headwater.model.lineage.routines import Returns
@@ -152,8 +152,7 @@ def _without_brackets(node: exp.Expr, scope: Scope) -> tuple[Parts, exp.Expr] | 
 
 
 def _callee(name: Parts, scope: Scope) -> Callee:
-    binder = scope.binder
-    return binder.ask(binder.names.callee, name, binder.late)
+    return find_callee(name, scope.binder.late, scope.binder)
 
 
 def _results(callee: Callee, call: exp.Expr, scope: Scope, value_of: ValueOf) -> Results | None:

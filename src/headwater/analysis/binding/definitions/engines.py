@@ -28,6 +28,7 @@ from headwater.model.lineage.reports import Capture, DatasetType, Flow
 # The scheme and usual port in OpenLineage's name for a server.
 _SERVERS = {"POSTGRESQL": ("postgres", "5432"), "MYSQL": ("mysql", "3306")}
 _FILE_ENGINES = ("S3", "S3QUEUE", "URL", "HDFS", "ICEBERG", "ICEBERGS3", "DELTALAKE", "HUDI")
+_OWN_ROWS = re.compile(r"\w*MERGETREE|\w*LOG|MEMORY|JOIN|SET|FILE|EMBEDDEDROCKSDB|KEEPERMAP|GENERATERANDOM")
 # A pattern with one repetition at most, and no group, cannot make a search run long.
 _PLAIN_PATTERN = re.compile(r"[^*+{?()]*(?:[*+?]|\{\d+\})?[^*+{?()]*")
 
@@ -135,6 +136,22 @@ def table_engine(table: Bound, options: Cursor, binder: Binder) -> None:
         schema = [(arguments[5:6] or ["public"])[0]] if kind == "POSTGRESQL" else []
         source = _remote(kind, arguments[0], [arguments[1], *schema, arguments[2]])
         copy_rows(source, table, Capture.CROSS_DATABASE, binder)
+    elif arguments and binder.rules.among("clickhouse") and not _OWN_ROWS.fullmatch(kind):
+        _unknown_engine(table, kind, arguments, binder)
+
+
+def _unknown_engine(table: Bound, kind: str, arguments: list[str], binder: Binder) -> None:
+    """Leave a blind spot, since rows may pass between the table and any that the arguments name."""
+    message = f"Headwater does not know where the engine {kind} keeps its rows. Add its edges by hand."
+    known = (
+        bound
+        for name in arguments
+        if name
+        for bound in binder.ask(binder.names.known, tuple(name.split(".")))
+    )
+    refs = frozenset(ref for bound in (table, *known) for ref in reading(bound.place))
+    written = frozenset({table.place.name.lower()})
+    binder.unaccounted.append(do.Unaccounted(message, binder.at, refs, written=written))
 
 
 def create_dictionary(cursor: Cursor, shift: int, binder: Binder) -> None:
