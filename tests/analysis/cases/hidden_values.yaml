@@ -59,3 +59,6 @@ an engine that is not known leaves a gap:
   dialect: clickhouse
   sql: CREATE TABLE far (kg Int32) ENGINE = JDBC('source', 'farm', 'tree')
   problems: [engine JDBC]
+mysql, a key's columns and a column called like a keyword need no account:
+  dialect: mysql
+  sql: CREATE TABLE t (seen int DEFAULT 0, `default` int, KEY seen_idx (seen))

@@ -28,11 +28,11 @@ def columns_in_own_definition(
     # CREATE lists its columns in parentheses. ALTER has them at the top, and what uses a column within.
     seen = set(spelled) if isinstance(table, do.Reshape) else set()
     listed = _first_parentheses(cursor, shift)
-    for name in names:
+    for name in (name for name in names if not name.is_sql_word):
         word = name.parts[-1].casefold()
         if word in columns and name.at[0] in listed and name.after != "(" and not name.stands_as_table:
             column = name.parts[-1] if name.parts[-1] in spelled else columns[word]
-            if column in seen and word not in explained and not name.is_sql_word and name.before != "AFTER":
+            if column in seen and word not in explained and name.before != "AFTER":
                 yield name, Ref(table.place, column, Flow.UNSPECIFIED)
             seen.add(column)
 

@@ -13,7 +13,7 @@ _COLUMN_FIRST = ("oracle", "bigquery", "snowflake", "spark")
 _MARKED = re.compile(
     r"(?i)([a-z]|[pvlg][a-z]|in|out|io|arg|var|par|param)?_.*|.*_(in|out|var|param)?|.|\W.*|.* .*"
 )
-_COMPARISON = re.compile(r"(?i)([=<>]|\b(LIKE|BETWEEN|BETWEEN\s+\S+\s+AND)\s)\s*$")
+_COMPARISON = re.compile(r"(?i)([=<>]|\b(LIKE|LIMIT|OFFSET|BETWEEN|BETWEEN\s+\S+\s+AND)\s)\s*$")
 
 
 def is_column(name: str, binder: Binder) -> bool:

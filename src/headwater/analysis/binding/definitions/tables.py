@@ -174,6 +174,7 @@ def note_type(field: SchemaField, binder: Binder) -> None:
 def element(table: Bound, item: Cursor, shift: int, binder: Binder, column: bool = False) -> None:
     """Read what one column or constraint of a table says about other columns."""
     if not column and is_constraint(item):
+        binder.labels.update(name.casefold() for name in own_columns(item, table))
         constraints(table, None, item, binder)
     elif item.peek() != "LIKE" and (name := item.column()):
         if formula := formula_in(item, table):
