@@ -141,11 +141,21 @@ class Leave:
 
 
 @dataclass(frozen=True, slots=True)
+class DropOverload:
+    """One of the routines of a name is dropped. `overload` is that of its signature."""
+
+    routine: Place
+    overload: str
+
+
+@dataclass(frozen=True, slots=True)
 class Attach:
     """A trigger runs `routine` for the rows of `table`."""
 
     routine: Place
     table: Place
+    transition_tables: tuple[str, ...] = ()
+    """The names under which the routine can read the changed rows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -242,6 +252,7 @@ Effect = (
     | RowOf
     | Leave
     | Attach
+    | DropOverload
     | Refer
     | Unrefer
     | PrimaryKey

@@ -312,3 +312,7 @@ a struct's field may be named without AS:
   dialect: spark
   sql: CREATE VIEW v AS SELECT last.* FROM (SELECT max_by(struct(kg weight), id) AS last FROM tree)
   edges: [tree.kg > v.weight AGGREGATION, tree.id > v.weight CONDITIONAL]
+a chain of methods reads the column that it starts with:
+  dialect: duckdb
+  sql: CREATE VIEW v AS SELECT kg.abs().round(id) AS kg FROM tree
+  edges: [tree.kg > v.kg TRANSFORMATION, tree.id > v.kg TRANSFORMATION]

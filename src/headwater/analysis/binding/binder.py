@@ -11,7 +11,17 @@ from headwater.analysis.binding.computed.formulas import Formulas
 from headwater.analysis.binding.constructs.live_tables import without_live_schema
 from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.run_time_names import bind_run_time_name, has_variable
-from headwater.analysis.binding.values import ANY, Offsets, Place, PlaceKind, Ref, Relation, Value, reading
+from headwater.analysis.binding.values import (
+    ANY,
+    Offsets,
+    Place,
+    PlaceKind,
+    Ref,
+    Relation,
+    Value,
+    matching,
+    reading,
+)
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import Rules
 from headwater.analysis.effects import Block, Effect, Outcome, Parts, Question, Unaccounted
@@ -145,6 +155,13 @@ class Binder:
         self.tables.setdefault(Bound(place), Role.NEW)
         self.depend_on(place)
         self.row_type = place
+
+    def note_field(self, variable: str, field: str) -> None:
+        """Note that `variable.field` needs the column of the table that the variable takes its type from."""
+        if table := self.ask(self.names.row_table, variable):
+            for bound in self.ask(self.names.known, tuple(table.name.split("."))):
+                found = matching(field, relation_of(bound).columns)
+                self.changed.update(Ref(bound.place, column.name, Flow.UNSPECIFIED) for column in found)
 
     @contextmanager
     def without_faults(self) -> Iterator[None]:

@@ -202,6 +202,9 @@ def _dotted(node: exp.Dot, scope: Scope) -> Value:
     if len(names) == len(chain):
         parts = tuple(map(binder.name, names))
         return bare_member(parts, scope) or scope.resolve(parts, binder.where(names[0], names[-1]))
+    if isinstance(node.this, exp.Dot) and isinstance(chain[0], exp.Identifier):
+        # What follows a method, as in `name.lower().trim()`.
+        chain = [node.this, node.expression]
     value = binder.budget.descend(lambda: value_of(chain[0], scope))
     for part in chain[1:]:
         if isinstance(part, exp.Identifier):

@@ -14,7 +14,7 @@ from headwater.analysis.routines.registry import Routines, Site, Summaries
 from headwater.analysis.table_notes import FOLLOWERS, FORMULAS, KEYS, Note, changed_notes
 from headwater.model.catalog.names import last_word
 from headwater.model.lineage.reports import SchemaField
-from headwater.model.lineage.routines import Holder, Output
+from headwater.model.lineage.routines import Holder, Output, Signature
 from headwater.model.lineage.sql import Catalog
 
 NameIndex = dict[tuple[str, str], dict[str, Columns]]
@@ -26,6 +26,8 @@ All the ways to write a name share its last word, so one lookup finds every cand
 _TRIGGERED = "triggered"
 QUOTED = "quoted"
 """The kind, in a `NameIndex`, of the table names that keep their quotes although they are not stored yet."""
+_TRANSITION = "transition"
+_GONE = "dropped overload"
 
 
 class Role(StrEnum):
@@ -72,7 +74,7 @@ def index_catalog(catalog: Catalog) -> NameIndex:
 
 def triggers_in(index: NameIndex) -> NameIndex:
     """Return the part of an index that says which tables each trigger function is run for."""
-    return {key: tables for key, tables in index.items() if key[0] == _TRIGGERED}
+    return {key: tables for key, tables in index.items() if key[0] in (_TRIGGERED, _TRANSITION)}
 
 
 @dataclass
@@ -138,6 +140,10 @@ class Names:
                 quoted if any(_may_be_same(name, ".".join(quoted)) for name in kept if '"' in name) else parts
             )
         name, rivals = self._choose(parts, role, bucket)
+        if role is not Role.NEW and name not in bucket and (body := self.body()):
+            # Failing all else, a routine means the table in its own schema.
+            beside = ".".join((*(body.package or body.routine.name).split(".")[: -len(parts)], *parts))
+            name, rivals = (beside, ()) if bucket.get(beside) else (name, rivals)
         return Bound(Place(PlaceKind.DATASET, name), bucket.get(name), rivals)
 
     def known(self, parts: Parts) -> tuple[Bound, ...]:
@@ -212,6 +218,14 @@ class Names:
             return Callee(place, None if rivals else (), bool(rivals))
         return Callee(place, self._routines.overloads(name, None if late or body else self.site), exists=True)
 
+    def signatures(self, routine: Place) -> tuple[Signature, ...]:
+        """The signatures of the functions and procedures that have a name at this point."""
+        gone = self._bucket(_GONE, routine.name, False)
+        summaries = self._routines.overloads(routine.name, self.site) if self.exists(routine) else ()
+        return tuple(
+            s.signature for s in summaries or () if f"{routine.name}({s.signature.overload})" not in gone
+        )
+
     def row_type(self, parts: Parts) -> Columns:
         """The columns of a type that a script has defined, or None if there is no such type."""
         bucket = self._bucket(PlaceKind.TYPE, parts[-1], True)
@@ -242,6 +256,18 @@ class Names:
         # A table that a later script defines has the columns that it had when it got its trigger.
         return tuple(bound._replace(columns=bound.columns or columns) for bound, columns in found)
 
+    def transition_tables(self) -> tuple[str, ...]:
+        """The names that triggers give to the changed rows for the current body."""
+        body = self.body()
+        return tuple(sorted(self._bucket(_TRANSITION, body.routine.name, True))) if body else ()
+
+    def longer(self, place: Place) -> tuple[Place, ...]:
+        """Return the datasets with known columns whose names end in that of another."""
+        bucket, suffix = self._bucket(place.kind, place.name, True), f".{place.name}".casefold()
+        return tuple(
+            Place(place.kind, n) for n in sorted(bucket) if bucket[n] and n.casefold().endswith(suffix)
+        )
+
     @staticmethod
     def temporary_place(parts: Parts) -> Place:
         local = (
@@ -257,7 +283,9 @@ class Names:
         bucket = self._index.get(key, {})
         if late and key in self._ahead:
             return bucket | {
-                n: c for n, c in self._ahead[key].items() if n not in self._defined or kind == _TRIGGERED
+                n: c
+                for n, c in self._ahead[key].items()
+                if n not in self._defined or kind in (_TRIGGERED, _TRANSITION)
             }
         return bucket
 
@@ -308,6 +336,10 @@ class Names:
                     self._frames[-1].is_set = bool(search_path)
                 case do.Enter(routine, parameters):
                     self._put(routine, None)
+                    if effect.signature and self._bucket(_GONE, routine.name, False):
+                        self._own(_GONE, routine.name).pop(
+                            f"{routine.name}({effect.signature.overload})", None
+                        )
                     self._frames.append(_Frame(self.search_path(), effect))
                     for name in parameters:
                         self._put(Place(PlaceKind.VARIABLE, name), None)
@@ -315,7 +347,11 @@ class Names:
                     self._frames[-1].row_tables = self._frames[-1].row_tables | {variable.casefold(): table}
                 case do.Leave() if len(self._frames) > 1:
                     self._frames.pop()
-                case do.Attach(routine, table):
+                case do.DropOverload(routine, overload) if not self.body():
+                    self._own(_GONE, routine.name)[f"{routine.name}({overload})"] = None
+                case do.Attach(routine, table, transition_tables):
+                    for name in transition_tables:
+                        self._own(_TRANSITION, routine.name)[name] = None
                     self._own(_TRIGGERED, routine.name)[table.name] = self._bucket(
                         table.kind, table.name, False
                     ).get(table.name)
@@ -351,7 +387,7 @@ class Names:
         keys = (
             (kind, word)
             for word in words
-            for kind in (PlaceKind.DATASET, PlaceKind.ROUTINE, PlaceKind.TYPE, _TRIGGERED)
+            for kind in (PlaceKind.DATASET, PlaceKind.ROUTINE, PlaceKind.TYPE, _TRIGGERED, _TRANSITION, _GONE)
         )
         copy = Names({key: dict(self._index[key]) for key in keys if key in self._index}, (), self._marks)
         copy._routines = self._routines.excerpt(words)

@@ -308,6 +308,8 @@ class Scope:
     def member(self, value: Value, name: str) -> Value:
         """Return a field of a struct. Lineage ends at stored columns, so a stored struct's field is the column."""
         if value.refs and all(_is_whole_variable(ref) for ref in value.refs):
+            for ref in value.refs:
+                self.binder.note_field(ref.place.name, name)
             return Value(name, frozenset(ref._replace(column=name) for ref in value.refs))
         members = self.members(value) or ()
         if found := matching(name, members):

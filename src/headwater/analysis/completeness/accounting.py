@@ -13,9 +13,10 @@ from sqlglot import exp
 from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder, relation_of
 from headwater.analysis.binding.names import Bound, Role
-from headwater.analysis.binding.values import ALL, Offsets, Place, PlaceKind, Ref, Refs, matching
+from headwater.analysis.binding.values import ALL, Offsets, PlaceKind, Ref, Refs, matching
 from headwater.analysis.completeness.arguments import names_in_arguments
 from headwater.analysis.completeness.own_columns import columns_in_own_definition
+from headwater.analysis.completeness.row_types import doubt_transition_tables, note_cast_fields
 from headwater.analysis.completeness.sql_words import sql_words
 from headwater.analysis.completeness.syntax_trees import tree_names
 from headwater.analysis.completeness.written_names import (
@@ -34,7 +35,10 @@ _MESSAGE = (
 
 def account_for_names(cursor: Cursor, shift: int, binder: Binder) -> None:
     """Add to the binder what the statement names and its analysis has no account of."""
-    check = _Check(cursor, shift, binder)
+    names = list(written_names(cursor, shift))
+    note_cast_fields(cursor, names, shift, binder)
+    doubt_transition_tables(names, binder)
+    check = _Check(cursor, names, shift, binder)
     left: dict[str, do.Unaccounted] = {}
     for found in chain(
         check.in_trees(), check.in_tokens(), check.in_arguments(), check.in_calls(), check.in_definition()
@@ -44,10 +48,10 @@ def account_for_names(cursor: Cursor, shift: int, binder: Binder) -> None:
 
 
 class _Check:
-    def __init__(self, cursor: Cursor, shift: int, binder: Binder) -> None:
+    def __init__(self, cursor: Cursor, names: list[WrittenName], shift: int, binder: Binder) -> None:
         self._cursor, self._shift, self._binder = cursor, shift, binder
         self._trees = tree_names(binder.trees)
-        self._names = list(written_names(cursor, shift))
+        self._names = names
         self._places = {bound.place for bound in binder.tables}
         self._sql_words = sql_words(binder.rules)
         # A statement without a query only defines or alters its target, and reads none of its columns.
@@ -132,8 +136,8 @@ class _Check:
         for name in self._names:
             if name.parts in binder.table_names and name.stands_as_table:
                 continue
-            if len(name.parts) > 1 and (table := binder.ask(binder.names.row_table, name.parts[0])):
-                self._note_field(table, name)
+            if len(name.parts) > 1:
+                binder.note_field(*name.parts[:2])
             is_method = name.after == "(" and name.parts[0].startswith("@") and len(name.parts) > 1
             if is_method or (not name.stands_as_table and (name.is_sql_word or name.after == "(")):
                 continue
@@ -169,13 +173,6 @@ class _Check:
         word = name.parts[1].casefold()
         if word in self._columns and word not in self._named:
             yield self._left(name.parts, frozenset(self._columns[word]), at=name.at)
-
-    def _note_field(self, table: Place, name: WrittenName) -> None:
-        """Note that `record.field` needs the column of the table that the record takes its type from."""
-        for bound in self._binder.ask(self._binder.names.known, tuple(table.name.split("."))):
-            columns = (column.name for column in bound.columns or ())
-            found = (column for column in columns if column.casefold() == name.parts[1].casefold())
-            self._binder.changed.update(Ref(bound.place, column, Flow.UNSPECIFIED) for column in found)
 
     def _table_in(self, name: WrittenName) -> tuple[int, tuple[Bound, ...]]:
         """Return how many parts of a name make that of a known table, and the tables that they could mean."""

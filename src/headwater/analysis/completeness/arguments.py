@@ -8,7 +8,9 @@ from headwater.analysis.completeness.written_names import WrittenName, names_in_
 from headwater.analysis.tokens import STRING, Cursor
 
 _SQL_TEXT = re.compile(
-    r"(?is)(\$\w*\$|\w?)\W*+(select\b.*\bfrom|with\b.*\bselect|(insert|merge)\s+into|update\b.*\bset|delete\s+from)\b"
+    r"(?is)(\$\w*\$|\w?)(?:--[^\n]*+|/\*.*?\*/|\W)*+((begin|declare|do|create|copy|truncate|use|set|if)\b.*?\b)?"
+    r"(select\b.*\bfrom|with\b.*\bselect|(insert|merge)\s+into|insert\b.*\b(select|values)|merge\b.*\busing"
+    r"|update\b.*\bset|delete\s+from)\b"
 )
 # Routines that take keys, formats or messages, or that only look a name up.
 _TAKES_NO_TABLE = re.compile(

@@ -1,11 +1,12 @@
 """What may hide in text that was not analysed: a statement that failed, one that was skipped, and strings."""
 
 import re
+from collections.abc import Iterator
 
 from headwater.analysis import effects as do
-from headwater.analysis.binding.binder import Binder
+from headwater.analysis.binding.binder import Binder, relation_of
 from headwater.analysis.binding.names import Role
-from headwater.analysis.binding.values import ALL, PlaceKind, Ref
+from headwater.analysis.binding.values import ALL, Place, PlaceKind, Ref, matching
 from headwater.analysis.completeness.written_names import (
     names_in_strings,
     spellings,
@@ -17,6 +18,7 @@ from headwater.model.lineage.reports import Flow
 
 _QUERY_STARTS = ("SELECT", "WITH", "VALUES", "(")
 _WRITING = frozenset({"INTO", "INSERT", "UPDATE", "MERGE", "CREATE"})
+_CHANGED_ROWS = ("new", "old", "inserted", "deleted", "tg_table_name", "tg_relname", "tg_relid")
 _OPENS_STATEMENT = re.compile(
     r"(?i)(create|insert\s+(into|overwrite)|merge\s+into|delete\s+from|update\s+\S+\s+set|select\b(?!\s*(,|on\b|\()))\s"
 )
@@ -53,6 +55,7 @@ def account_for_failure(cursor: Cursor, shift: int, message: str, binder: Binder
         # What a variable holds may go wherever the statement writes, as after USING.
         if variable := binder.ask(binder.names.variable, name.parts[0]):
             refs.add(Ref(variable.place, name.parts[1] if name.parts[1:] else ALL, Flow.UNSPECIFIED))
+        refs.update(_changed_rows(name.parts, binder))
     plain = {place.name.lower() for place in covered}
     keys = [token.key for token in cursor.tokens]
     only_reads = bool(keys) and keys[0] in _QUERY_STARTS and _WRITING.isdisjoint(keys)
@@ -62,6 +65,14 @@ def account_for_failure(cursor: Cursor, shift: int, message: str, binder: Binder
     if binder.dynamic:
         written = spellings(name for name in names if name.is_written)
     binder.unaccounted.append(do.Unaccounted(message, binder.at, frozenset(refs), mentioned, written))
+
+
+def _changed_rows(parts: do.Parts, binder: Binder) -> Iterator[Ref]:
+    """Yield what a name stands for in a trigger, if it is that of its table, its rows or one of their columns."""
+    if parts[0].casefold() in (*_CHANGED_ROWS, *binder.ask(binder.names.transition_tables)):
+        for table in binder.ask(binder.names.watched):
+            named = matching(parts[1], relation_of(table).columns) if parts[1:] else ()
+            yield Ref(table.place, named[0].name if named else ALL, Flow.UNSPECIFIED)
 
 
 def quoted_names(cursor: Cursor, binder: Binder) -> do.Unaccounted | None:
@@ -120,3 +131,14 @@ def note_changed_tables(binder: Binder) -> None:
     for bound, role in binder.tables.items():
         if role is Role.TARGET and bound.place in emptied:
             binder.changed.add(Ref(bound.place, None, Flow.UNSPECIFIED))
+            if bound.columns is None and binder.ask(binder.names.body):
+                _doubt_longer_names(bound.place, binder)
+
+
+def _doubt_longer_names(target: Place, binder: Binder) -> None:
+    """Add a blind spot on the tables that a routine's undefined target may turn out to be when it runs."""
+    if longer := binder.ask(binder.names.longer, target):
+        message = f"The name {target.name} could mean {longer[0].name}. Write the one you mean in full."
+        refs = frozenset(Ref(place, ALL, Flow.UNSPECIFIED) for place in longer)
+        written = frozenset(place.name.lower() for place in longer)
+        binder.unaccounted.append(do.Unaccounted(message, binder.at, refs, written=written))

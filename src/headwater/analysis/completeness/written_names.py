@@ -29,6 +29,8 @@ _NEVER_TABLES = _BEFORE_TABLE | {
     "AS",
 }
 _QUOTES = re.compile(r"""[\[\]"'`]""")
+# A string's prefix, its escapes for white space, and dollar quotes.
+_NOT_TEXT = re.compile(r"""^\w?(?=['"])|\\[nrt]|\$\w*\$(?![\w$])|^\$\w*\$""")
 _DOTTED = re.compile(r"[\w#][\w$#]*(?:\.+[\w$#]+)*")
 
 
@@ -95,7 +97,7 @@ def names_in_strings(texts: Iterable[str], rules: Rules, at: Offsets) -> Iterato
     words = sql_words(rules)
     for text in texts:
         before = ""
-        for found in _DOTTED.finditer(_QUOTES.sub("", re.sub(r"^\w?(?=['\"])|\\[nrt]", " ", text))):
+        for found in _DOTTED.finditer(_QUOTES.sub("", _NOT_TEXT.sub(" ", text))):
             key = found[0].upper()
             if not key[0].isdigit():
                 yield WrittenName(tuple(filter(None, found[0].split("."))), at, before, "", key in words)

@@ -95,6 +95,7 @@ def assign(
         elif not place.namespace and ((certain and not part) or not bound):
             binder.effects.append(do.Define(place, declared))
         if field:
+            binder.note_field(holder, field)
             own = tuple(value.named(field) for value in own)
         elif declared and len(own) == len(declared) and all(value.name is not None for value in own):
             own = renamed(Relation(own), [column.name for column in declared]).columns

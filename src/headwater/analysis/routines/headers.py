@@ -2,7 +2,7 @@
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder, relation_of
-from headwater.analysis.binding.definitions.triggers import trigger_columns
+from headwater.analysis.binding.definitions.triggers import transition_tables, trigger_columns, trigger_name
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.values import Place, PlaceKind, Ref, Value, matching, reading
 from headwater.analysis.routines.signatures import read_signature
@@ -17,21 +17,24 @@ def read_header(cursor: Cursor, package: tuple[str, ...], binder: Binder) -> Non
     kind = cursor.peek()
     cursor.index = 1
     cursor.take("IF", "NOT", "EXISTS")
-    routine, _ = binder.ask(binder.names.routine, (*package, *cursor.name()) or ("unnamed",), Role.NEW)
+    parts = (*package, *cursor.name()) or ("unnamed",)
+    routine, _ = binder.ask(binder.names.routine, parts, Role.NEW)
     if kind == "TRIGGER" and (on := cursor.find("ON")) is not None:
         watched = binder.table(cursor.part(on + 1).name(), Role.INPUT)
-        trigger_columns(cursor, routine, watched, binder)
         table = watched.place
+        runs = () if (execute := cursor.find("EXECUTE")) is None else cursor.part(execute + 2).name()
+        routine, _ = binder.ask(binder.names.routine, trigger_name(parts, table, binder, runs), Role.NEW)
+        trigger_columns(cursor, routine, watched, binder)
         binder.effects.append(do.Enter(routine, (), table))
         columns = relation_of(watched)
         tested = {
             Ref(table, (matching(name, columns.columns) or [Value(name)])[0].name, Flow.FILTER)
             for name in _tested_columns(cursor, on)
         }
-        if (execute := cursor.find("EXECUTE")) is not None and (name := cursor.part(execute + 2).name()):
-            function, known = binder.ask(binder.names.routine, name, Role.INPUT)
+        if runs:
+            function, known = binder.ask(binder.names.routine, runs, Role.INPUT)
             binder.effects += [
-                do.Attach(function, table),
+                do.Attach(function, table, transition_tables(cursor)),
                 do.Write(None, (), reading(function) | reading(table) | tested, complete=known),
             ]
         elif tested:

@@ -25,7 +25,7 @@ def statement_scope(watched: Bound | None, binder: Binder) -> Scope:
     if watched:
         row = relation_of(watched)
         scope.tables = [Table((name,), row) for name in ("new", "old")]
-        scope.ctes = {"inserted": row, "deleted": row}
+        scope.ctes = dict.fromkeys(("inserted", "deleted", *binder.ask(binder.names.transition_tables)), row)
     return scope
 
 

@@ -46,6 +46,13 @@ def read_signature(cursor: Cursor, is_function: bool, binder: Binder) -> Signatu
     return signature
 
 
+def listed_overload(listed: Cursor, binder: Binder) -> str:
+    """Return the overload that a list of parameters stands for, as in a DROP."""
+    if not binder.rules.among("postgres"):
+        return _overload(tuple(Parameter("", item.rest()) for item in listed.items()), binder)
+    return _overload(tuple(_parameter(item, number) for number, item in enumerate(listed.items(), 1)), binder)
+
+
 def _parameter(item: Cursor, number: int) -> Parameter:
     modes = _modes(item)
     unnamed = item.rules.among("postgres") and item.peek(1) in _WITHIN_TYPE

@@ -6,12 +6,14 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import cast
 
 from headwater.analysis.binding.names import Callee, NameIndex, Names, index_catalog, triggers_in
 from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.effects import Columns, Enter, Outcome, Parts
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
 from headwater.analysis.routines.bodies import Bodies, call_targets, called_words
+from headwater.analysis.routines.drops import changed_overloads
 from headwater.analysis.routines.gaps import side_effects
 from headwater.analysis.routines.registry import Routines, index_routines
 from headwater.analysis.scripts.alike_names import AlikeNames, names_to_quote
@@ -23,9 +25,9 @@ from headwater.analysis.scripts.splitting import Kind, Piece, split
 from headwater.analysis.scripts.variables import expand
 from headwater.analysis.scripts.workers import Task, Workers
 from headwater.analysis.statements import analyze_piece
-from headwater.model.catalog.names import AssetKind, AssetName, last_word
-from headwater.model.lineage.reports import Capture, Derivation, Problem
-from headwater.model.lineage.sql import Catalog, Script, SqlAnalysis
+from headwater.model.catalog.names import AssetKind, AssetName, is_storable, last_word
+from headwater.model.lineage.reports import Capture, Derivation, Problem, Report
+from headwater.model.lineage.sql import SOUGHT_TABLE, Catalog, Script, SqlAnalysis
 
 __all__ = ["analyze_against", "analyze_definition", "analyze_script", "analyze_scripts", "check_dialect"]
 
@@ -34,6 +36,7 @@ _log = logging.getLogger("headwater")
 # Less text than this is analysed in about the time that processes take to start.
 PARALLEL_CHARACTERS = 300_000
 # Each pass settles one more link of a chain of views written in reverse order.
+_MAX_WORD = 256
 _MAX_PASSES = 100
 _UNSETTLED = f"This rests on a chain of over {_MAX_PASSES} definitions below it. Put each after its inputs."
 # Stands for the target of a bare query, whose real name need not be one that SQL can write.
@@ -120,10 +123,20 @@ def _analysis(
     placed = [(piece.at, outcome) for piece, outcome in zip(pieces, outcomes, strict=True)]
     analysis = Reporter(script, namespace).analysis(placed)
     summaries = tuple((AssetName(AssetKind.PIPELINE, namespace, s.name), s) for s in bodies.summaries())
-    report = replace(analysis.report, summaries=summaries)
+    has_overloads = rules_for(check_dialect(script.dialect)).among("postgres", "snowflake")
+    overloads = changed_overloads(outcomes, namespace) if has_overloads else ()
+    report = replace(analysis.report, summaries=summaries, overloads=overloads)
     # A trigger function counts as calling itself, so that a new trigger has it analysed again.
-    calls = called_words(outcomes) | _trigger_functions(pieces, outcomes)
+    calls = called_words(outcomes) | _trigger_functions(pieces, outcomes) | _tables_sought(outcomes, report)
     return replace(analysis, report=report, calls=calls, call_targets=call_targets(outcomes))
+
+
+def _tables_sought(outcomes: Sequence[Outcome], report: Report) -> set[str]:
+    """Return a word for each name that would have counted if it were a table's, such as that of a type."""
+    answers = (answer for outcome in outcomes if not outcome.failed for answer in outcome.answers)
+    sought = {last_word(cast(Parts, ask[1])[-1]) for ask, found in answers if ask[0] == "known" and not found}
+    own = {last_word(facts.name.name) for facts in report.assets if facts.name.kind is AssetKind.DATASET}
+    return {word + SOUGHT_TABLE for word in sought - own if is_storable(word) and len(word) < _MAX_WORD}
 
 
 def _trigger_functions(pieces: Sequence[Piece], outcomes: Sequence[Outcome]) -> set[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from headwater.analysis.completeness.row_types import cast_types
 from headwater.analysis.completeness.written_names import written_names
 from headwater.analysis.dialects import Rules
 from headwater.analysis.scripts.mentions import mentioned_inputs, mentioned_target
@@ -61,7 +62,11 @@ def _code_names(piece: Piece, cursor: Cursor) -> tuple[list[_Name], list[_Name]]
         names if piece.kind is Kind.HEADER else written_names(Cursor.over(piece.data_type, cursor.rules), 0)
     )
     for name in types:
-        used.append(name.parts if name.after == "%" else marked(name.parts, " type"))
+        used += name.prefixes()[:2] if name.after == "%" else [marked(name.parts, " type")]
+        is_type = name.after in ("", ",", ")", "[") or name.before in ("RETURNS", "SETOF")
+        # Each of PostgreSQL's tables is a type too.
+        used += [name.parts] if is_type and cursor.rules.among("postgres") and not name.is_sql_word else []
+    used += (name.parts for name in cast_types(cursor, names))
     defined = []
     if piece.kind is Kind.HEADER and (own := cursor.part(1).name()):
         package = tuple(part for name in piece.into for part in name.split("."))

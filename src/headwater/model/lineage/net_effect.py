@@ -37,6 +37,7 @@ class _Future:
         self._fates: dict[AssetName, _Fate] = {}
         self._taken: set[AssetName] = set()
         self._dropped_references: set[tuple[AssetName, str | None]] = set()
+        self._overloads: set[tuple[AssetName, str]] = set()
 
     def _of(self, name: AssetName) -> _Fate:
         return self._fates.get(name) or _Fate(name)
@@ -46,6 +47,7 @@ class _Future:
         self._dropped_references.update(
             (self._of(name).name, label) for name, label in report.dropped_references
         )
+        self._overloads.update((name, types) for name, types, _ in report.overloads)
         for facts in report.assets:
             if facts.dataset_type is DatasetType.VIEW or facts.name.kind is AssetKind.PIPELINE:
                 self._fates[facts.name] = replace(self._of(facts.name), redefined=True)
@@ -62,6 +64,10 @@ class _Future:
 
     def remainder_of(self, report: Report) -> Report:
         """Return what is left of a report after the later scripts, under the names that they leave."""
+        # A routine's lineage stays while one of its overloads does. `precede` marks it as redefined again.
+        for name, types, stands in report.overloads:
+            if stands and (name, types) not in self._overloads and name in self._fates:
+                self._fates[name] = replace(self._fates[name], redefined=False)
         return replace(
             report,
             assets=tuple(self._facts(facts) for facts in report.assets if not self._of(facts.name).dropped),

@@ -294,3 +294,5 @@ class Report:
     """(holder, label) of the references that the origin ends, whoever made them."""
     summaries: "tuple[tuple[AssetName, RoutineSummary], ...]" = ()
     """What the routines among `assets` do with values. SQL analysis gives these, for its own later use."""
+    overloads: tuple[tuple[AssetName, str, bool], ...] = ()
+    """(routine, parameter types, whether it is left standing) of each overload that a script defines or drops."""

@@ -7,6 +7,9 @@ from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.lineage.reports import BlindSpot, Flow, Problem, Report, SchemaField, Span
 from headwater.model.lineage.routines import RoutineSummary
 
+SOUGHT_TABLE = " table"
+"""Ends a word among a script's `calls` that it looked for as a table, and did not find."""
+
 
 @dataclass(frozen=True, slots=True)
 class Script:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from headwater.model.access.viewers import Requester
-from headwater.model.lineage.sql import Script
+from headwater.model.lineage.sql import SOUGHT_TABLE, Script
 from headwater.model.passwords import name_without_password
 from headwater.store.catalog.placeholders import may_mean
 from headwater.store.catalog.wildcards import fits
@@ -56,7 +56,7 @@ async def depending_on(
     """Return (namespace, script) for each script that depends on the columns of one of these datasets.
 
     The id of a routine stands for the scripts that call one of its name, and that of a table also for those that
-    read a wildcard which it fits, or a placeholder for it.
+    read a wildcard which it fits, or a placeholder for it, or that looked for its name in vain.
 
     With `onward`, so do the scripts that depend on the columns which those declare, and so on.
     """
@@ -66,6 +66,8 @@ async def depending_on(
                 SELECT w.id FROM asset w JOIN asset a ON {fits("a", "w")} WHERE a.id = ANY ($1::bigint[])))
             UNION SELECT s.origin FROM asset r JOIN script s ON s.calls && ARRAY[r.last_word]
             WHERE r.id = ANY ($1) AND r.kind = 'PIPELINE' AND r.dropped_at IS NULL AND s.namespace = r.namespace
+            UNION SELECT s.origin FROM asset t JOIN script s ON s.calls && ARRAY[t.last_word || '{SOUGHT_TABLE}']
+            WHERE t.id = ANY ($1) AND t.kind = 'DATASET' AND t.dropped_at IS NULL AND s.namespace = t.namespace
             UNION SELECT origin FROM script WHERE depends_on && ARRAY(
                 SELECT a.id FROM asset known JOIN asset a ON {may_mean("a", "known")} WHERE known.id = ANY ($1))
             UNION SELECT next.origin FROM outdated JOIN script s USING (origin), jsonb_each_text(s.declared) d

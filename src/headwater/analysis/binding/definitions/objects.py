@@ -22,6 +22,7 @@ from headwater.analysis.binding.definitions.skipped import KINDS, MODIFIERS
 from headwater.analysis.binding.definitions.tables import create_table
 from headwater.analysis.binding.names import Role
 from headwater.analysis.binding.values import PlaceKind
+from headwater.analysis.routines.drops import drop_overloads
 from headwater.analysis.tokens import Cursor
 
 _TABLES = ("TABLE", "VIEW")
@@ -116,12 +117,13 @@ def drop_routine(cursor: Cursor, shift: int, binder: Binder) -> None:
     if cursor.find("ON") is not None:
         policies.drop_row_policy(cursor, shift, binder)
         return
-    certain = cursor.peek(-1) in ("FUNCTION", "PROCEDURE", "PROC")
+    kind = cursor.peek(-1)
+    certain = kind in ("FUNCTION", "PROCEDURE", "PROC")
     lenient = cursor.take("IF", "EXISTS") or not certain
     for item in cursor.items():
         place = routine_place(item.name(), Role.TARGET, binder)
         if not lenient or binder.ask(binder.names.exists, place):
-            binder.effects.append(do.Drop(place))
+            drop_overloads(place, kind, item.group(), lenient, binder)
 
 
 _CREATE: dict[str, Reader] = {

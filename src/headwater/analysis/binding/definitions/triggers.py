@@ -80,12 +80,25 @@ def drop_rule(cursor: Cursor, shift: int, binder: Binder) -> None:
 
 def _drop_pipeline(parts: do.Parts, binder: Binder) -> None:
     place = routine_place(parts, Role.TARGET, binder)
-    if binder.ask(binder.names.exists, place):
+    if binder.ask(binder.names.exists, place) and not binder.ask(binder.names.signatures, place):
         binder.effects.append(do.Drop(place))
 
 
 def trigger_label(name: str) -> str:
     return f"trigger {name.rpartition('.')[2]}"
+
+
+def trigger_name(parts: do.Parts, table: Place, binder: Binder, runs: do.Parts = ()) -> do.Parts:
+    """Return the name of a trigger's pipeline, which starts with its table's if a routine has the trigger's own."""
+    is_taken = parts[-1:] == runs[-1:] or binder.ask(binder.names.callee, parts, True).overloads
+    return (*table.name.split("."), parts[-1]) if is_taken else parts
+
+
+def transition_tables(header: Cursor) -> tuple[str, ...]:
+    """Return the names that `REFERENCING NEW TABLE AS name` gives to the changed rows."""
+    keys = [token.key for token in header.tokens]
+    starts = (at + 2 for at in range(len(keys)) if keys[at : at + 2] in (["NEW", "TABLE"], ["OLD", "TABLE"]))
+    return tuple(header.part(at + (keys[at : at + 1] == ["AS"])).column() for at in starts)
 
 
 def trigger_columns(header: Cursor, trigger: Place, table: Bound, binder: Binder) -> None:
@@ -121,7 +134,9 @@ def drop_trigger(cursor: Cursor, shift: int, binder: Binder) -> None:
     for item in cursor.items():
         parts = item.name()
         if parts and item.take("ON") and not phrase_at(item, ("DATABASE", "ALL SERVER")):
-            unrefer(binder.table(item.name(), Role.TARGET).place, trigger_label(parts[-1]), binder)
+            table = binder.table(item.name(), Role.TARGET).place
+            unrefer(table, trigger_label(parts[-1]), binder)
+            parts = trigger_name(parts, table, binder)
         _drop_pipeline(parts, binder)
 
 
