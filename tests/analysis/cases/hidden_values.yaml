@@ -62,3 +62,12 @@ an engine that is not known leaves a gap:
 mysql, a key's columns and a column called like a keyword need no account:
   dialect: mysql
   sql: CREATE TABLE t (seen int DEFAULT 0, `default` int, KEY seen_idx (seen))
+a query in parentheses is no list of columns:
+  dialect: bigquery
+  sql: CREATE TABLE t AS (SELECT 1 AS n UNION ALL SELECT 2 AS n)
+bigquery, a variable that is only compared with needs no gap:
+  dialect: bigquery
+  sql: |
+    DECLARE since STRING DEFAULT '2020-01-01';
+    INSERT INTO o (a) SELECT kg FROM basket WHERE picked BETWEEN DATE(since) AND CAST(since AS DATE)
+  edges: [basket.kg > o.a IDENTITY, basket.picked > o FILTER]

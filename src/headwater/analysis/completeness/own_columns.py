@@ -9,6 +9,8 @@ from headwater.analysis.completeness.written_names import WrittenName
 from headwater.analysis.tokens import Cursor
 from headwater.model.lineage.reports import DatasetType, Flow
 
+_QUERY_WORDS = frozenset({"SELECT", "WITH", "FROM", "VALUES"})
+
 
 def columns_in_own_definition(
     cursor: Cursor, names: Sequence[WrittenName], shift: int, binder: Binder
@@ -38,8 +40,12 @@ def columns_in_own_definition(
 
 
 def _first_parentheses(cursor: Cursor, shift: int) -> range:
-    """Return the positions in the script that a statement's first parentheses enclose."""
+    """Return the positions in the script that a statement's first parentheses enclose, unless a query has begun."""
     opening = cursor.part(0).find("(")
+    if opening is not None and not _QUERY_WORDS.isdisjoint(
+        token.key for token in cursor.tokens[: opening + 3]
+    ):
+        return range(0)
     group = None if opening is None else cursor.part(opening).group()
     return (
         range(shift + group.tokens[0].start, shift + group.tokens[-1].end)

@@ -13,7 +13,10 @@ _COLUMN_FIRST = ("oracle", "bigquery", "snowflake", "spark")
 _MARKED = re.compile(
     r"(?i)([a-z]|[pvlg][a-z]|in|out|io|arg|var|par|param)?_.*|.*_(in|out|var|param)?|.|\W.*|.* .*"
 )
-_COMPARISON = re.compile(r"(?i)([=<>]|\b(LIKE|LIMIT|OFFSET|BETWEEN|BETWEEN\s+\S+\s+AND)\s)\s*$")
+# What stands before the right side of a comparison, which may be within calls, as in `>= DATE(since)`.
+_COMPARISON = re.compile(
+    r"(?i)([=<>]|\b(IN|LIKE|LIMIT|OFFSET|BETWEEN|BETWEEN\b((?!\bAND\b)[\s\S])*\bAND)\b)\s*(\w*\s*\(\s*)*$"
+)
 
 
 def is_column(name: str, binder: Binder) -> bool:
@@ -47,4 +50,4 @@ def note_doubt(name: str, gaps: Sequence[Value], at: Offsets | None, binder: Bin
 
 def _is_compared(at: Offsets | None, binder: Binder) -> bool:
     start = max(0, at[0] - binder.shift) if at else 0
-    return bool(_COMPARISON.search(binder.text[max(0, start - 80) : start]))
+    return bool(_COMPARISON.search(binder.text[max(0, start - 120) : start]))
