@@ -71,3 +71,10 @@ bigquery, a variable that is only compared with needs no gap:
     DECLARE since STRING DEFAULT '2020-01-01';
     INSERT INTO o (a) SELECT kg FROM basket WHERE picked BETWEEN DATE(since) AND CAST(since AS DATE)
   edges: [basket.kg > o.a IDENTITY, basket.picked > o FILTER]
+bigquery, a variable that is selected may hide a column:
+  dialect: bigquery
+  sql: |
+    DECLARE kg INT64 DEFAULT 1; DECLARE rate INT64 DEFAULT 2;
+    INSERT INTO o (a, b) SELECT kg, id * rate FROM basket
+  edges: [basket.id > o.b TRANSFORMATION]
+  problems: [variable kg could also be a column]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from sqlglot import exp
+
 from headwater.analysis.binding.binder import Binder
 from headwater.analysis.binding.values import Offsets, PlaceKind, Value
 from headwater.analysis.effects import Unaccounted
@@ -35,8 +37,11 @@ def is_column(name: str, binder: Binder) -> bool:
 def note_doubt(name: str, gaps: Sequence[Value], at: Offsets | None, binder: Binder) -> None:
     """Leave a blind spot on the column that a variable may hide, where the database would take the column.
 
-    A variable that something else is only compared with, as in `grade = wanted`, is taken at its word.
+    A variable that something else is only compared with, as in `grade = wanted`, is taken at its word. Outside Oracle
+    few variables are marked, so there only one that is selected as it is, without an alias, is in doubt.
     """
+    if not binder.rules.among("oracle") and not _is_selected(name, binder):
+        return
     if binder.rules.among(*_COLUMN_FIRST) and not _MARKED.fullmatch(name) and not _is_compared(at, binder):
         refs = frozenset(ref for gap in gaps for ref in gap.pick(name).refs)
         tables = " or ".join(sorted({ref.place.name for ref in refs if ref.place.kind is PlaceKind.DATASET}))
@@ -51,3 +56,10 @@ def note_doubt(name: str, gaps: Sequence[Value], at: Offsets | None, binder: Bin
 def _is_compared(at: Offsets | None, binder: Binder) -> bool:
     start = max(0, at[0] - binder.shift) if at else 0
     return bool(_COMPARISON.search(binder.text[max(0, start - 120) : start]))
+
+
+def _is_selected(name: str, binder: Binder) -> bool:
+    items = (
+        item for tree in binder.trees for query in tree.find_all(exp.Select) for item in query.expressions
+    )
+    return any(isinstance(item, exp.Column) and item.name.casefold() == name.casefold() for item in items)
