@@ -290,3 +290,5 @@ class Outcome:
     block: Block = OUTERMOST
     failed: bool = False
     """Whether it could not be analysed at all."""
+    unmatched: tuple[Unaccounted, ...] = ()
+    """Names in strings that are no table's yet. They count if a later script of the same import defines one."""

@@ -96,3 +96,12 @@ def test_a_chain_too_long_to_settle_is_a_problem(monkeypatch):
     chain = [f"CREATE VIEW v{n} AS SELECT * FROM {f'v{n - 1}' if n else 'plot'};" for n in range(6)]
     assert not analysis_of("\n".join(chain)).problems
     assert any("chain" in problem.message for problem in analysis_of("\n".join(chain[::-1])).problems)
+
+
+def test_a_table_named_in_a_string_may_be_defined_by_a_later_script():
+    texts = (
+        "CREATE VIEW v AS SELECT mirror_of('bin') AS a, mirror_of('other') AS b",
+        "CREATE TABLE s.bin (kg int)",
+    )
+    first, _ = analyzer.analyze_scripts([Script(text, text) for text in texts], CATALOG)
+    assert [mention.dataset.name for spot in spots(first.report) for mention in spot.mentions] == ["bin"]

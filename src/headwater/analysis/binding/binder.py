@@ -98,6 +98,7 @@ class Binder:
         self.schema: Parts = ()
         """The schema of a CREATE SCHEMA that holds this statement, where its bare names are looked up first."""
         self.dynamic = False
+        self.unmatched: list[Unaccounted] = []
         self.row_type: Place | None = None
         """The table that the type read last was taken from."""
         self.trees: list[exp.Expr] = []
@@ -133,6 +134,7 @@ class Binder:
             changed=frozenset(self.changed),
             unaccounted=tuple(dict.fromkeys(self.unaccounted)),
             dynamic=self.dynamic,
+            unmatched=tuple(self.unmatched),
             block=self.block,
         )
 

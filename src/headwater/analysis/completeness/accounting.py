@@ -201,6 +201,8 @@ class _Check:
             if (known or later) and (in_sql or not any(bound.place in self._places for bound in known)):
                 left = self._left(name.parts, _whole(known), later, name.at)
                 yield left._replace(written=later) if name.is_written else left
+            elif not known:
+                binder.unmatched.append(self._left(name.parts, frozenset(), spellings([name]), name.at))
 
     def _left(
         self, parts: do.Parts, refs: Refs, names: frozenset[str] = frozenset(), at: Offsets | None = None

@@ -9,6 +9,7 @@ from itertools import count
 from typing import cast
 
 from headwater.analysis.binding.names import Callee, NameIndex, Names, index_catalog, triggers_in
+from headwater.analysis.completeness.later_tables import with_later_tables
 from headwater.analysis.dialects import check_dialect, rules_for
 from headwater.analysis.effects import Columns, Enter, Outcome, Parts
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
@@ -111,7 +112,10 @@ def analyze_scripts(
         if pool:
             pool.close()
     alike = AlikeNames()
-    checked = ((index, alike.check(pieces[index], outcomes[index])) for index in order)
+    checked = (
+        (index, alike.check(pieces[index], [with_later_tables(found, stored) for found in outcomes[index]]))
+        for index in order
+    )
     return [_analysis(scripts[i], pieces[i], found, catalog.namespace, bodies[i]) for i, found in checked]
 
 
