@@ -67,6 +67,8 @@ def test_what_is_not_understood_leaves_a_gap_and_a_problem(sql, dialect):
             None,
         ),
         ("CREATE VIEW v AS SELECT sum(kg) OVER id AS s FROM tree WINDOW id AS (PARTITION BY plot)", None),
+        ("CREATE TABLE notes (a int COMMENT 'plot.id', b text DEFAULT 'farm.tree')", "mysql"),
+        ("CREATE TABLE other.plot (id int); CREATE VIEW v AS SELECT plot.* FROM other.plot", None),
         ("CREATE TABLE notes (plot int, language text DEFAULT 'plot')", None),
         ("CREATE FUNCTION f(plot int) RETURNS int LANGUAGE sql AS 'SELECT plot + 1'", None),
         ("GRANT SELECT (kg) ON farm.tree TO plot; CREATE INDEX i ON tree (kg); ANALYZE plot", None),

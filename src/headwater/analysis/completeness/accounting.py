@@ -136,6 +136,11 @@ class _Check:
         for name in self._names:
             if name.parts in binder.table_names and name.stands_as_table:
                 continue
+            if name.after == "*" and any(
+                table[-len(name.parts) :] == name.parts for table in binder.table_names
+            ):
+                # `orders.*` means the statement's own `shop.orders`, whatever else has that name.
+                continue
             if len(name.parts) > 1:
                 binder.note_field(*name.parts[:2])
             is_method = name.after == "(" and name.parts[0].startswith("@") and len(name.parts) > 1

@@ -36,7 +36,8 @@ def names_in_arguments(cursor: Cursor, shift: int) -> Iterator[tuple[WrittenName
         elif token.key == ")" and len(callers) > 1:
             callers.pop()
         elif token.key == STRING and (caller := callers[-1])[:1].isalpha():
-            if caller in words or caller in built_in:
+            # In a table's definition, these start a text about a column, and no argument.
+            if caller in words or caller in built_in or tokens[index - 1].key in ("COMMENT", "DEFAULT"):
                 continue
             text = cursor.text[token.start : token.end]
             names = list(names_in_strings([text], rules, (shift + token.start, shift + token.end)))
