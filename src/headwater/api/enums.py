@@ -9,7 +9,7 @@ from headwater.model.lineage.graphs import Truncation
 from headwater.model.lineage.reports import Capture, DatasetType, Direction, Flow
 from headwater.model.objects.ontology import Cardinality, ConflictRule, CreatedBy, ProjectionRole
 from headwater.model.objects.values import SourceKind
-from headwater.model.records import CredentialType, RunStatus, SchemaChangeKind, SyncType
+from headwater.model.records import CredentialType, RunStatus, SchemaChangeKind, SyncTrigger, SyncType
 from headwater.model.syncs.tables import PropertyType
 from headwater.writing.objects.edits import LinkChange
 
@@ -32,6 +32,8 @@ _DESCRIPTIONS = {
     RunStatus: "Where a run stands. An ABORTED one changed nothing.",
     SchemaChangeKind: "What happened to a column between two versions.",
     SourceKind: "Where a value comes from: a row, an edit, a telemetry point, or the object's key.",
+    SyncTrigger: "What started a sync: a SCHEDULE, a request to read the dataset's own SOURCE, "
+    "a PUSH of rows or of another file, or a REVERT to an earlier version.",
     SyncType: "SNAPSHOT replaces all rows, APPEND adds rows, UPDATE upserts by the dataset's key.",
     Truncation: "Which argument cut a walk off.",
 }

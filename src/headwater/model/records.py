@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
+from headwater.model.access.viewers import Principal
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import Capture, DatasetType, Flow, Problem, SchemaField
 from headwater.model.syncs.tables import Cells, Json
@@ -208,6 +209,15 @@ class SyncType(StrEnum):
     APPEND = "APPEND"
 
 
+class SyncTrigger(StrEnum):
+    """What started a sync. Only SCHEDULE and SOURCE read the dataset's own source."""
+
+    SCHEDULE = "SCHEDULE"
+    SOURCE = "SOURCE"
+    PUSH = "PUSH"
+    REVERT = "REVERT"
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     """One attempt to write data: a sync, a projection run or a pipeline run."""
@@ -230,3 +240,8 @@ class Run:
     external_id: str | None
     notices: tuple[str, ...] = ()
     """What a sync that committed had to guess, such as a file's encoding."""
+    trigger: SyncTrigger | None = None
+    """None for other runs than syncs, and for a sync that was stored before triggers were recorded."""
+    requested_by: Principal | None = None
+    credential_id: int | None = None
+    """The credential that fetched a sync's rows, whichever the dataset has now."""

@@ -8,6 +8,7 @@ import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
+from headwater.api.access.viewer import Principal
 from headwater.api.connections import PipelineRunConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, InNamespace, argument, attribute, field, maybe
@@ -15,7 +16,7 @@ from headwater.api.node import Node
 from headwater.api.scalars import BigInt, Json
 from headwater.model import records
 from headwater.model.objects import ontology
-from headwater.model.records import RunStatus, SyncType
+from headwater.model.records import RunStatus, SyncTrigger, SyncType
 from headwater.reading.loader_group import Listing
 from headwater.writing.syncs.running import sync_rows
 
@@ -46,6 +47,12 @@ class Run(Node):
 @strawberry.type(description="A load of rows into a dataset, together with the projections that it triggers.")
 class Sync(Run):
     sync_type: SyncType = attribute("How its rows meet those already there.")
+    trigger: SyncTrigger | None = attribute(
+        "What started it. Null if it was stored before that was recorded."
+    )
+    requested_by: Principal | None = attribute(
+        "Who asked for it. Null for a schedule, and where `trigger` is null."
+    )
     row_count: BigInt | None = attribute("How many rows it stored.")
     skipped_rows: BigInt | None = attribute("How many rows it left out because their key was blank.")
     size_bytes: BigInt | None = attribute("How much it read.")
@@ -54,6 +61,15 @@ class Sync(Run):
     version = field(refs.DatasetVersion | None, "The version that it made. Null unless it committed.")(
         _version
     )
+
+    @field(
+        refs.Credential | None,
+        "The credential that fetched its rows, or tried to. Null for a push, a revert and a source without one, "
+        "and where it is hidden or `trigger` is null.",
+    )
+    @staticmethod
+    def credential(run: This, info: Info) -> object:
+        return maybe(info.context.reader.assets.by_id, run.credential_id)
 
     @field(list[str], "What it had to guess, such as a file's encoding, with the setting that decides.")
     @staticmethod

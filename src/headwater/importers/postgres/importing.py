@@ -10,7 +10,7 @@ from headwater.importers.postgres.schema import SourceDatabase
 from headwater.importers.postgres.table_objects import keyed_tables, workspace_for
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
 from headwater.model.lineage.reports import Problem
-from headwater.model.records import SyncType
+from headwater.model.records import SyncTrigger, SyncType
 from headwater.model.workspace.definitions import DatasetSpec
 from headwater.sources.postgres_rows import table_batches
 from headwater.store.catalog import asset_writes
@@ -90,7 +90,13 @@ async def sync_table(writer: Writer, url: str, table: DatasetSpec, on_rows: OnRo
     writer.viewer.require_admin("import a database")
     async with writer.database.transaction() as tx:
         dataset = (await asset_writes.find(tx, [table.identity]))[table.identity]
+        defined = await definitions.dataset(tx, dataset.id)
+    # A dataset that someone else has defined may have another source, which these rows did not come from.
+    own = defined is not None and (defined.credential, defined.table) == (table.credential, table.table)
     sync_input = SyncInput(
-        lambda plan: table_batches(url, table.table or table.name, plan.expected), remote=True
+        lambda plan: table_batches(url, table.table or table.name, plan.expected),
+        remote=True,
+        trigger=SyncTrigger.SOURCE if own else SyncTrigger.PUSH,
+        credential=table.credential if own else None,
     )
     return await run_sync(writer, dataset, SyncType.SNAPSHOT, sync_input, on_rows)

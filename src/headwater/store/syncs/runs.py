@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import Enum
 
+from headwater.model.access.viewers import Principal, PrincipalType
 from headwater.model.paging import EPOCH, Count, Page, Window, from_ticks, to_ticks
-from headwater.model.records import PRESENT, Run, RunKind, RunStatus, SyncType, Version
+from headwater.model.records import PRESENT, Run, RunKind, RunStatus, SyncTrigger, SyncType, Version
 from headwater.store.catalog.assets import visible
 from headwater.store.db.batches import counted, grouped, paged, single
 from headwater.store.db.database import Database, Record, Sql, Transaction
 from headwater.store.syncs.versions import VERSION, to_version
 
 RUN = """r.id, r.kind, r.asset_id, r.status, r.started_at, r.ended_at, r.error, r.version_id, r.projection_id,
-    r.sync_type, r.row_count, r.skipped_rows, r.size_bytes, r.unchanged, r.external_id, r.notices"""
+    r.sync_type, r.row_count, r.skipped_rows, r.size_bytes, r.unchanged, r.external_id, r.notices,
+    r.trigger, r.principal_type, r.principal_name, r.credential_id AS sync_credential_id"""
 
 # How long a sync counts as alive after its last sign of life, while it holds no transaction.
 LEASE = timedelta(seconds=10)
@@ -31,6 +33,7 @@ class RunsOf(Enum):
 
 def to_run(record: Record) -> Run:
     """Build a run from the columns of `RUN`. They are read by name, so no other column may share a name with one."""
+    principal_type = record["principal_type"]
     return Run(
         id=record["id"],
         kind=RunKind[record["kind"]],
@@ -48,6 +51,9 @@ def to_run(record: Record) -> Run:
         unchanged=record["unchanged"],
         external_id=record["external_id"],
         notices=tuple(record["notices"] or ()),
+        trigger=record["trigger"] and SyncTrigger[record["trigger"]],
+        requested_by=principal_type and Principal(PrincipalType[principal_type], record["principal_name"]),
+        credential_id=record["sync_credential_id"],
     )
 
 
@@ -128,11 +134,21 @@ async def versions(
     return grouped(records, ids, to_version)
 
 
-async def start_sync(tx: Transaction, dataset_id: int, sync_type: SyncType) -> int:
+async def start_sync(
+    tx: Transaction,
+    dataset_id: int,
+    sync_type: SyncType,
+    trigger: SyncTrigger | None = None,
+    requested_by: Principal | None = None,
+    credential_id: int | None = None,
+) -> int:
     run_id: int = await tx.value(
-        """INSERT INTO run (kind, asset_id, status, started_at, sync_type, alive_until)
-        VALUES ('SYNC', $1, 'IN_PROGRESS', clock_timestamp(), $2, clock_timestamp() + $3) RETURNING id""",
-        *(dataset_id, sync_type, LEASE),
+        """INSERT INTO run (kind, asset_id, status, started_at, sync_type, alive_until,
+            trigger, principal_type, principal_name, credential_id)
+        VALUES ('SYNC', $1, 'IN_PROGRESS', clock_timestamp(), $2, clock_timestamp() + $3, $4, $5, $6, $7)
+        RETURNING id""",
+        *(dataset_id, sync_type, LEASE, trigger),
+        *(requested_by and requested_by.type, requested_by and requested_by.name, credential_id),
     )
     return run_id
 

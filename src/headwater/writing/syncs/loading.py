@@ -9,7 +9,7 @@ from headwater.formats.tables.columns import fold
 from headwater.model.catalog.names import check_name
 from headwater.model.errors import DataError
 from headwater.model.lineage.reports import SchemaField
-from headwater.model.records import PRESENT, Asset, Run, SyncType
+from headwater.model.records import PRESENT, Asset, Run, SyncTrigger, SyncType
 from headwater.model.syncs.row_checks import RowChecks, require_columns, require_same_spelling
 from headwater.model.syncs.sync_cursors import SyncCursor
 from headwater.model.syncs.tables import Batch, ReadOptions
@@ -76,6 +76,9 @@ class SyncInput:
     """Whether the rows are fetched before the transaction begins, as those of a `live` source are."""
     encoding: str | None = None
     """A codec that overrides the dataset's `read: {encoding}` for this sync."""
+    trigger: SyncTrigger = SyncTrigger.PUSH
+    credential: str | None = None
+    """The name of the credential that fetches the rows."""
 
 
 async def load(

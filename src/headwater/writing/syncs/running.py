@@ -8,7 +8,13 @@ from pathlib import Path
 
 from headwater.formats.tables import batch_records
 from headwater.model.access.viewers import Right
-from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, check_asset_name, dataset_name
+from headwater.model.catalog.names import (
+    DEFAULT_NAMESPACE,
+    AssetKind,
+    AssetName,
+    check_asset_name,
+    dataset_name,
+)
 from headwater.model.errors import (
     BusyError,
     DataError,
@@ -18,7 +24,7 @@ from headwater.model.errors import (
     UnavailableError,
     suggest,
 )
-from headwater.model.records import Asset, Run, SyncType
+from headwater.model.records import Asset, Run, SyncTrigger, SyncType
 from headwater.model.syncs.tables import Json
 from headwater.sources.files import file_batches, in_thread
 from headwater.sources.spooling import rereadable
@@ -75,11 +81,16 @@ async def sync_file(
     if not path.exists() or path.is_dir():
         raise NotFoundError(f"There is no file {path}. Check its path.")
     dataset = await _dataset(writer, name, namespace, create=True)
+    async with writer.database.transaction() as tx:
+        spec = await definitions.dataset(tx, dataset.id)
+    own = spec if spec and sourcing.is_own_file(spec, path) else None
     async with rereadable(path) as file:
         sync_input = SyncInput(
             lambda plan: file_batches(file, plan.options, plan.expected),
             sync_type is SyncType.APPEND,
             encoding=encoding,
+            trigger=SyncTrigger.SOURCE if own else SyncTrigger.PUSH,
+            credential=own.credential if own else None,
         )
         return await run_sync(writer, dataset, sync_type, sync_input, on_rows)
 
@@ -94,6 +105,7 @@ async def sync_source(
     source_digest: str | None = None,
     on_start: OnStart | None = None,
     encoding: str | None = None,
+    trigger: SyncTrigger = SyncTrigger.SOURCE,
 ) -> Synced:
     """Sync a dataset from the source that its definition names."""
     dataset = await _dataset(writer, name, namespace, create=False)
@@ -109,7 +121,7 @@ async def sync_source(
         with suppress(DataError):
             source_digest = await sourcing.source_digest(spec, credential)
     sync_input = sourcing.input_of(spec, credential, writer.settings, source_digest)
-    sync_input = replace(sync_input, encoding=encoding)
+    sync_input = replace(sync_input, encoding=encoding, trigger=trigger)
     return await run_sync(writer, dataset, sync_type, sync_input, on_rows, on_start)
 
 
@@ -145,7 +157,7 @@ async def run_sync(
     which are also raised, as the same sync may succeed later.
     """
     writer.viewer.require(Right.WRITE, dataset)
-    run_id, sync_type = await _start(writer, dataset, sync_type)
+    run_id, sync_type = await _start(writer, dataset, sync_type, sync_input)
     if on_start:
         on_start(run_id)
     try:
@@ -168,13 +180,25 @@ async def run_sync(
 
 
 @retried
-async def _start(writer: Writer, dataset: Asset, sync_type: SyncType | None) -> tuple[int, SyncType]:
+async def _start(
+    writer: Writer, dataset: Asset, sync_type: SyncType | None, sync_input: SyncInput
+) -> tuple[int, SyncType]:
     async with writer.database.transaction() as tx:
         await runs.abort_dead_syncs(tx)
         if sync_type is None:
             spec = await definitions.dataset(tx, dataset.id)
             sync_type = spec.sync if spec else SyncType.SNAPSHOT
-        return await runs.start_sync(tx, dataset.id, sync_type), sync_type
+        credential_id = None
+        if sync_input.credential is not None:
+            name = AssetName(AssetKind.CREDENTIAL, DEFAULT_NAMESPACE, sync_input.credential)
+            credential = (await asset_writes.find(tx, [name])).get(name)
+            credential_id = credential.id if credential else None
+        trigger = sync_input.trigger
+        # A schedule runs with the owner's rights, but nobody asked for this turn of it.
+        requested_by = None if trigger is SyncTrigger.SCHEDULE else writer.viewer.principal
+        return await runs.start_sync(
+            tx, dataset.id, sync_type, trigger, requested_by, credential_id
+        ), sync_type
 
 
 async def _abort(writer: Writer, run_id: int, error: str) -> Run:

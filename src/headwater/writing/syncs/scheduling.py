@@ -11,6 +11,7 @@ from datetime import timedelta
 from functools import partial
 
 from headwater.model.errors import HeadwaterError
+from headwater.model.records import SyncTrigger
 from headwater.model.syncs.schedules import next_time
 from headwater.store.catalog import asset_writes
 from headwater.store.syncs import runs, schedules
@@ -99,5 +100,6 @@ async def run_schedule(writer: Writer, credential: str) -> None:
                 async with writer.database.transaction() as tx:
                     if await schedules.is_syncing(tx, dataset_id):
                         continue
-                if error := (await sync_source(writer, spec.name, spec.namespace)).run.error:
+                synced = await sync_source(writer, spec.name, spec.namespace, trigger=SyncTrigger.SCHEDULE)
+                if error := synced.run.error:
                     _log.warning("The scheduled sync of %r was aborted: %s", spec.name, error)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from headwater.model.errors import DataError
-from headwater.model.records import SyncType
+from headwater.model.records import SyncTrigger, SyncType
 from headwater.model.syncs.sync_cursors import IncrementalRead, SyncCursor
 from headwater.model.syncs.tables import Batch
 from headwater.model.workspace.definitions import CredentialSpec, DatasetSpec
@@ -43,8 +43,21 @@ def input_of(
     source = _DefinedSource(spec, credential, settings)
     next_cursor = source.next_cursor if spec.cursor else None
     return SyncInput(
-        source.batches, source_digest=known, next_cursor=next_cursor, live=None if spec.file else spec
+        source.batches,
+        source_digest=known,
+        next_cursor=next_cursor,
+        live=None if spec.file else spec,
+        trigger=SyncTrigger.SOURCE,
+        credential=credential.name if credential else None,
     )
+
+
+def is_own_file(spec: DatasetSpec, path: Path) -> bool:
+    """Whether `path` leads to the file that the dataset's definition names, by whatever spelling or link."""
+    try:
+        return spec.file is not None and path.samefile(spec.file)
+    except OSError:
+        return False
 
 
 class _DefinedSource:
