@@ -22,9 +22,9 @@ async def test_the_command_keeps_recent_versions_and_says_what_went(hw, headwate
         await hw.sync("orders", [{"id": n} for n in range(count)])
     assert await pruned(hw, keep_versions=1) == {}
     assert await pruned(hw, keep_days=0) == {}
-    assert await pruned(hw, keep_days=0, keep_versions=1, dry_run=True) == {"orders": (2, 5)}
+    assert await pruned(hw, keep_days=0, keep_versions=1, dry_run=True) == {"orders": (2, 2)}
     done = headwater("prune", "--keep-versions", "2", HEADWATER_KEEP_DAYS="0")
-    assert done.stdout == "Dropped 3 rows of orders, from 1 version.\n"
+    assert done.stdout == "Dropped 1 row of orders, from 1 version.\n"
     _, second, first = await versions(hw)
     assert (second["prunedAt"], second["rows"]["totalCount"]) == (None, 2)
     assert first.pop("prunedAt")
@@ -66,9 +66,13 @@ async def test_rows_that_explain_a_current_value_stay_also_upstream(orchard):
     explain = """{ object(type: "Tree", key: "007") { properties lineage { properties { source {
         ... on ProjectionSource { row { data } } } } } } }"""
     before = await orchard.query(explain)
-    assert await pruned(orchard, keep_versions=1, keep_days=0) == {"raw.survey": (1, 4), "farm.trees": (1, 1)}
+    assert await pruned(orchard, keep_versions=1, keep_days=0) == {"raw.survey": (1, 4)}
     assert await orchard.query(explain) == before
     assert await rows(orchard, "raw.survey", 1) == survey
+
+    # Once an update brings every cell, the first row of that tree explains nothing.
+    await orchard.sync("farm.trees", (await rows(orchard, "farm.trees"))[-1:], "UPDATE")
+    assert await pruned(orchard, keep_versions=1, keep_days=0) == {"farm.trees": (2, 2)}
     trees = await orchard.one(
         '{ dataset(name: "farm.trees") { version(number: 1) { prunedAt inputs { number } } } }'
     )

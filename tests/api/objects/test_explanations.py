@@ -104,7 +104,7 @@ async def test_most_recent_compares_the_row_with_that_propertys_edit_and_a_tie_g
         (grade["resolution"]["editedAt"], "B"),
         ("", "Z"),
     ):
-        await orchard.sync("lab.grades", [{"tree_id": "8", "tested_at": tested_at}], "UPDATE")
+        await orchard.sync("lab.grades", [{"tree_id": "8", "grade": "B", "tested_at": tested_at}], "UPDATE")
         assert (await explain(orchard, "8"))[1]["grade"]["value"] == winner
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from headwater.model.access.viewers import Principal, PrincipalType, Viewer
 from headwater.model.catalog.names import AssetName
@@ -57,6 +58,16 @@ class Property:
     markings: tuple[str, ...]
 
 
+class Applied(NamedTuple):
+    """A projection's run, and a dataset version that it applied."""
+
+    run_id: int = 0
+    version_id: int = 0
+
+
+NEVER_APPLIED = Applied()
+
+
 @dataclass(frozen=True, slots=True)
 class Projection:
     """A mapping from a dataset's rows to the objects, links or telemetry of one object type."""
@@ -73,6 +84,8 @@ class Projection:
     conflicts: ConflictRule
     spellings: Mapping[str, Spelling]
     """How its dataset's columns write numbers and dates."""
+    base: Applied = NEVER_APPLIED
+    """Its last run over all rows, with the snapshot that they had. Older rows and runs count as applied by these."""
 
     def spelling(self, column: str) -> Spelling:
         return self.spellings.get(column) or Spelling()

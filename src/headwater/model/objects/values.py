@@ -1,9 +1,10 @@
 """Deciding an object's property values. One result holds each value and its explanation, so they cannot disagree."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from headwater.model.cells import convert, parse_time
 from headwater.model.errors import DataError, HeadwaterError
@@ -16,6 +17,7 @@ from headwater.model.objects.ontology import (
     ProjectionRole,
     Property,
 )
+from headwater.model.records import PRESENT
 from headwater.model.syncs.tables import Cells, Json, PropertyType
 
 
@@ -36,29 +38,66 @@ class Source:
     projection: Projection | None = field(default=None, compare=False)
     run_id: int | None = None
     version_id: int | None = None
+    """The version that was applied."""
     row_index: int | None = None
+    """The row's index in that version, or in `stored_in`."""
+    stored_in: int | None = None
+    """The earlier version under which the row is stored, if the applied one carried it over."""
+    as_of: datetime = PRESENT
+    """The time for which the explanation is made."""
+    at: datetime | None = None
+    """A telemetry point's own time."""
 
 
 IDENTITY = Source(SourceKind.IDENTITY, "identity")
 
 
-def edit_source(commit_id: int) -> Source:
-    return Source(SourceKind.EDIT, f"commit:{commit_id}", commit_id)
+def edit_source(commit_id: int, as_of: datetime = PRESENT) -> Source:
+    return Source(SourceKind.EDIT, f"commit:{commit_id}", commit_id, as_of=as_of)
 
 
-def row_source(projection: Projection, run_id: int, version_id: int, row_index: int) -> Source:
-    key = f"projection:{projection.name}"
-    return Source(SourceKind.PROJECTION, key, None, projection, run_id, version_id, row_index)
+def row_source(
+    projection: Projection,
+    run_id: int,
+    version_id: int,
+    row_index: int,
+    as_of: datetime = PRESENT,
+    *,
+    earlier: bool = False,
+) -> Source:
+    """The source for a stored row. An `earlier` one has since been updated, but still gives some of the cells."""
+    base = projection.base
+    applied, stored_in = (base.version_id, version_id) if version_id < base.version_id else (version_id, None)
+    key = f"projection:{projection.name}@{applied}" if earlier else f"projection:{projection.name}"
+    run_id = max(run_id, base.run_id)
+    return Source(SourceKind.PROJECTION, key, None, projection, run_id, applied, row_index, stored_in, as_of)
+
+
+class EarlierRow(NamedTuple):
+    """A row that an update replaced, and the columns whose cells the update left as this row brought them."""
+
+    run_id: int
+    version_id: int
+    row_index: int
+    cells: Cells
+    columns: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
 class ProjectedRow:
-    """The dataset row that a projection matched to an object."""
+    """The stored row that a projection matched to an object."""
 
     run_id: int
     version_id: int
     index: int
     cells: Cells
+    earlier: Sequence[EarlierRow] = ()
+
+    def brought_by(self, projection: Projection, column: str) -> EarlierRow | None:
+        """The earlier row that a cell came with. A snapshot that carries a row over brings all its cells anew."""
+        if self.version_id < projection.base.version_id:
+            return None
+        return next((row for row in self.earlier if column in row.columns), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +157,9 @@ class Decision:
     winner: CandidateValue
     replaced: CandidateValue | None = None
     resolution: Resolution | None = None
+    candidates: tuple[CandidateValue, ...] = ()
+    """All that lost, best first."""
+    subject: Object | None = field(default=None, compare=False)
 
     @property
     def value(self) -> Json:
@@ -143,16 +185,18 @@ class Explanation:
     existence: Existence
     decisions: Mapping[str, Decision] = field(default_factory=dict)
     """The decisions by property name, in the order declared. A property that nothing has ever set has none."""
+    replaced: CandidateValue | None = None
+    """For a link that an edit made, the projected link that it overrides."""
 
     @property
     def candidates(self) -> list[CandidateValue]:
-        """The winning and the replaced value of every decision."""
-        return [
+        """The winning and the losing values of every decision."""
+        decided = [
             candidate
             for decision in self.decisions.values()
-            for candidate in (decision.winner, decision.replaced)
-            if candidate
+            for candidate in (decision.winner, *decision.candidates)
         ]
+        return [*decided, self.replaced] if self.replaced else decided
 
     @property
     def sources(self) -> list[Source]:
@@ -160,10 +204,12 @@ class Explanation:
         return list({source.key: source for source in cited}.values())
 
 
-def explain(object_type: ObjectType, subject: Object, evidence: Evidence) -> Explanation:
-    """Decide each property of an object from its rows, edits and telemetry."""
+def explain(
+    object_type: ObjectType, subject: Object, evidence: Evidence, as_of: datetime = PRESENT
+) -> Explanation:
+    """Decide each property of an object from its rows, edits and telemetry. All are given as they were `as_of`."""
     rows = [
-        (row_source(projection, row.run_id, row.version_id, row.index), projection, row.cells)
+        (row_source(projection, row.run_id, row.version_id, row.index, as_of), projection, row)
         for projection in object_type.projections
         if (row := evidence.rows.get(projection.id))
     ]
@@ -171,17 +217,18 @@ def explain(object_type: ObjectType, subject: Object, evidence: Evidence) -> Exp
     for prop in object_type.properties.values():
         if prop.id == object_type.primary_key.id:
             key = int(subject.key) if prop.data_type is PropertyType.INTEGER else subject.key
-            decision: Decision | None = Decision(prop.name, CandidateValue(IDENTITY, key))
+            identity = IDENTITY if as_of is PRESENT else replace(IDENTITY, as_of=as_of)
+            decisions[prop.name] = Decision(prop.name, CandidateValue(identity, key), subject=subject)
         elif prop.telemetry:
-            decision = _latest_point(object_type, prop, evidence.points.get(prop.id))
-        else:
-            decision = _decide(prop, rows, evidence.edits.get(prop.id))
-        if decision:
+            if point := evidence.points.get(prop.id):
+                latest = point_candidate(object_type, prop, point, as_of)
+                decisions[prop.name] = Decision(prop.name, latest, subject=subject)
+        elif decision := _decide(subject, prop, rows, evidence.edits.get(prop.id), as_of):
             decisions[prop.name] = decision
     return Explanation(_existence(subject, rows), decisions)
 
 
-_Rows = Sequence[tuple[Source, Projection, Cells]]
+_Rows = Sequence[tuple[Source, Projection, ProjectedRow]]
 
 
 def _existence(subject: Object, rows: _Rows) -> Existence:
@@ -192,40 +239,52 @@ def _existence(subject: Object, rows: _Rows) -> Existence:
     return Existence(edit_source(subject.created_in))
 
 
-def _latest_point(object_type: ObjectType, prop: Property, point: Point | None) -> Decision | None:
-    if point is None:
-        return None
+def point_candidate(
+    object_type: ObjectType, prop: Property, point: Point, as_of: datetime = PRESENT
+) -> CandidateValue:
+    """A telemetry point's value, with its source."""
     projection = object_type.projection(point.projection_id)
-    key = f"commit:{point.commit_id}"
-    source = Source(SourceKind.TELEMETRY, key, point.commit_id, projection, version_id=point.version_id)
-    return Decision(
-        prop.name, CandidateValue(source, point.value, projection.columns[prop.name] if projection else None)
+    source = Source(
+        SourceKind.TELEMETRY,
+        f"commit:{point.commit_id}",
+        point.commit_id,
+        projection,
+        version_id=max(point.version_id or 0, projection.base.version_id) if projection else None,
+        as_of=as_of,
+        at=point.at,
     )
+    return CandidateValue(source, point.value, projection.columns[prop.name] if projection else None)
 
 
-def _decide(prop: Property, rows: _Rows, edit: Edit | None) -> Decision | None:
+def _decide(
+    subject: Object, prop: Property, rows: _Rows, edit: Edit | None, as_of: datetime
+) -> Decision | None:
     ranked = []
-    for source, projection, cells in reversed(rows):
+    for source, projection, row in reversed(rows):
         if column := projection.columns.get(prop.name):
-            value = convert(cells.get(column), prop.data_type, projection.spelling(column))
-            ranked.append((CandidateValue(source, value, column), projection, cells))
+            value = convert(row.cells.get(column), prop.data_type, projection.spelling(column))
+            if row.earlier and (earlier := row.brought_by(projection, column)):
+                older = row_source(projection, *earlier[:3], as_of, earlier=True)
+                ranked.append((CandidateValue(older, value, column), projection, earlier.cells))
+            else:
+                ranked.append((CandidateValue(source, value, column), projection, row.cells))
     ranked.sort(key=lambda entry: entry[0].value is None)
-    edited = CandidateValue(edit_source(edit.commit_id), edit.value) if edit else None
+    edited = CandidateValue(edit_source(edit.commit_id, as_of), edit.value) if edit else None
     if not ranked:
-        return Decision(prop.name, edited) if edited else None
+        return Decision(prop.name, edited, subject=subject) if edited else None
 
     best, projection, cells = ranked[0]
+    # An empty cell offers no value, so it loses to nothing but an edit.
+    others = tuple(entry[0] for entry in ranked[1:] if entry[0].value is not None) if len(ranked) > 1 else ()
     if edit is None or edited is None:
-        runner_up = next((candidate for candidate, _, _ in ranked[1:] if candidate.value is not None), None)
-        return Decision(prop.name, best, runner_up)
-    if projection.conflicts is ConflictRule.EDITS_WIN or projection.time_column is None:
-        return Decision(prop.name, edited, best)
-
-    source_at = parse_time(cells.get(projection.time_column), projection.spelling(projection.time_column))
-    resolution = Resolution(ConflictRule.MOST_RECENT, source_at, edit.at)
-    if source_at is not None and source_at >= edit.at:
-        return Decision(prop.name, best, edited, resolution)
-    return Decision(prop.name, edited, best, resolution)
+        return Decision(prop.name, best, others[0] if others else None, None, others, subject)
+    winner, loser, resolution = edited, best, None
+    if projection.conflicts is ConflictRule.MOST_RECENT and projection.time_column is not None:
+        source_at = parse_time(cells.get(projection.time_column), projection.spelling(projection.time_column))
+        resolution = Resolution(ConflictRule.MOST_RECENT, source_at, edit.at)
+        if source_at is not None and source_at >= edit.at:
+            winner, loser = best, edited
+    return Decision(prop.name, winner, loser, resolution, (loser, *others), subject)
 
 
 def entered_value(prop: Property, value: Json) -> Json:

@@ -68,7 +68,7 @@ class Explanations(LoaderGroup):
     async def row(self, source: Source) -> Row | None:
         if source.version_id is None or source.row_index is None:
             return None
-        return await self.reader.versions.row(source.version_id, source.row_index)
+        return await self.reader.versions.row(source.version_id, source.row_index, source.stored_in)
 
     async def restricted(self, explanation: Explanation) -> int:
         """Count the distinct datasets, runs and action runs that are hidden in any part of an explanation."""

@@ -69,11 +69,16 @@ class Objects(LoaderGroup):
 
     async def source_versions(self, subject: Object) -> dict[int, int | None]:
         """For each projection that has a row for the object, the id of the version that wrote the row."""
-        evidence = (await self._decided(subject))[2]
+        _, object_type, evidence = await self._decided(subject)
         points = {
             point.projection_id: point.version_id for point in evidence.points.values() if point.projection_id
         }
-        return points | {projection_id: row.version_id for projection_id, row in evidence.rows.items()}
+        stored_in = points | {projection_id: row.version_id for projection_id, row in evidence.rows.items()}
+        return {
+            projection.id: max(stored_in[projection.id] or 0, projection.base.version_id)
+            for projection in object_type.projections
+            if projection.id in stored_in
+        }
 
     async def source_datasets(self, subject: Object) -> list[Asset]:
         _, object_type, _ = await self._decided(subject)

@@ -82,8 +82,14 @@ class Versions(LoaderGroup):
 
         return Listing(window, lambda: self._rows(version.id, window), count, _row_place)
 
-    async def row(self, version_id: int, index: int) -> Row | None:
-        version, row = self.by_id(version_id), self._row((version_id, index))
+    async def row(self, version_id: int, index: int, stored_in: int | None = None) -> Row | None:
+        """Load a version's row by its index there. With `stored_in`, the index is that in this earlier version."""
+        version = self.by_id(version_id)
+        if stored_in is not None:
+            if (carried := await self._carried_index((version_id, stored_in, index))) is None:
+                return None
+            index = carried
+        row = self._row((version_id, index))
         return await row if await version else None
 
     async def cells(self, row: Row) -> Cells:
@@ -165,6 +171,10 @@ class Versions(LoaderGroup):
     @batched
     async def _row(self, places: list[tuple[int, int]]) -> Sequence[Row | None]:
         return await rows.by_places(self.sql, places)
+
+    @batched
+    async def _carried_index(self, keys: list[tuple[int, int, int]]) -> Sequence[int | None]:
+        return await rows.carried_indexes(self.sql, keys)
 
     @batched
     async def _inputs(self, ids: list[int]) -> Sequence[list[tuple[Version, bool]]]:

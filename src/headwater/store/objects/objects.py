@@ -6,14 +6,34 @@ from typing import NamedTuple
 
 from headwater.model.access.viewers import Principal, PrincipalType
 from headwater.model.objects.ontology import ActionRun, Commit, Object
-from headwater.model.objects.values import Edit, Evidence, Point, ProjectedRow
+from headwater.model.objects.values import EarlierRow, Edit, Evidence, Point, ProjectedRow
 from headwater.model.paging import Page, Window
-from headwater.model.syncs.tables import Json
+from headwater.model.syncs.tables import Cells, Json
 from headwater.store.db.batches import paged, places, single, unzip
 from headwater.store.db.database import Record, Sql, Transaction
 
 OBJECT = "o.id, o.type_id, o.key, o.present, o.created_in, o.deleted_in"
 _COMMIT = "id, type_id, committed_at, principal_type, principal_name, action, action_run"
+
+STORED_ROW = """LEFT JOIN LATERAL (
+    SELECT data, inherited FROM dataset_row WHERE version_id = k.version_id AND index = k.row_index LIMIT 1
+) r ON true"""
+"""The join from a projected row `k` to its stored row `r`."""
+PROJECTED_ROW = """k.run_id, k.version_id, k.row_index, r.data, CASE WHEN r.inherited IS NOT NULL THEN (
+    SELECT jsonb_agg(jsonb_build_array(
+        (SELECT coalesce(min(id), 0) FROM run WHERE projection_id = k.projection_id AND version_id = e.version_id),
+        e.version_id, e.index, (SELECT data FROM dataset_row WHERE version_id = e.version_id AND index = e.index),
+        e.columns))
+    FROM (SELECT (value ->> 0)::bigint AS version_id, (value ->> 1)::int AS index, array_agg(key) AS columns
+          FROM jsonb_each(r.inherited) GROUP BY 1, 2) e) END"""
+"""The arguments of `to_projected_row`."""
+
+
+def to_projected_row(run_id: int, version_id: int, index: int, cells: Cells, earlier: Json) -> ProjectedRow:
+    if earlier is None:
+        return ProjectedRow(run_id, version_id, index, cells)
+    rows = [EarlierRow(row[0], row[1], row[2], row[3] or {}, row[4]) for row in earlier]
+    return ProjectedRow(run_id, version_id, index, cells, rows)
 
 
 def to_object(r: Record) -> Object:
@@ -69,11 +89,11 @@ async def page(sql: Sql, type_ids: Sequence[int], window: Window) -> list[Page[O
 async def evidence(sql: Sql, objects: Sequence[Object]) -> list[Evidence]:
     """The projected rows, edits and latest telemetry points of each object."""
     records = await sql.fetch(
-        """SELECT (
-            SELECT jsonb_agg(jsonb_build_array(p.id, k.run_id, k.version_id, k.row_index, (
-                SELECT data FROM dataset_row WHERE version_id = k.version_id AND index = k.row_index)))
+        f"""SELECT (
+            SELECT jsonb_agg(jsonb_build_array(p.id, {PROJECTED_ROW}))
             FROM projection p,
                 LATERAL (SELECT * FROM projected_row WHERE projection_id = p.id AND key = o.key LIMIT 1) k
+                {STORED_ROW}
             WHERE p.type_id = o.type_id
         ), (
             SELECT jsonb_agg(jsonb_build_array(
@@ -94,7 +114,7 @@ async def evidence(sql: Sql, objects: Sequence[Object]) -> list[Evidence]:
     # Arrays and not JSON objects, for speed: a request can read tens of thousands of objects.
     return [
         Evidence(
-            {row[0]: ProjectedRow(*row[1:]) for row in rows or ()},
+            {row[0]: to_projected_row(*row[1:]) for row in rows or ()},
             {edit[0]: Edit(edit[1], time(edit[2]), edit[3]) for edit in edits or ()},
             {point[0]: Point(point[1], time(point[2] + "Z"), *point[3:]) for point in points or ()},
         )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
 from headwater.model.objects.ontology import (
+    Applied,
     Cardinality,
     ConflictRule,
     LinkType,
@@ -27,7 +28,9 @@ def _end(end: str) -> str:
 _TYPES = f"""SELECT t.id, a.name, t.primary_key, t.title, t.object_count,
     (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('name', c.name, 'markings', c.markings) ORDER BY c.position)
      FROM property p JOIN asset_column c USING (id) WHERE p.type_id = t.id) AS properties,
-    (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('spellings', s.spellings) ORDER BY p.position)
+    (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('spellings', s.spellings, 'base', (
+        SELECT ARRAY[run_id, version_id] FROM projection_base WHERE projection_id = p.id ORDER BY run_id DESC LIMIT 1)
+     ) ORDER BY p.position)
      FROM projection p LEFT JOIN sync_state s USING (dataset_id) WHERE p.type_id = t.id) AS projections,
     (SELECT jsonb_agg(to_jsonb(l) || jsonb_build_object(
         'ends', ARRAY[source_asset.name, target_asset.name],
@@ -80,6 +83,7 @@ def _to_projection(stored: Json) -> Projection:
         time_column=stored["time_column"],
         conflicts=ConflictRule[stored["conflicts"]],
         spellings=to_spellings(stored["spellings"]),
+        base=Applied(*stored.get("base") or ()),
     )
 
 

@@ -122,7 +122,8 @@ async def clear_projections(tx: Transaction, ids: Collection[int]) -> None:
 async def delete_projections(tx: Transaction, ids: Collection[int]) -> None:
     await clear_projections(tx, ids)
     await tx.execute(
-        """WITH runs AS (DELETE FROM run WHERE projection_id = ANY ($1))
+        """WITH runs AS (DELETE FROM run WHERE projection_id = ANY ($1)),
+        bases AS (DELETE FROM projection_base WHERE projection_id = ANY ($1))
         DELETE FROM projection WHERE id = ANY ($1)""",
         list(ids),
     )

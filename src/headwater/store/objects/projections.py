@@ -24,6 +24,8 @@ class ProjectionPass:
 
     Otherwise only what came from the rows that they replaced is removed.
     """
+    snapshot_id: int | None = None
+    """The snapshot whose order and lines the rows have, if it may have carried some of them over."""
 
     @property
     def key(self) -> str:
@@ -38,10 +40,16 @@ class ProjectionPass:
     def keyed(self, *, replaced: bool = False) -> str:
         """A subquery `r` of the pass's rows, or of those that they replaced, each with its `object_key`.
 
-        Its parameters are `arguments`.
+        Its parameters are `arguments`. `ORDER BY written_in, position` gives the dataset's order.
         """
         rows = "replaced_in = ANY ($1)" if replaced else "version_id = ANY ($1) AND replaced_in IS NULL"
-        return f"(SELECT r.*, {self.key} AS object_key FROM dataset_row r WHERE {rows}) r"
+        placed = "version_id AS written_in, index AS position, line"
+        if self.snapshot_id is not None and not replaced:
+            position = f"index_in_snapshot({self.snapshot_id:d}, number)"
+            placed = f"""greatest(version_id, {self.snapshot_id:d}) AS written_in,
+                coalesce({position}, index) AS position,
+                coalesce(line_in_snapshot({self.snapshot_id:d}, {position}), line) AS line"""
+        return f"(SELECT version_id, index, data, {placed}, {self.key} AS object_key FROM dataset_row r WHERE {rows}) r"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +58,13 @@ class KeyConflict:
 
     key: str
     line: int
+
+
+async def save_base(tx: Transaction, run: ProjectionPass, base_id: int) -> None:
+    """Record that a run stands for all rows of its version, also for those that it had no need to touch."""
+    await tx.execute(
+        "INSERT INTO projection_base VALUES ($1, $2, $3)", run.projection.id, run.run_id, base_id
+    )
 
 
 async def count_keyed(tx: Transaction, run: ProjectionPass) -> int:
@@ -83,7 +98,7 @@ async def project_rows(tx: Transaction, run: ProjectionPass) -> int | KeyConflic
     except asyncpg.UniqueViolationError:
         records = await tx.fetch(
             f"""SELECT object_key, line FROM (
-                SELECT object_key, line, row_number() OVER (PARTITION BY object_key ORDER BY version_id, index)
+                SELECT object_key, line, row_number() OVER (PARTITION BY object_key ORDER BY written_in, position)
                 FROM {run.keyed()} WHERE object_key IS NOT NULL) r
             WHERE row_number > 1
                OR EXISTS (SELECT FROM projected_row WHERE projection_id = $3 AND key = object_key OFFSET 0)
@@ -99,7 +114,7 @@ async def add_objects(tx: Transaction, run: ProjectionPass, *, all_new: bool) ->
     await tx.execute(
         f"""WITH added AS (
             INSERT INTO object (type_id, key, present)
-            SELECT $3, object_key, true FROM (SELECT object_key FROM {run.keyed()} ORDER BY version_id, index) r
+            SELECT $3, object_key, true FROM (SELECT object_key FROM {run.keyed()} ORDER BY written_in, position) r
             WHERE object_key IS NOT NULL AND ($4 OR NOT EXISTS (
                 SELECT FROM object WHERE type_id = $3 AND key = object_key OFFSET 0))
             RETURNING 1)

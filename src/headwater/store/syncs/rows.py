@@ -1,4 +1,8 @@
-"""The rows of dataset versions."""
+"""The rows of dataset versions.
+
+A row is stored under the version that first had it, and stands until `replaced_in`. A snapshot that carries it over
+gives it an index and a line of its own: see `carrying.py`.
+"""
 
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from struct import Struct
@@ -9,14 +13,15 @@ from headwater.model.syncs.tables import Batch
 from headwater.store.db.batches import paged, places, single, unzip
 from headwater.store.db.database import Record, Sql, Transaction, dump_json
 from headwater.store.objects.keys import key_sql
+from headwater.store.syncs.carrying import BLOCK
 
 ROW = "r.version_id, r.index, r.line, r.data"
 
 # PostgreSQL's binary COPY format: a count of fields, then each field's length and bytes.
-_COPY_COLUMNS = ("dataset_id", "version_id", "index", "line", "key", "data")
+_COPY_COLUMNS = ("dataset_id", "version_id", "index", "line", "number", "key", "data")
 _COPY_START = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 _COPY_END = b"\xff\xff"
-_up_to_key = Struct("!h iq iq ii ii i").pack
+_up_to_key = Struct("!h iq iq ii ii iq i").pack
 _jsonb_head = Struct("!i b").pack
 
 
@@ -26,11 +31,16 @@ def _to_row(record: Record) -> Row:
 
 
 def encode(
-    dataset_id: int, version_id: int, first_index: int, batch: Batch, keys: Sequence[str] | None
+    dataset_id: int,
+    version_id: int,
+    first_index: int,
+    batch: Batch,
+    keys: Sequence[str] | None,
+    first_number: int = 0,
 ) -> tuple[bytes, bytes]:
     """Encode a batch for `copy`, and its cells alone for a digest.
 
-    With `keys`, a row whose key is blank is left out.
+    With `keys`, a row whose key is blank is left out. `first_number` is the number of the row at index 0.
     """
     parts: list[bytes] = []
     documents = [dump_json(cells) for cells in batch.rows]
@@ -39,12 +49,14 @@ def encode(
         zip(documents, batch.lines, raw_keys, strict=True), first_index
     ):
         if key or keys is None:
-            head = _up_to_key(6, 8, dataset_id, 8, version_id, 4, index, 4, line, len(key) or -1)
+            head = _up_to_key(
+                7, 8, dataset_id, 8, version_id, 4, index, 4, line, 8, first_number + index, len(key) or -1
+            )
             parts += (head, key, _jsonb_head(len(data) + 1, 1), data)
     return b"".join(parts), b"".join(documents)
 
 
-async def copy(tx: Transaction, encoded: AsyncIterable[bytes]) -> None:
+async def copy(tx: Transaction, encoded: AsyncIterable[bytes], table: str = "dataset_row") -> None:
     async def framed() -> AsyncIterator[bytes]:
         yield _COPY_START
         async for chunk in encoded:
@@ -52,7 +64,7 @@ async def copy(tx: Transaction, encoded: AsyncIterable[bytes]) -> None:
                 yield chunk
         yield _COPY_END
 
-    await tx.copy("dataset_row", _COPY_COLUMNS, framed())
+    await tx.copy(table, _COPY_COLUMNS, framed())
 
 
 async def plan_for_bulk(tx: Transaction, bulk: bool) -> None:
@@ -69,10 +81,12 @@ async def analyze(tx: Transaction) -> None:
     )
 
 
-async def repeated_key(tx: Transaction, version_ids: Sequence[int]) -> tuple[str, int, int] | None:
+async def repeated_key(
+    tx: Transaction, version_ids: Sequence[int], table: str = "dataset_row"
+) -> tuple[str, int, int] | None:
     """A key that two of these versions' rows have, with the two lines."""
     records = await tx.fetch(
-        """SELECT key, min(line), max(line) FROM dataset_row
+        f"""SELECT key, min(line), max(line) FROM {table}
         WHERE version_id = ANY ($1) AND replaced_in IS NULL AND key || '' IS NOT NULL
         GROUP BY key HAVING count(*) > 1 ORDER BY 3 LIMIT 1""",
         version_ids,
@@ -84,8 +98,8 @@ async def repeated_key(tx: Transaction, version_ids: Sequence[int]) -> tuple[str
 
 
 # `+ 0` keeps the planner off the primary key, which would read all rows of the older versions.
-_EARLIER = """SELECT ctid, data FROM dataset_row old
-    WHERE old.dataset_id = new.dataset_id AND old.key = new.key AND old.version_id + 0 >= $2
+_EARLIER = """SELECT ctid, version_id, index, data, CASE WHEN version_id >= $2 THEN inherited END AS inherited
+    FROM dataset_row old WHERE old.dataset_id = new.dataset_id AND old.key = new.key
       AND old.version_id + 0 < $1 AND old.replaced_in IS NULL LIMIT 1"""
 
 
@@ -101,13 +115,20 @@ async def taken_key(tx: Transaction, version_id: int, base_id: int) -> tuple[str
 
 
 async def replace_earlier(tx: Transaction, version_id: int, base_id: int) -> int:
-    """Let this version's rows replace earlier ones with their keys, taking over the cells that they lack."""
+    """Let this version's rows replace earlier ones with their keys, taking over the cells that they lack.
+
+    A row notes which stored row brought each such cell. A snapshot brings all cells of its rows anew.
+    """
     return await tx.execute(
         f"""WITH pair AS MATERIALIZED (
-            SELECT new.ctid AS new, old.ctid AS old, nullif(old.data || new.data, new.data) AS merged
+            SELECT new.ctid AS new, old.ctid AS old, nullif(old.data || new.data, new.data) AS merged, (
+                SELECT jsonb_object_agg(
+                    name, coalesce(old.inherited -> name, jsonb_build_array(old.version_id, old.index)))
+                FROM jsonb_object_keys(old.data) name WHERE NOT new.data ? name) AS inherited
             FROM dataset_row new, LATERAL ({_EARLIER}) old WHERE new.version_id = $1
         ), filled AS (
-            UPDATE dataset_row r SET data = pair.merged FROM pair WHERE r.ctid = pair.new AND merged IS NOT NULL
+            UPDATE dataset_row r SET (data, inherited) = (pair.merged, pair.inherited)
+            FROM pair WHERE r.ctid = pair.new AND merged IS NOT NULL
         )
         UPDATE dataset_row SET replaced_in = $1 WHERE ctid = ANY (ARRAY(SELECT old FROM pair))""",
         version_id,
@@ -134,18 +155,22 @@ async def count_standing(tx: Transaction, version_ids: Sequence[int]) -> int:
 
 
 async def holding_versions(sql: Sql, version: Version) -> list[int]:
-    """The ids of the versions under which this version's rows are stored."""
+    """The ids of the versions under which this version's rows are stored. Its own id is always the last."""
     records = await sql.fetch(
-        "SELECT id FROM version WHERE dataset_id = $1 AND base_id = $2 AND id <= $3 ORDER BY id",
+        """SELECT id FROM version v WHERE dataset_id = $1 AND base_id IS NOT NULL AND id <= $2 AND (id = $2 OR EXISTS (
+            SELECT FROM dataset_row WHERE version_id = v.id AND coalesce(replaced_in > $2, true) OFFSET 0))
+        ORDER BY id""",
         version.dataset_id,
-        version.base_id,
         version.id,
     )
     return [record["id"] for record in records]
 
 
 async def stream(sql: Sql, version_ids: Sequence[int], size: int = 5000) -> AsyncIterator[list[Row]]:
-    """Yield in batches the rows that these versions wrote and that no later version has replaced."""
+    """Yield in batches the rows that these versions wrote and that no later version has replaced.
+
+    Each has the index and line with which it was stored.
+    """
     for version_id in version_ids:
         after = -1
         while records := await sql.fetch(
@@ -157,28 +182,69 @@ async def stream(sql: Sql, version_ids: Sequence[int], size: int = 5000) -> Asyn
             yield [_to_row(record) for record in records]
 
 
+async def in_order(sql: Sql, version_id: int, size: int = 5000) -> AsyncIterator[list[Row]]:
+    """Yield a version's rows in batches, in its own order and with its own lines."""
+    window = Window(size)
+    while True:
+        (found,) = await page(sql, [version_id], window)
+        if found:
+            yield found
+        if not found.more:
+            return
+        window = Window(size, (found[-1].version_id, found[-1].index))
+
+
 async def by_places(sql: Sql, keys: Sequence[tuple[int, int]]) -> list[Row | None]:
-    """The row for each (version id, index)."""
+    """The row that each (version id, index) wrote or carried over."""
     records = await sql.fetch(
-        f"""SELECT {ROW}, n.place FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY n (id, index, place),
-        LATERAL (SELECT * FROM dataset_row WHERE version_id = n.id AND index = n.index LIMIT 1) r""",
+        f"""SELECT n.id, n.index, coalesce(n.index + b.line_shifts[slot], r.line), r.data, n.place
+        FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY n (id, index, place)
+        CROSS JOIN CAST(n.index % {BLOCK} + 1 AS integer) slot
+        LEFT JOIN LATERAL (
+            SELECT * FROM row_order WHERE version_id = n.id AND block = n.index / {BLOCK} LIMIT 1) b ON true,
+        LATERAL (SELECT * FROM dataset_row WHERE version_id = coalesce(b.stored_in[slot], n.id)
+                 AND index = n.index + coalesce(b.stored_index_shifts[slot], 0) LIMIT 1) r""",
         *unzip(keys, 2),
     )
     return single(records, places(keys), _to_row)
 
 
+async def carried_indexes(sql: Sql, keys: Sequence[tuple[int, int, int]]) -> list[int | None]:
+    """For each (snapshot's id, version id, index) of a stored row, the index at which that snapshot carries it."""
+    records = await sql.fetch(
+        """SELECT index_in_snapshot(n.snapshot, r.number), n.place
+        FROM unnest($1::bigint[], $2::bigint[], $3::int[]) WITH ORDINALITY n (snapshot, id, index, place),
+        LATERAL (SELECT number FROM dataset_row WHERE version_id = n.id AND index = n.index LIMIT 1) r""",
+        *unzip(keys, 3),
+    )
+    return single(records, places(keys), lambda record: record[0])
+
+
 async def page(sql: Sql, version_ids: Sequence[int], window: Window) -> list[Page[Row]]:
     """A page of each version's rows, in the order in which they were written."""
+    stands = "coalesce(replaced_in > p.id, true)"
     records = await sql.fetch(
         f"""SELECT {ROW}, p.id FROM version p, LATERAL (
-            SELECT r.* FROM (
-                SELECT id FROM version WHERE dataset_id = p.dataset_id AND base_id = p.base_id
-                  AND id BETWEEN $2 AND p.id ORDER BY id
-            ) w, LATERAL (
-                SELECT * FROM dataset_row WHERE version_id = w.id
-                  AND index > CASE WHEN w.id = $2 THEN $3::bigint ELSE -1 END AND coalesce(replaced_in > p.id, true)
+            SELECT w.id AS version_id, r.* FROM (
+                SELECT id, CASE WHEN id = $2 THEN $3::bigint ELSE -1 END AS after FROM version
+                WHERE dataset_id = p.dataset_id AND base_id = p.base_id AND id BETWEEN $2 AND p.id ORDER BY id
+            ) w, LATERAL ((
+                SELECT index, line, data FROM dataset_row WHERE version_id = w.id AND index > w.after AND {stands}
+                  AND NOT EXISTS (SELECT FROM row_order WHERE version_id = w.id)
                 ORDER BY index LIMIT $4
-            ) r ORDER BY w.id, r.index LIMIT $4) r
+            ) UNION ALL (
+                SELECT r.* FROM (
+                    SELECT * FROM row_order WHERE version_id = w.id AND block >= w.after / {BLOCK} ORDER BY block
+                ) b, LATERAL (
+                    SELECT own.index, own.index + line_shift AS line, r.data
+                    FROM unnest(b.stored_in, b.stored_index_shifts, b.line_shifts)
+                        WITH ORDINALITY u (stored_in, index_shift, line_shift, slot),
+                    LATERAL (SELECT b.block * {BLOCK} + slot::integer - 1 AS index) own,
+                    LATERAL (SELECT data FROM dataset_row WHERE version_id = u.stored_in
+                             AND index = own.index + index_shift AND {stands} LIMIT 1) r
+                    WHERE own.index > w.after ORDER BY slot LIMIT $4
+                ) r ORDER BY b.block, r.index LIMIT $4
+            )) r ORDER BY w.id, r.index LIMIT $4) r
         WHERE p.id = ANY ($1) AND p.pruned_at IS NULL""",
         version_ids,
         *(window.after or (0, 0)),

@@ -18,6 +18,8 @@ class SyncState:
     comma_locale: bool
     rows_digest: str
     source_digest: str | None
+    next_row_number: int = 0
+    """The number that the next stored row gets."""
 
 
 def to_spellings(stored: Json) -> dict[str, Spelling]:
@@ -34,7 +36,8 @@ def to_spellings(stored: Json) -> dict[str, Spelling]:
 
 async def load(sql: Sql, dataset_id: int) -> SyncState | None:
     records = await sql.fetch(
-        f"""SELECT {VERSION}, s.key_columns, s.spellings, s.comma_locale, s.rows_digest, s.source_digest
+        f"""SELECT {VERSION}, s.key_columns, s.spellings, s.comma_locale, s.rows_digest, s.source_digest,
+            s.next_row_number
         FROM sync_state s JOIN version v ON v.id = s.version_id WHERE s.dataset_id = $1""",
         dataset_id,
     )
@@ -48,6 +51,7 @@ async def load(sql: Sql, dataset_id: int) -> SyncState | None:
         comma_locale=record["comma_locale"],
         rows_digest=record["rows_digest"],
         source_digest=record["source_digest"],
+        next_row_number=record["next_row_number"],
     )
 
 
@@ -60,12 +64,15 @@ async def save(
     spellings: Mapping[str, Spelling],
     comma_locale: bool,
     rows_digest: str,
+    numbers_used: int = 0,
 ) -> None:
     await tx.execute(
-        """INSERT INTO sync_state (dataset_id, version_id, key_columns, spellings, comma_locale, rows_digest)
-        VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (dataset_id)
-        DO UPDATE SET (version_id, key_columns, spellings, comma_locale, rows_digest) = ($2, $3, $4, $5, $6)""",
-        *(dataset_id, version_id, key_columns, spellings, comma_locale, rows_digest),
+        """INSERT INTO sync_state AS s (
+            dataset_id, version_id, key_columns, spellings, comma_locale, rows_digest, next_row_number)
+        VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (dataset_id)
+        DO UPDATE SET (version_id, key_columns, spellings, comma_locale, rows_digest, next_row_number)
+            = ($2, $3, $4, $5, $6, s.next_row_number + $7)""",
+        *(dataset_id, version_id, key_columns, spellings, comma_locale, rows_digest, numbers_used),
     )
 
 

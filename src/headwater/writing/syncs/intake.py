@@ -19,8 +19,17 @@ class Intake:
     """Copies the rows of one sync into the store, while it checks, counts and hashes them."""
 
     def __init__(
-        self, dataset_id: int, version_id: int, key_columns: tuple[str, ...], checks: RowChecks
+        self,
+        dataset_id: int,
+        version_id: int,
+        key_columns: tuple[str, ...],
+        checks: RowChecks,
+        first_number: int = 0,
+        table: str = "dataset_row",
     ) -> None:
+        self.first_number = first_number
+        self.table = table
+        """The table that the rows are copied to."""
         self._ids = dataset_id, version_id
         self._key_columns = key_columns
         self._checks = checks
@@ -63,7 +72,7 @@ class Intake:
                 yield chunk
 
         try:
-            await rows.copy(tx, chunks())
+            await rows.copy(tx, chunks(), self.table)
             await pending
         finally:
             pending.cancel()
@@ -74,7 +83,7 @@ class Intake:
 
     def _encode(self, batch: Batch) -> bytes:
         keys = check_keys(batch, self._key_columns, PropertyType.TEXT) if self._key_columns else None
-        encoded, cells = rows.encode(*self._ids, self.read, batch, keys)
+        encoded, cells = rows.encode(*self._ids, self.read, batch, keys, self.first_number)
         self._hash.update(cells)
         self.last = batch
         self.read += len(batch.rows)

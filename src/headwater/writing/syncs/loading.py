@@ -23,41 +23,21 @@ from headwater.store.db.database import READ_ONLY, Transaction
 from headwater.store.lineage import scripts
 from headwater.store.objects import ontology
 from headwater.store.syncs import rows, runs, sync_cursors, sync_state, versions
-from headwater.store.syncs.sync_state import SyncState
 from headwater.store.workspace import definitions
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.binding import digest
 from headwater.writing.lineage.reanalysis import analyze_again
-from headwater.writing.objects.projecting import repeated_key, run_projection
+from headwater.writing.objects.projecting import run_projection
 from headwater.writing.syncs.intake import Intake, OnRows
+from headwater.writing.syncs.merging import BULK_ROWS, begin_intake, merge_rows
+from headwater.writing.syncs.plans import SyncPlan as SyncPlan
 from headwater.writing.writer import Writer
 
-# From this many rows on, a sync's statements are planned as scans rather than lookups.
-_BULK_ROWS = 20_000
 # From this many rows on, a sync takes care that its transaction need not start again and load them twice.
 _MANY_ROWS = 1000
 
 # The settings of a dataset that have no bearing on its rows.
 _LABELS = {"description", "tags", "type", "columns"}
-
-
-@dataclass(frozen=True, slots=True)
-class SyncPlan:
-    """The settings and stored state that one sync works from. Its source gets them before it reads."""
-
-    sync_type: SyncType
-    options: ReadOptions
-    key_columns: tuple[str, ...]
-    expected: Sequence[str]
-    """The known column names, which the source's headers are matched to."""
-    state: SyncState | None
-    cursor: SyncCursor | None
-    """Where in the source the last sync stopped, if this one resumes from there."""
-
-    @property
-    def standing(self) -> SyncState | None:
-        """The state of the stored rows that this sync adds to. None for a snapshot, or for the first sync."""
-        return None if self.sync_type is SyncType.SNAPSHOT else self.state
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,9 +145,8 @@ class _Load:
             plan, checks = await _plan(tx, self.dataset, self.sync_type, self.sync_input)
             if self.fetched_under not in (None, (plan, checks.demands)):
                 return None
-            intake = Intake(
-                self.dataset.id, version_id := await versions.reserve_id(tx), plan.key_columns, checks
-            )
+            version_id = await versions.reserve_id(tx)
+            intake = await begin_intake(tx, self.dataset.id, version_id, plan, checks)
             await tx.wait_for_locks(patiently=True)
             async with tx.savepoint() as savepoint:
                 await intake.take(tx, self.sync_input.batches(plan), self.on_rows)
@@ -273,19 +252,26 @@ async def _commit_version(
     schema = _schema(plan, checks, intake)
     spellings = checks.finish()
     standing = plan.standing
-    await rows.plan_for_bulk(tx, intake.stored >= _BULK_ROWS)
-    row_count = await _match_keys(tx, version_id, plan, intake)
-
     object_types = await ontology.reading(tx, dataset.id)
+    merged = await merge_rows(tx, dataset.id, version_id, plan, intake, object_types)
+
     await locks.lock_objects(tx, [object_type.id for object_type in object_types])
+    # Carried rows are projected again only if their numbers or dates are now read in another way.
+    whole = standing is None and not (merged.carried and plan.state and plan.state.spellings == spellings)
     for object_type in object_types:
         for projection in object_type.projections:
             if projection.dataset_id == dataset.id:
-                spelled = projection.spelled(spellings)
                 await run_projection(
-                    tx, object_type, spelled, [version_id], writer.viewer.principal, whole=standing is None
+                    tx,
+                    object_type,
+                    projection.spelled(spellings),
+                    merged.holding_ids if whole else [version_id],
+                    writer.viewer.principal,
+                    whole=whole,
+                    base_id=None if standing else version_id,
+                    holding_ids=merged.holding_ids,
                 )
-    if intake.stored >= _BULK_ROWS:
+    if merged.numbers_used >= BULK_ROWS:
         await rows.analyze(tx)
 
     # The graph lock is taken last, so that a long sync does not hold up lineage that arrives meanwhile.
@@ -297,7 +283,7 @@ async def _commit_version(
         dataset.id,
         base_id=(standing and standing.version.base_id) or version_id,
         run_id=run_id,
-        row_count=row_count,
+        row_count=merged.row_count,
         schema=[SchemaField(field.name, types[field.name]) for field in schema],
         at=at,
     )
@@ -309,6 +295,7 @@ async def _commit_version(
         spellings=spellings,
         comma_locale=intake.last.comma_locale or bool(standing and standing.comma_locale),
         rows_digest=_rows_digest(plan, intake),
+        numbers_used=merged.numbers_used,
     )
     await refresh_markings(tx, [dataset.id])
 
@@ -345,26 +332,3 @@ def _schema(plan: SyncPlan, checks: RowChecks, intake: Intake) -> list[SchemaFie
     why, fix = "which an object type reads", "take it out of the projection"
     require_columns(checks.columns, fields if partial else last.columns, why, fix)
     return list(fields.values())
-
-
-async def _match_keys(tx: Transaction, version_id: int, plan: SyncPlan, intake: Intake) -> int:
-    """Refuse repeated keys and let updates replace their rows. Returns the version's number of rows."""
-    unit, key_columns, standing = intake.last.unit, plan.key_columns, plan.standing
-    if key_columns and (repeat := await rows.repeated_key(tx, [version_id])):
-        key, first_line, last_line = repeat
-        raise repeated_key(key, f"{unit.capitalize()} {last_line}", key_columns, f"{unit} {first_line}")
-    if standing is None:
-        return intake.stored
-    if standing.key_columns != key_columns:
-        earlier = await rows.holding_versions(tx, standing.version)
-        await rows.rekey(tx, earlier, key_columns)
-        if await rows.repeated_key(tx, earlier):
-            raise DataError("The dataset's new key repeats among its stored rows. Sync a snapshot first.")
-    base_id, row_count = standing.version.base_id or 0, (standing.version.row_count or 0) + intake.stored
-    if plan.sync_type is SyncType.UPDATE:
-        return row_count - await rows.replace_earlier(tx, version_id, base_id)
-    if key_columns and (taken := await rows.taken_key(tx, version_id, base_id)):
-        key, line = taken
-        place, fix = f"{unit.capitalize()} {line}", "Sync as an update to replace that row"
-        raise repeated_key(key, place, key_columns, "a stored row", fix)
-    return row_count
