@@ -19,7 +19,7 @@ from headwater.api.lineage import sql
 from headwater.api.objects import edits, explanations, objects, ontology
 from headwater.api.scalars import SCALARS
 from headwater.api.subscriptions import Subscription
-from headwater.api.syncs import runs
+from headwater.api.syncs import diffs, runs
 from headwater.api.workspace import definitions
 
 _QUERIES = (
@@ -39,6 +39,7 @@ _QUERIES = (
 
 _MUTATIONS = (
     runs.SyncMutation,
+    diffs.RevertMutation,
     edits.EditMutation,
     sql.SqlMutation,
     CurationMutation,

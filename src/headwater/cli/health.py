@@ -14,7 +14,7 @@ from headwater.model.wording import plural
 _QUERY = """
 query Health($hours: Int!) {
   health(staleAfterHours: $hours, first: 1000000000) { nodes {
-    kind since asset { kind namespace name } related { kind namespace name } column { name }
+    kind since asset { kind namespace name } related { kind namespace name } column { name } version { number }
   } }
 }"""
 
@@ -23,6 +23,10 @@ _WORDING = {
     FindingKind.DROPPED_COLUMN: ("Readers of dropped columns", "reads {related}.{column}"),
     FindingKind.DROPPED_ASSET: ("Readers of dropped assets", "reads {related}"),
     FindingKind.CYCLE: ("Cycles", "is in a cycle with {related}"),
+    FindingKind.MASS_REMOVAL: (
+        "Mass removals",
+        "lost over half of its rows in version {version}, at {since} UTC",
+    ),
     FindingKind.STALE_SOURCE: ("Stale sources", "was last written at {since} UTC"),
     FindingKind.COLUMNS_UNKNOWN: ("Steps without column lineage", "reads {related}"),
 }
@@ -40,7 +44,7 @@ def health(
     ] = None,
     acting_as: As = None,
 ) -> None:
-    """Find readers of dropped columns, cycles, stale sources and steps without column lineage."""
+    """Find readers of dropped columns, cycles, mass removals, stale sources and steps without column lineage."""
     findings = run(lambda writer: ask(writer, _QUERY, hours=stale_after), acting_as)["health"]["nodes"]
     show(how, findings, lambda: _lines(findings), lambda: _rows(findings))
     if failed := sum(finding["kind"] in (fail_on or ()) for finding in findings):
@@ -53,6 +57,7 @@ def _problem(finding: Json) -> str:
         related=", ".join(label(asset, finding["asset"]["namespace"]) for asset in finding["related"])
         or "hidden assets",
         column=finding["column"] and finding["column"]["name"],
+        version=finding["version"] and finding["version"]["number"],
         since=(finding["since"] or "")[:16].replace("T", " "),
     )
 

@@ -21,6 +21,7 @@ from headwater.cli import (
     query,
     serve,
     tokens,
+    undo,
     workspace,
 )
 from headwater.cli.running import err, out
@@ -54,6 +55,8 @@ app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(workspace.apply)
 app.command()(workspace.sync)
+app.command()(undo.diff)
+app.command()(undo.revert)
 app.command()(prune.prune)
 app.add_typer(imports.app, name="import")
 app.command()(export.export)

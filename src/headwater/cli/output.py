@@ -47,7 +47,10 @@ def _names_if_few(keys: list[tuple[str, str, str]]) -> str:
 
 
 async def watch_sync(
-    name: str, file: Path | None, start: Callable[[Callable[[int, int], None]], Awaitable["Synced"]]
+    name: str,
+    file: Path | None,
+    start: Callable[[Callable[[int, int], None]], Awaitable["Synced"]],
+    restored: int | None = None,
 ) -> bool:
     """Run a sync behind a progress bar, print its outcome, and return whether it committed."""
     size = file.stat().st_size if file and file.is_file() else None
@@ -58,11 +61,11 @@ async def watch_sync(
             show(read, None if done else size, f"{rows:,} rows{', projecting' if done else ''}")
 
         synced = await start(on_rows)
-    return print_sync(synced, file)
+    return print_sync(synced, file, restored)
 
 
-def print_sync(synced: "Synced", file: Path | None = None) -> bool:
-    """Print the outcome of a sync, and return whether it committed."""
+def print_sync(synced: "Synced", file: Path | None = None, restored: int | None = None) -> bool:
+    """Print the outcome of a sync, and return whether it committed. `restored` is the version of a revert."""
     name, result = synced.dataset.name, synced.run
     if result.status is RunStatus.ABORTED:
         found = f" Found: {synced.cell!r}." if synced.cell is not None else ""
@@ -72,8 +75,15 @@ def print_sync(synced: "Synced", file: Path | None = None) -> bool:
         f", skipping {plural(result.skipped_rows, 'row')} with a blank key" if result.skipped_rows else ""
     )
     rows = plural(result.row_count or 0, "row")
-    out.print(f"{name} is unchanged." if result.unchanged else f"Synced {name}: {rows}{skipped}.")
+    done = f"Synced {name}" if restored is None else f"Reverted {name} to version {restored}"
+    out.print(f"{name} is unchanged." if result.unchanged else f"{done}: {rows}{skipped}.")
+    if (counts := synced.counts) and not result.unchanged:
+        out.print(f"  {describe_counts(counts.added, counts.changed, counts.removed)}.")
     return True
+
+
+def describe_counts(added: int, changed: int, removed: int) -> str:
+    return f"{added:,} added, {changed:,} changed, {removed:,} removed"
 
 
 def print_problems(problems: Iterable[Problem]) -> None:

@@ -19,6 +19,12 @@ T = TypeVar("T")
 As = Annotated[
     str | None, typer.Option("--as", metavar="PRINCIPAL", help="See and do only what this principal may.")
 ]
+AllowRemoval = Annotated[
+    bool,
+    typer.Option(
+        "--allow-removal", help="The rows that go are meant to: go past `max_removed`, and clear `health`."
+    ),
+]
 
 # Users' names are printed as they are, never read as markup.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

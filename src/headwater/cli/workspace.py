@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from headwater.cli.output import print_defined, print_problems, watch_sync
-from headwater.cli.running import out, run
+from headwater.cli.running import AllowRemoval, out, run
 from headwater.importers.options import Encoding, Namespace
 from headwater.model.records import SyncType
 from headwater.writing.writer import Writer
@@ -65,6 +65,8 @@ def sync(
     ] = None,
     namespace: Namespace = None,
     encoding: Encoding = None,
+    *,
+    allow_removal: AllowRemoval = False,
 ) -> None:
     """Load a dataset's rows, and update the objects that are made from them."""
     from headwater.writing.syncs.running import sync_file, sync_source
@@ -74,10 +76,31 @@ def sync(
     def start(writer: Writer) -> Awaitable[bool]:
         if file is None:
             return watch_sync(
-                dataset, None, partial(sync_source, writer, dataset, namespace, sync_type, encoding=encoding)
+                dataset,
+                None,
+                partial(
+                    sync_source,
+                    writer,
+                    dataset,
+                    namespace,
+                    sync_type,
+                    allow_removal=allow_removal,
+                    encoding=encoding,
+                ),
             )
         return watch_sync(
-            dataset, file, partial(sync_file, writer, dataset, namespace, file, sync_type, encoding=encoding)
+            dataset,
+            file,
+            partial(
+                sync_file,
+                writer,
+                dataset,
+                namespace,
+                file,
+                sync_type,
+                allow_removal=allow_removal,
+                encoding=encoding,
+            ),
         )
 
     if not run(start):

@@ -18,7 +18,11 @@ class SyncResult:
     unchanged: bool
     """Whether the rows were those of the last sync, so that no version was made."""
     notices: tuple[str, ...]
-    """What to know about the reading, such as an encoding that was guessed."""
+    """What to know about the reading, such as an encoding that was guessed, and a warning if most rows were removed."""
+    rows_added: int | None = None
+    """This and the next two count what a diff with the version before lists. None where that is not known."""
+    rows_changed: int | None = None
+    rows_removed: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

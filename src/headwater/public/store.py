@@ -19,10 +19,12 @@ from headwater.model.records import RunStatus, SyncType
 from headwater.notices import collecting_notices, notify
 from headwater.public.opening import open_writer
 from headwater.public.results import ApplyResult, RecordResult, SyncResult
+from headwater.reading.reader import Reader
 from headwater.settings import Settings, load_settings
 from headwater.writing.lineage.external_reports import checked_report, record_reports
 from headwater.writing.lineage.sql import import_sql
 from headwater.writing.syncs.background import interrupt_syncs
+from headwater.writing.syncs.reverting import revert
 from headwater.writing.syncs.running import Synced, sync_file, sync_rows, sync_source
 from headwater.writing.workspace.applying import apply_definitions
 from headwater.writing.writer import Writer
@@ -81,11 +83,13 @@ class Store:
         namespace: str | None = None,
         type: Literal["snapshot", "append", "update"] | None = None,
         encoding: str | None = None,
+        allow_removal: bool = False,
     ) -> SyncResult:
         """Load a dataset's rows, and update the objects that are made from them.
 
         `rows` is a mapping for each row, or a file's path; either creates a dataset that does not exist. Without
         `rows`, the dataset's own source is read. `type` defaults to the dataset's `sync`, else snapshot.
+        `allow_removal` lets it go past the dataset's `max_removed`.
         Raises DataError if the sync is aborted, and then nothing has changed.
         """
         writer = self._writer()
@@ -95,13 +99,41 @@ class Store:
             raise HeadwaterError(f"{type!r} is not a type of sync. Use snapshot, append or update.")
         sync_type = None if type is None else SyncType[type.upper()]
         if rows is None:
-            synced = await sync_source(writer, dataset, namespace, sync_type, encoding=encoding)
+            synced = await sync_source(
+                writer, dataset, namespace, sync_type, encoding=encoding, allow_removal=allow_removal
+            )
         elif isinstance(rows, str | PathLike):
-            synced = await sync_file(writer, dataset, namespace, Path(rows), sync_type, encoding=encoding)
+            synced = await sync_file(
+                writer,
+                dataset,
+                namespace,
+                Path(rows),
+                sync_type,
+                encoding=encoding,
+                allow_removal=allow_removal,
+            )
         else:
-            synced = await sync_rows(writer, dataset, namespace, sync_type, plain_records(rows))
+            synced = await sync_rows(
+                writer, dataset, namespace, sync_type, plain_records(rows), allow_removal=allow_removal
+            )
         _require_committed([synced])
-        return _sync_result(synced)
+        return await _sync_result(writer, synced)
+
+    async def revert(
+        self, dataset: str, version: int, *, namespace: str | None = None, allow_removal: bool = False
+    ) -> SyncResult:
+        """Make a new version of a dataset with the rows of an earlier one, given by its number.
+
+        Raises DataError if those rows no longer fit the dataset or its object types, and then nothing has changed.
+        """
+        writer = self._writer()
+        if not isinstance(dataset, str) or not isinstance(version, int) or isinstance(version, bool):
+            raise HeadwaterError(
+                '`revert` takes a name and a version\'s number, as in revert("shop.sales", 3).'
+            )
+        synced = await revert(writer, dataset, namespace, version, allow_removal=allow_removal)
+        _require_committed([synced])
+        return await _sync_result(writer, synced)
 
     async def apply(
         self, path: str | PathLike[str], *, allow_drop: bool = False, encoding: str | None = None
@@ -122,9 +154,8 @@ class Store:
         added, changed, dropped = (
             tuple(name for _, _, name in keys) for keys in (defined.added, defined.changed, defined.dropped)
         )
-        return ApplyResult(
-            added, changed, dropped, tuple(defined.problems), tuple(map(_sync_result, syncs)), tuple(notices)
-        )
+        results = tuple([await _sync_result(writer, synced) for synced in syncs])
+        return ApplyResult(added, changed, dropped, tuple(defined.problems), results, tuple(notices))
 
     async def record(self, *reports: Report, refuse_mass_retraction: bool = False) -> RecordResult:
         """Store lineage, all of it or none. Each report replaces all that its origin said before.
@@ -180,13 +211,18 @@ def _require_committed(syncs: Iterable[Synced]) -> None:
         raise DataError("\n".join(synced.failure() for synced in aborted), cell=aborted[0].cell)
 
 
-def _sync_result(synced: Synced) -> SyncResult:
+async def _sync_result(writer: Writer, synced: Synced) -> SyncResult:
     dataset, run = synced.dataset, synced.run
+    counts, notices = None, run.notices
+    if writer.viewer.sees(dataset):
+        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
+            counts, notices = await reader.diffs.of_sync(run), await reader.diffs.notices(run)
     return SyncResult(
         dataset.name,
         dataset.namespace,
         run.row_count or 0,
         run.skipped_rows or 0,
         run.unchanged,
-        run.notices,
+        notices,
+        *(counts[:3] if counts else ()),
     )

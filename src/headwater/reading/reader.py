@@ -29,6 +29,7 @@ from headwater.reading.objects.explanations import Explanations
 from headwater.reading.objects.links import Links
 from headwater.reading.objects.objects import Objects
 from headwater.reading.objects.ontology import Ontology
+from headwater.reading.syncs.diffs import Diffs
 from headwater.reading.syncs.runs import Runs
 from headwater.reading.syncs.versions import Versions
 from headwater.reading.workspace.definitions import Definitions
@@ -62,6 +63,7 @@ class Reader:
     listings = _group(Listings)
     origins = _group(Origins)
     versions = _group(Versions)
+    diffs = _group(Diffs)
     runs = _group(Runs)
     ontology = _group(Ontology)
     objects = _group(Objects)

@@ -35,6 +35,7 @@ _VALUES = {
     "dialect": ["postgres"],
     "sql": ["SELECT * FROM middle", "SELECT * FROM $S.middle", "SELECT * FROM source, customers"],
     "number": [1, 2],
+    "from": [1, 2],
     "DateTime": ["2999-01-01T00:00:00Z", AT],
     "since": ["2001-01-01T00:00:00Z"],
     "Int": [20, 1, 2],

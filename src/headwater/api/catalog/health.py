@@ -20,15 +20,17 @@ This = Parent[health.Finding]
 
 strawberry.enum(
     FindingKind,
-    description="An asset reads a column or an asset that was dropped, lies in a cycle, has not been written "
-    "for too long, or is made by a step without column lineage.",
+    description="An asset reads a column or an asset that was dropped, lies in a cycle, lost over half of its "
+    "rows in one sync, has not been written for too long, or is made by a step without column lineage.",
 )
 
 
 @strawberry.type(description="One fault in the graph.")
 class Finding:
     kind: FindingKind = attribute("What is wrong.")
-    since: datetime | None = attribute("When the drop, the last write or the report was. Null for a cycle.")
+    since: datetime | None = attribute(
+        "When the drop, the removal, the last write or the report was. Null for a cycle."
+    )
 
     @field(refs.Asset, "The asset to mend.")
     @staticmethod
@@ -44,6 +46,11 @@ class Finding:
     @staticmethod
     def column(finding: This, info: Info) -> object:
         return maybe(info.context.reader.columns.by_id, finding.column_id)
+
+    @field(refs.DatasetVersion | None, "The version that removed over half of the rows.")
+    @staticmethod
+    def version(finding: This, info: Info) -> object:
+        return maybe(info.context.reader.versions.by_id, finding.version_id)
 
 
 FindingConnection: Any = connection("Finding", Finding)

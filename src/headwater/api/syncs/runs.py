@@ -14,6 +14,7 @@ from headwater.api.context import Info
 from headwater.api.fields import After, First, InNamespace, argument, attribute, field, maybe
 from headwater.api.node import Node
 from headwater.api.scalars import BigInt, Json
+from headwater.api.syncs.diffs import AllowRemoval, sync_count
 from headwater.model import records
 from headwater.model.objects import ontology
 from headwater.model.records import RunStatus, SyncTrigger, SyncType
@@ -54,6 +55,9 @@ class Sync(Run):
         "Who asked for it. Null for a schedule, and where `trigger` is null."
     )
     row_count: BigInt | None = attribute("How many rows it stored.")
+    rows_added = sync_count("added")
+    rows_changed = sync_count("changed")
+    rows_removed = sync_count("removed")
     skipped_rows: BigInt | None = attribute("How many rows it left out because their key was blank.")
     size_bytes: BigInt | None = attribute("How much it read.")
     unchanged: bool = attribute("The source was as at the sync before, so `version` is that sync's.")
@@ -71,10 +75,12 @@ class Sync(Run):
     def credential(run: This, info: Info) -> object:
         return maybe(info.context.reader.assets.by_id, run.credential_id)
 
-    @field(list[str], "What it had to guess, such as a file's encoding, with the setting that decides.")
+    @field(
+        list[str], "What it had to guess, such as a file's encoding, and a warning if it removed most rows."
+    )
     @staticmethod
-    def notices(run: This) -> tuple[str, ...]:
-        return run.notices
+    def notices(run: This, info: Info) -> Awaitable[tuple[str, ...]]:
+        return info.context.reader.diffs.notices(run)
 
 
 @strawberry.type(description="A run of a job elsewhere, as it was reported.")
@@ -127,6 +133,7 @@ class SyncMutation:
         namespace: InNamespace = None,
         type: Annotated[SyncType, argument("How the rows meet those already there.")] = SyncType.SNAPSHOT,
         rows: Annotated[list[Json], argument("An object for each row. An UPDATE keeps the cells left out.")],
+        allow_removal: AllowRemoval = False,
     ) -> records.Run:
         async with info.context.writing() as writer:
-            return (await sync_rows(writer, dataset, namespace, type, rows)).run
+            return (await sync_rows(writer, dataset, namespace, type, rows, allow_removal=allow_removal)).run

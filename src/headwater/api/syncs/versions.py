@@ -13,6 +13,7 @@ from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field, maybe
 from headwater.api.node import Node
 from headwater.api.scalars import BigInt, Json
+from headwater.api.syncs import diffs
 from headwater.model import records
 from headwater.model.records import SchemaChangeKind
 from headwater.model.syncs.tables import Cells
@@ -115,6 +116,19 @@ class DatasetVersion(Node):
     @staticmethod
     def rows(version: This, info: Info, first: First = 100, after: After = None) -> Listing[records.Row]:
         return info.context.reader.versions.rows(version, first, after)
+
+    diff = field(
+        diffs.RowChangeConnection,
+        "How its rows differ from another version's, by key. An error where rows are pruned or stored elsewhere.",
+    )(diffs.resolve_diff)
+    diff_summary = field(diffs.DiffSummary, "How many rows `diff` lists, and how it compares them.")(
+        diffs.resolve_diff_summary
+    )
+
+    @field(refs.DatasetVersion | None, "The version whose rows it has, if a revert made it.")
+    @staticmethod
+    def restored_from(version: This, info: Info) -> Awaitable[records.Version | None]:
+        return info.context.reader.diffs.restored_from(version)
 
     @field(list[refs.DatasetVersion], "The versions that it was computed from, looking through views.")
     @staticmethod

@@ -11,6 +11,7 @@ from headwater.api.catalog.assets import Dashboard, MlModel
 from headwater.api.context import Info
 from headwater.api.fields import InNamespace, argument, attribute, field
 from headwater.api.scalars import Json
+from headwater.api.syncs.diffs import AllowRemoval
 from headwater.api.syncs.runs import DatasetName
 from headwater.api.workspace.spec_inputs import document_of, input_for
 from headwater.model import records
@@ -138,12 +139,14 @@ class DefinitionMutation:
     async def sync_dataset(
         info: Info,
         dataset: DatasetName,
+        *,
         namespace: InNamespace = None,
         type: Annotated[SyncType | None, argument("The default is the dataset's `sync`.")] = None,
         wait: Annotated[
             float,
             argument("Seconds to wait for its end. After them it is returned IN_PROGRESS, and goes on."),
         ] = 20,
+        allow_removal: AllowRemoval = False,
     ) -> records.Run:
         async with info.context.writing() as writer:
-            return await start_sync(writer, dataset, namespace, type, wait)
+            return await start_sync(writer, dataset, namespace, type, wait, allow_removal=allow_removal)

@@ -16,6 +16,7 @@ class FindingKind(StrEnum):
     DROPPED_COLUMN = "DROPPED_COLUMN"
     DROPPED_ASSET = "DROPPED_ASSET"
     CYCLE = "CYCLE"
+    MASS_REMOVAL = "MASS_REMOVAL"
     STALE_SOURCE = "STALE_SOURCE"
     COLUMNS_UNKNOWN = "COLUMNS_UNKNOWN"
 
@@ -29,6 +30,8 @@ class Finding(NamedTuple):
     """The other assets involved, such as a dropped input or the rest of a cycle."""
     column_id: int | None = None
     since: datetime | None = None
+    version_id: int | None = None
+    """The version that removed over half of the rows."""
 
     @property
     def place(self) -> tuple[int, int, int]:

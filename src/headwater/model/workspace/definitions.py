@@ -14,6 +14,7 @@ from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetNam
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.objects.ontology import Cardinality, ConflictRule, ProjectionRole
 from headwater.model.records import CredentialType, SyncType
+from headwater.model.syncs.removals import check_removal_limit
 from headwater.model.syncs.schedules import check_schedule, check_timezone
 from headwater.model.syncs.tables import DateOrder, PropertyType, ReadOptions
 from headwater.model.workspace.http_settings import check_path
@@ -174,6 +175,10 @@ class DatasetSpec(AssetSpec):
     """The column, or columns, that identify a row. UPDATE syncs need it."""
     sync: Annotated[SyncType, choice(SyncType)] = SyncType.SNAPSHOT
     """How its rows meet those already there."""
+    max_removed: (
+        Annotated[str, BeforeValidator(check_removal_limit, json_schema_input_type=str | int)] | None
+    ) = None
+    """The most rows that one sync may remove, such as 500 or 20%. A sync that would remove more is aborted."""
     read: ReadSpec = ReadSpec()
     """How to read a file or an HTTP answer."""
     columns: dict[Name, ColumnSpec] = {}

@@ -1,7 +1,7 @@
 """Finding faults in the graph: readers of what was dropped, cycles, stale sources and missing column lineage."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Awaitable, Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 from headwater.model.catalog.health import Finding, FindingKind, is_stale
@@ -33,7 +33,7 @@ class Health(LoaderGroup):
 
         async def whole() -> list[Finding]:
             wanted = [kind for kind in FindingKind if kinds is None or kind in kinds]
-            loads = [self._of_kind(kind, timedelta(hours=stale_after_hours)) for kind in wanted]
+            loads = [self._load(kind, timedelta(hours=stale_after_hours)) for kind in wanted]
             return [finding for load in loads for finding in await load]
 
         async def page() -> Page[Finding]:
@@ -43,6 +43,12 @@ class Health(LoaderGroup):
             return Count(len(await whole()))
 
         return Listing(window, page, count, _place)
+
+    def _load(self, kind: FindingKind, max_age: timedelta) -> Awaitable[list[Finding]]:
+        # Which removals the viewer may know of takes other loaders, and a batch must not wait for those.
+        return (
+            self.reader.diffs.findings() if kind is FindingKind.MASS_REMOVAL else self._of_kind(kind, max_age)
+        )
 
     @batched
     async def _of_kind(self, kinds: list[FindingKind], max_age: timedelta) -> Sequence[list[Finding]]:

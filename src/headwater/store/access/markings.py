@@ -184,6 +184,19 @@ async def save(tx: Transaction, changed: Mapping[Holder, tuple[frozenset[str], M
     )
 
 
+async def keep(tx: Transaction, markings: Mapping[int, Collection[str]], version_id: int) -> None:
+    """Note by column id that a version's cells were written under these markings, whatever lineage says now."""
+    await tx.execute(
+        """UPDATE asset_column c
+        SET markings = ARRAY(SELECT unnest(c.markings) UNION SELECT unnest(n.markings) ORDER BY 1),
+            lapsed_markings = coalesce(c.lapsed_markings, '{}') || (
+                SELECT jsonb_object_agg(marking, $2::bigint) FROM unnest(n.markings) marking)
+        FROM jsonb_to_recordset($1) n (id bigint, markings text[]) WHERE c.id = n.id""",
+        [{"id": column_id, "markings": sorted(kept)} for column_id, kept in markings.items() if kept],
+        version_id,
+    )
+
+
 async def marked_upstream(sql: Sql, column_ids: Collection[int]) -> list[int]:
     """These columns' assets, and those upstream for as far as there are markings."""
     records = await sql.fetch(

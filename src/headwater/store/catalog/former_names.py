@@ -22,6 +22,14 @@ async def add(tx: Transaction, dataset_id: int, old: str, new: str, at: datetime
     )
 
 
+async def extend(tx: Transaction, dataset_id: int, since_id: int, version_id: int) -> None:
+    """Note that a version has cells under the names that were in use from the version `since_id` on."""
+    await tx.execute(
+        "UPDATE former_column_name SET last_version_id = $3 WHERE dataset_id = $1 AND last_version_id >= $2",
+        *(dataset_id, since_id, version_id),
+    )
+
+
 async def of_datasets(sql: Sql, dataset_ids: Sequence[int]) -> list[list[FormerName]]:
     records = await sql.fetch(
         "SELECT column_id, name, last_version_id, dataset_id FROM former_column_name WHERE dataset_id = ANY ($1)",

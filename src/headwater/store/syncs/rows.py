@@ -4,6 +4,7 @@ A row is stored under the version that first had it, and stands until `replaced_
 gives it an index and a line of its own: see `carrying.py`.
 """
 
+import json
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from struct import Struct
 
@@ -28,6 +29,10 @@ _jsonb_head = Struct("!i b").pack
 def _to_row(record: Record) -> Row:
     # By position, for speed: whole datasets pass through here.
     return Row(record[0], record[1], record[2], record[3])
+
+
+def _to_exact_row(record: Record) -> Row:
+    return Row(record[0], record[1], record[2], json.loads(record[3]))
 
 
 def encode(
@@ -182,11 +187,13 @@ async def stream(sql: Sql, version_ids: Sequence[int], size: int = 5000) -> Asyn
             yield [_to_row(record) for record in records]
 
 
-async def in_order(sql: Sql, version_id: int, size: int = 5000) -> AsyncIterator[list[Row]]:
+async def in_order(
+    sql: Sql, version_id: int, size: int = 5000, *, exact: bool = False
+) -> AsyncIterator[list[Row]]:
     """Yield a version's rows in batches, in its own order and with its own lines."""
     window = Window(size)
     while True:
-        (found,) = await page(sql, [version_id], window)
+        (found,) = await page(sql, [version_id], window, exact=exact)
         if found:
             yield found
         if not found.more:
@@ -220,11 +227,16 @@ async def carried_indexes(sql: Sql, keys: Sequence[tuple[int, int, int]]) -> lis
     return single(records, places(keys), lambda record: record[0])
 
 
-async def page(sql: Sql, version_ids: Sequence[int], window: Window) -> list[Page[Row]]:
-    """A page of each version's rows, in the order in which they were written."""
+async def page(
+    sql: Sql, version_ids: Sequence[int], window: Window, *, exact: bool = False
+) -> list[Page[Row]]:
+    """A page of each version's rows, in the order in which they were written.
+
+    `exact` is slower, and keeps whole numbers of over 64 bits, which otherwise become floats.
+    """
     stands = "coalesce(replaced_in > p.id, true)"
     records = await sql.fetch(
-        f"""SELECT {ROW}, p.id FROM version p, LATERAL (
+        f"""SELECT {ROW}{"::text" if exact else ""}, p.id FROM version p, LATERAL (
             SELECT w.id AS version_id, r.* FROM (
                 SELECT id, CASE WHEN id = $2 THEN $3::bigint ELSE -1 END AS after FROM version
                 WHERE dataset_id = p.dataset_id AND base_id = p.base_id AND id BETWEEN $2 AND p.id ORDER BY id
@@ -250,4 +262,4 @@ async def page(sql: Sql, version_ids: Sequence[int], window: Window) -> list[Pag
         *(window.after or (0, 0)),
         window.first + 1,
     )
-    return paged(records, version_ids, _to_row, window)
+    return paged(records, version_ids, _to_exact_row if exact else _to_row, window)

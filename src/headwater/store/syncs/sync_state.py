@@ -77,7 +77,12 @@ async def save(
 
 
 async def save_spellings(tx: Transaction, dataset_id: int, spellings: Mapping[str, Spelling]) -> None:
-    await tx.execute("UPDATE sync_state SET spellings = $2 WHERE dataset_id = $1", dataset_id, spellings)
+    await tx.execute(
+        """WITH state AS (UPDATE sync_state SET spellings = $2 WHERE dataset_id = $1 RETURNING version_id)
+        UPDATE synced_version SET spellings = $2 WHERE version_id = (SELECT version_id FROM state)""",
+        dataset_id,
+        spellings,
+    )
 
 
 async def note_fresh(tx: Transaction, dataset_id: int, source_digest: str | None) -> None:

@@ -26,7 +26,12 @@ async def refresh_markings(tx: Transaction, asset_ids: Collection[int]) -> None:
     # Most changes move no marking, and then nothing downstream has to be looked at. In a cycle, though, a
     # marking whose source has gone would seem to arrive still.
     if await _changes(tx, asset_ids) or await markings.come_back(tx, asset_ids):
-        await markings.save(tx, await _changes(tx, await markings.downstream(tx, asset_ids)))
+        await spread_markings(tx, asset_ids)
+
+
+async def spread_markings(tx: Transaction, asset_ids: Collection[int]) -> None:
+    """Recompute the markings of these assets and of all that is downstream. The caller holds the graph lock."""
+    await markings.save(tx, await _changes(tx, await markings.downstream(tx, asset_ids)))
 
 
 async def defined_markings(sql: Sql, dataset_ids: Sequence[int]) -> dict[int, set[str]]:

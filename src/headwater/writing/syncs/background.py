@@ -17,7 +17,13 @@ _running: WeakKeyDictionary[Database, set[asyncio.Task[Synced]]] = WeakKeyDictio
 
 
 async def start_sync(
-    writer: Writer, name: str, namespace: str | None, sync_type: SyncType | None, wait: float
+    writer: Writer,
+    name: str,
+    namespace: str | None,
+    sync_type: SyncType | None,
+    wait: float,
+    *,
+    allow_removal: bool = False,
 ) -> Run:
     """Start a sync in the background, and return its run when it ends, or else after `wait` seconds."""
     running = _running.setdefault(writer.database, set())
@@ -27,7 +33,14 @@ async def start_sync(
     started: asyncio.Future[int] = asyncio.get_running_loop().create_future()
     without_deadline = replace(writer, deadline=None)
     task = asyncio.create_task(
-        sync_source(without_deadline, name, namespace, sync_type, on_start=started.set_result)
+        sync_source(
+            without_deadline,
+            name,
+            namespace,
+            sync_type,
+            on_start=started.set_result,
+            allow_removal=allow_removal,
+        )
     )
     running.add(task)
     task.add_done_callback(running.discard)

@@ -22,12 +22,14 @@ from headwater.store.db.attempts import MAX_OUTDATED, outdated
 from headwater.store.db.database import READ_ONLY, Transaction
 from headwater.store.lineage import scripts
 from headwater.store.objects import ontology
-from headwater.store.syncs import rows, runs, sync_cursors, sync_state, versions
+from headwater.store.syncs import rows, runs, sync_cursors, sync_state, synced_versions, versions
 from headwater.store.workspace import definitions
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.binding import digest
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.objects.projecting import run_projection
+from headwater.writing.syncs import restoring
+from headwater.writing.syncs.counting import NewVersion, count_changes
 from headwater.writing.syncs.intake import Intake, OnRows
 from headwater.writing.syncs.merging import BULK_ROWS, begin_intake, merge_rows
 from headwater.writing.syncs.plans import SyncPlan as SyncPlan
@@ -37,7 +39,7 @@ from headwater.writing.writer import Writer
 _MANY_ROWS = 1000
 
 # The settings of a dataset that have no bearing on its rows.
-_LABELS = {"description", "tags", "type", "columns"}
+_LABELS = {"description", "tags", "type", "columns", "max_removed"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,10 @@ class SyncInput:
     trigger: SyncTrigger = SyncTrigger.PUSH
     credential: str | None = None
     """The name of the credential that fetches the rows."""
+    allow_removal: bool = False
+    """Whether the caller confirms that the rows which this sync or an earlier one removes are meant to go."""
+    restoring_id: int | None = None
+    """For a revert, the version whose stored rows take the place of `batches`."""
 
 
 async def load(
@@ -148,8 +154,9 @@ class _Load:
             version_id = await versions.reserve_id(tx)
             intake = await begin_intake(tx, self.dataset.id, version_id, plan, checks)
             await tx.wait_for_locks(patiently=True)
-            async with tx.savepoint() as savepoint:
-                await intake.take(tx, self.sync_input.batches(plan), self.on_rows)
+            source = restoring.batches_of(tx, plan, self.sync_input.batches)
+            async with source as batches, tx.savepoint() as savepoint:
+                await intake.take(tx, batches, self.on_rows)
                 savepoint.keep = not _brings_nothing(self.sync_input, plan, intake)
             if intake.read < _MANY_ROWS:
                 await tx.wait_for_locks(patiently=False)
@@ -173,8 +180,12 @@ class _Load:
             assert plan.state is not None
             version_id = plan.state.version.id
             await locks.lock_graph(tx)
+            if sync_input.allow_removal:
+                await synced_versions.accept_removal(tx, version_id)
         else:
-            await _commit_version(tx, self.writer, dataset, version_id, run_id, plan, checks, intake)
+            await _commit_version(
+                tx, self.writer, dataset, version_id, run_id, plan, checks, intake, sync_input
+            )
         if sync_input.next_cursor:
             await sync_cursors.save(tx, dataset.id, sync_input.next_cursor())
         elif self.sync_type is SyncType.SNAPSHOT:
@@ -194,6 +205,9 @@ class _Load:
 
 def _rows_digest(plan: SyncPlan, intake: Intake) -> str:
     """Two digests with a space between: that of the rows, and that of the settings they were synced with."""
+    if plan.restoring:
+        # The rows are read as they were then, so only a sync with the settings of that time brings nothing new.
+        return plan.restoring.rows_digest or "unknown unknown"
     settings = digest([plan.sync_type, plan.key_columns, plan.options.for_digest()])
     return f"{digest([intake.digest, intake.last.columns])} {settings}"
 
@@ -225,7 +239,13 @@ async def _plan(
         raise DataError("An update matches rows by the dataset's key, and it has none. Give it `key`.")
     state = await sync_state.load(tx, dataset.id)
     settled = state.spellings if state and sync_type is not SyncType.SNAPSHOT else {}
-    checks = RowChecks(dataset.id, await ontology.reading(tx, dataset.id), options, settled)
+    readers = await ontology.reading(tx, dataset.id)
+    restored = await restoring.version_to_restore(tx, sync_input.restoring_id)
+    checks = (
+        restoring.checks_as_then(restored, readers, options)
+        if restored
+        else RowChecks(dataset.id, readers, options, settled)
+    )
     require_same_spelling(options, settled, checks.columns)
     # A header that matches a marked column's name must go to that column, even if a writer has declared another
     # column with the header's exact spelling.
@@ -235,7 +255,7 @@ async def _plan(
     expected = list(dict.fromkeys([*key_columns, *checks.columns, *(spec.columns if spec else ()), *known]))
     resumes = spec and spec.cursor and sync_type is not SyncType.SNAPSHOT
     cursor = await sync_cursors.load(tx, dataset.id) if resumes else None
-    return SyncPlan(sync_type, options, key_columns, expected, state, cursor), checks
+    return SyncPlan(sync_type, options, key_columns, expected, state, cursor, restored), checks
 
 
 async def _commit_version(
@@ -247,13 +267,18 @@ async def _commit_version(
     plan: SyncPlan,
     checks: RowChecks,
     intake: Intake,
+    sync_input: SyncInput,
 ) -> None:
     """Make the loaded rows a version: finish their checks, run their projections, and store columns and state."""
     schema = _schema(plan, checks, intake)
+    restoring.require_all_rows(plan, intake.skipped)
     spellings = checks.finish()
     standing = plan.standing
     object_types = await ontology.reading(tx, dataset.id)
     merged = await merge_rows(tx, dataset.id, version_id, plan, intake, object_types)
+    rows_digest, pushed = _rows_digest(plan, intake), sync_input.trigger is SyncTrigger.PUSH
+    new = NewVersion(dataset.id, version_id, schema, merged.row_count, rows_digest, pushed)
+    counted = await count_changes(tx, new, plan, object_types, allow_removal=sync_input.allow_removal)
 
     await locks.lock_objects(tx, [object_type.id for object_type in object_types])
     # Carried rows are projected again only if their numbers or dates are now read in another way.
@@ -284,7 +309,7 @@ async def _commit_version(
         base_id=(standing and standing.version.base_id) or version_id,
         run_id=run_id,
         row_count=merged.row_count,
-        schema=[SchemaField(field.name, types[field.name]) for field in schema],
+        schema=schema if plan.restoring else [SchemaField(field.name, types[field.name]) for field in schema],
         at=at,
     )
     await sync_state.save(
@@ -294,9 +319,12 @@ async def _commit_version(
         key_columns=plan.key_columns,
         spellings=spellings,
         comma_locale=intake.last.comma_locale or bool(standing and standing.comma_locale),
-        rows_digest=_rows_digest(plan, intake),
+        rows_digest=rows_digest,
         numbers_used=merged.numbers_used,
     )
+    await counted.save(tx)
+    if plan.restoring:
+        await restoring.finish_revert(tx, plan.restoring.version, version_id)
     await refresh_markings(tx, [dataset.id])
 
 
@@ -324,6 +352,8 @@ def _schema(plan: SyncPlan, checks: RowChecks, intake: Intake) -> list[SchemaFie
     """The new version's columns. Raises a DataError if the key or an object type needs one that is missing."""
     last = intake.last
     if not last.columns and not intake.read:
+        if plan.restoring:
+            return []
         return list(plan.state.version.schema) if plan.state else []
     fields = _fields(plan, last)
     require_columns(plan.key_columns, last.columns, "which is the dataset's key", "change `key`")

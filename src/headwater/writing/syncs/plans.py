@@ -7,6 +7,7 @@ from headwater.model.records import SyncType
 from headwater.model.syncs.sync_cursors import SyncCursor
 from headwater.model.syncs.tables import ReadOptions
 from headwater.store.syncs.sync_state import SyncState
+from headwater.store.syncs.synced_versions import SyncedVersion
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,8 @@ class SyncPlan:
     state: SyncState | None
     cursor: SyncCursor | None
     """Where in the source the last sync stopped, if this one resumes from there."""
+    restoring: SyncedVersion | None = None
+    """The version whose rows a revert brings back."""
 
     @property
     def standing(self) -> SyncState | None:

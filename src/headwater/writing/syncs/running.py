@@ -25,6 +25,7 @@ from headwater.model.errors import (
     suggest,
 )
 from headwater.model.records import Asset, Run, SyncTrigger, SyncType
+from headwater.model.syncs.diffs import RowCounts
 from headwater.model.syncs.tables import Json
 from headwater.sources.files import file_batches, in_thread
 from headwater.sources.spooling import rereadable
@@ -33,6 +34,7 @@ from headwater.store.db import locks
 from headwater.store.syncs import runs
 from headwater.store.workspace import definitions
 from headwater.writing.syncs import sourcing
+from headwater.writing.syncs.counting import report_changes
 from headwater.writing.syncs.intake import OnRows
 from headwater.writing.syncs.leases import keeping_alive
 from headwater.writing.syncs.loading import SyncInput, load
@@ -50,6 +52,8 @@ class Synced:
     run: Run
     cell: str | None = None
     """The text that an aborted sync's error is about. It is for the caller alone, and is not stored."""
+    counts: RowCounts | None = None
+    """What a sync that committed has changed. Only an administrator is told here: others ask a Reader."""
 
     def failure(self, file: Path | None = None) -> str:
         """The message for a sync that was aborted, naming the `file` that it read if given one."""
@@ -58,12 +62,24 @@ class Synced:
 
 
 async def sync_rows(
-    writer: Writer, name: str, namespace: str | None, sync_type: SyncType | None, records: Iterable[Json]
+    writer: Writer,
+    name: str,
+    namespace: str | None,
+    sync_type: SyncType | None,
+    records: Iterable[Json],
+    *,
+    allow_removal: bool = False,
 ) -> Synced:
     """Sync these records into a dataset, which is created if it does not exist."""
     rows = records if isinstance(records, Sequence) else list(records)
-    sync_input = SyncInput(lambda plan: in_thread(batch_records(rows, plan.expected)), always_new=True)
-    return await run_sync(writer, await _dataset(writer, name, namespace, create=True), sync_type, sync_input)
+    sync_input = SyncInput(
+        lambda plan: in_thread(batch_records(rows, plan.expected)),
+        always_new=True,
+        allow_removal=allow_removal,
+    )
+    return await run_sync(
+        writer, await dataset_to_sync(writer, name, namespace, create=True), sync_type, sync_input
+    )
 
 
 async def sync_file(
@@ -75,12 +91,13 @@ async def sync_file(
     on_rows: OnRows | None = None,
     *,
     encoding: str | None = None,
+    allow_removal: bool = False,
 ) -> Synced:
     """Sync a file on this machine into a dataset, which is created if it does not exist. For administrators."""
     writer.viewer.require_admin("sync a file of the server's machine")
     if not path.exists() or path.is_dir():
         raise NotFoundError(f"There is no file {path}. Check its path.")
-    dataset = await _dataset(writer, name, namespace, create=True)
+    dataset = await dataset_to_sync(writer, name, namespace, create=True)
     async with writer.database.transaction() as tx:
         spec = await definitions.dataset(tx, dataset.id)
     own = spec if spec and sourcing.is_own_file(spec, path) else None
@@ -89,6 +106,7 @@ async def sync_file(
             lambda plan: file_batches(file, plan.options, plan.expected),
             sync_type is SyncType.APPEND,
             encoding=encoding,
+            allow_removal=allow_removal,
             trigger=SyncTrigger.SOURCE if own else SyncTrigger.PUSH,
             credential=own.credential if own else None,
         )
@@ -106,9 +124,10 @@ async def sync_source(
     on_start: OnStart | None = None,
     encoding: str | None = None,
     trigger: SyncTrigger = SyncTrigger.SOURCE,
+    allow_removal: bool = False,
 ) -> Synced:
     """Sync a dataset from the source that its definition names."""
-    dataset = await _dataset(writer, name, namespace, create=False)
+    dataset = await dataset_to_sync(writer, name, namespace, create=False)
     async with writer.database.transaction() as tx:
         spec = await definitions.dataset(tx, dataset.id)
         if spec is None or not spec.has_source:
@@ -121,12 +140,12 @@ async def sync_source(
         with suppress(DataError):
             source_digest = await sourcing.source_digest(spec, credential)
     sync_input = sourcing.input_of(spec, credential, writer.settings, source_digest)
-    sync_input = replace(sync_input, encoding=encoding, trigger=trigger)
+    sync_input = replace(sync_input, encoding=encoding, trigger=trigger, allow_removal=allow_removal)
     return await run_sync(writer, dataset, sync_type, sync_input, on_rows, on_start)
 
 
 @retried
-async def _dataset(writer: Writer, name: str, namespace: str | None, *, create: bool) -> Asset:
+async def dataset_to_sync(writer: Writer, name: str, namespace: str | None, *, create: bool) -> Asset:
     """Find the dataset to sync, or with `create` add it, and require the caller's right to write it."""
     viewer = writer.viewer
     wanted = check_asset_name(dataset_name(name, DEFAULT_NAMESPACE if namespace is None else namespace))
@@ -162,7 +181,7 @@ async def run_sync(
         on_start(run_id)
     try:
         async with keeping_alive(writer.database, run_id):
-            return Synced(dataset, await load(writer, dataset, run_id, sync_type, sync_input, on_rows))
+            run = await load(writer, dataset, run_id, sync_type, sync_input, on_rows)
     except (BusyError, DiskFullError) as error:
         with suppress(UnavailableError):
             await _abort(writer, run_id, str(error))
@@ -177,6 +196,10 @@ async def run_sync(
         with suppress(UnavailableError):
             await asyncio.shield(_abort(writer, run_id, f"The sync {cause}. Nothing was changed."))
         raise
+    # The sync has committed, so a failure to describe it must not look like its own.
+    with suppress(UnavailableError):
+        return Synced(dataset, run, counts=await report_changes(writer, dataset, run))
+    return Synced(dataset, run)
 
 
 @retried

@@ -1,0 +1,137 @@
+"""The commands `diff`, which compares two versions of a dataset, and `revert`, which goes back to one."""
+
+import json
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from headwater.cli.output import describe_counts, watch_sync
+from headwater.cli.reports import AsFormat, Format, ask, show
+from headwater.cli.running import AllowRemoval, As, run
+from headwater.importers.options import Namespace
+from headwater.model.errors import NotFoundError
+from headwater.model.syncs.tables import Cells, Json
+from headwater.writing.writer import Writer
+
+_QUERY = """
+query Diff($name: String!, $namespace: String, $from: Int, $to: Int, $first: Int!) {
+  dataset(name: $name, namespace: $namespace) { version(number: $to) {
+    number
+    diffSummary(from: $from) { from { number } keyColumns hiddenColumns added changed removed }
+    diff(from: $from, first: $first) { nodes { kind key before after } }
+  } }
+}"""
+_SHOWN_TO_PEOPLE = 50
+_MOST = 10**9
+
+Dataset = Annotated[str, typer.Argument(help="The dataset's name.")]
+
+
+def diff(
+    dataset: Dataset,
+    start: Annotated[
+        int | None,
+        typer.Argument(
+            metavar="[FROM]", min=1, max=_MOST, help="A version. The default is the one before TO."
+        ),
+    ] = None,
+    end: Annotated[
+        int | None,
+        typer.Argument(metavar="[TO]", min=1, max=_MOST, help="A version. The default is the latest."),
+    ] = None,
+    *,
+    namespace: Namespace = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, max=_MOST, help="List N rows. The default is 50, and all in JSON and CSV."
+        ),
+    ] = None,
+    how: AsFormat = Format.TREE,
+    acting_as: As = None,
+) -> None:
+    """List the rows that were added, changed and removed between two versions of a dataset."""
+    first = limit if limit is not None else _SHOWN_TO_PEOPLE if how is Format.TREE else _MOST
+    report = run(lambda writer: load_diff(writer, dataset, namespace, start, end, first), acting_as)
+    show(how, report, lambda: diff_lines(report), lambda: _rows(report))
+
+
+async def load_diff(
+    writer: Writer, name: str, namespace: str | None, start: int | None, end: int | None, first: int
+) -> Json:
+    """The report that `diff --format json` prints."""
+    variables = {"name": name, "namespace": namespace, "from": start, "to": end, "first": first}
+    dataset = (await ask(writer, _QUERY, **variables))["dataset"]
+    if dataset is None:
+        raise NotFoundError(f"There is no dataset {name!r}. Check its name and --namespace.")
+    if (version := dataset["version"]) is None:
+        raise NotFoundError(
+            f"{name} has no version {end}. Leave it out for the latest."
+            if end
+            else f"{name} has no versions. Sync it first."
+        )
+    summary = version["diffSummary"]
+    numbers = {"from": summary["from"] and summary["from"]["number"], "to": version["number"]}
+    return {"dataset": name} | numbers | summary | numbers | {"rows": version["diff"]["nodes"]}
+
+
+def diff_lines(report: Json) -> list[str]:
+    counts = report["added"], report["changed"], report["removed"]
+    span = f"version {report['from']} to {report['to']}" if report["from"] else f"version {report['to']}"
+    lines = [f"{report['dataset']}, {span}: {describe_counts(*counts)}.", *map(_line, report["rows"])]
+    if left_out := sum(counts) - len(report["rows"]):
+        lines.append(f"... and {left_out:,} more. See --limit.")
+    if report["hiddenColumns"]:
+        lines.append(f"Not compared, for lack of a clearance: {', '.join(report['hiddenColumns'])}.")
+    if report["added"] and report["removed"] and not report["keyColumns"]:
+        lines.append("No key pairs the rows, so a changed row shows as removed and added.")
+    return lines
+
+
+def _line(change: Json) -> str:
+    before, after = change["before"], change["after"]
+    if before is None or after is None:
+        sign, cells = ("+", after) if before is None else ("-", before)
+        text = ", ".join(f"{name}: {_cell(cells, name)}" for name in cells)
+    else:
+        differing = (name for name in before | after if _cell(before, name) != _cell(after, name))
+        sign, text = (
+            "~",
+            ", ".join(f"{name}: {_cell(before, name)} -> {_cell(after, name)}" for name in differing),
+        )
+    return f"{sign} {text}" if change["key"] is None else f"{sign} {change['key']}  {text}"
+
+
+def _cell(cells: Cells, name: str) -> str:
+    return json.dumps(cells[name], ensure_ascii=False) if name in cells else "(no cell)"
+
+
+def _rows(report: Json) -> list[list[str | int]]:
+    def cells(side: Cells | None) -> str:
+        return "" if side is None else json.dumps(side, ensure_ascii=False)
+
+    return [
+        ["change", "key", "before", "after"],
+        *(
+            [row["kind"], row["key"] or "", cells(row["before"]), cells(row["after"])]
+            for row in report["rows"]
+        ),
+    ]
+
+
+def revert(
+    dataset: Dataset,
+    version: Annotated[int, typer.Argument(min=1, max=_MOST, help="The number of the version to restore.")],
+    namespace: Namespace = None,
+    allow_removal: AllowRemoval = False,
+) -> None:
+    """Make a new version of a dataset with the rows of an earlier one, and update the objects made from them."""
+    from headwater.writing.syncs import reverting
+
+    async def start(writer: Writer) -> bool:
+        work = partial(reverting.revert, writer, dataset, namespace, version, allow_removal=allow_removal)
+        return await watch_sync(dataset, None, work, restored=version)
+
+    if not run(start):
+        raise typer.Exit(1)
