@@ -51,12 +51,17 @@ class RowChecks:
             (column, ColumnCheck(column, data_type, _either(settled.get(column, given), given)))
             for column, data_type in typed
         ]
+        self._key_marks = {
+            names[0]: _either(settled.get(names[0], given), given).missing
+            for names, key_type in self._keys
+            if key_type is PropertyType.INTEGER
+        }
 
     def add(self, batch: Batch, checked_key: tuple[str, ...] = ()) -> None:
         """Check a batch. `checked_key` names the columns that the caller has already checked as a text key."""
         for columns, key_type in self._keys:
             if (columns, key_type) != (checked_key, PropertyType.TEXT):
-                check_keys(batch, columns, key_type)
+                check_keys(batch, columns, key_type, self._key_marks.get(columns[0], ()))
         for _, check in self._checks:
             check.add(batch)
 
@@ -65,6 +70,9 @@ class RowChecks:
         spellings = dict(self._settled)
         for column, check in self._checks:
             spellings[column] = _either(check.finish(), spellings.get(column, Spelling()))
+        for column, marks in self._key_marks.items():
+            if marks:
+                spellings[column] = _either(spellings.get(column, Spelling()), Spelling(missing=marks))
         return spellings
 
 

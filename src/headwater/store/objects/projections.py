@@ -142,7 +142,8 @@ async def touched_keys(tx: Transaction, run: ProjectionPass) -> list[str]:
 
 async def project_links(tx: Transaction, run: ProjectionPass, link_type: LinkType) -> KeyConflict | None:
     """Store the links in the pass's rows. Returns a conflict if an object gets two where the cardinality allows one."""
-    target = key_sql("$4", len(link_type.columns), link_type.target_key_type)
+    marks = run.projection.spelling(link_type.columns[0]).missing
+    target = key_sql("$4", len(link_type.columns), link_type.target_key_type, marks)
     arguments = (*run.arguments, link_type.id, link_type.columns)
     if run.whole:
         await clear_links(tx, link_type.id)
