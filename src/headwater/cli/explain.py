@@ -7,6 +7,7 @@ import typer
 from rich.text import Text
 from rich.tree import Tree
 
+from headwater.cli import credits
 from headwater.cli.running import As, out, run
 from headwater.model.errors import NotFoundError, suggest
 from headwater.model.syncs.tables import Json
@@ -28,6 +29,7 @@ query Explain($type: String!, $key: String!) {
         source { ...Source }
         column { name }
         origins { ...Origins }
+        inputVersions { ...Version loadedIn { number ...Credit } }
         replaced { value column { name } source { ...Source } }
         resolution { sourceAt editedAt }
       }
@@ -36,7 +38,7 @@ query Explain($type: String!, $key: String!) {
 }
 fragment Origins on ColumnSet { complete restricted columns { name dataset { name } } }
 fragment Commit on Commit { committedAt requestedBy { name } action { action } }
-fragment Version on DatasetVersion { number dataset { name } }
+fragment Version on DatasetVersion { number dataset { name } ...Credit }
 fragment Source on LineageSource {
   kind
   ... on ProjectionSource { projection { name } datasetVersion { ...Version } row { line } }
@@ -54,7 +56,7 @@ def explain(
     """Show where an object and each of its values come from."""
     from headwater.api.engine.execution import Request, data_of, execute
 
-    request = Request(_QUERY, {"type": type_name, "key": key})
+    request = Request(_QUERY + credits.FRAGMENT, {"type": type_name, "key": key})
     data = data_of(run(lambda writer: execute(writer, request), acting_as))
     if data["objectType"] is None:
         known = [object_type["name"] for object_type in data["objectTypes"]["nodes"]]
@@ -92,9 +94,43 @@ def _tree(type_name: str, obj: Json) -> Tree:
         branch.add(Text(f"from {_describe_source(link['lineage']['existence']['source'])}"))
     if more := links["totalCount"] - len(links["nodes"]):
         tree.add(Text(f"and {more:,} more links"))
+    _add_credits(tree, obj)
     if lineage["restricted"]:
         tree.add(Text(f"hidden datasets, runs and actions: {lineage['restricted']:,}"))
     return tree
+
+
+def _add_credits(tree: Tree, obj: Json) -> None:
+    """Say once for each version that the tree cites, and for those upstream of them, how its rows arrived."""
+    properties = obj["lineage"]["properties"]
+    cited = [
+        obj["lineage"]["existence"],
+        *properties,
+        *(prop["replaced"] for prop in properties if prop["replaced"]),
+        *(link["lineage"]["existence"] for link in obj["links"]["nodes"]),
+    ]
+    lines = [
+        f"{_name_version(version)}: {credits.describe_credit(version)}"
+        for part in cited
+        if (version := part["source"].get("datasetVersion"))
+    ]
+    for version in (version for prop in properties for version in prop["inputVersions"]):
+        # Which of an upstream version's rows went into a value is not known, so each sync behind it is named.
+        if [load["number"] for load in version["loadedIn"]] == [version["number"]]:
+            lines.append(f"{_name_version(version)}: {credits.describe_credit(version)}")
+        elif version["loadedIn"]:
+            ways = (
+                f"{credits.describe_credit(load)} (version {load['number']})" for load in version["loadedIn"]
+            )
+            lines.append(f"{_name_version(version)}, as an input: {', or '.join(ways)}")
+    if lines:
+        branch = tree.add(Text("how the rows arrived"))
+        for line in dict.fromkeys(lines):
+            branch.add(Text(line))
+
+
+def _name_version(version: Json) -> str:
+    return f"{version['dataset']['name']} version {version['number']}"
 
 
 def _as_json(value: Json) -> str:
@@ -111,7 +147,7 @@ def _add_origins(branch: Tree, label: str, origins: Json) -> None:
 
 def _describe_source(source: Json, column: Json = None) -> str:
     version = source.get("datasetVersion")
-    where = f"{version['dataset']['name']} version {version['number']}" if version else ""
+    where = _name_version(version) if version else ""
     cell = f", column {column['name']}" if column else ""
     match source["kind"]:
         case "PROJECTION" if not version:

@@ -29,6 +29,7 @@ from headwater.reading.objects.explanations import Explanations
 from headwater.reading.objects.links import Links
 from headwater.reading.objects.objects import Objects
 from headwater.reading.objects.ontology import Ontology
+from headwater.reading.syncs.credits import Credits
 from headwater.reading.syncs.diffs import Diffs
 from headwater.reading.syncs.runs import Runs
 from headwater.reading.syncs.versions import Versions
@@ -65,6 +66,7 @@ class Reader:
     versions = _group(Versions)
     diffs = _group(Diffs)
     runs = _group(Runs)
+    credits = _group(Credits)
     ontology = _group(Ontology)
     objects = _group(Objects)
     links = _group(Links)

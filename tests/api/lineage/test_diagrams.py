@@ -29,7 +29,11 @@ async def test_a_type_is_drawn_from_its_credentials_to_the_types_that_it_links_w
     } <= drawn.keys()
     assert drawn["lab.grades", "BACKS", "grades"] == {"keyColumn": "tree_id", "propertyCount": 2}
     assert found["CREDENTIAL", "survey"]["metadata"] == {"service": "csv"}
-    assert found["SYNC", "farm.trees sync"]["metadata"] == {"syncType": "SNAPSHOT"}
+    assert found["SYNC", "farm.trees sync"]["metadata"] == {
+        "syncType": "SNAPSHOT",
+        "trigger": "SOURCE",
+        "requestedBy": "owner",
+    }
     assert found["OBJECT_TYPE", "Tree"]["metadata"] == {"objectCount": 3, "propertyCount": 6}
     assert found["DATASET", "farm.trees"]["metadata"].keys() == {"rowCount", "columnCount", "lastSyncAt"}
     stages = sorted({(c["position"]["x"], c["depth"], c["type"]) for c in diagram["nodes"]})
@@ -76,7 +80,11 @@ async def test_an_object_is_drawn_with_only_what_made_it_and_the_sync_that_wrote
         ("farm.trees", "BACKS", "trees"): {"keyColumn": "id", "propertyCount": 3},
         ("trees", "MAPS_TO", "Tree"): {"propertyCount": 3},
     }
-    assert cards(diagram)["SYNC", "farm.trees sync"]["metadata"] == {"syncType": "APPEND"}
+    assert cards(diagram)["SYNC", "farm.trees sync"]["metadata"] == {
+        "syncType": "APPEND",
+        "trigger": "PUSH",
+        "requestedBy": "owner",
+    }
 
 
 async def test_hidden_datasets_and_credentials_are_counted_and_not_named(orchard):

@@ -33,7 +33,7 @@ class Dataset(Asset):
     row_count: BigInt | None = attribute("The rows of its latest version, where that is known.")
     last_sync_at: datetime | None = attribute("When a sync last committed.")
 
-    @field(refs.Credential | None, "The credential that fetches it.")
+    @field(refs.Credential | None, "The credential that fetches it now. Each version names its own.")
     @staticmethod
     def credential(dataset: This, info: Info) -> object:
         return maybe(info.context.reader.assets.by_id, dataset.credential_id)

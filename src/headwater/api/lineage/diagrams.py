@@ -25,8 +25,8 @@ class Card:
         "Where to draw it. A mapping lies between its dataset and the object type."
     )
     metadata: Json = attribute(
-        "Those that it has of `service`, `syncType`, `rowCount`, `columnCount`, `lastSyncAt`, `propertyCount`, "
-        "`objectCount`, `color`, `icon` and `cardinality`."
+        "Those that it has of `service`, `syncType`, `trigger`, `requestedBy`, `rowCount`, `columnCount`, "
+        "`lastSyncAt`, `propertyCount`, `objectCount`, `color`, `icon` and `cardinality`."
     )
     node_id: strawberry.ID | None = attribute(
         "What it opens, for `node`. Null for a sync that has not run, or whose run is hidden."

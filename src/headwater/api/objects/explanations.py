@@ -149,6 +149,15 @@ class PropertyExplanation:
     def origins(decision: ThisDecision, info: Info) -> Awaitable[ColumnSet]:
         return info.context.reader.explanations.origins(decision.winner)
 
+    @field(
+        list[refs.DatasetVersion],
+        "The upstream versions that hold the columns it was computed from, as far back as `origins`, latest first. "
+        "Hidden datasets, and those that had no version, are left out.",
+    )
+    @staticmethod
+    def input_versions(decision: ThisDecision, info: Info) -> Awaitable[list[records.Version]]:
+        return info.context.reader.credits.input_versions(decision.winner)
+
 
 def _restricted(explanation: ThisExplanation, info: Info) -> Awaitable[int]:
     return info.context.reader.explanations.restricted(explanation)

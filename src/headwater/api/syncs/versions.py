@@ -102,6 +102,24 @@ class DatasetVersion(Node):
     def producer(version: This, info: Info) -> object:
         return maybe(info.context.reader.runs.by_id, version.run_id)
 
+    @field(
+        refs.Credential | None,
+        "The credential with which its sync fetched rows, whichever the dataset has now. It is that of `producer`, "
+        "and also shows to a caller who may see the credential but not the run.",
+    )
+    @staticmethod
+    def credential(version: This, info: Info) -> Awaitable[records.Asset | None]:
+        return info.context.reader.credits.credential(version)
+
+    @field(
+        list[refs.DatasetVersion],
+        "The versions whose syncs may have brought its rows, newest first: itself for a snapshot, else all back to "
+        "the last one. Of several with the same trigger, requester and credential, only the latest is listed.",
+    )
+    @staticmethod
+    def loaded_in(version: This, info: Info) -> Awaitable[list[records.Version]]:
+        return info.context.reader.credits.loaded_in(version.id)
+
     @field(list[SchemaChange], "How its columns differ from the version before. Empty for the first.")
     @staticmethod
     def schema_changes(version: This, info: Info) -> Awaitable[list[records.SchemaChange]]:

@@ -77,7 +77,10 @@ class Diagram:
 
 @dataclass(frozen=True, slots=True)
 class ProjectionInput:
-    """A projection with the dataset, credential and sync behind it. What the viewer may not see is None."""
+    """A projection with the dataset, credential and sync behind it. What the viewer may not see is None.
+
+    A projection whose rows came from several syncs has one of these for each.
+    """
 
     projection: Projection
     property_count: int
@@ -85,6 +88,10 @@ class ProjectionInput:
     column_count: int | None = None
     credential: Asset | None = None
     sync: Run | None = None
+    version_id: int | None = None
+    """The version that the sync made."""
+    hidden_id: int | None = None
+    """The id of the dataset or credential that is left out."""
 
 
 def draw(
@@ -129,6 +136,7 @@ class _Sheet:
         self._cards: dict[str, tuple[CardType, str, dict[str, Json], str | None]] = {}
         self._arrows: dict[str, Arrow] = {}
         self._groups: dict[str, Hashable] = {}
+        self._sync_keys: dict[int, dict[int | None, str]] = {}
 
     def card(
         self, key: str, kind: CardType, name: str, metadata: Mapping[str, Json], node_id: str | None
@@ -176,8 +184,12 @@ class _Sheet:
         series = dataset.dataset_type is DatasetType.TIME_SERIES
         key = self._asset(dataset, CardType.TIME_SERIES if series else CardType.DATASET, metadata)
         if synced or projection_input.credential:
-            run, sync = projection_input.sync, encode_id("SyncOf", dataset.id)
-            how = {"syncType": run.sync_type.value if run and run.sync_type else None}
+            run, sync = projection_input.sync, self._sync_key(dataset.id, projection_input.version_id)
+            how = {
+                "syncType": run.sync_type.value if run and run.sync_type else None,
+                "trigger": run.trigger.value if run and run.trigger else None,
+                "requestedBy": run.requested_by.name if run and run.requested_by else None,
+            }
             self.card(
                 sync, CardType.SYNC, f"{dataset.name} sync", how, encode_id("Run", run.id) if run else None
             )
@@ -188,6 +200,11 @@ class _Sheet:
                 self.arrow(ArrowType.SOURCES, credential, sync)
                 self._groups[key] = self._groups[sync] = credential
         return key
+
+    def _sync_key(self, dataset_id: int, version_id: int | None) -> str:
+        keys = self._sync_keys.setdefault(dataset_id, {})
+        further = [len(keys)] if keys else []
+        return keys.setdefault(version_id, encode_id("SyncOf", dataset_id, *further))
 
     def finish(self, restricted: int) -> Diagram:
         positions = lay_out(

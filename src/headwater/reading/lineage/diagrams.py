@@ -2,14 +2,14 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from headwater.model.drawing.diagram import Diagram, ProjectionInput, draw
 from headwater.model.drawing.layout import Position, lay_out
 from headwater.model.lineage.walks import GraphNode, Region
 from headwater.model.objects.ontology import LinkType, Object, ObjectType, Projection
-from headwater.model.records import as_full
+from headwater.model.records import Version, as_full
 from headwater.reading.loader_group import LoaderGroup, gathered
 
 
@@ -40,10 +40,7 @@ class Diagrams(LoaderGroup):
     async def of_type(self, type_id: int) -> Diagram:
         object_type = await self.reader.ontology.of(type_id)
         inputs = await asyncio.gather(
-            *(
-                self._input(projection, len(projection.columns), None)
-                for projection in object_type.projections
-            )
+            *(self._inputs(projection, len(projection.columns), ()) for projection in object_type.projections)
         )
         hidden_types = await self.reader.ontology.hidden_neighbours(type_id)
         return await self._draw(object_type, inputs, object_type.link_types, hidden_types)
@@ -57,34 +54,60 @@ class Diagrams(LoaderGroup):
         decisions = (await self.reader.objects.explanation(subject)).decisions.values()
         won = Counter(winner.id for decision in decisions if (winner := decision.winner.source.projection))
         used = [projection for projection in object_type.projections if projection.id in versions]
+        # After a partial update, the cells of one row can come from several versions.
+        cited = {projection_id: {version_id} for projection_id, version_id in versions.items() if version_id}
+        for decision in decisions:
+            source = decision.winner.source
+            if source.projection and source.version_id:
+                cited.setdefault(source.projection.id, set()).add(source.version_id)
         inputs = await asyncio.gather(
-            *(self._input(projection, won[projection.id], versions[projection.id]) for projection in used)
+            *(
+                self._inputs(projection, won[projection.id], cited.get(projection.id, ()))
+                for projection in used
+            )
         )
         return await self._draw(object_type, inputs, (), 0)
 
-    async def _input(
-        self, projection: Projection, property_count: int, version_id: int | None
-    ) -> ProjectionInput:
-        """Load a projection's dataset and credential, and the sync that wrote the version (by default the latest)."""
+    async def _inputs(
+        self, projection: Projection, property_count: int, version_ids: Collection[int]
+    ) -> list[ProjectionInput]:
+        """Load a projection's dataset, with the sync and credential of each version.
+
+        Without `version_ids`, the versions are those that brought the rows that the dataset has now.
+        """
         reader = self.reader
         dataset = await reader.assets.by_id(projection.dataset_id)
         if dataset is None:
-            return ProjectionInput(projection, property_count)
-        credential = reader.assets.by_id(dataset.credential_id) if dataset.credential_id else None
-        written = (
-            reader.versions.by_id(version_id) if version_id else reader.versions.numbered((dataset.id, None))
-        )
+            return [ProjectionInput(projection, property_count, hidden_id=projection.dataset_id)]
+        versions = await gathered(map(reader.versions.by_id, sorted(version_ids, reverse=True)))
+        if not version_ids and (latest := await reader.versions.numbered((dataset.id, None))):
+            versions = await reader.credits.loaded_in(latest.id) or [latest]
         column_count = await reader.columns.count(dataset.id)
-        version = await written
-        sync = await reader.runs.by_id(version.run_id) if version and version.run_id else None
-        return ProjectionInput(
-            projection, property_count, dataset, column_count, await credential if credential else None, sync
-        )
+
+        async def of_version(version: Version | None) -> ProjectionInput:
+            # Before the first sync there is nothing to credit, and the diagram shows what is set up.
+            credential_id = (
+                await reader.credits.credential_id(version.id) if version else dataset.credential_id
+            )
+            credential = await reader.assets.by_id(credential_id) if credential_id else None
+            sync = await reader.runs.by_id(version.run_id) if version and version.run_id else None
+            return ProjectionInput(
+                projection,
+                property_count,
+                dataset,
+                column_count,
+                credential,
+                sync,
+                version_id=version.id if version else None,
+                hidden_id=None if credential else credential_id,
+            )
+
+        return await asyncio.gather(*map(of_version, versions)) if versions else [await of_version(None)]
 
     async def _draw(
         self,
         subject: ObjectType,
-        inputs: Sequence[ProjectionInput],
+        by_projection: Sequence[Sequence[ProjectionInput]],
         links: Sequence[LinkType],
         hidden_types: int,
     ) -> Diagram:
@@ -93,9 +116,6 @@ class Diagrams(LoaderGroup):
             gathered(map(self.reader.assets.by_id, ids)), gathered(map(self.reader.ontology.by_id, ids))
         )
         types = dict(zip(ids, zip(assets, definitions, strict=True), strict=True))
-        hidden = {
-            source.dataset.credential_id if source.dataset else source.projection.dataset_id
-            for source in inputs
-            if source.credential is None
-        }
+        inputs = [source for sources in by_projection for source in sources]
+        hidden = {source.hidden_id for source in inputs}
         return draw(subject, types, inputs, links, hidden_types + len(hidden - {None}))
