@@ -7,6 +7,7 @@ from functools import cached_property
 import strawberry
 
 from headwater.api.engine.budget import Budget, ResponseSize
+from headwater.api.engine.hint_list import HintList
 from headwater.api.engine.plans import Plans
 from headwater.reading.lineage.graph import AssetSelection
 from headwater.reading.reader import Reader, Snapshot
@@ -26,6 +27,7 @@ class Context:
         self._writer = writer
         self.reader = self._new_reader(snapshot)
         self.plans = plans or Plans()
+        self.hints = HintList()
         self.budget = Budget(writer.settings, self.reader.scheduler.hold, size)
 
     def spend(self, objects: int) -> None:

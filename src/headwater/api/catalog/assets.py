@@ -16,6 +16,7 @@ from headwater.api.connections import (
 )
 from headwater.api.context import Info
 from headwater.api.fields import After, AsOf, First, InNamespace, Limit, argument, attribute, field
+from headwater.api.hints import with_asset_hint
 from headwater.api.lineage.impact import Impact, impact_of
 from headwater.api.lineage.root_cause import LineageDiff, Paths, diff_of, paths_from, roots_of
 from headwater.api.node import Node
@@ -146,7 +147,8 @@ class AssetQuery:
         name: Name,
         namespace: InNamespace = None,
     ) -> Awaitable[records.Asset | None]:
-        return info.context.reader.assets.named(kind, name, namespace)
+        lookup = info.context.reader.assets.named(kind, name, namespace)
+        return with_asset_hint(info, kind, name, namespace, lookup)
 
     @field(AssetConnection, "Assets in order of name.")
     @staticmethod
@@ -158,7 +160,8 @@ class AssetQuery:
     @field(Credential | None, "A credential by name.")
     @staticmethod
     def credential(info: Info, name: Name) -> Awaitable[records.Asset | None]:
-        return info.context.reader.assets.named(AssetKind.CREDENTIAL, name, None)
+        lookup = info.context.reader.assets.named(AssetKind.CREDENTIAL, name, None)
+        return with_asset_hint(info, AssetKind.CREDENTIAL, name, None, lookup)
 
     @field(CredentialConnection, "Credentials in order of name.")
     @staticmethod

@@ -16,6 +16,7 @@ from headwater.api.connections import (
 )
 from headwater.api.context import Info
 from headwater.api.fields import After, AsOf, First, InNamespace, argument, attribute, field, maybe
+from headwater.api.hints import with_asset_hint, with_column_hint
 from headwater.api.scalars import BigInt
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
@@ -56,7 +57,8 @@ class Dataset(Asset):
         name: Annotated[str, argument("Its name. Letter case matters only between two that differ in it.")],
         as_of: AsOf = None,
     ) -> Awaitable[records.Column | None]:
-        return info.context.reader.columns.find(dataset.id, name, as_of)
+        lookup = info.context.reader.columns.find(dataset.id, name, as_of)
+        return with_column_hint(info, dataset, name, as_of, lookup)
 
     @field(refs.ColumnSet, "The origins of every filter, join, grouping and sort column, here and upstream.")
     @staticmethod
@@ -101,9 +103,12 @@ class DatasetQuery:
     @staticmethod
     def dataset(info: Info, name: Name, namespace: InNamespace = None) -> Awaitable[records.AnyAsset | None]:
         context = info.context
+        lookup: Awaitable[records.AnyAsset | None]
         if walk := context.plans.lookahead.walk(info):
-            return context.reader.graphs.dataset_to_walk(name, namespace, walk)
-        return context.reader.assets.named(AssetKind.DATASET, name, namespace)
+            lookup = context.reader.graphs.dataset_to_walk(name, namespace, walk)
+        else:
+            lookup = context.reader.assets.named(AssetKind.DATASET, name, namespace)
+        return with_asset_hint(info, AssetKind.DATASET, name, namespace, lookup)
 
     @field(DatasetConnection, "Datasets in order of name.")
     @staticmethod

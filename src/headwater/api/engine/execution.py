@@ -106,19 +106,19 @@ async def execute(
         fault = GraphQLError("A subscription needs a WebSocket. Send it to /graphql with graphql-ws.")
         return RequestError("BAD_USER_INPUT", fault).response
     try:
-        result = await _within_budget(
-            Context(writer, snapshot, checked.plans, size), checked.document, request, root
-        )
+        context = Context(writer, snapshot, checked.plans, size)
+        result = await _within_budget(context, checked.document, request, root)
     except LimitError as error:
         kept = " The mutation's fields that had finished are kept." if kind is OperationType.MUTATION else ""
         return {"data": None, "errors": [formatted(GraphQLError(f"{error}{kept}"), error.code)]}
     finally:
         checked.trim()
+    hints = context.hints.for_response()
     if not result.errors:
-        return {"data": result.data}
+        return {"data": result.data, **hints}
     errors = [report(error) for error in result.errors[:_MAX_ERRORS]]
     started = result.data is not None or any(error.path for error in result.errors)
-    return {"data": result.data, "errors": errors} if started else {"errors": errors}
+    return {"data": result.data, "errors": errors, **hints} if started else {"errors": errors}
 
 
 def data_of(response: Mapping[str, Json]) -> dict[str, Json]:

@@ -11,6 +11,7 @@ from headwater.api import refs
 from headwater.api.access.viewer import Principal
 from headwater.api.context import Info
 from headwater.api.fields import argument, attribute, field, maybe
+from headwater.api.hints import with_explanation_hints
 from headwater.api.node import Node
 from headwater.api.objects.ontology import PropertyName
 from headwater.api.scalars import Json
@@ -182,15 +183,18 @@ class ObjectLineage:
     @field(list[PropertyExplanation], "Those that have a source, in the order declared.")
     @staticmethod
     def properties(
-        explanation: ThisExplanation, names: Annotated[list[str] | None, argument("Only these.")] = None
-    ) -> list[values.Decision]:
-        return [
+        explanation: ThisExplanation,
+        info: Info,
+        names: Annotated[list[str] | None, argument("Only these.")] = None,
+    ) -> object:
+        found = [
             decision for name, decision in explanation.decisions.items() if names is None or name in names
         ]
+        return with_explanation_hints(info, explanation, names or (), found)
 
     @field(
         PropertyExplanation | None, "One property. Null where nothing has set it, or it needs a clearance."
     )
     @staticmethod
-    def property(explanation: ThisExplanation, name: PropertyName) -> values.Decision | None:
-        return explanation.decisions.get(name)
+    def property(explanation: ThisExplanation, info: Info, name: PropertyName) -> object:
+        return with_explanation_hints(info, explanation, [name], explanation.decisions.get(name))

@@ -10,6 +10,7 @@ from headwater.api import refs
 from headwater.api.connections import LinkConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field
+from headwater.api.hints import with_type_hint
 from headwater.api.node import Node
 from headwater.api.objects.ontology import PropertyName, object_type_of
 from headwater.api.scalars import Json
@@ -107,11 +108,11 @@ class ObjectQuery:
     )
     @staticmethod
     def one_object(info: Info, type: TypeName, key: Key) -> Awaitable[ontology.Object | None]:
-        return info.context.reader.objects.keyed(type, key)
+        return with_type_hint(info, type, info.context.reader.objects.keyed(type, key))
 
     @field(Link | None, "A link by its ends.")
     @staticmethod
     def link(
         info: Info, type: TypeName, key: Key, link: LinkName, target_key: TargetKey
     ) -> Awaitable[ontology.Link | None]:
-        return info.context.reader.links.keyed(type, key, link, target_key)
+        return with_type_hint(info, type, info.context.reader.links.keyed(type, key, link, target_key))

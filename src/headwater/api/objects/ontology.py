@@ -12,6 +12,7 @@ from headwater.api.catalog.assets import Asset, Name, This
 from headwater.api.connections import ObjectConnection, ObjectTypeConnection, ProjectionRunConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field
+from headwater.api.hints import with_asset_hint, with_property_hints
 from headwater.api.node import Node
 from headwater.api.scalars import BigInt
 from headwater.model import records
@@ -128,7 +129,8 @@ class ObjectType(Asset):
     @field(Property | None, "One property.")
     @staticmethod
     async def property(asset: This, info: Info, name: PropertyName) -> ontology.Property | None:
-        return (await info.context.reader.ontology.of(asset.id)).properties.get(name)
+        found = (await info.context.reader.ontology.of(asset.id)).properties.get(name)
+        return await with_property_hints(info, asset.id, [name], found)
 
     @field(list[Projection], "Its projections, in the order declared: a later one's value wins.")
     @staticmethod
@@ -163,7 +165,8 @@ class OntologyQuery:
     @field(ObjectType | None, "An object type by name.")
     @staticmethod
     def object_type(info: Info, name: Name) -> Awaitable[records.Asset | None]:
-        return info.context.reader.assets.named(AssetKind.OBJECT_TYPE, name, None)
+        lookup = info.context.reader.assets.named(AssetKind.OBJECT_TYPE, name, None)
+        return with_asset_hint(info, AssetKind.OBJECT_TYPE, name, None, lookup)
 
     @field(ObjectTypeConnection, "Object types in order of name.")
     @staticmethod

@@ -27,6 +27,12 @@ class Assets(LoaderGroup):
         chosen = choose_namespace(name, found, namespace)
         return None if chosen is None else found[chosen]
 
+    @batched
+    async def names_near(self, names: list[str], kind: AssetKind) -> Sequence[list[str]]:
+        """Load the names of visible assets that may have been meant by a name."""
+        storable = [name if is_storable(name) else "" for name in names]
+        return await assets.names_near(self.sql, kind, storable, self.patterns)
+
     def listed(
         self,
         first: int,

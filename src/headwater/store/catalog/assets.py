@@ -9,7 +9,7 @@ from headwater.model.catalog.names import AssetKind, choose_namespace, last_word
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import AnyAsset, Asset, BriefAsset
-from headwater.store.db.batches import grouped, opaque, single
+from headwater.store.db.batches import grouped, opaque, places, single
 from headwater.store.db.database import Record, Sql
 
 # Walks read these by the ten thousand, and a null costs nothing to send or decode.
@@ -125,10 +125,19 @@ async def named(
 
 async def some_names(sql: Sql, kind: AssetKind, near: str, patterns: list[str] | None = None) -> list[str]:
     """Fetch candidates for "did you mean": the names that sort next to `near`, or end as it does."""
-    listed = f"SELECT name FROM asset a WHERE kind = $1 AND dropped_at IS NULL AND {visible('$3')}"
+    return (await names_near(sql, kind, [near], patterns))[0]
+
+
+async def names_near(
+    sql: Sql, kind: AssetKind, names: Sequence[str], patterns: list[str] | None
+) -> list[list[str]]:
+    """Do what `some_names` does, for several names."""
+    listed = f"SELECT a.name FROM asset a WHERE kind = $1 AND dropped_at IS NULL AND {visible('$3')}"
     records = await sql.fetch(
-        f"""({listed} AND name >= $2 ORDER BY name LIMIT 200)
-        UNION ({listed} AND name < $2 ORDER BY name DESC LIMIT 200) UNION ({listed} AND last_word = $4 LIMIT 200)""",
-        *(kind, near, patterns, last_word(near)),
+        f"""SELECT found.name, n.place FROM unnest($2::text[], $4::text[]) WITH ORDINALITY n (near, word, place),
+        LATERAL (({listed} AND a.name >= n.near ORDER BY a.name LIMIT 200)
+            UNION ({listed} AND a.name < n.near ORDER BY a.name DESC LIMIT 200)
+            UNION ({listed} AND last_word = n.word LIMIT 200)) found""",
+        *(kind, names, patterns, [last_word(name) for name in names]),
     )
-    return [record["name"] for record in records]
+    return grouped(records, places(names), lambda record: record["name"])
