@@ -16,7 +16,7 @@ from headwater.model.syncs import diffs
 from headwater.model.syncs.diffs import RowChangeKind
 from headwater.reading.loader_group import Listing
 from headwater.reading.syncs.diffs import Diff
-from headwater.writing.syncs.reverting import revert
+from headwater.writing.syncs.background import start_revert
 
 strawberry.enum(RowChangeKind, description="What happened to a row between two versions.")
 
@@ -112,7 +112,13 @@ class RevertMutation:
         *,
         namespace: InNamespace = None,
         to_version: Annotated[int, argument("The number of the version to restore.")],
+        wait: Annotated[
+            float,
+            argument("Seconds to wait for its end. After them it is returned IN_PROGRESS, and goes on."),
+        ] = 20,
         allow_removal: AllowRemoval = False,
     ) -> records.Run:
         async with info.context.writing() as writer:
-            return (await revert(writer, dataset, namespace, to_version, allow_removal=allow_removal)).run
+            return await start_revert(
+                writer, dataset, namespace, to_version, wait, allow_removal=allow_removal
+            )

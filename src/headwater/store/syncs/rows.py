@@ -188,15 +188,18 @@ async def stream(sql: Sql, version_ids: Sequence[int], size: int = 5000) -> Asyn
 
 
 async def in_order(
-    sql: Sql, version_id: int, size: int = 5000, *, exact: bool = False
+    tx: Transaction, version_id: int, size: int = 5000, *, exact: bool = False
 ) -> AsyncIterator[list[Row]]:
     """Yield a version's rows in batches, in its own order and with its own lines."""
+    # With a full sort in its plan, each page of a snapshot that carries rows would read all the rows after it.
+    await tx.execute("SET LOCAL enable_sort = off")
     window = Window(size)
     while True:
-        (found,) = await page(sql, [version_id], window, exact=exact)
+        (found,) = await page(tx, [version_id], window, exact=exact)
         if found:
             yield found
         if not found.more:
+            await tx.execute("SET LOCAL enable_sort = DEFAULT")
             return
         window = Window(size, (found[-1].version_id, found[-1].index))
 

@@ -2,14 +2,17 @@
 
 import asyncio
 import logging
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from headwater.model.errors import HeadwaterError, LimitError
 from headwater.model.records import Run, SyncType
 from headwater.store.db.database import READ_ONLY, Database
 from headwater.store.syncs import runs
-from headwater.writing.syncs.running import Synced, sync_source
+from headwater.writing.syncs.reverting import revert
+from headwater.writing.syncs.running import OnStart, Synced, sync_source
 from headwater.writing.writer import Writer
 
 _log = logging.getLogger("headwater")
@@ -26,22 +29,36 @@ async def start_sync(
     allow_removal: bool = False,
 ) -> Run:
     """Start a sync in the background, and return its run when it ends, or else after `wait` seconds."""
+
+    async def sync(writer: Writer, on_start: OnStart) -> Synced:
+        return await sync_source(
+            writer, name, namespace, sync_type, on_start=on_start, allow_removal=allow_removal
+        )
+
+    return await _in_background(writer, sync, wait)
+
+
+async def start_revert(
+    writer: Writer, name: str, namespace: str | None, number: int, wait: float, *, allow_removal: bool = False
+) -> Run:
+    """Start a revert in the background, and return its run when it ends, or else after `wait` seconds."""
+
+    async def sync(writer: Writer, on_start: OnStart) -> Synced:
+        return await revert(writer, name, namespace, number, on_start=on_start, allow_removal=allow_removal)
+
+    return await _in_background(writer, sync, wait)
+
+
+async def _in_background(
+    writer: Writer, sync: Callable[[Writer, OnStart], Coroutine[Any, Any, Synced]], wait: float
+) -> Run:
     running = _running.setdefault(writer.database, set())
     # Each sync holds its source's rows in a temporary file until it ends.
     if len(running) >= max(1, writer.settings.pool_size // 2):
         raise LimitError("Too many syncs are running. Wait for one to end, or raise HEADWATER_POOL_SIZE.")
     started: asyncio.Future[int] = asyncio.get_running_loop().create_future()
     without_deadline = replace(writer, deadline=None)
-    task = asyncio.create_task(
-        sync_source(
-            without_deadline,
-            name,
-            namespace,
-            sync_type,
-            on_start=started.set_result,
-            allow_removal=allow_removal,
-        )
-    )
+    task = asyncio.create_task(sync(without_deadline, started.set_result))
     running.add(task)
     task.add_done_callback(running.discard)
     first: list[asyncio.Future[int] | asyncio.Task[Synced]] = [started, task]

@@ -108,7 +108,7 @@ async def _enforce_limit(
     raise DataError(
         f"It has {plural(new.row_count, 'row')} and would remove {'more' if secret else f'{lost:,}'} of the "
         f"{held:,} stored{'' if secret else ', which is more'} than `max_removed: {spec.max_removed}` allows. "
-        "Check the rows, or let this one through with --allow-removal (`allowRemoval` in GraphQL)."
+        "Check the rows, or run `sync` or `revert` with --allow-removal (`allowRemoval` in GraphQL)."
     )
 
 

@@ -207,7 +207,7 @@ def _rows_digest(plan: SyncPlan, intake: Intake) -> str:
     """Two digests with a space between: that of the rows, and that of the settings they were synced with."""
     if plan.restoring:
         # The rows are read as they were then, so only a sync with the settings of that time brings nothing new.
-        return plan.restoring.rows_digest or "unknown unknown"
+        return plan.restoring.rows_digest or f"version-{plan.restoring.version.id} unknown"
     settings = digest([plan.sync_type, plan.key_columns, plan.options.for_digest()])
     return f"{digest([intake.digest, intake.last.columns])} {settings}"
 

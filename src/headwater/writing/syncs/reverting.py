@@ -12,7 +12,7 @@ from headwater.writing.syncs.intake import OnRows
 from headwater.writing.syncs.loading import SyncInput
 from headwater.writing.syncs.plans import SyncPlan
 from headwater.writing.syncs.restoring import empty_batch
-from headwater.writing.syncs.running import Synced, dataset_to_sync, run_sync
+from headwater.writing.syncs.running import OnStart, Synced, dataset_to_sync, run_sync
 from headwater.writing.writer import Writer
 
 _MAX_NUMBER = 2**31 - 1
@@ -26,6 +26,7 @@ async def revert(
     on_rows: OnRows | None = None,
     *,
     allow_removal: bool = False,
+    on_start: OnStart | None = None,
 ) -> Synced:
     """Make a new version with the rows and columns of the version with this number."""
     dataset = await dataset_to_sync(writer, name, namespace, create=False)
@@ -45,7 +46,7 @@ async def revert(
         allow_removal=allow_removal,
         restoring_id=version.id,
     )
-    synced = await run_sync(writer, dataset, SyncType.SNAPSHOT, sync_input, on_rows)
+    synced = await run_sync(writer, dataset, SyncType.SNAPSHOT, sync_input, on_rows, on_start)
     # The caller did not supply these rows, and the cell that an error is about may be marked.
     return synced if writer.viewer.admin else Synced(dataset, synced.run)
 
