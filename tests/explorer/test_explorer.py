@@ -203,6 +203,9 @@ def test_a_value_leads_to_its_row_version_sync_origins_and_credential(visit, pag
     visit.button("Explain Lifetime value").click()
     chain = "Line 2.*marts.customers, version 3.*Snapshot.*raw.payments.amount_cents.*billing-export"
     expect(visit.panel).to_contain_text(re.compile(chain))
+    expect(visit.panel.locator(".formula").first).to_contain_text(
+        re.compile("marts.customers.lifetime_value = .*sum")
+    )
     page.get_by_text("Line 2").click()
     expect(visit.panel.get_by_text("Paper Window")).to_be_visible()
 

@@ -7,7 +7,7 @@ import typer
 from rich.text import Text
 from rich.tree import Tree
 
-from headwater.cli import credits
+from headwater.cli import credits, steps
 from headwater.cli.running import As, out, run
 from headwater.model.errors import NotFoundError, suggest
 from headwater.model.syncs.tables import Json
@@ -25,8 +25,8 @@ query Explain($type: String!, $key: String!) {
       restricted
       existence { source { ...Source ... on ProjectionSource { rowOrigins { ...Origins } } } }
       properties {
-        name value removed
-        source { ...Source }
+        name value removed ...Steps
+        source { ...Source ... on ProjectionSource { datasetVersion { ...Lag } } }
         column { name }
         origins { ...Origins }
         inputVersions { ...Version loadedIn { number ...Credit } }
@@ -56,7 +56,7 @@ def explain(
     """Show where an object and each of its values come from."""
     from headwater.api.engine.execution import Request, data_of, execute
 
-    request = Request(_QUERY + credits.FRAGMENT, {"type": type_name, "key": key})
+    request = Request(_QUERY + credits.FRAGMENT + steps.FRAGMENTS, {"type": type_name, "key": key})
     data = data_of(run(lambda writer: execute(writer, request), acting_as))
     if data["objectType"] is None:
         known = [object_type["name"] for object_type in data["objectTypes"]["nodes"]]
@@ -79,6 +79,8 @@ def _tree(type_name: str, obj: Json) -> Tree:
         value = "(removed)" if prop["removed"] else _as_json(prop["value"])
         branch = tree.add(Text.assemble((prop["name"], "bold"), " = ", (value, "green")))
         branch.add(Text(f"from {_describe_source(prop['source'], prop['column'])}"))
+        for line in (*steps.lag_lines(prop["source"]), *steps.step_lines(prop)):
+            branch.add(Text(line))
         _add_origins(branch, "originates in", prop["origins"])
         if replaced := prop["replaced"]:
             source = _describe_source(replaced["source"], replaced["column"])

@@ -29,6 +29,7 @@ _WORDING = {
     ),
     FindingKind.STALE_SOURCE: ("Stale sources", "was last written at {since} UTC"),
     FindingKind.COLUMNS_UNKNOWN: ("Steps without column lineage", "reads {related}"),
+    FindingKind.OUT_OF_DATE: ("Out of date", "lags behind {related}"),
 }
 
 
@@ -44,7 +45,7 @@ def health(
     ] = None,
     acting_as: As = None,
 ) -> None:
-    """Find readers of dropped columns, cycles, mass removals, stale sources and steps without column lineage."""
+    """Find readers of dropped columns, cycles, mass removals, stale or lagging data and missing column lineage."""
     findings = run(lambda writer: ask(writer, _QUERY, hours=stale_after), acting_as)["health"]["nodes"]
     show(how, findings, lambda: _lines(findings), lambda: _rows(findings))
     if failed := sum(finding["kind"] in (fail_on or ()) for finding in findings):
@@ -53,9 +54,14 @@ def health(
 
 
 def _problem(finding: Json) -> str:
+    subject = finding["asset"]
+    # Only a dataset that is out of date is related to itself: its own lineage has changed.
+    related = (
+        "its own SQL" if asset == subject else label(asset, subject["namespace"])
+        for asset in finding["related"]
+    )
     return _WORDING[finding["kind"]][1].format(
-        related=", ".join(label(asset, finding["asset"]["namespace"]) for asset in finding["related"])
-        or "hidden assets",
+        related=", ".join(related) or "hidden assets",
         column=finding["column"] and finding["column"]["name"],
         version=finding["version"] and finding["version"]["number"],
         since=(finding["since"] or "")[:16].replace("T", " "),

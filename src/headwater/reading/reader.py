@@ -24,6 +24,7 @@ from headwater.reading.lineage.graph import Graphs
 from headwater.reading.lineage.history import History
 from headwater.reading.lineage.impact import Impacts
 from headwater.reading.lineage.origins import Origins
+from headwater.reading.lineage.steps import Steps
 from headwater.reading.loader_group import LoaderGroup
 from headwater.reading.objects.explanations import Explanations
 from headwater.reading.objects.links import Links
@@ -31,6 +32,7 @@ from headwater.reading.objects.objects import Objects
 from headwater.reading.objects.ontology import Ontology
 from headwater.reading.syncs.credits import Credits
 from headwater.reading.syncs.diffs import Diffs
+from headwater.reading.syncs.freshness import Freshness
 from headwater.reading.syncs.runs import Runs
 from headwater.reading.syncs.versions import Versions
 from headwater.reading.workspace.definitions import Definitions
@@ -63,6 +65,8 @@ class Reader:
     search = _group(Search)
     listings = _group(Listings)
     origins = _group(Origins)
+    steps = _group(Steps)
+    freshness = _group(Freshness)
     versions = _group(Versions)
     diffs = _group(Diffs)
     runs = _group(Runs)

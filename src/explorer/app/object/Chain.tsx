@@ -1,15 +1,23 @@
 // The steps from a value back to where it came from, nearest first.
 import { Fragment, type ReactNode } from "react";
-import type { ColumnNameFragment, CommittedFragment, FetchedOriginsFragment, SourceFragment } from "../generated";
+import type {
+  ColumnNameFragment,
+  CommittedFragment,
+  FetchedOriginsFragment,
+  SourceFragment,
+  StepsFragment,
+} from "../generated";
 import { assetAddress, Link } from "../shell/router";
 import { ColumnLink, OriginList, Time, Value } from "../ui/Facts";
 import { type Kind, KindIcon } from "../ui/kinds";
 import { moment, number, words } from "../ui/text";
+import { Formulas, hasFormulas, Lag } from "./Formulas";
 
 interface Props {
   source: SourceFragment | null | undefined;
   columns: ColumnNameFragment[];
   origins?: FetchedOriginsFragment | undefined;
+  made?: StepsFragment;
 }
 
 function Step({ kind, title, children }: { kind: Kind; title: string; children: ReactNode }) {
@@ -22,7 +30,7 @@ function Step({ kind, title, children }: { kind: Kind; title: string; children: 
   );
 }
 
-export function Chain({ source, columns, origins }: Props) {
+export function Chain({ source, columns, origins, made }: Props) {
   const projected = source && "projection" in source ? source : undefined;
   const { projection, datasetVersion: version } = projected ?? {};
   const { row, rowOrigins } = source?.__typename === "ProjectionSource" ? source : {};
@@ -75,12 +83,18 @@ export function Chain({ source, columns, origins }: Props) {
               Made from {version.inputs.map((input) => `${input.dataset.name} v${input.number}`).join(", ")}
             </p>
           )}
+          <Lag version={version} />
         </Step>
       )}
       {row?.sync && (
         <Step kind="SYNC" title="Sync">
           {words(row.sync.syncType)}
           {row.sync.endedAt && `, ${moment(row.sync.endedAt)}`}
+        </Step>
+      )}
+      {made && hasFormulas(made) && (
+        <Step kind="COLUMN" title="Computed as">
+          <Formulas made={made} />
         </Step>
       )}
       {origins && (

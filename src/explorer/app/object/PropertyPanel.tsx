@@ -21,6 +21,7 @@ export function PropertyPanel({ property, source, onClose }: Props) {
         source={source}
         columns={column ? [column] : []}
         origins={column || origins.restricted ? origins : undefined}
+        made={property}
       />
       {resolution && (
         <p className="note">

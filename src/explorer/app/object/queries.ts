@@ -22,6 +22,7 @@ const SOURCE = gql`
     id number createdAt
     dataset { id name credential { ...Fetcher } }
     inputs { id number dataset { id name } }
+    outOfDateReasons { kind dataset { id name } }
   }
   fragment Fetcher on Credential {
     id name service
@@ -48,6 +49,7 @@ export const OBJECT: Typed<Api.ObjectQuery, Api.ObjectQueryVariables> = gql`
           source { key }
           column { ...ColumnName }
           origins { ...FetchedOrigins }
+          ...Steps
           replaced { value source { ...Source } column { ...ColumnName } }
           resolution { sourceAt editedAt }
         }
@@ -72,6 +74,10 @@ export const OBJECT: Typed<Api.ObjectQuery, Api.ObjectQueryVariables> = gql`
   fragment FetchedOrigins on ColumnSet {
     ...Origins
     columns { id dataset { id credential { ...Fetcher } } }
+  }
+  fragment Steps on PropertyExplanation {
+    stepGaps
+    steps { expressions target { ...ColumnName } }
   }
   fragment ObjectName on Object {
     id key title

@@ -32,6 +32,14 @@ class ColumnSet:
     complete: bool = attribute("False where a step on the way has no column lineage, so that more may exist.")
     restricted: int = attribute("How many are left out as hidden from the caller.")
 
+    @field(
+        list[refs.Dataset],
+        "In an explanation: the datasets on the way that had no version, so that the rows read from them are unknown.",
+    )
+    @staticmethod
+    def unversioned_inputs(found: Parent[origins.ColumnSet], info: Info) -> Awaitable[list[records.Asset]]:
+        return info.context.reader.freshness.unversioned_on_the_way(found)
+
 
 @strawberry.type(description="A column's way into another column, a property, or a whole asset.")
 class ColumnEdge:

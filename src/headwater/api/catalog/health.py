@@ -21,7 +21,8 @@ This = Parent[health.Finding]
 strawberry.enum(
     FindingKind,
     description="An asset reads a column or an asset that was dropped, lies in a cycle, lost over half of its "
-    "rows in one sync, has not been written for too long, or is made by a step without column lineage.",
+    "rows in one sync, has not been written for too long, is made by a step without column lineage, "
+    "or lags behind its inputs or its SQL.",
 )
 
 
@@ -29,7 +30,7 @@ strawberry.enum(
 class Finding:
     kind: FindingKind = attribute("What is wrong.")
     since: datetime | None = attribute(
-        "When the drop, the removal, the last write or the report was. Null for a cycle."
+        "When the drop, removal, last write, report or change was. Null for a cycle, and where it is not known."
     )
 
     @field(refs.Asset, "The asset to mend.")
@@ -37,7 +38,10 @@ class Finding:
     def asset(finding: This, info: Info) -> Awaitable[records.Asset | None]:
         return info.context.reader.assets.by_id(finding.asset_id)
 
-    @field(list[refs.Asset], "The inputs concerned, or the cycle's other members.")
+    @field(
+        list[refs.Asset],
+        "The inputs concerned, or the cycle's other members. For OUT_OF_DATE, itself if its SQL changed.",
+    )
     @staticmethod
     def related(finding: This, info: Info) -> Awaitable[list[records.Asset]]:
         return gathered(map(info.context.reader.assets.by_id, finding.related_ids))

@@ -12,6 +12,7 @@ from headwater.api.access.viewer import Principal
 from headwater.api.context import Info
 from headwater.api.fields import argument, attribute, field, maybe
 from headwater.api.hints import with_explanation_hints
+from headwater.api.lineage.steps import step_gaps_field, steps_complete_field, steps_field
 from headwater.api.node import Node
 from headwater.api.objects.ontology import PropertyName
 from headwater.api.scalars import Json
@@ -149,6 +150,10 @@ class PropertyExplanation:
     @staticmethod
     def origins(decision: ThisDecision, info: Info) -> Awaitable[ColumnSet]:
         return info.context.reader.explanations.origins(decision.winner)
+
+    steps = steps_field()
+    steps_complete = steps_complete_field()
+    step_gaps = step_gaps_field()
 
     @field(
         list[refs.DatasetVersion],

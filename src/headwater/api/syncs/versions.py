@@ -14,6 +14,7 @@ from headwater.api.fields import After, First, argument, attribute, field, maybe
 from headwater.api.node import Node
 from headwater.api.scalars import BigInt, Json
 from headwater.api.syncs import diffs
+from headwater.api.syncs.freshness import confirmed_at_field, out_of_date_field, out_of_date_reasons_field
 from headwater.model import records
 from headwater.model.records import SchemaChangeKind
 from headwater.model.syncs.tables import Cells
@@ -70,7 +71,31 @@ class VersionEdge:
 @strawberry.type(description="A version and those that it was computed from.")
 class VersionGraph:
     nodes: list[VersionNode] = attribute("The start, then nearest first.")
-    truncated: bool = attribute("Whether the walk stopped at `depth` or at 100 versions.")
+
+    @field(
+        bool,
+        "Whether versions upstream are missing: the walk stopped at `depth` or at 100 versions, "
+        "or an input got its first version only after it was read.",
+    )
+    @staticmethod
+    def truncated(graph: Parent[versions.VersionGraph], info: Info) -> Awaitable[bool]:
+        return info.context.reader.freshness.misses_versions(graph)
+
+    @field(
+        bool, "False if it is truncated, or an input had no version, even one that is hidden from the caller."
+    )
+    @staticmethod
+    def complete(graph: Parent[versions.VersionGraph], info: Info) -> Awaitable[bool]:
+        return info.context.reader.freshness.is_complete(graph)
+
+    @field(
+        list[refs.Dataset], "The datasets that are left out, since they had no version when they were read."
+    )
+    @staticmethod
+    def unversioned_inputs(
+        graph: Parent[versions.VersionGraph], info: Info
+    ) -> Awaitable[list[records.Asset]]:
+        return info.context.reader.freshness.unversioned_inputs(graph)
 
     @field(list[VersionEdge], "All edges between the nodes.")
     @staticmethod
@@ -91,6 +116,9 @@ class DatasetVersion(Node):
     row_count: BigInt | None = attribute("How many rows it has, where that is known.")
     rows_written: BigInt | None = attribute("How many rows the pipeline's run that made it reports writing.")
     schema: list[SchemaField] = attribute("Its columns, in order.")
+    confirmed_at = confirmed_at_field()
+    out_of_date = out_of_date_field()
+    out_of_date_reasons = out_of_date_reasons_field()
 
     @field(refs.Dataset, "The dataset that it is a version of.")
     @staticmethod

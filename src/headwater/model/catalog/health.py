@@ -19,6 +19,7 @@ class FindingKind(StrEnum):
     MASS_REMOVAL = "MASS_REMOVAL"
     STALE_SOURCE = "STALE_SOURCE"
     COLUMNS_UNKNOWN = "COLUMNS_UNKNOWN"
+    OUT_OF_DATE = "OUT_OF_DATE"
 
 
 class Finding(NamedTuple):

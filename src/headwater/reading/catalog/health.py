@@ -9,6 +9,7 @@ from headwater.model.lineage.graphs import components
 from headwater.model.paging import Count, Page
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import Listing, LoaderGroup, listing_of
+from headwater.reading.syncs.freshness import out_of_date_findings
 from headwater.store.catalog import health
 
 _A_CENTURY_IN_HOURS = 876_000
@@ -64,6 +65,8 @@ class Health(LoaderGroup):
                 for dataset_id, at, schedule, timezone in await health.last_writes(self.sql, self.patterns)
                 if is_stale(at, now, schedule, timezone, max_age)
             ]
+        if kind is FindingKind.OUT_OF_DATE:
+            return await out_of_date_findings(self.sql, self.patterns)
         return await _FINDERS[kind](self.sql, self.patterns)
 
 

@@ -1,7 +1,7 @@
 """The root columns that a column's values, or a dataset's rows, come from."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from headwater.model.lineage.graphs import find_roots, reach
@@ -20,12 +20,15 @@ class ColumnSet:
     complete: bool = True
     restricted: int = 0
     hidden_dataset_ids: frozenset[int] = frozenset()
+    passed: Collection[tuple[int, int]] = ()
+    """For the origins of a version: each (dataset id, version id) on the way, hidden ones too."""
+    as_of: datetime = PRESENT
 
 
 NO_ORIGINS = ColumnSet()
 
 
-def _real_sources(steps: Mapping[Node, ColumnStep | DatasetStep]) -> dict[Node, list[Node]]:
+def real_sources(steps: Mapping[Node, ColumnStep | DatasetStep]) -> dict[Node, list[Node]]:
     """Return the sources of each node, without its own partitions and synonyms that nothing else writes to."""
 
     def is_written(part: Node, seen: frozenset[Node]) -> bool:
@@ -45,13 +48,21 @@ class Origins(LoaderGroup):
     """Loaders for root columns.
 
     A key is (a column's or dataset's id, a version's id), for the lineage as it was for that version. With 0 for
-    the version, it is the lineage at the time `as_of`.
+    the version, it is the lineage at the time `as_of`. With a version, that time says which of its citations count.
     """
 
     @batched
     async def of_column(self, keys: list[Node], as_of: datetime = PRESENT) -> Sequence[ColumnSet]:
         steps, roots = await self._roots(keys, as_of)
-        return [self._column_set(steps, [roots[key]], True) for key in keys]
+        sources = real_sources(steps) if any(version_id for _, version_id in keys) else {}
+        return [
+            replace(
+                self._column_set(steps, [roots[key]], True),
+                passed={(steps[node].column.asset_id, node[1]) for node in reach(key, sources) if node[1]},
+                as_of=as_of,
+            )
+            for key in keys
+        ]
 
     async def of_property(self, property_id: int) -> ColumnSet:
         return NO_ORIGINS if self.viewer.shared else await self.of_column((property_id, 0))
@@ -61,12 +72,14 @@ class Origins(LoaderGroup):
         datasets = await origins.dataset_ancestry(self.sql, keys, as_of)
         deciding = list({node for step in datasets.values() for node in step.deciding})
         steps, roots = await self._roots(deciding, as_of)
-        sources = _real_sources(datasets)
+        sources = real_sources(datasets)
         sets = []
         for key in keys:
-            upstream = [datasets[node] for node in reach(key, sources)]
+            passed = reach(key, sources)
+            upstream = [datasets[node] for node in passed]
             found = (roots[node] for step in upstream for node in step.deciding)
-            sets.append(self._column_set(steps, found, not any(step.unsure for step in upstream)))
+            column_set = self._column_set(steps, found, not any(step.unsure for step in upstream))
+            sets.append(replace(column_set, passed=passed if key[1] else (), as_of=as_of))
         return sets
 
     async def _roots(
@@ -74,7 +87,7 @@ class Origins(LoaderGroup):
     ) -> tuple[Mapping[Node, ColumnStep], Mapping[Node, tuple[frozenset[Node], bool]]]:
         steps = await origins.column_ancestry(self.sql, starts, as_of)
         unsure = {node for node, step in steps.items() if step.unsure}
-        return steps, find_roots(starts, _real_sources(steps), unsure)
+        return steps, find_roots(starts, real_sources(steps), unsure)
 
     def _column_set(
         self, steps: Mapping[Node, ColumnStep], found: Iterable[tuple[Collection[Node], bool]], complete: bool

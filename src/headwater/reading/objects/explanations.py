@@ -49,7 +49,7 @@ class Explanations(LoaderGroup):
             return NO_ORIGINS
         column_id = await self.reader.columns.id_of((source.projection.dataset_id, candidate.column))
         return (
-            await self.reader.origins.of_column((column_id, source.version_id or 0))
+            await self.reader.origins.of_column((column_id, source.version_id or 0), source.as_of)
             if column_id
             else NO_ORIGINS
         )
@@ -57,7 +57,9 @@ class Explanations(LoaderGroup):
     async def row_origins(self, source: Source) -> ColumnSet:
         if source.projection is None or source.kind is not SourceKind.PROJECTION:
             return NO_ORIGINS
-        return await self.reader.origins.of_rows((source.projection.dataset_id, source.version_id or 0))
+        return await self.reader.origins.of_rows(
+            (source.projection.dataset_id, source.version_id or 0), source.as_of
+        )
 
     async def run(self, source: Source) -> Run | None:
         return await self.reader.runs.by_id(source.run_id) if source.run_id else None

@@ -1,10 +1,11 @@
 """Who is credited with a version's rows: what its syncs recorded, never the dataset's present credential."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from headwater.model.lineage.graphs import reach
 from headwater.model.objects.values import CandidateValue
-from headwater.model.records import PRESENT, Asset, Version
+from headwater.model.records import Asset, Version
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup, gathered
 from headwater.store.lineage import origins
@@ -36,7 +37,7 @@ class Credits(LoaderGroup):
         column_id = await self.reader.columns.id_of((source.projection.dataset_id, candidate.column))
         if column_id is None:
             return []
-        upstream = await self._upstream((column_id, source.version_id))
+        upstream = await self._upstream((column_id, source.version_id), source.as_of)
         versions = await gathered(self.reader.versions.by_id(version_id) for version_id, _ in upstream)
         # The walk stays in the reader's version where a dataset has none of its own, as a view has none.
         return [
@@ -46,9 +47,9 @@ class Credits(LoaderGroup):
         ]
 
     @batched
-    async def _upstream(self, starts: list[Node]) -> Sequence[list[tuple[int, int]]]:
+    async def _upstream(self, starts: list[Node], as_of: datetime) -> Sequence[list[tuple[int, int]]]:
         """Load (version id, dataset id) for every column upstream of a column in a version, latest version first."""
-        steps = await origins.column_ancestry(self.sql, starts, PRESENT)
+        steps = await origins.column_ancestry(self.sql, starts, as_of)
         sources = {node: step.sources for node, step in steps.items()}
         return [
             sorted({(node[1], steps[node].column.asset_id) for node in reach(start, sources)}, reverse=True)

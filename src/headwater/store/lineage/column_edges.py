@@ -9,10 +9,11 @@ from headwater.model.records import Column, ColumnEdge, Edge
 from headwater.store.catalog.assets import visible
 from headwater.store.catalog.columns import COLUMN, to_column
 from headwater.store.catalog.texts import naming_hidden
-from headwater.store.db.batches import counted, grouped, paged, places
+from headwater.store.db.batches import counted, grouped, paged, places, unzip
 from headwater.store.db.database import Record, Sql
 from headwater.store.lineage.derivations import texts_visible
 from headwater.store.lineage.edges import flatten, valid
+from headwater.store.lineage.origins import Node, applies
 
 _FLOW_ORDER = {flow.value: place for place, flow in enumerate(Flow)}
 
@@ -143,3 +144,32 @@ async def touching(
         *(ids, patterns, as_of, set_places),
     )
     return grouped(records, places(node_sets), await _edge_builder(sql, records, patterns))
+
+
+async def into_nodes(
+    sql: Sql, nodes: Sequence[Node], as_of: datetime, patterns: list[str] | None
+) -> list[list[tuple[ColumnEdge, bool]]]:
+    """Return the edges into each column within a version, from hidden assets too.
+
+    Each comes with whether an expression of it is withheld from the viewer.
+    """
+    column_ids, version_ids = unzip(nodes, 2)
+    records = await sql.fetch(
+        f"""SELECT e.*, t.*, n.place FROM unnest($1::bigint[], $4::bigint[]) WITH ORDINALITY n (id, version_id, place),
+        LATERAL ({_MERGED} WHERE e.target_id = n.id AND {applies("e", "e.derivation_id")} {_BY_ENDS})
+            e (source_id, target_asset_id, target_id, derivation_ids),
+        LATERAL (
+            SELECT coalesce(array_agg(text), '{{}}') AS texts, bool_or(NOT {texts_visible("$2")}) AS withheld
+            FROM column_edge c JOIN derivation d ON d.id = c.derivation_id,
+                unnest(array_remove(c.expressions || c.expression, NULL)) text
+            WHERE $2::text[] IS NOT NULL AND c.target_id = n.id AND c.source_id + 0 = e.source_id
+              AND c.derivation_id + 0 = ANY (e.derivation_ids)) t""",
+        *(column_ids, patterns, as_of, version_ids),
+    )
+    to_edge = await _edge_builder(sql, records, patterns)
+    hidden = await naming_hidden(sql, (text for record in records for text in record["texts"]), patterns)
+    return grouped(
+        records,
+        places(nodes),
+        lambda r: (to_edge(r), bool(r["withheld"]) or not hidden.isdisjoint(r["texts"])),
+    )

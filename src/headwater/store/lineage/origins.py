@@ -1,8 +1,8 @@
 """Reading everything upstream of some columns or datasets, to find their origins.
 
 A node is a column or dataset together with a version. Within a version, the derivations that made it
-apply, and a step into one of its inputs moves to that input's version. Version 0 means no version:
-then the derivations that held at `as_of` apply.
+apply, and a step into one of its inputs moves to that input's version, both as the version cited them at
+`as_of`. Version 0 means no version: then the derivations that held at `as_of` apply.
 """
 
 from collections.abc import Collection, Sequence
@@ -14,23 +14,24 @@ from headwater.model.records import Column
 from headwater.store.catalog.columns import COLUMN, to_column
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Sql
+from headwater.store.lineage import citations
 from headwater.store.lineage.edges import WAYS_BACK, valid
 
 Node: TypeAlias = tuple[int, int]
 """(column or dataset id, version id)."""
 
 
-def _applies(row: str, derivation_id: str) -> str:
-    return f"""CASE WHEN n.version_id = 0 THEN {valid("$3", row)} ELSE EXISTS (
-        SELECT FROM version_derivation pin
-        WHERE pin.version_id = n.version_id AND pin.derivation_id = {derivation_id} OFFSET 0) END"""
+def applies(row: str, derivation_id: str) -> str:
+    """Return the SQL condition that an edge or derivation applies to the node `n`, at the time in $3."""
+    cited = citations.cites("n.version_id", derivation_id, "$3")
+    return f"CASE WHEN n.version_id = 0 THEN {valid('$3', row)} ELSE {cited} END"
 
 
 def _version_of(dataset_id: str) -> str:
     # A table that reads itself stays in its version, or the walk would run through its whole history.
     return f"""CASE WHEN n.version_id = 0 THEN 0 ELSE coalesce((
-        SELECT max(i.input_id) FROM version_input i
-        WHERE i.version_id = n.version_id AND (SELECT dataset_id FROM version WHERE id = i.input_id) = {dataset_id}
+        SELECT max(i.id) FROM unnest({citations.input_ids_at("n.version_id", "$3")}) i (id)
+        WHERE (SELECT dataset_id FROM version WHERE id = i.id) = {dataset_id}
           AND (SELECT dataset_id FROM version WHERE id = n.version_id) <> {dataset_id}), n.version_id) END"""
 
 
@@ -45,7 +46,7 @@ def _pairs(query: str) -> str:
 
 
 def _unknown(asset_id: str) -> str:
-    return f"d.target_id = {asset_id} AND NOT d.columns_known AND {_applies('d', 'd.id')}"
+    return f"d.target_id = {asset_id} AND NOT d.columns_known AND {applies('d', 'd.id')}"
 
 
 def _unsure(asset_id: str, column_name: str = "NULL") -> str:
@@ -55,32 +56,33 @@ def _unsure(asset_id: str, column_name: str = "NULL") -> str:
             EXISTS (SELECT FROM blind_spots_on(ARRAY[{asset_id}], true, $3) b
                     WHERE b.column_name IS NULL OR b.column_name = folded({column_name}))
             OR n.version_id <> 0 AND EXISTS (
-                SELECT FROM version_derivation pin JOIN blind_spot s USING (derivation_id)
-                WHERE pin.version_id = n.version_id AND NOT s.outdated
-                  AND (SELECT target_id FROM derivation WHERE id = pin.derivation_id) = {asset_id}))"""
+                SELECT FROM blind_spot s
+                WHERE s.derivation_id = ANY ({citations.derivation_ids_at("n.version_id", "$3")}) AND NOT s.outdated
+                  AND (SELECT target_id FROM derivation WHERE id = s.derivation_id) = {asset_id}))"""
 
 
 def _ways_back(table: str) -> str:
     """Return SQL for the sources of a node that are its own partitions or synonyms."""
     return f"""CASE WHEN EXISTS ({WAYS_BACK}) THEN ARRAY(
-        SELECT e.source_id FROM {table} e WHERE e.target_id = n.id AND {_applies("e", "e.derivation_id")}
+        SELECT e.source_id FROM {table} e WHERE e.target_id = n.id AND {applies("e", "e.derivation_id")}
         GROUP BY 1 HAVING bool_and(e.derivation_id IN ({WAYS_BACK}))) END"""
 
 
 _COLUMN_SOURCES = f"""SELECT e.source_id, {_version_of("e.source_asset_id")} FROM column_edge e
-    WHERE e.target_id = n.id AND {_applies("e", "e.derivation_id")}"""
+    WHERE e.target_id = n.id AND {applies("e", "e.derivation_id")}"""
 
 _DATASET_SOURCES = f"""SELECT e.source_id, {_version_of("e.source_id")} FROM edge e
-    WHERE e.target_id = n.id AND e.leads_up AND {_applies("e", "e.derivation_id")}"""
+    WHERE e.target_id = n.id AND e.leads_up AND {applies("e", "e.derivation_id")}"""
 
 _DECIDING = f"""SELECT e.source_id, {_version_of("e.source_asset_id")}
     FROM derivation d, LATERAL (SELECT * FROM column_edge WHERE derivation_id = d.id OFFSET 0) e
-    WHERE d.target_id = n.id AND e.target_id IS NULL AND {_applies("d", "d.id")}
+    WHERE d.target_id = n.id AND e.target_id IS NULL AND {applies("d", "d.id")}
     UNION
     SELECT c.id, {_version_of("c.asset_id")}
     FROM derivation d, LATERAL (SELECT * FROM edge WHERE derivation_id = d.id AND target_id + 0 = n.id OFFSET 0) e,
         LATERAL (SELECT * FROM asset_column WHERE asset_id = e.source_id OFFSET 0) c
-    WHERE {_unknown("n.id")} AND coalesce(c.dropped_at > $3, true)"""
+    WHERE {_unknown("n.id")} AND coalesce(c.dropped_at > $3, true)
+      AND (n.version_id = 0 OR c.added_at <= $3 OR c.past @> $3::timestamptz)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +118,7 @@ async def column_ancestry(sql: Sql, starts: Sequence[Node], as_of: datetime) -> 
         f"""{_reached(_COLUMN_SOURCES)}
         SELECT c.*, EXISTS (
                 SELECT FROM counted_rows r JOIN derivation d ON d.id = r.derivation_id
-                WHERE r.target_id = n.id AND {_applies("d", "d.id")} OFFSET 0) AS counts_rows,
+                WHERE r.target_id = n.id AND {applies("d", "d.id")} OFFSET 0) AS counts_rows,
             {_ways_back("column_edge")} AS ways_back,
             n.version_id, {_pairs(_COLUMN_SOURCES)},
             {_unsure("c.asset_id", "(SELECT name FROM asset_column WHERE id = n.id)")}

@@ -8,6 +8,7 @@ from headwater.model.paging import Count, Page, Window
 from headwater.model.records import PRESENT, Version
 from headwater.store.db.batches import counted, grouped, paged, places, single, unzip
 from headwater.store.db.database import Record, Sql, Transaction
+from headwater.store.lineage import citations
 
 # No version is known before the first, so that one is taken to have the rows that its run wrote.
 VERSION = """v.id, v.dataset_id, v.number, v.external_id, v.created_at, v.row_count, v.run_id,
@@ -120,6 +121,46 @@ async def add_synced(
     await pin(tx, [(version_id, dataset_id)])
 
 
+def _steps(condition: str) -> str:
+    """Return SQL for `step`: today's derivations into the versions $1 of the datasets $2, with what each reads.
+
+    It looks through datasets that have no versions, such as views. `condition` is on the derivation `d`.
+    """
+    return f"""WITH RECURSIVE step (version_id, derivation_id, source_id) AS (
+        SELECT version_id, NULL::bigint, dataset_id FROM unnest($1::bigint[], $2::bigint[]) s (version_id, dataset_id)
+        UNION
+        SELECT step.version_id, next.* FROM step, LATERAL (
+            SELECT d.id, e.source_id FROM derivation d
+            LEFT JOIN edge e ON e.derivation_id = d.id AND e.leads_up AND e.leads_down
+            WHERE d.target_id = step.source_id AND d.valid_to = 'infinity' AND d.capture <> 'SYNC' AND {condition}
+            OFFSET 0) next
+        WHERE step.derivation_id IS NULL
+           OR NOT EXISTS (SELECT FROM version WHERE dataset_id = step.source_id OFFSET 0))"""
+
+
+# The version of each dataset that `step` reads: the one that the last run to write the dataset read, or else the
+# latest. With $3, the latest when the reader was made or confirmed comes first.
+_STEP_INPUTS = """SELECT v.id AS version_id, coalesce(reported.version_id, earlier.id, latest.id) AS input_id,
+        reported.version_id IS NULL AS inferred
+    FROM (SELECT DISTINCT version_id, source_id FROM step WHERE derivation_id IS NOT NULL) s
+    JOIN version v ON v.id = s.version_id
+    CROSS JOIN LATERAL (
+        SELECT id FROM version WHERE dataset_id = s.source_id
+          AND (dataset_id <> v.dataset_id OR number < v.number) ORDER BY number DESC LIMIT 1) latest
+    LEFT JOIN LATERAL (
+        SELECT id FROM version WHERE $3 AND dataset_id = s.source_id
+          AND created_at < coalesce((SELECT at FROM confirmation WHERE version_id = v.id), v.created_at)
+          AND (dataset_id <> v.dataset_id OR number < v.number) ORDER BY number DESC LIMIT 1) earlier ON true
+    LEFT JOIN run_dataset reported ON NOT reported.output AND reported.dataset_id = s.source_id
+        AND reported.run_id = (SELECT run.id FROM version w JOIN run ON run.id = w.run_id
+                               WHERE w.dataset_id = v.dataset_id AND run.kind = 'PIPELINE'
+                               ORDER BY w.number DESC LIMIT 1)"""
+
+_NOT_REPLACING_A_PIN = """NOT EXISTS (
+    SELECT FROM version_derivation pin JOIN derivation old ON old.id = pin.derivation_id
+    WHERE pin.version_id = step.version_id AND old.target_id = d.target_id AND old.valid_to <> 'infinity')"""
+
+
 async def pin(tx: Transaction, starts: Sequence[tuple[int, int]], *, late: bool = False) -> None:
     """For each (version, dataset), record today's lineage of the dataset as what made the version.
 
@@ -128,39 +169,11 @@ async def pin(tx: Transaction, starts: Sequence[tuple[int, int]], *, late: bool 
     Where the lineage comes `late`, that is the latest which the input had at the time, if it had any.
     """
     await tx.execute(
-        """WITH RECURSIVE step (version_id, derivation_id, source_id) AS (
-            SELECT version_id, NULL::bigint, dataset_id
-            FROM unnest($1::bigint[], $2::bigint[]) s (version_id, dataset_id)
-            UNION
-            SELECT step.version_id, next.* FROM step, LATERAL (
-                SELECT d.id, e.source_id FROM derivation d
-                LEFT JOIN edge e ON e.derivation_id = d.id AND e.leads_up AND e.leads_down
-                WHERE d.target_id = step.source_id AND d.valid_to = 'infinity' AND d.capture <> 'SYNC'
-                  AND NOT EXISTS (
-                      SELECT FROM version_derivation pin JOIN derivation old ON old.id = pin.derivation_id
-                      WHERE pin.version_id = step.version_id AND old.target_id = d.target_id
-                        AND old.valid_to <> 'infinity')
-                OFFSET 0) next
-            WHERE step.derivation_id IS NULL
-               OR NOT EXISTS (SELECT FROM version WHERE dataset_id = step.source_id OFFSET 0)
-        ), pinned AS (
+        f"""{_steps(_NOT_REPLACING_A_PIN)}, pinned AS (
             INSERT INTO version_derivation SELECT DISTINCT version_id, derivation_id FROM step
             WHERE derivation_id IS NOT NULL ON CONFLICT DO NOTHING
         )
-        INSERT INTO version_input
-        SELECT v.id, coalesce(reported.version_id, earlier.id, latest.id), reported.version_id IS NULL
-        FROM (SELECT DISTINCT version_id, source_id FROM step WHERE derivation_id IS NOT NULL) s
-        JOIN version v ON v.id = s.version_id
-        CROSS JOIN LATERAL (
-            SELECT id FROM version WHERE dataset_id = s.source_id
-              AND (dataset_id <> v.dataset_id OR number < v.number) ORDER BY number DESC LIMIT 1) latest
-        LEFT JOIN LATERAL (
-            SELECT id FROM version WHERE $3 AND dataset_id = s.source_id AND created_at < v.created_at
-              AND (dataset_id <> v.dataset_id OR number < v.number) ORDER BY number DESC LIMIT 1) earlier ON true
-        LEFT JOIN run_dataset reported ON NOT reported.output AND reported.dataset_id = s.source_id
-            AND reported.run_id = (SELECT run.id FROM version w JOIN run ON run.id = w.run_id
-                                   WHERE w.dataset_id = v.dataset_id AND run.kind = 'PIPELINE'
-                                   ORDER BY w.number DESC LIMIT 1)
+        INSERT INTO version_input {_STEP_INPUTS}
         WHERE NOT EXISTS (SELECT FROM version_input i JOIN version w ON w.id = i.input_id
                           WHERE i.version_id = v.id AND w.dataset_id = s.source_id)
         ON CONFLICT DO NOTHING""",
@@ -169,16 +182,27 @@ async def pin(tx: Transaction, starts: Sequence[tuple[int, int]], *, late: bool 
     )
 
 
+async def would_pin(tx: Transaction, version: Version) -> tuple[list[int], list[int]]:
+    """The ids of the derivations and of the inputs that the version would cite if it were made now, in order."""
+    (record,) = await tx.fetch(
+        f"""{_steps("true")}
+        SELECT ARRAY(SELECT DISTINCT derivation_id FROM step WHERE derivation_id IS NOT NULL ORDER BY 1),
+            ARRAY(SELECT DISTINCT input_id FROM ({_STEP_INPUTS}) i ORDER BY 1)""",
+        *([version.id], [version.dataset_id], False),
+    )
+    return record[0], record[1]
+
+
 async def learn_lineage(
     tx: Transaction, opened: Collection[int], replaced: Sequence[tuple[int, int]]
 ) -> None:
     """Give versions the lineage that was always theirs, but has only now become known.
 
     That is the first lineage ever reported for a dataset, and a better analysis of the very same SQL.
-    `replaced` holds (old, new) derivations.
+    `replaced` holds (old, new) derivations. What the versions cited until now is kept.
     """
     records = await tx.fetch(
-        """WITH reread AS (
+        f"""WITH reread AS (
             UPDATE version_derivation pin SET derivation_id = new.id
             FROM unnest($2::bigint[], $3::bigint[]) pair (old_id, new_id)
             JOIN derivation old ON old.id = pair.old_id JOIN derivation new ON new.id = pair.new_id
@@ -188,17 +212,19 @@ async def learn_lineage(
             SELECT DISTINCT d.target_id FROM derivation d WHERE d.id = ANY ($1) AND d.capture <> 'SYNC'
               AND NOT EXISTS (SELECT FROM derivation old WHERE old.target_id = d.target_id
                               AND old.capture <> 'SYNC' AND old.valid_from < d.valid_from OFFSET 0)
-        )
-        SELECT * FROM reread
-        UNION SELECT v.id, v.dataset_id FROM first JOIN version v ON v.dataset_id = first.target_id
-        WHERE v.base_id = (SELECT w.base_id FROM sync_state s JOIN version w ON w.id = s.version_id
-                           WHERE s.dataset_id = first.target_id)
-        UNION SELECT pin.version_id, first.target_id FROM first JOIN edge e ON e.source_id = first.target_id
-        JOIN version_derivation pin ON pin.derivation_id = e.derivation_id
-        JOIN sync_state s ON s.dataset_id = (SELECT dataset_id FROM version WHERE id = pin.version_id)
-        WHERE (SELECT base_id FROM version WHERE id = pin.version_id)
-            = (SELECT base_id FROM version WHERE id = s.version_id)
-          AND NOT EXISTS (SELECT FROM version WHERE dataset_id = first.target_id)""",
+        ), learning AS (
+            SELECT * FROM reread
+            UNION SELECT v.id, v.dataset_id FROM first JOIN version v ON v.dataset_id = first.target_id
+            WHERE v.base_id = (SELECT w.base_id FROM sync_state s JOIN version w ON w.id = s.version_id
+                               WHERE s.dataset_id = first.target_id)
+            UNION SELECT pin.version_id, first.target_id FROM first JOIN edge e ON e.source_id = first.target_id
+            JOIN version_derivation pin ON pin.derivation_id = e.derivation_id
+            JOIN sync_state s ON s.dataset_id = (SELECT dataset_id FROM version WHERE id = pin.version_id)
+            WHERE (SELECT base_id FROM version WHERE id = pin.version_id)
+                = (SELECT base_id FROM version WHERE id = s.version_id)
+              AND NOT EXISTS (SELECT FROM version WHERE dataset_id = first.target_id)
+        ), kept AS ({citations.keep_former("SELECT DISTINCT version_id FROM learning", "clock_timestamp()")})
+        SELECT * FROM learning""",
         list(opened),
         *unzip(replaced, 2),
     )

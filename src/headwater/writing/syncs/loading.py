@@ -28,7 +28,7 @@ from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.binding import digest
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.objects.projecting import run_projection
-from headwater.writing.syncs import restoring
+from headwater.writing.syncs import confirming, restoring
 from headwater.writing.syncs.counting import NewVersion, count_changes
 from headwater.writing.syncs.intake import Intake, OnRows
 from headwater.writing.syncs.merging import BULK_ROWS, begin_intake, merge_rows
@@ -179,7 +179,7 @@ class _Load:
         if unchanged:
             assert plan.state is not None
             version_id = plan.state.version.id
-            await locks.lock_graph(tx)
+            await confirming.confirm(tx, plan, intake, await locks.lock_graph(tx))
             if sync_input.allow_removal:
                 await synced_versions.accept_removal(tx, version_id)
         else:
@@ -323,6 +323,9 @@ async def _commit_version(
         numbers_used=merged.numbers_used,
     )
     await counted.save(tx)
+    await confirming.note_rows(
+        tx, writer.viewer, dataset, version_id, plan, trigger=sync_input.trigger, rows_digest=rows_digest
+    )
     if plan.restoring:
         await restoring.finish_revert(tx, plan.restoring.version, version_id)
     await refresh_markings(tx, [dataset.id])
