@@ -3,9 +3,11 @@
 import asyncio
 import os
 import re
+import shutil
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import asyncpg
@@ -17,8 +19,11 @@ from headwater.store.db.database import open_database
 from headwater.store.embedded import EmbeddedPostgres
 from headwater.writing.writer import Writer
 
+# Otherwise each process that a test starts would compile all of Headwater again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 pytest.register_assert_rewrite("tests.harness")
-from tests.harness import Command, Headwater  # noqa: E402
+from tests.harness import ORCHARD, Command, Headwater  # noqa: E402
 from tests.servers import connect, node, serve  # noqa: E402, F401
 
 
@@ -39,8 +44,12 @@ def postgres_url(tmp_path_factory):
 
 @pytest.fixture
 def database_url(postgres_url, request):
-    """Empty, and for a test that uses `hw`, migrated already."""
-    template = request.getfixturevalue("migrated_database") if "hw" in request.fixturenames else "template0"
+    """Empty. For a test that uses `hw` it is migrated already, and for one that uses `orchard` it holds that."""
+    template = "template0"
+    if "orchard" in request.fixturenames:
+        template = request.getfixturevalue("orchard_template").database()
+    elif "hw" in request.fixturenames:
+        template = request.getfixturevalue("migrated_database")
     with new_database(postgres_url, template) as (_, url):
         yield url
 
@@ -56,11 +65,55 @@ def migrated_database(postgres_url):
         yield name
 
 
+class _OrchardTemplate:
+    """A database with tests/orchard applied from `folder`, whose path it has stored."""
+
+    def __init__(self, new_database, folder):
+        self.folder = folder
+        self._new_database = new_database
+        self._name = self._hour = None
+
+    def database(self):
+        # Applied again each hour, so that the orchard's daily sync does not fall due because the template is old.
+        if (hour := time.time() // 3600) != self._hour:
+            name, url = self._new_database()
+            _run(self._plant(Settings(database_url=url, home=self.folder / "home")))
+            self._name, self._hour = name, hour
+        return self._name
+
+    async def _plant(self, settings):
+        async with open_database(settings) as database:
+            await Headwater(Writer(database, OWNER, settings), self.folder).plant_orchard()
+
+
+@pytest.fixture(scope="session")
+def orchard_template(postgres_url, migrated_database, tmp_path_factory):
+    with ExitStack() as databases:
+        yield _OrchardTemplate(
+            lambda: databases.enter_context(new_database(postgres_url, migrated_database)),
+            tmp_path_factory.mktemp("orchard") / "workspace",
+        )
+
+
+@pytest.fixture
+def tmp_path(tmp_path, request):
+    """For a test that uses `orchard`, a new folder at the template's path. It moves to pytest's place afterwards."""
+    if "orchard" not in request.fixturenames:
+        yield tmp_path
+        return
+    folder = request.getfixturevalue("orchard_template").folder
+    shutil.copytree(ORCHARD, folder, dirs_exist_ok=True)
+    yield folder
+    folder.replace(tmp_path)
+
+
 @contextmanager
 def new_database(postgres_url, template="template0"):
     """Yields its name and URL."""
     name = f"test_{uuid.uuid4().hex}"
-    _execute(postgres_url, f"CREATE DATABASE {name} TEMPLATE {template}")
+    # Copying files takes half the work, but needs checkpoints, which are cheap only without fsync.
+    strategy = "WAL_LOG" if os.environ.get("HEADWATER_DATABASE_URL") else "FILE_COPY"
+    _execute(postgres_url, f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY {strategy}")
     yield name, re.sub(r"^([^:]+://[^/?]*)[^?]*", rf"\1/{name}", postgres_url)
     _execute(postgres_url, f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
 
@@ -78,9 +131,10 @@ async def hw(settings, tmp_path):
 
 
 @pytest.fixture
-async def orchard(hw):
+def orchard(hw, orchard_template):
     """With the workspace in tests/orchard applied."""
-    return await hw.plant_orchard()
+    assert hw.folder == orchard_template.folder, "Name `orchard` among the test's arguments."
+    return hw
 
 
 @pytest.fixture

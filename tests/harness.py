@@ -5,7 +5,6 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from headwater.model.access.viewers import Principal, PrincipalType
 from headwater.store.workspace import definitions
 from headwater.writing.syncs.running import sync_source
 from headwater.writing.workspace.applying import apply_definitions
+from tests.forking import command_line
 
 ORCHARD = Path(__file__).parent / "orchard"
 
@@ -121,7 +121,7 @@ class Command:
 
     def __call__(self, *arguments, code=0, stdin=None, **env):
         done = subprocess.run(
-            [sys.executable, "-m", "headwater", *map(str, arguments)],
+            [*command_line(self.env | env), *map(str, arguments)],
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -136,7 +136,7 @@ class Command:
     @contextmanager
     def serving(self, *arguments, command="serve", **env):
         """Yields the address of a server on a free port. It accepts requests at once, and answers when ready."""
-        started = [sys.executable, "-m", "headwater", command, "--port", "0", *arguments]
+        started = [*command_line(self.env | env), command, "--port", "0", *arguments]
         # In a session of its own, so that suspending its processes cannot send SIGHUP to the tests.
         with subprocess.Popen(
             started,

@@ -84,8 +84,7 @@ def test_the_write_process_ends_when_its_server_is_killed(headwater):
     with headwater.serving() as url:
         Api(url).one(DASHBOARD % "first")
         (process,) = write_processes()
-        (server,) = [child for child in psutil.Process().children() if process in child.children()]
-        server.kill()
+        process.parent().kill()
         deadline = time.monotonic() + 60
         with pytest.raises(psutil.NoSuchProcess):
             while time.monotonic() < deadline:

@@ -30,14 +30,15 @@ SEED = 6
 EXPORTED = [spelled(f"$G.{name}") for name in ("plain", "source", "after", "loop")]
 
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+# One worker, so that the company is built once.
+pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.xdist_group("leaks")]
 
 OPEN_ROUTES = {"/healthz", "/readyz", "/playground", "/_assets/{name}"}
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def company(postgres_url, tmp_path_factory):
-    """Built once for each worker. Two that shared a database would share, and drop, its pg_trgm."""
+    """In a database of its own: two that shared one would share, and drop, its pg_trgm."""
     folder = tmp_path_factory.mktemp("company")
     with new_database(postgres_url) as (_, url):
         settings = Settings(database_url=url, database_schema="company", home=folder, request_seconds=300)
