@@ -141,6 +141,15 @@ def test_a_released_store_gives_the_same_answers_and_takes_new_writes(stored, po
             view = admin.one('{ dataset(name: "lab.all_plots") { columns { name } } }')
             assert [column["name"] for column in view["columns"]] == ["id", "name", "depth"]
 
+            trees = admin.one("""{ dataset(name: "farm.trees") { version {
+              diff { nodes { kind key } } producer { ... on Sync { rowsChanged } } } } }""")["version"]
+            assert trees == {
+                "diff": {"nodes": [{"kind": "CHANGED", "key": "8"}]},
+                "producer": {"rowsChanged": None},
+            }
+            back = 'mutation { revertDataset(dataset: "farm.trees", toVersion: 1) { error rowCount rowsChanged } }'
+            assert admin.one(back) == {"error": None, "rowCount": 3, "rowsChanged": 1}
+
 
 def test_no_released_migration_is_edited(stored):
     _, folder, _, _ = stored

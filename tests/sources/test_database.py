@@ -7,6 +7,7 @@ import asyncpg
 import pytest
 
 from headwater.sources.postgres_rows import table_batches
+from headwater.writing.syncs.reverting import revert
 from headwater.writing.syncs.running import sync_source
 from tests.sources.steps import rows, statuses, sync, until
 
@@ -139,6 +140,21 @@ async def test_appends_end_with_every_source_row_once_despite_ties_twins_and_lat
         await shop.executemany("INSERT INTO orders VALUES ($1, $2)", new)
         assert (await sync(hw))["rowCount"] == len(new)
     assert sorted((row["tick"], row["kind"]) for row in await rows(hw)) == sorted(written)
+
+
+async def test_after_a_revert_the_cursor_skips_no_row_and_repeats_none(hw, shop):
+    await shop.execute("CREATE TABLE orders AS SELECT 1 AS id")
+    await hw.apply(workspace("key: id, sync: update, cursor: id"))
+    await shop.execute("INSERT INTO orders VALUES (2), (3)")
+    await sync(hw)
+    await revert(hw.writer, "orders", None, 1)
+    await sync(hw)
+    assert await rows(hw) == [{"id": 1}, {"id": 2}, {"id": 3}]
+
+    await hw.query("""mutation { defineDataset(input: {
+      name: "orders", credential: "shop", table: "orders", sync: APPEND, cursor: "id"}) { id } }""")
+    assert "--type snapshot" in (await revert(hw.writer, "orders", None, 1)).run.notices[0]
+    assert "--type snapshot" in (await sync(hw))["error"]
 
 
 async def test_an_append_refuses_to_repeat_rows_that_came_another_way(hw, shop):

@@ -8,6 +8,7 @@ import pytest
 
 from headwater.cli.undo import diff_lines, load_diff
 from headwater.model.errors import NotFoundError
+from tests.writing.openlineage.events import dataset, event, send
 from tests.writing.syncs.undoing import CLERK, SYNC, counts, diff, numbered, prune_all, push, revert, version
 
 
@@ -124,6 +125,11 @@ async def test_a_version_without_stored_rows_is_an_error_and_counts_outlast_prun
     await hw.apply("datasets: [{name: t, key: id, columns: {v: {markings: [pii]}}}]" + CLERK)
     await push(hw, numbered(1, 2, v="a"))
     await push(hw, numbered(1, 2, v="b"))
+    await send(hw, event("COMPLETE", "fill#1", 0, [], [dataset("elsewhere")]))
+    assert (
+        "stored elsewhere"
+        in (await hw.error('{ dataset(name: "elsewhere") { version { diff { totalCount } } } }'))["message"]
+    )
     await prune_all(hw)
     for selection, cause in (
         ("version(number: 2) { diff { totalCount } }", "version 1 were pruned"),
@@ -141,12 +147,12 @@ async def test_nothing_that_a_caller_gets_depends_on_cells_that_are_hidden_from_
     """Two datasets differ only in their marked cells, which change in one of them."""
     spec = f"key: {key}, columns: {{mail: {{markings: [pii]}}}}"
     await hw.apply(f"datasets: [{{name: t, {spec}}}, {{name: u, {spec}}}]" + CLERK)
-    for dataset, mails in (("t", "abcdabcd"), ("u", "dcbawxyz")):
+    for name, mails in (("t", "abcdabcd"), ("u", "dcbawxyz")):
         rows = [
             {"id": i, "city": c, "mail": m} for i, c, m in zip("12341235", "pppppqpp", mails, strict=True)
         ]
-        await push(hw, rows[:4], dataset=dataset)
-        await push(hw, rows[4:], dataset=dataset)
+        await push(hw, rows[:4], dataset=name)
+        await push(hw, rows[4:], dataset=name)
     document = f"""query($name: String!) {{ health(kinds: [MASS_REMOVAL]) {{ totalCount }}
       dataset(name: $name) {{ version {{ producer {{ ... on Sync {{ {SYNC} }} }}
         diffSummary {{ added changed removed keyColumns hiddenColumns }}
