@@ -134,6 +134,16 @@ async def test_the_new_version_was_made_from_what_the_restored_one_was_made_from
     assert explained["lineage"]["property"]["origins"]["columns"] == [{"dataset": {"name": "a"}}]
 
 
+async def test_lineage_that_becomes_known_later_cites_the_input_from_before_the_restored_version(hw):
+    for value in ("old", "new"):
+        await push(hw, numbered(1, v=value), dataset="a")
+        await push(hw, numbered(1, v=value))
+    await revert(hw, 1)
+    await revert(hw, 3)
+    await hw.import_sql("INSERT INTO t (id, v) SELECT id, v FROM a")
+    assert await version(hw, "inputs { number } outOfDate") == {"inputs": [{"number": 1}], "outOfDate": True}
+
+
 async def test_apply_leaves_a_revert_alone_and_a_sync_says_that_it_undoes_one(hw):
     hw.write("t.csv", "id,v\n1,good\n")
     await hw.apply(workspace("file: t.csv"))

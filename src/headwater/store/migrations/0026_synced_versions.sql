@@ -15,7 +15,9 @@ CREATE TABLE synced_version (
     -- The version that a revert copied.
     restored_id bigint,
     -- The version, up to this one, that removed over half of the rows and has not been mended.
-    unmended_id bigint
+    unmended_id bigint,
+    -- For a revert, when its rows were last made from their inputs. Lineage that becomes known later goes by this.
+    rows_made_at timestamptz
 );
 
 INSERT INTO synced_version (version_id, key_columns, spellings, comma_locale, rows_digest)

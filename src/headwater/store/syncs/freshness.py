@@ -10,10 +10,11 @@ from headwater.store.catalog.listings import LIVE
 from headwater.store.db.batches import grouped, single
 from headwater.store.db.database import Sql
 from headwater.store.lineage import citations
+from headwater.store.syncs.versions import MADE_AT
 
 # The version `n.id`, with the derivations and inputs that stood when it was last made or confirmed.
 _BASIS = f"""SELECT v.id, v.dataset_id, v.number, v.base_id IS NOT NULL AS synced,
-        coalesce(c.at, v.created_at) AS checked_at,
+        {MADE_AT} AS checked_at,
         coalesce(c.derivation_ids, {citations.derivation_ids("v.id")}) AS derivation_ids,
         coalesce(c.input_ids, {citations.input_ids("v.id")}) AS input_ids
     FROM version v LEFT JOIN confirmation c ON c.version_id = v.id WHERE v.id = n.id OFFSET 0"""

@@ -11,7 +11,7 @@ from headwater.store.catalog.listings import LIVE
 from headwater.store.db.batches import single
 from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.syncs.sync_state import to_spellings
-from headwater.store.syncs.versions import VERSION, to_version
+from headwater.store.syncs.versions import MADE_AT, VERSION, to_version
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,8 +121,11 @@ async def copy_lineage(tx: Transaction, restored_id: int, version_id: int) -> No
         version_id,
     )
     await tx.execute(
-        """WITH inputs AS (
-            INSERT INTO version_input SELECT $2, input_id, inferred FROM version_input WHERE version_id = $1)
+        f"""WITH inputs AS (
+            INSERT INTO version_input SELECT $2, input_id, inferred FROM version_input WHERE version_id = $1
+        ), dated AS (
+            UPDATE synced_version SET rows_made_at = (SELECT {MADE_AT} FROM version v WHERE id = $1)
+            WHERE version_id = $2)
         INSERT INTO version_derivation SELECT $2, derivation_id FROM version_derivation WHERE version_id = $1""",
         restored_id,
         version_id,

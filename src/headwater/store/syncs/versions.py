@@ -14,6 +14,10 @@ from headwater.store.lineage import citations
 VERSION = """v.id, v.dataset_id, v.number, v.external_id, v.created_at, v.row_count, v.run_id,
     v.base_id, v.schema, v.rows_written"""
 
+# When the rows of the version `v` were last made or confirmed. A revert only copies them.
+MADE_AT = """coalesce((SELECT at FROM confirmation WHERE version_id = v.id),
+    (SELECT rows_made_at FROM synced_version WHERE version_id = v.id), v.created_at)"""
+
 _PAST_LAST = 2**62
 
 
@@ -140,7 +144,7 @@ def _steps(condition: str) -> str:
 
 # The version of each dataset that `step` reads: the one that the last run to write the dataset read, or else the
 # latest. With $3, the latest when the reader was made or confirmed comes first.
-_STEP_INPUTS = """SELECT v.id AS version_id, coalesce(reported.version_id, earlier.id, latest.id) AS input_id,
+_STEP_INPUTS = f"""SELECT v.id AS version_id, coalesce(reported.version_id, earlier.id, latest.id) AS input_id,
         reported.version_id IS NULL AS inferred
     FROM (SELECT DISTINCT version_id, source_id FROM step WHERE derivation_id IS NOT NULL) s
     JOIN version v ON v.id = s.version_id
@@ -149,7 +153,7 @@ _STEP_INPUTS = """SELECT v.id AS version_id, coalesce(reported.version_id, earli
           AND (dataset_id <> v.dataset_id OR number < v.number) ORDER BY number DESC LIMIT 1) latest
     LEFT JOIN LATERAL (
         SELECT id FROM version WHERE $3 AND dataset_id = s.source_id
-          AND created_at < coalesce((SELECT at FROM confirmation WHERE version_id = v.id), v.created_at)
+          AND created_at < {MADE_AT}
           AND (dataset_id <> v.dataset_id OR number < v.number) ORDER BY number DESC LIMIT 1) earlier ON true
     LEFT JOIN run_dataset reported ON NOT reported.output AND reported.dataset_id = s.source_id
         AND reported.run_id = (SELECT run.id FROM version w JOIN run ON run.id = w.run_id
