@@ -81,6 +81,7 @@ async def test_every_reachable_node_opens_by_its_id_with_all_its_fields(orchard,
     viewer = await orchard.as_member(member) if member else orchard
     assert await crawl(viewer) == {
         *types.split(),
+        "Commit",
         "Link",
         "LinkType",
         "Object",

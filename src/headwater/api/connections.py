@@ -1,6 +1,7 @@
 """Paged lists, in Relay's form. A connection's parent is a Listing, so only what is selected is fetched."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import strawberry
@@ -10,6 +11,7 @@ from headwater.api import refs
 from headwater.api.fields import attribute, field
 from headwater.model.ids import encode_cursor
 from headwater.model.paging import Page
+from headwater.reading.history.changes import History
 from headwater.reading.loader_group import Listing
 
 
@@ -49,8 +51,18 @@ async def _restricted(listing: Parent[Listing[Any]]) -> int:
     return (await listing.count()).restricted
 
 
-def connection(name: str, node: Any, *, restricted: bool = False) -> Any:
-    """Build the GraphQL type `{name}Connection`, with its edge type."""
+def _complete(history: Parent[History]) -> Awaitable[bool]:
+    return history.complete()
+
+
+def _known_since(history: Parent[History]) -> Awaitable[datetime | None]:
+    return history.known_since()
+
+
+def connection(
+    name: str, node: Any, *, restricted: bool = False, more: Mapping[str, Any] | None = None
+) -> Any:
+    """Build the GraphQL type `{name}Connection`, with its edge type. `more` has further fields for it."""
     edge_fields = {
         "__annotations__": {"cursor": str, "node": node},
         "cursor": attribute("Pass it as `after` to go on from here."),
@@ -64,6 +76,7 @@ def connection(name: str, node: Any, *, restricted: bool = False) -> Any:
         "edges": field(list[edge], "The items of this page, each with its cursor.")(_edges),
         "page_info": field(PageInfo, "Where this page lies.")(_page_info),
         "total_count": field(int, "How many items the caller can see in the whole list.")(_total),
+        **(more or {}),
     }
     if restricted:
         fields["restricted"] = field(int, "How many neighbours are left out as hidden from the caller.")(
@@ -74,6 +87,7 @@ def connection(name: str, node: Any, *, restricted: bool = False) -> Any:
 
 AssetConnection: Any = connection("Asset", refs.Asset, restricted=True)
 ColumnEdgeConnection: Any = connection("ColumnEdge", refs.ColumnEdge, restricted=True)
+CommitConnection: Any = connection("Commit", refs.Commit)
 CredentialConnection: Any = connection("Credential", refs.Credential)
 DatasetConnection: Any = connection("Dataset", refs.Dataset)
 DatasetVersionConnection: Any = connection("DatasetVersion", refs.DatasetVersion)
@@ -81,7 +95,21 @@ LinkConnection: Any = connection("Link", refs.Link)
 ObjectConnection: Any = connection("Object", refs.Object)
 ObjectTypeConnection: Any = connection("ObjectType", refs.ObjectType)
 PipelineRunConnection: Any = connection("PipelineRun", refs.PipelineRun)
+PointConnection: Any = connection("Point", refs.Point)
 ProjectionRunConnection: Any = connection("ProjectionRun", refs.ProjectionRun)
 RowConnection: Any = connection("Row", refs.Row)
 RunConnection: Any = connection("Run", refs.Run)
 SyncConnection: Any = connection("Sync", refs.Sync)
+ValueChangeConnection: Any = connection(
+    "ValueChange",
+    refs.ValueChange,
+    more={
+        "complete": field(
+            bool,
+            "Whether no change is missing. Rows that were pruned, or edits from before an upgrade, leave gaps.",
+        )(_complete),
+        "known_since": field(
+            datetime | None, "After this time no change is missing. Null where there is no gap."
+        )(_known_since),
+    },
+)

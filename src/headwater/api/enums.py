@@ -5,9 +5,10 @@ import strawberry
 from headwater.model.access.viewers import PrincipalType
 from headwater.model.catalog.names import AssetKind
 from headwater.model.drawing.diagram import ArrowType, CardType
+from headwater.model.history.changes import ValueChangeKind
 from headwater.model.lineage.graphs import Truncation
 from headwater.model.lineage.reports import Capture, DatasetType, Direction, Flow
-from headwater.model.objects.ontology import Cardinality, ConflictRule, CreatedBy, ProjectionRole
+from headwater.model.objects.ontology import Cardinality, CommitKind, ConflictRule, CreatedBy, ProjectionRole
 from headwater.model.objects.values import SourceKind
 from headwater.model.records import CredentialType, RunStatus, SchemaChangeKind, SyncTrigger, SyncType
 from headwater.model.syncs.tables import PropertyType
@@ -19,6 +20,7 @@ _DESCRIPTIONS = {
     Capture: "How a derivation became known.",
     CardType: "The stages of a diagram. A MAPPING is a projection.",
     Cardinality: "How many sources a link's target may have, and how many targets its source.",
+    CommitKind: "What a commit asked for: an edit of values, a deletion, a restoration, a link's change, or points.",
     ConflictRule: "Who wins between an edit and a row: always the edit, or the later one, with ties to the row.",
     CreatedBy: "What made an object or a link: a row, a key in a row, a person or service, or an AI principal.",
     CredentialType: "How a credential reaches its source.",
@@ -36,6 +38,7 @@ _DESCRIPTIONS = {
     "a PUSH of rows or of another file, or a REVERT to an earlier version.",
     SyncType: "SNAPSHOT replaces all rows, APPEND adds rows, UPDATE upserts by the dataset's key.",
     Truncation: "Which argument cut a walk off.",
+    ValueChangeKind: "An object first came, went or came back; a value changed; or a link came or went.",
 }
 
 

@@ -12,6 +12,7 @@ from headwater.api.context import Info
 from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import suggest
 from headwater.model.json_values import excerpt
+from headwater.model.objects.ontology import Object
 from headwater.model.objects.values import Explanation
 from headwater.model.records import PRESENT, AnyAsset
 
@@ -55,7 +56,9 @@ def with_explanation_hints(
     if all(name in explanation.decisions for name in names):
         return result
     subject = next((decision.subject for decision in explanation.decisions.values()), None)
-    return with_property_hints(info, subject.type_id, names, result) if subject else result
+    return (
+        with_property_hints(info, subject.type_id, names, result) if isinstance(subject, Object) else result
+    )
 
 
 async def with_column_hint(

@@ -15,6 +15,8 @@ from headwater.api.catalog.health import HealthQuery
 from headwater.api.catalog.listings import CatalogQuery
 from headwater.api.catalog.rollup import RollupQuery
 from headwater.api.context import Info
+from headwater.api.history.changes import PastQuery
+from headwater.api.history.commits import CommitQuery
 from headwater.api.lineage import sql
 from headwater.api.objects import edits, explanations, objects, ontology
 from headwater.api.scalars import SCALARS
@@ -29,6 +31,8 @@ _QUERIES = (
     datasets.DatasetQuery,
     ontology.OntologyQuery,
     objects.ObjectQuery,
+    PastQuery,
+    CommitQuery,
     sql.SqlQuery,
     definitions.DefinitionQuery,
     principals.AccessQuery,

@@ -33,7 +33,9 @@ class LineageChange:
     target: refs.Asset = attribute("The asset whose inputs or column mappings changed.")
 
 
-@strawberry.type(description="An edit changed one object, or a sync may have changed any of a type.")
+@strawberry.type(
+    description="An object or its links changed. Without an `objectId`, one or more of a type did."
+)
 class ObjectChange:
     object_type: refs.ObjectType = attribute("The type of what changed.")
     commit: refs.Commit | None = attribute("The edit, link change or posted telemetry. Null for a sync.")
@@ -41,7 +43,10 @@ class ObjectChange:
         "What the sync ran, if the caller may see it. Null for an edit."
     )
 
-    @field(strawberry.ID | None, "The object's id, even once it is deleted. Null for a sync, without `key`.")
+    @field(
+        strawberry.ID | None,
+        "The object's id, even once it is deleted. Without `key`, null for a sync or for over 100 objects.",
+    )
     @staticmethod
     def object_id(change: Parent[changes.ObjectChange]) -> str | None:
         return id_of(change.subject) if change.subject else None
@@ -74,7 +79,10 @@ class Subscription:
         asset_id = None if asset is None else asset_number(asset)
         return Watching(await changes.watch_lineage(info.context.reader, asset_id))
 
-    @_subscription(ObjectChange, "One event for each edited object, and one for each projection of a sync.")
+    @_subscription(
+        ObjectChange,
+        "Real changes of objects and their links. Without `key`, a sync sends one event for each projection.",
+    )
     @staticmethod
     async def object_changed(
         info: Info,

@@ -43,6 +43,12 @@ class UnauthenticatedError(HeadwaterError):
     code = "UNAUTHENTICATED"
 
 
+class UnknownPastError(HeadwaterError):
+    """What held at the time that was asked for has been pruned, or was never recorded."""
+
+    code = "UNKNOWN_PAST"
+
+
 class LimitError(HeadwaterError):
     """The input or the answer is past a limit."""
 

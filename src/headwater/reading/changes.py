@@ -6,14 +6,14 @@ from functools import partial
 
 from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import HeadwaterError, NotFoundError
-from headwater.model.objects.keys import object_key
-from headwater.model.objects.ontology import Commit, Object, ObjectType
+from headwater.model.history.moments import Aspect, Moment
+from headwater.model.objects.ontology import Commit, Object
 from headwater.model.passwords import name_without_password
 from headwater.model.records import Asset, Run, Version
 from headwater.reading.event_streams import Interest
 from headwater.reading.reader import Reader
 from headwater.store.db.notifications import Notification, NotificationTopic
-from headwater.store.objects import objects
+from headwater.store.history import moments
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,28 +95,35 @@ async def _object_change(key: str | None, reader: Reader, event: Notification) -
         return None
     subject, shared = None, reader.viewer.shared
     if key is not None:
-        stored_key = object_key(key, object_type.primary_key.data_type)
-        if stored_key is not None:
-            (subject,) = await objects.by_keys(reader.snapshot, [(object_type.id, stored_key)])
-        if subject is None or (shared and shared.object_id != subject.id):
+        subject = await reader.objects.keyed(object_type.identity.name, key, include_deleted=True)
+        if subject is None:
             return None
-    if event.topic is NotificationTopic.PROJECTION:
-        return ObjectChange(asset, subject, run=await reader.runs.by_id(event.subject_id))
-    if (subject and subject.id != event.subject_id) or (shared and shared.object_id != event.subject_id):
+    is_edit, is_run = event.topic is NotificationTopic.EDIT, event.topic is NotificationTopic.PROJECTION
+    object_id = subject.id if subject else shared.object_id if shared else None
+    if is_edit and object_id not in (None, event.subject_id):
         return None
-    if not await _sees_edit(reader, object_type, event):
+    # One object hears of a sync once, however many of its type's projections ran.
+    if is_run and object_id and event.details[1]:
         return None
-    # A deleted object is not found by its id, and the id is all that the subscriber learns of it.
-    subject = await reader.objects.by_id(object_type.id, event.subject_id) or Object(
-        event.subject_id, object_type.id, "", False, None, None
-    )
-    return ObjectChange(asset, subject, commit=await reader.objects.commit(event.details[0]))
+    object_id = event.subject_id if is_edit else object_id
+    moment = (await moments.by_ids(reader.snapshot, [event.details[0]])).get(event.details[0])
+    if moment is None or not await _changed(reader, moment, object_type.id, object_id, subject):
+        return None
+    if is_edit and subject is None:
+        # A deleted object is not found by its id, and the id is all that the subscriber learns of it.
+        subject = await reader.objects.by_id(object_type.id, event.subject_id) or Object(
+            event.subject_id, object_type.id, "", False, None, None
+        )
+    commit = await reader.objects.commit(moment.commit_id) if moment.commit_id else None
+    return ObjectChange(asset, subject, commit, await reader.runs.by_id(event.subject_id) if is_run else None)
 
 
-async def _sees_edit(reader: Reader, object_type: ObjectType, event: Notification) -> bool:
-    _, *touched = event.details
-    if event.topic is NotificationTopic.LINK:
-        link_type = await reader.links.link_type(*touched)
-        return link_type is not None and reader.viewer.cleared(link_type.markings)
-    edited = [prop for prop in object_type.properties.values() if prop.id in touched]
-    return not touched or any(reader.viewer.cleared(prop.markings) for prop in edited)
+async def _changed(
+    reader: Reader, moment: Moment, type_id: int, object_id: int | None, subject: Object | None
+) -> bool:
+    """Whether the viewer sees a change in one object, or without its id, in any of the type."""
+    aspects = await reader.affected.aspects(moment.id, type_id, object_id)
+    if aspects != {Aspect.DEFINITION} or subject is None or reader.viewer.shared:
+        return bool(aspects)
+    history = await reader.changes.listed(subject, None, True, 1, None, moment)
+    return bool(await history.page())

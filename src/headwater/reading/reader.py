@@ -14,6 +14,10 @@ from headwater.reading.catalog.columns import Columns
 from headwater.reading.catalog.health import Health
 from headwater.reading.catalog.listings import Listings
 from headwater.reading.catalog.search import Search
+from headwater.reading.history.affected import Affected
+from headwater.reading.history.changes import Changes
+from headwater.reading.history.commits import Commits
+from headwater.reading.history.states import States
 from headwater.reading.lineage.analysis import Analysis
 from headwater.reading.lineage.ancestry import Ancestry
 from headwater.reading.lineage.column_graph import ColumnGraphs
@@ -30,6 +34,7 @@ from headwater.reading.objects.explanations import Explanations
 from headwater.reading.objects.links import Links
 from headwater.reading.objects.objects import Objects
 from headwater.reading.objects.ontology import Ontology
+from headwater.reading.objects.points import Points
 from headwater.reading.syncs.credits import Credits
 from headwater.reading.syncs.diffs import Diffs
 from headwater.reading.syncs.freshness import Freshness
@@ -75,6 +80,11 @@ class Reader:
     objects = _group(Objects)
     links = _group(Links)
     explanations = _group(Explanations)
+    points = _group(Points)
+    states = _group(States)
+    changes = _group(Changes)
+    commits = _group(Commits)
+    affected = _group(Affected)
     analysis = _group(Analysis)
     definitions = _group(Definitions)
     access = _group(Access)

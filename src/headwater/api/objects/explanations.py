@@ -8,10 +8,11 @@ import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
-from headwater.api.access.viewer import Principal
 from headwater.api.context import Info
 from headwater.api.fields import argument, attribute, field, maybe
 from headwater.api.hints import with_explanation_hints
+from headwater.api.history.commits import ActionRun as ActionRun
+from headwater.api.history.commits import Commit as Commit
 from headwater.api.lineage.steps import step_gaps_field, steps_complete_field, steps_field
 from headwater.api.node import Node
 from headwater.api.objects.ontology import PropertyName
@@ -27,22 +28,11 @@ ThisDecision = Parent[values.Decision]
 ThisExplanation = Parent[values.Explanation]
 
 
-@strawberry.type(description="The application action behind a commit.")
-class ActionRun:
-    action: str = attribute("Its name.")
-    run: str | None = attribute("The application's id for this run of it.")
-
-
-@strawberry.type(description="One write of edits or telemetry.")
-class Commit(Node):
-    committed_at: datetime = attribute("When it was made.")
-    requested_by: Principal | None = attribute("The authenticated principal that made it.")
-    action: ActionRun | None = attribute("The action that it was made for. Null too where that is hidden.")
-
-
 @strawberry.interface(description="Where a value, or the existence of an object or a link, comes from.")
 class LineageSource:
-    key: str = attribute("`projection:NAME`, `commit:ID` or `identity`. Unique within one explanation.")
+    key: str = attribute(
+        "`projection:NAME`, `projection:NAME@ID`, `commit:ID` or `identity`. Unique within one explanation."
+    )
     kind: SourceKind = attribute("Which kind of source this is.")
 
     @staticmethod
@@ -56,6 +46,14 @@ def _commit(source: ThisSource, info: Info) -> object:
     return maybe(info.context.reader.objects.commit, source.commit_id)
 
 
+def _projection(source: ThisSource, info: Info) -> object:
+    return (
+        source.projection
+        if source.as_of is records.PRESENT
+        else info.context.reader.explanations.projection(source)
+    )
+
+
 def _version(source: ThisSource, info: Info) -> Awaitable[records.Version | None]:
     return info.context.reader.explanations.version(source)
 
@@ -64,8 +62,10 @@ def _version(source: ThisSource, info: Info) -> Awaitable[records.Version | None
     description="A dataset's row, applied by a projection. What is hidden from the caller is null."
 )
 class ProjectionSource(LineageSource):
-    projection: refs.Projection | None = attribute("The projection.")
-    dataset_version = field(refs.DatasetVersion | None, "The version that wrote the row.")(_version)
+    projection = field(refs.Projection | None, "The projection.")(_projection)
+    dataset_version = field(
+        refs.DatasetVersion | None, "The version that was applied: the last to bring the row or cell."
+    )(_version)
 
     @field(refs.ProjectionRun | None, "The run that applied the row.")
     @staticmethod
@@ -88,10 +88,13 @@ class EditSource(LineageSource):
     commit = field(Commit, "When it was made, and by whom.")(_commit)
 
 
-@strawberry.type(description="The latest telemetry point.")
+@strawberry.type(description="A telemetry point.")
 class TelemetrySource(LineageSource):
     commit = field(Commit, "The write that appended it.")(_commit)
-    projection: refs.Projection | None = attribute("The projection that read it. Null for a posted point.")
+    at: datetime | None = attribute("The point's own time: when the reading was taken.")
+    projection = field(refs.Projection | None, "The projection that read it. Null for a posted point.")(
+        _projection
+    )
     dataset_version = field(refs.DatasetVersion | None, "The version that it was read from.")(_version)
 
 
@@ -134,12 +137,24 @@ class PropertyExplanation:
     value: Json | None = attribute("Its value.")
     replaced: ReplacedValue | None = attribute("The value that it won over.")
     resolution: Resolution | None = attribute("Set where MOST_RECENT chose between a row and an edit.")
+    candidates: list[ReplacedValue] = attribute("All values that lost, best first.")
     removed: bool = attribute("Whether its source cleared it: an `unset`, or an empty cell.")
 
     @field(LineageSource | None, "Where the value comes from.")
     @staticmethod
     def source(decision: ThisDecision) -> values.Source:
         return decision.winner.source
+
+    @field(datetime | None, "When the value last became what it is. Null where that is not known.")
+    @staticmethod
+    async def changed_at(decision: ThisDecision, info: Info) -> datetime | None:
+        change = await info.context.reader.changes.last(decision)
+        return change.moment.at if change else None
+
+    @field(refs.ValueChange | None, "That change, with the sync or edit that brought the value.")
+    @staticmethod
+    def change(decision: ThisDecision, info: Info) -> Awaitable[object]:
+        return info.context.reader.changes.last(decision)
 
     @field(refs.Column | None, "The column that the value is read from.")
     @staticmethod
@@ -177,6 +192,19 @@ class LinkLineage:
     existence: Existence = attribute("Why it exists.")
     sources: list[LineageSource] = attribute("Every source that is cited, once.")
     restricted = field(int, _RESTRICTED)(_restricted)
+
+    @field(PropertyExplanation, "Its target's key, explained as a property's value is.")
+    @staticmethod
+    def target_key(explanation: ThisExplanation) -> values.Decision:
+        return next(iter(explanation.decisions.values()))
+
+    @field(
+        ReplacedValue | None,
+        "The projected link that its edit overrides. The value is the key that a row gives.",
+    )
+    @staticmethod
+    def replaced(explanation: ThisExplanation) -> values.CandidateValue | None:
+        return next(iter(explanation.decisions.values())).replaced
 
 
 @strawberry.type(description="Where an object and each of its values come from.")

@@ -1,13 +1,14 @@
 """Objects and links."""
 
 from collections.abc import Awaitable
+from datetime import datetime
 from typing import Annotated
 
 import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
-from headwater.api.connections import LinkConnection
+from headwater.api.connections import LinkConnection, PointConnection, ValueChangeConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field
 from headwater.api.hints import with_type_hint
@@ -31,6 +32,14 @@ TargetKey = Annotated[str, argument("The primary key of the link's target, as te
 class Object(Node):
     key: str = attribute("Its primary key, as text.")
     object_type = field(refs.ObjectType, "Its type.")(object_type_of)
+
+    @field(
+        bool,
+        "Whether it exists now. One that is deleted, or has lost its rows, has only its key and its past.",
+    )
+    @staticmethod
+    def exists(subject: This) -> bool:
+        return subject.present
 
     @field(str | None, "The value of its type's title property. Without such a property, its key.")
     @staticmethod
@@ -76,6 +85,33 @@ class Object(Node):
     def lineage(subject: This, info: Info) -> Awaitable[Explanation | None]:
         return info.context.reader.explanations.of_object(subject)
 
+    @field(ValueChangeConnection, "Each real change of its existence, values and links, newest first.")
+    @staticmethod
+    def history(
+        subject: This,
+        info: Info,
+        property: Annotated[
+            str | None, argument("Only those of the property or link with this name.")
+        ] = None,
+        incoming: Annotated[bool, argument("Also those of the links that lead to it.")] = False,
+        first: First = 100,
+        after: After = None,
+    ) -> Awaitable[object]:
+        return info.context.reader.changes.listed(subject, property, incoming, first, after)
+
+    @field(PointConnection, "The readings of a telemetry property, latest first.")
+    @staticmethod
+    def points(
+        subject: This,
+        info: Info,
+        property: PropertyName,
+        since: Annotated[datetime | None, argument("Only those taken at this time or later.")] = None,
+        until: Annotated[datetime | None, argument("Only those taken before this time.")] = None,
+        first: First = 100,
+        after: After = None,
+    ) -> Awaitable[object]:
+        return info.context.reader.points.listed(subject, property, since, until, first, after)
+
     @field(refs.Diagram | None, "Only what made this object. Null through a shared link.")
     @staticmethod
     def diagram(subject: This, info: Info) -> Awaitable[object]:
@@ -107,8 +143,15 @@ class ObjectQuery:
         "object",
     )
     @staticmethod
-    def one_object(info: Info, type: TypeName, key: Key) -> Awaitable[ontology.Object | None]:
-        return with_type_hint(info, type, info.context.reader.objects.keyed(type, key))
+    def one_object(
+        info: Info,
+        type: TypeName,
+        key: Key,
+        include_deleted: Annotated[bool, argument("Also one that is gone, to read its `history`.")] = False,
+    ) -> Awaitable[ontology.Object | None]:
+        return with_type_hint(
+            info, type, info.context.reader.objects.keyed(type, key, include_deleted=include_deleted)
+        )
 
     @field(Link | None, "A link by its ends.")
     @staticmethod

@@ -9,7 +9,7 @@ from strawberry import Parent
 
 from headwater.api import refs
 from headwater.api.access.viewer import Principal
-from headwater.api.connections import PipelineRunConnection
+from headwater.api.connections import ObjectConnection, PipelineRunConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, InNamespace, argument, attribute, field, maybe
 from headwater.api.node import Node
@@ -81,6 +81,14 @@ class Sync(Run):
     @staticmethod
     def notices(run: This, info: Info) -> Awaitable[tuple[str, ...]]:
         return info.context.reader.diffs.notices(run)
+
+    @field(
+        ObjectConnection,
+        "The objects that it created or removed, or whose values or outgoing links it changed.",
+    )
+    @staticmethod
+    def affected_objects(run: This, info: Info, first: First = 100, after: After = None) -> Awaitable[object]:
+        return info.context.reader.affected.of_sync(run.id, first, after)
 
 
 @strawberry.type(description="A run of a job elsewhere, as it was reported.")

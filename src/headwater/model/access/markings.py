@@ -25,7 +25,7 @@ class StoredMarkings:
     version_id: int | None
     """The latest version of its dataset that has stored rows. `base_id` is the first whose rows that one holds.
 
-    For a property, these are the last and the first commit of the values that were entered for it.
+    For a property, these are the last commit that ever entered a value, and the first whose value still stands.
     """
     base_id: int | None
 

@@ -184,6 +184,14 @@ class ActionRun:
     run: str | None = None
 
 
+class CommitKind(StrEnum):
+    EDIT = "EDIT"
+    DELETE = "DELETE"
+    RESTORE = "RESTORE"
+    LINK = "LINK"
+    TELEMETRY = "TELEMETRY"
+
+
 @dataclass(frozen=True, slots=True)
 class Commit:
     """One change to an object type's objects, links or telemetry, with when and for whom it was made."""
@@ -193,6 +201,12 @@ class Commit:
     committed_at: datetime
     requested_by: Principal | None
     action: ActionRun | None
+    kind: CommitKind | None = None
+    """None where a release that did not record it made the commit, and its work has since been overwritten."""
+    key: str | None = None
+    """The key of the object that it was made on."""
+    property_ids: tuple[int, ...] = ()
+    link_type_id: int | None = None
 
     @property
     def creator(self) -> CreatedBy:

@@ -11,6 +11,7 @@ from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.json_values import excerpt, to_json_value
 from headwater.model.objects.ontology import (
     ConflictRule,
+    Link,
     Object,
     ObjectType,
     Projection,
@@ -93,11 +94,17 @@ class ProjectedRow:
     cells: Cells
     earlier: Sequence[EarlierRow] = ()
 
-    def brought_by(self, projection: Projection, column: str) -> EarlierRow | None:
-        """The earlier row that a cell came with. A snapshot that carries a row over brings all its cells anew."""
-        if self.version_id < projection.base.version_id:
-            return None
+    def brought_by(self, column: str) -> EarlierRow | None:
+        """The earlier row that a cell came with."""
         return next((row for row in self.earlier if column in row.columns), None)
+
+
+class LinkingRow(NamedTuple):
+    """A row that links two keys."""
+
+    source_key: str
+    target_key: str
+    row: ProjectedRow
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +166,8 @@ class Decision:
     resolution: Resolution | None = None
     candidates: tuple[CandidateValue, ...] = ()
     """All that lost, best first."""
-    subject: Object | None = field(default=None, compare=False)
+    subject: Object | Link | None = field(default=None, compare=False)
+    """The object whose value it is, or the link whose target it names."""
 
     @property
     def value(self) -> Json:
@@ -180,23 +188,20 @@ class Existence:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """Why an object exists and has its values. A link has one too, without decisions."""
+    """Why an object exists and has its values. A link has one too, whose one decision is its target's key."""
 
     existence: Existence
     decisions: Mapping[str, Decision] = field(default_factory=dict)
     """The decisions by property name, in the order declared. A property that nothing has ever set has none."""
-    replaced: CandidateValue | None = None
-    """For a link that an edit made, the projected link that it overrides."""
 
     @property
     def candidates(self) -> list[CandidateValue]:
         """The winning and the losing values of every decision."""
-        decided = [
+        return [
             candidate
             for decision in self.decisions.values()
             for candidate in (decision.winner, *decision.candidates)
         ]
-        return [*decided, self.replaced] if self.replaced else decided
 
     @property
     def sources(self) -> list[Source]:
@@ -225,18 +230,20 @@ def explain(
                 decisions[prop.name] = Decision(prop.name, latest, subject=subject)
         elif decision := _decide(subject, prop, rows, evidence.edits.get(prop.id), as_of):
             decisions[prop.name] = decision
-    return Explanation(_existence(subject, rows), decisions)
+    return Explanation(_existence(subject, rows, as_of), decisions)
 
 
 _Rows = Sequence[tuple[Source, Projection, ProjectedRow]]
 
 
-def _existence(subject: Object, rows: _Rows) -> Existence:
+def _existence(subject: Object, rows: _Rows, as_of: datetime) -> Existence:
     for source, projection, _ in rows:
         if projection.role is ProjectionRole.BACKING:
             return Existence(source, projection.key_columns)
+    if not subject.present:
+        return Existence(IDENTITY)
     assert subject.created_in is not None, "an object without a backing row was created by an edit"
-    return Existence(edit_source(subject.created_in))
+    return Existence(edit_source(subject.created_in, as_of))
 
 
 def point_candidate(
@@ -263,7 +270,7 @@ def _decide(
     for source, projection, row in reversed(rows):
         if column := projection.columns.get(prop.name):
             value = convert(row.cells.get(column), prop.data_type, projection.spelling(column))
-            if row.earlier and (earlier := row.brought_by(projection, column)):
+            if row.earlier and (earlier := row.brought_by(column)):
                 older = row_source(projection, *earlier[:3], as_of, earlier=True)
                 ranked.append((CandidateValue(older, value, column), projection, earlier.cells))
             else:
@@ -285,6 +292,31 @@ def _decide(
         if source_at is not None and source_at >= edit.at:
             winner, loser = best, edited
     return Decision(prop.name, winner, loser, resolution, (loser, *others), subject)
+
+
+def explain_link(link: Link, projection: Projection | None, rows: Sequence[LinkingRow]) -> Explanation:
+    """Explain a link. `rows` are the projected rows that give it, or that an edit of it overrides."""
+    link_type, offered, own_row = link.link_type, [], None
+    for source_key, target_key, row in rows if projection else ():
+        assert projection is not None
+        # A row that gives the target to another source differs in its own key.
+        same_source = source_key == link.source.key
+        column = (link_type.columns if same_source else projection.key_columns)[0]
+        source = row_source(projection, row.run_id, row.version_id, row.index)
+        if earlier := row.brought_by(column):
+            source = row_source(projection, *earlier[:3], earlier=True)
+        offered.append(CandidateValue(source, target_key if same_source else source_key, column))
+        if same_source and target_key == link.target.key:
+            own_row = offered[-1]
+    if link.commit_id is None:
+        assert own_row and projection, "a link that no edit made has a row"
+        existence = Existence(own_row.source, (*projection.key_columns, *link_type.columns))
+        decision = Decision(link_type.name, own_row, subject=link)
+    else:
+        existence = Existence(edit_source(link.commit_id))
+        edited = CandidateValue(existence.source, link.target.key)
+        decision = Decision(link_type.name, edited, next(iter(offered), None), None, tuple(offered), link)
+    return Explanation(existence, {link_type.name: decision})
 
 
 def entered_value(prop: Property, value: Json) -> Json:

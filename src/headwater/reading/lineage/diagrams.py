@@ -47,7 +47,7 @@ class Diagrams(LoaderGroup):
 
     async def of_object(self, subject: Object) -> Diagram | None:
         """Draw an object's diagram: the projections that have a row for it, each counting the values it decides."""
-        if self.viewer.shared:
+        if self.viewer.shared or not subject.present:
             return None
         object_type = await self.reader.ontology.of(subject.type_id)
         versions = await self.reader.objects.source_versions(subject)

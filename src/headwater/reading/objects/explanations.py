@@ -1,33 +1,46 @@
 """Loading the runs, rows, columns and origins behind the sources that an explanation cites."""
 
 import asyncio
+from collections.abc import Sequence
 
-from headwater.model.objects.ontology import Link, Object
+from headwater.model.objects.ontology import Link, Object, Projection
 from headwater.model.objects.values import (
     CandidateValue,
     Existence,
     Explanation,
+    LinkingRow,
     Source,
     SourceKind,
-    edit_source,
-    row_source,
+    explain_link,
 )
 from headwater.model.records import Column, Row, Run, Version
+from headwater.reading.batching import batched
 from headwater.reading.lineage.origins import NO_ORIGINS, ColumnSet
 from headwater.reading.loader_group import LoaderGroup, gathered
+from headwater.store.objects import links
 
 
 class Explanations(LoaderGroup):
     async def of_object(self, subject: Object) -> Explanation | None:
-        return None if self.viewer.shared else await self.reader.objects.explanation(subject)
+        return (
+            None
+            if self.viewer.shared or not subject.present
+            else await self.reader.objects.explanation(subject)
+        )
 
     async def of_link(self, link: Link) -> Explanation:
-        if link.commit_id is not None:
-            return Explanation(Existence(edit_source(link.commit_id)))
+        rows = self._linking_rows(link)
         projection = await self.reader.ontology.projection(link.source.type_id, link.link_type.projection_id)
-        assert projection and link.run_id and link.version_id and link.row_index is not None
-        source = row_source(projection, link.run_id, link.version_id, link.row_index)
-        return Explanation(Existence(source, (*projection.key_columns, *link.link_type.columns)))
+        return explain_link(link, projection, await rows)
+
+    async def projection(self, source: Source) -> Projection | None:
+        """A source's projection as it is defined today, since its id stands for that. A dropped one is as it was."""
+        then = source.projection
+        return then and (await self.reader.ontology.projection(then.type_id, then.id) or then)
+
+    @batched
+    async def _linking_rows(self, found: list[Link]) -> Sequence[list[LinkingRow]]:
+        return await links.rows_in_slots(self.sql, found)
 
     async def columns(self, existence: Existence) -> list[Column]:
         projection = existence.source.projection

@@ -28,7 +28,7 @@ class Links(LoaderGroup):
         asked = tuple(
             link_type
             for link_type in here
-            if name in (None, link_type.name) and self.viewer.cleared(link_type.markings)
+            if name in (None, link_type.name) and subject.present and self.viewer.cleared(link_type.markings)
         )
         return Listing(
             window,

@@ -14,19 +14,21 @@ from headwater.reading.loader_group import Listing, LoaderGroup, gathered, listi
 from headwater.store.catalog import assets
 from headwater.store.objects import objects
 
+_NO_EVIDENCE = Evidence({}, {}, {})
+
 
 def _by_id(subject: Object) -> tuple[int]:
     return (subject.id,)
 
 
 class Objects(LoaderGroup):
-    async def keyed(self, type_name: str, key: str) -> Object | None:
-        """Find an object by its type's name and its primary key."""
+    async def keyed(self, type_name: str, key: str, *, include_deleted: bool = False) -> Object | None:
+        """Find an object by its type's name and its primary key. With `include_deleted`, also one that is gone."""
         object_type = await self.reader.ontology.named(type_name)
         stored_key = object_key(key, object_type.primary_key.data_type) if object_type else None
         if object_type is None or stored_key is None:
             return None
-        return self._seen(object_type, await self._by_key((object_type.id, stored_key)))
+        return self._seen(object_type, await self._by_key((object_type.id, stored_key)), include_deleted)
 
     async def by_id(self, type_id: int, object_id: int) -> Object | None:
         object_type = await self.reader.ontology.by_id(type_id)
@@ -113,20 +115,24 @@ class Objects(LoaderGroup):
         types = await assets.by_ids(self.sql, list({commit.type_id for commit in found if commit}))
         seen = {asset.id for asset in types if asset and self.viewer.sees(asset)}
         return [
-            self._without_hidden_action(commit) if commit and commit.type_id in seen else None
+            self.without_hidden_action(commit) if commit and commit.type_id in seen else None
             for commit in found
         ]
 
     async def hides_action(self, commit_id: int) -> bool:
         commit = await self._commit(commit_id)
-        return commit is not None and self._without_hidden_action(commit) is not commit
+        return commit is not None and self.without_hidden_action(commit) is not commit
 
-    def _without_hidden_action(self, commit: Commit) -> Commit:
+    def without_hidden_action(self, commit: Commit) -> Commit:
         hidden = commit.action and not self.viewer.sees_action(commit.action.action)
         return replace(commit, action=None) if hidden else commit
 
-    def _seen(self, object_type: ObjectType, found: Object | None) -> Object | None:
-        if found is None or not found.present or not self.viewer.cleared(object_type.primary_key.markings):
+    def _seen(
+        self, object_type: ObjectType, found: Object | None, include_deleted: bool = False
+    ) -> Object | None:
+        if found is None or not self.viewer.cleared(object_type.primary_key.markings):
+            return None
+        if not found.present and (self.viewer.shared or not include_deleted):
             return None
         return found if self.viewer.shared is None or self.viewer.shared.object_id == found.id else None
 
@@ -137,7 +143,8 @@ class Objects(LoaderGroup):
         for subject, evidence in zip(subjects, await objects.evidence(self.sql, subjects), strict=True):
             object_type = types[subject.type_id]
             assert object_type is not None, "an object is read in the same snapshot as its type"
-            explanation = explain(object_type, subject, evidence)
+            held = evidence if subject.present else _NO_EVIDENCE
+            explanation = explain(object_type, subject, held)
             if not self.viewer.admin:
                 cleared = {
                     name: decision
@@ -145,7 +152,7 @@ class Objects(LoaderGroup):
                     if self.viewer.cleared(object_type.properties[name].markings)
                 }
                 explanation = replace(explanation, decisions=cleared)
-            decided.append((explanation, object_type, evidence))
+            decided.append((explanation, object_type, held))
         return decided
 
     @batched

@@ -34,6 +34,10 @@ class Ontology(LoaderGroup):
         self._loaded.update((object_type.id, object_type) for object_type in found if object_type)
         return [self._seen(object_type) for object_type in found]
 
+    def loaded(self, type_id: int) -> ObjectType | None:
+        """A type that `whole` has loaded, as the viewer sees it."""
+        return self._seen(self._loaded[type_id])
+
     async def of(self, type_id: int) -> ObjectType:
         """Load an object type that the viewer has already reached. Raises NotFoundError if it has been dropped."""
         found = await self.by_id(type_id)

@@ -86,6 +86,7 @@ async def holders(sql: Sql, asset_ids: Collection[int]) -> dict[Holder, StoredMa
         LEFT JOIN LATERAL (
             SELECT max(last) AS last, min(first) AS first FROM (
                 SELECT max(commit_id), min(commit_id) FROM property_edit WHERE property_id = c.id
+                UNION ALL SELECT max(commit_id), NULL FROM past_property_edit WHERE property_id = c.id
                 UNION ALL SELECT max(commit_id), min(commit_id) FROM telemetry_point
                 WHERE property_id = c.id AND projection_id IS NULL) commits (last, first)
             WHERE a.kind = 'OBJECT_TYPE') entered ON true

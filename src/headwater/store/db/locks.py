@@ -44,6 +44,16 @@ async def lock_objects(tx: Transaction, type_ids: Iterable[int]) -> None:
         await tx.execute("SELECT FROM object_type WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE", ids)
 
 
+async def lock_links(tx: Transaction, type_ids: Iterable[int]) -> None:
+    """Lock the link types at these object types. A link needs both its ends, so their writers must see each other."""
+    ids = tuple(type_ids)
+    with waiting_for("the links of that type", ids):
+        await tx.execute(
+            "SELECT FROM link_type WHERE source_id = ANY ($1) OR target_id = ANY ($1) ORDER BY id FOR NO KEY UPDATE",
+            ids,
+        )
+
+
 async def lock_graph(tx: Transaction) -> datetime:
     """Lock the graph for a change to assets, columns, derivations or versions. Returns the time of that change."""
     with waiting_for("the lineage graph"):

@@ -1,6 +1,6 @@
 """Telling every process of a change, through LISTEN and NOTIFY. A notification holds ids and nothing else.
 
-Triggers announce all but edits: see migrations/0009_events.sql.
+Triggers announce versions and lineage (migrations/0009_events.sql), and `history/changed_objects.py` objects.
 """
 
 import asyncio
@@ -33,11 +33,14 @@ class NotificationTopic(StrEnum):
     EDGE = "edge"
     """`asset_id` is the edge's source, and `subject_id` its target."""
     PROJECTION = "projection"
-    """`asset_id` is an object type, and `subject_id` the projection's run."""
+    """`asset_id` is an object type, and `subject_id` the projection's run.
+
+    `details` are the moment, and the run's place among those of the type at that moment, from 0.
+    """
     EDIT = "edit"
-    """`asset_id` is an object type, and `subject_id` the object. `details` are the commit, then the properties."""
+    """`asset_id` is an object type, and `subject_id` an object that an edit changed. `details` are the moment."""
     LINK = "link"
-    """The ids are as for EDIT. `details` are the commit, the link's source type, and the link type."""
+    """`asset_id` is an object type that changed with no run of its own, as through links. `details` are as for EDIT."""
 
 
 class Notification(NamedTuple):

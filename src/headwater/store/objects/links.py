@@ -3,17 +3,26 @@
 from collections.abc import Sequence
 
 from headwater.model.objects.ontology import Link, LinkType, Object
+from headwater.model.objects.values import LinkingRow
 from headwater.model.paging import Count, Page, Window
 from headwater.store.db.batches import counted, grouped, places, unzip
 from headwater.store.db.database import Record, Sql, Transaction
-from headwater.store.objects.objects import OBJECT, to_object
+from headwater.store.objects.objects import OBJECT, PROJECTED_ROW, STORED_ROW, to_object, to_projected_row
+
+
+def overridden(edits: str) -> str:
+    """The condition that one of these edits beats the projected link `l`, of the link type `t`.
+
+    An edit of the pair does. So does any edit in its slot, on a side that allows one link.
+    """
+    return f"""(EXISTS (SELECT FROM {edits} e WHERE e.source_key = l.source_key AND e.link_type_id = t.id
+                        AND (e.target_key = l.target_key OR t.cardinality LIKE '%ONE') OFFSET 0)
+        OR t.cardinality LIKE 'ONE%' AND EXISTS (
+            SELECT FROM {edits} e WHERE e.target_key = l.target_key AND e.link_type_id = t.id OFFSET 0))"""
 
 
 def _current_links(incoming: bool) -> str:
-    """The FROM clause for the links of the object `p` among the link types in $3, each with its other end `o`.
-
-    An edit of the pair beats a projected link. So does any edit in its slot, on a side that allows one link.
-    """
+    """The FROM clause for the links of the object `p` among the link types in $3, each with its other end `o`."""
     near, far = ("target", "source") if incoming else ("source", "target")
     asked = f"l.{near}_key = p.key AND l.link_type_id = t.id AND coalesce(l.{far}_key = p.other_key, true)"
     return f"""FROM link_type t, LATERAL (
@@ -23,10 +32,7 @@ def _current_links(incoming: bool) -> str:
         UNION ALL (
             SELECT DISTINCT ON (1) l.{far}_key, NULL, l.version_id, l.row_index, l.run_id
             FROM projected_link l WHERE {asked}
-              AND NOT EXISTS (SELECT FROM link_edit e WHERE e.source_key = l.source_key AND e.link_type_id = t.id
-                              AND (e.target_key = l.target_key OR t.cardinality LIKE '%ONE'))
-              AND NOT (t.cardinality LIKE 'ONE%' AND EXISTS (
-                  SELECT FROM link_edit e WHERE e.target_key = l.target_key AND e.link_type_id = t.id))
+              AND NOT {overridden("link_edit")}
             ORDER BY 1, l.version_id, l.row_index)
     ) l, LATERAL (SELECT * FROM object WHERE type_id = t.{far}_id AND key = l.key LIMIT 1) o
     WHERE t.id = ANY ($3) AND o.present"""
@@ -70,6 +76,24 @@ async def count(
         [link_type.id for link_type in link_types],
     )
     return counted(records, places(objects))
+
+
+async def rows_in_slots(sql: Sql, found: Sequence[Link]) -> list[list[LinkingRow]]:
+    """For each link, the first row of each pair that has its place: its own, or one that a single side rules out."""
+    records = await sql.fetch(
+        f"""SELECT k.source_key, k.target_key, {PROJECTED_ROW}, n.place
+        FROM unnest($1::bigint[], $2::text[], $3::text[]) WITH ORDINALITY n (id, source_key, target_key, place)
+        JOIN link_type t USING (id), LATERAL (
+            SELECT DISTINCT ON (source_key, target_key) l.*, t.projection_id FROM (
+                SELECT * FROM projected_link WHERE source_key = n.source_key AND link_type_id = t.id
+                  AND (target_key = n.target_key OR t.cardinality LIKE '%ONE')
+                UNION ALL SELECT * FROM projected_link
+                WHERE t.cardinality LIKE 'ONE%' AND target_key = n.target_key AND link_type_id = t.id) l
+            ORDER BY source_key, target_key, version_id, row_index) k
+        {STORED_ROW} ORDER BY n.place, k.source_key <> n.source_key""",
+        *unzip([(link.link_type.id, link.source.key, link.target.key) for link in found], 3),
+    )
+    return grouped(records, places(found), lambda r: LinkingRow(r[0], r[1], to_projected_row(*r[2:7])))
 
 
 async def crowded_slot(tx: Transaction, link_type_id: int, *, incoming: bool) -> str | None:

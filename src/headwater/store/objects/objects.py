@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from headwater.model.access.viewers import Principal, PrincipalType
-from headwater.model.objects.ontology import ActionRun, Commit, Object
+from headwater.model.objects.ontology import ActionRun, Commit, CommitKind, Object
 from headwater.model.objects.values import EarlierRow, Edit, Evidence, Point, ProjectedRow
 from headwater.model.paging import Page, Window
 from headwater.model.syncs.tables import Cells, Json
@@ -13,7 +13,8 @@ from headwater.store.db.batches import paged, places, single, unzip
 from headwater.store.db.database import Record, Sql, Transaction
 
 OBJECT = "o.id, o.type_id, o.key, o.present, o.created_in, o.deleted_in"
-_COMMIT = "id, type_id, committed_at, principal_type, principal_name, action, action_run"
+COMMIT = """id, type_id, committed_at, principal_type, principal_name, action, action_run, kind, key, property_ids,
+    link_type_id"""
 
 STORED_ROW = """LEFT JOIN LATERAL (
     SELECT data, inherited FROM dataset_row WHERE version_id = k.version_id AND index = k.row_index LIMIT 1
@@ -41,7 +42,7 @@ def to_object(r: Record) -> Object:
     return Object(r[0], r[1], r[2], r[3], r[4], r[5])
 
 
-def _to_commit(record: Record) -> Commit:
+def to_commit(record: Record) -> Commit:
     principal_type, action = record["principal_type"], record["action"]
     return Commit(
         id=record["id"],
@@ -51,6 +52,10 @@ def _to_commit(record: Record) -> Commit:
         if principal_type
         else None,
         action=ActionRun(action, record["action_run"]) if action is not None else None,
+        kind=record["kind"] and CommitKind[record["kind"]],
+        key=record["key"],
+        property_ids=tuple(record["property_ids"]),
+        link_type_id=record["link_type_id"],
     )
 
 
@@ -123,17 +128,17 @@ async def evidence(sql: Sql, objects: Sequence[Object]) -> list[Evidence]:
 
 
 async def commits(sql: Sql, ids: Sequence[int]) -> list[Commit | None]:
-    records = await sql.fetch(f"SELECT {_COMMIT}, id FROM commit WHERE id = ANY ($1)", ids)
-    return single(records, ids, _to_commit)
+    records = await sql.fetch(f"SELECT {COMMIT}, id FROM commit WHERE id = ANY ($1)", ids)
+    return single(records, ids, to_commit)
 
 
 async def add_commit(tx: Transaction, type_id: int, by: Principal | None, action: ActionRun | None) -> Commit:
     records = await tx.fetch(
         f"""INSERT INTO commit (type_id, principal_type, principal_name, action, action_run)
-        VALUES ($1, $2, $3, $4, $5) RETURNING {_COMMIT}""",
+        VALUES ($1, $2, $3, $4, $5) RETURNING {COMMIT}""",
         *(type_id, by and by.type, by and by.name, action and action.action, action and action.run),
     )
-    return _to_commit(records[0])
+    return to_commit(records[0])
 
 
 async def mark(

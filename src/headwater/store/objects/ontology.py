@@ -15,7 +15,7 @@ from headwater.model.objects.ontology import (
 )
 from headwater.model.syncs.tables import Json, PropertyType
 from headwater.store.db.batches import single
-from headwater.store.db.database import Record, Sql
+from headwater.store.db.database import Sql
 from headwater.store.syncs.sync_state import to_spellings
 
 
@@ -46,7 +46,7 @@ def type_name(name: str) -> AssetName:
     return AssetName(AssetKind.OBJECT_TYPE, DEFAULT_NAMESPACE, name)
 
 
-def _to_type(record: Record) -> ObjectType:
+def _to_type(record: Json) -> ObjectType:
     properties = {
         prop["name"]: Property(
             id=prop["id"],
@@ -68,6 +68,17 @@ def _to_type(record: Record) -> ObjectType:
         projections=tuple(map(_to_projection, record["projections"] or ())),
         link_types=tuple(map(_to_link_type, record["link_types"] or ())),
         object_count=record["object_count"],
+    )
+
+
+def to_past_type(type_id: int, name: str, body: Json) -> ObjectType:
+    """An object type from a definition that was kept. It has no markings, display names, or names of link ends."""
+    unkept = {"markings": (), "ends": ("", ""), "key_type": "TEXT"}
+    return _to_type(
+        body
+        | {"id": type_id, "name": name, "object_count": 0}
+        | {"properties": [unkept | prop | {"display_name": prop["name"]} for prop in body["properties"]]}
+        | {"link_types": [unkept | link for link in body["link_types"] or ()]}
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from headwater.model.syncs.tables import Json
 from headwater.model.workspace.definitions import LinkSpec, ObjectTypeSpec, ProjectionSpec
 from headwater.store.db.database import Sql, Transaction
+from headwater.store.history import forgetting
 
 
 async def save_type(tx: Transaction, type_id: int, spec: ObjectTypeSpec) -> None:
@@ -104,6 +105,7 @@ async def delete_properties(tx: Transaction, ids: Collection[int]) -> None:
         DELETE FROM property WHERE id = ANY ($1)""",
         list(ids),
     )
+    await forgetting.forget_properties(tx, ids)
 
 
 async def clear_projections(tx: Transaction, ids: Collection[int]) -> None:
@@ -122,8 +124,7 @@ async def clear_projections(tx: Transaction, ids: Collection[int]) -> None:
 async def delete_projections(tx: Transaction, ids: Collection[int]) -> None:
     await clear_projections(tx, ids)
     await tx.execute(
-        """WITH runs AS (DELETE FROM run WHERE projection_id = ANY ($1)),
-        bases AS (DELETE FROM projection_base WHERE projection_id = ANY ($1))
+        """WITH runs AS (DELETE FROM run WHERE projection_id = ANY ($1))
         DELETE FROM projection WHERE id = ANY ($1)""",
         list(ids),
     )
@@ -136,10 +137,14 @@ async def delete_link_types(tx: Transaction, ids: Collection[int]) -> None:
             DELETE FROM link_type WHERE id = ANY ($1)""",
             list(ids),
         )
+        await forgetting.forget_link_types(tx, ids)
 
 
 async def delete_objects(tx: Transaction, type_id: int) -> None:
-    """Delete a type's objects, with all their edits, link edits and telemetry points."""
+    """Delete a type's objects, with all their edits, link edits, telemetry points and history."""
+    await clear_projections(
+        tx, await tx.value("SELECT ARRAY(SELECT id FROM projection WHERE type_id = $1)", type_id)
+    )
     await tx.execute(
         """WITH properties AS (SELECT id FROM property WHERE type_id = $1),
         edits AS (DELETE FROM property_edit WHERE property_id IN (SELECT id FROM properties)),
@@ -150,6 +155,7 @@ async def delete_objects(tx: Transaction, type_id: int) -> None:
         UPDATE object_type SET object_count = 0 WHERE id = $1""",
         type_id,
     )
+    await forgetting.forget_objects(tx, type_id)
 
 
 async def delete_type(tx: Transaction, type_id: int) -> None:

@@ -70,7 +70,10 @@ async def store_differences(
 async def _match(
     tx: Transaction, standing_ids: Sequence[int], carry: bool, ties: Sequence[Sequence[str]]
 ) -> None:
-    """Pair equal rows. The text is compared, since `jsonb` takes 1.0 for 1.00. Repeated rows pair up in order."""
+    """Pair equal rows. The text is compared, since `jsonb` takes 1.0 for 1.00. Repeated rows pair up in order.
+
+    A row that an update put together pairs with none, since the snapshot brings all its cells anew.
+    """
     names = [name for columns in ties for name in columns]
     cells = {name: f"data -> ($3::text[])[{place}]" for place, name in enumerate(names, 1)}
     alone = "".join(
@@ -85,7 +88,8 @@ async def _match(
                                     THEN sha256(jsonb_send(data)) END AS digest FROM {INCOMING}) r
         ) new FULL JOIN (
             SELECT *, row_number() OVER (PARTITION BY digest ORDER BY number) AS nth FROM (
-                SELECT ctid, version_id, index, number, sha256(jsonb_send(data)) AS digest FROM dataset_row
+                SELECT ctid, version_id, index, number,
+                    CASE WHEN inherited IS NULL THEN sha256(jsonb_send(data)) END AS digest FROM dataset_row
                 WHERE version_id = ANY ($1) AND replaced_in IS NULL) r
         ) old USING (digest, nth)""",
         *(standing_ids, carry, names),

@@ -122,7 +122,7 @@ async def taken_key(tx: Transaction, version_id: int, base_id: int) -> tuple[str
 async def replace_earlier(tx: Transaction, version_id: int, base_id: int) -> int:
     """Let this version's rows replace earlier ones with their keys, taking over the cells that they lack.
 
-    A row notes which stored row brought each such cell. A snapshot brings all cells of its rows anew.
+    A row notes which stored row brought each such cell.
     """
     return await tx.execute(
         f"""WITH pair AS MATERIALIZED (

@@ -209,8 +209,8 @@ async def end(
 
 async def start_projection(tx: Transaction, type_id: int, projection_id: int) -> int:
     run_id: int = await tx.value(
-        """INSERT INTO run (kind, asset_id, projection_id, status, started_at)
-        VALUES ('PROJECTION', $1, $2, 'IN_PROGRESS', clock_timestamp()) RETURNING id""",
+        """INSERT INTO run (kind, asset_id, projection_id, status, started_at, moment_id)
+        VALUES ('PROJECTION', $1, $2, 'IN_PROGRESS', clock_timestamp(), current_moment()) RETURNING id""",
         type_id,
         projection_id,
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cache
@@ -12,15 +12,16 @@ from itertools import chain
 from headwater.model.access.viewers import Right, Viewer
 from headwater.model.errors import ForbiddenError, HeadwaterError, NotFoundError, suggest
 from headwater.model.objects.keys import MAX_KEY_BYTES, object_key
-from headwater.model.objects.ontology import ActionRun, Commit, Object, ObjectType, Property
+from headwater.model.objects.ontology import ActionRun, Commit, CommitKind, Object, ObjectType, Property
 from headwater.model.objects.values import entered_value
 from headwater.model.paging import Window
 from headwater.model.syncs.tables import Json, PropertyType
-from headwater.store.db import locks, notifications
+from headwater.store.db import locks
 from headwater.store.db.database import Transaction
-from headwater.store.db.notifications import NotificationTopic
+from headwater.store.history import commits
 from headwater.store.objects import links, objects, ontology
 from headwater.store.objects.objects import NewPoint
+from headwater.writing.objects.moments import end_edit
 from headwater.writing.writer import Writer, retried
 
 # Points are stored in batches, so that other requests get a turn between the statements.
@@ -44,9 +45,13 @@ class _Editing:
     stored: Object | None
     commit: Commit
 
-    async def announce(self, properties: Iterable[Property] = ()) -> None:
-        details = [self.commit.id, *(prop.id for prop in properties)]
-        await notifications.announce_object(self.tx, NotificationTopic.EDIT, self.type.id, self.key, details)
+    async def describe(
+        self, kind: CommitKind, properties: Iterable[Property] = (), link_type_id: int | None = None
+    ) -> Commit:
+        """Record what the commit is about, and return it."""
+        ids = tuple(prop.id for prop in properties)
+        await commits.describe(self.tx, self.commit.id, kind, self.key, ids, link_type_id)
+        return replace(self.commit, kind=kind, key=self.key, property_ids=ids, link_type_id=link_type_id)
 
     def known(self) -> Object:
         """The stored object, which may be deleted. Raises NotFoundError if there is none."""
@@ -113,15 +118,19 @@ async def editable_object(
 
 @asynccontextmanager
 async def _editing(
-    writer: Writer, type_name: str, key: str, action: ActionRun | None
+    writer: Writer, type_name: str, key: str, action: ActionRun | None, *, relinks: bool = False
 ) -> AsyncIterator[_Editing]:
+    """Open an edit of one object. `relinks` says that it can change links, even where the object exists."""
     viewer = writer.viewer
     async with writer.database.transaction() as tx:
         object_type, stored_key = await _editable(tx, viewer, type_name, key)
         await locks.lock_objects(tx, [object_type.id])
         stored = (await objects.by_keys(tx, [(object_type.id, stored_key)]))[0]
+        if relinks := relinks or not (stored and stored.present):
+            await locks.lock_links(tx, [object_type.id])
         commit = await objects.add_commit(tx, object_type.id, viewer.principal, action)
         yield _Editing(tx, viewer, object_type.as_seen_by(viewer), stored_key, stored, commit)
+        await end_edit(tx, object_type, stored_key, commit, links=relinks)
 
 
 @retried
@@ -160,11 +169,7 @@ async def edit_object(
         await objects.save_edits(tx, editing.key, commit.id, edits, [properties[name].id for name in reset])
         if not (editing.stored and editing.stored.present) and (edits or not reset):
             await objects.mark(tx, editing.type.id, editing.key, created_in=commit.id, deleted_in=None)
-            # No properties are named, so that subscribers who see none of them also learn that the object exists.
-            await editing.announce()
-        else:
-            await editing.announce(properties.values())
-        return commit
+        return await editing.describe(CommitKind.EDIT, properties.values())
 
 
 @retried
@@ -172,14 +177,13 @@ async def set_deleted(
     writer: Writer, type_name: str, key: str, deleted: bool, action: ActionRun | None = None
 ) -> Commit:
     """Delete or restore an object. Its edits and links are kept, and apply again when it is restored."""
-    async with _editing(writer, type_name, key, action) as editing:
+    async with _editing(writer, type_name, key, action, relinks=True) as editing:
         stored = editing.known()
         deleted_in = (stored.deleted_in or editing.commit.id) if deleted else None
         await objects.mark(
             editing.tx, stored.type_id, stored.key, created_in=stored.created_in, deleted_in=deleted_in
         )
-        await editing.announce()
-        return editing.commit
+        return await editing.describe(CommitKind.DELETE if deleted else CommitKind.RESTORE)
 
 
 @retried
@@ -195,8 +199,7 @@ async def append_telemetry(
                 for place, (at, value) in enumerate(points[start : start + _POINTS_AT_ONCE], start)
             ]
             await objects.add_points(editing.tx, new, editing.commit.id)
-        await editing.announce([prop])
-        return editing.commit
+        return await editing.describe(CommitKind.TELEMETRY, [prop])
 
 
 @retried
@@ -210,7 +213,7 @@ async def edit_link(
     action: ActionRun | None = None,
 ) -> Commit:
     """Add or remove a link from an object, or reset it to what the projected rows say."""
-    async with _editing(writer, type_name, key, action) as editing:
+    async with _editing(writer, type_name, key, action, relinks=True) as editing:
         tx, source, commit_id = editing.tx, editing.present(), editing.commit.id
         link_type = editing.type.link_named(link)
         _require_clearance(writer.viewer, link_type.markings)
@@ -220,11 +223,12 @@ async def edit_link(
         if other is None or (change is LinkChange.ADD and not (target and target.present)):
             raise _no_object(link_type.ends[1].name, target_key)
 
+        commit = await editing.describe(CommitKind.LINK, link_type_id=link_type.id)
         # Removing a link that is not there must not empty a slot that holds another.
         if change is LinkChange.REMOVE and (one_target or one_source):
             (existing,) = await links.page(tx, [(source, other)], [link_type], False, Window(1))
             if not existing:
-                return editing.commit
+                return commit
         slot = (source.key, None) if one_target else (None, other) if one_source else (source.key, other)
         await links.drop_edits(tx, link_type.id, *slot)
         if change is LinkChange.ADD and one_target and one_source:
@@ -233,8 +237,4 @@ async def edit_link(
             await links.save_edit(
                 tx, link_type.id, source.key, other, commit_id, linked=change is LinkChange.ADD
             )
-        for end in ((source.type_id, source.key), (link_type.target_id, other)):
-            await notifications.announce_object(
-                tx, NotificationTopic.LINK, *end, [commit_id, source.type_id, link_type.id]
-            )
-        return editing.commit
+        return commit

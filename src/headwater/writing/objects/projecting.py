@@ -7,10 +7,11 @@ from headwater.model.access.viewers import Principal
 from headwater.model.cells import convert, parse_time
 from headwater.model.errors import DataError
 from headwater.model.objects.keys import object_key, row_key
-from headwater.model.objects.ontology import ObjectType, Projection, ProjectionRole
+from headwater.model.objects.ontology import CommitKind, ObjectType, Projection, ProjectionRole
 from headwater.model.syncs.row_checks import RowChecks
 from headwater.model.syncs.tables import Batch, ReadOptions
 from headwater.store.db.database import Transaction
+from headwater.store.history import commits
 from headwater.store.objects import objects, ontology, projections
 from headwater.store.objects.objects import NewPoint
 from headwater.store.objects.projections import KeyConflict, ProjectionPass
@@ -104,8 +105,7 @@ async def _project_points(
         if (prop := object_type.properties[name]).telemetry
     ]
     await projections.clear_points(tx, run, [prop.id for prop, _, _ in mapped])
-    commit = await objects.add_commit(tx, object_type.id, by, None)
-    used = 0
+    commit, used = None, 0
     async for stored in rows.stream(tx, counted_ids):
         points, is_new = [], stored[0].version_id in run.version_ids
         for row in stored:
@@ -118,6 +118,11 @@ async def _project_points(
                 if (value := convert(row.data.get(column), prop.data_type, spelling)) is not None:
                     points.append(NewPoint(prop.id, key, at, value, row.index, row.version_id))
         if points:
+            if commit is None:
+                commit = await objects.add_commit(tx, object_type.id, by, None)
+                await commits.describe(
+                    tx, commit.id, CommitKind.TELEMETRY, None, [prop.id for prop, _, _ in mapped]
+                )
             await objects.add_points(tx, points, commit.id, projection.id)
     return used
 

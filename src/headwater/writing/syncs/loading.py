@@ -20,6 +20,7 @@ from headwater.store.catalog import asset_writes, column_writes, columns
 from headwater.store.db import locks
 from headwater.store.db.attempts import MAX_OUTDATED, outdated
 from headwater.store.db.database import READ_ONLY, Transaction
+from headwater.store.history import moments
 from headwater.store.lineage import scripts
 from headwater.store.objects import ontology
 from headwater.store.syncs import rows, runs, sync_cursors, sync_state, synced_versions, versions
@@ -27,6 +28,7 @@ from headwater.store.workspace import definitions
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.binding import digest
 from headwater.writing.lineage.reanalysis import analyze_again
+from headwater.writing.objects.moments import end_sync
 from headwater.writing.objects.projecting import run_projection
 from headwater.writing.syncs import confirming, restoring
 from headwater.writing.syncs.counting import NewVersion, count_changes
@@ -296,11 +298,14 @@ async def _commit_version(
                     base_id=None if standing else version_id,
                     holding_ids=merged.holding_ids,
                 )
+    moment_id = await end_sync(tx, object_types, run_id, dataset.id, spellings) if object_types else None
     if merged.numbers_used >= BULK_ROWS:
         await rows.analyze(tx)
 
     # The graph lock is taken last, so that a long sync does not hold up lineage that arrives meanwhile.
     at = await _reshape(tx, writer, dataset, schema)
+    if moment_id:
+        await moments.set_time(tx, moment_id, at)
     types = {column.name: column.data_type for column in (await columns.of_assets(tx, [dataset.id], None))[0]}
     await versions.add_synced(
         tx,

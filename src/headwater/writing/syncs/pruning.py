@@ -9,6 +9,7 @@ from headwater.model.errors import NotFoundError, suggest
 from headwater.model.records import Asset
 from headwater.store.catalog import assets
 from headwater.store.db import locks
+from headwater.store.history import forgetting
 from headwater.store.syncs import pruning
 from headwater.writing.writer import Writer
 
@@ -62,5 +63,6 @@ async def prune(
                 )
                 if dry_run:
                     raise _DryRunError
+                await forgetting.forget_points_without_rows(tx, dataset.id)
         if any(counts):
             yield Pruned(dataset, *counts)

@@ -13,6 +13,7 @@ from headwater.model.workspace.source_issues import pairing_issues
 from headwater.plugins import SOURCES, load_plugin
 from headwater.store.access.markings import release_own
 from headwater.store.catalog import asset_writes, column_writes, former_names
+from headwater.store.history import forgetting
 from headwater.store.lineage import derivations
 from headwater.store.objects import ontology
 from headwater.store.syncs import schedules, sync_state, versions
@@ -158,6 +159,7 @@ async def drop_dataset(change: Change, dataset: Asset) -> None:
         return
     if await sync_state.load(tx, dataset.id):
         change.dropping((), f"dataset {dataset.name!r}", "synced rows")
+        await forgetting.forget_points_without_rows(tx, dataset.id, all_rows=True)
         await versions.delete_all(tx, dataset.id)
     await _connect(change, dataset, None)
     await _mark_columns(change, dataset.id)

@@ -16,6 +16,7 @@ from headwater.store.catalog import asset_writes, column_writes
 from headwater.store.objects import links, objects, ontology, ontology_writes, projections
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.recording import drop_assets
+from headwater.writing.objects.moments import end_redefinition
 from headwater.writing.objects.projecting import project_stored_rows
 from headwater.writing.workspace.assets import set_markings
 from headwater.writing.workspace.change import Change, origin_for
@@ -59,6 +60,8 @@ async def define_object_types(change: Change, changed: Sequence[ChangedType], go
         await ontology_writes.delete_type(tx, ids[name])
     await drop_assets(tx, [ids[name] for name in gone], change.at)
     await _project_changes(change, list(stored.values()), changed)
+    if not change.issues:
+        await end_redefinition(tx)
 
 
 def _columns_read(

@@ -1,0 +1,1 @@
+"""GraphQL types for the past of objects and links."""

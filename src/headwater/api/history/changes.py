@@ -1,0 +1,92 @@
+"""Changes of objects, their past states, and their telemetry points."""
+
+from collections.abc import Awaitable
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+from strawberry import Parent
+
+from headwater.api import refs
+from headwater.api.context import Info
+from headwater.api.fields import argument, attribute, field, maybe
+from headwater.api.hints import with_type_hint
+from headwater.api.objects.explanations import LineageSource
+from headwater.api.objects.objects import Key, TypeName
+from headwater.api.scalars import Json
+from headwater.model.history import changes
+from headwater.model.history.changes import ValueChangeKind
+from headwater.reading.history import states
+
+This = Parent[changes.ValueChange]
+
+
+@strawberry.type(description="One real change of an object's existence, of a value or of a link.")
+class ValueChange:
+    kind: ValueChangeKind = attribute("What happened.")
+    property: str | None = attribute(
+        "The name of the property or link. Null where the whole object came or went."
+    )
+    before: Json | None = attribute(
+        "The value before, a removed link's other key, or a deleted object's values."
+    )
+    after: Json | None = attribute(
+        "The value after, a new link's other key, or the values that an object came with."
+    )
+    source: LineageSource | None = attribute(
+        "Where `after` comes from. Where nothing is left: the edit, or the version that lacks the row."
+    )
+    incoming: bool = attribute("Whether it is about a link that leads to the object.")
+
+    @field(datetime, "When it was committed.")
+    @staticmethod
+    def at(change: This) -> datetime:
+        return change.moment.at
+
+    @field(refs.Commit | None, "The edit that caused it, if one did and the caller may see it.")
+    @staticmethod
+    def commit(change: This, info: Info) -> object:
+        return maybe(info.context.reader.objects.commit, change.moment.commit_id)
+
+    @field(refs.Sync | None, "The sync that caused it, if one did and the caller may see it.")
+    @staticmethod
+    def sync(change: This, info: Info) -> object:
+        return maybe(info.context.reader.runs.by_id, change.moment.sync_id)
+
+    @field(bool, "Whether a change of definitions caused it, and neither an edit nor a sync.")
+    @staticmethod
+    def redefined(change: This) -> bool:
+        return change.moment.commit_id is None and change.moment.sync_id is None
+
+
+@strawberry.type(description="An object as it was at a time.")
+class ObjectState:
+    at: datetime = attribute("The time that was asked for.")
+    properties: Json = attribute(
+        "Its values then, without those that need a clearance that the caller lacks."
+    )
+    lineage: refs.ObjectLineage | None = attribute("Where it and each of those values came from.")
+
+
+@strawberry.type(description="One reading of a telemetry property.")
+class Point:
+    at: datetime = attribute("When it was taken.")
+    value: Json | None = attribute("What was read.")
+    source: LineageSource | None = attribute("The write that appended it.")
+
+
+@strawberry.type
+class PastQuery:
+    @field(
+        ObjectState | None,
+        "An object at a time, even if it is now deleted. Null where it did not exist then, or the caller may not "
+        "see it. An error with the code UNKNOWN_PAST where that time was pruned or never recorded.",
+    )
+    @staticmethod
+    def object_at(
+        info: Info,
+        type: TypeName,
+        key: Key,
+        at: Annotated[datetime, argument("The time. What was committed at this very time counts.")],
+    ) -> Awaitable[states.ObjectState | None]:
+        return with_type_hint(info, type, info.context.reader.states.at(type, key, at))

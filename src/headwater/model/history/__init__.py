@@ -1,0 +1,1 @@
+"""Values and rules for the past of objects and links."""

@@ -1,0 +1,1 @@
+"""Loaders for the past of objects and links."""

@@ -1,0 +1,129 @@
+"""The log of commits."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from headwater.model.catalog.names import is_storable
+from headwater.model.errors import HeadwaterError, NotFoundError, suggest
+from headwater.model.history.changes import ValueChange, place_of
+from headwater.model.history.moments import Moment
+from headwater.model.objects.keys import object_key
+from headwater.model.objects.ontology import Commit, Object, ObjectType
+from headwater.model.paging import Count, Page, Window
+from headwater.reading.batching import batched
+from headwater.reading.history.changes import History
+from headwater.reading.loader_group import Listing, LoaderGroup, listing_of
+from headwater.store.history import commits, moments
+from headwater.store.history.commits import CommitFilter
+from headwater.store.objects import ontology
+
+
+def _by_id(commit: Commit) -> tuple[int]:
+    return (commit.id,)
+
+
+class Commits(LoaderGroup):
+    async def listed(
+        self,
+        type_name: str | None,
+        key: str | None,
+        by: str | None,
+        since: datetime | None,
+        first: int,
+        after: str | None,
+    ) -> Listing[Commit]:
+        """List commits, newest first, without those that name only what the viewer is not cleared for."""
+        window = self.window(first, after, int)
+        if key is not None and type_name is None:
+            raise HeadwaterError("A `key` means nothing without its object type. Give `type` too.")
+        seen = await self._types(())
+        if type_name is not None:
+            if type_name not in seen:
+                raise NotFoundError(f"There is no object type {type_name!r}. {suggest(type_name, seen)}")
+            seen = {type_name: seen[type_name]}
+            if key is not None and (key := object_key(key, seen[type_name].primary_key.data_type)) is None:
+                return listing_of([], window, _by_id)
+        if self.viewer.shared or (by is not None and not is_storable(by)):
+            return listing_of([], window, _by_id)
+        types = [found for found in seen.values() if self.viewer.cleared(found.primary_key.markings)]
+        asked = CommitFilter(tuple(found.id for found in types), key, by, since, None, None)
+        if not self.viewer.admin:
+            cleared = self.viewer.cleared
+            asked = asked._replace(
+                property_ids=tuple(
+                    p.id for found in types for p in found.properties.values() if cleared(p.markings)
+                ),
+                link_type_ids=tuple(
+                    link.id for found in types for link in found.link_types if cleared(link.markings)
+                ),
+            )
+        elif type_name is None:
+            asked = asked._replace(type_ids=None)
+        return Listing(window, lambda: self._page(asked, window), lambda: self._count(asked), _by_id)
+
+    async def subject(self, commit: Commit) -> Object | None:
+        """The object that a commit was made on, even if it is gone."""
+        object_type = await self.reader.ontology.by_id(commit.type_id)
+        if object_type is None or commit.key is None or not self._sees_what_it_names(commit, object_type):
+            return None
+        return await self.reader.objects.keyed(object_type.identity.name, commit.key, include_deleted=True)
+
+    async def names(self, commit: Commit) -> list[str]:
+        """The properties and the link that a commit names."""
+        object_type = await self.reader.ontology.by_id(commit.type_id)
+        if object_type is None or self.viewer.shared:
+            return []
+        named = [prop for prop in object_type.properties.values() if prop.id in commit.property_ids]
+        links = [link for link in object_type.link_types if link.id == commit.link_type_id]
+        return [part.name for part in named if self.viewer.cleared(part.markings)] + [
+            part.name for part in links if self.viewer.cleared(part.markings)
+        ]
+
+    async def changes(self, commit: Commit, first: int, after: str | None) -> History:
+        load = self._moment(commit.id)
+        subject, moment = await self.subject(commit), await load
+        if subject and moment:
+            return await self.reader.changes.listed(subject, None, False, first, after, moment)
+        none: Listing[ValueChange] = listing_of([], self.window(first, None), place_of)
+
+        async def known_since() -> datetime:
+            return commit.committed_at
+
+        async def complete() -> bool:
+            return False
+
+        return History(none.window, none.page, none.count, place_of, known_since, complete)
+
+    def _sees_what_it_names(self, commit: Commit, object_type: ObjectType) -> bool:
+        if self.viewer.admin:
+            return True
+        if commit.link_type_id:
+            named = [link.markings for link in object_type.link_types if link.id == commit.link_type_id]
+        else:
+            named = [
+                prop.markings for prop in object_type.properties.values() if prop.id in commit.property_ids
+            ]
+        return any(map(self.viewer.cleared, named)) or not (commit.link_type_id or commit.property_ids)
+
+    @batched
+    async def _types(self, keys: list[tuple[()]]) -> Sequence[dict[str, ObjectType]]:
+        """Load the object types that the viewer sees, by name."""
+        found = await ontology.all_types(self.sql)
+        return [
+            {t.identity.name: t.as_seen_by(self.viewer) for t in found if self.viewer.sees(t.identity)}
+        ] * len(keys)
+
+    @batched
+    async def _moment(self, commit_ids: list[int]) -> Sequence[Moment | None]:
+        return await moments.of_commits(self.sql, commit_ids)
+
+    @batched
+    async def _page(self, filters: list[CommitFilter], window: Window) -> Sequence[Page[Commit]]:
+        pages = [await commits.page(self.sql, asked, window) for asked in filters]
+        for page in pages:
+            page[:] = map(self.reader.objects.without_hidden_action, page)
+        return pages
+
+    @batched
+    async def _count(self, filters: list[CommitFilter]) -> Sequence[Count]:
+        return [await commits.count(self.sql, asked) for asked in filters]
