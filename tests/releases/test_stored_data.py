@@ -130,6 +130,8 @@ def test_a_released_store_gives_the_same_answers_and_takes_new_writes(stored, po
         with today.serving() as address:
             now = answers(address, tokens)
             for key in answered:
+                # The hints that come with a null are no part of the answer.
+                now[key].pop("extensions", None)
                 assert now[key] == answered[key], key
 
             admin = Api(address, tokens["admin"])
