@@ -89,7 +89,10 @@ async def compare(sql: Sql, version_ids: Sequence[int], patterns: list[str] | No
         f"""WITH RECURSIVE found (version_id, dataset_id, change, at, latest_id) AS (
             SELECT NULL::bigint, NULL::bigint, NULL::text, NULL::timestamptz, unnest($1::bigint[])
             UNION
-            SELECT b.id, f.* FROM (SELECT DISTINCT latest_id FROM found) n (id), LATERAL ({_BASIS}) b, LATERAL (
+            SELECT b.id, f.* FROM (
+                SELECT DISTINCT latest_id FROM found
+                WHERE version_id IS NULL OR latest_id NOT IN (SELECT unnest($1::bigint[]))
+            ) n (id), LATERAL ({_BASIS}) b, LATERAL (
                 SELECT source_id, change, created_at, CASE WHEN change IS NULL THEN latest_id END
                 FROM ({_INPUTS} OFFSET 0) i
                 UNION ALL SELECT target_id, 'LINEAGE_CHANGED', at, NULL FROM ({_LINEAGE_CHANGES}) l (target_id, at)) f)
