@@ -19,19 +19,28 @@ FRESH = [sys.executable, "-m", "headwater"]
 """The command in a new interpreter, as users start it."""
 
 _HERE = Path(__file__).parent
+_PARENT_ENV = dict(os.environ)
+# How the names of variables begin that Python or a library reads before the command runs.
+_READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_", "TZ", "COLUMNS", "TERM", "PROMETHEUS_")
 _starting = threading.Lock()
 
 
-def _read_at_start(env):
-    """The variables that Python or a library may read before the command runs."""
-    return {name: value for name, value in env.items() if not name.startswith(("HEADWATER_", "PYTEST_"))}
+def _can_fork(env):
+    """Whether the parent started as a new interpreter with these variables would, except for added packages."""
+    changed = {name for name, _ in env.items() ^ _PARENT_ENV.items()}
+    if any(name.startswith(_READ_AT_START) for name in changed - {"PYTHONPATH"}):
+        return False
+    return _headwater_folders(env) == _headwater_folders(_PARENT_ENV)
+
+
+def _headwater_folders(env):
+    folders = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
+    return [folder for folder in folders if Path(folder, "headwater").exists()]
 
 
 def command_line(env):
-    """What starts the command with these variables: a fork if they differ only in Headwater's settings."""
-    if sys.platform != "linux" or os.environ.get("HEADWATER_TEST_NO_FORKS"):
-        return FRESH
-    if _read_at_start(env) != _PARENT_ENV:
+    """What starts the command with these variables."""
+    if sys.platform != "linux" or os.environ.get("HEADWATER_TEST_NO_FORKS") or not _can_fork(env):
         return FRESH
     with _starting:
         return [sys.executable, "-I", "-S", str(_HERE / "stand_in.py"), _parent_address()]
@@ -60,6 +69,3 @@ def _parent_address():
     if parent.stdout.readline() != b"ready\n":
         raise RuntimeError(f"Headwater cannot be imported:\n{parent.stderr.read().decode()}")
     return address
-
-
-_PARENT_ENV = _read_at_start(os.environ)

@@ -70,7 +70,8 @@ def become_command(stand_in):
     os.environ.update(env)
     os.chdir(folder)
     # As `python -m` does.
-    sys.path.insert(0, folder)
+    packages = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
+    sys.path[:] = dict.fromkeys([folder, *packages, *sys.path])
 
 
 def pass_signals_on(stand_in, command):

@@ -22,7 +22,9 @@ def test_a_fork_reads_prints_and_ends_as_a_new_interpreter_does(tmp_path):
     assert forked[0] == 1 and b"must be a JSON object" in forked[2]
 
 
-def test_a_variable_that_python_reads_at_its_start_needs_a_new_interpreter():
+def test_another_release_or_a_variable_that_python_reads_at_its_start_needs_a_new_interpreter(tmp_path):
+    (tmp_path / "headwater").mkdir()
+    assert command_line(os.environ | {"PYTHONPATH": str(tmp_path)}) == FRESH
     assert command_line(os.environ | {"PYTHONIOENCODING": "ascii"}) == FRESH
 
 
