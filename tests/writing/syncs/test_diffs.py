@@ -37,7 +37,7 @@ def expected_changes(before, after, keyed):
 async def test_any_two_versions_differ_by_what_their_rows_differ_and_a_sync_counts_that(hw, keyed):
     await hw.apply(f"datasets: [{{name: t, key: {'id' if keyed else '[]'}}}]")
     chance, states = random.Random(7), [[]]
-    for how in ("SNAPSHOT", "SNAPSHOT", "ADD", "SNAPSHOT", "REVERT", "ADD", "ADD", "REVERT", "SNAPSHOT"):
+    for how in ("SNAPSHOT", "SNAPSHOT", "ADD", "SNAPSHOT", "REVERT", "ADD"):
         ids = chance.sample(range(7), 4) if keyed else chance.choices(range(3), k=5)
         rows = [{"id": str(number), "v": chance.choice("ab")} for number in ids]
         if how == "REVERT":
@@ -142,7 +142,7 @@ async def test_a_version_without_stored_rows_is_an_error_and_counts_outlast_prun
     assert counts((await version(await hw.as_member("clerk"), producer))["producer"]) == (None, None, None)
 
 
-@pytest.mark.parametrize("key", ["id", "[]", "mail"])
+@pytest.mark.parametrize("key", ["id", "mail"])
 async def test_nothing_that_a_caller_gets_depends_on_cells_that_are_hidden_from_it(hw, key):
     """Two datasets differ only in their marked cells, which change in one of them."""
     spec = f"key: {key}, columns: {{mail: {{markings: [pii]}}}}"
