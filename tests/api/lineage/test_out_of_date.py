@@ -80,7 +80,7 @@ async def test_an_input_that_is_pushed_again_with_the_same_rows_is_no_change(hw)
     assert await reasons(hw) == [("INPUT_CHANGED", "raw")]
 
 
-async def test_other_sql_makes_a_version_out_of_date_and_the_same_sql_in_another_file_does_not(hw):
+async def test_other_sql_makes_a_version_out_of_date_and_the_same_sql_in_another_file_does_not(hw, headwater):
     await build(hw)
     await hw.import_sql("SELECT 1", "mart")
     await hw.import_sql(MART, "moved")
@@ -91,6 +91,8 @@ async def test_other_sql_makes_a_version_out_of_date_and_the_same_sql_in_another
     assert await reasons(hw) == []
     await hw.import_sql("INSERT INTO mart SELECT id, true FROM friends", "more")
     assert (await reasons(hw), await lagging(hw)) == ([("LINEAGE_CHANGED", "mart")], {"mart": ["mart"]})
+    assert "mart lags behind its own SQL" in headwater("health").stdout
+    headwater("health", "--fail-on", "out_of_date", code=3)
 
 
 async def test_an_update_without_rows_is_up_to_date_but_does_not_credit_old_rows_to_new_sql(hw):

@@ -1,14 +1,10 @@
 """The steps by which a value was made."""
 
-from dataclasses import replace
-from datetime import datetime
-
 from headwater.cli.steps import lag_lines, step_lines
-from headwater.model.records import PRESENT
-from headwater.reading.reader import Reader
 from headwater.writing.syncs.reverting import revert
 from tests.api.graphs import now, seeing, step, store
 from tests.api.marts import MART, VIEW, build, load, load_mart, load_raw
+from tests.harness import column_names
 
 STEPS = """fragment Steps on PropertyExplanation { stepsComplete stepGaps steps {
   source { name dataset { name } } target { name dataset { name } } targetProperty { name }
@@ -42,17 +38,20 @@ def edges(prop):
 
 
 async def answers_at(hw, at):
-    """The origins, row origins and expressions of the buyer's value, explained for a time."""
-    writer = hw.writer
-    async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-        explanation = await reader.objects.explanation(await reader.objects.keyed("Buyer", "1"))
-        decision = explanation.decisions["big"]
-        source = replace(decision.winner.source, as_of=datetime.fromisoformat(at) if at else PRESENT)
-        winner = replace(decision.winner, source=source)
-        found = await reader.explanations.origins(winner), await reader.explanations.row_origins(source)
-        steps = await reader.steps.of_value(replace(decision, winner=winner))
-    names = [[f"{column.asset.name}.{column.name}" for column in origins.columns] for origins in found]
-    return *names, [edge.expression for edge in steps.edges if edge.expression]
+    """The origins, row origins and expressions of the buyer's value, at a time or else now."""
+    subject = f'objectAt(type: "Buyer", key: "1", at: "{at}")' if at else 'object(type: "Buyer", key: "1")'
+    found = await hw.one(
+        """{ %s { lineage { property(name: "big") { origins { ...Names } steps { expression }
+          inputVersions { number } source { ... on ProjectionSource { rowOrigins { ...Names } } } } } } }
+        fragment Names on ColumnSet { columns { name dataset { name } } }""".replace("%s", subject)
+    )
+    prop = found["lineage"]["property"]
+    return (
+        column_names(prop["origins"]),
+        column_names(prop["source"]["rowOrigins"]),
+        [edge["expression"] for edge in prop["steps"] if edge["expression"]],
+        *(version["number"] for version in prop["inputVersions"]),
+    )
 
 
 async def test_a_value_keeps_the_formula_that_made_it_until_it_is_rebuilt(hw):
@@ -147,9 +146,9 @@ async def test_the_past_stays_as_it_was_answered_through_confirmations_and_late_
     await note()
 
     assert list(answered.values()) == [
-        (["raw.cents"], ["raw.id", "raw.paid"], ["cents / 100", "sum(amt) > 100"]),
-        (["till.net"], ["till.id", "till.paid"], ["net + 1", "cents / 100", "sum(amt) > 100"]),
-        (["till.gross"], ["till.done", "till.id"], ["gross - 1", "cents / 100", "sum(amt) > 100"]),
-        (["till.tip"], ["till.done", "till.id"], ["tip * 2", "cents / 100", "sum(amt) > 99"]),
+        (["raw.cents"], ["raw.id", "raw.paid"], ["cents / 100", "sum(amt) > 100"], 1),
+        (["till.net"], ["till.id", "till.paid"], ["net + 1", "cents / 100", "sum(amt) > 100"], 1),
+        (["till.gross"], ["till.done", "till.id"], ["gross - 1", "cents / 100", "sum(amt) > 100"], 1),
+        (["till.tip"], ["till.done", "till.id"], ["tip * 2", "cents / 100", "sum(amt) > 99"], 2),
     ]
     assert {at: await answers_at(hw, at) for at in answered} == answered
