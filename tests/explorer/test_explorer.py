@@ -201,13 +201,29 @@ def test_a_value_leads_to_its_row_version_sync_origins_and_credential(visit, pag
     visit.open("/object?type=Customer&key=1001")
     expect(visit.button("Explain Lifetime value")).to_have_text("marts.customers")
     visit.button("Explain Lifetime value").click()
-    chain = "Line 2.*marts.customers, version 3.*Snapshot.*raw.payments.amount_cents.*billing-export"
+    chain = (
+        "Line 2.*marts.customers, version 3.*Snapshot.*Read from its source by owner.*raw.payments.amount_cents"
+        ".*raw.payments, version 3Fetched with billing-export"
+    )
     expect(visit.panel).to_contain_text(re.compile(chain))
     expect(visit.panel.locator(".formula").first).to_contain_text(
         re.compile("marts.customers.lifetime_value = .*sum")
     )
     page.get_by_text("Line 2").click()
     expect(visit.panel.get_by_text("Paper Window")).to_be_visible()
+
+
+def test_an_objects_page_shows_nothing_that_an_earlier_answer_left_in_the_cache(visit, page):
+    visit.open("/object?type=Customer&key=1001")
+    expect(visit.button("Explain Lifetime value")).to_be_visible()
+    page.get_by_role("main").get_by_role("link", name="Customer", exact=True).click()
+    expect(page.get_by_role("row", name="Paper Window")).to_be_visible()
+    held = []
+    page.route("**/graphql", lambda route: held.append(route))
+    with page.expect_request("**/graphql"):
+        page.go_back()
+    expect(page.get_by_role("row", name="Paper Window")).to_be_hidden()
+    assert visit.button("Explain Lifetime value").count() == 0
 
 
 def test_an_edit_shows_its_author_and_what_it_replaced_and_so_does_a_link(visit, page):

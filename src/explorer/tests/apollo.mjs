@@ -4,10 +4,8 @@ import { beforeEach, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { gql } from "@apollo/client";
 import { filter, firstValueFrom } from "rxjs";
-import WebSocket from "ws";
+import { blendingTests } from "./blending.mjs";
 import { connect } from "./guide.mjs";
-
-globalThis.WebSocket ??= WebSocket;
 
 const { HEADWATER_URL, TOKEN, BEFORE } = process.env;
 const send = globalThis.fetch;
@@ -131,3 +129,5 @@ test("a dataset's past and present stay apart", async () => {
   const names = ({ columns, upstream }) => [...columns, ...upstream.nodes].map(({ name }) => name);
   assert.deepEqual([data.past, data.now].map(names), [["id", "name", "farm.plots"], ["id", "height", "farm.trees"]]);
 });
+
+blendingTests(`${HEADWATER_URL}/graphql`, TOKEN);

@@ -46,6 +46,7 @@ fragment Source on LineageSource {
   ... on TelemetrySource { projection { name } commit { ...Commit } datasetVersion { ...Version } }
 }
 """
+_DOCUMENT = _QUERY + credits.FRAGMENT + steps.FRAGMENTS
 
 
 def explain(
@@ -56,7 +57,7 @@ def explain(
     """Show where an object and each of its values come from."""
     from headwater.api.engine.execution import Request, data_of, execute
 
-    request = Request(_QUERY + credits.FRAGMENT + steps.FRAGMENTS, {"type": type_name, "key": key})
+    request = Request(_DOCUMENT, {"type": type_name, "key": key})
     data = data_of(run(lambda writer: execute(writer, request), acting_as))
     if data["objectType"] is None:
         known = [object_type["name"] for object_type in data["objectTypes"]["nodes"]]

@@ -61,6 +61,10 @@ def schema(
     workspace: Annotated[
         bool, typer.Option("--workspace", help="Print the workspace file's JSON Schema instead, for editors.")
     ] = False,
+    apollo_cache: Annotated[
+        bool,
+        typer.Option("--apollo-cache", help="Print a JavaScript module that makes Apollo's cache instead."),
+    ] = False,
 ) -> None:
     """Print the GraphQL schema."""
     if workspace:
@@ -68,7 +72,10 @@ def schema(
 
         print_bytes(json.dumps(workspace_schema(), indent=2) + "\n")
         return
-    from headwater.api.apollo import cache_options
+    from headwater.api.apollo import cache_module, cache_options
     from headwater.api.schema import print_schema
 
+    if apollo_cache:
+        print_bytes(cache_module())
+        return
     print_bytes(json.dumps(cache_options(), indent=2) + "\n" if apollo else print_schema())

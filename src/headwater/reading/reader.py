@@ -35,6 +35,7 @@ from headwater.reading.objects.links import Links
 from headwater.reading.objects.objects import Objects
 from headwater.reading.objects.ontology import Ontology
 from headwater.reading.objects.points import Points
+from headwater.reading.objects.revisions import Revisions
 from headwater.reading.syncs.credits import Credits
 from headwater.reading.syncs.diffs import Diffs
 from headwater.reading.syncs.freshness import Freshness
@@ -76,6 +77,7 @@ class Reader:
     diffs = _group(Diffs)
     runs = _group(Runs)
     credits = _group(Credits)
+    revisions = _group(Revisions)
     ontology = _group(Ontology)
     objects = _group(Objects)
     links = _group(Links)

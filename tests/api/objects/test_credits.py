@@ -5,7 +5,7 @@ import io
 import pytest
 from rich.console import Console
 
-from headwater.cli import credits, explain
+from headwater.cli import explain
 from headwater.writing.syncs.scheduling import run_schedule
 
 WORKSPACE = """
@@ -49,7 +49,7 @@ async def people(hw):
 
 async def arrivals(hw):
     """What `headwater explain` says about how the rows arrived."""
-    found = await hw.query(explain._QUERY + credits.FRAGMENT, type="Person", key="1")
+    found = await hw.query(explain._DOCUMENT, type="Person", key="1")
     console = Console(file=io.StringIO(), width=300)
     console.print(explain._tree("Person", found["object"]))
     lines = console.file.getvalue().partition("how the rows arrived\n")[2].splitlines()
@@ -113,6 +113,20 @@ async def test_after_an_update_every_sync_that_may_have_brought_a_cell_is_named(
     assert await drawn(people) == await drawn(people, 'objectType(name: "Person")') == both
 
 
+async def test_a_revert_is_credited_to_no_credential(people):
+    await people.sync("raw", [{"id": 1, "name": "Bea", "phone": "222"}])
+    await people.query('mutation { revertDataset(dataset: "raw", version: 1) { id } }')
+    await people.sync("mart", [{"id": 1, "shout": "ANN"}])
+
+    assert await arrivals(people) == [
+        "raw version 3: restored from version 1 in a revert by owner",
+        "mart version 2: pushed by owner",
+    ]
+    assert await drawn(people, 'objectType(name: "Person")') == ([("REVERT", "owner", None)], 0)
+    version = await people.one('{ dataset(name: "raw") { version { loadedIn { number } } } }')
+    assert version == {"version": {"loadedIn": [{"number": 3}]}}
+
+
 async def test_a_credential_and_a_run_each_take_their_own_grant(people):
     loader, auditor = await people.as_member("loader"), await people.as_member("auditor")
 
@@ -135,3 +149,17 @@ async def test_a_sync_from_before_triggers_were_recorded_is_credited_to_nobody(p
         "raw version 1: loaded before syncs recorded how, so the credential is not known"
     )
     assert await drawn(people) == ([(None, None, None)], 0)
+
+
+async def test_a_revision_changes_with_a_value_or_its_source_and_with_nothing_else(people):
+    async def revision():
+        return (await people.one('{ object(type: "Person", key: "1") { revision } }'))["revision"]
+
+    seen = [await revision()]
+    await people.sync("raw", [{"id": 2, "name": "Cy"}], "UPDATE")
+    assert await revision() == seen[0]
+
+    await people.sync("mart", [{"id": 1, "shout": "ANN"}])
+    seen.append(await revision())
+    await people.query('mutation { editObject(type: "Person", key: "1", set: {name: "Ann"}) { id } }')
+    assert len({*seen, await revision()}) == 3

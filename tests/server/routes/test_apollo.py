@@ -1,7 +1,10 @@
 import json
 from datetime import UTC, datetime
 
-from headwater.api.schema import print_schema
+from graphql import get_named_type
+
+from headwater.api.apollo import cache_options
+from headwater.api.schema import build_schema, print_schema
 from headwater.writing.access.tokens import create_token
 from tests.server.routes.guides import code_blocks, examples
 
@@ -11,12 +14,27 @@ async def test_the_guides_apollo_client_works_with_its_normalising_cache(orchard
     before = datetime.now(UTC).isoformat()
     await orchard.import_sql("CREATE VIEW changing AS SELECT id, height FROM farm.trees")
     token = await create_token(orchard.writer, "dashboard", admin=True)
-    orchard.write("apollo.json", headwater("schema", "--apollo").stdout)
+    orchard.write("apollo-cache.mjs", headwater("schema", "--apollo-cache").stdout)
+    orchard.write("apollo.json", json.dumps(cache_options()))
     orchard.write("guide.mjs", *code_blocks("how-to/apollo.md", "js"))
     report = await node(
         "--test-reporter=tap", "apollo.mjs", HEADWATER_URL=await serve(), TOKEN=token.secret, BEFORE=before
     )
-    assert "# pass 9\n" in report
+    assert "# pass 17\n" in report
+
+
+def test_nothing_that_holds_a_value_or_a_source_is_merged():
+    types, policies = build_schema()._schema.type_map, cache_options()["typePolicies"]
+    merged = [name for name, policy in policies.items() if policy["merge"]]
+    held = {
+        (name, field_name)
+        for name in merged
+        for field_name, field in types[name].fields.items()
+        if get_named_type(field.type).name
+        in ("JSON", "LineageSource", "PropertyExplanation", "ObjectLineage")
+    }
+    assert "Impact" in merged and not held
+    assert policies["PropertyExplanation"]["fields"]["origins"] == {"merge": False}
 
 
 async def test_code_generator_types_every_example(node, tmp_path):

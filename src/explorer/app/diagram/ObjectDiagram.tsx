@@ -1,6 +1,7 @@
 import { useQuery } from "@apollo/client/react";
 import { useMemo } from "react";
 import { Canvas } from "../canvas/Canvas";
+import { UNCACHED } from "../shell/client";
 import { objectAddress } from "../shell/router";
 import { Empty, Hidden, Pending } from "../ui/States";
 import { count } from "../ui/text";
@@ -8,7 +9,7 @@ import { draw } from "./draw";
 import { OBJECT_DIAGRAM } from "./queries";
 
 export default function ObjectDiagram({ type, objectKey }: { type: string; objectKey: string }) {
-  const result = useQuery(OBJECT_DIAGRAM, { variables: { type, key: objectKey } });
+  const result = useQuery(OBJECT_DIAGRAM, { variables: { type, key: objectKey }, ...UNCACHED });
   const object = result.data?.object;
   const drawing = useMemo(
     () =>

@@ -7,6 +7,8 @@ import { count, joined, words } from "../ui/text";
 interface Metadata {
   service?: string;
   syncType?: string;
+  trigger?: string;
+  requestedBy?: string;
   cardinality?: string;
   color?: string;
   keyColumn?: string;
@@ -32,15 +34,21 @@ const PILL_STEP = PILL.height + 12;
 function countsOf({
   service,
   syncType,
+  trigger,
+  requestedBy,
   cardinality,
   rowCount,
   columnCount,
   objectCount,
   propertyCount,
 }: Metadata): string {
+  const by = requestedBy ? ` by ${requestedBy}` : "";
   return joined(
     service,
     syncType && words(syncType),
+    syncType && !trigger && "credential not recorded",
+    trigger === "PUSH" && `pushed${by}`,
+    trigger === "REVERT" && `reverted${by}`,
     cardinality && words(cardinality),
     rowCount !== undefined && count(rowCount, "row"),
     columnCount !== undefined && count(columnCount, "column"),

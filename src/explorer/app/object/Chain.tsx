@@ -3,7 +3,8 @@ import { Fragment, type ReactNode } from "react";
 import type {
   ColumnNameFragment,
   CommittedFragment,
-  FetchedOriginsFragment,
+  InputVersionFragment,
+  OriginsFragment,
   SourceFragment,
   StepsFragment,
 } from "../generated";
@@ -12,12 +13,14 @@ import { ColumnLink, OriginList, Time, Value } from "../ui/Facts";
 import { type Kind, KindIcon } from "../ui/kinds";
 import { moment, number, words } from "../ui/text";
 import { Formulas, hasFormulas, Lag } from "./Formulas";
+import { Credit } from "./Credit";
 
 interface Props {
   source: SourceFragment | null | undefined;
   columns: ColumnNameFragment[];
-  origins?: FetchedOriginsFragment | undefined;
   made?: StepsFragment;
+  origins?: OriginsFragment | undefined;
+  inputs?: InputVersionFragment[];
 }
 
 function Step({ kind, title, children }: { kind: Kind; title: string; children: ReactNode }) {
@@ -30,12 +33,11 @@ function Step({ kind, title, children }: { kind: Kind; title: string; children: 
   );
 }
 
-export function Chain({ source, columns, origins, made }: Props) {
+export function Chain({ source, columns, origins, made, inputs = [] }: Props) {
   const projected = source && "projection" in source ? source : undefined;
   const { projection, datasetVersion: version } = projected ?? {};
   const { row, rowOrigins } = source?.__typename === "ProjectionSource" ? source : {};
-  const datasets = [version?.dataset, ...(origins?.columns ?? []).map(({ dataset }) => dataset)];
-  const credentials = new Map(datasets.map((dataset) => [dataset?.credential?.id, dataset?.credential]));
+  const sync = version?.producer?.__typename === "Sync" ? version.producer : undefined;
   return (
     <ol className="chain">
       {source?.__typename === "IdentitySource" && (
@@ -86,10 +88,13 @@ export function Chain({ source, columns, origins, made }: Props) {
           <Lag version={version} />
         </Step>
       )}
-      {row?.sync && (
+      {version && (
         <Step kind="SYNC" title="Sync">
-          {words(row.sync.syncType)}
-          {row.sync.endedAt && `, ${moment(row.sync.endedAt)}`}
+          {sync && words(sync.syncType)}
+          {sync?.endedAt && `, ${moment(sync.endedAt)}`}
+          <p>
+            <Credit version={version} />
+          </p>
         </Step>
       )}
       {made && hasFormulas(made) && (
@@ -102,14 +107,21 @@ export function Chain({ source, columns, origins, made }: Props) {
           <OriginList origins={origins} />
         </Step>
       )}
-      {[...credentials.values()].map(
-        (credential) =>
-          credential && (
-            <Step key={credential.id} kind="CREDENTIAL" title="Credential">
-              <Link className="link" to={assetAddress(credential.id, "overview")}>
-                {credential.name}
-              </Link>{" "}
-              <small>{credential.service}</small>
+      {inputs.map(
+        ({ id, number: inputNumber, dataset, loadedIn }) =>
+          loadedIn.length > 0 && (
+            <Step key={id} kind={loadedIn.some(({ credential }) => credential) ? "CREDENTIAL" : "SYNC"} title="Input">
+              <Link className="link" to={assetAddress(dataset.id, "graph")}>
+                {dataset.name}
+              </Link>
+              , version {inputNumber}
+              {loadedIn.length > 1 && <p className="muted">Its rows came in several ways:</p>}
+              {loadedIn.map((load) => (
+                <p key={load.id}>
+                  <Credit version={load} />
+                  {load.id !== id && ` (version ${load.number})`}
+                </p>
+              ))}
             </Step>
           ),
       )}

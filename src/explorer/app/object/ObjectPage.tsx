@@ -1,4 +1,5 @@
 import { useQuery } from "@apollo/client/react";
+import { UNCACHED } from "../shell/client";
 import { assetAddress, Link, objectAddress, useParams } from "../shell/router";
 import { Heading } from "../ui/Heading";
 import { lazyView } from "../ui/lazyView";
@@ -12,7 +13,7 @@ const ObjectDiagram = lazyView(() => import("../diagram/ObjectDiagram"));
 export default function ObjectPage() {
   const params = useParams();
   const [type, key] = [params.get("type") ?? "", params.get("key") ?? ""];
-  const result = useQuery(OBJECT, { variables: { type, key } });
+  const result = useQuery(OBJECT, { variables: { type, key }, ...UNCACHED });
   if (!result.data) return <Pending of={result} />;
   const { object } = result.data;
   if (!object) {

@@ -11,7 +11,7 @@ interface Props {
 }
 
 export function PropertyPanel({ property, source, onClose }: Props) {
-  const { name, value, removed, column, origins, replaced, resolution } = property;
+  const { name, value, removed, column, origins, inputVersions, replaced, resolution } = property;
   return (
     <Panel title={`Where ${name} comes from`} onClose={onClose}>
       <p className="quoted">
@@ -22,6 +22,7 @@ export function PropertyPanel({ property, source, onClose }: Props) {
         columns={column ? [column] : []}
         origins={column || origins.restricted ? origins : undefined}
         made={property}
+        inputs={inputVersions}
       />
       {resolution && (
         <p className="note">

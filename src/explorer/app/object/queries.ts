@@ -8,7 +8,7 @@ const SOURCE = gql`
     ... on ProjectionSource {
       projection { id name role }
       datasetVersion { ...Version }
-      row { line data sync { id syncType endedAt } }
+      row { line data }
       rowOrigins { ...Origins }
     }
     ... on EditSource { commit { ...Committed } }
@@ -19,13 +19,17 @@ const SOURCE = gql`
     }
   }
   fragment Version on DatasetVersion {
-    id number createdAt
-    dataset { id name credential { ...Fetcher } }
+    ...Load
+    createdAt
+    dataset { id name }
     inputs { id number dataset { id name } }
     outOfDateReasons { kind dataset { id name } }
   }
-  fragment Fetcher on Credential {
-    id name service
+  fragment Load on DatasetVersion {
+    id number
+    credential { id name service }
+    restoredFrom { id number }
+    producer { __typename id ... on Sync { syncType endedAt trigger requestedBy { type name } } }
   }
   fragment Committed on Commit {
     id committedAt
@@ -48,8 +52,9 @@ export const OBJECT: Typed<Api.ObjectQuery, Api.ObjectQueryVariables> = gql`
           name value removed
           source { key }
           column { ...ColumnName }
-          origins { ...FetchedOrigins }
           ...Steps
+          origins { ...Origins }
+          inputVersions { ...InputVersion }
           replaced { value source { ...Source } column { ...ColumnName } }
           resolution { sourceAt editedAt }
         }
@@ -71,9 +76,10 @@ export const OBJECT: Typed<Api.ObjectQuery, Api.ObjectQueryVariables> = gql`
       }
     }
   }
-  fragment FetchedOrigins on ColumnSet {
-    ...Origins
-    columns { id dataset { id credential { ...Fetcher } } }
+  fragment InputVersion on DatasetVersion {
+    id number
+    dataset { id name }
+    loadedIn { ...Load }
   }
   fragment Steps on PropertyExplanation {
     stepGaps

@@ -8,7 +8,10 @@ const POSSIBLE_TYPES = {
 };
 
 /** Types without an id that two views select differently. Each belongs to one parent, so the parts merge. */
-const MERGED = ["ObjectLineage", "Impact", "ObjectConnection", "ColumnSet"];
+const MERGED = ["Impact", "ObjectConnection", "ColumnSet"];
+
+/** For a view that shows values beside their sources. In the cache, another view could bring one up to date alone. */
+export const UNCACHED = { fetchPolicy: "no-cache", nextFetchPolicy: "no-cache" } as const;
 
 /** One client for one token, so that nothing cached for one viewer is shown to the next. */
 export function clientFor(token: string | null, refused: () => void): ApolloClient {

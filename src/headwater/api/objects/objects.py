@@ -51,6 +51,14 @@ class Object(Node):
     def properties(subject: This, info: Info) -> Awaitable[object]:
         return info.context.reader.objects.values(subject)
 
+    @field(
+        str,
+        "An opaque text that changes when one of its values, or a source of one, changes. It is for caches.",
+    )
+    @staticmethod
+    def revision(subject: This, info: Info) -> Awaitable[str]:
+        return info.context.reader.revisions.of_object(subject)
+
     @field(Json | None, "One property's value.")
     @staticmethod
     def value(subject: This, info: Info, property: PropertyName) -> Awaitable[object]:
@@ -128,6 +136,11 @@ class Link(Node):
     @staticmethod
     def created_by(link: Parent[ontology.Link], info: Info) -> Awaitable[CreatedBy]:
         return info.context.reader.objects.created_by(link.commit_id, CreatedBy.FK_RESOLUTION)
+
+    @field(str, "An opaque text that changes when its source changes. It is for caches.")
+    @staticmethod
+    def revision(link: Parent[ontology.Link], info: Info) -> Awaitable[str]:
+        return info.context.reader.revisions.of_link(link)
 
     @field(refs.LinkLineage | None, "Where it comes from.")
     @staticmethod
