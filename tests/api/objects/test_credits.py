@@ -115,7 +115,7 @@ async def test_after_an_update_every_sync_that_may_have_brought_a_cell_is_named(
 
 async def test_a_revert_is_credited_to_no_credential(people):
     await people.sync("raw", [{"id": 1, "name": "Bea", "phone": "222"}])
-    await people.query('mutation { revertDataset(dataset: "raw", version: 1) { id } }')
+    await people.query('mutation { revertDataset(dataset: "raw", toVersion: 1) { id } }')
     await people.sync("mart", [{"id": 1, "shout": "ANN"}])
 
     assert await arrivals(people) == [
