@@ -173,6 +173,10 @@ async def test_rows_become_objects_and_foreign_keys_links(hw, farm):
     crate = await farm.object(CRATE, link["target"]["key"])
     assert crate["properties"] == {"key": "a\\|b|1", "Row": "a|b", "No.": 1, "kg": 2, "KG": 3}
     assert (await farm.object("pick", "2024-09-01|7"))["properties"]["kg"] == 4
+    synced = await hw.one("{ runs { nodes { ... on Sync { trigger credential { service } } } } }")
+    assert {(run["trigger"], run["credential"]["service"]) for run in synced["nodes"] if run} == {
+        ("SOURCE", "postgres")
+    }
 
 
 async def test_objects_of_a_table_that_is_gone_are_only_dropped_when_allowed(hw, farm):
