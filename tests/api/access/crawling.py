@@ -130,6 +130,13 @@ async def responses(viewer, operation, calls):
     """(query, response) pairs. An error can blank its neighbours, so those that caused one are asked apart."""
     query = operation % " ".join(calls)
     response = await viewer.response(query)
+    if (
+        "data" not in response
+        and len(calls) > 1
+        and response["errors"][0]["extensions"]["code"] == "LIMIT_EXCEEDED"
+    ):
+        halves = (calls[: len(calls) // 2], calls[len(calls) // 2 :])
+        return [pair for half in halves for pair in await responses(viewer, operation, half)]
     assert "data" in response, response
     failed = {str(step) for error in response.get("errors", ()) for step in error.get("path", ())[:2]}
     apart = [call for call in calls if call.partition(":")[0] in failed]
