@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         QueryError,
         UnauthenticatedError,
         UnavailableError,
+        UnknownPastError,
     )
     from headwater.model.lineage.reports import (
         AssetFacts,
@@ -41,6 +42,15 @@ if TYPE_CHECKING:
         Span,
     )
     from headwater.model.lineage.sql import SqlAnalysis, SqlColumn, SqlInput, SqlStatement
+    from headwater.public.object_results import (
+        ChangeCause,
+        LosingValue,
+        ObjectExplanation,
+        ObjectHistory,
+        PropertyExplanation,
+        ValueChange,
+        ValueSource,
+    )
     from headwater.public.results import ApplyResult, RecordResult, SyncResult
     from headwater.public.sql import analyze_sql
     from headwater.public.store import Store, connect
@@ -56,6 +66,7 @@ __all__ = [
     "BlindSpot",
     "BusyError",
     "Capture",
+    "ChangeCause",
     "ColumnFlow",
     "CountedRows",
     "DataError",
@@ -66,9 +77,13 @@ __all__ = [
     "ForbiddenError",
     "HeadwaterError",
     "LimitError",
+    "LosingValue",
     "Mention",
     "NotFoundError",
+    "ObjectExplanation",
+    "ObjectHistory",
     "Problem",
+    "PropertyExplanation",
     "QueryError",
     "RecordResult",
     "Reference",
@@ -86,6 +101,9 @@ __all__ = [
     "SyncResult",
     "UnauthenticatedError",
     "UnavailableError",
+    "UnknownPastError",
+    "ValueChange",
+    "ValueSource",
     "analyze_sql",
     "connect",
     "create_app",
@@ -96,11 +114,13 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "model.catalog.names": "AssetKind AssetName dataset_name",
     "model.errors": "BusyError DataError DiskFullError ForbiddenError HeadwaterError "
-    "LimitError NotFoundError QueryError UnauthenticatedError UnavailableError",
+    "LimitError NotFoundError QueryError UnauthenticatedError UnavailableError UnknownPastError",
     "model.lineage.reports": "AssetFacts BlindSpot Capture ColumnFlow CountedRows DatasetType Derivation "
     "Flow Mention Problem Reference Report SchemaField Span",
     "model.lineage.sql": "SqlAnalysis SqlColumn SqlInput SqlStatement",
     "formats.text": "read_text",
+    "public.object_results": "ChangeCause LosingValue ObjectExplanation ObjectHistory "
+    "PropertyExplanation ValueChange ValueSource",
     "public.results": "ApplyResult RecordResult SyncResult",
     "public.sql": "analyze_sql",
     "public.store": "Store connect",

@@ -26,7 +26,8 @@ def test_the_references_examples_print_what_it_shows(headwater):
     examples = blocks(REFERENCE, "python")
     assert examples
     for code, shown in zip(examples, blocks(REFERENCE, "text"), strict=True):
-        assert subprocess.check_output([sys.executable, "-c", code], env=headwater.env, text=True) == shown
+        command = [sys.executable, "-c", code]
+        assert subprocess.check_output(command, env=headwater.env, cwd=headwater.folder, text=True) == shown
 
 
 def test_the_plug_ins_of_the_guide_work(headwater):

@@ -1,7 +1,8 @@
-"""Hints for names that match nothing. The field stays null, and the hint goes into the response's `extensions`.
+"""Hints for names that match nothing, and for objects that are gone.
 
-To add one, pass a resolver's result through a function here. A hint offers only names that the caller may see,
-and is the same for a hidden name as for one that does not exist.
+The field stays null, and the hint goes into the response's `extensions`. To add one, pass a resolver's result through
+a function here. A hint offers only names that the caller may see, and is the same for a hidden name as for one
+that does not exist.
 """
 
 from collections.abc import Awaitable, Collection, Iterable
@@ -25,6 +26,19 @@ async def with_type_hint(info: Info, type_name: str, lookup: Awaitable[T]) -> T:
     if found is None and await info.context.reader.ontology.named(type_name) is None:
         await _hint_at_assets(info, AssetKind.OBJECT_TYPE, type_name, None)
     return found
+
+
+async def object_with_hint(info: Info, type_name: str, key: str, include_deleted: bool) -> Object | None:
+    """An object by key. One that is gone is None unless it is asked for, with a hint for those who could ask."""
+    lookup = info.context.reader.objects.keyed(type_name, key, include_deleted=True)
+    found, hints = await with_type_hint(info, type_name, lookup), info.context.hints
+    if found is None or found.present or include_deleted:
+        return found
+    if hints.admit(mistake := ("gone", found.id)):
+        state = "is deleted" if found.deleted_in else "no longer exists"
+        fix = "Pass `includeDeleted: true` to read its `history`, or use `objectAt`."
+        hints.add(mistake, f"{type_name} {excerpt(found.key)!r} {state}. {fix}")
+    return None
 
 
 async def with_asset_hint(

@@ -1,170 +1,110 @@
-"""The command `explain`, which prints an object's lineage as a tree."""
+"""The command `explain`, which prints an object's lineage as a tree, as it is or as it was."""
 
-import json
+import shlex
+from datetime import datetime
 from typing import Annotated
 
 import typer
-from rich.text import Text
+from rich.segment import Segments
 from rich.tree import Tree
 
-from headwater.cli import credits, steps
-from headwater.cli.running import As, out, run
-from headwater.model.errors import NotFoundError, suggest
+from headwater.cli.explanation_tree import FRAGMENTS, as_json, explanation_tree
+from headwater.cli.reports import printable
+from headwater.cli.running import As, ObjectKey, ObjectTypeName, out, run
+from headwater.cli.sources import describe_cause
+from headwater.cli.times import parse_past_time, show_time
+from headwater.model.errors import NotFoundError
 from headwater.model.syncs.tables import Json
-from headwater.model.wording import plural
+from headwater.public.asking import ask_about_object, no_such_object
+from headwater.public.history import load_history
+from headwater.writing.writer import Writer
 
-_QUERY = """
-query Explain($type: String!, $key: String!) {
-  objectTypes { nodes { name } }
-  objectType(name: $type) { name }
+_NOW = """
+query Explain($type: String!, $key: String!, $present: Boolean! = true) {
   object(type: $type, key: $key) {
     key
     title
-    links { totalCount nodes { linkType { name } target { key title } lineage { existence { source { ...Source } } } } }
-    lineage {
-      restricted
-      existence { source { ...Source ... on ProjectionSource { rowOrigins { ...Origins } } } }
-      properties {
-        name value removed ...Steps
-        source { ...Source ... on ProjectionSource { datasetVersion { ...Lag } } }
-        column { name }
-        origins { ...Origins }
-        inputVersions { ...Version loadedIn { number ...Credit } }
-        replaced { value column { name } source { ...Source } }
-        resolution { sourceAt editedAt }
-      }
-    }
+    lineage { ...Lineage }
+    links { totalCount nodes { linkType { name } target { key title } lineage { targetKey { ...Decision } } } }
   }
 }
-fragment Origins on ColumnSet { complete restricted columns { name dataset { name } } }
-fragment Commit on Commit { committedAt requestedBy { name } action { action } }
-fragment Version on DatasetVersion { number dataset { name } ...Credit }
-fragment Source on LineageSource {
-  kind
-  ... on ProjectionSource { projection { name } datasetVersion { ...Version } row { line } }
-  ... on EditSource { commit { ...Commit } }
-  ... on TelemetrySource { projection { name } commit { ...Commit } datasetVersion { ...Version } }
+"""
+_THEN = """
+query ExplainAt($type: String!, $key: String!, $at: DateTime!, $present: Boolean! = false) {
+  objectAt(type: $type, key: $key, at: $at) { lineage { ...Lineage } }
 }
 """
-_DOCUMENT = _QUERY + credits.FRAGMENT + steps.FRAGMENTS
+_KEY_NAME = """query($type: String!, $key: String!) {
+  object(type: $type, key: $key, includeDeleted: true) { objectType { primaryKey { name } } }
+}"""
+_UNWRAPPED = 10_000
 
 
 def explain(
-    type_name: Annotated[str, typer.Argument(metavar="TYPE", help="The object type, such as Customer.")],
-    key: Annotated[str, typer.Argument(help="The object's primary key.")],
+    type_name: ObjectTypeName,
+    key: ObjectKey,
     acting_as: As = None,
+    at: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="As it was then: 2026-04-03 (its start), '2026-04-03 09:30', or either with a zone such as "
+            "Europe/Berlin, or RFC 3339. Without a zone it is UTC.",
+        ),
+    ] = None,
 ) -> None:
     """Show where an object and each of its values come from."""
-    from headwater.api.engine.execution import Request, data_of, execute
-
-    request = Request(_DOCUMENT, {"type": type_name, "key": key})
-    data = data_of(run(lambda writer: execute(writer, request), acting_as))
-    if data["objectType"] is None:
-        known = [object_type["name"] for object_type in data["objectTypes"]["nodes"]]
-        raise NotFoundError(f"There is no object type {type_name!r}. {suggest(type_name, known)}")
-    if data["object"] is None:
-        raise NotFoundError(
-            f"There is no {type_name} with the key {key!r}. Check the key, and that it is synced."
-        )
-    out.print(_tree(type_name, data["object"]), soft_wrap=False, width=None if out.is_terminal else 10_000)
+    time = None if at is None else parse_past_time(at)
+    tree = run(lambda writer: load_tree(writer, type_name, key, time), acting_as)
+    options = out.options if out.is_terminal else out.options.update_width(_UNWRAPPED)
+    out.print(Segments(out.render(tree, options)))
 
 
-def _tree(type_name: str, obj: Json) -> Tree:
-    lineage = obj["lineage"]
-    title = f" {_as_json(obj['title'])}" if obj["title"] not in (None, obj["key"]) else ""
-    tree = Tree(Text(f"{type_name} {obj['key']}{title}", "bold"))
-    existence = lineage["existence"]["source"]
-    branch = tree.add(Text(f"exists through {_describe_source(existence)}"))
-    _add_origins(branch, "rows decided by", existence.get("rowOrigins"))
-    for prop in lineage["properties"]:
-        value = "(removed)" if prop["removed"] else _as_json(prop["value"])
-        branch = tree.add(Text.assemble((prop["name"], "bold"), " = ", (value, "green")))
-        branch.add(Text(f"from {_describe_source(prop['source'], prop['column'])}"))
-        for line in (*steps.lag_lines(prop["source"]), *steps.step_lines(prop)):
-            branch.add(Text(line))
-        _add_origins(branch, "originates in", prop["origins"])
-        if replaced := prop["replaced"]:
-            source = _describe_source(replaced["source"], replaced["column"])
-            branch.add(Text(f"replaces {_as_json(replaced['value'])} from {source}"))
-        if times := prop["resolution"]:
-            branch.add(
-                Text(f"most recent of: row {times['sourceAt'] or 'without a time'}, edit {times['editedAt']}")
-            )
-    links = obj["links"]
-    for link in links["nodes"]:
-        target = f" -> {link['target']['key']} {_as_json(link['target']['title'])}"
-        branch = tree.add(Text.assemble((link["linkType"]["name"], "bold"), target))
-        branch.add(Text(f"from {_describe_source(link['lineage']['existence']['source'])}"))
-    if more := links["totalCount"] - len(links["nodes"]):
-        tree.add(Text(f"and {more:,} more links"))
-    _add_credits(tree, obj)
-    if lineage["restricted"]:
-        tree.add(Text(f"hidden datasets, runs and actions: {lineage['restricted']:,}"))
-    return tree
+async def load_tree(writer: Writer, type_name: str, key: str, at: datetime | None = None) -> Tree:
+    """The tree that `explain` prints. Raises NotFoundError, with what is known of why, if there is no such object."""
+    document = (_THEN if at else _NOW) + FRAGMENTS
+    found = await ask_about_object(writer, document, type_name, key, at=at and at.isoformat())
+    if found is None:
+        raise await _absence(writer, type_name, key, at)
+    if at:
+        heading = f"{type_name} {key} at {show_time(at)}, without its links"
+        return explanation_tree(heading, found["lineage"])
+    title = f" {as_json(found['title'])}" if found["title"] not in (None, found["key"]) else ""
+    return explanation_tree(f"{type_name} {found['key']}{title}", found["lineage"], found["links"])
 
 
-def _add_credits(tree: Tree, obj: Json) -> None:
-    """Say once for each version that the tree cites, and for those upstream of them, how its rows arrived."""
-    properties = obj["lineage"]["properties"]
-    cited = [
-        obj["lineage"]["existence"],
-        *properties,
-        *(prop["replaced"] for prop in properties if prop["replaced"]),
-        *(link["lineage"]["existence"] for link in obj["links"]["nodes"]),
+async def _absence(writer: Writer, type_name: str, key: str, at: datetime | None) -> NotFoundError:
+    """The error for an object that does not exist, or did not then. It says when it went, or came."""
+    known = await ask_about_object(writer, _KEY_NAME, type_name, key)
+    if known is None:
+        return await no_such_object(writer, type_name, key)
+    # A key never changes, so its history is that of the object's existence.
+    report = await load_history(writer, type_name, key, known["objectType"]["primaryKey"]["name"])
+    subject = type_name, report["key"]
+    hidden = "" if writer.viewer.admin or report["complete"] else ", or is hidden for that time"
+    state = f"did not exist at {show_time(at)}{hidden}" if at else "no longer exists"
+    sentences = [f"{' '.join(subject)} {state}."]
+    sentences += (
+        f"It was {change['kind'].lower()} at {show_time(change['at'])}: {describe_cause(change, subject)}."
+        for change in _around(report, at)
+    )
+    sentences.append(f"For its past, run: {shlex.join(['headwater', 'history', *subject])}")
+    return NotFoundError("\n".join(map(printable, sentences)))
+
+
+def _around(report: Json, at: datetime | None) -> list[Json]:
+    """The changes that began and ended an object's absence at a time, or now, as far as they are known."""
+
+    def is_later(time: str) -> bool:
+        return at is not None and datetime.fromisoformat(time) > at
+
+    def is_after_gap(time: str) -> bool:
+        gap = report["knownSince"]
+        return gap is None or datetime.fromisoformat(time) >= datetime.fromisoformat(gap)
+
+    earlier = [change for change in report["changes"] if not is_later(change["at"])][:1]
+    later = [change for change in report["changes"] if is_later(change["at"])][-1:]
+    return [
+        *(change for change in earlier if change["kind"] == "DELETED" and is_after_gap(change["at"])),
+        *(change for change in later if change["kind"] != "DELETED"),
     ]
-    lines = [
-        f"{_name_version(version)}: {credits.describe_credit(version)}"
-        for part in cited
-        if (version := part["source"].get("datasetVersion"))
-    ]
-    for version in (version for prop in properties for version in prop["inputVersions"]):
-        # Which of an upstream version's rows went into a value is not known, so each sync behind it is named.
-        if [load["number"] for load in version["loadedIn"]] == [version["number"]]:
-            lines.append(f"{_name_version(version)}: {credits.describe_credit(version)}")
-        elif version["loadedIn"]:
-            ways = (
-                f"{credits.describe_credit(load)} (version {load['number']})" for load in version["loadedIn"]
-            )
-            lines.append(f"{_name_version(version)}, as an input: {', or '.join(ways)}")
-    if lines:
-        branch = tree.add(Text("how the rows arrived"))
-        for line in dict.fromkeys(lines):
-            branch.add(Text(line))
-
-
-def _name_version(version: Json) -> str:
-    return f"{version['dataset']['name']} version {version['number']}"
-
-
-def _as_json(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _add_origins(branch: Tree, label: str, origins: Json) -> None:
-    if origins and (origins["columns"] or origins["restricted"] or not origins["complete"]):
-        names = [f"{column['dataset']['name']}.{column['name']}" for column in origins["columns"]]
-        names += [plural(origins["restricted"], "hidden column")] if origins["restricted"] else []
-        more = [] if origins["complete"] else ["and maybe more: a step has no column lineage"]
-        branch.add(Text.assemble(f"{label} ", (", ".join(names + more), "cyan")))
-
-
-def _describe_source(source: Json, column: Json = None) -> str:
-    version = source.get("datasetVersion")
-    where = _name_version(version) if version else ""
-    cell = f", column {column['name']}" if column else ""
-    match source["kind"]:
-        case "PROJECTION" if not version:
-            return f"a hidden dataset (projection {source['projection']['name']})"
-        case "PROJECTION":
-            return f"{where}, line {source['row']['line']}{cell} (projection {source['projection']['name']})"
-        case "TELEMETRY" if version:
-            return f"the latest telemetry point in {where}{cell}"
-        case "TELEMETRY" if source["projection"]:
-            return "the latest telemetry point in a hidden dataset"
-        case "IDENTITY":
-            return "the primary key"
-    commit = source["commit"]
-    what = "an edit" if source["kind"] == "EDIT" else "the latest telemetry point, posted"
-    by = f" by {commit['requestedBy']['name']}" if commit["requestedBy"] else ""
-    action = f" (action {commit['action']['action']})" if commit["action"] else ""
-    return f"{what}{by} at {commit['committedAt'][:19].replace('T', ' ')} UTC{action}"

@@ -15,6 +15,7 @@ from headwater.cli import (
     export,
     groups,
     health,
+    history,
     impact,
     imports,
     prune,
@@ -64,6 +65,7 @@ app.command()(backups.backup)
 app.command()(backups.restore)
 app.command()(query.query)
 app.command()(explain.explain)
+app.command()(history.history)
 app.command()(impact.impact)
 app.command()(health.health)
 app.command()(aliases.separate)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -12,13 +11,10 @@ from headwater.cli.running import print_bytes
 from headwater.formats.spreadsheet import write_csv
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
 from headwater.model.syncs.tables import Json
-from headwater.writing.writer import Writer
+from headwater.public.asking import ask as ask
 
 # The exit code when --fail-on finds something. 1 is taken by errors, and 2 by a wrong command line.
 CHECK_FAILED = 3
-
-# These limits protect a server from its clients. A command has only its user to serve.
-_UNLIMITED = {"max_page_size": 10**9, "max_response_objects": 10**9, "request_seconds": 86_400}
 
 
 class Format(StrEnum):
@@ -30,14 +26,6 @@ class Format(StrEnum):
 
 
 AsFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, help="For people, or programs.")]
-
-
-async def ask(writer: Writer, document: str, **variables: Json) -> Json:
-    """Run a GraphQL query with the limits on size and time lifted. Return its data, or raise its first error."""
-    from headwater.api.engine.execution import Request, data_of, execute
-
-    unlimited = replace(writer, settings=writer.settings.model_copy(update=_UNLIMITED))
-    return data_of(await execute(unlimited, Request(document, variables)))
 
 
 def label(asset: Json, namespace: str = DEFAULT_NAMESPACE) -> str:

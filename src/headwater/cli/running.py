@@ -19,6 +19,8 @@ T = TypeVar("T")
 As = Annotated[
     str | None, typer.Option("--as", metavar="PRINCIPAL", help="See and do only what this principal may.")
 ]
+ObjectTypeName = Annotated[str, typer.Argument(metavar="TYPE", help="The object type, such as Customer.")]
+ObjectKey = Annotated[str, typer.Argument(help="The object's primary key.")]
 AllowRemoval = Annotated[
     bool,
     typer.Option(

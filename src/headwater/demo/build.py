@@ -92,6 +92,8 @@ async def _edit(owner: Writer) -> None:
     await edit_object(
         support, "Customer", "1001", values={"plan": "flagship plus"}, action=ActionRun("upgrade", "run_41")
     )
+    # The next edit corrects this one, so that a value has a history of edits.
+    await edit_object(assistant, "Customer", "1002", values={"city": "Brussels"})
     await edit_object(
         support, "Customer", "1002", values={"city": "Bruges"}, action=ActionRun("move", "run_42")
     )

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +17,9 @@ from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.model.nesting import check_nesting
 from headwater.model.records import RunStatus, SyncType
 from headwater.notices import collecting_notices, notify
+from headwater.public.history import load_history
+from headwater.public.object_results import ObjectExplanation, ObjectHistory
+from headwater.public.objects import explain_object, history_from
 from headwater.public.opening import open_writer
 from headwater.public.results import ApplyResult, RecordResult, SyncResult
 from headwater.reading.reader import Reader
@@ -195,6 +198,42 @@ class Store:
             notify(warning)
         return imported.only_analysis
 
+    async def history(
+        self,
+        type: str,
+        key: str | int,
+        property: str | None = None,
+        *,
+        incoming: bool = False,
+        limit: int | None = None,
+    ) -> ObjectHistory:
+        """List an object's changes, newest first, also if it is deleted: all, or those of one property or link.
+
+        `incoming` adds the links that lead to it. Check `complete` before you take the list as whole.
+        """
+        writer = self._writer()
+        _check_object(type, key)
+        if not isinstance(property, str | None):
+            raise HeadwaterError("`property` must be the name of one property or link, as text.")
+        if limit is not None and (not isinstance(limit, int) or isinstance(limit, bool) or limit < 0):
+            raise HeadwaterError("`limit` must be a whole number, 0 or more. Leave it out for all changes.")
+        return history_from(
+            await load_history(writer, type, str(key), property, incoming=bool(incoming), limit=limit)
+        )
+
+    async def explain(self, type: str, key: str | int, *, at: datetime | None = None) -> ObjectExplanation:
+        """Give an object's values and where they come from, now or as they were `at` a time.
+
+        Raises NotFoundError if it did not exist then, and UnknownPastError if that time was pruned or never recorded.
+        """
+        writer = self._writer()
+        _check_object(type, key)
+        if at is not None and (not isinstance(at, datetime) or at.utcoffset() is None):
+            raise HeadwaterError(
+                "`at` must be a datetime with a zone, as in datetime(2026, 4, 3, tzinfo=UTC)."
+            )
+        return await explain_object(writer, type, str(key), at)
+
     def _writer(self) -> Writer:
         if self._open_writer is None:
             raise HeadwaterError(
@@ -204,6 +243,11 @@ class Store:
 
     def _close(self) -> None:
         self._open_writer = None
+
+
+def _check_object(type_name: object, key: object) -> None:
+    if not isinstance(type_name, str) or not isinstance(key, str | int) or isinstance(key, bool):
+        raise HeadwaterError('Name an object by its type and its primary key, as in ("Customer", "1001").')
 
 
 def _require_committed(syncs: Iterable[Synced]) -> None:

@@ -49,9 +49,8 @@ async def people(hw):
 
 async def arrivals(hw):
     """What `headwater explain` says about how the rows arrived."""
-    found = await hw.query(explain._DOCUMENT, type="Person", key="1")
     console = Console(file=io.StringIO(), width=300)
-    console.print(explain._tree("Person", found["object"]))
+    console.print(await explain.load_tree(hw.writer, "Person", "1"))
     lines = console.file.getvalue().partition("how the rows arrived\n")[2].splitlines()
     return [line.lstrip("│├└─ ") for line in lines if " version " in line]
 

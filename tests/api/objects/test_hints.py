@@ -1,5 +1,11 @@
 """A name that matches nothing gives null, and a hint in the response's extensions."""
 
+from dataclasses import replace
+
+from headwater.model.access.tokens import digest_of
+from headwater.store.access import tokens
+from tests.harness import Headwater
+
 
 async def hints(hw, document, **variables):
     response = await hw.response(document, **variables)
@@ -73,3 +79,43 @@ async def test_a_hint_offers_no_hidden_name_and_does_not_tell_that_one_exists(hw
         f"There is no object type {name!r}. Choose from: Tree." for name in ("Salar", "Salary")
     ]
     assert (await hints(await hw.as_member("stranger"), asked))[1][0] == "There is no object type 'Salar'."
+
+
+async def test_an_object_that_is_gone_gets_a_hint_only_for_those_who_may_see_its_past(hw):
+    await hw.apply("""
+    datasets: [{name: people, key: id, columns: {id: {markings: [personal]}}}]
+    object_types:
+      - {name: Note, primary_key: id, properties: {id: text, text: text}}
+      - name: Person
+        primary_key: id
+        properties: {id: text}
+        projections: [{name: people, dataset: people, key_column: id, columns: {}}]
+    groups:
+      - {name: staff, members: [clerk], view: {object_types: [Person]}}
+      - {name: cleared, members: [officer], view: {object_types: [Person]}, clearances: [personal]}
+    """)
+    await hw.sync("people", [{"id": "a"}, {"id": "b"}, {"id": "c"}])
+    await hw.sync("people", [{"id": "a"}, {"id": "c"}])
+    await hw.query('mutation { deleteObject(type: "Person", key: "a") { id } }')
+
+    asked = '{ a: object(type: "Person", key: "a") { id } b: object(type: "Person", key: "b") { id } }'
+    nothing, fix = (
+        {"a": None, "b": None},
+        "Pass `includeDeleted: true` to read its `history`, or use `objectAt`.",
+    )
+    assert await hints(await hw.as_member("officer"), asked) == (
+        nothing,
+        [f"Person 'a' is deleted. {fix}", f"Person 'b' no longer exists. {fix}"],
+    )
+    assert await hints(await hw.as_member("clerk"), asked) == (nothing, [])
+    assert await hints(hw, '{ object(type: "Person", key: "a", includeDeleted: true) { exists } }') == (
+        {"object": {"exists": False}},
+        [],
+    )
+
+    await hw.query('mutation { editObject(type: "Note", key: "a", set: {text: "hello"}) { id } }')
+    link = await hw.one('mutation { shareObject(type: "Note", key: "a") { secret } }')
+    holder = await tokens.holding(hw.writer.database, digest_of(link["secret"]))
+    await hw.query('mutation { deleteObject(type: "Note", key: "a") { id } }')
+    shared = Headwater(replace(hw.writer, viewer=holder.viewer), hw.folder)
+    assert await hints(shared, asked.replace("Person", "Note")) == (nothing, [])

@@ -11,7 +11,7 @@ from headwater.api import refs
 from headwater.api.connections import LinkConnection, PointConnection, ValueChangeConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field
-from headwater.api.hints import with_type_hint
+from headwater.api.hints import object_with_hint, with_type_hint
 from headwater.api.node import Node
 from headwater.api.objects.ontology import PropertyName, object_type_of
 from headwater.api.scalars import Json
@@ -162,9 +162,7 @@ class ObjectQuery:
         key: Key,
         include_deleted: Annotated[bool, argument("Also one that is gone, to read its `history`.")] = False,
     ) -> Awaitable[ontology.Object | None]:
-        return with_type_hint(
-            info, type, info.context.reader.objects.keyed(type, key, include_deleted=include_deleted)
-        )
+        return object_with_hint(info, type, key, include_deleted)
 
     @field(Link | None, "A link by its ends.")
     @staticmethod

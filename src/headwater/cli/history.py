@@ -1,0 +1,156 @@
+"""The command `history`, which lists the changes of an object."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Annotated
+
+import typer
+
+from headwater.cli.reports import AsFormat, Format, show
+from headwater.cli.running import As, ObjectKey, ObjectTypeName, err, run
+from headwater.cli.sources import describe_cause, describe_source, name_version
+from headwater.cli.times import show_time
+from headwater.model.syncs.tables import Json
+from headwater.model.wording import plural
+from headwater.public.history import load_history
+from headwater.public.objects import cause_of
+
+_SHOWN_TO_PEOPLE = 50
+_LONGEST_VALUE = 120
+
+
+def history(
+    type_name: ObjectTypeName,
+    key: ObjectKey,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[PROPERTY]", help="Only the property or link with this name.")
+    ] = None,
+    *,
+    incoming: Annotated[bool, typer.Option("--incoming", help="Also the links that lead to it.")] = False,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, help="List the newest N changes. The default is 50, and all in JSON and CSV."
+        ),
+    ] = None,
+    how: AsFormat = Format.TREE,
+    acting_as: As = None,
+) -> None:
+    """List what changed in an object, when, and who or what changed it."""
+    first = _SHOWN_TO_PEOPLE if limit is None and how is Format.TREE else limit
+    report = run(
+        lambda writer: load_history(writer, type_name, key, name, incoming=incoming, limit=first), acting_as
+    )
+    show(how, report, lambda: history_lines(report), lambda: _rows(report))
+    if how is Format.CSV and not report["complete"]:
+        err.print(_gap_line(report), style="yellow")
+
+
+def history_lines(report: Json) -> list[str]:
+    subject = report["type"], report["key"]
+    about = f", {report['property']}" if report["property"] else ""
+    count = plural(report["totalCount"], "change" if report["complete"] else "known change")
+    lines = [
+        f"{' '.join(subject)}{about}: {count}.{'' if report['exists'] else ' The object no longer exists.'}"
+    ]
+    for (at, cause), changes in groupby(
+        report["changes"], lambda change: (change["at"], describe_cause(change, subject))
+    ):
+        lines += ["", f"{show_time(at)}  {cause}"]
+        lines += (f"  {line}" for change in changes for line in _change_lines(change))
+    notes = []
+    if left_out := report["totalCount"] - len(report["changes"]):
+        notes.append(f"... and {plural(left_out, 'earlier change')}. See --limit.")
+    if not report["complete"]:
+        notes.append(_gap_line(report))
+    return [*lines, "", *notes] if notes else lines
+
+
+def _gap_line(report: Json) -> str:
+    until = f" up to {show_time(report['knownSince'])}" if report["knownSince"] else ""
+    return (
+        f"The history{until} is not fully known: "
+        "rows were pruned, a release that kept no history was in use, or a clearance is lacking."
+    )
+
+
+def _change_lines(change: Json) -> Iterator[str]:
+    kind, name, before, after = change["kind"], change["property"], change["before"], change["after"]
+    source = _source_note(change)
+    if kind == "CHANGED":
+        yield f"{name}: {_before_and_after(before, after)}{source}"
+    elif kind in ("LINKED", "UNLINKED"):
+        direction = "to" if kind == "LINKED" and not change["incoming"] else "from"
+        link = f"incoming {name}" if change["incoming"] else name
+        other = _cut(_as_json(after if kind == "LINKED" else before))
+        yield f"{link}: {kind.lower()} {direction} {other}{source}"
+    else:
+        yield f"{kind.lower()}{source}"
+        values = before if kind == "DELETED" else after
+        shown = (
+            {name: values} if name else {prop: value for prop, value in values.items() if value is not None}
+        )
+        for prop, value in shown.items():
+            yield f"  {prop} {'was' if kind == 'DELETED' else '='} {_cut(_as_json(value))}"
+
+
+def _source_note(change: Json) -> str:
+    """Where a change's new value comes from, as far as the line about its cause does not say so."""
+    source, sync, commit = change["source"], change["sync"], change["commit"]
+    if source is None or source["kind"] == "IDENTITY":
+        return ""
+    version = source.get("datasetVersion")
+    if sync and sync["version"] and version:
+        own = (version["dataset"], version["number"]) == (sync["dataset"], sync["version"]["number"])
+    else:
+        own = bool(commit and source.get("commit") and source["commit"]["id"] == commit["id"])
+    if not own:
+        # A change that leaves no value cites the version that lacks the row, which is not where anything is from.
+        lacks_row = source["kind"] == "PROJECTION" and not source["row"] and change["after"] is None
+        if lacks_row:
+            return f" (see {name_version(version)})" if version else ""
+        return f", from {describe_source(source)}"
+    if source["kind"] == "TELEMETRY":
+        return f" (taken at {show_time(source['at'])})" if source["at"] else ""
+    return f" (line {source['row']['line']})" if source.get("row") else ""
+
+
+def _before_and_after(before: Json, after: Json) -> str:
+    """Two values. Long ones are shown from a little before the place where they begin to differ."""
+    texts = _as_json(before), _as_json(after)
+    differing = (place for place, (old, new) in enumerate(zip(*texts, strict=False)) if old != new)
+    same = next(differing, min(map(len, texts)))
+    start = same - 20 if max(map(len, texts)) > _LONGEST_VALUE and same > _LONGEST_VALUE // 2 else 0
+    return " -> ".join(_cut(text, start) for text in texts)
+
+
+def _cut(text: str, start: int = 0) -> str:
+    end = start + _LONGEST_VALUE
+    return f"{'…' if start else ''}{text[start:end]}{'…' if len(text) > end else ''}"
+
+
+def _as_json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _rows(report: Json) -> list[list[str | int]]:
+    of_cause = "requested_by", "action", "dataset", "version", "trigger", "credential"
+    rows: list[list[str | int]] = [
+        ["at", "change", "property", "incoming", "before", "after", "cause", *of_cause, "source"]
+    ]
+    for change in report["changes"]:
+        cause = cause_of(change)
+        rows.append(
+            [
+                change["at"],
+                change["kind"],
+                change["property"] or "",
+                _as_json(change["incoming"]),
+                *("" if change[side] is None else _as_json(change[side]) for side in ("before", "after")),
+                cause.kind,
+                *(getattr(cause, field) or "" for field in of_cause),
+                describe_source(change["source"]) if change["source"] else "",
+            ]
+        )
+    return rows
