@@ -135,6 +135,14 @@ def test_a_released_store_gives_the_same_answers_and_takes_new_writes(stored, po
                 assert now[key] == answered[key], key
 
             admin = Api(address, tokens["admin"])
+            survey = admin.one(
+                """{ dataset(name: "farm.moisture") {
+                  credential { name } syncs { nodes { trigger credential { name } } } } }"""
+            )
+            assert survey == {
+                "credential": {"name": "survey"},
+                "syncs": {"nodes": [{"trigger": None, "credential": None}]},
+            }
             assert "Nothing to do" in today("apply", "headwater.yaml").stdout
             assert admin.post("/api/v1/lineage", EVENTS[1]).json()["new"] is False
             admin.post("/api/v1/lineage", event("COMPLETE", "move#1", 6)).raise_for_status()

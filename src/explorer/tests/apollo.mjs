@@ -93,10 +93,13 @@ test("another client's edit reaches the cache through a subscription", async () 
   const query = gql`subscription { objectChanged(type: "Tree") { object { id value(property: "height") } } }`;
   const heard = firstValueFrom(client.subscribe({ query }));
   const other = connect(`${HEADWATER_URL}/graphql`, TOKEN);
-  // The protocol does not acknowledge a subscription, so the edit is repeated until it is heard.
-  do await other.mutate({ mutation: EDIT, variables: { set: { height: 5 } } });
+  // The protocol does not acknowledge a subscription, so edits go on until one is heard. Each must be a real change.
+  let height = 4;
+  do await other.mutate({ mutation: EDIT, variables: { set: { height: ++height } } });
   while (!(await Promise.race([heard, setTimeout(200)])));
-  assert.equal(cached(TREE).object.value, 5);
+  const { value } = (await heard).data.objectChanged.object;
+  assert.ok(value > 4);
+  assert.equal(cached(TREE).object.value, value);
 });
 
 test("one asset keeps a different depth in each graph", async () => {

@@ -3,13 +3,15 @@
 from tests.api.objects.test_explanations import tree
 
 EXPLAIN_ALL = """query($first: Int!) { objectType(name: "Tree") { objects(first: $first) { nodes {
-  title properties createdBy sourceDatasets { name }
-  links { totalCount nodes { target { title } lineage { existence { source { key } columns { name } } } } }
+  title properties revision createdBy sourceDatasets { name }
+  links { totalCount nodes { revision target { title } lineage { existence { source { key } columns { name } } } } }
   lineage { restricted existence { columns { name } }
-    sources { ... on ProjectionSource { run { status } datasetVersion { dataset { name } } row { data sync { id } }
+    sources { ... on ProjectionSource { run { status } datasetVersion { dataset { name } credential { name } }
+                                        row { data sync { id } }
                                         rowOrigins { columns { dataset { name } } } }
               ... on EditSource { commit { committedAt } } }
-    properties { value column { name } origins { columns { name dataset { name } } } replaced { column { name } } }
+    properties { value column { name } origins { columns { name dataset { name } } } replaced { column { name } }
+                 inputVersions { loadedIn { credential { name } } } }
   } } } } }"""
 NESTED = """query($first: Int!) { datasets(first: $first) { nodes { columns { name upstream { totalCount }
     origins { columns { name } } }
