@@ -3,6 +3,7 @@
 # By name on the command line. Each is the module of that name, with a `main(arguments)` of its own.
 STANDALONE = {
     "files": "reading and checking a CSV file",
+    "history": "the room that nightly snapshots take, and reading their history",
     "explorer": "the web app, on a large graph and a wide table",
     "impact": "impact, search and overviews in a large catalog",
     "query-log": "importing a generated log of SQL statements",

@@ -120,6 +120,41 @@ def stored(request, postgres_url, tmp_path_factory):
         yield name, folder, tokens, answered
 
 
+def check_history(admin):
+    """What the release overwrote is unknown, and says so. From the upgrade on, the past is kept."""
+    edit = admin.one(
+        '{ commits(type: "Tree", key: "007") { nodes { kind committedAt properties changes { complete } } } }'
+    )
+    assert [(commit["kind"], commit["properties"], commit["changes"]) for commit in edit["nodes"]] == [
+        ("LINK", ["rootstock"], {"complete": False}),
+        ("EDIT", ["variety", "planter"], {"complete": False}),
+    ]
+    state = 'query($at: DateTime!) { objectAt(type: "Tree", key: "007", at: $at) { properties } }'
+    (error,) = admin.response(state, at=edit["nodes"][1]["committedAt"])["errors"]
+    assert error["extensions"]["code"] == "UNKNOWN_PAST" and "earlier edits" in error["message"]
+    edited = admin.one(
+        """mutation { editObject(type: "Tree", key: "007", set: {variety: "Cox"}) {
+          history { complete knownSince nodes { before after } }
+            lineage { property(name: "planter") { changedAt } } } }"""
+    )
+    history = edited["history"]
+    assert (history["complete"], history["nodes"]) == (False, [{"before": "Bramley", "after": "Cox"}])
+    assert edited["lineage"]["property"] == {"changedAt": None}
+    assert admin.one(state, at=history["knownSince"])["properties"]["variety"] == "Bramley"
+
+    rows = admin.one('{ dataset(name: "farm.plots") { version { rows { nodes { data } } } } }')["version"][
+        "rows"
+    ]
+    reordered = [row["data"] for row in reversed(rows["nodes"])]
+    synced = admin.one(
+        """mutation($rows: [JSON!]!) { syncRows(dataset: "farm.plots", rows: $rows) {
+          affectedObjects { totalCount } version { rows { nodes { data } } } } }""",
+        rows=reordered,
+    )
+    assert [row["data"] for row in synced["version"]["rows"]["nodes"]] == reordered
+    assert synced["affectedObjects"] == {"totalCount": 0}
+
+
 @pytest.mark.parametrize("way", ["database", "backup"])
 def test_a_released_store_gives_the_same_answers_and_takes_new_writes(stored, postgres_url, way):
     name, folder, tokens, answered = stored
@@ -143,6 +178,7 @@ def test_a_released_store_gives_the_same_answers_and_takes_new_writes(stored, po
                 "credential": {"name": "survey"},
                 "syncs": {"nodes": [{"trigger": None, "credential": None}]},
             }
+            check_history(admin)
             assert "Nothing to do" in today("apply", "headwater.yaml").stdout
             assert admin.post("/api/v1/lineage", EVENTS[1]).json()["new"] is False
             admin.post("/api/v1/lineage", event("COMPLETE", "move#1", 6)).raise_for_status()

@@ -9,6 +9,7 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
 from headwater.writing.access.tokens import create_token, revoke_tokens, share_object
+from tests.api.objects.test_explanations import tree
 
 OBJECTS = "subscription { objectChanged { objectType { name } object { key } } }"
 VERSIONS = "subscription { versionCommitted { number dataset { name } } }"
@@ -130,6 +131,26 @@ async def test_one_object_is_followed_through_edits_links_syncs_and_deletion(orc
     assert await client.event() == edited
     await orchard.query('mutation { deleteObject(type: "Plot", key: "1") { id } }')
     assert await client.event() == edited | {"object": None}
+
+
+async def test_a_sync_is_heard_by_the_objects_whose_values_or_links_it_changed(orchard, serve, dial):
+    url = await serve()
+    await orchard.sync("farm.trees", [tree("a", "1", "1"), tree("b", "1")])
+    query = "subscription($type: String, $key: String) { objectChanged(type: $type, key: $key) { %s } }"
+    plot = await (await dial(url)).subscribe(
+        query % "object { links(incoming: true) { totalCount } } commit { kind }", type="Plot", key="2"
+    )
+    everything = await (await dial(url)).subscribe(query % "objectType { name } commit { kind }")
+    await orchard.sync("farm.trees", [tree("b", "1.0"), tree("a", "1", "1")])
+    await orchard.sync("farm.trees", [tree("b", "2"), tree("a", "1", "1")])
+    await orchard.sync("farm.trees", [tree("b", "2"), tree("a", "1", "2")])
+    await edit(orchard, "b", height=2)
+    await edit(orchard, "2", "Plot", name="Last")
+    assert await plot.event() == {"object": {"links": {"totalCount": 1}}, "commit": None}
+    assert (await plot.event())["commit"] == {"kind": "EDIT"}
+    heard = [await everything.event() for _ in range(4)]
+    assert sorted(event["objectType"]["name"] for event in heard[:3]) == ["Plot", "Tree", "Tree"]
+    assert heard[3] == {"objectType": {"name": "Plot"}, "commit": {"kind": "EDIT"}}
 
 
 async def test_hidden_things_send_nothing(orchard, serve, dial):

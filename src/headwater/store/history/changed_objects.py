@@ -1,6 +1,6 @@
 """Which objects a moment changed. In the statements that record it, $1 is the moment."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from headwater.model.history.moments import Aspect
@@ -10,8 +10,6 @@ from headwater.store.db.batches import counted, paged, places
 from headwater.store.db.database import Sql, Transaction
 from headwater.store.objects.links import overridden
 from headwater.store.objects.objects import OBJECT, to_object
-
-_KEYS_AT_ONCE = 2000
 
 
 class Part(NamedTuple):
@@ -33,16 +31,22 @@ def _earlier(table: str) -> str:
     return f"(SELECT * FROM {table}_period WHERE since <> $1 AND until >= $1)"
 
 
+async def plan_lookups(tx: Transaction) -> None:
+    """Have the statements here use indexes. To the planner's statistics, what was just written does not exist."""
+    await tx.execute("SET LOCAL enable_seqscan = off")
+
+
 async def record_existence_and_points(tx: Transaction, moment_id: int) -> None:
     await tx.execute(
         f"""INSERT INTO object_change
         SELECT $1::bigint, type_id, 'EXISTENCE', 0, array_agg(id) FROM object o
-        WHERE since = $1 AND present <> {_was_present("o")} GROUP BY type_id, id / 100000
+        WHERE -since = -$1::bigint AND present <> {_was_present("o")} GROUP BY type_id, id / 100000
         UNION ALL SELECT $1, o.type_id, 'POINTS', property_id, array_agg(DISTINCT o.id) FROM (
             SELECT DISTINCT property_id, key FROM (
                 SELECT property_id, key FROM (
-                    SELECT property_id, key, at, value, 1 AS sign FROM telemetry_point WHERE since = $1
-                    UNION ALL SELECT property_id, key, at, value, -1 FROM past_telemetry_point WHERE until = $1) t
+                    SELECT property_id, key, at, value, 1 AS sign FROM telemetry_point WHERE -since = -$1::bigint
+                    UNION ALL SELECT property_id, key, at, value, -1 FROM past_telemetry_point
+                    WHERE -until = -$1::bigint) t
                 GROUP BY property_id, key, at, value HAVING sum(sign) <> 0) t
         ) t JOIN property p ON p.id = property_id,
         LATERAL (SELECT * FROM object WHERE type_id = p.type_id AND key = t.key AND present LIMIT 1) o
@@ -53,7 +57,8 @@ async def record_existence_and_points(tx: Transaction, moment_id: int) -> None:
 
 def _linked(edits: str, projected: str) -> str:
     """The condition that these edits and projected links join the pair `l`, of the link type `t`."""
-    same = "source_key = l.source_key AND link_type_id = t.id AND target_key = l.target_key OFFSET 0"
+    # The index by target is kept out of this, since many links can share a target.
+    same = "source_key = l.source_key AND link_type_id = t.id AND target_key || '' = l.target_key OFFSET 0"
     return f"""(EXISTS (SELECT FROM {edits} e WHERE linked AND {same})
         OR EXISTS (SELECT FROM {projected} p WHERE {same}) AND NOT {overridden(edits)})"""
 
@@ -62,9 +67,9 @@ async def record_links(tx: Transaction, moment_id: int, link_type: LinkType) -> 
     """Record the objects that gained or lost a link of this type, and that neither came nor went themselves."""
     ends = [
         f"""SELECT l.* FROM (
-            SELECT key FROM object WHERE since = $1 AND type_id = {type_id}
-            UNION SELECT {end}_key FROM link_edit WHERE since = $1 AND link_type_id = $2 AND {single}
-            UNION SELECT {end}_key FROM past_link_edit WHERE until = $1 AND link_type_id = $2 AND {single}
+            SELECT key FROM object WHERE -since = -$1::bigint AND type_id = {type_id}
+            UNION SELECT {end}_key FROM link_edit WHERE -since = -$1::bigint AND link_type_id = $2 AND {single}
+            UNION SELECT {end}_key FROM past_link_edit WHERE -until = -$1::bigint AND link_type_id = $2 AND {single}
         ) k, LATERAL (
             SELECT source_key, target_key FROM projected_link WHERE {end}_key = k.key AND link_type_id = $2
             UNION ALL SELECT source_key, target_key FROM link_edit WHERE {end}_key = k.key AND link_type_id = $2
@@ -74,10 +79,15 @@ async def record_links(tx: Transaction, moment_id: int, link_type: LinkType) -> 
             ("target", "$4", link_type.cardinality.one_source),
         )
     ]
+    # A row that changed in another cell ends its link and begins it again, which changes nothing.
     own = [
-        f"SELECT source_key, target_key FROM {table} WHERE {bound} = $1 AND link_type_id = $2"
-        for present in ("projected_link", "link_edit")
-        for table, bound in ((present, "since"), (f"past_{present}", "until"))
+        """SELECT source_key, target_key FROM (
+            SELECT source_key, target_key, 1 AS sign FROM projected_link
+            WHERE -since = -$1::bigint AND link_type_id = $2
+            UNION ALL SELECT source_key, target_key, -1 FROM past_projected_link
+            WHERE -until = -$1::bigint AND link_type_id = $2) l GROUP BY 1, 2 HAVING sum(sign) <> 0""",
+        "SELECT source_key, target_key FROM link_edit WHERE -since = -$1::bigint AND link_type_id = $2",
+        "SELECT source_key, target_key FROM past_link_edit WHERE -until = -$1::bigint AND link_type_id = $2",
     ]
     await tx.execute(
         f"""WITH pair AS MATERIALIZED (
@@ -88,6 +98,7 @@ async def record_links(tx: Transaction, moment_id: int, link_type: LinkType) -> 
             LATERAL (SELECT * FROM object WHERE type_id = $4 AND key = l.target_key LIMIT 1) o
         ), changed AS MATERIALIZED (
             SELECT l.* FROM pair l, link_type t WHERE t.id = $2
+              AND (source_is AND source_was OR target_is AND target_was)
               AND (source_is AND target_is AND {_linked("link_edit", "projected_link")})
                <> (source_was AND target_was AND {_linked(_earlier("link_edit"), _earlier("projected_link"))}))
         INSERT INTO object_change
@@ -97,43 +108,6 @@ async def record_links(tx: Transaction, moment_id: int, link_type: LinkType) -> 
         WHERE target_is AND target_was GROUP BY target_id / 100000""",
         *(moment_id, link_type.id, link_type.source_id, link_type.target_id),
     )
-
-
-async def touched_keys(
-    tx: Transaction, moment_id: int, type_id: int, *, respelled: bool
-) -> AsyncIterator[list[str]]:
-    """Yield in batches the keys of the objects that a sync left in existence, and gave other cells or points.
-
-    If the dataset is `respelled`, equal cells may be other values.
-    """
-    await tx.execute(
-        """DECLARE touched NO SCROLL CURSOR FOR SELECT key FROM (
-            SELECT k.key FROM (
-                SELECT id, ARRAY(SELECT value FROM jsonb_each_text(columns)) || time_column AS read
-                FROM projection WHERE type_id = $2 OFFSET 0
-            ) p, LATERAL (
-                SELECT key FROM (
-                    SELECT k.key, CASE WHEN NOT $3 AND r.inherited IS NULL THEN
-                        ARRAY(SELECT r.data -> name FROM unnest(p.read) name)::text END AS cells
-                    FROM (
-                        SELECT key, version_id, row_index FROM projected_row WHERE since = $1 AND projection_id = p.id
-                        UNION ALL SELECT key, version_id, row_index FROM past_projected_row
-                        WHERE until = $1 AND projection_id = p.id) k,
-                    LATERAL (SELECT FROM object o WHERE type_id = $2 AND key = k.key
-                             AND since <> $1 AND present LIMIT 1) o,
-                    LATERAL (SELECT * FROM dataset_row
-                             WHERE version_id = k.version_id AND index = k.row_index LIMIT 1) r
-                ) k GROUP BY key HAVING count(cells) < 2 OR min(cells) <> max(cells)) k
-            UNION SELECT t.key FROM (
-                SELECT property_id, key FROM telemetry_point WHERE since = $1
-                UNION SELECT property_id, key FROM past_telemetry_point WHERE until = $1
-            ) t JOIN property p ON p.id = property_id WHERE p.type_id = $2
-        ) k""",
-        *(moment_id, type_id, respelled),
-    )
-    while records := await tx.fetch(f"FETCH {_KEYS_AT_ONCE} FROM touched"):
-        yield [record["key"] for record in records]
-    await tx.execute("CLOSE touched")
 
 
 async def add(tx: Transaction, moment_id: int, changed: Mapping[Part, Sequence[int]]) -> None:

@@ -44,7 +44,7 @@ _TIMELINES = f"""SELECT w.first, (
 ), (
     -- Of the points with one period, only the latest can ever be the value.
     SELECT jsonb_agg(jsonb_build_array(since, until, p.id, commit_id, at AT TIME ZONE 'UTC', value, projection_id,
-                                       version_id, row_index, value IS NULL))
+                                       coalesce(brought_in, version_id), row_index, value IS NULL))
     FROM {_TELEMETRY}, LATERAL ((
         SELECT *, 9223372036854775807 AS until FROM telemetry_point
         WHERE property_id = p.id AND key = o.key AND since + 0 <= w.first AND w.first >= 0

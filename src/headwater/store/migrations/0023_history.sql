@@ -47,8 +47,13 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- The earlier version that brought a point's cell, where an update has replaced its row and left the cell out.
+ALTER TABLE telemetry_point ADD brought_in bigint;
+
 -- A record holds from the moment `since` up to, and without, `until`. The view `..._period` has both tables' records.
 -- A column that is added to one of these tables must be added to its past and its view too, before `until`.
+-- The indexes by moment are on the negated id, so that only a statement that asks for all records of a moment uses them.
+-- Statistics miss the moment being written, and would make them look good for finding one key.
 DO $$
 DECLARE
     name text;
@@ -57,9 +62,9 @@ BEGIN
         EXECUTE format($each$
             ALTER TABLE %1$I ADD since bigint NOT NULL DEFAULT 0;
             ALTER TABLE %1$I ALTER since SET DEFAULT current_moment();
-            CREATE INDEX ON %1$I (since);
+            CREATE INDEX ON %1$I ((-since));
             CREATE TABLE %2$I (LIKE %1$I, until bigint NOT NULL);
-            CREATE INDEX ON %2$I (until);
+            CREATE INDEX ON %2$I ((-until));
             CREATE VIEW %3$I AS SELECT *, 9223372036854775807 AS until FROM %1$I UNION ALL SELECT * FROM %2$I;
             CREATE TRIGGER renew_since BEFORE UPDATE ON %1$I FOR EACH ROW EXECUTE FUNCTION renew_since();
             CREATE TRIGGER keep_updated AFTER UPDATE ON %1$I REFERENCING OLD TABLE AS gone EXECUTE FUNCTION keep_past();

@@ -16,7 +16,7 @@ def overridden(edits: str) -> str:
     An edit of the pair does. So does any edit in its slot, on a side that allows one link.
     """
     return f"""(EXISTS (SELECT FROM {edits} e WHERE e.source_key = l.source_key AND e.link_type_id = t.id
-                        AND (e.target_key = l.target_key OR t.cardinality LIKE '%ONE') OFFSET 0)
+                        AND (e.target_key || '' = l.target_key OR t.cardinality LIKE '%ONE') OFFSET 0)
         OR t.cardinality LIKE 'ONE%' AND EXISTS (
             SELECT FROM {edits} e WHERE e.target_key = l.target_key AND e.link_type_id = t.id OFFSET 0))"""
 

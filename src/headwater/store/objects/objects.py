@@ -107,7 +107,7 @@ async def evidence(sql: Sql, objects: Sequence[Object]) -> list[Evidence]:
               AND e.property_id = ANY (ARRAY(SELECT id FROM property WHERE type_id = o.type_id))
         ), (
             SELECT jsonb_agg(jsonb_build_array(p.id, t.commit_id, t.at AT TIME ZONE 'UTC', t.value,
-                                               t.projection_id, t.version_id))
+                                               t.projection_id, coalesce(t.brought_in, t.version_id)))
             FROM property p, LATERAL (
                 SELECT * FROM telemetry_point WHERE property_id = p.id AND key = o.key
                 ORDER BY at DESC, commit_id DESC, row_index DESC LIMIT 1) t
@@ -203,8 +203,15 @@ async def add_points(
     tx: Transaction, points: Sequence[NewPoint], commit_id: int, projection_id: int | None = None
 ) -> None:
     await tx.execute(
-        """INSERT INTO telemetry_point (commit_id, projection_id, property_id, key, at, value, row_index, version_id)
-        SELECT $2, $3, (p ->> 0)::bigint, p ->> 1, (p ->> 2)::timestamptz, p -> 3, (p ->> 4)::int, (p ->> 5)::bigint
+        """INSERT INTO telemetry_point (commit_id, projection_id, property_id, key, at, value, row_index, version_id,
+                                     brought_in)
+        SELECT $2, $3, (p ->> 0)::bigint, p ->> 1, (p ->> 2)::timestamptz, p -> 3, (p ->> 4)::int, (p ->> 5)::bigint,
+            CASE WHEN EXISTS (SELECT FROM dataset_row WHERE inherited IS NOT NULL
+                              AND dataset_id = (SELECT dataset_id FROM projection WHERE id = $3)) THEN (
+                SELECT (r.inherited -> (columns ->> c.name) ->> 0)::bigint
+                FROM dataset_row r, projection, asset_column c
+                WHERE r.version_id = (p ->> 5)::bigint AND r.index = (p ->> 4)::int
+                  AND projection.id = $3 AND c.id = (p ->> 0)::bigint) END
         FROM jsonb_array_elements($1) p""",
         [(*point[:2], point.at.isoformat(), *point[3:]) for point in points],
         commit_id,

@@ -13,11 +13,13 @@ from headwater.store.db.database import Record, Sql
 class ListedPoint(NamedTuple):
     point: Point
     row_index: int
+    stored_in: int
+    """The version under which its row is stored, or 0 for a posted point."""
 
     @property
     def place(self) -> tuple[int, int, int, int]:
         """Its sort key, which a cursor holds."""
-        return to_ticks(self.point.at), self.point.commit_id, self.row_index, self.point.version_id or 0
+        return to_ticks(self.point.at), self.point.commit_id, self.row_index, self.stored_in
 
 
 _SERIES = "unnest($1::bigint[], $2::text[]) WITH ORDINALITY n (property_id, key, place)"
@@ -26,7 +28,9 @@ _POINTS = """telemetry_point WHERE property_id = n.property_id AND key = n.key
 
 
 def _to_point(record: Record) -> ListedPoint:
-    return ListedPoint(Point(record[0], record[1], record[2], record[3], record[4]), record[5])
+    return ListedPoint(
+        Point(record[0], record[1], record[2], record[3], record[4]), record[5], record[6] or 0
+    )
 
 
 async def page(
@@ -40,7 +44,8 @@ async def page(
     ticks, *rest = window.after or (None, 0, 0, 0)
     records = await sql.fetch(
         f"""SELECT t.*, n.place FROM {_SERIES}, LATERAL (
-            SELECT commit_id, at, value, projection_id, version_id, row_index FROM {_POINTS}
+            SELECT commit_id, at, value, projection_id, coalesce(brought_in, version_id), row_index, version_id
+            FROM {_POINTS}
               AND (at, commit_id, row_index, coalesce(version_id, 0))
                 < (coalesce($5::timestamptz, 'infinity'), $6, $7::bigint, $8)
             ORDER BY at DESC, commit_id DESC, row_index DESC, version_id DESC LIMIT $9) t""",

@@ -191,15 +191,12 @@ async def in_order(
     tx: Transaction, version_id: int, size: int = 5000, *, exact: bool = False
 ) -> AsyncIterator[list[Row]]:
     """Yield a version's rows in batches, in its own order and with its own lines."""
-    # With a full sort in its plan, each page of a snapshot that carries rows would read all the rows after it.
-    await tx.execute("SET LOCAL enable_sort = off")
     window = Window(size)
     while True:
         (found,) = await page(tx, [version_id], window, exact=exact)
         if found:
             yield found
         if not found.more:
-            await tx.execute("SET LOCAL enable_sort = DEFAULT")
             return
         window = Window(size, (found[-1].version_id, found[-1].index))
 
@@ -237,6 +234,7 @@ async def page(
 
     `exact` is slower, and keeps whole numbers of over 64 bits, which otherwise become floats.
     """
+    # A block's rows come in order, so blocks are not sorted with them: that would read all blocks for each page.
     stands = "coalesce(replaced_in > p.id, true)"
     records = await sql.fetch(
         f"""SELECT {ROW}{"::text" if exact else ""}, p.id FROM version p, LATERAL (
@@ -258,7 +256,7 @@ async def page(
                     LATERAL (SELECT data FROM dataset_row WHERE version_id = u.stored_in
                              AND index = own.index + index_shift AND {stands} LIMIT 1) r
                     WHERE own.index > w.after ORDER BY slot LIMIT $4
-                ) r ORDER BY b.block, r.index LIMIT $4
+                ) r ORDER BY b.block LIMIT $4
             )) r ORDER BY w.id, r.index LIMIT $4) r
         WHERE p.id = ANY ($1) AND p.pruned_at IS NULL""",
         version_ids,

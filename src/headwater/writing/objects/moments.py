@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from headwater.model.cells import convert
 from headwater.model.history.moments import Aspect, Span, TypePast
-from headwater.model.history.timelines import states
-from headwater.model.objects.ontology import Commit, ObjectType
+from headwater.model.history.timelines import same_value, states
+from headwater.model.objects.ontology import Commit, ObjectType, Projection, ProjectionRole
 from headwater.model.records import PRESENT
 from headwater.model.syncs.tables import Spelling
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
-from headwater.store.history import changed_objects, moments, timelines
+from headwater.store.history import changed_objects, moments, timelines, touched
 from headwater.store.history.changed_objects import Part
 from headwater.store.objects import ontology
 
@@ -22,6 +23,7 @@ async def end_edit(
     tx: Transaction, object_type: ObjectType, key: str, commit: Commit, *, links: bool
 ) -> None:
     """End the moment of an edit. If it can change `links`, the caller has held their lock since before the commit."""
+    await changed_objects.plan_lookups(tx)
     moment_id = await moments.record(tx, [object_type.id], commit.id, None)
     span = Span(object_type.id, moment_id - 1, moment_id)
     await _record_values(tx, span, await moments.type_pasts(tx, [span]), [key])
@@ -37,16 +39,20 @@ async def end_sync(
 ) -> int:
     """End the moment of a sync whose projections have run, and return its id."""
     type_ids = [object_type.id for object_type in object_types]
+    await changed_objects.plan_lookups(tx)
     moment_id = await moments.record(tx, type_ids, None, sync_id)
     respelled = await moments.save_definitions(tx, moment_id, type_ids, dataset_id, spellings)
     spans = [Span(type_id, moment_id - 1, moment_id) for type_id in type_ids]
     pasts = await moments.type_pasts(tx, spans)
-    for span in spans:
-        touched = changed_objects.touched_keys(
-            tx, moment_id, span.type_id, respelled=span.type_id in respelled
-        )
-        async for keys in touched:
-            await _record_values(tx, span, pasts, keys)
+    for span, object_type in zip(spans, object_types, strict=True):
+        for projection in object_type.projections:
+            if projection.dataset_id != dataset_id or not projection.columns:
+                continue
+            if projection.role is ProjectionRole.TELEMETRY:
+                async for keys in touched.keys_with_points(tx, moment_id, span.type_id):
+                    await _record_values(tx, span, pasts, keys)
+            else:
+                await _record_rows(tx, span, pasts, object_type, projection, span.type_id in respelled)
     await locks.lock_links(tx, type_ids)
     await _finish(tx, moment_id, object_types)
     return moment_id
@@ -56,12 +62,43 @@ async def end_redefinition(tx: Transaction) -> None:
     """End the moment of a change of definitions. That can change every object, so values are not compared."""
     object_types = await ontology.all_types(tx)
     type_ids = [object_type.id for object_type in object_types]
+    await changed_objects.plan_lookups(tx)
     moment_id = await moments.record(tx, type_ids, None, None)
     redefined = await moments.save_definitions(tx, moment_id, type_ids)
     await changed_objects.add(
         tx, moment_id, {Part(type_id, Aspect.DEFINITION, 0): [] for type_id in redefined}
     )
     await _finish(tx, moment_id, [object_type for object_type in object_types if object_type.id in redefined])
+
+
+async def _record_rows(
+    tx: Transaction,
+    span: Span,
+    pasts: Mapping[int, TypePast],
+    object_type: ObjectType,
+    projection: Projection,
+    respelled: bool,
+) -> None:
+    """Record the values that a projection's new rows changed.
+
+    A cell that has no rival is the value, so comparing the two cells will do. Deciding the whole object twice takes
+    some ten times longer, and is left for the rest.
+    """
+    shared = {name for other in object_type.projections if other is not projection for name in other.columns}
+    async for found in touched.rows(tx, span.end, projection, even_equal=respelled):
+        changed, rest = defaultdict(list), []
+        for row in found:
+            if respelled or row.edited or not shared.isdisjoint(row.cells):
+                rest.append(row.key)
+                continue
+            for name, cells in row.cells.items():
+                prop, spelling = object_type.properties[name], projection.spelling(projection.columns[name])
+                before, after = (convert(cell, prop.data_type, spelling) for cell in cells)
+                if prop != object_type.primary_key and not same_value(before, after):
+                    changed[Part(span.type_id, Aspect.VALUE, prop.id)].append(row.object_id)
+        await changed_objects.add(tx, span.end, changed)
+        if rest:
+            await _record_values(tx, span, pasts, rest)
 
 
 async def _record_values(
