@@ -237,6 +237,13 @@ def test_an_edit_shows_its_author_and_what_it_replaced_and_so_does_a_link(visit,
     expect(visit.panel).to_contain_text(re.compile("By support-app.*move"))
 
 
+def test_a_point_shows_its_own_time_and_when_the_value_changed(visit):
+    visit.open("/object?type=Machine&key=M-0001&property=boiler_celsius")
+    expect(visit.panel).to_contain_text(
+        re.compile("97.4The reading was taken at Sep 2[89], 2026.*Changed at ")
+    )
+
+
 def downloaded(visit):
     with visit.page.expect_download() as download:
         visit.button("Download CSV").click()

@@ -11,12 +11,19 @@ interface Props {
 }
 
 export function PropertyPanel({ property, source, onClose }: Props) {
-  const { name, value, removed, column, origins, inputVersions, replaced, resolution } = property;
+  const { name, value, removed, column, origins, inputVersions, candidates, resolution, changedAt } = property;
+  const takenAt = property.source?.__typename === "TelemetrySource" && property.source.at;
   return (
     <Panel title={`Where ${name} comes from`} onClose={onClose}>
       <p className="quoted">
         {removed ? <span className="muted">Cleared by its source</span> : <Value value={value} />}
       </p>
+      {source?.__typename !== "IdentitySource" && (
+        <p className="muted">
+          {takenAt && `The reading was taken at ${moment(takenAt)}. `}
+          {changedAt ? `Changed at ${moment(changedAt)}.` : "When it last changed is not known."}
+        </p>
+      )}
       <Chain
         source={source}
         columns={column ? [column] : []}
@@ -30,15 +37,18 @@ export function PropertyPanel({ property, source, onClose }: Props) {
           {resolution.editedAt && `, the edit from ${moment(resolution.editedAt)}`}.
         </p>
       )}
-      {replaced && (
-        <section className="stack" aria-label="It replaced">
-          <h3>It replaced</h3>
-          <p className="quoted replaced">
-            <Value value={replaced.value} />
-          </p>
-          <Chain source={replaced.source} columns={replaced.column ? [replaced.column] : []} />
-        </section>
-      )}
+      {candidates.map((lost, rank) => {
+        const title = rank === 0 ? "It replaced" : "It also won over";
+        return (
+          <section key={lost.source?.key} className="stack" aria-label={title}>
+            <h3>{title}</h3>
+            <p className="quoted replaced">
+              <Value value={lost.value} />
+            </p>
+            <Chain source={lost.source} columns={lost.column ? [lost.column] : []} />
+          </section>
+        );
+      })}
     </Panel>
   );
 }

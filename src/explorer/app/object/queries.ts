@@ -49,13 +49,13 @@ export const OBJECT: Typed<Api.ObjectQuery, Api.ObjectQueryVariables> = gql`
         sources { ...Source }
         existence { source { key } columns { ...ColumnName } }
         properties {
-          name value removed
-          source { key }
+          name value removed changedAt
+          source { __typename key ... on TelemetrySource { at } }
           column { ...ColumnName }
           ...Steps
           origins { ...Origins }
           inputVersions { ...InputVersion }
-          replaced { value source { ...Source } column { ...ColumnName } }
+          candidates { value source { ...Source } column { ...ColumnName } }
           resolution { sourceAt editedAt }
         }
       }
