@@ -263,3 +263,21 @@ async def test_the_past_of_10_or_300_objects_takes_the_same_statements(orchard):
     for viewer in (orchard, await orchard.as_member("agronomy-app")):
         assert await viewer.statements(listed, first=10) == await viewer.statements(listed, first=300)
         assert await viewer.statements(states(2)) == await viewer.statements(states(30))
+
+
+async def test_a_source_that_stands_for_points_of_several_times_has_no_time(hw):
+    await hw.apply(
+        """datasets: [{name: m}]
+object_types:
+  - name: Pump
+    primary_key: id
+    properties: {id: text, a: {type: number, telemetry: true}, b: {type: number, telemetry: true}}
+    projections: [{name: m, role: telemetry, dataset: m, key_column: id, time_column: at, columns: {a: a, b: b}}]"""
+    )
+    await hw.sync("m", [{"id": "1", "at": "2020-01-01", "a": 1}, {"id": "1", "at": "2021-01-01", "b": 2}])
+    pump = await hw.one(
+        """mutation { editObject(type: "Pump", key: "1") { lineage { sources { ...At }
+          properties(names: ["a", "b"]) { source { ...At } } } } } fragment At on TelemetrySource { at }"""
+    )
+    assert [prop["source"]["at"][:4] for prop in pump["lineage"]["properties"]] == ["2020", "2021"]
+    assert [source for source in pump["lineage"]["sources"] if source] == [{"at": None}]

@@ -91,7 +91,9 @@ class EditSource(LineageSource):
 @strawberry.type(description="A telemetry point.")
 class TelemetrySource(LineageSource):
     commit = field(Commit, "The write that appended it.")(_commit)
-    at: datetime | None = attribute("The point's own time: when the reading was taken.")
+    at: datetime | None = attribute(
+        "When the reading was taken. Null in `sources`, for a commit's points of several times."
+    )
     projection = field(refs.Projection | None, "The projection that read it. Null for a posted point.")(
         _projection
     )

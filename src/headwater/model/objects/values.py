@@ -206,7 +206,12 @@ class Explanation:
     @property
     def sources(self) -> list[Source]:
         cited = (self.existence.source, *(candidate.source for candidate in self.candidates))
-        return list({source.key: source for source in cited}.values())
+        by_key: dict[str, Source] = {}
+        for source in cited:
+            # One commit can append the points of several properties, each with a time of its own.
+            same_time = by_key.get(source.key, source).at == source.at
+            by_key[source.key] = source if same_time else replace(source, at=None)
+        return list(by_key.values())
 
 
 def explain(
