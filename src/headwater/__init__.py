@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         UnavailableError,
         UnknownPastError,
     )
+    from headwater.model.history.erasures import ErasedRows, Erasure, Unreached, UnreachedKind
     from headwater.model.lineage.reports import (
         AssetFacts,
         BlindSpot,
@@ -73,6 +74,8 @@ __all__ = [
     "DatasetType",
     "Derivation",
     "DiskFullError",
+    "ErasedRows",
+    "Erasure",
     "Flow",
     "ForbiddenError",
     "HeadwaterError",
@@ -102,6 +105,8 @@ __all__ = [
     "UnauthenticatedError",
     "UnavailableError",
     "UnknownPastError",
+    "Unreached",
+    "UnreachedKind",
     "ValueChange",
     "ValueSource",
     "analyze_sql",
@@ -115,6 +120,7 @@ _NAMES_BY_MODULE = {
     "model.catalog.names": "AssetKind AssetName dataset_name",
     "model.errors": "BusyError DataError DiskFullError ForbiddenError HeadwaterError "
     "LimitError NotFoundError QueryError UnauthenticatedError UnavailableError UnknownPastError",
+    "model.history.erasures": "ErasedRows Erasure Unreached UnreachedKind",
     "model.lineage.reports": "AssetFacts BlindSpot Capture ColumnFlow CountedRows DatasetType Derivation "
     "Flow Mention Problem Reference Report SchemaField Span",
     "model.lineage.sql": "SqlAnalysis SqlColumn SqlInput SqlStatement",

@@ -196,6 +196,15 @@ def test_a_released_store_gives_the_same_answers_and_takes_new_writes(stored, po
             back = 'mutation { revertDataset(dataset: "farm.trees", toVersion: 1) { error rowCount rowsChanged } }'
             assert admin.one(back) == {"error": None, "rowCount": 3, "rowsChanged": 1}
 
+            erased = admin.one('mutation { eraseObject(type: "Tree", key: "8") { edits points } }')
+            assert erased["edits"] == 2 and erased["points"] >= 1
+            stored_rows = "versions { nodes { rowCount rows { nodes { data } } } }"
+            for version in admin.one(f'{{ dataset(name: "farm.trees") {{ {stored_rows} }} }}')["versions"][
+                "nodes"
+            ]:
+                keys = [row["data"]["id"] for row in version["rows"]["nodes"]]
+                assert len(keys) == version["rowCount"] == 2 and "8" not in keys
+
 
 def test_no_released_migration_is_edited(stored):
     _, folder, _, _ = stored

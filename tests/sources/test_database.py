@@ -7,6 +7,7 @@ import asyncpg
 import pytest
 
 from headwater.sources.postgres_rows import table_batches
+from headwater.writing.erasure.erasing import erase_object
 from headwater.writing.syncs.reverting import revert
 from headwater.writing.syncs.running import sync_source
 from tests.sources.steps import rows, statuses, sync, until
@@ -154,6 +155,23 @@ async def test_after_a_revert_the_cursor_skips_no_row_and_repeats_none(hw, shop)
     await hw.query("""mutation { defineDataset(input: {
       name: "orders", credential: "shop", table: "orders", sync: APPEND, cursor: "id"}) { id } }""")
     assert "--type snapshot" in (await revert(hw.writer, "orders", None, 1)).run.notices[0]
+    assert "--type snapshot" in (await sync(hw))["error"]
+
+
+async def test_an_erasure_leaves_no_key_in_the_cursor_and_repeats_no_row(hw, shop):
+    await shop.execute("CREATE TABLE orders AS SELECT generate_series(1, 3) AS id")
+    order = """object_types: [{name: Order, primary_key: id, properties: {id: integer},
+                     projections: [{name: o, dataset: orders, key_column: id}]}]"""
+    await hw.apply(workspace("key: id, sync: update, cursor: id") + order)
+    await erase_object(hw.writer, "Order", "1")
+    await sync(hw)
+    assert await rows(hw) == [{"id": 1}, {"id": 2}, {"id": 3}]
+
+    await hw.apply(workspace("key: id, sync: append, cursor: id") + order)
+    await erase_object(hw.writer, "Order", "1")
+    assert (await sync(hw))["unchanged"]
+    assert await rows(hw) == [{"id": 2}, {"id": 3}]
+    assert "--type snapshot" in (await erase_object(hw.writer, "Order", "3")).unreached[0].message
     assert "--type snapshot" in (await sync(hw))["error"]
 
 

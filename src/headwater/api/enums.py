@@ -6,6 +6,7 @@ from headwater.model.access.viewers import PrincipalType
 from headwater.model.catalog.names import AssetKind
 from headwater.model.drawing.diagram import ArrowType, CardType
 from headwater.model.history.changes import ValueChangeKind
+from headwater.model.history.erasures import UnreachedKind
 from headwater.model.lineage.graphs import Truncation
 from headwater.model.lineage.reports import Capture, DatasetType, Direction, Flow
 from headwater.model.objects.ontology import Cardinality, CommitKind, ConflictRule, CreatedBy, ProjectionRole
@@ -38,6 +39,9 @@ _DESCRIPTIONS = {
     "a PUSH of rows or of another file, or a REVERT to an earlier version.",
     SyncType: "SNAPSHOT replaces all rows, APPEND adds rows, UPDATE upserts by the dataset's key.",
     Truncation: "Which argument cut a walk off.",
+    UnreachedKind: "OTHER_OBJECTS shared an erased row. REFERRING_ROWS hold the key, and UNIDENTIFIED_ROWS may. "
+    "A SOURCE can send the rows again. UPSTREAM, DOWNSTREAM and SIBLING datasets keep their rows. "
+    "TEXTS such as SQL hold the key, or may. BACKUPS were made earlier.",
     ValueChangeKind: "An object first came, went or came back; a value changed; or a link came or went.",
 }
 

@@ -17,6 +17,7 @@ from headwater.api.catalog.rollup import RollupQuery
 from headwater.api.context import Info
 from headwater.api.history.changes import PastQuery
 from headwater.api.history.commits import CommitQuery
+from headwater.api.history.erasures import ErasureMutation, ErasureQuery
 from headwater.api.lineage import sql
 from headwater.api.objects import edits, explanations, objects, ontology
 from headwater.api.scalars import SCALARS
@@ -33,6 +34,7 @@ _QUERIES = (
     objects.ObjectQuery,
     PastQuery,
     CommitQuery,
+    ErasureQuery,
     sql.SqlQuery,
     definitions.DefinitionQuery,
     principals.AccessQuery,
@@ -45,6 +47,7 @@ _MUTATIONS = (
     runs.SyncMutation,
     diffs.RevertMutation,
     edits.EditMutation,
+    ErasureMutation,
     sql.SqlMutation,
     CurationMutation,
     definitions.DefinitionMutation,

@@ -11,6 +11,7 @@ from headwater.cli import (
     aliases,
     backups,
     demo,
+    erase,
     explain,
     export,
     groups,
@@ -59,6 +60,7 @@ app.command()(workspace.sync)
 app.command()(undo.diff)
 app.command()(undo.revert)
 app.command()(prune.prune)
+app.command()(erase.erase)
 app.add_typer(imports.app, name="import")
 app.command()(export.export)
 app.command()(backups.backup)

@@ -12,6 +12,7 @@ from headwater.api.engine.execution import Request, data_of, execute
 from headwater.formats.tables.python_rows import plain_records
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.errors import DataError, HeadwaterError
+from headwater.model.history.erasures import Erasure
 from headwater.model.lineage.reports import Report
 from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.model.nesting import check_nesting
@@ -24,6 +25,7 @@ from headwater.public.opening import open_writer
 from headwater.public.results import ApplyResult, RecordResult, SyncResult
 from headwater.reading.reader import Reader
 from headwater.settings import Settings, load_settings
+from headwater.writing.erasure.erasing import erase_object
 from headwater.writing.lineage.external_reports import checked_report, record_reports
 from headwater.writing.lineage.sql import import_sql
 from headwater.writing.syncs.background import interrupt_syncs
@@ -137,6 +139,18 @@ class Store:
         synced = await revert(writer, dataset, namespace, version, allow_removal=allow_removal)
         _require_committed([synced])
         return await _sync_result(writer, synced)
+
+    async def erase(self, type: str, key: str, *, dry_run: bool = False) -> Erasure:
+        """Remove for good an object's stored rows in every version, and its edits, links, points and history.
+
+        It is for administrators. A dry run gives the same report, and changes nothing.
+        """
+        writer = self._writer()
+        if not (isinstance(type, str) and isinstance(key, str)):
+            raise HeadwaterError(
+                '`erase` takes a type\'s name and a key as text, as in erase("Customer", "42").'
+            )
+        return await erase_object(writer, type, key, dry_run=dry_run)
 
     async def apply(
         self, path: str | PathLike[str], *, allow_drop: bool = False, encoding: str | None = None

@@ -39,6 +39,14 @@ class ObjectChange:
     run: Run | None = None
 
 
+@dataclass(slots=True)
+class _Watched:
+    """The key that a subscription watches, and the id that its object last had, which outlasts an erasure."""
+
+    key: str
+    object_id: int | None
+
+
 async def watch_versions(reader: Reader, dataset: str | None, namespace: str | None) -> Watch:
     if dataset is None:
         return Watch(
@@ -76,28 +84,37 @@ async def _lineage_change(reader: Reader, event: Notification) -> LineageChange 
 
 
 async def watch_objects(reader: Reader, type_name: str | None, key: str | None) -> Watch:
-    type_id = None
+    type_id, watched = None, None
     if type_name is not None:
         object_type = await reader.ontology.named(type_name)
         if object_type is None:
             raise NotFoundError(f"There is no object type {type_name!r}. Check the name, or leave it out.")
         type_id = object_type.id
+        if key is not None:
+            subject = await reader.objects.keyed(type_name, key, include_deleted=True)
+            watched = _Watched(key, subject.id if subject else None)
     elif key is not None:
         raise HeadwaterError("A `key` means nothing without its object type. Give `type` too.")
     topics = (NotificationTopic.PROJECTION, NotificationTopic.EDIT, NotificationTopic.LINK)
-    return Watch([(topic, type_id) for topic in topics], partial(_object_change, key))
+    return Watch([(topic, type_id) for topic in topics], partial(_object_change, watched))
 
 
-async def _object_change(key: str | None, reader: Reader, event: Notification) -> ObjectChange | None:
+async def _object_change(
+    watched: _Watched | None, reader: Reader, event: Notification
+) -> ObjectChange | None:
     object_type = await reader.ontology.by_id(event.asset_id)
     asset = await reader.assets.by_id(event.asset_id)
     if object_type is None or asset is None or not reader.viewer.cleared(object_type.primary_key.markings):
         return None
-    subject, shared = None, reader.viewer.shared
-    if key is not None:
-        subject = await reader.objects.keyed(object_type.identity.name, key, include_deleted=True)
-        if subject is None:
+    subject, shared, vanished = None, reader.viewer.shared, False
+    if watched is not None:
+        subject = await reader.objects.keyed(object_type.identity.name, watched.key, include_deleted=True)
+        if subject is not None:
+            watched.object_id = subject.id
+        elif watched.object_id is None:
             return None
+        else:
+            subject, vanished = Object(watched.object_id, object_type.id, "", False, None, None), True
     is_edit, is_run = event.topic is NotificationTopic.EDIT, event.topic is NotificationTopic.PROJECTION
     object_id = subject.id if subject else shared.object_id if shared else None
     if is_edit and object_id not in (None, event.subject_id):
@@ -107,7 +124,9 @@ async def _object_change(key: str | None, reader: Reader, event: Notification) -
         return None
     object_id = event.subject_id if is_edit else object_id
     moment = (await moments.by_ids(reader.snapshot, [event.details[0]])).get(event.details[0])
-    if moment is None or not await _changed(reader, moment, object_type.id, object_id, subject):
+    if moment is None or (vanished and not moment.erasure):
+        return None
+    if not await _changed(reader, moment, object_type.id, object_id, subject):
         return None
     if is_edit and subject is None:
         # A deleted object is not found by its id, and the id is all that the subscriber learns of it.

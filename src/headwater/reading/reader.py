@@ -17,6 +17,7 @@ from headwater.reading.catalog.search import Search
 from headwater.reading.history.affected import Affected
 from headwater.reading.history.changes import Changes
 from headwater.reading.history.commits import Commits
+from headwater.reading.history.erasures import Erasures
 from headwater.reading.history.states import States
 from headwater.reading.lineage.analysis import Analysis
 from headwater.reading.lineage.ancestry import Ancestry
@@ -86,6 +87,7 @@ class Reader:
     states = _group(States)
     changes = _group(Changes)
     commits = _group(Commits)
+    erasures = _group(Erasures)
     affected = _group(Affected)
     analysis = _group(Analysis)
     definitions = _group(Definitions)

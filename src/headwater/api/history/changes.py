@@ -53,10 +53,19 @@ class ValueChange:
     def sync(change: This, info: Info) -> object:
         return maybe(info.context.reader.runs.by_id, change.moment.sync_id)
 
-    @field(bool, "Whether a change of definitions caused it, and neither an edit nor a sync.")
+    @field(bool, "Whether a change of definitions caused it, and no edit, sync or erasure.")
     @staticmethod
     def redefined(change: This) -> bool:
-        return change.moment.commit_id is None and change.moment.sync_id is None
+        moment = change.moment
+        return moment.commit_id is None and moment.sync_id is None and not moment.erasure
+
+    @field(
+        bool,
+        "Whether the erasure of another object caused it, by removing a row or a link edit that they shared.",
+    )
+    @staticmethod
+    def by_erasure(change: This) -> bool:
+        return change.moment.erasure
 
 
 @strawberry.type(description="An object as it was at a time.")
@@ -80,7 +89,7 @@ class PastQuery:
     @field(
         ObjectState | None,
         "An object at a time, even if it is now deleted. Null where it did not exist then, or the caller may not "
-        "see it. An error with the code UNKNOWN_PAST where that time was pruned or never recorded.",
+        "see it. An error with the code UNKNOWN_PAST where that time was pruned, erased or never recorded.",
     )
     @staticmethod
     def object_at(

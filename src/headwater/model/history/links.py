@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from headwater.model.history.changes import ValueChange, ValueChangeKind, cause_of
 from headwater.model.history.clearance import Clearance
+from headwater.model.history.erasures import ERASED_END
 from headwater.model.history.moments import FOREVER, UPGRADE, Moment, Period, TypePast
 from headwater.model.objects.ontology import LinkType, Object, ObjectType
 from headwater.model.objects.values import Source, edit_source, row_source
@@ -44,10 +45,24 @@ class LinkTimeline:
     link_type: LinkType
     incoming: bool
     periods: Sequence[Period[LinkRow | LinkEdit | Presence]]
+    other_key: str | None = None
+    """If given, it is only about the link to that key."""
 
     def moment_ids(self, past: TypePast) -> set[int]:
         bounds = {bound for period in self.periods for bound in period[:2]} - {FOREVER}
         return bounds | {since for since, _ in past.definitions}
+
+    def erased(self) -> list[tuple[int, int]]:
+        """The first and last moments of the subject's links to objects that have since been erased."""
+        near = int(self.incoming)
+        return [
+            (since, until)
+            for since, until, held in self.periods
+            if self.other_key is None
+            and not isinstance(held, Presence)
+            and held.pair[near] == self.subject.key
+            and held.pair[1 - near].startswith(ERASED_END)
+        ]
 
 
 class _Links:
@@ -110,12 +125,14 @@ def link_changes(
     for period in timeline.periods:
         events[period.since].append((True, period.held))
     redefinitions = {since for since, _ in past.definitions}
-    links, shown = _Links(timeline), set[Pair]()
+    links, shown, erased = _Links(timeline), set[Pair](), timeline.erased()
     for moment in sorted(moments[moment_id] for moment_id in timeline.moment_ids(past)):
         changed = [links.change(held, begins) for begins, held in events[moment.id]]
         source_type = past.at(moment.id)
         if source_type is None or (link_type := _link_type_in(source_type, timeline)) is None:
             continue
+        if any(first <= moment.id <= last for first, last in erased):
+            yield ValueChange(None, moment, link_type.name)
         lost_rows = {
             held.pair
             for _, held in events[moment.id]

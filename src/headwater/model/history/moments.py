@@ -20,7 +20,7 @@ FOREVER = 2**63 - 1
 
 
 class Moment(NamedTuple):
-    """With neither a commit nor a sync, it changed definitions. Moments sort by time."""
+    """With no commit, sync or erasure, it changed definitions. Moments sort by time."""
 
     at: datetime
     id: int
@@ -28,6 +28,7 @@ class Moment(NamedTuple):
     sync_id: int | None
     version_id: int | None
     """The version that the sync made."""
+    erasure: bool = False
 
 
 class Period(NamedTuple, Generic[T]):

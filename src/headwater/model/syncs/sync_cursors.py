@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from headwater.model.errors import DataError
 from headwater.model.syncs.tables import Cells
@@ -24,6 +24,16 @@ class SyncCursor:
     """The columns that the fingerprints in `seen` cover."""
     seen: bytes
     """A fingerprint of each row that the next sync will meet again."""
+
+    def without(self, rows: Sequence[Cells]) -> "SyncCursor | None":
+        """The cursor without the fingerprints of these rows, or None if its mark is one of their cells."""
+        if any(str(cell) == self.mark for row in rows for cell in row.values()):
+            return None
+        gone = {_fingerprint(row, self.columns) for row in rows}
+        seen = (
+            self.seen[at : at + _FINGERPRINT_BYTES] for at in range(0, len(self.seen), _FINGERPRINT_BYTES)
+        )
+        return replace(self, seen=b"".join(found for found in seen if found not in gone))
 
 
 class IncrementalRead:

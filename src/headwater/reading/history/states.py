@@ -17,7 +17,7 @@ from headwater.reading.loader_group import LoaderGroup
 from headwater.store.history import moments, timelines
 from headwater.store.syncs import rows
 
-_PRUNED = "rows behind it were pruned. Ask for a later time, or see what its `history` still knows"
+_PRUNED = "rows behind it were pruned or erased. Ask for a later time, or see what its `history` still knows"
 _NOT_KEPT = (
     "the release of that time kept no history, and overwrote earlier edits. Ask for a time after the upgrade"
 )

@@ -121,10 +121,11 @@ async def add(tx: Transaction, moment_id: int, changed: Mapping[Part, Sequence[i
         )
 
 
-async def announce(tx: Transaction, moment_id: int, most_objects: int) -> None:
+async def announce(tx: Transaction, moment_id: int, most_objects: int, *, by_object: bool = False) -> None:
     """Notify subscriptions of what a moment changed: see NotificationTopic.
 
     An edit is announced for each object that it changed, or for the type if that has more than `most_objects`.
+    So is any other moment with `by_object`.
     """
     await tx.execute(
         """SELECT pg_notify(current_schema(), concat_ws(' ', topic, c.type_id, subject, $1::bigint, place))
@@ -132,14 +133,15 @@ async def announce(tx: Transaction, moment_id: int, most_objects: int) -> None:
               GROUP BY type_id) c
         JOIN moment m ON m.id = $1 LEFT JOIN commit ON commit.id = m.commit_id, LATERAL (
             SELECT 'edit', id, 0 FROM object_change, unnest(object_ids) id
-            WHERE moment_id = $1 AND type_id = c.type_id AND m.commit_id IS NOT NULL AND c.objects <= $2
+            WHERE moment_id = $1 AND type_id = c.type_id AND (m.commit_id IS NOT NULL OR $3) AND c.objects <= $2
             UNION ALL SELECT 'projection', id, row_number() OVER (ORDER BY id) - 1 FROM run
             WHERE moment_id = $1 AND asset_id = c.type_id
-            UNION ALL SELECT 'link', 0, 0 WHERE NOT (m.commit_id IS NOT NULL AND c.objects <= $2)
+            UNION ALL SELECT 'link', 0, 0 WHERE NOT ((m.commit_id IS NOT NULL OR $3) AND c.objects <= $2)
               AND NOT EXISTS (SELECT FROM run WHERE moment_id = $1 AND asset_id = c.type_id)
         ) n (topic, subject, place) ORDER BY c.type_id <> commit.type_id, c.type_id, subject""",
         moment_id,
         most_objects,
+        by_object,
     )
 
 

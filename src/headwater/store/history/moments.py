@@ -11,11 +11,12 @@ from headwater.store.db.batches import single, unzip
 from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.objects.ontology import to_past_type
 
-_MOMENT = "m.at, m.id, m.commit_id, m.sync_id, (SELECT version_id FROM run WHERE id = m.sync_id)"
+_MOMENT = """m.at, m.id, m.commit_id, m.sync_id, (SELECT version_id FROM run WHERE id = m.sync_id),
+    (SELECT id FROM erasure WHERE moment_id = m.id) IS NOT NULL"""
 
 
 def _to_moment(record: Record) -> Moment:
-    return Moment(record[0], record[1], record[2], record[3], record[4])
+    return Moment(record[0], record[1], record[2], record[3], record[4], record[5])
 
 
 async def record(tx: Transaction, type_ids: Sequence[int], commit_id: int | None, sync_id: int | None) -> int:

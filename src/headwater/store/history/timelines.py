@@ -134,10 +134,10 @@ async def of_links(
         *unzip([(subject.key, link_type.id, other) for subject, link_type, other in keys], 3),
     )
     timelines = []
-    for (subject, link_type, _), (rows, edits, ends) in zip(keys, records, strict=True):
+    for (subject, link_type, other), (rows, edits, ends) in zip(keys, records, strict=True):
         periods: list[Period[LinkRow | LinkEdit | Presence]] = []
         periods += (Period(r[0], r[1], LinkRow((r[2], r[3]), *r[4:])) for r in rows or ())
         periods += (Period(e[0], e[1], LinkEdit((e[2], e[3]), *e[4:])) for e in edits or ())
         periods += (Period(o[0], o[1], Presence(*o[2:])) for o in ends or ())
-        timelines.append(LinkTimeline(subject, link_type, incoming, periods))
+        timelines.append(LinkTimeline(subject, link_type, incoming, periods, other))
     return timelines

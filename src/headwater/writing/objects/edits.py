@@ -92,6 +92,11 @@ async def _editable(tx: Transaction, viewer: Viewer, type_name: str, key: str) -
     viewer.require(Right.EDIT, ontology.type_name(type_name))
     viewer.require(Right.VIEW, ontology.type_name(type_name))
     await locks.lock_definitions(tx)
+    return await type_and_key(tx, viewer, type_name, key)
+
+
+async def type_and_key(tx: Transaction, viewer: Viewer, type_name: str, key: str) -> tuple[ObjectType, str]:
+    """Find an object type that the viewer sees, and return it with the key in its stored form."""
     object_type = (await ontology.by_names(tx, [type_name]))[0]
     if object_type is None:
         known = [name for name in await ontology.names(tx) if viewer.sees(ontology.type_name(name))]

@@ -101,6 +101,19 @@ async def _record_rows(
             await _record_values(tx, span, pasts, rest)
 
 
+async def end_erasure(
+    tx: Transaction, object_types: Sequence[ObjectType], keys: Mapping[int, Sequence[str]]
+) -> int:
+    """End the moment of an erasure, and return its id. `keys` are, by type id, the other objects that may change."""
+    moment_id = await moments.record(tx, [object_type.id for object_type in object_types], None, None)
+    for type_id, changed in keys.items():
+        if changed:
+            span = Span(type_id, moment_id - 1, moment_id)
+            await _record_values(tx, span, await moments.type_pasts(tx, [span]), changed)
+    await _finish(tx, moment_id, object_types, by_object=True)
+    return moment_id
+
+
 async def _record_values(
     tx: Transaction, span: Span, pasts: Mapping[int, TypePast], keys: Sequence[str]
 ) -> None:
@@ -114,8 +127,10 @@ async def _record_values(
     await changed_objects.add(tx, span.end, changed)
 
 
-async def _finish(tx: Transaction, moment_id: int, linked: Sequence[ObjectType]) -> None:
+async def _finish(
+    tx: Transaction, moment_id: int, linked: Sequence[ObjectType], *, by_object: bool = False
+) -> None:
     await changed_objects.record_existence_and_points(tx, moment_id)
     for link_type in {found.id: found for object_type in linked for found in object_type.link_types}.values():
         await changed_objects.record_links(tx, moment_id, link_type)
-    await changed_objects.announce(tx, moment_id, _MOST_ANNOUNCED)
+    await changed_objects.announce(tx, moment_id, _MOST_ANNOUNCED, by_object=by_object)

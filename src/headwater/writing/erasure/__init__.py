@@ -1,0 +1,1 @@
+"""Erasing an object from the present and the past."""
