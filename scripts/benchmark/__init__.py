@@ -4,6 +4,7 @@
 STANDALONE = {
     "files": "reading and checking a CSV file",
     "history": "the room that nightly snapshots take, and reading their history",
+    "erasure": "erasing one object among many",
     "explorer": "the web app, on a large graph and a wide table",
     "impact": "impact, search and overviews in a large catalog",
     "query-log": "importing a generated log of SQL statements",

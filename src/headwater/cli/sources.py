@@ -43,6 +43,8 @@ def describe_cause(change: Json, subject: tuple[str, str]) -> str:
         number = f" version {version['number']}" if version["number"] else ""
         return f"sync of {sync['dataset']['name']}{number}, {credit}"
     if (commit := change["commit"]) is None:
+        if change["byErasure"]:
+            return "erasure of another object"
         return "change of definitions" if change["redefined"] else "hidden sync or edit"
     what, edited = "telemetry posted" if commit["kind"] == "TELEMETRY" else "edit", commit["object"]
     if edited and (edited["objectType"]["name"], edited["key"]) != subject:

@@ -25,7 +25,7 @@ query History(
       ... @include(if: $totals) { totalCount complete knownSince }
       pageInfo { hasNextPage endCursor }
       nodes {
-        at kind property incoming before after redefined
+        at kind property incoming before after redefined byErasure
         source { ...Source }
         commit { ...Commit kind object { key objectType { name } } }
         sync {

@@ -26,9 +26,9 @@ class ValueSource:
 
 @dataclass(frozen=True, slots=True)
 class ChangeCause:
-    """The edit, sync or change of definitions that made a change. What does not apply, or is hidden, is None."""
+    """The edit, sync, erasure or redefinition that made a change. What does not apply, or is hidden, is None."""
 
-    kind: Literal["EDIT", "TELEMETRY", "SYNC", "DEFINITIONS", "HIDDEN"]
+    kind: Literal["EDIT", "TELEMETRY", "SYNC", "DEFINITIONS", "ERASURE", "HIDDEN"]
     requested_by: str | None = None
     action: str | None = None
     dataset: str | None = None

@@ -94,6 +94,8 @@ def cause_of(change: Json) -> ChangeCause:
             requested_by=_at(commit, "requestedBy", "name"),
             action=_at(commit, "action", "action"),
         )
+    if change["byErasure"]:
+        return ChangeCause("ERASURE")
     return ChangeCause("DEFINITIONS" if change["redefined"] else "HIDDEN")
 
 

@@ -284,6 +284,7 @@ async def test_objects_that_shared_a_row_lose_it_and_rows_that_refer_stay(hw):
         "totalCount": 1,
         "nodes": [{"properties": {"id": "a2", "plan": "free", "said": "hello"}}],
     }
+    assert (await Store(hw.writer).history("Account", "a1")).changes[0].cause.kind == "ERASURE"
     for key in ("a1", "a2"):
         error = await hw.error(
             f'{{ objectAt(type: "Account", key: "{key}", at: "{then}") {{ properties }} }}'

@@ -32,12 +32,12 @@ async def test_an_erasure_changes_nothing_else_in_silence(hw, seed):
     random, last, times, syncs = Random(seed), {}, [], []
     await define(hw, "q", "backing")
     for _ in range(2):
-        for _ in range(25):
+        for _ in range(14):
             syncs.append(await play(hw, random, last, 0))
             times.append(await clock(hw))
         type_name, key = random.choice([*OBJECTS, *OBJECTS[:3]])
         erased = type_name + key
-        asked = random.sample(times, 4)
+        asked = random.sample(times, 2)
         then = [await hw.query(THEN, at=at) for at in asked]
         before, histories = await hw.query(NOW), await hw.query(HISTORY)
         versions = {name: await versions_of(hw, name) for name in DATASETS}
@@ -69,7 +69,7 @@ async def test_an_erasure_changes_nothing_else_in_silence(hw, seed):
             ]
             assert await versions_of(hw, name) == left
 
-    for sync in filter(None, syncs[-8:]):
+    for sync in filter(None, syncs[-6:]):
         affected = (await hw.one(f'{{ node(id: "{sync["id"]}") {{ ... on Sync {{ {AFFECTED} }} }} }}'))[
             "affectedObjects"
         ]

@@ -14,6 +14,8 @@ VACANT_END = " vacant "
 
 
 class UnreachedKind(StrEnum):
+    """The kinds of place that an erasure cannot reach."""
+
     OTHER_OBJECTS = "OTHER_OBJECTS"
     REFERRING_ROWS = "REFERRING_ROWS"
     UNIDENTIFIED_ROWS = "UNIDENTIFIED_ROWS"

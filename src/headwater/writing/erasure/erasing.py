@@ -12,7 +12,7 @@ from headwater.store.db.attempts import MAX_OUTDATED, outdated
 from headwater.store.db.database import Transaction
 from headwater.store.erasure import evidence, records, stored_rows, texts
 from headwater.store.objects import objects, ontology
-from headwater.store.syncs import diffs, sync_cursors, synced_versions
+from headwater.store.syncs import diffs, rows, sync_cursors, synced_versions
 from headwater.writing.erasure.finding import Found, appends, datasets_with_keys, find_rows
 from headwater.writing.erasure.reporting import SHORTEST_SEARCHED, unreached
 from headwater.writing.objects.edits import type_and_key
@@ -66,7 +66,7 @@ async def _dataset_ids(tx: Transaction, writer: Writer, type_name: str, key: str
 
 
 async def _plan(tx: Transaction, writer: Writer, object_type: ObjectType, key: str) -> _Plan:
-    await tx.execute("SET LOCAL plan_cache_mode = force_custom_plan")
+    await rows.plan_for_bulk(tx, True)
     all_types = await ontology.all_types(tx)
     found = await find_rows(tx, object_type, key, await datasets_with_keys(tx, object_type, all_types))
     others = await evidence.made_from(tx, [place for held in found for place in held.rows])
@@ -107,6 +107,7 @@ async def _erase(tx: Transaction, plan: _Plan, readers: Sequence[ObjectType]) ->
         await objects.settle_presence(tx, other_id, keys)
     moment_id = await end_erasure(tx, readers, others)
 
+    await rows.plan_for_bulk(tx, True)
     await evidence.forget_links(tx, type_id, key, moment_id)
     await evidence.forget_object(tx, type_id, key, moment_id)
     await evidence.blank_past_points(tx, places)

@@ -105,6 +105,7 @@ async def end_erasure(
     tx: Transaction, object_types: Sequence[ObjectType], keys: Mapping[int, Sequence[str]]
 ) -> int:
     """End the moment of an erasure, and return its id. `keys` are, by type id, the other objects that may change."""
+    await changed_objects.plan_lookups(tx)
     moment_id = await moments.record(tx, [object_type.id for object_type in object_types], None, None)
     for type_id, changed in keys.items():
         if changed:
