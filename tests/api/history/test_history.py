@@ -281,3 +281,19 @@ object_types:
     )
     assert [prop["source"]["at"][:4] for prop in pump["lineage"]["properties"]] == ["2020", "2021"]
     assert [source for source in pump["lineage"]["sources"] if source] == [{"at": None}]
+
+
+async def test_a_link_is_as_old_as_its_own_change_whatever_its_source_links_to_later(orchard):
+    made = [
+        (
+            await mutate(
+                orchard, "editLink", f'key: "10", link: "pollinates", targetKey: "{key}"', "committedAt"
+            )
+        )["committedAt"]
+        for key in ("007", "10")
+    ]
+    link = await orchard.one(
+        """{ link(type: "Tree", key: "10", link: "pollinates", targetKey: "007") {
+          lineage { targetKey { changedAt } } } }"""
+    )
+    assert link["lineage"]["targetKey"]["changedAt"] == made[0]

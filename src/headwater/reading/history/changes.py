@@ -87,7 +87,11 @@ class Changes(LoaderGroup):
         subject, until = decision.subject, decision.winner.source.as_of
         if isinstance(subject, Link):
             found = await self._links((subject.source, subject.link_type, subject.target.key), False)
-            last = max(found, key=place_of, default=None)
+            # Edits of the source's other links are read too, since they can rule this one out.
+            own = (
+                change for change in found if change.kind is None or change.link_place[1] == subject.target.id
+            )
+            last = max(own, key=place_of, default=None)
             return last if last and last.kind is ValueChangeKind.LINKED else None
         assert subject is not None, "`explain` gives every decision its object"
         prop = (await self.reader.ontology.of(subject.type_id)).properties.get(decision.name)

@@ -3,15 +3,14 @@
 import asyncio
 from collections.abc import Sequence
 
+from headwater.model.objects.links import LinkingRow, explain_link
 from headwater.model.objects.ontology import Link, Object, Projection
 from headwater.model.objects.values import (
     CandidateValue,
     Existence,
     Explanation,
-    LinkingRow,
     Source,
     SourceKind,
-    explain_link,
 )
 from headwater.model.records import Column, Row, Run, Version
 from headwater.reading.batching import batched

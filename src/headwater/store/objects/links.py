@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from headwater.model.objects.links import LinkingRow
 from headwater.model.objects.ontology import Link, LinkType, Object
-from headwater.model.objects.values import LinkingRow
 from headwater.model.paging import Count, Page, Window
 from headwater.store.db.batches import counted, grouped, places, unzip
 from headwater.store.db.database import Record, Sql, Transaction
