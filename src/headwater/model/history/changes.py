@@ -109,10 +109,21 @@ def value_changes(
     if timeline.span.start < UPGRADE and any(period.since == UPGRADE for period in timeline.presence):
         existed = True
         yield ValueChange(None, moments[UPGRADE])
+    yield from _dropped(timeline, past, clearance)
     for (_, before), (moment_id, after) in pairwise(states(timeline, past, time_of)):
         existed = existed or before is not None
         if moment_id != UPGRADE and (before or after):
             yield from _differences(before, after, moments[moment_id], past, clearance, existed)
+
+
+def _dropped(timeline: Timeline, past: TypePast, clearance: Clearance) -> Iterator[ValueChange]:
+    """Yield the gaps that changes of definitions left. A property that stays dropped is no part of the history."""
+    for drop in past.dropped:
+        if not timeline.span.start < drop.moment.id <= timeline.span.end:
+            continue
+        existed = any(period.held.present and period.since < drop.moment.id for period in timeline.presence)
+        if drop.whole or (existed and drop.name and drop.property_id and clearance.sees_today(drop.property_id)):
+            yield ValueChange(None, drop.moment, drop.name)
 
 
 def _differences(
@@ -135,7 +146,7 @@ def _differences(
                 defined.properties.keys() - visible_properties(state, defined, clearance)
             )
     # What the viewer may not see today either is no part of their history, and so leaves no gap in it.
-    yield from (ValueChange(None, moment, name) for name in unknown if clearance.sees_today(names[name]))
+    yield from (ValueChange(None, moment, name) for name in unknown if clearance.sees_today(names[name].id))
     known = [name for name in names if name not in unknown]
     now = past.at(moment.id)
 

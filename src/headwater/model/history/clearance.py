@@ -27,8 +27,8 @@ class Clearance:
     """By dataset id."""
     _cells: dict[tuple[int, int], dict[str, set[str]]] = field(default_factory=dict)
 
-    def sees_today(self, prop: Property) -> bool:
-        return self.viewer.admin or self._cleared(prop, ())
+    def sees_today(self, property_id: int) -> bool:
+        return self.viewer.admin or self.viewer.cleared(self.properties[property_id].current)
 
     def sees_objects(self, object_type: ObjectType) -> bool:
         if self.viewer.admin:

@@ -119,6 +119,7 @@ def link_changes(
     timeline: LinkTimeline, past: TypePast, moments: Mapping[int, Moment], clearance: Clearance
 ) -> Iterator[ValueChange]:
     """Yield the links that came and went, and the gaps. `past` is that of the link type's source."""
+    yield from _dropped(timeline, past)
     events: dict[int, list[tuple[bool, Any]]] = defaultdict(list)
     for period in timeline.periods:
         events[period.until].append((False, period.held))
@@ -160,6 +161,17 @@ def link_changes(
                 timeline.incoming,
                 (link_type.id, links.object_ids[far]),
             )
+
+
+def _dropped(timeline: LinkTimeline, past: TypePast) -> Iterator[ValueChange]:
+    """Yield a gap where the subject lost the past of these links, or of an earlier link type of this name."""
+    name = timeline.link_type.name
+    for drop in past.dropped:
+        if (drop.whole or (drop.link_type_id and drop.name == name)) and any(
+            isinstance(held, Presence) and held.object_id == timeline.subject.id and since < drop.moment.id
+            for since, _, held in timeline.periods
+        ):
+            yield ValueChange(None, drop.moment, name)
 
 
 def _link_type_in(source_type: ObjectType, timeline: LinkTimeline) -> LinkType | None:

@@ -60,6 +60,20 @@ class Aspect(StrEnum):
     """The type's definition changed. No objects are listed, and any of them may have other values."""
 
 
+class DroppedPast(NamedTuple):
+    """That a moment dropped the past of a property, of a link type, or else of all objects of a type."""
+
+    moment: Moment
+    property_id: int | None
+    link_type_id: int | None
+    name: str | None
+    """The link type's name, or that of the property if it has been defined again."""
+
+    @property
+    def whole(self) -> bool:
+        return self.property_id is None and self.link_type_id is None
+
+
 @dataclass(frozen=True, slots=True)
 class TypePast:
     """The definitions that an object type had during a span. Each entry starts with its moment, oldest first."""
@@ -67,6 +81,13 @@ class TypePast:
     definitions: Sequence[tuple[int, ObjectType]]
     bases: Mapping[int, Sequence[tuple[int, Applied]]]
     """By projection id."""
+    dropped: Sequence[DroppedPast]
+    """Of all times, also outside the span."""
+
+    @property
+    def emptied(self) -> Moment | None:
+        """The last moment that dropped the type or changed its primary key, and so took all its objects."""
+        return next((drop.moment for drop in reversed(self.dropped) if drop.whole), None)
 
     def at(self, moment_id: int) -> ObjectType | None:
         """The type as a moment left it, or None before it was defined."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from headwater.model.catalog.names import is_storable
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.model.history.changes import ValueChange, place_of
-from headwater.model.history.moments import Moment
+from headwater.model.history.moments import FOREVER, DroppedPast, Moment, Span, TypePast
 from headwater.model.objects.keys import object_key
 from headwater.model.objects.ontology import Commit, Object, ObjectType
 from headwater.model.paging import Count, Page, Window
@@ -20,6 +20,12 @@ from headwater.store.objects import ontology
 
 def _by_id(commit: Commit) -> tuple[int]:
     return (commit.id,)
+
+
+def _names(commit: Commit, drop: DroppedPast) -> bool:
+    return drop.property_id in commit.property_ids or (
+        drop.link_type_id is not None and drop.link_type_id == commit.link_type_id
+    )
 
 
 class Commits(LoaderGroup):
@@ -80,11 +86,17 @@ class Commits(LoaderGroup):
         ]
 
     async def changes(self, commit: Commit, first: int, after: str | None) -> History:
-        load = self._moment(commit.id)
-        subject, moment = await self.subject(commit), await load
+        load, past = self._moment(commit.id), self._past(commit.type_id)
+        subject, moment, dropped = await self.subject(commit), await load, (await past).dropped
+        known: Listing[ValueChange] = listing_of([], self.window(first, None), place_of)
         if subject and moment:
-            return await self.reader.changes.listed(subject, None, False, first, after, moment)
-        none: Listing[ValueChange] = listing_of([], self.window(first, None), place_of)
+            known = history = await self.reader.changes.listed(subject, None, False, first, after, moment)
+            seen = await self.names(commit)
+            if not any(
+                drop.moment > moment and _names(commit, drop) and (self.viewer.admin or drop.name in seen)
+                for drop in dropped
+            ):
+                return history
 
         async def known_since() -> datetime:
             return commit.committed_at
@@ -92,7 +104,7 @@ class Commits(LoaderGroup):
         async def complete() -> bool:
             return False
 
-        return History(none.window, none.page, none.count, place_of, known_since, complete)
+        return History(known.window, known.page, known.count, place_of, known_since, complete)
 
     def _sees_what_it_names(self, commit: Commit, object_type: ObjectType) -> bool:
         if self.viewer.admin:
@@ -116,6 +128,11 @@ class Commits(LoaderGroup):
     @batched
     async def _moment(self, commit_ids: list[int]) -> Sequence[Moment | None]:
         return await moments.of_commits(self.sql, commit_ids)
+
+    @batched
+    async def _past(self, type_ids: list[int]) -> Sequence[TypePast]:
+        pasts = await moments.type_pasts(self.sql, [Span(type_id, FOREVER, FOREVER) for type_id in type_ids])
+        return [pasts[type_id] for type_id in type_ids]
 
     @batched
     async def _page(self, filters: list[CommitFilter], window: Window) -> Sequence[Page[Commit]]:

@@ -21,7 +21,7 @@ _PRUNED = "rows behind it were pruned or erased. Ask for a later time, or see wh
 _NOT_KEPT = (
     "the release of that time kept no history, and overwrote earlier edits. Ask for a time after the upgrade"
 )
-_REKEYED = "its type's primary key has changed since, which dropped its objects. Ask for a later time"
+_EMPTIED = "its type has since been dropped or given another primary key, and lost its objects. Ask for a later time"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,6 @@ class States(LoaderGroup):
         pasts = await moments.type_pasts(self.sql, [span for span, _ in asked])
         found = await timelines.of_objects(self.sql, asked, pasts)
         clearance = await clearance_for(self.sql, self.viewer, pasts)
-        rekeyed = await moments.rekeyed_at(self.sql, list(pasts))
         then = [
             next(states(timeline, pasts[type_id], dict.fromkeys([timeline.span.start], at).__getitem__))[1]
             for timeline, (type_id, _, at) in zip(found, keys, strict=True)
@@ -69,8 +68,8 @@ class States(LoaderGroup):
 
         answers: list[ObjectState | str | None] = []
         for (type_id, _, at), last, timeline, state in zip(keys, last_ids, found, then, strict=True):
-            if type_id in rekeyed and at < rekeyed[type_id]:
-                answers.append(_REKEYED)
+            if (emptied := pasts[type_id].emptied) and at < emptied.at:
+                answers.append(_EMPTIED)
             elif state and not clearance.sees_objects(state.object_type):
                 answers.append(None)
             elif last == BEGINNING and timeline.presence:

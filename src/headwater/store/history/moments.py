@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
-from headwater.model.history.moments import BEGINNING, Moment, Span, TypePast
+from headwater.model.history.moments import BEGINNING, DroppedPast, Moment, Span, TypePast
 from headwater.model.objects.ontology import Applied
 from headwater.model.syncs.tables import Spelling
 from headwater.store.db.batches import single, unzip
@@ -86,14 +86,6 @@ async def last_ids(sql: Sql, keys: Sequence[tuple[int, datetime]]) -> list[int]:
     return [BEGINNING if record[0] is None else record[0] for record in records]
 
 
-async def rekeyed_at(sql: Sql, type_ids: Sequence[int]) -> dict[int, datetime]:
-    """When a change of primary key last dropped the objects of those types that had one."""
-    records = await sql.fetch(
-        "SELECT id, rekeyed_at FROM object_type WHERE id = ANY ($1) AND rekeyed_at IS NOT NULL", type_ids
-    )
-    return {record["id"]: record["rekeyed_at"] for record in records}
-
-
 async def type_pasts(sql: Sql, spans: Collection[Span]) -> dict[int, TypePast]:
     """By type id, the definitions and projection bases that held during any of the spans."""
     by_type = defaultdict(list)
@@ -110,7 +102,10 @@ async def type_pasts(sql: Sql, spans: Collection[Span]) -> dict[int, TypePast]:
             FROM (SELECT DISTINCT id::bigint FROM jsonb_path_query(d.definitions, '$[*][1].projections[*].id') id) p,
                 projection_base b
             WHERE b.projection_id = p.id AND b.since <= n.last AND b.since >= coalesce((
-                SELECT max(since) FROM projection_base WHERE projection_id = p.id AND since <= n.first), 0))
+                SELECT max(since) FROM projection_base WHERE projection_id = p.id AND since <= n.first), 0)), (
+            SELECT jsonb_agg(jsonb_build_array(m.at AT TIME ZONE 'UTC', m.id, property_id, link_type_id, coalesce(
+                link_name, (SELECT name FROM property JOIN asset_column USING (id) WHERE id = property_id))) ORDER BY m.id)
+            FROM dropped_past JOIN moment m ON m.id = moment_id WHERE type_id = n.type_id)
         FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) n (type_id, first, last), LATERAL (
             SELECT jsonb_agg(jsonb_build_array(since, body) ORDER BY since) AS definitions FROM type_definition
             WHERE type_id = n.type_id AND since <= n.last AND since >= coalesce((
@@ -118,10 +113,14 @@ async def type_pasts(sql: Sql, spans: Collection[Span]) -> dict[int, TypePast]:
         *unzip(whole, 3),
     )
     pasts = {}
-    for type_id, name, definitions, stored_bases in records:
+    for type_id, name, definitions, stored_bases, drops in records:
         bases = defaultdict(list)
         for projection_id, since, run_id, version_id in stored_bases or ():
             bases[projection_id].append((since, Applied(run_id, version_id)))
         defined = [(since, to_past_type(type_id, name, body)) for since, body in definitions or ()]
-        pasts[type_id] = TypePast(defined, bases)
+        dropped = [
+            DroppedPast(Moment(datetime.fromisoformat(at + "Z"), moment_id, None, None, None), *part)
+            for at, moment_id, *part in drops or ()
+        ]
+        pasts[type_id] = TypePast(defined, bases, dropped)
     return pasts

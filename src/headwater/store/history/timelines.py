@@ -119,7 +119,7 @@ async def of_links(
                 SELECT * FROM link_edit_period WHERE {near}_key = n.key AND link_type_id = t.id
                 UNION ALL SELECT e.* FROM unnest(ends.keys) other, LATERAL (
                     SELECT * FROM link_edit_period WHERE {far}_key = other AND link_type_id = t.id
-                      AND {near}_key <> n.key AND t.cardinality <> 'MANY_TO_MANY' OFFSET 0) e) e
+                      AND {near}_key <> n.key AND ends.ever_single OFFSET 0) e) e
         ), (
             SELECT jsonb_agg(jsonb_build_array(since, until, type_id, key, id))
             FROM (SELECT t.{far}_id, unnest(ends.keys) UNION SELECT t.{near}_id, n.key) e (end_type, end_key), LATERAL (
@@ -129,7 +129,10 @@ async def of_links(
             SELECT CASE WHEN n.other_key IS NOT NULL THEN ARRAY[n.other_key] ELSE ARRAY(
                 SELECT {far}_key FROM projected_link_period WHERE {near}_key = n.key AND link_type_id = t.id
                 UNION SELECT {far}_key FROM link_edit_period WHERE {near}_key = n.key AND link_type_id = t.id
-            ) END AS keys OFFSET 0) ends
+            ) END AS keys, EXISTS (
+                SELECT FROM type_definition, jsonb_array_elements(nullif(body -> 'link_types', 'null')) l
+                WHERE type_id = t.source_id AND (l ->> 'id')::bigint = t.id AND l ->> 'cardinality' <> 'MANY_TO_MANY'
+            ) AS ever_single OFFSET 0) ends
         ORDER BY n.place""",
         *unzip([(subject.key, link_type.id, other) for subject, link_type, other in keys], 3),
     )

@@ -95,8 +95,17 @@ CREATE TABLE type_definition (
     body jsonb NOT NULL,
     PRIMARY KEY (type_id, since)
 );
--- When a change of its primary key dropped the type's objects, and with them their past.
-ALTER TABLE object_type ADD rekeyed_at timestamptz;
+
+-- That a change of definitions dropped the past of a property, of a link type, or else of all of a type's objects.
+-- It outlasts the type, since one that is defined again has the same id.
+CREATE TABLE dropped_past (
+    type_id bigint NOT NULL REFERENCES asset ON DELETE CASCADE,
+    moment_id bigint NOT NULL DEFAULT current_moment(),
+    property_id bigint,
+    link_type_id bigint,
+    link_name text
+);
+CREATE INDEX ON dropped_past (type_id);
 
 -- A sync passes the spellings of its dataset, which it has not stored yet.
 CREATE FUNCTION definition_of(type bigint, dataset bigint, new_spellings jsonb) RETURNS jsonb LANGUAGE sql STABLE AS $$

@@ -132,6 +132,7 @@ async def delete_projections(tx: Transaction, ids: Collection[int]) -> None:
 
 async def delete_link_types(tx: Transaction, ids: Collection[int]) -> None:
     if ids:
+        await forgetting.note_lost_links(tx, ids)
         await tx.execute(
             """WITH links AS (DELETE FROM projected_link WHERE link_type_id = ANY ($1))
             DELETE FROM link_type WHERE id = ANY ($1)""",

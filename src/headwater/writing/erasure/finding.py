@@ -53,8 +53,8 @@ async def datasets_with_keys(
         defined.primary_key.name != object_type.primary_key.name
         for _, defined in pasts[object_type.id].definitions
     )
-    if renamed and (rekeyed := await moments.rekeyed_at(sql, [object_type.id])):
-        (other_keys,) = await moments.last_ids(sql, list(rekeyed.items()))
+    if renamed and (emptied := pasts[object_type.id].emptied):
+        other_keys = emptied.id - 1
     defined = [(found, True) for found in all_types]
     defined += [
         (then, since > other_keys) for past in pasts.values() for since, then in reversed(past.definitions)
