@@ -110,3 +110,10 @@ async def test_the_python_api_reports_counts_and_warnings_and_reverts(hw, settin
         assert (back.row_count, back.rows_added, back.rows_changed, back.rows_removed) == (10, 9, 1, 1)
         with pytest.raises(HeadwaterError, match="version's number"):
             await store.revert("t", "1")
+
+
+async def test_a_second_mass_removal_names_the_version_from_before_the_first(hw):
+    await push(hw, numbered(*range(9)))
+    await push(hw, numbered(1, 2))
+    (notice,) = (await push(hw, []))["notices"]
+    assert notice.endswith("An earlier sync removed over half too: version 1 is from before that.")

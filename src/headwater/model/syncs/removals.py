@@ -35,10 +35,16 @@ def shrinkage(before: Version, row_count: int | None) -> int:
     return max(0, (before.row_count or 0) - (row_count or 0))
 
 
-def removal_warning(dataset: Asset, lost: int, before: Version) -> str:
+def removal_warning(dataset: Asset, lost: int, before: Version, intact: Version | None = None) -> str:
+    """`intact` is the version from before an earlier mass removal that is not yet mended."""
     namespace = [] if dataset.namespace == DEFAULT_NAMESPACE else ["--namespace", dataset.namespace]
     command = shlex.join(["headwater", "revert", dataset.name, str(before.number), *namespace])
+    earlier = (
+        f" An earlier sync removed over half too: version {intact.number} is from before that."
+        if intact
+        else ""
+    )
     return (
         f"The sync removed {lost:,} of {plural(before.row_count or 0, 'row')} from {dataset.name}. "
-        f"If that is wrong, undo it with `{command}`."
+        f"If that is wrong, undo it with `{command}`.{earlier}"
     )

@@ -93,7 +93,16 @@ class Diffs(LoaderGroup):
         dataset = await self.reader.assets.by_id(run.asset_id) if removal else None
         if not (removal and dataset):
             return run.notices
-        return (*run.notices, removal_warning(dataset, removal.lost, removal.before))
+        before = await self._synced(removal.before.id)
+        earlier = (
+            await self._unmended_removal(before.unmended_id, before.version.id)
+            if before and before.unmended_id
+            else None
+        )
+        return (
+            *run.notices,
+            removal_warning(dataset, removal.lost, removal.before, earlier.before if earlier else None),
+        )
 
     async def restored_from(self, version: Version) -> Version | None:
         synced = await self._synced(version.id)
@@ -105,6 +114,14 @@ class Diffs(LoaderGroup):
         return [finding for finding in found if finding]
 
     async def _finding(self, removal_id: int, latest_id: int) -> Finding | None:
+        if (removal := await self._unmended_removal(removal_id, latest_id)) is None:
+            return None
+        after = removal.after
+        return Finding(
+            FindingKind.MASS_REMOVAL, after.dataset_id, [], since=after.created_at, version_id=after.id
+        )
+
+    async def _unmended_removal(self, removal_id: int, latest_id: int) -> "_Removal | None":
         removal, latest = await self._mass_removal(removal_id), await self._synced(latest_id)
         if not (removal and latest):
             return None
@@ -112,10 +129,7 @@ class Diffs(LoaderGroup):
             shrinkage(removal.before, latest.version.row_count), removal.before
         ):
             return None
-        after = removal.after
-        return Finding(
-            FindingKind.MASS_REMOVAL, after.dataset_id, [], since=after.created_at, version_id=after.id
-        )
+        return removal
 
     async def _mass_removal(self, version_id: int) -> "_Removal | None":
         after = await self._synced(version_id)

@@ -151,6 +151,10 @@ async def report_changes(writer: Writer, dataset: Asset, run: Run) -> RowCounts 
         if synced is None or synced.counts is None:
             return None
         previous = await synced_versions.get(tx, synced.previous_id if synced.counts.lost else None)
+        unmended = await synced_versions.get(tx, previous.unmended_id if previous else None)
+        intact = await synced_versions.get(tx, unmended.previous_id if unmended else None)
     if previous and is_mass_removal(synced.counts.lost, previous.version):
-        notify(removal_warning(dataset, synced.counts.lost, previous.version))
+        notify(
+            removal_warning(dataset, synced.counts.lost, previous.version, intact.version if intact else None)
+        )
     return synced.counts
