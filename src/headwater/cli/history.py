@@ -71,7 +71,8 @@ def _gap_line(report: Json) -> str:
     until = f" up to {show_time(report['knownSince'])}" if report["knownSince"] else ""
     return (
         f"The history{until} is not fully known: "
-        "rows were pruned, a release that kept no history was in use, or a clearance is lacking."
+        "rows were pruned or erased, a definition was dropped, a release that kept no history was in use, "
+        "or a clearance is lacking."
     )
 
 

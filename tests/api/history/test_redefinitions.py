@@ -1,5 +1,6 @@
 """A change of definitions leaves the past as it was, or says that it is no longer known."""
 
+from tests.api import marts
 from tests.api.history.test_model import clock
 
 GROUPS = """
@@ -65,3 +66,44 @@ async def test_a_past_that_was_dropped_is_not_called_complete(hw):
     await hw.apply(WORKSPACE)
     assert await history(hw, "p") == (False, ["CREATED"])
     assert (await hw.error(AT, at=early))["extensions"]["code"] == "UNKNOWN_PAST"
+
+
+async def test_a_value_is_credited_to_its_column_after_that_is_renamed(hw):
+    await marts.build(hw)
+    at = await clock(hw)
+    await hw.import_sql("ALTER TABLE mart RENAME big TO large", "rename")
+    await hw.import_sql("ALTER TABLE mart ADD big boolean", "add")
+    state = await hw.one(
+        """query($at: DateTime!) { objectAt(type: "Buyer", key: "1", at: $at) { lineage { property(name: "big") {
+          column { name } origins { columns { name } } } } } }""",
+        at=at,
+    )
+    assert state["lineage"]["property"] == {
+        "column": {"name": "large"},
+        "origins": {"columns": [{"name": "cents"}]},
+    }
+
+
+async def test_of_points_with_one_time_the_later_wins_when_a_projection_reads_them_again(hw):
+    telemetry = """
+datasets: [{name: readings}, {name: groups, key: k}]
+object_types:
+  - name: Group
+    primary_key: k
+    properties: {k: text, n: {type: integer, telemetry: true}}
+    projections:
+      - {name: groups, dataset: groups, key_column: k}
+      - {name: readings, role: telemetry, dataset: readings, key_column: k, time_column: t, columns: {n: n}}
+"""
+    await hw.apply(telemetry)
+    await hw.sync("groups", [{"k": "1"}])
+    for readings in ([1, 2], [3]):
+        await hw.sync(
+            "readings", [{"k": "1", "t": "2001-01-01T00:00:00Z", "n": n} for n in readings], "APPEND"
+        )
+    await hw.apply(telemetry.replace("integer", "number"))
+    found = await hw.one(
+        '{ object(type: "Group", key: "1") { value(property: "n") points(property: "n") { nodes { value } } } }'
+    )
+    assert [found["value"], *(point["value"] for point in found["points"]["nodes"])] == [3, 3, 2, 1]
+    assert await history(hw, "n", "Group") == (True, ["CHANGED", "CHANGED", "CREATED"])

@@ -177,3 +177,34 @@ async def test_a_revert_takes_view_and_write_and_a_version_with_rows(hw, monkeyp
     assert "version 1 were pruned" in (await revert(hw, 1))["error"]
     assert "version 1 were pruned" in (await hw.error(mutation, n=1))["message"]
     assert await version(hw, "number rowCount") == {"number": 2, "rowCount": 1}
+
+
+async def test_a_cell_that_an_update_left_out_keeps_its_time_through_a_revert(hw):
+    await hw.apply("""
+datasets: [{name: t, key: id}]
+object_types:
+  - name: Person
+    primary_key: id
+    properties: {id: text, name: text}
+    projections:
+      - {name: t, dataset: t, key_column: id, columns: {name: name}, conflicts: most_recent, time_column: at}
+""")
+
+    async def name():
+        found = await hw.one(
+            """{ object(type: "Person", key: "1") { lineage { property(name: "name") { value replaced { source {
+              ... on ProjectionSource { datasetVersion { number } row { line } } } } } } } }"""
+        )
+        explained = found["lineage"]["property"]
+        return explained["value"], explained["replaced"]["source"]
+
+    await push(hw, numbered(1, name="Ann", at="2001-01-01T00:00:00Z"))
+    await hw.query('mutation { editObject(type: "Person", key: "1", set: {name: "Anne"}) { id } }')
+    await push(hw, numbered(1, at="2999-01-01T00:00:00Z"), "UPDATE")
+    await push(hw, numbered(1, name="Ann", at="2999-01-01T00:00:00Z"))
+    for number, made in ((2, 4), (4, 5)):
+        await revert(hw, number)
+        assert await name() == ("Anne", {"datasetVersion": {"number": made}, "row": {"line": 1}})
+    await push(hw, numbered(1, at="2999-01-02T00:00:00Z"), "UPDATE")
+    await prune_all(hw)
+    assert await name() == ("Anne", {"datasetVersion": {"number": 5}, "row": {"line": 1}})

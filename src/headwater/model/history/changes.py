@@ -122,7 +122,9 @@ def _dropped(timeline: Timeline, past: TypePast, clearance: Clearance) -> Iterat
         if not timeline.span.start < drop.moment.id <= timeline.span.end:
             continue
         existed = any(period.held.present and period.since < drop.moment.id for period in timeline.presence)
-        if drop.whole or (existed and drop.name and drop.property_id and clearance.sees_today(drop.property_id)):
+        if drop.whole or (
+            existed and drop.name and drop.property_id and clearance.sees_today(drop.property_id)
+        ):
             yield ValueChange(None, drop.moment, drop.name)
 
 

@@ -39,6 +39,8 @@ class PastEdit(NamedTuple):
 class PastPoint(NamedTuple):
     property_id: int
     point: Point
+    stored_in: int
+    """The version under which its row is stored, or 0 for a posted point."""
     row_index: int
     pruned: bool
 
@@ -114,7 +116,7 @@ class _Sweep(Generic[T]):
 
 
 def _latest_first(past: PastPoint) -> tuple[int, ...]:
-    return -to_ticks(past.point.at), -past.point.commit_id, -past.row_index
+    return -to_ticks(past.point.at), -past.point.commit_id, -past.stored_in, -past.row_index
 
 
 def states(

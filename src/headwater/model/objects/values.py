@@ -75,7 +75,10 @@ def row_source(
 
 
 class EarlierRow(NamedTuple):
-    """A row that an update replaced, and the columns whose cells the update left as this row brought them."""
+    """A row that an update replaced, and the columns whose cells the update left as this row brought them.
+
+    Where a revert has brought them back since, it names the revert's row, and `cells` are still the replaced row's.
+    """
 
     run_id: int
     version_id: int
@@ -95,8 +98,13 @@ class ProjectedRow:
     earlier: Sequence[EarlierRow] = ()
 
     def brought_by(self, column: str) -> EarlierRow | None:
-        """The earlier row that a cell came with."""
-        return next((row for row in self.earlier if column in row.columns), None)
+        """The earlier row that gets the credit for a cell."""
+        found = next((row for row in self.earlier if column in row.columns), None)
+        return found if found and found.version_id != self.version_id else None
+
+    def first_with(self, column: str) -> Cells:
+        """The cells that a cell first came with, which hold its time."""
+        return next((row.cells for row in self.earlier if column in row.columns), self.cells)
 
 
 @dataclass(frozen=True, slots=True)
@@ -267,23 +275,22 @@ def _decide(
     for source, projection, row in reversed(rows):
         if column := projection.columns.get(prop.name):
             value = convert(row.cells.get(column), prop.data_type, projection.spelling(column))
-            if row.earlier and (earlier := row.brought_by(column)):
-                older = row_source(projection, *earlier[:3], as_of, earlier=True)
-                ranked.append((CandidateValue(older, value, column), projection, earlier.cells))
-            else:
-                ranked.append((CandidateValue(source, value, column), projection, row.cells))
+            earlier = row.brought_by(column) if row.earlier else None
+            credited = row_source(projection, *earlier[:3], as_of, earlier=True) if earlier else source
+            ranked.append((CandidateValue(credited, value, column), projection, row))
     ranked.sort(key=lambda entry: entry[0].value is None)
     edited = CandidateValue(edit_source(edit.commit_id, as_of), edit.value) if edit else None
     if not ranked:
         return Decision(prop.name, edited, subject=subject) if edited else None
 
-    best, projection, cells = ranked[0]
+    best, projection, row = ranked[0]
     # An empty cell offers no value, so it loses to nothing but an edit.
     others = tuple(entry[0] for entry in ranked[1:] if entry[0].value is not None) if len(ranked) > 1 else ()
     if edit is None or edited is None:
         return Decision(prop.name, best, others[0] if others else None, None, others, subject)
     winner, loser, resolution = edited, best, None
     if projection.conflicts is ConflictRule.MOST_RECENT and projection.time_column is not None:
+        cells = row.first_with(projection.columns[prop.name])
         source_at = parse_time(cells.get(projection.time_column), projection.spelling(projection.time_column))
         resolution = Resolution(ConflictRule.MOST_RECENT, source_at, edit.at)
         if source_at is not None and source_at >= edit.at:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from headwater.model.catalog.data_types import TypePeriod, same_type, type_periods
+from headwater.model.objects.values import Source
 from headwater.model.records import PRESENT, Column
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup
@@ -40,6 +41,25 @@ class Columns(LoaderGroup):
     async def id_of(self, keys: list[tuple[int, str]]) -> Sequence[int | None]:
         """Load a column's id by dataset id and exact name, even a hidden column's, for walks that go through it."""
         return [column.id if column else None for column in await columns.by_names(self.sql, keys)]
+
+    async def read_by(self, source: Source, name: str) -> Column | None:
+        """The column that a source's cell was read from, even if it has another name now."""
+        return self._seen([await self._read_by(source, name)])[0]
+
+    async def id_read_by(self, source: Source, name: str) -> int | None:
+        """That column's id, even if it is hidden."""
+        column = await self._read_by(source, name)
+        return column.id if column else None
+
+    async def _read_by(self, source: Source, name: str) -> Column | None:
+        projection = source.projection
+        return (
+            await self._behind_cell((projection.dataset_id, name, source.version_id)) if projection else None
+        )
+
+    @batched
+    async def _behind_cell(self, keys: list[tuple[int, str, int | None]]) -> Sequence[Column | None]:
+        return await columns.behind_cells(self.sql, keys)
 
     @batched
     async def of_dataset(self, ids: list[int], as_of: datetime | None) -> Sequence[list[Column]]:

@@ -21,7 +21,9 @@ _PRUNED = "rows behind it were pruned or erased. Ask for a later time, or see wh
 _NOT_KEPT = (
     "the release of that time kept no history, and overwrote earlier edits. Ask for a time after the upgrade"
 )
-_EMPTIED = "its type has since been dropped or given another primary key, and lost its objects. Ask for a later time"
+_EMPTIED = (
+    "its type has since been dropped or given another primary key, and lost its objects. Ask for a later time"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,9 +57,8 @@ class Steps(LoaderGroup):
         if source.projection is None or column is None:
             return ValueSteps([], [])
         type_id = source.projection.type_id
-        column_load = self.reader.columns.id_of((source.projection.dataset_id, column))
         property_load = self.reader.columns.id_of((type_id, decision.name))
-        column_id, property_id = await column_load, await property_load
+        column_id, property_id = await self.reader.columns.id_read_by(source, column), await property_load
         if not (column_id and property_id and source.version_id):
             return ValueSteps([], [StepGap.COLUMNS_UNKNOWN])
         return await self._into(_Mapping((column_id, source.version_id), type_id, property_id), source.as_of)

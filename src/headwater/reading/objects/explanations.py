@@ -42,24 +42,20 @@ class Explanations(LoaderGroup):
         return await links.rows_in_slots(self.sql, found)
 
     async def columns(self, existence: Existence) -> list[Column]:
-        projection = existence.source.projection
         return await gathered(
-            self.reader.columns.named((projection.dataset_id, name))
-            for name in existence.columns
-            if projection
+            self.reader.columns.read_by(existence.source, name) for name in existence.columns
         )
 
     async def column(self, candidate: CandidateValue) -> Column | None:
-        projection = candidate.source.projection
-        if projection is None or candidate.column is None:
+        if candidate.column is None:
             return None
-        return await self.reader.columns.named((projection.dataset_id, candidate.column))
+        return await self.reader.columns.read_by(candidate.source, candidate.column)
 
     async def origins(self, candidate: CandidateValue) -> ColumnSet:
         source = candidate.source
         if source.projection is None or candidate.column is None:
             return NO_ORIGINS
-        column_id = await self.reader.columns.id_of((source.projection.dataset_id, candidate.column))
+        column_id = await self.reader.columns.id_read_by(source, candidate.column)
         return (
             await self.reader.origins.of_column((column_id, source.version_id or 0), source.as_of)
             if column_id

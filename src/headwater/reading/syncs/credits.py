@@ -34,7 +34,7 @@ class Credits(LoaderGroup):
         source = candidate.source
         if source.projection is None or source.version_id is None or candidate.column is None:
             return []
-        column_id = await self.reader.columns.id_of((source.projection.dataset_id, candidate.column))
+        column_id = await self.reader.columns.id_read_by(source, candidate.column)
         if column_id is None:
             return []
         upstream = await self._upstream((column_id, source.version_id), source.as_of)

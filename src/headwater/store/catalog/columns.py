@@ -53,6 +53,25 @@ async def by_names(sql: Sql, keys: Sequence[tuple[int, str]]) -> list[Column | N
     return single(records, places(keys), to_column)
 
 
+async def behind_cells(sql: Sql, keys: Sequence[tuple[int, str, int | None]]) -> list[Column | None]:
+    """For each (dataset id, name, version id), fetch the column that had the name when the version was made."""
+    records = await sql.fetch(
+        f"""SELECT {COLUMN}, n.place
+        FROM unnest($1::bigint[], $2::text[], $3::bigint[]) WITH ORDINALITY n (id, name, version_id, place)
+        LEFT JOIN asset_column named ON named.asset_id = n.id AND named.name = n.name
+        LEFT JOIN LATERAL (
+            SELECT column_id FROM former_column_name f WHERE f.dataset_id = n.id AND f.name = n.name
+              AND f.renamed_at > (SELECT created_at FROM version WHERE id = n.version_id)
+              -- A rename to a name that is taken moves values, and leaves the columns as they are.
+              AND (named.id IS NULL OR named.added_at >= f.renamed_at OR EXISTS (
+                  SELECT FROM former_column_name WHERE column_id = named.id AND renamed_at >= f.renamed_at))
+            ORDER BY f.renamed_at LIMIT 1) former ON true
+        JOIN asset_column c ON c.id = coalesce(former.column_id, named.id) JOIN asset a ON a.id = c.asset_id""",
+        *unzip(keys, 3),
+    )
+    return single(records, places(keys), to_column)
+
+
 async def of_assets(sql: Sql, asset_ids: Sequence[int], as_of: datetime | None) -> list[list[Column]]:
     """Fetch the columns that each asset had at a time, in order and with their types of then.
 

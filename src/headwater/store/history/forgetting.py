@@ -11,7 +11,8 @@ async def forget_properties(tx: Transaction, ids: Collection[int]) -> None:
         """WITH edits AS (DELETE FROM past_property_edit WHERE property_id = ANY ($1)),
         points AS (DELETE FROM past_telemetry_point WHERE property_id = ANY ($1)),
         changes AS (DELETE FROM object_change WHERE kind IN ('VALUE', 'POINTS') AND part_id = ANY ($1)),
-        noted AS (INSERT INTO dropped_past (type_id, property_id) SELECT asset_id, id FROM asset_column WHERE id = ANY ($1))
+        noted AS (
+            INSERT INTO dropped_past (type_id, property_id) SELECT asset_id, id FROM asset_column WHERE id = ANY ($1))
         UPDATE type_definition SET body = jsonb_set(body, '{properties}', (
             SELECT jsonb_agg(p ORDER BY place)
             FROM jsonb_array_elements(body -> 'properties') WITH ORDINALITY e (p, place)
@@ -43,7 +44,9 @@ async def forget_link_types(tx: Transaction, ids: Collection[int]) -> None:
 
 async def forget_objects(tx: Transaction, type_id: int) -> None:
     """Call it once their present is gone, which adds to the past."""
-    await note_lost_links(tx, await tx.value("SELECT ARRAY(SELECT id FROM link_type WHERE target_id = $1)", type_id))
+    await note_lost_links(
+        tx, await tx.value("SELECT ARRAY(SELECT id FROM link_type WHERE target_id = $1)", type_id)
+    )
     await tx.execute(
         """WITH properties AS (SELECT id FROM property WHERE type_id = $1),
         link_types AS (SELECT id FROM link_type WHERE $1 IN (source_id, target_id)),

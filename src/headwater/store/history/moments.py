@@ -104,7 +104,8 @@ async def type_pasts(sql: Sql, spans: Collection[Span]) -> dict[int, TypePast]:
             WHERE b.projection_id = p.id AND b.since <= n.last AND b.since >= coalesce((
                 SELECT max(since) FROM projection_base WHERE projection_id = p.id AND since <= n.first), 0)), (
             SELECT jsonb_agg(jsonb_build_array(m.at AT TIME ZONE 'UTC', m.id, property_id, link_type_id, coalesce(
-                link_name, (SELECT name FROM property JOIN asset_column USING (id) WHERE id = property_id))) ORDER BY m.id)
+                link_name, (SELECT name FROM property JOIN asset_column USING (id) WHERE id = property_id)
+            )) ORDER BY m.id)
             FROM dropped_past JOIN moment m ON m.id = moment_id WHERE type_id = n.type_id)
         FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) n (type_id, first, last), LATERAL (
             SELECT jsonb_agg(jsonb_build_array(since, body) ORDER BY since) AS definitions FROM type_definition

@@ -19,7 +19,7 @@ _PROJECTIONS = (
 _PROPERTIES = "(SELECT id FROM property WHERE type_id = o.type_id AND NOT telemetry) p"
 _TELEMETRY = "(SELECT id FROM property WHERE type_id = o.type_id AND telemetry AND $7) p"
 _DURING = "since <= o.last AND until > w.first"
-_LATEST_FIRST = "at DESC, commit_id DESC, row_index DESC"
+_LATEST_FIRST = "at DESC, commit_id DESC, version_id DESC, row_index DESC"
 
 
 def _recent(parts: str, table: str, part: str, bound: str) -> str:
@@ -44,7 +44,8 @@ _TIMELINES = f"""SELECT w.first, (
 ), (
     -- Of the points with one period, only the latest can ever be the value.
     SELECT jsonb_agg(jsonb_build_array(since, until, p.id, commit_id, at AT TIME ZONE 'UTC', value, projection_id,
-                                       coalesce(brought_in, version_id), row_index, value IS NULL))
+                                       coalesce(brought_in, version_id), coalesce(version_id, 0), row_index,
+                                       value IS NULL))
     FROM {_TELEMETRY}, LATERAL ((
         SELECT *, 9223372036854775807 AS until FROM telemetry_point
         WHERE property_id = p.id AND key = o.key AND since + 0 <= w.first AND w.first >= 0

@@ -4,7 +4,8 @@
 ALTER TABLE dataset_row
     -- Counts the dataset's stored rows, with few gaps. Null for a row that was gone before there were numbers.
     ADD number bigint,
-    -- For each cell that an update left out, the [version_id, index] of the stored row that brought it.
+    -- For each cell that an update left out, the [version_id, index] of the stored row that brought it. After a revert,
+    -- those of the revert's row follow: that row gets the credit, and the earlier one still gives the cell's time.
     ADD inherited jsonb;
 CREATE INDEX ON dataset_row (dataset_id) WHERE inherited IS NOT NULL;
 ALTER TABLE sync_state ADD next_row_number bigint NOT NULL DEFAULT 0;

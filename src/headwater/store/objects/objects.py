@@ -23,10 +23,11 @@ STORED_ROW = """LEFT JOIN LATERAL (
 PROJECTED_ROW = """k.run_id, k.version_id, k.row_index, r.data, CASE WHEN r.inherited IS NOT NULL THEN (
     SELECT jsonb_agg(jsonb_build_array(
         (SELECT coalesce(min(id), 0) FROM run WHERE projection_id = k.projection_id AND version_id = e.version_id),
-        e.version_id, e.index, (SELECT data FROM dataset_row WHERE version_id = e.version_id AND index = e.index),
+        e.version_id, e.index, (SELECT data FROM dataset_row WHERE version_id = e.first_id AND index = e.first_index),
         e.columns))
-    FROM (SELECT (value ->> 0)::bigint AS version_id, (value ->> 1)::int AS index, array_agg(key) AS columns
-          FROM jsonb_each(r.inherited) GROUP BY 1, 2) e) END"""
+    FROM (SELECT (value ->> 0)::bigint AS first_id, (value ->> 1)::int AS first_index,
+              (value ->> -2)::bigint AS version_id, (value ->> -1)::int AS index, array_agg(key) AS columns
+          FROM jsonb_each(r.inherited) GROUP BY 1, 2, 3, 4) e) END"""
 """The arguments of `to_projected_row`."""
 
 
@@ -110,7 +111,7 @@ async def evidence(sql: Sql, objects: Sequence[Object]) -> list[Evidence]:
                                                t.projection_id, coalesce(t.brought_in, t.version_id)))
             FROM property p, LATERAL (
                 SELECT * FROM telemetry_point WHERE property_id = p.id AND key = o.key
-                ORDER BY at DESC, commit_id DESC, row_index DESC LIMIT 1) t
+                ORDER BY at DESC, commit_id DESC, version_id DESC, row_index DESC LIMIT 1) t
             WHERE p.type_id = o.type_id AND p.telemetry
         ) FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY o (type_id, key, place) ORDER BY o.place""",
         *unzip([(obj.type_id, obj.key) for obj in objects], 2),

@@ -19,7 +19,7 @@ class ListedPoint(NamedTuple):
     @property
     def place(self) -> tuple[int, int, int, int]:
         """Its sort key, which a cursor holds."""
-        return to_ticks(self.point.at), self.point.commit_id, self.row_index, self.stored_in
+        return to_ticks(self.point.at), self.point.commit_id, self.stored_in, self.row_index
 
 
 _SERIES = "unnest($1::bigint[], $2::text[]) WITH ORDINALITY n (property_id, key, place)"
@@ -46,9 +46,9 @@ async def page(
         f"""SELECT t.*, n.place FROM {_SERIES}, LATERAL (
             SELECT commit_id, at, value, projection_id, coalesce(brought_in, version_id), row_index, version_id
             FROM {_POINTS}
-              AND (at, commit_id, row_index, coalesce(version_id, 0))
-                < (coalesce($5::timestamptz, 'infinity'), $6, $7::bigint, $8)
-            ORDER BY at DESC, commit_id DESC, row_index DESC, version_id DESC LIMIT $9) t""",
+              AND (at, commit_id, coalesce(version_id, 0), row_index)
+                < (coalesce($5::timestamptz, 'infinity'), $6, $7, $8::bigint)
+            ORDER BY at DESC, commit_id DESC, version_id DESC, row_index DESC LIMIT $9) t""",
         *(
             *unzip(series, 2),
             since,

@@ -28,6 +28,20 @@ async def prepare(tx: Transaction) -> None:
     )
 
 
+async def keep_inherited(tx: Transaction, dataset_id: int, restored_id: int) -> None:
+    """Let the incoming rows of a revert keep the cells' earlier rows, whose times decide against edits."""
+    await tx.execute(
+        f"""UPDATE {INCOMING} new SET inherited = (
+            SELECT jsonb_object_agg(key, jsonb_build_array(value -> 0, value -> 1, new.version_id, new.index))
+            FROM jsonb_each(old.inherited))
+        FROM dataset_row old WHERE old.dataset_id = $1 AND old.inherited IS NOT NULL
+          AND old.version_id <= $2 AND coalesce(old.replaced_in > $2, true)
+          AND (old.line, old.data) = (new.line, new.data)""",
+        dataset_id,
+        restored_id,
+    )
+
+
 async def store_differences(
     tx: Transaction,
     version_id: int,
@@ -55,9 +69,9 @@ async def store_differences(
             FROM (SELECT index, $2::bigint + row_number() OVER (ORDER BY index) - 1 AS number
                   FROM matched_row WHERE old IS NULL) n
             WHERE m.index = n.index RETURNING m.index, m.number)
-        INSERT INTO dataset_row (dataset_id, version_id, index, line, key, data, number)
-        SELECT dataset_id, version_id, index, line, key, data, new.number FROM {INCOMING} JOIN new USING (index)
-        ORDER BY index""",
+        INSERT INTO dataset_row (dataset_id, version_id, index, line, key, data, number, inherited)
+        SELECT dataset_id, version_id, index, line, key, data, new.number, inherited
+        FROM {INCOMING} JOIN new USING (index) ORDER BY index""",
         version_id,
         first_number,
     )
@@ -84,7 +98,7 @@ async def _match(
         f"""INSERT INTO matched_row SELECT new.index, new.line, old.ctid, old.version_id, old.index, old.number
         FROM (
             SELECT *, row_number() OVER (PARTITION BY digest ORDER BY index) AS nth FROM (
-                SELECT index, line, CASE WHEN $2 AND $3::text[] IS NOT NULL {alone}
+                SELECT index, line, CASE WHEN $2 AND inherited IS NULL AND $3::text[] IS NOT NULL {alone}
                                     THEN sha256(jsonb_send(data)) END AS digest FROM {INCOMING}) r
         ) new FULL JOIN (
             SELECT *, row_number() OVER (PARTITION BY digest ORDER BY number) AS nth FROM (

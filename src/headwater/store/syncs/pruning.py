@@ -53,8 +53,8 @@ async def drop_rows(
             SELECT s.id, min(k.id) AS first_kept FROM stored s LEFT JOIN kept k ON k.id >= s.id
             WHERE s.id NOT IN (SELECT id FROM kept) GROUP BY s.id
         ), cited AS MATERIALIZED (
-            SELECT DISTINCT (cell.value ->> 0)::bigint AS version_id, (cell.value ->> 1)::integer AS index
-            FROM dataset_row r, jsonb_each(r.inherited) cell
+            SELECT DISTINCT (cell.value ->> place)::bigint AS version_id, (cell.value ->> (place + 1))::integer AS index
+            FROM dataset_row r, jsonb_each(r.inherited) cell, unnest('{0, -2}'::int[]) place
             WHERE r.dataset_id = $1 AND r.inherited IS NOT NULL AND EXISTS (
                 SELECT FROM kept k WHERE r.version_id BETWEEN k.base_id AND k.id
                   AND coalesce(r.replaced_in > k.id, true))

@@ -68,6 +68,8 @@ async def merge_rows(
         and projection.role is ProjectionRole.TELEMETRY
         and projection.time_column
     ]
+    if plan.restoring:
+        await carrying.keep_inherited(tx, dataset_id, plan.restoring.version.id)
     carried, stored, dropped = await carrying.store_differences(
         tx, version_id, earlier, intake.first_number, carry=plan.state.key_columns == key_columns, ties=ties
     )
