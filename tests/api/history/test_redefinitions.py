@@ -107,3 +107,39 @@ object_types:
     )
     assert [found["value"], *(point["value"] for point in found["points"]["nodes"])] == [3, 3, 2, 1]
     assert await history(hw, "n", "Group") == (True, ["CHANGED", "CHANGED", "CREATED"])
+
+
+STAFF = 'groups: [{name: staff, members: [clerk], view: {object_types: ["*"]}}]'
+
+
+async def test_past_links_keep_the_markings_of_a_dataset_that_is_dropped(hw):
+    await hw.apply(
+        WORKSPACE.replace("things, key: k", "things, key: k, columns: {g: {markings: [pii]}}") + STAFF
+    )
+    await hw.sync("groups", [{"k": "1"}])
+    await hw.sync("things", [ROW])
+    await hw.apply(WORKSPACE.replace("things", "others") + STAFF, allow_drop=True)
+    await hw.sync("others", [ROW | {"g": ""}])
+    assert await history(hw, "group") == (True, ["UNLINKED", "LINKED"])
+    assert await history(await hw.as_member("clerk"), "group") == (False, [])
+
+
+async def test_an_object_that_is_gone_keeps_the_markings_of_its_key(hw):
+    await hw.apply(
+        WORKSPACE.replace("groups, key: k", "groups, key: k, columns: {k: {markings: [pii]}}") + STAFF
+    )
+    await hw.sync("things", [ROW])
+    await hw.sync("groups", [{"k": "1"}])
+    await hw.query('mutation { deleteObject(type: "Group", key: "1") { id } }')
+    await hw.apply(WORKSPACE + STAFF)
+    await hw.sync("groups", [{"k": "2"}])
+    document = """{ object(type: "Group", key: "1", includeDeleted: true) { key }
+      all: commits { nodes { object { key } } } keyed: commits(type: "Group", key: "1") { totalCount } }"""
+    clerk = await hw.as_member("clerk")
+    assert (await hw.query(document))["object"] == {"key": "1"}
+    assert await clerk.query(document) == {
+        "object": None,
+        "all": {"nodes": [{"object": None}]},
+        "keyed": {"totalCount": 0},
+    }
+    assert await history(clerk, "group") == (False, [])

@@ -69,7 +69,8 @@ def spread(
     for holder, state in region.items():
         lapsed = dict.fromkeys(state.current, state.version_id) if state.version_id else {}
         lapsed.update(state.lapsed)
-        for marking in arriving[holder] | state.unmarked:
+        # Without rows, nothing would note again that a marking once held.
+        for marking in (arriving[holder] if state.version_id else set()) | state.unmarked:
             lapsed.pop(marking, None)
         result[holder] = frozenset(held[holder]), lapsed
     return result

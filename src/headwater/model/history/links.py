@@ -116,9 +116,10 @@ class _Links:
 
 
 def link_changes(
-    timeline: LinkTimeline, past: TypePast, moments: Mapping[int, Moment], clearance: Clearance
+    timeline: LinkTimeline, pasts: Mapping[int, TypePast], moments: Mapping[int, Moment], clearance: Clearance
 ) -> Iterator[ValueChange]:
-    """Yield the links that came and went, and the gaps. `past` is that of the link type's source."""
+    """Yield the links that came and went, and the gaps. `pasts` has those of both ends, by type id."""
+    past = pasts[timeline.link_type.source_id]
     yield from _dropped(timeline, past)
     events: dict[int, list[tuple[bool, Any]]] = defaultdict(list)
     for period in timeline.periods:
@@ -147,7 +148,7 @@ def link_changes(
             shown.symmetric_difference_update([pair])
             if moment.id == UPGRADE:
                 continue
-            if _hidden(timeline, past, moment, clearance):
+            if _hidden(timeline, pasts, moment, clearance):
                 yield ValueChange(None, moment, link_type.name)
                 continue
             far = (link_type.source_id, pair[0]) if timeline.incoming else (link_type.target_id, pair[1])
@@ -178,13 +179,18 @@ def _link_type_in(source_type: ObjectType, timeline: LinkTimeline) -> LinkType |
     return next((found for found in source_type.link_types if found.id == timeline.link_type.id), None)
 
 
-def _hidden(timeline: LinkTimeline, past: TypePast, moment: Moment, clearance: Clearance) -> bool:
-    return not clearance.viewer.admin and any(
-        (source_type := past.at(moment_id))
-        and (link_type := _link_type_in(source_type, timeline))
-        and not (clearance.sees_objects(source_type) and clearance.sees_links(source_type, link_type))
-        for moment_id in (moment.id - 1, moment.id)
-    )
+def _hidden(
+    timeline: LinkTimeline, pasts: Mapping[int, TypePast], moment: Moment, clearance: Clearance
+) -> bool:
+    if clearance.viewer.admin:
+        return False
+    for moment_id in (moment.id - 1, moment.id):
+        source_type = pasts[timeline.link_type.source_id].at(moment_id)
+        if source_type and (link_type := _link_type_in(source_type, timeline)):
+            ends = filter(None, (source_type, pasts[link_type.target_id].at(moment_id)))
+            if not (all(map(clearance.sees_objects, ends)) and clearance.sees_links(source_type, link_type)):
+                return True
+    return False
 
 
 def _source(

@@ -202,7 +202,12 @@ class Changes(LoaderGroup):
         """Load all changes of an object's links of one type. With a key, only those of the link to that object."""
         found = await timelines.of_links(self.sql, keys, incoming)
         pasts = await moments.type_pasts(
-            self.sql, {Span(link.source_id, BEGINNING, FOREVER) for _, link, _ in keys}
+            self.sql,
+            {
+                Span(end, BEGINNING, FOREVER)
+                for _, link, _ in keys
+                for end in (link.source_id, link.target_id)
+            },
         )
         ids = {
             moment_id
@@ -211,7 +216,4 @@ class Changes(LoaderGroup):
         }
         known = await moments.by_ids(self.sql, ids)
         clearance = await clearance_for(self.sql, self.viewer, pasts)
-        return [
-            list(link_changes(timeline, pasts[timeline.link_type.source_id], known, clearance))
-            for timeline in found
-        ]
+        return [list(link_changes(timeline, pasts, known, clearance)) for timeline in found]

@@ -49,6 +49,10 @@ class Commits(LoaderGroup):
             seen = {type_name: seen[type_name]}
             if key is not None and (key := object_key(key, seen[type_name].primary_key.data_type)) is None:
                 return listing_of([], window, _by_id)
+            if key is not None and not (
+                self.viewer.admin or await self.reader.objects.keyed(type_name, key, include_deleted=True)
+            ):
+                return listing_of([], window, _by_id)
         if self.viewer.shared or (by is not None and not is_storable(by)):
             return listing_of([], window, _by_id)
         types = [found for found in seen.values() if self.viewer.cleared(found.primary_key.markings)]

@@ -6,9 +6,10 @@ from datetime import datetime
 
 from headwater.model.errors import UnknownPastError
 from headwater.model.history.changes import visible_properties
-from headwater.model.history.moments import BEGINNING, UPGRADE, Span
+from headwater.model.history.moments import BEGINNING, FOREVER, UPGRADE, Span
 from headwater.model.history.timelines import State, states
 from headwater.model.objects.keys import object_key
+from headwater.model.objects.ontology import Object
 from headwater.model.objects.values import Explanation
 from headwater.model.syncs.tables import Json
 from headwater.reading.batching import batched
@@ -48,6 +49,17 @@ class States(LoaderGroup):
         if isinstance(found, str):
             raise UnknownPastError(f"What {type_name} {stored_key!r} was at that time is unknown: {found}.")
         return found
+
+    @batched
+    async def key_was_visible(self, gone: list[Object]) -> Sequence[bool]:
+        """Load whether the viewer is cleared for the markings that each object's key had when it last existed."""
+        pasts = await moments.type_pasts(
+            self.sql, {Span(found.type_id, BEGINNING, FOREVER) for found in gone}
+        )
+        clearance = await clearance_for(self.sql, self.viewer, pasts)
+        last_ids = await timelines.last_present(self.sql, gone)
+        types = (pasts[found.type_id].at(last) for found, last in zip(gone, last_ids, strict=True))
+        return [then is None or clearance.sees_objects(then) for then in types]
 
     @batched
     async def _state(self, keys: list[tuple[int, str, datetime]]) -> Sequence[ObjectState | str | None]:

@@ -28,7 +28,10 @@ class Objects(LoaderGroup):
         stored_key = object_key(key, object_type.primary_key.data_type) if object_type else None
         if object_type is None or stored_key is None:
             return None
-        return self._seen(object_type, await self._by_key((object_type.id, stored_key)), include_deleted)
+        found = self._seen(object_type, await self._by_key((object_type.id, stored_key)), include_deleted)
+        if found is None or found.present or self.viewer.admin:
+            return found
+        return found if await self.reader.states.key_was_visible(found) else None
 
     async def by_id(self, type_id: int, object_id: int) -> Object | None:
         object_type = await self.reader.ontology.by_id(type_id)

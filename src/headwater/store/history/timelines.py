@@ -105,6 +105,17 @@ def _to_past_row(
     return PastRow(projection_id, row, not row.cells or not all(older.cells for older in row.earlier))
 
 
+async def last_present(sql: Sql, gone: Sequence[Object]) -> list[int]:
+    """The last moment at which each object existed, or that of the upgrade if it was gone by then."""
+    records = await sql.fetch(
+        """SELECT (SELECT coalesce(max(until) - 1, 0) FROM past_object
+                   WHERE type_id = n.type_id AND key = n.key AND present)
+        FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY n (type_id, key, place) ORDER BY place""",
+        *unzip([(found.type_id, found.key) for found in gone], 2),
+    )
+    return [record[0] for record in records]
+
+
 async def of_links(
     sql: Sql, keys: Sequence[tuple[Object, LinkType, str | None]], incoming: bool
 ) -> list[LinkTimeline]:

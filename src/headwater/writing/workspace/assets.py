@@ -11,8 +11,8 @@ from headwater.model.workspace.definitions import ConsumerSpec, CredentialSpec, 
 from headwater.model.workspace.issues import Place
 from headwater.model.workspace.source_issues import pairing_issues
 from headwater.plugins import SOURCES, load_plugin
-from headwater.store.access.markings import release_own
-from headwater.store.catalog import asset_writes, column_writes, former_names
+from headwater.store.access.markings import keep, release_own
+from headwater.store.catalog import asset_writes, column_writes, columns, former_names
 from headwater.store.history import forgetting
 from headwater.store.lineage import derivations
 from headwater.store.objects import ontology
@@ -157,8 +157,11 @@ async def drop_dataset(change: Change, dataset: Asset) -> None:
             (), f"This drops dataset {dataset.name!r}, which {name} reads. Keep it, or change {name}."
         )
         return
-    if await sync_state.load(tx, dataset.id):
+    if state := await sync_state.load(tx, dataset.id):
         change.dropping((), f"dataset {dataset.name!r}", "synced rows")
+        # The keys of objects and links outlast the rows in history, and need the markings that they were read under.
+        (stored,) = await columns.of_assets(tx, [dataset.id], None)
+        await keep(tx, {column.id: column.markings for column in stored}, state.version.id)
         await forgetting.forget_points_without_rows(tx, dataset.id, all_rows=True)
         await versions.delete_all(tx, dataset.id)
     await _connect(change, dataset, None)
