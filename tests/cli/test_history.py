@@ -271,3 +271,16 @@ async def test_a_store_gives_history_and_explains_at_a_time(orchard):
     ]:
         with pytest.raises(error, match=message):
             await call
+
+
+async def test_what_happened_at_once_is_told_in_its_natural_order(orchard):
+    moved = tree_rows(4)
+    moved[0]["plot_id"] = 2
+    await orchard.sync("farm.trees", moved)
+    lines = [line.strip().partition(" (line")[0] for line in await told(orchard, "007")]
+    assert lines[2:5] == ["height: 3 -> 4", 'plot: unlinked from "1"', 'plot: linked to "2"']
+
+    await mutate(orchard, "deleteObject", "007")
+    await mutate(orchard, "restoreObject", "007")
+    lines = await told(orchard, "007")
+    assert lines[2].strip() == "restored"

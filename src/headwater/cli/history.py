@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from headwater.cli.long_values import before_and_after, cut
 from headwater.cli.reports import AsFormat, Format, show
 from headwater.cli.running import As, ObjectKey, ObjectTypeName, err, run
 from headwater.cli.sources import describe_cause, describe_source, name_version
@@ -17,7 +18,6 @@ from headwater.public.history import load_history
 from headwater.public.objects import cause_of
 
 _SHOWN_TO_PEOPLE = 50
-_LONGEST_VALUE = 120
 
 
 def history(
@@ -58,13 +58,21 @@ def history_lines(report: Json) -> list[str]:
         report["changes"], lambda change: (change["at"], describe_cause(change, subject))
     ):
         lines += ["", f"{show_time(at)}  {cause}"]
-        lines += (f"  {line}" for change in changes for line in _change_lines(change))
+        lines += (
+            f"  {line}" for change in sorted(changes, key=_reading_order) for line in _change_lines(change)
+        )
     notes = []
     if left_out := report["totalCount"] - len(report["changes"]):
         notes.append(f"... and {plural(left_out, 'earlier change')}. See --limit.")
     if not report["complete"]:
         notes.append(_gap_line(report))
     return [*lines, "", *notes] if notes else lines
+
+
+def _reading_order(change: Json) -> tuple[bool, str, bool]:
+    """Of what happened at once: first that the object came or went, then values, then each link's old and new end."""
+    kind = change["kind"]
+    return kind.endswith("LINKED"), change["property"] or "", kind == "LINKED"
 
 
 def _gap_line(report: Json) -> str:
@@ -80,11 +88,11 @@ def _change_lines(change: Json) -> Iterator[str]:
     kind, name, before, after = change["kind"], change["property"], change["before"], change["after"]
     source = _source_note(change)
     if kind == "CHANGED":
-        yield f"{name}: {_before_and_after(before, after)}{source}"
+        yield f"{name}: {before_and_after(_as_json(before), _as_json(after))}{source}"
     elif kind in ("LINKED", "UNLINKED"):
         direction = "to" if kind == "LINKED" and not change["incoming"] else "from"
         link = f"incoming {name}" if change["incoming"] else name
-        other = _cut(_as_json(after if kind == "LINKED" else before))
+        other = cut(_as_json(after if kind == "LINKED" else before))
         yield f"{link}: {kind.lower()} {direction} {other}{source}"
     else:
         yield f"{kind.lower()}{source}"
@@ -93,7 +101,7 @@ def _change_lines(change: Json) -> Iterator[str]:
             {name: values} if name else {prop: value for prop, value in values.items() if value is not None}
         )
         for prop, value in shown.items():
-            yield f"  {prop} {'was' if kind == 'DELETED' else '='} {_cut(_as_json(value))}"
+            yield f"  {prop} {'was' if kind == 'DELETED' else '='} {cut(_as_json(value))}"
 
 
 def _source_note(change: Json) -> str:
@@ -115,20 +123,6 @@ def _source_note(change: Json) -> str:
     if source["kind"] == "TELEMETRY":
         return f" (taken at {show_time(source['at'])})" if source["at"] else ""
     return f" (line {source['row']['line']})" if source.get("row") else ""
-
-
-def _before_and_after(before: Json, after: Json) -> str:
-    """Two values. Long ones are shown from a little before the place where they begin to differ."""
-    texts = _as_json(before), _as_json(after)
-    differing = (place for place, (old, new) in enumerate(zip(*texts, strict=False)) if old != new)
-    same = next(differing, min(map(len, texts)))
-    start = same - 20 if max(map(len, texts)) > _LONGEST_VALUE and same > _LONGEST_VALUE // 2 else 0
-    return " -> ".join(_cut(text, start) for text in texts)
-
-
-def _cut(text: str, start: int = 0) -> str:
-    end = start + _LONGEST_VALUE
-    return f"{'…' if start else ''}{text[start:end]}{'…' if len(text) > end else ''}"
 
 
 def _as_json(value: Json) -> str:

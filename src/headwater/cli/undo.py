@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from headwater.cli.long_values import before_and_after, cut
 from headwater.cli.output import describe_counts, watch_sync
 from headwater.cli.reports import AsFormat, Format, ask, show
 from headwater.cli.running import AllowRemoval, As, run
@@ -93,13 +94,11 @@ def _line(change: Json) -> str:
     before, after = change["before"], change["after"]
     if before is None or after is None:
         sign, cells = ("+", after) if before is None else ("-", before)
-        text = ", ".join(f"{name}: {_cell(cells, name)}" for name in cells)
+        text = ", ".join(f"{name}: {cut(_cell(cells, name))}" for name in cells)
     else:
         differing = (name for name in before | after if _cell(before, name) != _cell(after, name))
-        sign, text = (
-            "~",
-            ", ".join(f"{name}: {_cell(before, name)} -> {_cell(after, name)}" for name in differing),
-        )
+        pairs = (f"{name}: {before_and_after(_cell(before, name), _cell(after, name))}" for name in differing)
+        sign, text = "~", ", ".join(pairs)
     return f"{sign} {text}" if change["key"] is None else f"{sign} {change['key']}  {text}"
 
 

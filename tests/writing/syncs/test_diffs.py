@@ -181,3 +181,15 @@ async def test_the_command_words_each_change_and_says_what_it_leaves_out(hw):
         '+ 3  id: "3", v: "b"',
         "... and 1 more. See --limit.",
     ]
+
+
+async def test_the_command_shows_long_cells_where_they_differ(hw):
+    await hw.apply("datasets: [{name: t, key: id}]")
+    await push(hw, numbered(1, v="x" * 5000 + "old"))
+    await push(hw, numbered(1, 2, v="x" * 5000 + "new"))
+    report = await load_diff(hw.writer, "t", None, None, None, 3)
+    assert diff_lines(report)[1:] == [
+        f'~ 1  v: …{"x" * 20}old" -> …{"x" * 20}new"',
+        f'+ 2  id: "2", v: "{"x" * 119}…',
+    ]
+    assert report["rows"][1]["after"]["v"] == "x" * 5000 + "new"
