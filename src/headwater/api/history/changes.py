@@ -28,10 +28,12 @@ class ValueChange:
         "The name of the property or link. Null where the whole object came or went."
     )
     before: Json | None = attribute(
-        "The value before, a removed link's other key, or a deleted object's values."
+        "The value before, a removed link's other key, or a deleted object's values. "
+        "Of those, one that was pruned or is hidden is left out, and one that was empty is null."
     )
     after: Json | None = attribute(
-        "The value after, a new link's other key, or the values that an object came with."
+        "The value after, a new link's other key, or the values that an object came with. "
+        "Of those, one that was pruned or is hidden is left out, and one that was empty is null."
     )
     source: LineageSource | None = attribute(
         "Where `after` comes from. Where nothing is left: the edit, or the version that lacks the row."

@@ -84,7 +84,8 @@ class Sync(Run):
 
     @field(
         ObjectConnection,
-        "The objects that it created or removed, or whose values or outgoing links it changed.",
+        "The objects that it created or removed, or whose values or outgoing links it changed. "
+        "Empty for a sync that release 0.2.0 stored, whatever it changed.",
     )
     @staticmethod
     def affected_objects(run: This, info: Info, first: First = 100, after: After = None) -> Awaitable[object]:

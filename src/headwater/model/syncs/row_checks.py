@@ -96,10 +96,13 @@ def _either(first: Spelling, second: Spelling) -> Spelling:
     return Spelling(first.decimal or second.decimal, first.dates or second.dates, missing)
 
 
-def require_columns(needed: Iterable[str], present: Collection[str], why: str, fix: str) -> None:
+def require_columns(
+    needed: Iterable[str], present: Collection[str], why: str, fix: str, *, restoring: bool = False
+) -> None:
     """Raise a DataError if a needed column is not present. `why` and `fix` complete its message."""
     # The present names go in `cell`, not in the stored message: in a file without a header they are cell values.
     if missing := next((column for column in needed if column not in present), None):
+        mend = "Choose a version that has it" if restoring else "Add it"
         raise DataError(
-            f"The rows have no column {missing!r}, {why}. Add it, or {fix}.", cell=", ".join(present)[:200]
+            f"The rows have no column {missing!r}, {why}. {mend}, or {fix}.", cell=", ".join(present)[:200]
         )

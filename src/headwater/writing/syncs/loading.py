@@ -364,9 +364,14 @@ def _schema(plan: SyncPlan, checks: RowChecks, intake: Intake) -> list[SchemaFie
             return []
         return list(plan.state.version.schema) if plan.state else []
     fields = _fields(plan, last)
-    require_columns(plan.key_columns, last.columns, "which is the dataset's key", "change `key`")
+    restoring = plan.restoring is not None
+    require_columns(
+        plan.key_columns, last.columns, "which is the dataset's key", "change `key`", restoring=restoring
+    )
     # An update keeps the cells that it lacks, and a record may leave out what it has no value for.
     partial = plan.sync_type is SyncType.UPDATE or last.unit == "record"
     why, fix = "which an object type reads", "take it out of the projection"
-    require_columns(checks.columns, fields if partial else last.columns, why, fix)
+    if not restoring:
+        fix += ". If it was renamed, change the projection and keep the property, which holds the history"
+    require_columns(checks.columns, fields if partial else last.columns, why, fix, restoring=restoring)
     return list(fields.values())

@@ -58,7 +58,8 @@ class Synced:
     def failure(self, file: Path | None = None) -> str:
         """The message for a sync that was aborted, naming the `file` that it read if given one."""
         source = f" from {file.name}" if file else ""
-        return f"The sync of {self.dataset.name}{source} was aborted, and changed nothing. {self.run.error}"
+        what = "revert" if self.run.trigger is SyncTrigger.REVERT else "sync"
+        return f"The {what} of {self.dataset.name}{source} was aborted, and changed nothing. {self.run.error}"
 
 
 async def sync_rows(
