@@ -23,7 +23,7 @@ PAST = """query($at: DateTime!) {
   objectAt(type: "Person", key: "1", at: $at) { properties lineage {
     properties { value changedAt candidates { value } } } }
   object(type: "Person", key: "1") { history { complete totalCount nodes { kind property before after } } }
-  commits { totalCount nodes { properties changes { nodes { before after } } } }
+  commits { totalCount nodes { properties values changes { nodes { before after } } } }
   dataset(name: "people") { syncs { nodes { affectedObjects { totalCount nodes { key } } } } } }"""
 
 
@@ -60,7 +60,7 @@ async def test_a_marked_value_leaves_no_trace_in_history_the_log_or_counts(hw):
     await edit(hw, contact="secret 4", name="Anne")
     owner, clerk, guest = [await seen_by(hw, member, at) for member in (None, "clerk", "guest")]
     assert (json.dumps(owner).count("secret 3"), affected(owner), owner["commits"]["totalCount"]) == (
-        4,
+        5,
         [2, 1],
         2,
     )

@@ -205,7 +205,9 @@ async def test_the_log_lists_commits_with_what_they_asked_for_and_changed(orchar
     since = (await mutate(orchard, "deleteObject", 'key: "8"', "committedAt"))["committedAt"]
 
     async def log(arguments):
-        selection = "kind properties object { key exists } changes { complete nodes { kind property } }"
+        selection = (
+            "kind properties values object { key exists } changes { complete nodes { kind property } }"
+        )
         found = await orchard.one(f"{{ commits({arguments}) {{ totalCount nodes {{ {selection} }} }} }}")
         assert found["totalCount"] == len(found["nodes"])
         return found["nodes"]
@@ -215,6 +217,7 @@ async def test_the_log_lists_commits_with_what_they_asked_for_and_changed(orchar
         {
             "kind": "EDIT",
             "properties": ["height", "grade"],
+            "values": {"height": 7, "grade": "Z"},
             "object": {"key": "8", "exists": False},
             "changes": {"complete": True, "nodes": [{"kind": "CHANGED", "property": "height"}]},
         }

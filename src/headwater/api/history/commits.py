@@ -13,6 +13,7 @@ from headwater.api.connections import CommitConnection, ValueChangeConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field
 from headwater.api.node import Node
+from headwater.api.scalars import Json
 from headwater.model.objects import ontology
 from headwater.model.objects.ontology import CommitKind
 from headwater.reading.history.changes import History
@@ -49,6 +50,14 @@ class Commit(Node):
     @staticmethod
     def properties(commit: This, info: Info) -> Awaitable[list[str]]:
         return info.context.reader.commits.names(commit)
+
+    @field(
+        Json,
+        "The values that it gave, by property, without those that need a clearance that the caller lacks.",
+    )
+    @staticmethod
+    def values(commit: This, info: Info) -> Awaitable[object]:
+        return info.context.reader.commits.values(commit)
 
     @field(
         ValueChangeConnection,

@@ -6,12 +6,16 @@ from datetime import datetime
 from headwater.model.catalog.names import is_storable
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.model.history.changes import ValueChange, place_of
+from headwater.model.history.clearance import Clearance
 from headwater.model.history.moments import FOREVER, DroppedPast, Moment, Span, TypePast
 from headwater.model.objects.keys import object_key
 from headwater.model.objects.ontology import Commit, Object, ObjectType
+from headwater.model.objects.values import CandidateValue, edit_source
 from headwater.model.paging import Count, Page, Window
+from headwater.model.syncs.tables import Json
 from headwater.reading.batching import batched
 from headwater.reading.history.changes import History
+from headwater.reading.history.clearances import clearance_for
 from headwater.reading.loader_group import Listing, LoaderGroup, listing_of
 from headwater.store.history import commits, moments
 from headwater.store.history.commits import CommitFilter
@@ -89,6 +93,22 @@ class Commits(LoaderGroup):
             part.name for part in links if self.viewer.cleared(part.markings)
         ]
 
+    async def values(self, commit: Commit) -> dict[str, Json]:
+        """The values that a commit gave, without those that the viewer is not cleared for."""
+        load = self._entered(commit)
+        subject, object_type = await self.subject(commit), await self.reader.ontology.by_id(commit.type_id)
+        if subject is None or object_type is None or self.viewer.shared:
+            return {}
+        entered, clearance = await load
+        source = edit_source(commit.id)
+        return {
+            name: entered[prop.id]
+            for name, prop in object_type.properties.items()
+            if prop.id in entered
+            and clearance.sees_today(prop.id)
+            and clearance.sees_entered(prop, [CandidateValue(source, entered[prop.id])])
+        }
+
     async def changes(self, commit: Commit, first: int, after: str | None) -> History:
         load, past = self._moment(commit.id), self._past(commit.type_id)
         subject, moment, dropped = await self.subject(commit), await load, (await past).dropped
@@ -128,6 +148,14 @@ class Commits(LoaderGroup):
         return [
             {t.identity.name: t.as_seen_by(self.viewer) for t in found if self.viewer.sees(t.identity)}
         ] * len(keys)
+
+    @batched
+    async def _entered(self, found: list[Commit]) -> Sequence[tuple[dict[int, Json], Clearance]]:
+        pasts = await moments.type_pasts(
+            self.sql, {Span(commit.type_id, FOREVER, FOREVER) for commit in found}
+        )
+        clearance = await clearance_for(self.sql, self.viewer, pasts)
+        return [(entered, clearance) for entered in await commits.entered(self.sql, found)]
 
     @batched
     async def _moment(self, commit_ids: list[int]) -> Sequence[Moment | None]:

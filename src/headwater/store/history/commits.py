@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from headwater.model.objects.ontology import Commit, CommitKind
 from headwater.model.paging import Count, Page, Window
+from headwater.model.syncs.tables import Json
+from headwater.store.db.batches import grouped, unzip
 from headwater.store.db.database import Sql, Transaction
 from headwater.store.objects.objects import COMMIT, to_commit
 
@@ -66,3 +68,16 @@ async def describe(
         "UPDATE commit SET (kind, key, property_ids, link_type_id) = ($2, $3, $4, $5) WHERE id = $1",
         *(commit_id, kind, key, property_ids, link_type_id),
     )
+
+
+async def entered(sql: Sql, found: Sequence[Commit]) -> list[dict[int, Json]]:
+    """The values that each commit gave, by property id. Where a new type converted one, it is as it was entered."""
+    records = await sql.fetch(
+        """SELECT n.property_id, e.value, n.commit_id
+        FROM unnest($1::bigint[], $2::bigint[]) n (commit_id, property_id),
+        LATERAL (SELECT value FROM property_edit_period WHERE property_id = n.property_id AND commit_id = n.commit_id
+                 ORDER BY since LIMIT 1) e""",
+        *unzip([(commit.id, property_id) for commit in found for property_id in commit.property_ids], 2),
+    )
+    ids = [commit.id for commit in found]
+    return [dict(pairs) for pairs in grouped(records, ids, lambda record: (record[0], record[1]))]
