@@ -131,7 +131,14 @@ async def test_random_queries_give_the_same_data_and_errors(orchard, seed):
     viewer = orchard if seed == 1 else await orchard.as_member("agronomy-app")
     documents = Documents(seed)
     results = [await agree(viewer, documents.next()) for _ in range(40)]
-    assert sum(1 for result in results if result.errors and result.data) >= 2
+
+    def partial():
+        return sum(1 for result in results if result.errors and result.data)
+
+    # What a seed draws changes with every new field, so a rare kind of answer may take more queries.
+    while partial() < 2 and len(results) < 200:
+        results.append(await agree(viewer, documents.next()))
+    assert partial() >= 2
     assert sum(1 for result in results if not result.errors) >= 8
 
 
