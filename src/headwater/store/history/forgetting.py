@@ -58,7 +58,7 @@ async def forget_objects(tx: Transaction, type_id: int) -> None:
         link_edits AS (DELETE FROM past_link_edit WHERE link_type_id IN (SELECT id FROM link_types)),
         links AS (DELETE FROM past_projected_link WHERE link_type_id IN (SELECT id FROM link_types)),
         projected AS (DELETE FROM past_projected_row WHERE projection_id IN (SELECT id FROM projections)),
-        bases AS (DELETE FROM projection_base WHERE projection_id IN (SELECT id FROM projections)),
+        bases AS (DELETE FROM applied_base WHERE projection_id IN (SELECT id FROM projections)),
         objects AS (DELETE FROM past_object WHERE type_id = $1),
         changes AS (DELETE FROM object_change WHERE type_id = $1),
         commits AS (UPDATE commit SET key = NULL WHERE type_id = $1 AND key IS NOT NULL)

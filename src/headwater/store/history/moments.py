@@ -100,9 +100,9 @@ async def type_pasts(sql: Sql, spans: Collection[Span]) -> dict[int, TypePast]:
             SELECT jsonb_agg(jsonb_build_array(b.projection_id, b.since, b.run_id, b.version_id)
                              ORDER BY b.since, b.run_id)
             FROM (SELECT DISTINCT id::bigint FROM jsonb_path_query(d.definitions, '$[*][1].projections[*].id') id) p,
-                projection_base b
+                applied_base b
             WHERE b.projection_id = p.id AND b.since <= n.last AND b.since >= coalesce((
-                SELECT max(since) FROM projection_base WHERE projection_id = p.id AND since <= n.first), 0)), (
+                SELECT max(since) FROM applied_base WHERE projection_id = p.id AND since <= n.first), 0)), (
             SELECT jsonb_agg(jsonb_build_array(m.at AT TIME ZONE 'UTC', m.id, property_id, link_type_id, coalesce(
                 link_name, (SELECT name FROM property JOIN asset_column USING (id) WHERE id = property_id)
             )) ORDER BY m.id)

@@ -59,7 +59,7 @@ $$;
 
 -- The runs that applied all rows of a version, with that version's base. What a projection holds of an earlier run or
 -- version counts as applied by the latest of these, so a snapshot need not touch what it leaves as it is.
-CREATE TABLE projection_base (
+CREATE TABLE applied_base (
     projection_id bigint NOT NULL,
     run_id bigint NOT NULL,
     version_id bigint NOT NULL,

@@ -123,9 +123,9 @@ CREATE FUNCTION definition_of(type bigint, dataset bigint, new_spellings jsonb) 
     FROM object_type t WHERE t.id = type
 $$;
 
-ALTER TABLE projection_base ADD since bigint NOT NULL DEFAULT 0;
-ALTER TABLE projection_base ALTER since SET DEFAULT current_moment();
-CREATE INDEX ON projection_base (projection_id, since);
+ALTER TABLE applied_base ADD since bigint NOT NULL DEFAULT 0;
+ALTER TABLE applied_base ALTER since SET DEFAULT current_moment();
+CREATE INDEX ON applied_base (projection_id, since);
 ALTER TABLE run ADD moment_id bigint;
 CREATE INDEX ON run (moment_id) WHERE moment_id IS NOT NULL;
 
@@ -169,5 +169,5 @@ CREATE INDEX ON commit (principal_name, id);
 INSERT INTO moment (id) SELECT 0 WHERE EXISTS (SELECT FROM object_type);
 INSERT INTO type_moment SELECT t.id, 0, m.at FROM object_type t, moment m;
 INSERT INTO type_definition SELECT id, 0, definition_of(id, NULL, NULL) FROM object_type;
-INSERT INTO projection_base (projection_id, run_id, version_id, since)
+INSERT INTO applied_base (projection_id, run_id, version_id, since)
 SELECT p.id, 0, v.base_id, 0 FROM projection p JOIN sync_state s USING (dataset_id) JOIN version v ON v.id = s.version_id;

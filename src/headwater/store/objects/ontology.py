@@ -29,7 +29,7 @@ _TYPES = f"""SELECT t.id, a.name, t.primary_key, t.title, t.object_count,
     (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('name', c.name, 'markings', c.markings) ORDER BY c.position)
      FROM property p JOIN asset_column c USING (id) WHERE p.type_id = t.id) AS properties,
     (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('spellings', s.spellings, 'base', (
-        SELECT ARRAY[run_id, version_id] FROM projection_base WHERE projection_id = p.id ORDER BY run_id DESC LIMIT 1)
+        SELECT ARRAY[run_id, version_id] FROM applied_base WHERE projection_id = p.id ORDER BY run_id DESC LIMIT 1)
      ) ORDER BY p.position)
      FROM projection p LEFT JOIN sync_state s USING (dataset_id) WHERE p.type_id = t.id) AS projections,
     (SELECT jsonb_agg(to_jsonb(l) || jsonb_build_object(

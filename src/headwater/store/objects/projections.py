@@ -62,9 +62,7 @@ class KeyConflict:
 
 async def save_base(tx: Transaction, run: ProjectionPass, base_id: int) -> None:
     """Record that a run stands for all rows of its version, also for those that it had no need to touch."""
-    await tx.execute(
-        "INSERT INTO projection_base VALUES ($1, $2, $3)", run.projection.id, run.run_id, base_id
-    )
+    await tx.execute("INSERT INTO applied_base VALUES ($1, $2, $3)", run.projection.id, run.run_id, base_id)
 
 
 async def count_keyed(tx: Transaction, run: ProjectionPass) -> int:
