@@ -85,6 +85,7 @@ MOVED = {
     "api.tracing": "api.lineage.root_cause",
     "api.versions": "api.syncs.versions",
     "api.viewer": "api.access.viewer",
+    "cli.explain": "cli.objects.explain",
     "cli.import_dbt": "importers.dbt.importer",
     "cli.import_dbt:dbt": "cli.imports:commands.dbt",
     "cli.import_openlineage": "importers.openlineage.importer",

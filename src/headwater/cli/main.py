@@ -11,12 +11,9 @@ from headwater.cli import (
     aliases,
     backups,
     demo,
-    erase,
-    explain,
     export,
     groups,
     health,
-    history,
     impact,
     imports,
     prune,
@@ -26,6 +23,7 @@ from headwater.cli import (
     undo,
     workspace,
 )
+from headwater.cli.objects import erase, explain, history
 from headwater.cli.running import err, out
 from headwater.model.errors import HeadwaterError, disk_full, is_disk_full
 from headwater.notices import collecting_notices

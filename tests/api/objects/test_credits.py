@@ -5,7 +5,7 @@ import io
 import pytest
 from rich.console import Console
 
-from headwater.cli import explain
+from headwater.cli.objects import explain
 from headwater.writing.syncs.scheduling import run_schedule
 
 WORKSPACE = """

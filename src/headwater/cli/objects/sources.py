@@ -1,7 +1,7 @@
 """Puts into words where a value comes from, and what made a change."""
 
-from headwater.cli.credits import describe_credit
-from headwater.cli.times import show_time
+from headwater.cli.objects.credits import describe_credit
+from headwater.cli.objects.times import show_time
 from headwater.model.syncs.tables import Json
 
 

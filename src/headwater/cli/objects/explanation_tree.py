@@ -5,10 +5,10 @@ import json
 from rich.text import Text
 from rich.tree import Tree
 
-from headwater.cli import credits, steps
+from headwater.cli.objects import credits, steps
+from headwater.cli.objects.sources import describe_source, name_version
+from headwater.cli.objects.times import show_time
 from headwater.cli.reports import printable
-from headwater.cli.sources import describe_source, name_version
-from headwater.cli.times import show_time
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
 from headwater.public.history import SOURCE_FRAGMENTS

@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from headwater.cli.long_values import before_and_after, cut
+from headwater.cli.objects.sources import describe_cause, describe_source, name_version
+from headwater.cli.objects.times import show_time
 from headwater.cli.reports import AsFormat, Format, show
 from headwater.cli.running import As, ObjectKey, ObjectTypeName, err, run
-from headwater.cli.sources import describe_cause, describe_source, name_version
-from headwater.cli.times import show_time
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
 from headwater.public.history import load_history
