@@ -1,15 +1,14 @@
 """The commands `diff`, which compares two versions of a dataset, and `revert`, which goes back to one."""
 
-import json
 from functools import partial
 from typing import Annotated
 
 import typer
 
-from headwater.cli.long_values import before_and_after, cut
 from headwater.cli.output import describe_counts, watch_sync
 from headwater.cli.reports import AsFormat, Format, ask, show
 from headwater.cli.running import AllowRemoval, As, run
+from headwater.cli.values import as_json, before_and_after, cut
 from headwater.importers.options import Namespace
 from headwater.model.errors import NotFoundError
 from headwater.model.syncs.tables import Cells, Json
@@ -103,12 +102,12 @@ def _line(change: Json) -> str:
 
 
 def _cell(cells: Cells, name: str) -> str:
-    return json.dumps(cells[name], ensure_ascii=False) if name in cells else "(no cell)"
+    return as_json(cells[name]) if name in cells else "(no cell)"
 
 
 def _rows(report: Json) -> list[list[str | int]]:
     def cells(side: Cells | None) -> str:
-        return "" if side is None else json.dumps(side, ensure_ascii=False)
+        return "" if side is None else as_json(side)
 
     return [
         ["change", "key", "before", "after"],

@@ -74,34 +74,12 @@ def sync(
     sync_type = SyncType(how.upper()) if how else None
 
     def start(writer: Writer) -> Awaitable[bool]:
-        if file is None:
-            return watch_sync(
-                dataset,
-                None,
-                partial(
-                    sync_source,
-                    writer,
-                    dataset,
-                    namespace,
-                    sync_type,
-                    allow_removal=allow_removal,
-                    encoding=encoding,
-                ),
-            )
-        return watch_sync(
-            dataset,
-            file,
-            partial(
-                sync_file,
-                writer,
-                dataset,
-                namespace,
-                file,
-                sync_type,
-                allow_removal=allow_removal,
-                encoding=encoding,
-            ),
+        work = (
+            partial(sync_source, writer, dataset, namespace, sync_type)
+            if file is None
+            else partial(sync_file, writer, dataset, namespace, file, sync_type)
         )
+        return watch_sync(dataset, file, partial(work, allow_removal=allow_removal, encoding=encoding))
 
     if not run(start):
         raise typer.Exit(1)

@@ -1,6 +1,6 @@
 """Pages of a list, cut by key so that inserts between two pages neither repeat nor skip anything."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from headwater.model.records import PRESENT
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
@@ -40,6 +41,12 @@ class Page(list[T]):
         """`fetched` holds one item more than the window if the list goes on."""
         self += fetched[: window.first]
         self.more = len(fetched) > window.first
+
+    def map(self, convert: Callable[[T], U]) -> "Page[U]":
+        """The same page with each item converted."""
+        converted = Page([convert(item) for item in self], Window(len(self)))
+        converted.more = self.more
+        return converted
 
 
 @dataclass(frozen=True, slots=True)

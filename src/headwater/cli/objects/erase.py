@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from headwater.cli.reports import AsFormat, Format, show
-from headwater.cli.running import run
+from headwater.cli.running import ObjectKey, ObjectTypeName, run
 from headwater.model.history.erasures import Erasure
 from headwater.model.wording import plural
 
 
 def erase(
-    type_name: Annotated[str, typer.Argument(metavar="TYPE", help="The object type's name.")],
-    key: Annotated[str, typer.Argument(help="The object's primary key.")],
+    type_name: ObjectTypeName,
+    key: ObjectKey,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Give the same report, and change nothing.")
     ] = False,

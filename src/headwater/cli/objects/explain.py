@@ -8,11 +8,12 @@ import typer
 from rich.segment import Segments
 from rich.tree import Tree
 
-from headwater.cli.objects.explanation_tree import FRAGMENTS, as_json, explanation_tree
+from headwater.cli.objects.explanation_tree import FRAGMENTS, explanation_tree
 from headwater.cli.objects.sources import describe_cause
 from headwater.cli.objects.times import parse_past_time, show_time
 from headwater.cli.reports import printable
 from headwater.cli.running import As, ObjectKey, ObjectTypeName, out, run
+from headwater.cli.values import as_json
 from headwater.model.errors import NotFoundError
 from headwater.model.syncs.tables import Json
 from headwater.public.asking import ask_about_object, no_such_object

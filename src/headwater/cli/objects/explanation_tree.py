@@ -1,7 +1,5 @@
 """The tree that `explain` prints, and the GraphQL fragments that it is made from."""
 
-import json
-
 from rich.text import Text
 from rich.tree import Tree
 
@@ -9,6 +7,7 @@ from headwater.cli.objects import credits, steps
 from headwater.cli.objects.sources import describe_source, name_version
 from headwater.cli.objects.times import show_time
 from headwater.cli.reports import printable
+from headwater.cli.values import as_json
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
 from headwater.public.history import SOURCE_FRAGMENTS
@@ -68,10 +67,6 @@ def explanation_tree(heading: str, lineage: Json, links: Json = None) -> Tree:
     if lineage["restricted"]:
         _add(tree, f"hidden datasets, runs and actions: {lineage['restricted']:,}")
     return tree
-
-
-def as_json(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _add(tree: Tree, *parts: str | tuple[str, str]) -> Tree:

@@ -1,17 +1,16 @@
 """The command `history`, which lists the changes of an object."""
 
-import json
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Annotated
 
 import typer
 
-from headwater.cli.long_values import before_and_after, cut
 from headwater.cli.objects.sources import describe_cause, describe_source, name_version
 from headwater.cli.objects.times import show_time
 from headwater.cli.reports import AsFormat, Format, show
 from headwater.cli.running import As, ObjectKey, ObjectTypeName, err, run
+from headwater.cli.values import as_json, before_and_after, cut
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
 from headwater.public.history import load_history
@@ -88,11 +87,11 @@ def _change_lines(change: Json) -> Iterator[str]:
     kind, name, before, after = change["kind"], change["property"], change["before"], change["after"]
     source = _source_note(change)
     if kind == "CHANGED":
-        yield f"{name}: {before_and_after(_as_json(before), _as_json(after))}{source}"
+        yield f"{name}: {before_and_after(as_json(before), as_json(after))}{source}"
     elif kind in ("LINKED", "UNLINKED"):
         direction = "to" if kind == "LINKED" and not change["incoming"] else "from"
         link = f"incoming {name}" if change["incoming"] else name
-        other = cut(_as_json(after if kind == "LINKED" else before))
+        other = cut(as_json(after if kind == "LINKED" else before))
         yield f"{link}: {kind.lower()} {direction} {other}{source}"
     else:
         yield f"{kind.lower()}{source}"
@@ -101,7 +100,7 @@ def _change_lines(change: Json) -> Iterator[str]:
             {name: values} if name else {prop: value for prop, value in values.items() if value is not None}
         )
         for prop, value in shown.items():
-            yield f"  {prop} {'was' if kind == 'DELETED' else '='} {cut(_as_json(value))}"
+            yield f"  {prop} {'was' if kind == 'DELETED' else '='} {cut(as_json(value))}"
 
 
 def _source_note(change: Json) -> str:
@@ -125,10 +124,6 @@ def _source_note(change: Json) -> str:
     return f" (line {source['row']['line']})" if source.get("row") else ""
 
 
-def _as_json(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _rows(report: Json) -> list[list[str | int]]:
     of_cause = "requested_by", "action", "dataset", "version", "trigger", "credential"
     rows: list[list[str | int]] = [
@@ -141,8 +136,8 @@ def _rows(report: Json) -> list[list[str | int]]:
                 change["at"],
                 change["kind"],
                 change["property"] or "",
-                _as_json(change["incoming"]),
-                *("" if change[side] is None else _as_json(change[side]) for side in ("before", "after")),
+                as_json(change["incoming"]),
+                *("" if change[side] is None else as_json(change[side]) for side in ("before", "after")),
                 cause.kind,
                 *(getattr(cause, field) or "" for field in of_cause),
                 describe_source(change["source"]) if change["source"] else "",

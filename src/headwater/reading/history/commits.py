@@ -9,7 +9,7 @@ from headwater.model.history.changes import ValueChange, place_of
 from headwater.model.history.clearance import Clearance
 from headwater.model.history.moments import FOREVER, DroppedPast, Moment, Span, TypePast
 from headwater.model.objects.keys import object_key
-from headwater.model.objects.ontology import Commit, Object, ObjectType
+from headwater.model.objects.ontology import Commit, LinkType, Object, ObjectType, Property
 from headwater.model.objects.values import CandidateValue, edit_source
 from headwater.model.paging import Count, Page, Window
 from headwater.model.syncs.tables import Json
@@ -87,11 +87,7 @@ class Commits(LoaderGroup):
         object_type = await self.reader.ontology.by_id(commit.type_id)
         if object_type is None or self.viewer.shared:
             return []
-        named = [prop for prop in object_type.properties.values() if prop.id in commit.property_ids]
-        links = [link for link in object_type.link_types if link.id == commit.link_type_id]
-        return [part.name for part in named if self.viewer.cleared(part.markings)] + [
-            part.name for part in links if self.viewer.cleared(part.markings)
-        ]
+        return self._cleared_names(commit, object_type)
 
     async def values(self, commit: Commit) -> dict[str, Json]:
         """The values that a commit gave, without those that the viewer is not cleared for."""
@@ -131,15 +127,15 @@ class Commits(LoaderGroup):
         return History(known.window, known.page, known.count, place_of, known_since, complete)
 
     def _sees_what_it_names(self, commit: Commit, object_type: ObjectType) -> bool:
-        if self.viewer.admin:
-            return True
-        if commit.link_type_id:
-            named = [link.markings for link in object_type.link_types if link.id == commit.link_type_id]
-        else:
-            named = [
-                prop.markings for prop in object_type.properties.values() if prop.id in commit.property_ids
-            ]
-        return any(map(self.viewer.cleared, named)) or not (commit.link_type_id or commit.property_ids)
+        names_nothing = not (commit.link_type_id or commit.property_ids)
+        return self.viewer.admin or names_nothing or bool(self._cleared_names(commit, object_type))
+
+    def _cleared_names(self, commit: Commit, object_type: ObjectType) -> list[str]:
+        named: list[Property | LinkType] = [
+            *(prop for prop in object_type.properties.values() if prop.id in commit.property_ids),
+            *(link for link in object_type.link_types if link.id == commit.link_type_id),
+        ]
+        return [part.name for part in named if self.viewer.cleared(part.markings)]
 
     @batched
     async def _types(self, keys: list[tuple[()]]) -> Sequence[dict[str, ObjectType]]:
@@ -168,10 +164,8 @@ class Commits(LoaderGroup):
 
     @batched
     async def _page(self, filters: list[CommitFilter], window: Window) -> Sequence[Page[Commit]]:
-        pages = [await commits.page(self.sql, asked, window) for asked in filters]
-        for page in pages:
-            page[:] = map(self.reader.objects.without_hidden_action, page)
-        return pages
+        shown = self.reader.objects.without_hidden_action
+        return [(await commits.page(self.sql, asked, window)).map(shown) for asked in filters]
 
     @batched
     async def _count(self, filters: list[CommitFilter]) -> Sequence[Count]:

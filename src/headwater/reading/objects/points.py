@@ -45,16 +45,12 @@ class Points(LoaderGroup):
             return listing_of([], window, _place)
         series = prop.id, subject.key
 
+        def explained(listed: ListedPoint) -> ExplainedPoint:
+            candidate = point_candidate(object_type, prop, listed.point)
+            return ExplainedPoint(listed.point.at, candidate.value, candidate.source, listed.place)
+
         async def page() -> Page[ExplainedPoint]:
-            found = await self._page(series, since, until, window)
-            explained = Page[ExplainedPoint]([], window)
-            for listed in found:
-                candidate = point_candidate(object_type, prop, listed.point)
-                explained.append(
-                    ExplainedPoint(listed.point.at, candidate.value, candidate.source, listed.place)
-                )
-            explained.more = found.more
-            return explained
+            return (await self._page(series, since, until, window)).map(explained)
 
         return Listing(window, page, lambda: self._count(series, since, until), _place)
 

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from headwater.model.access.markings import FormerName, cell_markings
 from headwater.model.catalog.health import Finding, FindingKind
 from headwater.model.errors import NotFoundError
 from headwater.model.paging import Count, Page, Window
@@ -14,7 +13,6 @@ from headwater.model.syncs.removals import is_mass_removal, removal_warning, shr
 from headwater.model.syncs.tables import Cells
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import Listing, LoaderGroup
-from headwater.store.catalog import former_names
 from headwater.store.syncs import diffs, synced_versions
 from headwater.store.syncs.synced_versions import SyncedVersion, require_rows
 
@@ -50,17 +48,13 @@ class Diffs(LoaderGroup):
         window = self.window(first, after, int)
         diff = await self.between(version, from_number)
 
+        def ordered(change: RowChange) -> RowChange:
+            return replace(
+                change, before=_ordered(change.before, diff.before), after=_ordered(change.after, version)
+            )
+
         async def page() -> Page[RowChange]:
-            found = await self._page(diff.comparison, window)
-            ordered = [
-                replace(
-                    change, before=_ordered(change.before, diff.before), after=_ordered(change.after, version)
-                )
-                for change in found
-            ]
-            result = Page(ordered, window)
-            result.more = found.more
-            return result
+            return (await self._page(diff.comparison, window)).map(ordered)
 
         async def count() -> Count:
             counts = await self.counts(diff.comparison)
@@ -157,14 +151,9 @@ class Diffs(LoaderGroup):
         )
         if self.viewer.admin:
             return whole
-        columns, former = self.reader.columns.of_dataset(dataset_id, None), self._former_names(dataset_id)
         hidden: set[str] = set()
-        for version in (synced.version for synced in (before, after) if synced):
-            marked = cell_markings(await columns, await former, version.base_id or 0)
-            names = (field.name for field in version.schema)
-            hidden.update(
-                name for name in names if name not in marked or not self.viewer.cleared(marked[name])
-            )
+        for synced in filter(None, (before, after)):
+            hidden |= await self.reader.versions.hidden_cells(synced.version)
         return whole.hiding(hidden)
 
     @batched
@@ -174,10 +163,6 @@ class Diffs(LoaderGroup):
     @batched
     async def _page(self, comparisons: list[Comparison], window: Window) -> Sequence[Page[RowChange]]:
         return await diffs.page(self.sql, comparisons, window)
-
-    @batched
-    async def _former_names(self, dataset_ids: list[int]) -> Sequence[list[FormerName]]:
-        return await former_names.of_datasets(self.sql, dataset_ids)
 
     @batched
     async def _unmended(self, _: list[str]) -> Sequence[list[tuple[int, int]]]:

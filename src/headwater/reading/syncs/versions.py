@@ -97,13 +97,17 @@ class Versions(LoaderGroup):
         version = await self.by_id(row.version_id)
         if version is None:
             return {}
-        names = [field.name for field in version.schema if field.name in row.data]
-        if not self.viewer.admin:
-            columns = self.reader.columns.of_dataset(version.dataset_id, None)
-            former = self._former_names(version.dataset_id)
-            marked = cell_markings(await columns, await former, version.base_id or 0)
-            names = [name for name in names if name in marked and self.viewer.cleared(marked[name])]
-        return {name: row.data[name] for name in names}
+        hidden = () if self.viewer.admin else await self.hidden_cells(version)
+        names = (field.name for field in version.schema)
+        return {name: row.data[name] for name in names if name in row.data and name not in hidden}
+
+    async def hidden_cells(self, version: Version) -> set[str]:
+        """The names of a version's columns whose cells the viewer is not cleared for."""
+        columns = self.reader.columns.of_dataset(version.dataset_id, None)
+        former = self._former_names(version.dataset_id)
+        marked = cell_markings(await columns, await former, version.base_id or 0)
+        names = (field.name for field in version.schema)
+        return {name for name in names if name not in marked or not self.viewer.cleared(marked[name])}
 
     async def sync_of(self, row: Row) -> Run | None:
         version = await self.by_id(row.version_id)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from headwater.model.history.erasures import ERASED_END, VACANT_END
 from headwater.store.db.database import Sql, Transaction
 from headwater.store.erasure.stored_rows import PLACES, Place, arrays
+from headwater.store.history.moments import ALL_PROJECTIONS, PROJECTIONS_OF_TYPE
 
 _OF_PROPERTIES = "key = $2 AND property_id = ANY (ARRAY(SELECT id FROM property WHERE type_id = $1))"
 _FROM_IT = "(source_key = $2 AND link_type_id = ANY (ARRAY(SELECT id FROM link_type WHERE source_id = $1)))"
@@ -17,8 +18,6 @@ _AT_IT = f"({_FROM_IT} OR {_TO_IT})"
 _EXISTED = "EXISTS (SELECT FROM object_period WHERE type_id = $1 AND key = $2 AND present)"
 _COMMITS = f"""(type_id = $1 AND key = $2 OR id = ANY (ARRAY(
     SELECT commit_id FROM link_edit_period WHERE {_AT_IT})))"""
-_ALL_PROJECTIONS = """SELECT DISTINCT type_id, id::bigint
-    FROM type_definition, jsonb_path_query(body, '$.projections[*].id') id"""
 _READ_FROM = f"version_id = ANY ($1) AND (version_id, row_index) IN (SELECT * FROM {PLACES})"
 
 
@@ -48,7 +47,7 @@ async def made_from(sql: Sql, places: Collection[Place]) -> dict[int, list[str]]
     """By type id, the keys to which these rows give values or points, or once did."""
     records = await sql.fetch(
         f"""SELECT type_id, array_agg(key ORDER BY key) FROM (
-            SELECT p.type_id, key FROM projected_row_period JOIN ({_ALL_PROJECTIONS}) p ON p.id = projection_id
+            SELECT p.type_id, key FROM projected_row_period JOIN ({ALL_PROJECTIONS}) p ON p.id = projection_id
             WHERE {_READ_FROM}
             UNION SELECT p.type_id, key FROM telemetry_point_period JOIN property p ON p.id = property_id
             WHERE {_READ_FROM}) k GROUP BY type_id ORDER BY type_id""",
@@ -130,7 +129,7 @@ async def forget_object(tx: Transaction, type_id: int, key: str, moment_id: int)
         f"""WITH edits AS (DELETE FROM past_property_edit WHERE {_OF_PROPERTIES}),
         points AS (DELETE FROM past_telemetry_point WHERE {_OF_PROPERTIES}),
         rows AS (DELETE FROM past_projected_row WHERE key = $2
-                 AND projection_id = ANY (ARRAY(SELECT id FROM ({_ALL_PROJECTIONS}) p WHERE type_id = $1))),
+                 AND projection_id = ANY (ARRAY({PROJECTIONS_OF_TYPE}))),
         changes AS (DELETE FROM object_change WHERE type_id = $1 AND kind <> 'DEFINITION' AND object_ids = '{{}}')
         DELETE FROM past_object WHERE type_id = $1 AND key = $2""",
         *(type_id, key),

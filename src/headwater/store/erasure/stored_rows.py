@@ -9,6 +9,7 @@ from headwater.model.syncs.diffs import RowCounts
 from headwater.model.syncs.tables import Cells
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Sql, Transaction
+from headwater.store.history.moments import PROJECTIONS_OF_TYPE
 from headwater.store.objects.keys import key_sql
 
 Place: TypeAlias = tuple[int, int]
@@ -117,10 +118,9 @@ async def column_names(sql: Sql, dataset_id: int) -> list[str]:
 async def behind_object(sql: Sql, type_id: int, key: str) -> set[Place]:
     """The rows that give an object values or points now, and those that once did and are in no dataset's present."""
     records = await sql.fetch(
-        """SELECT r.version_id, r.index FROM (
-            SELECT version_id, row_index, until FROM projected_row_period WHERE key = $2 AND projection_id = ANY (ARRAY(
-                SELECT id::bigint FROM type_definition, jsonb_path_query(body, '$.projections[*].id') id
-                WHERE type_id = $1))
+        f"""SELECT r.version_id, r.index FROM (
+            SELECT version_id, row_index, until FROM projected_row_period
+            WHERE key = $2 AND projection_id = ANY (ARRAY({PROJECTIONS_OF_TYPE}))
             UNION SELECT version_id, row_index, until FROM telemetry_point_period
             WHERE key = $2 AND property_id = ANY (ARRAY(SELECT id FROM property WHERE type_id = $1))
         ) k, LATERAL (SELECT * FROM dataset_row WHERE version_id = k.version_id AND index = k.row_index LIMIT 1) r

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from headwater.store.db.database import Transaction
+from headwater.store.history.moments import PROJECTIONS_OF_TYPE
 
 
 async def forget_properties(tx: Transaction, ids: Collection[int]) -> None:
@@ -48,11 +49,9 @@ async def forget_objects(tx: Transaction, type_id: int) -> None:
         tx, await tx.value("SELECT ARRAY(SELECT id FROM link_type WHERE target_id = $1)", type_id)
     )
     await tx.execute(
-        """WITH properties AS (SELECT id FROM property WHERE type_id = $1),
+        f"""WITH properties AS (SELECT id FROM property WHERE type_id = $1),
         link_types AS (SELECT id FROM link_type WHERE $1 IN (source_id, target_id)),
-        projections AS (
-            SELECT id::bigint FROM type_definition, jsonb_path_query(body, '$.projections[*].id') id
-            WHERE type_id = $1),
+        projections AS ({PROJECTIONS_OF_TYPE}),
         edits AS (DELETE FROM past_property_edit WHERE property_id IN (SELECT id FROM properties)),
         points AS (DELETE FROM past_telemetry_point WHERE property_id IN (SELECT id FROM properties)),
         link_edits AS (DELETE FROM past_link_edit WHERE link_type_id IN (SELECT id FROM link_types)),

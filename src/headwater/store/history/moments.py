@@ -14,6 +14,11 @@ from headwater.store.objects.ontology import to_past_type
 _MOMENT = """m.at, m.id, m.commit_id, m.sync_id, (SELECT version_id FROM run WHERE id = m.sync_id),
     (SELECT id FROM erasure WHERE moment_id = m.id) IS NOT NULL"""
 
+ALL_PROJECTIONS = """SELECT DISTINCT type_id, id::bigint
+    FROM type_definition, jsonb_path_query(body, '$.projections[*].id') id"""
+"""Every projection that a type has ever had."""
+PROJECTIONS_OF_TYPE = f"SELECT id FROM ({ALL_PROJECTIONS}) p WHERE type_id = $1"
+
 
 def _to_moment(record: Record) -> Moment:
     return Moment(record[0], record[1], record[2], record[3], record[4], record[5])

@@ -1,6 +1,14 @@
-"""Shortens long values for people. JSON and CSV have them whole."""
+"""Values as commands print them. Long ones are shortened for people, while JSON and CSV have them whole."""
+
+import json
+
+from headwater.model.syncs.tables import Json
 
 _LONGEST = 120
+
+
+def as_json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def cut(text: str, start: int = 0) -> str:
