@@ -53,7 +53,10 @@ class Notification(NamedTuple):
 async def announce_object(
     tx: Transaction, topic: NotificationTopic, type_id: int, key: str, details: Sequence[int]
 ) -> None:
-    """Send a notification about an object, which is delivered when the transaction commits."""
+    """Send a notification about an object, which is delivered when the transaction commits.
+
+    It stays for programs that call it. Headwater's own writes announce their moment.
+    """
     await tx.execute(
         """SELECT pg_notify(current_schema(), concat_ws(' ', $1::text, type_id, id, $4::text))
         FROM object WHERE type_id = $2 AND key = $3""",

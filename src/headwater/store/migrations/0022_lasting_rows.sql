@@ -2,7 +2,7 @@
 -- `replaced_in`. A snapshot stores only the rows that differ, and carries the others over.
 
 ALTER TABLE dataset_row
-    -- Counts the dataset's stored rows, with few gaps. Null for a row that was gone before there were numbers.
+    -- Counts the dataset's stored rows, with few gaps. It is unique among those that stand together.
     ADD number bigint,
     -- For each cell that an update left out, the [version_id, index] of the stored row that brought it. After a revert,
     -- those of the revert's row follow: that row gets the credit, and the earlier one still gives the cell's time.

@@ -1,5 +1,5 @@
 -- The past of objects. Each table of evidence keeps only what holds now, and a trigger moves what it loses to a table
--- `past_...`, which is only ever added to. So no statement can forget to keep the past.
+-- `past_...`. So no statement can forget to keep the past. Only erasure, pruning and dropped definitions take from it.
 
 -- One transaction's change to objects: an edit, a sync, or else a change of definitions. Evidence names the moment
 -- and not a time, since a long sync only learns its time as it ends. Moment 0 is the upgrade to this migration.

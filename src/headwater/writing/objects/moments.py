@@ -81,8 +81,8 @@ async def _record_rows(
 ) -> None:
     """Record the values that a projection's new rows changed.
 
-    A cell that has no rival is the value, so comparing the two cells will do. Deciding the whole object twice takes
-    some ten times longer, and is left for the rest.
+    A cell that has no rival is the value, so comparing the two cells will do. Deciding the whole object twice is much
+    slower, and is left for the rest.
     """
     shared = {name for other in object_type.projections if other is not projection for name in other.columns}
     async for found in touched.rows(tx, span.end, projection, even_equal=respelled):
