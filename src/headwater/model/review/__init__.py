@@ -1,0 +1,1 @@
+"""Reviewing a change: what is compared, and what comes of it."""
