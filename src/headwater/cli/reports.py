@@ -11,6 +11,7 @@ from headwater.cli.running import print_bytes
 from headwater.formats.spreadsheet import write_csv
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
 from headwater.model.syncs.tables import Json
+from headwater.model.wording import printable as printable
 from headwater.public.asking import ask as ask
 
 # The exit code when --fail-on finds something. 1 is taken by errors, and 2 by a wrong command line.
@@ -36,15 +37,6 @@ def label(asset: Json, namespace: str = DEFAULT_NAMESPACE) -> str:
     kind = "" if asset["kind"] == AssetKind.DATASET else f"{AssetKind(asset['kind']).label} "
     usual = asset["namespace"] in (namespace, DEFAULT_NAMESPACE)
     return f"{kind}{asset['name']}{'' if usual else ' in ' + asset['namespace']}"
-
-
-def printable(line: str) -> str:
-    """Escape a line's unprintable characters. Names come from outside, and must not steer the terminal."""
-    return (
-        line
-        if line.isprintable()
-        else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
-    )
 
 
 def show(

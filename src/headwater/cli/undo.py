@@ -8,10 +8,11 @@ import typer
 from headwater.cli.output import describe_counts, watch_sync
 from headwater.cli.reports import AsFormat, Format, ask, show
 from headwater.cli.running import AllowRemoval, As, run
-from headwater.cli.values import as_json, before_and_after, cut
+from headwater.cli.values import as_json, before_and_after
 from headwater.importers.options import Namespace
 from headwater.model.errors import NotFoundError
 from headwater.model.syncs.tables import Cells, Json
+from headwater.model.wording import cut
 from headwater.writing.writer import Writer
 
 _QUERY = """

@@ -10,9 +10,9 @@ from headwater.cli.objects.sources import describe_cause, describe_source, name_
 from headwater.cli.objects.times import show_time
 from headwater.cli.reports import AsFormat, Format, show
 from headwater.cli.running import As, ObjectKey, ObjectTypeName, err, run
-from headwater.cli.values import as_json, before_and_after, cut
+from headwater.cli.values import as_json, before_and_after
 from headwater.model.syncs.tables import Json
-from headwater.model.wording import plural
+from headwater.model.wording import cut, plural
 from headwater.public.history import load_history
 from headwater.public.objects import cause_of
 
