@@ -45,5 +45,5 @@ def test_no_modules_import_each_other_while_they_load():
                     yield module if module in paths else node.module
 
     graph = {module: paths.keys() & imported(path) for module, path in paths.items()}
-    assert "headwater.cli.query" in graph["headwater.cli.main"]
+    assert "headwater.cli.running" in graph["headwater.cli.main"]
     TopologicalSorter(graph).prepare()

@@ -2,16 +2,15 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
-from typer.main import get_command
 
 from headwater.cli.import_context import run_importer
+from headwater.cli.lazy_commands import LazyGroup, as_command
 from headwater.importers.context import ImportContext
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.reports import Report
@@ -102,7 +101,7 @@ commands = _Commands()
 def _subcommand(name: str) -> Any:
     """An importer's subcommand, or for a broken plug-in one that says what is wrong with it."""
     try:
-        return _as_command(name, command_for(name))
+        return as_command(name, command_for(name))
     except Exception as error:
         known = isinstance(error, HeadwaterError)
         fault = (
@@ -113,30 +112,17 @@ def _subcommand(name: str) -> Any:
         raise HeadwaterError(fault)
 
     any_arguments = {"allow_extra_args": True, "ignore_unknown_options": True}
-    return _as_command(
+    return as_command(
         name, refuse, help=fault, short_help="Cannot be loaded.", context_settings=any_arguments
     )
 
 
-def _as_command(name: str, function: Callable[..., None], **settings: Any) -> Any:
-    single = typer.Typer(add_completion=False, rich_markup_mode=None)
-    single.command(name, **settings)(function)
-    return get_command(single)
+class _ImporterGroup(LazyGroup):
+    def names(self) -> Collection[str]:
+        return plugin_names(IMPORTERS)
 
-
-class _ImporterGroup(TyperGroup):
-    """Loads an importer only when its subcommand is asked for."""
-
-    def list_commands(self, ctx: Any) -> list[str]:
-        return list(dict.fromkeys([*plugin_names(IMPORTERS), *self.commands]))
-
-    def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        # For a name that is mistyped all are loaded, so that Typer can suggest the nearest.
-        installed = plugin_names(IMPORTERS)
-        for name in [cmd_name] if cmd_name in installed else installed:
-            if name not in self.commands:
-                self.commands[name] = _subcommand(name)
-        return self.commands.get(cmd_name)
+    def load(self, name: str) -> Any:
+        return _subcommand(name)
 
 
 app = typer.Typer(cls=_ImporterGroup, help="Store lineage from elsewhere.", no_args_is_help=True)

@@ -2,33 +2,57 @@
 
 import os
 import sys
+from collections.abc import Collection
 from importlib.metadata import version
-from typing import Annotated
+from pkgutil import resolve_name
+from typing import Annotated, Any
 
 import typer
 
-from headwater.cli import (
-    aliases,
-    backups,
-    demo,
-    export,
-    groups,
-    health,
-    impact,
-    imports,
-    prune,
-    query,
-    serve,
-    tokens,
-    undo,
-    workspace,
-)
-from headwater.cli.objects import erase, explain, history
+from headwater.cli.lazy_commands import LazyGroup, as_command
 from headwater.cli.running import err, out
 from headwater.model.errors import HeadwaterError, disk_full, is_disk_full
 from headwater.notices import collecting_notices
 
+# Each command's function, or each group's app, within `headwater.cli`. The help lists them in this order.
+_COMMANDS = {
+    "demo": "demo:demo",
+    "serve": "serve:serve",
+    "apply": "workspace:apply",
+    "sync": "workspace:sync",
+    "diff": "undo:diff",
+    "revert": "undo:revert",
+    "prune": "prune:prune",
+    "erase": "objects.erase:erase",
+    "export": "export:export",
+    "backup": "backups:backup",
+    "restore": "backups:restore",
+    "query": "query:query",
+    "explain": "objects.explain:explain",
+    "history": "objects.history:history",
+    "impact": "impact:impact",
+    "health": "health:health",
+    "separate": "aliases:separate",
+    "share": "tokens:share",
+    "unmark": "tokens:unmark",
+    "schema": "query:schema",
+    "import": "imports:app",
+    "token": "tokens:app",
+    "principal": "groups:principals",
+    "group": "groups:app",
+}
+
+
+class _Commands(LazyGroup):
+    def names(self) -> Collection[str]:
+        return _COMMANDS
+
+    def load(self, name: str) -> Any:
+        return as_command(name, resolve_name(f"headwater.cli.{_COMMANDS[name]}"))
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Where does this value come from, and what changes if I touch this column?",
     no_args_is_help=True,
     add_completion=False,
@@ -49,32 +73,6 @@ def _options(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the release.")] = False,
 ) -> None:
     pass
-
-
-app.command()(demo.demo)
-app.command()(serve.serve)
-app.command()(workspace.apply)
-app.command()(workspace.sync)
-app.command()(undo.diff)
-app.command()(undo.revert)
-app.command()(prune.prune)
-app.command()(erase.erase)
-app.add_typer(imports.app, name="import")
-app.command()(export.export)
-app.command()(backups.backup)
-app.command()(backups.restore)
-app.command()(query.query)
-app.command()(explain.explain)
-app.command()(history.history)
-app.command()(impact.impact)
-app.command()(health.health)
-app.command()(aliases.separate)
-app.add_typer(tokens.app, name="token")
-app.add_typer(groups.principals, name="principal")
-app.add_typer(groups.app, name="group")
-app.command()(tokens.share)
-app.command()(tokens.unmark)
-app.command()(query.schema)
 
 
 def main() -> None:

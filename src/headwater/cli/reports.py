@@ -7,15 +7,13 @@ from typing import Annotated
 
 import typer
 
+from headwater.cli.running import CHECK_FAILED as CHECK_FAILED
 from headwater.cli.running import print_bytes
 from headwater.formats.spreadsheet import write_csv
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import printable as printable
 from headwater.public.asking import ask as ask
-
-# The exit code when --fail-on finds something. 1 is taken by errors, and 2 by a wrong command line.
-CHECK_FAILED = 3
 
 
 class Format(StrEnum):

@@ -4,17 +4,18 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from headwater.public.opening import open_writer
-from headwater.settings import load_settings
-from headwater.writing.writer import Writer
+if TYPE_CHECKING:
+    from headwater.writing.writer import Writer
 
 T = TypeVar("T")
+
+# The exit code when --fail-on finds something. 1 is taken by errors, and 2 by a wrong command line.
+CHECK_FAILED = 3
 
 As = Annotated[
     str | None, typer.Option("--as", metavar="PRINCIPAL", help="See and do only what this principal may.")
@@ -34,9 +35,12 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 
 
 def run(
-    command: Callable[[Writer], Awaitable[T]], acting_as: str | None = None, *, upgrade: bool = True
+    command: Callable[["Writer"], Awaitable[T]], acting_as: str | None = None, *, upgrade: bool = True
 ) -> T:
     """Run a command's work with the database open, as the owner unless `acting_as` names a principal."""
+    # Imported here, so that a command that needs no database does not wait for the store's modules.
+    from headwater.public.opening import open_writer
+    from headwater.settings import load_settings
 
     async def with_database() -> T:
         async with open_writer(load_settings(), acting_as, upgrade=upgrade) as writer:
@@ -57,6 +61,11 @@ def progress(label: str) -> Iterator[Callable[[int, int | None, str], None]]:
 
     Yields a function to call with the amount done, the total, and a note.
     """
+    if not sys.stderr.isatty():
+        yield lambda done, total, note: None
+        return
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -64,6 +73,6 @@ def progress(label: str) -> Iterator[Callable[[int, int | None, str], None]]:
         TextColumn("{task.fields[note]}", markup=False),
         TimeElapsedColumn(),
     )
-    with Progress(*columns, console=err, transient=True, disable=not sys.stderr.isatty()) as bar:
+    with Progress(*columns, console=err, transient=True) as bar:
         task = bar.add_task(label, total=None, note="")
         yield lambda done, total, note: bar.update(task, completed=done, total=total, note=note)
