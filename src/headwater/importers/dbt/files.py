@@ -20,8 +20,23 @@ def read_project(manifest: Path, catalog: Path | None = None, encoding: str | No
     project = parse_manifest(read_text(manifest, encoding), str(manifest), columns)
     root = manifest.resolve().parent.parent
     return replace(
-        project, nodes={key: _with_header(node, root, encoding) for key, node in project.nodes.items()}
+        project,
+        root=root,
+        nodes={key: _with_header(node, root, encoding) for key, node in project.nodes.items()},
     )
+
+
+def project_file(root: Path | None, file: str | None, *suffixes: str) -> Path | None:
+    """Return the path of a file that a manifest names, if it lies within the project and has one of the suffixes."""
+    if root is None or file is None:
+        return None
+    try:
+        path = (root / file).resolve()
+        return (
+            path if path.is_relative_to(root) and path.suffix.lower() in suffixes and path.is_file() else None
+        )
+    except OSError:
+        return None
 
 
 def _with_header(node: Node, root: Path, encoding: str | None) -> Node:
@@ -29,12 +44,11 @@ def _with_header(node: Node, root: Path, encoding: str | None) -> Node:
 
     The file is found only if the manifest lies in its project.
     """
-    if node.kind is not NodeKind.SEED or node.columns is not None or node.file is None:
+    if node.kind is not NodeKind.SEED or node.columns is not None:
+        return node
+    if not (path := project_file(root, node.file, ".csv")):
         return node
     try:
-        path = (root / node.file).resolve()
-        if not (path.is_relative_to(root) and path.suffix.lower() == ".csv" and path.is_file()):
-            return node
         header = peek_columns(
             path, ReadOptions(delimiter=node.delimiter or ",", encoding=encoding, header_line=1), ()
         )

@@ -65,6 +65,10 @@ def _is_unknown(sql: str, token: Token) -> bool:
     return token.key != STRING and UNKNOWN_MARK in sql[token.start : token.end].lower()
 
 
+def moves_no_data(statement: Iterable[Token]) -> bool:
+    return bool(_MOVES_NO_DATA.match("".join(f"{token.key} " for token in statement)))
+
+
 def with_constants(sql: str, rules: Rules) -> str | None:
     """Return SQL with 0 for each setting that can only be a constant, or None if another part is unknown."""
     if UNKNOWN_MARK not in sql.lower():
@@ -125,7 +129,7 @@ class Hooks:
             statement = sql[tokens[0].start : tokens[-1].end]
             if plain := with_constants(statement, rules):
                 found.plain.append(plain)
-            elif _MOVES_NO_DATA.match("".join(f"{token.key} " for token in tokens)):
+            elif moves_no_data(tokens):
                 found.inert.append(statement)
             else:
                 found.unknown.append(statement)

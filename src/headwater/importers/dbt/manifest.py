@@ -195,17 +195,21 @@ def parse_manifest(text: str, file: str, catalog: _Columns | None = None) -> Pro
     for section in ("sources", "nodes", "exposures", "functions"):
         for key, entry in getattr(manifest, section).items():
             if entry.config.enabled:
-                node = _node(key, _kind(key, entry), entry, (catalog or {}).get(key))
-                nodes[key] = _with_namings(node, data[section][key])
+                node = _node(key, _kind(key, entry), entry, (catalog or {}).get(key), data[section][key])
+                nodes[key] = _with_namings(node, node.entry)
     for section in ("metrics", "semantic_models", "saved_queries"):
         for key, passage in getattr(manifest, section).items():
             texts = _storable(namings.of_semantics(data[section][key]))
-            nodes[key] = Node(NodeKind.PASSAGE, key, passage.depends_on.nodes, namings=texts)
+            nodes[key] = Node(
+                NodeKind.PASSAGE, key, passage.depends_on.nodes, namings=texts, entry=data[section][key]
+            )
     for key, test in manifest.unit_tests.items():
         tested = test.depends_on.nodes
         inputs = (parent for model in tested if model in nodes for parent in nodes[model].parents)
         texts = _storable(namings.of_unit_test(data["unit_tests"][key]))
-        nodes[key] = Node(NodeKind.TEST, key, (*tested, *inputs), namings=texts)
+        nodes[key] = Node(
+            NodeKind.TEST, key, (*tested, *inputs), namings=texts, entry=data["unit_tests"][key]
+        )
     metadata = manifest.metadata
     # Manifests before dbt 1.6 have no project name. Their nodes start with the project's own.
     package = next((key.split(".")[1] for key in manifest.nodes if "." in key), "")
@@ -216,7 +220,7 @@ def parse_manifest(text: str, file: str, catalog: _Columns | None = None) -> Pro
     }
     name = metadata.project_name or package or metadata.project_id or "dbt"
     catalog_at = catalog.generated_at if isinstance(catalog, CatalogColumns) else None
-    return Project(name, metadata.adapter_type, nodes, macros, catalog_at)
+    return Project(name, metadata.adapter_type, nodes, macros, catalog_at, dict(namings.disabled(data)))
 
 
 def _kind(unique_id: str, entry: _Entry) -> NodeKind:
@@ -269,7 +273,13 @@ def _fields(entry: _Entry) -> tuple[SchemaField, ...]:
     )
 
 
-def _node(unique_id: str, kind: NodeKind, entry: _Entry, columns: tuple[SchemaField, ...] | None) -> Node:
+def _node(
+    unique_id: str,
+    kind: NodeKind,
+    entry: _Entry,
+    columns: tuple[SchemaField, ...] | None,
+    data: namings.Entry,
+) -> Node:
     config = entry.config
     name = identifier = entry.identifier or entry.alias or entry.name or unique_id.rpartition(".")[2]
     in_catalog = columns is not None
@@ -317,6 +327,7 @@ def _node(unique_id: str, kind: NodeKind, entry: _Entry, columns: tuple[SchemaFi
         in_catalog=in_catalog,
         event_time=config.event_time if isinstance(config.event_time, str) else None,
         is_microbatch=config.incremental_strategy == "microbatch",
+        entry=data,
     )
 
 

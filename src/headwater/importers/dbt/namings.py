@@ -33,27 +33,25 @@ _CONSTRAINED = re.compile(r"(.*)\((.*)\)\s*", re.S)
 Entry = Mapping[str, Any]
 
 
-def _mapping(value: object) -> Entry:
+def mapping(value: object) -> Entry:
     return value if isinstance(value, dict) else {}
 
 
-def _mappings(value: object) -> list[Entry]:
+def mappings(value: object) -> list[Entry]:
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return [item for item in items if isinstance(item, dict)]
 
 
 def _constraints(entry: Entry) -> Iterator[Entry]:
     """Yield the constraints of a model and of its columns, each with its `columns`."""
-    yield from _mappings(entry.get("constraints"))
-    for column in _mappings(entry.get("columns")):
-        yield from (
-            {**rule, "columns": [column.get("name")]} for rule in _mappings(column.get("constraints"))
-        )
+    yield from mappings(entry.get("constraints"))
+    for column in mappings(entry.get("columns")):
+        yield from ({**rule, "columns": [column.get("name")]} for rule in mappings(column.get("constraints")))
 
 
 def of_relation(entry: Entry) -> Iterator[str]:
     """Yield the settings and constraints that name a relation's own columns."""
-    yield from texts_in({k: v for k, v in _mapping(entry.get("config")).items() if k not in _NAME_NO_COLUMNS})
+    yield from texts_in({k: v for k, v in mapping(entry.get("config")).items() if k not in _NAME_NO_COLUMNS})
     yield from texts_in([entry.get(key) for key in _SOURCE_KEYS])
     for rule in _constraints(entry):
         yield from texts_in(
@@ -75,7 +73,7 @@ def foreign_keys(entry: Entry) -> Iterator[Pointer]:
 
 def tested_columns(entry: Entry) -> Iterator[Pointer]:
     """Yield the table, as Jinja, and the column that a generic test is on, and those that it relates them to."""
-    arguments = _mapping(_mapping(entry.get("test_metadata")).get("kwargs"))
+    arguments = mapping(mapping(entry.get("test_metadata")).get("kwargs"))
     for table, column in (("model", "column_name"), ("to", "field")):
         call = _RELATION_CALL.search(str(arguments.get(table)))
         if call and isinstance(name := arguments.get(column), str):
@@ -84,21 +82,26 @@ def tested_columns(entry: Entry) -> Iterator[Pointer]:
 
 def of_test(entry: Entry) -> Iterator[str]:
     """Yield a test's filter and those of its arguments that `tested_columns` leaves out, or else its text."""
-    arguments = _mapping(_mapping(entry.get("test_metadata")).get("kwargs"))
+    arguments = mapping(mapping(entry.get("test_metadata")).get("kwargs"))
     placed = {name for _, names in tested_columns(entry) for name in names}
     others = [value for key, value in arguments.items() if key not in ("model", "values")]
     own = [] if arguments else [entry.get("raw_code"), entry.get("raw_sql")]
-    texts = texts_in([*others, *own, entry.get("column_name"), _mapping(entry.get("config")).get("where")])
+    texts = texts_in([*others, *own, entry.get("column_name"), mapping(entry.get("config")).get("where")])
     yield from (text for text in texts if text not in placed)
 
 
 def of_unit_test(entry: Entry) -> Iterator[str]:
     """Yield the columns of a unit test's rows."""
-    for fixture in _mappings([*_mappings(entry.get("given")), entry.get("expect")]):
-        if isinstance(rows := fixture.get("rows"), str):
-            yield rows if fixture.get("format") == "sql" else rows.strip().partition("\n")[0]
-        else:
-            yield from (name for row in _mappings(rows) for name in row)
+    for fixture in mappings([*mappings(entry.get("given")), entry.get("expect")]):
+        yield from of_fixture(fixture)
+
+
+def of_fixture(fixture: Entry) -> Iterator[str]:
+    """Yield the columns of one input of a unit test, or of what it expects."""
+    if isinstance(rows := fixture.get("rows"), str):
+        yield rows if fixture.get("format") == "sql" else rows.strip().partition("\n")[0]
+    else:
+        yield from (name for row in mappings(rows) for name in row)
 
 
 def of_semantics(entry: Entry) -> Iterator[str]:
@@ -106,12 +109,18 @@ def of_semantics(entry: Entry) -> Iterator[str]:
     yield from texts_in(dict(entry), _EXPRESSIONS)
     for section in ("entities", "dimensions", "measures"):
         yield from texts_in(
-            [element.get("name") for element in _mappings(entry.get(section)) if not element.get("expr")]
+            [element.get("name") for element in mappings(entry.get(section)) if not element.get("expr")]
         )
+
+
+def disabled(manifest: Entry) -> Iterator[tuple[str, Entry]]:
+    """Yield the unique id and the entry of each disabled node."""
+    for key, entries in mapping(manifest.get("disabled")).items():
+        yield from ((key, entry) for entry in mappings(entries))
 
 
 def hooks(entry: Entry, *keys: str) -> Iterator[str]:
     for key in keys:
-        listed = _mapping(entry.get("config")).get(key)
+        listed = mapping(entry.get("config")).get(key)
         for hook in listed if isinstance(listed, list) else [listed]:
             yield from texts_in(hook.get("sql") if isinstance(hook, dict) else hook)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
+from typing import Any
 
 from headwater.model.lineage.reports import SchemaField
 
@@ -80,6 +82,8 @@ class Node:
     """Texts outside its SQL that name columns: its own if it is a relation, else those of its parents."""
     pointers: tuple[Pointer, ...] = ()
     """What its foreign keys point to, or the columns that a generic test is on."""
+    entry: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The node as the manifest has it. Nothing in it has been checked."""
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -124,3 +128,7 @@ class Project:
     macros: Mapping[str, Macro] = field(default_factory=dict)
     catalog_at: datetime | None = None
     """When the catalog was generated, if there is one that says."""
+    disabled: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The manifest's entries of the disabled nodes, by unique id."""
+    root: Path | None = None
+    """Where the project's files are, if the manifest lies in its project."""

@@ -33,7 +33,7 @@ def _dialect(adapter: str | None) -> str | None:
         return None
 
 
-def _is_read_elsewhere(node: Node) -> bool:
+def is_read_elsewhere(node: Node) -> bool:
     """Whether compiled SQL reads a node as something other than its name, such as a file or a subquery."""
     written = re.sub(r'["`\[\]]', "", node.relation_sql or node.name).casefold()
     return not f".{node.name}".casefold().endswith(f".{written}")
@@ -47,7 +47,7 @@ class Relations:
         self._index, self._routines = index_catalog(catalog), index_routines(catalog)
         self.names = self._bind_names()
         """The dataset of each node that is a relation, by unique id."""
-        self._elsewhere = {key for key in self.names if _is_read_elsewhere(self._nodes[key])}
+        self._elsewhere = {key for key in self.names if is_read_elsewhere(self._nodes[key])}
         for key, name in self.names.items():
             self.set_columns(name, self._nodes[key].columns or self.stored.get(name.name))
 
@@ -126,7 +126,7 @@ class Relations:
         quote = "`" if self.rules.among("bigquery", "hive", "mysql") else '"'
         return ".".join(f"{quote}{part.replace(quote, quote * 2)}{quote}" for part in name.split("."))
 
-    def _script(self, sql: str, node: Node) -> Script:
+    def script(self, sql: str, node: Node) -> Script:
         """Return a node's SQL with each source under its own name, and two-part names in the node's database."""
         for key in sorted(self._elsewhere, key=lambda key: (key not in node.parents, key)):
             if (written := self._nodes[key].relation_sql) in sql:
@@ -137,12 +137,12 @@ class Relations:
 
     def analyze(self, sql: str, node: Node) -> SqlAnalysis:
         return analyze_against(
-            self._script(sql, node), self.namespace, self._index, self._seconds, self._routines
+            self.script(sql, node), self.namespace, self._index, self._seconds, self._routines
         )
 
     def define(self, name: AssetName, sql: str, node: Node) -> tuple[Derivation, Columns]:
         """Analyse a query as the definition of a dataset, and return its derivation and the columns that it selects."""
-        script = self._script(sql, node)
+        script = self.script(sql, node)
         derivation, columns = analyze_definition(
             script, name, Capture.DBT, self._index, self._seconds, self._routines
         )

@@ -1,0 +1,97 @@
+"""Compares the settings of a node in two manifests that were made for different targets."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from headwater.importers.dbt.namings import Entry, mapping
+from headwater.importers.dbt.project import Node, NodeKind
+
+_ENVIRONMENT = re.compile(r"\b(target\s*[.\[]|env_var\s*\()")
+_HOOKS = frozenset({"pre-hook", "post-hook", "pre_hook", "post_hook", "sql_header"})
+_DESCRIPTIVE = frozenset(
+    {"enabled", "tags", "meta", "group", "access", "docs", "static_analysis", "freshness"}
+)
+# Every other setting of a table that is kept from run to run is taken to decide its rows, since adapters add their own.
+_DECIDE_NO_ROWS = (
+    _DESCRIPTIVE
+    | _HOOKS
+    | {"alias", "schema", "database", "target_schema", "target_database", "quoting", "contract", "packages"}
+    | {"grants", "persist_docs", "labels", "query_tag", "snowflake_warehouse", "transient", "copy_grants"}
+    | {"indexes", "cluster_by", "sort", "sort_type", "dist", "unlogged", "concurrent_batches", "full_refresh"}
+    | {"on_schema_change", "on_configuration_change", "snapshot_meta_column_names"}
+)
+_KEEP_NO_ROWS = frozenset(
+    {None, "table", "view", "ephemeral", "materialized_view", "dynamic_table", "external"}
+)
+
+
+def settings_of(entry: Entry) -> Entry:
+    return mapping(entry.get("config"))
+
+
+def as_written(entry: Entry, name: str) -> Any:
+    """Return a setting before its Jinja was rendered. dbt keeps that only for those in YAML files."""
+    return entry.get(f"unrendered_{name}") or mapping(entry.get("unrendered_config")).get(name)
+
+
+def _in_file(entry: Entry, name: str) -> str:
+    """Return the expression that `config()` in a node's own file gives for a setting."""
+    code = entry.get("raw_code") or entry.get("raw_sql")
+    if not isinstance(code, str) or not _ENVIRONMENT.search(code):
+        return ""
+    found = re.search(
+        rf"\bconfig\s*\([^}}]*?\b{re.escape(name)}\s*=(.*?)(,\s*\w+\s*=[^=]|\}}\}})", code, re.S
+    )
+    return " ".join(found[1].split()) if found else ""
+
+
+def follows_target(entry: Entry, name: str) -> str:
+    """Return the Jinja of a setting that depends on the target or on an environment variable, or else nothing."""
+    for text in (_in_file(entry, name), str(as_written(entry, name))):
+        if _ENVIRONMENT.search(text):
+            return text
+    return ""
+
+
+def _value(entry: Entry, name: str) -> Any:
+    value = settings_of(entry).get(name)
+    return value[0] if isinstance(value, list) and len(value) == 1 else value or None
+
+
+def is_same(base: Node, head: Node, *names: str) -> bool:
+    """Whether settings would be equal if both manifests were made for one target."""
+    for name in names:
+        before, after = follows_target(base.entry, name), follows_target(head.entry, name)
+        if before != after or (not before and _value(base.entry, name) != _value(head.entry, name)):
+            return False
+    return True
+
+
+def differing(base: Node, head: Node) -> list[str]:
+    """Return the names of the settings that differ, apart from those that only describe the node."""
+    before, after = settings_of(base.entry), settings_of(head.entry)
+    if before == after and base.entry.get("unrendered_config") == head.entry.get("unrendered_config"):
+        return []
+    # A setting that only one manifest lists, and that nobody wrote, is a default of another version of dbt.
+    written = {*mapping(base.entry.get("unrendered_config")), *mapping(head.entry.get("unrendered_config"))}
+    names = (before.keys() & after.keys()) | written
+    return sorted(name for name in names - _DESCRIPTIVE if not is_same(base, head, name))
+
+
+def keeps_rows(node: Node) -> bool:
+    """Whether a node's rows depend on more than its query, as those of an incremental model do."""
+    return node.kind is not NodeKind.MODEL or node.materialized not in _KEEP_NO_ROWS
+
+
+def deciding_rows(base: Node, head: Node) -> list[str]:
+    """Return the names of the settings that differ, and that may decide a node's rows."""
+    if not (keeps_rows(base) or keeps_rows(head)):
+        return []
+    return [name for name in differing(base, head) if name not in _DECIDE_NO_ROWS]
+
+
+def stamp(node: Node, names: Iterable[str]) -> str:
+    values = {name: follows_target(node.entry, name) or _value(node.entry, name) for name in names}
+    return json.dumps(values, sort_keys=True) if values else ""
