@@ -3,11 +3,13 @@
 Analysis returns these without changing anything, so it can run in any thread or process.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from headwater.analysis.binding.values import Offsets, Place, Refs, Value
+from sqlglot import exp
+
+from headwater.analysis.binding.values import Offsets, Place, Refs, Relation, Value
 from headwater.model.lineage.reports import Capture, DatasetType, SchemaField
 from headwater.model.lineage.routines import Signature
 
@@ -238,6 +240,17 @@ class Unaccounted(NamedTuple):
     """Those of `names` that the statement may write."""
 
 
+class Parsed(NamedTuple):
+    """The syntax tree of a statement's query. Its positions count from offset `shift` of the script."""
+
+    tree: exp.Expr
+    shift: int
+    is_exact: bool
+    """Whether the tree holds all that the text says, and not only what bears on lineage."""
+    relations: dict[int, Relation]
+    """What each item of a FROM clause was bound to, by the `id` of its node."""
+
+
 Effect = (
     Write
     | Define
@@ -292,3 +305,9 @@ class Outcome:
     """Whether it could not be analysed at all."""
     unmatched: tuple[Unaccounted, ...] = ()
     """Names in strings that are no table's yet. They count if a later script of the same import defines one."""
+    errors: frozenset[str] = frozenset()
+    """The messages of those faults for which the database refuses the statement too."""
+    typed: tuple[tuple[Place, SchemaField], ...] = ()
+    """The columns that it adds or gives a new type, also in tables whose other columns are not known."""
+    parsed: Parsed | None = field(default=None, compare=False)
+    """Only for a piece that asks for it."""

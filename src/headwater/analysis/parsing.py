@@ -14,6 +14,7 @@ from headwater.analysis.binding.binder import Binder, Unreadable
 from headwater.analysis.binding.run_time_names import has_variable, run_time_message
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import rules_for
+from headwater.analysis.effects import Parsed
 from headwater.analysis.grammar.calls import CallSyntax
 from headwater.analysis.grammar.mysql import MysqlSyntax
 from headwater.analysis.grammar.oracle import OracleSyntax
@@ -158,7 +159,8 @@ def _tokens(core: TokenizerCore, text: str) -> list[Token]:
     return tokens
 
 
-def _parse(text: str, name: str, budget: Budget) -> exp.Expr:
+def _parse(text: str, name: str, budget: Budget) -> tuple[exp.Expr, bool]:
+    """Return the tree, and whether SQLGlot's own grammar read all of the text."""
     dialect = rules_for(_PARSED_AS.get(name, name)).dialect
     core = _Tokenizer.__new__(_Tokenizer)
     plain = dialect.tokenizer()._core
@@ -171,7 +173,7 @@ def _parse(text: str, name: str, budget: Budget) -> exp.Expr:
     trees = [tree for tree in parser.parse(_tokens(core, text), text) if tree]
     if len(trees) != 1 or isinstance(trees[0], exp.Command):
         raise ParseError("Unsupported syntax")
-    return trees[0]
+    return trees[0], not parser.took_own_syntax  # type: ignore[attr-defined]
 
 
 def _repaired(text: str) -> str:
@@ -195,8 +197,11 @@ def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
             if repair is _repaired and attempt == text:
                 continue
             try:
-                binder.trees.append(_parse(attempt, name, binder.budget))
-                return binder.trees[-1]
+                tree, is_exact = _parse(attempt, name, binder.budget)
+                if binder.keeps_tree and not binder.trees:
+                    binder.parsed = Parsed(tree, shift, is_exact and attempt == binder.text, {})
+                binder.trees.append(tree)
+                return tree
             except SqlglotError as error:
                 # The error after the repairs is the one that still stands.
                 if failure is None or name == (binder.rules.name or _FALLBACKS[0]):

@@ -24,9 +24,9 @@ from headwater.analysis.binding.values import (
 )
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import Rules
-from headwater.analysis.effects import Block, Effect, Outcome, Parts, Question, Unaccounted
+from headwater.analysis.effects import Block, Effect, Outcome, Parsed, Parts, Question, Unaccounted
 from headwater.model.catalog.names import MAX_NAME_BYTES, is_storable
-from headwater.model.lineage.reports import Flow
+from headwater.model.lineage.reports import Flow, SchemaField
 
 if TYPE_CHECKING:
     from headwater.analysis.binding.scopes import Scope
@@ -102,6 +102,10 @@ class Binder:
         self.row_type: Place | None = None
         """The table that the type read last was taken from."""
         self.trees: list[exp.Expr] = []
+        self.keeps_tree = False
+        self.parsed: Parsed | None = None
+        """The first of `trees`, if `keeps_tree`."""
+        self.typed: list[tuple[Place, SchemaField]] = []
         self.tables: dict[Bound, Role] = {}
         """Every table that was bound. One that is both read and changed counts as read."""
         self.table_names: set[Parts] = set()
@@ -121,6 +125,7 @@ class Binder:
         """The variables that stand for the statement's placeholders."""
         self.block = Block()
         self._faults: dict[tuple[str, Offsets], None] = {}
+        self._errors: set[str] = set()
         self._answers: dict[Question, object] = {}
 
     def outcome(self) -> Outcome:
@@ -136,6 +141,9 @@ class Binder:
             dynamic=self.dynamic,
             unmatched=tuple(self.unmatched),
             block=self.block,
+            errors=frozenset(self._errors),
+            typed=tuple(self.typed),
+            parsed=self.parsed,
         )
 
     @property
@@ -182,6 +190,11 @@ class Binder:
     def fault(self, message: str, at: Offsets | None = None) -> None:
         """Record a problem, by default at the whole statement."""
         self._faults[message, at or self.at] = None
+
+    def error(self, message: str, at: Offsets | None = None) -> None:
+        """Record a fault for which the database refuses the statement too, such as a column that is missing."""
+        self._errors.add(message)
+        self.fault(message, at)
 
     def query(self, node: exp.Expr, scope: "Scope") -> Relation:
         """Bind a query or a writing statement, and return the rows that it gives."""

@@ -139,6 +139,8 @@ class FromClause:
                 self._replace_all(aliased(Relation(tuple(scope.columns)), node, binder), node)
         else:
             names, relation = self._relation(node, beside)
+            if binder.parsed:
+                binder.parsed.relations[id(node)] = relation
             relation = aliased(relation, node, binder)
             scope.tables = [Table((alias,) if alias else names, relation)]
             scope.tables += [Table(*table) for table in relation.tables if not alias]

@@ -30,7 +30,7 @@ _CHOOSING: dict[type[exp.Expr], dict[str, Flow]] = {
     exp.Order: {"expressions": Flow.WINDOW},
     exp.Window: {"partition_by": Flow.WINDOW, "order": Flow.WINDOW, "spec": Flow.WINDOW},
 }
-_DATE_PART = re.compile(
+DATE_PART = re.compile(
     r"(year|quarter|month|week|day|hour|minute|second|millisecond|microsecond|epoch|dow)s?|yy|mm|dd|hh", re.I
 )
 
@@ -77,7 +77,7 @@ def operands(node: exp.Expr, scope: Scope) -> Iterator[tuple[exp.Expr, Flow]]:
     elif isinstance(node, exp.Anonymous | exp.Trunc) and re.search("date|time|trunc", function_name(node)):
         children = [c for c in children if not _is_date_part(c, scope)]
     dropped = node.meta_get(DROPPED) or ()
-    children += [c for c in dropped if not _DATE_PART.fullmatch(c.name) or matching(c.name, scope.columns)]
+    children += [c for c in dropped if not DATE_PART.fullmatch(c.name) or matching(c.name, scope.columns)]
     for child in children:
         yield child, choosing.get(child.arg_key or "", flow)
 
@@ -88,7 +88,7 @@ def _is_date_part(node: exp.Expr, scope: Scope) -> bool:
         and not node.table
         and (node.index == 0 or function_name(node.parent or node) == "trunc")
     )
-    return bare and bool(_DATE_PART.fullmatch(node.name)) and not matching(node.name, scope.columns)
+    return bare and bool(DATE_PART.fullmatch(node.name)) and not matching(node.name, scope.columns)
 
 
 def _named_window(node: exp.Expr, scope: Scope) -> Iterator[exp.Expr]:

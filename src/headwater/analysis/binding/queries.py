@@ -272,7 +272,7 @@ def _by_position(left: Sequence[Value], right: Sequence[Value], scope: Scope) ->
         tail = (replace(column, refs=column.refs | unsure) for column in left[sure:])
         return (*map(either, left[:sure], right), *tail)
     if len(left) != len(right):
-        scope.binder.fault(
+        scope.binder.error(
             f"The arms of this UNION have {len(left)} and {len(right)} columns. Give them the same number."
         )
     return (*map(either, left, right), *left[len(right) :])

@@ -30,7 +30,7 @@ from headwater.model.errors import suggest
 from headwater.model.lineage.reports import Flow
 
 # Words that parse as columns and read no stored one.
-_BUILT_IN = frozenset(
+BUILT_IN = frozenset(
     {"current_user", "session_user", "system_user", "current_role", "current_schema", "current_catalog"}
     | {"default", "sysdate", "systimestamp", "localtime", "localtimestamp", "sqlerrm", "sqlstate", "sqlcode"}
     | {"rownum", "rowid", "_rowid_", "ctid", "xmin", "xmax", "tableoid", "_metadata", "_file_name"}
@@ -203,7 +203,7 @@ class Scope:
             return self.whole_row(relation, name), ()
         folded = parts[-1].casefold()
         if (
-            name.casefold() in _BUILT_IN
+            name.casefold() in BUILT_IN
             or folded in self.constants
             or folded.startswith("metadata$")
             or (len(parts) > 1 and folded in ("nextval", "currval"))
@@ -257,7 +257,7 @@ class Scope:
     def _missing(self, parts: Parts, at: Offsets | None) -> Value:
         tables = next((scope.tables for scope in self._chain() if scope.columns), [])
         if len(parts) > 1:
-            self.binder.fault(f"No table here is called {'.'.join(parts[:-1])}. Check the FROM clause.", at)
+            self.binder.error(f"No table here is called {'.'.join(parts[:-1])}. Check the FROM clause.", at)
         elif len(tables) == 1:
             return self.column_of(tables[0].relation, parts[0], at, ".".join(tables[0].names))
         else:
@@ -265,7 +265,7 @@ class Scope:
                 self.binder.depend_on(table.relation.place)
             known = {column.name for column in self.columns if column.name}
             hint = suggest(parts[0], known) if known else "Check the FROM clause."
-            self.binder.fault(f"No table here has a column {parts[0]}. {hint}", at)
+            self.binder.error(f"No table here has a column {parts[0]}. {hint}", at)
         return Value(parts[-1])
 
     def column_of(self, relation: Relation, name: str, at: Offsets | None, label: str) -> Value:
@@ -275,14 +275,14 @@ class Scope:
             return self._single(name, known, at)
         if (gaps := _gaps(name, columns)) and name.casefold() not in _NEVER_STORED:
             return self._from_gaps(name, gaps, at)
-        if name.casefold() in _BUILT_IN or name.casefold().startswith("metadata$"):
+        if name.casefold() in BUILT_IN or name.casefold().startswith("metadata$"):
             return Value(name)
         # `unnest(items) AS item` names both the table and its one column.
         if not relation.place and (element := matching(label, columns)):
             return self.member(element[0], name)
         label = relation.place.name if relation.place else label or "The subquery"
         hint = suggest(name, {column.name for column in columns if column.name})
-        self.binder.fault(f"{label} has no column {name}. {hint}", at)
+        self.binder.error(f"{label} has no column {name}. {hint}", at)
         self.binder.depend_on(relation.place)
         # The edge stays, so that whatever reads a dropped column shows as broken.
         if relation.place and relation.place.kind is PlaceKind.DATASET:
@@ -292,7 +292,7 @@ class Scope:
     def _single(self, name: str, found: list[Value], at: Offsets | None) -> Value:
         if all(other.refs == found[0].refs for other in found[1:]):
             return found[0]
-        self.binder.fault(f"Column {name} is ambiguous: {_tables(found)} has it. Qualify or quote it.", at)
+        self.binder.error(f"Column {name} is ambiguous: {_tables(found)} has it. Qualify or quote it.", at)
         return Value(name)
 
     def _from_gaps(self, name: str, gaps: list[Value], at: Offsets | None) -> Value:

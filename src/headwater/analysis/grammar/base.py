@@ -16,6 +16,8 @@ class Syntax(Parser):
     """A set of parsing methods that is put in front of a dialect's own parser."""
 
     rules: Rules
+    took_own_syntax = False
+    """Whether an addition has read a phrase. The tree then keeps only what bears on lineage."""
 
     def _word(self, ahead: int = 0) -> str:
         """Return the text of a token near the current one in capitals, or "" if there is none."""
@@ -24,4 +26,6 @@ class Syntax(Parser):
 
     def _take(self, *phrases: str) -> bool:
         """Pass the first of these phrases that comes next, and return whether one does."""
-        return any(self._match_text_seq(*phrase.split()) for phrase in phrases)
+        found = any(self._match_text_seq(*phrase.split()) for phrase in phrases)
+        self.took_own_syntax |= found
+        return found

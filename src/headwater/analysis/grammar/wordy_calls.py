@@ -59,7 +59,7 @@ class WordyCalls(Syntax):
     def _parse_wordy_arguments(self, function: str) -> list[exp.Expr]:
         """Parse the expressions up to the closing parenthesis, and pass the options between them."""
         found: list[exp.Expr] = []
-        expected = True
+        expected = self.took_own_syntax = True
         if function == "XMLELEMENT" and self._word() != "EVALNAME":
             self._match_text_seq("NAME")
             found.append(exp.Alias(this=exp.Null(), alias=self._parse_id_var()))

@@ -55,6 +55,8 @@ class Piece:
     """The package whose variables it declares."""
     fixes_stars: bool = False
     """On a header, whether the database stores the body parsed, as PostgreSQL does one that is not a string."""
+    keeps_tree: bool = False
+    """Whether its outcome is to hold its syntax tree, for a review to compare."""
 
 
 def keys_of(collection: str) -> str:

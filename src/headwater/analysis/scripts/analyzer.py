@@ -59,10 +59,10 @@ def analyze_scripts(
 ) -> list[SqlAnalysis]:
     """Analyse scripts in dependency order, each seeing what those before it define. This call blocks."""
     rules = [rules_for(check_dialect(script.dialect)) for script in scripts]
-    pieces = [_pieces(script) for script in scripts]
+    pieces = [script_pieces(script) for script in scripts]
     order = dependency_order(list(zip(pieces, rules, strict=True)))
     tasks = [
-        Task(piece, rules[index].name, None if position else _search_path(scripts[index]))
+        Task(piece, rules[index].name, None if position else search_path_of(scripts[index]))
         for index in order
         for position, piece in enumerate(pieces[index])
     ]
@@ -88,7 +88,7 @@ def analyze_scripts(
             stored |= quoted
             for index in order:
                 first = None if attempt else (pool, advance)
-                outcomes[index], defined = _outcomes(
+                outcomes[index], defined = script_outcomes(
                     scripts[index],
                     pieces[index],
                     stored,
@@ -157,9 +157,11 @@ def analyze_against(
     script: Script, namespace: str, stored: NameIndex, seconds: float, routines: Routines
 ) -> SqlAnalysis:
     """Analyse one script against an index of names, which stays as it is."""
-    pieces = _pieces(script)
+    pieces = script_pieces(script)
     bodies = Bodies(routines, script.origin, rules_for(check_dialect(script.dialect)))
-    return _analysis(script, pieces, _outcomes(script, pieces, stored, seconds, bodies)[0], namespace, bodies)
+    return _analysis(
+        script, pieces, script_outcomes(script, pieces, stored, seconds, bodies)[0], namespace, bodies
+    )
 
 
 def analyze_definition(
@@ -174,16 +176,13 @@ def analyze_definition(
 
     The query may read the target.
     """
-    pieces = _pieces(script)
+    pieces = script_pieces(script)
     if not pieces or pieces[-1].kind is not Kind.STATEMENT:
         problem = Problem("There is no query here. End the SQL with one.", file=script.origin)
         return Derivation(capture, script.origin, target, (), problems=(problem,)), None
-    last, head = pieces[-1], f"CREATE VIEW {_DEFINED} AS "
-    pieces[-1] = replace(
-        last, text=head + last.text, shift=last.shift - len(head), rebuilt=capture is not Capture.VIEW
-    )
+    pieces[-1] = as_view(pieces[-1], _DEFINED, rebuilt=capture is not Capture.VIEW)
     bodies = Bodies(routines or Routines(), script.origin, rules_for(check_dialect(script.dialect)))
-    outcomes = _outcomes(script, pieces, stored, seconds, bodies)[0]
+    outcomes = script_outcomes(script, pieces, stored, seconds, bodies)[0]
     analysis = _analysis(script, pieces, outcomes, target.namespace, bodies)
     report = analysis.report
     facts = next((asset for asset in report.assets if asset.name.name.casefold().endswith(_DEFINED)), None)
@@ -197,11 +196,17 @@ def analyze_definition(
     return result, facts.columns if facts else None
 
 
+def as_view(query: Piece, name: str, rebuilt: bool) -> Piece:
+    """Return a bare query as the definition of a view, with its positions unchanged. `name` is SQL."""
+    head = f"CREATE VIEW {name} AS "
+    return replace(query, text=head + query.text, shift=query.shift - len(head), rebuilt=rebuilt)
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _pieces(script: Script) -> list[Piece]:
+def script_pieces(script: Script) -> list[Piece]:
     require_pure_sqlglot()
     try:
         rules = rules_for(check_dialect(script.dialect))
@@ -213,7 +218,7 @@ def _pieces(script: Script) -> list[Piece]:
         return [Piece(Kind.STATEMENT, f" {script.sql}", -1, (0, len(script.sql)))]
 
 
-def _search_path(script: Script) -> tuple[Parts, ...]:
+def search_path_of(script: Script) -> tuple[Parts, ...]:
     return tuple(tuple(prefix.split(".")) for prefix in script.search_path)
 
 
@@ -230,7 +235,7 @@ def _unsettled(
     return marked
 
 
-def _outcomes(
+def script_outcomes(
     script: Script,
     pieces: Sequence[Piece],
     stored: NameIndex,
@@ -248,7 +253,7 @@ def _outcomes(
     outcomes = before = list(earlier)
     for _ in range(_MAX_PASSES):
         before, outcomes, changes = outcomes, [], bodies.routines.changes
-        names = Names(stored, _search_path(script), rules.temporary_marks, bodies.ahead, bodies.routines)
+        names = Names(stored, search_path_of(script), rules.temporary_marks, bodies.ahead, bodies.routines)
         pool, advance = first or (None, lambda: None)
         for index, piece in enumerate(pieces):
             names.site = (bodies.script, index)

@@ -1,7 +1,5 @@
 """Turns the outcomes of a script's statements into its analysis."""
 
-import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -23,8 +21,8 @@ from headwater.analysis.scripts.contents import MAX_TEXTS, Content
 from headwater.analysis.scripts.drafts import Draft, DraftKey, is_column
 from headwater.analysis.scripts.history import TARGET, Entry, History, bodies_apart
 from headwater.analysis.scripts.leftovers import Leftovers
+from headwater.analysis.scripts.positions import Positions
 from headwater.analysis.scripts.tracing import Traced, Tracer
-from headwater.analysis.scripts.variables import expand
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import (
     ROW_FLOWS,
@@ -34,7 +32,6 @@ from headwater.model.lineage.reports import (
     Flow,
     Problem,
     Report,
-    Span,
 )
 from headwater.model.lineage.sql import Script, SqlAnalysis, SqlColumn, SqlInput, SqlStatement
 
@@ -44,8 +41,8 @@ class Reporter:
 
     def __init__(self, script: Script, namespace: str) -> None:
         self._script, self._namespace = script, namespace
-        self._expanded = expand(script)
-        self._lines = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", script.sql))]
+        positions = Positions(script)
+        self._text, self._span = positions.text, positions.span
         self._problems: dict[Problem, None] = {}
         self._statements: list[tuple[Offsets, SqlStatement]] = []
         self._drafts: dict[DraftKey, Draft] = {}
@@ -134,15 +131,6 @@ class Reporter:
         for draft in drafts:
             draft.texts = {self._text(extent): None}
             draft.problems |= dict.fromkeys(problems)
-
-    def _text(self, at: Offsets) -> str:
-        return self._script.sql[slice(*self._expanded.written(at))]
-
-    def _span(self, at: Offsets) -> Span:
-        at = self._expanded.written(at)
-        start, last = max(at[0], 0), max(at[0], at[1] - 1, 0)
-        line, end_line = bisect_right(self._lines, start), bisect_right(self._lines, last)
-        return Span(line, start - self._lines[line - 1] + 1, end_line, last - self._lines[end_line - 1] + 1)
 
     def _problem(self, message: str, at: Offsets) -> Problem:
         problem = Problem(message, self._span(at), self._script.origin)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 # Each line spells one type. A name can be on two: `int8` has eight bytes in PostgreSQL, and one in Arrow.
@@ -108,3 +110,32 @@ def replayed_types(
         if not (report.from_event and reports and reports[-1].data_type == report.data_type):
             reports.append(report)
     return reports
+
+
+class Family(StrEnum):
+    """Types whose values can stand in for each other in an expression. Its value is how a sentence names it."""
+
+    NUMBER = "a number"
+    TEXT = "text"
+    BOOLEAN = "a boolean"
+    TIME = "a date or time"
+    OTHER = "another type"
+
+
+_FAMILIES = {
+    Family.NUMBER: r"u?(tiny|small|medium|big|huge)?(int(eger)?|serial)\d*|(big)?(numeric|decimal)\d*|dec|number"
+    r"|real|float\d*|double( precision)?|long|short",
+    Family.TEXT: r"n?(var)?char(acter)?2?( varying)?|bpchar|(tiny|medium|long|n|ci)?text|string",
+    Family.BOOLEAN: r"bool(ean)?",
+    Family.TIME: r"date|(small)?datetime\w*|timestamp[\w ]*",
+}
+
+
+@lru_cache(maxsize=1024)
+def family_of(data_type: str | None) -> Family | None:
+    """Return the family of a type, or None if it is not known. That of an array or a user's type is OTHER."""
+    if not data_type:
+        return None
+    name, _, dimensions = _parts(data_type)
+    found = (family for family, names in _FAMILIES.items() if re.fullmatch(names, name))
+    return Family.OTHER if dimensions else next(found, Family.OTHER)

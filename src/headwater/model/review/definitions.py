@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from headwater.model.catalog.names import AssetName
 from headwater.model.lineage.reports import Derivation, SchemaField
 from headwater.model.lineage.sql import Script
+from headwater.model.review.results import ChangeKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +35,17 @@ class Definition:
     """Stands for all else that decides the target's rows, such as a seed's checksum. If it differs, so may they."""
     column_stamps: Mapping[str, str] = field(default_factory=dict)
     """Stands for the values of each of `columns`, by default its name. A renamed column keeps its stamp."""
+    key_columns: tuple[str, ...] = ()
+    """Columns of the target by which its rows are merged. It breaks if one goes, and they decide its rows."""
+    contract: tuple[SchemaField, ...] | None = None
+    """The columns that the target must have, in any order."""
+    refusals: Mapping[ChangeKind, str] = field(default_factory=dict)
+    """Why the target breaks if it gains (ADD), loses (DROP) or retypes (RETYPE) a column, where it does."""
     doubt: str | None = None
     """Why it cannot be told what this does. The target is then UNKNOWN if the sides or its inputs differ."""
     is_check: bool = False
     """Whether it only tests other datasets, so that it is listed only if it breaks or may break."""
+    is_inlined: bool = False
+    """Whether no store has the target, so that its lineage is given with that of its readers."""
     file: str | None = None
     """The file that findings name, where there is no script."""

@@ -1,10 +1,11 @@
 """The result of reviewing a change."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from headwater.model.catalog.names import AssetName
-from headwater.model.lineage.reports import Derivation, Span
+from headwater.model.lineage.reports import Derivation, SchemaField, Span
 from headwater.model.records import Asset
 
 
@@ -145,3 +146,5 @@ class Comparison:
     lineage_before: tuple[Derivation, ...] = ()
     """The lineage into all that was edited or reached, on the base side. Empty unless it was asked for."""
     lineage_after: tuple[Derivation, ...] = ()
+    columns_after: Mapping[AssetName, tuple[SchemaField, ...] | None] = field(default_factory=dict)
+    """The columns of all that was edited or reached, on the head side."""

@@ -29,6 +29,7 @@ def put_column(table: Bound, field: SchemaField, binder: Binder) -> Bound:
         return do.Reshape(bound.place, tuple(columns.values()))
 
     binder.labels.add(field.name.casefold())
+    binder.typed.append((table.place, SchemaField(stored_name(table, field.name), field.data_type)))
     return _reshape(table, change, binder, set())
 
 

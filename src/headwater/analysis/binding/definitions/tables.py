@@ -71,7 +71,7 @@ def create_table(cursor: Cursor, shift: int, binder: Binder) -> None:
         return
     skip_cluster(cursor)
     start = query_start(cursor)
-    listed, options = _list_and_options(cursor.part(cursor.index, start))
+    listed, options = list_and_options(cursor.part(cursor.index, start))
     table_options.note_labels(cursor.part(cursor.index, start), binder)
     items = listed.items() if listed else []
     fields = _fields(items, binder)
@@ -134,7 +134,7 @@ def query_start(cursor: Cursor) -> int | None:
     return None
 
 
-def _list_and_options(head: Cursor) -> tuple[Cursor | None, Cursor]:
+def list_and_options(head: Cursor) -> tuple[Cursor | None, Cursor]:
     """Return the list of columns and constraints, and the options around it."""
     for index in head.outermost():
         previous = head.tokens[index - 1].key

@@ -1,0 +1,62 @@
+"""What a definition says of its target without SQL: stored lineage, stamps and doubts."""
+
+from headwater.analysis.review.logic.parts import Blind, Finding, Inputs, Logic, Parts, Read
+from headwater.analysis.review.meanings.shapes import Flaw, digest
+from headwater.analysis.review.sides.lives import Life
+from headwater.analysis.review.sides.units import Unit
+from headwater.model.catalog.names import AssetKind, AssetName, last_word
+from headwater.model.lineage.reports import ROW_FLOWS, Derivation
+
+_NO_COLUMNS = "It is not known which columns it reads. Add its column lineage."
+
+
+def add_declared(unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Parts) -> None:
+    definition = unit.definition
+    if definition.rows_stamp:
+        parts.rows.append(definition.rows_stamp)
+    for derivation in definition.derivations:
+        _add_derivation(derivation, unit, life, inputs, logic, parts)
+    if definition.doubt:
+        read = {last_word(name.name) for derivation in definition.derivations for name in derivation.inputs}
+        finding = Finding(unit, Flaw(definition.doubt, None, False))
+        logic.blinds.append(Blind(finding, read | unit.words, None, not unit.is_shared))
+
+
+def _add_derivation(
+    derivation: Derivation, unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Parts
+) -> None:
+    def read(name: AssetName, column: str | None, decides_rows: bool) -> str:
+        source = inputs.named(name)
+        logic.reads.append(Read(source.key, column, decides_rows, unit))
+        if loss := inputs.loss(source, column):
+            logic.findings.append(Finding(unit, Flaw(loss, None, name=column or name.name)))
+        shape = inputs.shape(source)
+        return digest([term.meaning for term in shape.find(column)]) if column else shape.rows
+
+    sources = sorted({*derivation.inputs, *(flow.source for flow in derivation.columns)})
+    rows = [read(name, None, True) for name in sources]
+    # A dashboard or a model has no rows that a value could decide.
+    has_rows = life.name.kind in (AssetKind.DATASET, AssetKind.OBJECT_TYPE)
+    for flow in derivation.columns:
+        decides_rows = flow.target_column is None and (has_rows or bool(flow.flows & ROW_FLOWS))
+        meaning = digest(read(flow.source, flow.source_column, decides_rows), flow.expression)
+        if decides_rows:
+            rows.append(meaning)
+        else:
+            parts.add(flow.target_column, meaning)
+    parts.rows += [digest(sorted(rows))] if rows else []
+    for mention in derivation.references:
+        if loss := inputs.loss(inputs.named(mention.dataset), mention.column):
+            logic.findings.append(
+                Finding(unit, Flaw(loss, None, name=mention.column or mention.dataset.name))
+            )
+    if not derivation.columns_known:
+        finding = Finding(unit, Flaw(_NO_COLUMNS, None, False))
+        logic.blinds.append(
+            Blind(finding, {last_word(name.name) for name in sources}, misses_only_columns=True)
+        )
+    for spot in derivation.blind_spots:
+        for mention in spot.mentions:
+            columns = mention.column and {mention.column.casefold()}
+            finding = Finding(unit, Flaw(spot.message, None, False))
+            logic.blinds.append(Blind(finding, {last_word(mention.dataset.name)}, columns or None))

@@ -1,0 +1,240 @@
+"""Follows the tables and routines of one side through its creates, renames and drops."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from headwater.analysis import effects as do
+from headwater.analysis.binding.values import Place, PlaceKind
+from headwater.analysis.review.sides.dependents import Dependents
+from headwater.analysis.review.sides.lives import Body, Life, Step, Use
+from headwater.analysis.review.sides.statement_kinds import is_setting
+from headwater.analysis.review.sides.units import Unit
+from headwater.analysis.routines.bodies import call_targets
+from headwater.analysis.scripts.splitting import Kind
+from headwater.model.catalog.data_types import same_type
+from headwater.model.catalog.names import AssetKind, AssetName, last_word
+from headwater.model.lineage.reports import DatasetType, SchemaField
+
+_LOCAL = (PlaceKind.TEMPORARY, PlaceKind.VARIABLE)
+
+
+class Ledger:
+    def __init__(self, namespace: str) -> None:
+        self.namespace = namespace
+        self.current: dict[AssetName, Life] = {}
+        """What has each name now. That includes tables that are only read."""
+        self.private: dict[AssetName, Life] = {}
+        """Temporary tables, variables, and tables that are gone in the end, by key."""
+        self.gone: set[AssetName] = set()
+        """The names that were dropped or renamed, and have not been created again."""
+        self.changed_by: dict[AssetName, Step] = {}
+        """The last statement that changed what each name stands for, or its columns."""
+        self.bodies: dict[str, list[Body]] = defaultdict(list)
+        """The definitions of routines, by the last word of their names."""
+        self._temporary: dict[str, Life] = {}
+        self._made: Counter[tuple[object, AssetName]] = Counter()
+        self._dependents = Dependents()
+        self._count = 0
+
+    def name_of(self, place: Place) -> AssetName:
+        kind = AssetKind.PIPELINE if place.kind is PlaceKind.ROUTINE else AssetKind.DATASET
+        return AssetName(kind, place.namespace or self.namespace, place.name)
+
+    def life(self, name: AssetName) -> Life:
+        if name not in self.current:
+            self.current[name] = Life(name, name)
+        return self.current[name]
+
+    def _local(self, step: Step, what: str, is_shared: bool = False) -> Life:
+        """Return something that belongs to a step's routine or else to its file, or with `is_shared` to all."""
+        routine = step.body.routine.name if step.body else None
+        scope = "" if is_shared else routine.name if routine else step.unit.definition.key
+        key = AssetName(AssetKind.PIPELINE, f"\0{scope}", what)
+        return self.private.setdefault(key, Life(key, key, routine or self._file(step.unit)))
+
+    def _file(self, unit: Unit) -> AssetName:
+        return unit.target or AssetName(AssetKind.PIPELINE, self.namespace, unit.file or unit.definition.key)
+
+    def use(self, place: Place, step: Step) -> Use:
+        if place.kind is PlaceKind.VARIABLE:
+            life = self._local(step, f"variable {place.namespace} {place.name}", bool(place.namespace))
+        elif place.kind is PlaceKind.TEMPORARY:
+            life = self._temporary.get(place.name.casefold()) or self._local(step, f"table {place.name}")
+        else:
+            life = self.life(self.name_of(place))
+        return Use(life, len(life.renamed))
+
+    def note_reads(self, step: Step) -> None:
+        left = (ref for unaccounted in step.outcome.unaccounted for ref in unaccounted.refs)
+        for place in sorted({ref.place for ref in (*step.refs(), *left)} - step.reads.keys()):
+            if place.kind not in (PlaceKind.UNTRACED, PlaceKind.TYPE):
+                step.reads[place] = self.use(place, step)
+
+    def record(self, steps: Sequence[Step]) -> None:
+        """Take in the steps of one unit."""
+        bodies: list[Body] = []
+        settings: tuple[str, ...] = ()
+        for step in steps:
+            self._count += 1
+            effects = step.outcome.effects
+            bodies += (self._enter(effect, step) for effect in effects if isinstance(effect, do.Enter))
+            step.number, step.body, step.settings = self._count, bodies[-1] if bodies else None, settings
+            if step.body:
+                step.body.steps.append(step)
+            elif len(steps) > 1 and is_setting(step):
+                settings += (step.wording,)
+            if step.body or step.piece.block.path:
+                step.control = self._local(step, "conditions")
+            self.note_reads(step)
+            for effect in effects:
+                self._apply(effect, step, step.unit.target if step is steps[-1] else None)
+            if bodies and any(isinstance(effect, do.Leave) for effect in effects):
+                bodies.pop()
+
+    def _enter(self, enter: do.Enter, step: Step) -> Body:
+        routine = self.life(self.name_of(enter.routine))
+        routine.creator = step.unit
+        self.gone.discard(routine.name)
+        body = Body(
+            routine, enter.signature.overload if enter.signature else getattr(enter.table, "name", "")
+        )
+        if step.unit.is_migration:
+            self._replace_bodies(routine, body.overload)
+        self.bodies[last_word(routine.name.name)].append(body)
+        return body
+
+    def _replace_bodies(self, routine: Life, overload: str) -> None:
+        for body in self.bodies[last_word(routine.name.name)]:
+            body.is_replaced |= body.routine is routine and body.overload == overload
+
+    def _apply(self, effect: do.Effect, step: Step, target: AssetName | None) -> None:
+        """`target` is the name of what the step defines, where the SQL could not spell it."""
+        place = next(
+            (getattr(effect, key) for key in ("place", "holder", "old", "table") if hasattr(effect, key)),
+            None,
+        )
+        if isinstance(effect, do.DropOverload) and not step.body:
+            self._replace_bodies(self.life(self.name_of(effect.routine)), effect.overload)
+        if (
+            place is None
+            or place.kind in (PlaceKind.UNTRACED, PlaceKind.TYPE)
+            or isinstance(effect, do.Describe | do.RowOf)
+        ):
+            return
+        if isinstance(effect, do.Define | do.Receive) and place.kind is PlaceKind.TEMPORARY:
+            self._temporary[place.name.casefold()] = self._local(step, f"table {place.name}")
+        # Defining a routine does not run it.
+        is_lasting = place.kind not in _LOCAL and not step.body
+        if isinstance(effect, do.Define) and is_lasting:
+            step.writes[place] = Use(
+                life := self._define(target or self.name_of(place), effect, step), len(life.renamed)
+            )
+        life = step.writes.setdefault(place, self.use(place, step)).life
+        if isinstance(effect, do.Define | do.Reshape | do.Receive) and (
+            place.kind in _LOCAL or not (is_lasting or life.is_defined)
+        ):
+            life.columns = effect.columns
+        if is_lasting:
+            self._change(effect, life, step)
+
+    def _change(self, effect: do.Effect, life: Life, step: Step) -> None:
+        match effect:
+            case do.Reshape(_, columns, renamed):
+                old = {column.name: column.data_type for column in life.columns or ()}
+                retyped = [
+                    c.name
+                    for c in columns or ()
+                    if old.get(c.name) and not same_type(old[c.name] or "", c.data_type or "")
+                ]
+                self._dependents.check(life, [name for name, new in renamed if new is None], retyped, step)
+                life.columns = columns
+                life.renamed += renamed
+            case do.Drop():
+                self._dependents.check(life, None, (), step)
+                self._end(life, step)
+                self.gone.add(life.name)
+            case do.Rename(_, new) if (name := self.name_of(new)) != life.name:
+                if other := self.current.get(name):
+                    self._end(other, step)
+                self.changed_by[life.name] = step
+                self.gone = self.gone - {name} | {life.name}
+                self.current[name] = self.current.pop(life.name)
+                life.former_names.append(life.name)
+                life.name = life.key = name
+                # The second half of a swap finds another table under the same name.
+                step.writes[Place(new.kind, f"\0{len(step.writes)}")] = step.writes.pop(effect.old)
+            case _:
+                self._dependents.note(effect, life, step)
+                return
+        self.changed_by[life.name] = step
+
+    def _define(self, name: AssetName, effect: do.Define, step: Step) -> Life:
+        life, unit = self.life(name), step.unit
+        self.gone.discard(name)
+        self.changed_by[name] = step
+        if (
+            life.creator
+            and life.creator is not unit
+            and not (unit.is_migration and life.creator.is_migration)
+        ):
+            # Nothing says which of two files runs last, so both count.
+            life.columns = life.columns if life.units else _after_migrations(effect.columns, life)
+            return life
+        if life.creator or (step.reads.get(effect.place, (None,))[0] is life and not life.units):
+            life.flaws = [found for found in life.flaws if found[1].is_certain]
+            flaws, units = life.flaws, life.units
+            self._end(life, step)
+            life = self.life(name)
+            life.flaws, life.units = flaws, units
+        life.creator, life.columns, life.is_view = (
+            unit,
+            effect.columns,
+            effect.dataset_type is DatasetType.VIEW,
+        )
+        if unit.is_migration and not life.is_view:
+            life.generation = self._made[None, name]
+            self._made[None, name] += 1
+        return life
+
+    def _end(self, life: Life, step: Step) -> None:
+        """Take a table's name from it. What was read from it in the meantime still leads to it."""
+        del self.current[life.name]
+        life.is_ended = True
+        self._dependents.forget(life)
+        if life.creator:
+            scope = life.creator.definition.key
+            self._made[scope, life.name] += 1
+            life.key = AssetName(
+                life.name.kind, f"\0{scope}", f"{life.name.name} {self._made[scope, life.name]}"
+            )
+            life.owner, self.private[life.key] = self._file(life.creator), life
+
+    def attach(self, steps: Iterable[Step]) -> None:
+        """Give each step to the lives that it makes, once it is known what it is bound to in the end."""
+        for step in steps:
+            body = step.body
+            if body and (body.is_replaced or body.routine.is_ended):
+                continue
+            called = [self.use(Place(PlaceKind.DATASET, name), step) for name in call_targets([step.outcome])]
+            lives = [use.life for use in (*step.writes.values(), *called)]
+            if not lives or any(isinstance(e, do.Write) and e.place is None for e in step.outcome.effects):
+                lives.append(
+                    body.routine
+                    if body
+                    else (step.unit.target and self.life(step.unit.target)) or self._local(step, "statements")
+                )
+            if body and step is body.steps[0]:
+                lives.append(body.routine)
+            if step.piece.kind is Kind.CONDITION or (step.piece.into and step.piece.block.loops):
+                lives.append(self._local(step, "conditions"))
+            for life in dict.fromkeys(lives):
+                life.steps.append(step)
+
+
+def _after_migrations(columns: do.Columns, life: Life) -> do.Columns:
+    """Return the columns that a dump gives a table, without those that migrations have taken from it."""
+    if columns is None or life.columns is None:
+        return columns
+    standing = {column.name for column in life.columns}
+    names = ((c.name if c.name in standing else life.later_name(c.name, 0), c.data_type) for c in columns)
+    return tuple(SchemaField(name, data_type) for name, data_type in dict(names).items() if name)

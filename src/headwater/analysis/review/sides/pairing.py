@@ -1,0 +1,149 @@
+"""The two sides of a review, with each dataset of one matched to its counterpart in the other."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from headwater.analysis.review.sides.lives import Life
+from headwater.analysis.review.sides.side import Side
+from headwater.analysis.review.sides.units import units_of
+from headwater.model.catalog.names import AssetName, last_word, words
+from headwater.model.lineage.graphs import components
+from headwater.model.lineage.sql import Catalog
+from headwater.model.review.definitions import Definition
+
+# Types come from the sources through every model between. So many models above the edited ones are bound for them.
+_TYPED_ANCESTORS = 30
+
+
+class Pair:
+    def __init__(
+        self, base: Sequence[Definition], head: Sequence[Definition], catalog: Catalog, seconds: float
+    ) -> None:
+        before, after = units_of(base, head, catalog.namespace)
+        self.base = Side(before, catalog, seconds)
+        # The catalog tells of production, which still has what the change removes.
+        self.head = Side(after, catalog, seconds, {name.name for name in _defined(self.base)})
+        self.sides = self.base, self.head
+        self._removed = (_defined(self.base) - _defined(self.head)) | (
+            self.head.ledger.gone - self.base.ledger.gone
+        )
+        self._moved: dict[AssetName, Life] = {}
+        for life in self.head.ledger.current.values():
+            former = [name for name in life.former_names if name in self._removed]
+            if former and life.name not in self.base.ledger.current:
+                life.key = former[-1]
+                self._moved[life.key] = life
+        self.rank = self._ranks()
+        """A number for each dataset that is, as far as can be told unbound, higher than those of its inputs."""
+        self.edited = self._bind_edited()
+        """The keys of all that the definitions which differ make."""
+        self._readers = self._index_readers()
+
+    def lives(self, key: AssetName) -> tuple[Life, Life]:
+        """Return a dataset on each side. A side that does not know it gives one that nothing makes."""
+        base, head = (side.ledger.private.get(key) or side.life(key) for side in self.sides)
+        return base, self._moved.get(key, head)
+
+    def is_removed(self, key: AssetName) -> bool:
+        return key in self._removed and key not in self._moved
+
+    def successor(self, life: Life) -> str | None:
+        """For a name that the head no longer has: the new name, or "". None for any other."""
+        if life.is_defined or life.former_names or life.name in self.head.models:
+            return None
+        # A short name that stood for a removed dataset is now bound to nothing.
+        is_unbound = not self.head.exists(life.name) or life.name in self._removed
+        suffix = f".{life.name.name}".casefold()
+        for name in self._removed if is_unbound else ():
+            if name.kind is life.name.kind and f".{name.name}".casefold().endswith(suffix):
+                return self._moved[name].name.name if name in self._moved else ""
+        return None
+
+    def _ranks(self) -> dict[AssetName, int]:
+        ranks: dict[AssetName, int] = {}
+        for side in reversed(self.sides):
+            scripted = [life for life in _lives(side) if life.steps]
+            order = [life.key for life in sorted(scripted, key=lambda life: life.steps[-1].number)]
+            inputs = {name: side.inputs(name) for name in side.models}
+            order += (name for component in components(sorted(inputs), inputs) for name in component)
+            # What only the base has is read by what the head has, and not the other way round.
+            ranks = {key: rank - len(order) * (side is self.base) for rank, key in enumerate(order)} | ranks
+        return ranks
+
+    def _bind_edited(self) -> list[AssetName]:
+        models = sorted(
+            {
+                name
+                for side in self.sides
+                for name, units in side.models.items()
+                if any(not unit.is_shared for unit in units)
+            }
+        )
+        near = list(models)
+        for name in near:
+            fresh = (other for side in self.sides for other in side.inputs(name) if other not in near)
+            near += list(dict.fromkeys(fresh))[: max(0, len(models) + _TYPED_ANCESTORS - len(near))]
+        for name in sorted(near, key=self.rank.__getitem__):
+            self.lives(name)
+        edited = {
+            life.key
+            for side in self.sides
+            for life in _lives(side)
+            if any(not unit.is_shared for unit in (*life.units, *(step.unit for step in life.steps)))
+            or life.flaws
+        }
+        return sorted(edited | self._removed)
+
+    def _index_readers(self) -> dict[str | AssetName, set[AssetName]]:
+        readers: dict[str | AssetName, set[AssetName]] = defaultdict(set)
+        for side in self.sides:
+            mentions = [
+                (name, unit.words)
+                for name, units in side.models.items()
+                for unit in units
+                if unit.is_shared <= (side is self.head)
+            ]
+            for life in _lives(side):
+                for step in life.steps:
+                    text = (
+                        (step.body.text if step.body else step.unit.script.sql)
+                        if step.outcome.dynamic
+                        else step.piece.text
+                    )
+                    mentions.append((life.key, words(text)))
+                    for read in (*(use.life for use in step.reads.values()), step.control):
+                        readers[read.key if read else ""].add(life.key)
+                for derivation in (found for unit in life.units for found in unit.definition.derivations):
+                    spotted = (mention for spot in derivation.blind_spots for mention in spot.mentions)
+                    named = (mention.dataset for mention in (*derivation.references, *spotted))
+                    read_names = (*derivation.inputs, *(flow.source for flow in derivation.columns), *named)
+                    mentions.append((life.key, {last_word(name.name) for name in read_names}))
+            for key, mentioned in mentions:
+                for word in mentioned:
+                    readers[word].add(key)
+        return readers
+
+    def readers(self, key: AssetName) -> set[AssetName]:
+        """Return the keys of all that may read a dataset."""
+        found = set(self._readers.get(key, ()))
+        for life in self.lives(key):
+            word = last_word(life.name.name)
+            # BigQuery's `events_*` reads all the tables whose names start so.
+            starts = (
+                word[:length]
+                for length in range(1, len(word))
+                if word[length - 1] == "_" or word[length:].isdigit()
+            )
+            found.update(
+                *(self._readers.get(name, ()) for name in (word, *starts) if name and not life.owner)
+            )
+        return found
+
+
+def _lives(side: Side) -> Iterator[Life]:
+    yield from side.ledger.current.values()
+    yield from side.ledger.private.values()
+
+
+def _defined(side: Side) -> set[AssetName]:
+    return {name for name, life in side.ledger.current.items() if life.is_defined} | side.models.keys()

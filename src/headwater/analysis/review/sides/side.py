@@ -1,0 +1,157 @@
+"""One side of a review.
+
+A model, which is a file that only builds one dataset from a query, is bound when it is first asked for. All other
+scripts are bound at once and in order, since any of their statements may change any table.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from headwater.analysis import effects as do
+from headwater.analysis.binding.names import Names, Role, index_catalog
+from headwater.analysis.binding.values import PlaceKind
+from headwater.analysis.review.sides.ledger import Ledger
+from headwater.analysis.review.sides.lives import Life, Step
+from headwater.analysis.review.sides.migrations import in_number_order
+from headwater.analysis.review.sides.rebinding import rebind
+from headwater.analysis.review.sides.units import Unit
+from headwater.analysis.routines.bodies import Bodies
+from headwater.analysis.routines.registry import index_routines
+from headwater.analysis.scripts.analyzer import script_outcomes, search_path_of
+from headwater.analysis.scripts.ordering import dependency_order
+from headwater.model.catalog.names import AssetKind, AssetName, dataset_name, last_word
+from headwater.model.lineage.sql import Catalog
+
+
+class Side:
+    def __init__(
+        self, units: Sequence[Unit], catalog: Catalog, seconds: float, absent: Collection[str] = ()
+    ) -> None:
+        """`absent` are datasets of the catalog that this side has only if it defines them."""
+        self.units, self._seconds = units, seconds
+        datasets = {name: columns for name, columns in catalog.datasets.items() if name not in absent}
+        self.index = index_catalog(replace(catalog, datasets=datasets))
+        self._routines = index_routines(catalog, {unit.script.origin for unit in units})
+        self.ledger = Ledger(catalog.namespace)
+        self.steps: dict[Unit, list[Step]] = {}
+        self.models: dict[AssetName, list[Unit]] = defaultdict(list)
+        self.by_word: dict[str, list[AssetName]] = defaultdict(list)
+        """The datasets among `models`, by the last word of their names."""
+        self._listed: set[AssetName] = set()
+        scripts = self._sort()
+        self._run(scripts)
+
+    def _sort(self) -> list[Unit]:
+        """Find the models, and return the scripts."""
+        scripts = []
+        for unit in self.units:
+            name = unit.target or self._created_by(unit)
+            if unit.target:
+                self.ledger.life(unit.target).units.append(unit)
+            if name and not unit.definition.script and unit.definition.columns is not None:
+                self.ledger.life(name).columns = unit.definition.columns
+                self._set_columns(name, unit.definition.columns)
+            elif name and not self.exists(name):
+                self._set_columns(name, None)
+            if name and unit.definition.script and (unit.created or unit.is_query):
+                self.models[name].append(unit)
+            elif unit.definition.script:
+                scripts.append(unit)
+        for name in filter(self._is_table, self.models):
+            self.by_word[last_word(name.name)].append(name)
+        # A model that a script may read or change has to take its turn among the scripts.
+        for unit in scripts:
+            for word in sorted(unit.words & self.by_word.keys()):
+                scripts += (model for name in self.by_word.pop(word) for model in self.models.pop(name))
+        return scripts
+
+    def _created_by(self, unit: Unit) -> AssetName | None:
+        if not unit.created:
+            return None
+        bound = Names(self.index, search_path_of(unit.script), ()).table(unit.created, Role.NEW)
+        return dataset_name(bound.place.name, self.ledger.namespace)
+
+    def _is_table(self, name: AssetName) -> bool:
+        return name.kind is AssetKind.DATASET and name.namespace == self.ledger.namespace
+
+    def exists(self, name: AssetName) -> bool:
+        return self._is_table(name) and name.name in self.index.get(
+            (PlaceKind.DATASET, last_word(name.name)), {}
+        )
+
+    def columns(self, life: Life) -> do.Columns:
+        if life.columns is not None or life.creator or life.is_ended or not self.exists(life.name):
+            return life.columns
+        return self.index[PlaceKind.DATASET, last_word(life.name.name)][life.name.name]
+
+    def _set_columns(self, name: AssetName, columns: do.Columns) -> None:
+        if self._is_table(name):
+            self.index.setdefault((PlaceKind.DATASET, last_word(name.name)), {})[name.name] = columns
+
+    def _bind(self, unit: Unit) -> list[Step]:
+        """Bind a unit against the tables as they stand, and let it change them."""
+        bodies = Bodies(self._routines, unit.script.origin, unit.rules)
+        outcomes, changed = script_outcomes(
+            unit.script, unit.pieces, self.index, self._seconds, bodies, None, unit.outcomes
+        )
+        unit.outcomes = outcomes
+        self.index.update(changed)
+        defined = [
+            effect for outcome in outcomes[-1:] for effect in outcome.effects if isinstance(effect, do.Define)
+        ]
+        if unit.target and defined and (columns := defined[0].columns) is not None:
+            self._set_columns(unit.target, (*columns, *unit.definition.added_columns))
+        return [Step(unit, *pair) for pair in zip(unit.pieces, outcomes, strict=True)]
+
+    def _record(self, unit: Unit, steps: list[Step]) -> None:
+        self.steps[unit] = steps
+        self.ledger.record(steps)
+
+    def _run(self, scripts: list[Unit]) -> None:
+        scripts.sort(key=lambda unit: (not unit.is_migration, in_number_order(unit.definition.key)))
+        scripts = [
+            scripts[index] for index in dependency_order([(unit.pieces, unit.rules) for unit in scripts])
+        ]
+        for unit in scripts:
+            self._record(unit, self._bind(unit))
+            for use in (use for step in self.steps[unit] for use in step.writes.values()):
+                if use.life.creator and not use.life.is_ended and not use.life.units:
+                    self._set_columns(use.life.name, use.life.columns)
+        for unit in scripts:
+            names = Names(
+                self.index, search_path_of(unit.script), unit.rules.temporary_marks, None, self._routines
+            )
+            for life in rebind(self.steps[unit], names, self.ledger, self._seconds):
+                self._set_columns(life.name, life.columns)
+        for unit in scripts:
+            self.ledger.attach(self.steps[unit])
+
+    def inputs(self, name: AssetName) -> list[AssetName]:
+        """Return the models that a model may read."""
+        words = (word for unit in self.models.get(name, ()) for word in unit.words & self.by_word.keys())
+        return [other for word in sorted(words) for other in self.by_word[word] if other != name]
+
+    def life(self, name: AssetName) -> Life:
+        """Return what has this name, with the statements that make it."""
+        units = self.models.get(name, ())
+        if units and units[0] not in self.steps:
+            self.list_columns(self.inputs(name))
+            self._listed.add(name)
+            for unit in units:
+                # A model's DROP only makes way for its CREATE.
+                self._record(unit, self._bind(unit)[-1:])
+                self.ledger.attach(self.steps[unit])
+        return self.ledger.life(name)
+
+    def list_columns(self, names: Iterable[AssetName]) -> None:
+        """Put the columns of models into the index. Their inputs are bound only where a `*` needs their columns."""
+        waiting = [(name, False) for name in names]
+        while waiting:
+            name, has_inputs = waiting.pop()
+            if name not in self.models or (name in self._listed and not has_inputs):
+                continue
+            self._listed.add(name)
+            self._bind(self.models[name][0])
+            if not has_inputs and self.columns(Life(name, name)) is None:
+                waiting += [(name, True), *((other, False) for other in self.inputs(name))]

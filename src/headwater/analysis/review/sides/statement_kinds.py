@@ -1,0 +1,72 @@
+"""Sorts the statements that write no table by what else they can do."""
+
+import re
+
+from headwater.analysis import effects as do
+from headwater.analysis.binding.definitions.phrases import phrase_at
+from headwater.analysis.review.sides.lives import Step
+from headwater.analysis.scripts.splitting import Kind
+
+# Objects that a query's result can depend on, and that no lineage leads from.
+_OBJECTS = (
+    *("TYPE", "DOMAIN", "MACRO", "AGGREGATE", "OPERATOR", "CAST", "COLLATION", "SEQUENCE", "EXTENSION"),
+    *("FILE FORMAT", "STAGE", "SERVER", "FUNCTION", "PROCEDURE", "ROUTINE", "PACKAGE", "TRIGGER", "RULE"),
+    *("POLICY", "SCHEMA", "DATABASE", "OWNED"),
+)
+_HARMLESS_ACTIONS = ("OWNER TO", "OWNED BY", "ADD VALUE", "IF NOT EXISTS", "SET COMMENT", "COMPILE")
+_HARMLESS_SETTING = re.compile(
+    r"\w*TIMEOUT|NOCOUNT|XACT_ABORT|\w*MESSAGES|\w*_MEM|ROLE|AUTHORIZATION|QUERY_TAG|SEARCH_PATH|TRANSACTION"
+    r"|APPLICATION_NAME|CHECK_FUNCTION_BODIES|DEFAULT_TABLE\w+|CONSTRAINTS|FOREIGN_KEY_CHECKS|IDENTITY_INSERT"
+)
+
+
+def is_setting(step: Step) -> bool:
+    """Whether it sets something, such as the time zone, that the values of later statements may depend on."""
+    if step.outcome.effects or step.piece.kind is not Kind.STATEMENT:
+        return False
+    sets = step.keys[:1] in (["SET"], ["RESET"]) or step.keys[:2] == ["ALTER", "SESSION"]
+    return sets and not any(map(_HARMLESS_SETTING.fullmatch, step.keys[1:4]))
+
+
+def creates_object(step: Step) -> bool:
+    """Whether it makes a type, a macro or the like. A new one can change nothing that is there."""
+    return step.keys[:1] == ["CREATE"] and _object_of(step) not in ("", "SCHEMA", "DATABASE")
+
+
+def _object_of(step: Step) -> str:
+    if step.outcome.effects or step.piece.kind is not Kind.STATEMENT:
+        return ""
+    cursor = step.cursor.part(0)
+    return (
+        next(filter(None, (phrase_at(cursor, _OBJECTS, ahead) for ahead in range(1, 5))), "")
+        if not {"TABLE", "VIEW", "INDEX", "DEFAULT"} & set(step.keys[1:3])
+        else ""
+    )
+
+
+def why_unfollowed(step: Step) -> str | None:
+    """Say why it cannot be told what a statement does, if that is so."""
+    outcome, verb = step.outcome, step.keys[0] if step.keys else ""
+    if outcome.failed or outcome.dynamic or step.piece.kind in (Kind.OPAQUE, Kind.CELL, Kind.TOO_DEEP):
+        messages = (
+            *(message for message, _ in outcome.faults),
+            *(left.message for left in outcome.unaccounted),
+        )
+        return next(iter(messages), "It runs SQL that is built at run time.")
+    if verb in ("CALL", "EXEC", "EXECUTE") and not _calls_what_is_known(outcome):
+        return "It calls a routine that is not defined here. Add the routine's file."
+    cursor = step.cursor.part(0)
+    is_harmless = any(phrase_at(cursor, _HARMLESS_ACTIONS, ahead) for ahead in range(len(step.keys)))
+    if verb in ("ALTER", "DROP") and (kind := _object_of(step)) and not is_harmless:
+        if verb == "ALTER" or "CASCADE" in step.keys or step.keys[2:4] != ["IF", "EXISTS"]:
+            return f"Review does not follow what {verb} {kind} does. Check what uses it."
+    elif verb in ("RESTORE", "FLASHBACK") or (creates_object(step) and "REPLACE" in step.keys[:3]):
+        return (
+            None if verb == "CREATE" else f"Review does not follow what {verb} does. Check what it touches."
+        )
+    return None
+
+
+def _calls_what_is_known(outcome: do.Outcome) -> bool:
+    callees = [answer for question, answer in outcome.answers if question[0] == "callee"]
+    return all(getattr(callee, "overloads", None) for callee in callees)

@@ -1,0 +1,145 @@
+"""The SQL of one definition, read no further than a review needs it."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from headwater.analysis.dialects import check_dialect, rules_for
+from headwater.analysis.effects import Outcome, Parts
+from headwater.analysis.review.sides.migrations import forward_part, is_migration
+from headwater.analysis.scripts.analyzer import as_view, script_pieces
+from headwater.analysis.scripts.mentions import mentioned_inputs
+from headwater.analysis.scripts.positions import Positions
+from headwater.analysis.scripts.splitting import Kind, Piece
+from headwater.analysis.tokens import Cursor
+from headwater.model.catalog.names import AssetKind, AssetName, dataset_name, last_word, words
+from headwater.model.lineage.sql import Script
+from headwater.model.review.definitions import Definition
+
+_BLANK = r"(?:\s|\ufeff|--[^\n]*+|/\*.*?\*/)*+"
+_NAME = r"""(?:[\w.]|"[^"\n]++"|`[^`\n]++`)++"""
+_KIND = r"(?:(?:materialized|transient|secure|unlogged)\s+)?(?:table|view)"
+_CREATE = rf"create\s+(?:or\s+(?:replace|alter)\s+)?{_KIND}\s+"
+_MODEL = re.compile(
+    rf"(?is){_BLANK}(?P<drop>drop\s+{_KIND}\s+if\s+exists\s+(?P<dropped>{_NAME})(?:\s+cascade)?\s*;{_BLANK})?"
+    rf"{_CREATE}(?P<name>{_NAME})\s+as\b"
+)
+_QUERY = re.compile(rf"(?is){_BLANK}(?:\(|(?:select|with|from)\b)")
+_CREATED = re.compile(rf"(?is)\b{_KIND}\s+(?:if\s+not\s+exists\s+)?({_NAME}|\[[\w\[\]. ]++)")
+_WRITES = frozenset({"insert", "update", "delete", "merge", "into"})
+
+
+class Unit:
+    """One definition. Both sides share it if it is the same on both."""
+
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+        script = definition.script or Script(definition.file or definition.key, "")
+        self.file = script.origin if definition.script else definition.file
+        self.is_migration = definition.target is None and is_migration(script.origin, script.sql)
+        sql = script.sql if definition.target else forward_part(script.origin, script.sql)
+        self.script = replace(script, sql=sql)
+        self.rules = rules_for(check_dialect(script.dialect))
+        self.words = words(sql)
+        self.target = definition.target
+        """What its last statement, a bare query, defines."""
+        self.is_shared = False
+        self.outcomes: Sequence[Outcome] = ()
+        """Those of its last binding, on either side. They are used again for as long as they hold."""
+
+    @cached_property
+    def positions(self) -> Positions:
+        return Positions(self.script)
+
+    @cached_property
+    def _own_pieces(self) -> list[Piece]:
+        return [replace(piece, keeps_tree=True) for piece in script_pieces(self.script)]
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        pieces = list(self._own_pieces)
+        if self.target and pieces and pieces[-1].kind is Kind.STATEMENT:
+            pieces[-1] = as_view(pieces[-1], self._quoted(self.target), rebuilt=True)
+        return pieces
+
+    def _quoted(self, target: AssetName) -> str:
+        name = target.name if target.kind is AssetKind.DATASET else "headwater_check"
+        quote = "`" if self.rules.among("bigquery", "hive", "mysql") else '"'
+        parts = (part.strip('"').replace(quote, quote * 2) for part in re.findall(r'"[^"]*"|[^.]+', name))
+        return ".".join(f"{quote}{part}{quote}" for part in parts)
+
+    @cached_property
+    def is_query(self) -> bool:
+        """Whether it is one bare query that writes nothing."""
+        return bool(_QUERY.match(self.script.sql)) and not self.is_migration and self._is_one_query(0, 1)
+
+    @cached_property
+    def created(self) -> Parts:
+        """The name of the table or view, if all that it does is to build one from a query."""
+        found = None if self.is_migration or self.target else _MODEL.match(self.script.sql)
+        if not found or found["dropped"] not in (None, found["name"]):
+            return ()
+        is_alone = self._is_one_query(found.end(), 2 if found["drop"] else 1)
+        return Cursor.over(found["name"], self.rules).name() if is_alone else ()
+
+    def _is_one_query(self, start: int, statements: int) -> bool:
+        """Most files are told by a glance, since cutting them all into statements would take longer than the review."""
+        rest = self.script.sql[start:].rstrip().rstrip(";")
+        if (
+            ";" not in rest
+            and "\\" not in rest
+            and self.words.isdisjoint(_WRITES)
+            and not self.rules.among("tsql", "oracle", "spark")
+        ):
+            return True
+        pieces = self._own_pieces
+        if len(pieces) != statements or any(piece.kind is not Kind.STATEMENT for piece in pieces):
+            return False
+        keys = [token.key.lower() for token in Cursor.over(pieces[-1].text, self.rules).tokens]
+        return not any(key in _WRITES and before not in (".", "for", "as") for before, key in pairwise(keys))
+
+    @cached_property
+    def tables_read(self) -> set[str]:
+        """The last words of the names that it reads as tables."""
+        cursors = (Cursor.over(piece.text, self.rules) for piece in self._own_pieces)
+        return {last_word(name[-1]) for cursor in cursors for name in mentioned_inputs(cursor)}
+
+
+def units_of(
+    base: Sequence[Definition], head: Sequence[Definition], namespace: str
+) -> tuple[list[Unit], list[Unit]]:
+    """Return the units of both sides."""
+    after = {definition.key: Unit(definition) for definition in head}
+    before = []
+    for definition in base:
+        twin = after.get(definition.key)
+        if twin and _without_file(twin.definition) == _without_file(definition):
+            twin.is_shared = True
+        before.append(twin if twin and twin.is_shared else Unit(definition))
+    sides = before, list(after.values())
+    created = {
+        last_word(name)
+        for unit in {*before, *after.values()}
+        if not unit.target and not unit.is_query
+        for name in _CREATED.findall(unit.script.sql)
+    }
+    for units in sides:
+        _name_queries(units, created, namespace)
+    return sides
+
+
+def _without_file(definition: Definition) -> Definition:
+    return replace(definition, script=definition.script and replace(definition.script, origin=""), file=None)
+
+
+def _name_queries(units: Sequence[Unit], created: Collection[str], namespace: str) -> None:
+    """Let each bare query define the dataset that its file is named after, unless that name is another's."""
+    for unit in units:
+        if unit.target is None and unit.is_query:
+            stem = PurePosixPath(unit.definition.key).stem
+            word = last_word(stem)
+            if word and word not in created and not (word in unit.words and word in unit.tables_read):
+                unit.target = dataset_name(stem, namespace)

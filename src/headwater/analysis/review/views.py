@@ -1,0 +1,69 @@
+"""How the statements of one side see the datasets that they read."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from headwater.analysis.review.differences import Difference
+from headwater.analysis.review.logic.datasets import stored_shape
+from headwater.analysis.review.meanings.shapes import Shape
+from headwater.analysis.review.sides.lives import Life, Step
+from headwater.analysis.review.sides.pairing import Pair
+from headwater.model.catalog.names import AssetKind, AssetName
+
+
+class View:
+    """The `Inputs` of a side. With `is_unchanged`, inputs have the head's columns but the base's values."""
+
+    def __init__(
+        self,
+        pair: Pair,
+        differences: Mapping[AssetName, Difference],
+        is_head: bool,
+        is_unchanged: bool = False,
+    ) -> None:
+        self._pair, self._differences = pair, differences
+        self._is_head, self._is_unchanged = is_head, is_unchanged
+        self.side = pair.head if is_head else pair.base
+
+    def shape(self, life: Life) -> Shape:
+        if found := self._differences.get(life.key):
+            return found.unchanged if self._is_unchanged else found.after if self._is_head else found.before
+        return stored_shape(life.key, self.side.columns(life), life.is_view or life.name in self.side.models)
+
+    def named(self, name: AssetName) -> Life:
+        self.side.list_columns([name])
+        return self.side.ledger.life(name)
+
+    def routines(self, word: str) -> list[Life]:
+        bodies = self.side.ledger.bodies.get(word, ())
+        return list(dict.fromkeys(body.routine for body in bodies if not body.routine.is_ended))
+
+    def loss(self, life: Life, column: str | None) -> str | None:
+        if not self._is_head or life.owner:
+            return None
+        name = life.name.name
+        if column is None:
+            if (new := self._pair.successor(life)) is None:
+                return None
+            fix = "Stop calling it" if life.name.kind is AssetKind.PIPELINE else "Stop reading it"
+            return (
+                f"{name} is now called {new}. Rename it here."
+                if new
+                else f"{name} is gone. {fix}, or keep it."
+            )
+        found = self._differences.get(life.key)
+        if not found or found.is_one_sided or not found.before.find(column) or found.after.find(column):
+            return None
+        new = next((new for old, new in found.renamed.items() if old.casefold() == column.casefold()), None)
+        if new:
+            return f"{name}.{column} is now called {new}. Rename it here."
+        return f"{name}.{column} is gone. Remove it here, or keep it."
+
+    @cached_property
+    def _wordings_opposite(self) -> set[str]:
+        other = self._pair.base if self._is_head else self._pair.head
+        return {step.wording for unit, steps in other.steps.items() if not unit.is_shared for step in steps}
+
+    def is_edited(self, step: Step) -> bool:
+        """Whether no file of the other side has the statement. One that was only moved is not edited."""
+        return not step.unit.is_shared and step.wording not in self._wordings_opposite
