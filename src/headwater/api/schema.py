@@ -20,6 +20,7 @@ from headwater.api.history.commits import CommitQuery
 from headwater.api.history.erasures import ErasureMutation, ErasureQuery
 from headwater.api.lineage import sql
 from headwater.api.objects import edits, explanations, objects, ontology
+from headwater.api.review.reviews import ReviewQuery
 from headwater.api.scalars import SCALARS
 from headwater.api.subscriptions import Subscription
 from headwater.api.syncs import diffs, runs
@@ -36,6 +37,7 @@ _QUERIES = (
     CommitQuery,
     ErasureQuery,
     sql.SqlQuery,
+    ReviewQuery,
     definitions.DefinitionQuery,
     principals.AccessQuery,
     CatalogQuery,
@@ -75,7 +77,11 @@ def _root(name: str, description: str, parts: tuple[type, ...]) -> Any:
 @cache
 def build_schema() -> strawberry.Schema:
     return strawberry.Schema(
-        query=_root("Query", "Reads. One operation sees one snapshot.", _QUERIES),
+        query=_root(
+            "Query",
+            "Reads. One operation sees one snapshot, except that the assets of a review come from a later one.",
+            _QUERIES,
+        ),
         mutation=_root("Mutation", "Writes. Each field is one transaction.", _MUTATIONS),
         subscription=Subscription,
         types=_IMPLEMENTATIONS,

@@ -55,6 +55,8 @@ class BatchScheduler:
         self._running: set[asyncio.Task[Any]] = set()
         self._unfinished = 0
         """The number of running batches and holds, which the next round waits for."""
+        self.round_size = 0
+        """The number of batches in the latest round."""
         self._counting = False
         self._loads = 0
         self._stopped = False
@@ -141,6 +143,7 @@ class BatchScheduler:
     def _start(self) -> None:
         dispatches, self._waiting = self._waiting, []
         self._unfinished += len(dispatches)
+        self.round_size = len(dispatches) or self.round_size
         for dispatch in dispatches:
             # A dispatch only creates the batch's task and never waits, so one step runs it to its end.
             next(dispatch.__await__(), None)

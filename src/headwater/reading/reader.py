@@ -37,6 +37,7 @@ from headwater.reading.objects.objects import Objects
 from headwater.reading.objects.ontology import Ontology
 from headwater.reading.objects.points import Points
 from headwater.reading.objects.revisions import Revisions
+from headwater.reading.review.reviews import Reviews
 from headwater.reading.syncs.credits import Credits
 from headwater.reading.syncs.diffs import Diffs
 from headwater.reading.syncs.freshness import Freshness
@@ -90,6 +91,7 @@ class Reader:
     erasures = _group(Erasures)
     affected = _group(Affected)
     analysis = _group(Analysis)
+    reviews = _group(Reviews)
     definitions = _group(Definitions)
     access = _group(Access)
     markings = _group(Markings)

@@ -34,6 +34,16 @@ _VALUES = {
     "marking": ["pii"],
     "dialect": ["postgres"],
     "sql": ["SELECT * FROM middle", "SELECT * FROM $S.middle", "SELECT * FROM source, customers"],
+    "reviewSql.sql": [
+        "CREATE VIEW $G.plain AS SELECT 1 AS other",
+        "CREATE VIEW $G.customers AS SELECT id, mail AS name FROM $G.source",
+        "CREATE VIEW $G.plain AS SELECT * FROM middle",
+        "ALTER TABLE $G.source DROP COLUMN name",
+        "DROP TABLE middle",
+    ],
+    "origin": ["models.sql", "later.sql", "$S.sql"],
+    "whatIf.change": ["DROP", "EXPRESSION", "ROWS", "REORDER"],
+    "whatIf.to": [None],
     "number": [1, 2],
     "from": [1, 2],
     "DateTime": ["2999-01-01T00:00:00Z", AT],
@@ -99,7 +109,8 @@ class Crawler:
                 + "}"
             )
         if isinstance(named, graphql.GraphQLEnumType):
-            return self._chance.choice(list(named.values)) if variant else next(iter(named.values))
+            values = self._values.get(f"{field}.{argument}") or list(named.values)
+            return self._chance.choice(values) if variant else values[0]
         keys = (f"{field}.{argument}", argument, named.name)
         choices = next(self._values[key] for key in keys if key in self._values)
         return spelled(json.dumps(self._chance.choice(choices) if variant else choices[0]))

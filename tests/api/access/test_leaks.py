@@ -79,7 +79,9 @@ async def leaks_to(company, name, groups):
         for query, response in await responses(company.viewers[name], operation, calls):
             text = without_echoes(query, response)
             assert "INTERNAL_SERVER_ERROR" not in text, response["errors"]
-            # Analysis describes the caller's own text.
+            # Analysis and review describe the caller's own text.
+            for name in re.findall(r"zqx\w+\.\w+", query) if "reviewSql" in query else ():
+                text = text.replace(name, "")
             said = "analyzeSql" in query and "zqx" in query
             leaks += canaries_in(re.sub(r"zqxsecret\.middle", "", text) if said else text, FORBIDDEN[name])
     return leaks

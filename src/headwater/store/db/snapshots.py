@@ -58,6 +58,13 @@ class Snapshot:
                 "Ask for less at once, or raise HEADWATER_MAX_RESPONSE_BYTES."
             )
 
+    async def pause(self) -> None:
+        """End the transaction and give its connection back. A later statement begins another, with a newer view."""
+        async with self._turn:
+            if self._held:
+                self._database.statements += 1
+                await self._give_back()
+
     async def close(self) -> None:
         self.release()
         if self._ending:
@@ -83,9 +90,12 @@ class Snapshot:
 
     async def _end(self) -> None:
         async with self._turn:
-            if self._held:
-                pool, connection = self._held
-                try:
-                    await end_quietly(connection, "COMMIT")
-                finally:
-                    await pool.release(connection)
+            await self._give_back()
+
+    async def _give_back(self) -> None:
+        if self._held:
+            (pool, connection), self._held, self._transaction = self._held, None, None
+            try:
+                await end_quietly(connection, "COMMIT")
+            finally:
+                await pool.release(connection)

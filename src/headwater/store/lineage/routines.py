@@ -22,30 +22,25 @@ Key = tuple[int, str]
 
 
 async def catalog(
-    sql: Sql, namespace: str, texts: Sequence[str], viewer: Viewer, replaced: Collection[str] = ()
+    sql: Sql, namespace: str, texts: Sequence[str], viewer: Viewer | None, replaced: Collection[str] = ()
 ) -> Catalog:
     """Fetch what these SQL texts could name, with the summaries of the routines as the viewer may use them.
 
     It also has the tables whose triggers run those routines, and those whose columns follow a table's that the texts
-    may alter, apart from what the `replaced` origins say.
+    may alter, apart from what the `replaced` origins say. Without a viewer, nothing is hidden.
     """
-    found = await columns.catalog(sql, namespace, texts, viewer.like_patterns)
+    patterns = viewer.like_patterns if viewer else None
+    found = await columns.catalog(sql, namespace, texts, patterns)
     if followers.may_alter_tables(texts) and (
-        following := await followers.of_tables(
-            sql, found.namespace, found.datasets, replaced, viewer.like_patterns
-        )
+        following := await followers.of_tables(sql, found.namespace, found.datasets, replaced, patterns)
     ):
         texts = [*texts, *(name for own in following.values() for name, _ in own)]
-        found = replace(
-            await columns.catalog(sql, namespace, texts, viewer.like_patterns), followers=following
-        )
+        found = replace(await columns.catalog(sql, namespace, texts, patterns), followers=following)
     if not found.routines:
         return found
-    if run_for := await triggers.tables_of(
-        sql, found.namespace, found.routines, replaced, viewer.like_patterns
-    ):
+    if run_for := await triggers.tables_of(sql, found.namespace, found.routines, replaced, patterns):
         tables = [table for own in run_for.values() for table in own]
-        wider = await columns.catalog(sql, namespace, [*texts, *tables], viewer.like_patterns)
+        wider = await columns.catalog(sql, namespace, [*texts, *tables], patterns)
         found = replace(wider, triggers=run_for, followers=found.followers)
     # A pipeline with lineage and no summary is left out, since it does something that is not known.
     records = await sql.fetch(
@@ -60,7 +55,9 @@ async def catalog(
     for name, text in records:
         if text:
             summary = _JSON.validate_json(text)
-            summaries[name] += (summary if viewer.admin else within_grants(summary, found.namespace, viewer),)
+            summaries[name] += (
+                within_grants(summary, found.namespace, viewer) if viewer and not viewer.admin else summary,
+            )
     return replace(found, summaries=summaries)
 
 

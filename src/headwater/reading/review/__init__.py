@@ -1,0 +1,1 @@
+"""Reviewing a change, and following it through what is stored."""

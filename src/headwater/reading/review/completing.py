@@ -1,0 +1,44 @@
+"""Adding to consequences what only a store knows: the job behind a step, and the properties of an object type."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.lineage.reports import Derivation
+from headwater.model.review.results import Consequence, Outcome
+from headwater.model.review.stored import Use
+
+
+def completed(consequences: Sequence[Consequence], uses: Sequence[Use]) -> Iterator[Consequence]:
+    """Yield the consequences in their order, each followed by the job that fails with it, if there is one."""
+    steps: dict[AssetName, list[Derivation]] = defaultdict(list)
+    for use in uses:
+        steps[use.target].append(use.derivation)
+    by_subject = {found.subject: found for found in consequences}
+    jobs: set[AssetName] = set()
+    for found in consequences:
+        if found.subject.kind is AssetKind.OBJECT_TYPE:
+            found = replace(found, columns=_properties(found, steps[found.subject], by_subject))
+        yield found
+        for step in steps[found.subject] if found.outcome in (Outcome.BREAKS, Outcome.UNKNOWN) else ():
+            job = step.pipeline
+            if job and step.origin == found.file and job not in by_subject and job not in jobs:
+                jobs.add(job)
+                yield replace(found, subject=job, is_edited=False)
+
+
+def _properties(
+    found: Consequence, steps: Sequence[Derivation], others: dict[AssetName, Consequence]
+) -> tuple[str, ...]:
+    """Return the properties that read a changed column, and all that a dataset gives whose rows or keys change."""
+    flows = [flow for step in steps for flow in step.columns if flow.source in others]
+    changed = {
+        flow
+        for flow in flows
+        if (source := others[flow.source]).outcome not in (Outcome.VALUES, Outcome.SCHEMA)
+        or flow.source_column.casefold() in map(str.casefold, (*source.columns, *found.columns))
+    }
+    rekeyed = {flow.source for flow in changed if flow.target_column is None}
+    names = (flow.target_column for flow in flows if flow in changed or flow.source in rekeyed)
+    return tuple(dict.fromkeys(filter(None, names)))

@@ -1,0 +1,182 @@
+"""Following a change through its surroundings. All of this blocks, so it runs in a process of its own."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from headwater.analysis.review.comparing import compare
+from headwater.analysis.scripts.excerpts import Outliner
+from headwater.model.catalog.names import AssetName
+from headwater.model.errors import LimitError
+from headwater.model.lineage.graphs import components
+from headwater.model.lineage.reports import Derivation
+from headwater.model.lineage.sql import Script
+from headwater.model.review.definitions import Definition
+from headwater.model.review.new_markings import new_markings
+from headwater.model.review.results import Comparison, Review
+from headwater.model.review.stored import Surroundings, Use, UseKind
+from headwater.reading.review.completing import completed
+from headwater.reading.review.hiding import shown
+from headwater.reading.review.ownership import Definers, Ownership
+from headwater.reading.review.rebinding import Rebinder
+
+# A `*` can carry a change one step further in each round. After this many, all SQL downstream is bound at once.
+_ROUNDS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A change, and its review within the project."""
+
+    base: Sequence[Definition]
+    head: Sequence[Definition]
+    within: Review
+    supposed: AssetName | None = None
+    """For `whatIf`, the stored dataset that the two sides stand for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Followed:
+    review: Review
+    """What the viewer may see."""
+    reached: frozenset[AssetName]
+    """All that is affected, hidden or not."""
+
+
+def affected_by(review: Review) -> set[AssetName]:
+    return {found.subject for found in review.changes} | {found.subject for found in review.consequences}
+
+
+def follow(proposals: Sequence[Proposal], around: Surroundings, seconds: float, most: int) -> list[Followed]:
+    """Review changes with the stored uses around them. They may have `most` consequences in all."""
+    follower, results = _Follower(around, seconds), []
+    for proposal in proposals:
+        results.append(follower.follow(proposal))
+        if (most := most - len(results[-1].review.consequences)) < 0:
+            raise LimitError(
+                "The reviews would have more consequences than a response may hold objects. "
+                "Ask about fewer columns at once, or raise HEADWATER_MAX_RESPONSE_OBJECTS."
+            )
+    return results
+
+
+@dataclass(eq=False, slots=True)
+class _Unit:
+    """The uses that are bound together: those of one script, or a single other one."""
+
+    script: Script | None
+    uses: list[Use]
+
+    def touches(self, names: Collection[AssetName]) -> bool:
+        return any(name in names for use in self.uses for name in (use.target, *use.sources()))
+
+
+class _Follower:
+    def __init__(self, around: Surroundings, seconds: float) -> None:
+        self._around, self._seconds = around, seconds
+        self._outliner = Outliner(around.catalog, seconds)
+        self._definers = Definers(around, self._outliner)
+        self._readers: dict[AssetName, set[AssetName]] = defaultdict(set)
+        for use in around.uses:
+            for source in filter(None, (*use.sources(), use.derivation.pipeline)):
+                self._readers[source].add(use.target)
+        self._bound: dict[object, list[Definition]] = {}
+
+    def follow(self, proposal: Proposal) -> Followed:
+        """Compare the sides with the stored uses added to both.
+
+        Binding SQL is the costly part. So a use stands as its lineage until the change is seen to come near it.
+        """
+        around, project = self._around, [*proposal.base, *proposal.head]
+        dialect = next((own.script.dialect for own in project if own.script), None)
+        rebinder = Rebinder(around, self._outliner, dialect)
+        ownership = Ownership(project, around, self._outliner)
+        is_replaced, is_defined = self._replaced(proposal, ownership)
+        near = affected_by(proposal.within)
+        waiting = list(self._units())
+        settled: list[Definition] = []
+        counted: list[Use] = []
+        for round_number in count(1):
+            reach = self._downstream(near)
+            due = {unit for unit in waiting if unit.touches(near if round_number <= _ROUNDS else reach)}
+            if round_number > 1 and not due:
+                break
+            for unit in filter(due.__contains__, waiting):
+                uses = [use for use in unit.uses if self._bears_on(use) and not is_replaced(use)]
+                defined = frozenset(use.target for use in uses if is_defined(use.target))
+                if uses and (key := (*uses, defined)) not in self._bound:
+                    self._bound[key] = rebinder.bound(uses, unit.script, defined)
+                settled += self._bound[key] if uses else ()
+                counted += uses
+            waiting = [unit for unit in waiting if unit not in due]
+            later = [use for unit in waiting for use in unit.uses if use.target in reach]
+            # A bare query would define the dataset that its key is named after, so these keys end in no name.
+            stored = [
+                replace(definition, key=f"\0{number}/-")
+                for number, definition in enumerate([*settled, *map(rebinder.declared, later)])
+            ]
+            comparison = compare(
+                [*stored, *proposal.base],
+                [*stored, *proposal.head],
+                around.catalog,
+                self._seconds,
+                bool(around.markings),
+            )
+            near |= affected_by(comparison.review)
+        review = replace(
+            comparison.review,
+            changes=proposal.within.changes,
+            consequences=tuple(completed(comparison.review.consequences, counted)),
+        )
+        if around.markings:
+            marked = new_markings(comparison, around, self._unstored_lineage(proposal, comparison))
+            review = replace(review, new_markings=marked)
+        return Followed(shown(review, around, counted), frozenset(affected_by(review)))
+
+    def _units(self) -> Iterator[_Unit]:
+        of_scripts: dict[str, _Unit] = {}
+        for use in self._around.uses:
+            stored = None if use.kind is UseKind.OBSERVED else self._around.scripts.get(use.derivation.origin)
+            if stored and stored.namespace == self._around.catalog.namespace:
+                of_scripts.setdefault(use.derivation.origin, _Unit(stored.script, [])).uses.append(use)
+            else:
+                yield _Unit(None, [use])
+        yield from of_scripts.values()
+
+    def _downstream(self, names: Collection[AssetName]) -> set[AssetName]:
+        return {name for component in components(names, self._readers) for name in component}
+
+    def _bears_on(self, use: Use) -> bool:
+        """Whether a change can reach a use. The catalog says enough of a table whose inputs all stay the same."""
+        return not self._around.walked.isdisjoint(use.sources()) or not self._definers.defines(use)
+
+    def _replaced(
+        self, proposal: Proposal, ownership: Ownership
+    ) -> tuple[Callable[[Use], bool], Callable[[AssetName], bool]]:
+        """Return tests for the stored uses that a change replaces, and for the assets that it defines."""
+        supposed = proposal.supposed
+        if supposed is None:
+            return ownership.owns, ownership.creates
+
+        def builds(use: Use) -> bool:
+            # Whatever builds the dataset is taken to change with it. A script that only inserts into it does not.
+            if use.target != supposed or not use.is_lineage or use.derivation.inputs == (supposed,):
+                return False
+            return use.derivation.origin not in self._around.scripts or self._definers.defines(use)
+
+        return builds, lambda name: name == supposed
+
+    def _unstored_lineage(self, proposal: Proposal, comparison: Comparison) -> list[Derivation]:
+        """Return the project's lineage outside the change, if the change reads a dataset that the store lacks."""
+        reached = {derivation.target for derivation in comparison.lineage_after}
+        inputs = {name for derivation in comparison.lineage_after for name in derivation.inputs}
+        if all(name in reached or name in self._around.columns for name in inputs):
+            return []
+        # Without the catalog's own version of them, all of the project's datasets are new.
+        everything = compare([], proposal.head, self._around.catalog, self._seconds, with_lineage=True)
+        return [
+            derivation
+            for derivation in everything.lineage_after
+            if derivation.target not in reached and derivation.target not in self._around.columns
+        ]

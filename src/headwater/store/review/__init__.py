@@ -1,0 +1,1 @@
+"""Reading what a review needs of the store."""

@@ -1,0 +1,49 @@
+"""Reading imported scripts, and whether a viewer may."""
+
+from collections.abc import Collection
+
+from headwater.model.lineage.sql import Script
+from headwater.model.review.stored import StoredScript
+from headwater.store.catalog.assets import visible
+from headwater.store.catalog.texts import naming_hidden
+from headwater.store.db.database import Sql
+
+_INVOLVED = """SELECT key::bigint FROM jsonb_each(s.declared)
+    UNION SELECT unnest(s.depends_on || s.call_targets)
+    UNION SELECT unnest(mentions) FROM derivation
+    WHERE md5(origin) = md5(s.origin COLLATE "default") AND valid_to = 'infinity'
+    UNION SELECT unnest(ARRAY[holder_id, source_asset_id]) FROM reference
+    WHERE origin = s.origin COLLATE "default" AND valid_to = 'infinity'
+    UNION SELECT asset_id FROM routine_summary WHERE origin = s.origin COLLATE "default"
+    UNION SELECT id FROM asset WHERE kind = 'PIPELINE' AND namespace = s.namespace AND last_word = ANY (s.calls)
+    UNION SELECT b.asset_id FROM blind_spot spot, LATERAL (
+        SELECT asset_id FROM blind_asset WHERE spot_id = spot.id OFFSET 0) b
+    WHERE spot.origin = s.origin COLLATE "default" AND spot.derivation_id IS NULL AND spot.valid_to = 'infinity'"""
+
+
+async def by_origins(
+    sql: Sql, origins: Collection[str], patterns: list[str] | None
+) -> dict[str, StoredScript]:
+    """Fetch scripts by origin.
+
+    As with a derivation's SQL, a viewer may read one if they see every asset that it involves, and every dataset
+    whose name it holds. One that involves no asset is only for those who see everything.
+    """
+    records = await sql.fetch(
+        f"""SELECT s.origin, s.sql, s.dialect, s.search_path, s.namespace,
+            CASE WHEN $2::text[] IS NULL THEN true ELSE (
+                SELECT bool_and({visible("$2")}) FROM asset a WHERE a.id = ANY (ARRAY({_INVOLVED}))) END AS open
+        FROM script s WHERE s.origin = ANY ($1)""",
+        list(origins),
+        patterns,
+    )
+    texts = (text for record in records if record["open"] for text in (record["origin"], record["sql"]))
+    hidden = await naming_hidden(sql, texts, patterns)
+    return {
+        origin: StoredScript(
+            Script(origin, text, dialect, tuple(search_path)),
+            namespace,
+            bool(is_open) and hidden.isdisjoint((origin, text)),
+        )
+        for origin, text, dialect, search_path, namespace, is_open in records
+    }

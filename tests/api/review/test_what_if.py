@@ -1,0 +1,92 @@
+"""`Column.whatIf`, and what reviews cost."""
+
+from dataclasses import replace
+
+import pytest
+
+from headwater.reading.review import reviews
+from tests.api.review.asking import WHAT_IF, by_name, outcomes, place, store_folder, what_if
+from tests.harness import Headwater
+
+MODELS = """CREATE TABLE raw (id int, kg int, note text);
+CREATE VIEW crates AS SELECT id, kg, note FROM raw;
+CREATE VIEW total AS
+SELECT sum(kg) AS kg FROM crates;
+CREATE VIEW heavy AS SELECT id FROM crates WHERE kg > 9;
+CREATE TABLE kept (id int, kg int, note text);
+INSERT INTO kept SELECT * FROM crates;"""
+
+EVERY_COLUMN = """{ datasets { nodes { columns { whatIf(change: DROP) {
+  verdict consequences { asset { name } } } } } } }"""
+
+
+async def test_each_kind_of_change_is_followed_through_the_script_that_defines_the_column(hw):
+    await hw.import_sql(MODELS, "models.sql")
+    broken = {"total": "BREAKS", "heavy": "BREAKS"}
+    changed = {"crates": "VALUES", "total": "VALUES", "heavy": "ROWS", "kept": "VALUES"}
+    for change, to, expected in [
+        ("DROP", None, broken | {"crates": "SCHEMA"}),
+        ("RENAME", "grams", broken | {"crates": "SCHEMA"}),
+        ("EXPRESSION", None, changed),
+        ("ROWS", None, dict.fromkeys(changed, "ROWS")),
+        ("ADD", "more", {"crates": "SCHEMA", "kept": "BREAKS"}),
+        ("REORDER", "id", {"kept": "VALUES"}),
+    ]:
+        review = await what_if(hw, "crates.kg", change, to)
+        assert outcomes(review).items() >= expected.items(), change
+        assert set(outcomes(review)) <= {*expected, "crates", "kept"}, change
+        assert [found["kind"] for found in review["changes"]] == [change]
+    assert place(by_name(await what_if(hw, "crates.kg", "DROP"))["total"]) == ("models.sql", 4, ["kg"])
+    retyped = await what_if(hw, "raw.kg", "RETYPE", "text")
+    assert (retyped["changes"][0]["after"], set(outcomes(retyped))) == ("text", {"raw", *changed})
+    assert (await what_if(hw, "heavy.id", "RENAME", "crate"))["verdict"] == "SAFE"
+
+
+async def test_a_change_that_cannot_be_made_is_refused_with_its_fix(hw):
+    await hw.import_sql("CREATE TABLE t (a int, b int)")
+    for change, to, message in [
+        ("RENAME", None, "RENAME needs `to`"),
+        ("RETYPE", " ", "cannot be empty"),
+        ("RENAME", "b", "has a column 'b' already"),
+        ("DROP", "b", "takes no `to`"),
+        ("REORDER", "c", "has no column 'c'"),
+    ]:
+        assert message in (await hw.error(WHAT_IF, dataset="t", column="a", change=change, to=to))["message"]
+
+
+async def test_statements_do_not_grow_with_the_columns_asked_about_or_the_assets_reached(hw):
+    await hw.import_sql("CREATE TABLE v0 (a int, b int); CREATE VIEW v1 AS SELECT * FROM v0")
+    few = await hw.statements(EVERY_COLUMN)
+    await store_folder(
+        hw, "more", {f"{n}.sql": f"CREATE VIEW v{n} AS SELECT * FROM v{n - 1}" for n in range(2, 8)}
+    )
+    assert await hw.statements(EVERY_COLUMN) == few
+    assert outcomes(await what_if(hw, "v0.a", "ADD", "c")) == {f"v{n}": "SCHEMA" for n in range(8)}
+
+
+@pytest.mark.parametrize("setting", ["max_page_size", "max_response_objects"])
+async def test_too_many_reviews_are_refused(hw, setting):
+    await hw.import_sql("CREATE TABLE t (a int, b int, c int, d int); CREATE VIEW v AS SELECT * FROM t")
+    settings = hw.writer.settings.model_copy(update={setting: 3 if setting == "max_page_size" else 7})
+    limited = Headwater(replace(hw.writer, settings=settings), hw.folder)
+    error = await limited.error('{ dataset(name: "t") { columns { whatIf(change: DROP) { verdict } } } }')
+    assert f"HEADWATER_{setting.upper()}" in error["message"]
+
+
+async def test_no_transaction_is_open_while_sql_is_analysed(hw, monkeypatch):
+    await hw.import_sql(MODELS, "models.sql")
+    run, counts = reviews.run_analysis, []
+
+    async def watched(*arguments):
+        statement = """SELECT count(*) FROM pg_stat_activity
+            WHERE datname = current_database() AND state = 'idle in transaction'"""
+        counts.append((await hw.writer.database.fetch_alone(statement))[0][0])
+        return await run(*arguments)
+
+    monkeypatch.setattr(reviews, "run_analysis", watched)
+    await hw.query(
+        """{ reviewSql(sql: "DROP VIEW total", origin: "x") { verdict }
+          dataset(name: "raw") { downstream { nodes { downstream { nodes { name } } } }
+            columns { whatIf(change: DROP) { consequences { asset { tags } } } } } }"""
+    )
+    assert set(counts) == {0}
