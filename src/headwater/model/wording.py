@@ -1,5 +1,7 @@
 """Words for messages, and users' text as it is shown in them."""
 
+from collections.abc import Sequence
+
 _LONGEST = 120
 
 
@@ -28,3 +30,9 @@ def cut_at_difference(before: str, after: str) -> tuple[str, str]:
     same = next(differing, min(len(before), len(after)))
     start = same - 20 if max(len(before), len(after)) > _LONGEST and same > _LONGEST // 2 else 0
     return cut(before, start), cut(after, start)
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Names as a sentence lists them, as in "a, b and c" and "a, b and 3 more"."""
+    shown = [*names[:most], *([f"{len(names) - most:,} more"] if len(names) > most else [])]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))

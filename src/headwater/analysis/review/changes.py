@@ -45,7 +45,7 @@ class Edits:
 
     def __init__(self, lives: tuple[Life, Life], found: Difference) -> None:
         self._base, self._head = self._lives = lives
-        self._found = found
+        self.difference = found
         old = {step.wording for step in self._base.steps}
         self._steps = [step for step in self._head.steps if step.wording not in old]
         units = [*(step.unit for step in (*self._steps, *self._head.steps)), *self._head.units]
@@ -81,8 +81,17 @@ class Edits:
                 return step.unit.positions.span((shift + token.start, shift + token.end))
         return None
 
+    def main_span(self) -> Span | None:
+        """Return where the edit is that matters most."""
+        found = self.difference
+        return (
+            self._row_change().span
+            if found.rows
+            else self.span(next(iter(found.values or found.columns[::-1]), None))
+        )
+
     def changes(self) -> Iterator[Change]:
-        found = self._found
+        found = self.difference
         if self._base.name != self._head.name:
             yield self.whole(ChangeKind.RENAME, self._head.name.name)
         if self._head.name.kind is AssetKind.PIPELINE:

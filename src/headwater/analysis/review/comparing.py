@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from headwater.analysis.review.changes import Edits, is_edited
-from headwater.analysis.review.consequences import consequence
+from headwater.analysis.review.consequences import Explainer
 from headwater.analysis.review.lineage import lineage_of
 from headwater.analysis.review.loose_ends import loose_ends
 from headwater.analysis.review.sides.pairing import Pair
@@ -31,6 +31,7 @@ def compare(
     spread = Spread(pair)
     keys = sorted(spread.differences, key=lambda key: (pair.rank.get(key, len(pair.rank)), key))
     successors = _successors(keys, spread)
+    explainer = Explainer(spread)
     changes: list[Change] = []
     consequences: list[Consequence] = []
     for key in keys:
@@ -46,7 +47,7 @@ def compare(
         )
         if edits and is_listed and key not in successors.values():
             changes += _changes(key, edits, spread, successors.get(key))
-        consequences += filter(None, [consequence(key, spread, edits, own)])
+        consequences += filter(None, [explainer.consequence(key, edits)])
     unfollowed, notices = loose_ends(spread)
     review = Review(tuple(changes), _worst_first([*consequences, *unfollowed]), notices=notices)
     if not with_lineage:

@@ -1,199 +1,176 @@
 """Puts into words what a change does to one dataset, and why."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from headwater.analysis.binding.values import Offsets
 from headwater.analysis.review.changes import Edits
-from headwater.analysis.review.differences import REST, Difference
-from headwater.analysis.review.logic.parts import Read
+from headwater.analysis.review.differences import Difference
+from headwater.analysis.review.logic.parts import REST, Read
+from headwater.analysis.review.sides.lives import CONDITIONS, STATEMENTS, Life
 from headwater.analysis.review.sides.units import Unit
 from headwater.analysis.review.spreading import Spread
 from headwater.model.catalog.names import AssetKind, AssetName
-from headwater.model.lineage.reports import Span
 from headwater.model.review.results import Consequence, Outcome
+from headwater.model.wording import listed
 
-_LISTED = 5
 _UNSETTLED = "It is part of a cycle in which the change could not be followed to an end."
 
 
-def consequence(
-    key: AssetName, spread: Spread, edits: Edits | None, own: Difference | None
-) -> Consequence | None:
-    """`edits` and `own` are given for a dataset that was edited: its changes, and the difference that they make."""
-    found, life = spread.differences[key], spread.pair.lives(key)[1]
-    outcome = found.outcome
-    is_check = any(unit.definition.is_check for unit in life.units)
-    is_silent = is_check or (life.owner and not _returns_rows(key, spread))
-    if outcome is None or (is_silent and not found.findings):
-        return None
-    unit = (
-        (edits and edits.unit)
-        or life.creator
-        or next((u for u in (*life.units, *(s.unit for s in life.steps))), None)
-    )
-    columns: Sequence[str] = (
-        [] if outcome in (Outcome.BLOCKED, Outcome.ROWS) and not found.columns else found.columns
-    )
-    via, span = found.via, None
-    if found.findings:
-        unit, flaw = found.findings[0]
-        reason, span = flaw.message, _span(unit, flaw.at)
-        names = list(dict.fromkeys(finding.flaw.name for finding in found.findings if finding.flaw.name))
-        if outcome is Outcome.BREAKS:
-            columns = names
-            via = next(
-                (r.key for r in _reads(key, spread) if r.column in names or r.at == flaw.at), None
-            ) or _cause(key, spread)
-        elif via:
-            reason = f"It may read {_name(via, spread)}, which changes. {reason}"
-    elif found.trouble:
-        columns = [] if outcome is Outcome.BLOCKED else columns
-        reason = _inherited(via, outcome, spread)
-    elif own and edits and own.outcome is outcome:
-        reason, span = (
-            _edited(found, outcome, life.name),
-            edits.span(next(iter(found.values), None) if outcome is Outcome.VALUES else None),
+class Explainer:
+    def __init__(self, spread: Spread) -> None:
+        self._spread, self._differences = spread, spread.differences
+
+    def consequence(self, key: AssetName, edits: Edits | None) -> Consequence | None:
+        """`edits` is given for a dataset whose own definition differs."""
+        found, life = self._differences[key], self._life(key)
+        outcome = found.outcome
+        if outcome is None or not (found.findings or self._is_listed(key, life)):
+            return None
+        unit = edits.unit if edits else life.creator or next(iter(life.all_units), None)
+        is_routine = life.name.kind is AssetKind.PIPELINE and life.creator
+        plain = Consequence(
+            life.owner or life.name,
+            # What a routine gives has no rows of its own.
+            Outcome.VALUES if is_routine and outcome is Outcome.ROWS else outcome,
+            tuple(_columns(found)),
+            reason="",
+            file=unit.file if unit else None,
+            is_edited=edits is not None,
         )
-    else:
-        reason, read = _reached(key, found, outcome, spread)
-        via, unit, span = (read.key, read.unit, _span(read.unit, read.at)) if read else (via, unit, None)
-    if outcome is Outcome.ROWS:
-        columns = [name for name in columns if name not in found.values]
-    subject = life.owner or life.name
-    shown = via and _subject(via, spread)
-    return Consequence(
-        subject,
-        outcome,
-        tuple(columns),
-        reason,
-        unit.file if unit else None,
-        span,
-        None if shown == subject else shown,
-        edits is not None,
-    )
+        if found.findings:
+            explained = self._by_findings(key, plain)
+        elif found.trouble:
+            explained = self._by_trouble_above(found, plain)
+        elif edits and edits.difference.outcome is outcome:
+            explained = replace(plain, reason=_own_reason(found, life.name), span=edits.main_span())
+        else:
+            explained = self._by_input(key, plain)
+        return replace(explained, via=None) if explained.via == explained.subject else explained
+
+    def _life(self, key: AssetName) -> Life:
+        return self._spread.pair.lives(key)[1]
+
+    def _is_listed(self, key: AssetName, life: Life) -> bool:
+        """Checks, temporary tables and variables are listed only for their own faults, unlike a file's queries."""
+        if key.name == STATEMENTS and life.owner:
+            reads = self._spread.logic[key][1].reads
+            return not self._differences[key].is_one_sided and any(read.column for read in reads)
+        return not life.owner and not any(unit.definition.is_check for unit in life.units)
+
+    def _reads(self, key: AssetName) -> list[Read]:
+        """Return the reads of other datasets that differ, those that change most first."""
+        reads = (
+            read for logic in reversed(self._spread.logic[key]) for read in logic.reads if read.key != key
+        )
+        differing = [read for read in reads if read.key in self._differences]
+        return sorted(differing, key=lambda read: not self._differences[read.key].matters)
+
+    def _subject(self, key: AssetName) -> AssetName:
+        """Return the name under which something is listed. A temporary table leads on to what it was made from."""
+        seen = {key}
+        while self._life(key).owner and not self._differences[key].findings:
+            causes = (read.key for read in self._reads(key) if self._differences[read.key].matters)
+            if (cause := self._differences[key].via or next(causes, None)) is None or cause in seen:
+                break
+            seen.add(key := cause)
+        return self._life(key).owner or self._life(key).name
+
+    def _by_findings(self, key: AssetName, plain: Consequence) -> Consequence:
+        found = self._differences[key]
+        unit, flaw = found.findings[0]
+        placed = _at(replace(plain, reason=flaw.message), unit, flaw.at)
+        if plain.outcome is Outcome.BREAKS:
+            names = tuple(dict.fromkeys(finding.flaw.name for finding in found.findings if finding.flaw.name))
+            reads = [read for read in self._reads(key) if self._differences[read.key].matters]
+            causes = [
+                read for read in reads if set(names) & set(self._differences[read.key].columns)
+            ] or reads
+            return replace(placed, columns=names, via=self._subject(causes[0].key) if causes else None)
+        if found.via:
+            via = self._subject(found.via)
+            return replace(
+                placed, reason=f"It may be touched by the change to {via.name}. {flaw.message}", via=via
+            )
+        return placed
+
+    def _by_trouble_above(self, found: Difference, plain: Consequence) -> Consequence:
+        if found.via is None:
+            return replace(plain, reason=_UNSETTLED)
+        via = self._subject(found.via)
+        if found.trouble is Outcome.UNKNOWN:
+            return replace(
+                plain, reason=f"It reads {via.name}, and what changes there could not be told.", via=via
+            )
+        is_broken = self._differences[via].trouble is Outcome.BREAKS if via in self._differences else True
+        return replace(
+            plain, reason=f"It needs {via.name}, which {'breaks' if is_broken else 'is blocked'}.", via=via
+        )
+
+    def _by_input(self, key: AssetName, plain: Consequence) -> Consequence:
+        """Say through which input the change arrives."""
+        found, reads = self._differences[key], self._reads(key)
+        if not reads:
+            return replace(plain, reason="Something that it depends on may change.")
+        of = self._differences
+        feeding = [read for read in reads if (read.into is None if found.rows else read.into in found.values)]
+        by_rows = [read for read in (*feeding, *reads) if of[read.key].rows or of[read.key].is_one_sided]
+        by_value = [read for read in feeding or reads if read.column in of[read.key].values]
+        subject = "Its rows depend" if found.rows else "Its values depend"
+        at = None
+        if found.outcome is Outcome.SCHEMA:
+            read = next((read for read in reads if _comings_and_goings(of[read.key])), reads[0])
+            reason = (
+                f"It {_comings_and_goings(found)}, as it takes the columns of {self._subject(read.key).name}."
+            )
+        elif by_value and not (found.rows and by_rows):
+            read, at = by_value[0], by_value[0].at
+            source = self._subject(read.key).name + ("" if self._life(read.key).owner else f".{read.column}")
+            reason = f"{subject} on {source}, which may change."
+        elif by_rows:
+            read = by_rows[0]
+            reason = self._rows_reason(read.key)
+        else:
+            read = reads[0]
+            what = "the values" if of[read.key].values else "the number, names or order of the columns"
+            reason = f"{subject} on {what} of {self._subject(read.key).name}."
+        return _at(replace(plain, reason=reason, via=self._subject(read.key)), read.unit, at)
+
+    def _rows_reason(self, key: AssetName) -> str:
+        life, name = self._life(key), self._subject(key).name
+        if key.name == CONDITIONS and life.owner:
+            return f"When or how often {life.owner.name} writes it may change."
+        if life.owner or life.name.kind is AssetKind.PIPELINE or self._differences[key].is_one_sided:
+            return f"It depends on {name}, which changes."
+        return f"It reads {name}, whose rows may change."
 
 
-def _returns_rows(key: AssetName, spread: Spread) -> bool:
-    """Whether it stands for the queries of a file that write nothing, and are there on both sides."""
-    found = spread.differences[key]
-    return (
-        key.name == "statements"
-        and not found.is_one_sided
-        and any(read.column for read in spread.logic[key][1].reads)
-    )
+def _at(consequence: Consequence, unit: Unit, at: Offsets | None) -> Consequence:
+    return replace(consequence, file=unit.file, span=unit.positions.span(at) if at else None)
 
 
-def _span(unit: Unit, at: Offsets | None) -> Span | None:
-    return unit.positions.span(at) if at else None
+def _columns(found: Difference) -> Sequence[str]:
+    """Where the rows may change so may any column, and only those that come or go are named."""
+    if found.spreads:
+        return ()
+    return [name for name in found.columns if not (found.rows and name in found.values)]
 
 
-def _reads(key: AssetName, spread: Spread) -> list[Read]:
-    """Return the reads of other datasets that differ."""
-    reads = (*spread.logic[key][1].reads, *spread.logic[key][0].reads)
-    return [
-        read
-        for read in reads
-        if read.key != key and (found := spread.differences.get(read.key)) and found.matters
-    ]
+def _named(names: Sequence[str]) -> str:
+    return listed(["the columns that are not known" if name == REST else name for name in names])
 
 
-def _cause(key: AssetName, spread: Spread) -> AssetName | None:
-    reads = _reads(key, spread)
-    return next(
-        (read.key for read in reads if spread.differences[read.key].outcome), reads[0].key if reads else None
-    )
-
-
-def _subject(key: AssetName, spread: Spread) -> AssetName:
-    """Return the name under which something is listed. A temporary table leads on to what it was made from."""
-    seen = {key}
-    life = spread.pair.lives(key)[1]
-    while life.owner and key in spread.differences and not spread.differences[key].findings:
-        cause = spread.differences[key].via or _cause(key, spread)
-        if cause is None or cause in seen:
-            break
-        seen.add(key := cause)
-        life = spread.pair.lives(key)[1]
-    return life.owner or life.name
-
-
-def _name(key: AssetName, spread: Spread) -> str:
-    return _subject(key, spread).name
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = ["its other columns" if name == REST else name for name in names[:_LISTED]]
-    shown += [f"{len(names) - _LISTED:,} more"] if len(names) > _LISTED else []
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
-
-
-def _inherited(via: AssetName | None, outcome: Outcome, spread: Spread) -> str:
-    if via is None:
-        return _UNSETTLED
-    if outcome is Outcome.UNKNOWN:
-        return f"It reads {_name(via, spread)}, of which it could not be told what changes."
-    is_broken = spread.differences[via].trouble is Outcome.BREAKS
-    return f"It needs {_name(via, spread)}, which {'breaks' if is_broken else 'is blocked'}."
-
-
-def _columns(found: Difference) -> str:
-    """Say which columns come and go."""
+def _comings_and_goings(found: Difference) -> str:
     renamed = [f"{old} to {new}" for old, new in found.renamed.items()]
     parts = (("loses", found.dropped), ("renames", renamed), ("gains", found.added))
-    return ", and ".join(f"{verb} {_listed(names)}" for verb, names in parts if names)
+    return ", and ".join(f"{verb} {_named(names)}" for verb, names in parts if names)
 
 
-def _edited(found: Difference, outcome: Outcome, name: AssetName) -> str:
+def _own_reason(found: Difference, name: AssetName) -> str:
     if name.kind is AssetKind.PIPELINE:
         return "The edit changes what it does."
-    if outcome is Outcome.ROWS:
+    if found.rows:
         return "The edit changes what decides its rows."
-    if outcome is Outcome.VALUES:
-        return f"The edit changes {_listed(found.values)}."
-    return f"It {_columns(found)}."
-
-
-def _reached(key: AssetName, found: Difference, outcome: Outcome, spread: Spread) -> tuple[str, Read | None]:
-    """Say through which input the change arrives, and return the read of it."""
-    reads = _reads(key, spread)
-    if not reads:
-        return "Something that it depends on may change.", None
-    differences = spread.differences
-    by_rows = [read for read in reads if differences[read.key].rows or differences[read.key].is_one_sided]
-    by_value = [read for read in reads if read.column in differences[read.key].values]
-    by_value = [read for read in by_value if read.decides_rows is (outcome is Outcome.ROWS)] or by_value
-    by_value = by_value or [
-        read
-        for read in reads
-        if differences[read.key].values
-        and not differences[read.key].columns[len(differences[read.key].values) :]
-    ]
-    if outcome is Outcome.SCHEMA:
-        read = next((read for read in reads if _columns(differences[read.key])), reads[0])
-        return f"It {_columns(found)}, as it takes the columns of {_name(read.key, spread)}.", read._replace(
-            at=None
-        )
-    if by_rows and (outcome is Outcome.ROWS or not by_value):
-        read = by_rows[0]
-        is_routine = _subject(read.key, spread).kind is AssetKind.PIPELINE
-        name = _name(read.key, spread)
-        return (
-            f"It depends on {name}, which changes."
-            if is_routine
-            else f"It reads {name}, whose rows may change.",
-            read._replace(at=None),
-        )
-    if by_value:
-        read = by_value[0]
-        is_direct = read.column and not spread.pair.lives(read.key)[1].owner
-        source = (
-            f"{_name(read.key, spread)}.{read.column}"
-            if is_direct
-            else f"values of {_name(read.key, spread)}"
-        )
-        lead = "Its rows depend on" if outcome is Outcome.ROWS else "It reads"
-        return f"{lead} {source}, which may change.", read
-    lead = "Its rows depend" if outcome is Outcome.ROWS else "Its values depend"
-    return f"{lead} on which columns {_name(reads[0].key, spread)} has, or on their order.", reads[
-        0
-    ]._replace(at=None)
+    return (
+        f"The edit changes {_named(found.values)}." if found.values else f"It {_comings_and_goings(found)}."
+    )

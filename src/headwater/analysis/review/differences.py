@@ -3,14 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 from headwater.analysis.review.logic.datasets import stored_shape
-from headwater.analysis.review.logic.parts import Finding, Logic
+from headwater.analysis.review.logic.parts import REST, Finding, Logic
 from headwater.analysis.review.meanings.shapes import Shape, Term, one_of, picked
 from headwater.model.catalog.data_types import same_type
 from headwater.model.catalog.names import AssetName
 from headwater.model.review.results import Outcome
-
-REST = "*"
-"""Stands for the columns that are not known."""
 
 
 @dataclass
@@ -134,7 +131,7 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
     # A column that is now somewhere among the unknown ones is listed, so that it can have a meaning of its own.
     terms = [
         *head.shape.terms,
-        *(term for name, term in new.items() if name not in _named(head.shape) and name in values),
+        *(term for name, term in new.items() if name not in _named(head.shape)),
     ]
     rows = base.shape.rows != head.shape.rows
     return Difference(

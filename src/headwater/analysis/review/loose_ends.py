@@ -10,6 +10,7 @@ from headwater.analysis.review.sides.wording import spelled
 from headwater.analysis.review.spreading import Spread
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.review.results import Consequence, Outcome
+from headwater.model.wording import listed
 
 _REDEFINED = (
     "This statement was edited or removed, and review does not follow what uses the object that it makes."
@@ -31,7 +32,6 @@ _OPTIONAL |= {
     "BOOL",
     "BOOLEAN",
 }
-_LISTED = 5
 
 
 def loose_ends(spread: Spread) -> tuple[list[Consequence], tuple[str, ...]]:
@@ -114,7 +114,5 @@ def _unchecked_tables(spread: Spread) -> Iterator[str]:
             if not life.owner and not life.is_defined and pair.head.columns(life) is None:
                 names.add(life.name.name)
     if names:
-        listed = ", ".join(sorted(names)[:_LISTED]) + (
-            f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-        )
-        yield f"The columns of {listed} are not known, so it was not checked that those newly read there exist."
+        tables = listed(sorted(names))
+        yield f"The columns of {tables} are not known, so it was not checked that those newly read there exist."

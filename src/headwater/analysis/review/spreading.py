@@ -56,7 +56,7 @@ class Spread:
             for life in self.pair.lives(key):
                 self._words["" if life.owner else last_word(life.name.name)].add(key)
             self._words.pop("", None)
-            if new != old and (new.matters or old):
+            if new != old and (new.matters or old or self.pair.is_moved(key)):
                 wait_for(self.pair.readers(key))
 
     def _logic(self, life: Life, view: View) -> Logic:

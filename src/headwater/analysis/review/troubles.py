@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from headwater.analysis.review.differences import REST, Difference
-from headwater.analysis.review.logic.parts import Blind, Finding, Logic
+from headwater.analysis.review.differences import Difference
+from headwater.analysis.review.logic.parts import REST, Blind, Finding, Logic
 from headwater.analysis.review.meanings.shapes import Flaw, with_name
 from headwater.analysis.review.sides.lives import Life
 from headwater.model.catalog.data_types import Family, family_of, same_type

@@ -1,6 +1,7 @@
 """How the statements of one side see the datasets that they read."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from headwater.analysis.review.differences import Difference
@@ -31,6 +32,8 @@ class View:
         return stored_shape(life.key, self.side.columns(life), life.is_view or life.name in self.side.models)
 
     def named(self, name: AssetName) -> Life:
+        """A name without a namespace is in that of the SQL."""
+        name = name if name.namespace else replace(name, namespace=self.side.ledger.namespace)
         self.side.list_columns([name])
         return self.side.ledger.life(name)
 

@@ -1,6 +1,6 @@
 """What a definition says of its target without SQL: stored lineage, stamps and doubts."""
 
-from headwater.analysis.review.logic.parts import Blind, Finding, Inputs, Logic, Parts, Read
+from headwater.analysis.review.logic.parts import REST, Blind, Finding, Inputs, Logic, Parts, Read
 from headwater.analysis.review.meanings.shapes import Flaw, digest
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.units import Unit
@@ -25,21 +25,22 @@ def add_declared(unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Pa
 def _add_derivation(
     derivation: Derivation, unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Parts
 ) -> None:
-    def read(name: AssetName, column: str | None, decides_rows: bool) -> str:
+    def read(name: AssetName, column: str | None, into: str | None) -> str:
         source = inputs.named(name)
-        logic.reads.append(Read(source.key, column, decides_rows, unit))
+        logic.reads.append(Read(source.key, column, into, unit))
         if loss := inputs.loss(source, column):
             logic.findings.append(Finding(unit, Flaw(loss, None, name=column or name.name)))
         shape = inputs.shape(source)
         return digest([term.meaning for term in shape.find(column)]) if column else shape.rows
 
     sources = sorted({*derivation.inputs, *(flow.source for flow in derivation.columns)})
-    rows = [read(name, None, True) for name in sources]
+    rows = [read(name, None, None) for name in sources]
     # A dashboard or a model has no rows that a value could decide.
     has_rows = life.name.kind in (AssetKind.DATASET, AssetKind.OBJECT_TYPE)
     for flow in derivation.columns:
         decides_rows = flow.target_column is None and (has_rows or bool(flow.flows & ROW_FLOWS))
-        meaning = digest(read(flow.source, flow.source_column, decides_rows), flow.expression)
+        into = None if decides_rows else flow.target_column or REST
+        meaning = digest(read(flow.source, flow.source_column, into), flow.expression)
         if decides_rows:
             rows.append(meaning)
         else:

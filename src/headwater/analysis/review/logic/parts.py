@@ -11,6 +11,9 @@ from headwater.analysis.review.sides.lives import Life, Step
 from headwater.analysis.review.sides.units import Unit
 from headwater.model.catalog.names import AssetName
 
+REST = "*"
+"""Stands for the columns that are not known."""
+
 
 class Finding(NamedTuple):
     """A flaw, with the definition that has it."""
@@ -24,7 +27,8 @@ class Read(NamedTuple):
 
     key: AssetName
     column: str | None
-    decides_rows: bool
+    into: str | None
+    """The reader's column that it goes into. None if it bears on the rows, and REST if it is only named."""
     unit: Unit
     at: Offsets | None = None
 

@@ -1,5 +1,6 @@
 """What one statement that writes a dataset gives its rows and columns."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -7,20 +8,21 @@ from sqlglot import exp
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.names import Bound, Callee
-from headwater.analysis.binding.values import ALL, ANY, Place, PlaceKind, Ref
-from headwater.analysis.review.logic.parts import Blind, Finding, Inputs, Logic, Parts, Read
+from headwater.analysis.binding.values import ALL, ANY, Offsets, Place, PlaceKind, Ref
+from headwater.analysis.review.logic.parts import REST, Blind, Finding, Inputs, Logic, Parts, Read
 from headwater.analysis.review.meanings import types
 from headwater.analysis.review.meanings.joins import renamed
 from headwater.analysis.review.meanings.leaves import leaves
 from headwater.analysis.review.meanings.queries import shape_of, with_ctes
 from headwater.analysis.review.meanings.scopes import Context, Scope
 from headwater.analysis.review.meanings.shapes import Flaw, Shape, Term, Unsupported, digest
-from headwater.analysis.review.sides.lives import Life, Step
+from headwater.analysis.review.sides.lives import CONDITIONS, Life, Step
 from headwater.analysis.review.sides.statement_kinds import why_unfollowed
 from headwater.analysis.review.sides.wording import wording
 from headwater.analysis.routines.bodies import called_words
+from headwater.analysis.tokens import Cursor
 from headwater.model.catalog.data_types import Family, family_of
-from headwater.model.catalog.names import last_word, words
+from headwater.model.catalog.names import AssetKind, AssetName, last_word, words
 from headwater.model.lineage.reports import ROW_FLOWS
 
 # Words around a definition's query that bear on what it gives.
@@ -76,11 +78,9 @@ class Statement:
                 step.keys[:5]
             ):
                 return True
-        return bool(step.body and self._places and not writes) or (
-            not self._places
-            and not writes
-            and bool(step.reads or step.control or step.writes or step.outcome.failed)
-        )
+        if self._places:
+            return bool(step.body and not writes)
+        return not writes and bool(step.reads or step.outcome.failed or self._life.key.name == CONDITIONS)
 
     def _flaw(self, flaw: Flaw) -> Finding:
         return Finding(self._step.unit, flaw._replace(at=flaw.at or self._step.piece.at))
@@ -110,7 +110,7 @@ class Statement:
     def _routine(self, word: str) -> str | None:
         own = self._step.body and self._step.body.routine
         lives = [life for life in self._inputs.routines(word) if life is not own]
-        self._logic.reads += (Read(life.key, None, False, self._step.unit) for life in lives)
+        self._logic.reads += (Read(life.key, None, None, self._step.unit) for life in lives)
         return digest([self._inputs.shape(life).rows for life in lives]) if lives else None
 
     def _routines(self) -> list[str | None]:
@@ -122,7 +122,7 @@ class Statement:
         step = self._step
         control = None
         if step.control and step.control is not self._life and not step.is_past:
-            self._logic.reads.append(Read(step.control.key, None, True, step.unit))
+            self._logic.reads.append(Read(step.control.key, None, None, step.unit))
             control = self._inputs.shape(step.control).whole
         # An input that its own file goes on to write is read in an earlier state than its last.
         later = sorted(
@@ -244,7 +244,7 @@ class Statement:
         )
         if self._step.keys[0] != "CREATE" or _BESIDE_QUERY.isdisjoint(token.key for token in around):
             return None
-        return wording(type(cursor)(cursor.text, around, cursor.rules))
+        return wording(Cursor(cursor.text, around, cursor.rules))
 
     def _add_terms(self, shape: Shape, place: Place) -> None:
         step, parts = self._step, self._parts
@@ -274,8 +274,8 @@ class Statement:
             )
         else:
             self._parts.rows.append(rows)
-            if not step.is_past:
-                self._add_terms(Shape(rows, tuple(terms)), write.place)
+            if not step.is_past and (terms or step.outcome.failed):
+                self._add_terms(Shape(rows, tuple(terms) or (Term(None, rows),)), write.place)
 
     def _only_sets_values(self, write: do.Write) -> bool:
         """Whether it is an UPDATE, or the formula of a generated column."""
@@ -291,7 +291,12 @@ class Statement:
         step, inputs = self._step, self._inputs
         if step.is_past and not inputs.is_edited(step):
             return
-        deciding = {ref for write in writes for ref in write.rows}
+        self._note_lost_routines()
+        into = defaultdict(list)
+        for write in writes:
+            for name, own in (*((column.name, column.refs) for column in write.columns), (None, write.rows)):
+                for ref in own:
+                    into[ref].append(name)
         changed = [ref for ref in step.outcome.changed if any(w.place == ref.place for w in writes)]
         refs = [*step.refs(), *changed, *(Ref(w.place, None, "") for w in writes if w.place)]  # type: ignore[arg-type]
         for ref in sorted(
@@ -300,7 +305,10 @@ class Statement:
             if not (use := step.reads.get(ref.place) or step.writes.get(ref.place)):
                 continue
             column = None if ref.column in (ANY, ALL) else ref.column
-            self._logic.reads.append(Read(use.life.key, column, ref in deciding, step.unit, ref.at))
+            at = None if ref.at == step.outcome.star else ref.at
+            self._logic.reads += (
+                Read(use.life.key, column, name, step.unit, at) for name in into.get(ref, [REST])
+            )
             is_as_now = not (step.is_past or step.is_stored_parsed or use.life.renamed[use.since :])
             if (is_as_now or (column is None and not use.life.is_ended)) and (
                 loss := inputs.loss(use.life, column)
@@ -309,6 +317,15 @@ class Statement:
                 self._logic.findings.append(
                     self._flaw(Flaw(loss, (column and ref.at) or self._find(name), name=name))
                 )
+
+    def _note_lost_routines(self) -> None:
+        callees = (answer for _, answer in self._step.outcome.answers if isinstance(answer, Callee))
+        for callee in callees:
+            routine = self._inputs.named(AssetName(AssetKind.PIPELINE, "", callee.place.name))
+            if loss := self._inputs.loss(routine, None):
+                name = callee.place.name
+                self._logic.reads.append(Read(routine.key, None, None, self._step.unit))
+                self._logic.findings.append(self._flaw(Flaw(loss, self._find(name), name=name)))
 
     def _find(self, name: str) -> tuple[int, int] | None:
         """Return where the statement first has the last word of a name, after FROM if it is there too."""
@@ -321,17 +338,26 @@ class Statement:
         found = [i for i in found if cursor.tokens[i - 1].key in ("FROM", "JOIN", ".")] or found
         return (shift + cursor.tokens[found[0]].start, shift + cursor.tokens[found[0]].end) if found else None
 
+    def _error(self, message: str, at: Offsets) -> Finding:
+        """Return an error of the binder's, in terms of the change if that took the column away."""
+        step = self._step
+        parts = (
+            Cursor.over(step.unit.positions.text(at), step.unit.rules).name() if at != step.piece.at else ()
+        )
+        name = parts[-1] if parts else None
+        losses = (
+            self._inputs.loss(use.life, name) for use in step.reads.values() if name and " has " in message
+        )
+        return self._flaw(
+            Flaw(
+                next(filter(None, losses), message) if "ambiguous" not in message else message, at, name=name
+            )
+        )
+
     def _note_faults(self, is_followed: bool) -> None:
         step, logic = self._step, self._logic
         outcome = step.outcome
-        for message, at in outcome.faults:
-            if message in outcome.errors:
-                name = (
-                    step.unit.positions.text(at).rpartition(".")[2].strip('"`[]')
-                    if at != step.piece.at
-                    else None
-                )
-                logic.findings.insert(0, self._flaw(Flaw(message, at, name=name)))
+        logic.findings[:0] = (self._error(*fault) for fault in outcome.faults if fault[0] in outcome.errors)
         doubts = [(message, at) for message, at in outcome.faults if message not in outcome.errors]
         why = (
             why_unfollowed(step)

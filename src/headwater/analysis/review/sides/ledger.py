@@ -1,15 +1,16 @@
 """Follows the tables and routines of one side through its creates, renames and drops."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from headwater.analysis import effects as do
+from headwater.analysis.binding.names import Bound
 from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.review.sides.dependents import Dependents
-from headwater.analysis.review.sides.lives import Body, Life, Step, Use
+from headwater.analysis.review.sides.lives import CONDITIONS, STATEMENTS, Body, Life, Step, Use
 from headwater.analysis.review.sides.statement_kinds import is_setting
 from headwater.analysis.review.sides.units import Unit
-from headwater.analysis.routines.bodies import call_targets
+from headwater.analysis.routines.bodies import called_words
 from headwater.analysis.scripts.splitting import Kind
 from headwater.model.catalog.data_types import same_type
 from headwater.model.catalog.names import AssetKind, AssetName, last_word
@@ -84,20 +85,33 @@ class Ledger:
             elif len(steps) > 1 and is_setting(step):
                 settings += (step.wording,)
             if step.body or step.piece.block.path:
-                step.control = self._local(step, "conditions")
+                step.control = self._local(step, CONDITIONS)
             self.note_reads(step)
-            for effect in effects:
+            for effect in (*effects, *self._unseen_effects(step)):
                 self._apply(effect, step, step.unit.target if step is steps[-1] else None)
             if bodies and any(isinstance(effect, do.Leave) for effect in effects):
                 bodies.pop()
+
+    def _unseen_effects(self, step: Step) -> Iterator[do.Effect]:
+        """Yield what DDL does beside lineage, as when it sets a default or drops a table that is not known."""
+        if step.outcome.failed or not step.piece.text[:6].upper().startswith(("ALTER", "DROP", "CREATE")):
+            return
+        asked = (answer for question, answer in step.outcome.answers if question[0] == "table")
+        places = [bound.place for bound in asked if isinstance(bound, Bound)]
+        seen = {_place_of(effect) for effect in step.outcome.effects}
+        verb, kinds = step.keys[0], set(step.keys[1:3])
+        if verb == "DROP" and kinds & {"TABLE", "VIEW"}:
+            yield from (do.Drop(place) for place in places if place not in seen)
+        elif (verb == "ALTER" and kinds & {"TABLE", "VIEW"}) or "UNIQUE" in kinds:
+            yield from (do.PrimaryKey(place, ()) for place in places[:1] if place not in seen)
 
     def _enter(self, enter: do.Enter, step: Step) -> Body:
         routine = self.life(self.name_of(enter.routine))
         routine.creator = step.unit
         self.gone.discard(routine.name)
-        body = Body(
-            routine, enter.signature.overload if enter.signature else getattr(enter.table, "name", "")
-        )
+        signature = enter.signature
+        overload = signature.overload if signature else enter.table.name if enter.table else ""
+        body = Body(routine, overload, bool(signature and signature.is_function))
         if step.unit.is_migration:
             self._replace_bodies(routine, body.overload)
         self.bodies[last_word(routine.name.name)].append(body)
@@ -109,10 +123,7 @@ class Ledger:
 
     def _apply(self, effect: do.Effect, step: Step, target: AssetName | None) -> None:
         """`target` is the name of what the step defines, where the SQL could not spell it."""
-        place = next(
-            (getattr(effect, key) for key in ("place", "holder", "old", "table") if hasattr(effect, key)),
-            None,
-        )
+        place = _place_of(effect)
         if isinstance(effect, do.DropOverload) and not step.body:
             self._replace_bodies(self.life(self.name_of(effect.routine)), effect.overload)
         if (
@@ -215,20 +226,47 @@ class Ledger:
             body = step.body
             if body and (body.is_replaced or body.routine.is_ended):
                 continue
-            called = [self.use(Place(PlaceKind.DATASET, name), step) for name in call_targets([step.outcome])]
-            lives = [use.life for use in (*step.writes.values(), *called)]
-            if not lives or any(isinstance(e, do.Write) and e.place is None for e in step.outcome.effects):
-                lives.append(
-                    body.routine
-                    if body
-                    else (step.unit.target and self.life(step.unit.target)) or self._local(step, "statements")
-                )
-            if body and step is body.steps[0]:
-                lives.append(body.routine)
+            lives = [use.life for use in step.writes.values()]
             if step.piece.kind is Kind.CONDITION or (step.piece.into and step.piece.block.loops):
-                lives.append(self._local(step, "conditions"))
+                lives.append(self._local(step, CONDITIONS))
+            elif not lives or any(isinstance(e, do.Write) and e.place is None for e in step.outcome.effects):
+                own = body.routine if body else step.unit.target and self.life(step.unit.target)
+                lives.append(own or self._local(step, STATEMENTS))
+            # Any variable of a function may be its result.
+            sets_variable = any(place.kind is PlaceKind.VARIABLE for place in step.writes)
+            if body and (step is body.steps[0] or (body.is_function and sets_variable)):
+                lives.append(body.routine)
+            lives += self._started_by(step)
             for life in dict.fromkeys(lives):
                 life.steps.append(step)
+
+    def _started_by(self, step: Step) -> list[Life]:
+        """Return the conditions of the routines that a step makes write a table. A call is one of them."""
+        triggered = (effect.routine.name for effect in step.outcome.effects if isinstance(effect, do.Attach))
+        called = sorted({*called_words([step.outcome]), *map(last_word, triggered)})
+        steps = (inner for word in called for body in self.bodies.get(word, ()) for inner in body.steps)
+        return [
+            inner.control
+            for inner in steps
+            if inner.control
+            and inner.body is not step.body
+            and (
+                inner.keys[:1] in (["CALL"], ["PERFORM"], ["EXEC"])
+                or any(not use.life.owner for use in inner.writes.values())
+            )
+        ]
+
+
+def _place_of(effect: do.Effect) -> Place | None:
+    """Return what an effect changes."""
+    return next(
+        (
+            getattr(effect, key)
+            for key in ("place", "holder", "old", "table", "follower")
+            if hasattr(effect, key)
+        ),
+        None,
+    )
 
 
 def _after_migrations(columns: do.Columns, life: Life) -> do.Columns:

@@ -13,6 +13,11 @@ from headwater.analysis.scripts.splitting import Piece
 from headwater.analysis.tokens import Cursor
 from headwater.model.catalog.names import AssetName
 
+CONDITIONS = "its conditions"
+"""Names what decides whether the statements of a routine or a block run: its conditions, and its calls."""
+STATEMENTS = "its statements"
+"""Names the statements of a file that write nothing."""
+
 
 @dataclass(eq=False)
 class Life:
@@ -42,6 +47,10 @@ class Life:
     def is_defined(self) -> bool:
         """Whether this side says what it is, unlike a table that is only read or written."""
         return bool(self.creator or self.units)
+
+    @property
+    def all_units(self) -> list[Unit]:
+        return list(dict.fromkeys((*self.units, *(step.unit for step in self.steps))))
 
     def later_name(self, column: str, since: int) -> str | None:
         """Return a column's last name, after the changes from number `since` on; None if it is dropped."""
@@ -76,6 +85,7 @@ class Body:
 
     routine: Life
     overload: str
+    is_function: bool
     steps: list["Step"] = field(default_factory=list)
     is_replaced: bool = False
 

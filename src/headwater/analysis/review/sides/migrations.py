@@ -28,9 +28,3 @@ def forward_part(path: str, sql: str) -> str:
     if _UNDO_NAME.fullmatch(PurePosixPath(path).name):
         return ""
     return sql[: found.start()] if (found := _UNDO_PART.search(sql)) else sql
-
-
-def in_number_order(path: str) -> list[str | int]:
-    """A sort key by which `V2` comes before `V10`."""
-    parts = re.split(r"([0-9]{1,30})", path)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -44,6 +44,9 @@ class Pair:
         base, head = (side.ledger.private.get(key) or side.life(key) for side in self.sides)
         return base, self._moved.get(key, head)
 
+    def is_moved(self, key: AssetName) -> bool:
+        return key in self._moved
+
     def is_removed(self, key: AssetName) -> bool:
         return key in self._removed and key not in self._moved
 
@@ -89,8 +92,7 @@ class Pair:
             life.key
             for side in self.sides
             for life in _lives(side)
-            if any(not unit.is_shared for unit in (*life.units, *(step.unit for step in life.steps)))
-            or life.flaws
+            if any(not unit.is_shared for unit in life.all_units) or life.flaws
         }
         return sorted(edited | self._removed)
 

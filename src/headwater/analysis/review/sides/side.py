@@ -13,13 +13,12 @@ from headwater.analysis.binding.names import Names, Role, index_catalog
 from headwater.analysis.binding.values import PlaceKind
 from headwater.analysis.review.sides.ledger import Ledger
 from headwater.analysis.review.sides.lives import Life, Step
-from headwater.analysis.review.sides.migrations import in_number_order
+from headwater.analysis.review.sides.ordering import in_running_order
 from headwater.analysis.review.sides.rebinding import rebind
 from headwater.analysis.review.sides.units import Unit
 from headwater.analysis.routines.bodies import Bodies
 from headwater.analysis.routines.registry import index_routines
 from headwater.analysis.scripts.analyzer import script_outcomes, search_path_of
-from headwater.analysis.scripts.ordering import dependency_order
 from headwater.model.catalog.names import AssetKind, AssetName, dataset_name, last_word
 from headwater.model.lineage.sql import Catalog
 
@@ -40,7 +39,7 @@ class Side:
         """The datasets among `models`, by the last word of their names."""
         self._listed: set[AssetName] = set()
         scripts = self._sort()
-        self._run(scripts)
+        self._run(in_running_order(scripts))
 
     def _sort(self) -> list[Unit]:
         """Find the models, and return the scripts."""
@@ -109,10 +108,6 @@ class Side:
         self.ledger.record(steps)
 
     def _run(self, scripts: list[Unit]) -> None:
-        scripts.sort(key=lambda unit: (not unit.is_migration, in_number_order(unit.definition.key)))
-        scripts = [
-            scripts[index] for index in dependency_order([(unit.pieces, unit.rules) for unit in scripts])
-        ]
         for unit in scripts:
             self._record(unit, self._bind(unit))
             for use in (use for step in self.steps[unit] for use in step.writes.values()):

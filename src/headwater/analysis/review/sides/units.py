@@ -28,7 +28,9 @@ _MODEL = re.compile(
     rf"{_CREATE}(?P<name>{_NAME})\s+as\b"
 )
 _QUERY = re.compile(rf"(?is){_BLANK}(?:\(|(?:select|with|from)\b)")
-_CREATED = re.compile(rf"(?is)\b{_KIND}\s+(?:if\s+not\s+exists\s+)?({_NAME}|\[[\w\[\]. ]++)")
+_CREATED = re.compile(
+    rf"(?is)\bcreate\s+(?:\w+\s+){{0,4}}?(?:table|view)\s+(?:if\s+not\s+exists\s+)?({_NAME}|\[[\w\[\]. ]++)"
+)
 _WRITES = frozenset({"insert", "update", "delete", "merge", "into"})
 
 
@@ -102,6 +104,12 @@ class Unit:
         return not any(key in _WRITES and before not in (".", "for", "as") for before, key in pairwise(keys))
 
     @cached_property
+    def tables_made(self) -> set[str]:
+        """The last words of the names of the tables and views that it seems to create."""
+        found = () if self.definition.target else _CREATED.findall(self.script.sql)
+        return {last_word(name) for name in ((self.target.name,) if self.target else found)}
+
+    @cached_property
     def tables_read(self) -> set[str]:
         """The last words of the names that it reads as tables."""
         cursors = (Cursor.over(piece.text, self.rules) for piece in self._own_pieces)
@@ -121,10 +129,10 @@ def units_of(
         before.append(twin if twin and twin.is_shared else Unit(definition))
     sides = before, list(after.values())
     created = {
-        last_word(name)
+        word
         for unit in {*before, *after.values()}
-        if not unit.target and not unit.is_query
-        for name in _CREATED.findall(unit.script.sql)
+        if not (unit.target or unit.is_query)
+        for word in unit.tables_made
     }
     for units in sides:
         _name_queries(units, created, namespace)

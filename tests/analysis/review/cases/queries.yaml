@@ -1,0 +1,165 @@
+two columns change places in an expression:
+  base: {m: "select a - b as n, id from t"}
+  head: {m: "select b - a as n, id from t"}
+  verdict: CHANGES
+  changes: [m.n EXPRESSION]
+  outcomes: {m: VALUES n}
+the other side of a self join:
+  base: {m: "select x.a from t x join t y on x.id = y.b"}
+  head: {m: "select y.a from t x join t y on x.id = y.b"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a}
+a default moves below an outer join:
+  base: {m: "select coalesce(c, 0) as n from t left join u using (id)"}
+  head: {m: "select n from t left join (select id, coalesce(c, 0) as n from u) x using (id)"}
+  verdict: CHANGES
+  outcomes: {m: VALUES n}
+a window moves below a filter:
+  base: {m: "select row_number() over (order by id) as n from t where a > 0"}
+  head: {m: "select n from (select a, row_number() over (order by id) as n from t) x where a > 0"}
+  verdict: CHANGES
+  outcomes: {m: VALUES n}
+a named window:
+  base: {m: "select id, sum(a) over w as n from t window w as (order by id)"}
+  head: {m: "select id, sum(a) over w as n from t window w as (order by id desc)"}
+  verdict: CHANGES
+  outcomes: {m: VALUES n}
+the case of a string:
+  base: {m: "select id, 'a' as k from t"}
+  head: {m: "select id, 'A' as k from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES k}
+a zero:
+  base: {m: "select id, round(a, 0) as k, a + 0 as z from t"}
+  head: {m: "select id, round(a, 1) as k, a + 0 as z from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES k}
+the case of a path into JSON:
+  dialect: snowflake
+  base: {m: "select id, s:name::string as k from t"}
+  head: {m: "select id, s:Name::string as k from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES K}
+a new column that makes rows:
+  base: {m: "select id from t", r: "select count(*) as n from m"}
+  head: {m: "select id, regexp_split_to_table(s, ',') as part from t"}
+  verdict: CHANGES
+  outcomes: {m: ROWS part, r: ROWS}
+a new column under GROUP BY ALL:
+  dialect: duckdb
+  base: {m: "select a, count(*) as n from t group by all"}
+  head: {m: "select a, b, count(*) as n from t group by all"}
+  verdict: CHANGES
+  outcomes: {m: ROWS b}
+a new aggregate under GROUP BY ALL:
+  dialect: duckdb
+  base: {m: "select a, count(*) as n from t group by all"}
+  head: {m: "select a, max(b) as b, count(*) as n from t group by all"}
+  verdict: SAFE
+  outcomes: {m: SCHEMA b}
+a new column that is not grouped:
+  base: {m: "select * from t", r: "select a, count(*) as n from m group by a"}
+  head: {r: "select a,\n b, count(*) as n from m group by a"}
+  verdict: BREAKS
+  outcomes: {r: BREAKS b}
+  says: "r.sql:2: Column b is in neither GROUP BY nor an aggregate. Add it to one."
+a new column that a star repeats:
+  base: {m: "select id, a from t", r: "select m.*, u.c from m join u using (id)"}
+  head: {m: "select id, a, b as c from t"}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA c, r: BREAKS c}
+a new column that a natural join takes for a key:
+  base: {m: "select id, a from t", r: "select a from m natural join u"}
+  head: {m: "select id, a, b as c from t"}
+  verdict: CHANGES
+  outcomes: {m: SCHEMA c, r: ROWS}
+a new column that captures an outer name:
+  base: {m: "select id from u", r: "select id from t where exists (select 1 from m where m.id = a)"}
+  head: {m: "select id, c as a from u"}
+  verdict: CHANGES
+  outcomes: {m: SCHEMA a, r: ROWS}
+a new column that takes the place of an alias:
+  dialect: snowflake
+  base: {m: "select id, a from t", r: "select id, a + 1 as b, b * 2 as k from m"}
+  head: {m: "select id, a, b from t"}
+  verdict: CHANGES
+  outcomes: {m: SCHEMA B, r: VALUES K}
+a new column in a whole row:
+  base: {m: "select id from t", r: "select id, to_json(m) as j from m", z: "select count(*) as n from m"}
+  head: {m: "select id, a from t"}
+  verdict: CHANGES
+  outcomes: {m: SCHEMA a, r: VALUES j}
+a new order under a list of names:
+  base: {m: "select a, b from t", r: "select x from m as q (x, y)", v: "create view v (x, y) as select * from m"}
+  head: {m: "select b, a from t"}
+  verdict: CHANGES
+  outcomes: {r: VALUES x, v: VALUES x y}
+a new order under a UNION of other types:
+  base: {m: "select a, s from t", r: "select * from m union all select b, s from t"}
+  head: {m: "select s, a from t"}
+  verdict: BREAKS
+  outcomes: {r: BREAKS}
+a scalar subquery over changed rows:
+  base: {m: "select * from u", r: "select id, (select max(c) from m) as top from t"}
+  head: {m: "select * from u where c > 0"}
+  verdict: CHANGES
+  outcomes: {m: ROWS, r: VALUES top}
+a sort key under a LIMIT:
+  base: {m: "select id, a from t", r: "select id from m order by a limit 3", z: "select id from m order by a"}
+  head: {m: "select id, -a as a from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a, r: ROWS}
+a rename to capitals:
+  base: {m: "select a from t", r: "select a from m"}
+  head: {m: 'select a as "A" from t'}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA a A, r: BREAKS a}
+a rename behind a star is named:
+  base: {m: "select id, a from t", p: "select * from m", r: "with x as (select * from p)\nselect x.a from x"}
+  head: {m: "select id, a as alpha from t"}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA a alpha, p: SCHEMA a alpha, r: BREAKS a}
+  says: "r.sql:2: p.a is now called alpha. Rename it here."
+a retype that a lenient database may get through:
+  dialect: snowflake
+  base: {m: "select a from t", r: "select a + 1 as n from m", z: "select a from m"}
+  head: {m: "select a::varchar as a from t"}
+  verdict: UNKNOWN
+  changes: [m.A RETYPE]
+  outcomes: {m: VALUES A, r: UNKNOWN N, z: VALUES A}
+a recursive CTE:
+  base:
+    m: "select id, a, b from t"
+    r: "with recursive up as (select id, a from m union select m.id, m.a from m join up on m.id = up.a) select id from up"
+    z: "select b from m"
+  head: {m: "select id, a + 1 as a, b from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a, r: ROWS}
+a pivot groups by a new column:
+  dialect: snowflake
+  base: {m: "select id, a, s from t", r: "select * from m pivot (sum(a) for s in ('x', 'y'))"}
+  head: {m: "select id, a, s, b from t"}
+  verdict: CHANGES
+  outcomes: {m: SCHEMA B, r: ROWS B}
+a flattened array:
+  dialect: snowflake
+  base: {m: "select id, a, s from t", r: "select id, f.value as v from m, lateral flatten(input => split(s, ',')) f"}
+  head: {m: "select id, a + 1 as a, s from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES A}
+an option that the parser passes over:
+  base: {m: "select id, json_value(s, '$.a' null on error) as k from t"}
+  head: {m: "select id, json_value(s, '$.a' error on error) as k from t"}
+  dialect: oracle
+  verdict: CHANGES
+  outcomes: {m: VALUES K}
+an edit that does not parse:
+  base: {m: "select id, a from t", r: "select id from m"}
+  head: {m: "select id, a from t where ("}
+  verdict: UNKNOWN
+  outcomes: {m: UNKNOWN, r: UNKNOWN}
+a reader that does not parse:
+  base: {m: "select id, a, b from t", r: "select a from m where (", z: "select b from m where ("}
+  head: {m: "select id, b from t"}
+  verdict: UNKNOWN
+  outcomes: {m: SCHEMA a, r: UNKNOWN}

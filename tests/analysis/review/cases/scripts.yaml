@@ -1,0 +1,153 @@
+an INSERT by position:
+  base: {m: "select id, a from t", load: "insert into u select * from m", r: "select c from u", z: "select id from u"}
+  head: {m: "select id, b as a from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a, u: VALUES c, r: VALUES c}
+an INSERT gets more values than columns:
+  base: {m: "select id, a from t", load: "insert into u select * from m", r: "select c from u"}
+  head: {m: "select id, a, b from t"}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA b, u: BREAKS, r: BLOCKED}
+an UPDATE changes only its column:
+  base: {fix: "update t set a = 1 where b > 0", r: "select a from t", z: "select id from t"}
+  head: {fix: "update t set a = 1 where b > 1"}
+  verdict: CHANGES
+  outcomes: {t: VALUES a, r: VALUES a}
+a seed gets a row:
+  base: {seed: "insert into u values (1, 2)", r: "select c from u"}
+  head: {seed: "insert into u values (1, 2), (3, 4)"}
+  verdict: CHANGES
+  outcomes: {u: ROWS, r: ROWS}
+a load is removed:
+  base: {load: "insert into u select id, a from t", r: "select c from u"}
+  head: {load: null}
+  verdict: CHANGES
+  outcomes: {u: ROWS, r: ROWS}
+a TRUNCATE is removed:
+  base: {load: "truncate u; insert into u select id, a from t"}
+  head: {load: "insert into u select id, a from t"}
+  verdict: CHANGES
+  outcomes: {u: ROWS}
+two statements change places:
+  base: {load: "update t set a = 0; insert into u select id, a from t"}
+  head: {load: "insert into u select id, a from t; update t set a = 0"}
+  verdict: CHANGES
+  outcomes: {u: ROWS}
+a MERGE reads a changed column:
+  base: {m: "select id, a from t", load: "merge into u using m on u.id = m.id when matched then update set c = m.a"}
+  head: {m: "select id, a + 1 as a from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a, u: VALUES c}
+through a temporary table:
+  base: {load: "create temp table w as select id, a, b from t; create table big as select id, a from w"}
+  head: {load: "create temp table w as select id, a + 1 as a, b + 1 as b from t; create table big as select id, a from w"}
+  verdict: CHANGES
+  outcomes: {big: VALUES a}
+a temporary table breaks:
+  base: {m: "select id, a from t", load: "create temp table w as select id, a from m;\ncreate table big as select id from w"}
+  head: {m: "select id from t"}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA a, load.sql: BREAKS a, big: BLOCKED}
+a table is built aside and swapped in:
+  base: {load: "create table fresh as select id, a from t; drop table if exists big; alter table fresh rename to big", r: "select a from big"}
+  head: {load: "create table fresh as select id, b as a from t; drop table if exists big; alter table fresh rename to big"}
+  verdict: CHANGES
+  outcomes: {big: VALUES a, r: VALUES a}
+a function's body:
+  base: {f: "create function twice(x int) returns int language sql as $$ select x * 2 $$", m: "select id, twice(a) as n from t"}
+  head: {f: "create function twice(x int) returns int language sql as $$ select x * 3 $$"}
+  verdict: CHANGES
+  changes: [twice EXPRESSION]
+  outcomes: {twice: VALUES, m: VALUES n}
+a comment in a function's body:
+  base: {f: "create function twice(x int) returns int language sql as $$ select x * 2 $$", m: "select twice(a) as n from t"}
+  head: {f: "create function twice(x int) returns int language sql as $$\n  SELECT x * 2 -- double\n$$"}
+  verdict: SAFE
+a function is removed:
+  base: {f: "create function twice(x int) returns int language sql as $$ select x * 2 $$", m: "select twice(a) as n from t"}
+  head: {f: null}
+  verdict: BREAKS
+  outcomes: {m: BREAKS twice}
+a procedure reads a dropped column:
+  base:
+    m: "select id, a from t"
+    p: "create procedure fill() language plpgsql as $$ begin\n insert into u select id, a from m; end $$"
+  head: {m: "select id from t"}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA a, u: BREAKS a}
+  says: "p.sql:2: m.a is gone. Remove it here, or keep it."
+a procedure passes a value through a variable:
+  base:
+    m: "select id, a, b from t"
+    p: "create procedure fill() language plpgsql as $$ declare v int; begin select max(a) into v from m; update u set c = v; end $$"
+  head: {m: "select id, a + 1 as a, b from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a, u: VALUES c}
+a procedure's condition reads a changed column:
+  base:
+    m: "select id, a, b from t"
+    p: "create procedure fill() language plpgsql as $$ begin if exists (select 1 from m where a > 0) then delete from u; end if; end $$"
+  head: {m: "select id, a + 1 as a, b from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a, u: ROWS}
+a call gets another argument:
+  base:
+    p: "create procedure put(x int) language sql as $$ insert into u values (1, x) $$"
+    run: "call put(1)"
+  head: {run: "call put(2)"}
+  verdict: CHANGES
+  outcomes: {u: ROWS}
+a new call of a procedure without arguments:
+  base: {p: "create procedure wipe() language sql as $$ delete from u $$"}
+  head: {run: "call wipe()"}
+  verdict: CHANGES
+  outcomes: {u: ROWS}
+a new call of what is not known:
+  head: {run: "call elsewhere()"}
+  verdict: UNKNOWN
+  outcomes: {run.sql: UNKNOWN}
+a new trigger:
+  base: {f: "create function note() returns trigger language plpgsql as $$ begin insert into u values (1, 1); return new; end $$"}
+  head: {g: "create trigger noting after insert on t for each row execute function note()"}
+  verdict: CHANGES
+  outcomes: {t: ROWS, u: ROWS}
+SQL that is built at run time names a changed table:
+  base:
+    m: "select id, a from t"
+    p: "create procedure fill(k text) language plpgsql as $$ begin execute 'insert into u select id, ' || k || ' from m'; end $$"
+  head: {m: "select id from t"}
+  verdict: UNKNOWN
+  outcomes: {m: SCHEMA a, fill: UNKNOWN}
+a script's variable:
+  dialect: mysql
+  base: {load: "set @least = 1; insert into u select id, a from t where a > @least"}
+  head: {load: "set @least = 2; insert into u select id, a from t where a > @least"}
+  verdict: CHANGES
+  outcomes: {u: ROWS}
+the time zone:
+  base: {load: "set timezone = 'UTC'; create table big as select now()::date as d"}
+  head: {load: "set timezone = 'Asia/Tokyo'; create table big as select now()::date as d"}
+  verdict: CHANGES
+  outcomes: {big: ROWS}
+a macro:
+  dialect: duckdb
+  base: {macros: "create macro twice(x) as x * 2", m: "select twice(a) as n from t"}
+  head: {macros: "create macro twice(x) as x * 3"}
+  verdict: UNKNOWN
+  outcomes: {macros.sql: UNKNOWN}
+a file of reports:
+  base: {m: "select id, a from t", reports: "select id from m; select sum(a) from m;"}
+  head: {m: "select id, a + 1 as a from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a, reports.sql: ROWS}
+a short name of a removed table:
+  base: {m: "create view shop.m as select a from t", r: "select a from m"}
+  head: {m: null}
+  verdict: BREAKS
+  outcomes: {r: BREAKS m}
+a wildcard table:
+  dialect: bigquery
+  base: {e: "create table d.events_2026 as select id, a from t", r: "select a from `d.events_*`"}
+  head: {e: "create table d.events_2026 as select id, a + 1 as a from t"}
+  verdict: CHANGES
+  outcomes: {d.events_2026: VALUES a, r: ROWS}
