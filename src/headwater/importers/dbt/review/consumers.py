@@ -11,6 +11,7 @@ from headwater.model.lineage.reports import BlindSpot, Capture, Derivation, Ment
 from headwater.model.review.definitions import Definition
 
 _KINDS = {NodeKind.DASHBOARD: AssetKind.DASHBOARD, NodeKind.ML_MODEL: AssetKind.ML_MODEL}
+_UNPLACED = "It has several inputs and no compiled SQL. Run `dbt compile`, or check it by hand."
 _UNKNOWN = "Headwater does not know this kind of dbt node. Check it by hand."
 
 
@@ -38,6 +39,11 @@ def mentions(datasets: Iterable[AssetName], texts: Iterable[str]) -> tuple[Menti
     return tuple(Mention(dataset, name) for dataset in datasets for name in names)
 
 
+def naming(target: AssetName, named: tuple[Mention, ...], spots: tuple[BlindSpot, ...] = ()) -> Derivation:
+    """Return a derivation that only names columns."""
+    return Derivation(Capture.DBT, "", target, (), columns_known=True, references=named, blind_spots=spots)
+
+
 def declared(key: str, side: Jinja, doubt: str | None = None) -> Definition:
     """Return a node as one that may read any column of its inputs."""
     node, target = side.project.nodes[key], subject_of(key, side)
@@ -53,16 +59,13 @@ def consumer(key: str, side: Jinja) -> Definition:
     if node.kind is NodeKind.UNKNOWN:
         return declared(key, side, _UNKNOWN)
     inputs = inputs_of(key, side)
-    named, possible = list(pointed_to(key, side)), mentions(inputs, node.namings)
+    texts = [*node.namings, "" if node.kind is NodeKind.TEST else node.sql or node.raw_sql]
+    named, possible = tuple(pointed_to(key, side)), mentions(inputs, texts)
     if key.startswith("unit_test."):
-        named, possible = list(_of_unit_test(key, node, side)), ()
-    elif key.startswith("semantic_model."):
-        named, possible = list(possible), ()
-    elif node.kind is not NodeKind.TEST:
-        possible += mentions(inputs, [node.sql or node.raw_sql])
-    message = "It has a word that may be this column, and no compiled SQL that would tell."
-    spots = (BlindSpot(message, possible),) if possible else ()
-    derivation = Derivation(Capture.DBT, "", target, (), (), True, references=tuple(named), blind_spots=spots)
+        named, possible = tuple(_of_unit_test(key, node, side)), ()
+    elif len(inputs) == 1:
+        named, possible = named + possible, ()
+    derivation = naming(target, named, (BlindSpot(_UNPLACED, possible),) if possible else ())
     file = node.file or str(node.entry.get("original_file_path") or "") or None
     return Definition(key, target=target, derivations=(derivation,), is_check=True, file=file)
 

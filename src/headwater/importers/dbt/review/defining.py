@@ -9,7 +9,14 @@ from headwater.importers.dbt.review.consumers import consumer, subject_of
 from headwater.importers.dbt.review.differences import edited_overrides
 from headwater.importers.dbt.review.hooks import SideHooks, hook_sides
 from headwater.importers.dbt.review.influences import Jinja
-from headwater.importers.dbt.review.models import functions_stamp, with_queries, with_query, without_query
+from headwater.importers.dbt.review.models import (
+    functions_stamp,
+    settings_check,
+    with_queries,
+    with_query,
+    with_rules,
+    without_query,
+)
 from headwater.importers.dbt.review.pairing import Pairing
 from headwater.importers.dbt.review.queries import NOT_COMPILED
 from headwater.importers.dbt.review.settings import deciding_rows, stamp
@@ -18,8 +25,8 @@ from headwater.model.review.definitions import Definition
 
 _OVERRIDE = "dbt calls this macro by itself, so the edit may change where or how any model is built. Check it by hand."
 _ASKS = (
-    "Its SQL is made from what the warehouse answers about an input that changes. Build its inputs before you "
-    "compile it, or check it by hand."
+    "Its SQL is made from what the warehouse answers about an input that changes. Review the manifest of a "
+    "`dbt build` that had both, or check it by hand."
 )
 
 _Both = tuple[list[Definition], list[Definition]]
@@ -76,7 +83,12 @@ class _Builder:
             before, after = [Definition(key, target=target)], [Definition(key, target=target, file=node.file)]
         if doubt and after:
             after[0] = replace(after[0], doubt=after[0].doubt or doubt)
-        return before + hooks_before, after + hooks_after
+        checks = (
+            self._each(old, new, lambda side: settings_check(key, side))
+            if new and node.is_relation
+            else ([], [])
+        )
+        return before + hooks_before + checks[0], after + hooks_after + checks[1]
 
     def _source(self, key: str, old: Node | None, new: Node | None) -> _Both:
         """dbt neither makes nor drops a source's table, so both sides have each table that either names."""
@@ -121,6 +133,10 @@ class _Builder:
             return self._each(old, new, lambda side: [self._as_compiled(key, side, sql, node.file)])
         else:
             before, after = self._aligned(key, old, new)
+        keeps_table = bool(old and new and old.is_incremental and new.is_incremental and old.name == new.name)
+        for found, own in ((before, old), (after, new)):
+            if own and found[0].script:
+                found[0] = with_rules(found[0], own, keeps_table)
         if old and new:
             settings = deciding_rows(old, new)
             for found, side, own in ((before, self._base, old), (after, self._head, new)):
@@ -145,14 +161,15 @@ class _Builder:
         aligned = self._pairing.aligned(key)
         both = (aligned.base, aligned.head)
         has_later = any(queries.later not in (None, queries.first) for queries in both)
-        doubt = _ASKS if aligned.is_stale else aligned.doubt
+        is_stale = old is not None and self._pairing.has_stale_answers(key)
+        doubt = _ASKS if is_stale else aligned.doubt
         found: list[list[Definition]] = []
         for side, hooks, queries, node in zip(
             (self._base, self._head), self._hooks, both, (old, new), strict=True
         ):
             if node is None:
                 found.append([])
-            elif aligned.is_stale or not (sql := queries.first or queries.later):
+            elif is_stale or not (sql := queries.first or queries.later):
                 found.append([without_query(key, side, doubt or NOT_COMPILED, new.file)])
             else:
                 prelude = hooks.prelude(key, sql)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from headwater.importers.dbt.namings import mapping
 from headwater.importers.dbt.project import Macro, Node, NodeKind, Project
 from headwater.importers.dbt.review.influences import Jinja, without_layout
-from headwater.importers.dbt.review.settings import differing
+from headwater.importers.dbt.review.settings import contract_of, differing
 from headwater.model.catalog.names import last_word, words
 from headwater.model.lineage.graphs import components
 
@@ -71,18 +71,10 @@ def is_edited(key: str, base: Jinja, head: Jinja, macros: set[Macro]) -> bool:
         return True
     return bool(
         differing(old, new)
-        or _contract(old) != _contract(new)
+        or contract_of(old) != contract_of(new)
         or _inputs(old, base.project) != _inputs(new, head.project)
         or (macros and macros & (called_macros(base, old) | called_macros(head, new)))
     )
-
-
-def _contract(node: Node) -> object:
-    if not mapping(mapping(node.entry.get("config")).get("contract")).get("enforced"):
-        return None
-    return {
-        name: mapping(column).get("data_type") for name, column in mapping(node.entry.get("columns")).items()
-    }
 
 
 def _inputs(node: Node, project: Project) -> set[str]:

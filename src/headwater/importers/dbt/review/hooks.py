@@ -5,11 +5,11 @@ from dataclasses import replace
 from headwater.analysis.tokens import sentences
 from headwater.importers.dbt.findings import Findings
 from headwater.importers.dbt.hooks import Hooks, HookSql, moves_no_data
-from headwater.importers.dbt.review.consumers import mentions, subject_of
+from headwater.importers.dbt.review.consumers import mentions, naming, subject_of
 from headwater.importers.dbt.review.influences import Influence, Jinja
 from headwater.importers.dbt.review.variables import Variables
 from headwater.model.catalog.names import AssetKind, AssetName
-from headwater.model.lineage.reports import BlindSpot, Capture, Derivation
+from headwater.model.lineage.reports import BlindSpot
 from headwater.model.review.definitions import Definition
 
 HOOKS = " (hooks)"
@@ -60,7 +60,7 @@ class SideHooks:
             texts, target = [*sql.unknown, *sql.hints], subject_of(key, side)
             spot = BlindSpot(UNRENDERED, mentions(side.relations.datasets_in(texts), texts))
             holder = AssetName(AssetKind.PIPELINE, target.namespace, key)
-            derivation = Derivation(Capture.DBT, "", holder, (), (), True, blind_spots=(spot,))
+            derivation = naming(holder, (), (spot,))
             file = side.project.nodes[key].file
             found.append(
                 Definition(f"{key} unknown hooks", None, holder, derivations=(derivation,), file=file)

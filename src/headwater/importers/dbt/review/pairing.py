@@ -98,6 +98,19 @@ class Pairing:
             key, base, self.head, self.variables, self.macros, key in self._downstream and old is not None
         )
 
+    def has_stale_answers(self, key: str) -> bool:
+        """Whether a model's Jinja asks the warehouse about inputs that may have changed since it was asked."""
+        if key not in self._downstream or not self._influence(key).by_warehouse:
+            return False
+        changed = (
+            parent for parent in self._after[key].parents if parent in self.reached and parent in self._after
+        )
+        models = [
+            self._after[other] for other in (key, *changed) if self._after[other].kind is NodeKind.MODEL
+        ]
+        # dbt notes the path of what it has run.
+        return not all(model.entry.get("build_path") or model.materialized == "ephemeral" for model in models)
+
     @staticmethod
     def _varies(key: str, side: Jinja) -> bool:
         influence = side.influence(key, [side.project.nodes[key].raw_sql])

@@ -13,8 +13,6 @@ from headwater.model.lineage.sql import Catalog
 
 EPHEMERAL = "ephemeral"
 """The schema that a review shows ephemeral models in."""
-TABLE = " table"
-"""Ends the key of the table of a model that is ephemeral on the other side."""
 
 _LAST_PART = r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[\w$]+)'
 _ENDING = re.compile(rf"{_LAST_PART}$")
@@ -31,35 +29,24 @@ def relations_of(project: Project, namespace: str = "") -> Relations:
 def comparable(base: Project, head: Project) -> tuple[Project, Project]:
     """Return the projects in a form in which a node that was not touched has the same name and SQL on both sides."""
     before, after = dict(base.nodes), in_production(base, head)
-    inlined = {
-        key for side in (before, after) for key, node in side.items() if node.kind is NodeKind.EPHEMERAL
-    }
     for key, node in after.items():
         # Both sides then spell a relation alike.
         if (old := before.get(key)) and old.name == node.name and not node.relation_sql and node.is_relation:
             after[key] = replace(node, relation_sql=old.relation_sql)
-    before, after = (_with_datasets(nodes, inlined, base.name) for nodes in (before, after))
+    before, after = (_with_datasets(nodes, base.name) for nodes in (before, after))
     old_names, new_names = _spellings(base, before), _spellings(head, after)
     before, after = _respelled(base, before, old_names), _respelled(head, after, new_names, base)
     return replace(base, nodes=before), replace(head, nodes=_enabled_as_in_production(before, after, head))
 
 
-def _with_datasets(nodes: Mapping[str, Node], inlined: set[str], project: str) -> dict[str, Node]:
+def _with_datasets(nodes: Mapping[str, Node], project: str) -> dict[str, Node]:
     """Give each ephemeral model a dataset's name, so that a change to it is told of it and not of its readers."""
     found = dict(nodes)
-    for key in sorted(inlined & nodes.keys()):
-        node = nodes[key]
-        name = key.removeprefix("model.").removeprefix(f"{project}.").replace(".", "_")
-        found[key] = replace(node, kind=NodeKind.MODEL, name=f"{EPHEMERAL}.{name}", relation_sql="")
-        if node.kind is not NodeKind.EPHEMERAL:
-            found[key + TABLE] = Node(
-                node.kind,
-                node.name,
-                (key,),
-                node.file,
-                sql=f"select * from {EPHEMERAL}.{name}",
-                database=node.database,
-            )
+    for key, node in nodes.items():
+        if node.kind is NodeKind.EPHEMERAL:
+            name = key.removeprefix("model.").removeprefix(f"{project}.").replace(".", "_")
+            name = ".".join(filter(None, (node.database, EPHEMERAL, name)))
+            found[key] = replace(node, kind=NodeKind.MODEL, name=name, relation_sql="")
     return found
 
 

@@ -33,7 +33,9 @@ HIDDEN_EDIT = (
     "The edit is in Jinja that may give other SQL for another target, run or variable, and the manifests do not "
     "show all of that SQL. Check that part by hand."
 )
-HIDDEN_VARIABLE = "It uses a variable that has changed, in Jinja that was not compiled on both sides. Check that part by hand."
+HIDDEN_VARIABLE = (
+    "A variable has changed that it uses in Jinja which one side did not compile. Check that by hand."
+)
 UNEXPLAINED = (
     "Its compiled SQL differs, and either the target or a variable may be the cause. Compile both sides for one "
     "target, or leave each manifest in its own project's folder."
@@ -50,8 +52,10 @@ class Queries:
     """That of a full build. None if it cannot be told."""
     later: str | None = None
     """That of an incremental run."""
-    unseen: list[str] = field(default_factory=list)
-    """The Jinja that is in neither."""
+    untaken: list[str] = field(default_factory=list)
+    """The text of the branches that are for other targets or variables."""
+    unknown: list[str] = field(default_factory=list)
+    """The text of the branches of `is_incremental()` whose SQL cannot be told."""
 
 
 @dataclass
@@ -59,8 +63,6 @@ class Aligned:
     base: Queries
     head: Queries
     doubt: str | None = None
-    is_stale: bool = False
-    """Whether the head holds the same answers of the warehouse as the base, although its inputs may have changed."""
 
 
 class _Unfilled(Exception):
@@ -91,7 +93,6 @@ def align(
         aligned.doubt = HIDDEN_VARIABLE
     elif before.is_unexplained or after.is_unexplained:
         aligned.doubt = UNEXPLAINED
-    aligned.is_stale = after.is_stale
     return aligned
 
 
@@ -118,7 +119,7 @@ class _Side:
         """The identities of all its Jinja."""
         self.assumed: set[str] = set()
         """The variables whose values were not compared."""
-        self.is_unexplained = self.is_stale = False
+        self.is_unexplained = False
 
     def queries(self) -> Queries:
         found = Queries(self._query(incremental=False))
@@ -128,7 +129,7 @@ class _Side:
             if isinstance(part, Hole):
                 self._note_hole(part)
             elif isinstance(part, Fork):
-                found.unseen += self._note_fork(part)
+                (found.unknown if part.key == INCREMENTAL else found.untaken).extend(self._note_fork(part))
         return found
 
     def _query(self, incremental: bool) -> str | None:
@@ -180,8 +181,6 @@ class _Side:
             own = self._own.reading.certain.get(identity)
         if own is None:
             self.assumed |= influence.variables
-        if influence.by_warehouse and (own is None or own == self._others_text(identity)):
-            self.is_stale = self._inputs_differ
         if own is not None and other is not None and identity in self._own.reading.certain:
             return other if self._follows_base(influence, own != other) and self._own is self._head else own
         if own is not None:
@@ -214,8 +213,8 @@ class _Side:
             self.hidden |= {without_layout(text) for text in texts if branches_on_variable(text)}
 
     def _note_fork(self, fork: Fork) -> list[str]:
-        """Note the branches that no query took, and return their Jinja."""
-        unseen = []
+        """Note the branches that no query took, and return their text."""
+        unseen: list[str] = []
         for answer, branch in fork.branches.items():
             self.known.add(branch.identity)
             is_empty = all(isinstance(part, str) and not part.strip() for part in branch.parts)
@@ -223,5 +222,5 @@ class _Side:
             if branch not in self._taken and not never and (fork.influence.by_environment or not is_empty):
                 self.hidden.add(branch.identity)
                 self.assumed |= branch.variables
-                unseen += [] if is_empty else [branch.identity]
+                unseen += branch.texts()
         return unseen

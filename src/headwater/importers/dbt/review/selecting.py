@@ -3,17 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import PurePosixPath
 
 from headwater.importers.dbt.project import Node, NodeKind
 from headwater.importers.dbt.review.consumers import subject_of
 from headwater.importers.dbt.review.differences import reached
 from headwater.importers.dbt.review.pairing import Pairing
-from headwater.importers.dbt.review.projects import TABLE
 from headwater.model.review.results import Review
 
 # A selector goes through a shell, and dbt cuts it at spaces and commas. A wildcard stands for each such character.
-_UNSAFE = re.compile(r"[^\w.-]")
-_FILE_ENDINGS = (".sql", ".py", ".csv")
+_UNSAFE = re.compile(r"[^\w.:-]")
+# Names that dbt would take for an option or a file.
+_MISREAD = re.compile(r"(?i)^-|\.(sql|py|csv)$")
 
 
 def rebuilt(review: Review, pairing: Pairing) -> list[str]:
@@ -38,9 +39,7 @@ def rebuilt(review: Review, pairing: Pairing) -> list[str]:
     tests = {
         key for key in touched if nodes[key].kind is NodeKind.TEST and between.isdisjoint(nodes[key].parents)
     }
-    return sorted(
-        {key for key in between if key in nodes and _is_built(nodes[key]) and not key.endswith(TABLE)} | tests
-    )
+    return sorted({key for key in between if key in nodes and _is_built(nodes[key])} | tests)
 
 
 def _is_built(node: Node) -> bool:
@@ -53,29 +52,28 @@ def _is_built(node: Node) -> bool:
 def selector_of(keys: Iterable[str], pairing: Pairing) -> str:
     """Return a selector of these nodes: by a bare name where that selects nothing else, and else by the full one."""
     nodes = pairing.head.project.nodes
-    paths = {key: _path(key, node) for key, node in nodes.items() if node.kind is not NodeKind.SOURCE}
-    # dbt also takes a bare name for that of a package or of a top folder, and for all versions of a model.
-    meanings = defaultdict(set)
-    for key, path in paths.items():
-        flat = ".".join(path).split(".")
-        for name in (*flat[:2], *path[-2 if nodes[key].entry.get("version") else -1 :]):
-            meanings[name].add(key)
+    # dbt also takes a name for all that is within the package or the folder of that name.
+    named, folders = defaultdict(set), set()
+    for key, node in nodes.items():
+        if node.kind is not NodeKind.SOURCE and not key.startswith("unit_test."):
+            path = _path(key, node)
+            named[path[-2 if node.entry.get("version") else -1]].add(key)
+            flat = ".".join(path).split(".")
+            folders |= {".".join(flat[start:end]) for start in (0, 1) for end in range(start + 1, len(flat))}
     found = []
     for key in keys:
-        path = paths[key]
-        name = (
-            path[-1]
-            if meanings[path[-1]] == {key} and not nodes[key].entry.get("version")
-            else ".".join(path)
+        path, file = _path(key, nodes[key]), PurePosixPath(nodes[key].file or "").name
+        is_plain = named[path[-1]] == {key} and path[-1] not in folders and not _MISREAD.search(path[-1])
+        name = path[-1] if is_plain else f"fqn:{'.'.join(path)}"
+        found.append(
+            _UNSAFE.sub("?", name) + (f",file:{_UNSAFE.sub('?', file)}" if ".".join(path) in folders else "")
         )
-        prefix = "fqn:" if name.lower().endswith(_FILE_ENDINGS) or name.startswith("-") else ""
-        found.append(prefix + _UNSAFE.sub("?", name))
     return " ".join(sorted(found))
 
 
 def _path(key: str, node: Node) -> list[str]:
     fqn = node.entry.get("fqn")
-    return [str(part) for part in fqn] if isinstance(fqn, list) and fqn else key.split(".")[1:] or [key]
+    return list(map(str, fqn)) if isinstance(fqn, list) and fqn[1:] else [node.package, node.ref_name or key]
 
 
 def refresh_notice(review: Review, keys: Iterable[str], pairing: Pairing) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from headwater.importers.dbt.namings import Entry, mapping
 from headwater.importers.dbt.project import Node, NodeKind
+from headwater.model.lineage.reports import SchemaField
 
 _ENVIRONMENT = re.compile(r"\b(target\s*[.\[]|env_var\s*\()")
 _HOOKS = frozenset({"pre-hook", "post-hook", "pre_hook", "post_hook", "sql_header"})
@@ -78,6 +79,22 @@ def differing(base: Node, head: Node) -> list[str]:
     written = {*mapping(base.entry.get("unrendered_config")), *mapping(head.entry.get("unrendered_config"))}
     names = (before.keys() & after.keys()) | written
     return sorted(name for name in names - _DESCRIPTIVE if not is_same(base, head, name))
+
+
+def contract_of(node: Node) -> tuple[SchemaField, ...] | None:
+    """Return the columns of a model's contract, if that is enforced."""
+    if (
+        not mapping(settings_of(node.entry).get("contract")).get("enforced")
+        or node.materialized == "ephemeral"
+    ):
+        return None
+    types = {
+        name: mapping(column).get("data_type") for name, column in mapping(node.entry.get("columns")).items()
+    }
+    # BigQuery lists the members of a struct with dots.
+    nested = dict.fromkeys(name.partition(".")[0] for name in types if "." in name)
+    outer = {name: str(kind) if kind else None for name, kind in types.items() if "." not in name} | nested
+    return tuple(SchemaField(name.strip('"`'), kind) for name, kind in outer.items())
 
 
 def keeps_rows(node: Node) -> bool:

@@ -1,1 +1,0 @@
-"""Reviewing a change in files, for the command and for Python programs."""

@@ -1,0 +1,1 @@
+select sum(seats) as seats from {{ ref('fleet') }}

@@ -1,0 +1,1 @@
+select id, km from {{ source('own', 'routes') }} -- after {{ ref('routes') }}
