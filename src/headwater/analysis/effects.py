@@ -305,8 +305,8 @@ class Outcome:
     """Whether it could not be analysed at all."""
     unmatched: tuple[Unaccounted, ...] = ()
     """Names in strings that are no table's yet. They count if a later script of the same import defines one."""
-    errors: frozenset[str] = frozenset()
-    """The messages of those faults for which the database refuses the statement too."""
+    errors: tuple[tuple[str, str | None], ...] = ()
+    """The messages of those faults for which the database refuses the statement too, each with the name at fault."""
     typed: tuple[tuple[Place, SchemaField], ...] = ()
     """The columns that it adds or gives a new type, also in tables whose other columns are not known."""
     parsed: Parsed | None = field(default=None, compare=False)

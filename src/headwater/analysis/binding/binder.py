@@ -125,7 +125,7 @@ class Binder:
         """The variables that stand for the statement's placeholders."""
         self.block = Block()
         self._faults: dict[tuple[str, Offsets], None] = {}
-        self._errors: set[str] = set()
+        self._errors: dict[str, str | None] = {}
         self._answers: dict[Question, object] = {}
 
     def outcome(self) -> Outcome:
@@ -141,7 +141,7 @@ class Binder:
             dynamic=self.dynamic,
             unmatched=tuple(self.unmatched),
             block=self.block,
-            errors=frozenset(self._errors),
+            errors=tuple(self._errors.items()),
             typed=tuple(self.typed),
             parsed=self.parsed,
         )
@@ -191,9 +191,9 @@ class Binder:
         """Record a problem, by default at the whole statement."""
         self._faults[message, at or self.at] = None
 
-    def error(self, message: str, at: Offsets | None = None) -> None:
+    def error(self, message: str, at: Offsets | None = None, name: str | None = None) -> None:
         """Record a fault for which the database refuses the statement too, such as a column that is missing."""
-        self._errors.add(message)
+        self._errors[message] = name
         self.fault(message, at)
 
     def query(self, node: exp.Expr, scope: "Scope") -> Relation:

@@ -257,7 +257,9 @@ class Scope:
     def _missing(self, parts: Parts, at: Offsets | None) -> Value:
         tables = next((scope.tables for scope in self._chain() if scope.columns), [])
         if len(parts) > 1:
-            self.binder.error(f"No table here is called {'.'.join(parts[:-1])}. Check the FROM clause.", at)
+            self.binder.error(
+                f"No table here is called {'.'.join(parts[:-1])}. Check the FROM clause.", at, parts[-2]
+            )
         elif len(tables) == 1:
             return self.column_of(tables[0].relation, parts[0], at, ".".join(tables[0].names))
         else:
@@ -265,7 +267,7 @@ class Scope:
                 self.binder.depend_on(table.relation.place)
             known = {column.name for column in self.columns if column.name}
             hint = suggest(parts[0], known) if known else "Check the FROM clause."
-            self.binder.error(f"No table here has a column {parts[0]}. {hint}", at)
+            self.binder.error(f"No table here has a column {parts[0]}. {hint}", at, parts[0])
         return Value(parts[-1])
 
     def column_of(self, relation: Relation, name: str, at: Offsets | None, label: str) -> Value:
@@ -282,7 +284,7 @@ class Scope:
             return self.member(element[0], name)
         label = relation.place.name if relation.place else label or "The subquery"
         hint = suggest(name, {column.name for column in columns if column.name})
-        self.binder.error(f"{label} has no column {name}. {hint}", at)
+        self.binder.error(f"{label} has no column {name}. {hint}", at, name)
         self.binder.depend_on(relation.place)
         # The edge stays, so that whatever reads a dropped column shows as broken.
         if relation.place and relation.place.kind is PlaceKind.DATASET:
@@ -292,7 +294,9 @@ class Scope:
     def _single(self, name: str, found: list[Value], at: Offsets | None) -> Value:
         if all(other.refs == found[0].refs for other in found[1:]):
             return found[0]
-        self.binder.error(f"Column {name} is ambiguous: {_tables(found)} has it. Qualify or quote it.", at)
+        self.binder.error(
+            f"Column {name} is ambiguous: {_tables(found)} has it. Qualify or quote it.", at, name
+        )
         return Value(name)
 
     def _from_gaps(self, name: str, gaps: list[Value], at: Offsets | None) -> Value:

@@ -57,7 +57,7 @@ class Target:
             name = known[0].name or name
         elif not (relation.has_gap or self.evolves) and self.place.kind is not PlaceKind.VARIABLE:
             hint = suggest(name, {column.name for column in relation.columns if column.name})
-            self.binder.error(f"{self.place.name} has no column {name}. {hint}", at)
+            self.binder.error(f"{self.place.name} has no column {name}. {hint}", at, name)
             self.binder.depend_on(self.place)
         self.binder.changed.add(Ref(self.place, name, Flow.UNSPECIFIED))
         value = value.named(name)

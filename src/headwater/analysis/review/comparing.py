@@ -7,6 +7,7 @@ from headwater.analysis.review.consequences import Explainer
 from headwater.analysis.review.lineage import lineage_of
 from headwater.analysis.review.loose_ends import loose_ends
 from headwater.analysis.review.sides.pairing import Pair
+from headwater.analysis.review.sides.units import units_of
 from headwater.analysis.review.spreading import Spread
 from headwater.model.catalog.names import AssetName
 from headwater.model.lineage.sql import Catalog
@@ -27,7 +28,10 @@ def compare(
 
     `catalog` has the tables that neither side defines, and `seconds` is the limit for one statement.
     """
-    pair = Pair(base, head, catalog, seconds)
+    units = units_of(base, head, catalog.namespace)
+    if all(unit.is_shared for side in units for unit in side):
+        return Comparison(Review())
+    pair = Pair(*units, catalog, seconds)
     spread = Spread(pair)
     keys = sorted(spread.differences, key=lambda key: (pair.rank.get(key, len(pair.rank)), key))
     successors = _successors(keys, spread)
@@ -52,8 +56,9 @@ def compare(
     review = Review(tuple(changes), _worst_first([*consequences, *unfollowed]), notices=notices)
     if not with_lineage:
         return Comparison(review)
+    before, after = (lineage_of(keys, pair, side) for side in pair.sides)
     columns = {life.name: pair.head.columns(life) for key in keys if not (life := pair.lives(key)[1]).owner}
-    return Comparison(review, lineage_of(keys, pair, pair.base), lineage_of(keys, pair, pair.head), columns)
+    return Comparison(review, before, after, columns)
 
 
 def _successors(keys: Sequence[AssetName], spread: Spread) -> dict[AssetName, AssetName]:

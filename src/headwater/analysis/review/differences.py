@@ -1,6 +1,6 @@
 """How the two sides of one dataset differ, and how its readers then see each."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from headwater.analysis.review.logic.datasets import stored_shape
 from headwater.analysis.review.logic.parts import REST, Finding, Logic
@@ -31,6 +31,8 @@ class Difference:
     is_reordered: bool = False
     is_one_sided: bool = False
     """Whether it is new, or gone."""
+    is_inherited: bool = False
+    """Whether it follows from an input's without the dataset being bound. Its shapes then hold no columns."""
     trouble: Outcome | None = None
     """BREAKS, BLOCKED or UNKNOWN."""
     findings: list[Finding] = field(default_factory=list, compare=False)
@@ -50,6 +52,14 @@ class Difference:
     def outcome(self) -> Outcome | None:
         found = Outcome.ROWS if self.rows else Outcome.VALUES if self.values else None
         return self.trouble or found or (Outcome.SCHEMA if self.columns else None)
+
+    @property
+    def keeps_schema(self) -> bool:
+        """Whether its columns have the names, order and families that they had."""
+        before, after = (
+            [(t.name, t.family, t.lacks) for t in shape.terms] for shape in (self.before, self.after)
+        )
+        return before == after and not (self.is_one_sided or self.retyped)
 
     @property
     def matters(self) -> bool:
@@ -76,8 +86,8 @@ def one_sided(key: AssetName, logic: Logic, is_new: bool) -> Difference:
 def _as(gap: Term, term: Term, name: str | None = None) -> Term:
     """Return a term as a column, or the rest, of the dataset that `gap` stands for."""
     if term.name is None:
-        return replace(gap, lacks=term.lacks)
-    return replace(gap.pick(name or term.name), name=term.name, family=term.family)
+        return gap._replace(lacks=term.lacks)
+    return gap.pick(name or term.name)._replace(name=term.name, family=term.family)
 
 
 def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
@@ -110,8 +120,8 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
     kept = [was[name] for name in _named(head.shape) if name in was and was[name] in _named(base.shape)]
     is_reordered = kept != [name for name in _named(base.shape) if name in kept]
 
-    same = replace(stored_shape(key, None).terms[0], may_be_keyed=not head.is_one_query)
-    other = replace(same, meaning=f"{same.meaning} changed")
+    same = stored_shape(key, None).terms[0]._replace(may_be_keyed=not head.is_one_query)
+    other = same._replace(meaning=f"{same.meaning} changed")
     lost = frozenset(name.casefold() for name in (*dropped, *renamed) if name != REST)
 
     def seen(term: Term, with_changes: bool) -> Term:
@@ -120,12 +130,12 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
             other if name in added or (with_changes and name in values) else same, term, was.get(name)
         )
         if term.name is None:
-            return replace(found, lacks=found.lacks | lost)
+            return found._replace(lacks=found.lacks | lost)
         before = old[was[name]].family if name in was else None
         is_retyped = name in values and term.family is not None and before not in (None, term.family)
         old_name = was[name] if was.get(name, name) != name else None
-        return replace(
-            found, is_new=name in added, old_name=old_name, old_family=before if is_retyped else None
+        return found._replace(
+            is_new=name in added, old_name=old_name, old_family=before if is_retyped else None
         )
 
     # A column that is now somewhere among the unknown ones is listed, so that it can have a meaning of its own.

@@ -13,8 +13,9 @@ def lineage_of(keys: Sequence[AssetName], pair: Pair, side: Side) -> tuple[Deriv
     """Return the derivations of these datasets on one side, and of the inlined models that they read."""
     lives = [pair.lives(key)[side is pair.head] for key in keys]
     for life in lives:
+        pair.bind(life.key)
         inlined = (name for name in side.inputs(life.name) if side.models[name][0].definition.is_inlined)
-        lives += (other for other in map(side.life, inlined) if other not in lives)
+        lives += (other for other in map(side.ledger.life, inlined) if other not in lives)
     names = {life.name for life in lives}
     found = [
         derivation for life in lives for unit in life.units for derivation in unit.definition.derivations

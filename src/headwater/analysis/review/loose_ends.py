@@ -8,7 +8,7 @@ from headwater.analysis.review.sides.pairing import Pair
 from headwater.analysis.review.sides.statement_kinds import creates_object
 from headwater.analysis.review.sides.wording import spelled
 from headwater.analysis.review.spreading import Spread
-from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.catalog.names import AssetKind, AssetName, word_list
 from headwater.model.review.results import Consequence, Outcome
 from headwater.model.wording import listed
 
@@ -17,7 +17,7 @@ _REDEFINED = (
 )
 _UNSEEN = "The edit is in syntax whose meaning review does not work out. Check it by hand."
 # Words that say nothing, or whose synonyms SQLGlot is right to take for one.
-_OPTIONAL = {"AS", "(", ")", "INNER", "OUTER", "ASC", "ALL", "CAST", ":", "<", ">", "!", "=", "DISTINCT", ","}
+_OPTIONAL = {"AS", "INNER", "OUTER", "ASC", "ALL", "CAST", "DISTINCT"}
 _OPTIONAL |= {"IFNULL", "NVL", "COALESCE", "SUBSTR", "SUBSTRING", "NULLS", "FIRST", "LAST", "NOT", "CREATE"}
 _OPTIONAL |= {
     "OR",
@@ -82,7 +82,7 @@ def _replaces(step: Step, known: set[str]) -> bool:
 
 def _unseen_edits(spread: Spread) -> Iterator[Consequence]:
     """SQLGlot drops some syntax. An edit that leaves a query's tree as it was must not pass for one of layout."""
-    for key in spread.pair.edited:
+    for key in sorted(spread.pair.edited):
         base, head = spread.pair.lives(key)
         for old, new in zip(base.steps, head.steps, strict=False):
             first, second = old.outcome.parsed, new.outcome.parsed
@@ -101,7 +101,7 @@ def _unseen_edits(spread: Spread) -> Iterator[Consequence]:
 def _words_of_query(step: Step) -> Counter[str]:
     start = step.outcome.parsed.shift - step.piece.shift if step.outcome.parsed else 0
     cursor = step.cursor.part(sum(token.start < start for token in step.cursor.tokens))
-    words = (word if word[0] == "'" else word.strip('"`[]').upper() for word in spelled(cursor))
+    words = (word.upper() for token in spelled(cursor) for word in word_list(token))
     return Counter(word for word in words if word not in _OPTIONAL)
 
 

@@ -1,21 +1,25 @@
 """Compares what was edited, and then its readers, for as long as anything differs."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from heapq import heappop, heappush
 
 from headwater.analysis.review.differences import Difference, differ, one_sided
-from headwater.analysis.review.logic.datasets import logic_of
-from headwater.analysis.review.logic.parts import Logic
+from headwater.analysis.review.logic.datasets import logic_of, stored_shape
+from headwater.analysis.review.logic.parts import Logic, Read
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.pairing import Pair
-from headwater.analysis.review.troubles import with_trouble
+from headwater.analysis.review.sides.readers import Readers
+from headwater.analysis.review.sides.units import Unit
+from headwater.analysis.review.troubles import Differences, with_trouble
 from headwater.analysis.review.views import View
 from headwater.model.catalog.names import AssetName, last_word
 from headwater.model.review.results import Outcome
 
 # A dataset is compared again when an input of it changes later, as in a cycle. One that never settles is UNKNOWN.
 _MAX_VISITS = 50
+_GRAVITY = (Outcome.BREAKS, Outcome.BLOCKED, Outcome.UNKNOWN, Outcome.ROWS, None)
 
 
 class Spread:
@@ -31,6 +35,7 @@ class Spread:
     def _run(self) -> None:
         heap: list[tuple[int, AssetName]] = []
         waiting: set[AssetName] = set()
+        readers = Readers(self.pair)
         visits: Counter[AssetName] = Counter()
 
         def wait_for(keys: set[AssetName]) -> None:
@@ -41,7 +46,7 @@ class Spread:
                 )
             waiting.update(keys)
 
-        wait_for(set(self.pair.edited))
+        wait_for(self.pair.edited)
         while heap:
             key = heappop(heap)[1]
             waiting.remove(key)
@@ -57,13 +62,28 @@ class Spread:
                 self._words["" if life.owner else last_word(life.name.name)].add(key)
             self._words.pop("", None)
             if new != old and (new.matters or old or self.pair.is_moved(key)):
-                wait_for(self.pair.readers(key))
+                wait_for(readers.of(key))
 
     def _logic(self, life: Life, view: View) -> Logic:
         return logic_of(life, view.side.columns(life), view)
 
     def _compare(self, key: AssetName) -> Difference:
         pair = self.pair
+        units = pair.head.models.get(key, ())
+        mentioned = {
+            other for unit in units for word in unit.words & self._words.keys() for other in self._words[word]
+        }
+        inputs = {
+            other: found
+            for other in sorted(mentioned - {key})
+            if (found := self.differences[other]).matters or pair.is_moved(other)
+        }
+        keeps_schema = key not in pair.edited and all(
+            found.keeps_schema and not pair.is_moved(other) for other, found in inputs.items()
+        )
+        if keeps_schema and key not in pair.bound and (inherited := self._inherited(key, units, inputs)):
+            return inherited
+        pair.bind(key, not keeps_schema)
         lives = pair.lives(key)
         base, head = self.logic[key] = (
             self._logic(lives[0], self._views[0]),
@@ -73,6 +93,44 @@ class Spread:
             return one_sided(key, base, False)
         found = self._differ(key, lives, base, head)
         return with_trouble(found, lives, base, head, self.differences, self._words)
+
+    def _inherited(self, key: AssetName, units: Sequence[Unit], inputs: Differences) -> Difference | None:
+        """Return the difference of a model that plainly shares the rows or the trouble of an input.
+
+        Binding it could add nothing, and is most of what a review costs where a filter near the sources changes.
+        """
+        if not inputs or not all(unit.is_plain for unit in units):
+            return None
+        via = min(
+            inputs,
+            key=lambda other: _GRAVITY.index(
+                inputs[other].trouble
+                if inputs[other].spreads
+                else Outcome.ROWS
+                if inputs[other].rows
+                else None
+            ),
+        )
+        found, word = inputs[via], last_word(via.name)
+        if (
+            not (found.spreads or found.rows)
+            or word not in units[0].needs_rows_of
+            or not self.pair.head.is_only(via)
+        ):
+            return None
+        self.logic[key] = Logic(), Logic(reads=[Read(via, None, None, units[0])])
+        same = stored_shape(key, None)
+        trouble = (
+            None
+            if not found.spreads
+            else Outcome.UNKNOWN
+            if found.trouble is Outcome.UNKNOWN
+            else Outcome.BLOCKED
+        )
+        after = same._replace(rows=f"{same.rows} changed")
+        return Difference(
+            same, after, same, True, is_inherited=True, trouble=trouble, via=via, spreads=found.spreads
+        )
 
     def _differ(self, key: AssetName, lives: tuple[Life, Life], base: Logic, head: Logic) -> Difference:
         is_private = key.namespace.startswith("\0")

@@ -27,9 +27,21 @@ class View:
         self.side = pair.head if is_head else pair.base
 
     def shape(self, life: Life) -> Shape:
-        if found := self._differences.get(life.key):
-            return found.unchanged if self._is_unchanged else found.after if self._is_head else found.before
-        return stored_shape(life.key, self.side.columns(life), life.is_view or life.name in self.side.models)
+        found = self._differences.get(life.key)
+        shape = found and (
+            found.unchanged if self._is_unchanged else found.after if self._is_head else found.before
+        )
+        if found and shape and not found.is_inherited:
+            return shape
+        is_model = life.name in self.side.models
+        columns = self.side.columns(life)
+        if columns is None and is_model and not found:
+            # One side may have listed them for a model that only it has.
+            columns = (self._pair.base if self._is_head else self._pair.head).columns(
+                Life(life.name, life.name)
+            )
+        stored = stored_shape(life.key, columns, life.is_view or is_model)
+        return stored._replace(rows=shape.rows) if shape else stored
 
     def named(self, name: AssetName) -> Life:
         """A name without a namespace is in that of the SQL."""

@@ -48,4 +48,4 @@ class Definition:
     is_inlined: bool = False
     """Whether no store has the target, so that its lineage is given with that of its readers."""
     file: str | None = None
-    """The file that findings name, where there is no script."""
+    """The file that findings name where there is no script. Beside a script, the path by which a migration is told."""

@@ -1,7 +1,5 @@
 """The logic of one dataset on one side."""
 
-from dataclasses import replace
-
 from headwater.analysis.effects import Columns
 from headwater.analysis.review.logic.declared import add_declared
 from headwater.analysis.review.logic.parts import Finding, Inputs, Logic, Parts
@@ -18,9 +16,7 @@ def stored_shape(key: AssetName, columns: Columns, is_view: bool = False) -> Sha
     gap = Term(None, digest(key.kind, key.namespace, key.name), may_be_keyed=not is_view)
     if columns is None:
         return Shape(gap.meaning, (gap,))
-    return Shape(
-        gap.meaning, tuple(replace(gap.pick(c.name), family=family_of(c.data_type)) for c in columns)
-    )
+    return Shape(gap.meaning, tuple(gap.pick(column.name, family_of(column.data_type)) for column in columns))
 
 
 def logic_of(life: Life, columns: Columns, inputs: Inputs) -> Logic:
@@ -100,12 +96,12 @@ def _combined(life: Life, columns: Columns, parts: Parts, logic: Logic) -> Shape
         meanings = [term.meaning for term in (*written_by, *writers.get(None, ()))]
         meaning = digest(None if is_filled else own.meaning, meanings) if meanings else own.meaning
         family = family_of(data_type) or (written_by[0].family if written_by and parts.query else None)
-        terms.append(replace(own, name=name, meaning=meaning, family=family))
+        terms.append(own._replace(name=name, meaning=meaning, family=family))
     typed = {column.name for step in life.steps for _, column in step.outcome.typed}
     logic.types = {name: kind for name, kind in types.items() if not parts.query or name in typed}
     if columns is None or (None in writers and not terms):
         meanings = [term.whole for term in writers.get(None, ())]
         meaning = digest(gap.meaning, meanings) if meanings else gap.meaning
-        terms.insert(0, replace(gap, meaning=meaning, lacks=frozenset(lacks)))
+        terms.insert(0, gap._replace(meaning=meaning, lacks=frozenset(lacks)))
     rows = [*parts.rows, life.generation] if life.generation else parts.rows
     return Shape(digest(stored.rows, rows) if rows else stored.rows, tuple(terms))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 from sqlglot import exp
 
@@ -253,7 +252,7 @@ class Statement:
         for term in shape.terms:
             name = term.name and self._life.later_name(term.name, step.writes[place].since)
             if name or not term.name:
-                parts.columns[name].append(replace(term, name=name))
+                parts.columns[name].append(term._replace(name=name))
                 parts.filled.update([name] if name and not step.is_past else [])
 
     def _add_words(self, write: do.Write) -> None:
@@ -338,27 +337,23 @@ class Statement:
         found = [i for i in found if cursor.tokens[i - 1].key in ("FROM", "JOIN", ".")] or found
         return (shift + cursor.tokens[found[0]].start, shift + cursor.tokens[found[0]].end) if found else None
 
-    def _error(self, message: str, at: Offsets) -> Finding:
+    def _error(self, message: str, at: Offsets, name: str | None) -> Finding:
         """Return an error of the binder's, in terms of the change if that took the column away."""
         step = self._step
-        parts = (
-            Cursor.over(step.unit.positions.text(at), step.unit.rules).name() if at != step.piece.at else ()
-        )
-        name = parts[-1] if parts else None
-        losses = (
-            self._inputs.loss(use.life, name) for use in step.reads.values() if name and " has " in message
-        )
-        return self._flaw(
-            Flaw(
-                next(filter(None, losses), message) if "ambiguous" not in message else message, at, name=name
-            )
-        )
+        uses = (*step.reads.values(), *step.writes.values()) if name else ()
+        message = next(filter(None, (self._inputs.loss(use.life, name) for use in uses)), message)
+        if at == step.piece.at:
+            at = self._find(name or next((key for key in step.keys if key in message.split()), "")) or at
+        return self._flaw(Flaw(message, at, name=name))
 
     def _note_faults(self, is_followed: bool) -> None:
         step, logic = self._step, self._logic
         outcome = step.outcome
-        logic.findings[:0] = (self._error(*fault) for fault in outcome.faults if fault[0] in outcome.errors)
-        doubts = [(message, at) for message, at in outcome.faults if message not in outcome.errors]
+        errors = dict(outcome.errors)
+        logic.findings[:0] = (
+            self._error(*fault, errors[fault[0]]) for fault in outcome.faults if fault[0] in errors
+        )
+        doubts = [(message, at) for message, at in outcome.faults if message not in errors]
         why = (
             why_unfollowed(step)
             if len(outcome.effects) != 2 or outcome.faults or outcome.dynamic or step.keys[0] != "CREATE"
@@ -366,11 +361,7 @@ class Statement:
         )
         is_edited = bool(why) and self._inputs.is_edited(step)
         if why or (doubts and not is_followed):
-            text = (
-                (step.body.text if step.body else step.unit.script.sql)
-                if outcome.dynamic
-                else step.piece.text
-            )
+            text = step.reach
             mentioned = set() if step.is_past else words(text)
             finding = self._flaw(Flaw(why or doubts[0][0], doubts[0][1] if doubts else None, False))
             logic.blinds.append(

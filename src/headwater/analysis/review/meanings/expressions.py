@@ -1,7 +1,6 @@
 """The meaning of an expression: its tree, with each name replaced by what it stands for."""
 
 import re
-from dataclasses import replace
 
 from sqlglot import exp
 
@@ -76,7 +75,7 @@ def _term(node: exp.Expr, scope: Scope) -> Term:
     family = types.family(node, operands, context)
     kept = next((term for _, term in operands if term.old_family and term.family is family), None)
     if kept and not isinstance(node, exp.Cast | exp.Count):
-        return replace(kept, meaning=meaning, old_name=None, name="")
+        return kept._replace(meaning=meaning, old_name=None, name="")
     return Term("", meaning, family)
 
 
@@ -130,7 +129,7 @@ def _subquery(node: exp.Query, scope: Scope) -> Term:
     columns = named_meanings(shape.terms) if is_struct else [term.whole for term in shape.terms]
     meaning = digest("query", shape.rows, columns)
     if len(shape.terms) == 1 and shape.terms[0].name is not None:
-        return replace(shape.terms[0], meaning=meaning, old_name=None)
+        return shape.terms[0]._replace(meaning=meaning, old_name=None)
     if not shape.gaps and _needs_one_column(node):
         scope.context.flaw("This subquery gives more than one column. Select only one.", node)
     return Term("", meaning)

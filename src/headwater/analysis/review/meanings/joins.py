@@ -1,7 +1,6 @@
 """The meaning of a FROM clause."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from sqlglot import exp
 
@@ -166,8 +165,8 @@ class FromClause:
         if not types.check_alike([first, second], key, self._scope.context):
             types.check_retyped(first if first.old_family else second, key, self._scope.context)
         if side == "FULL":
-            return replace(first, meaning=digest("either", first.meaning, second.meaning), may_be_keyed=True)
-        return replace(second if side == "RIGHT" else first, may_be_keyed=True)
+            return first._replace(meaning=digest("either", first.meaning, second.meaning), may_be_keyed=True)
+        return (second if side == "RIGHT" else first)._replace(may_be_keyed=True)
 
 
 def _named_only(names: Sequence[str], terms: Sequence[Term]) -> list[Term]:

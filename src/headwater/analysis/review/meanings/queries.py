@@ -1,7 +1,6 @@
 """The meaning of SELECT, set operations and WITH."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import zip_longest
 
 from sqlglot import exp
@@ -90,7 +89,7 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
 def _scrambled(shape: Shape) -> Shape:
     whole = shape.whole
     return Shape(
-        whole, tuple(replace(t, meaning=digest(whole, place)) for place, t in enumerate(shape.terms))
+        whole, tuple(t._replace(meaning=digest(whole, place)) for place, t in enumerate(shape.terms))
     )
 
 
@@ -130,7 +129,10 @@ def _select(node: exp.Select, outer: Scope) -> Shape:
         rows = _then(rows, "aggregated")
     multiplied = sorted(term.meaning for item, terms in items if makes_rows(item, scope) for term in terms)
     rows = _then(rows, having, multiplied, qualify and ("qualify", qualify), _distinct(node, outputs, scope))
-    return Shape(_then(rows, ordering), tuple(replace(term, may_be_keyed=False) for term in outputs))
+    return Shape(
+        _then(rows, ordering),
+        tuple(term._replace(may_be_keyed=False) if term.may_be_keyed else term for term in outputs),
+    )
 
 
 def _filter(node: exp.Expr | None, scope: Scope) -> tuple[str, str] | None:
@@ -158,7 +160,7 @@ def _project(item: exp.Expr, scope: Scope, position: int) -> list[Term]:
         # A string takes the type of the column that it is lined up with, and is text where there is none.
         holder = item.find_ancestor(exp.SetOperation, exp.Insert, exp.CTE, exp.From, exp.Join)
         is_lined_up = isinstance(holder, exp.SetOperation | exp.Insert)
-        term = replace(term, family=None if is_lined_up else Family.TEXT)
+        term = term._replace(family=None if is_lined_up else Family.TEXT)
     if isinstance(item, exp.Alias):
         return [term.named(scope.context.name(item.args["alias"]))]
     while isinstance(value, exp.Cast | exp.Paren):
@@ -237,7 +239,7 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Shape:
 
 def _either(left: Term, right: Term) -> Term:
     family = left.family if left.family is right.family else None
-    return replace(left, meaning=digest("arms", left.whole, right.whole), family=family)
+    return left._replace(meaning=digest("arms", left.whole, right.whole), family=family)
 
 
 def _by_position(left: Shape, right: Shape, step: exp.Expr, scope: Scope) -> tuple[Term, ...]:
@@ -261,7 +263,7 @@ def _by_position(left: Shape, right: Shape, step: exp.Expr, scope: Scope) -> tup
     # Past a gap, nothing says which columns line up.
     rest = digest([named_meanings(arm[sure:]) for arm in arms])
     unsure = (
-        replace(term, meaning=digest(rest, place), family=None)
+        term._replace(meaning=digest(rest, place), family=None)
         for place, term in enumerate(left.terms[sure:])
     )
     return (*map(_either, left.terms[:sure], right.terms), *unsure)

@@ -1,7 +1,6 @@
 """What a review knows of a table or a query's result."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -13,8 +12,7 @@ def digest(*parts: object) -> str:
     return blake2b(repr(parts).encode(errors="backslashreplace"), digest_size=12).hexdigest()
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
+class Term(NamedTuple):
     """A column or an expression or, with no name, a gap: a run of columns that are not known."""
 
     name: str | None
@@ -32,16 +30,16 @@ class Term:
     may_be_keyed: bool = False
     """Whether it is of a table that may have a primary key, so that it need not be in GROUP BY itself."""
 
-    def pick(self, name: str) -> "Term":
+    def pick(self, name: str, family: Family | None = None) -> "Term":
         """Return the column of this name from within a gap."""
-        return Term(name, f"{self.meaning}\0{name.casefold()}", may_be_keyed=self.may_be_keyed)
+        return Term(name, f"{self.meaning}\0{name.casefold()}", family, may_be_keyed=self.may_be_keyed)
 
     def named(self, name: str) -> "Term":
-        return replace(self, name=name, old_name=None)
+        return self._replace(name=name, old_name=None)
 
     def under(self, prefix: str) -> "Term":
         """Return the term as it is seen through a join or a grouping. Picking from a gap may come before or after."""
-        return replace(self, meaning=f"{prefix}>{self.meaning}")
+        return Term(self.name, f"{prefix}>{self.meaning}", *self[2:])
 
     @property
     def whole(self) -> str:
@@ -108,4 +106,4 @@ def without(names: Iterable[str], terms: Iterable[Term]) -> list[Term]:
     """Return the columns other than the named ones. Each gap is marked as lacking those names."""
     folded = {name.casefold() for name in names}
     kept = (term for term in terms if term.name is None or term.name.casefold() not in folded)
-    return [term if term.name else replace(term, lacks=term.lacks | folded) for term in kept]
+    return [term if term.name else term._replace(lacks=term.lacks | folded) for term in kept]

@@ -37,6 +37,10 @@ class Ledger:
         self._dependents = Dependents()
         self._count = 0
 
+    @property
+    def lives(self) -> list[Life]:
+        return [*self.current.values(), *self.private.values()]
+
     def name_of(self, place: Place) -> AssetName:
         kind = AssetKind.PIPELINE if place.kind is PlaceKind.ROUTINE else AssetKind.DATASET
         return AssetName(kind, place.namespace or self.namespace, place.name)

@@ -129,6 +129,12 @@ class Step:
         return wording(self.cursor)
 
     @property
+    def reach(self) -> str:
+        """The text that names all that it may read. SQL that it builds may be put together anywhere around it."""
+        around = self.body.text if self.body else self.unit.script.sql
+        return around if self.outcome.dynamic else self.piece.text
+
+    @property
     def defines_view(self) -> bool:
         defined = (effect for effect in self.outcome.effects if isinstance(effect, do.Define))
         return any(effect.dataset_type == "VIEW" for effect in defined)

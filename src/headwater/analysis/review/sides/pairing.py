@@ -1,25 +1,22 @@
 """The two sides of a review, with each dataset of one matched to its counterpart in the other."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.side import Side
-from headwater.analysis.review.sides.units import units_of
-from headwater.model.catalog.names import AssetName, last_word, words
+from headwater.analysis.review.sides.units import Unit
+from headwater.model.catalog.names import AssetName
 from headwater.model.lineage.graphs import components
 from headwater.model.lineage.sql import Catalog
-from headwater.model.review.definitions import Definition
 
 # Types come from the sources through every model between. So many models above the edited ones are bound for them.
-_TYPED_ANCESTORS = 30
+_TYPED_ANCESTORS = 20
 
 
 class Pair:
     def __init__(
-        self, base: Sequence[Definition], head: Sequence[Definition], catalog: Catalog, seconds: float
+        self, before: Sequence[Unit], after: Sequence[Unit], catalog: Catalog, seconds: float
     ) -> None:
-        before, after = units_of(base, head, catalog.namespace)
         self.base = Side(before, catalog, seconds)
         # The catalog tells of production, which still has what the change removes.
         self.head = Side(after, catalog, seconds, {name.name for name in _defined(self.base)})
@@ -33,16 +30,33 @@ class Pair:
             if former and life.name not in self.base.ledger.current:
                 life.key = former[-1]
                 self._moved[life.key] = life
+        self.bound: dict[AssetName, bool] = {}
+        """The models that are bound, and whether the columns of all their inputs were listed for that."""
         self.rank = self._ranks()
         """A number for each dataset that is, as far as can be told unbound, higher than those of its inputs."""
         self.edited = self._bind_edited()
         """The keys of all that the definitions which differ make."""
-        self._readers = self._index_readers()
 
     def lives(self, key: AssetName) -> tuple[Life, Life]:
         """Return a dataset on each side. A side that does not know it gives one that nothing makes."""
-        base, head = (side.ledger.private.get(key) or side.life(key) for side in self.sides)
+        base, head = (side.ledger.private.get(key) or side.ledger.life(key) for side in self.sides)
         return base, self._moved.get(key, head)
+
+    def bind(self, key: AssetName, is_thorough: bool = True) -> None:
+        """Give a model its statements.
+
+        Where only values and rows change, one that binds without the columns of its other inputs does not need them.
+        """
+        if self.bound.get(key) in (True, is_thorough):
+            return
+        if not is_thorough and self.base.bind_model(key) and self.head.bind_model(key):
+            self.bound[key] = False
+            return
+        inputs = [name for side in self.sides for name in side.inputs(key)]
+        for side in self.sides:
+            side.list_columns(inputs)
+            side.bind_model(key)
+        self.bound[key] = True
 
     def is_moved(self, key: AssetName) -> bool:
         return key in self._moved
@@ -65,7 +79,7 @@ class Pair:
     def _ranks(self) -> dict[AssetName, int]:
         ranks: dict[AssetName, int] = {}
         for side in reversed(self.sides):
-            scripted = [life for life in _lives(side) if life.steps]
+            scripted = [life for life in side.ledger.lives if life.steps]
             order = [life.key for life in sorted(scripted, key=lambda life: life.steps[-1].number)]
             inputs = {name: side.inputs(name) for name in side.models}
             order += (name for component in components(sorted(inputs), inputs) for name in component)
@@ -73,7 +87,7 @@ class Pair:
             ranks = {key: rank - len(order) * (side is self.base) for rank, key in enumerate(order)} | ranks
         return ranks
 
-    def _bind_edited(self) -> list[AssetName]:
+    def _bind_edited(self) -> set[AssetName]:
         models = sorted(
             {
                 name
@@ -87,64 +101,14 @@ class Pair:
             fresh = (other for side in self.sides for other in side.inputs(name) if other not in near)
             near += list(dict.fromkeys(fresh))[: max(0, len(models) + _TYPED_ANCESTORS - len(near))]
         for name in sorted(near, key=self.rank.__getitem__):
-            self.lives(name)
+            self.bind(name)
         edited = {
             life.key
             for side in self.sides
-            for life in _lives(side)
+            for life in side.ledger.lives
             if any(not unit.is_shared for unit in life.all_units) or life.flaws
         }
-        return sorted(edited | self._removed)
-
-    def _index_readers(self) -> dict[str | AssetName, set[AssetName]]:
-        readers: dict[str | AssetName, set[AssetName]] = defaultdict(set)
-        for side in self.sides:
-            mentions = [
-                (name, unit.words)
-                for name, units in side.models.items()
-                for unit in units
-                if unit.is_shared <= (side is self.head)
-            ]
-            for life in _lives(side):
-                for step in life.steps:
-                    text = (
-                        (step.body.text if step.body else step.unit.script.sql)
-                        if step.outcome.dynamic
-                        else step.piece.text
-                    )
-                    mentions.append((life.key, words(text)))
-                    for read in (*(use.life for use in step.reads.values()), step.control):
-                        readers[read.key if read else ""].add(life.key)
-                for derivation in (found for unit in life.units for found in unit.definition.derivations):
-                    spotted = (mention for spot in derivation.blind_spots for mention in spot.mentions)
-                    named = (mention.dataset for mention in (*derivation.references, *spotted))
-                    read_names = (*derivation.inputs, *(flow.source for flow in derivation.columns), *named)
-                    mentions.append((life.key, {last_word(name.name) for name in read_names}))
-            for key, mentioned in mentions:
-                for word in mentioned:
-                    readers[word].add(key)
-        return readers
-
-    def readers(self, key: AssetName) -> set[AssetName]:
-        """Return the keys of all that may read a dataset."""
-        found = set(self._readers.get(key, ()))
-        for life in self.lives(key):
-            word = last_word(life.name.name)
-            # BigQuery's `events_*` reads all the tables whose names start so.
-            starts = (
-                word[:length]
-                for length in range(1, len(word))
-                if word[length - 1] == "_" or word[length:].isdigit()
-            )
-            found.update(
-                *(self._readers.get(name, ()) for name in (word, *starts) if name and not life.owner)
-            )
-        return found
-
-
-def _lives(side: Side) -> Iterator[Life]:
-    yield from side.ledger.current.values()
-    yield from side.ledger.private.values()
+        return edited | self._removed
 
 
 def _defined(side: Side) -> set[AssetName]:

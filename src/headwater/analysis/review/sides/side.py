@@ -51,7 +51,7 @@ class Side:
             if name and not unit.definition.script and unit.definition.columns is not None:
                 self.ledger.life(name).columns = unit.definition.columns
                 self._set_columns(name, unit.definition.columns)
-            elif name and not self.exists(name):
+            elif name and (unit.definition.script or not self.exists(name)):
                 self._set_columns(name, None)
             if name and unit.definition.script and (unit.created or unit.is_query):
                 self.models[name].append(unit)
@@ -61,8 +61,10 @@ class Side:
             self.by_word[last_word(name.name)].append(name)
         # A model that a script may read or change has to take its turn among the scripts.
         for unit in scripts:
-            for word in sorted(unit.words & self.by_word.keys()):
+            for word in () if unit.is_housekeeping else sorted(unit.words & self.by_word.keys()):
                 scripts += (model for name in self.by_word.pop(word) for model in self.models.pop(name))
+        for name, units in self.models.items():
+            self.ledger.life(name).units += (unit for unit in units if not unit.target)
         return scripts
 
     def _created_by(self, unit: Unit) -> AssetName | None:
@@ -77,6 +79,12 @@ class Side:
     def exists(self, name: AssetName) -> bool:
         return self._is_table(name) and name.name in self.index.get(
             (PlaceKind.DATASET, last_word(name.name)), {}
+        )
+
+    def is_only(self, name: AssetName) -> bool:
+        """Whether no other table's name ends in the same word."""
+        return (
+            self._is_table(name) and len(self.index.get((PlaceKind.DATASET, last_word(name.name)), ())) == 1
         )
 
     def columns(self, life: Life) -> do.Columns:
@@ -127,17 +135,18 @@ class Side:
         words = (word for unit in self.models.get(name, ()) for word in unit.words & self.by_word.keys())
         return [other for word in sorted(words) for other in self.by_word[word] if other != name]
 
-    def life(self, name: AssetName) -> Life:
-        """Return what has this name, with the statements that make it."""
-        units = self.models.get(name, ())
-        if units and units[0] not in self.steps:
-            self.list_columns(self.inputs(name))
-            self._listed.add(name)
-            for unit in units:
-                # A model's DROP only makes way for its CREATE.
-                self._record(unit, self._bind(unit)[-1:])
-                self.ledger.attach(self.steps[unit])
-        return self.ledger.life(name)
+    def bind_model(self, name: AssetName) -> bool:
+        """Bind a model against the columns that are listed so far, and return whether they were all that it needs."""
+        life, units = self.ledger.life(name), self.models.get(name, ())
+        if not units:
+            return True
+        life.creator, life.steps = None, [step for step in life.steps if step.unit not in units]
+        self._listed.add(name)
+        for unit in units:
+            # A model's DROP only makes way for its CREATE.
+            self._record(unit, self._bind(unit)[-1:])
+            self.ledger.attach(self.steps[unit])
+        return life.columns is not None and not any(step.outcome.faults for step in life.steps)
 
     def list_columns(self, names: Iterable[AssetName]) -> None:
         """Put the columns of models into the index. Their inputs are bound only where a `*` needs their columns."""

@@ -31,6 +31,16 @@ _QUERY = re.compile(rf"(?is){_BLANK}(?:\(|(?:select|with|from)\b)")
 _CREATED = re.compile(
     rf"(?is)\bcreate\s+(?:\w+\s+){{0,4}}?(?:table|view)\s+(?:if\s+not\s+exists\s+)?({_NAME}|\[[\w\[\]. ]++)"
 )
+_HOUSEKEEPING = re.compile(
+    r"(?i)(grant|revoke|comment|analy[sz]e|vacuum|set|use|begin|commit|(create|drop)\s+(unique\s+)?index)\b"
+)
+_NO_CODE = re.compile(
+    r"(?s)--[^\n]*|/\*.*?\*/|'(?:[^']|'')*+'|\b(?i:extract\s*\(\s*\w+|distinct)\s+(?i:from)\b"
+)
+_FROM = re.compile(rf"\b(?:from|join)\s+({_NAME})")
+_CTE = re.compile(r"(\w+)[\"`]?\s+as\s*\(\s*(?:select|with|from)\b")
+_SUBQUERY = re.compile(r"\(\s*(?:select|with|from)\b")
+_SUBQUERY_IN_FROM = re.compile(r"\b(?:as|from|join)\s*\(\s*(?:select|with|from)\b")
 _WRITES = frozenset({"insert", "update", "delete", "merge", "into"})
 
 
@@ -41,7 +51,9 @@ class Unit:
         self.definition = definition
         script = definition.script or Script(definition.file or definition.key, "")
         self.file = script.origin if definition.script else definition.file
-        self.is_migration = definition.target is None and is_migration(script.origin, script.sql)
+        self.is_migration = definition.target is None and is_migration(
+            definition.file or script.origin, script.sql
+        )
         sql = script.sql if definition.target else forward_part(script.origin, script.sql)
         self.script = replace(script, sql=sql)
         self.rules = rules_for(check_dialect(script.dialect))
@@ -102,6 +114,28 @@ class Unit:
             return False
         keys = [token.key.lower() for token in Cursor.over(pieces[-1].text, self.rules).tokens]
         return not any(key in _WRITES and before not in (".", "for", "as") for before, key in pairwise(keys))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its definition has no lineage or doubt beside its SQL."""
+        return not (self.definition.derivations or self.definition.doubt)
+
+    @cached_property
+    def is_housekeeping(self) -> bool:
+        """Whether it only grants, indexes, comments and the like, and so needs no table's columns."""
+        return not self.target and all(_HOUSEKEEPING.match(piece.text) for piece in self._own_pieces)
+
+    @cached_property
+    def needs_rows_of(self) -> set[str]:
+        """The last words of tables whose rows plainly decide its own. It may have more such.
+
+        That is so where each query in it is a CTE that is used, or else in FROM.
+        """
+        code = _NO_CODE.sub(" ", self.script.sql).casefold()
+        read = {last_word(name) for name in _FROM.findall(code)}
+        ctes = set(_CTE.findall(code))
+        is_plain = ctes <= read and len(_SUBQUERY.findall(code)) == len(_SUBQUERY_IN_FROM.findall(code))
+        return read - ctes if is_plain else set()
 
     @cached_property
     def tables_made(self) -> set[str]:
