@@ -249,12 +249,14 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
                 (*first.columns, *right.columns) if step is chain[-1] else right.columns, None
             )
         if isinstance(step, exp.Except):
+            if not step.args.get("by_name") and all(column.name for column in (*columns, *right.columns)):
+                _check_widths(columns, right.columns, step, scope)
             rows |= all_of((*columns, *right.columns), Flow.FILTER)
             continue
         if step.args.get("by_name"):
             columns = _corresponding(step, columns, right.columns, scope)
         else:
-            columns = _by_position(columns, right.columns, scope)
+            columns = _by_position(columns, right.columns, step, scope)
         if isinstance(step, exp.Intersect):
             rows |= all_of(columns, Flow.FILTER)
         elif step.args.get("distinct"):
@@ -262,7 +264,15 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
     return Relation(columns, frozenset(rows) | all_of(compared or (), Flow.GROUP_BY))
 
 
-def _by_position(left: Sequence[Value], right: Sequence[Value], scope: Scope) -> tuple[Value, ...]:
+def _check_widths(left: Sequence[Value], right: Sequence[Value], step: exp.Expr, scope: Scope) -> None:
+    if len(left) != len(right):
+        widths = f"{len(left)} and {len(right)} columns"
+        scope.binder.error(f"The arms of this {step.key.upper()} have {widths}. Give them the same number.")
+
+
+def _by_position(
+    left: Sequence[Value], right: Sequence[Value], step: exp.Expr, scope: Scope
+) -> tuple[Value, ...]:
     if any(column.name is None for column in (*left, *right)):
         # Past a gap, nothing says which columns line up.
         sure = min(next((i for i, c in enumerate(arm) if c.name is None), len(arm)) for arm in (left, right))
@@ -271,10 +281,7 @@ def _by_position(left: Sequence[Value], right: Sequence[Value], scope: Scope) ->
             scope.binder.fault("The arms of this UNION cannot be lined up. List the columns in place of *.")
         tail = (replace(column, refs=column.refs | unsure) for column in left[sure:])
         return (*map(either, left[:sure], right), *tail)
-    if len(left) != len(right):
-        scope.binder.error(
-            f"The arms of this UNION have {len(left)} and {len(right)} columns. Give them the same number."
-        )
+    _check_widths(left, right, step, scope)
     return (*map(either, left, right), *left[len(right) :])
 
 

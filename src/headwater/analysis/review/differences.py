@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from headwater.analysis.review.logic.datasets import stored_shape
 from headwater.analysis.review.logic.parts import REST, Finding, Logic
 from headwater.analysis.review.meanings.shapes import Shape, Term, one_of, picked
-from headwater.model.catalog.data_types import same_type
+from headwater.model.catalog.data_types import Family, same_type
 from headwater.model.catalog.names import AssetName
 from headwater.model.review.results import Outcome
 
@@ -132,6 +132,9 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
         if term.name is None:
             return found._replace(lacks=found.lacks | lost)
         before = old[was[name]].family if name in was else None
+        if before is None and (name in retyped or term.family is Family.TEXT):
+            # What it was is not known, and it may have been anything else.
+            before = Family.OTHER
         is_retyped = name in values and term.family is not None and before not in (None, term.family)
         old_name = was[name] if was.get(name, name) != name else None
         return found._replace(

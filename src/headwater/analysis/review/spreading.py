@@ -90,7 +90,9 @@ class Spread:
             self._logic(lives[1], self._views[1]),
         )
         if pair.is_removed(key):
-            return one_sided(key, base, False)
+            # A script may still write to it.
+            trouble = Outcome.BREAKS if head.findings else None
+            return replace(one_sided(key, base, False), trouble=trouble, findings=head.findings)
         found = self._differ(key, lives, base, head)
         return with_trouble(found, lives, base, head, self.differences, self._words)
 

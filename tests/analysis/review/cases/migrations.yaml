@@ -175,3 +175,23 @@ a schema is dropped:
   head: {V2__drop: "drop schema old cascade"}
   verdict: UNKNOWN
   outcomes: {V2__drop.sql: UNKNOWN}
+a table is dropped that a script still fills:
+  base: {load: "insert into u select id, a from t", r: "select c from u"}
+  head: {V2__drop: "drop table u"}
+  verdict: BREAKS
+  outcomes: {u: BREAKS u, r: BREAKS u}
+a retype from a type that is not known:
+  undeclared: true
+  base: {m: "select id from t where price = fee"}
+  head: {V2__retype: "alter table t alter column fee type text using fee::text"}
+  verdict: UNKNOWN
+  outcomes: {t: VALUES fee, m: UNKNOWN}
+a new unique index:
+  head: {V2__index: "create index plain on t (b); create unique index once on t (a)"}
+  verdict: UNKNOWN
+  outcomes: {t: UNKNOWN}
+an index of an earlier migration goes with its column:
+  base: {V1__index: "create index on t (a)"}
+  head: {V2__drop: "alter table t drop column a; create index on t (b)"}
+  verdict: SAFE
+  outcomes: {t: SCHEMA a}

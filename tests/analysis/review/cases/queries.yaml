@@ -163,3 +163,22 @@ a reader that does not parse:
   head: {m: "select id, b from t"}
   verdict: UNKNOWN
   outcomes: {m: SCHEMA a, r: UNKNOWN}
+a new column in an arm of EXCEPT:
+  base: {m: "select a from t", r: "select c from u except select * from m"}
+  head: {m: "select a, b from t"}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA b, r: BREAKS}
+a new column in a subquery that stands for a value:
+  base:
+    m: "select a from t"
+    r: "select id from u where c = any (select * from m)"
+    s: "select id from u where c + 1 in (select * from m)"
+    z: "select id from u where exists (select * from m)"
+  head: {m: "select a, b from t"}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA b, r: BREAKS, s: BREAKS}
+an aggregate moves to the number of a key:
+  base: {m: "select a, sum(b) as n from t group by 1"}
+  head: {m: "select sum(b) as n, a from t group by 1"}
+  verdict: BREAKS
+  outcomes: {m: BREAKS}

@@ -151,3 +151,31 @@ a wildcard table:
   head: {e: "create table d.events_2026 as select id, a + 1 as a from t"}
   verdict: CHANGES
   outcomes: {d.events_2026: VALUES a, r: ROWS}
+an INSERT gets fewer values than it lists columns:
+  base: {load: "insert into u (id, c) select 1, 2"}
+  head: {load: "insert into u (id, c) select 1"}
+  verdict: BREAKS
+  outcomes: {u: BREAKS}
+one of two assignments is edited:
+  base: {fix: "update t set a = 1, b = x.c from u x where x.id = t.id; delete from u where c = (0)"}
+  head: {fix: "update t set a = 2, b = y.c from u y where t.id = y.id; delete from u where c = 0"}
+  verdict: CHANGES
+  outcomes: {t: VALUES a}
+a DELETE's condition reads a changed column:
+  base: {m: "select id, a from t", fix: "delete from u using m where m.id = u.id and a > 0"}
+  head: {m: "select id, b as a from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a, u: ROWS}
+an index on a dropped column:
+  base: {m: "create table m as select id, a from t", indexes: "create index on m (a); grant select on m to x"}
+  head: {m: "create table m as select id from t"}
+  verdict: BREAKS
+  outcomes: {m: BREAKS a}
+a function's result is an OUT parameter:
+  base:
+    m: "select id, a from t"
+    f: "create function top(out n int) language plpgsql as $$ begin select max(a) into n from m; end $$"
+    r: "select id, top() as n from u"
+  head: {m: "select id, b as a from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES a, top: VALUES, r: VALUES n}

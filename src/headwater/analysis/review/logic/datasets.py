@@ -2,8 +2,10 @@
 
 from headwater.analysis.effects import Columns
 from headwater.analysis.review.logic.declared import add_declared
+from headwater.analysis.review.logic.faults import note_faults, note_reads
 from headwater.analysis.review.logic.parts import Finding, Inputs, Logic, Parts
-from headwater.analysis.review.logic.statements import Statement
+from headwater.analysis.review.logic.statements import add_statement
+from headwater.analysis.review.logic.surroundings import Surroundings
 from headwater.analysis.review.logic.tables import add_definition
 from headwater.analysis.review.meanings.shapes import Shape, Term, digest, with_name
 from headwater.analysis.review.sides.lives import Life
@@ -25,7 +27,9 @@ def logic_of(life: Life, columns: Columns, inputs: Inputs) -> Logic:
     for step in life.steps:
         if step.body and step is step.body.steps[0] and step.body.routine is life:
             parts.rows.append(step.body.wording)
-        Statement(step, life, inputs, logic, parts).add()
+        around = Surroundings(step, life, inputs, logic)
+        note_reads(around)
+        note_faults(around, add_statement(around, parts))
         add_definition(step, life, logic, parts)
     for unit in life.units:
         add_declared(unit, life, inputs, logic, parts)

@@ -51,6 +51,9 @@ def _term(node: exp.Expr, scope: Scope) -> Term:
         raise Unsupported
     if isinstance(node, exp.Column) and isinstance(node.this, exp.Identifier):
         return scope.resolve(tuple(map(context.name, node.parts)), node)
+    if isinstance(node, exp.Column) and node.is_star and not any(node.this.args.values()):
+        row = scope.table(tuple(map(context.name, node.parts[:-1])))
+        return Term("", digest("row", scope.everything() if row is None else named_meanings(row)))
     if isinstance(node, exp.Dot) and all(isinstance(p, exp.Identifier) for p in node.flatten(unnest=False)):
         return scope.resolve(tuple(map(context.name, node.flatten(unnest=False))), node)
     if isinstance(node, exp.Query):
@@ -136,10 +139,13 @@ def _subquery(node: exp.Query, scope: Scope) -> Term:
 
 
 def _needs_one_column(query: exp.Query) -> bool:
+    """Whether a subquery stands for a value, and is not compared with a row."""
     holder = query.parent
-    if isinstance(holder, exp.In):
-        return isinstance(holder.this, exp.Column)
-    return isinstance(holder, exp.Alias | exp.Select | exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Coalesce)
+    holder = holder.parent if isinstance(holder, exp.Any | exp.All | exp.Paren) else holder
+    if isinstance(holder, exp.In | exp.Binary):
+        others = (other.unnest() for other in holder.iter_expressions() if not other.find(exp.Query))
+        return any(not isinstance(other, exp.Tuple | exp.Struct | exp.Anonymous) for other in others)
+    return isinstance(holder, exp.Alias | exp.Select | exp.Coalesce | exp.If | exp.Case | exp.Cast)
 
 
 def written_name(call: exp.Expr) -> str:

@@ -62,6 +62,11 @@ def grouping(
     outputs = [term for _, terms in items for term in terms]
     keys = Keys(outputs, scope, scope.context.rules.among("bigquery", "clickhouse"))
     meanings = [keys.meaning(key) for key in group.iter_expressions()]
+    merging = {term.meaning for item, terms in items if _merges_rows(item) for term in terms}
+    if merging.intersection(meanings):
+        scope.context.flaw(
+            "GROUP BY has an aggregate or a window among its keys. Check their numbers.", group
+        )
     if group.args.get("all") and not group.expressions:
         plain = [terms for item, terms in items if not _merges_rows(item)]
         keys.terms += (term for terms in plain for term in terms)

@@ -32,14 +32,14 @@ def shape_of(node: exp.Expr, scope: Scope) -> Shape:
     """Return the shape of a query's result, or raise Unsupported."""
     scope = with_ctes(node, scope)
     if isinstance(node, exp.Select):
-        _require(node, _SELECT)
+        require(node, _SELECT)
         return _select(node, scope)
     if isinstance(node, exp.Values):
         return _values(node, scope)
     if isinstance(node, exp.SetOperation):
         shape = _set_operation(node, scope)
     elif isinstance(node, exp.Subquery | exp.Paren):
-        _require(node, {"this", "alias", *_ORDERING})
+        require(node, {"this", "alias", *_ORDERING})
         shape = shape_of(node.this, scope)
     else:
         raise Unsupported
@@ -48,7 +48,8 @@ def shape_of(node: exp.Expr, scope: Scope) -> Shape:
     return Shape(_then(shape.rows, _ordering(node, shape.terms, after)), shape.terms)
 
 
-def _require(node: exp.Expr, known: set[str]) -> None:
+def require(node: exp.Expr, known: set[str]) -> None:
+    """Raise Unsupported if a node has any argument but these."""
     if any(value and key not in known for key, value in node.args.items()):
         raise Unsupported
 
@@ -63,10 +64,10 @@ def _then(rows: str, *steps: object) -> str:
 def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
     if not (clause := node.args.get("with_")):
         return outer
-    _require(clause, {"expressions", "recursive"})
+    require(clause, {"expressions", "recursive"})
     scope = outer.with_ctes(dict(outer.ctes))
     for cte in clause.expressions:
-        _require(cte, {"this", "alias", "materialized"})
+        require(cte, {"this", "alias", "materialized"})
         name, seed = cte.alias.casefold(), cte.this.unnest()
         relations = scope.context.parsed.relations
         own = (table for table in cte.find_all(exp.Table) if not table.db and table.name.casefold() == name)
@@ -180,7 +181,7 @@ def _project(item: exp.Expr, scope: Scope, position: int) -> list[Term]:
 def _star(item: exp.Expr, scope: Scope) -> list[Term]:
     star, name = item.this if isinstance(item, exp.Column) else item, scope.context.name
     terms = scope.table(tuple(map(name, item.parts[:-1]))) if isinstance(item, exp.Column) else scope.columns
-    _require(star, {"except_", "replace"})
+    require(star, {"except_", "replace"})
     if terms is None or any(column.text("table") for column in star.args.get("except_") or ()):
         raise Unsupported
     replaced = [(name(new.args["alias"]), new) for new in star.args.get("replace") or ()]
@@ -226,7 +227,7 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Shape:
         chain.append(left)
     shape = shape_of(chain[-1].this, scope)
     for step in reversed(chain):
-        _require(step, _SET_OPERATION)
+        require(step, _SET_OPERATION)
         right = shape_of(step.expression, scope)
         terms = (
             _by_name(shape, right) if step.args.get("by_name") else _by_position(shape, right, step, scope)

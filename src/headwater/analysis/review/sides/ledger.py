@@ -1,11 +1,11 @@
 """Follows the tables and routines of one side through its creates, renames and drops."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from headwater.analysis import effects as do
-from headwater.analysis.binding.names import Bound
 from headwater.analysis.binding.values import Place, PlaceKind
+from headwater.analysis.review.sides.ddl import place_of
 from headwater.analysis.review.sides.dependents import Dependents
 from headwater.analysis.review.sides.lives import CONDITIONS, STATEMENTS, Body, Life, Step, Use
 from headwater.analysis.review.sides.statement_kinds import is_setting
@@ -91,23 +91,10 @@ class Ledger:
             if step.body or step.piece.block.path:
                 step.control = self._local(step, CONDITIONS)
             self.note_reads(step)
-            for effect in (*effects, *self._unseen_effects(step)):
+            for effect in effects:
                 self._apply(effect, step, step.unit.target if step is steps[-1] else None)
             if bodies and any(isinstance(effect, do.Leave) for effect in effects):
                 bodies.pop()
-
-    def _unseen_effects(self, step: Step) -> Iterator[do.Effect]:
-        """Yield what DDL does beside lineage, as when it sets a default or drops a table that is not known."""
-        if step.outcome.failed or not step.piece.text[:6].upper().startswith(("ALTER", "DROP", "CREATE")):
-            return
-        asked = (answer for question, answer in step.outcome.answers if question[0] == "table")
-        places = [bound.place for bound in asked if isinstance(bound, Bound)]
-        seen = {_place_of(effect) for effect in step.outcome.effects}
-        verb, kinds = step.keys[0], set(step.keys[1:3])
-        if verb == "DROP" and kinds & {"TABLE", "VIEW"}:
-            yield from (do.Drop(place) for place in places if place not in seen)
-        elif (verb == "ALTER" and kinds & {"TABLE", "VIEW"}) or "UNIQUE" in kinds:
-            yield from (do.PrimaryKey(place, ()) for place in places[:1] if place not in seen)
 
     def _enter(self, enter: do.Enter, step: Step) -> Body:
         routine = self.life(self.name_of(enter.routine))
@@ -127,7 +114,7 @@ class Ledger:
 
     def _apply(self, effect: do.Effect, step: Step, target: AssetName | None) -> None:
         """`target` is the name of what the step defines, where the SQL could not spell it."""
-        place = _place_of(effect)
+        place = place_of(effect)
         if isinstance(effect, do.DropOverload) and not step.body:
             self._replace_bodies(self.life(self.name_of(effect.routine)), effect.overload)
         if (
@@ -259,18 +246,6 @@ class Ledger:
                 or any(not use.life.owner for use in inner.writes.values())
             )
         ]
-
-
-def _place_of(effect: do.Effect) -> Place | None:
-    """Return what an effect changes."""
-    return next(
-        (
-            getattr(effect, key)
-            for key in ("place", "holder", "old", "table", "follower")
-            if hasattr(effect, key)
-        ),
-        None,
-    )
 
 
 def _after_migrations(columns: do.Columns, life: Life) -> do.Columns:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from headwater.analysis import effects as do
 from headwater.analysis.binding.names import Names
 from headwater.analysis.binding.values import PlaceKind
+from headwater.analysis.review.sides.ddl import place_of
 from headwater.analysis.review.sides.ledger import Ledger
 from headwater.analysis.review.sides.lives import Life, Step
 from headwater.analysis.statements import analyze_piece
@@ -57,7 +58,7 @@ def _is_stale(step: Step, change: Step | None) -> bool:
 
 def _is_lasting(effect: do.Effect) -> bool:
     """Whether the index holds the effect already."""
-    place = getattr(effect, "place", None) or getattr(effect, "old", None)
+    place = place_of(effect)
     return isinstance(effect, _LASTING) and (
         place is None or place.kind not in (PlaceKind.TEMPORARY, PlaceKind.VARIABLE)
     )

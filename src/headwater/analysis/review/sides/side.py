@@ -11,6 +11,7 @@ from dataclasses import replace
 from headwater.analysis import effects as do
 from headwater.analysis.binding.names import Names, Role, index_catalog
 from headwater.analysis.binding.values import PlaceKind
+from headwater.analysis.review.sides.ddl import complete
 from headwater.analysis.review.sides.ledger import Ledger
 from headwater.analysis.review.sides.lives import Life, Step
 from headwater.analysis.review.sides.ordering import in_running_order
@@ -67,10 +68,15 @@ class Side:
             self.ledger.life(name).units += (unit for unit in units if not unit.target)
         return scripts
 
+    def _names(self, unit: Unit) -> Names:
+        return Names(
+            self.index, search_path_of(unit.script), unit.rules.temporary_marks, None, self._routines
+        )
+
     def _created_by(self, unit: Unit) -> AssetName | None:
         if not unit.created:
             return None
-        bound = Names(self.index, search_path_of(unit.script), ()).table(unit.created, Role.NEW)
+        bound = self._names(unit).table(unit.created, Role.NEW)
         return dataset_name(bound.place.name, self.ledger.namespace)
 
     def _is_table(self, name: AssetName) -> bool:
@@ -103,16 +109,22 @@ class Side:
             unit.script, unit.pieces, self.index, self._seconds, bodies, None, unit.outcomes
         )
         unit.outcomes = outcomes
-        self.index.update(changed)
-        defined = [
+        last = (
             effect for outcome in outcomes[-1:] for effect in outcome.effects if isinstance(effect, do.Define)
-        ]
-        if unit.target and defined and (columns := defined[0].columns) is not None:
-            self._set_columns(unit.target, (*columns, *unit.definition.added_columns))
+        )
+        defined = next(last, None) if unit.target else None
+        if unit.target and defined:
+            # A target is taken as it is, whatever the search path has made of its name.
+            changed.pop((PlaceKind.DATASET, last_word(defined.place.name)), None)
+            if defined.columns is not None:
+                self._set_columns(unit.target, (*defined.columns, *unit.definition.added_columns))
+        self.index.update(changed)
         return [Step(unit, *pair) for pair in zip(unit.pieces, outcomes, strict=True)]
 
     def _record(self, unit: Unit, steps: list[Step]) -> None:
         self.steps[unit] = steps
+        for step in steps:
+            complete(step, self._names(unit))
         self.ledger.record(steps)
 
     def _run(self, scripts: list[Unit]) -> None:
@@ -122,10 +134,7 @@ class Side:
                 if use.life.creator and not use.life.is_ended and not use.life.units:
                     self._set_columns(use.life.name, use.life.columns)
         for unit in scripts:
-            names = Names(
-                self.index, search_path_of(unit.script), unit.rules.temporary_marks, None, self._routines
-            )
-            for life in rebind(self.steps[unit], names, self.ledger, self._seconds):
+            for life in rebind(self.steps[unit], self._names(unit), self.ledger, self._seconds):
                 self._set_columns(life.name, life.columns)
         for unit in scripts:
             self.ledger.attach(self.steps[unit])
