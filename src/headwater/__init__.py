@@ -43,6 +43,15 @@ if TYPE_CHECKING:
         Span,
     )
     from headwater.model.lineage.sql import SqlAnalysis, SqlColumn, SqlInput, SqlStatement
+    from headwater.model.review.results import (
+        Change,
+        ChangeKind,
+        Consequence,
+        NewMarking,
+        Outcome,
+        Review,
+        Verdict,
+    )
     from headwater.public.object_results import (
         ChangeCause,
         LosingValue,
@@ -53,6 +62,8 @@ if TYPE_CHECKING:
         ValueSource,
     )
     from headwater.public.results import ApplyResult, RecordResult, SyncResult
+    from headwater.public.review.reviewing import review_change, review_markdown
+    from headwater.public.review.sides import GitRef
     from headwater.public.sql import analyze_sql
     from headwater.public.store import Store, connect
     from headwater.server.app import create_app
@@ -67,8 +78,11 @@ __all__ = [
     "BlindSpot",
     "BusyError",
     "Capture",
+    "Change",
     "ChangeCause",
+    "ChangeKind",
     "ColumnFlow",
+    "Consequence",
     "CountedRows",
     "DataError",
     "DatasetType",
@@ -78,19 +92,23 @@ __all__ = [
     "Erasure",
     "Flow",
     "ForbiddenError",
+    "GitRef",
     "HeadwaterError",
     "LimitError",
     "LosingValue",
     "Mention",
+    "NewMarking",
     "NotFoundError",
     "ObjectExplanation",
     "ObjectHistory",
+    "Outcome",
     "Problem",
     "PropertyExplanation",
     "QueryError",
     "RecordResult",
     "Reference",
     "Report",
+    "Review",
     "RowRequest",
     "RowSource",
     "SchemaField",
@@ -109,11 +127,14 @@ __all__ = [
     "UnreachedKind",
     "ValueChange",
     "ValueSource",
+    "Verdict",
     "analyze_sql",
     "connect",
     "create_app",
     "dataset_name",
     "read_text",
+    "review_change",
+    "review_markdown",
 ]
 
 _NAMES_BY_MODULE = {
@@ -124,10 +145,13 @@ _NAMES_BY_MODULE = {
     "model.lineage.reports": "AssetFacts BlindSpot Capture ColumnFlow CountedRows DatasetType Derivation "
     "Flow Mention Problem Reference Report SchemaField Span",
     "model.lineage.sql": "SqlAnalysis SqlColumn SqlInput SqlStatement",
+    "model.review.results": "Change ChangeKind Consequence NewMarking Outcome Review Verdict",
     "formats.text": "read_text",
     "public.object_results": "ChangeCause LosingValue ObjectExplanation ObjectHistory "
     "PropertyExplanation ValueChange ValueSource",
     "public.results": "ApplyResult RecordResult SyncResult",
+    "public.review.reviewing": "review_change review_markdown",
+    "public.review.sides": "GitRef",
     "public.sql": "analyze_sql",
     "public.store": "Store connect",
     "server.app": "create_app",

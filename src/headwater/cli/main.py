@@ -31,6 +31,7 @@ _COMMANDS = {
     "explain": "objects.explain:explain",
     "history": "objects.history:history",
     "impact": "impact:impact",
+    "review": "review.command:review",
     "health": "health:health",
     "separate": "aliases:separate",
     "share": "tokens:share",

@@ -25,8 +25,12 @@ codecs.register_error("headwater.mark", lambda error: (_UNDECODED, getattr(error
 
 def read_text(path: str | Path, encoding: str | None = None, fix: str = NAME_ENCODING) -> str:
     """The text of a SQL, YAML or JSON file, with `\\n` for every line end."""
+    return decode_text(read_bytes(path), str(path), encoding, fix)
+
+
+def read_bytes(path: str | Path) -> bytes:
     try:
-        data = Path(path).read_bytes()
+        return Path(path).read_bytes()
     except FileNotFoundError:
         raise HeadwaterError(f"There is no file {path}. Check the path.") from None
     except IsADirectoryError:
@@ -34,7 +38,6 @@ def read_text(path: str | Path, encoding: str | None = None, fix: str = NAME_ENC
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise HeadwaterError(f"Cannot read {path}: {cause}. Check the path and its permissions.") from None
-    return decode_text(data, str(path), encoding, fix)
 
 
 def decode_text(data: bytes, name: str, encoding: str | None = None, fix: str = NAME_ENCODING) -> str:

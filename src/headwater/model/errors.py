@@ -61,6 +61,10 @@ class UnavailableError(HeadwaterError):
     code = "UNAVAILABLE"
 
 
+class NoStoreError(UnavailableError):
+    """There is no store yet, and the caller only reads, so it makes none."""
+
+
 class BusyError(UnavailableError):
     """A write gave up waiting for other writes. It changed nothing, and can be sent again."""
 

@@ -1,5 +1,6 @@
 """`connect`, and the `Store` that it opens."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -17,12 +18,16 @@ from headwater.model.lineage.reports import Report
 from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.model.nesting import check_nesting
 from headwater.model.records import RunStatus, SyncType
+from headwater.model.review.results import Review
 from headwater.notices import collecting_notices, notify
 from headwater.public.history import load_history
 from headwater.public.object_results import ObjectExplanation, ObjectHistory
 from headwater.public.objects import explain_object, history_from
 from headwater.public.opening import open_writer
 from headwater.public.results import ApplyResult, RecordResult, SyncResult
+from headwater.public.review.paths import read_sides
+from headwater.public.review.sides import AnyPath, GitRef, checked_inputs
+from headwater.public.review.stored import review_with
 from headwater.reading.reader import Reader
 from headwater.settings import Settings, load_settings
 from headwater.writing.erasure.erasing import erase_object
@@ -247,6 +252,24 @@ class Store:
                 "`at` must be a datetime with a zone, as in datetime(2026, 4, 3, tzinfo=UTC)."
             )
         return await explain_object(writer, type, str(key), at)
+
+    async def review_change(
+        self,
+        base: AnyPath | GitRef,
+        head: AnyPath,
+        *,
+        dialect: str | None = None,
+        namespace: str | None = None,
+        encoding: str | None = None,
+        base_catalog: AnyPath | None = None,
+        head_catalog: AnyPath | None = None,
+    ) -> Review:
+        """Review a change as `headwater.review_change` does, and go on to what the store knows beyond it."""
+        writer = self._writer()
+        inputs = checked_inputs(base, head, dialect, namespace, encoding, base_catalog, head_catalog)
+        sides = await asyncio.to_thread(read_sides, inputs)
+        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
+            return await review_with(reader, sides)
 
     def _writer(self) -> Writer:
         if self._open_writer is None:

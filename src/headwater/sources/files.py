@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import os
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedReader
@@ -17,6 +16,7 @@ from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.lineage.sql import Script
 from headwater.model.syncs.tables import Batch, ReadOptions
 from headwater.sources.protocol import RowRequest
+from headwater.sources.sql_files import is_sql, path_text, walk, work_tree_of
 
 
 @contextmanager
@@ -69,9 +69,8 @@ def origin_of(path: Path) -> str:
     In a Git work tree it is the tree's name and the path within, so that every clone agrees.
     """
     resolved = path.resolve()
-    root = next((folder for folder in (resolved, *resolved.parents) if (folder / ".git").exists()), None)
-    origin = resolved.relative_to(root.parent) if root else resolved
-    return os.fsencode(origin.as_posix()).decode(errors="backslashreplace")
+    root = work_tree_of(resolved)
+    return path_text(resolved.relative_to(root.parent) if root else resolved)
 
 
 def read_scripts(
@@ -85,18 +84,12 @@ def read_scripts(
     origin = origin or origin_of(path)
     if not path.is_dir():
         return [Script(origin, read_text(path, encoding, fix), dialect)]
-    found = sorted(
-        file
-        for file in path.rglob("*")
-        if file.suffix.lower() == ".sql"
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-    )
+    found = [file for file in walk(path, skip_unreadable=True) if is_sql(file) and (path / file).is_file()]
     if not found:
         raise HeadwaterError(
             f"There is no .sql file in {path}. Name a SQL file, or a folder that holds some."
         )
     return [
-        Script(f"{origin}/{file.relative_to(path).as_posix()}", read_text(file, encoding, fix), dialect)
+        Script(f"{origin}/{path_text(file)}", read_text(path / file, encoding, fix), dialect)
         for file in found
     ]

@@ -6,7 +6,7 @@ from typing import Any
 
 import asyncpg
 
-from headwater.model.errors import UnavailableError, disk_full
+from headwater.model.errors import NoStoreError, UnavailableError, disk_full
 from headwater.store.password_migration import drop_passwords
 
 # What follows a migration's SQL, where SQL alone cannot do its job.
@@ -28,10 +28,7 @@ async def migrate(connection: Any, schema: str) -> None:
             await lock_migrations(connection, schema)
             await connection.execute(f'SET LOCAL search_path = "{schema}"')
             applied = await _applied(connection, schema)
-            if newer := applied - known.keys():
-                raise UnavailableError(
-                    f"A newer Headwater has used this database (migration {max(newer)}). Upgrade Headwater."
-                )
+            _refuse_newer(applied, known)
             await run_migrations(connection, known, known.keys() - applied)
     except asyncpg.DiskFullError:
         raise disk_full() from None
@@ -39,6 +36,31 @@ async def migrate(connection: Any, schema: str) -> None:
         raise UnavailableError(
             f"The database refused a migration: {error}. Grant the role CREATE on the database."
         ) from None
+
+
+async def require_migrated(connection: Any, schema: str) -> None:
+    """Refuse a database that `migrate` would change, for a caller that must only read."""
+    table = f'"{schema}".migration'
+    try:
+        applied = {record["number"] for record in await connection.fetch(f"SELECT number FROM {table}")}
+    except asyncpg.UndefinedTableError:
+        raise NoStoreError(f"The database has no Headwater store in the schema {schema!r}.") from None
+    except asyncpg.InsufficientPrivilegeError as error:
+        raise UnavailableError(f"The store cannot be read: {error}. Grant the role SELECT on it.") from None
+    known = migrations()
+    _refuse_newer(applied, known)
+    if known.keys() - applied:
+        raise UnavailableError(
+            "The store is from an earlier release, and this command only reads. "
+            "Any other command upgrades it, such as `headwater health`."
+        )
+
+
+def _refuse_newer(applied: set[int], known: Mapping[int, str]) -> None:
+    if newer := applied - known.keys():
+        raise UnavailableError(
+            f"A newer Headwater has used this database (migration {max(newer)}). Upgrade Headwater."
+        )
 
 
 async def lock_migrations(connection: Any, schema: str) -> None:

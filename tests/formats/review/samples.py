@@ -35,7 +35,8 @@ def everywhere(text, times=1):
     subject = AssetName(AssetKind.DASHBOARD, "bi", text)
     span = Span(1, 1, 1, 1)
     return Review(
-        changes=(Change(dataset_name(text), text, ChangeKind.EXPRESSION, text, text, text, span),) * times,
+        changes=(Change(dataset_name(text), text, ChangeKind.EXPRESSION, text, f"{text}.", text, span),)
+        * times,
         consequences=(Consequence(subject, Outcome.BREAKS, (text,) * 20, text, text, span),) * times,
         new_markings=(NewMarking(text, subject, (text,) * 20),) * times,
         notices=(text,) * times,

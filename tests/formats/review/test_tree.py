@@ -3,7 +3,8 @@
 import pytest
 
 from headwater.formats.review.tree import tree
-from headwater.model.review.results import Outcome, Review
+from headwater.model.catalog.names import dataset_name
+from headwater.model.review.results import Change, ChangeKind, Outcome, Review
 from tests.formats.review.samples import AWKWARD, SHOP, everywhere, found
 
 
@@ -29,6 +30,17 @@ def test_a_consequence_stands_below_the_input_that_brings_it():
     ]
 
 
+def test_long_expressions_stand_one_above_the_other_and_equal_ones_are_left_out():
+    before, after = (f"{'a + ' * 500}{end}" for end in ("old", "new"))
+    changes = (Change(dataset_name("t"), None, ChangeKind.ROWS, before, side) for side in (after, before))
+    assert tree(Review(tuple(changes))).splitlines()[2:-2] == [
+        "    row logic changed",
+        "      - …a + a + a + a + a + old",
+        "      + …a + a + a + a + a + new",
+        "    row logic changed",
+    ]
+
+
 def test_cycles_and_inputs_that_are_not_listed_lose_nothing():
     links = [("a", "b"), ("b", "a"), ("c", "c"), ("d", "gone")]
     review = Review(consequences=tuple(found(name, Outcome.ROWS, via) for name, via in links))
@@ -50,7 +62,7 @@ def test_a_deep_chain_stops_indenting_and_names_the_inputs():
 @pytest.mark.parametrize("text", AWKWARD)
 def test_users_text_steers_neither_a_terminal_nor_a_job(text):
     lines = tree(everywhere(text)).split("\n")
-    assert len(lines) == len(tree(everywhere("plain")).split("\n"))
+    assert len(lines) in (len(tree(everywhere(plain)).split("\n")) for plain in ("short", "long" * 20))
     for line in lines:
         assert line.isprintable()
         assert "##[" not in line

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from headwater.formats.review.wording import (
     OUTCOMES,
     describe_change,
+    edit_and_sides,
     home_namespace,
     listed,
     log_line,
@@ -21,6 +22,7 @@ from headwater.model.review.results import Change, Consequence, Outcome, Review
 _MAX_INDENTS = 20
 _MOST_COLUMNS = 12
 _LONGEST_REASON = 1000
+_LONGEST_ON_ONE_LINE = 40
 
 
 def tree(review: Review) -> str:
@@ -53,7 +55,12 @@ def _changes(review: Review, home: str) -> Iterator[str]:
         by_subject[change.subject].append(change)
     for subject, changes in by_subject.items():
         yield name_of(subject, home)
-        yield from (f"  {describe_change(change)}{_place(change)}" for change in changes)
+        for change in changes:
+            edit, sides = edit_and_sides(change)
+            if len(sides) == 2 and sum(map(len, sides)) > _LONGEST_ON_ONE_LINE:
+                yield from (f"  {edit}{_place(change)}", f"    - {sides[0]}", f"    + {sides[1]}")
+            else:
+                yield f"  {describe_change(change)}{_place(change)}"
 
 
 def _consequences(review: Review, home: str) -> Iterator[str]:

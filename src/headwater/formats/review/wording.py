@@ -93,6 +93,12 @@ def listed(names: Sequence[str], most: int, quote: Quote = str) -> str:
 
 def describe_change(change: Change, quote: Quote = str) -> str:
     """Say what was edited, without the dataset's name."""
+    edit, sides = edit_and_sides(change, quote)
+    return f"{edit}: {' → '.join(sides)}" if sides else edit
+
+
+def edit_and_sides(change: Change, quote: Quote = str) -> tuple[str, list[str]]:
+    """Return what was done, and what there is to show of it: nothing, one text, or the old and the new."""
     edit = _EDITS[change.kind]
     if change.column is not None:
         edit = f"column {quote(change.column)} {edit}"
@@ -100,13 +106,11 @@ def describe_change(change: Change, quote: Quote = str) -> str:
         edit = f"columns {edit}"
     before, after = cut_at_difference(_one_line(change.before), _one_line(change.after))
     if change.kind is ChangeKind.RENAME and after:
-        return f"{edit} to {quote(after)}"
+        return f"{edit} to {quote(after)}", []
     if change.kind in (ChangeKind.ADD, ChangeKind.DROP):
         detail = after or before
-        return f"{edit}: {quote(detail)}" if detail and detail != change.column else edit
-    if not (before or after):
-        return edit
-    return f"{edit}: {' → '.join(quote(side) if side else 'none' for side in (before, after))}"
+        return edit, [quote(detail)] if detail and detail != change.column else []
+    return edit, [quote(side) if side else "none" for side in (before, after) if before != after]
 
 
 def _one_line(sql: str | None) -> str:

@@ -26,7 +26,7 @@ from headwater.store.db.transactions import Sql as Sql
 from headwater.store.db.transactions import Transaction as Transaction
 from headwater.store.db.transactions import dump_json as dump_json
 from headwater.store.embedded import EmbeddedPostgres
-from headwater.store.migrate import migrate
+from headwater.store.migrate import migrate, require_migrated
 
 READ_ONLY = "ISOLATION LEVEL READ COMMITTED READ ONLY"
 _LONGEST_LOCK_TIMEOUT = 2**31 - 1
@@ -259,8 +259,11 @@ def _pool(url: str, settings: Settings, least: int) -> Pool:
 
 
 @asynccontextmanager
-async def open_database(settings: Settings) -> AsyncIterator[Database]:
-    """Open the configured database, or else the embedded one, and migrate it to this release."""
+async def open_database(settings: Settings, *, as_it_is: bool = False) -> AsyncIterator[Database]:
+    """Open the configured database, or else the embedded one, and migrate it to this release.
+
+    With `as_it_is`, one that would need a migration is refused instead.
+    """
     async with AsyncExitStack() as stack:
         url, embedded = settings.database_url, None
         if url is None:
@@ -286,7 +289,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
         for opened in (pool, *replicas):
             stack.callback(opened.terminate)
         async with pool.acquire() as connection:
-            await migrate(connection, settings.database_schema)
+            await (require_migrated if as_it_is else migrate)(connection, settings.database_schema)
         database = Database(pool, url, settings, embedded, replicas)
         yield database
         await _close_gently(database, pool)

@@ -1,0 +1,1 @@
+"""Reviewing a change in files, for the command and for Python programs."""
