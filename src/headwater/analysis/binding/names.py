@@ -12,7 +12,7 @@ from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.effects import Columns, Parts
 from headwater.analysis.routines.registry import Routines, Site, Summaries
 from headwater.analysis.table_notes import FOLLOWERS, FORMULAS, KEYS, Note, changed_notes
-from headwater.model.catalog.names import last_word
+from headwater.model.catalog.names import last_word, may_be_same
 from headwater.model.lineage.reports import SchemaField
 from headwater.model.lineage.routines import Holder, Output, Signature
 from headwater.model.lineage.sql import Catalog
@@ -137,7 +137,7 @@ class Names:
         if (quoted := quoted_parts(parts)) != parts:
             kept = (*bucket, *self._bucket(QUOTED, parts[-1], False))
             parts = (
-                quoted if any(_may_be_same(name, ".".join(quoted)) for name in kept if '"' in name) else parts
+                quoted if any(may_be_same(name, ".".join(quoted)) for name in kept if '"' in name) else parts
             )
         name, rivals = self._choose(parts, role, bucket)
         if role is not Role.NEW and name not in bucket and (body := self.body()):
@@ -309,7 +309,7 @@ class Names:
                 near = [
                     name
                     for name in near
-                    if any(_may_be_same(name, full) for full in spellings[:-1] or spellings)
+                    if any(may_be_same(name, full) for full in spellings[:-1] or spellings)
                 ]
             if near:
                 return _only([name for name in near if name.endswith(suffix)] or near, spellings[0])
@@ -409,12 +409,6 @@ class Names:
 def quoted_parts(parts: Parts) -> Parts:
     """Return a name with quotes around each part that has a dot in it."""
     return tuple(f'"{part}"' if "." in part else part for part in parts)
-
-
-def _may_be_same(first: str, second: str) -> bool:
-    """Whether one dotted name is the other with its first parts left out."""
-    short, long = sorted((f".{first.casefold()}", f".{second.casefold()}"), key=len)
-    return long.endswith(short)
 
 
 def _only(names: list[str], otherwise: str) -> tuple[str, tuple[str, ...]]:

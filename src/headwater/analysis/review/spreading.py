@@ -8,6 +8,7 @@ from heapq import heappop, heappush
 from headwater.analysis.review.differences import Difference, differ, one_sided
 from headwater.analysis.review.logic.datasets import logic_of, stored_shape
 from headwater.analysis.review.logic.parts import Logic, Read
+from headwater.analysis.review.namesakes import namesakes
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.pairing import Pair
 from headwater.analysis.review.sides.readers import Readers
@@ -93,6 +94,7 @@ class Spread:
             # A script may still write to it.
             trouble = Outcome.BREAKS if head.findings else None
             return replace(one_sided(key, base, False), trouble=trouble, findings=head.findings)
+        head.blinds += namesakes(head, pair, self._words)
         found = self._differ(key, lives, base, head)
         return with_trouble(found, lives, base, head, self.differences, self._words)
 

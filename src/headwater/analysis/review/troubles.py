@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from headwater.analysis.effects import Reshape
 from headwater.analysis.review.differences import Difference
 from headwater.analysis.review.logic.parts import REST, Blind, Finding, Logic
 from headwater.analysis.review.meanings.shapes import Flaw, with_name
@@ -55,7 +56,7 @@ def with_trouble(
                 found = replace(found, values=found.values or [REST], via=via)
     if found.outcome and (via := next((key for key, other in inputs.items() if other.spreads), None)):
         return _unknown(found, [], via)
-    doubts = [*fresh, *_new_constraints(found, life, base, head)]
+    doubts = [*fresh, *_new_constraints(found, life, base, head), *_missing_columns(found, lives)]
     if REST in found.added and life.creator:
         doubts.append(Finding(life.creator, Flaw(_UNLISTED, None, False)))
     return replace(found, trouble=Outcome.UNKNOWN, findings=doubts) if doubts else found
@@ -82,6 +83,24 @@ def _reaches(other: Difference, blind: Blind, life: Life) -> bool:
     if other.rows or blind.columns is None:
         return bool(other.rows or other.columns or other.is_reordered)
     return any(name == REST or name.casefold() in blind.columns for name in other.columns)
+
+
+def _missing_columns(found: Difference, lives: tuple[Life, Life]) -> Iterator[Finding]:
+    """Yield the columns that new statements drop or rename, although the table does not seem to have them."""
+    old = {step.wording for step in lives[0].steps}
+    known = {column.name for step in lives[1].steps for _, column in step.outcome.typed}
+    known.update(new for _, new in lives[1].renamed if new)
+    for step in lives[1].steps if not found.is_one_sided else ():
+        reshapes = (effect for effect in step.outcome.effects if isinstance(effect, Reshape))
+        for name, _ in (pair for effect in reshapes for pair in effect.renamed):
+            if (
+                step.wording not in old
+                and "EXISTS" not in step.keys
+                and name not in known
+                and not found.before.find(name)
+            ):
+                message = f"{lives[1].name.name} does not seem to have the column {name}. Check its spelling."
+                yield Finding(step.unit, Flaw(message, step.piece.at, False, name))
 
 
 def _new_constraints(found: Difference, life: Life, base: Logic, head: Logic) -> Iterator[Finding]:

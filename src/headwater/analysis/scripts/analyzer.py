@@ -219,7 +219,7 @@ def script_pieces(script: Script) -> list[Piece]:
 
 
 def search_path_of(script: Script) -> tuple[Parts, ...]:
-    return tuple(tuple(prefix.split(".")) for prefix in script.search_path)
+    return tuple(tuple(prefix.split(".")) if prefix else () for prefix in script.search_path)
 
 
 def _unsettled(

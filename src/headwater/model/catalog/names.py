@@ -95,6 +95,12 @@ def words(text: str) -> set[str]:
     return {"", *word_list(text)}
 
 
+def may_be_same(first: str, second: str) -> bool:
+    """Whether one dotted name is the other with its first parts left out."""
+    short, long = sorted((f".{first.casefold()}", f".{second.casefold()}"), key=len)
+    return long.endswith(short)
+
+
 def choose_namespace(name: str, found: Collection[str], asked: str | None) -> str | None:
     """Pick among the namespaces `found` to have `name`: the one asked for, else the default, else the only one.
 

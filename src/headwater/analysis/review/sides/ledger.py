@@ -174,6 +174,8 @@ class Ledger:
         life, unit = self.life(name), step.unit
         self.gone.discard(name)
         self.changed_by[name] = step
+        if life.creator and unit.is_migration and "EXISTS" in step.keys[:8]:
+            return life
         if (
             life.creator
             and life.creator is not unit

@@ -21,6 +21,15 @@ class Pair:
         # The catalog tells of production, which still has what the change removes.
         self.head = Side(after, catalog, seconds, {name.name for name in _defined(self.base)})
         self.sides = self.base, self.head
+        # A table that only one side alters is there on both, so that a short name for it means the same on both.
+        for side, other in (self.sides, self.sides[::-1]):
+            for life in side.ledger.current.values():
+                if (
+                    life.steps
+                    and not (life.is_defined or life.former_names)
+                    and life.name not in other.ledger.gone
+                ):
+                    other.declare(life.name)
         self._removed = (_defined(self.base) - _defined(self.head)) | (
             self.head.ledger.gone - self.base.ledger.gone
         )

@@ -52,8 +52,10 @@ class Side:
             if name and not unit.definition.script and unit.definition.columns is not None:
                 self.ledger.life(name).columns = unit.definition.columns
                 self._set_columns(name, unit.definition.columns)
-            elif name and (unit.definition.script or not self.exists(name)):
+            elif name and unit.definition.script:
                 self._set_columns(name, None)
+            elif name:
+                self.declare(name)
             if name and unit.definition.script and (unit.created or unit.is_query):
                 self.models[name].append(unit)
             elif unit.definition.script:
@@ -86,6 +88,11 @@ class Side:
         return self._is_table(name) and name.name in self.index.get(
             (PlaceKind.DATASET, last_word(name.name)), {}
         )
+
+    def declare(self, name: AssetName) -> None:
+        """Let a table be known to exist."""
+        if not self.exists(name):
+            self._set_columns(name, None)
 
     def is_only(self, name: AssetName) -> bool:
         """Whether no other table's name ends in the same word."""

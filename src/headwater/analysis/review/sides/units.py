@@ -55,8 +55,10 @@ class Unit:
             definition.file or script.origin, script.sql
         )
         sql = script.sql if definition.target else forward_part(script.origin, script.sql)
-        self.script = replace(script, sql=sql)
         self.rules = rules_for(check_dialect(script.dialect))
+        # A bare name stays bare, unless only the default schema has such a table.
+        schema = self.rules.default_schema or ("main" if self.rules.among("duckdb", "sqlite") else "public")
+        self.script = replace(script, sql=sql, search_path=script.search_path or ("", schema))
         self.words = words(sql)
         self.target = definition.target
         """What its last statement, a bare query, defines."""
@@ -144,6 +146,11 @@ class Unit:
         return {last_word(name) for name in ((self.target.name,) if self.target else found)}
 
     @cached_property
+    def names_read(self) -> set[str]:
+        """The case-folded names that follow its FROM and JOIN, without quotes."""
+        return {re.sub(r'["`]', "", name) for name in _FROM.findall(self.script.sql.casefold())}
+
+    @cached_property
     def tables_read(self) -> set[str]:
         """The last words of the names that it reads as tables."""
         cursors = (Cursor.over(piece.text, self.rules) for piece in self._own_pieces)
@@ -178,10 +185,21 @@ def _without_file(definition: Definition) -> Definition:
 
 
 def _name_queries(units: Sequence[Unit], created: Collection[str], namespace: str) -> None:
-    """Let each bare query define the dataset that its file is named after, unless that name is another's."""
+    """Let each bare query define the dataset that its file is named after, unless that name is another's.
+
+    Its folder is its schema if the SQL refers to it so.
+    """
+    folders = {
+        PurePosixPath(unit.definition.key).parent.name.casefold()
+        for unit in units
+        if not unit.target and unit.is_query
+    } - {""}
+    written = {name for unit in units if not folders.isdisjoint(unit.words) for name in unit.names_read}
     for unit in units:
         if unit.target is None and unit.is_query:
-            stem = PurePosixPath(unit.definition.key).stem
-            word = last_word(stem)
-            if word and word not in created and not (word in unit.words and word in unit.tables_read):
-                unit.target = dataset_name(stem, namespace)
+            path = PurePosixPath(unit.definition.key)
+            word, qualified = last_word(path.stem), f"{path.parent.name}.{path.stem}"
+            if qualified.casefold() in written and qualified.casefold() not in unit.names_read:
+                unit.target = dataset_name(qualified, namespace)
+            elif word and word not in created and not (word in unit.words and word in unit.tables_read):
+                unit.target = dataset_name(path.stem, namespace)
