@@ -54,10 +54,16 @@ class Repository:
         is_apart = _git(self.top, "merge-base", "--is-ancestor", commit, "HEAD").returncode == 1
         return is_apart and not self._is_shallow()
 
-    def working_paths(self, under: Path) -> list[Path]:
-        """List what git tracks or does not ignore at or below a path. Deleted files may be among it."""
-        listing = self._read("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", under)
-        return sorted({Path(os.fsdecode(name)) for name in listing.split(b"\0") if name})
+    def working_paths(self, under: Path) -> tuple[list[Path], set[Path]]:
+        """List what git tracks or does not ignore at or below a path. Deleted files may be among it.
+
+        Also returns those of them that a sparse checkout leaves out.
+        """
+        listing = self._read(
+            "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--", under
+        )
+        tags = {Path(os.fsdecode(entry[2:])): entry[:1] for entry in listing.split(b"\0") if entry}
+        return sorted(tags), {path for path, tag in tags.items() if tag == b"S"}
 
     def files_at(self, commit: str, under: Path, is_wanted: Callable[[Path], bool]) -> dict[Path, bytes]:
         """Read the wanted files at or below a path as a commit has them, following links within that commit."""

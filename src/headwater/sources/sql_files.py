@@ -1,6 +1,7 @@
 """Finding the SQL files of a folder."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path, PurePath
 
 from headwater.model.errors import HeadwaterError
@@ -11,8 +12,8 @@ def is_hidden(within: PurePath) -> bool:
     return any(part.startswith(".") for part in within.parts)
 
 
-def is_sql(within: PurePath) -> bool:
-    return within.suffix.lower() == ".sql" and not is_hidden(within)
+def is_sql(within: PurePath, endings: Collection[str] = (".sql",)) -> bool:
+    return within.suffix.lower() in endings and not is_hidden(within)
 
 
 def walk(folder: Path, *, skip_unreadable: bool = False) -> list[Path]:

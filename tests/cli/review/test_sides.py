@@ -164,6 +164,23 @@ def test_a_folder_may_be_new_or_removed_but_not_both(here):
         sides(GitRef("HEAD"), "mistyped")
 
 
+def test_what_a_sparse_checkout_leaves_out_is_not_removed(here):
+    commit(here, {"in/a.sql": "a", "out/b.sql": "old"})
+    commit(here, {"out/b.sql": "new"})
+    git(here, "sparse-checkout", "set", "in")
+    assert not (here / "out").exists()
+    read = sides(GitRef("HEAD^"), ".")
+    assert [texts(side)["out/b.sql"] for side in (read.base, read.head)] == ["old", "new"]
+
+
+def test_other_usual_endings_of_sql_are_read_too(here):
+    commit(here, {"a.pkb": "old", "b.ddl": "same", "c.py": "no"})
+    write(here, {"a.pkb": "new"})
+    read = sides(GitRef("HEAD"), ".")
+    assert texts(read.base) == {"a.pkb": "old", "b.ddl": "same"}
+    assert texts(read.head) == {"a.pkb": "new", "b.ddl": "same"}
+
+
 def test_the_base_is_the_ref_itself_unless_dots_ask_for_the_merge_base(here):
     commit(here, {"a.sql": "forked"})
     git(here, "branch", "feature")

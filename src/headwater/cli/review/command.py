@@ -103,6 +103,9 @@ def review(
     writers = {Format.TEXT: tree, Format.MARKDOWN: markdown, Format.JSON: as_json, Format.SELECTOR: selector}
     write = writers.get(how) or partial(annotations, locate=partial(_in_repository, inputs.head))
     print_bytes(write(found))
+    if how is Format.SELECTOR:
+        for notice in found.notices:
+            err.print(log_line(f"Note: {notice}"), style="yellow")
     if faults := gates.faults(found, sides.tags):
         for fault in faults:
             err.print(log_line(f"Failed: {fault}."), style="red")

@@ -11,6 +11,7 @@ from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.lineage.sql import Script
 from headwater.model.review.definitions import Definition
 from headwater.model.review.results import Consequence, Outcome, Review
+from headwater.model.wording import printable
 from headwater.public.review.sides import GitRef, Inputs, Sides
 from headwater.public.review.sql_versions import Version, in_git, on_disk
 from headwater.sources.sql_files import path_text
@@ -69,7 +70,7 @@ def _check_not_empty(old: Version, new: Version) -> list[str]:
 
 
 def _text(version: Version, within: Path, inputs: Inputs) -> str:
-    name = f"{version.file(within)} at {version.ref}" if version.ref else version.file(within)
+    name = printable(version.file(within) + (f" at {version.ref}" if version.ref else ""))
     sql = decode_text(version.files[within], name, inputs.encoding)
     if "{{" in sql and any(found["call"] for found in _DBT_CALL.finditer(sql)):
         raise HeadwaterError(
