@@ -33,7 +33,7 @@ class Explainer:
             life.owner or life.name,
             # What a routine gives has no rows of its own.
             Outcome.VALUES if is_routine and outcome is Outcome.ROWS else outcome,
-            tuple(_columns(found)),
+            tuple(name for name in _columns(found) if name != REST or life.name.kind is AssetKind.DATASET),
             reason="",
             file=unit.file if unit else None,
             is_edited=edits is not None,

@@ -122,7 +122,7 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
 
     same = stored_shape(key, None).terms[0]._replace(may_be_keyed=not head.is_one_query)
     other = same._replace(meaning=f"{same.meaning} changed")
-    lost = frozenset(name.casefold() for name in (*dropped, *renamed) if name != REST)
+    gone = {name.casefold(): name for name in (*dropped, *renamed) if name != REST}
 
     def seen(term: Term, with_changes: bool) -> Term:
         name = term.name or REST
@@ -130,13 +130,14 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
             other if name in added or (with_changes and name in values) else same, term, was.get(name)
         )
         if term.name is None:
-            return found._replace(lacks=found.lacks | lost)
+            return found._replace(lacks=found.lacks.union(gone))
         before = old[was[name]].family if name in was else None
         if before is None and (name in retyped or term.family is Family.TEXT):
             # What it was is not known, and it may have been anything else.
             before = Family.OTHER
         is_retyped = name in values and term.family is not None and before not in (None, term.family)
-        old_name = was[name] if was.get(name, name) != name else None
+        # A name that is gone would otherwise be taken for one that differs from it only in case.
+        old_name = was[name] if was.get(name, name) != name else gone.get(name.casefold())
         return found._replace(
             is_new=name in added, old_name=old_name, old_family=before if is_retyped else None
         )

@@ -1,5 +1,6 @@
 """How the statements of one side see the datasets that they read."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -27,6 +28,18 @@ class View:
         self.side = pair.head if is_head else pair.base
 
     def shape(self, life: Life) -> Shape:
+        """Columns whose names differ only in case have one meaning in a stored shape, and are told apart here."""
+        shape = self._shape(life)
+        names = Counter(term.name.casefold() for term in shape.terms if term.name)
+        if len(names) == names.total():
+            return shape
+        return shape._replace(
+            terms=tuple(
+                t.under(t.name) if t.name and names[t.name.casefold()] > 1 else t for t in shape.terms
+            )
+        )
+
+    def _shape(self, life: Life) -> Shape:
         found = self._differences.get(life.key)
         shape = found and (
             found.unchanged if self._is_unchanged else found.after if self._is_head else found.before

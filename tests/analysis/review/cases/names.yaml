@@ -55,3 +55,13 @@ a later migration makes the table only if it is missing:
   head: {V3__drop: "alter table t drop column a"}
   verdict: BREAKS
   outcomes: {t: SCHEMA a, m: BREAKS a}
+one of two columns that differ only in case is dropped:
+  base: {m: 'select a as kg, b as "KG" from t', r: "select kg + 1 as n from m"}
+  head: {m: 'select b as "KG" from t'}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA kg, r: BREAKS kg}
+one of them is read in place of the other:
+  base: {m: 'select a as kg, b as "KG" from t', r: "select kg + 1 as n from m"}
+  head: {r: 'select "KG" + 1 as n from m'}
+  verdict: CHANGES
+  outcomes: {r: VALUES n}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.side import Side
 from headwater.analysis.review.sides.units import Unit
-from headwater.model.catalog.names import AssetName
+from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.graphs import components
 from headwater.model.lineage.sql import Catalog
 
@@ -19,7 +19,10 @@ class Pair:
     ) -> None:
         self.base = Side(before, catalog, seconds)
         # The catalog tells of production, which still has what the change removes.
-        self.head = Side(after, catalog, seconds, {name.name for name in _defined(self.base)})
+        absent = _defined(self.base) - {unit.target for unit in after}
+        self.head = Side(
+            after, catalog, seconds, {name.name for name in absent if name.kind is AssetKind.DATASET}
+        )
         self.sides = self.base, self.head
         # A table that only one side alters is there on both, so that a short name for it means the same on both.
         for side, other in (self.sides, self.sides[::-1]):
