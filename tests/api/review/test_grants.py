@@ -1,10 +1,13 @@
 """A review shows only what its caller may see, and is never SAFE about the rest."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from tests.api.review.asking import by_name, outcomes, place, review_sql, what_if
+from headwater.model.access.viewers import SharedObject, Viewer
+from tests.api.review.asking import REVIEW_SQL, by_name, outcomes, place, review_sql, what_if
+from tests.harness import Headwater
 
 PEOPLE = "CREATE VIEW pub.people AS SELECT id, town FROM pub.raw"
 SCRIPTS = {
@@ -77,3 +80,9 @@ async def test_the_callers_sql_is_not_bound_to_hidden_tables(analyst):
         assert json.dumps(hidden).replace("sites", "nones") == json.dumps(absent)
         assert hidden["verdict"] != "SAFE"
         assert "canary" not in json.dumps(hidden).replace("canary.sites", "")
+
+
+async def test_a_shared_link_is_refused(hw):
+    link = replace(hw.writer, viewer=Viewer(None, shared=SharedObject(1, 1)))
+    error = await Headwater(link, hw.folder).error(REVIEW_SQL, sql=PEOPLE, origin="people.sql")
+    assert error["extensions"]["code"] == "FORBIDDEN"

@@ -21,7 +21,7 @@ THEIRS = """CREATE VIEW everyone AS SELECT * FROM people;
 CREATE VIEW counts AS SELECT label, count(*) AS n FROM everyone GROUP BY label;
 CREATE VIEW cleared AS SELECT label FROM everyone;
 CREATE VIEW behind AS SELECT label FROM cleared;
-CREATE VIEW already AS SELECT label || mail AS joined FROM everyone JOIN raw USING (id)"""
+CREATE VIEW already AS SELECT id, label || raw.mail AS joined FROM everyone JOIN raw USING (id)"""
 MARKED = """{ datasets { nodes { name columns { name markings } } }
   objectTypes { nodes { name columns: properties { name markings } } } }"""
 
@@ -54,6 +54,8 @@ async def test_new_markings_are_those_that_an_import_then_gives(hw, head, boards
     await hw.query('mutation { unmark(marking: "pii", dataset: "cleared") { name } }')
     await hw.import_sql(PEOPLE, "people.sql")
     before = await marked(hw)
+    broken = await review_sql(hw, PEOPLE.replace("name AS label, ", ""), "people.sql")
+    assert (broken["verdict"], broken["newMarkings"]) == ("BREAKS", [])
 
     foreseen = (await review_sql(hw, head, "people.sql"))["newMarkings"]
     await hw.import_sql(head, "people.sql")

@@ -11,6 +11,7 @@ SHOWS = {
     "Growth": {"schemaChanges": []},
     "PersonalData": {"dataset": {"name": "marts.customers"}, "name": "email"},
     "SafeToChange": {"asset": {"kind": "DASHBOARD", "name": "Revenue"}, "effect": "ROWS"},
+    "WhatIf": {"kind": "OBJECT_TYPE", "dataset": "Order", "outcome": "BREAKS", "columns": ["amount"]},
     "MadeOf": {"origins": {"columns": [{"dataset": {"name": "raw.payments"}, "name": "amount_cents"}]}},
     "Formula": {"target": {"dataset": {"name": "marts.customers"}, "name": "lifetime_value"}},
     "Drawing": "staging.order_lines",

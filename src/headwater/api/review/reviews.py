@@ -12,6 +12,7 @@ from headwater.api.fields import argument, attribute, field
 from headwater.api.lineage.sql import Span
 from headwater.formats.review.markdown import markdown
 from headwater.model import records
+from headwater.model.catalog.names import AssetKind
 from headwater.model.review import results as model
 from headwater.model.review.results import ChangeKind, Outcome, Verdict
 
@@ -59,6 +60,16 @@ class Consequence:
     file: str | None = attribute("The origin of its definition, if the caller may read that.")
     span: Span | None = attribute("Where in the script. For a dbt model, a view or a job: in its own SQL.")
     is_edited: bool = attribute("Whether its own definition is part of the change.")
+
+    @field(AssetKind, "The asset's kind.")
+    @staticmethod
+    def kind(consequence: Parent[model.Consequence]) -> AssetKind:
+        return consequence.subject.kind
+
+    @field(str, "The asset's namespace.")
+    @staticmethod
+    def namespace(consequence: Parent[model.Consequence]) -> str:
+        return consequence.subject.namespace
 
     @field(
         str | None,

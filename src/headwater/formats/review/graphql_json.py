@@ -39,6 +39,8 @@ def _change(change: Change) -> Json:
 def _consequence(consequence: Consequence) -> Json:
     return {
         "dataset": consequence.dataset,
+        "kind": consequence.subject.kind,
+        "namespace": consequence.subject.namespace,
         "asset": consequence.asset and _asset(consequence.asset),
         "outcome": consequence.outcome,
         "columns": consequence.columns,

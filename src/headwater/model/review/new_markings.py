@@ -7,7 +7,7 @@ from dataclasses import replace
 from headwater.model.access.markings import StoredMarkings, spread
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import Derivation
-from headwater.model.review.results import ChangeKind, Comparison, NewMarking
+from headwater.model.review.results import ChangeKind, Comparison, NewMarking, Outcome
 from headwater.model.review.stored import Spot, Surroundings
 
 _NONE = StoredMarkings(frozenset(), frozenset(), frozenset(), {}, None, None)
@@ -23,7 +23,12 @@ def new_markings(
 
     `upstream` is lineage that the change leaves alone, and that the store lacks.
     """
-    before, after = (*upstream, *comparison.lineage_before), (*upstream, *comparison.lineage_after)
+    before, after = [*upstream, *comparison.lineage_before], list(upstream)
+    broken = {found.subject for found in comparison.review.consequences if found.outcome is Outcome.BREAKS}
+    for derivation in comparison.lineage_after:
+        # SQL that fails carries nothing through the name that no longer binds.
+        is_broken = not broken.isdisjoint((derivation.target, derivation.pipeline))
+        after.append(replace(derivation, columns_known=True, blind_spots=()) if is_broken else derivation)
     columns: dict[AssetName, dict[str, str]] = defaultdict(dict)
     for (asset, folded), name in around.spellings.items():
         columns[asset][folded or ""] = name

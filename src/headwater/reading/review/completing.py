@@ -10,8 +10,20 @@ from headwater.model.review.results import Consequence, Outcome
 from headwater.model.review.stored import Use
 
 
-def completed(consequences: Sequence[Consequence], uses: Sequence[Use]) -> Iterator[Consequence]:
-    """Yield the consequences in their order, each followed by the job that fails with it, if there is one."""
+def completed(
+    consequences: Sequence[Consequence], uses: Sequence[Use], supposed: AssetName | None
+) -> tuple[Consequence, ...]:
+    """Return the consequences with jobs and properties. The `supposed` dataset comes first among its equals."""
+    order = list(Outcome)
+    return tuple(
+        sorted(
+            _completed(consequences, uses),
+            key=lambda found: (order.index(found.outcome), found.subject != supposed),
+        )
+    )
+
+
+def _completed(consequences: Sequence[Consequence], uses: Sequence[Use]) -> Iterator[Consequence]:
     steps: dict[AssetName, list[Derivation]] = defaultdict(list)
     for use in uses:
         steps[use.target].append(use.derivation)
@@ -20,6 +32,8 @@ def completed(consequences: Sequence[Consequence], uses: Sequence[Use]) -> Itera
     for found in consequences:
         if found.subject.kind is AssetKind.OBJECT_TYPE:
             found = replace(found, columns=_properties(found, steps[found.subject], by_subject))
+        elif found.subject.kind is not AssetKind.DATASET and found.outcome is Outcome.VALUES:
+            found = replace(found, columns=())
         yield found
         for step in steps[found.subject] if found.outcome in (Outcome.BREAKS, Outcome.UNKNOWN) else ():
             job = step.pipeline

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count
 
 from headwater.analysis.review.comparing import compare
@@ -14,7 +15,7 @@ from headwater.model.lineage.reports import Derivation
 from headwater.model.lineage.sql import Script
 from headwater.model.review.definitions import Definition
 from headwater.model.review.new_markings import new_markings
-from headwater.model.review.results import Comparison, Review
+from headwater.model.review.results import Comparison, Outcome, Review
 from headwater.model.review.stored import Surroundings, Use, UseKind
 from headwater.reading.review.completing import completed
 from headwater.reading.review.hiding import shown
@@ -61,24 +62,15 @@ def follow(proposals: Sequence[Proposal], around: Surroundings, seconds: float, 
     return results
 
 
-@dataclass(eq=False, slots=True)
-class _Unit:
-    """The uses that are bound together: those of one script, or a single other one."""
-
-    script: Script | None
-    uses: list[Use]
-
-    def touches(self, names: Collection[AssetName]) -> bool:
-        return any(name in names for use in self.uses for name in (use.target, *use.sources()))
-
-
 class _Follower:
     def __init__(self, around: Surroundings, seconds: float) -> None:
         self._around, self._seconds = around, seconds
         self._outliner = Outliner(around.catalog, seconds)
         self._definers = Definers(around, self._outliner)
         self._readers: dict[AssetName, set[AssetName]] = defaultdict(set)
-        for use in around.uses:
+        self._into: dict[AssetName, list[Use]] = defaultdict(list)
+        for use in filter(self._bears_on, around.uses):
+            self._into[use.target].append(use)
             for source in filter(None, (*use.sources(), use.derivation.pipeline)):
                 self._readers[source].add(use.target)
         self._bound: dict[object, list[Definition]] = {}
@@ -86,63 +78,60 @@ class _Follower:
     def follow(self, proposal: Proposal) -> Followed:
         """Compare the sides with the stored uses added to both.
 
-        Binding SQL is the costly part. So a use stands as its lineage until the change is seen to come near it.
+        Binding SQL is the costly part. So a use stands as its lineage until one of its inputs is seen to change.
         """
         around, project = self._around, [*proposal.base, *proposal.head]
-        dialect = next((own.script.dialect for own in project if own.script), None)
-        rebinder = Rebinder(around, self._outliner, dialect)
-        ownership = Ownership(project, around, self._outliner)
-        is_replaced, is_defined = self._replaced(proposal, ownership)
-        near = affected_by(proposal.within)
-        waiting = list(self._units())
-        settled: list[Definition] = []
-        counted: list[Use] = []
-        for round_number in count(1):
-            reach = self._downstream(near)
-            due = {unit for unit in waiting if unit.touches(near if round_number <= _ROUNDS else reach)}
-            if round_number > 1 and not due:
-                break
-            for unit in filter(due.__contains__, waiting):
-                uses = [use for use in unit.uses if self._bears_on(use) and not is_replaced(use)]
-                defined = frozenset(use.target for use in uses if is_defined(use.target))
-                if uses and (key := (*uses, defined)) not in self._bound:
-                    self._bound[key] = rebinder.bound(uses, unit.script, defined)
-                settled += self._bound[key] if uses else ()
-                counted += uses
-            waiting = [unit for unit in waiting if unit not in due]
-            later = [use for unit in waiting for use in unit.uses if use.target in reach]
-            # A bare query would define the dataset that its key is named after, so these keys end in no name.
-            stored = [
-                replace(definition, key=f"\0{number}/-")
-                for number, definition in enumerate([*settled, *map(rebinder.declared, later)])
-            ]
-            comparison = compare(
-                [*stored, *proposal.base],
-                [*stored, *proposal.head],
-                around.catalog,
-                self._seconds,
-                bool(around.markings),
-            )
-            near |= affected_by(comparison.review)
-        review = replace(
-            comparison.review,
-            changes=proposal.within.changes,
-            consequences=tuple(completed(comparison.review.consequences, counted)),
+        rebinder = Rebinder(
+            around, self._outliner, next((own.script.dialect for own in project if own.script), None)
         )
+        is_replaced, is_defined = self._replaced(proposal)
+        affected = affected_by(proposal.within)
+        changed, near = set(affected), set[AssetName]()
+        for round_number in count(1):
+            reach = self._downstream(affected)
+            wider = changed.union(*(self._readers.get(name, ()) for name in changed))
+            if round_number > 1 and not (wider - near) & self._into.keys():
+                break
+            near |= wider if round_number <= _ROUNDS else reach
+            uses = [use for name in sorted(reach) for use in self._into.get(name, ()) if not is_replaced(use)]
+            stored = [
+                *self._bind([use for use in uses if use.target in near], rebinder, is_defined),
+                *(rebinder.declared(use) for use in uses if use.target not in near),
+            ]
+            # A bare query would define the dataset that its key is named after, so these keys end in no name.
+            stored = [replace(definition, key=f"\0{number}/-") for number, definition in enumerate(stored)]
+            sides = [*stored, *proposal.base], [*stored, *proposal.head]
+            comparison = compare(*sides, around.catalog, self._seconds, bool(around.markings))
+            affected |= affected_by(comparison.review)
+            # What reads a failing asset is blocked, whatever its SQL says.
+            changed.update(
+                found.subject
+                for found in comparison.review.consequences
+                if found.outcome not in (Outcome.BREAKS, Outcome.BLOCKED) or found.subject not in reach
+            )
+        consequences = completed(comparison.review.consequences, uses, proposal.supposed)
+        review = replace(comparison.review, changes=proposal.within.changes, consequences=consequences)
         if around.markings:
             marked = new_markings(comparison, around, self._unstored_lineage(proposal, comparison))
             review = replace(review, new_markings=marked)
-        return Followed(shown(review, around, counted), frozenset(affected_by(review)))
+        return Followed(shown(review, around, uses), frozenset(affected_by(review)))
 
-    def _units(self) -> Iterator[_Unit]:
-        of_scripts: dict[str, _Unit] = {}
-        for use in self._around.uses:
+    def _bind(
+        self, uses: Sequence[Use], rebinder: Rebinder, is_defined: Callable[[AssetName], bool]
+    ) -> Iterator[Definition]:
+        """Yield the definitions of some uses. Those of one script are bound together."""
+        groups: dict[Script | Use, list[Use]] = defaultdict(list)
+        for use in uses:
             stored = None if use.kind is UseKind.OBSERVED else self._around.scripts.get(use.derivation.origin)
-            if stored and stored.namespace == self._around.catalog.namespace:
-                of_scripts.setdefault(use.derivation.origin, _Unit(stored.script, [])).uses.append(use)
-            else:
-                yield _Unit(None, [use])
-        yield from of_scripts.values()
+            is_local = stored and stored.namespace == self._around.catalog.namespace
+            groups[stored.script if stored and is_local else use].append(use)
+        for script, own in groups.items():
+            defined = frozenset(use.target for use in own if is_defined(use.target))
+            if (key := (*own, defined)) not in self._bound:
+                self._bound[key] = rebinder.bound(
+                    own, script if isinstance(script, Script) else None, defined
+                )
+            yield from self._bound[key]
 
     def _downstream(self, names: Collection[AssetName]) -> set[AssetName]:
         return {name for component in components(names, self._readers) for name in component}
@@ -151,13 +140,12 @@ class _Follower:
         """Whether a change can reach a use. The catalog says enough of a table whose inputs all stay the same."""
         return not self._around.walked.isdisjoint(use.sources()) or not self._definers.defines(use)
 
-    def _replaced(
-        self, proposal: Proposal, ownership: Ownership
-    ) -> tuple[Callable[[Use], bool], Callable[[AssetName], bool]]:
+    def _replaced(self, proposal: Proposal) -> tuple[Callable[[Use], bool], Callable[[AssetName], bool]]:
         """Return tests for the stored uses that a change replaces, and for the assets that it defines."""
         supposed = proposal.supposed
         if supposed is None:
-            return ownership.owns, ownership.creates
+            ownership = Ownership([*proposal.base, *proposal.head], self._around, self._outliner)
+            return cache(ownership.owns), ownership.creates
 
         def builds(use: Use) -> bool:
             # Whatever builds the dataset is taken to change with it. A script that only inserts into it does not.

@@ -63,10 +63,13 @@ def sealed(around: Surroundings, seen: Catalog) -> Surroundings:
     def moved(spot: Spot) -> Spot:
         return names.get(spot[0], spot[0]), spot[1]
 
+    def is_bindable(use: Use) -> bool:
+        return use.is_readable and not use.derivation.origin.startswith(VEILED)
+
     return Surroundings(
         seen,
         frozenset(names.get(name, name) for name in around.walked),
-        tuple(replace(use.renamed(names), is_bindable=use.is_readable) for use in around.uses),
+        tuple(replace(use.renamed(names), is_bindable=is_bindable(use)) for use in around.uses),
         {origin: stored for origin, stored in around.scripts.items() if stored.is_readable},
         {names.get(name, name): columns for name, columns in around.columns.items()},
         frozenset(names.values()),

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from headwater.analysis.scripts.excerpts import Outliner
-from headwater.model.catalog.names import AssetName, last_word, words
+from headwater.model.catalog.names import AssetKind, AssetName, last_word, words
 from headwater.model.lineage.reports import Capture
 from headwater.model.lineage.sql import Script
 from headwater.model.review.definitions import Definition
@@ -92,6 +92,8 @@ class Ownership:
                 own.is_lineage and own.derivation.capture is Capture.DBT and self.owns(own) for own in others
             ):
                 return True
+        if self._is_own_test_run(use):
+            return True
         if use.is_lineage and use.is_readable and self._is_kin(derivation.origin) and self._writes(target):
             return True
         if not self.creates(target):
@@ -106,6 +108,24 @@ class Ownership:
             return True
         rivals = (other for other in self._by_target[target] if other.kind is UseKind.REPORTED)
         return not any(map(self._is_surely_own, rivals))
+
+    def _is_own_test_run(self, use: Use) -> bool:
+        """Whether a use is dbt's run of tests on the project's models, beside the jobs that build those models."""
+        derivation = use.derivation
+        if (use.kind, derivation.capture, use.target.kind) != (
+            UseKind.OBSERVED,
+            Capture.DBT,
+            AssetKind.PIPELINE,
+        ):
+            return False
+        return bool(derivation.inputs) and all(
+            _folded(model) in self._built
+            and any(
+                (job := run.derivation.pipeline) and job.namespace == use.target.namespace
+                for run in self._by_target.get(model, ())
+            )
+            for model in derivation.inputs
+        )
 
     def _is_surely_own(self, use: Use) -> bool:
         return (

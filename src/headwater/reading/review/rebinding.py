@@ -17,6 +17,9 @@ from headwater.model.review.stored import Surroundings, Use, UseKind
 _STAR = re.compile(
     r"(?i)(\bselect|\bdistinct|\ball|[,.)\d])\s*\*\s*(,|\)|(from|except|exclude|replace|rename)\b)"
 )
+_PLAIN_NAME = re.compile(r"[\w$ -]+(\.[\w$ -]+){0,2}")
+# These ran once, and what they made goes with the column that it is on.
+_UPKEEP = re.compile(r"(?i)\s*(create\s+(unique\s+)?(index|statistics)|comment\s+on|grant|analyze)\b")
 _UNBOUND_STAR = "Its SQL reads `*`, and could not be bound again here. Check it by hand."
 # Stored SQL other than a script's has lost its dialect. These read most of what the default does not.
 _OTHER_DIALECTS = ("snowflake", "bigquery", "databricks", "duckdb", "tsql")
@@ -38,7 +41,7 @@ class Rebinder:
             columns=None if self._is_local(target) else self._around.columns.get(target),
             derivations=(derivation,),
             is_check=use.kind is UseKind.REFERENCE and target.kind is AssetKind.PIPELINE,
-            file=derivation.origin or None,
+            file=None if _is_from_workspace(derivation) else derivation.origin or None,
         )
 
     def bound(
@@ -52,7 +55,10 @@ class Rebinder:
             return self._of_script(script, uses, defined)
         (use,) = uses
         sql = use.derivation.sql
-        if not sql or not use.is_bindable or not self._is_local(use.target):
+        # A statement out of a script of another namespace would bind to other tables, and on other lines.
+        is_foreign = use.kind is UseKind.REPORTED and use.derivation.origin in self._around.scripts
+        is_nameable = self._is_local(use.target) and _PLAIN_NAME.fullmatch(use.target.name)
+        if not sql or is_foreign or not use.is_bindable or not is_nameable:
             return [self._unbound(use, use.derivation)]
         for dialect in self._dialects(use):
             script = Script(use.derivation.origin, sql, dialect, self._search_path(use))
@@ -61,7 +67,7 @@ class Rebinder:
                 return self._of_query(script, use, fresh, columns, use.target in defined)
             if use.kind is UseKind.OBSERVED or use.derivation.pipeline:
                 found = self._of_script(script, uses, defined)
-                if found[0].script:
+                if found and found[0].script:
                     return found
         return [self._unbound(use, use.derivation)]
 
@@ -78,9 +84,12 @@ class Rebinder:
 
     @staticmethod
     def _search_path(use: Use) -> tuple[str, ...]:
-        """Return a path that looks two-part names up in the target's own database, as its importer did."""
+        """Return where short names were most likely looked up: in the target's database, and a routine's schema."""
         database, *others = use.target.name.split(".")
-        return (f"{database}.",) if len(others) == 2 else ()
+        if len(others) != 2:
+            return ()
+        routine = use.derivation.pipeline if use.kind is UseKind.REPORTED else None
+        return (routine.name.rpartition(".")[0], f"{database}.public") if routine else (f"{database}.",)
 
     def _of_query(
         self,
@@ -108,7 +117,7 @@ class Rebinder:
             # Leaving one target out can change how the others bind.
             if not (failed := kept & set(self._unlike_stored(outline, uses))):
                 break
-            kept -= failed
+            kept -= failed | {use.derivation.pipeline for use in uses if use.target in failed}
         definitions = [Definition("", excerpt)] if kept else []
         for use in uses:
             if use.target not in kept:
@@ -130,6 +139,7 @@ class Rebinder:
             part
             for part in whole.parts
             if not part.defines.isdisjoint(defined)
+            or _UPKEEP.match(script.sql, part.start)
             or any(
                 name not in kept and (name in lasting or name.name in catalog.datasets)
                 for name in part.defines | part.changes
@@ -160,7 +170,8 @@ class Rebinder:
         own = [found for found in fresh if found.target == use.target]
         inputs = {name for found in own for name in found.inputs}
         flows = {_ends(flow) for found in own for flow in found.columns}
-        named = {_folded(mention) for found in own for mention in found.references}
+        # A routine that the database keeps parsed needs each column that its `*` once stood for.
+        named = {_folded(mention) for found in own for mention in found.references if not stored.pipeline}
         messages = {spot.message.casefold() for found in own for spot in found.blind_spots}
         columns = tuple(flow for flow in stored.columns if _ends(flow) not in flows)
         missed = tuple(name for name in stored.inputs if name not in inputs)
@@ -192,10 +203,15 @@ class Rebinder:
                     for flow in derivation.columns
                     if flow.source not in starred or words(flow.source_column) <= named
                 ),
-                columns_known=False,
                 blind_spots=(*derivation.blind_spots, BlindSpot(_UNBOUND_STAR, tuple(map(Mention, starred)))),
             )
         return self.declared(use, derivation)
+
+
+def _is_from_workspace(derivation: Derivation) -> bool:
+    """Whether its origin only says "the definition of this asset", which is no place to look."""
+    is_model = derivation.capture is Capture.PIPELINE and derivation.target.kind is AssetKind.ML_MODEL
+    return is_model or derivation.capture in (Capture.DASHBOARD, Capture.PROJECTION, Capture.MANUAL)
 
 
 def _is_as_good(fresh: Derivation, stored: Derivation) -> bool:

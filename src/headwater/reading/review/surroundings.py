@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from headwater.model.access.viewers import Viewer
-from headwater.model.catalog.names import AssetName, last_word, words
+from headwater.model.catalog.names import AssetKind, AssetName, dataset_name, last_word, words
 from headwater.model.lineage.reports import (
     BlindSpot,
     Capture,
@@ -101,8 +101,13 @@ async def fetch_surroundings(sql: Sql, viewer: Viewer, start: Start, limit: int)
 
     named = [*start.texts, *(name.name for name in names.values()), *(row.sql or "" for row in rows)]
     named += (stored.script.sql for stored in stored_scripts.values())
+    catalog = await routines.catalog(sql, start.namespace, named, None)
+    # Binding SQL again can lead to an asset that no stored edge does.
+    listed = [dataset_name(name, start.namespace) for name in catalog.datasets]
+    listed += (AssetName(AssetKind.PIPELINE, start.namespace, name) for name in catalog.routines)
+    hidden = [names[asset_id] for asset_id, own in described.items() if not viewer.sees(own.asset)]
     around = Surroundings(
-        await routines.catalog(sql, start.namespace, named, None),
+        catalog,
         frozenset(names[asset_id] for asset_id in ids),
         tuple(found),
         {
@@ -113,7 +118,7 @@ async def fetch_surroundings(sql: Sql, viewer: Viewer, start: Start, limit: int)
             names[asset_id]: tuple(own.columns.values()) if own.columns_known else None
             for asset_id, own in described.items()
         },
-        frozenset(names[asset_id] for asset_id, own in described.items() if not viewer.sees(own.asset)),
+        frozenset((*hidden, *viewer.hidden(listed))),
     )
     return Fetched(
         await with_markings(sql, around, described, names, ids),
