@@ -1,9 +1,10 @@
 """Definitions of the nodes that only read: exposures, tests, analyses, functions and the semantic layer."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
-from headwater.importers.dbt.column_names import MAX_COLUMN_NAME, names_in
-from headwater.importers.dbt.namings import mapping, mappings, of_fixture
+from headwater.importers.dbt.column_names import MAX_COLUMN_NAME, names_in, texts_in
+from headwater.importers.dbt.namings import Entry, mapping, mappings, of_fixture
 from headwater.importers.dbt.project import Node, NodeKind
 from headwater.importers.dbt.review.influences import Jinja
 from headwater.model.catalog.names import AssetKind, AssetName
@@ -11,6 +12,7 @@ from headwater.model.lineage.reports import BlindSpot, Capture, Derivation, Ment
 from headwater.model.review.definitions import Definition
 
 _KINDS = {NodeKind.DASHBOARD: AssetKind.DASHBOARD, NodeKind.ML_MODEL: AssetKind.ML_MODEL}
+_OF_OTHER = re.compile(r"to_|compare_|other_|field")
 _UNPLACED = "It has several inputs and no compiled SQL. Run `dbt compile`, or check it by hand."
 _UNKNOWN = "Headwater does not know this kind of dbt node. Check it by hand."
 
@@ -63,6 +65,11 @@ def consumer(key: str, side: Jinja) -> Definition:
     named, possible = tuple(pointed_to(key, side)), mentions(inputs, texts)
     if key.startswith("unit_test."):
         named, possible = tuple(_of_unit_test(key, node, side)), ()
+    elif arguments := mapping(mapping(node.entry.get("test_metadata")).get("kwargs")):
+        named, possible = (*named, *_of_arguments(key, arguments, inputs, side)), ()
+    elif key.startswith(("metric.", "saved_query.")):
+        # These name the parts of semantic models, which are checked themselves.
+        possible = ()
     elif len(inputs) == 1:
         named, possible = named + possible, ()
     derivation = naming(target, named, (BlindSpot(_UNPLACED, possible),) if possible else ())
@@ -77,6 +84,16 @@ def pointed_to(key: str, side: Jinja) -> Iterator[Mention]:
             for column in columns:
                 name = column.strip().strip('"`')
                 yield from [Mention(dataset, name)] if name.isidentifier() else mentions([dataset], [name])
+
+
+def _of_arguments(key: str, arguments: Entry, inputs: Sequence[AssetName], side: Jinja) -> Iterator[Mention]:
+    """Yield the columns in a generic test's arguments. Those in `to_condition` and the like are the other table's."""
+    node = side.project.nodes[key]
+    tested = side.relations.names.get(str(node.entry.get("attached_node")))
+    others = [name for name in inputs if name != tested] or inputs
+    for text in node.namings:
+        is_other = any(_OF_OTHER.match(name) and text in texts_in(value) for name, value in arguments.items())
+        yield from mentions([tested] if tested and not is_other else others, [text])
 
 
 def _of_unit_test(key: str, node: Node, side: Jinja) -> Iterator[Mention]:
