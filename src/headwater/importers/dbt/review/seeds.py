@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -26,6 +27,7 @@ class _Contents:
     columns: dict[str, str]
     """A digest of each column's values, in the order of the rows."""
     rows: int
+    types: Mapping[str, object]
 
 
 def has_checksum(node: Node) -> bool:
@@ -58,7 +60,7 @@ def _contents(text: str | None, node: Node) -> _Contents | None:
         return None
     types = mapping(settings_of(node.entry).get("column_types"))
     columns = zip_longest(header, list(zip_longest(*rows))[: len(header)])
-    return _Contents({name: _digest(repr((values, types.get(name)))) for name, values in columns}, len(rows))
+    return _Contents({name: _digest(repr((values, types.get(name)))) for name, values in columns}, len(rows), types)
 
 
 def can_compare(base: Project, head: Project, key: str) -> bool:
@@ -82,6 +84,8 @@ def seed_sides(key: str, base: Project, head: Project, namespace: str) -> tuple[
         for node in (old, new)
     )
     settings = deciding_rows(old, new)
+    if _quotes_columns(old, base) == _quotes_columns(new, head):
+        settings = [name for name in settings if name != "quote_columns"]
     is_same = old.checksum == new.checksum or not (has_checksum(old) or has_checksum(new))
     if not settings and is_same and (has_checksum(new) or not can_compare(base, head, key)):
         return before, after
@@ -105,8 +109,15 @@ def seed_sides(key: str, base: Project, head: Project, namespace: str) -> tuple[
     )
 
 
+def _quotes_columns(node: Node, project: Project) -> object:
+    setting = settings_of(node.entry).get("quote_columns")
+    return project.adapter != "snowflake" if setting is None else setting
+
+
 def _fields(contents: _Contents | None) -> tuple[SchemaField, ...] | None:
-    return tuple(map(SchemaField, contents.columns)) if contents else None
+    if contents is None:
+        return None
+    return tuple(SchemaField(name, str(contents.types.get(name) or "") or None) for name in contents.columns)
 
 
 def _by_column(seed: Definition, contents: _Contents, settings: str) -> Definition:

@@ -1,6 +1,5 @@
 """Compares the settings of a node in two manifests that were made for different targets."""
 
-import json
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -58,7 +57,9 @@ def follows_target(entry: Entry, name: str) -> str:
 
 def _value(entry: Entry, name: str) -> Any:
     value = settings_of(entry).get(name)
-    return value[0] if isinstance(value, list) and len(value) == 1 else value or None
+    if isinstance(value, list) and len(value) == 1:
+        return value[0]
+    return None if value in ([], {}, "") else value
 
 
 def is_same(base: Node, head: Node, *names: str) -> bool:
@@ -110,5 +111,7 @@ def deciding_rows(base: Node, head: Node) -> list[str]:
 
 
 def stamp(node: Node, names: Iterable[str]) -> str:
-    values = {name: follows_target(node.entry, name) or _value(node.entry, name) for name in names}
-    return json.dumps(values, sort_keys=True) if values else ""
+    """Return some settings as people write them. It is equal on both sides if they are the same."""
+    return ", ".join(f"{name}={follows_target(node.entry, name) or repr(_value(node.entry, name))}" for name in names)
+
+

@@ -1,5 +1,6 @@
 """Two dbt projects as the two sides of a review. This is all that other packages need of this one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from headwater.importers.dbt.project import Project
@@ -9,7 +10,8 @@ from headwater.importers.dbt.review.pairing import Pairing
 from headwater.importers.dbt.review.placing import placed
 from headwater.importers.dbt.review.selecting import rebuilt, refresh_notice, selector_of
 from headwater.model.catalog.names import AssetName
-from headwater.model.review.results import Review
+from headwater.model.review.results import Change, ChangeKind, Review
+from headwater.importers.dbt.review.settings import deciding_rows, stamp
 
 
 class DbtSides:
@@ -24,11 +26,30 @@ class DbtSides:
         pairing = self._pairing
         keys = rebuilt(review, pairing)
         notices = (*review.notices, *pairing.notices(), refresh_notice(review, keys, pairing))
+        review = placed(review, self.head, pairing.head.project)
         return replace(
-            placed(review, self.head, pairing.head.project),
+            review,
+ changes=self._with_settings(review.changes),
             notices=tuple(filter(None, notices)),
             selector=selector_of(keys, pairing),
         )
+
+    def _with_settings(self, changes: Sequence[Change]) -> tuple[Change, ...]:
+        """Show the settings that differ where they are all that changes a model's rows."""
+        base, head = self._pairing.base, self._pairing.head
+        pairs = {
+            subject_of(key, head): (base.project.nodes[key], head.project.nodes[key])
+            for key in self._pairing.edited
+            if key in base.project.nodes and key in head.project.nodes
+        }
+        found = []
+        for change in changes:
+            pair = pairs.get(change.subject) if change.kind is ChangeKind.ROWS and change.before == change.after else None
+            if pair and (names := deciding_rows(*pair)):
+                found.append(replace(change, before=stamp(pair[0], names), after=stamp(pair[1], names)))
+            else:
+                found.append(change)
+        return tuple(found)
 
     def tags(self) -> dict[AssetName, set[str]]:
         """Return the dbt tags that each asset has on either side, so that a change cannot take its own tag away."""
