@@ -14,16 +14,18 @@ from headwater.sources.files import peek_columns
 
 def read_project(manifest: Path, catalog: Path | None = None, encoding: str | None = None) -> Project:
     """Read a dbt project. `manifest` is its manifest.json, the project's folder, or its target folder."""
+    project = read_artifacts(manifest, catalog, encoding)
+    nodes = {key: _with_header(node, project.root, encoding) for key, node in project.nodes.items()}
+    return replace(project, nodes=nodes)
+
+
+def read_artifacts(manifest: Path, catalog: Path | None = None, encoding: str | None = None) -> Project:
+    """Read a dbt project as `read_project` does, without opening the files of its seeds."""
     if manifest.is_dir():
         manifest = (manifest / "target" if (manifest / "target").is_dir() else manifest) / "manifest.json"
     columns = parse_catalog(read_text(catalog, encoding), str(catalog)) if catalog else None
     project = parse_manifest(read_text(manifest, encoding), str(manifest), columns)
-    root = manifest.resolve().parent.parent
-    return replace(
-        project,
-        root=root,
-        nodes={key: _with_header(node, root, encoding) for key, node in project.nodes.items()},
-    )
+    return replace(project, root=manifest.resolve().parent.parent)
 
 
 def project_file(root: Path | None, file: str | None, *suffixes: str) -> Path | None:
@@ -39,7 +41,7 @@ def project_file(root: Path | None, file: str | None, *suffixes: str) -> Path | 
         return None
 
 
-def _with_header(node: Node, root: Path, encoding: str | None) -> Node:
+def _with_header(node: Node, root: Path | None, encoding: str | None) -> Node:
     """Give a seed whose columns are unknown, as without a catalog, those in the header of its file.
 
     The file is found only if the manifest lies in its project.

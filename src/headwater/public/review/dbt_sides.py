@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from headwater.importers.dbt.files import read_project
+from headwater.importers.dbt.files import read_artifacts
 from headwater.importers.dbt.review.sides import DbtSides
 from headwater.model.review.results import Change, Consequence, Review
 from headwater.notices import notify
@@ -19,8 +19,8 @@ def dbt_sides(inputs: Inputs, base_manifest: Path, head_manifest: Path) -> Sides
     if inputs.dialect:
         notify("The dialect is not used: a dbt manifest names its own.")
     sides = DbtSides(
-        read_project(base_manifest, inputs.base_catalog, inputs.encoding),
-        read_project(head_manifest, inputs.head_catalog, inputs.encoding),
+        read_artifacts(base_manifest, inputs.base_catalog, inputs.encoding),
+        read_artifacts(head_manifest, inputs.head_catalog, inputs.encoding),
         inputs.namespace,
     )
     project = Path(os.path.normpath(head_manifest.parent / os.pardir))

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from headwater.analysis.review.comparing import compare
-from headwater.importers.dbt.files import read_project
+from headwater.importers.dbt.files import read_artifacts
 from headwater.importers.dbt.review.sides import DbtSides
 from headwater.model.catalog.names import dataset_name
 from headwater.model.lineage.sql import Catalog
@@ -15,7 +15,7 @@ from tests.importers.dbt.review.ferries import CASES, manifest, write_project
 def read(folder, data):
     folder.mkdir()
     (folder / "manifest.json").write_text(json.dumps(data))
-    return read_project(folder / "manifest.json")
+    return read_artifacts(folder / "manifest.json")
 
 
 def sides_of(title, folder):

@@ -93,23 +93,27 @@ class _Builder:
     def _source(self, key: str, old: Node | None, new: Node | None) -> _Both:
         """dbt neither makes nor drops a source's table, so both sides have each table that either names."""
         before, after = [], []
-        for name, node in {node.name.casefold(): node for node in (old, new) if node}.items():
-            owners = [side.get(name) for side in self._owners]
-            was, now = (
-                side.project.nodes[owner] if owner else node
-                for side, owner in zip((self._base, self._head), owners, strict=True)
-            )
-            if key == (owners[1] or owners[0]) and now.kind is NodeKind.SOURCE:
-                first, second = seeds.source_sides(f"source {name}", was, now, self._namespace)
-                before += [first] if was.kind is NodeKind.SOURCE else []
-                after.append(second)
+        for name in dict.fromkeys(node.name.casefold() for node in (old, new) if node):
+            keys = [owners.get(name) for owners in self._owners]
+            nodes = [
+                side.project.nodes[own]
+                for side, own in zip((self._base, self._head), keys, strict=True)
+                if own
+            ]
+            first, second = seeds.source_sides(f"source {name}", nodes[0], nodes[-1], self._namespace)
+            before += [first] if key == (keys[0] or keys[1]) else []
+            after += [second] if key == (keys[1] or keys[0]) else []
         return before, after
 
     def _seed(self, key: str, old: Node | None, new: Node | None) -> _Both:
-        if old and new:
-            before, after = seeds.seed_sides(key, self._base.project, self._head.project, self._namespace)
-            return [before], [after]
-        return self._each(old, new, lambda side: [seeds.plain(key, side.project.nodes[key], self._namespace)])
+        projects = [side.project for side in (self._head, self._base) if key in side.project.nodes]
+        if not (old and new):
+            seed = seeds.with_header(seeds.plain(key, projects[0].nodes[key], self._namespace), *projects)
+            return self._each(old, new, lambda side: [seed])
+        before, after = seeds.seed_sides(key, self._base.project, self._head.project, self._namespace)
+        if before.rows_stamp == after.rows_stamp == "" and key in self._pairing.upstream:
+            before, after = (seeds.with_header(seed, *projects) for seed in (before, after))
+        return [before], [after]
 
     def _each(self, old: Node | None, new: Node | None, define: Callable[[Jinja], list[Definition]]) -> _Both:
         return define(self._base) if old else [], define(self._head) if new else []

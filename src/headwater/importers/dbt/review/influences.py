@@ -24,6 +24,8 @@ _RUN = re.compile(r"\b(run_started_at|invocation_\w+|thread_id|dbt_version|selec
 _WAREHOUSE = re.compile(r"\b(run_query|statement|get_columns_in_\w+|adapter\s*\.\s*execute)\s*\(")
 _VARIABLE = re.compile(r"""\bvar\s*\(\s*(?:["']([^"']*)["']\s*[,)])?""")
 _PROJECT = re.compile(r"(?<![\w.])(config\s*\.|model\s*\.\s*(?!name\b|batch\b)\w|graph\s*[.\[])")
+_COMMENT_OR_STRING = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'", re.S)
+_NAMES_NO_COLUMN = re.compile(r"\b(ref|source|var|env_var)\s*\([^()]*\)|^config\b.*", re.S)
 _CONDITION = re.compile(r"\b(?:el)?if\b(.*)")
 
 
@@ -63,6 +65,21 @@ def code_of(text: str) -> str:
 
 def without_layout(text: str) -> str:
     return _read(text)[0]
+
+
+def depends_on_target(text: str) -> bool:
+    return bool(_TARGET.search(_STRING.sub("''", code_of(text))))
+
+
+def sql_within(text: str) -> list[str]:
+    """Return what may name columns in a template: its SQL, and the words that it gives to macros as strings."""
+    try:
+        parts = list(pieces(text))
+    except Unrenderable:
+        return [text]
+    sql = _COMMENT_OR_STRING.sub(" ", " ".join(part for part in parts if isinstance(part, str)))
+    calls = (_NAMES_NO_COLUMN.sub("", part.text) for part in parts if isinstance(part, Tag) and not part.name)
+    return [sql, *(word for call in calls for word in re.findall(r"""["'](\w+)["']""", call))]
 
 
 def branches_on_variable(text: str) -> bool:

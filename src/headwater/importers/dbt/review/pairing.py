@@ -3,6 +3,8 @@
 Only these get the costly work, so a small change to a large project stays cheap.
 """
 
+from collections import defaultdict
+
 from headwater.importers.dbt.project import NodeKind, Project
 from headwater.importers.dbt.review import seeds
 from headwater.importers.dbt.review.differences import (
@@ -14,7 +16,7 @@ from headwater.importers.dbt.review.differences import (
 )
 from headwater.importers.dbt.review.influences import Influence, Jinja
 from headwater.importers.dbt.review.projects import comparable
-from headwater.importers.dbt.review.queries import Aligned, Queries, align
+from headwater.importers.dbt.review.queries import UNEXPLAINED, Aligned, Queries, align
 from headwater.importers.dbt.review.variables import compare_variables
 from headwater.model.errors import HeadwaterError
 from headwater.model.wording import plural
@@ -43,7 +45,12 @@ class Pairing:
             {key for start in self.differing for key in self.readers.get(start, ())}, self.readers
         )
         self.reached = self.differing | self._downstream
-        self._upstream = reached(self.reached, {key: node.parents for key, node in self._after.items()})
+        inputs = defaultdict(list)
+        for key, others in self.readers.items():
+            for reader in others:
+                inputs[reader].append(key)
+        self.upstream = reached(self.reached, inputs)
+        """The nodes whose columns may be needed to follow the change."""
 
     def _influence(self, key: str) -> Influence:
         return self.head.influence(key, [self._after[key].raw_sql])
@@ -85,7 +92,7 @@ class Pairing:
     def needs_alignment(self, key: str) -> bool:
         """Whether a model that was not edited needs more than its compiled SQL."""
         is_compiled = self._before[key].sql or self._after[key].sql
-        return key in self.reached or (key in self._upstream and not is_compiled)
+        return key in self.reached or (key in self.upstream and not is_compiled)
 
     def aligned(self, key: str) -> Aligned:
         """Return the SQL of one of the head's models on both sides."""
@@ -94,9 +101,13 @@ class Pairing:
         if new.sql and (old is None or old.sql) and not any(self._varies(key, side) for side, _ in sides):
             return Aligned(Queries(old.sql if old else None), Queries(new.sql))
         base = self.base if old else None
-        return align(
+        found = align(
             key, base, self.head, self.variables, self.macros, key in self._downstream and old is not None
         )
+        if found.doubt == UNEXPLAINED and old and key not in self.differing:
+            # Nothing but the target and the run has a say in its SQL.
+            return Aligned(Queries(old.sql), Queries(old.sql))
+        return found
 
     def has_stale_answers(self, key: str) -> bool:
         """Whether a model's Jinja asks the warehouse about inputs that may have changed since it was asked."""

@@ -36,7 +36,9 @@ def comparable(base: Project, head: Project) -> tuple[Project, Project]:
     before, after = (_with_datasets(nodes, base.name) for nodes in (before, after))
     old_names, new_names = _spellings(base, before), _spellings(head, after)
     before, after = _respelled(base, before, old_names), _respelled(head, after, new_names, base)
-    return replace(base, nodes=before), replace(head, nodes=_enabled_as_in_production(before, after, head))
+    return replace(base, nodes=_all_enabled(base, before, after)), replace(
+        head, nodes=_all_enabled(head, after, before)
+    )
 
 
 def _with_datasets(nodes: Mapping[str, Node], project: str) -> dict[str, Node]:
@@ -125,15 +127,13 @@ def _unfiltered(sql: str, node: Node) -> str:
     return _BATCHED.sub(r"\1", sql) if node.is_microbatch and "(select * from" not in node.raw_sql else sql
 
 
-def _enabled_as_in_production(
-    base: Mapping[str, Node], head: Mapping[str, Node], project: Project
-) -> dict[str, Node]:
-    """Put back the nodes that are disabled only because the head has another target."""
-    nodes = dict(head)
-    for key, entry in project.disabled.items():
-        if key in base and key not in head:
-            jinja = follows_target(entry, "enabled")
-            if jinja and jinja == follows_target(base[key].entry, "enabled"):
-                code = str(entry.get("raw_code") or "").encode(errors="replace").decode()
-                nodes[key] = replace(base[key], sql=None, raw_sql=code, entry=entry)
+def _all_enabled(project: Project, own: Mapping[str, Node], other: Mapping[str, Node]) -> dict[str, Node]:
+    """Add to one side's nodes those of the other that only its target disables."""
+    nodes = dict(own)
+    for key in sorted(project.disabled.keys() & other.keys() - own.keys()):
+        entry = project.disabled[key]
+        jinja = follows_target(entry, "enabled")
+        if jinja and jinja == follows_target(other[key].entry, "enabled"):
+            code = str(entry.get("raw_code") or "").encode(errors="replace").decode()
+            nodes[key] = replace(other[key], sql=None, raw_sql=code, entry=entry)
     return nodes

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from headwater.importers.dbt.column_names import names_in
 from headwater.importers.dbt.hooks import with_constants
 from headwater.importers.dbt.jinja.values import is_known
 from headwater.importers.dbt.project import Macro
@@ -15,6 +16,8 @@ from headwater.importers.dbt.review.influences import (
     Influence,
     Jinja,
     branches_on_variable,
+    depends_on_target,
+    sql_within,
     without_layout,
 )
 from headwater.importers.dbt.review.templates import (
@@ -96,6 +99,15 @@ def align(
     return aligned
 
 
+def _unshown_names(hole: Hole, queries: Queries) -> list[str]:
+    """Return the names that a tag may put into the SQL of another target or run, and that the queries lack."""
+    if hole.fixed is not None or not hole.influence.by_target:
+        return []
+    macros = (macro.text for macro in hole.influence.macros if depends_on_target(macro.text))
+    names = names_in(text for jinja in (hole.source, *macros) for text in sql_within(jinja))
+    return sorted(names - names_in([queries.first or "", queries.later or ""]))
+
+
 class _Side:
     """Fills the template `own`, which is `base` or `head`."""
 
@@ -128,6 +140,7 @@ class _Side:
         for part in all_parts(self._own.parts):
             if isinstance(part, Hole):
                 self._note_hole(part)
+                found.untaken += _unshown_names(part, found)
             elif isinstance(part, Fork):
                 (found.unknown if part.key == INCREMENTAL else found.untaken).extend(self._note_fork(part))
         return found
@@ -222,5 +235,5 @@ class _Side:
             if branch not in self._taken and not never and (fork.influence.by_environment or not is_empty):
                 self.hidden.add(branch.identity)
                 self.assumed |= branch.variables
-                unseen += branch.texts()
+                unseen += sql_within(branch.source)
         return unseen

@@ -5,7 +5,7 @@ import hashlib
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from headwater.importers.dbt.files import project_file
 from headwater.importers.dbt.namings import mapping
@@ -52,15 +52,18 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _contents(text: str | None, node: Node) -> _Contents | None:
+def _contents(text: str | None, node: Node, rows: int | None = None) -> _Contents | None:
     try:
         lines = io.StringIO((text or "").removeprefix("\ufeff"), newline="")
-        header, *rows = csv.reader(lines, delimiter=node.delimiter or ",")
-    except (csv.Error, ValueError, TypeError):
+        reader = csv.reader(lines, delimiter=node.delimiter or ",")
+        header, body = next(reader), list(islice(reader, rows))
+    except (csv.Error, StopIteration, TypeError):
         return None
     types = mapping(settings_of(node.entry).get("column_types"))
-    columns = zip_longest(header, list(zip_longest(*rows))[: len(header)])
-    return _Contents({name: _digest(repr((values, types.get(name)))) for name, values in columns}, len(rows), types)
+    columns = zip_longest(header, list(zip_longest(*body))[: len(header)])
+    return _Contents(
+        {name: _digest(repr((values, types.get(name)))) for name, values in columns}, len(body), types
+    )
 
 
 def can_compare(base: Project, head: Project, key: str) -> bool:
@@ -74,6 +77,15 @@ def can_compare(base: Project, head: Project, key: str) -> bool:
 
 def plain(key: str, node: Node, namespace: str) -> Definition:
     return Definition(key, target=dataset_name(node.name, namespace), columns=node.columns, file=node.file)
+
+
+def with_header(seed: Definition, *projects: Project) -> Definition:
+    """Give a seed whose columns are unknown those of its file, in any of the projects that has the file."""
+    for project in projects if seed.columns is None else ():
+        node = project.nodes[seed.key]
+        if header := _fields(_contents(_text(project, node), node, rows=0)):
+            return replace(seed, columns=header)
+    return seed
 
 
 def seed_sides(key: str, base: Project, head: Project, namespace: str) -> tuple[Definition, Definition]:
@@ -96,7 +108,6 @@ def seed_sides(key: str, base: Project, head: Project, namespace: str) -> tuple[
     if was and now:
         others = [name for name in settings if name not in ("column_types", "delimiter")]
         return _by_column(before, was, stamp(old, others)), _by_column(after, now, stamp(new, others))
-    # The header that came with the base may be that of the head's file.
     listed = tuple(SchemaField(column.name) for column in old.columns or ()) if old.in_catalog else None
     return (
         replace(before, columns=_fields(was) or listed, rows_stamp=f"{old.checksum} {stamp(old, settings)}"),

@@ -112,6 +112,6 @@ def deciding_rows(base: Node, head: Node) -> list[str]:
 
 def stamp(node: Node, names: Iterable[str]) -> str:
     """Return some settings as people write them. It is equal on both sides if they are the same."""
-    return ", ".join(f"{name}={follows_target(node.entry, name) or repr(_value(node.entry, name))}" for name in names)
-
-
+    return ", ".join(
+        f"{name}={follows_target(node.entry, name) or repr(_value(node.entry, name))}" for name in names
+    )

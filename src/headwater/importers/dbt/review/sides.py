@@ -9,9 +9,9 @@ from headwater.importers.dbt.review.defining import definitions
 from headwater.importers.dbt.review.pairing import Pairing
 from headwater.importers.dbt.review.placing import placed
 from headwater.importers.dbt.review.selecting import rebuilt, refresh_notice, selector_of
+from headwater.importers.dbt.review.settings import deciding_rows, stamp
 from headwater.model.catalog.names import AssetName
 from headwater.model.review.results import Change, ChangeKind, Review
-from headwater.importers.dbt.review.settings import deciding_rows, stamp
 
 
 class DbtSides:
@@ -29,7 +29,7 @@ class DbtSides:
         review = placed(review, self.head, pairing.head.project)
         return replace(
             review,
- changes=self._with_settings(review.changes),
+            changes=self._with_settings(review.changes),
             notices=tuple(filter(None, notices)),
             selector=selector_of(keys, pairing),
         )
@@ -44,7 +44,11 @@ class DbtSides:
         }
         found = []
         for change in changes:
-            pair = pairs.get(change.subject) if change.kind is ChangeKind.ROWS and change.before == change.after else None
+            pair = (
+                pairs.get(change.subject)
+                if change.kind is ChangeKind.ROWS and change.before == change.after
+                else None
+            )
             if pair and (names := deciding_rows(*pair)):
                 found.append(replace(change, before=stamp(pair[0], names), after=stamp(pair[1], names)))
             else:

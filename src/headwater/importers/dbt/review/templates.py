@@ -16,8 +16,6 @@ INCREMENTAL = "is_incremental()"
 _MAX_PATHS = 256
 _INCREMENTAL = re.compile(r"(not\s+)?\(?\s*(dbt\.)?is_incremental\s*\(\s*\)\s*\)?")
 _RELATION = re.compile(r"(ref|source)\s*\([^()]*\)|this")
-_COMMENT_OR_STRING = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'", re.S)
-_ARGUMENT = re.compile(r"""(?<!var\()["'](\w+)["']""")
 _CONFIG = re.compile(r"config\s*\(")
 _DEFINED = re.compile(
     r"\b(?:set|macro) ([\w, ]+)|(\w+)[\w.\[\]'\"]*\.(?:append|extend|update|pop|add|insert|remove)\b"
@@ -42,14 +40,7 @@ class Branch:
     identity: str
     """Stands for its condition and all that is within it."""
     variables: frozenset[str]
-
-    def texts(self) -> Iterator[str]:
-        """Yield its own SQL, and the strings that it gives to macros."""
-        for part in self.parts:
-            if isinstance(part, str):
-                yield _COMMENT_OR_STRING.sub(" ", part)
-            elif isinstance(part, Hole) and part.fixed is None:
-                yield from _ARGUMENT.findall(part.source.rpartition("\0")[2])
+    source: str
 
 
 @dataclass(eq=False)
@@ -192,7 +183,9 @@ class Template:
         found = {}
         for answer, body in bodies.items():
             within = self._jinja.influence(self._key, self._with_definers(_written(body)))
-            found[answer] = Branch(self._parts(body), f"{key}\n{answer}\n{within.identity}", within.variables)
+            found[answer] = Branch(
+                self._parts(body), f"{key}\n{answer}\n{within.identity}", within.variables, _written(body)
+            )
         return Fork(key, influence, found)
 
     def _read(self) -> Reading:
