@@ -179,3 +179,14 @@ a function's result is an OUT parameter:
   head: {m: "select id, b as a from t"}
   verdict: CHANGES
   outcomes: {m: VALUES a, top: VALUES, r: VALUES n}
+the argument of a cursor:
+  dialect: oracle
+  base: {load: "declare cursor k (n number) is select a from t where id = n; begin for r in k(1) loop insert into u (c) values (r.a); end loop; end;"}
+  head: {load: "declare cursor k (n number) is select a from t where id = n; begin for r in k(2) loop insert into u (c) values (r.a); end loop; end;"}
+  verdict: CHANGES
+  outcomes: {U: ROWS}
+a new partition:
+  dialect: spark
+  head: {V2__add: "alter table u add if not exists partition (c = 1) location 's3://b/1'"}
+  verdict: CHANGES
+  outcomes: {u: ROWS}

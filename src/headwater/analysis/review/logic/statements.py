@@ -74,7 +74,7 @@ def _only_sets_values(write: do.Write, around: Surroundings) -> bool:
     is_formula = any(
         isinstance(e, do.Generate) and e.column == write.columns[0].name for e in effects if write.columns
     )
-    return bool(is_update or is_formula or (step.keys[0] == "ALTER" and not write.rows))
+    return bool(is_update or is_formula or (step.verb == "ALTER" and not write.rows))
 
 
 def _has_other_effects(around: Surroundings) -> bool:

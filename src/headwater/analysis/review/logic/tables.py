@@ -1,7 +1,7 @@
 """What CREATE TABLE and ALTER TABLE say of a table beyond its columns' names: defaults, constraints and options."""
 
 from headwater.analysis import effects as do
-from headwater.analysis.binding.definitions.columns import field_of, is_constraint
+from headwater.analysis.binding.definitions.columns import field_of, is_constraint, is_other_part
 from headwater.analysis.binding.definitions.phrases import before, take
 from headwater.analysis.binding.definitions.tables import list_and_options
 from headwater.analysis.review.logic.parts import Finding, Logic, Parts
@@ -109,8 +109,9 @@ class _Table:
             self.constrain(identity + " if it has values", rest.part(keys.index(word)))
 
     def action(self, action: Cursor) -> None:
-        if take(action, "ADD COLUMN", "ADD COLUMNS", "ADD") and action.peek() not in _ROW_WORDS:
-            take(action, "IF NOT EXISTS")
+        verb = take(action, "ADD COLUMN", "ADD COLUMNS", "ADD")
+        take(action, "IF NOT EXISTS")
+        if verb and (verb != "ADD" or not is_other_part(action) or is_constraint(action)):
             listed = action.group()
             for item in listed.items() if listed else [action]:
                 self.element(item)

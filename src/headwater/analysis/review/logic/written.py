@@ -1,5 +1,7 @@
 """The meaning of what a CREATE, INSERT, UPDATE or DELETE writes."""
 
+import logging
+
 from sqlglot import exp
 
 from headwater.analysis import effects as do
@@ -16,6 +18,8 @@ from headwater.analysis.review.sides.wording import wording
 from headwater.analysis.tokens import Cursor
 from headwater.model.catalog.data_types import Family, family_of
 from headwater.model.catalog.names import last_word
+
+_log = logging.getLogger("headwater")
 
 # Words around a definition's query that bear on what it gives.
 _BESIDE_QUERY = {
@@ -39,7 +43,7 @@ def written_by(around: Surroundings, write: do.Write) -> Shape | None:
     is_plain = not (
         step.body or step.is_past or step.outcome.failed or write.via or PlaceKind.VARIABLE in kinds
     )
-    if not (parsed and parsed.is_exact and is_plain) or step.keys[0] == "ALTER":
+    if not (parsed and parsed.is_exact and is_plain) or step.verb == "ALTER":
         return None
     many = {
         last_word(c.place.name)
@@ -67,6 +71,10 @@ def written_by(around: Surroundings, write: do.Write) -> Shape | None:
         shape = reader(tree, write, Scope(context), around)
     except (Unsupported, RecursionError):
         return None
+    except Exception:
+        # SQLGlot builds trees of more shapes than can be listed, and any statement can be compared by its words.
+        _log.exception("Unexpected error while reviewing %r", step.unit.file)
+        return None
     finally:
         around.logic.findings += map(around.finding, context.flaws)
     # What the binder found to be read in a way that the tree does not show counts whole.
@@ -79,7 +87,7 @@ def _query(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings) 
     """A bare query, or that of a table or view. The binder has the names that the database gives its columns."""
     shape, names = shape_of(tree, scope), [column.name for column in write.columns]
     keys, own = around.step.keys, [term.name for term in shape.terms if term.name]
-    lists_columns = keys[0] == "CREATE" and "AS" in keys and "(" in keys[: keys.index("AS")]
+    lists_columns = around.step.verb == "CREATE" and "AS" in keys and "(" in keys[: keys.index("AS")]
     repeated = next((name for index, name in enumerate(own) if name in own[:index]), None)
     if repeated and write.place and not lists_columns and not scope.context.rules.among("duckdb", "sqlite"):
         message = f"It has two columns called {repeated}. Rename one."
@@ -165,6 +173,6 @@ def _options(step: Step, parsed: do.Parsed) -> str | None:
     cursor, start = step.cursor, parsed.shift - step.piece.shift
     around = [token for token in cursor.tokens if token.start < start]
     around += cursor.tokens[-2:] if step.keys[-2:] == ["NO", "DATA"] else []
-    if step.keys[0] != "CREATE" or _BESIDE_QUERY.isdisjoint(token.key for token in around):
+    if step.verb != "CREATE" or _BESIDE_QUERY.isdisjoint(token.key for token in around):
         return None
     return wording(Cursor(cursor.text, around, cursor.rules))

@@ -30,7 +30,7 @@ def _effects(step: Step, names: Names) -> Iterator[do.Effect]:
     asked = (answer for question, answer in outcome.answers if question[0] == "table")
     seen = set(map(place_of, outcome.effects))
     places = [bound.place for bound in asked if isinstance(bound, Bound)]
-    verb, is_table = step.keys[0], not {"TABLE", "VIEW"}.isdisjoint(step.keys[1:3])
+    verb, is_table = step.verb, not {"TABLE", "VIEW"}.isdisjoint(step.keys[1:3])
     if verb == "DROP" and is_table:
         # `IF EXISTS` passes over a table that is not known here, which may well exist.
         yield from (do.Drop(place) for place in places if place not in seen)

@@ -10,8 +10,10 @@ from headwater.analysis.review.sides.dependents import Dependents
 from headwater.analysis.review.sides.lives import CONDITIONS, STATEMENTS, Body, Life, Step, Use
 from headwater.analysis.review.sides.statement_kinds import is_setting
 from headwater.analysis.review.sides.units import Unit
+from headwater.analysis.review.sides.wording import wording
 from headwater.analysis.routines.bodies import called_words
 from headwater.analysis.scripts.splitting import Kind
+from headwater.analysis.tokens import Cursor
 from headwater.model.catalog.data_types import same_type
 from headwater.model.catalog.names import AssetKind, AssetName, last_word
 from headwater.model.lineage.reports import DatasetType, SchemaField
@@ -95,6 +97,15 @@ class Ledger:
                 self._apply(effect, step, step.unit.target if step is steps[-1] else None)
             if bodies and any(isinstance(effect, do.Leave) for effect in effects):
                 bodies.pop()
+        outside = [step for step in steps if not step.body]
+        if any(
+            step.piece.kind in (Kind.CONDITION, Kind.ASSIGNMENT) or step.piece.using or step.piece.block.path
+            for step in outside
+        ):
+            # Loops, cursors and declarations are in no statement, and may bear on all that the script writes.
+            script = wording(Cursor.over(steps[0].unit.script.sql, steps[0].unit.rules), in_routine=True)
+            for step in (step for step in outside if not step.defines_view):
+                step.settings = (script,)
 
     def _enter(self, enter: do.Enter, step: Step) -> Body:
         routine = self.life(self.name_of(enter.routine))
@@ -244,7 +255,7 @@ class Ledger:
             if inner.control
             and inner.body is not step.body
             and (
-                inner.keys[:1] in (["CALL"], ["PERFORM"], ["EXEC"])
+                inner.verb in ("CALL", "PERFORM", "EXEC")
                 or any(not use.life.owner for use in inner.writes.values())
             )
         ]

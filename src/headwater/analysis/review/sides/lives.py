@@ -124,6 +124,10 @@ class Step:
     def keys(self) -> list[str]:
         return [token.key for token in self.cursor.tokens]
 
+    @property
+    def verb(self) -> str:
+        return self.keys[0] if self.keys else ""
+
     @cached_property
     def wording(self) -> str:
         return wording(self.cursor)

@@ -4,6 +4,7 @@ A model, which is a file that only builds one dataset from a query, is bound whe
 scripts are bound at once and in order, since any of their statements may change any table.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -22,6 +23,8 @@ from headwater.analysis.routines.registry import index_routines
 from headwater.analysis.scripts.analyzer import script_outcomes, search_path_of
 from headwater.model.catalog.names import AssetKind, AssetName, dataset_name, last_word
 from headwater.model.lineage.sql import Catalog
+
+_BUILDS_NAME = re.compile(r"(?i)\bidentifier\s*\([^)]*(\|\||concat)")
 
 
 class Side:
@@ -56,7 +59,8 @@ class Side:
                 self._set_columns(name, None)
             elif name:
                 self.declare(name)
-            if name and unit.definition.script and (unit.created or unit.is_query):
+            # A table's name that is put together from strings is not among the words, by which readers are found.
+            if name and (unit.created or unit.is_query) and not _BUILDS_NAME.search(unit.script.sql):
                 self.models[name].append(unit)
             elif unit.definition.script:
                 scripts.append(unit)

@@ -24,13 +24,13 @@ def is_setting(step: Step) -> bool:
     """Whether it sets something, such as the time zone, that the values of later statements may depend on."""
     if step.outcome.effects or step.piece.kind is not Kind.STATEMENT:
         return False
-    sets = step.keys[:1] in (["SET"], ["RESET"]) or step.keys[:2] == ["ALTER", "SESSION"]
+    sets = step.verb in ("SET", "RESET") or step.keys[:2] == ["ALTER", "SESSION"]
     return sets and not any(map(_HARMLESS_SETTING.fullmatch, step.keys[1:4]))
 
 
 def creates_object(step: Step) -> bool:
     """Whether it makes a type, a macro or the like. A new one can change nothing that is there."""
-    return step.keys[:1] == ["CREATE"] and _object_of(step) not in ("", "SCHEMA", "DATABASE")
+    return step.verb == "CREATE" and _object_of(step) not in ("", "SCHEMA", "DATABASE")
 
 
 def _object_of(step: Step) -> str:
@@ -46,7 +46,7 @@ def _object_of(step: Step) -> str:
 
 def why_unfollowed(step: Step) -> str | None:
     """Say why it cannot be told what a statement does, if that is so."""
-    outcome, verb = step.outcome, step.keys[0] if step.keys else ""
+    outcome, verb = step.outcome, step.verb
     if outcome.failed or outcome.dynamic or step.piece.kind in (Kind.OPAQUE, Kind.CELL, Kind.TOO_DEEP):
         messages = (
             *(message for message, _ in outcome.faults),
