@@ -197,8 +197,9 @@ def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
             if repair is _repaired and attempt == text:
                 continue
             try:
-                tree, is_exact = _parse(attempt, name, binder.budget)
-                if binder.keeps_tree and not binder.trees:
+                kept = {} if binder.kept_trees is None else binder.kept_trees
+                tree, is_exact = kept[attempt] = kept.get(attempt) or _parse(attempt, name, binder.budget)
+                if binder.kept_trees is not None and not binder.trees:
                     binder.parsed = Parsed(tree, shift, is_exact and attempt == binder.text, {})
                 binder.trees.append(tree)
                 return tree

@@ -71,7 +71,7 @@ def analyze_piece(piece: Piece, rules: Rules, names: Names, seconds: float) -> d
     binder = Binder(rules, names, Budget(seconds), piece.at, bind)
     binder.rebuilt, binder.using, binder.block = piece.rebuilt, piece.using, piece.block
     binder.statement, binder.earlier, binder.into = piece.text, piece.earlier, piece.into
-    binder.keeps_tree = piece.keeps_tree
+    binder.kept_trees = piece.kept_trees
     crash = at = None
     try:
         _analyze(piece, binder)

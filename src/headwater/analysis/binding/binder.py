@@ -102,9 +102,9 @@ class Binder:
         self.row_type: Place | None = None
         """The table that the type read last was taken from."""
         self.trees: list[exp.Expr] = []
-        self.keeps_tree = False
+        self.kept_trees: dict[str, tuple[exp.Expr, bool]] | None = None
         self.parsed: Parsed | None = None
-        """The first of `trees`, if `keeps_tree`."""
+        """The first of `trees`, if trees are kept."""
         self.typed: list[tuple[Place, SchemaField]] = []
         self.tables: dict[Bound, Role] = {}
         """Every table that was bound. One that is both read and changed counts as read."""

@@ -1,7 +1,9 @@
 """The pieces that a script is cut into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
+
+from sqlglot import exp
 
 from headwater.analysis.binding.values import Offsets
 from headwater.analysis.effects import OUTERMOST, Block
@@ -55,8 +57,8 @@ class Piece:
     """The package whose variables it declares."""
     fixes_stars: bool = False
     """On a header, whether the database stores the body parsed, as PostgreSQL does one that is not a string."""
-    keeps_tree: bool = False
-    """Whether its outcome is to hold its syntax tree, for a review to compare."""
+    kept_trees: dict[str, tuple[exp.Expr, bool]] | None = field(default=None, compare=False)
+    """If given, its syntax trees are kept here by their text, and its outcome holds the first for a review."""
 
 
 def keys_of(collection: str) -> str:

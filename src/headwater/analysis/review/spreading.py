@@ -20,6 +20,7 @@ from headwater.model.review.results import Outcome
 
 # A dataset is compared again when an input of it changes later, as in a cycle. One that never settles is UNKNOWN.
 _MAX_VISITS = 50
+_BY_POSITION = {"union", "intersect", "except", "minus", "natural"}
 _GRAVITY = (Outcome.BREAKS, Outcome.BLOCKED, Outcome.UNKNOWN, Outcome.ROWS, None)
 
 
@@ -84,7 +85,7 @@ class Spread:
         )
         if keeps_schema and key not in pair.bound and (inherited := self._inherited(key, units, inputs)):
             return inherited
-        pair.bind(key, not keeps_schema)
+        pair.bind(key, not (keeps_schema or self._names_no_changed_column(key, units, inputs)))
         lives = pair.lives(key)
         base, head = self.logic[key] = (
             self._logic(lives[0], self._views[0]),
@@ -97,6 +98,14 @@ class Spread:
         head.blinds += namesakes(head, pair, self._words)
         found = self._differ(key, lives, base, head)
         return with_trouble(found, lives, base, head, self.differences, self._words)
+
+    def _names_no_changed_column(self, key: AssetName, units: Sequence[Unit], inputs: Differences) -> bool:
+        """Whether the columns that come, go or move can reach a model only by a star, and no set operation."""
+        changed = {last_word(name) for found in inputs.values() for name in found.columns} | _BY_POSITION
+        is_edited = key in self.pair.edited or any(
+            found.is_one_sided or self.pair.is_moved(other) for other, found in inputs.items()
+        )
+        return not is_edited and all(changed.isdisjoint(unit.words) for unit in units)
 
     def _inherited(self, key: AssetName, units: Sequence[Unit], inputs: Differences) -> Difference | None:
         """Return the difference of a model that plainly shares the rows or the trouble of an input.

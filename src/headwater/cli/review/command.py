@@ -1,5 +1,6 @@
 """The command `review`, which reports what a change to SQL or to a dbt project breaks or alters."""
 
+import gc
 import os
 from enum import StrEnum
 from functools import partial
@@ -91,6 +92,8 @@ def review(
     before, after = _base_and_head(paths or [], base)
     inputs = checked_inputs(before, after, dialect, namespace, encoding, base_catalog, head_catalog)
     gates = Gates.named(fail_on or (), allow_unknown)
+    # A review keeps nearly all that it reads and parses, and each collection would walk that again.
+    gc.set_threshold(200_000, 20, 100)
     with progress("Reviewing") as show:
         sides = read_sides(inputs)
         if how is Format.SELECTOR and not sides.is_dbt:

@@ -190,3 +190,17 @@ a new partition:
   head: {V2__add: "alter table u add if not exists partition (c = 1) location 's3://b/1'"}
   verdict: CHANGES
   outcomes: {u: ROWS}
+the filter of a publication:
+  base: {feed: "create publication feed for table t (id) where (a > 0)"}
+  head: {feed: "create publication feed for table t (id) where (a > 1)"}
+  verdict: CHANGES
+  outcomes: {feed: VALUES}
+a new policy:
+  base: {m: "select a from t"}
+  head: {V2__policy: "create policy mine on t using (b = 1)"}
+  verdict: CHANGES
+  outcomes: {t: ROWS, m: ROWS}
+a model is renamed by a script:
+  base: {V1__make: "create table w (a int); create index on w (a)", m: "select a from w"}
+  head: {V2__rename: "alter table w rename to x", m: "select a from x"}
+  verdict: SAFE

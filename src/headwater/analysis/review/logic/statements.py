@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from headwater.analysis import effects as do
+from headwater.analysis.binding.definitions.phrases import before
 from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.review.logic.parts import Parts
 from headwater.analysis.review.logic.surroundings import Surroundings
@@ -86,7 +87,7 @@ def _has_other_effects(around: Surroundings) -> bool:
         )
     if any(isinstance(effect, do.Empty | do.Attach | do.Undrop | do.Follow) for effect in effects):
         return True
-    guards = any(isinstance(effect, do.Refer | do.Unrefer) for effect in effects)
-    return bool(
-        (guards and {"POLICY", "RULE", "TRIGGER"} & set(step.keys[:5])) or (step.body and not around.writes)
-    )
+    if around.writes or step.body or step.verb not in ("CREATE", "ALTER", "DROP"):
+        return bool(step.body and not around.writes)
+    # The DDL of tables is read clause by clause. That of policies, publications and the like counts whole.
+    return before(step.cursor.part(0, 8), "ON", "FOR", "AS").find("TABLE", "VIEW", "INDEX") is None

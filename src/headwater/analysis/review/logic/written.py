@@ -43,7 +43,7 @@ def written_by(around: Surroundings, write: do.Write) -> Shape | None:
     is_plain = not (
         step.body or step.is_past or step.outcome.failed or write.via or PlaceKind.VARIABLE in kinds
     )
-    if not (parsed and parsed.is_exact and is_plain) or step.verb == "ALTER":
+    if not (parsed and parsed.is_exact and is_plain) or step.verb == "ALTER" or "METRICS" in step.keys[:12]:
         return None
     many = {
         last_word(c.place.name)

@@ -129,7 +129,11 @@ class Scope:
         """Return what a name may mean among some columns, and note if it no longer binds there."""
         context, known = self.context, with_name(name, terms)
         guessed = picked(name, terms)
-        if len(known) > 1 and not context.rules.among("duckdb", "sqlite", "clickhouse"):
+        # In BigQuery the alias of an UNNEST comes before a column.
+        is_alias = context.rules.among("bigquery") and any(
+            own == (name.casefold(),) for own, _ in self.tables
+        )
+        if len(known) > 1 and not is_alias and not context.rules.among("duckdb", "sqlite", "clickhouse"):
             context.flaw(f"Column {name} is ambiguous. Qualify it.", node, name=name)
         elif known and known[0].old_name == name != known[0].name:
             context.flaw(f'Column {name} is now spelled "{known[0].name}". Rename it here.', node, name=name)

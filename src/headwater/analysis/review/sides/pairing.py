@@ -57,7 +57,7 @@ class Pair:
     def bind(self, key: AssetName, is_thorough: bool = True) -> None:
         """Give a model its statements.
 
-        Where only values and rows change, one that binds without the columns of its other inputs does not need them.
+        Unless `is_thorough`, the columns of its inputs are listed only if it does not bind without them.
         """
         if self.bound.get(key) in (True, is_thorough):
             return

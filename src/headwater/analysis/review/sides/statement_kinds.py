@@ -53,6 +53,8 @@ def why_unfollowed(step: Step) -> str | None:
             *(left.message for left in outcome.unaccounted),
         )
         return next(iter(messages), "It runs SQL that is built at run time.")
+    if verb == "EXECUTE" and not outcome.effects and step.unit.rules.among("postgres", "mysql"):
+        return "Review does not follow the arguments of a prepared statement. Check what it writes."
     if verb in ("CALL", "EXEC", "EXECUTE") and not _calls_what_is_known(outcome):
         return "It calls a routine that is not defined here. Add the routine's file."
     cursor = step.cursor.part(0)

@@ -72,7 +72,7 @@ class Unit:
 
     @cached_property
     def _own_pieces(self) -> list[Piece]:
-        return [replace(piece, keeps_tree=True) for piece in script_pieces(self.script)]
+        return [replace(piece, kept_trees={}) for piece in script_pieces(self.script)]
 
     @cached_property
     def pieces(self) -> list[Piece]:
