@@ -136,6 +136,8 @@ def test_a_subfolder_a_single_file_and_a_hook_find_their_commit(here, monkeypatc
     monkeypatch.chdir("db/sql")
     read = sides(GitRef("HEAD"), ".")
     assert (texts(read.base), read.head[0].script.origin) == ({"a.sql": "old"}, "a.sql")
+    # The engine tells a migration by its folders.
+    assert read.base[0].file == read.head[0].file == Path("a.sql").absolute().as_posix()
 
 
 def test_links_are_followed_as_the_commit_has_them(here):

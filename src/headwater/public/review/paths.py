@@ -18,6 +18,15 @@ def read_sides(inputs: Inputs) -> Sides:
     check_name(inputs.namespace, "namespace", MAX_NAMESPACE_BYTES)
     if inputs.encoding:
         check_encoding(inputs.encoding)
+    try:
+        return _read(inputs)
+    except OSError as error:
+        raise HeadwaterError(
+            f"Cannot read {error.filename}: {error.strerror}. Check the path and its permissions."
+        ) from None
+
+
+def _read(inputs: Inputs) -> Sides:
     base, head = inputs.base, inputs.head
     if isinstance(base, GitRef):
         if _manifest_of(head, inputs.encoding):
@@ -36,13 +45,13 @@ def _manifests(base: Path, head: Path, encoding: str | None) -> tuple[Path, Path
     """Return the manifests of two dbt projects, or None for plain SQL. Refuse all else."""
     for path in (base, head):
         # A mistyped base must not pass for an empty one, against which any change is safe.
-        if not _exists(path):
+        if not path.exists():
             raise HeadwaterError(
                 f"There is no file or folder {path}. Check the path. For a side without SQL, name an empty folder."
             )
     before, after = _manifest_of(base, encoding), _manifest_of(head, encoding)
     for path, manifest in ((base, before), (head, after)):
-        if manifest and not _exists(manifest):
+        if manifest and not manifest.exists():
             raise HeadwaterError(f"{path} is a dbt project without a manifest. {_COMPILE}")
     if before and after:
         return before, after
@@ -58,19 +67,10 @@ def _manifests(base: Path, head: Path, encoding: str | None) -> tuple[Path, Path
 
 def _manifest_of(path: Path, encoding: str | None) -> Path | None:
     """Return where the manifest is or should be, if the path stands for a dbt project."""
-    if not (_exists(path) and path.is_dir()):
+    if not path.is_dir():
         return path if path.suffix.lower() == ".json" else None
-    if _exists(path / "dbt_project.yml"):
+    if (path / "dbt_project.yml").exists():
         return path / "target" / "manifest.json"
     # Other tools write files of this name too.
-    found = (file for file in (path / "target" / "manifest.json", path / "manifest.json") if _exists(file))
+    found = (file for file in (path / "target" / "manifest.json", path / "manifest.json") if file.is_file())
     return next((file for file in found if "dbt_schema_version" in read_text(file, encoding)), None)
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError as error:
-        raise HeadwaterError(
-            f"Cannot read {path}: {error.strerror}. Check the path and its permissions."
-        ) from None
