@@ -11,5 +11,6 @@ STANDALONE = {
     "parsers": "column lineage, beside that of other SQL parsers",
     "dialects": "the share of real SQL that cannot be analysed, by dialect",
     "drops": "impact, beside what PostgreSQL needs when a column is dropped",
+    "review": "reviewing a change to one model, beside importing all 1,000",
     "costly-requests": "the costliest requests that the limits let in",
 }
