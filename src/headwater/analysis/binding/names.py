@@ -297,6 +297,10 @@ class Names:
         prefixes = tuple(prefix for prefix in prefixes if len(parts) > 1 or prefix[-1:] != ("",))
         spellings = [".".join((*(prefix if len(parts) == 1 else prefix[:-1]), *parts)) for prefix in prefixes]
         spellings.append(written)
+        if prefixes[:1] == ((),):
+            # The empty prefix and the default schema after it are one, so a table keeps the name that it has.
+            twins = (parts[-1], ".".join((*prefixes[-1], parts[-1]))) if parts[:-1] in prefixes else ()
+            spellings[:0] = (twin for twin in twins if twin in bucket and written not in bucket)
         for spelling in spellings[:1] if role is Role.NEW else spellings:
             if spelling in bucket:
                 return spelling, ()

@@ -11,7 +11,7 @@ from headwater.analysis.review.excerpts import Expression
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.units import Unit
 from headwater.model.catalog.data_types import same_type
-from headwater.model.catalog.names import AssetKind
+from headwater.model.catalog.names import AssetKind, last_word, words
 from headwater.model.lineage.reports import Span
 from headwater.model.review.results import Change, ChangeKind
 
@@ -47,7 +47,8 @@ class Edits:
         return Change(self._base.name, column, kind, before or None, after or None, file, span)
 
     def _span(self, column: str | None) -> Span | None:
-        return excerpts.span_of(self._steps[0], column) if self._steps else None
+        naming = [step for step in self._steps if column and last_word(column) in words(step.piece.text)]
+        return excerpts.span_of((naming or self._steps)[0], column) if self._steps else None
 
     def whole(self, kind: ChangeKind, new_name: str | None = None) -> Change:
         """Return a change of the whole dataset, such as that it is added, dropped or renamed."""
@@ -69,7 +70,7 @@ class Edits:
         if self._head.name.kind is AssetKind.PIPELINE:
             yield from [self.whole(ChangeKind.EXPRESSION)] if found.outcome else []
             return
-        (old_types, new_types), (old, new), renamed = self._types, self._expressions, self._renamed()
+        old_types, old, renamed = self._types[0], self._expressions[0], self._renamed()
         for name in (name for name in found.dropped if name not in renamed):
             yield self._change(
                 ChangeKind.DROP, name, old_types.get(name) or old.get(name, _NONE).as_written, None
@@ -78,9 +79,7 @@ class Edits:
             self._change(ChangeKind.RENAME, name, name, new_name) for name, new_name in renamed.items()
         )
         for name in (name for name in found.added if name not in renamed.values()):
-            yield self._change(
-                ChangeKind.ADD, name, None, new.get(name, _NONE).as_written or new_types.get(name)
-            )
+            yield self._change(ChangeKind.ADD, name, None, self._added(name))
         was = {after: before for before, after in renamed.items()}
         yield from filter(None, (self._values(was.get(name, name), name) for name in found.values))
         if found.is_reordered:
@@ -106,6 +105,12 @@ class Edits:
     def _reads_alike(self, old_name: str, new_name: str) -> bool:
         old, new = self._expressions[0].get(old_name), self._expressions[1].get(new_name)
         return bool(old and new and _squeezed(old.written_out) == _squeezed(new.written_out))
+
+    def _added(self, name: str) -> str | None:
+        """Return the type of a column that DDL adds, and the expression of one that a query does."""
+        data_type, expression = self._types[1].get(name), self._expressions[1].get(name, _NONE).as_written
+        is_queried = any(step.defines_view or step.unit.created for step in self._steps)
+        return (expression or data_type) if is_queried else (data_type or expression)
 
     def _renamed(self) -> dict[str, str]:
         """Where the rows differ so may all the meanings, and only the text can show a rename."""

@@ -195,3 +195,14 @@ an index of an earlier migration goes with its column:
   head: {V2__drop: "alter table t drop column a; create index on t (b)"}
   verdict: SAFE
   outcomes: {t: SCHEMA a}
+a table is renamed that a script still fills:
+  base: {load: "insert into u select id, a from t"}
+  head: {V2__rename: "alter table u rename to w"}
+  verdict: BREAKS
+  outcomes: {u: BREAKS u}
+one statement drops a column of a table that is defined elsewhere, and adds it again:
+  undeclared: true
+  base: {m: "select a from t"}
+  head: {V2__again: "alter table t drop column a, add column a int"}
+  verdict: CHANGES
+  outcomes: {t: VALUES a, m: VALUES a}

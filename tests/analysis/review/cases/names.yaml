@@ -65,3 +65,8 @@ one of them is read in place of the other:
   head: {r: 'select "KG" + 1 as n from m'}
   verdict: CHANGES
   outcomes: {r: VALUES n}
+only the readers name the default schema:
+  base: {m: "select a from public.t", z: "select id from public.t"}
+  head: {V2__drop: "alter table public.t drop column a"}
+  verdict: BREAKS
+  outcomes: {t: SCHEMA a, m: BREAKS a}

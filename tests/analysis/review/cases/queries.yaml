@@ -182,3 +182,13 @@ an aggregate moves to the number of a key:
   head: {m: "select sum(b) as n, a from t group by 1"}
   verdict: BREAKS
   outcomes: {m: BREAKS}
+a view lists more names than it has columns:
+  base: {m: "select a, b from t", v: "create view v (x, y) as select * from m"}
+  head: {m: "select a from t"}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA b, v: BREAKS}
+an unused CTE lines up text with a column of unknown type:
+  base: {m: "with unused as (select a from t union all select x from src) select id from t"}
+  head: {m: "with unused as (select a::text from t union all select x from src) select id from t"}
+  verdict: UNKNOWN
+  outcomes: {m: UNKNOWN}

@@ -1,6 +1,6 @@
 """The logic of one dataset on one side."""
 
-from headwater.analysis.effects import Columns
+from headwater.analysis.effects import Columns, Reshape
 from headwater.analysis.review.logic.declared import add_declared
 from headwater.analysis.review.logic.faults import note_faults, note_reads
 from headwater.analysis.review.logic.parts import Finding, Inputs, Logic, Parts
@@ -78,7 +78,12 @@ def _combined(life: Life, columns: Columns, parts: Parts, logic: Logic) -> Shape
         for step in life.steps:
             for place, column in step.outcome.typed:
                 use = step.writes.get(place)
-                if name := life.later_name(column.name, use.since if use else 0):
+                own = sum(
+                    len(e.renamed)
+                    for e in step.outcome.effects
+                    if isinstance(e, Reshape) and e.place == place
+                )
+                if name := life.later_name(column.name, (use.since if use else 0) + own):
                     types[name] = column.data_type
                     lacks.update([] if "ADD" in step.keys else [name.casefold()])
         # A column that is only written is one of those that are not known.

@@ -96,6 +96,12 @@ def _query(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings) 
         if lists_columns and None not in names:
             raise Unsupported
         return shape
+    if (
+        len(names) > len(shape.terms)
+        and lists_columns
+        and not scope.context.rules.among("mysql", "clickhouse")
+    ):
+        scope.context.flaws.append(Flaw("It lists more names than its query has columns. Remove some.", None))
     if len(names) != len(shape.terms):
         raise Unsupported
     return renamed(shape, [name or "" for name in names])

@@ -39,6 +39,8 @@ class Keys:
             if number > len(outputs):
                 scope.context.flaw(f"The select list has no column number {number}. Count again.", key)
             return outputs[number - 1 : number]
+        if key.is_string and scope.context.rules.name == "postgres":
+            scope.context.flaw("A string is no key here. Name or number a column.", key)
         if isinstance(key, exp.Var | exp.Column) and key.name.upper() == "ALL" and not key.text("table"):
             return outputs
         if not isinstance(key, exp.Column) or key.table:

@@ -157,6 +157,8 @@ def _project(item: exp.Expr, scope: Scope, position: int) -> list[Term]:
         raise Unsupported
     value = item.unalias()
     term = term_of(value, scope)
+    if value.is_string or isinstance(value, exp.Null):
+        scope.context.untyped.add(term.meaning)
     if value.is_string:
         # A string takes the type of the column that it is lined up with, and is text where there is none.
         holder = item.find_ancestor(exp.SetOperation, exp.Insert, exp.CTE, exp.From, exp.Join)
@@ -246,12 +248,8 @@ def _either(left: Term, right: Term) -> Term:
 def _by_position(left: Shape, right: Shape, step: exp.Expr, scope: Scope) -> tuple[Term, ...]:
     arms = left.terms, right.terms
     sure = min(next((i for i, term in enumerate(arm) if term.name is None), len(arm)) for arm in arms)
-    for pair in zip(left.terms[:sure], right.terms, strict=False):
-        if (
-            not types.check_alike(pair, step.expression, scope.context)
-            and pair[0].family is not pair[1].family
-        ):
-            types.check_retyped(pair[0] if pair[0].old_family else pair[1], step.expression, scope.context)
+    for first, second in zip(left.terms[:sure], right.terms, strict=False):
+        types.check_lined_up(first, second, step.expression, scope.context)
     if left.gaps or right.gaps:
         known = [
             sum(term.name is not None for term in arm) - sum(len(term.lacks) for term in arm) for arm in arms

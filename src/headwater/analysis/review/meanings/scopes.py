@@ -36,6 +36,8 @@ class Context:
     """The case-folded names of the user's functions that return many rows."""
     is_edited: bool
     flaws: list[Flaw] = field(default_factory=list)
+    untyped: set[str] = field(default_factory=set)
+    """The meanings of the outputs that are NULL or a string, and so take whatever type is needed."""
 
     def name(self, node: exp.Expr) -> str:
         while isinstance(node, exp.Column | exp.ColumnDef):

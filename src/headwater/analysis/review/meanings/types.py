@@ -94,6 +94,18 @@ def check_alike(terms: Sequence[Term], node: exp.Expr, context: Context) -> bool
     return True
 
 
+def check_lined_up(first: Term, second: Term, node: exp.Expr, context: Context) -> None:
+    """Note two columns that a set operation lines up, and whose types do not go together or may not."""
+    if first.family is second.family or check_alike([first, second], node, context):
+        return
+    check_retyped(first if first.old_family else second, node, context)
+    is_untyped = not context.untyped.isdisjoint((first.meaning, second.meaning))
+    if {first.family, second.family} == {Family.TEXT, None} and is_strict(context) and not is_untyped:
+        context.flaw(
+            "Text is lined up here with a column whose type is not known, which may fail.", node, False
+        )
+
+
 def check_condition(term: Term, node: exp.Expr, context: Context) -> None:
     if is_strict(context) and term.family in (Family.NUMBER, Family.TEXT, Family.TIME):
         message = (

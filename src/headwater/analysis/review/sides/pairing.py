@@ -1,6 +1,7 @@
 """The two sides of a review, with each dataset of one matched to its counterpart in the other."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.side import Side
@@ -42,6 +43,11 @@ class Pair:
             if former and life.name not in self.base.ledger.current:
                 life.key = former[-1]
                 self._moved[life.key] = life
+        for name in self._moved.keys() & self.head.ledger.current.keys():
+            # Scripts that still write to the old name are compared apart from the table, which has its key.
+            stale = self.head.ledger.current[name]
+            stale.key = replace(name, namespace="\0old name")
+            self.head.ledger.private[stale.key] = stale
         self.bound: dict[AssetName, bool] = {}
         """The models that are bound, and whether the columns of all their inputs were listed for that."""
         self.rank = self._ranks()
