@@ -93,7 +93,7 @@ class _Builder:
     def _source(self, key: str, old: Node | None, new: Node | None) -> _Both:
         """dbt neither makes nor drops a source's table, so both sides have each table that either names."""
         before, after = [], []
-        for name in dict.fromkeys(node.name.casefold() for node in (old, new) if node):
+        for name in dict.fromkeys(node.name.casefold() for node in (old, new) if node and node.is_relation):
             keys = [owners.get(name) for owners in self._owners]
             nodes = [
                 side.project.nodes[own]

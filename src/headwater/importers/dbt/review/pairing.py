@@ -80,9 +80,9 @@ class Pairing:
             ):
                 continue
             influence = self._influence(key)
-            if influence.variables or not influence.by_environment:
+            if influence.variables or self.macros or not influence.by_environment:
                 aligned = align(key, self.base, self.head, self.variables, self.macros, inputs_differ=False)
-                found |= {key} if aligned.doubt or aligned.base != aligned.head else set()
+                found |= {key} if _differs(aligned, influence) else set()
         for key in self._shared if self.variables.changed else ():
             node = self._after[key]
             if self.variables.have_changed(self.head.influence(key, templates_of(node)).variables):
@@ -154,6 +154,12 @@ class Pairing:
                 "Leave each manifest in its own project's folder."
             )
         return found
+
+
+def _differs(aligned: Aligned, influence: Influence) -> bool:
+    if aligned.doubt == UNEXPLAINED:
+        return bool(influence.variables)
+    return bool(aligned.doubt) or aligned.base != aligned.head
 
 
 def _listed(names: list[str]) -> str:

@@ -9,10 +9,12 @@ from headwater.importers.dbt.project import Node, NodeKind
 from headwater.importers.dbt.review.consumers import subject_of
 from headwater.importers.dbt.review.differences import reached
 from headwater.importers.dbt.review.pairing import Pairing
-from headwater.model.review.results import Review
+from headwater.importers.dbt.review.settings import deciding_rows
+from headwater.model.review.results import ChangeKind, Review
 
 # A selector goes through a shell, and dbt cuts it at spaces and commas. A wildcard stands for each such character.
 _UNSAFE = re.compile(r"[^\w.:-]")
+_KEEP_COLUMNS = (ChangeKind.ROWS, ChangeKind.EXPRESSION)
 # Names that dbt would take for an option or a file.
 _MISREAD = re.compile(r"(?i)^-|\.(sql|py|csv)$")
 
@@ -80,12 +82,12 @@ def refresh_notice(review: Review, keys: Iterable[str], pairing: Pairing) -> str
     """Name the tables that an ordinary run would leave with their old rows or columns."""
     before, after = pairing.base.project.nodes, pairing.head.project.nodes
     outcomes = {found.subject: found.outcome for found in review.consequences}
-    reshaped = {change.subject for change in review.changes if change.column}
+    reshaped = {change.subject for change in review.changes if change.kind not in _KEEP_COLUMNS}
     stale = [
         key
         for key in keys
         if key in before and (subject := subject_of(key, pairing.head)) in outcomes
-        if after[key].is_incremental or (after[key].kind is NodeKind.SEED and subject in reshaped)
+        if after[key].is_incremental or (after[key].kind is NodeKind.SEED and (subject in reshaped or deciding_rows(before[key], after[key])))
     ]
     if not stale:
         return None

@@ -1,10 +1,11 @@
-"""Reviews of Jinja and names that the ferries project lacks, on manifests that are written here."""
+"""Reviews of what the ferries project lacks, on small manifests that are written here."""
 
 import json
 
 import pytest
 
 from headwater.analysis.review.comparing import compare
+from headwater.importers.dbt.files import read_artifacts
 from headwater.importers.dbt.manifest import parse_catalog, parse_manifest
 from headwater.importers.dbt.review.sides import DbtSides
 from headwater.model.errors import HeadwaterError
@@ -159,3 +160,56 @@ def test_two_different_projects_are_refused():
     other = json.loads(json.dumps(manifest(staged())).replace(".p.", ".q.").replace('"p"', '"q"'))
     with pytest.raises(HeadwaterError, match="two dbt projects, p and q"):
         reviewed(manifest(staged()), other)
+
+
+def hooked(sql, **more):
+    return {"config": {"post-hook": [{"sql": sql}]}} | more
+
+
+def test_an_index_that_a_hook_makes_needs_its_column():
+    hook = hooked("create index on {{ this }} (sold_on)")
+    assert outcomes([staged(**hook)], [staged("id, cents", **hook)])["the hooks of staged"] == "BREAKS"
+    assert outcomes([staged()], [staged(**hook)]) == {}
+
+
+def test_a_column_that_a_hook_adds_goes_with_the_hook():
+    reader = model(f"select note {FROM}", f"select note from {STAGED}")
+    old = staged(**hooked("alter table {{ this }} add column note text"))
+    assert outcomes([old, reader], [staged(), reader])["m"] == "BREAKS"
+
+
+@pytest.mark.parametrize(("setting", "expected"), [("timezone", {"staged": "UNKNOWN"}), ("query_tag", {})])
+def test_a_new_setting_of_the_session_is_unknown(setting, expected):
+    new = staged(config={"sql_header": f"alter session set {setting} = 'UTC';"})
+    assert outcomes([staged()], [new]) == expected
+
+
+def test_an_edit_to_a_hook_that_cannot_be_rendered_is_unknown():
+    old, new = (
+        staged(**hooked(f"delete from {{{{ this }}}} where {{{{ var('{name}') }}}}")) for name in "ab"
+    )
+    assert outcomes([old], [new])["staged"] == "UNKNOWN"
+
+
+def test_a_source_that_is_read_from_another_file_changes_rows():
+    def project(path):
+        data = manifest(node("m", f"select id from '{path}'", ["sale"], raw_code="select id from {{ source('raw', 'sale') }}"))
+        data["sources"]["source.p.raw.sale"]["relation_name"] = f"'{path}'"
+        return data
+
+    review = reviewed(project("2023.csv"), project("2024.csv"))
+    assert {found.dataset: found.outcome for found in review.consequences} == {"db.raw.sale": "ROWS", "db.s.m": "ROWS"}
+
+
+def test_a_seed_without_a_checksum_is_compared_by_its_files(tmp_path):
+    seed = node("big", kind="seed", checksum={"name": "path", "checksum": "big.csv"}, original_file_path="big.csv")
+    projects = []
+    for side, text in (("base", "id,n\r\n1,2\r\n"), ("head", "\ufeffid,n\n1,3\n")):
+        (tmp_path / side / "target").mkdir(parents=True)
+        (tmp_path / side / "big.csv").write_bytes(text.encode())
+        (tmp_path / side / "target" / "manifest.json").write_text(json.dumps(manifest(seed)))
+        projects.append(read_artifacts(tmp_path / side))
+    sides = DbtSides(*projects, "default")
+    review = sides.finish(compare(sides.base, sides.head, Catalog()).review)
+    assert [(found.outcome, found.columns) for found in review.consequences] == [("VALUES", ("n",))]
+    assert (review.selector, review.notices) == ("big", ())
