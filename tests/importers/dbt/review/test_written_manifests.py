@@ -193,16 +193,28 @@ def test_an_edit_to_a_hook_that_cannot_be_rendered_is_unknown():
 
 def test_a_source_that_is_read_from_another_file_changes_rows():
     def project(path):
-        data = manifest(node("m", f"select id from '{path}'", ["sale"], raw_code="select id from {{ source('raw', 'sale') }}"))
+        data = manifest(
+            node(
+                "m",
+                f"select id from '{path}'",
+                ["sale"],
+                raw_code="select id from {{ source('raw', 'sale') }}",
+            )
+        )
         data["sources"]["source.p.raw.sale"]["relation_name"] = f"'{path}'"
         return data
 
     review = reviewed(project("2023.csv"), project("2024.csv"))
-    assert {found.dataset: found.outcome for found in review.consequences} == {"db.raw.sale": "ROWS", "db.s.m": "ROWS"}
+    assert {found.dataset: found.outcome for found in review.consequences} == {
+        "db.raw.sale": "ROWS",
+        "db.s.m": "ROWS",
+    }
 
 
 def test_a_seed_without_a_checksum_is_compared_by_its_files(tmp_path):
-    seed = node("big", kind="seed", checksum={"name": "path", "checksum": "big.csv"}, original_file_path="big.csv")
+    seed = node(
+        "big", kind="seed", checksum={"name": "path", "checksum": "big.csv"}, original_file_path="big.csv"
+    )
     projects = []
     for side, text in (("base", "id,n\r\n1,2\r\n"), ("head", "\ufeffid,n\n1,3\n")):
         (tmp_path / side / "target").mkdir(parents=True)

@@ -87,7 +87,11 @@ def refresh_notice(review: Review, keys: Iterable[str], pairing: Pairing) -> str
         key
         for key in keys
         if key in before and (subject := subject_of(key, pairing.head)) in outcomes
-        if after[key].is_incremental or (after[key].kind is NodeKind.SEED and (subject in reshaped or deciding_rows(before[key], after[key])))
+        if after[key].is_incremental
+        or (
+            after[key].kind is NodeKind.SEED
+            and (subject in reshaped or deciding_rows(before[key], after[key]))
+        )
     ]
     if not stale:
         return None
