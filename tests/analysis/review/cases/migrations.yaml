@@ -199,7 +199,7 @@ a table is renamed that a script still fills:
   base: {load: "insert into u select id, a from t"}
   head: {V2__rename: "alter table u rename to w"}
   verdict: BREAKS
-  outcomes: {u: BREAKS u}
+  outcomes: {u: BREAKS u, w: ROWS}
 one statement drops a column of a table that is defined elsewhere, and adds it again:
   undeclared: true
   base: {m: "select a from t"}

@@ -78,12 +78,12 @@ def _combined(life: Life, columns: Columns, parts: Parts, logic: Logic) -> Shape
         for step in life.steps:
             for place, column in step.outcome.typed:
                 use = step.writes.get(place)
-                own = sum(
+                by_it = sum(
                     len(e.renamed)
                     for e in step.outcome.effects
                     if isinstance(e, Reshape) and e.place == place
                 )
-                if name := life.later_name(column.name, (use.since if use else 0) + own):
+                if name := life.later_name(column.name, (use.since if use else 0) + by_it):
                     types[name] = column.data_type
                     lacks.update([] if "ADD" in step.keys else [name.casefold()])
         # A column that is only written is one of those that are not known.
