@@ -132,7 +132,7 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
         if term.name is None:
             return found._replace(lacks=found.lacks.union(gone))
         before = old[was[name]].family if name in was else None
-        if before is None and (name in retyped or term.family is Family.TEXT):
+        if before is None and (name in retyped or (term.family is Family.TEXT and name not in head.types)):
             # What it was is not known, and it may have been anything else.
             before = Family.OTHER
         is_retyped = name in values and term.family is not None and before not in (None, term.family)

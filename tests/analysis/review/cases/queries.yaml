@@ -192,3 +192,8 @@ an unused CTE lines up text with a column of unknown type:
   head: {m: "with unused as (select a::text from t union all select x from src) select id from t"}
   verdict: UNKNOWN
   outcomes: {m: UNKNOWN}
+a new column has a name from the view's own list:
+  base: {v: "create view v (fee) as select a from t"}
+  head: {v: "create view v (fee) as select a, b as fee from t"}
+  verdict: BREAKS
+  outcomes: {v: BREAKS fee}

@@ -11,6 +11,7 @@ from headwater.analysis.review.meanings.shapes import Shape, Term, digest, with_
 from headwater.analysis.review.sides.lives import Life
 from headwater.model.catalog.data_types import family_of
 from headwater.model.catalog.names import AssetName
+from headwater.model.review.definitions import Definition
 
 
 def stored_shape(key: AssetName, columns: Columns, is_view: bool = False) -> Shape:
@@ -34,35 +35,28 @@ def logic_of(life: Life, columns: Columns, inputs: Inputs) -> Logic:
     for unit in life.units:
         add_declared(unit, life, inputs, logic, parts)
     logic.findings += (Finding(step.unit, flaw._replace(is_certain=True)) for step, flaw in life.flaws)
-    is_only_query = parts.query and len(parts.rows) == 1 and not life.renamed
-    if (
-        parts.query
-        and is_only_query
-        and sum(map(len, parts.columns.values())) == len(parts.query.terms)
-        and not _is_altered(life)
-    ):
+    if parts.query and _is_one_query(life, parts):
         logic.shape, logic.is_one_query = parts.query, True
     else:
         logic.shape = _combined(life, columns, parts, logic)
-    added = [
-        c
-        for unit in life.units[:1]
-        for c in unit.definition.added_columns
-        if not with_name(c.name, logic.shape.terms)
-    ]
-    keys = [
-        term.meaning
-        for unit in life.units
-        for name in unit.definition.key_columns
-        for term in logic.shape.find(name)
-    ]
-    rows = digest(logic.shape.rows, keys) if keys else logic.shape.rows
-    logic.shape = Shape(rows, (*logic.shape.terms, *(Term(c.name, digest("added", c.name)) for c in added)))
+    for unit in life.units:
+        logic.shape = _with_bookkeeping(logic.shape, unit.definition)
     return logic
 
 
-def _is_altered(life: Life) -> bool:
-    return any(step.outcome.typed for step in life.steps)
+def _is_one_query(life: Life, parts: Parts) -> bool:
+    """Whether nothing but its query makes a dataset."""
+    written = sum(map(len, parts.columns.values()))
+    is_altered = life.renamed or any(step.outcome.typed for step in life.steps)
+    return bool(parts.query and len(parts.rows) == 1 and written == len(parts.query.terms) and not is_altered)
+
+
+def _with_bookkeeping(shape: Shape, definition: Definition) -> Shape:
+    """Add the keys by which a model's rows are merged, and the columns that its tool adds."""
+    keys = [term.meaning for name in definition.key_columns for term in shape.find(name)]
+    names = (column.name for column in definition.added_columns if not with_name(column.name, shape.terms))
+    added = (Term(name, digest("added", name)) for name in names)
+    return Shape(digest(shape.rows, keys) if keys else shape.rows, (*shape.terms, *added))
 
 
 def _combined(life: Life, columns: Columns, parts: Parts, logic: Logic) -> Shape:
@@ -70,47 +64,56 @@ def _combined(life: Life, columns: Columns, parts: Parts, logic: Logic) -> Shape
     stored = stored_shape(life.key, None)
     [gap] = stored.terms
     stamps = {name: stamp for unit in life.units for name, stamp in unit.definition.column_stamps.items()}
-    types = {column.name: column.data_type for column in columns or ()}
-    lacks = set()
-    if columns is None:
-        types |= {term.name: None for term in (parts.query.terms if parts.query else ()) if term.name}
-        types |= {name: None for _, name in life.renamed if name and life.later_name(name, len(life.renamed))}
-        for step in life.steps:
-            for place, column in step.outcome.typed:
-                use = step.writes.get(place)
-                by_it = sum(
-                    len(e.renamed)
-                    for e in step.outcome.effects
-                    if isinstance(e, Reshape) and e.place == place
-                )
-                if name := life.later_name(column.name, (use.since if use else 0) + by_it):
-                    types[name] = column.data_type
-                    lacks.update([] if "ADD" in step.keys else [name.casefold()])
-        # A column that is only written is one of those that are not known.
-        written = [name for name in parts.columns if name and name not in types]
-        types |= dict.fromkeys(written)
-        gone = {
-            old
-            for index, (old, _) in enumerate(life.renamed)
-            if old not in [new for _, new in life.renamed[index:]]
-        }
-        types = {name: kind for name, kind in types.items() if name not in gone or kind}
-        lacks |= {name.casefold() for name in (*gone, *written)}
+    types, lacks = (
+        _told_of(life, parts) if columns is None else ({c.name: c.data_type for c in columns}, set())
+    )
     writers = {name and name.casefold(): terms for name, terms in parts.columns.items()}
     terms = []
     for name, data_type in types.items():
         written_by = writers.get(name.casefold(), [])
-        is_filled = name in parts.filled and life.creator and not life.creator.is_migration
         own = gap.pick(stamps.get(name) or life.first_name(name))
+        # A table that scripts make and fill anew holds nothing from before, so a column is what goes into it.
+        is_filled = name in parts.filled and life.creator and not life.creator.is_migration
         meanings = [term.meaning for term in (*written_by, *writers.get(None, ()))]
         meaning = digest(None if is_filled else own.meaning, meanings) if meanings else own.meaning
         family = family_of(data_type) or (written_by[0].family if written_by and parts.query else None)
         terms.append(own._replace(name=name, meaning=meaning, family=family))
     typed = {column.name for step in life.steps for _, column in step.outcome.typed}
-    logic.types = {name: kind for name, kind in types.items() if not parts.query or name in typed}
+    logic.types = {name: data_type for name, data_type in types.items() if not parts.query or name in typed}
     if columns is None or (None in writers and not terms):
         meanings = [term.whole for term in writers.get(None, ())]
         meaning = digest(gap.meaning, meanings) if meanings else gap.meaning
         terms.insert(0, gap._replace(meaning=meaning, lacks=frozenset(lacks)))
     rows = [*parts.rows, life.generation] if life.generation else parts.rows
     return Shape(digest(stored.rows, rows) if rows else stored.rows, tuple(terms))
+
+
+def _told_of(life: Life, parts: Parts) -> tuple[dict[str, str | None], set[str]]:
+    """For a table whose columns are not known: the types of those that statements name, and what the rest lacks."""
+    types: dict[str, str | None] = {
+        term.name: None for term in (parts.query.terms if parts.query else ()) if term.name
+    }
+    types |= {name: None for _, name in life.renamed if name}
+    # These were among the unknown columns, unlike one that is added.
+    taken = []
+    for step in life.steps:
+        for place, column in step.outcome.typed:
+            reshapes = (e for e in step.outcome.effects if isinstance(e, Reshape) and e.place == place)
+            since = (step.writes[place].since if place in step.writes else 0) + sum(
+                len(e.renamed) for e in reshapes
+            )
+            if name := life.later_name(column.name, since):
+                types[name] = column.data_type
+                taken += [] if "ADD" in step.keys else [name]
+    written = [name for name in parts.columns if name and name not in types]
+    gone = {
+        old
+        for index, (old, _) in enumerate(life.renamed)
+        if all(old != new for _, new in life.renamed[index:])
+    }
+    kept = {
+        name: data_type
+        for name, data_type in (types | dict.fromkeys(written)).items()
+        if data_type or name not in gone
+    }
+    return kept, {name.casefold() for name in (*taken, *gone, *written)}

@@ -89,7 +89,11 @@ def _query(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings) 
     keys, own = around.step.keys, [term.name for term in shape.terms if term.name]
     lists_columns = around.step.verb == "CREATE" and "AS" in keys and "(" in keys[: keys.index("AS")]
     repeated = next((name for index, name in enumerate(own) if name in own[:index]), None)
-    if repeated and write.place and not lists_columns and not scope.context.rules.among("duckdb", "sqlite"):
+    if lists_columns:
+        # The binder tells a repeated name apart by its position.
+        numbered = enumerate(zip(own, names, strict=False))
+        repeated = next((name for index, (name, given) in numbered if given == f"{name}_{index}"), None)
+    if repeated and write.place and not scope.context.rules.among("duckdb", "sqlite"):
         message = f"It has two columns called {repeated}. Rename one."
         scope.context.flaws.append(Flaw(message, around.where(repeated), name=repeated))
     if shape.gaps or None in names:

@@ -17,6 +17,8 @@ class Keys:
     def __init__(self, outputs: Sequence[Term], scope: Scope, outputs_first: bool) -> None:
         self._outputs, self._scope, self._outputs_first = outputs, scope, outputs_first
         self.terms: list[Term] = []
+        self.numbered: list[str] = []
+        """The meanings of the outputs that keys give by number."""
 
     def meaning(self, key: exp.Expr) -> str:
         key = key.unnest() if isinstance(key, exp.Paren) else key
@@ -38,6 +40,7 @@ class Keys:
                 return [Term("", digest(number, named_meanings(outputs)))]
             if number > len(outputs):
                 scope.context.flaw(f"The select list has no column number {number}. Count again.", key)
+            self.numbered += (term.meaning for term in outputs[number - 1 : number])
             return outputs[number - 1 : number]
         if key.is_string and scope.context.rules.name == "postgres":
             scope.context.flaw("A string is no key here. Name or number a column.", key)
@@ -65,7 +68,7 @@ def grouping(
     keys = Keys(outputs, scope, scope.context.rules.among("bigquery", "clickhouse"))
     meanings = [keys.meaning(key) for key in group.iter_expressions()]
     merging = {term.meaning for item, terms in items if _merges_rows(item) for term in terms}
-    if merging.intersection(meanings):
+    if merging.intersection(keys.numbered):
         scope.context.flaw(
             "GROUP BY has an aggregate or a window among its keys. Check their numbers.", group
         )
