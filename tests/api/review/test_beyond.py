@@ -1,12 +1,16 @@
 """A review goes on from a project to all that a store holds beyond it."""
 
+import json
 from dataclasses import replace
 
 import asyncpg
 import pytest
 
+from headwater.importers.dbt.manifest import parse_manifest
+from headwater.importers.dbt.review.sides import DbtSides
 from headwater.importers.postgres.catalog import read_database
 from headwater.importers.postgres.importing import import_lineage
+from headwater.reading.reader import Reader
 from tests.api.review.asking import (
     REVIEW_SQL,
     by_name,
@@ -21,6 +25,7 @@ from tests.harness import Headwater
 from tests.importers.dbt.projects import catalog, load, manifest, node
 from tests.writing.openlineage.events import copies, dataset, event, send, symlinks
 
+DBT = {"integration": "DBT", "jobType": "MODEL", "processingType": "BATCH"}
 RAW = "CREATE TABLE raw (id int, mail text, town text, kg int)"
 PEOPLE = "CREATE VIEW people AS SELECT id, mail, town FROM raw"
 NO_TOWN = PEOPLE.replace(", town", "")
@@ -217,7 +222,7 @@ async def test_a_dataset_that_may_be_the_changed_one_under_a_longer_name_is_unkn
     await hw.import_sql("CREATE TABLE db.shop.t (a int, b int); CREATE VIEW v AS SELECT b FROM db.shop.t")
     base = {"t.sql": "CREATE VIEW shop.t AS SELECT 1 AS a, 2 AS b"}
     review = await review_folder(hw, base, {"t.sql": "CREATE VIEW shop.t AS SELECT 1 AS a"})
-    assert outcomes(review)["v"] in ("UNKNOWN", "BREAKS")
+    assert outcomes(review)["v"] == "UNKNOWN"
 
 
 async def test_a_walk_that_is_cut_off_is_unknown(teams):
@@ -228,3 +233,39 @@ async def test_a_walk_that_is_cut_off_is_unknown(teams):
     review = await what_if(limited, "raw.kg", "DROP")
     assert review["verdict"] == "UNKNOWN"
     assert "HEADWATER_MAX_LINEAGE_NODES" in review["consequences"][0]["reason"]
+
+
+async def test_a_wildcard_that_was_read_before_the_table_came_is_unknown(hw):
+    reader = dataset("shop.days_*", namespace="default")
+    await send(hw, event("COMPLETE", "sum#1", 1, [reader], ["totals"]))
+    await hw.import_sql("CREATE TABLE shop.days_1 (a int, b int)")
+    assert outcomes(await what_if(hw, "shop.days_1.b", "DROP"))["totals"] == "UNKNOWN"
+
+
+async def test_a_dbt_projects_own_models_and_runs_do_not_count_against_it(hw):
+    def project(column):
+        people = node("people", f'select id, town as {column} from "db"."raw"."buyer"', ["buyer"])
+        return manifest(people, node("towns", f'select {column} as place from "db"."s"."people"', ["people"]))
+
+    await load(hw, project("town"), catalog())
+    await hw.import_sql("CREATE VIEW theirs AS SELECT town FROM db.s.people")
+    people, towns = (dataset(f"db.s.{name}", namespace="default") for name in ("people", "towns"))
+    runs = [("people", [], [people]), ("towns", [people], [towns]), ("test", [people], [])]
+    await send(hw, *(event("COMPLETE", f"{job}#1", 1, *ends, jobType=DBT) for job, *ends in runs))
+
+    sides = DbtSides(
+        *(parse_manifest(json.dumps(project(name)), "m", None) for name in ("town", "city")), "default"
+    )
+    async with Reader(hw.writer.database, hw.writer.viewer, hw.writer.settings) as reader:
+        review = await reader.reviews.of_change(sides.base, sides.head, "default")
+    assert outcomes(review) == {"theirs": "BREAKS", "db.s.people": "SCHEMA"}
+
+
+async def test_a_table_that_a_view_of_the_same_name_reads_is_not_that_view(hw):
+    base = {"orders.sql": "CREATE VIEW orders AS SELECT id, net FROM raw.orders"}
+    head = {"orders.sql": "CREATE VIEW orders AS SELECT id FROM raw.orders"}
+    await hw.import_sql("CREATE VIEW theirs AS SELECT id FROM raw.orders")
+    assert outcomes(await review_folder(hw, base, head)) == {"orders": "SCHEMA"}
+    await store_folder(hw, "models", base)
+    assert outcomes(await review_folder(hw, base, head)) == {"orders": "SCHEMA"}
+    assert outcomes(await what_if(hw, "orders.net", "DROP")) == {"orders": "SCHEMA"}

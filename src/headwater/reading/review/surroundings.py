@@ -1,10 +1,11 @@
 """Fetching all that lies around a change, in a number of statements that does not depend on how much that is."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from headwater.model.access.viewers import Viewer
-from headwater.model.catalog.names import AssetKind, AssetName, dataset_name, last_word, words
+from headwater.model.catalog.names import AssetKind, AssetName, dataset_name, last_word, word_list, words
 from headwater.model.lineage.reports import (
     BlindSpot,
     Capture,
@@ -58,13 +59,7 @@ async def fetch_surroundings(sql: Sql, viewer: Viewer, start: Start, limit: int)
     rows = await uses.derivations_into(sql, ids)
     references, spots = await uses.references_to(sql, ids), await uses.spots_on(sql, ids)
     calls = await uses.callers(sql, ids)
-    namesakes = await gaps.namesakes(sql, ids, PRESENT, None)
-    sharing = await sharing_files(sql, [[asset_id] for asset_id in ids], PRESENT)
-    alike = [
-        (asset_id, other)
-        for asset_id, names, files in zip(ids, namesakes, sharing, strict=True)
-        for other in (*(namesake.id for namesake in names), *files)
-    ]
+    alike = await _possibly_the_same(sql, ids)
     origins = {*(row.origin for row in rows if not row.is_observed), *(origin for origin, _ in calls)}
     origins.update((row.origin for row in references), (row.origin for row in spots))
     stored_scripts = await scripts.by_origins(sql, origins, patterns)
@@ -88,6 +83,7 @@ async def fetch_surroundings(sql: Sql, viewer: Viewer, start: Start, limit: int)
         closed_spots = {row.id for row, text in zip(spots, texts, strict=True) if text is None}
     readable = {origin for origin, stored in stored_scripts.items() if stored.is_readable}
     build = _Builder(start.namespace, names, stored_scripts.keys() - readable)
+    twins = [*((names[asset_id], other) for asset_id, other in alike), *start.maybe]
     found = [
         *build.lineage(rows, spots, closed_rows, closed_spots),
         *(build.reference(row, viewer.admin or row.origin in readable) for row in references),
@@ -95,8 +91,11 @@ async def fetch_surroundings(sql: Sql, viewer: Viewer, start: Start, limit: int)
             build.doubt(origin, _CALLS, [(routine, None)], None, origin in readable)
             for origin, routine in calls
         ),
-        *(build.same(names[asset_id], other) for asset_id, other in alike),
-        *(build.same(name, other) for name, other in start.maybe),
+        *(
+            build.same(name, other)
+            for name, other in twins
+            if not _named_apart(name, names[other], start.texts)
+        ),
     ]
 
     named = [*start.texts, *(name.name for name in names.values()), *(row.sql or "" for row in rows)]
@@ -125,6 +124,28 @@ async def fetch_surroundings(sql: Sql, viewer: Viewer, start: Start, limit: int)
         {names[asset_id]: own.asset for asset_id, own in described.items()},
         is_cut,
     )
+
+
+async def _possibly_the_same(sql: Sql, ids: Sequence[int]) -> list[tuple[int, int]]:
+    """Return (one of these assets, a dataset that may be it under another name, or that has its files)."""
+    few = await assets.with_look_alikes(sql, ids)
+    namesakes = zip(few, await gaps.namesakes(sql, few, PRESENT, None), strict=True)
+    pairs = [(asset_id, namesake.id) for asset_id, found in namesakes for namesake in found]
+    # A view `orders` that reads `raw.orders` is not that table.
+    distinct = await uses.made_from(sql, pairs)
+    sharing = zip(ids, await sharing_files(sql, [[asset_id] for asset_id in ids], PRESENT), strict=True)
+    return [
+        *(pair for pair in pairs if pair not in distinct),
+        *((asset_id, other) for asset_id, found in sharing for other in found),
+    ]
+
+
+def _named_apart(name: AssetName, longer: AssetName, texts: Sequence[str]) -> bool:
+    """Whether a project also writes the longer of two names in full, and so means two datasets by them."""
+    if not longer.name.casefold().endswith(f".{name.name.casefold()}"):
+        return False
+    written = re.compile(r"(?i)\b" + r"\W{1,3}".join(map(re.escape, word_list(longer.name))) + r"\b")
+    return any(map(written.search, texts))
 
 
 def _names(described: Mapping[int, Described], start: Start, viewer: Viewer) -> dict[int, AssetName]:

@@ -7,6 +7,7 @@ from headwater.model.catalog.names import AssetName, last_word
 from headwater.model.lineage.reports import SchemaField
 from headwater.model.records import Asset
 from headwater.store.catalog.assets import ASSET, to_asset, visible
+from headwater.store.catalog.wildcards import fits
 from headwater.store.db.batches import grouped, places, unzip
 from headwater.store.db.database import Record, Sql
 
@@ -71,3 +72,16 @@ async def alike(
         places(names),
         lambda record: (AssetName(names[record[3] - 1].kind, record[0], record[1]), record[2]),
     )
+
+
+async def with_look_alikes(sql: Sql, ids: Collection[int]) -> list[int]:
+    """Return those of these assets that may have a namesake. Few do, and finding out for sure is slow for many."""
+    records = await sql.fetch(
+        f"""WITH wildcard AS MATERIALIZED (SELECT * FROM asset WHERE kind = 'DATASET' AND name LIKE '%*')
+        SELECT own.id FROM asset own WHERE own.id = ANY ($1) AND (
+            EXISTS (SELECT FROM asset WHERE last_word = own.last_word AND id <> own.id AND NOT columns_known OFFSET 0)
+            OR EXISTS (SELECT FROM wildcard w WHERE {fits("own", "w")}))
+        ORDER BY 1""",
+        list(ids),
+    )
+    return [record["id"] for record in records]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from headwater.model.lineage.reports import Capture, Span
 from headwater.model.records import PRESENT
+from headwater.store.db.batches import unzip
 from headwater.store.db.database import Sql
 
 _NOW = f"'{PRESENT.isoformat()}'"
@@ -124,3 +125,16 @@ async def callers(sql: Sql, ids: Collection[int]) -> list[tuple[str, int]]:
         list(ids),
     )
     return [(origin, routine_id) for origin, routine_id in records]
+
+
+async def made_from(sql: Sql, pairs: Sequence[tuple[int, int]]) -> set[tuple[int, int]]:
+    """Return those of these (asset, other asset) pairs in which the first is downstream of the second."""
+    records = await sql.fetch(
+        """SELECT n.id, n.other FROM unnest($1::bigint[], $2::bigint[]) n (id, other) WHERE EXISTS (
+            WITH RECURSIVE reached (id) AS (
+                SELECT n.id UNION SELECT e.source_id FROM reached JOIN edge e ON e.target_id = reached.id
+                WHERE e.valid_to = 'infinity' AND e.leads_up)
+            SELECT FROM reached WHERE id = n.other)""",
+        *unzip(pairs, 2),
+    )
+    return {(asset_id, other) for asset_id, other in records}
