@@ -94,7 +94,8 @@ async def fetch_surroundings(sql: Sql, viewer: Viewer, start: Start, limit: int)
         *(
             build.same(name, other)
             for name, other in twins
-            if not _named_apart(name, names[other], start.texts)
+            # The viewer's text must not decide anything about a hidden name, or it could be used to guess one.
+            if not (viewer.sees(names[other]) and _named_apart(name, names[other], start.texts))
         ),
     ]
 
