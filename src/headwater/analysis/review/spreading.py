@@ -1,27 +1,24 @@
 """Compares what was edited, and then its readers, for as long as anything differs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from heapq import heappop, heappush
 
 from headwater.analysis.review.differences import Difference, differ, one_sided
-from headwater.analysis.review.logic.datasets import logic_of, stored_shape
+from headwater.analysis.review.logic.datasets import logic_of
 from headwater.analysis.review.logic.parts import Logic, Read
 from headwater.analysis.review.namesakes import namesakes
+from headwater.analysis.review.shortcuts import Reached
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.pairing import Pair
 from headwater.analysis.review.sides.readers import Readers
-from headwater.analysis.review.sides.units import Unit
-from headwater.analysis.review.troubles import Differences, with_trouble
+from headwater.analysis.review.troubles import with_trouble
 from headwater.analysis.review.views import View
 from headwater.model.catalog.names import AssetName, last_word
 from headwater.model.review.results import Outcome
 
 # A dataset is compared again when an input of it changes later, as in a cycle. One that never settles is UNKNOWN.
 _MAX_VISITS = 50
-_BY_POSITION = {"union", "intersect", "except", "minus", "natural"}
-_GRAVITY = (Outcome.BREAKS, Outcome.BLOCKED, Outcome.UNKNOWN, Outcome.ROWS, None)
 
 
 class Spread:
@@ -42,10 +39,8 @@ class Spread:
 
         def wait_for(keys: set[AssetName]) -> None:
             for key in keys - waiting:
-                heappush(
-                    heap,
-                    (self.pair.rank.get(key, 0 if key in self.pair.edited else len(self.pair.rank)), key),
-                )
+                unranked = 0 if key in self.pair.edited else len(self.pair.rank)
+                heappush(heap, (self.pair.rank.get(key, unranked), key))
             waiting.update(keys)
 
         wait_for(self.pair.edited)
@@ -71,21 +66,11 @@ class Spread:
 
     def _compare(self, key: AssetName) -> Difference:
         pair = self.pair
-        units = pair.head.models.get(key, ())
-        mentioned = {
-            other for unit in units for word in unit.words & self._words.keys() for other in self._words[word]
-        }
-        inputs = {
-            other: found
-            for other in sorted(mentioned - {key})
-            if (found := self.differences[other]).matters or pair.is_moved(other)
-        }
-        keeps_schema = key not in pair.edited and all(
-            found.keeps_schema and not pair.is_moved(other) for other, found in inputs.items()
-        )
-        if keeps_schema and key not in pair.bound and (inherited := self._inherited(key, units, inputs)):
+        reached = Reached(key, pair, self.differences, self._words)
+        if inherited := reached.inherited():
+            self.logic[key] = Logic(), Logic(reads=[Read(inherited.via or key, None, None, reached.units[0])])
             return inherited
-        pair.bind(key, not (keeps_schema or self._names_no_changed_column(key, units, inputs)))
+        pair.bind(key, reached.needs_all_inputs)
         lives = pair.lives(key)
         base, head = self.logic[key] = (
             self._logic(lives[0], self._views[0]),
@@ -98,52 +83,6 @@ class Spread:
         head.blinds += namesakes(head, pair, self._words)
         found = self._differ(key, lives, base, head)
         return with_trouble(found, lives, base, head, self.differences, self._words)
-
-    def _names_no_changed_column(self, key: AssetName, units: Sequence[Unit], inputs: Differences) -> bool:
-        """Whether the columns that come, go or move can reach a model only by a star, and no set operation."""
-        changed = {last_word(name) for found in inputs.values() for name in found.columns} | _BY_POSITION
-        is_edited = key in self.pair.edited or any(
-            found.is_one_sided or self.pair.is_moved(other) for other, found in inputs.items()
-        )
-        return not is_edited and all(changed.isdisjoint(unit.words) for unit in units)
-
-    def _inherited(self, key: AssetName, units: Sequence[Unit], inputs: Differences) -> Difference | None:
-        """Return the difference of a model that plainly shares the rows or the trouble of an input.
-
-        Binding it could add nothing, and is most of what a review costs where a filter near the sources changes.
-        """
-        if not inputs or not all(unit.is_plain for unit in units):
-            return None
-        via = min(
-            inputs,
-            key=lambda other: _GRAVITY.index(
-                inputs[other].trouble
-                if inputs[other].spreads
-                else Outcome.ROWS
-                if inputs[other].rows
-                else None
-            ),
-        )
-        found, word = inputs[via], last_word(via.name)
-        if (
-            not (found.spreads or found.rows)
-            or word not in units[0].needs_rows_of
-            or not self.pair.head.is_only(via)
-        ):
-            return None
-        self.logic[key] = Logic(), Logic(reads=[Read(via, None, None, units[0])])
-        same = stored_shape(key, None)
-        trouble = (
-            None
-            if not found.spreads
-            else Outcome.UNKNOWN
-            if found.trouble is Outcome.UNKNOWN
-            else Outcome.BLOCKED
-        )
-        after = same._replace(rows=f"{same.rows} changed")
-        return Difference(
-            same, after, same, True, is_inherited=True, trouble=trouble, via=via, spreads=found.spreads
-        )
 
     def _differ(self, key: AssetName, lives: tuple[Life, Life], base: Logic, head: Logic) -> Difference:
         is_private = key.namespace.startswith("\0")

@@ -46,6 +46,12 @@ class Blind(NamedTuple):
     """Whether it is known which tables it reads, and only not which of their columns."""
 
 
+class Constraint(NamedTuple):
+    finding: Finding
+    suits_new_column: bool
+    """Whether the rows that are there meet it, if its column is new."""
+
+
 class Inputs(Protocol):
     """The rest of one side, as the statements of one dataset see it."""
 
@@ -71,8 +77,8 @@ class Logic:
     reads: list[Read] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     blinds: list[Blind] = field(default_factory=list)
-    constraints: dict[tuple[str, str], Finding] = field(default_factory=dict)
-    """What its rows must meet, by the column's meaning or "", and the rule's wording."""
+    constraints: dict[tuple[str, str], Constraint] = field(default_factory=dict)
+    """What its rows must meet, by the column's first name or "", and the rule's wording."""
     is_one_query: bool = False
     is_unread: bool = False
     """Whether its definition could not be read, so that nothing is known of its columns."""

@@ -4,7 +4,7 @@ from headwater.analysis import effects as do
 from headwater.analysis.binding.definitions.columns import field_of, is_constraint, is_other_part
 from headwater.analysis.binding.definitions.phrases import before, take
 from headwater.analysis.binding.definitions.tables import list_and_options
-from headwater.analysis.review.logic.parts import Finding, Logic, Parts
+from headwater.analysis.review.logic.parts import Constraint, Finding, Logic, Parts
 from headwater.analysis.review.meanings.shapes import Flaw
 from headwater.analysis.review.sides.lives import Life, Step
 from headwater.analysis.review.sides.wording import wording
@@ -71,10 +71,14 @@ class _Table:
     def __init__(self, step: Step, life: Life, since: int, logic: Logic, parts: Parts) -> None:
         self._step, self._life, self._since, self._logic, self._parts = step, life, since, logic, parts
 
-    def constrain(self, column: str, rule: Cursor) -> None:
+    def constrain(self, column: str, rule: Cursor, suits_new_column: bool = False) -> None:
         start = self._step.piece.shift + rule.offset
-        flaw = Flaw(_NEW_CONSTRAINT, (start, start + len(rule.rest())), False)
-        self._logic.constraints[column, wording(rule)] = Finding(self._step.unit, flaw)
+        flaw = Flaw(
+            _NEW_CONSTRAINT, (start, start + len(rule.rest())) if rule.tokens else self._step.piece.at, False
+        )
+        self._logic.constraints[column, wording(rule)] = Constraint(
+            Finding(self._step.unit, flaw), suits_new_column
+        )
 
     def options(self, options: Cursor) -> None:
         options = _without_comments(options)
@@ -102,11 +106,9 @@ class _Table:
         identity = self._life.first_name(column)
         is_required = "NOT NULL" in " ".join(keys) and keys[0] != "DROP"
         if is_required or "PRIMARY" in keys:
-            self.constrain(
-                identity + " with a default" * has_value, Cursor(rest.text, rest.tokens[:0], rest.rules)
-            )
+            self.constrain(identity, rest.part(0, 0), has_value)
         for word in sorted(_CONSTRAINT_WORDS.intersection(keys)):
-            self.constrain(identity + " if it has values", rest.part(keys.index(word)))
+            self.constrain(identity, rest.part(keys.index(word)), not has_value or word == "PRIMARY")
 
     def action(self, action: Cursor) -> None:
         verb = take(action, "ADD COLUMN", "ADD COLUMNS", "ADD")

@@ -10,9 +10,9 @@ from headwater.analysis.review.logic.surroundings import Surroundings
 from headwater.analysis.review.meanings import types
 from headwater.analysis.review.meanings.expressions import condition, term_of
 from headwater.analysis.review.meanings.joins import FromClause, renamed
-from headwater.analysis.review.meanings.queries import require, shape_of, with_ctes
+from headwater.analysis.review.meanings.queries import shape_of, with_ctes
 from headwater.analysis.review.meanings.scopes import Context, Scope
-from headwater.analysis.review.meanings.shapes import Flaw, Shape, Term, Unsupported, digest
+from headwater.analysis.review.meanings.shapes import Flaw, Shape, Term, Unsupported, digest, require
 from headwater.analysis.review.sides.lives import Step
 from headwater.analysis.review.sides.wording import wording
 from headwater.analysis.tokens import Cursor

@@ -1,31 +1,27 @@
-"""The meaning of SELECT, set operations and WITH."""
+"""The meaning of SELECT, VALUES and WITH."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
 
 from sqlglot import exp
 
-from headwater.analysis.review.meanings import types
-from headwater.analysis.review.meanings.expressions import condition, makes_rows, term_of, written_name
+from headwater.analysis.review.meanings.expressions import condition, makes_rows, term_of
 from headwater.analysis.review.meanings.grouping import Keys, check_grouped, grouping
 from headwater.analysis.review.meanings.joins import FromClause, aliased
+from headwater.analysis.review.meanings.projections import project
 from headwater.analysis.review.meanings.scopes import Scope
+from headwater.analysis.review.meanings.set_operations import set_operation
 from headwater.analysis.review.meanings.shapes import (
+    AROUND_QUERY,
     Shape,
     Term,
     Unsupported,
     digest,
-    named_meanings,
-    one_of,
-    with_name,
-    without,
+    require,
 )
-from headwater.model.catalog.data_types import Family
 
-_ORDERING = {"with_", "order", "limit", "offset"}
 _SELECT = {"expressions", "from_", "joins", "laterals", "where", "group", "having", "qualify", "distinct"}
-_SELECT |= {"windows", "into", "hint", "locks", "options", "sort", "cluster", "distribute", *_ORDERING}
-_SET_OPERATION = {"this", "expression", "distinct", "by_name", *_ORDERING}
+_SELECT |= {"windows", "into", "hint", "locks", "options", "sort", "cluster", "distribute", *AROUND_QUERY}
 
 
 def shape_of(node: exp.Expr, scope: Scope) -> Shape:
@@ -37,21 +33,15 @@ def shape_of(node: exp.Expr, scope: Scope) -> Shape:
     if isinstance(node, exp.Values):
         return _values(node, scope)
     if isinstance(node, exp.SetOperation):
-        shape = _set_operation(node, scope)
+        shape = set_operation(node, scope)
     elif isinstance(node, exp.Subquery | exp.Paren):
-        require(node, {"this", "alias", *_ORDERING})
+        require(node, {"this", "alias", *AROUND_QUERY})
         shape = shape_of(node.this, scope)
     else:
         raise Unsupported
     after = Scope(scope.context, scope)
     after.columns = list(shape.terms)
     return Shape(_then(shape.rows, _ordering(node, shape.terms, after)), shape.terms)
-
-
-def require(node: exp.Expr, known: set[str]) -> None:
-    """Raise Unsupported if a node has any argument but these."""
-    if any(value and key not in known for key, value in node.args.items()):
-        raise Unsupported
 
 
 def _then(rows: str, *steps: object) -> str:
@@ -111,7 +101,7 @@ def _select(node: exp.Select, outer: Scope) -> Shape:
     outputs: list[Term] = []
     scope.outputs, scope.outputs_compete = outputs if rules.reuses_aliases else (), rules.among("clickhouse")
     for item in node.expressions:
-        items.append((item, _project(item, scope, len(outputs))))
+        items.append((item, project(item, scope, len(outputs))))
         outputs += items[-1][1]
     scope.outputs = outputs
     rows = _then(rows, _filter(where, scope)) if names_outputs else scope.rows
@@ -148,57 +138,6 @@ def _names_an_output(where: exp.Expr, select: exp.Select, scope: Scope) -> bool:
     )
 
 
-def _project(item: exp.Expr, scope: Scope, position: int) -> list[Term]:
-    if isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
-        return _star(item, scope)
-    if isinstance(item, exp.Aliases | exp.Apply | exp.QueryTransform) or (
-        isinstance(item, exp.Dot) and item.is_star
-    ):
-        raise Unsupported
-    value = item.unalias()
-    term = term_of(value, scope)
-    if value.is_string or isinstance(value, exp.Null):
-        scope.context.untyped.add(term.meaning)
-    if value.is_string:
-        # A string takes the type of the column that it is lined up with, and is text where there is none.
-        holder = item.find_ancestor(exp.SetOperation, exp.Insert, exp.CTE, exp.From, exp.Join)
-        is_lined_up = isinstance(holder, exp.SetOperation | exp.Insert)
-        term = term._replace(family=None if is_lined_up else Family.TEXT)
-    if isinstance(item, exp.Alias):
-        return [term.named(scope.context.name(item.args["alias"]))]
-    while isinstance(value, exp.Cast | exp.Paren):
-        value = value.this
-    if isinstance(value, exp.Column):
-        name = scope.context.name(value)
-        return [term if term.name == name else term.named(name)]
-    is_named = scope.context.rules.among("postgres")
-    return [
-        term.named(
-            (is_named and written_name(value.this if isinstance(value, exp.Window) else value))
-            or f"_col_{position}"
-        )
-    ]
-
-
-def _star(item: exp.Expr, scope: Scope) -> list[Term]:
-    star, name = item.this if isinstance(item, exp.Column) else item, scope.context.name
-    terms = scope.table(tuple(map(name, item.parts[:-1]))) if isinstance(item, exp.Column) else scope.columns
-    require(star, {"except_", "replace"})
-    if terms is None or any(column.text("table") for column in star.args.get("except_") or ()):
-        raise Unsupported
-    replaced = [(name(new.args["alias"]), new) for new in star.args.get("replace") or ()]
-    for left_out, node in [*((name(column), column) for column in star.args.get("except_") or ()), *replaced]:
-        if not Shape("", tuple(terms)).find(left_out):
-            scope.context.flaw(f"Column {left_out} is gone. Remove it here, or keep it.", node, name=left_out)
-    terms = without(map(name, star.args.get("except_") or ()), terms)
-    for own, new in replaced:
-        term, old = term_of(new.this, scope).named(own), with_name(own, terms)
-        terms = (
-            [term if other is old[0] else other for other in terms] if old else [*without([own], terms), term]
-        )
-    return terms
-
-
 def _distinct(node: exp.Select, outputs: Sequence[Term], scope: Scope) -> object:
     if not (distinct := node.args.get("distinct")):
         return None
@@ -218,64 +157,6 @@ def _ordering(node: exp.Expr, outputs: Sequence[Term], scope: Scope) -> object:
         cut or node.parent is not None or (isinstance(distinct, exp.Distinct) and distinct.args.get("on"))
     )
     return ("order", order, cut) if chooses and (order or cut) else None
-
-
-def _set_operation(node: exp.SetOperation, scope: Scope) -> Shape:
-    # A long chain of UNIONs leans to the left, and is read without recursion.
-    chain = [node]
-    while isinstance(left := chain[-1].this, exp.SetOperation) and not _ORDERING & {
-        k for k, v in left.args.items() if v
-    }:
-        chain.append(left)
-    shape = shape_of(chain[-1].this, scope)
-    for step in reversed(chain):
-        require(step, _SET_OPERATION)
-        right = shape_of(step.expression, scope)
-        terms = (
-            _by_name(shape, right) if step.args.get("by_name") else _by_position(shape, right, step, scope)
-        )
-        compares = step.args.get("distinct") or not isinstance(step, exp.Union)
-        compared = sorted({term.whole for term in terms}) if compares else None
-        shape = Shape(digest(step.key, step.args.get("distinct"), shape.rows, right.rows, compared), terms)
-    return shape
-
-
-def _either(left: Term, right: Term) -> Term:
-    family = left.family if left.family is right.family else None
-    return left._replace(meaning=digest("arms", left.whole, right.whole), family=family)
-
-
-def _by_position(left: Shape, right: Shape, step: exp.Expr, scope: Scope) -> tuple[Term, ...]:
-    arms = left.terms, right.terms
-    sure = min(next((i for i, term in enumerate(arm) if term.name is None), len(arm)) for arm in arms)
-    for first, second in zip(left.terms[:sure], right.terms, strict=False):
-        types.check_lined_up(first, second, step.expression, scope.context)
-    if left.gaps or right.gaps:
-        known = [
-            sum(term.name is not None for term in arm) - sum(len(term.lacks) for term in arm) for arm in arms
-        ]
-        if known[0] != known[1] and not scope.context.is_edited:
-            message = (
-                f"The arms of this UNION have {known[0]} and {known[1]} known columns, and may not line up."
-            )
-            scope.context.flaw(message, step.expression, False)
-    # Past a gap, nothing says which columns line up.
-    rest = digest([named_meanings(arm[sure:]) for arm in arms])
-    unsure = (
-        term._replace(meaning=digest(rest, place), family=None)
-        for place, term in enumerate(left.terms[sure:])
-    )
-    return (*map(_either, left.terms[:sure], right.terms), *unsure)
-
-
-def _by_name(left: Shape, right: Shape) -> tuple[Term, ...]:
-    names = dict.fromkeys(term.name for term in (*left.terms, *right.terms) if term.name)
-    terms = [
-        _either(*(one_of(arm.find(name) or [Term(name, "null")], name) for arm in (left, right)))
-        for name in names
-    ]
-    gaps = [[gap.whole for gap in arm.gaps] for arm in (left, right)]
-    return (*terms, Term(None, digest("arms", gaps))) if any(gaps) else tuple(terms)
 
 
 def _values(node: exp.Values, scope: Scope) -> Shape:

@@ -4,8 +4,13 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
+from sqlglot import exp
+
 from headwater.analysis.binding.values import Offsets
 from headwater.model.catalog.data_types import Family
+
+AROUND_QUERY = {"with_", "order", "limit", "offset"}
+"""The arguments that any query can have."""
 
 
 def digest(*parts: object) -> str:
@@ -79,6 +84,12 @@ class Flaw(NamedTuple):
 
 class Unsupported(Exception):
     """The query has a construct whose meaning is not worked out, so that it has to be compared by its words."""
+
+
+def require(node: exp.Expr, known: set[str]) -> None:
+    """Raise Unsupported if a node has any argument but these."""
+    if any(value and key not in known for key, value in node.args.items()):
+        raise Unsupported
 
 
 def with_name(name: str, terms: Iterable[Term]) -> list[Term]:

@@ -1,17 +1,16 @@
 """Follows the tables and routines of one side through its creates, renames and drops."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.review.sides.ddl import place_of
 from headwater.analysis.review.sides.dependents import Dependents
-from headwater.analysis.review.sides.lives import CONDITIONS, STATEMENTS, Body, Life, Step, Use
+from headwater.analysis.review.sides.lives import CONDITIONS, Body, Life, Step, Use
 from headwater.analysis.review.sides.statement_kinds import is_setting
 from headwater.analysis.review.sides.units import Unit
 from headwater.analysis.review.sides.wording import wording
-from headwater.analysis.routines.bodies import called_words
 from headwater.analysis.scripts.splitting import Kind
 from headwater.analysis.tokens import Cursor
 from headwater.model.catalog.data_types import same_type
@@ -52,7 +51,7 @@ class Ledger:
             self.current[name] = Life(name, name)
         return self.current[name]
 
-    def _local(self, step: Step, what: str, is_shared: bool = False) -> Life:
+    def local(self, step: Step, what: str, is_shared: bool = False) -> Life:
         """Return something that belongs to a step's routine or else to its file, or with `is_shared` to all."""
         routine = step.body.routine.name if step.body else None
         scope = "" if is_shared else routine.name if routine else step.unit.definition.key
@@ -64,9 +63,9 @@ class Ledger:
 
     def use(self, place: Place, step: Step) -> Use:
         if place.kind is PlaceKind.VARIABLE:
-            life = self._local(step, f"variable {place.namespace} {place.name}", bool(place.namespace))
+            life = self.local(step, f"variable {place.namespace} {place.name}", bool(place.namespace))
         elif place.kind is PlaceKind.TEMPORARY:
-            life = self._temporary.get(place.name.casefold()) or self._local(step, f"table {place.name}")
+            life = self._temporary.get(place.name.casefold()) or self.local(step, f"table {place.name}")
         else:
             life = self.life(self.name_of(place))
         return Use(life, len(life.renamed))
@@ -91,7 +90,7 @@ class Ledger:
             elif len(steps) > 1 and is_setting(step):
                 settings += (step.wording,)
             if step.body or step.piece.block.path:
-                step.control = self._local(step, CONDITIONS)
+                step.control = self.local(step, CONDITIONS)
             self.note_reads(step)
             for effect in effects:
                 self._apply(effect, step, step.unit.target if step is steps[-1] else None)
@@ -135,7 +134,7 @@ class Ledger:
         ):
             return
         if isinstance(effect, do.Define | do.Receive) and place.kind is PlaceKind.TEMPORARY:
-            self._temporary[place.name.casefold()] = self._local(step, f"table {place.name}")
+            self._temporary[place.name.casefold()] = self.local(step, f"table {place.name}")
         # Defining a routine does not run it.
         is_lasting = place.kind not in _LOCAL and not step.body
         if isinstance(effect, do.Define) and is_lasting:
@@ -223,42 +222,6 @@ class Ledger:
                 life.name.kind, f"\0{scope}", f"{life.name.name} {self._made[scope, life.name]}"
             )
             life.owner, self.private[life.key] = self._file(life.creator), life
-
-    def attach(self, steps: Iterable[Step]) -> None:
-        """Give each step to the lives that it makes, once it is known what it is bound to in the end."""
-        for step in steps:
-            body = step.body
-            if body and (body.is_replaced or body.routine.is_ended):
-                continue
-            lives = [use.life for use in step.writes.values()]
-            if step.piece.kind is Kind.CONDITION or (step.piece.into and step.piece.block.loops):
-                lives.append(self._local(step, CONDITIONS))
-            elif not lives or any(isinstance(e, do.Write) and e.place is None for e in step.outcome.effects):
-                own = body.routine if body else step.unit.target and self.life(step.unit.target)
-                lives.append(own or self._local(step, STATEMENTS))
-            # Any variable of a function may be its result.
-            sets_variable = any(place.kind is PlaceKind.VARIABLE for place in step.writes)
-            if body and (step is body.steps[0] or (body.is_function and sets_variable)):
-                lives.append(body.routine)
-            lives += self._started_by(step)
-            for life in dict.fromkeys(lives):
-                life.steps.append(step)
-
-    def _started_by(self, step: Step) -> list[Life]:
-        """Return the conditions of the routines that a step makes write a table. A call is one of them."""
-        triggered = (effect.routine.name for effect in step.outcome.effects if isinstance(effect, do.Attach))
-        called = sorted({*called_words([step.outcome]), *map(last_word, triggered)})
-        steps = (inner for word in called for body in self.bodies.get(word, ()) for inner in body.steps)
-        return [
-            inner.control
-            for inner in steps
-            if inner.control
-            and inner.body is not step.body
-            and (
-                inner.verb in ("CALL", "PERFORM", "EXEC")
-                or any(not use.life.owner for use in inner.writes.values())
-            )
-        ]
 
 
 def _after_migrations(columns: do.Columns, life: Life) -> do.Columns:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from headwater.analysis import effects as do
 from headwater.analysis.binding.names import Names, Role, index_catalog
 from headwater.analysis.binding.values import PlaceKind
+from headwater.analysis.review.sides.attaching import attach
 from headwater.analysis.review.sides.ddl import complete
 from headwater.analysis.review.sides.ledger import Ledger
 from headwater.analysis.review.sides.lives import Life, Step
@@ -148,7 +149,7 @@ class Side:
             for life in rebind(self.steps[unit], self._names(unit), self.ledger, self._seconds):
                 self._set_columns(life.name, life.columns)
         for unit in scripts:
-            self.ledger.attach(self.steps[unit])
+            attach(self.steps[unit], self.ledger)
 
     def inputs(self, name: AssetName) -> list[AssetName]:
         """Return the models that a model may read."""
@@ -165,7 +166,7 @@ class Side:
         for unit in units:
             # A model's DROP only makes way for its CREATE.
             self._record(unit, self._bind(unit)[-1:])
-            self.ledger.attach(self.steps[unit])
+            attach(self.steps[unit], self.ledger)
         return life.columns is not None and not any(step.outcome.faults for step in life.steps)
 
     def list_columns(self, names: Iterable[AssetName]) -> None:

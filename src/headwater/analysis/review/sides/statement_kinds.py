@@ -34,14 +34,11 @@ def creates_object(step: Step) -> bool:
 
 
 def _object_of(step: Step) -> str:
-    if step.outcome.effects or step.piece.kind is not Kind.STATEMENT:
+    """Return the kind of object that a statement without effects is about, if it is one of `_OBJECTS`."""
+    is_other = not {"TABLE", "VIEW", "INDEX", "DEFAULT"}.isdisjoint(step.keys[1:3])
+    if step.outcome.effects or step.piece.kind is not Kind.STATEMENT or is_other:
         return ""
-    cursor = step.cursor.part(0)
-    return (
-        next(filter(None, (phrase_at(cursor, _OBJECTS, ahead) for ahead in range(1, 5))), "")
-        if not {"TABLE", "VIEW", "INDEX", "DEFAULT"} & set(step.keys[1:3])
-        else ""
-    )
+    return next(filter(None, (phrase_at(step.cursor, _OBJECTS, ahead) for ahead in range(1, 5))), "")
 
 
 def why_unfollowed(step: Step) -> str | None:
@@ -57,16 +54,17 @@ def why_unfollowed(step: Step) -> str | None:
         return "Review does not follow the arguments of a prepared statement. Check what it writes."
     if verb in ("CALL", "EXEC", "EXECUTE") and not _calls_what_is_known(outcome):
         return "It calls a routine that is not defined here. Add the routine's file."
-    cursor = step.cursor.part(0)
-    is_harmless = any(phrase_at(cursor, _HARMLESS_ACTIONS, ahead) for ahead in range(len(step.keys)))
-    if verb in ("ALTER", "DROP") and (kind := _object_of(step)) and not is_harmless:
-        if verb == "ALTER" or "CASCADE" in step.keys or step.keys[2:4] != ["IF", "EXISTS"]:
-            return f"Review does not follow what {verb} {kind} does. Check what uses it."
-    elif verb in ("RESTORE", "FLASHBACK") or (creates_object(step) and "REPLACE" in step.keys[:3]):
-        return (
-            None if verb == "CREATE" else f"Review does not follow what {verb} does. Check what it touches."
-        )
-    return None
+    if verb in ("RESTORE", "FLASHBACK"):
+        return f"Review does not follow what {verb} does. Check what it touches."
+    if verb not in ("ALTER", "DROP") or not (kind := _object_of(step)):
+        return None
+    is_harmless = any(phrase_at(step.cursor, _HARMLESS_ACTIONS, ahead) for ahead in range(len(step.keys)))
+    makes_way = verb == "DROP" and step.keys[2:4] == ["IF", "EXISTS"] and "CASCADE" not in step.keys
+    return (
+        None
+        if is_harmless or makes_way
+        else f"Review does not follow what {verb} {kind} does. Check what uses it."
+    )
 
 
 def _calls_what_is_known(outcome: do.Outcome) -> bool:

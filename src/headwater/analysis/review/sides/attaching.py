@@ -1,0 +1,49 @@
+"""Says which statements make each table or routine."""
+
+from collections.abc import Iterable
+
+from headwater.analysis import effects as do
+from headwater.analysis.binding.values import PlaceKind
+from headwater.analysis.review.sides.ledger import Ledger
+from headwater.analysis.review.sides.lives import CONDITIONS, STATEMENTS, Life, Step
+from headwater.analysis.routines.bodies import called_words
+from headwater.analysis.scripts.splitting import Kind
+from headwater.model.catalog.names import last_word
+
+
+def attach(steps: Iterable[Step], ledger: Ledger) -> None:
+    """Give each step to the lives that it makes, once it is known what it is bound to in the end."""
+    for step in steps:
+        body = step.body
+        if body and (body.is_replaced or body.routine.is_ended):
+            continue
+        lives = [use.life for use in step.writes.values()]
+        if step.piece.kind is Kind.CONDITION or (step.piece.into and step.piece.block.loops):
+            lives.append(ledger.local(step, CONDITIONS))
+        elif not lives or any(isinstance(e, do.Write) and e.place is None for e in step.outcome.effects):
+            own = body.routine if body else step.unit.target and ledger.life(step.unit.target)
+            lives.append(own or ledger.local(step, STATEMENTS))
+        # Any variable of a function may be its result.
+        sets_variable = any(place.kind is PlaceKind.VARIABLE for place in step.writes)
+        if body and (step is body.steps[0] or (body.is_function and sets_variable)):
+            lives.append(body.routine)
+        lives += _started_by(step, ledger)
+        for life in dict.fromkeys(lives):
+            life.steps.append(step)
+
+
+def _started_by(step: Step, ledger: Ledger) -> list[Life]:
+    """Return the conditions of the routines that a step makes write a table. A call is one of them."""
+    triggered = (effect.routine.name for effect in step.outcome.effects if isinstance(effect, do.Attach))
+    called = sorted({*called_words([step.outcome]), *map(last_word, triggered)})
+    steps = (inner for word in called for body in ledger.bodies.get(word, ()) for inner in body.steps)
+    return [
+        inner.control
+        for inner in steps
+        if inner.control
+        and inner.body is not step.body
+        and (
+            inner.verb in ("CALL", "PERFORM", "EXEC")
+            or any(not use.life.owner for use in inner.writes.values())
+        )
+    ]
