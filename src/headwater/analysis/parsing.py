@@ -42,6 +42,7 @@ _REPAIRS = (
     (r"(?<=\w)\[\]", ""),
 )
 
+_TAKES_FORMAT = re.compile("(?i)format|parse|to_|str[fp]time|unix")
 _BEFORE_VALUE = {
     "=",
     "<",
@@ -133,12 +134,18 @@ def _parser_class(base: Any) -> Any:
             return node
 
         def _parse_function_call(self, *args: Any, **kwargs: Any) -> Any:
-            name = self._curr.text
+            name, start = self._curr.text, self._index
             core = node = super()._parse_function_call(*args, **kwargs)
             while isinstance(core, exp.Window | exp.Filter | exp.WithinGroup | exp.IgnoreNulls):
                 core = core.this
             if isinstance(core, exp.Expr):
                 core.meta["function"] = name.upper()
+                if _TAKES_FORMAT.search(name):
+                    # SQLGlot puts formats into its own notation, in which some that differ are the same.
+                    tokens = self._tokens[start : self._index]
+                    core.meta["strings"] = [
+                        token.text for token in tokens if token.token_type is TokenType.STRING
+                    ]
             return node
 
     return Watched

@@ -221,3 +221,9 @@ what is on no list is not understood:
     ALTER TABLE tree ADD COLUMN a int, FROBNICATE plot;
     DROP TABEL plot
   problems: [FROBNICATE, FROBNICATE, DROP TABEL]
+a column that is moved takes other values by position:
+  dialect: mysql
+  sql: |
+    CREATE TABLE crate (a int, b int); ALTER TABLE crate MODIFY b int FIRST, ADD c int AFTER b;
+    INSERT INTO crate SELECT id, plot_id, kg FROM tree
+  edges: [tree.id > crate.b IDENTITY, tree.plot_id > crate.c IDENTITY, tree.kg > crate.a IDENTITY]

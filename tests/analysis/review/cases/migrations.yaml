@@ -206,3 +206,31 @@ one statement drops a column of a table that is defined elsewhere, and adds it a
   head: {V2__again: "alter table t drop column a, add column a int"}
   verdict: CHANGES
   outcomes: {t: VALUES a, m: VALUES a}
+PostgreSQL replaces a view only by one with more columns at the end:
+  dialect: postgres
+  base: {V1__views: "create view v as select a, b from t; create view w as select a from t; create view x as select a from t"}
+  head:
+    V2__views: |
+      create or replace view v as select a, id, b from t;
+      create or replace view w as select a, b from t;
+      create or replace view x as select a::bigint as a from t
+  verdict: BREAKS
+  outcomes: {v: BREAKS b, w: SCHEMA b, x: BREAKS a}
+a column is moved under an INSERT by position:
+  dialect: mysql
+  base: {load: "insert into u select id, a from t"}
+  head: {V2__move: "alter table u modify c int first"}
+  verdict: CHANGES
+  outcomes: {u: VALUES c id}
+a column is added in the middle:
+  dialect: databricks
+  base: {m: "select x from (select * from u) q (k, x)"}
+  head: {V2__add: "alter table u add column n int after id"}
+  verdict: CHANGES
+  outcomes: {u: SCHEMA n, m: VALUES x}
+a new column under an INSERT of constants:
+  dialect: mysql
+  base: {seed: "insert into u values (1, 2)"}
+  head: {V2__add: "alter table u add column n int"}
+  verdict: BREAKS
+  outcomes: {u: BREAKS}

@@ -197,3 +197,41 @@ a new column has a name from the view's own list:
   head: {v: "create view v (fee) as select a, b as fee from t"}
   verdict: BREAKS
   outcomes: {v: BREAKS fee}
+the case of a field in BigQuery:
+  dialect: bigquery
+  base: {m: "select id, j.a as k from src"}
+  head: {m: "select id, j.A as k from src"}
+  verdict: CHANGES
+  outcomes: {m: VALUES k}
+two formats that the parser takes for one:
+  dialect: databricks
+  base: {m: "select id, date_format(s, 'yyyy-MM') as k from t", r: "select k from m"}
+  head: {m: "select id, date_format(s, 'YYYY-MM') as k from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES k, r: VALUES k}
+a field takes the name of its column:
+  dialect: duckdb
+  base: {m: "select struct_pack(p) as k from (select a as p, a as q from t)"}
+  head: {m: "select struct_pack(q) as k from (select a as p, a as q from t)"}
+  verdict: CHANGES
+  outcomes: {m: VALUES k}
+an aggregate that is not known, in an output that nothing reads:
+  dialect: duckdb
+  base: {m: "select n from (select 1 as n, b as z from t)"}
+  head: {m: "select n from (select 1 as n, geomean(b) as z from t)"}
+  verdict: CHANGES
+  outcomes: {m: ROWS}
+one random number becomes two:
+  base: {m: "select z - z as k from (select random() as z from t) x"}
+  head: {m: "select random() - random() as k from t"}
+  verdict: CHANGES
+  outcomes: {m: VALUES k}
+a name that the database may make up:
+  dialect: duckdb
+  head: {m: "select id_1 from (select t.id, u.id from t, u)"}
+  verdict: UNKNOWN
+  outcomes: {m: UNKNOWN}
+a view's list has a name twice:
+  head: {v: "create view v (x, y, y) as select id, a, b from t"}
+  verdict: BREAKS
+  outcomes: {v: BREAKS y}

@@ -204,3 +204,13 @@ a model is renamed by a script:
   base: {V1__make: "create table w (a int); create index on w (a)", m: "select a from w"}
   head: {V2__rename: "alter table w rename to x", m: "select a from x"}
   verdict: SAFE
+a rollback in place of a commit:
+  base: {load: "begin; insert into u select id, a from t; commit;"}
+  head: {load: "begin; insert into u select id, a from t; rollback;"}
+  verdict: CHANGES
+  outcomes: {u: ROWS}
+a function compares a retyped column:
+  base: {f: "create function least_of(x int) returns int language sql return (select min(id) from t where a = x)"}
+  head: {V2__retype: "alter table t alter column a type boolean using a > 0"}
+  verdict: UNKNOWN
+  outcomes: {t: VALUES a, least_of: UNKNOWN}

@@ -6,6 +6,7 @@ from headwater.analysis import effects as do
 from headwater.analysis.binding.binder import Binder, Unreadable
 from headwater.analysis.binding.definitions import row_moves, table_options
 from headwater.analysis.binding.definitions.column_changes import (
+    move_column,
     put_column,
     rename_column,
     share_with_followers,
@@ -110,7 +111,7 @@ def add(table: Bound, item: Cursor, shift: int, binder: Binder, column: bool = F
         ):
             note_type(field, binder)
             if field.name not in {old.name for old in table.columns or ()}:
-                table = put_column(table, field, binder)
+                table = move_column(put_column(table, field, binder), field.name, part, binder)
             else:
                 share_with_followers(table, binder)
     for part in parts:
@@ -185,6 +186,7 @@ def alter_column(table: Bound, item: Cursor, shift: int, binder: Binder) -> Boun
             if (field := field_of(typed)) and field.data_type:
                 note_type(field, binder)
                 table = put_column(table, SchemaField(name, field.data_type), binder)
+        table = move_column(table, name, part.part(start), binder)
         if after(part, "MASKING POLICY", "MASK"):
             column_mask(table, name, part, binder)
         elif using := after(part, "USING"):

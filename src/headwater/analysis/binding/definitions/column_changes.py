@@ -7,6 +7,7 @@ from headwater.analysis.binding.binder import Binder
 from headwater.analysis.binding.definitions.shared_rows import share_rows
 from headwater.analysis.binding.names import Bound
 from headwater.analysis.binding.values import Place
+from headwater.analysis.tokens import Cursor
 from headwater.model.lineage.reports import SchemaField
 
 _Change = Callable[[Bound], do.Reshape]
@@ -30,6 +31,27 @@ def put_column(table: Bound, field: SchemaField, binder: Binder) -> Bound:
 
     binder.labels.add(field.name.casefold())
     binder.typed.append((table.place, SchemaField(stored_name(table, field.name), field.data_type)))
+    return _reshape(table, change, binder, set())
+
+
+def move_column(table: Bound, name: str, definition: Cursor, binder: Binder) -> Bound:
+    """Put a column where its definition ends by saying: FIRST, or AFTER another. Return the table as it then is."""
+    keys = [token.key for token in definition.tokens[1:][-2:]]
+    if not binder.rules.among("mysql", "hive", "clickhouse") or (
+        keys[-1:] != ["FIRST"] and keys[:1] != ["AFTER"]
+    ):
+        return table
+    anchor = definition.part(-1).column() if keys[0] == "AFTER" else None
+
+    def change(bound: Bound) -> do.Reshape:
+        moved = [field for field in bound.columns or () if field.name == stored_name(bound, name)]
+        others = [field for field in bound.columns or () if field not in moved]
+        names = [field.name for field in others]
+        if not moved or (anchor and stored_name(bound, anchor) not in names):
+            return do.Reshape(bound.place, bound.columns)
+        place = names.index(stored_name(bound, anchor)) + 1 if anchor else 0
+        return do.Reshape(bound.place, (*others[:place], *moved, *others[place:]))
+
     return _reshape(table, change, binder, set())
 
 

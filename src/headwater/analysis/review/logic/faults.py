@@ -1,14 +1,19 @@
 """What one statement names that is not there, and what in it was not understood."""
 
+import re
 from collections import defaultdict
 
 from headwater.analysis.binding.values import ALL, ANY, Offsets, Ref
 from headwater.analysis.review.logic.parts import REST, Blind, Finding, Read
 from headwater.analysis.review.logic.surroundings import Surroundings
 from headwater.analysis.review.meanings.shapes import Flaw
+from headwater.analysis.review.meanings.types import may_fail
+from headwater.analysis.review.sides.lives import Step
 from headwater.analysis.review.sides.statement_kinds import why_unfollowed
 from headwater.model.catalog.names import AssetKind, AssetName, last_word, words
 from headwater.model.lineage.reports import Flow
+
+_KEYWORDS = ("user", "date", "time", "datetime")
 
 
 def note_reads(around: Surroundings) -> None:
@@ -62,6 +67,8 @@ def note_faults(around: Surroundings, is_followed: bool) -> None:
     )
     doubts = [fault for fault in outcome.faults if fault[0] not in errors]
     why = None if is_followed else why_unfollowed(step)
+    if not (is_followed or step.is_past or around.inputs.is_edited(step)):
+        _note_retypes(around)
     if why or (doubts and not is_followed):
         mentioned = set() if step.is_past else words(step.reach)
         finding = around.finding(Flaw(why or doubts[0][0], doubts[0][1] if doubts else None, False))
@@ -79,7 +86,30 @@ def _error(around: Surroundings, message: str, at: Offsets, name: str | None) ->
     """Return an error of the binder's, in terms of the change if that took the column away."""
     step = around.step
     uses = (*step.reads.values(), *step.writes.values()) if name else ()
-    message = next(filter(None, (around.inputs.loss(use.life, name) for use in uses)), message)
+    loss = next(filter(None, (around.inputs.loss(use.life, name) for use in uses)), None)
     if at == step.piece.at:
         at = around.where(name or next((key for key in step.keys if key in message.split()), "")) or at
-    return around.finding(Flaw(message, at, name=name))
+    return around.finding(
+        Flaw(loss or message, at, bool(loss) or not _may_be_implied(name or "", message, step), name)
+    )
+
+
+def _may_be_implied(name: str, message: str, step: Step) -> bool:
+    """Whether a database can have a name that the binder knows nothing of."""
+    # DuckDB numbers a repeated name, and both it and Spark name the parts of what a select list unnests.
+    unnests = step.unit.rules.among("duckdb", "hive") and not {"UNNEST", "EXPLODE"}.isdisjoint(step.keys)
+    is_made = unnests or (step.unit.rules.among("duckdb") and bool(re.search(r"_\d+$", name)))
+    has_schema = re.match(r"No table here is called \w+\.\w", message)
+    return bool(name) and (is_made or bool(has_schema) or name.casefold() in _KEYWORDS)
+
+
+def _note_retypes(around: Surroundings) -> None:
+    """Note the retyped columns that a statement uses, where only its words are compared."""
+    step = around.step
+    for ref in sorted(step.refs(), key=_in_text_order):
+        if ref.column and ref.flow not in (Flow.IDENTITY, Flow.UNSPECIFIED) and ref.place in step.reads:
+            for term in around.table(ref.place).find(ref.column):
+                if term.old_family:
+                    around.logic.findings.append(
+                        around.finding(Flaw(may_fail(ref.column, term), ref.at, False, ref.column))
+                    )

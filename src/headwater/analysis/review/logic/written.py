@@ -17,7 +17,7 @@ from headwater.analysis.review.sides.lives import Step
 from headwater.analysis.review.sides.wording import wording
 from headwater.analysis.tokens import Cursor
 from headwater.model.catalog.data_types import Family, family_of
-from headwater.model.catalog.names import last_word
+from headwater.model.catalog.names import last_word, words
 
 _log = logging.getLogger("headwater")
 
@@ -91,8 +91,16 @@ def _query(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings) 
     repeated = next((name for index, name in enumerate(own) if name in own[:index]), None)
     if lists_columns:
         # The binder tells a repeated name apart by its position.
-        numbered = enumerate(zip(own, names, strict=False))
-        repeated = next((name for index, (name, given) in numbered if given == f"{name}_{index}"), None)
+        numbered = (
+            name
+            for index, given in enumerate(names)
+            for name in names[:index]
+            if given
+            and given == f"{name}_{index}"
+            and given.casefold() not in words(around.step.piece.text)
+            and given not in own
+        )
+        repeated = next(numbered, None)
     if repeated and write.place and not scope.context.rules.among("duckdb", "sqlite"):
         message = f"It has two columns called {repeated}. Rename one."
         scope.context.flaws.append(Flaw(message, around.where(repeated), name=repeated))
@@ -119,7 +127,9 @@ def _insert(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings)
     shape = shape_of(tree.expression, with_ctes(tree, scope))
     listed = tree.this.expressions if isinstance(tree.this, exp.Schema) else ()
     room = len(listed or around.life.columns or shape.terms)
-    if not shape.gaps and (len(shape.terms) > room or len(shape.terms) < len(listed)):
+    # Some databases fill the last columns themselves, and others skip generated ones, as SQL that ran shows.
+    needs_all = listed or not (context.is_edited or context.rules.among("postgres", "tsql", "hive"))
+    if not shape.gaps and (len(shape.terms) > room or (needs_all and len(shape.terms) < room)):
         message = (
             f"{len(shape.terms)} values go into {room} columns of {around.life.name.name}. Make them as many."
         )

@@ -1,6 +1,7 @@
 """The meaning of an expression: its tree, with each name replaced by what it stands for."""
 
 import re
+from collections.abc import Sequence
 
 from sqlglot import exp
 
@@ -14,8 +15,10 @@ _AROUND_CALL = (exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 # Any other function is told apart by its written name too, since SQLGlot has one node for several that differ.
 _SAME_BY_ANY_NAME = (exp.Cast, exp.Coalesce, exp.Case, exp.Substring)
 _BY_POSITION = (exp.PositionalColumn, exp.Parameter, exp.DynamicIdentifier)
+_VOLATILE = (exp.Rand, exp.Randn, exp.Uuid, exp.NextValueFor)
+_VOLATILE_NAME = re.compile("random|uuid|nextval|newid|clock_timestamp")
 _ROW_FUNCTION = re.compile(
-    r"unnest|generate_(series|subscripts)|(pos|variant_)?explode\w*|inline(_outer)?|stack|arrayjoin|\w+_to_table"
+    r"unnest|unlist|generate_(series|subscripts)|(pos|variant_)?explode\w*|inline(_outer)?|stack|arrayjoin|\w+_to_table"
     r"|regexp_matches|jsonb?_(each|array_elements|object_keys|path_query|\w+_recordset|tuple)(_text)?|\w+_tuple"
 )
 
@@ -114,6 +117,13 @@ def _beyond_arguments(node: exp.Expr, scope: Scope) -> object:
         None if isinstance(node, _SAME_BY_ANY_NAME) else name,
         scope.rows if isinstance(node, exp.AggFunc | exp.Anonymous) else None,
         scope.context.routine(name) if name else None,
+        node.meta_get("strings"),
+        # Two calls of `random()` give two values.
+        next(scope.context.draws) if isinstance(node, _VOLATILE) or _VOLATILE_NAME.search(name) else None,
+        # A field without a name of its own takes that of its column.
+        [field.name for field in node.expressions if isinstance(field, exp.Column)]
+        if "struct" in node.key + name
+        else None,
         [term_of(column, scope).meaning for column in node.meta_get(DROPPED) or ()],
     )
 
@@ -162,6 +172,14 @@ def is_aggregate(call: exp.Expr) -> bool:
     if isinstance(holder.parent, exp.Window) and holder.arg_key == "this":
         return False
     return isinstance(call, exp.AggFunc) or holder is not call or written_name(call).endswith("agg")
+
+
+def may_aggregate(items: Sequence[exp.Expr]) -> bool:
+    """Whether a select list reads columns only within functions that are not known, which may be aggregates."""
+    closed = exp.Anonymous | exp.Query | exp.Window
+    nodes = [node for item in items for node in item.walk(prune=lambda node: isinstance(node, closed))]
+    calls = any(isinstance(node, exp.Anonymous) and node.expressions for node in nodes)
+    return calls and not any(isinstance(node, exp.Column | exp.Star | exp.Window) for node in nodes)
 
 
 def makes_rows(item: exp.Expr, scope: Scope) -> bool:

@@ -5,7 +5,13 @@ from itertools import zip_longest
 
 from sqlglot import exp
 
-from headwater.analysis.review.meanings.expressions import condition, makes_rows, term_of
+from headwater.analysis.review.meanings.expressions import (
+    condition,
+    makes_rows,
+    may_aggregate,
+    term_of,
+    written_name,
+)
 from headwater.analysis.review.meanings.grouping import Keys, check_grouped, grouping
 from headwater.analysis.review.meanings.joins import FromClause, aliased
 from headwater.analysis.review.meanings.projections import project
@@ -118,6 +124,10 @@ def _select(node: exp.Select, outer: Scope) -> Shape:
     if args.get("group") or scope.aggregates or having:
         check_grouped([*items, *([(args["having"].this, [])] if having else [])], keys, scope)
         rows = _then(rows, "aggregated")
+    elif may_aggregate(node.expressions) and not any(
+        scope.context.routine(written_name(call)) for call in node.find_all(exp.Anonymous)
+    ):
+        rows = _then(rows, "perhaps aggregated")
     multiplied = sorted(term.meaning for item, terms in items if makes_rows(item, scope) for term in terms)
     rows = _then(rows, having, multiplied, qualify and ("qualify", qualify), _distinct(node, outputs, scope))
     return Shape(

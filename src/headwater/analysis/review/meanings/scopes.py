@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 from sqlglot import exp
 
@@ -36,6 +37,8 @@ class Context:
     """The case-folded names of the user's functions that return many rows."""
     is_edited: bool
     flaws: list[Flaw] = field(default_factory=list)
+    draws: Iterator[int] = field(default_factory=count)
+    """Numbers the calls whose value is new each time."""
     untyped: set[str] = field(default_factory=set)
     """The meanings of the outputs that are NULL or a string, and so take whatever type is needed."""
 
@@ -125,9 +128,18 @@ class Scope:
             name, rest = parts[0], parts[1:]
             found = self._unqualified(name, node)
         term = one_of(found, name)
-        return Term(rest[-1], digest("field", term.meaning, rest)) if rest else term
+        if not rest:
+            return term
+        # BigQuery's paths into JSON look like those into structs, and their letter case counts.
+        written = (
+            [part.name for part in node.find_all(exp.Identifier, bfs=False)]
+            if self.context.rules.among("bigquery")
+            else []
+        )
+        spelled = sorted(name for name in written if name.casefold() in rest)
+        return Term(rest[-1], digest("field", term.meaning, rest, spelled))
 
-    def among(self, name: str, terms: Sequence[Term], node: exp.Expr) -> list[Term]:
+    def among(self, name: str, terms: Sequence[Term], node: exp.Expr, is_meant: bool = True) -> list[Term]:
         """Return what a name may mean among some columns, and note if it no longer binds there."""
         context, known = self.context, with_name(name, terms)
         guessed = picked(name, terms)
@@ -136,14 +148,18 @@ class Scope:
             own == (name.casefold(),) for own, _ in self.tables
         )
         if len(known) > 1 and not is_alias and not context.rules.among("duckdb", "sqlite", "clickhouse"):
-            context.flaw(f"Column {name} is ambiguous. Qualify it.", node, name=name)
+            context.flaw(f"Column {name} is ambiguous. Qualify it.", node, is_meant, name)
         elif known and known[0].old_name == name != known[0].name:
-            context.flaw(f'Column {name} is now spelled "{known[0].name}". Rename it here.', node, name=name)
+            context.flaw(
+                f'Column {name} is now spelled "{known[0].name}". Rename it here.', node, is_meant, name
+            )
         elif known and known[0].is_new and guessed and not context.is_edited:
             message = f"Column {name} is new, and may be ambiguous with one that is not known. Qualify it."
             context.flaw(message, node, False, name)
         elif not known and not with_name(name, self.outputs) and _is_lost(name, terms):
-            context.flaw(f"Column {name} is gone. Remove it here, or keep it.", node, not guessed, name)
+            context.flaw(
+                f"Column {name} is gone. Remove it here, or keep it.", node, is_meant and not guessed, name
+            )
         return known or guessed
 
     def _unqualified(self, name: str, node: exp.Expr) -> list[Term]:
@@ -151,7 +167,8 @@ class Scope:
         for scope in self._chain():
             is_known = bool(with_name(name, scope.columns))
             outputs = with_name(name, scope.outputs)[-1:] if scope.outputs_compete or not is_known else []
-            here = [*scope.among(name, scope.columns, node), *outputs]
+            # Behind a table that may have the name, it is not certain that an outer one is meant.
+            here = [*scope.among(name, scope.columns, node, is_meant=not found), *outputs]
             found += (self._seen_from_here(term, scope) for term in here or picked(name, scope.implied))
             if is_known or outputs:
                 return found

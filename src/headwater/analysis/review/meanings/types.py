@@ -79,9 +79,11 @@ def _check(node: exp.Expr, operands: Sequence[tuple[exp.Expr, Term]], context: C
 def check_retyped(term: Term, node: exp.Expr, context: Context) -> None:
     """Note the use of a column whose type the change put into another family, by SQL that was not adapted."""
     if term.old_family and not context.is_edited:
-        label = term.name or _label(node, context)
-        message = f"The change makes {label} {term.family}, so this may fail. Check it."
-        context.flaw(message, node, False, term.name or None)
+        context.flaw(may_fail(term.name or _label(node, context), term), node, False, term.name or None)
+
+
+def may_fail(label: str, term: Term) -> str:
+    return f"The change makes {label} {term.family}, so this may fail. Check it."
 
 
 def check_alike(terms: Sequence[Term], node: exp.Expr, context: Context) -> bool:

@@ -1,13 +1,15 @@
-"""Finds the views and foreign keys because of which a database refuses to drop or retype something."""
+"""Finds the views and foreign keys because of which a database refuses to drop, retype or replace something."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.values import Ref
 from headwater.analysis.review.meanings.shapes import Flaw
 from headwater.analysis.review.sides.lives import Life, Step
+from headwater.model.catalog.data_types import same_type
 
 
 class _Dependent(NamedTuple):
@@ -71,3 +73,22 @@ class Dependents:
             # A view that went with CASCADE is whole again once it is created anew.
             flaw = Flaw(message, ref.at, not cascades, table.name.name if dropped is None else column)
             holder.flaws.append((step, flaw))
+
+
+def refused_replacement(view: Life, new: do.Define, step: Step) -> list[Flaw]:
+    """PostgreSQL's CREATE OR REPLACE VIEW may only add columns at the end."""
+    replaces = view.is_view and step.unit.is_migration and "REPLACE" in step.keys[:3]
+    if not (replaces and step.unit.rules.among("postgres") and view.columns and new.columns):
+        return []
+    for old, column in zip_longest(view.columns, new.columns[: len(view.columns)]):
+        is_retyped = (
+            column and old.data_type and not same_type(old.data_type, column.data_type or old.data_type)
+        )
+        if not column or column.name != old.name or is_retyped:
+            what = "retypes" if column and column.name == old.name else "drops, renames or moves"
+            message = (
+                f"CREATE OR REPLACE VIEW in {step.unit.definition.key} {what} the column {old.name}, "
+                "which PostgreSQL refuses. Drop the view first."
+            )
+            return [Flaw(message, step.piece.at, name=old.name)]
+    return []

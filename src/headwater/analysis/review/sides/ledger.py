@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from headwater.analysis import effects as do
 from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.review.sides.ddl import place_of
-from headwater.analysis.review.sides.dependents import Dependents
+from headwater.analysis.review.sides.dependents import Dependents, refused_replacement
 from headwater.analysis.review.sides.lives import CONDITIONS, Body, Life, Step, Use
-from headwater.analysis.review.sides.statement_kinds import is_setting
+from headwater.analysis.review.sides.statement_kinds import is_setting, steers_script
 from headwater.analysis.review.sides.units import Unit
 from headwater.analysis.review.sides.wording import wording
-from headwater.analysis.scripts.splitting import Kind
 from headwater.analysis.tokens import Cursor
 from headwater.model.catalog.data_types import same_type
 from headwater.model.catalog.names import AssetKind, AssetName, last_word
@@ -97,11 +96,7 @@ class Ledger:
             if bodies and any(isinstance(effect, do.Leave) for effect in effects):
                 bodies.pop()
         outside = [step for step in steps if not step.body]
-        if any(
-            step.piece.kind in (Kind.CONDITION, Kind.ASSIGNMENT) or step.piece.using or step.piece.block.path
-            for step in outside
-        ):
-            # Loops, cursors and declarations are in no statement, and may bear on all that the script writes.
+        if len(steps) > 1 and any(map(steers_script, outside)):
             script = wording(Cursor.over(steps[0].unit.script.sql, steps[0].unit.rules), in_routine=True)
             for step in (step for step in outside if not step.defines_view):
                 step.settings = (script,)
@@ -195,8 +190,9 @@ class Ledger:
             life.columns = life.columns if life.units else _after_migrations(effect.columns, life)
             return life
         if life.creator or (step.reads.get(effect.place, (None,))[0] is life and not life.units):
-            life.flaws = [found for found in life.flaws if found[1].is_certain]
-            flaws, units = life.flaws, life.units
+            flaws = [found for found in life.flaws if found[1].is_certain]
+            flaws += ((step, flaw) for flaw in refused_replacement(life, effect, step))
+            units, life.flaws = life.units, []
             self._end(life, step)
             life = self.life(name)
             life.flaws, life.units = flaws, units

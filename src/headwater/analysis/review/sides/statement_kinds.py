@@ -28,6 +28,13 @@ def is_setting(step: Step) -> bool:
     return sets and not any(map(_HARMLESS_SETTING.fullmatch, step.keys[1:4]))
 
 
+def steers_script(step: Step) -> bool:
+    """Whether it shows that a script has loops, cursors or a rollback, which may bear on all that it writes."""
+    piece = step.piece
+    is_procedural = piece.kind in (Kind.CONDITION, Kind.ASSIGNMENT) or piece.using or piece.block.path
+    return bool(is_procedural) or step.verb in ("ROLLBACK", "ABORT")
+
+
 def creates_object(step: Step) -> bool:
     """Whether it makes a type, a macro or the like. A new one can change nothing that is there."""
     return step.verb == "CREATE" and _object_of(step) not in ("", "SCHEMA", "DATABASE")
