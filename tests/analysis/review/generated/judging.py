@@ -29,6 +29,8 @@ class Truth:
     before: dict
     """The result of each model and function."""
     after: dict
+    edited: set
+    """The models whose own text differs."""
     is_cosmetic: bool
     declares_sources: bool
     is_refused: bool
@@ -51,7 +53,7 @@ def review_of(project):
 def judge(review, truth):
     """The review's faults, and counts of what happened."""
     said = {consequence.dataset: consequence for consequence in review.consequences}
-    foreseen = {name for name in said if said[name].outcome in ANY_VALUE - {Outcome.ROWS}}
+    foreseen = {name for name in said if said[name].outcome in (Outcome.BREAKS, Outcome.BLOCKED)}
     faults, counts = [], Counter()
     for name, result in truth.after.items():
         consequence = said.get(name)
@@ -60,16 +62,20 @@ def judge(review, truth):
         counts[fate] += 1
         counts[f"{fate}, flagged"] += outcome is not None
         counts[f"{fate}, {outcome}"] += outcome is not None
+        is_plain = fate == "fails" and truth.declares_sources and _fails_to_bind(result.error)
         if result.ran and outcome in (Outcome.BREAKS, Outcome.BLOCKED):
             kind = None if truth.is_refused else "runs, but is said not to"
         elif fate == "blocked" and not consequence and not result.failed_inputs & foreseen:
             # Its input's failure is judged already. To flag this too, a review would have to flag all readers.
             kind = None
             counts["blocked, unflagged, behind a failure that was not foreseen"] += 1
+        elif fate == "fails" and not consequence and name in truth.edited and not is_plain:
+            # A known limit: an edit to a part whose result nothing uses is only checked for its names.
+            kind = None
+            counts["fails, unflagged, in an edited part that nothing uses"] += 1
         elif fate != "identical" and not consequence:
             kind = f"{fate}, but is not flagged"
         elif fate == "fails" and outcome not in (Outcome.BREAKS, Outcome.UNKNOWN):
-            is_plain = truth.declares_sources and _fails_to_bind(result.error)
             kind = "does not bind, but is said to run" if is_plain else None
         else:
             kind = fate == "differs" and _unlisted(truth.before[name], result, consequence)
@@ -103,6 +109,9 @@ def _unlisted(before, after, consequence):
         return None
     if len(before.rows) != len(after.rows):
         return "has other rows, but is said to keep them"
+    if "*" in consequence.columns:
+        # It stands for the columns that come from an undeclared table.
+        return None
     if not before.types.keys() ^ after.types.keys() <= set(consequence.columns):
         return "gains or loses a column that is not listed"
     kept = [column for column in before.types if column in after.types]

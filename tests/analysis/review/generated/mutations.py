@@ -165,13 +165,13 @@ class Mutations:
             raise LookupError
         self.project.files.append(File(MIGRATION, table.name, sql(edit=self.pick(statements))))
 
-    def _restyle(self, rewrite):
+    def _restyle(self, rewrite, stages=(MODEL, FUNCTION)):
         """Rewrites all but the quoted text of one file."""
 
         def outside_quotes(text):
             return "".join(p if p.startswith("'") else rewrite(p) for p in re.split(r"('[^']*')", text))
 
-        self.pick(self._files(MODEL, FUNCTION)).rewrites.append(outside_quotes)
+        self.pick(self._files(*stages)).rewrites.append(outside_quotes)
 
     def add_comments(self):
         self._restyle(lambda text: text.replace(" FROM ", " -- drop qty; later\nFROM /* k, * */ "))
@@ -182,11 +182,14 @@ class Mutations:
     def change_case(self):
         self._restyle(self.pick([str.upper, str.lower]))
 
+    # These two leave functions alone, since a review compares those word by word.
+
     def rename_aliases(self):
-        self._restyle(lambda text: re.sub(r"\b(r|cte|w)(\d+)\b", r"other_\2\1", text))
+        self._restyle(lambda text: re.sub(r"\b(r|cte|w)(\d+)\b", r"other_\2\1", text), [MODEL])
 
     def add_brackets(self):
-        piece = self._find("value", "condition", "column", where=_is_closed)
+        spared = {piece for file in self._files(FUNCTION) for piece in walk(file.body)}
+        piece = self._find("value", "condition", "column", where=lambda p: p not in spared and _is_closed(p))
         piece.edit = bracketed(unedited(piece))
 
 

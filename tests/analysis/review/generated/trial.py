@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tests.analysis.review.generated.judging import Truth, judge, review_of
 from tests.analysis.review.generated.mutations import COSMETIC, mutated
 from tests.analysis.review.generated.pieces import BASE, HEAD
-from tests.analysis.review.generated.projects import Projects, grow
+from tests.analysis.review.generated.projects import MODEL, Projects, grow
 from tests.analysis.review.generated.running import UnusableError
 from tests.analysis.review.generated.shrinking import describe, shrink
 
@@ -60,7 +60,8 @@ async def _truth(database, project, before, is_cosmetic):
     base, head = project.texts(BASE), project.texts(HEAD)
     after = await database.run(head, project.rows)
     is_refused = await database.refuses_migrations(base, head)
-    return Truth(before, after, is_cosmetic, project.declares_sources, is_refused)
+    edited = {name for (stage, name), text in head.items() if stage == MODEL and text != base[stage, name]}
+    return Truth(before, after, edited, is_cosmetic, project.declares_sources, is_refused)
 
 
 async def _shrunk(database, project, fault, is_cosmetic):
