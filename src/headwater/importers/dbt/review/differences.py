@@ -69,6 +69,9 @@ def is_edited(key: str, base: Jinja, head: Jinja, macros: set[Macro]) -> bool:
         return True
     if not (old.raw_sql or new.raw_sql) and old.sql and new.sql and old.sql != new.sql:
         return True
+    if new.is_built and not (new.raw_sql or new.sql) and (not new.checksum or old.checksum != new.checksum):
+        # The manifest says nothing of its code, so nothing shows that it stayed the same.
+        return True
     return bool(
         differing(old, new)
         or contract_of(old) != contract_of(new)

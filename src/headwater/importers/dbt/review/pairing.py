@@ -4,6 +4,7 @@ Only these get the costly work, so a small change to a large project stays cheap
 """
 
 from collections import defaultdict
+from dataclasses import replace
 
 from headwater.importers.dbt.project import NodeKind, Project
 from headwater.importers.dbt.review import seeds
@@ -17,6 +18,7 @@ from headwater.importers.dbt.review.differences import (
 from headwater.importers.dbt.review.influences import Influence, Jinja
 from headwater.importers.dbt.review.projects import comparable
 from headwater.importers.dbt.review.queries import UNEXPLAINED, Aligned, Queries, align
+from headwater.importers.dbt.review.staleness import has_old_file, has_old_sql
 from headwater.importers.dbt.review.variables import compare_variables
 from headwater.model.errors import HeadwaterError
 from headwater.model.wording import plural
@@ -32,12 +34,19 @@ class Pairing:
                 "matched. Give two manifests of one project."
             )
         self.base, self.head = (Jinja(project, namespace) for project in comparable(base, head))
+        self._shared = [key for key in self.head.project.nodes if key in self.base.project.nodes]
+        self._uncompiled = [key for key in self._shared if has_old_sql(key, self.base, self.head)]
+        if self._uncompiled:
+            nodes = self.head.project.nodes
+            files = {key: replace(nodes[key], sql=None) for key in self._uncompiled}
+            self.head = Jinja(replace(self.head.project, nodes={**nodes, **files}), namespace)
+        self._patched: set[str] = set()
+        """The nodes whose compiled SQL was edited, and whose file was not."""
         self._before, self._after = self.base.project.nodes, self.head.project.nodes
         self.variables, self.macros = compare_variables(base, head), edited_macros(base, head)
         keys = self._before.keys() | self._after.keys()
         self.edited = {key for key in keys if is_edited(key, self.base, self.head, self.macros)}
         """The nodes that are new or gone, or whose own definition differs."""
-        self._shared = [key for key, node in self._after.items() if key in self._before]
         self.differing = self.edited | self._differing_data() | self._differing_sql()
         """Also those that differ through a variable, or for an unknown reason."""
         self.readers = readers(self.base.project, self.head.project) if self.differing else {}
@@ -80,7 +89,10 @@ class Pairing:
             ):
                 continue
             influence = self._influence(key)
-            if influence.variables or self.macros or not influence.by_environment:
+            if has_old_file(old, new):
+                self._patched.add(key)
+                found.add(key)
+            elif influence.variables or self.macros or not influence.by_environment:
                 aligned = align(key, self.base, self.head, self.variables, self.macros, inputs_differ=False)
                 found |= {key} if _differs(aligned, influence) else set()
         for key in self._shared if self.variables.changed else ():
@@ -98,7 +110,8 @@ class Pairing:
         """Return the SQL of one of the head's models on both sides."""
         old, new = self._before.get(key), self._after[key]
         sides = [(self.head, new), *([(self.base, old)] if old else [])]
-        if new.sql and (old is None or old.sql) and not any(self._varies(key, side) for side, _ in sides):
+        varies = key not in self._patched and any(self._varies(key, side) for side, _ in sides)
+        if new.sql and (old is None or old.sql) and not varies:
             return Aligned(Queries(old.sql if old else None), Queries(new.sql))
         base = self.base if old else None
         found = align(
@@ -130,6 +143,11 @@ class Pairing:
     def notices(self) -> list[str]:
         """Tell what may have changed without showing in the manifests."""
         nodes, found = self._after, []
+        if self._uncompiled:
+            found.append(
+                f"The head's compiled SQL of {_listed([nodes[key].ref_name for key in self._uncompiled])} is older "
+                "than the edit, so it was not used. Run `dbt compile`."
+            )
         large = [
             nodes[key].ref_name
             for key in self._shared

@@ -51,6 +51,9 @@ def placed(review: Review, definitions: Sequence[Definition], head: Project) -> 
 
 def _code(node: Node, project: Project) -> str | None:
     """Return a node's code with as many lines before it as in its file. dbt leaves those out of the manifest."""
+    if node.is_built and not node.raw_sql:
+        # A manifest without the file's text has only the lines of the compiled SQL to offer.
+        return node.sql
     code = node.raw_sql.replace("\r\n", "\n")
     if not (node.file or "").lower().endswith(".sql"):
         return None

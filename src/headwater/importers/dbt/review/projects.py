@@ -8,6 +8,7 @@ from headwater.importers.dbt.namings import mappings
 from headwater.importers.dbt.project import Node, NodeKind, Project
 from headwater.importers.dbt.relations import CTE, Relations
 from headwater.importers.dbt.review.naming import in_production
+from headwater.importers.dbt.review.respelling import moved_names, with_moved_names
 from headwater.importers.dbt.review.settings import follows_target
 from headwater.model.lineage.sql import Catalog
 
@@ -36,6 +37,11 @@ def comparable(base: Project, head: Project) -> tuple[Project, Project]:
     before, after = (_with_datasets(nodes, base.name) for nodes in (before, after))
     old_names, new_names = _spellings(base, before), _spellings(head, after)
     before, after = _respelled(base, before, old_names), _respelled(head, after, new_names, base)
+    moved = moved_names(head.nodes, after)
+    for key, node in after.items():
+        if node.sql and node.language == "sql":
+            sql = with_moved_names(node.sql, (key in before and before[key].sql) or "", moved)
+            after[key] = node if sql == node.sql else replace(node, sql=sql)
     return replace(base, nodes=_all_enabled(base, before, after)), replace(
         head, nodes=_all_enabled(head, after, before)
     )

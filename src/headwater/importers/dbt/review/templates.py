@@ -102,6 +102,8 @@ class Template:
         self._key, self._jinja = key, jinja
         self.node = jinja.project.nodes[key]
         self._definers: list[tuple[set[str], str]] = []
+        self.is_misfit = False
+        """Whether no way through the file gives its compiled SQL."""
         try:
             body = parse_template(self.node.raw_sql.replace("\r\n", "\n"))
             self.parts = self._parts(body)
@@ -198,6 +200,7 @@ class Template:
             if reading := _fit(parts, self.node.sql):
                 reading.answers = answers
                 fitting.append((sum(map(len, reading.texts.values())), reading))
+        self.is_misfit = not fitting and len(paths) <= _MAX_PATHS
         # The path that leaves the least to its holes explains the SQL best.
         fitting.sort(key=lambda pair: pair[0])
         if not fitting or (len(fitting) > 1 and fitting[0][0] == fitting[1][0]):
