@@ -47,6 +47,13 @@ async def test_hidden_assets_are_counted_and_what_is_behind_them_is_listed(analy
         assert review["restricted"] == 3
 
 
+async def test_reasons_are_withheld_only_behind_what_is_hidden(analyst):
+    found = by_name(await what_if(analyst, "pub.people.town", "DROP"))
+    assert found["pub.people"]["reason"] == "It loses town."
+    assert found["pub.plain"]["reason"].startswith("pub.people.town is gone.")
+    assert all("may not see" in found[name]["reason"] for name in ("pub.behind", "pub.last"))
+
+
 async def test_only_a_hidden_asset_that_is_touched_makes_the_verdict_unknown(analyst):
     untouched = await what_if(analyst, "pub.raw.spare", "DROP")
     assert (untouched["verdict"], untouched["restricted"]) == ("SAFE", 0)

@@ -89,7 +89,8 @@ def shown(review: Review, around: Surroundings, uses: Sequence[Use]) -> Review:
     def is_hidden(name: AssetName | None) -> bool:
         return name is not None and (name in around.hidden or name.name.startswith(VEILED))
 
-    closed = {name for use in uses if not use.is_readable for name in (use.target, use.derivation.pipeline)}
+    unread = [use for use in uses if not use.is_readable]
+    closed = {name for use in unread for name in (use.target, use.derivation.pipeline) if name}
     closed.update(
         use.target for use in uses if use.kind is UseKind.DOUBT and any(map(is_hidden, use.sources()))
     )
