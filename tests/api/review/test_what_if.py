@@ -50,6 +50,7 @@ async def test_a_change_that_cannot_be_made_is_refused_with_its_fix(hw):
         ("RENAME", "b", "has a column 'b' already"),
         ("DROP", "b", "takes no `to`"),
         ("REORDER", "c", "has no column 'c'"),
+        ("REORDER", "a", "in front of itself"),
     ]:
         assert message in (await hw.error(WHAT_IF, dataset="t", column="a", change=change, to=to))["message"]
 

@@ -42,6 +42,10 @@ def supposed(
         raise HeadwaterError(
             f"The dataset has no column {to!r}. In `to`, name the one to move this in front of."
         )
+    if kind is ChangeKind.REORDER and to == column:
+        raise HeadwaterError(
+            "A column cannot move in front of itself. In `to`, name another, or leave it out."
+        )
 
     place, new = names.index(column), list(columns)
     old, stamps = columns[place], {}
