@@ -133,4 +133,28 @@ test("a dataset's past and present stay apart", async () => {
   assert.deepEqual([data.past, data.now].map(names), [["id", "name", "farm.plots"], ["id", "height", "farm.trees"]]);
 });
 
+test("reviews of one column stay apart, and their assets are the cache's own", async () => {
+  const query = gql`
+    query ($change: ChangeKind!) {
+      dataset(name: "farm.trees") {
+        id
+        column(name: "height") {
+          id
+          whatIf(change: $change) {
+            verdict
+            changes { dataset kind }
+            consequences { dataset outcome span { line } asset { id name } }
+          }
+        }
+      }
+    }
+  `;
+  const changes = ["DROP", "EXPRESSION"];
+  for (const change of changes) await ask(query, { change });
+  const reviews = changes.map((change) => cached(query, { change }).dataset.column.whatIf);
+  const views = reviews.map(({ consequences }) => consequences.find(({ dataset }) => dataset === "changing"));
+  assert.deepEqual(views.map(({ outcome }) => outcome), ["BREAKS", "VALUES"]);
+  assert.equal(client.cache.extract()[client.cache.identify(views[0].asset)].name, "changing");
+});
+
 blendingTests(`${HEADWATER_URL}/graphql`, TOKEN);

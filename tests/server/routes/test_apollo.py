@@ -20,7 +20,7 @@ async def test_the_guides_apollo_client_works_with_its_normalising_cache(orchard
     report = await node(
         "--test-reporter=tap", "apollo.mjs", HEADWATER_URL=await serve(), TOKEN=token.secret, BEFORE=before
     )
-    assert "# pass 17\n" in report
+    assert "# pass 18\n" in report
 
 
 def test_nothing_that_holds_a_value_or_a_source_is_merged():
