@@ -234,3 +234,11 @@ a new column under an INSERT of constants:
   head: {V2__add: "alter table u add column n int"}
   verdict: BREAKS
   outcomes: {u: BREAKS}
+a view that is long gone called the dropped function:
+  dialect: postgres
+  base:
+    V1__make: "create function f(x int) returns int language sql return x; create view v as select f(a) as n from t"
+    V2__drop: "drop view v"
+  head: {V3__drop: "drop function f"}
+  verdict: SAFE
+  changes: [f DROP]

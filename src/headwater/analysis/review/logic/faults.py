@@ -13,7 +13,7 @@ from headwater.analysis.review.sides.statement_kinds import why_unfollowed
 from headwater.model.catalog.names import AssetKind, AssetName, last_word, words
 from headwater.model.lineage.reports import Flow
 
-_KEYWORDS = ("user", "date", "time", "datetime")
+_KEYWORDS = ("user", "date", "time", "datetime", "new", "old")
 
 
 def note_reads(around: Surroundings) -> None:
@@ -47,7 +47,7 @@ def note_reads(around: Surroundings) -> None:
             around.logic.findings.append(
                 around.finding(Flaw(loss, (column and ref.at) or around.where(name), name=name))
             )
-    for name in (callee.place.name for callee in around.callees):
+    for name in () if step.is_past else (callee.place.name for callee in around.callees):
         routine = inputs.named(AssetName(AssetKind.PIPELINE, "", name))
         if loss := inputs.loss(routine, None):
             around.logic.reads.append(Read(routine.key, None, None, step.unit))

@@ -60,7 +60,8 @@ class Surroundings:
         names = [column.name for column in columns] if columns else [old for old, _ in life.renamed[since:]]
         found = ((name, shape.find(life.later_name(name, since) or "")) for name in names)
         terms = [
-            (later[0] if later else Term(name, digest(shape.rows, name))).named(name) for name, later in found
+            (later[0] if later else Term(name, digest(shape.rows, name), may_be_keyed=True)).named(name)
+            for name, later in found
         ]
         return Shape(shape.rows, (*terms, *(() if columns else shape.terms)))
 

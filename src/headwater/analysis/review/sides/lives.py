@@ -145,8 +145,10 @@ class Step:
 
     @property
     def is_past(self) -> bool:
-        """Whether it runs once, as part of a migration, so that what later becomes of its inputs cannot touch it."""
-        return self.unit.is_migration and not self.body and not self.defines_view
+        """Whether what later becomes of its inputs cannot touch it: a migration runs it once, and no view is left."""
+        if not self.unit.is_migration or self.body:
+            return False
+        return not self.defines_view or all(use.life.is_ended for use in self.writes.values())
 
     @property
     def is_stored_parsed(self) -> bool:
