@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from headwater.analysis.review.logic.datasets import stored_shape
 from headwater.analysis.review.logic.parts import REST, Finding, Logic
-from headwater.analysis.review.meanings.shapes import Shape, Term, one_of, picked
+from headwater.analysis.review.meanings.shapes import CHANGED, Shape, Term, one_of, picked
 from headwater.model.catalog.data_types import Family, same_type
 from headwater.model.catalog.names import AssetName
 from headwater.model.review.results import Outcome
@@ -121,7 +121,7 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
     is_reordered = kept != [name for name in _named(base.shape) if name in kept]
 
     same = stored_shape(key, None).terms[0]._replace(may_be_keyed=not head.is_one_query)
-    other = same._replace(meaning=f"{same.meaning} changed")
+    other = same._replace(meaning=same.meaning + CHANGED)
     gone = {name.casefold(): name for name in (*dropped, *renamed) if name != REST}
 
     def seen(term: Term, with_changes: bool) -> Term:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from headwater.analysis.review.differences import Difference
 from headwater.analysis.review.logic.datasets import stored_shape
+from headwater.analysis.review.meanings.shapes import CHANGED
 from headwater.analysis.review.sides.pairing import Pair
 from headwater.model.catalog.names import AssetName, last_word
 from headwater.model.review.results import Outcome
@@ -62,7 +63,7 @@ class Reached:
             return None
         trouble = Outcome.BLOCKED if troubles[via] is Outcome.BREAKS else troubles[via]
         same = stored_shape(self._key, None)
-        after = same._replace(rows=f"{same.rows} changed")
+        after = same._replace(rows=same.rows + CHANGED)
         return Difference(
             same, after, same, True, is_inherited=True, trouble=trouble, via=via, spreads=bool(trouble)
         )

@@ -30,6 +30,8 @@ class View:
     def shape(self, life: Life) -> Shape:
         """Columns whose names differ only in case have one meaning in a stored shape, and are told apart here."""
         shape = self._shape(life)
+        if key := tuple((life.later_name(name, 0) or name).casefold() for name in life.primary_key):
+            shape = shape._replace(terms=tuple(term._replace(primary_key=key) for term in shape.terms))
         names = Counter(term.name.casefold() for term in shape.terms if term.name)
         if len(names) == names.total():
             return shape

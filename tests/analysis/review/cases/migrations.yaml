@@ -242,3 +242,24 @@ a view that is long gone called the dropped function:
   head: {V3__drop: "drop function f"}
   verdict: SAFE
   changes: [f DROP]
+a trigger follows its table's new name, and goes with the table:
+  dialect: postgres
+  base:
+    V1__make: |
+      create function note() returns trigger language plpgsql as $$ begin perform new.id; return new; end $$;
+      create trigger one after insert on t for each row execute function note();
+      create table w (id int);
+      create trigger two after insert on w for each row execute function note()
+  head: {V2__move: "alter table t rename to t2; drop table w"}
+  verdict: CHANGES
+  outcomes: {note: VALUES}
+a trigger's function needs a column of a table that was renamed long ago:
+  dialect: postgres
+  base:
+    V1__make: |
+      create function note() returns trigger language plpgsql as $$ begin insert into u (c) values (new.a); return new; end $$;
+      create trigger one after insert on t for each row execute function note()
+    V2__move: "alter table t rename to t2"
+  head: {V3__drop: "alter table t2 drop column a"}
+  verdict: BREAKS
+  outcomes: {t2: SCHEMA a, u: BREAKS a}

@@ -235,3 +235,13 @@ a view's list has a name twice:
   head: {v: "create view v (x, y, y) as select id, a, b from t"}
   verdict: BREAKS
   outcomes: {v: BREAKS y}
+a primary key stands for its table in GROUP BY:
+  base: {w: "create table w (id int primary key, a int, b int)"}
+  head: {m: "select w.*, count(*) as n from w join u using (id) group by w.id", z: "select a, b from w group by a"}
+  verdict: UNKNOWN
+  outcomes: {z: UNKNOWN}
+the head of a definition no longer parses:
+  base: {v: "create view v as select a from t", r: "select a from v"}
+  head: {v: "create veiw v as select a from t"}
+  verdict: UNKNOWN
+  outcomes: {v.sql: UNKNOWN, v: UNKNOWN, r: UNKNOWN}

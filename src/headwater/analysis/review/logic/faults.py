@@ -74,7 +74,7 @@ def note_faults(around: Surroundings, is_followed: bool) -> None:
         finding = around.finding(Flaw(why or doubts[0][0], doubts[0][1] if doubts else None, False))
         columns = None if "*" in step.reach or outcome.dynamic else mentioned
         logic.blinds.append(Blind(finding, mentioned, columns, bool(why) and around.inputs.is_edited(step)))
-        logic.is_unread |= outcome.failed and step.verb == "CREATE"
+        logic.is_unread |= outcome.failed and (step.verb == "CREATE" or not around.places)
     for left in () if step.is_past or (is_followed and outcome.faults) else outcome.unaccounted:
         datasets = {last_word(name) for name in (*left.names, *(ref.place.name for ref in left.refs))}
         is_whole = left.names or any(ref.column is None for ref in left.refs)

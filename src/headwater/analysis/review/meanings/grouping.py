@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from headwater.analysis.review.meanings.expressions import is_aggregate, term_of
 from headwater.analysis.review.meanings.scopes import Scope
-from headwater.analysis.review.meanings.shapes import Term, digest, named_meanings, picked, with_name
+from headwater.analysis.review.meanings.shapes import CHANGED, Term, digest, named_meanings, picked, with_name
 
 _KEY_LISTS = (exp.Tuple, exp.Rollup, exp.Cube, exp.GroupingSets)
 
@@ -114,8 +114,16 @@ def check_grouped(items: Sequence[tuple[exp.Expr, list[Term]]], keys: set[str], 
             else [(c, scope.terms.get(id(c))) for c in columns]
         )
         for node, term in used:
-            if term and term.name and term.meaning not in keys:
-                has_keys = term.may_be_keyed and context.rules.among("postgres") and bool(keys)
-                if term.meaning in own or term.meaning.rpartition("\0")[0] in own:
-                    message = f"Column {term.name} is in neither GROUP BY nor an aggregate. Add it to one."
-                    context.flaw(message, node, term.meaning in own and not has_keys, term.name)
+            if not term or not term.name or term.meaning in keys:
+                continue
+            table = term.meaning.rpartition("\0")[0]
+            # PostgreSQL lets a table's primary key stand for all its columns.
+            may_follow = term.may_be_keyed and context.rules.among("postgres") and bool(keys)
+            follows = (
+                may_follow
+                and term.primary_key
+                and all(f"{table.removesuffix(CHANGED)}\0{name}" in keys for name in term.primary_key)
+            )
+            if (term.meaning in own or table in own) and not follows:
+                message = f"Column {term.name} is in neither GROUP BY nor an aggregate. Add it to one."
+                context.flaw(message, node, term.meaning in own and not may_follow, term.name)

@@ -9,6 +9,8 @@ from sqlglot import exp
 from headwater.analysis.binding.values import Offsets
 from headwater.model.catalog.data_types import Family
 
+CHANGED = " changed"
+"""Follows a stored table's meaning in those of its rows and columns that the change touches."""
 AROUND_QUERY = {"with_", "order", "limit", "offset"}
 """The arguments that any query can have."""
 
@@ -34,6 +36,9 @@ class Term(NamedTuple):
     """Its family before the change, if that was another."""
     may_be_keyed: bool = False
     """Whether it is of a table that may have a primary key, so that it need not be in GROUP BY itself."""
+
+    primary_key: tuple[str, ...] = ()
+    """The case-folded columns of that key, where they are known."""
 
     def pick(self, name: str, family: Family | None = None) -> "Term":
         """Return the column of this name from within a gap."""

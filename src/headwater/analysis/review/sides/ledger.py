@@ -107,7 +107,12 @@ class Ledger:
         self.gone.discard(routine.name)
         signature = enter.signature
         overload = signature.overload if signature else enter.table.name if enter.table else ""
-        body = Body(routine, overload, bool(signature and signature.is_function))
+        body = Body(
+            routine,
+            overload,
+            bool(signature and signature.is_function),
+            enter.table and self.use(enter.table, step).life,
+        )
         if step.unit.is_migration:
             self._replace_bodies(routine, body.overload)
         self.bodies[last_word(routine.name.name)].append(body)
@@ -158,11 +163,15 @@ class Ledger:
                 life.renamed += renamed
             case do.Drop():
                 self._dependents.check(life, None, (), step)
-                self._end(life, step)
+                triggers = {
+                    body.routine for own in self.bodies.values() for body in own if body.table is life
+                }
+                for dropped in (life, *(trigger for trigger in triggers if not trigger.is_ended)):
+                    self._end(dropped)
                 self.gone.add(life.name)
             case do.Rename(_, new) if (name := self.name_of(new)) != life.name:
                 if other := self.current.get(name):
-                    self._end(other, step)
+                    self._end(other)
                 self.changed_by[life.name] = step
                 self.gone = self.gone - {name} | {life.name}
                 self.current[name] = self.current.pop(life.name)
@@ -170,6 +179,9 @@ class Ledger:
                 life.name = life.key = name
                 # The second half of a swap finds another table under the same name.
                 step.writes[Place(new.kind, f"\0{len(step.writes)}")] = step.writes.pop(effect.old)
+            case do.PrimaryKey(_, columns):
+                life.primary_key = columns
+                return
             case _:
                 self._dependents.note(effect, life, step)
                 return
@@ -193,7 +205,7 @@ class Ledger:
             flaws = [found for found in life.flaws if found[1].is_certain]
             flaws += ((step, flaw) for flaw in refused_replacement(life, effect, step))
             units, life.flaws = life.units, []
-            self._end(life, step)
+            self._end(life)
             life = self.life(name)
             life.flaws, life.units = flaws, units
         life.creator, life.columns, life.is_view = (
@@ -206,7 +218,7 @@ class Ledger:
             self._made[None, name] += 1
         return life
 
-    def _end(self, life: Life, step: Step) -> None:
+    def _end(self, life: Life) -> None:
         """Take a table's name from it. What was read from it in the meantime still leads to it."""
         del self.current[life.name]
         life.is_ended = True

@@ -35,6 +35,7 @@ class Life:
     """How many tables of its name migrations made and dropped before it."""
     former_names: list[AssetName] = field(default_factory=list)
     columns: do.Columns = None
+    primary_key: tuple[str, ...] = ()
     renamed: list[tuple[str, str | None]] = field(default_factory=list)
     """The (old, new) names of its columns, in order. A dropped column has no new one."""
     steps: list["Step"] = field(default_factory=list)
@@ -86,6 +87,8 @@ class Body:
     routine: Life
     overload: str
     is_function: bool
+    table: Life | None
+    """The one that it is a trigger of."""
     steps: list["Step"] = field(default_factory=list)
     is_replaced: bool = False
 
@@ -139,6 +142,15 @@ class Step:
         return around if self.outcome.dynamic else self.piece.text
 
     @property
+    def attaches(self) -> bool:
+        """Whether it puts a trigger on a table."""
+        effects = self.outcome.effects
+        return any(
+            isinstance(effect, do.Attach) or (isinstance(effect, do.Enter) and effect.table)
+            for effect in effects
+        )
+
+    @property
     def defines_view(self) -> bool:
         defined = (effect for effect in self.outcome.effects if isinstance(effect, do.Define))
         return any(effect.dataset_type == "VIEW" for effect in defined)
@@ -147,7 +159,7 @@ class Step:
     def is_past(self) -> bool:
         """Whether what later becomes of its inputs cannot touch it: a migration runs it once, and no view is left."""
         if not self.unit.is_migration or self.body:
-            return False
+            return self.unit.is_migration and self.attaches
         return not self.defines_view or all(use.life.is_ended for use in self.writes.values())
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import replace
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.side import Side
 from headwater.analysis.review.sides.units import Unit
-from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.catalog.names import AssetKind, AssetName, last_word, words
 from headwater.model.lineage.graphs import components
 from headwater.model.lineage.sql import Catalog
 
@@ -37,6 +37,7 @@ class Pair:
         self._removed = (_defined(self.base) - _defined(self.head)) | (
             self.head.ledger.gone - self.base.ledger.gone
         )
+        self._keep_unread()
         self._moved: dict[AssetName, Life] = {}
         for life in self.head.ledger.current.values():
             former = [name for name in life.former_names if name in self._removed]
@@ -54,6 +55,15 @@ class Pair:
         """A number for each dataset that is, as far as can be told unbound, higher than those of its inputs."""
         self.edited = self._bind_edited()
         """The keys of all that the definitions which differ make."""
+
+    def _keep_unread(self) -> None:
+        """An edit that could not be read may still define what it starts by naming, which is then not gone."""
+        edited = (step for unit, steps in self.head.steps.items() if not unit.is_shared for step in steps)
+        for step in (step for step in edited if step.outcome.failed):
+            named = words(" ".join(step.keys[:8]))
+            for name in sorted(name for name in self._removed if last_word(name.name) in named):
+                self._removed.remove(name)
+                self.head.ledger.life(name).steps.append(step)
 
     def lives(self, key: AssetName) -> tuple[Life, Life]:
         """Return a dataset on each side. A side that does not know it gives one that nothing makes."""
