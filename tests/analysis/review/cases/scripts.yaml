@@ -214,3 +214,23 @@ a function compares a retyped column:
   head: {V2__retype: "alter table t alter column a type boolean using a > 0"}
   verdict: UNKNOWN
   outcomes: {t: VALUES a, least_of: UNKNOWN}
+a CTE has the name of a model that breaks:
+  base: {m: "select a from t", r: "with m (x) as (select 1) select x from m"}
+  head: {m: "select nothing from t"}
+  verdict: BREAKS
+  outcomes: {m: BREAKS nothing}
+an INSERT lists a column twice:
+  head: {load: "insert into u (id, id) select id, a from t"}
+  verdict: BREAKS
+  outcomes: {u: BREAKS id}
+a function lists more names than a table has columns left:
+  base: {f: "create function n() returns bigint language sql return (select count(*) from u x (p, q))"}
+  head: {V2__drop: "alter table u drop column id"}
+  verdict: BREAKS
+  outcomes: {u: SCHEMA id, n: BREAKS}
+a function was renamed and dropped before its table:
+  base:
+    V1__make: "create function f() returns int language plpgsql as $$ begin return (select max(c) from u); end $$"
+    V2__move: "alter function f() rename to g; drop function g"
+  head: {V3__drop: "drop table u"}
+  verdict: SAFE

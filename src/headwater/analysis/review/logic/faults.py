@@ -40,8 +40,10 @@ def note_reads(around: Surroundings) -> None:
             Read(use.life.key, column, name, step.unit, at) for name in into.get(ref, [REST])
         )
         is_as_now = not (step.is_past or step.is_stored_parsed or use.life.renamed[use.since :])
-        if (is_as_now or (column is None and not use.life.is_ended)) and (
-            loss := inputs.loss(use.life, column)
+        if (
+            (is_as_now or column is None)
+            and not use.life.is_ended
+            and (loss := inputs.loss(use.life, column))
         ):
             name = column or ref.place.name
             around.logic.findings.append(

@@ -1,6 +1,8 @@
 """The meaning of what a CREATE, INSERT, UPDATE or DELETE writes."""
 
 import logging
+from collections import Counter
+from itertools import pairwise
 
 from sqlglot import exp
 
@@ -40,10 +42,12 @@ def written_by(around: Surroundings, write: do.Write) -> Shape | None:
     """Return the shape of what a statement writes, or None if its meaning is not worked out."""
     step = around.step
     parsed, kinds = step.outcome.parsed, {ref.place.kind for ref in step.refs()}
-    is_plain = not (
-        step.body or step.is_past or step.outcome.failed or write.via or PlaceKind.VARIABLE in kinds
-    )
-    if not (parsed and parsed.is_exact and is_plain) or step.verb == "ALTER" or "METRICS" in step.keys[:12]:
+    is_standing = not (step.is_past or step.outcome.failed or write.via)
+    if not (parsed and parsed.is_exact and is_standing) or step.verb == "ALTER" or _has_no_query(step):
+        return None
+    # Variables have no meanings here. PostgreSQL lets none hide a column, so its statements can still be checked.
+    has_variables = step.body or PlaceKind.VARIABLE in kinds
+    if has_variables and not step.unit.rules.among("postgres"):
         return None
     many = {
         last_word(c.place.name)
@@ -77,10 +81,17 @@ def written_by(around: Surroundings, write: do.Write) -> Shape | None:
         return None
     finally:
         around.logic.findings += map(around.finding, context.flaws)
+    if has_variables:
+        return None
     # What the binder found to be read in a way that the tree does not show counts whole.
     unseen = () if PlaceKind.ROUTINE in kinds else sorted({ref.place for ref in write.rows} - around.asked)
     extras = [around.circumstances(), [around.table(place).whole for place in unseen], _options(step, parsed)]
     return shape._replace(rows=digest(shape.rows, extras)) if any(extras) else shape
+
+
+def _has_no_query(step: Step) -> bool:
+    """Whether it makes a semantic or metric view, which is bound as a query that only stands in for it."""
+    return not {("SEMANTIC", "VIEW"), ("WITH", "METRICS")}.isdisjoint(pairwise(step.keys[:12]))
 
 
 def _query(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings) -> Shape:
@@ -88,7 +99,7 @@ def _query(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings) 
     shape, names = shape_of(tree, scope), [column.name for column in write.columns]
     keys, own = around.step.keys, [term.name for term in shape.terms if term.name]
     lists_columns = around.step.verb == "CREATE" and "AS" in keys and "(" in keys[: keys.index("AS")]
-    repeated = next((name for index, name in enumerate(own) if name in own[:index]), None)
+    repeated = _repeated(own)
     if lists_columns:
         # The binder tells a repeated name apart by its position.
         numbered = (
@@ -101,7 +112,12 @@ def _query(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings) 
             and given not in own
         )
         repeated = next(numbered, None)
-    if repeated and write.place and not scope.context.rules.among("duckdb", "sqlite"):
+    if (
+        repeated
+        and write.place
+        and write.place.kind is not PlaceKind.VARIABLE
+        and not scope.context.rules.among("duckdb", "sqlite")
+    ):
         message = f"It has two columns called {repeated}. Rename one."
         scope.context.flaws.append(Flaw(message, around.where(repeated), name=repeated))
     if shape.gaps or None in names:
@@ -119,6 +135,10 @@ def _query(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings) 
     return renamed(shape, [name or "" for name in names])
 
 
+def _repeated(names: list[str]) -> str | None:
+    return next((name for name, times in Counter(names).items() if times > 1), None)
+
+
 def _insert(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings) -> Shape:
     require(tree, {"this", "expression", "with_", "hint"})
     if not tree.expression or tree.this.find(exp.Partition):
@@ -126,6 +146,8 @@ def _insert(tree: exp.Expr, write: do.Write, scope: Scope, around: Surroundings)
     context, names = scope.context, [column.name or "" for column in write.columns]
     shape = shape_of(tree.expression, with_ctes(tree, scope))
     listed = tree.this.expressions if isinstance(tree.this, exp.Schema) else ()
+    if repeated := _repeated([context.name(column) for column in listed]):
+        context.flaw(f"It lists the column {repeated} twice. Remove one.", tree.this, name=repeated)
     room = len(listed or around.life.columns or shape.terms)
     # Some databases fill the last columns themselves, and others skip generated ones, as SQL that ran shows.
     needs_all = listed or not (context.is_edited or context.rules.among("postgres", "tsql", "hive"))

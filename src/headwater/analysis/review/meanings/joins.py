@@ -77,6 +77,8 @@ class FromClause:
         position = f"{self._prefix}{len(scope.tables)}"
         terms = [term if self._prefix is None else term.under(position) for term in shape.terms]
         alias = node.alias or (node.this.alias if isinstance(node.this, exp.Subquery) else "")
+        if isinstance(node, exp.Unnest) and scope.context.rules.among("bigquery"):
+            alias = next(iter(node.alias_column_names), alias)
         scope.tables.append(((alias.casefold(),) if alias else names, terms))
         self.steps.append(shape.rows)
         return terms
@@ -144,6 +146,8 @@ class FromClause:
                 before, left = [], [*before, *left]
             merged = [self._merge(name, key, left, right, join.side, conditions) for name, key in shared]
             names = [name for name, _ in shared]
+            if len(set(names)) < len(names) and types.is_strict(scope.context):
+                scope.context.flaw("This join has one key twice. Remove one.", join)
             scope.columns = [*before, *merged, *_named_only(names, left), *_named_only(names, right)]
         if join.kind in ("SEMI", "ANTI"):
             scope.columns = [*before, *(right if join.side == "RIGHT" else left)]

@@ -31,12 +31,16 @@ def _effects(step: Step, names: Names) -> Iterator[do.Effect]:
     seen = set(map(place_of, outcome.effects))
     places = [bound.place for bound in asked if isinstance(bound, Bound)]
     verb, is_table = step.verb, not {"TABLE", "VIEW"}.isdisjoint(step.keys[1:3])
+    is_routine = step.keys[1:2] in (["FUNCTION"], ["PROCEDURE"])
     if verb == "DROP" and is_table:
         # `IF EXISTS` passes over a table that is not known here, which may well exist.
         yield from (do.Drop(place) for place in places if place not in seen)
     elif verb == "ALTER" and is_table:
         # It sets a default or a constraint, say.
         yield from (do.Refer(place, frozenset()) for place in places[:1] if place not in seen)
+    elif verb == "ALTER" and is_routine and (rest := after(step.cursor.part(0), "RENAME TO")):
+        old = names.routine(step.cursor.part(2).name() or ("",), Role.INPUT)[0]
+        yield do.Rename(old, old._replace(name=".".join((*old.name.split(".")[:-1], *rest.name()))))
     elif (
         verb == "CREATE"
         and "INDEX" in step.keys[1:4]

@@ -175,6 +175,9 @@ class Ledger:
                 self.changed_by[life.name] = step
                 self.gone = self.gone - {name} | {life.name}
                 self.current[name] = self.current.pop(life.name)
+                if name.kind is AssetKind.PIPELINE:
+                    own = [body for body in self.bodies[last_word(life.name.name)] if body.routine is life]
+                    self.bodies[last_word(name.name)] += own
                 life.former_names.append(life.name)
                 life.name = life.key = name
                 # The second half of a swap finds another table under the same name.

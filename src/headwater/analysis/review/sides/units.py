@@ -38,9 +38,9 @@ _NO_CODE = re.compile(
     r"(?s)--[^\n]*|/\*.*?\*/|'(?:[^']|'')*+'|\b(?i:extract\s*\(\s*\w+|distinct)\s+(?i:from)\b"
 )
 _FROM = re.compile(rf"\b(?:from|join)\s+({_NAME})")
-_CTE = re.compile(r"(\w+)[\"`]?\s+as\s*\(\s*(?:select|with|from)\b")
+_CTE = re.compile(r"(\w+)[\"`]?\s*(?:\([^()]*\))?\s*as\s*(?:(?:not\s+)?materialized\s*)?\(")
 _SUBQUERY = re.compile(r"\(\s*(?:select|with|from)\b")
-_SUBQUERY_IN_FROM = re.compile(r"\b(?:as|from|join)\s*\(\s*(?:select|with|from)\b")
+_SUBQUERY_IN_FROM = re.compile(r"\b(?:as|materialized|from|join)\s*\(\s*(?:select|with|from)\b")
 _WRITES = frozenset({"insert", "update", "delete", "merge", "into"})
 
 
@@ -135,7 +135,7 @@ class Unit:
         """
         code = _NO_CODE.sub(" ", self.script.sql).casefold()
         read = {last_word(name) for name in _FROM.findall(code)}
-        ctes = set(_CTE.findall(code))
+        ctes = set(_CTE.findall(code)) - {last_word(name) for name in self.created[-1:]}
         is_plain = ctes <= read and len(_SUBQUERY.findall(code)) == len(_SUBQUERY_IN_FROM.findall(code))
         return read - ctes if is_plain else set()
 
