@@ -245,3 +245,20 @@ the head of a definition no longer parses:
   head: {v: "create veiw v as select a from t"}
   verdict: UNKNOWN
   outcomes: {v.sql: UNKNOWN, v: UNKNOWN, r: UNKNOWN}
+a key of a CUBE is swapped for its copy:
+  base:
+    m: "select a, a2, count(*) as n from (select a, a as a2 from t) c group by cube (a, a2)"
+    r: "select a as k from m"
+  head: {r: "select a2 as k from m"}
+  verdict: CHANGES
+  outcomes: {r: VALUES k}
+a CUBE has one key twice in place of its copy:
+  base: {m: "select a, count(a2) as n from (select a, a as a2 from t) c group by a, cube (a2)"}
+  head: {m: "select a, count(a2) as n from (select a, a as a2 from t) c group by a2, cube (a)"}
+  verdict: CHANGES
+  outcomes: {m: ROWS}
+a grouping set is repeated:
+  base: {m: "select a, count(*) as n from t group by rollup (a)"}
+  head: {m: "select a, count(*) as n from t group by rollup (a), rollup (a)"}
+  verdict: CHANGES
+  outcomes: {m: ROWS}
