@@ -262,3 +262,9 @@ a grouping set is repeated:
   head: {m: "select a, count(*) as n from t group by rollup (a), rollup (a)"}
   verdict: CHANGES
   outcomes: {m: ROWS}
+a number becomes a list of strings:
+  dialect: postgres
+  base: {m: "select max(a) as k from t", r: "select u.c from u join m on k = u.id"}
+  head: {m: "select string_agg(s, ',') as k from t"}
+  verdict: BREAKS
+  outcomes: {m: VALUES k, r: BREAKS k}

@@ -234,3 +234,32 @@ a function was renamed and dropped before its table:
     V2__move: "alter function f() rename to g; drop function g"
   head: {V3__drop: "drop table u"}
   verdict: SAFE
+a function returns a subquery whose values change:
+  dialect: postgres
+  base:
+    m: "select c from u"
+    f: "create function f(x int) returns int language sql return (select max(c) from m)"
+    r: "select id, f(a) as x from t"
+  head: {m: "select c + 1 as c from u"}
+  verdict: CHANGES
+  outcomes: {m: VALUES c, f: VALUES, r: VALUES x}
+a function chooses its result by a table whose rows change:
+  dialect: postgres
+  base:
+    m: "select c from u"
+    f: >
+      create function f(x int) returns int language plpgsql as $$
+      begin if exists (select 1 from m where c = x) then return 1; end if; return 0; end $$
+    r: "select id, f(a) as x from t"
+  head: {m: "select c from u where id > 1"}
+  verdict: CHANGES
+  outcomes: {m: ROWS, f: VALUES, r: VALUES x}
+what a function returns no longer binds:
+  dialect: mysql
+  base:
+    m: "select c from u"
+    f: "create function f(x int) returns int return (select max(c) from m)"
+    r: "select f(a) as x from t"
+  head: {m: "select id from u"}
+  verdict: BREAKS
+  outcomes: {m: SCHEMA c id, f: BREAKS c, r: BREAKS c}

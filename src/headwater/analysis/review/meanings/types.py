@@ -43,7 +43,7 @@ def family(node: exp.Expr, operands: Sequence[tuple[exp.Expr, Term]], context: C
         return None if context.rules.among("mysql", "sqlite", "clickhouse") else Family.BOOLEAN
     if isinstance(node, _ARITHMETIC):
         return Family.NUMBER if families and all(found is Family.NUMBER for found in families) else None
-    if isinstance(node, exp.Lower | exp.Upper | exp.Trim | exp.DPipe | exp.Concat):
+    if isinstance(node, exp.Lower | exp.Upper | exp.Trim | exp.DPipe | exp.Concat | exp.GroupConcat):
         return Family.TEXT if Family.TEXT in known and Family.OTHER not in known else None
     if isinstance(node, (*_CHOICES, exp.If)):
         return known[0] if len(set(known)) == 1 else None

@@ -18,14 +18,15 @@ def attach(steps: Iterable[Step], ledger: Ledger) -> None:
         if body and (body.is_replaced or body.routine.is_ended):
             continue
         lives = [use.life for use in step.writes.values()]
-        if step.piece.kind is Kind.CONDITION or (step.piece.into and step.piece.block.loops):
+        is_condition = step.piece.kind is Kind.CONDITION or bool(step.piece.into and step.piece.block.loops)
+        if is_condition:
             lives.append(ledger.local(step, CONDITIONS))
         elif not lives or any(isinstance(e, do.Write) and e.place is None for e in step.outcome.effects):
             own = body.routine if body else step.unit.target and ledger.life(step.unit.target)
             lives.append(own or ledger.local(step, STATEMENTS))
-        # Any variable of a function may be its result.
+        # Any variable of a function may be its result, and any condition may choose it. RETURN counts as one.
         sets_variable = any(place.kind is PlaceKind.VARIABLE for place in step.writes)
-        if body and (step is body.steps[0] or (body.is_function and sets_variable)):
+        if body and (step is body.steps[0] or (body.is_function and (sets_variable or is_condition))):
             lives.append(body.routine)
         lives += _started_by(step, ledger)
         for life in dict.fromkeys(lives):
