@@ -263,3 +263,22 @@ what a function returns no longer binds:
   head: {m: "select id from u"}
   verdict: BREAKS
   outcomes: {m: SCHEMA c id, f: BREAKS c, r: BREAKS c}
+a value comes through an output parameter:
+  dialect: postgres
+  base:
+    m: "select c from u"
+    p: "create procedure p(out v int) language plpgsql as $$ begin v := (select max(c) from m); end $$"
+    q: "create procedure q() language plpgsql as $$ declare w int; begin call p(w); update t set a = w; end $$"
+  head: {m: "select c + 1 as c from u"}
+  verdict: CHANGES
+  outcomes: {m: VALUES c, p: VALUES, q: VALUES, t: VALUES a}
+the function that gives a column its default is edited:
+  dialect: postgres
+  base:
+    V1__make: 'create table w (id int, code int default public."next_code"(1)); create table x (n int default next_code(2))'
+    f: "create function next_code(x int) returns int language sql return x + 1"
+    r: "select code from w"
+    z: "select id from w"
+  head: {f: "create function next_code(x int) returns int language sql return x + 2"}
+  verdict: CHANGES
+  outcomes: {next_code: VALUES, w: VALUES code, x: VALUES n, r: VALUES code}

@@ -31,7 +31,7 @@ def logic_of(life: Life, columns: Columns, inputs: Inputs) -> Logic:
         around = Surroundings(step, life, inputs, logic)
         note_reads(around)
         note_faults(around, add_statement(around, parts))
-        add_definition(step, life, logic, parts)
+        add_definition(around, parts)
     for unit in life.units:
         add_declared(unit, life, inputs, logic, parts)
     logic.findings += (Finding(step.unit, flaw._replace(is_certain=True)) for step, flaw in life.flaws)

@@ -1,14 +1,17 @@
 """What CREATE TABLE and ALTER TABLE say of a table beyond its columns' names: defaults, constraints and options."""
 
+from itertools import pairwise
+
 from headwater.analysis import effects as do
 from headwater.analysis.binding.definitions.columns import field_of, is_constraint, is_other_part
 from headwater.analysis.binding.definitions.phrases import before, take
 from headwater.analysis.binding.definitions.tables import list_and_options
-from headwater.analysis.review.logic.parts import Constraint, Finding, Logic, Parts
+from headwater.analysis.review.logic.parts import Constraint, Finding, Parts
+from headwater.analysis.review.logic.surroundings import Surroundings
 from headwater.analysis.review.meanings.shapes import Flaw
-from headwater.analysis.review.sides.lives import Life, Step
 from headwater.analysis.review.sides.wording import wording
 from headwater.analysis.tokens import STRING, Cursor
+from headwater.model.catalog.names import last_word
 
 _VALUE_WORDS = {
     "DEFAULT",
@@ -41,14 +44,15 @@ _NEW_CONSTRAINT = (
 )
 
 
-def add_definition(step: Step, life: Life, logic: Logic, parts: Parts) -> None:
+def add_definition(around: Surroundings, parts: Parts) -> None:
     """Add what a statement of DDL says of a table. It adds nothing of any other statement."""
+    step, life = around.step, around.life
     cursor = step.cursor.part(0)
     verb, kind = cursor.peek(), cursor.part(0, 8).find("TABLE", "INDEX")
     if verb not in ("CREATE", "ALTER") or kind is None or step.body:
         return
     place, since = next(((p, use.since) for p, use in step.writes.items() if use.life is life), (None, 0))
-    table = _Table(step, life, since, logic, parts)
+    table = _Table(around, since, parts)
     cursor.index = kind + 1
     if cursor.peek(-1) == "INDEX":
         if "UNIQUE" in step.keys[:kind]:
@@ -68,8 +72,9 @@ def add_definition(step: Step, life: Life, logic: Logic, parts: Parts) -> None:
 
 
 class _Table:
-    def __init__(self, step: Step, life: Life, since: int, logic: Logic, parts: Parts) -> None:
-        self._step, self._life, self._since, self._logic, self._parts = step, life, since, logic, parts
+    def __init__(self, around: Surroundings, since: int, parts: Parts) -> None:
+        self._step, self._life, self._logic = around.step, around.life, around.logic
+        self._routine, self._since, self._parts = around.routine, since, parts
 
     def constrain(self, column: str, rule: Cursor, suits_new_column: bool = False) -> None:
         start = self._step.piece.shift + rule.offset
@@ -103,6 +108,10 @@ class _Table:
             start = next(index for index, key in enumerate(keys) if key in _VALUE_WORDS)
             value = before(rest.part(start), "NOT NULL", "CONSTRAINT", *_CONSTRAINT_WORDS)
             self._parts.add(column, wording(rest.part(0, 1)) * (keys[0] == "DROP") + wording(value))
+            before_brackets = (name for name, after in pairwise(value.tokens) if after.key == "(")
+            called = (last_word(value.text[name.start : name.end]) for name in before_brackets)
+            for meaning in filter(None, map(self._routine, called)):
+                self._parts.add(column, meaning)
         identity = self._life.first_name(column)
         is_required = "NOT NULL" in " ".join(keys) and keys[0] != "DROP"
         if is_required or "PRIMARY" in keys:

@@ -24,9 +24,9 @@ def attach(steps: Iterable[Step], ledger: Ledger) -> None:
         elif not lives or any(isinstance(e, do.Write) and e.place is None for e in step.outcome.effects):
             own = body.routine if body else step.unit.target and ledger.life(step.unit.target)
             lives.append(own or ledger.local(step, STATEMENTS))
-        # Any variable of a function may be its result, and any condition may choose it. RETURN counts as one.
+        # Any variable of a routine may be its result, and any condition may choose it. RETURN counts as one.
         sets_variable = any(place.kind is PlaceKind.VARIABLE for place in step.writes)
-        if body and (step is body.steps[0] or (body.is_function and (sets_variable or is_condition))):
+        if body and (step is body.steps[0] or (body.has_result and (sets_variable or is_condition))):
             lives.append(body.routine)
         lives += _started_by(step, ledger)
         for life in dict.fromkeys(lives):

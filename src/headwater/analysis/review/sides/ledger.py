@@ -110,7 +110,7 @@ class Ledger:
         body = Body(
             routine,
             overload,
-            bool(signature and signature.is_function),
+            bool(signature and (signature.is_function or any(p.is_output for p in signature.parameters))),
             enter.table and self.use(enter.table, step).life,
         )
         if step.unit.is_migration:

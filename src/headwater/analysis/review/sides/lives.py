@@ -86,7 +86,8 @@ class Body:
 
     routine: Life
     overload: str
-    is_function: bool
+    has_result: bool
+    """Whether it is a function, or has an output parameter."""
     table: Life | None
     """The one that it is a trigger of."""
     steps: list["Step"] = field(default_factory=list)
