@@ -6,15 +6,7 @@ from sqlglot import exp
 
 from headwater.analysis.review.meanings.expressions import is_aggregate, term_of
 from headwater.analysis.review.meanings.scopes import Scope
-from headwater.analysis.review.meanings.shapes import (
-    CHANGED,
-    Term,
-    Unsupported,
-    digest,
-    named_meanings,
-    picked,
-    with_name,
-)
+from headwater.analysis.review.meanings.shapes import CHANGED, Term, digest, named_meanings, picked, with_name
 
 _GROUPING_SETS = (exp.Rollup, exp.Cube, exp.GroupingSets)
 _KEY_LISTS = (exp.Tuple, *_GROUPING_SETS)
@@ -86,22 +78,16 @@ def grouping(
         keys.terms += (term for terms in plain for term in terms)
         meanings += (term.whole for terms in plain for term in terms)
     flags = [name for name, value in group.args.items() if value is True and name != "all"]
-    grouped = {term.meaning for term in keys.terms}
-    sets = [key for key in group.iter_expressions() if isinstance(key, _GROUPING_SETS)]
-    if not sets:
-        return (sorted(set(meanings)), flags), grouped
-    _require_no_copies(grouped, outputs, scope)
+    sets = grouping_sets(node)
     # The order of the keys counts only in MySQL's `WITH ROLLUP`. A repeated set multiplies the rows.
     is_ordered = any(isinstance(key, exp.Rollup) and not key.expressions for key in sets)
-    return (meanings if is_ordered else sorted(meanings), flags), grouped
+    listed = meanings if is_ordered else sorted(meanings if sets else set(meanings))
+    return (listed, flags), {term.meaning for term in keys.terms}
 
 
-def _require_no_copies(keys: set[str], outputs: Sequence[Term], scope: Scope) -> None:
-    """A grouping set makes a key null and leaves its copy as it is, so that one meaning would have two values."""
-    for terms in (scope.columns, outputs):
-        meanings = [term.meaning for term in terms if term.meaning in keys]
-        if len(set(meanings)) < len(meanings):
-            raise Unsupported
+def grouping_sets(node: exp.Select) -> list[exp.Expr]:
+    group = node.args.get("group")
+    return [key for key in group.iter_expressions() if isinstance(key, _GROUPING_SETS)] if group else []
 
 
 def _merges_rows(item: exp.Expr) -> bool:

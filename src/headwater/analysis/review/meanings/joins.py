@@ -1,6 +1,7 @@
 """The meaning of a FROM clause."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
@@ -49,9 +50,9 @@ def renamed(shape: Shape, names: Sequence[str]) -> Shape:
 class FromClause:
     """Fills a scope with the tables of a FROM clause, and gathers in `steps` what decides its rows."""
 
-    def __init__(self, scope: Scope, prefix: str | None) -> None:
+    def __init__(self, scope: Scope, prefix: str | None, numbers_copies: bool = False) -> None:
         """Columns get the `prefix` and their table's position, unless they pass through a query untouched."""
-        self._scope, self._prefix = scope, prefix
+        self._scope, self._prefix, self._numbers_copies = scope, prefix, numbers_copies
         self.steps: list[object] = []
         # USING looks no further left than the last comma.
         self._group = 0
@@ -75,7 +76,8 @@ class FromClause:
         names, shape = self._shape(node, relation)
         shape = aliased(shape, node, scope)
         position = f"{self._prefix}{len(scope.tables)}"
-        terms = [term if self._prefix is None else term.under(position) for term in shape.terms]
+        own = _copies_numbered(shape.terms) if self._numbers_copies else shape.terms
+        terms = [term if self._prefix is None else term.under(position) for term in own]
         alias = node.alias or (node.this.alias if isinstance(node.this, exp.Subquery) else "")
         if isinstance(node, exp.Unnest) and scope.context.rules.among("bigquery"):
             alias = next(iter(node.alias_column_names), alias)
@@ -171,6 +173,13 @@ class FromClause:
         if side == "FULL":
             return first._replace(meaning=digest("either", first.meaning, second.meaning), may_be_keyed=True)
         return (second if side == "RIGHT" else first)._replace(may_be_keyed=True)
+
+
+def _copies_numbered(terms: Sequence[Term]) -> Iterator[Term]:
+    seen: Counter[str] = Counter()
+    for term in terms:
+        yield term.under(f"copy {seen[term.meaning]}") if seen[term.meaning] else term
+        seen[term.meaning] += 1
 
 
 def _named_only(names: Sequence[str], terms: Sequence[Term]) -> list[Term]:

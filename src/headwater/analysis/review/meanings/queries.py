@@ -12,7 +12,7 @@ from headwater.analysis.review.meanings.expressions import (
     term_of,
     written_name,
 )
-from headwater.analysis.review.meanings.grouping import Keys, check_grouped, grouping
+from headwater.analysis.review.meanings.grouping import Keys, check_grouped, grouping, grouping_sets
 from headwater.analysis.review.meanings.joins import FromClause, aliased
 from headwater.analysis.review.meanings.projections import project
 from headwater.analysis.review.meanings.scopes import Scope
@@ -93,7 +93,9 @@ def _scrambled(shape: Shape) -> Shape:
 def _select(node: exp.Select, outer: Scope) -> Shape:
     scope, args, rules = Scope(outer.context, outer), node.args, outer.context.rules
     is_joined = args.get("joins") or args.get("laterals")
-    tables = FromClause(scope, "grouped " if args.get("group") else "" if is_joined else None)
+    prefix = "grouped " if args.get("group") else "" if is_joined else None
+    # A grouping set makes a key null and leaves its copy as it is, so the two must not share a meaning.
+    tables = FromClause(scope, prefix, numbers_copies=bool(grouping_sets(node)))
     if source := args.get("from_"):
         tables.add(source.this)
     tables.extend(node)
