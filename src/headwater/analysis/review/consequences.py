@@ -113,10 +113,12 @@ class Explainer:
         if not reads:
             return replace(plain, reason="Something that it depends on may change.")
         of = self._differences
+        # A routine's own conditions say little of where its change comes from.
+        reads = [read for read in reads if self._life(read.key).owner != self._life(key).name] or reads
         feeding = [read for read in reads if (read.into is None if found.rows else read.into in found.values)]
         by_rows = [read for read in (*feeding, *reads) if of[read.key].rows or of[read.key].is_one_sided]
         by_value = [read for read in feeding or reads if read.column in of[read.key].values]
-        subject = "Its rows depend" if found.rows else "Its values depend"
+        subject = "Its rows depend" if plain.outcome is Outcome.ROWS else "Its values depend"
         at = None
         if found.outcome is Outcome.SCHEMA:
             read = next((read for read in reads if _comings_and_goings(of[read.key])), reads[0])

@@ -282,3 +282,13 @@ the function that gives a column its default is edited:
   head: {f: "create function next_code(x int) returns int language sql return x + 2"}
   verdict: CHANGES
   outcomes: {next_code: VALUES, w: VALUES code, x: VALUES n, r: VALUES code}
+a function's reason names the column that it reads, and not its own conditions:
+  dialect: postgres
+  base:
+    f: >
+      create function f(x int) returns int language plpgsql as $$ declare v int;
+      begin select max(c) into v from u; if v > x then return 1; end if; return 0; end $$
+  head: {z: "update u set c = 1"}
+  verdict: CHANGES
+  outcomes: {u: VALUES c, f: VALUES}
+  says: "f.sql:1: Its values depend on u.c, which may change."
