@@ -292,3 +292,39 @@ a function's reason names the column that it reads, and not its own conditions:
   verdict: CHANGES
   outcomes: {u: VALUES c, f: VALUES}
   says: "f.sql:1: Its values depend on u.c, which may change."
+two tables share a trigger's function and name, and the rows of one change:
+  dialect: postgres
+  base:
+    s: &touch |
+      create function touch() returns trigger language plpgsql as $$ begin new.id = 1; return new; end $$;
+      create trigger tg before update on t for each row execute function touch();
+      create trigger tg before update on u for each row execute function touch()
+    r: "select id, c from u"
+  head: {z: "delete from t where a > 1"}
+  verdict: CHANGES
+  outcomes: {t: ROWS, tg: VALUES}
+two tables share a trigger's function, and one breaks:
+  dialect: postgres
+  base: {s: *touch, r: "select id, c from u"}
+  head: {z: "insert into t select nope, 1, 1, 'a' from t"}
+  verdict: BREAKS
+  outcomes: {t: BREAKS nope, tg: BLOCKED}
+a trigger logs the changes of a table whose rows change:
+  dialect: postgres
+  base:
+    s: |
+      create function note() returns trigger language plpgsql as $$ begin insert into u values (1, 1); return new; end $$;
+      create trigger tg after delete on t for each row execute function note()
+  head: {z: "delete from t where a > 1"}
+  verdict: CHANGES
+  outcomes: {t: ROWS, u: ROWS, tg: VALUES}
+a trigger logs through a second function:
+  dialect: postgres
+  base:
+    s: |
+      create function put() returns int language sql as $$ insert into u values (1, 1) returning id $$;
+      create function note() returns trigger language plpgsql as $$ begin perform put(); return new; end $$;
+      create trigger tg after delete on t for each row execute function note()
+  head: {z: "delete from t where a > 1"}
+  verdict: CHANGES
+  outcomes: {t: ROWS, u: ROWS, put: VALUES, note: VALUES, tg: VALUES}

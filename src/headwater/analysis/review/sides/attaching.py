@@ -8,7 +8,7 @@ from headwater.analysis.review.sides.ledger import Ledger
 from headwater.analysis.review.sides.lives import CONDITIONS, STATEMENTS, Life, Step
 from headwater.analysis.routines.bodies import called_words
 from headwater.analysis.scripts.splitting import Kind
-from headwater.model.catalog.names import last_word
+from headwater.model.catalog.names import last_word, words
 
 
 def attach(steps: Iterable[Step], ledger: Ledger) -> None:
@@ -36,15 +36,29 @@ def attach(steps: Iterable[Step], ledger: Ledger) -> None:
 def _started_by(step: Step, ledger: Ledger) -> list[Life]:
     """Return the conditions of the routines that a step makes write a table. A call is one of them."""
     triggered = (effect.routine.name for effect in step.outcome.effects if isinstance(effect, do.Attach))
-    called = sorted({*called_words([step.outcome]), *map(last_word, triggered)})
-    steps = (inner for word in called for body in ledger.bodies.get(word, ()) for inner in body.steps)
+    called = {*called_words([step.outcome]), *map(last_word, triggered)}
     return [
         inner.control
-        for inner in steps
-        if inner.control
-        and inner.body is not step.body
-        and (
-            inner.verb in ("CALL", "PERFORM", "EXEC")
-            or any(not use.life.owner for use in inner.writes.values())
-        )
+        for inner in _steps_of(called, ledger)
+        if inner.control and inner.body is not step.body and _may_write(inner, ledger, set())
     ]
+
+
+def _steps_of(called: Iterable[str], ledger: Ledger) -> list[Step]:
+    """Return the steps of the routines of these last words. Nothing calls a trigger, whatever its name."""
+    bodies = (body for word in sorted(called) for body in ledger.bodies.get(word, ()) if not body.table)
+    return [step for body in bodies for step in body.steps]
+
+
+def _may_write(step: Step, ledger: Ledger, seen: set[str]) -> bool:
+    """Whether a routine's step writes a table, itself or by a call. `seen` has the routines that were looked into.
+
+    Setting NEW does not count: it names no table, and the rows of one trigger's table do not bear on another's.
+    """
+    tables = {last_word(place.name) for place, use in step.writes.items() if not use.life.owner}
+    sets_new = step.piece.into and tables.isdisjoint(words(step.reach))
+    if step.verb in ("CALL", "PERFORM", "EXEC") or (tables and not sets_new):
+        return True
+    called = called_words([step.outcome]) - seen
+    seen |= called
+    return any(_may_write(inner, ledger, seen) for inner in _steps_of(called, ledger))

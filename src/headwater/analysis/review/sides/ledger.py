@@ -54,6 +54,9 @@ class Ledger:
         """Return something that belongs to a step's routine or else to its file, or with `is_shared` to all."""
         routine = step.body.routine.name if step.body else None
         scope = "" if is_shared else routine.name if routine else step.unit.definition.key
+        if step.body and step.body.table and not is_shared:
+            # Triggers on different tables may have one name.
+            scope += f" on {step.body.overload}"
         key = AssetName(AssetKind.PIPELINE, f"\0{scope}", what)
         return self.private.setdefault(key, Life(key, key, routine or self._file(step.unit)))
 
