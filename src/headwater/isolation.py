@@ -1,7 +1,7 @@
 """Child processes for work whose time and memory a caller's input decides, such as analysing SQL.
 
-A thread would share the interpreter and the memory of the server, and could not be stopped. Only a server
-starts these processes: a command has nobody else to serve.
+A thread would share the interpreter and the memory of the server, and could not be stopped. A command has nobody
+else to serve, and starts them only to replay SQL.
 """
 
 import asyncio
@@ -97,10 +97,12 @@ class _Job:
 class ProcessPool:
     """Runs calls in up to `size` child processes, which start as they are needed.
 
-    Each kind of work has its own pool, so that none waits for another.
+    Each kind of work has its own pool, so that none waits for another. The processes of a `resident` pool keep
+    something between calls: they stay however large they grow, and commands use them too.
     """
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, resident: bool = False) -> None:
+        self._resident = resident
         self._threads = ThreadPoolExecutor(size, "isolation")
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
         _pools.append(self)
@@ -111,7 +113,7 @@ class ProcessPool:
         `call` and its result must be picklable. Cancelling ends the process. So does passing `memory` bytes, which
         raises TooMuchMemoryError.
         """
-        if not is_isolating():
+        if not (is_isolating() or self._resident):
             return await asyncio.to_thread(call)
         job = _Job()
         done = asyncio.get_running_loop().run_in_executor(self._threads, self._exchange, job, call)
@@ -145,7 +147,9 @@ class ProcessPool:
             # It reads a frame at a time, and other threads run in between.
             failed, result, records = pickle.load(process.stdout)
             job.process = None
-            reusable = not job.unwanted and is_isolating() and _resident_bytes(process) < _RETIRE_BYTES
+            reusable = not job.unwanted and (
+                self._resident or (is_isolating() and _resident_bytes(process) < _RETIRE_BYTES)
+            )
         except (EOFError, OSError, pickle.UnpicklingError) as error:
             raise RuntimeError("A child process ended before it had answered.") from error
         finally:

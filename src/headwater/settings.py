@@ -208,6 +208,20 @@ class Settings(BaseSettings):
         description="The processes in which large SQL files are analysed outside a server. Unset, a command "
         "uses one for each core, and `headwater.connect` none but its own.",
     )
+    replay_seconds: PositiveFloat = Field(
+        default=20,
+        description="The time in which one request may replay SQL for `inputRows`, loading included. What is left "
+        "is UNAVAILABLE.",
+    )
+    replay_memory_bytes: int = Field(
+        default=2 * 2**30,
+        ge=2**28,
+        description="The memory of the process that replays SQL and keeps the rows that it has loaded. Each worker "
+        "has one.",
+    )
+    replay_max_rows: PositiveInt = Field(
+        default=5_000_000, description="The most input rows that are loaded for replaying one dataset's SQL."
+    )
     event_backlog_bytes: PositiveInt = Field(
         default=256 * 2**20,
         description="The size of the OpenLineage events that may wait to be stored. Past it, senders get "

@@ -11,6 +11,8 @@ from headwater.model.lineage.graphs import Truncation
 from headwater.model.lineage.reports import Capture, DatasetType, Direction, Flow
 from headwater.model.objects.ontology import Cardinality, CommitKind, ConflictRule, CreatedBy, ProjectionRole
 from headwater.model.objects.values import SourceKind
+from headwater.model.provenance.graphs import RowRole
+from headwater.model.provenance.replays import Replay
 from headwater.model.records import CredentialType, RunStatus, SchemaChangeKind, SyncTrigger, SyncType
 from headwater.model.syncs.tables import PropertyType
 from headwater.writing.objects.edits import LinkChange
@@ -32,6 +34,8 @@ _DESCRIPTIONS = {
     PrincipalType: "Who or what holds a token.",
     ProjectionRole: "BACKING rows make objects exist, ENRICHMENT adds values, LINK and TELEMETRY add those.",
     PropertyType: "What a property's cells are converted to.",
+    Replay: "Whether the SQL, run again on the stored inputs, gave the stored value. UNAVAILABLE: that cannot be told.",
+    RowRole: "A row CONTRIBUTES if it is counted or its cells flow into the value. CONTEXT only decides which rows do.",
     RunStatus: "Where a run stands. An ABORTED one changed nothing.",
     SchemaChangeKind: "What happened to a column between two versions.",
     SourceKind: "Where a value comes from: a row, an edit, a telemetry point, or the object's key.",

@@ -37,6 +37,7 @@ from headwater.reading.objects.objects import Objects
 from headwater.reading.objects.ontology import Ontology
 from headwater.reading.objects.points import Points
 from headwater.reading.objects.revisions import Revisions
+from headwater.reading.provenance.provenance import Provenance
 from headwater.reading.review.reviews import Reviews
 from headwater.reading.syncs.credits import Credits
 from headwater.reading.syncs.diffs import Diffs
@@ -91,6 +92,7 @@ class Reader:
     erasures = _group(Erasures)
     affected = _group(Affected)
     analysis = _group(Analysis)
+    provenance = _group(Provenance)
     reviews = _group(Reviews)
     definitions = _group(Definitions)
     access = _group(Access)

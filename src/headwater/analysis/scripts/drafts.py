@@ -24,6 +24,8 @@ from headwater.model.lineage.reports import (
     Problem,
 )
 
+MORE_STATEMENTS = "-- and more statements"
+
 DraftKey = tuple[Capture, Place, Place | None]
 """The capture, the target, and the routine that writes it."""
 
@@ -57,7 +59,7 @@ class Draft:
     ) -> Derivation:
         capture, target, routine = key
         texts = list(self.texts)
-        more = ["-- and more statements"] if len(texts) > MAX_TEXTS else []
+        more = [MORE_STATEMENTS] if len(texts) > MAX_TEXTS else []
         flows = (
             ColumnFlow(asset(place), column, into or None, frozenset(kinds), function, expression)
             for (place, column, into), (kinds, function, expression) in sorted(

@@ -17,6 +17,7 @@ from headwater.api.connections import (
 from headwater.api.context import Info
 from headwater.api.fields import After, AsOf, First, InNamespace, argument, attribute, field, maybe
 from headwater.api.hints import with_asset_hint, with_column_hint
+from headwater.api.provenance.input_rows import of_key_field
 from headwater.api.scalars import BigInt
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
@@ -33,6 +34,7 @@ class Dataset(Asset):
     dataset_type: DatasetType = attribute("What it is in its own store.")
     row_count: BigInt | None = attribute("The rows of its latest version, where that is known.")
     last_sync_at: datetime | None = attribute("When a sync last committed.")
+    input_rows = of_key_field()
 
     @field(refs.Credential | None, "The credential that fetches it now. Each version names its own.")
     @staticmethod

@@ -16,6 +16,7 @@ from headwater.api.history.commits import Commit as Commit
 from headwater.api.lineage.steps import step_gaps_field, steps_complete_field, steps_field
 from headwater.api.node import Node
 from headwater.api.objects.ontology import PropertyName
+from headwater.api.provenance.input_rows import of_property_field
 from headwater.api.scalars import Json
 from headwater.model import records
 from headwater.model.objects import values
@@ -168,6 +169,7 @@ class PropertyExplanation:
     def origins(decision: ThisDecision, info: Info) -> Awaitable[ColumnSet]:
         return info.context.reader.explanations.origins(decision.winner)
 
+    input_rows = of_property_field()
     steps = steps_field()
     steps_complete = steps_complete_field()
     step_gaps = step_gaps_field()

@@ -12,6 +12,7 @@ from headwater.api.connections import RowConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field, maybe
 from headwater.api.node import Node
+from headwater.api.provenance.input_rows import of_row_field
 from headwater.api.scalars import BigInt, Json
 from headwater.api.syncs import diffs
 from headwater.api.syncs.freshness import confirmed_at_field, out_of_date_field, out_of_date_reasons_field
@@ -42,6 +43,7 @@ class SchemaChange:
 class Row:
     index: int = attribute("Its place within the sync that wrote it, from 0.")
     line: int = attribute("The line of the file, or the number of the record, that it came from. From 1.")
+    input_rows = of_row_field()
 
     @field(Json, "Its cells by column, as they were written, without those that need a clearance.")
     @staticmethod

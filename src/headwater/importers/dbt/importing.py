@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from headwater.importers.dbt.catalog_age import with_newer_columns
 from headwater.importers.dbt.lineage import analyze_project
 from headwater.importers.dbt.project import Project
+from headwater.importers.dbt.relations import dialect_of
 from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, AssetKind, check_name
 from headwater.model.lineage.reports import Capture, Problem
 from headwater.store.catalog import catalog_times
@@ -52,5 +53,6 @@ async def import_dbt(
         drop=[AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.PIPELINE],
         compiled=analysis.compiled,
         seen_at={name: at for name in analysis.catalogued if (at := project.catalog_at)},
+        dialect=dialect_of(project.adapter),
     )
     return recorded, (*notices, *analysis.problems)

@@ -26,7 +26,7 @@ CTE = "__dbt__cte__"
 _DIALECTS = {"glue": "spark", "fabricspark": "spark", "impala": "hive", "singlestore": "mysql"}
 
 
-def _dialect(adapter: str | None) -> str | None:
+def dialect_of(adapter: str | None) -> str | None:
     try:
         return check_dialect(_DIALECTS.get(adapter or "", adapter))
     except HeadwaterError:
@@ -43,7 +43,7 @@ class Relations:
     def __init__(self, project: Project, catalog: Catalog, seconds: float) -> None:
         self._nodes, self._seconds = project.nodes, seconds
         self.namespace, self.stored = catalog.namespace, catalog.datasets
-        self.rules = rules_for(_dialect(project.adapter))
+        self.rules = rules_for(dialect_of(project.adapter))
         self._index, self._routines = index_catalog(catalog), index_routines(catalog)
         self.names = self._bind_names()
         """The dataset of each node that is a relation, by unique id."""

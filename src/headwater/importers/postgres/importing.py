@@ -48,6 +48,7 @@ async def import_lineage(
         retract=SQL_CAPTURES,
         drop=(AssetKind.DATASET, AssetKind.PIPELINE),
         renames_in_place=True,
+        dialect="postgres",
     )
     return recorded, problems
 

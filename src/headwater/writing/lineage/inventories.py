@@ -13,6 +13,7 @@ from headwater.store.catalog import asset_writes, catalog_times, columns, former
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
 from headwater.store.lineage import imported
+from headwater.store.provenance import writers
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.lineage.recording import Recorded, record
@@ -30,17 +31,21 @@ async def store_inventory(
     compiled: Mapping[AssetName, CompiledSql] | None = None,
     renames_in_place: bool = False,
     seen_at: Mapping[AssetName, datetime] | None = None,
+    dialect: str | None = None,
 ) -> Recorded:
     """Run `record_inventory` in a transaction of its own.
 
     With `renames_in_place`, a new column in the place of a marked one counts as that column renamed.
-    `seen_at` says when the columns of some datasets were looked at, if that was before now.
+    `seen_at` says when the columns of some datasets were looked at, if that was before now. `dialect` is that
+    of the report's SQL.
     """
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
         renames = await _marked_renames(tx, report) if renames_in_place else []
         looked_at = await catalog_times.latest(tx, await _by_id(tx, seen_at)) if seen_at else {}
         recorded = await record_inventory(tx, writer, report, retract=retract, drop=drop, compiled=compiled)
+        if dialect:
+            await writers.save_dialect(tx, report.origin, dialect)
         if seen_at:
             await catalog_times.save(tx, await _by_id(tx, seen_at) | looked_at, await locks.lock_graph(tx))
         for column, name in renames:

@@ -1,0 +1,1 @@
+"""From the SQL that writes a dataset to relations."""

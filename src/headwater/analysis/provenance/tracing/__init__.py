@@ -1,0 +1,1 @@
+"""From relations to the queries that follow rows down to the tables."""

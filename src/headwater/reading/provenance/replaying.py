@@ -1,0 +1,82 @@
+"""Running replays for one request, within its time, and loading the versions that they lack."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+
+from headwater.model.provenance.graphs import Need
+from headwater.model.provenance.replays import NoRowsError, ReplayJob, ReplayResult, StoredRows, Unloaded
+from headwater.model.records import Version
+from headwater.model.syncs.tables import Cells
+from headwater.reading.provenance.graphs import Graph, Lineage
+from headwater.replay import process
+from headwater.replay.process import ReplayLimitError
+from headwater.settings import Settings
+from headwater.store.db.database import READ_ONLY, Database
+from headwater.store.provenance import cells
+
+# Another request may take the room of a table that has just been loaded.
+_LOADS = 3
+# A chunk that is under way may end after the time is up, since ending the process would lose all the others.
+_GRACE_SECONDS = 5
+
+
+class Replayer:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+        self._loop = asyncio.get_running_loop()
+        self._deadline = self._loop.time() + settings.replay_seconds
+
+    async def replay(self, lineage: Lineage, graph: Graph, need: Need, rows: Sequence[Cells]) -> ReplayResult:
+        """Replay the SQL of a graph's first dataset for some of its rows. Raises UntraceableError."""
+        table, memory = graph.tables[0], self._settings.replay_memory_bytes
+        seen = [column.name for column in table.columns if column.name not in table.marked]
+        rows = [{name: row.get(name) for name in seen} for row in rows]
+        job = ReplayJob(
+            graph.tables, lineage.stored_rows(graph), need, rows, lineage.spellings(graph.nodes[0], seen)
+        )
+        try:
+            for _ in range(_LOADS):
+                self._check_time()
+                async with asyncio.timeout_at(self._deadline):
+                    outcome = await process.replay(job, memory)
+                if not isinstance(outcome, Unloaded):
+                    return outcome
+                versions = {
+                    place: lineage.versions[graph.nodes[place].version_id or 0].version
+                    for place in outcome.after
+                }
+                self._check_size(versions.values())
+                async with asyncio.timeout_at(self._deadline + _GRACE_SECONDS):
+                    for place, after in outcome.after.items():
+                        await self._load(versions[place], job.stored[place], after, place)
+        except TimeoutError:
+            raise self._out_of_time("Raise HEADWATER_REPLAY_SECONDS") from None
+        raise process.out_of_memory(memory)
+
+    def _check_size(self, versions: Iterable[Version]) -> None:
+        most = self._settings.replay_max_rows
+        if sum(version.row_count or 0 for version in versions) > most:
+            raise ReplayLimitError(
+                f"reads more than the {most:,} rows that a replay loads. Raise HEADWATER_REPLAY_MAX_ROWS", 0
+            )
+
+    async def _load(self, version: Version, stored: StoredRows, after: int | None, place: int) -> None:
+        while after is not None:
+            self._check_time()
+            async with self._database.transaction(READ_ONLY) as tx:
+                chunk = await cells.chunk(tx, version, [column.name for column in stored.columns], after)
+            if chunk is None:
+                raise NoRowsError("reads rows that were pruned", place)
+            after = await process.load(stored, chunk, self._settings.replay_memory_bytes)
+
+    def _check_time(self) -> None:
+        if self._loop.time() >= self._deadline:
+            raise self._out_of_time(
+                "Ask again, since what was loaded stays, or raise HEADWATER_REPLAY_SECONDS"
+            )
+
+    def _out_of_time(self, fix: str) -> ReplayLimitError:
+        seconds = self._settings.replay_seconds
+        return ReplayLimitError(
+            f"was not replayed within the {seconds:g} seconds that one request has. {fix}", 0
+        )

@@ -1,0 +1,127 @@
+"""The SELECTs that find the rows behind values where the datasets are kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from headwater.analysis.provenance.warehouse_sql import WarehouseSelects, warehouse_selects
+from headwater.analysis.scripts.isolated import FOR_READS, run_analysis
+from headwater.model.lineage.reports import DatasetType
+from headwater.model.provenance.answers import InputRows, Question
+from headwater.model.provenance.graphs import Need, TableGraph, UntraceableError
+from headwater.model.syncs.tables import Cells
+from headwater.reading.provenance.graphs import Graph, Lineage, LooksThrough, Node
+from headwater.reading.provenance.reasons import why_untraceable, without_sql
+from headwater.reading.provenance.traces import need_of
+from headwater.store.db.database import Snapshot
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Which datasets the SELECTs look through. Those in `stops` never."""
+
+    tables: bool
+    """Whether also tables, and not only views."""
+    stops: frozenset[int] = frozenset()
+
+    def __call__(self, lineage: Lineage, node: Node) -> bool:
+        is_view = lineage.dataset(node).dataset_type is DatasetType.VIEW and not lineage.has_rows(node)
+        return node.dataset_id not in self.stops and (self.tables or is_view)
+
+
+@dataclass
+class Selects:
+    inputs: list[InputRows] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+    """Why there are none, or why they stop short."""
+    hidden: set[int] = field(default_factory=set)
+
+
+async def write_selects(
+    snapshot: Snapshot, lineage: Lineage, asked: Sequence[tuple[Question, Reach]], memory: int
+) -> list[Selects]:
+    starts: list[tuple[Node, LooksThrough]] = [
+        (Node(question.dataset_id, question.version_id, question.version_id), reach)
+        for question, reach in asked
+    ]
+    found = await lineage.graphs(set(starts))
+    graphs = [found[start] for start in starts]
+    jobs = [
+        (
+            _in_one_database(lineage, graph),
+            _need(question, graph),
+            question.cells,
+            question.version_id is None,
+        )
+        if graph.is_readable and graph.tables[0].writers
+        else None
+        for (question, _), graph in zip(asked, graphs, strict=True)
+    ]
+    await snapshot.pause()
+    written = (
+        await run_analysis(FOR_READS, partial(_write_all, jobs), memory) if any(jobs) else [None] * len(jobs)
+    )
+    return [
+        _answer(lineage, question, graph, own)
+        for (question, _), graph, own in zip(asked, graphs, written, strict=True)
+    ]
+
+
+def _need(question: Question, graph: Graph) -> Need:
+    table = graph.tables[0]
+    if question.column or question.version_id:
+        return need_of(question)
+    return Need(frozenset(column.name for column in table.columns) - table.marked)
+
+
+def _in_one_database(lineage: Lineage, graph: Graph) -> TableGraph:
+    """Stop at datasets of another namespace, and refuse to read a table in the place of an earlier version of it."""
+    namespace, tables = lineage.dataset(graph.nodes[0]).namespace, []
+    for place, (node, table) in enumerate(zip(graph.nodes, graph.tables, strict=True)):
+        writers = tuple(
+            writer._replace(
+                inputs=tuple(
+                    place if graph.nodes[n].dataset_id == node.dataset_id else n for n in writer.inputs
+                )
+            )
+            for writer in table.writers
+        )
+        tables.append(replace(table, writers=writers if lineage.dataset(node).namespace == namespace else ()))
+    return tuple(tables)
+
+
+def _write_all(
+    jobs: Sequence[tuple[TableGraph, Need, Cells, bool] | None],
+) -> list[WarehouseSelects | UntraceableError | None]:
+    written: list[WarehouseSelects | UntraceableError | None] = []
+    for job in jobs:
+        try:
+            written.append(job and warehouse_selects(*job[:3], is_key=job[3]))
+        except UntraceableError as error:
+            written.append(error)
+    return written
+
+
+def _answer(
+    lineage: Lineage, question: Question, graph: Graph, written: WarehouseSelects | UntraceableError | None
+) -> Selects:
+    if not graph.tables[0].writers:
+        return Selects(reasons=[without_sql(lineage, graph)])
+    if written is None:
+        reason = f"The SQL of {graph.tables[0].name} involves a dataset that is hidden from you, so no SELECT is given."
+        return Selects(reasons=[reason], hidden=graph.hidden)
+    if isinstance(written, UntraceableError):
+        return Selects(reasons=[why_untraceable(written, lineage, graph)])
+    selects = Selects(reasons=[why_untraceable(stop, lineage, graph) for stop in written.stops])
+    for place, role, sql, is_negated in written.selects:
+        node = graph.nodes[place]
+        version = lineage.versions[node.version_id].version if node.version_id else None
+        selects.inputs.append(
+            InputRows(question, lineage.dataset(node), version, role, held=False, absent=is_negated, sql=sql)
+        )
+        is_stopped = any(stop.table == place for stop in written.stops)
+        if question.roots and not is_stopped and not lineage.is_source(node):
+            selects.reasons.append(
+                f"{graph.tables[place].name} is made from other datasets, but is not followed further."
+            )
+    return selects

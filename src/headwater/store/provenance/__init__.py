@@ -1,0 +1,1 @@
+"""What tracing the rows behind a value reads."""

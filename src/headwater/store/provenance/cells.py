@@ -1,0 +1,61 @@
+"""Reading a version's rows for a replay. A row's id is its place under the version that stores it."""
+
+from collections.abc import Sequence
+
+from headwater.model.cells.conversion import text_of
+from headwater.model.provenance.replays import Chunk, place_of, row_id_sql
+from headwater.model.records import Version
+from headwater.model.syncs.tables import Cells, Json
+from headwater.store.db.batches import places, single, unzip
+from headwater.store.db.database import Sql
+
+_CHUNK_ROWS = 10_000
+_ROW_ID = row_id_sql("version_id", "index")
+# Of the version $1, whose dataset is $2.
+_HELD = """version_id = ANY (ARRAY(SELECT id FROM version WHERE dataset_id = $2 AND id <= $1 AND base_id IS NOT NULL))
+    AND coalesce(replaced_in > $1, true)"""
+
+
+async def chunk(sql: Sql, version: Version, names: Sequence[str], after: int) -> Chunk | None:
+    """Return the next rows with these cells, as text that only the replay parses. None once they are pruned."""
+    cells = "".join(f", data ->> ($5::text[])[{place}]" for place in range(1, len(names) + 1))
+    (record,) = await sql.fetch(
+        f"""SELECT max(id), coalesce(json_agg(ARRAY[id::text{cells}])::text, '[]'),
+            coalesce(bool_or($3 < 0 AND data @? 'strict $.* ? (@.type() != "string")'), false),
+            EXISTS (SELECT FROM version WHERE id = $1 AND pruned_at IS NULL), $5::text[]
+        FROM (SELECT r.* FROM (
+            SELECT id FROM version WHERE dataset_id = $2 AND id BETWEEN $3::bigint AND $1 AND base_id IS NOT NULL
+            ORDER BY id
+        ) v, LATERAL (
+            SELECT {_ROW_ID} AS id, data FROM dataset_row
+            WHERE version_id = v.id AND index > CASE WHEN v.id = $3 THEN $4::integer ELSE -1 END
+              AND coalesce(replaced_in > $1, true) ORDER BY index LIMIT {_CHUNK_ROWS}
+        ) r ORDER BY v.id LIMIT {_CHUNK_ROWS}) r""",
+        *(version.id, version.dataset_id, *(place_of(after) if after >= 0 else (-1, -1)), list(names)),
+    )
+    return Chunk(after, record[0], record[1], record[2]) if record[3] else None
+
+
+async def by_ids(sql: Sql, row_ids: Sequence[int]) -> list[Cells | None]:
+    records = await sql.fetch(
+        """SELECT r.data, n.place FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY n (id, index, place),
+        LATERAL (SELECT data FROM dataset_row WHERE version_id = n.id AND index = n.index LIMIT 1) r""",
+        *unzip([place_of(row_id) for row_id in row_ids], 2),
+    )
+    return single(records, places(row_ids), lambda record: record[0])
+
+
+async def ids_with(
+    sql: Sql, version: Version, names: Sequence[str], keys: Sequence[Sequence[Json]]
+) -> list[list[int]]:
+    """For each key, the ids of up to two of a version's rows that have it in these columns."""
+    stored = ", ".join(f"coalesce(data ->> ($3::text[])[{place}], '')" for place in range(1, len(names) + 1))
+    records = await sql.fetch(
+        f"""SELECT (array_agg({_ROW_ID}))[1:2], k.place
+        FROM dataset_row JOIN jsonb_array_elements($4) WITH ORDINALITY k (cells, place)
+            ON k.cells = to_jsonb(ARRAY[{stored}]::text[])
+        WHERE {_HELD} AND $3::text[] IS NOT NULL GROUP BY k.place""",
+        *(version.id, version.dataset_id, names),
+        [["" if cell is None else text_of(cell) for cell in key] for key in keys],
+    )
+    return [ids or [] for ids in single(records, places(keys), lambda record: record[0])]
