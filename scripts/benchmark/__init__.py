@@ -4,6 +4,7 @@
 STANDALONE = {
     "files": "reading and checking a CSV file",
     "history": "the room that nightly snapshots take, and reading their history",
+    "finding": "searching, filtering and sorting a million objects, and the cost of their index",
     "erasure": "erasing one object among many",
     "explorer": "the web app, on a large graph and a wide table",
     "impact": "impact, search and overviews in a large catalog",

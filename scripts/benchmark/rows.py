@@ -22,7 +22,7 @@ from headwater.writing.writer import Writer
 ROWS = 1_000_000
 COLUMNS = ("id", "name", "email", "city", "plan", "seats", "revenue", "active", "joined", "updated_at")
 
-_WORKSPACE = """
+WORKSPACE = """
 datasets: [{name: people, key: id, file: rows.csv}]
 object_types:
   - name: Account
@@ -86,7 +86,7 @@ async def bare_copies(url: str, folder: Path) -> tuple[float, float]:
 
 
 async def define(writer: Writer, folder: Path) -> None:
-    (folder / "headwater.yaml").write_text(_WORKSPACE)
+    (folder / "headwater.yaml").write_text(WORKSPACE)
     await apply_definitions(writer, folder / "headwater.yaml")
 
 

@@ -188,7 +188,19 @@ class Settings(BaseSettings):
         description="The time for one operation, and for an HTTP request until its response starts. Such a "
         "request gets 503 a second later.",
     )
-    max_page_size: PositiveInt = Field(default=1000, description="The largest `first` of a paged list.")
+    max_page_size: PositiveInt = Field(
+        default=1000,
+        description="The largest `first` of a paged list, and the most entries in `keys`, `in` or `ids`.",
+    )
+    max_scanned_objects: PositiveInt = Field(
+        default=20_000,
+        description="The objects of one list that are filtered or sorted by a property without an index.",
+    )
+    max_scanned_rows: PositiveInt = Field(
+        default=100_000,
+        description="The rows of one version that are compared to filter or sort it, not counting those that "
+        "plainly fail a condition.",
+    )
     max_lineage_nodes: PositiveInt = Field(
         default=50_000,
         description="The largest `limit` of a walk. `impact` pages through any number of assets.",

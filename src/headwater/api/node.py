@@ -1,5 +1,6 @@
 """Ids, and finding anything by its id."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from operator import attrgetter
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from headwater.api.fields import argument, field
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import NotFoundError
+from headwater.model.finding.questions import check_count
 from headwater.model.ids import decode_id, encode_id
 from headwater.model.objects import ontology
 from headwater.model.records import RunKind
@@ -84,11 +86,29 @@ class Node:
         return True
 
 
+def _find(reader: Reader, node_id: str) -> Awaitable[object] | None:
+    tag, numbers = decode_id(node_id) or ("", ())
+    find = _FINDERS.get((tag, len(numbers)))
+    return find(reader, numbers) if find else None
+
+
 @strawberry.type
 class NodeQuery:
     @field(Node | None, "Anything by its id. Null where it does not exist, or the caller may not see it.")
     @staticmethod
     def node(info: Info, id: Annotated[strawberry.ID, argument("An `id` from any answer.")]) -> object:
-        tag, numbers = decode_id(id) or ("", ())
-        find = _FINDERS.get((tag, len(numbers)))
-        return find(info.context.reader, numbers) if find else None
+        return _find(info.context.reader, id)
+
+    @field(list[Node | None], "Many by their ids, in the same order. Each is null where `node` would be.")
+    @staticmethod
+    async def nodes(
+        info: Info, ids: Annotated[list[strawberry.ID], argument("An `id` from any answer, for each.")]
+    ) -> list[object]:
+        reader = info.context.reader
+        check_count("ids", ids, reader.settings.max_page_size)
+
+        async def found(node_id: str) -> object:
+            load = _find(reader, node_id)
+            return load and await load
+
+        return await asyncio.gather(*map(found, ids))

@@ -15,6 +15,7 @@ from headwater.api.catalog.health import HealthQuery
 from headwater.api.catalog.listings import CatalogQuery
 from headwater.api.catalog.rollup import RollupQuery
 from headwater.api.context import Info
+from headwater.api.finding.search import ObjectSearchQuery
 from headwater.api.history.changes import PastQuery
 from headwater.api.history.commits import CommitQuery
 from headwater.api.history.erasures import ErasureMutation, ErasureQuery
@@ -33,6 +34,7 @@ _QUERIES = (
     datasets.DatasetQuery,
     ontology.OntologyQuery,
     objects.ObjectQuery,
+    ObjectSearchQuery,
     PastQuery,
     CommitQuery,
     ErasureQuery,

@@ -14,6 +14,10 @@ from headwater.reading.catalog.columns import Columns
 from headwater.reading.catalog.health import Health
 from headwater.reading.catalog.listings import Listings
 from headwater.reading.catalog.search import Search
+from headwater.reading.finding.links import FoundLinks
+from headwater.reading.finding.objects import FoundObjects
+from headwater.reading.finding.row_objects import RowObjects
+from headwater.reading.finding.rows import FoundRows
 from headwater.reading.history.affected import Affected
 from headwater.reading.history.changes import Changes
 from headwater.reading.history.commits import Commits
@@ -84,6 +88,10 @@ class Reader:
     ontology = _group(Ontology)
     objects = _group(Objects)
     links = _group(Links)
+    found_objects = _group(FoundObjects)
+    found_links = _group(FoundLinks)
+    found_rows = _group(FoundRows)
+    row_objects = _group(RowObjects)
     explanations = _group(Explanations)
     points = _group(Points)
     states = _group(States)

@@ -32,8 +32,8 @@ from headwater.server.routes.persisted import PersistedQueries
 from headwater.server.writes import open_writes
 from headwater.settings import Settings, load_settings
 from headwater.store.db.database import for_reads, open_database
-from headwater.writing.lineage.upgrading import upgrading
 from headwater.writing.syncs.scheduling import scheduling
+from headwater.writing.upgrading import upgrading
 from headwater.writing.writer import Writer
 
 

@@ -11,6 +11,7 @@ from tempfile import NamedTemporaryFile
 from headwater.model.errors import HeadwaterError
 from headwater.store import backups
 from headwater.store.backups import Contents
+from headwater.writing.finding.indexing import build_missing
 from headwater.writing.writer import Writer
 
 _CONTENTS = "contents.json"
@@ -60,6 +61,7 @@ async def restore(writer: Writer, path: Path, *, replace: bool = False) -> None:
                     with archive.open(table) as entry:
                         await tx.copy_text_in(table, columns, entry)
                 await backups.finish_loading(tx, undo, saved)
+                await build_missing(tx)
     except OSError as error:
         raise HeadwaterError(f"Cannot read {path}: {error.strerror}. Check its path.") from None
     except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError):

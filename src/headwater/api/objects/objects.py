@@ -11,6 +11,7 @@ from headwater.api import refs
 from headwater.api.connections import LinkConnection, PointConnection, ValueChangeConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field
+from headwater.api.finding.arguments import Keys, OrderBy, Search, Where, question_of
 from headwater.api.hints import object_with_hint, with_type_hint
 from headwater.api.node import Node
 from headwater.api.objects.ontology import PropertyName, object_type_of
@@ -74,7 +75,11 @@ class Object(Node):
     def source_datasets(subject: This, info: Info) -> Awaitable[list[records.Asset]]:
         return info.context.reader.objects.source_datasets(subject)
 
-    @field(LinkConnection, "Its links. A link needs both of its ends to exist.")
+    @field(
+        LinkConnection,
+        "Its links. A link needs both of its ends to exist. `search`, `keys`, `where` and `orderBy` are about the "
+        "objects at their other ends.",
+    )
     @staticmethod
     def links(
         subject: This,
@@ -83,8 +88,16 @@ class Object(Node):
         incoming: Annotated[bool, argument("Those that lead to it, instead of from it.")] = False,
         first: First = 100,
         after: After = None,
+        type: Annotated[
+            str | None, argument("Only those with an object of this type at their other end.")
+        ] = None,
+        search: Search = None,
+        keys: Keys = None,
+        where: Where = None,
+        order_by: OrderBy = None,
     ) -> Awaitable[Listing[ontology.Link]]:
-        return info.context.reader.links.listed(subject, link, incoming, first, after)
+        question = question_of(where, order_by, search, keys)
+        return info.context.reader.links.listed(subject, link, incoming, first, after, type, question)
 
     @field(
         refs.ObjectLineage | None, "Where it and each of its values come from. Null through a shared link."

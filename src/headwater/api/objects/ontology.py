@@ -12,6 +12,7 @@ from headwater.api.catalog.assets import Asset, Name, This
 from headwater.api.connections import ObjectConnection, ObjectTypeConnection, ProjectionRunConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field
+from headwater.api.finding.arguments import Keys, OrderBy, Search, Where, question_of
 from headwater.api.hints import with_asset_hint, with_property_hints
 from headwater.api.node import Node
 from headwater.api.scalars import BigInt
@@ -39,6 +40,7 @@ class Property(Node):
     data_type: PropertyType = attribute("What its cells are converted to.")
     telemetry: bool = attribute("Whether it holds the latest of a series of points, and cannot be edited.")
     markings: list[str] = attribute("The clearances that its values need: its own, and those it inherits.")
+    indexed: bool = attribute("Whether any number of objects can be filtered and sorted by it.")
     marking_reasons = reasons_field()
     unmarked = unmarked_field()
     object_type = field(refs.ObjectType, "The type that it belongs to.")(object_type_of)
@@ -152,12 +154,23 @@ class ObjectType(Asset):
     async def object_count(asset: This, info: Info) -> int:
         return (await info.context.reader.ontology.of(asset.id)).object_count
 
-    @field(ObjectConnection, "Its objects, in the order in which they first appeared.")
+    @field(
+        ObjectConnection,
+        "Its objects, in the order in which they first appeared unless `orderBy` gives another.",
+    )
     @staticmethod
     def objects(
-        asset: This, info: Info, first: First = 100, after: After = None
+        asset: This,
+        info: Info,
+        first: First = 100,
+        after: After = None,
+        search: Search = None,
+        keys: Keys = None,
+        where: Where = None,
+        order_by: OrderBy = None,
     ) -> Awaitable[Listing[ontology.Object]]:
-        return info.context.reader.objects.listed(asset.id, first, after)
+        question = question_of(where, order_by, search, keys)
+        return info.context.reader.found_objects.listed(asset.id, question, first, after)
 
 
 @strawberry.type

@@ -11,6 +11,7 @@ from headwater.api import refs
 from headwater.api.connections import RowConnection
 from headwater.api.context import Info
 from headwater.api.fields import After, First, argument, attribute, field, maybe
+from headwater.api.finding.arguments import OrderBy, Where, question_of
 from headwater.api.node import Node
 from headwater.api.provenance.input_rows import of_row_field
 from headwater.api.scalars import BigInt, Json
@@ -49,6 +50,15 @@ class Row:
     @staticmethod
     def data(row: Parent[records.Row], info: Info) -> Awaitable[Cells]:
         return info.context.reader.versions.cells(row)
+
+    @field(
+        list[refs.Object],
+        "The existing objects that it feeds through its dataset's projections, or fed until a later row replaced it. "
+        "A join table's row has both ends of its link. Objects hidden from the caller are left out.",
+    )
+    @staticmethod
+    def objects(row: Parent[records.Row], info: Info) -> Awaitable[object]:
+        return info.context.reader.row_objects.fed_by(row)
 
     @field(refs.Sync | None, "The sync that wrote it.")
     @staticmethod
@@ -160,10 +170,21 @@ class DatasetVersion(Node):
     def pruned_at(version: This, info: Info) -> Awaitable[datetime | None]:
         return info.context.reader.versions.pruned_at(version.id)
 
-    @field(RowConnection, "Its rows in the order written. Empty where they are stored elsewhere, or pruned.")
+    @field(
+        RowConnection,
+        "Its rows, in the order written unless `orderBy` gives another. Where they are stored elsewhere, or pruned, "
+        "it is empty, and filtering or sorting it is an error.",
+    )
     @staticmethod
-    def rows(version: This, info: Info, first: First = 100, after: After = None) -> Listing[records.Row]:
-        return info.context.reader.versions.rows(version, first, after)
+    def rows(
+        version: This,
+        info: Info,
+        first: First = 100,
+        after: After = None,
+        where: Where = None,
+        order_by: OrderBy = None,
+    ) -> Awaitable[Listing[records.Row]]:
+        return info.context.reader.found_rows.listed(version, question_of(where, order_by), first, after)
 
     diff = field(
         diffs.RowChangeConnection,

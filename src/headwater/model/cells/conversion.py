@@ -92,13 +92,17 @@ def _wrong_spelling(setting: str, settled: str) -> CellError:
     )
 
 
-def _number(cell: Json, to: PropertyType, decimal: str | None) -> int | float:
+def exact_number(cell: Json, decimal: str | None = None) -> Decimal:
+    """The number in a cell that is not empty, with all its digits. `decimal` is the column's decimal mark."""
     if isinstance(cell, str):
-        exact = _written_number(cell, decimal)
-    elif type(cell) in (int, float):
-        exact = Decimal(repr(cell))
-    else:
-        raise CellError(f"is not a number. {_FIX}")
+        return _written_number(cell, decimal)
+    if type(cell) in (int, float):
+        return Decimal(repr(cell))
+    raise CellError(f"is not a number. {_FIX}")
+
+
+def _number(cell: Json, to: PropertyType, decimal: str | None) -> int | float:
+    exact = exact_number(cell, decimal)
     if not exact.is_finite() or not math.isfinite(number := float(exact)):
         raise CellError(f"is not a finite number, or is too large. {_FIX}")
     whole = exact == exact.to_integral_value()

@@ -44,6 +44,11 @@ def object_key(text: str, key_type: PropertyType) -> str | None:
     return key if key and is_storable(key) and len(key.encode()) <= MAX_KEY_BYTES else None
 
 
+def key_value(key: str, key_type: PropertyType) -> int | str:
+    """The value of the primary key's property, for a key in its stored form."""
+    return int(key) if key_type is PropertyType.INTEGER else key
+
+
 def marked_keys(marks: Sequence[str]) -> list[str]:
     """The integer keys that are among a column's marks for no value, such as -999. No link leads to them."""
     return [key for mark in marks if (key := object_key(mark, PropertyType.INTEGER)) is not None]

@@ -56,6 +56,8 @@ class Property:
     data_type: PropertyType
     telemetry: bool
     markings: tuple[str, ...]
+    indexed: bool = False
+    """Whether the index of values holds it."""
 
 
 class Applied(NamedTuple):
@@ -111,6 +113,10 @@ class LinkType:
     markings: tuple[str, ...]
     """The markings of both ends' keys, and of the columns that the link is read from."""
 
+    def far_id(self, incoming: bool) -> int:
+        """The type at the other end, for an object at which these links are `incoming`, or else start."""
+        return self.source_id if incoming else self.target_id
+
 
 @dataclass(frozen=True, slots=True)
 class ObjectType:
@@ -126,6 +132,15 @@ class ObjectType:
     link_types: tuple[LinkType, ...]
     """The link types that start or end at this type."""
     object_count: int
+
+    @property
+    def naming_properties(self) -> tuple[Property, ...]:
+        """The key, and the title if that is another property. Objects are searched by these."""
+        return tuple(dict.fromkeys([self.primary_key, self.title or self.primary_key]))
+
+    @property
+    def indexed_properties(self) -> list[Property]:
+        return [prop for prop in self.properties.values() if prop.indexed]
 
     def property_named(self, name: str) -> Property:
         if name not in self.properties:

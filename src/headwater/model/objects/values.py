@@ -9,6 +9,7 @@ from typing import NamedTuple
 from headwater.model.cells import convert, parse_time
 from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.json_values import excerpt, to_json_value
+from headwater.model.objects.keys import key_value
 from headwater.model.objects.ontology import (
     ConflictRule,
     Link,
@@ -19,7 +20,7 @@ from headwater.model.objects.ontology import (
     Property,
 )
 from headwater.model.records import PRESENT
-from headwater.model.syncs.tables import Cells, Json, PropertyType
+from headwater.model.syncs.tables import Cells, Json, PropertyType, Spelling
 
 
 class SourceKind(StrEnum):
@@ -226,7 +227,7 @@ def explain(
     decisions = {}
     for prop in object_type.properties.values():
         if prop.id == object_type.primary_key.id:
-            key = int(subject.key) if prop.data_type is PropertyType.INTEGER else subject.key
+            key = key_value(subject.key, prop.data_type)
             identity = IDENTITY if as_of is PRESENT else replace(IDENTITY, as_of=as_of)
             decisions[prop.name] = Decision(prop.name, CandidateValue(identity, key), subject=subject)
         elif prop.telemetry:
@@ -298,6 +299,14 @@ def _decide(
     return Decision(prop.name, winner, loser, resolution, (loser, *others), subject)
 
 
+def unedited_value(prop: Property, cells: Sequence[tuple[Json, Spelling]]) -> Json:
+    """The value that `_decide` gives a property without an edit, from its cell in each projection, in their order."""
+    for cell, spelling in reversed(cells):
+        if (value := convert(cell, prop.data_type, spelling)) is not None:
+            return value
+    return None
+
+
 def entered_value(prop: Property, value: Json) -> Json:
     """Convert a value that a client gave for a property to the property's type."""
     try:
@@ -310,11 +319,11 @@ def entered_value(prop: Property, value: Json) -> Json:
         return convert(plain, prop.data_type)
     except DataError:
         raise HeadwaterError(
-            f"{excerpt(value)!r} cannot be stored in {prop.name!r}. Give {_EXPECTED[prop.data_type]}."
+            f"{excerpt(value)!r} cannot be stored in {prop.name!r}. Give {EXPECTED[prop.data_type]}."
         ) from None
 
 
-_EXPECTED = {
+EXPECTED = {
     PropertyType.TEXT: "text without NUL characters",
     PropertyType.NUMBER: "a number, such as 1234.5",
     PropertyType.INTEGER: "a whole number of at most 64 bits",
@@ -323,3 +332,4 @@ _EXPECTED = {
     PropertyType.TIMESTAMP: "a time, such as 2026-04-03T09:30:00Z",
     PropertyType.JSON: "JSON without NUL characters, NaN or very deep nesting",
 }
+"""What a message asks for, where a value is not of its type."""

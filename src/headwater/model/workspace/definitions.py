@@ -260,6 +260,8 @@ class PropertySpec(Spec):
     """Whether it holds the latest of a series of points."""
     markings: Names = ()
     """The clearances needed to see its values."""
+    indexed: bool = False
+    """Whether any number of objects can be filtered and sorted by it. The key and the title always are indexed."""
 
 
 class ProjectionSpec(Spec):

@@ -3,32 +3,53 @@
 from collections.abc import Sequence
 
 from headwater.model.errors import NotFoundError, suggest
+from headwater.model.finding.questions import PLAIN, Question
 from headwater.model.objects.keys import object_key
-from headwater.model.objects.ontology import Link, LinkType, Object
+from headwater.model.objects.ontology import Link, LinkType, Object, ObjectType
 from headwater.model.paging import Count, Page, Window
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import Listing, LoaderGroup
 from headwater.store.objects import links
 
 
+def _named(
+    object_type: ObjectType, name: str | None, incoming: bool, far_type: str | None
+) -> tuple[LinkType, ...]:
+    owner, side = object_type.identity.name, "incoming link" if incoming else "link"
+    found = [
+        link_type for link_type in object_type.link_types if link_type.far_id(not incoming) == object_type.id
+    ]
+    if name is not None and name not in (known := {link_type.name for link_type in found}):
+        raise NotFoundError(f"{owner} has no {side} {name!r}. {suggest(name, known)}")
+    ends = [
+        (link_type, link_type.ends[not incoming].name)
+        for link_type in found
+        if name in (None, link_type.name)
+    ]
+    if far_type is not None and far_type not in (known := {end for _, end in ends}):
+        way = "from" if incoming else "to"
+        raise NotFoundError(f"{owner} has no such {side} {way} {far_type!r}. {suggest(far_type, known)}")
+    return tuple(link_type for link_type, end in ends if far_type in (None, end))
+
+
 class Links(LoaderGroup):
     async def listed(
-        self, subject: Object, name: str | None, incoming: bool, first: int, after: str | None
+        self,
+        subject: Object,
+        name: str | None,
+        incoming: bool,
+        first: int,
+        after: str | None,
+        far_type: str | None = None,
+        question: Question = PLAIN,
     ) -> Listing[Link]:
+        """List an object's links: all, or those with a name, or those with a type of object at their other end."""
+        named = _named(await self.reader.ontology.of(subject.type_id), name, incoming, far_type)
+        if not question.is_plain:
+            return await self.reader.found_links.listed(subject, named, incoming, question, first, after)
         window = self.window(first, after, int, int)
-        object_type = await self.reader.ontology.of(subject.type_id)
-        here = [
-            link_type
-            for link_type in object_type.link_types
-            if (link_type.target_id if incoming else link_type.source_id) == subject.type_id
-        ]
-        if name is not None and name not in (known := {link_type.name for link_type in here}):
-            side = "incoming link" if incoming else "link"
-            raise NotFoundError(f"{object_type.identity.name} has no {side} {name!r}. {suggest(name, known)}")
         asked = tuple(
-            link_type
-            for link_type in here
-            if name in (None, link_type.name) and subject.present and self.viewer.cleared(link_type.markings)
+            link_type for link_type in named if subject.present and self.viewer.cleared(link_type.markings)
         )
         return Listing(
             window,

@@ -28,7 +28,7 @@ class Objects(LoaderGroup):
         stored_key = object_key(key, object_type.primary_key.data_type) if object_type else None
         if object_type is None or stored_key is None:
             return None
-        found = self._seen(object_type, await self._by_key((object_type.id, stored_key)), include_deleted)
+        found = self._seen(object_type, await self.stored((object_type.id, stored_key)), include_deleted)
         if found is None or found.present or self.viewer.admin:
             return found
         return found if await self.reader.states.key_was_visible(found) else None
@@ -159,7 +159,8 @@ class Objects(LoaderGroup):
         return decided
 
     @batched
-    async def _by_key(self, keys: list[tuple[int, str]]) -> Sequence[Object | None]:
+    async def stored(self, keys: list[tuple[int, str]]) -> Sequence[Object | None]:
+        """Load an object, present or not, by (type id, stored key). The viewer must be one who may see it."""
         return await objects.by_keys(self.sql, keys)
 
     @batched

@@ -31,8 +31,12 @@ class Ontology(LoaderGroup):
     @batched
     async def named(self, names: list[str]) -> Sequence[ObjectType | None]:
         found = await ontology.by_names(self.sql, [name if is_storable(name) else "" for name in names])
-        self._loaded.update((object_type.id, object_type) for object_type in found if object_type)
+        self.remember(filter(None, found))
         return [self._seen(object_type) for object_type in found]
+
+    def remember(self, found: Iterable[ObjectType]) -> None:
+        """Keep types that were read from this snapshot, so that they are not read again."""
+        self._loaded.update((object_type.id, object_type) for object_type in found)
 
     def loaded(self, type_id: int) -> ObjectType | None:
         """A type that `whole` has loaded, as the viewer sees it."""

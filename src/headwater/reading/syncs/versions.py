@@ -89,7 +89,7 @@ class Versions(LoaderGroup):
             if (carried := await self._carried_index((version_id, stored_in, index))) is None:
                 return None
             index = carried
-        row = self._row((version_id, index))
+        row = self.stored_row((version_id, index))
         return await row if await version else None
 
     async def cells(self, row: Row) -> Cells:
@@ -173,7 +173,8 @@ class Versions(LoaderGroup):
         return await rows.page(self.sql, ids, window)
 
     @batched
-    async def _row(self, places: list[tuple[int, int]]) -> Sequence[Row | None]:
+    async def stored_row(self, places: list[tuple[int, int]]) -> Sequence[Row | None]:
+        """Load a row by (version id, index). The viewer must see the version."""
         return await rows.by_places(self.sql, places)
 
     @batched

@@ -1,11 +1,11 @@
 """Finding assets by a part of a name, a column, a tag or a description."""
 
-import re
 from collections.abc import Sequence
 
 from headwater.model.catalog.names import AssetKind
 from headwater.model.records import Asset
 from headwater.store.catalog.assets import ASSET, to_asset, visible
+from headwater.store.db.batches import containing
 from headwater.store.db.database import Sql
 
 # pg_trgm's own 0.6 misses one wrong letter in a word of six.
@@ -70,15 +70,11 @@ _MATCHES = f"""WITH literal (id, rank) AS MATERIALIZED (
     )"""
 
 
-def _containing(text: str) -> str:
-    return "%" + re.sub(r"[\\%_]", r"\\\g<0>", text) + "%"
-
-
 def _swaps(text: str) -> list[str]:
     """LIKE patterns for the text with two neighbouring letters exchanged, a typo that leaves few trigrams whole."""
     if not _SHORTEST_PART < len(text) <= _LONGEST_SWAPPED:
         return []
-    return [_containing(text[:n] + text[n + 1] + text[n] + text[n + 2 :]) for n in range(len(text) - 1)]
+    return [containing(text[:n] + text[n + 1] + text[n] + text[n + 2 :]) for n in range(len(text) - 1)]
 
 
 async def matches(
@@ -105,8 +101,8 @@ async def matches(
             text,
             patterns,
             kinds,
-            _containing(max(terms, key=len)),
-            list(map(_containing, terms)),
+            containing(max(terms, key=len)),
+            list(map(containing, terms)),
             _swaps(text),
         ),
         *(after or (-1, 0, 0)),

@@ -3,11 +3,12 @@
 Each row's last value is its key. It is read by position, since its name differs from statement to statement.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import re
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from headwater.model.paging import Count, Page, Window
-from headwater.store.db.database import Record
+from headwater.store.db.database import Record, Transaction
 
 T = TypeVar("T")
 
@@ -52,6 +53,11 @@ def opaque(parameter: str) -> str:
     return f"(SELECT {parameter})"
 
 
+def containing(text: str) -> str:
+    """The LIKE pattern for what contains a text."""
+    return "%" + re.sub(r"[\\%_]", r"\\\g<0>", text) + "%"
+
+
 def places(keys: Sequence[object]) -> range:
     """The keys of a statement that numbers its inputs WITH ORDINALITY."""
     return range(1, len(keys) + 1)
@@ -60,3 +66,25 @@ def places(keys: Sequence[object]) -> range:
 def unzip(keys: Sequence[tuple[object, ...]], width: int) -> list[list[object]]:
     """An array for each part of the keys, for `unnest`."""
     return [[key[part] for key in keys] for part in range(width)]
+
+
+class Parameters(list[object]):
+    """The values of a statement that is put together from parts."""
+
+    def __call__(self, value: object, sql_type: str = "bigint") -> str:
+        """Add a value, and return the SQL that stands for it."""
+        self.append(value)
+        return f"${len(self)}::{sql_type}"
+
+
+async def in_batches(
+    tx: Transaction, cursor: str, query: str, *arguments: object, size: int = 2000
+) -> AsyncIterator[list[Record]]:
+    """Yield a query's rows in batches.
+
+    Queries with other columns need another `cursor` name, since a prepared FETCH keeps those that it first had.
+    """
+    await tx.execute(f"DECLARE {cursor} NO SCROLL CURSOR FOR {query}", *arguments)
+    while records := await tx.fetch(f"FETCH {size} FROM {cursor}"):
+        yield records
+    await tx.execute(f"CLOSE {cursor}")

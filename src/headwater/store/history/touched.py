@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from headwater.model.objects.ontology import Projection
 from headwater.model.syncs.tables import Json
-from headwater.store.db.database import Record, Transaction
-
-_AT_ONCE = 2000
+from headwater.store.db.batches import in_batches
+from headwater.store.db.database import Transaction
 
 
 class TouchedRow(NamedTuple):
@@ -19,16 +18,6 @@ class TouchedRow(NamedTuple):
     """Whether any of its properties has an edit."""
     cells: Mapping[str, tuple[Json, Json]]
     """The cell before and after, for each property whose cell differs. Without a row, a cell is null."""
-
-
-async def _in_batches(
-    tx: Transaction, cursor: str, query: str, *arguments: object
-) -> AsyncIterator[list[Record]]:
-    """Each query needs a `cursor` name of its own, since a prepared FETCH keeps the columns that it first had."""
-    await tx.execute(f"DECLARE {cursor} NO SCROLL CURSOR FOR {query}", *arguments)
-    while records := await tx.fetch(f"FETCH {_AT_ONCE} FROM {cursor}"):
-        yield records
-    await tx.execute(f"CLOSE {cursor}")
 
 
 async def rows(
@@ -62,7 +51,7 @@ async def rows(
         "SELECT ARRAY(SELECT id FROM property WHERE type_id = $1)", projection.type_id
     )
     arguments = moment_id, projection.id, projection.type_id, projection.columns, property_ids, even_equal
-    async for records in _in_batches(tx, "touched_rows", query, *arguments):
+    async for records in in_batches(tx, "touched_rows", query, *arguments):
         yield [TouchedRow(key, object_id, edited, cells or {}) for key, object_id, edited, cells in records]
 
 
@@ -72,5 +61,5 @@ async def keys_with_points(tx: Transaction, moment_id: int, type_id: int) -> Asy
         SELECT property_id, key FROM telemetry_point WHERE -since = -$1::bigint
         UNION SELECT property_id, key FROM past_telemetry_point WHERE -until = -$1::bigint
     ) t JOIN property p ON p.id = property_id WHERE p.type_id = $2"""
-    async for records in _in_batches(tx, "touched_points", query, moment_id, type_id):
+    async for records in in_batches(tx, "touched_points", query, moment_id, type_id):
         yield [record["key"] for record in records]

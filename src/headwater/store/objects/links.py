@@ -1,11 +1,11 @@
 """Links between objects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from headwater.model.objects.links import LinkingRow
 from headwater.model.objects.ontology import Link, LinkType, Object
 from headwater.model.paging import Count, Page, Window
-from headwater.store.db.batches import counted, grouped, places, unzip
+from headwater.store.db.batches import counted, grouped, paged, places, unzip
 from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.objects.objects import OBJECT, PROJECTED_ROW, STORED_ROW, to_object, to_projected_row
 
@@ -21,8 +21,19 @@ def overridden(edits: str) -> str:
             SELECT FROM {edits} e WHERE e.target_key = l.target_key AND e.link_type_id = t.id OFFSET 0))"""
 
 
-def _current_links(incoming: bool) -> str:
-    """The FROM clause for the links of the object `p` among the link types in $3, each with its other end `o`."""
+LINK = f"{OBJECT}, t.id AS link_type_id, l.commit_id, l.version_id, l.row_index, l.run_id"
+"""The columns that `to_link` reads."""
+
+
+def to_link(record: Record, link_types: Mapping[int, LinkType], near: Object, incoming: bool) -> Link:
+    # By position, for speed: a request can read tens of thousands of links.
+    far = to_object(record)
+    source, target = (far, near) if incoming else (near, far)
+    return Link(link_types[record[6]], source, target, record[7], record[8], record[9], record[10])
+
+
+def current_links(incoming: bool, type_ids: str = "$3") -> str:
+    """The FROM clause for the links of the object `p` among these link types, each with its other end `o`."""
     near, far = ("target", "source") if incoming else ("source", "target")
     asked = f"l.{near}_key = p.key AND l.link_type_id = t.id AND coalesce(l.{far}_key = p.other_key, true)"
     return f"""FROM link_type t, LATERAL (
@@ -35,7 +46,7 @@ def _current_links(incoming: bool) -> str:
               AND NOT {overridden("link_edit")}
             ORDER BY 1, l.version_id, l.row_index)
     ) l, LATERAL (SELECT * FROM object WHERE type_id = t.{far}_id AND key = l.key LIMIT 1) o
-    WHERE t.id = ANY ($3) AND o.present"""
+    WHERE t.id = ANY ({type_ids}) AND o.present"""
 
 
 _OBJECTS = "unnest($1::text[], $2::text[]) WITH ORDINALITY p (key, other_key, place)"
@@ -52,26 +63,20 @@ async def page(
     by_id = {link_type.id: link_type for link_type in link_types}
     records = await sql.fetch(
         f"""SELECT l.*, p.place FROM {_OBJECTS}, LATERAL (
-            SELECT {OBJECT}, t.id AS link_type_id, l.commit_id, l.version_id, l.row_index, l.run_id
-            {_current_links(incoming)} AND (t.id, o.id) > ($4, $5) ORDER BY t.id, o.id LIMIT $6) l""",
+            SELECT {LINK} {current_links(incoming)} AND (t.id, o.id) > ($4, $5) ORDER BY t.id, o.id LIMIT $6) l""",
         *unzip([(end.key, other_key) for end, other_key in ends], 2),
         *(list(by_id), *(window.after or (0, 0)), window.first + 1),
     )
-
-    def to_link(record: Record) -> Link:
-        # By position, for speed: a request can read tens of thousands of links.
-        near, far = ends[record[-1] - 1][0], to_object(record)
-        source, target = (far, near) if incoming else (near, far)
-        return Link(by_id[record[6]], source, target, record[7], record[8], record[9], record[10])
-
-    return [Page(links, window) for links in grouped(records, places(ends), to_link)]
+    return paged(
+        records, places(ends), lambda found: to_link(found, by_id, ends[found[-1] - 1][0], incoming), window
+    )
 
 
 async def count(
     sql: Sql, objects: Sequence[Object], link_types: Sequence[LinkType], incoming: bool
 ) -> list[Count]:
     records = await sql.fetch(
-        f"SELECT (SELECT count(*) {_current_links(incoming)}), 0, p.place FROM {_OBJECTS}",
+        f"SELECT (SELECT count(*) {current_links(incoming)}), 0, p.place FROM {_OBJECTS}",
         *unzip([(end.key, None) for end in objects], 2),
         [link_type.id for link_type in link_types],
     )

@@ -26,8 +26,10 @@ def _end(end: str) -> str:
 
 
 _TYPES = f"""SELECT t.id, a.name, t.primary_key, t.title, t.object_count,
-    (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('name', c.name, 'markings', c.markings) ORDER BY c.position)
-     FROM property p JOIN asset_column c USING (id) WHERE p.type_id = t.id) AS properties,
+    (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('name', c.name, 'markings', c.markings, 'indexed', i.built)
+                      ORDER BY c.position)
+     FROM property p JOIN asset_column c USING (id) LEFT JOIN indexed_property i USING (id)
+     WHERE p.type_id = t.id) AS properties,
     (SELECT jsonb_agg(to_jsonb(p) || jsonb_build_object('spellings', s.spellings, 'base', (
         SELECT ARRAY[run_id, version_id] FROM applied_base WHERE projection_id = p.id ORDER BY run_id DESC LIMIT 1)
      ) ORDER BY p.position)
@@ -56,6 +58,7 @@ def _to_type(record: Json) -> ObjectType:
             data_type=PropertyType[prop["data_type"]],
             telemetry=prop["telemetry"],
             markings=tuple(prop["markings"]),
+            indexed=bool(prop.get("indexed")),
         )
         for prop in record["properties"]
     }
@@ -122,11 +125,11 @@ async def by_names(sql: Sql, names: Sequence[str]) -> list[ObjectType | None]:
     return single(records, names, _to_type)
 
 
-async def reading(sql: Sql, dataset_id: int) -> list[ObjectType]:
-    """The object types that have a projection of the dataset."""
+async def reading(sql: Sql, *dataset_ids: int) -> list[ObjectType]:
+    """The object types that have a projection of one of the datasets."""
     records = await sql.fetch(
-        f"{_TYPES} {_FROM} WHERE t.id IN (SELECT type_id FROM projection WHERE dataset_id = $1) ORDER BY t.id",
-        dataset_id,
+        f"{_TYPES} {_FROM} WHERE t.id IN (SELECT type_id FROM projection WHERE dataset_id = ANY ($1)) ORDER BY t.id",
+        dataset_ids,
     )
     return [_to_type(record) for record in records]
 

@@ -142,7 +142,7 @@ async def delete_link_types(tx: Transaction, ids: Collection[int]) -> None:
 
 
 async def delete_objects(tx: Transaction, type_id: int) -> None:
-    """Delete a type's objects, with all their edits, link edits, telemetry points and history."""
+    """Delete a type's objects, with all their edits, link edits, telemetry points, history and entries in the index."""
     await clear_projections(
         tx, await tx.value("SELECT ARRAY(SELECT id FROM projection WHERE type_id = $1)", type_id)
     )
@@ -152,6 +152,7 @@ async def delete_objects(tx: Transaction, type_id: int) -> None:
         points AS (DELETE FROM telemetry_point WHERE property_id IN (SELECT id FROM properties)),
         links AS (DELETE FROM link_edit WHERE link_type_id IN (
             SELECT id FROM link_type WHERE $1 IN (source_id, target_id))),
+        entries AS (DELETE FROM indexed_value WHERE property_id IN (SELECT id FROM properties)),
         objects AS (DELETE FROM object WHERE type_id = $1)
         UPDATE object_type SET object_count = 0 WHERE id = $1""",
         type_id,

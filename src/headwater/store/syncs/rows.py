@@ -234,10 +234,23 @@ async def page(
 
     `exact` is slower, and keeps whole numbers of over 64 bits, which otherwise become floats.
     """
-    # A block's rows come in order, so blocks are not sorted with them: that would read all blocks for each page.
-    stands = "coalesce(replaced_in > p.id, true)"
     records = await sql.fetch(
-        f"""SELECT {ROW}{"::text" if exact else ""}, p.id FROM version p, LATERAL (
+        page_sql("r.data::text" if exact else "r.data"),
+        version_ids,
+        *(window.after or (0, 0)),
+        window.first + 1,
+    )
+    return paged(records, version_ids, _to_exact_row if exact else _to_row, window)
+
+
+def page_sql(cells: str, condition: str = "true") -> str:
+    """The query for the first $4 rows after the place ($2, $3) of each version in $1, whose `data` meets a condition.
+
+    `cells` is what to give of `r.data`.
+    """
+    # A block's rows come in order, so blocks are not sorted with them: that would read all blocks for each page.
+    stands = f"coalesce(replaced_in > p.id, true) AND {condition}"
+    return f"""SELECT r.version_id, r.index, r.line, {cells}, p.id FROM version p, LATERAL (
             SELECT w.id AS version_id, r.* FROM (
                 SELECT id, CASE WHEN id = $2 THEN $3::bigint ELSE -1 END AS after FROM version
                 WHERE dataset_id = p.dataset_id AND base_id = p.base_id AND id BETWEEN $2 AND p.id ORDER BY id
@@ -258,9 +271,4 @@ async def page(
                     WHERE own.index > w.after ORDER BY slot LIMIT $4
                 ) r ORDER BY b.block LIMIT $4
             )) r ORDER BY w.id, r.index LIMIT $4) r
-        WHERE p.id = ANY ($1) AND p.pruned_at IS NULL""",
-        version_ids,
-        *(window.after or (0, 0)),
-        window.first + 1,
-    )
-    return paged(records, version_ids, _to_exact_row if exact else _to_row, window)
+        WHERE p.id = ANY ($1) AND p.pruned_at IS NULL"""

@@ -15,6 +15,7 @@ from headwater.store.objects import objects, ontology
 from headwater.store.syncs import diffs, rows, sync_cursors, synced_versions
 from headwater.writing.erasure.finding import Found, appends, datasets_with_keys, find_rows
 from headwater.writing.erasure.reporting import SHORTEST_SEARCHED, unreached
+from headwater.writing.finding.indexing import index_keys
 from headwater.writing.objects.edits import type_and_key
 from headwater.writing.objects.moments import end_erasure
 from headwater.writing.writer import Writer, retried
@@ -106,12 +107,16 @@ async def _erase(tx: Transaction, plan: _Plan, readers: Sequence[ObjectType]) ->
     for other_id, keys in others.items():
         await objects.settle_presence(tx, other_id, keys)
     moment_id = await end_erasure(tx, readers, others)
+    await index_keys(tx, type_id, [key])
 
     await rows.plan_for_bulk(tx, True)
     await evidence.forget_links(tx, type_id, key, moment_id)
     await evidence.forget_object(tx, type_id, key, moment_id)
     await evidence.blank_past_points(tx, places)
     await stored_rows.delete(tx, places)
+    # Only now, since a deleted row may have held the time by which another object's cell beat an edit.
+    for other_id, keys in others.items():
+        await index_keys(tx, other_id, keys)
     losing = [held for held in plan.found if held.rows]
     for held in losing:
         await _recount_steps(tx, held)

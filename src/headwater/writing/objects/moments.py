@@ -1,4 +1,4 @@
-"""Ending a transaction's change to objects: recording its cause and whom it changed, and announcing it."""
+"""Ending a transaction's change to objects: recording its cause and whom it changed, indexing and announcing it."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,6 +14,7 @@ from headwater.store.db.database import Transaction
 from headwater.store.history import changed_objects, moments, timelines, touched
 from headwater.store.history.changed_objects import Part
 from headwater.store.objects import ontology
+from headwater.writing.finding import indexing
 
 # An edit that changes more objects of a type, such as the deletion of one that many link to, is announced once.
 _MOST_ANNOUNCED = 100
@@ -28,6 +29,7 @@ async def end_edit(
     span = Span(object_type.id, moment_id - 1, moment_id)
     await _record_values(tx, span, await moments.type_pasts(tx, [span]), [key])
     await _finish(tx, moment_id, [object_type] if links else [])
+    await indexing.index_keys(tx, object_type.id, [key])
 
 
 async def end_sync(
@@ -53,8 +55,11 @@ async def end_sync(
                     await _record_values(tx, span, pasts, keys)
             else:
                 await _record_rows(tx, span, pasts, object_type, projection, span.type_id in respelled)
+    await changed_objects.record_existence_and_points(tx, moment_id)
+    # Before the lock on links, for which the writers of other types would wait meanwhile.
+    await indexing.index_sync(tx, moment_id, type_ids, dataset_id, spellings, respelled)
     await locks.lock_links(tx, type_ids)
-    await _finish(tx, moment_id, object_types)
+    await _link_and_announce(tx, moment_id, object_types)
     return moment_id
 
 
@@ -68,7 +73,9 @@ async def end_redefinition(tx: Transaction) -> None:
     await changed_objects.add(
         tx, moment_id, {Part(type_id, Aspect.DEFINITION, 0): [] for type_id in redefined}
     )
-    await _finish(tx, moment_id, [object_type for object_type in object_types if object_type.id in redefined])
+    changed = [object_type for object_type in object_types if object_type.id in redefined]
+    await _finish(tx, moment_id, changed)
+    await indexing.index_redefinition(tx, changed)
 
 
 async def _record_rows(
@@ -132,6 +139,12 @@ async def _finish(
     tx: Transaction, moment_id: int, linked: Sequence[ObjectType], *, by_object: bool = False
 ) -> None:
     await changed_objects.record_existence_and_points(tx, moment_id)
+    await _link_and_announce(tx, moment_id, linked, by_object=by_object)
+
+
+async def _link_and_announce(
+    tx: Transaction, moment_id: int, linked: Sequence[ObjectType], *, by_object: bool = False
+) -> None:
     for link_type in {found.id: found for object_type in linked for found in object_type.link_types}.values():
         await changed_objects.record_links(tx, moment_id, link_type)
     await changed_objects.announce(tx, moment_id, _MOST_ANNOUNCED, by_object=by_object)

@@ -13,6 +13,7 @@ from headwater.model.syncs.tables import PropertyType
 from headwater.model.workspace.definitions import ObjectTypeSpec, ProjectionSpec
 from headwater.model.workspace.issues import Place, refuse
 from headwater.store.catalog import asset_writes, column_writes
+from headwater.store.finding import index as value_index
 from headwater.store.objects import links, objects, ontology, ontology_writes, projections
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.recording import drop_assets
@@ -208,6 +209,8 @@ async def _save_type(change: Change, new: ChangedType) -> int:
     fields = [SchemaField(name, prop.type) for name, prop in spec.properties.items()]
     await column_writes.replace(tx, {asset.id: fields}, change.at)
     await ontology_writes.save_type(tx, asset.id, spec)
+    asked = (name for name, prop in spec.properties.items() if prop.indexed)
+    await value_index.choose(tx, asset.id, {spec.primary_key, spec.title or spec.primary_key, *asked})
     await set_markings(change, asset.id, {name: prop.markings for name, prop in spec.properties.items()})
     return asset.id
 

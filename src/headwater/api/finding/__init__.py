@@ -1,0 +1,1 @@
+"""GraphQL inputs and fields for searching, filtering and sorting."""

@@ -1,0 +1,1 @@
+"""Values and rules for searching, filtering and sorting objects and rows."""

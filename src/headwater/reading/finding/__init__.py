@@ -1,0 +1,1 @@
+"""Loaders that search, filter and sort objects, links and rows."""

@@ -1,0 +1,1 @@
+"""SQL statements for the index of values, and for searching, filtering and sorting with it."""

@@ -1,0 +1,75 @@
+"""Reading the cells that a version's rows are filtered and sorted by."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, timedelta
+
+from headwater.model.finding.questions import Operator
+from headwater.model.finding.rows import PLAIN_NUMBER, RowFilter
+from headwater.model.paging import Page, Window
+from headwater.model.records import Row
+from headwater.model.syncs.tables import PropertyType
+from headwater.store.db.batches import Parameters, paged
+from headwater.store.db.database import Sql
+from headwater.store.syncs import rows
+
+# A time's day in one zone is at most this far from its day in another.
+_ZONES = timedelta(days=2)
+
+
+async def cells(
+    sql: Sql, version_ids: Sequence[int], columns: Sequence[str], filters: Sequence[RowFilter], most: int
+) -> list[Page[Row]]:
+    """Up to `most` of each version's rows, with only these columns.
+
+    Rows are left out where a filter plainly fails. The caller must still apply the filters to the others.
+    """
+    bind, window = Parameters([version_ids, 0, 0, most + 1]), Window(most)
+    data = f"(SELECT jsonb_object_agg(name, r.data -> name) FROM unnest({bind(columns, 'text[]')}) name)"
+    may_pass = [
+        f"NOT coalesce({fails}, false)"
+        for row_filter in filters
+        for fails in _plainly_fails(bind, row_filter)
+    ]
+    records = await sql.fetch(rows.page_sql(data, " AND ".join(may_pass) or "true"), *bind)
+    return paged(records, version_ids, lambda record: Row(*record[:4]), window)
+
+
+def _plainly_fails(bind: Parameters, row_filter: RowFilter) -> Iterator[str]:
+    """Yield conditions on a row's `data` under which its cell fails the filter, however the column is spelled."""
+    operands, data_type, column = (
+        row_filter.condition.operands,
+        row_filter.data_type,
+        row_filter.condition.field,
+    )
+
+    def cell() -> str:
+        return f'((data ->> {bind(column, "text")}) COLLATE "C")'
+
+    def is_text() -> str:
+        return f"jsonb_typeof(data -> {bind(column, 'text')}) = 'string'"
+
+    if row_filter.needs_value:
+        yield f"coalesce({cell()}, '') = ''"
+    if operands.get(Operator.IS_NULL) and data_type is PropertyType.TEXT:
+        yield f"{cell()} ~ '[!-~]'"
+    if data_type is PropertyType.TEXT:
+        if texts := row_filter.exact_values():
+            yield f"{is_text()} AND {cell()} <> ALL ({bind(texts, 'text[]')})"
+        for part in row_filter.test.parts:
+            # Only ASCII is folded here as it is in Python.
+            yield f"{is_text()} AND {cell()} !~ '[^ -~]' AND strpos(lower({cell()}), {bind(part, 'text')}) = 0"
+    elif data_type in (PropertyType.NUMBER, PropertyType.INTEGER):
+        for bound, beyond in zip(row_filter.span(), "<>", strict=True):
+            if bound is not None:
+                yield f"{_plain_number(cell)} {beyond} {bind(bound, 'numeric')}"
+        if numbers := row_filter.exact_values():
+            yield f"{_plain_number(cell)} <> ALL ({bind(numbers, 'numeric[]')})"
+    elif data_type in (PropertyType.DATE, PropertyType.TIMESTAMP):
+        for bound, beyond, margin in zip(row_filter.span(), "<>", (-_ZONES, _ZONES), strict=True):
+            if bound is not None and date.min + _ZONES < date.fromisoformat(bound) < date.max - _ZONES:
+                day = bind((date.fromisoformat(bound) + margin).isoformat(), "text")
+                yield f"{cell()} ~ '^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}' AND left({cell()}, 10) {beyond} {day}"
+
+
+def _plain_number(cell: Callable[[], str]) -> str:
+    return f"CASE WHEN {cell()} ~ '^{PLAIN_NUMBER}$' THEN {cell()}::numeric END"
