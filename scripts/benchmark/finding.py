@@ -42,7 +42,9 @@ def questions(count):
         "One city, sorted by date": 'where: {field: "city", eq: "City 417"}, orderBy: {field: "joined"}',
         "`search`, a rare word": 'search: "3fa2"',
         "`search`, a word in every title": 'search: "account"',
+        "`search`, a common and a rare word": 'search: "account 3fa2"',
         "`search`, a key": f'search: "{key}"',
+        "`search`, two common letters": 'search: "3f"',
         "`search`, two rare letters": 'search: "zq"',
     }
     searches = {

@@ -52,6 +52,7 @@ if TYPE_CHECKING:
         Review,
         Verdict,
     )
+    from headwater.public.finding import FoundObject, FoundObjects
     from headwater.public.object_results import (
         ChangeCause,
         LosingValue,
@@ -69,6 +70,7 @@ if TYPE_CHECKING:
     from headwater.server.app import create_app
     from headwater.settings import Settings
     from headwater.sources.protocol import RowRequest, RowSource
+    from headwater.writing.finding.rebuilding import Reindexed
 
 __all__ = [
     "ApplyResult",
@@ -92,6 +94,8 @@ __all__ = [
     "Erasure",
     "Flow",
     "ForbiddenError",
+    "FoundObject",
+    "FoundObjects",
     "GitRef",
     "HeadwaterError",
     "LimitError",
@@ -107,6 +111,7 @@ __all__ = [
     "QueryError",
     "RecordResult",
     "Reference",
+    "Reindexed",
     "Report",
     "Review",
     "RowRequest",
@@ -147,6 +152,7 @@ _NAMES_BY_MODULE = {
     "model.lineage.sql": "SqlAnalysis SqlColumn SqlInput SqlStatement",
     "model.review.results": "Change ChangeKind Consequence NewMarking Outcome Review Verdict",
     "formats.text": "read_text",
+    "public.finding": "FoundObject FoundObjects",
     "public.object_results": "ChangeCause LosingValue ObjectExplanation ObjectHistory "
     "PropertyExplanation ValueChange ValueSource",
     "public.results": "ApplyResult RecordResult SyncResult",
@@ -157,6 +163,7 @@ _NAMES_BY_MODULE = {
     "server.app": "create_app",
     "settings": "Settings",
     "sources.protocol": "RowRequest RowSource",
+    "writing.finding.rebuilding": "Reindexed",
 }
 
 # Hidden from type checkers, so that they report a name that does not exist.

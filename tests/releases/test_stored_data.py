@@ -178,6 +178,8 @@ def test_a_released_store_gives_the_same_answers_and_takes_new_writes(stored, po
                 "credential": {"name": "survey"},
                 "syncs": {"nodes": [{"trigger": None, "credential": None}]},
             }
+            found = admin.one('{ searchObjects(text: "bramley") { nodes { key } } }')
+            assert found == {"nodes": [{"key": "007"}]}
             check_history(admin)
             assert "Nothing to do" in today("apply", "headwater.yaml").stdout
             assert admin.post("/api/v1/lineage", EVENTS[1]).json()["new"] is False

@@ -86,9 +86,9 @@ object_types:
       id: integer
       name: text
       email: {type: text, display_name: E-mail}
-      city: text
+      city: {type: text, indexed: true}
       plan: text
-      lifetime_value: {type: number, display_name: Lifetime value}
+      lifetime_value: {type: number, display_name: Lifetime value, indexed: true}
       outlook: text
     projections:
       - name: customers
@@ -122,7 +122,12 @@ object_types:
     primary_key: id
     color: "#059669"
     icon: receipt
-    properties: {id: integer, date: date, status: text, bags: integer, amount: number}
+    properties:
+      id: integer
+      date: {type: date, indexed: true}
+      status: text
+      bags: integer
+      amount: {type: number, indexed: true}
     projections:
       - name: orders
         dataset: marts.orders

@@ -2,15 +2,23 @@
 
 from dataclasses import replace
 
-from headwater.model.errors import NotFoundError, QueryError, UnknownPastError, suggest
+from headwater.model.errors import (
+    ForbiddenError,
+    HeadwaterError,
+    LimitError,
+    NotFoundError,
+    QueryError,
+    UnavailableError,
+    UnknownPastError,
+    suggest,
+)
 from headwater.model.syncs.tables import Json
 from headwater.writing.writer import Writer
 
 # These limits protect a server from its clients. A command has only its user to serve.
 _UNLIMITED = {"max_page_size": 10**9, "max_response_objects": 10**9, "request_seconds": 86_400}
-_TYPE = (
-    "query($type: String!) { objectType(name: $type) { name } objectTypes(first: 10000) { nodes { name } } }"
-)
+_TYPE = "query($type: String!) { objectType(name: $type) { name } }"
+_TYPES = "{ objectTypes(first: 10000) { nodes { name } } }"
 
 
 async def ask(writer: Writer, document: str, **variables: Json) -> Json:
@@ -24,14 +32,22 @@ async def ask(writer: Writer, document: str, **variables: Json) -> Json:
 async def ask_about_object(
     writer: Writer, document: str, type_name: str, key: str, **variables: Json
 ) -> Json:
-    """Run a query that takes `$type` and `$key`, and return its only field.
+    """Run a query that takes `$type` and `$key`, and return its only field."""
+    return await _only_field(writer, document, {"type": type_name, "key": key, **variables}, UnknownPastError)
 
-    An error that callers may want to catch is raised as its own class.
-    """
+
+async def ask_for_field(writer: Writer, document: str, **variables: Json) -> Json:
+    """Run a query that lists objects, and return its only field."""
+    return await _only_field(writer, document, variables, ForbiddenError, LimitError, UnavailableError)
+
+
+async def _only_field(writer: Writer, document: str, variables: Json, *caught: type[HeadwaterError]) -> Json:
+    """An error that callers may want to catch is raised as its own class: NotFoundError, or one of `caught`."""
     try:
-        (found,) = (await ask(writer, document, type=type_name, key=key, **variables)).values()
+        (found,) = (await ask(writer, document, **variables)).values()
     except QueryError as error:
-        for known in (NotFoundError, UnknownPastError):
+        classes: list[type[HeadwaterError]] = [NotFoundError, *caught]
+        for known in classes:
             if error.code == known.code:
                 raise known(str(error)) from None
         raise
@@ -40,10 +56,13 @@ async def ask_about_object(
 
 async def no_such_object(writer: Writer, type_name: str, key: str) -> NotFoundError:
     """The error for an object of which nothing is known. It names the type if that is what is wrong."""
-    data = await ask(writer, _TYPE, type=type_name)
-    if data["objectType"] is None:
-        known = [object_type["name"] for object_type in data["objectTypes"]["nodes"]]
-        return NotFoundError(f"There is no object type {type_name!r}. {suggest(type_name, known)}")
+    if (await ask(writer, _TYPE, type=type_name))["objectType"] is None:
+        return await no_such_type(writer, type_name)
     return NotFoundError(
         f"There is no {type_name} with the key {key!r}. Check the key, and that it is synced."
     )
+
+
+async def no_such_type(writer: Writer, type_name: str) -> NotFoundError:
+    known = [object_type["name"] for object_type in (await ask(writer, _TYPES))["objectTypes"]["nodes"]]
+    return NotFoundError(f"There is no object type {type_name!r}. {suggest(type_name, known)}")

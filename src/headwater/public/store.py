@@ -20,6 +20,7 @@ from headwater.model.nesting import check_nesting
 from headwater.model.records import RunStatus, SyncType
 from headwater.model.review.results import Review
 from headwater.notices import collecting_notices, notify
+from headwater.public.finding import FoundObjects, conditions_of, find_objects
 from headwater.public.history import load_history
 from headwater.public.object_results import ObjectExplanation, ObjectHistory
 from headwater.public.objects import explain_object, history_from
@@ -31,6 +32,7 @@ from headwater.public.review.stored import review_with
 from headwater.reading.reader import Reader
 from headwater.settings import Settings, load_settings
 from headwater.writing.erasure.erasing import erase_object
+from headwater.writing.finding.rebuilding import Reindexed, reindex
 from headwater.writing.lineage.external_reports import checked_report, record_reports
 from headwater.writing.lineage.sql import import_sql
 from headwater.writing.syncs.background import interrupt_syncs
@@ -217,6 +219,46 @@ class Store:
             notify(warning)
         return imported.only_analysis
 
+    async def find(
+        self,
+        type: str | None = None,
+        *,
+        search: str | None = None,
+        keys: Iterable[str | int] | None = None,
+        where: Mapping[str, Any] | None = None,
+        order_by: str | Iterable[str] = (),
+        limit: int | None = None,
+    ) -> FoundObjects:
+        """Search for objects by key or title, or filter and sort those of one type by their values.
+
+        `where` gives each property a value, a list of values, None, or comparisons such as `{"gte": 100}`.
+        `order_by` names properties, each after a minus to descend. A search alone lists the best matches first.
+        """
+        writer = self._writer()
+        if not (isinstance(type, str | None) and isinstance(search, str | None)):
+            raise HeadwaterError('`type` and `search` must be text, as in find("Customer", search="acme").')
+        if not isinstance(where, Mapping | None):
+            raise HeadwaterError('`where` must be a mapping, as in {"status": "paid", "bags": {"gte": 2}}.')
+        if (
+            isinstance(keys, str)
+            or not isinstance(keys, Iterable | None)
+            or not isinstance(order_by, Iterable)
+        ):
+            raise HeadwaterError(
+                '`keys` and `order_by` must be lists, as in keys=["42"], order_by=["-date"].'
+            )
+        _check_limit(limit, "objects")
+        listed = None if keys is None else list(map(str, keys))
+        names = [order_by] if isinstance(order_by, str) else list(map(str, order_by))
+        return await find_objects(writer, type, search, listed, conditions_of(where or {}), names, limit)
+
+    async def reindex(self, type: str | None = None) -> tuple[Reindexed, ...]:
+        """Rebuild the index of values of one object type, or of all. It is for administrators."""
+        writer = self._writer()
+        if not isinstance(type, str | None):
+            raise HeadwaterError("`type` must be the name of an object type, as text.")
+        return tuple(await reindex(writer, type))
+
     async def history(
         self,
         type: str,
@@ -234,8 +276,7 @@ class Store:
         _check_object(type, key)
         if not isinstance(property, str | None):
             raise HeadwaterError("`property` must be the name of one property or link, as text.")
-        if limit is not None and (not isinstance(limit, int) or isinstance(limit, bool) or limit < 0):
-            raise HeadwaterError("`limit` must be a whole number, 0 or more. Leave it out for all changes.")
+        _check_limit(limit, "changes")
         return history_from(
             await load_history(writer, type, str(key), property, incoming=bool(incoming), limit=limit)
         )
@@ -285,6 +326,11 @@ class Store:
 def _check_object(type_name: object, key: object) -> None:
     if not isinstance(type_name, str) or not isinstance(key, str | int) or isinstance(key, bool):
         raise HeadwaterError('Name an object by its type and its primary key, as in ("Customer", "1001").')
+
+
+def _check_limit(limit: object, items: str) -> None:
+    if limit is not None and (not isinstance(limit, int) or isinstance(limit, bool) or limit < 0):
+        raise HeadwaterError(f"`limit` must be a whole number, 0 or more. Leave it out for all {items}.")
 
 
 def _require_committed(syncs: Iterable[Synced]) -> None:

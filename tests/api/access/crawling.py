@@ -44,6 +44,9 @@ _VALUES = {
     "origin": ["models.sql", "later.sql", "$S.sql"],
     "whatIf.change": ["DROP", "EXPRESSION", "ROWS", "REORDER"],
     "whatIf.to": [None],
+    "keys": ["c1", "$S_patient", "$O_c2"],
+    "types": ["Customer", "Patient"],
+    "search": ["zqx", "c", "ada"],
     "number": [1, 2],
     "from": [1, 2],
     "DateTime": ["2999-01-01T00:00:00Z", AT],
@@ -53,6 +56,14 @@ _VALUES = {
     "Boolean": [True, False],
     "String": ["zqx"],
     "JSON": [{}],
+}
+
+
+_FIELDS = ["name", "id", "mail", "note", "plan", "mood"]
+# Inputs whose required fields alone would be refused. Each sorts or lets pass all values, so that any could leak.
+_INPUTS = {
+    "Condition": [f'{{field: "{name}", ne: "x"}}' for name in _FIELDS],
+    "Ordering": [f'{{field: "{name}"}}' for name in _FIELDS],
 }
 
 
@@ -101,6 +112,8 @@ class Crawler:
 
     def _literal(self, field, argument, kind, variant):
         named = get_named_type(kind)
+        if named.name in _INPUTS:
+            return self._chance.choice(_INPUTS[named.name])
         if isinstance(named, graphql.GraphQLInputObjectType):
             required = {k: v for k, v in named.fields.items() if graphql.is_required_input_field(v)}
             return (

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from headwater.store.finding import clauses, routes
+from headwater.store.finding import routes, trigrams
 from tests.api.finding.asking import (
     LINKS,
     ROWS,
@@ -68,18 +68,21 @@ async def test_objects_and_links_are_filtered_sorted_counted_and_paged_by_the_ru
     hw, monkeypatch, indexed, few
 ):
     monkeypatch.setattr(routes, "few_matches", lambda *_: few)
-    monkeypatch.setattr(clauses, "COMMON_MATCHES", {1000: 101, 0: 1}.get(few, 60))
+    monkeypatch.setattr(trigrams, "COMMON_MATCHES", {1000: 101, 0: 1}.get(few, 60))
     random, kinds = Random(few + len(indexed)), KINDS | {"id": "integer"}
     items = await fill(hw, random, indexed)
     for _ in range(60):
         question, among, more = random_question(random, kinds), items, {}
-        if random.random() < 0.25:
-            more["search"] = random.choice(["app", "PIE apple", "1", "ban", "nothing"])
+        if random.random() < 0.35:
+            more["search"] = random.choice(["app", "PIE apple", "1", "a", "5", "e p", "ban", "nothing"])
             words = plain(more["search"]).split()
             among = [
                 item
                 for item in items
-                if any(all(word in plain(str(item[name] or "")) for word in words) for name in ("id", "name"))
+                if any(
+                    all(word in plain("" if item[name] is None else str(item[name])) for word in words)
+                    for name in ("id", "name")
+                )
             ]
         if random.random() < 0.15:
             more["keys"] = [str(key) for key in random.sample(range(-20, 200), 100)]
@@ -94,9 +97,9 @@ async def test_objects_and_links_are_filtered_sorted_counted_and_paged_by_the_ru
             assert [link["source"]["key"] for link in links] == in_box, question
 
 
-@pytest.mark.parametrize("common", [0, 101])
+@pytest.mark.parametrize("common", [0, 60, 101])
 async def test_a_search_lists_each_match_once_in_the_order_of_its_rank(hw, monkeypatch, common):
-    monkeypatch.setattr(clauses, "COMMON_MATCHES", common)
+    monkeypatch.setattr(trigrams, "COMMON_MATCHES", common)
     items = await fill(hw, Random(1), ())
     for text in ("a", "apple", "PLE", "pie app", "1", "-1", str(items[5]["id"]), "ECLAIR", "%", "50", "んご"):
         exact = [item for item in items if str(item["id"]) == text]

@@ -12,6 +12,7 @@ from headwater.model.finding.sort_keys import EMPTY, Entry, entry_of
 from headwater.model.json_values import excerpt
 from headwater.model.objects.keys import key_value, object_key
 from headwater.model.objects.ontology import ObjectType, Property
+from headwater.model.syncs.tables import PropertyType
 
 
 class Criteria(NamedTuple):
@@ -64,6 +65,11 @@ def searched_properties(object_type: ObjectType, viewer: Viewer) -> tuple[Proper
     return tuple(prop for prop in object_type.naming_properties if viewer.cleared(prop.markings))
 
 
+def may_contain(prop: Property, words: Sequence[str]) -> bool:
+    """Whether a value of the property can contain all the words. An integer has no letters."""
+    return prop.data_type is not PropertyType.INTEGER or not "".join(words).strip("-0123456789")
+
+
 def criteria_for(
     question: Question, object_types: Sequence[ObjectType], viewer: Viewer
 ) -> tuple[list[Criteria], Order]:
@@ -93,7 +99,10 @@ def criteria_for(
         if question.keys is not None:
             key = object_type.primary_key
             tests[key] = tests.get(key, ANYTHING) & _key_filter(key, question.keys)
-        searched = searched_properties(object_type, viewer) if words else ()
+        named = searched_properties(object_type, viewer) if words else ()
+        searched = tuple(prop for prop in named if may_contain(prop, words))
+        if words and not searched:
+            tests[object_type.primary_key] = Filter(among=frozenset())
         sorted_by = tuple(own.get(field.name) for field in fields)
         found.append(
             Criteria(

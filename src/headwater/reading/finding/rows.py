@@ -54,9 +54,7 @@ class FoundRows(LoaderGroup):
         hidden = () if self.viewer.admin else await self.reader.versions.hidden_cells(version)
         for name in question.fields:
             if name not in known:
-                raise NotFoundError(
-                    f"Version {version.number} has no column {excerpt(name)!r}. {suggest(name, known)}"
-                )
+                raise NotFoundError(f"That version has no column {excerpt(name)!r}. {suggest(name, known)}")
             if name in hidden:
                 raise needs_clearance(name)
 

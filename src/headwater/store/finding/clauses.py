@@ -3,17 +3,12 @@
 Values are bound so that the planner cannot see them. Its statistics mix all properties, and would mislead it.
 """
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from headwater.model.finding.filters import ANYTHING, Filter
 from headwater.model.finding.orders import Order, Place
 from headwater.model.objects.ontology import Property
 from headwater.store.db.batches import Parameters, containing, opaque
-
-_TRIGRAM = re.compile(r"[^\W_]{3}")
-# More patterns would narrow little further, and each costs a pass through the trigram index.
-_INDEXED_PARTS = 3
 
 
 class Binder(Parameters):
@@ -24,6 +19,11 @@ class Binder(Parameters):
 
 def every(clauses: Iterable[str]) -> str:
     return " AND ".join(f"({clause})" for clause in clauses if clause) or "true"
+
+
+def unplanned(condition: str) -> str:
+    """Wrap a condition so that no index is used for it, and the planner does not expect it to leave few entries."""
+    return f"coalesce({condition}, false)"
 
 
 def passes(bind: Binder, test: Filter, entry: str) -> str:
@@ -47,32 +47,6 @@ def passes(bind: Binder, test: Filter, entry: str) -> str:
 
 def contains(bind: Binder, parts: Sequence[str], entry: str) -> str:
     return f"{entry}.folded LIKE ALL ({bind([containing(part) for part in parts], 'text[]')})"
-
-
-def trigram_parts(parts: Iterable[str]) -> list[str]:
-    """The parts that the trigram index is asked for. It cannot help with those that lack three letters in a row."""
-    return sorted(filter(_TRIGRAM.search, parts), key=len, reverse=True)[:_INDEXED_PARTS]
-
-
-def by_trigrams(bind: Binder, property_id: str, parts: Iterable[str], entry: str) -> str:
-    """A condition that finds, through the trigram index, the entries of a property that may contain the parts."""
-    likes = (f"{entry}.folded LIKE {bind(containing(part), 'text')}" for part in trigram_parts(parts))
-    return every([f"ARRAY[{entry}.property_id] @> ARRAY[{property_id}]", *likes])
-
-
-def sampled_matches(property_id: str, condition: str) -> str:
-    """At how many of 100 evenly spread places one of a property's next 8 entries `v` meets the condition."""
-    own = f"FROM indexed_value WHERE property_id = {property_id}"
-    return f"""(SELECT count(*) FROM (
-            SELECT (SELECT object_id {own} ORDER BY object_id LIMIT 1) AS least,
-                (SELECT object_id {own} ORDER BY object_id DESC LIMIT 1) AS most OFFSET 0) ids,
-        generate_series(0, 99) spot WHERE EXISTS (
-            SELECT FROM (SELECT * {own} AND object_id >= least + (most - least) * spot / 100
-                         ORDER BY object_id LIMIT 8) v WHERE {condition}))"""
-
-
-COMMON_MATCHES = 6
-"""From this many sampled matches on, reading entries in order fills a page sooner than the trigram index does."""
 
 
 def entry_of(bind: Binder, prop: Property, object_id: str) -> str:

@@ -11,8 +11,8 @@ from headwater.model.objects.ontology import Object, Property
 from headwater.model.paging import Count, Page, Window
 from headwater.store.db.batches import counted, paged, places
 from headwater.store.db.database import Record, Sql
-from headwater.store.finding import clauses, routes
-from headwater.store.finding.clauses import Binder, every
+from headwater.store.finding import clauses, routes, trigrams
+from headwater.store.finding.clauses import Binder, every, unplanned
 from headwater.store.finding.routes import Route
 from headwater.store.objects.objects import OBJECT, to_object
 
@@ -35,7 +35,10 @@ async def page(sql: Sql, wanted: Sequence[Criteria], order: Order, window: Windo
     for place, (criteria, found) in enumerate(
         zip(wanted, await routes.choose(sql, wanted, limit), strict=True), 1
     ):
-        union = " UNION ".join(f"({_first_ones(bind, criteria, route, order, window)})" for route in found)
+        union = " UNION ".join(
+            f"({_first_ones(bind, criteria, route, order, window)})"
+            for route in routes.joined(criteria, found)
+        )
         selects.append(
             f"""SELECT {", ".join([OBJECT, *keys])}, {place:d} AS place
             FROM (SELECT * FROM ({union}) f ORDER BY {terms} LIMIT {limit:d}) f, LATERAL (
@@ -62,17 +65,21 @@ def _matches(bind: Binder, route: Route) -> str:
     start = route.start
     assert start is not None, "without filters, the type's own count is used"
     test, own = route.filters[start], bind(start.id)
-    if route.by_text and route.is_narrow:
-        access = clauses.by_trigrams(bind, own, test.parts, "d")
-    else:
-        access = f"-d.property_id = -{own}" if test.bounds_keys else f"d.property_id = {own}"
-    conditions = every([access, clauses.passes(bind, test, "d"), _others_pass(bind, route, start)])
-    return f"SELECT d.object_id AS id FROM indexed_value d WHERE {conditions}"
+    conditions = [clauses.passes(bind, test, "d"), _others_pass(bind, route, start)]
+    if route.by_text and route.is_narrow and trigrams.trigrams_of(test.parts):
+        return f"SELECT d.object_id AS id FROM {trigrams.candidates(bind, own, test.parts)} d WHERE {every(conditions)}"
+    access = f"-d.property_id = -{own}" if test.bounds_keys else f"d.property_id = {own}"
+    # The entries of several keys are not in the order of their ids, and a cursor must not bring in the index that is.
+    object_id = "d.object_id + 0" if test.bounds_keys and len(test.among or ()) != 1 else "d.object_id"
+    return f"SELECT {object_id} AS id FROM indexed_value d WHERE {every([access, *conditions])}"
 
 
-def _others_pass(bind: Binder, route: Route, start: Property) -> str:
+def _others_pass(bind: Binder, route: Route, start: Property | None, object_id: str = "d.object_id") -> str:
     others = {prop: test for prop, test in route.filters.items() if prop != start}
-    return clauses.all_pass(bind, others, "d.object_id")
+    either = " OR ".join(
+        clauses.all_pass(bind, {prop: test}, object_id) for prop, test in route.either.items()
+    )
+    return every([clauses.all_pass(bind, others, object_id), either])
 
 
 def _first_ones(bind: Binder, criteria: Criteria, route: Route, order: Order, window: Window) -> str:
@@ -103,13 +110,14 @@ def _is_scattered(route: Route) -> bool:
 def _by_id(bind: Binder, criteria: Criteria, route: Route) -> str:
     """A query for the ids of all objects that pass, which can give them in order without sorting."""
     if route.start is None:
-        return f"SELECT id FROM object WHERE type_id = {bind(criteria.type_id)} AND present"
+        passing = _others_pass(bind, route, None, "o.id")
+        return f"SELECT id FROM object o WHERE type_id = {bind(criteria.type_id)} AND present AND {passing}"
     # The entries of one key are in the order of their ids.
     single = next((prop for prop, test in route.filters.items() if len(test.among or ()) == 1), None)
     start = single or route.start
     access = f"-d.property_id = {bind(-start.id)}" if single else f"d.property_id = {bind(start.id)}"
     own = clauses.passes(bind, route.filters[start], "d")
-    conditions = every([access, own if single else f"SELECT {own}", _others_pass(bind, route, start)])
+    conditions = every([access, own if single else unplanned(own), _others_pass(bind, route, start)])
     return f"SELECT d.object_id AS id FROM indexed_value d WHERE {conditions}"
 
 
@@ -136,7 +144,7 @@ def _in_order(
             f"-d.property_id = {bind(-leading.id)}",
             f"(d.sort_key, d.object_id) > ({bind(low[0], 'text')}, {bind(low[1])})",
             f"(d.sort_key, d.object_id) < ({bind(high[0], 'text')}, {bind(high[1])})",
-            f"SELECT {clauses.passes(bind, test, 'd')}" if test != ANYTHING else "",
+            unplanned(clauses.passes(bind, test, "d")),
             _others_pass(bind, route, leading),
         ]
         yield f"SELECT d.object_id AS id, d.sort_key AS k0 FROM indexed_value d WHERE {every(conditions)}"

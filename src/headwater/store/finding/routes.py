@@ -6,13 +6,14 @@ of each filter are first counted up to the number at which the two cost the same
 
 from collections.abc import Mapping, Sequence
 from math import isqrt
+from types import MappingProxyType
 from typing import NamedTuple
 
 from headwater.model.finding.criteria import Criteria
 from headwater.model.finding.filters import Filter
 from headwater.model.objects.ontology import Property
 from headwater.store.db.database import Sql
-from headwater.store.finding import clauses
+from headwater.store.finding import clauses, trigrams
 from headwater.store.finding.clauses import Binder
 
 # Where the filter is all that is asked, no match needs a look at another entry, so many more are still cheap.
@@ -27,7 +28,9 @@ class Route(NamedTuple):
     is_narrow: bool
     """Whether that filter has few matches."""
     by_text: bool = False
-    """Whether they are found by their trigrams, and not by their sort keys."""
+    """Whether they are found by their text, and not by their sort keys."""
+    either: Mapping[Property, Filter] = MappingProxyType({})
+    """Further filters, of which one must pass."""
 
 
 class _Probe(NamedTuple):
@@ -54,6 +57,18 @@ async def choose(sql: Sql, wanted: Sequence[Criteria], page_size: int) -> list[l
     ]
 
 
+def joined(criteria: Criteria, found: Sequence[Route]) -> Sequence[Route]:
+    """The routes for a page. A search for words that are too short for the trigram index may become one route.
+
+    Were they kept apart, words that are common in titles would have all keys read in vain.
+    """
+    if len(found) == 1 or trigrams.trigrams_of(criteria.words) or all(route.is_narrow for route in found):
+        return found
+    filters = dict(criteria.filters)
+    either = dict.fromkeys(reversed(criteria.searched), Filter(parts=criteria.words))
+    return [Route(filters, next(iter(filters), None), False, either=either)]
+
+
 def few_matches(size: int, page_size: int) -> int:
     """The most matches that count as few among so many objects."""
     return max(1000, isqrt(size * page_size))
@@ -70,10 +85,11 @@ def _probes(
             count = f"""(SELECT count(*) FROM (
                 SELECT FROM indexed_value v WHERE -v.property_id = {bind(-prop.id)} AND {keys} LIMIT {most + 1:d}) v)"""
             probes.append(_Probe(prop, False, most, count))
-        if clauses.trigram_parts(test.parts):
-            sampled = clauses.sampled_matches(bind(prop.id), clauses.contains(bind, test.parts, "v"))
-            # On the scale of the others, where `most` is the last count that is few.
-            count = f"({sampled} + 1) * {most:d} / {clauses.COMMON_MATCHES:d}"
+        if test.parts:
+            sampled = trigrams.sampled_matches(bind(prop.id), clauses.contains(bind, test.parts, "v"))
+            # On the scale of the others, where `most` is the last count that is few. Without trigrams all is read.
+            least = 0 if trigrams.trigrams_of(test.parts) else most
+            count = f"greatest(({sampled} + 1) * {most:d} / {trigrams.COMMON_MATCHES:d}, {least:d})"
             probes.append(_Probe(prop, True, most, count))
     return probes
 

@@ -8,6 +8,7 @@ in which the objects first appeared.
 from enum import IntEnum
 from typing import NamedTuple
 
+from headwater.model.finding.criteria import may_contain
 from headwater.model.finding.filters import Filter
 from headwater.model.finding.questions import words_of
 from headwater.model.finding.sort_keys import GREATEST, LEAST, SORTED_LENGTH, entry_of, text_span
@@ -16,7 +17,7 @@ from headwater.model.objects.ontology import Property
 from headwater.model.paging import Count, Page, Window
 from headwater.model.syncs.tables import PropertyType
 from headwater.store.db.database import Sql
-from headwater.store.finding import clauses
+from headwater.store.finding import clauses, trigrams
 from headwater.store.finding.clauses import Binder
 from headwater.store.finding.listing import Found
 from headwater.store.objects.objects import OBJECT, to_object
@@ -59,29 +60,50 @@ def _asked(bind: Binder, search: Search) -> str:
         exact, start = _is_key(key, search.folded), _starts_with(name, search.folded)
         asked.append(
             {"type_id": key.type_id, "key_id": key.id, "name_id": name.id}
+            | {"searched": [prop.id for prop in properties if may_contain(prop, words_of(search.folded))]}
             | {"key_low": exact.low, "key_high": exact.high, "name_low": start.low, "name_high": start.high}
         )
     return f"""asked AS MATERIALIZED (SELECT * FROM jsonb_to_recordset({bind(asked, "jsonb")}) t (
-        type_id bigint, key_id bigint, name_id bigint, key_low text, key_high text, name_low text, name_high text)
+        type_id bigint, key_id bigint, name_id bigint, searched bigint[],
+        key_low text, key_high text, name_low text, name_high text)
     ), exact AS MATERIALIZED (
         SELECT t.type_id, v.object_id AS id FROM asked t, LATERAL (
             SELECT object_id FROM indexed_value
             WHERE -property_id = -t.key_id AND sort_key >= t.key_low AND sort_key < t.key_high OFFSET 0) v)"""
 
 
-def _containing(bind: Binder, search: Search, condition: str = "true", end: str = "OFFSET 0") -> str:
-    """The FROM clause for each type `t`, with the entries `v` of its key and its title that contain all words."""
+def _containing(
+    bind: Binder, search: Search, condition: str = "true", after: str = "0", limit: str = ""
+) -> str:
+    """The FROM clause for each type `t`, with the objects `v` whose key or title contains all words. Some come twice.
+
+    With a `limit`, it has at least so many of each type's first objects `after` an id.
+    """
     words = words_of(search.folded)
     contains = clauses.contains(bind, words, "v")
-    # Wrapped, so that the planner's estimate for it does not argue against reading in order.
-    select = f"SELECT v.object_id FROM indexed_value v WHERE (SELECT {contains} AND {condition})"
-    common, ways = "true", [f"({select} AND p.common AND v.property_id = p.id {end})"]
-    if clauses.trigram_parts(words):
-        common = f"{clauses.sampled_matches('p.id', contains)} >= {clauses.COMMON_MATCHES}"
-        ways.append(f"({select} AND NOT p.common AND {clauses.by_trigrams(bind, 'p.id', words, 'v')} {end})")
+    end = f"ORDER BY v.object_id LIMIT {limit}" if limit else "OFFSET 0"
+    common = f"p.matches >= {trigrams.COMMON_MATCHES:d}"
+
+    def in_order(when: str, found: str) -> str:
+        return f"""(SELECT v.object_id FROM indexed_value v WHERE {when} AND v.property_id = p.id
+            AND v.object_id > {after} AND {clauses.unplanned(f"({found}) AND {condition}")} {end})"""
+
+    if trigrams.trigrams_of(words):
+        ways = f"""{in_order(common, contains)} UNION ALL (
+            SELECT v.object_id FROM {trigrams.candidates(bind, "p.id", words)} v
+            WHERE NOT {common} AND v.object_id > {after}
+              AND {clauses.unplanned(f"{contains} AND {condition}")} {end})"""
+    else:
+        # Words that are common in one of the two would have the other read to its end, so then they are read as one.
+        as_one = f"p.most >= {trigrams.COMMON_MATCHES:d}" if limit else "false"
+        other = f"""{as_one} AND (SELECT {clauses.contains(bind, words, "w")} FROM indexed_value w
+            WHERE w.property_id = t.key_id + t.name_id - p.id AND w.object_id = v.object_id)"""
+        ways = in_order(f"(p.nth = 1 OR NOT {as_one})", f"{contains} OR {other}")
     return f"""FROM asked t, LATERAL (
-        SELECT p.id, {common} AS common FROM (SELECT t.key_id UNION SELECT t.name_id) p (id) OFFSET 0
-    ) p, LATERAL ({" UNION ALL ".join(ways)}) v"""
+        SELECT *, max(matches) OVER () AS most, row_number() OVER (ORDER BY matches DESC) AS nth FROM (
+            SELECT p.id, {trigrams.sampled_matches("p.id", contains)} AS matches
+            FROM unnest(t.searched) p (id) OFFSET 0) p
+    ) p, LATERAL ({ways}) v"""
 
 
 async def page(sql: Sql, search: Search, window: Window) -> Page[Found]:
@@ -96,7 +118,7 @@ async def page(sql: Sql, search: Search, window: Window) -> Page[Found]:
     unranked = """v.object_id NOT IN (SELECT id FROM exact) AND NOT (
         SELECT sort_key >= t.name_low AND sort_key < t.name_high FROM indexed_value
         WHERE property_id = t.name_id AND object_id = v.object_id)"""
-    rest = f"AND v.object_id > {after_id(Rank.WORDS)} ORDER BY v.object_id LIMIT {limit}"
+    rest = _containing(bind, search, unranked, after_id(Rank.WORDS), limit)
     records = await sql.fetch(
         f"""WITH {_asked(bind, search)}, starting AS MATERIALIZED (
             SELECT t.type_id, v.* FROM asked t, LATERAL (
@@ -109,7 +131,7 @@ async def page(sql: Sql, search: Search, window: Window) -> Page[Found]:
             SELECT type_id, id, {Rank.KEY:d} AS rank, '' AS name FROM exact WHERE id > {after_id(Rank.KEY)}
             UNION ALL SELECT type_id, id, {Rank.START:d}, sort_key FROM starting
             UNION ALL SELECT DISTINCT t.type_id, v.object_id, {Rank.WORDS:d}, ''
-            {_containing(bind, search, unranked, rest)} WHERE (SELECT count(*) FROM starting) < {limit}
+            {rest} WHERE (SELECT count(*) FROM starting) < {limit}
             ORDER BY rank, name, id LIMIT {limit})
         SELECT {OBJECT}, f.rank, f.name FROM found f, LATERAL (
             SELECT * FROM object WHERE type_id = f.type_id AND id = f.id AND present LIMIT 1) o

@@ -81,8 +81,10 @@ async def index_all(tx: Transaction, object_type: ObjectType, properties: Sequen
     if not properties:
         return Indexed()
     await plan_lookups(tx)
-    strays = await index.delete_strays(tx, object_type.id, [prop.id for prop in properties])
-    done = await _write_batches(tx, object_type, properties, index.all_objects(tx, object_type.id))
+    ids = [prop.id for prop in properties]
+    strays = await index.delete_strays(tx, object_type.id, ids)
+    everything, all_new = index.all_objects(tx, object_type.id), await index.have_no_entries(tx, ids)
+    done = await _write_batches(tx, object_type, properties, everything, all_new=all_new)
     return Indexed(done.objects, done.written + strays)
 
 
@@ -90,8 +92,15 @@ async def _index_changes(
     tx: Transaction, moment_id: int, object_type: ObjectType, done: Collection[Property]
 ) -> None:
     if rest := [prop for prop in object_type.indexed_properties if prop not in done]:
-        changed = index.changed_objects(tx, moment_id, object_type.id, [prop.id for prop in rest])
-        await _write_batches(tx, object_type, rest, changed)
+        ids = [prop.id for prop in rest]
+        # Where nothing is indexed yet every object is new, and reading them in order is quicker than by their ids.
+        all_new = await index.have_no_entries(tx, ids)
+        changed = (
+            index.all_objects(tx, object_type.id)
+            if all_new
+            else index.changed_objects(tx, moment_id, object_type.id, ids)
+        )
+        await _write_batches(tx, object_type, rest, changed, all_new=all_new)
 
 
 async def _current(tx: Transaction, type_ids: Sequence[int]) -> list[ObjectType]:
@@ -104,8 +113,10 @@ async def _write_batches(
     object_type: ObjectType,
     properties: Sequence[Property],
     batches: AsyncIterable[Sequence[Object]],
+    *,
+    all_new: bool,
 ) -> Indexed:
-    all_new, done = await index.have_no_entries(tx, [prop.id for prop in properties]), Indexed()
+    done = Indexed()
     async for subjects in batches:
         done.objects += len(subjects)
         done.written += await _write(tx, object_type, properties, subjects, all_new=all_new)

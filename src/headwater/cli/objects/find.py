@@ -1,0 +1,137 @@
+"""The commands `find`, which searches, filters and sorts objects, and `reindex`, which rebuilds their index."""
+
+import re
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from headwater.cli.reports import AsFormat, Format, show
+from headwater.cli.running import As, err, out, run
+from headwater.model.cells.conversion import text_of
+from headwater.model.errors import HeadwaterError
+from headwater.model.finding.questions import Operator
+from headwater.model.syncs.tables import Json
+from headwater.model.wording import cut, listed, plural
+from headwater.public.finding import FoundObject, FoundObjects, find_objects
+
+_SHOWN_TO_PEOPLE = 20
+_OPERATORS = {
+    ">=": Operator.GTE,
+    "<=": Operator.LTE,
+    "!=": Operator.NE,
+    "^=": Operator.STARTS_WITH,
+    "==": Operator.EQ,
+    "=": Operator.EQ,
+    ">": Operator.GT,
+    "<": Operator.LT,
+    "~": Operator.CONTAINS,
+}
+_CONDITION = re.compile(rf"(.+?)({'|'.join(map(re.escape, _OPERATORS))})(.*)", re.DOTALL)
+
+
+def find(
+    text: Annotated[str | None, typer.Argument(help="Words that the key or the title must contain.")] = None,
+    *,
+    type_name: Annotated[
+        str | None,
+        typer.Option("--type", metavar="TYPE", help="Only objects of this type. The options below need it."),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CONDITION",
+            help="Such as 'amount>=100', with one of = != < <= > >= ~ (contains) and ^= (starts with). "
+            "'city=' finds those without a city, and 'city!=' those with one. Repeat it for more.",
+        ),
+    ] = None,
+    keys: Annotated[
+        list[str] | None,
+        typer.Option("--key", metavar="KEY", help="Only the object with this key. Repeat it for more."),
+    ] = None,
+    order_by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PROPERTY", help="Sort by this, descending after a minus. Repeat it to break ties."
+        ),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, help="List the first N. The default is 20, and all in JSON and CSV."
+        ),
+    ] = None,
+    how: AsFormat = Format.TREE,
+    acting_as: As = None,
+) -> None:
+    """Find objects by their key or title, or filter and sort those of one type by their values."""
+    if type_name is None and (text is None or where or keys or order_by):
+        raise HeadwaterError(
+            "Give a text to search for, or --type to list, filter and sort the objects of one type."
+        )
+    conditions = [_condition(written) for written in where or ()]
+    first = _SHOWN_TO_PEOPLE if limit is None and how is Format.TREE else limit
+    found = run(
+        lambda writer: find_objects(writer, type_name, text, keys or None, conditions, order_by or (), first),
+        acting_as,
+    )
+    report = {"totalCount": found.total_count, "objects": list(map(asdict, found.objects))}
+    show(how, report, lambda: _lines(found, type_name), lambda: _rows(found, type_name))
+    if how is Format.CSV and (note := _left_out(found)):
+        err.print(note[0], style="yellow")
+
+
+def reindex(
+    type_name: Annotated[
+        str | None, typer.Argument(metavar="[TYPE]", help="One object type. The default is all.")
+    ] = None,
+) -> None:
+    """Rebuild the index of objects' values from their rows, edits and telemetry. Every write keeps it up to date."""
+    from headwater.writing.finding import rebuilding
+
+    results = run(lambda writer: rebuilding.reindex(writer, type_name))
+    for done in results:
+        state = f"Entries corrected: {done.corrected:,}." if done.corrected else "The index was right."
+        out.print(f"{done.type}: {plural(done.objects, 'object')}, by {listed(done.properties)}. {state}")
+    if not results:
+        out.print("There are no object types.")
+
+
+def _condition(written: str) -> dict[str, Json]:
+    parts = _CONDITION.fullmatch(written)
+    if parts is None:
+        raise HeadwaterError(
+            f"{written!r} is not a condition. Write a property, a comparison and a value: 'bags>=2'."
+        )
+    name, operator, value = parts[1].strip(), _OPERATORS[parts[2]], parts[3].strip()
+    if not value and operator in (Operator.EQ, Operator.NE):
+        return {"field": name, Operator.IS_NULL.value: operator is Operator.EQ}
+    return {"field": name, operator.value: value}
+
+
+def _cell(value: Json) -> str:
+    return "" if value is None else text_of(value)
+
+
+def _table(objects: tuple[FoundObject, ...], type_name: str | None) -> list[list[str]]:
+    """A heading and a row for each object: its values if all are of one type, and otherwise what names it."""
+    if type_name is None or not objects:
+        return [["type", "key", "title"], *([one.type, one.key, _cell(one.title)] for one in objects)]
+    return [list(objects[0].properties), *(list(map(_cell, one.properties.values())) for one in objects)]
+
+
+def _rows(found: FoundObjects, type_name: str | None) -> list[list[str | int]]:
+    return [list(row) for row in _table(found.objects, type_name)]
+
+
+def _lines(found: FoundObjects, type_name: str | None) -> list[str]:
+    if not found.objects:
+        return [f"{plural(found.total_count, 'object')} found."]
+    table = [list(map(cut, row)) for row in _table(found.objects, type_name)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return [*("  ".join(map(str.ljust, row, widths)).rstrip() for row in table), *_left_out(found)]
+
+
+def _left_out(found: FoundObjects) -> list[str]:
+    more = found.total_count - len(found.objects)
+    return [f"... and {more:,} more. See --limit."] if more > 0 else []

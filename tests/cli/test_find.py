@@ -1,0 +1,27 @@
+"""The commands `find` and `reindex`."""
+
+import json
+
+
+def test_find_searches_all_types_and_filters_and_sorts_one(orchard, headwater):
+    assert headwater("find", "COX").stdout == "type  key  title\nTree  8    cox orange\n"
+    tall = "find", "--type", "Tree", "--where", "height >= 2.5", "--order-by", "-height"
+    lines = headwater(*tall, "--limit", "1").stdout.splitlines()
+    assert [line.split()[:3] for line in lines] == [
+        ["id", "variety", "height"],
+        ["007", "braeburn", "3"],
+        ["...", "and", "1"],
+    ]
+    report = json.loads(headwater("find", "--type", "Tree", "--where", "height=", "--format", "json").stdout)
+    assert (report["totalCount"], [found["key"] for found in report["objects"]]) == (1, ["10"])
+    table = headwater("find", "--type", "Tree", "--key", "8", "--format", "csv", "--as", "picker-app").stdout
+    assert table.splitlines()[0].lstrip("\ufeff").replace('"', "") == "id,variety,height,grade,moisture"
+
+
+def test_find_and_reindex_say_what_is_wrong(orchard, headwater):
+    assert "--type" in headwater("find", "--where", "height>1", code=1).stderr
+    assert "is not a condition" in headwater("find", "--type", "Tree", "--where", "height", code=1).stderr
+    assert "Did you mean 'Tree'?" in headwater("find", "--type", "Tre", code=1).stderr
+    marked = headwater("find", "--type", "Tree", "--where", "planter~north", "--as", "picker-app", code=1)
+    assert "needs a clearance" in marked.stderr
+    assert headwater("reindex", "Tree").stdout == "Tree: 3 objects, by id and variety. The index was right.\n"
