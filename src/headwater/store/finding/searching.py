@@ -36,6 +36,8 @@ class Search(NamedTuple):
 
 
 _NOTHING = Filter(LEAST, LEAST)
+# Not NOT IN, whose hash table would be sized for far more keys than there are.
+_EXACT = "ALL (ARRAY(SELECT id FROM exact))"
 
 
 def _is_key(key: Property, folded: str) -> Filter:
@@ -115,7 +117,7 @@ async def page(sql: Sql, search: Search, window: Window) -> Page[Found]:
         return bind(0 if rank < own else last_id if rank == own else 2**63 - 1)
 
     after_name = bind("" if rank < Rank.START else name if rank == Rank.START else GREATEST, "text")
-    unranked = """v.object_id NOT IN (SELECT id FROM exact) AND NOT (
+    unranked = f"""v.object_id <> {_EXACT} AND NOT (
         SELECT sort_key >= t.name_low AND sort_key < t.name_high FROM indexed_value
         WHERE property_id = t.name_id AND object_id = v.object_id)"""
     rest = _containing(bind, search, unranked, after_id(Rank.WORDS), limit)
@@ -125,7 +127,7 @@ async def page(sql: Sql, search: Search, window: Window) -> Page[Found]:
                 SELECT object_id AS id, sort_key FROM indexed_value WHERE -property_id = -t.name_id
                   AND (sort_key, object_id) > (greatest(t.name_low COLLATE "C", {after_name}),
                       CASE WHEN t.name_low COLLATE "C" > {after_name} THEN 0 ELSE {after_id(Rank.START)} END)
-                  AND (sort_key, object_id) < (t.name_high, 0) AND object_id NOT IN (SELECT id FROM exact)
+                  AND (sort_key, object_id) < (t.name_high, 0) AND object_id <> {_EXACT}
                 ORDER BY sort_key, object_id LIMIT {limit}) v
         ), found AS (
             SELECT type_id, id, {Rank.KEY:d} AS rank, '' AS name FROM exact WHERE id > {after_id(Rank.KEY)}
