@@ -125,11 +125,11 @@ async def by_names(sql: Sql, names: Sequence[str]) -> list[ObjectType | None]:
     return single(records, names, _to_type)
 
 
-async def reading(sql: Sql, *dataset_ids: int) -> list[ObjectType]:
+async def reading(sql: Sql, dataset_id: int, *more_ids: int) -> list[ObjectType]:
     """The object types that have a projection of one of the datasets."""
     records = await sql.fetch(
         f"{_TYPES} {_FROM} WHERE t.id IN (SELECT type_id FROM projection WHERE dataset_id = ANY ($1)) ORDER BY t.id",
-        dataset_ids,
+        [dataset_id, *more_ids],
     )
     return [_to_type(record) for record in records]
 
