@@ -5,7 +5,9 @@ import asyncio
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import asyncpg
 import yaml
@@ -70,23 +72,37 @@ def workspace(title, indexed):
     return yaml.safe_dump(document)
 
 
-async def load(url, folder, title, indexed):
-    """Return the seconds of a first snapshot, and those of them that went into the index."""
+async def load(url, folder, count, title, indexed):
+    """For a first snapshot and for a median update, return its seconds and those of them that went into the index."""
     spent, index_sync = [], indexing.index_sync
 
-    async def timed(*arguments):
+    async def timed_index(*arguments):
         start = time.perf_counter()
         await index_sync(*arguments)
         spent.append(time.perf_counter() - start)
 
-    (folder / "headwater.yaml").write_text(workspace(title, indexed))
-    indexing.index_sync = timed
-    async with headwater.connect(headwater.Settings(database_url=url)) as store:
+    async def timed(write):
         start = time.perf_counter()
-        await store.apply(folder / "headwater.yaml")
-        seconds = time.perf_counter() - start
-    indexing.index_sync = index_sync
-    return seconds, sum(spent)
+        await write
+        return time.perf_counter() - start, spent.pop()
+
+    (folder / "headwater.yaml").write_text(workspace(title, indexed))
+    random, updates = Random(3), []
+    with patch.object(indexing, "index_sync", timed_index):
+        async with headwater.connect(headwater.Settings(database_url=url)) as store:
+            snapshot = await timed(store.apply(folder / "headwater.yaml"))
+            await run_sql(url, "VACUUM ANALYZE")
+            for _ in range(15):
+                changed = [
+                    {
+                        "id": f"a{n:07}",
+                        "name": f"Account {random.getrandbits(24):x}",
+                        "revenue": f"{n % 99_991}.50",
+                    }
+                    for n in random.sample(range(count), 100)
+                ]
+                updates.append(await timed(store.sync("people", changed, type="update")))
+    return snapshot, sorted(updates)[len(updates) // 2]
 
 
 async def build(urls, admin_url, folder, count):
@@ -95,16 +111,16 @@ async def build(urls, admin_url, folder, count):
     for name, url in urls.items():
         await run_sql(admin_url, f"DROP DATABASE IF EXISTS {name}", f"CREATE DATABASE {name}", "CHECKPOINT")
         title, indexed = STORES[name]
-        seconds, for_index = await load(url, folder, title, indexed)
-        await run_sql(url, "VACUUM ANALYZE")
+        snapshot, update = await load(url, folder, count, title, indexed)
         connection = await asyncpg.connect(url)
         size = await connection.fetchval("SELECT pg_total_relation_size('headwater.indexed_value')")
         await connection.close()
         label = ", ".join(["id", *filter(None, [title]), *indexed])
-        ratio = f"{seconds / (seconds - for_index):.2f}×"
-        lines.append([label, f"{seconds:.1f} s", f"{for_index:.1f} s", ratio, f"{size / 1e6:,.0f} MB"])
-    heads = ("Indexed", "Snapshot", "Of that, the index", "As a multiple of the rest", "Size of the index")
-    table(f"A first snapshot of {count:,} rows", heads, lines)
+        times = f"{snapshot[0]:.1f} s", f"{update[0] * 1000:.0f} ms"
+        ratios = (f"{whole / (whole - for_index):.2f}×" for whole, for_index in (snapshot, update))
+        lines.append([label, *map("{} ({})".format, times, ratios), f"{size / 1e6:,.0f} MB"])
+    heads = ("Indexed", "First snapshot", "UPDATE of 100 names and revenues", "Size of the index")
+    table(f"Syncs of {count:,} objects, and as a multiple of their time outside the index", heads, lines)
 
 
 async def read(url, folder, count, seconds):

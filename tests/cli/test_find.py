@@ -14,7 +14,7 @@ def test_find_searches_all_types_and_filters_and_sorts_one(orchard, headwater):
     ]
     report = json.loads(headwater("find", "--type", "Tree", "--where", "height=", "--format", "json").stdout)
     assert (report["totalCount"], [found["key"] for found in report["objects"]]) == (1, ["10"])
-    table = headwater("find", "--type", "Tree", "--key", "8", "--format", "csv", "--as", "picker-app").stdout
+    table = headwater("find", "--type", "Tree", "--key", "9", "--format", "csv", "--as", "picker-app").stdout
     assert table.splitlines()[0].lstrip("\ufeff").replace('"', "") == "id,variety,height,grade,moisture"
 
 

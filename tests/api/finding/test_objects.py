@@ -66,6 +66,11 @@ async def test_an_edit_and_a_deletion_show_in_the_next_search(shop):
     assert (await searched(shop, "cafe"), await searched(shop, "room tea")) == (["cafe", "c1"], ["c2"])
 
 
+async def test_a_search_needs_no_special_letters(shop):
+    await edit(shop, "c2", name="Bjørn Łukasz d’Œuvre, Straße ΆΣ")
+    assert await searched(shop, "bjorn lukasz d'oeuvre STRASSE ας") == ["c2"]
+
+
 async def test_times_compare_as_instants_and_dates_as_they_were_written(shop):
     assert await keys(shop, "Order", orderBy=by("at")) == ["10", "9", "8", "11"]
     assert await keys(shop, "Order", where=[{"field": "at", "gte": "2026-03-02T02:30:00+02:00"}]) == [

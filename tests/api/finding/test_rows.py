@@ -46,6 +46,7 @@ async def test_a_cell_that_cannot_be_read_is_refused_and_never_passed_over(hw):
         and "readAs: TEXT" in message
     )
     assert "day or the month first" in await refusal(hw, ROWS, dataset="d", orderBy=by("day"))
+    assert "`isNull: true`" in await refusal(hw, ROWS, dataset="d", where=[{"field": "n", "eq": ""}])
     assert "Did you mean 'day'?" in await refusal(hw, ROWS, dataset="d", orderBy=by("days"))
     await hw.apply("datasets: [{name: d, read: {dates: month_first, missing: [12 kg]}}]")
     assert await lines(hw, {"field": "day", "lt": "2026-04-01"}) == "1"

@@ -6,16 +6,18 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.reports import AsFormat, Format, show
+from headwater.cli.reports import AsFormat, Format, ask, show
 from headwater.cli.running import As, err, out, run
 from headwater.model.cells.conversion import text_of
 from headwater.model.errors import HeadwaterError
 from headwater.model.finding.questions import Operator
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import cut, listed, plural
-from headwater.public.finding import FoundObject, FoundObjects, find_objects
+from headwater.public.finding import FoundObjects, find_objects
+from headwater.writing.writer import Writer
 
 _SHOWN_TO_PEOPLE = 20
+_PROPERTIES = "query($type: String!) { objectType(name: $type) { properties { name markings } } }"
 _OPERATORS = {
     ">=": Operator.GTE,
     "<=": Operator.LTE,
@@ -71,12 +73,14 @@ def find(
         )
     conditions = [_condition(written) for written in where or ()]
     first = _SHOWN_TO_PEOPLE if limit is None and how is Format.TREE else limit
-    found = run(
-        lambda writer: find_objects(writer, type_name, text, keys or None, conditions, order_by or (), first),
-        acting_as,
-    )
+
+    async def look(writer: Writer) -> tuple[FoundObjects, list[str] | None]:
+        found = await find_objects(writer, type_name, text, keys or None, conditions, order_by or (), first)
+        return found, None if type_name is None else await _property_names(writer, type_name)
+
+    found, names = run(look, acting_as)
     report = {"totalCount": found.total_count, "objects": list(map(asdict, found.objects))}
-    show(how, report, lambda: _lines(found, type_name), lambda: _rows(found, type_name))
+    show(how, report, lambda: _lines(found, names), lambda: [list(row) for row in _table(found, names)])
     if how is Format.CSV and (note := _left_out(found)):
         err.print(note[0], style="yellow")
 
@@ -113,21 +117,26 @@ def _cell(value: Json) -> str:
     return "" if value is None else text_of(value)
 
 
-def _table(objects: tuple[FoundObject, ...], type_name: str | None) -> list[list[str]]:
-    """A heading and a row for each object: its values if all are of one type, and otherwise what names it."""
-    if type_name is None or not objects:
-        return [["type", "key", "title"], *([one.type, one.key, _cell(one.title)] for one in objects)]
-    return [list(objects[0].properties), *(list(map(_cell, one.properties.values())) for one in objects)]
+async def _property_names(writer: Writer, type_name: str) -> list[str]:
+    """The names of the properties that the caller is cleared for. CSV has them as headings, also without objects."""
+    data = await ask(writer, _PROPERTIES, type=type_name)
+    return [
+        prop["name"] for prop in data["objectType"]["properties"] if writer.viewer.cleared(prop["markings"])
+    ]
 
 
-def _rows(found: FoundObjects, type_name: str | None) -> list[list[str | int]]:
-    return [list(row) for row in _table(found.objects, type_name)]
+def _table(found: FoundObjects, names: list[str] | None) -> list[list[str]]:
+    """A heading and a row for each object: the values with these names, or without any, what names the object."""
+    if names is None:
+        return [["type", "key", "title"], *([one.type, one.key, _cell(one.title)] for one in found.objects)]
+    return [names, *([_cell(one.properties.get(name)) for name in names] for one in found.objects)]
 
 
-def _lines(found: FoundObjects, type_name: str | None) -> list[str]:
+def _lines(found: FoundObjects, names: list[str] | None) -> list[str]:
     if not found.objects:
-        return [f"{plural(found.total_count, 'object')} found."]
-    table = [list(map(cut, row)) for row in _table(found.objects, type_name)]
+        hint = " Only keys and titles are searched: for other values, see --where." if names is None else ""
+        return [f"{plural(found.total_count, 'object')} found.{'' if found.total_count else hint}"]
+    table = [list(map(cut, row)) for row in _table(found, names)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return [*("  ".join(map(str.ljust, row, widths)).rstrip() for row in table), *_left_out(found)]
 

@@ -63,7 +63,12 @@ class RowFilter:
 
 def row_filter(condition: Condition) -> RowFilter:
     data_type = condition.read_as or _type_compared(condition)
-    return RowFilter(condition, data_type, filter_of(condition, data_type, exact=True))
+    found = RowFilter(condition, data_type, filter_of(condition, data_type, exact=True))
+    if data_type is PropertyType.TEXT and not all(text.strip() for text in found.exact_values()):
+        raise HeadwaterError(
+            f"A blank cell has no value. Find those of {condition.field!r} with `isNull: true`."
+        )
+    return found
 
 
 def _type_compared(condition: Condition) -> PropertyType:

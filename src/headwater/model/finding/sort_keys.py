@@ -25,6 +25,8 @@ _TIE_LENGTH = 64
 
 # Only the accents of Latin, Greek and Cyrillic letters. In other scripts, a combining mark makes another letter.
 _ACCENTS = re.compile("[\u0300-\u036f]")
+# Letters whose stroke Unicode does not take for an accent, ligatures, and the typographic apostrophe.
+_PLAIN = str.maketrans("øłđħŧðı’", "oldhtdi'") | str.maketrans({"æ": "ae", "œ": "oe"})
 _RESERVED = re.compile(f"[\x01\x02{GREATEST}]")
 _NINES = str.maketrans("0123456789", "9876543210")
 _EXPONENT_BIAS = 50_000
@@ -47,7 +49,7 @@ def fold(text: str) -> str:
         plain = text.lower()
     else:
         decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-        plain = unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
+        plain = unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed).translate(_PLAIN))
     return plain if plain.isprintable() else _RESERVED.sub("\x03", plain)
 
 

@@ -19,6 +19,8 @@ CREATE TABLE indexed_value (
     folded text COLLATE "C",
     PRIMARY KEY (property_id, object_id)
 );
+-- No plan depends on the statistics of values, which would keep some of them after an erasure.
+ALTER TABLE indexed_value ALTER sort_key SET STATISTICS 0, ALTER folded SET STATISTICS 0;
 -- Each index has the property in another form, so that a statement chooses its index by how it names the property.
 -- The planner cannot choose well, since its statistics mix the values of all properties.
 CREATE INDEX ON indexed_value ((-property_id), sort_key, object_id) INCLUDE (property_id);
