@@ -31,6 +31,7 @@ _COMMANDS = {
     "query": "query:query",
     "find": "objects.find:find",
     "explain": "objects.explain:explain",
+    "rows": "input_rows:rows",
     "history": "objects.history:history",
     "impact": "impact:impact",
     "review": "review.command:review",

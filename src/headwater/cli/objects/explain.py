@@ -8,13 +8,14 @@ import typer
 from rich.segment import Segments
 from rich.tree import Tree
 
+from headwater.cli.input_rows import FRAGMENT, OneStep, RowLimit, RowOptions, WithSql, show_rows
 from headwater.cli.objects.explanation_tree import FRAGMENTS, explanation_tree
 from headwater.cli.objects.sources import describe_cause
 from headwater.cli.objects.times import parse_past_time, show_time
-from headwater.cli.reports import printable
+from headwater.cli.reports import Format, printable
 from headwater.cli.running import As, ObjectKey, ObjectTypeName, out, run
 from headwater.cli.values import as_json
-from headwater.model.errors import NotFoundError
+from headwater.model.errors import NotFoundError, suggest
 from headwater.model.syncs.tables import Json
 from headwater.public.asking import ask_about_object, no_such_object
 from headwater.public.history import load_history
@@ -35,6 +36,16 @@ query ExplainAt($type: String!, $key: String!, $at: DateTime!, $present: Boolean
   objectAt(type: $type, key: $key, at: $at) { lineage { ...Lineage } }
 }
 """
+_ROWS_NOW = """query Rows($type: String!, $key: String!, $name: String!, $roots: Boolean!, $first: Int!) {
+  object(type: $type, key: $key) { lineage { ...Rows } }
+}"""
+_ROWS_THEN = """
+query RowsAt($type: String!, $key: String!, $at: DateTime!, $name: String!, $roots: Boolean!, $first: Int!) {
+  objectAt(type: $type, key: $key, at: $at) { lineage { ...Rows } }
+}"""
+_BEHIND = """fragment Rows on ObjectLineage {
+  properties { name } property(name: $name) { inputRows(roots: $roots) { ...Behind } }
+}"""
 _KEY_NAME = """query($type: String!, $key: String!) {
   object(type: $type, key: $key, includeDeleted: true) { objectType { primaryKey { name } } }
 }"""
@@ -53,9 +64,24 @@ def explain(
             "Europe/Berlin, or RFC 3339. Without a zone it is UTC.",
         ),
     ] = None,
+    rows: Annotated[
+        str | None,
+        typer.Option(metavar="PROPERTY", help="Show the rows that this property was computed from."),
+    ] = None,
+    one_step: OneStep = False,
+    with_sql: WithSql = False,
+    limit: RowLimit = None,
+    how: Annotated[Format, typer.Option("--format", case_sensitive=False, help="Of --rows.")] = Format.TREE,
 ) -> None:
     """Show where an object and each of its values come from."""
     time = None if at is None else parse_past_time(at)
+    asked = RowOptions(one_step, with_sql, limit, how)
+    if rows is not None:
+        report = run(lambda writer: _load_rows(writer, type_name, key, time, rows, asked), acting_as)
+        show_rows(f"{type_name} {key}, {rows}", report, asked)
+        return
+    if one_step or with_sql or limit is not None or how is not Format.TREE:
+        raise typer.BadParameter("--one-step, --sql, --limit and --format go with --rows PROPERTY. Add that.")
     tree = run(lambda writer: load_tree(writer, type_name, key, time), acting_as)
     options = out.options if out.is_terminal else out.options.update_width(_UNWRAPPED)
     out.print(Segments(out.render(tree, options)))
@@ -72,6 +98,22 @@ async def load_tree(writer: Writer, type_name: str, key: str, at: datetime | Non
         return explanation_tree(heading, found["lineage"])
     title = f" {as_json(found['title'])}" if found["title"] not in (None, found["key"]) else ""
     return explanation_tree(f"{type_name} {found['key']}{title}", found["lineage"], found["links"])
+
+
+async def _load_rows(
+    writer: Writer, type_name: str, key: str, at: datetime | None, name: str, options: RowOptions
+) -> Json:
+    document = (_ROWS_THEN if at else _ROWS_NOW) + _BEHIND + FRAGMENT
+    variables = options.variables() | {"at": at and at.isoformat(), "name": name}
+    found = await ask_about_object(writer, document, type_name, key, **variables)
+    if found is None:
+        raise await _absence(writer, type_name, key, at)
+    if found["lineage"]["property"] is None:
+        known = [explained["name"] for explained in found["lineage"]["properties"]]
+        raise NotFoundError(
+            f"{type_name} {key} has no value of {name!r} that you may see. {suggest(name, known)}"
+        )
+    return found["lineage"]["property"]["inputRows"]
 
 
 async def _absence(writer: Writer, type_name: str, key: str, at: datetime | None) -> NotFoundError:
