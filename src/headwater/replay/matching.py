@@ -45,15 +45,17 @@ class Matcher:
         """Fill `FOUND` with the replayed rows that stand for the stored ones, and compare them."""
         selection, types = self._plan.selection, self._plan.types
         kinds = {name: kind_of(types[name]) for name in selection.identifying}
+        if not self._job.is_stored and set(selection.identifying) != self._job.rows[0].keys():
+            raise UntraceableError("has no row that this key is sure to name", 0)
         if selection.is_key:
             sought_by = [name for name, kind in kinds.items() if kind not in (Kind.NESTED, Kind.OTHER)]
             return self._compare(self._seek(sought_by), selection.identifying, is_key=True)
         sought_by = [name for name, kind in kinds.items() if kind in _EXACT]
         result = self._compare(self._seek(sought_by), selection.identifying, is_key=False)
-        others = [name for name in selection.identifying if name not in selection.need.columns]
+        others = [name for name in sought_by if name not in selection.need.columns]
         if result.mismatch and len(self._job.rows) == 1 and others:
             # If the other columns lead to one row, both values can be shown.
-            groups = self._seek([name for name in sought_by if name in others])
+            groups = self._seek(others)
             if len(self._alike(groups[0].rows[0], groups[0], others)) == 1:
                 return self._compare(groups, others, is_key=True)
             self._cursor.execute(f"DELETE FROM {FOUND}")
@@ -123,13 +125,14 @@ class Matcher:
 
     def _compare(self, groups: list[_Group], identifying: Sequence[str], *, is_key: bool) -> ReplayResult:
         result, needed = ReplayResult(None, None, set()), sorted(self._plan.selection.need.columns)
+        compared = needed if self._job.is_stored else ()
         unchosen: list[int] = []
         for group in groups:
             chosen: set[Texts] = set()
             for row in group.rows:
                 alike = self._alike(row, group, identifying)
                 equal = [
-                    values for values in alike if all(self._is_same(row, values, name) for name in needed)
+                    values for values in alike if all(self._is_same(row, values, name) for name in compared)
                 ]
                 chosen.update(equal or alike)
                 if (shown := next(iter(equal or alike), None)) is not None and row is self._job.rows[0]:

@@ -74,10 +74,9 @@ class Tables:
 
     def _make_room(self, kept: set[StoredRows]) -> None:
         """Drop what is from before an erasure, and then the oldest tables while memory is short."""
-        stores = {stored.store for stored in kept}
-        addresses = {store.partition(" ")[0] for store in stores}
+        erasures = {stored.store: stored.erasures for stored in kept}
         for stored in list(self._tables):
-            if stored.store not in stores and stored.store.partition(" ")[0] in addresses:
+            if stored.erasures < erasures.get(stored.store, 0):
                 self._drop(stored)
         for stored in [stored for stored in self._tables if stored not in kept]:
             used = self._database.execute("SELECT sum(memory_usage_bytes) FROM duckdb_memory()").fetchall()[

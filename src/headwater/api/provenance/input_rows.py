@@ -55,7 +55,9 @@ class InputRows:
 @strawberry.type(description="The replay of one dataset's SQL, on the way from a value to its inputs.")
 class ReplayStep:
     dataset: refs.Dataset = attribute("The dataset.")
-    version: refs.DatasetVersion = attribute("The version that wrote the rows.")
+    version: refs.DatasetVersion | None = attribute(
+        "The version that wrote the rows. Null where they are not stored."
+    )
     replay: Replay = attribute("Whether its SQL gave those rows again.")
     reason: str | None = attribute("Why not, or what else to know.")
     column: str | None = attribute(
@@ -81,7 +83,7 @@ class RowProvenance:
         "Those that contribute first. Where the way ends early, the last rows reached."
     )
     complete: bool = attribute(
-        "Whether `inputs` has all that was asked for, and no step differs or is unavailable."
+        "False if a step differs, or the way ends before the roots or the one step that was asked for."
     )
     steps: list[ReplayStep] = attribute("Each stored dataset on the way, from the value upstream.")
     restricted: int = attribute("How many datasets on the way are hidden from the caller.")
@@ -121,5 +123,5 @@ def of_key_field() -> Any:
 
     return field(
         RowProvenance,
-        "The rows behind one of its rows. Where Headwater holds none, the SELECTs that find them in the database.",
+        "The rows behind one of its rows. Where Headwater lacks them, the SELECTs that find them in the database.",
     )(resolve)

@@ -49,6 +49,8 @@ class Source:
     """The time for which the explanation is made."""
     at: datetime | None = None
     """A telemetry point's own time."""
+    point_row: tuple[int, int] | None = field(default=None, compare=False)
+    """The version under which a telemetry point's row is stored, and its index there."""
 
 
 IDENTITY = Source(SourceKind.IDENTITY, "identity")
@@ -125,6 +127,9 @@ class Point:
     value: Json
     projection_id: int | None
     version_id: int | None
+    stored_in: int | None = None
+    """The version under which its row is stored, if a row brought it."""
+    row_index: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -265,6 +270,7 @@ def point_candidate(
         version_id=max(point.version_id or 0, projection.base.version_id) if projection else None,
         as_of=as_of,
         at=point.at,
+        point_row=(point.stored_in, point.row_index or 0) if point.stored_in else None,
     )
     return CandidateValue(source, point.value, projection.columns[prop.name] if projection else None)
 

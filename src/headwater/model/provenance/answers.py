@@ -45,7 +45,7 @@ class ReplayStep(NamedTuple):
     """What came of replaying one dataset's SQL."""
 
     dataset: Asset
-    version: Version
+    version: Version | None
     replay: Replay
     reason: str | None = None
     column: str | None = None

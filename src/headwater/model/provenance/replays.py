@@ -40,7 +40,8 @@ class StoredRows(NamedTuple):
     """The cells of a version that one viewer may see. While it is equal, they are not loaded again."""
 
     store: str
-    """Tells stores apart, and one store from itself before an erasure."""
+    erasures: int
+    """Changes with each erasure from the store."""
     version: str
     columns: tuple[SchemaField, ...]
     spellings: tuple[Spelling, ...]
@@ -67,6 +68,8 @@ class ReplayJob:
     rows: Sequence[Cells]
     """The stored rows to explain."""
     spellings: Mapping[str, Spelling]
+    is_stored: bool = True
+    """If not, there is one row, of which only the graph's key is known, and nothing is compared."""
 
 
 class Unloaded(NamedTuple):
@@ -95,6 +98,8 @@ class Doubt(StrEnum):
     INCOMPARABLE = "INCOMPARABLE"
     GUESSED_TYPES = "GUESSED_TYPES"
     EQUAL_ROWS = "EQUAL_ROWS"
+    OTHER_WRITERS = "OTHER_WRITERS"
+    ROWS_LEFT_OUT = "ROWS_LEFT_OUT"
 
 
 class FoundRows(NamedTuple):

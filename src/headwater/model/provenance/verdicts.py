@@ -9,7 +9,7 @@ from headwater.model.syncs.tables import Json
 _TIES = "The SQL picks among rows that tie in its order"
 
 
-def judge(result: ReplayResult, subject: str, *, has_other_writers: bool) -> tuple[Replay, str | None]:
+def judge(result: ReplayResult, subject: str) -> tuple[Replay, str | None]:
     """Return the verdict on a replay of `subject`, such as "marts.orders version 3", and the reason for it."""
     mismatch, doubts = result.mismatch, result.doubts
     if mismatch is None:
@@ -21,6 +21,7 @@ def judge(result: ReplayResult, subject: str, *, has_other_writers: bool) -> tup
     found = _difference(mismatch, subject)
     undecided = {
         Doubt.INCOMPARABLE: "Values of this type cannot be compared.",
+        Doubt.ROWS_LEFT_OUT: "Rows of an input were erased, or skipped for a blank key, which may be why.",
         Doubt.OPEN_ORDER: "An aggregate in it takes its rows in any order, so both may be right.",
         Doubt.DECIDED_BY_TIES: f"{_TIES}, and the value depends on which. Add a column to that order.",
     }
@@ -32,7 +33,7 @@ def judge(result: ReplayResult, subject: str, *, has_other_writers: bool) -> tup
         return Replay.UNAVAILABLE, f"{found} {why}"
     caveats = {
         "an earlier run wrote the row": Doubt.APPENDED in doubts,
-        "another of the dataset's writers did": has_other_writers,
+        "another of the dataset's writers did": Doubt.OTHER_WRITERS in doubts,
         "rows tie in its order": Doubt.TIES in doubts,
         "an input's column has another type than its cells suggest": Doubt.GUESSED_TYPES in doubts,
     }
@@ -40,6 +41,17 @@ def judge(result: ReplayResult, subject: str, *, has_other_writers: bool) -> tup
     return Replay.DIFFERS, (
         f"{found} So it was not built from this SQL and these input versions, unless {unless}"
         "its database computes otherwise than DuckDB does in UTC."
+    )
+
+
+def judge_unstored(result: ReplayResult, name: str) -> tuple[Replay, str]:
+    """Return the verdict on a replay for a dataset whose own rows are not stored."""
+    outcome = (
+        "no row" if result.mismatch else "several rows" if Doubt.EQUAL_ROWS in result.doubts else "one row"
+    )
+    return Replay.UNAVAILABLE, (
+        f"Headwater holds no rows of {name}, so there is no stored value to compare. "
+        f"On the latest stored inputs, today's SQL gives {outcome} with this key."
     )
 
 

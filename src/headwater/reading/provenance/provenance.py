@@ -13,16 +13,15 @@ from headwater.model.errors import ForbiddenError, HeadwaterError, LimitError, N
 from headwater.model.objects.values import Decision, SourceKind
 from headwater.model.paging import Count, Page
 from headwater.model.provenance.answers import InputRows, Question, RowProvenance
-from headwater.model.provenance.graphs import RowRole
 from headwater.model.provenance.keys import checked_key
 from headwater.model.provenance.replays import Replay, place_of, row_id_of
 from headwater.model.records import PRESENT, Asset, Row, Version
 from headwater.model.syncs.tables import Json
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import Listing, LoaderGroup
-from headwater.reading.provenance.graphs import Lineage
+from headwater.reading.provenance.lineage import Lineage
 from headwater.reading.provenance.replaying import Replayer
-from headwater.reading.provenance.selects import Reach, Selects, write_selects
+from headwater.reading.provenance.selects import Reach, Selects, add_selects, write_selects
 from headwater.reading.provenance.traces import Tracer
 from headwater.store.provenance import cells
 
@@ -32,7 +31,7 @@ _MOST_WAITS = 30
 _NO_ROW = {
     SourceKind.EDIT: "An edit set this value, so no rows are behind it.",
     SourceKind.IDENTITY: "This is the object's key. Ask about another property, or about the row.",
-    SourceKind.TELEMETRY: "This is a telemetry point, which does not keep its row. Ask its dataset by key.",
+    SourceKind.TELEMETRY: "This point was posted, so no rows are behind it.",
 }
 _NEEDS_CLEARANCE = "The column {} needs a clearance which you lack."
 
@@ -55,16 +54,15 @@ class Provenance(LoaderGroup):
 
     async def of_value(self, decision: Decision, roots: bool) -> RowProvenance:
         source, column = decision.winner.source, decision.winner.column
-        if source.kind is not SourceKind.PROJECTION or column is None:
+        if source.version_id is None or column is None:
             return _unavailable(_NO_ROW.get(source.kind, _NO_ROW[SourceKind.IDENTITY]))
-        row, version = self.reader.explanations.row(source), self.reader.explanations.version(source)
-        found, seen = await asyncio.gather(row, version)
-        if seen is None:
+        version = await self.reader.explanations.version(source)
+        if version is None:
             return _unavailable("The value comes from a dataset that is hidden from you.", restricted=1)
-        if found is None:
+        row_id = row_id_of(*(source.point_row or (source.stored_in or version.id, source.row_index or 0)))
+        if (row := await self._row(version, row_id)) is None:
             return _unavailable("The row that gave this value was pruned.")
-        row_id = row_id_of(source.stored_in or seen.id, source.row_index or 0)
-        return await self.of_row(found, column, roots, source.as_of, row_id)
+        return await self.of_row(row, column, roots, source.as_of, row_id)
 
     async def of_row(
         self, row: Row, column: str | None, roots: bool, as_of: datetime = PRESENT, row_id: int | None = None
@@ -198,42 +196,17 @@ class Provenance(LoaderGroup):
         self, lineage: Lineage, group: list[Question | _SelectsFor]
     ) -> dict[Question | _SelectsFor, RowProvenance | Selects]:
         questions = [asked for asked in group if isinstance(asked, Question)]
-        traces = await Tracer(self.sql, lineage, self._replayer).follow(
-            [own for own in questions if own.version_id]
-        )
-        answers = {trace.question: trace.answer(lineage) for trace in traces}
-        hidden = {trace.question: trace.hidden for trace in traces}
+        found = await Tracer(self.sql, lineage, self._replayer).follow(questions)
+        answers = {findings.question: findings.answer(lineage) for findings in found}
         # Where the replay did not get through, SELECTs can still find the rows at their source.
-        unfinished = {trace.question for trace in traces if trace.lacks_rows}
-        rest = [
-            _SelectsFor(own, Reach(own.roots)) for own in questions if own in unfinished or own not in answers
-        ]
-        wanted = [*rest, *(asked for asked in group if isinstance(asked, _SelectsFor))]
-        written = (
-            await write_selects(self.sql, lineage, wanted, self.reader.settings.sql_memory_bytes)
-            if wanted
-            else []
-        )
-        for (question, _), selects in zip(rest, written, strict=False):
-            answer = answers.get(question) or _without_rows(selects)
-            held = {rows.dataset.id for rows in answer.inputs}
-            more = (rows for rows in selects.inputs if rows.dataset.id not in held)
-            answer.inputs += sorted(more, key=lambda rows: (rows.role is RowRole.CONTEXT, rows.dataset.name))
-            answer.restricted = len(selects.hidden | hidden.get(question, set()))
-            answers[question] = answer
+        unfinished = [findings for findings in found if findings.needs_selects]
+        wanted = [_SelectsFor(findings.question, Reach(findings.question.roots)) for findings in unfinished]
+        wanted += (asked for asked in group if isinstance(asked, _SelectsFor))
+        memory = self.reader.settings.sql_memory_bytes
+        written = await write_selects(self.sql, lineage, wanted, memory) if wanted else []
+        for findings, selects in zip(unfinished, written, strict=False):
+            add_selects(answers[findings.question], findings, selects)
         return dict([*answers.items(), *zip(wanted, written, strict=True)])
-
-
-def _without_rows(selects: Selects) -> RowProvenance:
-    if not selects.inputs:
-        return _unavailable(" ".join(selects.reasons) or "Its SQL reads no table.")
-    advice = (
-        "Headwater holds no rows of this dataset, so nothing was replayed. "
-        "Run each input's SELECT in its database."
-    )
-    return RowProvenance(
-        Replay.UNAVAILABLE, " ".join([advice, *dict.fromkeys(selects.reasons)]), complete=not selects.reasons
-    )
 
 
 def _column_named(name: str, names: Sequence[str]) -> str:

@@ -2,7 +2,8 @@
 
 from headwater.model.provenance.graphs import MarkedCellsError, UntraceableError
 from headwater.model.provenance.replays import NoRowsError
-from headwater.reading.provenance.graphs import Graph, Lineage
+from headwater.reading.provenance.graphs import Graph
+from headwater.reading.provenance.lineage import Lineage
 from headwater.replay.process import ReplayLimitError
 
 
@@ -10,7 +11,7 @@ def without_sql(lineage: Lineage, graph: Graph) -> str:
     name = graph.tables[0].name
     if lineage.is_source(graph.nodes[0]):
         return f"{name} is a source: no SQL is known to make it, so there is nothing to replay."
-    return f"{name} is made from other datasets, but no SQL is known for that step. Import its SQL."
+    return f"{name} is or may be made from other datasets, but no SQL is known for that step. Import its SQL."
 
 
 def why_untraceable(error: UntraceableError, lineage: Lineage, graph: Graph) -> str:
@@ -24,7 +25,11 @@ def why_untraceable(error: UntraceableError, lineage: Lineage, graph: Graph) -> 
         return f"The SQL of {subject} involves a dataset that is hidden from you, and is not replayed."
     if not isinstance(error, NoRowsError):
         return f"The SQL of {name} {error.reason}."
-    if node.version_id and lineage.versions[node.version_id].version.base_id:
-        number = lineage.versions[node.version_id].version.number
-        return f"{subject} was made from version {number} of {name}, whose rows were pruned."
-    return f"{subject} reads {name}, of which Headwater held no rows when it was made."
+    if (version := lineage.version(node)) and version.base_id:
+        return f"{subject} was made from version {version.number} of {name}, whose rows were pruned."
+    if not lineage.has_rows(graph.nodes[0]):
+        return f"Headwater holds no rows of {name}, so nothing was replayed."
+    return (
+        f"{subject} reads {name}, of which Headwater held no rows when it was synced. "
+        f"To replay it, sync {name} and then {subject}."
+    )

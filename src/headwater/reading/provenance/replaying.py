@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from headwater.model.provenance.graphs import Need
 from headwater.model.provenance.replays import NoRowsError, ReplayJob, ReplayResult, StoredRows, Unloaded
 from headwater.model.records import Version
 from headwater.model.syncs.tables import Cells
-from headwater.reading.provenance.graphs import Graph, Lineage
+from headwater.reading.provenance.graphs import Graph
+from headwater.reading.provenance.lineage import Lineage
 from headwater.replay import process
 from headwater.replay.process import ReplayLimitError
 from headwater.settings import Settings
@@ -28,12 +30,7 @@ class Replayer:
 
     async def replay(self, lineage: Lineage, graph: Graph, need: Need, rows: Sequence[Cells]) -> ReplayResult:
         """Replay the SQL of a graph's first dataset for some of its rows. Raises UntraceableError."""
-        table, memory = graph.tables[0], self._settings.replay_memory_bytes
-        seen = [column.name for column in table.columns if column.name not in table.marked]
-        rows = [{name: row.get(name) for name in seen} for row in rows]
-        job = ReplayJob(
-            graph.tables, lineage.stored_rows(graph), need, rows, lineage.spellings(graph.nodes[0], seen)
-        )
+        job, memory = _job(lineage, graph, need, rows), self._settings.replay_memory_bytes
         try:
             for _ in range(_LOADS):
                 self._check_time()
@@ -42,8 +39,7 @@ class Replayer:
                 if not isinstance(outcome, Unloaded):
                     return outcome
                 versions = {
-                    place: lineage.versions[graph.nodes[place].version_id or 0].version
-                    for place in outcome.after
+                    place: found for place in outcome.after if (found := lineage.version(graph.nodes[place]))
                 }
                 self._check_size(versions.values())
                 async with asyncio.timeout_at(self._deadline + _GRACE_SECONDS):
@@ -80,3 +76,22 @@ class Replayer:
         return ReplayLimitError(
             f"was not replayed within the {seconds:g} seconds that one request has. {fix}", 0
         )
+
+
+def _job(lineage: Lineage, graph: Graph, need: Need, rows: Sequence[Cells]) -> ReplayJob:
+    own, (table, *inputs) = graph.nodes[0], graph.tables
+    found = map(lineage.stored_rows, graph.nodes[1:], inputs)
+    stored = {place: rows for place, rows in enumerate(found, 1) if rows}
+    leaves = [place for place, other in enumerate(inputs, 1) if not other.writers]
+    if leaves and not stored:
+        # There is no need to start the process to learn this.
+        raise NoRowsError("reads rows that are not stored", leaves[0])
+    seen = [column.name for column in table.columns if column.name not in table.marked]
+    spellings = lineage.spellings(own, seen)
+    if not lineage.has_rows(own):
+        return ReplayJob(
+            (replace(table, key=tuple(rows[0])), *inputs), stored, need, rows, spellings, is_stored=False
+        )
+    return ReplayJob(
+        graph.tables, stored, need, [{name: row.get(name) for name in seen} for row in rows], spellings
+    )

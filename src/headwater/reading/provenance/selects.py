@@ -7,10 +7,12 @@ from functools import partial
 from headwater.analysis.provenance.warehouse_sql import WarehouseSelects, warehouse_selects
 from headwater.analysis.scripts.isolated import FOR_READS, run_analysis
 from headwater.model.lineage.reports import DatasetType
-from headwater.model.provenance.answers import InputRows, Question
+from headwater.model.provenance.answers import InputRows, Question, RowProvenance
 from headwater.model.provenance.graphs import Need, TableGraph, UntraceableError
 from headwater.model.syncs.tables import Cells
-from headwater.reading.provenance.graphs import Graph, Lineage, LooksThrough, Node
+from headwater.reading.provenance.findings import Findings, in_order
+from headwater.reading.provenance.graphs import Graph, Start, build_graphs
+from headwater.reading.provenance.lineage import TODAY, Lineage, Node
 from headwater.reading.provenance.reasons import why_untraceable, without_sql
 from headwater.reading.provenance.traces import need_of
 from headwater.store.db.database import Snapshot
@@ -40,16 +42,16 @@ class Selects:
 async def write_selects(
     snapshot: Snapshot, lineage: Lineage, asked: Sequence[tuple[Question, Reach]], memory: int
 ) -> list[Selects]:
-    starts: list[tuple[Node, LooksThrough]] = [
-        (Node(question.dataset_id, question.version_id, question.version_id), reach)
+    starts: list[Start] = [
+        (Node(question.dataset_id, question.version_id, question.version_id or TODAY), reach)
         for question, reach in asked
     ]
-    found = await lineage.graphs(set(starts))
+    found = await build_graphs(lineage, set(starts))
     graphs = [found[start] for start in starts]
     jobs = [
         (
             _in_one_database(lineage, graph),
-            _need(question, graph),
+            need_of(question, graph.tables[0]),
             question.cells,
             question.version_id is None,
         )
@@ -65,13 +67,6 @@ async def write_selects(
         _answer(lineage, question, graph, own)
         for (question, _), graph, own in zip(asked, graphs, written, strict=True)
     ]
-
-
-def _need(question: Question, graph: Graph) -> Need:
-    table = graph.tables[0]
-    if question.column or question.version_id:
-        return need_of(question)
-    return Need(frozenset(column.name for column in table.columns) - table.marked)
 
 
 def _in_one_database(lineage: Lineage, graph: Graph) -> TableGraph:
@@ -108,16 +103,23 @@ def _answer(
     if not graph.tables[0].writers:
         return Selects(reasons=[without_sql(lineage, graph)])
     if written is None:
-        reason = f"The SQL of {graph.tables[0].name} involves a dataset that is hidden from you, so no SELECT is given."
+        reason = "No SELECT is given, since it would tell of a dataset that is hidden from you."
         return Selects(reasons=[reason], hidden=graph.hidden)
     if isinstance(written, UntraceableError):
         return Selects(reasons=[why_untraceable(written, lineage, graph)])
     selects = Selects(reasons=[why_untraceable(stop, lineage, graph) for stop in written.stops])
     for place, role, sql, is_negated in written.selects:
         node = graph.nodes[place]
-        version = lineage.versions[node.version_id].version if node.version_id else None
         selects.inputs.append(
-            InputRows(question, lineage.dataset(node), version, role, held=False, absent=is_negated, sql=sql)
+            InputRows(
+                question,
+                lineage.dataset(node),
+                lineage.version(node),
+                role,
+                held=False,
+                absent=is_negated,
+                sql=sql,
+            )
         )
         is_stopped = any(stop.table == place for stop in written.stops)
         if question.roots and not is_stopped and not lineage.is_source(node):
@@ -125,3 +127,14 @@ def _answer(
                 f"{graph.tables[place].name} is made from other datasets, but is not followed further."
             )
     return selects
+
+
+def add_selects(answer: RowProvenance, findings: Findings, selects: Selects) -> None:
+    """Add to an answer the inputs whose rows no replay has found."""
+    held = {rows.dataset.id for rows in answer.inputs}
+    more = [rows for rows in selects.inputs if rows.dataset.id not in held]
+    advice = ["Run each input's SELECT in its database."] if more else []
+    further = (reason for reason in selects.reasons if reason not in (answer.reason or ""))
+    answer.reason = " ".join([*filter(None, [answer.reason]), *advice, *dict.fromkeys(further)])
+    answer.inputs = in_order([*answer.inputs, *more])
+    answer.restricted = len(selects.hidden | findings.hidden)

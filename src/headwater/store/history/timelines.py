@@ -92,7 +92,7 @@ def _to_timeline(span: Span, key: str, record: Record) -> Timeline:
         [Period(r[0], r[1], _to_past_row(*r[2:])) for r in rows or ()],
         [Period(e[0], e[1], PastEdit(e[2], Edit(e[3], time(e[4]), e[5]))) for e in edits or ()],
         [
-            Period(t[0], t[1], PastPoint(t[2], Point(t[3], time(t[4] + "Z"), *t[5:8]), *t[8:]))
+            Period(t[0], t[1], PastPoint(t[2], Point(t[3], time(t[4] + "Z"), *t[5:10]), *t[8:]))
             for t in points or ()
         ],
     )

@@ -108,7 +108,8 @@ async def evidence(sql: Sql, objects: Sequence[Object]) -> list[Evidence]:
               AND e.property_id = ANY (ARRAY(SELECT id FROM property WHERE type_id = o.type_id))
         ), (
             SELECT jsonb_agg(jsonb_build_array(p.id, t.commit_id, t.at AT TIME ZONE 'UTC', t.value,
-                                               t.projection_id, coalesce(t.brought_in, t.version_id)))
+                                               t.projection_id, coalesce(t.brought_in, t.version_id),
+                                               t.version_id, t.row_index))
             FROM property p, LATERAL (
                 SELECT * FROM telemetry_point WHERE property_id = p.id AND key = o.key
                 ORDER BY at DESC, commit_id DESC, version_id DESC, row_index DESC LIMIT 1) t

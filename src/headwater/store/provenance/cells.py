@@ -36,13 +36,13 @@ async def chunk(sql: Sql, version: Version, names: Sequence[str], after: int) ->
     return Chunk(after, record[0], record[1], record[2]) if record[3] else None
 
 
-async def by_ids(sql: Sql, row_ids: Sequence[int]) -> list[Cells | None]:
+async def by_ids(sql: Sql, row_ids: Sequence[int]) -> dict[int, Cells]:
     records = await sql.fetch(
         """SELECT r.data, n.place FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY n (id, index, place),
         LATERAL (SELECT data FROM dataset_row WHERE version_id = n.id AND index = n.index LIMIT 1) r""",
         *unzip([place_of(row_id) for row_id in row_ids], 2),
     )
-    return single(records, places(row_ids), lambda record: record[0])
+    return {row_ids[place - 1]: cells for cells, place in records}
 
 
 async def ids_with(

@@ -30,7 +30,7 @@ def _writer(patterns: str) -> str:
         {texts_visible(patterns)}"""
 
 
-_WRITES_ROWS = "d.capture NOT IN ('SYNC', 'WRITE_THROUGH')"
+WRITES_ROWS = "d.capture NOT IN ('SYNC', 'WRITE_THROUGH')"
 
 
 async def cited(
@@ -39,7 +39,7 @@ async def cited(
     """The writers that each version cited at a time, newest first, with those of the views that it looks through."""
     records = await sql.fetch(
         f"""SELECT {_writer("$3")}, v.id FROM unnest($1::bigint[]) v (id), LATERAL (
-            SELECT * FROM derivation d WHERE id = ANY ({citations.derivation_ids_at("v.id", "$2")}) AND {_WRITES_ROWS}
+            SELECT * FROM derivation d WHERE id = ANY ({citations.derivation_ids_at("v.id", "$2")}) AND {WRITES_ROWS}
             ORDER BY id DESC) d""",
         *(version_ids, as_of, patterns),
     )
@@ -52,7 +52,7 @@ async def standing(
     """Today's writers of each dataset, newest first."""
     records = await sql.fetch(
         f"""SELECT {_writer("$2")}, d.target_id FROM derivation d
-        WHERE d.target_id = ANY ($1) AND d.valid_to = 'infinity' AND {_WRITES_ROWS} ORDER BY d.id DESC""",
+        WHERE d.target_id = ANY ($1) AND d.valid_to = 'infinity' AND {WRITES_ROWS} ORDER BY d.id DESC""",
         *(dataset_ids, patterns),
     )
     return await _grouped(sql, records, dataset_ids, patterns)
