@@ -69,3 +69,16 @@ async def test_an_empty_text_is_not_null_where_the_source_has_nulls(hw):
     await hw.sync("result", [{"v": 1}])
     answer = await Shop(hw, None).ask("result", {}, "v")
     assert (answer["replay"], listed(answer)) == ("VERIFIED", "2")
+
+
+async def test_the_select_for_a_row_has_its_cells_as_a_database_reads_them(hw):
+    read = '{decimal: ",", dates: day_first}'
+    await verdict(
+        hw,
+        "id;n;day\n1;1.200,5;03.04.2026\n",
+        "SELECT day, n AS v FROM sales",
+        "day;v\n03.04.2026;1.200,5\n",
+        read,
+    )
+    sql = (await Shop(hw, None).ask("result", {}, "v"))["inputs"][0]["sql"]
+    assert "day = '2026-04-03'" in sql and "n BETWEEN 1200.4999987995 AND 1200.5000012005" in sql

@@ -12,6 +12,7 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 
 from headwater.analysis.dialects import Rules
 from headwater.analysis.provenance.building.datasets import parse_type
+from headwater.analysis.provenance.literals import holds_cell
 from headwater.analysis.provenance.relations import Scan, operand
 from headwater.analysis.provenance.rewriting import Definition, rewriting
 from headwater.analysis.provenance.tracing.bodies import Bodies
@@ -19,9 +20,8 @@ from headwater.analysis.provenance.tracing.following import Follower, Reached
 from headwater.analysis.provenance.tracing.sql_parts import derived, selecting, statement
 from headwater.analysis.provenance.tracing.steps import Rows, Steps
 from headwater.analysis.provenance.tracing.usage import Usage
-from headwater.model.cells.conversion import text_of
 from headwater.model.provenance.graphs import MarkedCellsError, Need, RowRole, TableGraph, UntraceableError
-from headwater.model.syncs.tables import Cells, Json
+from headwater.model.syncs.tables import Cells
 
 _TYPES = exp.DataType
 _COMPARABLE = {*_TYPES.TEXT_TYPES, *_TYPES.NUMERIC_TYPES, *_TYPES.TEMPORAL_TYPES}
@@ -29,7 +29,6 @@ _COMPARABLE |= {
     exp.DType[name]
     for name in ["BOOLEAN", "UUID", "ENUM", "USERDEFINED", "SERIAL", "BIGSERIAL", "BPCHAR", "INTERVAL"]
 }
-_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
 _WORD = re.compile(r"[a-z_][a-z0-9_]*|[A-Z_][A-Z0-9_]*")
 
 
@@ -124,7 +123,11 @@ def _selects(definition: Definition, need: Need, row: Cells, is_key: bool) -> li
     if not is_key:
         selection = definition.selection(need)
         is_key = selection.is_key
-        row = {name: row.get(name) for name in selection.identifying if is_key or _is_exact(row.get(name))}
+        row = {
+            name: row.get(name)
+            for name in selection.identifying
+            if not isinstance(row.get(name), list | dict)
+        }
     usage, rules = definition.usage([*row, *need.columns]), definition.datasets.rules[0]
     for relation in usage.columns:
         if not isinstance(relation, Scan) and definition.datasets.rules[relation.table] is not rules:
@@ -135,10 +138,8 @@ def _selects(definition: Definition, need: Need, row: Cells, is_key: bool) -> li
     declared = {column.name: parse_type(column.data_type, rules) for column in definition.graph[0].columns}
     for name, cell in row.items():
         output = definition.output(name)
-        select.where(
-            _equals(operand(values[output.column]), cell, output.data_type, declared.get(name), rules),
-            copy=False,
-        )
+        value, data_type = operand(values[output.column]), declared.get(name) or output.data_type
+        select.where(holds_cell(value, cell, data_type, rules, may_be_rounded=not is_key), copy=False)
     carried, steps = bodies.of(definition.root).carried, Steps(bodies)
     found = steps.add("found", selecting(select, {name: values[name] for name in carried}))
     follower = Follower(bodies, steps)
@@ -163,39 +164,6 @@ def _selects(definition: Definition, need: Need, row: Cells, is_key: bool) -> li
             sql = _rows_of(context, contributing, engine, bodies) if context else None
             selects.append(WarehouseSelect(table, RowRole.CONTEXT, sql, is_negated))
     return selects
-
-
-def _is_exact(cell: Json) -> bool:
-    """Whether a stored cell is sure to equal the value that it was written from."""
-    return not isinstance(cell, float | list | dict) and not re.fullmatch(
-        r"-?\d*\.\d+([eE].*)?", text_of(cell)
-    )
-
-
-def _equals(
-    value: exp.Expr, cell: Json, computed: exp.DataType | None, declared: exp.DataType | None, rules: Rules
-) -> exp.Expr:
-    """Return the condition that a value is that of a cell, whose type may be unknown."""
-    known = declared or (
-        computed if computed and not computed.is_type(exp.DType.UNKNOWN, exp.DType.NULL) else None
-    )
-    if cell is None or (cell == "" and known and not known.is_type(*_TYPES.TEXT_TYPES)):
-        return value.is_(exp.null())
-    if cell == "":
-        return exp.Coalesce(this=exp.cast(value, "TEXT"), expressions=[exp.Literal.string("")]).eq("")
-    if isinstance(cell, bool):
-        return value.eq(exp.Boolean(this=cell))
-    text = text_of(cell)
-    # Most databases read a quoted number as a number where one is compared. These do not.
-    is_strict = rules.among("bigquery", "presto", "athena", "sqlite")
-    is_number = known.is_type(*_TYPES.NUMERIC_TYPES) if known else is_strict
-    if is_number and _NUMBER.fullmatch(text):
-        return value.eq(exp.Literal.number(text))
-    if known and known.is_type(exp.DType.BOOLEAN) and text.lower() in ("true", "t", "false", "f"):
-        return value.eq(exp.Boolean(this=text.lower().startswith("t")))
-    if known and known.is_type(*_TYPES.TEMPORAL_TYPES):
-        return value.eq(exp.cast(exp.Literal.string(text), known))
-    return value.eq(exp.Literal.string(text))
 
 
 def _rows_of(wanted: Sequence[Reached], others: Sequence[Reached], engine: _Warehouse, bodies: Bodies) -> str:

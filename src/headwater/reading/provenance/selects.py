@@ -1,6 +1,6 @@
 """The SELECTs that find the rows behind values where the datasets are kept."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -8,14 +8,16 @@ from headwater.analysis.provenance.warehouse_sql import WarehouseSelects, wareho
 from headwater.analysis.scripts.isolated import FOR_READS, run_analysis
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.provenance.answers import InputRows, Question, RowProvenance
-from headwater.model.provenance.graphs import Need, TableGraph, UntraceableError
-from headwater.model.syncs.tables import Cells
+from headwater.model.provenance.graphs import TableGraph, UntraceableError
+from headwater.model.provenance.keys import written_plainly
 from headwater.reading.provenance.findings import Findings, in_order
 from headwater.reading.provenance.graphs import Graph, Start, build_graphs
 from headwater.reading.provenance.lineage import TODAY, Lineage, Node
 from headwater.reading.provenance.reasons import why_untraceable, without_sql
 from headwater.reading.provenance.traces import need_of
 from headwater.store.db.database import Snapshot
+
+_Job = Callable[[], WarehouseSelects]
 
 
 @dataclass(frozen=True)
@@ -48,17 +50,7 @@ async def write_selects(
     ]
     found = await build_graphs(lineage, set(starts))
     graphs = [found[start] for start in starts]
-    jobs = [
-        (
-            _in_one_database(lineage, graph),
-            need_of(question, graph.tables[0]),
-            question.cells,
-            question.version_id is None,
-        )
-        if graph.is_readable and graph.tables[0].writers
-        else None
-        for (question, _), graph in zip(asked, graphs, strict=True)
-    ]
+    jobs = [_job(lineage, question, graph) for (question, _), graph in zip(asked, graphs, strict=True)]
     await snapshot.pause()
     written = (
         await run_analysis(FOR_READS, partial(_write_all, jobs), memory) if any(jobs) else [None] * len(jobs)
@@ -67,6 +59,17 @@ async def write_selects(
         _answer(lineage, question, graph, own)
         for (question, _), graph, own in zip(asked, graphs, written, strict=True)
     ]
+
+
+def _job(lineage: Lineage, question: Question, graph: Graph) -> _Job | None:
+    if not (graph.is_readable and graph.tables[0].writers):
+        return None
+    spellings = lineage.spellings(graph.nodes[0], question.cells)
+    row = {name: written_plainly(cell, spellings[name]) for name, cell in question.cells.items()}
+    need = need_of(question, graph.tables[0])
+    return partial(
+        warehouse_selects, _in_one_database(lineage, graph), need, row, is_key=question.version_id is None
+    )
 
 
 def _in_one_database(lineage: Lineage, graph: Graph) -> TableGraph:
@@ -86,12 +89,12 @@ def _in_one_database(lineage: Lineage, graph: Graph) -> TableGraph:
 
 
 def _write_all(
-    jobs: Sequence[tuple[TableGraph, Need, Cells, bool] | None],
+    jobs: Sequence[_Job | None],
 ) -> list[WarehouseSelects | UntraceableError | None]:
     written: list[WarehouseSelects | UntraceableError | None] = []
     for job in jobs:
         try:
-            written.append(job and warehouse_selects(*job[:3], is_key=job[3]))
+            written.append(job() if job else None)
         except UntraceableError as error:
             written.append(error)
     return written
