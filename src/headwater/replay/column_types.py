@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import duckdb
 
-from headwater.analysis.provenance.duckdb_sql import duckdb_type
+from headwater.analysis.provenance.duckdb_sql import declared_scale, duckdb_type
 from headwater.model.cells.column_check import ColumnCheck
 from headwater.model.errors import DataError
 from headwater.model.json_values import CellError
@@ -64,7 +64,7 @@ def type_column(
     spelling: Spelling,
     has_typed_cells: bool,
 ) -> TypedColumn:
-    column = _Column(database, table, name, spelling)
+    column = _Column(database, table, name, spelling, declared_scale(declared) or 0)
     text = name if has_typed_cells else f"nullif({name}, '')"
     kind = duckdb_type(declared)
     if kind == "VARCHAR":
@@ -98,8 +98,9 @@ def _guesses(sample: list[str], spelling: Spelling) -> list[str]:
 
 class _Column:
     def __init__(
-        self, database: duckdb.DuckDBPyConnection, table: str, name: str, spelling: Spelling
+        self, database: duckdb.DuckDBPyConnection, table: str, name: str, spelling: Spelling, scale: int
     ) -> None:
+        self._least_scale = min(scale, _MOST_DECIMALS)
         self._database, self._table, self._name, self._spelling = database, table, name, spelling
         marks = "".join(", '{}'".format(mark.replace("'", "''")) for mark in spelling.missing)
         self.cell = f"CASE WHEN {name} NOT IN ({_NULLS}{marks}) THEN {name} END"
@@ -147,7 +148,10 @@ class _Column:
                 max(length(rtrim(split_part(cell, '.', 2), '0')))
             FROM (SELECT {self.cell} AS cell FROM {self._table})"""
         ).fetchall()
-        whole, scale = whole or 1, (scale if (scale or 0) <= _MOST_DECIMALS else needed) or 0
+        whole, scale = (
+            whole or 1,
+            max((scale if (scale or 0) <= _MOST_DECIMALS else needed) or 0, self._least_scale),
+        )
         return (
             "DOUBLE" if scale > _MOST_DECIMALS or whole + scale > 38 else f"DECIMAL({whole + scale}, {scale})"
         )

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import duckdb
@@ -53,11 +54,15 @@ class Matcher:
         sought_by = [name for name, kind in kinds.items() if kind in _EXACT]
         result = self._compare(self._seek(sought_by), selection.identifying, is_key=False)
         others = [name for name in sought_by if name not in selection.need.columns]
-        if result.mismatch and len(self._job.rows) == 1 and others:
+        given = [name for name in self._job.given_key if name in sought_by]
+        if given and len(given) == len(self._job.given_key) and selection.need.columns != set(given):
+            others = given
+        if result.mismatch and len(self._job.rows) == 1:
             # If the other columns lead to one row, both values can be shown.
-            groups = self._seek(others)
-            if len(self._alike(groups[0].rows[0], groups[0], others)) == 1:
-                return self._compare(groups, others, is_key=True)
+            with suppress(UntraceableError):
+                groups = self._seek(others)
+                if len(self._alike(groups[0].rows[0], groups[0], others)) == 1:
+                    return self._compare(groups, others, is_key=True)
             self._cursor.execute(f"DELETE FROM {FOUND}")
         return result
 
@@ -113,7 +118,16 @@ class Matcher:
 
     def _is_same(self, row: Cells, values: Texts, name: str) -> bool | None:
         spelling, scale = self._job.spellings.get(name, _UNSETTLED), self._plan.scales[name]
-        return is_same(row.get(name), values[self._places[name]], self._plan.types[name], spelling, scale)
+        cell, text = row.get(name), values[self._places[name]]
+        # Of the texts that such a database takes for equal, a group shows any.
+        is_grouped = (
+            self._plan.ignores_case
+            and self._plan.selection.is_key
+            and name in self._plan.selection.identifying
+        )
+        if is_grouped and kind_of(self._plan.types[name]) is Kind.TEXT:
+            return True
+        return is_same(cell, text, self._plan.types[name], spelling, scale)
 
     def _alike(self, row: Cells, group: _Group, names: Sequence[str]) -> list[Texts]:
         """Return the candidates that no column of these shows to be another row."""

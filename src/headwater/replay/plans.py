@@ -4,8 +4,16 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from headwater.analysis.provenance.duckdb_sql import declared_scale
-from headwater.analysis.provenance.replay_plans import LoadedTable, ReplayPlan, plan_replay
+from headwater.analysis.provenance.divergence import check_functions, divergent_part
+from headwater.analysis.provenance.duckdb_sql import declared_scale, duckdb_type
+from headwater.analysis.provenance.replay_plans import (
+    IGNORING_CASE,
+    LoadedTable,
+    Reading,
+    ReplayPlan,
+    plan_replay,
+    readings,
+)
 from headwater.analysis.provenance.rewriting import Definition, Selection, rewriting
 from headwater.model.lineage.reports import SchemaField
 from headwater.model.provenance.graphs import Need, TableGraph, UntraceableError
@@ -19,7 +27,7 @@ class Reads(NamedTuple):
     """What a replay reads, which is known before anything is loaded."""
 
     columns: dict[int, frozenset[str]]
-    functions: set[str]
+    readings: list[Reading]
     doubts: frozenset[Doubt]
 
 
@@ -29,6 +37,8 @@ class Plan:
     queries: ReplayPlan
     scales: dict[str, int | None]
     has_guessed_types: bool
+    ignores_case: bool
+    divergent: str | None
     types: dict[str, str] = field(default_factory=dict)
     """DuckDB's type of each of the selection's columns, once it has been asked."""
 
@@ -43,15 +53,20 @@ def reads_of(graph: TableGraph, need: Need) -> Reads:
         Doubt.OPEN_ORDER: definition.usage(need.columns).leaves_order_open(),
         Doubt.TIES: usage.may_tie(),
     }
-    return Reads(
-        usage.scanned(), usage.function_names(), frozenset(doubt for doubt, holds in doubts.items() if holds)
-    )
+    check_functions(definition, usage)
+    holding = frozenset(doubt for doubt, holds in doubts.items() if holds)
+    return Reads(usage.scanned(), readings(definition, usage), holding)
 
 
 @lru_cache(_KEPT)
 @rewriting()
 def plan_for(
-    graph: TableGraph, need: Need, tables: tuple[tuple[int, Table], ...], reverse_ties: bool
+    graph: TableGraph,
+    need: Need,
+    tables: tuple[tuple[int, Table], ...],
+    reading: Reading,
+    *,
+    is_one_row: bool,
 ) -> Plan:
     typed, loaded, has_guessed_types = list(graph), {}, False
     for place, table in tables:
@@ -69,13 +84,13 @@ def plan_for(
         )
         typed[place] = replace(graph[place], columns=tuple(columns))
         names = {name: None if column.is_null else column.name for name, column in table.columns.items()}
-        loaded[place] = LoadedTable(table.name, names)
+        texts = frozenset(
+            column.name for column in typed[place].columns if duckdb_type(column.data_type) == "VARCHAR"
+        )
+        loaded[place] = LoadedTable(table.name, names, texts)
     definition = Definition(tuple(typed))
     selection = definition.selection(need)
     scales = {column.name: declared_scale(column.data_type) for column in graph[0].columns}
-    return Plan(
-        selection,
-        plan_replay(definition, selection, loaded, reverse_ties=reverse_ties),
-        scales,
-        has_guessed_types,
-    )
+    divergent = divergent_part(definition, definition.usage(selection.columns))
+    queries = plan_replay(definition, selection, loaded, reading, is_one_row=is_one_row)
+    return Plan(selection, queries, scales, has_guessed_types, reading.collation == IGNORING_CASE, divergent)

@@ -1,6 +1,5 @@
 """The replay process's DuckDB, which has no files and no network, and the tables that it keeps."""
 
-import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -34,10 +33,6 @@ _SHUT_IN: dict[str, Any] = {
     "temp_directory": "",
     "python_enable_replacements": False,
 }
-# These tell of DuckDB itself and of the other tables in it, or take SQL as text.
-_INTROSPECTIVE = re.compile(
-    r"pg_.*|.*serialize.*|stats|get_block_size|format_type|getvariable|write_log|sleep_ms"
-)
 
 
 class Sandbox:
@@ -53,8 +48,6 @@ class Sandbox:
 
     def replay(self, job: ReplayJob) -> ReplayResult | Unloaded:
         reads = plans.reads_of(job.graph, job.need)
-        if refused := sorted(filter(_INTROSPECTIVE.fullmatch, reads.functions)):
-            raise UntraceableError(f"uses {refused[0]}(), which tells of the database that runs it", 0)
         if lacking := sorted(reads.columns.keys() - job.stored.keys()):
             raise NoRowsError("reads rows that are not stored", lacking[0])
         wanted = {place: job.stored[place] for place in reads.columns}
@@ -127,5 +120,5 @@ def _without_own_names(error: Exception) -> str:
         str(error)
         .splitlines()[0]
         .removesuffix(" You might need to add explicit type casts.")
-        .rstrip(".")[:300]
+        .rstrip(".!")[:300]
     )

@@ -50,10 +50,12 @@ class Tables:
         table = self._tables.setdefault(stored, Table(stored))
         if table.after != chunk.after:
             return table.after
-        cells = "".join(f", r[{place + 2}] AS c{place}" for place in range(len(stored.columns)))
-        rows = f"""SELECT r[1]::BIGINT AS {ROW_ID}{cells} FROM (SELECT unnest(from_json($1, '[["VARCHAR"]]')) AS r)"""
+        ids, *cells = (
+            f"""unnest(from_json(${place}, '["VARCHAR"]'))""" for place in range(1, len(chunk.columns) + 1)
+        )
+        named = "".join(f", {cell} AS c{place}" for place, cell in enumerate(cells))
         start = f"CREATE OR REPLACE TABLE {table.name} AS" if chunk.after < 0 else f"INSERT INTO {table.name}"
-        self._database.execute(f"{start} {rows}", [chunk.rows])
+        self._database.execute(f"{start} SELECT {ids}::BIGINT AS {ROW_ID}{named}", chunk.columns)
         table.has_typed_cells |= chunk.has_typed_cells
         if chunk.last is None:
             self._give_types(table)

@@ -1,5 +1,6 @@
 """Comparing a stored cell with what DuckDB computed, which comes as text with the name of its type."""
 
+import csv
 import json
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation
@@ -15,6 +16,7 @@ _WIDE = Context(prec=400)
 _FLOAT_ERROR, _STORAGE_ERROR = Decimal("1e-9"), Decimal("1e-15")
 # Several databases round a quotient or an average, but none to fewer decimals than this.
 _QUOTIENT_DECIMALS = 4
+_FLOAT_DIGITS = 15
 
 
 class Kind(Enum):
@@ -92,9 +94,13 @@ def is_same(
             return _is_same_time(cell, text, spelling)
         if kind is Kind.BOOLEAN:
             return canonical(cell, duckdb_type, spelling) == text
+        if duckdb_type.endswith("]") and isinstance(cell, str) and cell.startswith("{"):
+            # PostgreSQL's way to write an array.
+            items = ["NULL" if item is None else text_of(item) for item in json.loads(text)]
+            return next(csv.reader([cell[1:-1]], escapechar="\\")) == items or None
         if kind is Kind.NESTED:
             return bool((json.loads(cell) if isinstance(cell, str) else cell) == json.loads(text))
-    except (CellError, ValueError, InvalidOperation):
+    except (CellError, ValueError, InvalidOperation, csv.Error):
         return None
     return False if kind is Kind.TEXT else None
 
@@ -120,6 +126,11 @@ def _is_same_number(stored: Decimal, computed: Decimal, kind: Kind, scale: int |
     if not (stored.is_finite() and computed.is_finite()):
         return str(stored) == str(computed)
     error = {Kind.WHOLE: Decimal(0), Kind.DECIMAL: _STORAGE_ERROR, Kind.FLOAT: _FLOAT_ERROR}[kind]
+    if kind is Kind.DECIMAL and len(stored.normalize().as_tuple().digits) >= _FLOAT_DIGITS > len(
+        computed.as_tuple().digits
+    ):
+        # The database has computed with floats, as SQLite does whatever is declared.
+        error = _FLOAT_ERROR
     if abs(stored - computed) <= error * max(abs(stored), abs(computed)):
         return True
     if kind is Kind.FLOAT and not stored and abs(computed) < _FLOAT_ERROR:

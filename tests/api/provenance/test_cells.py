@@ -1,6 +1,11 @@
 """Cells are text, and are given types before a replay."""
 
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from tests.api.provenance.shop import Shop, listed
 
@@ -81,4 +86,28 @@ async def test_the_select_for_a_row_has_its_cells_as_a_database_reads_them(hw):
         read,
     )
     sql = (await Shop(hw, None).ask("result", {}, "v"))["inputs"][0]["sql"]
-    assert "day = '2026-04-03'" in sql and "n BETWEEN 1200.4999987995 AND 1200.5000012005" in sql
+    assert "day = '2026-04-03'" in sql and "n BETWEEN 1200.4997599 AND 1200.5002401" in sql
+
+
+async def test_the_types_of_a_parquet_file_are_understood(hw):
+    at = datetime(2026, 1, 31, 23, 30, tzinfo=UTC)
+    columns = {
+        "id": pa.array([1], pa.uint32()),
+        "zoned": pa.array([at], pa.timestamp("us", "UTC")),
+        "naive": pa.array([at.replace(tzinfo=None)], pa.timestamp("ms")),
+        "day": pa.array([at.date()]),
+        "clock": pa.array([at.time()]),
+        "price": pa.array([Decimal("2.50")]),
+        "code": pa.array(["7"], pa.large_string()).dictionary_encode(),
+        "tags": pa.array([["a", "b"]]),
+    }
+    parquet.write_table(pa.table(columns), hw.folder / "sales.parquet")
+    await hw.apply("datasets: [{name: sales, file: sales.parquet}]")
+    await hw.import_sql(
+        """CREATE TABLE result AS SELECT concat_ws(' ', zoned::date + 1, hour(naive), day - 1, minute(clock), price * 2,
+          code < '10', tags[2]) AS v FROM sales""",
+        dialect="duckdb",
+    )
+    await hw.sync("result", [{"v": "2026-02-01 23 2026-01-30 30 5.00 false b"}])
+    answer = await Shop(hw, None).ask("result", {}, "v")
+    assert answer["replay"] == "VERIFIED", answer["reason"]

@@ -198,3 +198,39 @@ async def test_a_view_is_computed_from_the_latest_rows_with_nothing_to_compare(s
     assert (answer["replay"], answer["stored"], answer["recomputed"]) == ("UNAVAILABLE", None, 30.5)
     assert listed(answer) == await shop.selected(answer) == "11 12 13"
     assert "gives no row with this key" in (await shop.ask("totals", {"id": 8}, "total"))["reason"]
+
+
+async def test_a_key_that_numbers_rows_which_tie_does_not_lead_to_another_row(shop):
+    await shop.hw.apply("datasets: [{name: numbered, key: n}]")
+    await shop.run(
+        "CREATE TABLE numbered AS SELECT row_number() OVER (ORDER BY state) AS n, state, day FROM orders"
+    )
+    await shop.hw.sync("numbered", [{"n": 1, "state": "paid", "day": "2026-01-04"}])
+    answer = await shop.ask("numbered", {"n": 1}, "state")
+    assert (answer["replay"], listed(answer), await shop.selected(answer)) == ("VERIFIED", "14", "14")
+
+
+async def test_one_of_several_equal_rows_is_asked_about_by_all_its_cells(shop):
+    await shop.run("CREATE TABLE states AS SELECT state FROM orders WHERE customer = 1", "states")
+    assert listed(await shop.ask("states", {"state": "paid"})) == "11 12"
+
+
+async def test_a_trigger_that_notes_the_time_leaves_a_source_a_source(shop):
+    await shop.run(
+        """CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.day = now(); RETURN NEW; END $$;
+        CREATE TRIGGER touch BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION touch()"""
+    )
+    await shop.run(TOTALS, "totals")
+    answer = await shop.ask("totals", {"id": 1}, "total")
+    assert (answer["replay"], answer["complete"]) == ("VERIFIED", True)
+
+
+async def test_a_users_own_aggregate_is_followed_by_the_selects(shop):
+    await shop.run(
+        """CREATE AGGREGATE glue(text) (sfunc = textcat, stype = text);
+        CREATE TABLE glued AS SELECT customer AS id, shop.glue(state) AS states FROM orders GROUP BY 1""",
+        "glued",
+    )
+    answer = await shop.ask("glued", {"id": 1}, "states")
+    assert "uses shop.glue(), of which no equal in DuckDB is known" in answer["reason"]
+    assert await shop.selected(answer) == listed(await shop.ask("glued", {"id": 1}, "id")) == "11 12 13"

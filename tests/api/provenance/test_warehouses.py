@@ -34,7 +34,7 @@ async def test_each_dialect_gets_selects_of_its_own(hw, dialect):
     await hw.import_sql(MODELS, dialect=dialect)
     name = "MART.RANKED" if dialect in ("snowflake", "oracle") else "mart.ranked"
     answer = await Shop(hw, None).ask(name, KEY, "place")
-    assert (answer["replay"], answer["reason"].endswith("Run each input's SELECT in its database.")) == (
+    assert (answer["replay"], "Run each input's SELECT in its database." in answer["reason"]) == (
         "UNAVAILABLE",
         True,
     )
@@ -90,3 +90,14 @@ async def test_distinct_rows_of_unknown_columns_are_not_guessed(hw):
     await hw.import_sql("CREATE TABLE result AS SELECT id, kg FROM (SELECT DISTINCT * FROM unknown) u")
     answer = await Shop(hw, None).ask("result", {"id": 1}, "kg")
     assert answer["inputs"] == [] and "columns are not all known" in answer["reason"]
+
+
+async def test_a_select_that_depends_on_the_clock_comes_with_a_warning(hw):
+    await hw.import_sql(
+        """CREATE TABLE recent AS SELECT id, sum(kg) OVER (ORDER BY day ROWS 2 PRECEDING) AS kg FROM picks
+        WHERE day > DATE_SUB(CURRENT_DATE(), INTERVAL 30 DAY)""",
+        dialect="bigquery",
+    )
+    answer = await Shop(hw, None).ask("recent", {"id": 1}, "kg")
+    assert "reads the clock" in answer["reason"]
+    assert "CURRENT_DATE" in answer["inputs"][0]["sql"] and "NULLS" not in answer["inputs"][0]["sql"]

@@ -29,12 +29,40 @@ _TAKING_TEXT = (
 
 def to_duckdb(query: exp.Expr) -> str:
     """Return the text of a query whose expressions have been translated."""
+    for test in list(query.find_all(exp.In)):
+        _as_exists(test)
     try:
         return query.sql("duckdb", copy=False, comments=False, unsupported_level=ErrorLevel.RAISE)
     except (SqlglotError, ValueError) as error:
         raise UntraceableError(
             f"has no equal in DuckDB, which replays it: {str(error).splitlines()[0]}", 0
         ) from None
+
+
+def _as_exists(test: exp.In) -> None:
+    """DuckDB has no correlated IN of several columns. Where null counts as false, EXISTS means the same."""
+    around = test.parent
+    while around and isinstance(around, exp.And | exp.Or | exp.Paren):
+        around = around.parent
+    if (
+        isinstance(test.this, exp.Tuple)
+        and test.args.get("query")
+        and isinstance(around, exp.Where | exp.Join)
+    ):
+        names = [exp.to_identifier(f"listed_{place}") for place in range(len(test.this.expressions))]
+        alias = exp.TableAlias(this=exp.to_identifier("listed"), columns=names)
+        equal = (
+            exp.column(name).eq(operand(value))
+            for name, value in zip(names, test.this.expressions, strict=True)
+        )
+        listed = exp.Subquery(this=test.args["query"].unnest(), alias=alias)
+        test.replace(
+            exp.Exists(
+                this=exp.Select(expressions=[exp.Star()], from_=exp.From(this=listed)).where(
+                    *equal, copy=False
+                )
+            )
+        )
 
 
 def translate(expression: exp.Expr, rules: Rules) -> exp.Expr:
@@ -60,7 +88,15 @@ def _translated(node: exp.Expr, rules: Rules) -> exp.Expr:
             side.is_type(_TYPES.Type.INTERVAL, *_TYPES.TEMPORAL_TYPES) for side in (node.left, node.right)
         )
         return node if is_time else exp.IntDiv(this=left, expression=right)
-    if isinstance(node, exp.Round) and not _is_float(node.this, rules):
+    if isinstance(node, exp.Like) and rules.among("sqlite"):
+        return exp.ILike(**node.args)
+    if isinstance(node, exp.JSONArrayAgg) and not isinstance(node.parent, exp.Filter | exp.Window):
+        order = node.args.get("order")
+        listed = exp.Order(this=node.this, expressions=order.expressions) if order else node.this
+        return exp.Anonymous(this="to_json", expressions=[exp.ArrayAgg(this=listed)])
+    if isinstance(node, exp.Cast) and _truncates(node, rules):
+        node.set("this", exp.Anonymous(this="trunc", expressions=[node.this]))
+    elif isinstance(node, exp.Round):
         # A quotient is a binary fraction in DuckDB, which may lie just below the half that rounds up.
         node.set("this", exp.Cast(this=node.this, to=_WIDE_DECIMAL.copy()))
     elif isinstance(node, exp.Cast) and not node.to.expressions and node.to.is_type(_TYPES.Type.DECIMAL):
@@ -77,9 +113,10 @@ def _translated(node: exp.Expr, rules: Rules) -> exp.Expr:
     return node
 
 
-def _is_float(value: exp.Expr, rules: Rules) -> bool:
-    """Whether PostgreSQL rounds a value's halves to even, as DuckDB does not."""
-    return rules.among("postgres") and isinstance(value, exp.Column) and value.is_type(*_TYPES.FLOAT_TYPES)
+def _truncates(cast: exp.Cast, rules: Rules) -> bool:
+    """Whether a cast drops a number's decimals, where DuckDB would round them."""
+    makes_whole = cast.to.is_type(*_TYPES.INTEGER_TYPES) and cast.this.is_type(*_TYPES.REAL_TYPES)
+    return makes_whole and rules.among("sqlite", "tsql", "hive", "clickhouse")
 
 
 def _divisible(value: exp.Expr, rules: Rules) -> exp.Expr:

@@ -12,7 +12,10 @@ from headwater.model.syncs.tables import Json
 _TYPES = exp.DataType
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d{1,3})?", re.ASCII)
 _BOOLEANS = {"true": True, "t": True, "false": False, "f": False}
-_FLOAT_ERROR = Decimal("1e-9")
+# That of a float of four bytes.
+_FLOAT_ERROR = Decimal("2e-7")
+_QUOTIENT_DECIMALS = 4
+_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 
 
 def holds_cell(
@@ -30,17 +33,21 @@ def holds_cell(
         return value.eq(exp.Boolean(this=_BOOLEANS[text.lower()]))
     if _NUMBER.fullmatch(text) and not is_text:
         if may_be_rounded and not text.removeprefix("-").isdecimal():
-            return _around(value, Decimal(text), known)
+            # What a function of unknown type gives may be text that only looks like a number.
+            is_number = known or not isinstance(value, exp.Func) or not isinstance(cell, str)
+            return _around(value, Decimal(text), known) if is_number else exp.true()
         # Most databases read a quoted number as a number where one is compared. These do not.
         if known or rules.among("bigquery", "presto", "athena", "sqlite"):
             return value.eq(exp.Literal.number(text))
-    if known and known.is_type(*_TYPES.TEMPORAL_TYPES):
+    if known and known.is_type(*_TYPES.TEMPORAL_TYPES) and _TIME.match(text) and not rules.among("sqlite"):
         return value.eq(exp.cast(exp.Literal.string(text), known))
     return value.eq(exp.Literal.string(text))
 
 
 def _around(value: exp.Expr, number: Decimal, known: exp.DataType | None) -> exp.Expr:
-    error = abs(number) * _FLOAT_ERROR
+    error, decimals = abs(number) * _FLOAT_ERROR, -int(number.as_tuple().exponent)
+    if decimals >= _QUOTIENT_DECIMALS:
+        error = max(error, Decimal(5).scaleb(-decimals - 1))
     if (
         known
         and known.is_type(exp.DType.DECIMAL)

@@ -1,7 +1,7 @@
 """The DuckDB queries that replay a dataset's SQL for some of its rows, and find the input rows behind them."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from headwater.analysis.provenance.duckdb_sql import to_duckdb, translate
 from headwater.analysis.provenance.relations import Aggregate, Scan, Select, Windows
 from headwater.analysis.provenance.rewriting import Definition, Selection
 from headwater.analysis.provenance.tracing.bodies import Bodies
-from headwater.analysis.provenance.tracing.following import Follower
+from headwater.analysis.provenance.tracing.following import Follower, Reached
 from headwater.analysis.provenance.tracing.sql_parts import selecting, statement
 from headwater.analysis.provenance.tracing.steps import Rows, Steps
 from headwater.analysis.provenance.tracing.usage import Usage
@@ -22,34 +22,52 @@ FOUND = "found"
 """The table that must hold the rows of `ReplayPlan.result` that are to be traced."""
 
 
+IGNORING_CASE, BY_LANGUAGE = "nocase.noaccent", "en_us"
+
+
+class Reading(NamedTuple):
+    """How to settle what the SQL leaves to its database."""
+
+    collation: str | None = None
+    reverses_ties: bool = False
+
+
+def readings(definition: Definition, usage: Usage) -> list[Reading]:
+    """Return the ways in which the SQL's own database may have run it, the most usual first."""
+    rules = definition.datasets.rules[0]
+    collations: tuple[str | None, ...] = (None, BY_LANGUAGE) if rules.name == "postgres" else (None,)
+    if rules.among("mysql", "tsql"):
+        collations = (IGNORING_CASE, None)
+    return [
+        *map(Reading, collations),
+        *([Reading(collations[0], reverses_ties=True)] if usage.may_tie() else ()),
+    ]
+
+
 class LoadedTable(NamedTuple):
     name: str
     columns: Mapping[str, str | None]
     """DuckDB's name for each of the dataset's columns. None for one that is null in every row, and has no type."""
-
-
-class InputQuery(NamedTuple):
-    table: int
-    need: Need
-    sql: str
-    """Selects the `ROW_ID` of rows, perhaps several times, and perhaps null."""
+    texts: frozenset[str]
+    """The columns that hold text."""
 
 
 @dataclass(frozen=True)
 class ReplayPlan:
     result: str
     """The dataset's SQL. Its first columns are those of the selection, as c0, c1 and so on."""
-    steps: list[tuple[str, str]]
-    """The tables to make from `FOUND`, in order, each with its query."""
-    inputs: list[InputQuery]
+    script: str
+    """Follows the rows in `FOUND`. It ends in one row: the ids of each of `inputs`, with nulls and repeats."""
+    inputs: list[tuple[int, Need]]
     negated: frozenset[int]
-    tables: frozenset[int]
-    """All inputs that were followed, or negated."""
+    tie_probes: list[str]
+    """Queries of which one gives true if rows tie in an order that the SQL picks by. Only where ties are reversed."""
 
 
 @dataclass
 class _DuckDB:
     tables: Mapping[int, LoadedTable]
+    collation: str | None
     has_row_ids: bool = True
     uses_apply: bool = False
 
@@ -57,8 +75,15 @@ class _DuckDB:
         return exp.table_(self.tables[scan.table].name)
 
     def column(self, scan: Scan, name: str, alias: str) -> exp.Expr:
-        loaded = self.tables[scan.table].columns[scan.stored[name]] if name in scan.stored else ROW_ID
-        return exp.column(loaded, alias) if loaded else exp.null()
+        table = self.tables[scan.table]
+        if name not in scan.stored:
+            return exp.column(ROW_ID, alias)
+        if (loaded := table.columns[scan.stored[name]]) is None:
+            return exp.null()
+        column = exp.column(loaded, alias)
+        if self.collation is None or scan.stored[name] not in table.texts:
+            return column
+        return exp.paren(exp.Collate(this=column, expression=exp.var(self.collation)))
 
     def identity(self, scan: Scan) -> list[str]:
         return [f"{scan.name}_row"]
@@ -71,14 +96,16 @@ def plan_replay(
     definition: Definition,
     selection: Selection,
     tables: Mapping[int, LoadedTable],
+    reading: Reading,
     *,
-    reverse_ties: bool = False,
+    is_one_row: bool,
 ) -> ReplayPlan:
     """Plan a replay over loaded tables. It changes the definition, which serves for one plan."""
     usage = definition.usage(selection.columns)
     _translate(definition, usage)
-    bodies = Bodies(usage, _DuckDB(tables), definition.datasets.namer)
-    bodies.reverses_ties = reverse_ties
+    bodies = Bodies(usage, _DuckDB(tables, reading.collation), definition.datasets.namer)
+    bodies.reverses_ties = reading.reverses_ties
+    bodies.collecting = _worth_collecting(definition, selection, usage) if is_one_row else None
     select, values = bodies.opened(definition.root)
     carried = bodies.of(definition.root).carried
     selected = {
@@ -91,25 +118,74 @@ def plan_replay(
     need = definition.root_need(selection.need, selection.identifying if selection.is_key else ())
     follower.follow(definition.root, Rows(FOUND, {name: name for name in carried}), need)
 
-    def written(query: exp.Query, own: str = "") -> str:
-        ctes = {name: cte for name, cte in bodies.ctes.items() if name not in steps.queries or name == own}
-        return to_duckdb(statement(query, ctes))
-
-    def step(name: str, query: exp.Query) -> str:
-        is_recursive = query.meta.get("recursive")
-        return written(exp.select("*").from_(name), name) if is_recursive else written(query)
-
-    selects: dict[tuple[int, Need], dict[str, None]] = defaultdict(dict)
-    for scan, rows, own in follower.reached:
-        column = rows.carried[f"{scan.name}_row"]
-        selects[scan.table, own][to_duckdb(selecting(rows.select(()), {ROW_ID: exp.column(column)}))] = None
+    inputs = list(dict.fromkeys((reached.scan.table, reached.need) for reached in follower.reached))
+    script = _script(bodies, steps, follower.reached, inputs)
+    probes = list(_tie_probes(bodies)) if reading.reverses_ties else []
     return ReplayPlan(
-        written(result),
-        [(name, step(name, query)) for name, query in steps.queries.items()],
-        [InputQuery(*key, " UNION ALL ".join(parts)) for key, parts in selects.items()],
-        frozenset(follower.negated),
-        frozenset(follower.negated | {table for table, _ in selects}),
+        to_duckdb(statement(result, bodies.ctes)), script, inputs, frozenset(follower.negated), probes
     )
+
+
+def _tie_probes(bodies: Bodies) -> Iterator[str]:
+    for below, keys in bodies.usage.orders():
+        if bodies.usage.parameters(below):
+            # A correlated subquery is taken to have ties.
+            yield "SELECT true"
+            continue
+        select, values = bodies.opened(below)
+        keyed = selecting(select, {f"key_{place}": values[name] for place, name in enumerate(sorted(keys))})
+        rows = to_duckdb(statement(keyed, bodies.ctes))
+        yield f"SELECT count(*) > (SELECT count(*) FROM (SELECT DISTINCT * FROM ({rows}))) FROM ({rows})"
+
+
+def _script(
+    bodies: Bodies, steps: Steps, reached: Sequence[Reached], inputs: Sequence[tuple[int, Need]]
+) -> str:
+    """A step that another reads becomes a table, whose size DuckDB then knows. The others run in the last statement."""
+    relations = {name: cte for name, cte in bodies.ctes.items() if name not in steps.queries}
+    read = {table.name for query in steps.queries.values() for table in query.find_all(exp.Table)}
+    statements, sources = [], {FOUND: FOUND}
+    for name, query in steps.queries.items():
+        whole = (
+            statement(exp.select("*").from_(name), relations | {name: query})
+            if query.meta.get("recursive")
+            else statement(query, relations)
+        )
+        if name in read:
+            statements.append(f"CREATE TEMP TABLE {name} AS {to_duckdb(whole)}")
+        sources[name] = name if name in read else f"({to_duckdb(whole)})"
+    lists: dict[str, list[str]] = defaultdict(list)
+    parts: dict[tuple[int, Need], list[str]] = defaultdict(list)
+    for number, (scan, rows, need) in enumerate(reached):
+        present = " AND ".join(f"{name} IS NOT NULL" for name in rows.present)
+        ids = f"list({rows.carried[f'{scan.name}_row']}){f' FILTER ({present})' if present else ''}"
+        lists[rows.step].append(f"{ids} AS ids_{number}")
+        parts[scan.table, need].append(f"ids_{number}")
+    # Python removes repeats faster than DuckDB, but needs more memory for a long list.
+    added_up = (f"list_concat({', '.join(parts[key])})" for key in inputs)
+    selected = ", ".join(
+        f"CASE WHEN len({ids}) > 1000000 THEN list_distinct({ids}) ELSE {ids} END" for ids in added_up
+    )
+    joined = ", ".join(f"(SELECT {', '.join(own)} FROM {sources[step]})" for step, own in lists.items())
+    return ";\n".join([*statements, f"SELECT {selected} FROM {joined}" if inputs else "SELECT 1"])
+
+
+def _worth_collecting(definition: Definition, selection: Selection, usage: Usage) -> Aggregate | None:
+    """Return the query's last GROUP BY, if seeking one row leaves it a single group to compute."""
+    relation, sought = definition.root, {definition.output(name).column for name in selection.identifying}
+    while isinstance(relation, Select) and len(sources := list(relation.sources().values())) == 1:
+        sought = {value.name for name in sought if isinstance(value := relation.outputs[name], exp.Column)}
+        relation = sources[0].relation
+    if (
+        not isinstance(relation, Aggregate)
+        or relation.grouping
+        or not selection.is_key
+        or not sought >= set(relation.keys)
+    ):
+        return None
+    is_shared = sum(child is relation for found in usage.columns for child in found.children()) > 1
+    is_filtered = any(isinstance(call, exp.Filter) for call in usage.expressions(relation))
+    return None if is_shared or is_filtered or usage.parameters(relation) else relation
 
 
 def _translate(definition: Definition, usage: Usage) -> None:

@@ -4,12 +4,13 @@ import logging
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlglot import exp
 
 from headwater.analysis.provenance.building.datasets import Datasets
 from headwater.analysis.provenance.building.scopes import Output
-from headwater.analysis.provenance.relations import Aggregate, Layer, Relation, Select
+from headwater.analysis.provenance.relations import Aggregate, Layer, Relation, Select, SetOperation, Windows
 from headwater.analysis.provenance.tracing.usage import Usage
 from headwater.analysis.pure_sqlglot import require_pure_sqlglot
 from headwater.model.provenance.graphs import MarkedCellsError, Need, TableGraph, UntraceableError
@@ -40,6 +41,8 @@ class Selection:
     """Those by which its rows are sought in the SQL's result."""
     is_key: bool
     """Whether those tell its rows apart. If not, they are all the columns that can be replayed."""
+    numbered: frozenset[str] = frozenset()
+    """The needed columns that `row_number` or `ntile` makes."""
 
     @property
     def columns(self) -> list[str]:
@@ -49,7 +52,8 @@ class Selection:
 class Definition:
     """The SQL of a graph's first dataset, with those that it looks through."""
 
-    def __init__(self, graph: TableGraph) -> None:
+    def __init__(self, graph: TableGraph, *, may_read_clock: bool = False) -> None:
+        self._may_read_clock = may_read_clock
         require_pure_sqlglot()
         self.graph, self.datasets = graph, Datasets(graph)
         self.result = self.datasets.defined(0)
@@ -65,7 +69,7 @@ class Definition:
     def usage(self, columns: Iterable[str]) -> Usage:
         """Return what some of the dataset's columns depend on. Raises UntraceableError unless all of it may be run."""
         usage = Usage(self.root, [self.output(column).column for column in columns])
-        usage.check()
+        usage.check(self._may_read_clock)
         for place, result in self.datasets.built.items():
             marked = {name.casefold() for name in self.graph[place].marked}
             used = usage.columns.get(result.relation, ())
@@ -77,16 +81,19 @@ class Definition:
         """Choose how to seek the dataset's rows: by its key, by what its SQL groups by, or by all columns."""
         self.usage(need.columns)
         table = self.graph[0]
-        if table.key and all(map(self._is_usable, table.key)):
-            return Selection(need, table.key, is_key=True)
-        usable = [column.name for column in table.columns if self._is_usable(column.name)]
+        numbered = frozenset(
+            name for name in need.columns if _is_numbered(self.root, self.output(name).column)
+        )
+        if table.key and all(map(self.identifies, table.key)):
+            return Selection(need, table.key, True, numbered)
+        usable = [column.name for column in table.columns if self.identifies(column.name)]
         by_output = {self.output(name).column: name for name in usable}
         unique = _unique_columns(self.root)
         if unique is not None and by_output.keys() >= unique and 0 not in self.datasets.appended:
             return Selection(
-                need, tuple(name for column, name in by_output.items() if column in unique), is_key=True
+                need, tuple(name for column, name in by_output.items() if column in unique), True, numbered
             )
-        return Selection(need, tuple(usable), is_key=False)
+        return Selection(need, tuple(usable), False, numbered)
 
     def root_need(self, need: Need, key: Collection[str]) -> Need:
         """Put a need in terms of the root relation. What makes a row's key decides it too."""
@@ -94,12 +101,26 @@ class Definition:
         flowing, deciding = (frozenset(self.output(name).column for name in part) for part in parts)
         return Need(flowing, deciding, need.counted)
 
-    def _is_usable(self, column: str) -> bool:
+    def identifies(self, column: str) -> bool:
+        """Whether a row can be sought by a column. A row's number is another each time, if rows tie in its order."""
         try:
             self.usage([column])
         except UntraceableError:
             return False
-        return True
+        return not _is_numbered(self.root, self.output(column).column)
+
+
+@lru_cache(10_000)
+def _is_numbered(relation: Relation, column: str) -> bool:
+    """Whether a column is made from `row_number` or `ntile`."""
+    if isinstance(relation, Select):
+        sources, named = relation.sources(), relation.outputs[column].find_all(exp.Column)
+        return any(_is_numbered(sources[own.table].relation, own.name) for own in named if own.table)
+    if isinstance(relation, SetOperation):
+        return any(_is_numbered(arm.relation, arm.columns[column]) for arm in relation.arms)
+    if isinstance(relation, Aggregate | Windows) and column in relation.calls:
+        return isinstance(relation.calls[column].this, exp.RowNumber | exp.Ntile)
+    return isinstance(relation, Layer) and _is_numbered(relation.below, column)
 
 
 def _unique_columns(relation: Relation) -> set[str] | None:

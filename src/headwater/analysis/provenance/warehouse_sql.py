@@ -14,7 +14,7 @@ from headwater.analysis.dialects import Rules
 from headwater.analysis.provenance.building.datasets import parse_type
 from headwater.analysis.provenance.literals import holds_cell
 from headwater.analysis.provenance.relations import Scan, operand
-from headwater.analysis.provenance.rewriting import Definition, rewriting
+from headwater.analysis.provenance.rewriting import Definition, Selection, rewriting
 from headwater.analysis.provenance.tracing.bodies import Bodies
 from headwater.analysis.provenance.tracing.following import Follower, Reached
 from headwater.analysis.provenance.tracing.sql_parts import derived, selecting, statement
@@ -42,6 +42,8 @@ class WarehouseSelect(NamedTuple):
 
 class WarehouseSelects(NamedTuple):
     selects: list[WarehouseSelect]
+    warnings: list[str]
+    """Why they may find other rows than those that made the value."""
     stops: list[UntraceableError]
     """Why some datasets that were to be looked through are inputs instead."""
 
@@ -102,15 +104,21 @@ class _Warehouse:
 
 
 @rewriting()
-def warehouse_selects(graph: TableGraph, need: Need, row: Cells, *, is_key: bool) -> WarehouseSelects:
-    """Write the SELECTs for a row, of which `row` is the key or else all cells.
+def warehouse_selects(
+    graph: TableGraph, need: Need, row: Cells, key: Sequence[str], *, is_stored: bool
+) -> WarehouseSelects:
+    """Write the SELECTs for a row that the caller named by `key`, if by anything. Of one not stored only that is known.
 
     A dataset on the way whose SQL cannot be followed becomes an input, since the warehouse has its rows.
     """
     stops: list[UntraceableError] = []
     while True:
         try:
-            return WarehouseSelects(_selects(Definition(graph), need, row, is_key), stops)
+            definition = Definition(graph, may_read_clock=not is_stored)
+            selection = (
+                _selection(definition, need, row, key) if is_stored else Selection(need, tuple(key), True)
+            )
+            return WarehouseSelects(*_selects(definition, selection, row), stops)
         except UntraceableError as error:
             place = error.table
             if not place or not graph[place].writers or isinstance(error, MarkedCellsError):
@@ -119,15 +127,23 @@ def warehouse_selects(graph: TableGraph, need: Need, row: Cells, *, is_key: bool
             graph = (*graph[:place], replace(graph[place], writers=()), *graph[place + 1 :])
 
 
-def _selects(definition: Definition, need: Need, row: Cells, is_key: bool) -> list[WarehouseSelect]:
-    if not is_key:
-        selection = definition.selection(need)
-        is_key = selection.is_key
-        row = {
-            name: row.get(name)
-            for name in selection.identifying
-            if not isinstance(row.get(name), list | dict)
-        }
+def _selection(definition: Definition, need: Need, row: Cells, key: Sequence[str]) -> Selection:
+    """The fewer cells a stored row is sought by, the fewer can be written otherwise than the database has them."""
+    selection = definition.selection(need)
+    if not selection.is_key and key and set(selection.identifying).issuperset(key):
+        return replace(selection, identifying=tuple(key))
+    plain = (name for name in selection.identifying if not isinstance(row.get(name), list | dict))
+    return replace(selection, identifying=tuple(plain))
+
+
+def _selects(
+    definition: Definition, selection: Selection, cells: Cells
+) -> tuple[list[WarehouseSelect], list[str]]:
+    need, is_key, row = (
+        selection.need,
+        selection.is_key,
+        {name: cells.get(name) for name in selection.identifying},
+    )
     usage, rules = definition.usage([*row, *need.columns]), definition.datasets.rules[0]
     for relation in usage.columns:
         if not isinstance(relation, Scan) and definition.datasets.rules[relation.table] is not rules:
@@ -163,7 +179,11 @@ def _selects(definition: Definition, need: Need, row: Cells, is_key: bool) -> li
         if context or is_negated:
             sql = _rows_of(context, contributing, engine, bodies) if context else None
             selects.append(WarehouseSelect(table, RowRole.CONTEXT, sql, is_negated))
-    return selects
+    warnings = {
+        "The SQL picks or numbers rows by their order. Of rows that tie, a SELECT may find another.": usage.may_tie(),
+        "The SQL reads the clock, so a SELECT finds the rows that count when it is run.": usage.reads_clock(),
+    }
+    return selects, [warning for warning, holds in warnings.items() if holds]
 
 
 def _rows_of(wanted: Sequence[Reached], others: Sequence[Reached], engine: _Warehouse, bodies: Bodies) -> str:
@@ -189,11 +209,23 @@ def _rows_of(wanted: Sequence[Reached], others: Sequence[Reached], engine: _Ware
     )
     whole = exp.Select(expressions=[exp.Column(this=exp.Star(), table=exp.to_identifier("t"))], joins=[join])
     try:
-        return statement(whole.from_(table), bodies.ctes).sql(
+        return _in_own_words(statement(whole.from_(table), bodies.ctes), engine.rules).sql(
             engine.rules.dialect, pretty=True, comments=False, unsupported_level=ErrorLevel.RAISE
         )
     except SqlglotError as error:
         raise UntraceableError(f"needs what its dialect lacks: {str(error).splitlines()[0]}", 0) from None
+
+
+def _in_own_words(query: exp.Query, rules: Rules) -> exp.Query:
+    for key in query.find_all(exp.Ordered):
+        if key.meta.get("added"):
+            key.set("nulls_first", rules.dialect.NULL_ORDERING == "nulls_are_small")
+    # MySQL has only `GROUP BY a, b WITH ROLLUP`.
+    for group in query.find_all(exp.Group) if rules.among("mysql") else ():
+        if [type(item) for item in group.expressions] == [exp.Rollup]:
+            group.set("expressions", group.expressions[0].expressions)
+            group.set("rollup", [exp.Rollup()])
+    return query
 
 
 def _columns(names: Sequence[str], carried: Mapping[str, str]) -> dict[str, exp.Expr]:

@@ -40,7 +40,7 @@ class InputRows:
     def rows(
         inputs: Parent[answers.InputRows], info: Info, first: First = 100, after: After = None
     ) -> Listing[records.Row]:
-        return info.context.reader.provenance.rows(inputs, first, after)
+        return info.context.reader.provenance.listed(inputs, first, after)
 
     @field(
         str | None,

@@ -23,6 +23,8 @@ class Question:
     as_of: datetime = PRESENT
     row_id: int | None = None
     """Set where the row is to be listed itself if its dataset is a source."""
+    key: tuple[str, ...] = ()
+    """The columns by which the caller named the row."""
 
 
 @dataclass(frozen=True, eq=False)

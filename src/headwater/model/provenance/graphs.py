@@ -80,3 +80,11 @@ class UntraceableError(Exception):
 
 class MarkedCellsError(UntraceableError):
     """The value is computed from, or its rows are chosen by, cells that the viewer is not cleared for."""
+
+
+class TooManyPathsError(UntraceableError):
+    """The SQL, with all that it looks through, is too large to follow."""
+
+    @classmethod
+    def of(cls, what: str) -> "TooManyPathsError":
+        return cls(f"{what}, counting those of the datasets that it looks through", 0)

@@ -53,8 +53,8 @@ class Chunk(NamedTuple):
     after: int
     last: int | None
     """The id of the last row. None if there are none, and all have been read."""
-    rows: str
-    """A JSON array that has, for each row, an array of texts: its id, then its cells."""
+    columns: Sequence[str]
+    """JSON arrays of texts: the ids, then the cells of each column. DuckDB reads that thrice as fast as rows."""
     has_typed_cells: bool
     """Whether any cell is other than a string, so that an empty string does not have to stand for null."""
 
@@ -68,6 +68,8 @@ class ReplayJob:
     rows: Sequence[Cells]
     """The stored rows to explain."""
     spellings: Mapping[str, Spelling]
+    given_key: Sequence[str] = ()
+    """The columns by which the caller named the one row."""
     is_stored: bool = True
     """If not, there is one row, of which only the graph's key is known, and nothing is compared."""
 
@@ -115,6 +117,8 @@ class ReplayResult:
     """What the replay gave for the first row."""
     mismatch: Mismatch | None
     doubts: set[Doubt]
+    divergent: str | None = None
+    """Something in the SQL that DuckDB may compute otherwise than the SQL's own database."""
     inputs: list[FoundRows] = field(default_factory=list)
     absent: frozenset[int] = frozenset()
     """The inputs in which the rows depend on there being no match."""

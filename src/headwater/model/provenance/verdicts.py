@@ -31,6 +31,11 @@ def judge(result: ReplayResult, subject: str) -> tuple[Replay, str | None]:
         )
     if why := next((why for doubt, why in undecided.items() if doubt in doubts), None):
         return Replay.UNAVAILABLE, f"{found} {why}"
+    if result.divergent:
+        return (
+            Replay.UNAVAILABLE,
+            f"{found} It has {result.divergent}, which DuckDB may compute in another way.",
+        )
     caveats = {
         "an earlier run wrote the row": Doubt.APPENDED in doubts,
         "another of the dataset's writers did": Doubt.OTHER_WRITERS in doubts,

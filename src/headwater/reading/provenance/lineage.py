@@ -105,6 +105,11 @@ class Lineage:
         """Whether nothing writes a dataset from others, as far as anyone has said, then or since."""
         return not self._datasets[node.dataset_id].may_be_derived and not self._is_derived(node)
 
+    def is_plainly_source(self, node: Node) -> bool:
+        """Whether a snapshot is known to be a source without fetching its writers."""
+        facts = self._versions[node.version_id or 0]
+        return facts.version.base_id == node.version_id and not facts.cites_lineage and self.is_source(node)
+
     def _is_derived(self, node: Node) -> bool:
         return any(writer.input_ids != (node.dataset_id,) for writer in self.writers(node) or ())
 

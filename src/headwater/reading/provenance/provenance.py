@@ -1,6 +1,5 @@
 """The rows behind a property, a row or a key, for one viewer."""
 
-import asyncio
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,6 +23,7 @@ from headwater.reading.provenance.replaying import Replayer
 from headwater.reading.provenance.selects import Reach, Selects, add_selects, write_selects
 from headwater.reading.provenance.traces import Tracer
 from headwater.store.provenance import cells
+from headwater.store.syncs import rows
 
 # A replay gives the snapshot up, so it lets the request's other loads go first. A review waits in the same way,
 # and one of the two has to give in.
@@ -60,12 +60,18 @@ class Provenance(LoaderGroup):
         if version is None:
             return _unavailable("The value comes from a dataset that is hidden from you.", restricted=1)
         row_id = row_id_of(*(source.point_row or (source.stored_in or version.id, source.row_index or 0)))
-        if (row := await self._row(version, row_id)) is None:
+        if (row := await self._row((version.base_id or 0, row_id))) is None:
             return _unavailable("The row that gave this value was pruned.")
         return await self.of_row(row, column, roots, source.as_of, row_id)
 
     async def of_row(
-        self, row: Row, column: str | None, roots: bool, as_of: datetime = PRESENT, row_id: int | None = None
+        self,
+        row: Row,
+        column: str | None,
+        roots: bool,
+        as_of: datetime = PRESENT,
+        row_id: int | None = None,
+        key: tuple[str, ...] = (),
     ) -> RowProvenance:
         """`row_id` is given where the row itself is to be listed if its dataset is a source."""
         version = await self.reader.versions.by_id(row.version_id)
@@ -77,7 +83,9 @@ class Provenance(LoaderGroup):
         if column in hidden:
             return _unavailable(_NEEDS_CLEARANCE.format(column))
         seen = {name: row.data.get(name) for name in names if name not in hidden}
-        answer = await self._ask(Question(version.dataset_id, version.id, seen, column, roots, as_of, row_id))
+        answer = await self._ask(
+            Question(version.dataset_id, version.id, seen, column, roots, as_of, row_id, key)
+        )
         answer.stored = seen if column is None else seen[column]
         return answer
 
@@ -98,23 +106,26 @@ class Provenance(LoaderGroup):
         if marked := hidden.intersection([*sought, column]):
             return _unavailable(_NEEDS_CLEARANCE.format(min(marked)))
         if version is None:
-            return await self._ask(Question(dataset.id, None, sought, column, roots))
+            return await self._ask(Question(dataset.id, None, sought, column, roots, key=tuple(sought)))
         row_ids = await self._rows_with(tuple(sought.values()), version, tuple(sought))
-        row = await self._row(version, row_ids[0]) if len(row_ids) == 1 else None
-        if len(row_ids) > 1:
+        if len(row_ids) > 1 and not hidden.union(sought).issuperset(names):
             raise HeadwaterError(f"Several rows of {dataset.name} have this key. Add a column to it.")
+        row = await self._row((version.base_id or 0, row_ids[0])) if row_ids else None
         if row is None:
             raise NotFoundError(f"No row of {dataset.name} has this key. Write its cells as they are stored.")
-        return await self.of_row(row, column, roots)
+        return await self.of_row(row, column, roots, key=tuple(sought))
 
-    def rows(self, inputs: InputRows, first: int, after: str | None) -> Listing[Row]:
+    def listed(self, inputs: InputRows, first: int, after: str | None) -> Listing[Row]:
         window, row_ids, version = self.window(first, after, int), inputs.row_ids, inputs.version
         ids_by_place: dict[tuple[int, int], int] = {}
 
         async def page() -> Page[Row]:
             start = bisect_right(row_ids, window.after[0]) if window.after else 0
             wanted = row_ids[start : start + window.first]
-            found = await asyncio.gather(*(self._row(version, row_id) for row_id in wanted if version))
+            found = [
+                await load
+                for load in [self._row((version.base_id or 0, row_id)) for row_id in wanted if version]
+            ]
             ids_by_place.update(
                 ((row.version_id, row.index), row_id)
                 for row, row_id in zip(found, wanted, strict=True)
@@ -144,11 +155,18 @@ class Provenance(LoaderGroup):
     async def _hidden_cells(self, version: Version) -> set[str]:
         return set() if self.viewer.admin else await self.reader.versions.hidden_cells(version)
 
-    async def _row(self, version: Version, row_id: int) -> Row | None:
-        stored_in, index = place_of(row_id)
-        if version.base_id and stored_in < version.base_id:
-            return await self.reader.versions.row(version.base_id, index, stored_in)
-        return await self.reader.versions.row(stored_in, index)
+    @batched
+    async def _row(self, keys: list[tuple[int, int]]) -> Sequence[Row | None]:
+        """Load a row by its id, with the place that it has after the snapshot whose id comes first."""
+        places = [(base_id, *place_of(row_id)) for base_id, row_id in keys]
+        carried = [place for place in places if place[1] < place[0]]
+        indexes = dict(
+            zip(carried, await rows.carried_indexes(self.sql, carried) if carried else (), strict=True)
+        )
+        own = [(place[0], indexes[place]) if place in indexes else place[1:] for place in places]
+        return await rows.by_places(
+            self.sql, [(version_id, -1 if index is None else index) for version_id, index in own]
+        )
 
     @batched
     async def _rows_with(

@@ -5,7 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from headwater.model.provenance.graphs import Need
-from headwater.model.provenance.replays import NoRowsError, ReplayJob, ReplayResult, StoredRows, Unloaded
+from headwater.model.provenance.replays import (
+    Chunk,
+    NoRowsError,
+    ReplayJob,
+    ReplayResult,
+    StoredRows,
+    Unloaded,
+)
 from headwater.model.records import Version
 from headwater.model.syncs.tables import Cells
 from headwater.reading.provenance.graphs import Graph
@@ -28,9 +35,14 @@ class Replayer:
         self._loop = asyncio.get_running_loop()
         self._deadline = self._loop.time() + settings.replay_seconds
 
-    async def replay(self, lineage: Lineage, graph: Graph, need: Need, rows: Sequence[Cells]) -> ReplayResult:
+    async def replay(
+        self, lineage: Lineage, graph: Graph, need: Need, rows: Sequence[Cells], key: Sequence[str]
+    ) -> ReplayResult:
         """Replay the SQL of a graph's first dataset for some of its rows. Raises UntraceableError."""
-        job, memory = _job(lineage, graph, need, rows), self._settings.replay_memory_bytes
+        job, memory = (
+            replace(_job(lineage, graph, need, rows), given_key=key),
+            self._settings.replay_memory_bytes,
+        )
         try:
             for _ in range(_LOADS):
                 self._check_time()
@@ -57,13 +69,21 @@ class Replayer:
             )
 
     async def _load(self, version: Version, stored: StoredRows, after: int | None, place: int) -> None:
-        while after is not None:
-            self._check_time()
+        async def read(start: int | None) -> Chunk | None:
+            if start is None:
+                return None
             async with self._database.transaction(READ_ONLY) as tx:
-                chunk = await cells.chunk(tx, version, [column.name for column in stored.columns], after)
-            if chunk is None:
+                found = await cells.chunk(tx, version, [column.name for column in stored.columns], start)
+            if found is None:
                 raise NoRowsError("reads rows that were pruned", place)
-            after = await process.load(stored, chunk, self._settings.replay_memory_bytes)
+            return found
+
+        chunk = await read(after)
+        while chunk:
+            self._check_time()
+            loading = process.load(stored, chunk, self._settings.replay_memory_bytes)
+            after, following = await asyncio.gather(loading, read(chunk.last))
+            chunk = following if after == chunk.last else await read(after)
 
     def _check_time(self) -> None:
         if self._loop.time() >= self._deadline:

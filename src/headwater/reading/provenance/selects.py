@@ -8,7 +8,7 @@ from headwater.analysis.provenance.warehouse_sql import WarehouseSelects, wareho
 from headwater.analysis.scripts.isolated import FOR_READS, run_analysis
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.provenance.answers import InputRows, Question, RowProvenance
-from headwater.model.provenance.graphs import TableGraph, UntraceableError
+from headwater.model.provenance.graphs import TableGraph, TooManyPathsError, UntraceableError
 from headwater.model.provenance.keys import written_plainly
 from headwater.reading.provenance.findings import Findings, in_order
 from headwater.reading.provenance.graphs import Graph, Start, build_graphs
@@ -33,11 +33,14 @@ class Reach:
         return node.dataset_id not in self.stops and (self.tables or is_view)
 
 
+_ONE_STEP = Reach(tables=False)
+
+
 @dataclass
 class Selects:
     inputs: list[InputRows] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
-    """Why there are none, or why they stop short."""
+    """Why there are none, why they stop short, and what else to know."""
     hidden: set[int] = field(default_factory=set)
 
 
@@ -67,9 +70,30 @@ def _job(lineage: Lineage, question: Question, graph: Graph) -> _Job | None:
     spellings = lineage.spellings(graph.nodes[0], question.cells)
     row = {name: written_plainly(cell, spellings[name]) for name, cell in question.cells.items()}
     need = need_of(question, graph.tables[0])
-    return partial(
-        warehouse_selects, _in_one_database(lineage, graph), need, row, is_key=question.version_id is None
+    write = partial(
+        warehouse_selects, need=need, row=row, key=question.key, is_stored=question.version_id is not None
     )
+    tables = _in_one_database(lineage, graph)
+    nearest = (
+        tables[0],
+        *(
+            table if _ONE_STEP(lineage, node) else replace(table, writers=())
+            for node, table in zip(graph.nodes[1:], tables[1:], strict=True)
+        ),
+    )
+    return partial(_as_far_as_possible, write, tables, nearest)
+
+
+def _as_far_as_possible(
+    write: Callable[[TableGraph], WarehouseSelects], whole: TableGraph, nearest: TableGraph
+) -> WarehouseSelects:
+    try:
+        return write(whole)
+    except TooManyPathsError as error:
+        if whole == nearest:
+            raise
+        written = write(nearest)
+        return written._replace(stops=[error, *written.stops])
 
 
 def _in_one_database(lineage: Lineage, graph: Graph) -> TableGraph:
@@ -106,11 +130,12 @@ def _answer(
     if not graph.tables[0].writers:
         return Selects(reasons=[without_sql(lineage, graph)])
     if written is None:
-        reason = "No SELECT is given, since it would tell of a dataset that is hidden from you."
+        reason = "One would tell of a dataset that is hidden from you."
         return Selects(reasons=[reason], hidden=graph.hidden)
     if isinstance(written, UntraceableError):
         return Selects(reasons=[why_untraceable(written, lineage, graph)])
     selects = Selects(reasons=[why_untraceable(stop, lineage, graph) for stop in written.stops])
+    selects.reasons += written.warnings
     for place, role, sql, is_negated in written.selects:
         node = graph.nodes[place]
         selects.inputs.append(
@@ -137,7 +162,8 @@ def add_selects(answer: RowProvenance, findings: Findings, selects: Selects) -> 
     held = {rows.dataset.id for rows in answer.inputs}
     more = [rows for rows in selects.inputs if rows.dataset.id not in held]
     advice = ["Run each input's SELECT in its database."] if more else []
-    further = (reason for reason in selects.reasons if reason not in (answer.reason or ""))
-    answer.reason = " ".join([*filter(None, [answer.reason]), *advice, *dict.fromkeys(further)])
+    further = [reason for reason in dict.fromkeys(selects.reasons) if reason not in (answer.reason or "")]
+    advice += ["No SELECT is given."] if further and not selects.inputs else []
+    answer.reason = " ".join([*filter(None, [answer.reason]), *advice, *further])
     answer.inputs = in_order([*answer.inputs, *more])
     answer.restricted = len(selects.hidden | findings.hidden)

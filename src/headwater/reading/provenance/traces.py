@@ -101,7 +101,9 @@ class Tracer:
             # A replay can take seconds, in which the request needs no connection.
             await self._snapshot.pause()
             try:
-                result = await self._replayer.replay(lineage, graph, need, wanted)
+                result = await self._replayer.replay(
+                    lineage, graph, need, wanted, () if lead.need else findings.question.key
+                )
             except UntraceableError as error:
                 reason = why_untraceable(error, lineage, graph)
             else:
@@ -145,7 +147,7 @@ class Tracer:
         findings.absent.update(graph.nodes[place] for place in result.absent)
         for place, need, row_ids in result.inputs:
             node = graph.nodes[place]
-            if not findings.question.roots:
+            if not findings.question.roots or lineage.is_plainly_source(node):
                 findings.keep(node, need.role, row_ids)
                 continue
             for version_id, ids in self._by_writer(node, row_ids).items():

@@ -18,9 +18,10 @@ _HELD = """version_id = ANY (ARRAY(SELECT id FROM version WHERE dataset_id = $2 
 
 async def chunk(sql: Sql, version: Version, names: Sequence[str], after: int) -> Chunk | None:
     """Return the next rows with these cells, as text that only the replay parses. None once they are pruned."""
-    cells = "".join(f", data ->> ($5::text[])[{place}]" for place in range(1, len(names) + 1))
+    cells = ["id::text", *(f"data ->> ($5::text[])[{place}]" for place in range(1, len(names) + 1))]
+    arrays = ", ".join(f"coalesce(to_json(array_agg({cell}))::text, '[]')" for cell in cells)
     (record,) = await sql.fetch(
-        f"""SELECT max(id), coalesce(json_agg(ARRAY[id::text{cells}])::text, '[]'),
+        f"""SELECT max(id), ARRAY[{arrays}],
             coalesce(bool_or($3 < 0 AND data @? 'strict $.* ? (@.type() != "string")'), false),
             EXISTS (SELECT FROM version WHERE id = $1 AND pruned_at IS NULL), $5::text[]
         FROM (SELECT r.* FROM (

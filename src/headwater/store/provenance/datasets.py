@@ -11,7 +11,7 @@ from headwater.store.catalog.assets import ASSET, to_asset
 from headwater.store.db.batches import grouped
 from headwater.store.db.database import Record, Sql
 from headwater.store.lineage import citations
-from headwater.store.provenance.writers import WRITES_ROWS
+from headwater.store.provenance.writers import READS_A_DATASET, WRITES_ROWS
 from headwater.store.syncs.sync_state import to_spellings
 from headwater.store.syncs.versions import VERSION, to_version
 
@@ -19,7 +19,9 @@ _SYNCED = "LEFT JOIN LATERAL (SELECT * FROM synced_version WHERE version_id = v.
 _FACTS = f"""{VERSION}, v.pruned_at IS NOT NULL AS pruned, s.key_columns, s.spellings,
     (SELECT coalesce(max(id), 0) FROM erasure) AS erasures,
     coalesce(s.rows_digest LIKE '% erased'
-             OR (SELECT skipped_rows > 0 FROM run WHERE id = v.run_id), false) AS lacking"""
+             OR (SELECT skipped_rows > 0 FROM run WHERE id = v.run_id), false) AS lacking,
+    EXISTS (SELECT FROM version_derivation WHERE version_id = v.id OFFSET 0)
+    OR EXISTS (SELECT FROM former_citation WHERE version_id = v.id OFFSET 0) AS citing"""
 
 
 class DatasetFacts(NamedTuple):
@@ -41,6 +43,8 @@ class VersionFacts(NamedTuple):
     """A number that changes with each erasure from the store."""
     lacks_some_rows: bool
     """Whether rows of its source were skipped for a blank key, or were erased."""
+    cites_lineage: bool
+    """Whether it cites, or has cited, any derivation."""
 
     @property
     def has_rows(self) -> bool:
@@ -51,9 +55,8 @@ async def by_ids(sql: Sql, ids: Sequence[int]) -> dict[int, DatasetFacts]:
     records = await sql.fetch(
         f"""SELECT {ASSET}, a.columns_known,
             ARRAY(SELECT name FROM asset WHERE merged_into = a.id ORDER BY id) AS aliases,
-            EXISTS (SELECT FROM edge e JOIN derivation d ON d.id = e.derivation_id
-                    WHERE e.target_id = a.id AND e.source_id <> a.id AND e.valid_to = 'infinity'
-                      AND {WRITES_ROWS} OFFSET 0)
+            EXISTS (SELECT FROM derivation d WHERE d.target_id = a.id AND d.valid_to = 'infinity'
+                    AND {WRITES_ROWS} AND {READS_A_DATASET} OFFSET 0)
             OR EXISTS (SELECT FROM blind_spot)
                 AND EXISTS (SELECT FROM blind_spots_on(ARRAY[a.id], true, $2)) AS derived,
             (SELECT d.body FROM asset n
@@ -98,5 +101,11 @@ async def latest_with_rows(sql: Sql, dataset_ids: Sequence[int]) -> list[Version
 def _to_version(record: Record) -> VersionFacts:
     key, spellings = tuple(record["key_columns"] or ()), dict(to_spellings(record["spellings"] or {}))
     return VersionFacts(
-        to_version(record), record["pruned"], key, spellings, record["erasures"], record["lacking"]
+        to_version(record),
+        record["pruned"],
+        key,
+        spellings,
+        record["erasures"],
+        record["lacking"],
+        record["citing"],
     )

@@ -30,7 +30,10 @@ def _writer(patterns: str) -> str:
         {texts_visible(patterns)}"""
 
 
-WRITES_ROWS = "d.capture NOT IN ('SYNC', 'WRITE_THROUGH')"
+READS_A_DATASET = """EXISTS (SELECT FROM edge e JOIN asset source ON source.id = e.source_id AND source.kind = 'DATASET'
+    WHERE e.derivation_id = d.id AND e.source_id <> d.target_id OFFSET 0)"""
+# A routine that reads no other dataset, such as a trigger that notes the time, leaves a source a source.
+WRITES_ROWS = f"d.capture NOT IN ('SYNC', 'WRITE_THROUGH') AND (d.capture <> 'PIPELINE' OR {READS_A_DATASET})"
 
 
 async def cited(

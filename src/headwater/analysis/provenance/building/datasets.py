@@ -1,5 +1,6 @@
 """Building the relations of a graph's datasets: a scan for an input, and the SQL of one that is looked through."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,9 +17,30 @@ from headwater.analysis.provenance.relations import Namer, Scan
 from headwater.model.catalog.names import may_be_same
 from headwater.model.provenance.graphs import TableGraph, UntraceableError, WriterSql
 
+_ARROW_TYPES = {
+    r"dictionary<values=(.*), indices=.*": r"\1",
+    r"timestamp\[\w+\]|date64\[ms\]": "timestamp",
+    r"timestamp\[\w+, tz=.*\]": "timestamptz",
+    r"date32\[day\]": "date",
+    r"time(32|64)\[\w+\]": "time",
+    r"duration\[\w+\]|month_day_nano_interval": "interval",
+    r"decimal\d+(\(.*\))": r"decimal\1",
+    r"u?int(16|32)": "integer",
+    r"uint(8|64)": "bigint",
+    r"halffloat": "double",
+    r"(large_)?string(_view)?": "text",
+    r"(large_|fixed_size_)?list<\w+: (large_)?string>.*": "text[]",
+    r"(large_|fixed_size_)?list<\w+: u?int\d+>.*": "bigint[]",
+    r"(large_|fixed_size_)?list<\w+: (float|double)>.*": "double[]",
+    r"((large_|fixed_size_)?list|map|struct)<\w*[:,] .*": "json",
+}
+
 
 def parse_type(text: str | None, rules: Rules) -> exp.DataType | None:
-    """Read a column's type, which may come from a source of another dialect."""
+    """Read a column's type, which may come from a source of another dialect, or from a Parquet file."""
+    for arrow, name in _ARROW_TYPES.items():
+        if found := re.fullmatch(arrow, text or ""):
+            text = found.expand(name)
     for dialect in (rules.dialect, "postgres", "duckdb", "snowflake", "bigquery") if text else ():
         try:
             return exp.DataType.build(text or "", dialect=dialect)

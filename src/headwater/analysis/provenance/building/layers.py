@@ -24,10 +24,18 @@ def is_aggregate(node: exp.Expr) -> bool:
     """Whether a node is the whole call of an aggregate, and no window function."""
     if node.arg_key == "this" and isinstance(node.parent, (exp.Window, *_MODIFIERS)):
         return False
+    if unknown := _unknown_call(node):
+        return any(isinstance(argument, exp.Distinct | exp.Order) for argument in unknown.expressions)
     is_scalar = isinstance(node, exp.Max | exp.Min) and node.expressions
     return isinstance(node, exp.Filter | exp.WithinGroup) or (
         isinstance(core(node), exp.AggFunc) and not is_scalar
     )
+
+
+def _unknown_call(node: exp.Expr) -> exp.Anonymous | None:
+    """Return the call that a node is, with or without a schema, if SQLGlot does not know its function."""
+    call = node.expression if isinstance(node, exp.Dot) else node
+    return call if isinstance(call, exp.Anonymous) else None
 
 
 def lift(select: Select, value: exp.Expr, context: Context, label: str = "") -> Output:
@@ -95,10 +103,16 @@ def aggregated(
             groups.columns.append(name)
         return read(Output("", name, value.type))
 
+    def reads_ungrouped(value: exp.Expr) -> bool:
+        """Only an aggregate can, such as one that the user has defined."""
+        parts = list(value.walk(prune=lambda node: node in keys or is_aggregate(node)))
+        is_window = isinstance(value.parent, exp.Window)
+        return not is_window and any(isinstance(node, exp.Column) and node not in keys for node in parts)
+
     def of_group(node: exp.Expr) -> exp.Expr:
         if isinstance(node, exp.Grouping | exp.GroupingId):
             return call(node.transform(lambda part: keys[part].read() if part in keys else part), "grouping")
-        if is_aggregate(node):
+        if is_aggregate(node) or (_unknown_call(node) and reads_ungrouped(node)):
             return call(_over_outputs(node, select, context), core(node).key)
         if node in keys and node.find(exp.Column, Nested):
             return read(keys[node])

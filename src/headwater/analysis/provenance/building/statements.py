@@ -13,6 +13,7 @@ from headwater.model.errors import HeadwaterError
 from headwater.model.provenance.graphs import UntraceableError
 
 _GUESSES = ("postgres", "duckdb", "snowflake", "bigquery", "databricks", "mysql", "tsql", "oracle")
+_ROUTINE = "is a routine, and only queries are replayed"
 _MOVING_NO_ROWS = (
     exp.Drop,
     exp.TruncateTable,
@@ -70,14 +71,17 @@ def _write(statement: exp.Expr) -> Write | None:
         return None
     if not isinstance(statement, exp.Create | exp.Insert):
         verb = statement.name if isinstance(statement, exp.Command) else statement.key
-        raise UntraceableError(f"has a statement that is no query ({verb.upper()})")
+        is_routine = verb.upper() in ("CREATE", "DO", "BEGIN", "DECLARE")
+        raise UntraceableError(
+            _ROUTINE if is_routine else f"has a statement that is no query ({verb.upper()})"
+        )
     target, query = statement.this, statement.expression
     listed = target.expressions if isinstance(target, exp.Schema) else []
     columns = [column.name for column in listed if isinstance(column, exp.Identifier | exp.ColumnDef)]
     name = _name(target.this if isinstance(target, exp.Schema) else target)
     if isinstance(statement, exp.Create):
         if statement.kind not in ("TABLE", "VIEW"):
-            raise UntraceableError("is a routine, and only queries are replayed")
+            raise UntraceableError(_ROUTINE)
         return Write(statement, query, name, columns) if query else None
     refuse_others(statement, "hint with_ this expression returning overwrite exists by_name")
     if query is None or target.args.get("partition"):

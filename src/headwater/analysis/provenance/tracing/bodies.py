@@ -13,6 +13,7 @@ from headwater.analysis.provenance.relations import (
     Aggregate,
     Arm,
     Comparison,
+    Layer,
     Namer,
     Nested,
     Recursion,
@@ -35,14 +36,16 @@ from headwater.analysis.provenance.tracing.sql_parts import (
     derived,
     reading,
     selecting,
+    sort_key,
     with_arguments,
     with_values,
 )
 from headwater.analysis.provenance.tracing.usage import Usage
-from headwater.model.provenance.graphs import UntraceableError
+from headwater.model.provenance.graphs import TooManyPathsError
 
 # PostgreSQL selects at most 1,664 columns.
 _MOST_CARRIED = 1200
+MEMBERS = "merged rows"
 
 
 @dataclass
@@ -73,6 +76,8 @@ class Bodies:
         self.ctes: dict[str, exp.Query] = {}
         """Each comes after those that it reads."""
         self.reverses_ties = False
+        self.collecting: Aggregate | None = None
+        """Its rows carry a list of the rows that they merge, which saves finding those again. Only DuckDB can."""
         self.numbered: dict[Windows, Relation] = {}
         """The rows below each relation's windows, with their positions."""
         self._bodies: dict[Relation, Body] = {}
@@ -81,7 +86,7 @@ class Bodies:
         if relation not in self._bodies:
             body = self._bodies[relation] = self._build(relation)
             if len(body.carried) > _MOST_CARRIED:
-                raise UntraceableError("joins too many tables, counting those of its views", relation.table)
+                raise TooManyPathsError.of("joins too many tables")
         return self._bodies[relation]
 
     def opened(self, relation: Relation) -> tuple[exp.Select, Values]:
@@ -223,6 +228,13 @@ class Bodies:
             for name in self.usage.of(groups)
         }
         body = Body(select, values, list(groups.keys))
+        if groups is self.collecting and (carried := self.of(groups.below).carried):
+            fields = [
+                exp.PropertyEQ(this=exp.to_identifier(name), expression=below[name].copy())
+                for name in carried
+            ]
+            members = exp.Anonymous(this="list", expressions=[exp.Struct(expressions=fields)])
+            body.carry(MEMBERS, self.namer("members"), members)
         for key in groups.keys if groups.grouping else ():
             body.carry(key, self.namer("rolled_up"), exp.Grouping(expressions=[below[key].copy()]))
         return self._mark(body, None if groups.keys else always_selected(exp.Count(this=exp.Star())))
@@ -230,9 +242,7 @@ class Bodies:
     def _ties(self, relation: Relation, values: Values) -> list[exp.Expr]:
         """Return the sort keys that put rows which tie into the same order each time."""
         keys = (values[name] for name in self.of(relation).carried if values[name].find(exp.Column))
-        return [
-            exp.Ordered(this=key.copy(), desc=self.reverses_ties or None, nulls_first=False) for key in keys
-        ]
+        return [sort_key(key, descending=self.reverses_ties) for key in keys]
 
     def _order(self, keys: Iterable[exp.Expr], relation: Relation, values: Values) -> exp.Order | None:
         written = (with_values(key, values) for key in keys)
@@ -244,11 +254,7 @@ class Bodies:
         select, below = self.opened(kept.below)
         firsts = [with_values(key, below) for key in kept.distinct_on]
         sorted_by = [key.this for key in kept.order]
-        unsorted = [
-            exp.Ordered(this=key.copy(), nulls_first=False)
-            for key in kept.distinct_on
-            if key not in sorted_by
-        ]
+        unsorted = [sort_key(key) for key in kept.distinct_on if key not in sorted_by]
         if kept.limit and _with_ties(kept.limit):
             select.set("order", exp.Order(expressions=[with_values(key, below) for key in kept.order]))
         else:
@@ -283,7 +289,7 @@ class Bodies:
                 number = exp.Window(this=exp.RowNumber(), partition_by=partition, order=order)
                 numbered.links[name] = positions.setdefault(number, self.namer("position"))
         numbered.values |= {name: number for number, name in positions.items()}
-        relation = Slice(self.namer("numbered"), windows.table, [], windows.below, [])
+        relation = Layer(self.namer("numbered"), windows.table, [], windows.below)
         self.numbered[windows], self._bodies[relation] = relation, numbered
 
         select, values = self._closed(relation)

@@ -23,13 +23,13 @@ from headwater.analysis.provenance.relations import (
     reachable,
 )
 from headwater.analysis.provenance.tracing import frames
-from headwater.analysis.provenance.tracing.bodies import Bodies
+from headwater.analysis.provenance.tracing.bodies import MEMBERS, Bodies
 from headwater.analysis.provenance.tracing.needs import SubqueryUse, source_needs, subquery_needs
 from headwater.analysis.provenance.tracing.sql_parts import Values, selecting, with_values
 from headwater.analysis.provenance.tracing.steps import Rows, Steps
-from headwater.model.provenance.graphs import Need, UntraceableError
+from headwater.model.provenance.graphs import Need, TooManyPathsError
 
-_MOST_VISITS = 20_000
+_MOST_VISITS = 5_000
 
 
 class Reached(NamedTuple):
@@ -51,7 +51,7 @@ class Follower:
 
     def follow(self, relation: Relation, rows: Rows, need: Need) -> None:
         if next(self._visits) > _MOST_VISITS:
-            raise UntraceableError("reaches its inputs along too many paths", 0)
+            raise TooManyPathsError.of("reaches its inputs along too many paths")
         rows = rows.where_present(self._bodies.of(relation).marker)
         match relation:
             case Scan():
@@ -151,7 +151,10 @@ class Follower:
             return {name: exp.case().when(test, exp.Literal.number(1)) for name, test in tests.items()}
 
         columns = [*(rows.carried[key] for key in keys), *rolled_up.values()]
-        merged = self._steps.matching(groups.below, rows, columns, match, more=passes)
+        if MEMBERS in links:
+            merged = self._steps.unpacking(groups.below, rows, rows.carried[links[MEMBERS]])
+        else:
+            merged = self._steps.matching(groups.below, rows, columns, match, more=passes)
         whole = Need(
             need.flowing.intersection(groups.keys), names_in(calls.values()).union(groups.keys), need.counted
         )

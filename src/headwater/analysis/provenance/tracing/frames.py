@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from headwater.analysis.provenance.building.layers import core
 from headwater.analysis.provenance.relations import names_in
+from headwater.analysis.provenance.tracing.sql_parts import sort_key
 from headwater.analysis.provenance.tracing.usage import depends_on_ties
 
 _RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
@@ -41,7 +42,7 @@ def settled(call: exp.Expr, position: exp.Expr) -> exp.Expr:
         or isinstance(function, (exp.Ntile, *_OFFSETS))
         or (isinstance(function, _PICKS) and ignores_peers)
     ):
-        copy.set("order", exp.Order(expressions=[exp.Ordered(this=position.copy(), nulls_first=False)]))
+        copy.set("order", exp.Order(expressions=[sort_key(position)]))
         if not call.args.get("order") and not spec and isinstance(function, _PICKS):
             ends = {
                 "start": "UNBOUNDED",

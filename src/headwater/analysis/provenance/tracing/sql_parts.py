@@ -57,6 +57,13 @@ def with_arguments(query: E, arguments: Mapping[str, exp.Expr]) -> E:
     return query
 
 
+def sort_key(value: exp.Expr, *, descending: bool = False) -> exp.Ordered:
+    """Return a sort key that the rewrite adds. Its nulls may go wherever the dialect puts them."""
+    key = exp.Ordered(this=value.copy(), desc=descending or None, nulls_first=False)
+    key.meta["added"] = True
+    return key
+
+
 def always_selected(value: exp.Expr) -> exp.Expr:
     """Flag a value without which a SELECT would have other rows."""
     value.meta["always"] = True

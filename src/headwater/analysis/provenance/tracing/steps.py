@@ -14,9 +14,9 @@ from headwater.analysis.provenance.tracing.sql_parts import (
     selecting,
     with_arguments,
 )
-from headwater.model.provenance.graphs import UntraceableError
+from headwater.model.provenance.graphs import TooManyPathsError
 
-_MOST_STEPS = 400
+_MOST_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Steps:
 
     def add(self, like: str, query: exp.Query) -> str:
         if len(self.queries) >= _MOST_STEPS:
-            raise UntraceableError("reaches its inputs along too many paths", 0)
+            raise TooManyPathsError.of("reaches its inputs along too many paths")
         name = self._bodies.namer(like)
         self.queries[name] = query
         # A CTE may be read by a later step, and may read an earlier one.
@@ -99,6 +99,14 @@ class Steps:
         )
         step = self.add("rows", query)
         return Rows(step, {name: name for name in carried}, {name: name for name in parameters})
+
+    def unpacking(self, relation: Relation, found: Rows, members: str) -> Rows:
+        """Add the step that takes a relation's rows out of the lists which those that were `found` carry."""
+        carried = self._bodies.of(relation).carried
+        unnested = selecting(found.select(()), {"member": exp.Explode(this=exp.column(members))})
+        select, _ = reading(derived(unnested, self._bodies.namer("t")), ())
+        step = self.add("rows", selecting(select, {name: exp.column(name, "member") for name in carried}))
+        return Rows(step, {name: name for name in carried})
 
     def _joined(self, relation: Relation, item: exp.Expr) -> tuple[exp.Select, Values]:
         """Pair each row of a relation with each of `item`, whose columns its parameters may read."""

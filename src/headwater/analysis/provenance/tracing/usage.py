@@ -21,7 +21,7 @@ from headwater.analysis.provenance.relations import (
     names_in,
     reachable,
 )
-from headwater.analysis.provenance.tracing.volatility import volatile_name
+from headwater.analysis.provenance.tracing.volatility import is_clock, volatile_name
 from headwater.model.provenance.graphs import UntraceableError
 
 _ORDERLESS = (
@@ -75,24 +75,35 @@ class Usage:
             self._free[relation] = frozenset(free)
         return self._free[relation]
 
-    def check(self) -> None:
-        """Raise UntraceableError if any used part is not understood, or gives another result each time."""
+    def check(self, may_read_clock: bool = False) -> None:
+        """Raise UntraceableError if any used part is not understood, or gives another result each time.
+
+        With `may_read_clock`, the first dataset's own SQL may depend on the time.
+        """
         for relation in self.columns:
             for node in self._nodes(relation):
                 if isinstance(node, Fault):
                     table = node.args.get("table")
                     raise UntraceableError(node.name, relation.table if table is None else table)
-                if name := volatile_name(node):
+                if (name := volatile_name(node)) and not (
+                    may_read_clock and not relation.table and is_clock(name)
+                ):
                     raise UntraceableError(
                         f"uses {name}, which gives another result each time", relation.table
                     )
                 if isinstance(node, exp.WindowSpec) and node.text("exclude").upper() not in ("", "NO OTHERS"):
                     raise UntraceableError("has a window frame with EXCLUDE", relation.table)
 
-    def function_names(self) -> set[str]:
-        """The functions that are called by a name which SQLGlot does not know."""
-        calls = (node for relation in self.columns for node in self._nodes(relation))
-        return {node.name.lower() for node in calls if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc)}
+    def reads_clock(self) -> bool:
+        return any(
+            is_clock(volatile_name(node) or "") for relation in self.columns for node in self._nodes(relation)
+        )
+
+    def unknown_functions(self) -> set[tuple[int, str]]:
+        """The functions that SQLGlot does not know, each with the place of the dataset whose SQL calls it."""
+        calls = ((relation.table, node) for relation in self.columns for node in self._nodes(relation))
+        unknown = (exp.Anonymous, exp.AnonymousAggFunc)
+        return {(table, _full_name(node)) for table, node in calls if isinstance(node, unknown)}
 
     def leaves_order_open(self) -> bool:
         """Whether an aggregate takes its rows in any order, and its result depends on that."""
@@ -103,11 +114,19 @@ class Usage:
 
     def may_tie(self) -> bool:
         """Whether rows are picked by their order, so that the result is open where two rows tie."""
+        return any(self.orders())
+
+    def orders(self) -> list[tuple[Relation, frozenset[str]]]:
+        """Each relation whose rows are picked or numbered by their order, with the columns that give the order."""
+        found = []
         for relation in self.columns:
-            calls = self.expressions(relation) if isinstance(relation, Windows) else ()
-            if isinstance(relation, Slice) or any(map(depends_on_ties, calls)):
-                return True
-        return False
+            if isinstance(relation, Slice):
+                found.append((relation.below, names_in(relation.expressions())))
+            elif isinstance(relation, Windows):
+                for call in filter(depends_on_ties, self.expressions(relation)):
+                    keys = [*call.args["partition_by"], *filter(None, [call.args.get("order")])]
+                    found.append((relation.below, names_in(keys)))
+        return found
 
     def _nodes(self, relation: Relation) -> Iterator[exp.Expr]:
         return (node for expression in self.expressions(relation) for node in expression.walk())
@@ -130,6 +149,11 @@ class Usage:
             used.update(() if isinstance(relation, UnionAll) else relation.columns)
             for arm in relation.arms:
                 self.columns[arm.relation].update(arm.columns[name] for name in used)
+
+
+def _full_name(call: exp.Expr) -> str:
+    schema = call.parent.this if isinstance(call.parent, exp.Dot) else None
+    return (f"{schema.name}.{call.name}" if isinstance(schema, exp.Identifier) else call.name).lower()
 
 
 def depends_on_ties(call: exp.Expr) -> bool:

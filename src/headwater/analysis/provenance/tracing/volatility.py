@@ -30,3 +30,8 @@ def volatile_name(node: exp.Expr) -> str | None:
         is_time = isinstance(around, exp.Func) and around.is_type(*exp.DataType.TEMPORAL_TYPES)
         return f"'{node.name}'" if is_time or isinstance(around, exp.TimeToStr | exp.Date) else None
     return None
+
+
+def is_clock(name: str) -> bool:
+    """Whether what `volatile_name` has named only tells the time."""
+    return bool(re.search(r"date|time|now|day|^age", name.lower())) and "zone" not in name.lower()
