@@ -3,7 +3,7 @@ name: bookshop
 datasets:
   - {name: shop.books, file: books.csv, key: id}
   - {name: shop.sales, file: sales.csv, key: id}
-  # Headwater never runs SQL, so the rows that revenue.sql computes come from a file too.
+  # Headwater builds no tables, so the rows that revenue.sql computes come from a file too.
   - {name: reports.revenue, file: revenue.csv, key: book_id}
 
 sql:

@@ -228,8 +228,8 @@ class Settings(BaseSettings):
     replay_memory_bytes: int = Field(
         default=2 * 2**30,
         ge=2**28,
-        description="The memory of the process that replays SQL and keeps the rows that it has loaded. Each worker "
-        "has one.",
+        description="The memory of a process that replays SQL and keeps the rows that it has loaded. Each worker "
+        "has up to two.",
     )
     replay_max_rows: PositiveInt = Field(
         default=5_000_000, description="The most input rows that are loaded for replaying one dataset's SQL."

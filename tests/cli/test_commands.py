@@ -3,7 +3,9 @@
 import asyncio
 import csv
 import json
+import re
 import shutil
+from pathlib import Path
 
 import asyncpg
 import httpx
@@ -83,6 +85,9 @@ def test_the_demo_is_a_whole_company_whose_first_query_works(headwater):
             httpx.post(f"{url}/graphql", json={"query": q}, timeout=60).json()["data"]
             for q in (FIRST_QUERY, DEMO)
         )
+    readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
+    command, shown = re.search(r"\$ headwater (explain .*)\n([^`]*)", readme).groups()
+    assert headwater(*command.split(), HEADWATER_DATABASE_SCHEMA="headwater_demo").stdout.startswith(shown)
     value = first["object"]["lineage"]["property"]
     assert column_names(value["origins"]) == ["raw.payments.amount_cents"]
     datasets = {dataset["name"]: dataset for dataset in demo["datasets"]["nodes"]}

@@ -35,7 +35,8 @@ def demo(
         prefix = " ".join(f"{name}={shlex.quote(value)}" for name, value in environment.items())
         out.print(f"The demo is at {address}\n", style="bold")
         out.print(f"Try this in {address}/playground, or POST it to {address}/graphql:\n\n{FIRST_QUERY}\n")
-        out.print(f"Or in another terminal:\n\n{prefix} headwater explain Customer 1001\n\nCtrl-C stops it.")
+        out.print(f"Or in another terminal:\n\n{prefix} headwater explain Customer 1001")
+        out.print(f"{prefix} headwater explain Customer 1001 --rows lifetime_value\n\nCtrl-C stops it.")
 
     with holding_database():
         if not run(lambda writer: _keep_or_clear(writer, reset)):

@@ -1,5 +1,6 @@
 """What a replay may cost, and that it is loaded once, batched and paged."""
 
+import asyncio
 from dataclasses import replace
 
 import duckdb
@@ -87,6 +88,18 @@ async def test_a_replay_past_a_limit_is_unavailable_and_the_next_one_works(shop,
     assert answer["replay"] == "UNAVAILABLE" and f"HEADWATER_{named}" in answer["reason"]
     await shop.run(TOTALS, "totals")
     assert (await shop.ask("totals", {"id": 1}, "total"))["replay"] == "VERIFIED"
+
+
+async def test_a_replay_that_does_not_end_leaves_room_for_another(shop):
+    endless = "(SELECT sum(n % id) FROM generate_series(1, 100000000000) n)"
+    await shop.hw.import_sql(f"CREATE TABLE costly AS SELECT id, {endless} AS v FROM orders")
+    await shop.hw.sync("costly", [{"id": 11, "v": 1}])
+    await shop.run(TOTALS, "totals")
+    slow = asyncio.create_task(shop.ask("costly", {"id": 11}, "v"))
+    await asyncio.sleep(0.5)
+    assert (await shop.ask("totals", {"id": 1}, "total"))["replay"] == "VERIFIED"
+    assert slow.cancel()
+    await asyncio.wait([slow])
 
 
 async def test_sql_that_reads_a_file_is_not_run(hw):

@@ -101,3 +101,15 @@ async def test_a_select_that_depends_on_the_clock_comes_with_a_warning(hw):
     answer = await Shop(hw, None).ask("recent", {"id": 1}, "kg")
     assert "reads the clock" in answer["reason"]
     assert "CURRENT_DATE" in answer["inputs"][0]["sql"] and "NULLS" not in answer["inputs"][0]["sql"]
+
+
+async def test_the_names_that_a_select_makes_up_hide_no_table(hw):
+    async def made_up(table):
+        await hw.import_sql(
+            f"CREATE TABLE {table} (id int); CREATE TABLE result AS SELECT id + 1 AS id FROM {table}"
+        )
+        sql = (await Shop(hw, None).ask("result", {"id": 1}, "id"))["inputs"][0]["sql"]
+        return [cte.alias for cte in sqlglot.parse_one(sql, "postgres").ctes]
+
+    (usual,) = await made_up("picks")
+    assert usual not in await made_up(usual)

@@ -19,12 +19,13 @@ _LONGEST_STEM = 24
 class Namer:
     """Makes names that need no quotes in any dialect, and still recall those that the user wrote."""
 
-    def __init__(self) -> None:
-        self._numbers = count(1)
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._numbers, self._taken = count(1), {name.lower() for name in taken}
 
     def __call__(self, like: str) -> str:
         stem = re.sub(r"[^a-z0-9]+", "_", re.sub(r"_\d+$", "", like.lower())).strip("_")[:_LONGEST_STEM]
-        return f"{stem if stem[:1].isalpha() else 'c' + stem}_{next(self._numbers)}"
+        names = (f"{stem if stem[:1].isalpha() else 'c' + stem}_{number}" for number in self._numbers)
+        return next(name for name in names if name not in self._taken)
 
 
 @dataclass(eq=False)

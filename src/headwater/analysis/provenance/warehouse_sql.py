@@ -95,12 +95,11 @@ class _Warehouse:
         return exp.NullSafeEQ(this=first.copy(), expression=second.copy())
 
     def _identifier(self, name: str) -> exp.Identifier:
-        is_word = _WORD.fullmatch(name) and name.upper() not in self.rules.dialect.tokenizer_class.KEYWORDS
-        is_plain = is_word and (self.rules.fold(name) == name or not self.rules.among("postgres"))
-        return exp.Identifier(
-            this=name if is_word is None or is_plain else self.rules.fold(name, name.isupper()),
-            quoted=not is_plain,
-        )
+        """Write a stored name that no SQL spells. One in a single letter case is taken to be meant without quotes."""
+        if not _WORD.fullmatch(name) or (self.rules.name == "postgres" and not name.islower()):
+            return exp.Identifier(this=name, quoted=True)
+        is_keyword = name.upper() in self.rules.dialect.tokenizer_class.KEYWORDS
+        return exp.Identifier(this=self.rules.fold(name) if is_keyword else name, quoted=is_keyword)
 
 
 @rewriting()

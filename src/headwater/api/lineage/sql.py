@@ -90,7 +90,7 @@ class SqlQuery:
 
 @strawberry.type
 class SqlMutation:
-    @field(SqlAnalysis, "Store a script's lineage. It is analysed, never run.")
+    @field(SqlAnalysis, "Store a script's lineage. It is analysed, not run.")
     @staticmethod
     async def import_sql(
         info: Info,

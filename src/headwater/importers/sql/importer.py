@@ -30,7 +30,7 @@ async def sql(
     ] = None,
     encoding: Encoding = None,
 ) -> None:
-    """Store the column lineage of SQL files. The SQL is analysed, never run."""
+    """Store the column lineage of SQL files. The SQL is analysed, not run."""
     check_dialect(dialect)
     if origin and len(paths) > 1:
         raise HeadwaterError("--origin names one file or folder. Import the paths one at a time.")

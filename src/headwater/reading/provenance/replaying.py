@@ -1,7 +1,7 @@
 """Running replays for one request, within its time, and loading the versions that they lack."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from headwater.model.provenance.graphs import Need
@@ -17,8 +17,7 @@ from headwater.model.records import Version
 from headwater.model.syncs.tables import Cells
 from headwater.reading.provenance.graphs import Graph
 from headwater.reading.provenance.lineage import Lineage
-from headwater.replay import process
-from headwater.replay.process import ReplayLimitError
+from headwater.replay.process import ReplayLimitError, ReplayProcess, out_of_memory, taking_turn
 from headwater.settings import Settings
 from headwater.store.db.database import READ_ONLY, Database
 from headwater.store.provenance import cells
@@ -39,27 +38,30 @@ class Replayer:
         self, lineage: Lineage, graph: Graph, need: Need, rows: Sequence[Cells], key: Sequence[str]
     ) -> ReplayResult:
         """Replay the SQL of a graph's first dataset for some of its rows. Raises UntraceableError."""
-        job, memory = (
-            replace(_job(lineage, graph, need, rows), given_key=key),
-            self._settings.replay_memory_bytes,
-        )
+        job = replace(_job(lineage, graph, need, rows), given_key=key)
+        versions = {place: found for place in job.stored if (found := lineage.version(graph.nodes[place]))}
+        self._check_time()
         try:
-            for _ in range(_LOADS):
-                self._check_time()
-                async with asyncio.timeout_at(self._deadline):
-                    outcome = await process.replay(job, memory)
-                if not isinstance(outcome, Unloaded):
-                    return outcome
-                versions = {
-                    place: found for place in outcome.after if (found := lineage.version(graph.nodes[place]))
-                }
-                self._check_size(versions.values())
-                async with asyncio.timeout_at(self._deadline + _GRACE_SECONDS):
-                    for place, after in outcome.after.items():
-                        await self._load(versions[place], job.stored[place], after, place)
+            async with taking_turn() as process:
+                return await self._run(process, job, versions)
         except TimeoutError:
             raise self._out_of_time("Raise HEADWATER_REPLAY_SECONDS") from None
-        raise process.out_of_memory(memory)
+
+    async def _run(
+        self, process: ReplayProcess, job: ReplayJob, versions: Mapping[int, Version]
+    ) -> ReplayResult:
+        memory = self._settings.replay_memory_bytes
+        for _ in range(_LOADS):
+            self._check_time()
+            async with asyncio.timeout_at(self._deadline):
+                outcome = await process.replay(job, memory)
+            if not isinstance(outcome, Unloaded):
+                return outcome
+            self._check_size(versions[place] for place in outcome.after)
+            async with asyncio.timeout_at(self._deadline + _GRACE_SECONDS):
+                for place, after in outcome.after.items():
+                    await self._load(process, versions[place], job.stored[place], after, place)
+        raise out_of_memory(memory)
 
     def _check_size(self, versions: Iterable[Version]) -> None:
         most = self._settings.replay_max_rows
@@ -68,7 +70,9 @@ class Replayer:
                 f"reads more than the {most:,} rows that a replay loads. Raise HEADWATER_REPLAY_MAX_ROWS", 0
             )
 
-    async def _load(self, version: Version, stored: StoredRows, after: int | None, place: int) -> None:
+    async def _load(
+        self, process: ReplayProcess, version: Version, stored: StoredRows, after: int | None, place: int
+    ) -> None:
         async def read(start: int | None) -> Chunk | None:
             if start is None:
                 return None
@@ -88,7 +92,7 @@ class Replayer:
     def _check_time(self) -> None:
         if self._loop.time() >= self._deadline:
             raise self._out_of_time(
-                "Ask again, since what was loaded stays, or raise HEADWATER_REPLAY_SECONDS"
+                "Raise HEADWATER_REPLAY_SECONDS, or ask a server again: it keeps what it has loaded"
             )
 
     def _out_of_time(self, fix: str) -> ReplayLimitError:

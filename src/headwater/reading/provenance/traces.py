@@ -137,6 +137,8 @@ class Tracer:
             result.doubts.add(Doubt.OTHER_WRITERS)
         if any(map(lineage.lacks_some_rows, graph.nodes[1:])):
             result.doubts.add(Doubt.ROWS_LEFT_OUT)
+        if result.divergent and not graph.is_readable:
+            result.divergent = "a part that is hidden from you"
         version = lineage.version(lead.written)
         replay, reason = (
             judge(result, f"{name} version {version.number}") if version else judge_unstored(result, name)

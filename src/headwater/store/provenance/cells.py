@@ -50,12 +50,16 @@ async def ids_with(
     sql: Sql, version: Version, names: Sequence[str], keys: Sequence[Sequence[Json]]
 ) -> list[list[int]]:
     """For each key, the ids of up to two of a version's rows that have it in these columns."""
-    stored = ", ".join(f"coalesce(data ->> ($3::text[])[{place}], '')" for place in range(1, len(names) + 1))
+    stored = [f"coalesce(data ->> ($3::text[])[{place}], '')" for place in range(1, len(names) + 1)]
+    # Far cheaper for each row than the join.
+    first_matches = (
+        f"{stored[0]} = ANY (ARRAY(SELECT jsonb_array_elements($4) ->> 0))" if names else "$3::text[] = '{}'"
+    )
     records = await sql.fetch(
         f"""SELECT (array_agg({_ROW_ID}))[1:2], k.place
         FROM dataset_row JOIN jsonb_array_elements($4) WITH ORDINALITY k (cells, place)
-            ON k.cells = to_jsonb(ARRAY[{stored}]::text[])
-        WHERE {_HELD} AND $3::text[] IS NOT NULL GROUP BY k.place""",
+            ON k.cells = to_jsonb(ARRAY[{", ".join(stored)}]::text[])
+        WHERE {_HELD} AND {first_matches} GROUP BY k.place""",
         *(version.id, version.dataset_id, names),
         [["" if cell is None else text_of(cell) for cell in key] for key in keys],
     )

@@ -52,7 +52,6 @@ def parse_type(text: str | None, rules: Rules) -> exp.DataType | None:
 @dataclass
 class Datasets:
     graph: TableGraph
-    namer: Namer = field(default_factory=Namer)
     built: dict[int, Result] = field(default_factory=dict)
     rules: dict[int, Rules] = field(default_factory=dict)
     """The dialect that each dataset's SQL was read in."""
@@ -61,6 +60,10 @@ class Datasets:
     spellings: dict[str, exp.Identifier] = field(default_factory=dict)
     """How the SQL writes each column's name, by that name case-folded."""
     _building: set[int] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        tables = (name.rpartition(".")[2] for table in self.graph for name in table.names)
+        self.namer = Namer([*tables, *(column.name for table in self.graph for column in table.columns)])
 
     def defined(self, place: int) -> Result:
         """Build a dataset from its SQL."""
