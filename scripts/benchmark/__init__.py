@@ -13,5 +13,6 @@ STANDALONE = {
     "dialects": "the share of real SQL that cannot be analysed, by dialect",
     "drops": "impact, beside what PostgreSQL needs when a column is dropped",
     "review": "reviewing a change to one model, beside importing all 1,000",
+    "provenance": "the rows behind a value in TPC-H, checked, and timed beside the queries themselves",
     "costly-requests": "the costliest requests that the limits let in",
 }
