@@ -105,6 +105,8 @@ class Matcher:
                 arguments.append(sought[0][place])
             given = f"${len(arguments)}" if len(sought) == 1 else f"w.given[{place + 2}]"
             value = f"TRY_CAST({given} AS {'VARCHAR' if is_text else data_type})"
+            if is_text and self._plan.ignores_trailing_spaces:
+                column, value = f"rtrim({column}, ' ')", f"rtrim({value}, ' ')"
             column = f"nullif({column}, '')" if is_text and has_null else column
             conditions.append(f"{column} {'IS NOT DISTINCT FROM' if has_null else '='} {value}")
         select = f"SELECT 0 AS sought, r.* FROM ({self._plan.queries.result}) r"
@@ -127,6 +129,8 @@ class Matcher:
         )
         if is_grouped and kind_of(self._plan.types[name]) is Kind.TEXT:
             return True
+        if self._plan.ignores_trailing_spaces and isinstance(cell, str):
+            cell, text = cell.rstrip(" "), text and text.rstrip(" ")
         return is_same(cell, text, self._plan.types[name], spelling, scale)
 
     def _alike(self, row: Cells, group: _Group, names: Sequence[str]) -> list[Texts]:

@@ -5,15 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from headwater.analysis.provenance.divergence import check_functions, divergent_part
-from headwater.analysis.provenance.duckdb_sql import declared_scale, duckdb_type
-from headwater.analysis.provenance.replay_plans import (
-    IGNORING_CASE,
-    LoadedTable,
-    Reading,
-    ReplayPlan,
-    plan_replay,
-    readings,
-)
+from headwater.analysis.provenance.duckdb_sql import declared_scale, duckdb_type, is_padded
+from headwater.analysis.provenance.readings import IGNORING_CASE, Reading, readings
+from headwater.analysis.provenance.replay_plans import LoadedTable, ReplayPlan, plan_replay
 from headwater.analysis.provenance.rewriting import Definition, Selection, rewriting
 from headwater.model.lineage.reports import SchemaField
 from headwater.model.provenance.graphs import Need, TableGraph, UntraceableError
@@ -33,14 +27,29 @@ class Reads(NamedTuple):
 
 @dataclass
 class Plan:
+    graph: TableGraph
+    """With the types that were guessed."""
     selection: Selection
     queries: ReplayPlan
     scales: dict[str, int | None]
     has_guessed_types: bool
     ignores_case: bool
-    divergent: str | None
+    ignores_trailing_spaces: bool
     types: dict[str, str] = field(default_factory=dict)
     """DuckDB's type of each of the selection's columns, once it has been asked."""
+
+
+@lru_cache(_KEPT)
+@rewriting()
+def narrowed(graph: TableGraph, need: Need) -> tuple[Need, UntraceableError | None]:
+    return Definition(graph).narrowed(need)
+
+
+@lru_cache(_KEPT)
+@rewriting()
+def divergence_of(graph: TableGraph, columns: tuple[str, ...]) -> str | None:
+    definition = Definition(graph)
+    return divergent_part(definition, definition.usage(columns))
 
 
 @lru_cache(_KEPT)
@@ -51,6 +60,7 @@ def reads_of(graph: TableGraph, need: Need) -> Reads:
     doubts = {
         Doubt.APPENDED: bool(definition.datasets.appended),
         Doubt.OPEN_ORDER: definition.usage(need.columns).leaves_order_open(),
+        Doubt.UNREPEATABLE: any(graph[place].is_unrepeatable for place in definition.datasets.rules),
         Doubt.TIES: usage.may_tie(),
     }
     check_functions(definition, usage)
@@ -87,10 +97,12 @@ def plan_for(
         texts = frozenset(
             column.name for column in typed[place].columns if duckdb_type(column.data_type) == "VARCHAR"
         )
-        loaded[place] = LoadedTable(table.name, names, texts)
+        padded = frozenset(column.name for column in graph[place].columns if is_padded(column.data_type))
+        loaded[place] = LoadedTable(table.name, names, texts, padded)
     definition = Definition(tuple(typed))
     selection = definition.selection(need)
     scales = {column.name: declared_scale(column.data_type) for column in graph[0].columns}
-    divergent = divergent_part(definition, definition.usage(selection.columns))
     queries = plan_replay(definition, selection, loaded, reading, is_one_row=is_one_row)
-    return Plan(selection, queries, scales, has_guessed_types, reading.collation == IGNORING_CASE, divergent)
+    ignores_case = reading.collation == IGNORING_CASE
+    is_trimmed = reading.ignores_trailing_spaces or any(table.padded for table in loaded.values())
+    return Plan(tuple(typed), selection, queries, scales, has_guessed_types, ignores_case, is_trimmed)

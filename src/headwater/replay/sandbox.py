@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import duckdb
@@ -19,7 +20,7 @@ from headwater.model.provenance.replays import (
 )
 from headwater.replay import plans
 from headwater.replay.tables import Tables
-from headwater.replay.tracing import trace
+from headwater.replay.tracing import Trace
 
 IDLE_SECONDS = 600
 """After this long without a question, the loaded rows are dropped."""
@@ -47,7 +48,8 @@ class Sandbox:
         self._tables = Tables(self.database, room=memory * 3 // 10)
 
     def replay(self, job: ReplayJob) -> ReplayResult | Unloaded:
-        reads = plans.reads_of(job.graph, job.need)
+        need, left_out = plans.narrowed(job.graph, job.need)
+        job, reads = replace(job, need=need), plans.reads_of(job.graph, need)
         if lacking := sorted(reads.columns.keys() - job.stored.keys()):
             raise NoRowsError("reads rows that are not stored", lacking[0])
         wanted = {place: job.stored[place] for place in reads.columns}
@@ -55,7 +57,10 @@ class Sandbox:
             return Unloaded(after)
         # A cursor is a connection of its own, whose temporary tables go with it.
         with self.database.cursor() as cursor:
-            return trace(cursor, job, {place: self._tables.loaded(rows) for place, rows in wanted.items()})
+            result = Trace(
+                cursor, job, {place: self._tables.loaded(rows) for place, rows in wanted.items()}
+            ).result()
+        return replace(result, left_out=left_out)
 
     def load(self, stored: StoredRows, chunk: Chunk) -> int | None:
         return self._tables.add(stored, chunk)

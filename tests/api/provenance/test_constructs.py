@@ -41,7 +41,7 @@ async def test_each_construct_leads_to_its_rows(shop):
         ),
         (
             "SELECT id AS k, name AS v FROM customers TABLESAMPLE bernoulli (100)",
-            "a clause that is not followed (sample)",
+            "a clause that is not followed (TABLESAMPLE)",
         ),
         ("SELECT id AS k, to_json(c)::text AS v FROM customers c", "names c, which is no known column"),
         ("SELECT id AS k, quote_ident(name) AS v FROM customers", "fails in DuckDB"),

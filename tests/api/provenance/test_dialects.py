@@ -48,7 +48,7 @@ async def test_the_replay_follows_the_database_that_ran_the_sql(hw, dialect, sel
         ("mysql", "weekday(day)", 1, "uses weekday(), of which no equal in DuckDB is known"),
         ("mysql", "length(name)", 5, "It has length(), which DuckDB may compute in another way"),
         ("sqlite", "upper(name)", "RöCK", "It has upper()"),
-        ("postgres", "to_char(day, 'Month')", "January  ", "which DuckDB may compute in another way"),
+        ("postgres", "to_char(day, 'Month')", "January  ", "It has to_char()"),
     ],
 )
 async def test_a_difference_that_may_be_duckdbs_own_is_not_held_against_the_table(
@@ -87,3 +87,58 @@ async def test_selects_stop_one_step_up_where_the_paths_to_the_roots_are_too_man
     answer = await Shop(hw, None).ask("t9", {"id": 1}, "v")
     assert [rows["dataset"]["name"] for rows in answer["inputs"]] == ["t8"]
     assert "along too many paths" in answer["reason"]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "select", "stored", "rows", "why"),
+    [
+        ("mysql", "SELECT max(n) AS v FROM tags WHERE name = 'rock'", 7, "1 2 3", "collation"),
+        (
+            "duckdb",
+            "SELECT n > 1 AS v FROM tags QUALIFY row_number() OVER (ORDER BY n > 1 DESC) = 1",
+            True,
+            "1",
+            "tie",
+        ),
+    ],
+)
+async def test_rows_are_not_called_complete_if_others_give_the_same_value(
+    hw, dialect, select, stored, rows, why
+):
+    answer = await replayed(hw, dialect, select, {"v": stored})
+    assert (answer["replay"], listed(answer), answer["complete"]) == ("VERIFIED", rows, False)
+    assert why in answer["reason"]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "select", "stored", "rows"),
+    [
+        ("spark", "SELECT count(*) AS v FROM tags t LEFT ANTI JOIN tags u ON u.n > t.n", 1, "2 -tags"),
+        ("spark", "SELECT t.id AS v FROM tags t LEFT SEMI JOIN tags u ON u.n * 7 = t.n", 2, "2 (4)"),
+        ("duckdb", "SELECT product(n) AS v FROM tags WHERE n > 2", 35, "1 2"),
+    ],
+)
+async def test_constructs_of_other_dialects_lead_to_their_rows(hw, dialect, select, stored, rows):
+    answer = await replayed(hw, dialect, select, {"v": stored})
+    assert (answer["replay"], listed(answer)) == ("VERIFIED", rows), answer["reason"]
+
+
+async def test_the_padding_of_a_text_of_fixed_length_does_not_count(shop):
+    await shop.run(
+        """CREATE TABLE codes (id int, code char(4)); INSERT INTO codes VALUES (1, 'ab'), (2, 'ab'), (3, 'c')""",
+        "codes",
+    )
+    await shop.run(
+        "CREATE TABLE result AS SELECT code, max(id) AS v FROM codes WHERE code = 'ab' OR id = 2 GROUP BY 1",
+        "result",
+    )
+    answer = await shop.ask("result", {})
+    assert (answer["replay"], listed(answer)) == ("VERIFIED", "1 2")
+
+
+async def test_a_day_that_depends_on_the_time_zone_is_in_doubt_and_other_columns_are_not(hw):
+    await hw.sync("visits", [{"id": 1, "at": "2026-01-31T23:30:00Z", "n": 1}])
+    await hw.import_sql("CREATE TABLE result AS SELECT id, at::date AS day, n FROM visits")
+    await hw.sync("result", [{"id": 1, "day": "2026-02-01", "n": 2}])
+    day, n = [await Shop(hw, None).ask("result", {"id": 1}, column) for column in ("day", "n")]
+    assert (day["replay"], "session's zone" in day["reason"], n["replay"]) == ("UNAVAILABLE", True, "DIFFERS")

@@ -154,7 +154,7 @@ async def test_an_update_is_not_replayed(shop):
     )
     answer = await shop.ask("totals", {"id": 2}, "total")
     assert (answer["replay"], answer["inputs"]) == ("UNAVAILABLE", [])
-    assert answer["reason"] == "The SQL of totals has a statement that is no query (UPDATE)."
+    assert answer["reason"] == "The SQL of totals changes rows with UPDATE, and only queries are replayed."
 
 
 async def test_a_pruned_input_is_named_and_its_select_still_given(shop):
@@ -234,3 +234,37 @@ async def test_a_users_own_aggregate_is_followed_by_the_selects(shop):
     answer = await shop.ask("glued", {"id": 1}, "states")
     assert "uses shop.glue(), of which no equal in DuckDB is known" in answer["reason"]
     assert await shop.selected(answer) == listed(await shop.ask("glued", {"id": 1}, "id")) == "11 12 13"
+
+
+async def test_a_whole_row_has_the_rows_of_the_columns_that_can_be_replayed(shop):
+    await shop.run(TOTALS.replace(" FROM", ", now() AS loaded FROM"), "totals")
+    answer = await shop.ask("totals", {"id": 1})
+    assert (answer["replay"], answer["complete"], answer["recomputed"]) == (
+        "UNAVAILABLE",
+        False,
+        {"id": 1, "total": 30.5},
+    )
+    assert (
+        "CURRENT_TIMESTAMP" in answer["reason"]
+        and listed(answer) == await shop.selected(answer) == "11 12 13"
+    )
+
+
+async def test_a_renamed_column_is_known_by_its_place(shop):
+    await shop.run(f"{TOTALS}; ALTER TABLE totals RENAME total TO spent", "totals")
+    assert (await shop.ask("totals", {"id": 1}, "spent"))["replay"] == "VERIFIED"
+
+
+async def test_an_input_without_rows_still_has_its_columns(shop):
+    await shop.run("CREATE TABLE none AS SELECT id, cents FROM refunds WHERE false", "none")
+    await shop.run(
+        "CREATE TABLE result AS SELECT id, cents FROM customers LEFT JOIN none USING (id)", "result"
+    )
+    answer = await shop.ask("result", {"id": 1}, "cents")
+    assert (answer["replay"], listed(answer)) == ("VERIFIED", "(1) -none")
+
+
+async def test_a_number_in_a_key_need_not_have_the_stored_zeros(shop):
+    await shop.run(TOTALS)
+    await shop.hw.sync("totals", [{"id": 1, "total": "30.50"}, {"id": 2, "total": 7.0}])
+    assert [listed(await shop.ask("totals", {"total": total})) for total in (30.5, 7.0)] == ["11 12 13", "14"]

@@ -8,6 +8,7 @@ import re
 from sqlglot import exp
 
 from headwater.analysis.dialects import Rules
+from headwater.analysis.provenance.relations import Nested
 from headwater.analysis.provenance.rewriting import Definition
 from headwater.analysis.provenance.tracing.usage import Usage
 from headwater.model.provenance.graphs import UntraceableError
@@ -74,6 +75,17 @@ _ALIKE = (
     *(exp.Year, exp.Month, exp.Day, exp.Quarter, exp.Extract, exp.DateTrunc, exp.TimestampTrunc, exp.DateAdd),
     *(exp.TsOrDsToDate, exp.Date, exp.Length),
 )
+_BY_ZONE = (
+    exp.Cast,
+    exp.Date,
+    exp.TsOrDsToDate,
+    exp.Extract,
+    exp.DateTrunc,
+    exp.TimestampTrunc,
+    exp.Year,
+    exp.Month,
+    exp.Day,
+)
 _ALIKE_UNITS = {"", "YEAR", "QUARTER", "MONTH", "DAY", "HOUR", "MINUTE"}
 # These tell of DuckDB itself and of the other tables in it, or take SQL as text.
 _INTROSPECTIVE = re.compile(
@@ -95,7 +107,7 @@ def divergent_part(definition: Definition, usage: Usage) -> str | None:
     for relation in usage.columns:
         for expression in usage.expressions(relation):
             rules = definition.datasets.rules[relation.table]
-            for node in () if rules.among("duckdb") else expression.walk():
+            for node in expression.walk():
                 if part := _divergent(node, rules):
                     return part
     return None
@@ -103,8 +115,10 @@ def divergent_part(definition: Definition, usage: Usage) -> str | None:
 
 def _divergent(node: exp.Expr, rules: Rules) -> str | None:
     if isinstance(node, exp.Column):
-        if node.is_type(exp.DType.FLOAT) and rules.among("postgres", "mysql", "hive", "presto"):
+        if node.is_type(exp.DType.FLOAT) and rules.among("postgres", "mysql", "hive", "presto", "duckdb"):
             return "a float of four bytes"
+        if node.is_type(exp.DType.TIMESTAMPTZ, exp.DType.TIMESTAMPLTZ) and isinstance(node.parent, _BY_ZONE):
+            return "a time that depends on the session's zone"
         is_text = rules.among("sqlite") and node.is_type(*_TYPES.TEMPORAL_TYPES)
         return "a time that SQLite keeps as text" if is_text else None
     if (
@@ -113,9 +127,8 @@ def _divergent(node: exp.Expr, rules: Rules) -> str | None:
         and node.this.is_type(*_TYPES.INTEGER_TYPES)
     ):
         return "the average of whole numbers"
-    if not isinstance(node, exp.Func):
+    if not isinstance(node, exp.Func) or rules.among("duckdb"):
         return None
-    name = node.name if isinstance(node, exp.Anonymous) else node.sql_name()
     unit = node.name if isinstance(node, exp.Extract) else node.text("unit")
     is_alike = isinstance(node, _ALIKE) and (unit.upper() in _ALIKE_UNITS or rules.among("postgres"))
     if isinstance(node, exp.Round | exp.Cast) and not isinstance(node.this, exp.Literal):
@@ -128,4 +141,10 @@ def _divergent(node: exp.Expr, rules: Rules) -> str | None:
         is_alike &= not rules.among("mysql", "tsql")
     if isinstance(node, exp.Lower | exp.Upper):
         is_alike &= not rules.among("sqlite")
-    return None if is_alike else f"{name.lower()}()"
+    return None if is_alike else _as_written(node, rules)
+
+
+def _as_written(call: exp.Func, rules: Rules) -> str:
+    plain = call.transform(lambda node: exp.null() if isinstance(node, Nested) else node)
+    name = re.match(r"(\w+)\(", plain.sql(rules.dialect))
+    return f"{(name[1] if name else call.sql_name()).lower()}()"

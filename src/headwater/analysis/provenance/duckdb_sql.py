@@ -165,3 +165,8 @@ def declared_scale(declared: str | None) -> int | None:
         scale = parsed.expressions[1].name if parsed.expressions[1:] else "0"
         return int(scale) if scale.isdecimal() else None
     return 0 if parsed and parsed.is_type(*_TYPES.INTEGER_TYPES) else None
+
+
+def is_padded(declared: str | None) -> bool:
+    parsed = parse_type(declared, rules_for("postgres"))
+    return bool(parsed and parsed.this in _named("CHAR", "NCHAR", "BPCHAR"))

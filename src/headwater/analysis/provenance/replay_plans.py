@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from headwater.analysis.provenance.duckdb_sql import to_duckdb, translate
+from headwater.analysis.provenance.readings import Reading
 from headwater.analysis.provenance.relations import Aggregate, Scan, Select, Windows
 from headwater.analysis.provenance.rewriting import Definition, Selection
 from headwater.analysis.provenance.tracing.bodies import Bodies
@@ -22,34 +23,14 @@ FOUND = "found"
 """The table that must hold the rows of `ReplayPlan.result` that are to be traced."""
 
 
-IGNORING_CASE, BY_LANGUAGE = "nocase.noaccent", "en_us"
-
-
-class Reading(NamedTuple):
-    """How to settle what the SQL leaves to its database."""
-
-    collation: str | None = None
-    reverses_ties: bool = False
-
-
-def readings(definition: Definition, usage: Usage) -> list[Reading]:
-    """Return the ways in which the SQL's own database may have run it, the most usual first."""
-    rules = definition.datasets.rules[0]
-    collations: tuple[str | None, ...] = (None, BY_LANGUAGE) if rules.name == "postgres" else (None,)
-    if rules.among("mysql", "tsql"):
-        collations = (IGNORING_CASE, None)
-    return [
-        *map(Reading, collations),
-        *([Reading(collations[0], reverses_ties=True)] if usage.may_tie() else ()),
-    ]
-
-
 class LoadedTable(NamedTuple):
     name: str
     columns: Mapping[str, str | None]
     """DuckDB's name for each of the dataset's columns. None for one that is null in every row, and has no type."""
     texts: frozenset[str]
     """The columns that hold text."""
+    padded: frozenset[str]
+    """Those of a fixed length, whose trailing spaces mean nothing."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +48,7 @@ class ReplayPlan:
 @dataclass
 class _DuckDB:
     tables: Mapping[int, LoadedTable]
-    collation: str | None
+    reading: Reading
     has_row_ids: bool = True
     uses_apply: bool = False
 
@@ -80,10 +61,13 @@ class _DuckDB:
             return exp.column(ROW_ID, alias)
         if (loaded := table.columns[scan.stored[name]]) is None:
             return exp.null()
-        column = exp.column(loaded, alias)
-        if self.collation is None or scan.stored[name] not in table.texts:
-            return column
-        return exp.paren(exp.Collate(this=column, expression=exp.var(self.collation)))
+        value: exp.Expr = exp.column(loaded, alias)
+        if scan.stored[name] not in table.texts:
+            return value
+        if self.reading.ignores_trailing_spaces or scan.stored[name] in table.padded:
+            value = exp.Anonymous(this="rtrim", expressions=[value, exp.Literal.string(" ")])
+        collation = self.reading.collation
+        return exp.paren(exp.Collate(this=value, expression=exp.var(collation))) if collation else value
 
     def identity(self, scan: Scan) -> list[str]:
         return [f"{scan.name}_row"]
@@ -103,7 +87,7 @@ def plan_replay(
     """Plan a replay over loaded tables. It changes the definition, which serves for one plan."""
     usage = definition.usage(selection.columns)
     _translate(definition, usage)
-    bodies = Bodies(usage, _DuckDB(tables, reading.collation), definition.datasets.namer)
+    bodies = Bodies(usage, _DuckDB(tables, reading), definition.datasets.namer)
     bodies.reverses_ties = reading.reverses_ties
     bodies.collecting = _worth_collecting(definition, selection, usage) if is_one_row else None
     select, values = bodies.opened(definition.root)
@@ -152,7 +136,7 @@ def _script(
             else statement(query, relations)
         )
         if name in read:
-            statements.append(f"CREATE TEMP TABLE {name} AS {to_duckdb(whole)}")
+            statements.append(f"CREATE OR REPLACE TEMP TABLE {name} AS {to_duckdb(whole)}")
         sources[name] = name if name in read else f"({to_duckdb(whole)})"
     lists: dict[str, list[str]] = defaultdict(list)
     parts: dict[tuple[int, Need], list[str]] = defaultdict(list)

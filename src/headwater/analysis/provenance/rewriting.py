@@ -77,6 +77,21 @@ class Definition:
                 raise MarkedCellsError("reads cells that need a clearance", place)
         return usage
 
+    def narrowed(self, need: Need) -> tuple[Need, UntraceableError | None]:
+        """Leave out the columns that cannot be traced, such as the time of loading, and return the first's fault."""
+        faults = {name: fault for name in sorted(need.columns) if (fault := self._fault(name))}
+        fault = next(iter(faults.values()), None)
+        if fault and len(faults) == len(need.columns):
+            raise fault
+        return Need(need.flowing.difference(faults), need.deciding.difference(faults), need.counted), fault
+
+    def _fault(self, column: str) -> UntraceableError | None:
+        try:
+            self.usage([column])
+        except UntraceableError as error:
+            return error
+        return None
+
     def selection(self, need: Need) -> Selection:
         """Choose how to seek the dataset's rows: by its key, by what its SQL groups by, or by all columns."""
         self.usage(need.columns)
@@ -103,11 +118,7 @@ class Definition:
 
     def identifies(self, column: str) -> bool:
         """Whether a row can be sought by a column. A row's number is another each time, if rows tie in its order."""
-        try:
-            self.usage([column])
-        except UntraceableError:
-            return False
-        return not _is_numbered(self.root, self.output(column).column)
+        return not self._fault(column) and not _is_numbered(self.root, self.output(column).column)
 
 
 @lru_cache(10_000)

@@ -45,7 +45,7 @@ class WarehouseSelects(NamedTuple):
     warnings: list[str]
     """Why they may find other rows than those that made the value."""
     stops: list[UntraceableError]
-    """Why some datasets that were to be looked through are inputs instead."""
+    """Why some datasets that were to be looked through are inputs instead, and why columns are left out."""
 
 
 @dataclass
@@ -114,10 +114,22 @@ def warehouse_selects(
     while True:
         try:
             definition = Definition(graph, may_read_clock=not is_stored)
+            narrowed, left_out = definition.narrowed(need)
+            if (
+                left_out
+                and left_out.table
+                and graph[left_out.table].writers
+                and not isinstance(left_out, MarkedCellsError)
+            ):
+                raise left_out
             selection = (
-                _selection(definition, need, row, key) if is_stored else Selection(need, tuple(key), True)
+                _selection(definition, narrowed, row, key)
+                if is_stored
+                else Selection(narrowed, tuple(key), True)
             )
-            return WarehouseSelects(*_selects(definition, selection, row), stops)
+            return WarehouseSelects(
+                *_selects(definition, selection, row), [*stops, *filter(None, [left_out])]
+            )
         except UntraceableError as error:
             place = error.table
             if not place or not graph[place].writers or isinstance(error, MarkedCellsError):
@@ -144,6 +156,16 @@ def _selects(
         {name: cells.get(name) for name in selection.identifying},
     )
     usage, rules = definition.usage([*row, *need.columns]), definition.datasets.rules[0]
+    for place, result in definition.datasets.built.items():
+        if (
+            place
+            and definition.graph[place].is_unrepeatable
+            and definition.graph[place].writers
+            and result.relation in usage.columns
+        ):
+            raise UntraceableError(
+                "need not be what wrote its rows, since it keeps those of earlier runs", place
+            )
     for relation in usage.columns:
         if not isinstance(relation, Scan) and definition.datasets.rules[relation.table] is not rules:
             raise UntraceableError("is in another dialect than the SQL that reads it", relation.table)
@@ -179,6 +201,9 @@ def _selects(
             sql = _rows_of(context, contributing, engine, bodies) if context else None
             selects.append(WarehouseSelect(table, RowRole.CONTEXT, sql, is_negated))
     warnings = {
+        "The table is built in increments, so other rows may have made the value.": definition.graph[
+            0
+        ].is_unrepeatable,
         "The SQL picks or numbers rows by their order. Of rows that tie, a SELECT may find another.": usage.may_tie(),
         "The SQL reads the clock, so a SELECT finds the rows that count when it is run.": usage.reads_clock(),
     }
@@ -197,6 +222,9 @@ def _rows_of(wanted: Sequence[Reached], others: Sequence[Reached], engine: _Ware
     query = reduce(
         lambda first, second: exp.Union(this=first, expression=second, distinct=True), identities(wanted)
     )
+    if others and isinstance(query, exp.Union):
+        # BigQuery takes no two kinds of set operation together, and SQLite no brackets around one.
+        query = exp.select("*").from_(derived(query, "united"))
     for other in identities(others):
         query = exp.Except(this=query, expression=other, distinct=True)
     query = query.distinct() if isinstance(query, exp.Select) else query

@@ -54,5 +54,6 @@ async def import_dbt(
         compiled=analysis.compiled,
         seen_at={name: at for name in analysis.catalogued if (at := project.catalog_at)},
         dialect=dialect_of(project.adapter),
+        unrepeatable=analysis.unrepeatable,
     )
     return recorded, (*notices, *analysis.problems)

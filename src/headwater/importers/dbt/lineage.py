@@ -40,6 +40,8 @@ class ProjectAnalysis:
     compiled: Mapping[AssetName, CompiledSql]
     catalogued: tuple[AssetName, ...] = ()
     """The datasets that the catalog lists."""
+    unrepeatable: tuple[AssetName, ...] = ()
+    """The datasets whose rows their compiled SQL need not have written."""
 
 
 def analyze_project(
@@ -67,7 +69,10 @@ def analyze_project(
         builder.add_settings(key)
     findings = builder.findings
     catalogued = tuple(name for key, name in builder.names.items() if project.nodes[key].in_catalog)
-    return ProjectAnalysis(findings.report(), tuple(findings.problems), builder.models.compiled, catalogued)
+    unrepeatable = tuple(name for key, name in builder.names.items() if project.nodes[key].is_unrepeatable)
+    return ProjectAnalysis(
+        findings.report(), tuple(findings.problems), builder.models.compiled, catalogued, unrepeatable
+    )
 
 
 class _Builder:

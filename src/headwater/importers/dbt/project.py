@@ -105,6 +105,14 @@ class Node:
         return self.kind in (NodeKind.SOURCE, NodeKind.SEED) or self.is_built
 
     @property
+    def is_unrepeatable(self) -> bool:
+        """Whether it keeps rows of earlier runs, or compiles to other SQL in each run."""
+        of_the_run = any(
+            name in self.raw_sql for name in ("run_started_at", "invocation_id", "modules.datetime")
+        )
+        return self.is_built and (self.is_incremental or self.kind is NodeKind.SNAPSHOT or of_the_run)
+
+    @property
     def is_built(self) -> bool:
         """Whether dbt builds the node from code: a model or a snapshot."""
         return self.kind in (NodeKind.MODEL, NodeKind.SNAPSHOT)

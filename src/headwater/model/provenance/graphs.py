@@ -35,6 +35,8 @@ class GraphTable:
     key: tuple[str, ...] = ()
     marked: frozenset[str] = frozenset()
     """The columns whose cells the viewer is not cleared for."""
+    is_unrepeatable: bool = False
+    """Whether its writers' SQL need not be what wrote its rows, as with an incremental model or a snapshot."""
 
     @property
     def name(self) -> str:

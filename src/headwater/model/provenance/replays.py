@@ -100,6 +100,9 @@ class Doubt(StrEnum):
     INCOMPARABLE = "INCOMPARABLE"
     GUESSED_TYPES = "GUESSED_TYPES"
     EQUAL_ROWS = "EQUAL_ROWS"
+    OTHER_TIED_ROWS_FIT = "OTHER_TIED_ROWS_FIT"
+    OTHER_COLLATION_FITS = "OTHER_COLLATION_FITS"
+    UNREPEATABLE = "UNREPEATABLE"
     OTHER_WRITERS = "OTHER_WRITERS"
     ROWS_LEFT_OUT = "ROWS_LEFT_OUT"
 
@@ -119,9 +122,17 @@ class ReplayResult:
     doubts: set[Doubt]
     divergent: str | None = None
     """Something in the SQL that DuckDB may compute otherwise than the SQL's own database."""
+    left_out: UntraceableError | None = None
+    """Why some of the needed columns were not replayed."""
     inputs: list[FoundRows] = field(default_factory=list)
     absent: frozenset[int] = frozenset()
     """The inputs in which the rows depend on there being no match."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether `inputs` are sure to be the rows behind all needed columns."""
+        rivals = {Doubt.OTHER_TIED_ROWS_FIT, Doubt.OTHER_COLLATION_FITS}
+        return not (self.mismatch or self.left_out or self.doubts & rivals)
 
 
 class NoRowsError(UntraceableError):

@@ -16,12 +16,17 @@ def judge(result: ReplayResult, subject: str) -> tuple[Replay, str | None]:
         notes = {
             Doubt.EQUAL_ROWS: f"The SQL of {subject} gives several equal rows, so the inputs of all are listed.",
             Doubt.DECIDED_BY_TIES: f"{_TIES}. Those that give the stored value of {subject} are listed.",
+            Doubt.OTHER_TIED_ROWS_FIT: f"{_TIES}, and others than those listed give the same value of {subject}.",
+            Doubt.OTHER_COLLATION_FITS: f"Which rows are behind {subject} depends on its database's collation. Those "
+            "listed count if it ignores case, accents and trailing spaces.",
         }
         return Replay.VERIFIED, " ".join(note for doubt, note in notes.items() if doubt in doubts) or None
     found = _difference(mismatch, subject)
     undecided = {
         Doubt.INCOMPARABLE: "Values of this type cannot be compared.",
         Doubt.ROWS_LEFT_OUT: "Rows of an input were erased, or skipped for a blank key, which may be why.",
+        Doubt.UNREPEATABLE: "It is built in increments, or with values of its run, so other SQL or older inputs may "
+        "have written the row.",
         Doubt.OPEN_ORDER: "An aggregate in it takes its rows in any order, so both may be right.",
         Doubt.DECIDED_BY_TIES: f"{_TIES}, and the value depends on which. Add a column to that order.",
     }
@@ -45,7 +50,7 @@ def judge(result: ReplayResult, subject: str) -> tuple[Replay, str | None]:
     unless = "".join(f"{caveat}, or " for caveat, holds in caveats.items() if holds)
     return Replay.DIFFERS, (
         f"{found} So it was not built from this SQL and these input versions, unless {unless}"
-        "its database computes otherwise than DuckDB does in UTC."
+        "its database computes otherwise than DuckDB."
     )
 
 

@@ -57,10 +57,11 @@ def _describe(lineage: Lineage, graph: Graph) -> None:
     places, tables = {node: place for place, node in enumerate(graph.nodes)}, []
     graph.hidden = {node.dataset_id for node in graph.nodes if not lineage.viewer.sees(lineage.dataset(node))}
     for node in graph.nodes:
-        writers = []
-        for writer in lineage.with_sql(node) if node in graph.through else ():
+        writers, used = [], lineage.with_sql(node) if node in graph.through else []
+        for writer in used:
             graph.is_readable &= writer.is_readable and not graph.hidden
             inputs = tuple(places[found] for found in lineage.inputs(node, writer))
             writers.append(WriterSql(writer.sql or "", lineage.dialect(node, writer), inputs))
-        tables.append(replace(lineage.table(node), writers=tuple(writers)))
+        is_unrepeatable = any(own.is_unrepeatable or node.dataset_id in own.input_ids for own in used)
+        tables.append(replace(lineage.table(node), writers=tuple(writers), is_unrepeatable=is_unrepeatable))
     graph.tables = tuple(tables)

@@ -150,7 +150,10 @@ class Lineage:
         fields = tuple(
             SchemaField(column.name, column.data_type) for column in known if column.dropped_at is None
         )
-        if stored and stored.has_rows:
+        if stored and stored.has_rows and not stored.version.schema:
+            # A sync without rows names no columns.
+            fields = tuple(SchemaField(column.name, column.data_type) for column in known)
+        elif stored and stored.has_rows:
             types = {column.name: column.data_type for column in known}
             fields = tuple(
                 SchemaField(own.name, own.data_type or types.get(own.name)) for own in stored.version.schema

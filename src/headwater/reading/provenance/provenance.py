@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import NamedTuple
 
@@ -107,7 +107,8 @@ class Provenance(LoaderGroup):
             return _unavailable(_NEEDS_CLEARANCE.format(min(marked)))
         if version is None:
             return await self._ask(Question(dataset.id, None, sought, column, roots, key=tuple(sought)))
-        row_ids = await self._rows_with(tuple(sought.values()), version, tuple(sought))
+        rows_with = partial(self._rows_with, tuple(sought.values()), version, tuple(sought))
+        row_ids = await rows_with(False) or await rows_with(True)
         if len(row_ids) > 1 and not hidden.union(sought).issuperset(names):
             raise HeadwaterError(f"Several rows of {dataset.name} have this key. Add a column to it.")
         row = await self._row((version.base_id or 0, row_ids[0])) if row_ids else None
@@ -170,9 +171,9 @@ class Provenance(LoaderGroup):
 
     @batched
     async def _rows_with(
-        self, keys: list[tuple[Json, ...]], version: Version, names: tuple[str, ...]
+        self, keys: list[tuple[Json, ...]], version: Version, names: tuple[str, ...], as_numbers: bool
     ) -> Sequence[list[int]]:
-        return await cells.ids_with(self.sql, version, names, keys)
+        return await cells.ids_with(self.sql, version, names, keys, as_numbers=as_numbers)
 
     async def _ask(self, question: Question) -> RowProvenance:
         if self.viewer.shared:

@@ -143,7 +143,13 @@ class Tracer:
         replay, reason = (
             judge(result, f"{name} version {version.number}") if version else judge_unstored(result, name)
         )
-        self._add_step(lead, replay, reason, result.mismatch, is_complete=result.mismatch is None)
+        if result.left_out and replay is not Replay.DIFFERS:
+            why = why_untraceable(result.left_out, lineage, graph)
+            replay, reason = (
+                Replay.UNAVAILABLE,
+                f"{why} Only the other columns were replayed. {reason or 'They are as stored.'}",
+            )
+        self._add_step(lead, replay, reason, result.mismatch, is_complete=result.is_complete)
         if lead.need is None:
             findings.recomputed = result.recomputed
         findings.absent.update(graph.nodes[place] for place in result.absent)

@@ -1,5 +1,6 @@
 """Reading a version's rows for a replay. A row's id is its place under the version that stores it."""
 
+import re
 from collections.abc import Sequence
 
 from headwater.model.cells.conversion import text_of
@@ -9,6 +10,7 @@ from headwater.model.syncs.tables import Cells, Json
 from headwater.store.db.batches import places, single, unzip
 from headwater.store.db.database import Sql
 
+_TRAILING_ZEROS = r"^(-?\d+\.\d*[1-9])0*$|^(-?\d+)\.0*$"
 _CHUNK_ROWS = 10_000
 _ROW_ID = row_id_sql("version_id", "index")
 # Of the version $1, whose dataset is $2.
@@ -47,10 +49,17 @@ async def by_ids(sql: Sql, row_ids: Sequence[int]) -> dict[int, Cells]:
 
 
 async def ids_with(
-    sql: Sql, version: Version, names: Sequence[str], keys: Sequence[Sequence[Json]]
+    sql: Sql, version: Version, names: Sequence[str], keys: Sequence[Sequence[Json]], *, as_numbers: bool
 ) -> list[list[int]]:
-    """For each key, the ids of up to two of a version's rows that have it in these columns."""
+    """For each key, the ids of up to two of a version's rows that have it in these columns.
+
+    With `as_numbers`, zeros at the end of decimals do not count.
+    """
     stored = [f"coalesce(data ->> ($3::text[])[{place}], '')" for place in range(1, len(names) + 1)]
+    texts = [["" if cell is None else text_of(cell) for cell in key] for key in keys]
+    if as_numbers:
+        stored = [f"regexp_replace({cell}, '{_TRAILING_ZEROS}', '\\1\\2')" for cell in stored]
+        texts = [[re.sub(_TRAILING_ZEROS, r"\1\2", text) for text in key] for key in texts]
     # Far cheaper for each row than the join.
     first_matches = (
         f"{stored[0]} = ANY (ARRAY(SELECT jsonb_array_elements($4) ->> 0))" if names else "$3::text[] = '{}'"
@@ -61,6 +70,6 @@ async def ids_with(
             ON k.cells = to_jsonb(ARRAY[{", ".join(stored)}]::text[])
         WHERE {_HELD} AND {first_matches} GROUP BY k.place""",
         *(version.id, version.dataset_id, names),
-        [["" if cell is None else text_of(cell) for cell in key] for key in keys],
+        texts,
     )
     return [ids or [] for ids in single(records, places(keys), lambda record: record[0])]

@@ -20,14 +20,16 @@ class StoredWriter(NamedTuple):
     input_ids: tuple[int, ...]
     is_readable: bool
     """Whether the viewer may read its SQL."""
+    is_unrepeatable: bool
 
 
 def _writer(patterns: str) -> str:
     return f"""d.target_id, d.capture, d.sql, coalesce(
             (SELECT dialect FROM script WHERE origin = d.origin COLLATE "C"),
-            (SELECT dialect FROM origin_dialect WHERE origin = d.origin COLLATE "C")),
+            (SELECT dialect FROM origin_sql WHERE origin = d.origin COLLATE "C")),
         ARRAY(SELECT DISTINCT source_id FROM edge WHERE derivation_id = d.id AND leads_up AND leads_down ORDER BY 1),
-        {texts_visible(patterns)}"""
+        {texts_visible(patterns)},
+        EXISTS (SELECT FROM origin_sql WHERE origin = d.origin COLLATE "C" AND d.target_id = ANY (unrepeatable_ids))"""
 
 
 READS_A_DATASET = """EXISTS (SELECT FROM edge e JOIN asset source ON source.id = e.source_id AND source.kind = 'DATASET'
@@ -68,13 +70,17 @@ async def _grouped(
     return grouped(
         records,
         keys,
-        lambda r: StoredWriter(r[0], Capture[r[1]], r[2], r[3], tuple(r[4]), r[5] and r[2] not in hidden),
+        lambda r: StoredWriter(
+            r[0], Capture[r[1]], r[2], r[3], tuple(r[4]), r[5] and r[2] not in hidden, r[6]
+        ),
     )
 
 
-async def save_dialect(tx: Transaction, origin: str, dialect: str) -> None:
+async def describe_origin(
+    tx: Transaction, origin: str, dialect: str | None, unrepeatable_ids: Sequence[int]
+) -> None:
     await tx.execute(
-        "INSERT INTO origin_dialect VALUES ($1, $2) ON CONFLICT (origin) DO UPDATE SET dialect = $2",
-        origin,
-        dialect,
+        """INSERT INTO origin_sql VALUES ($1, $2, $3)
+        ON CONFLICT (origin) DO UPDATE SET (dialect, unrepeatable_ids) = ($2, $3)""",
+        *(origin, dialect, unrepeatable_ids),
     )

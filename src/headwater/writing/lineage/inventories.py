@@ -32,20 +32,22 @@ async def store_inventory(
     renames_in_place: bool = False,
     seen_at: Mapping[AssetName, datetime] | None = None,
     dialect: str | None = None,
+    unrepeatable: Collection[AssetName] = (),
 ) -> Recorded:
     """Run `record_inventory` in a transaction of its own.
 
     With `renames_in_place`, a new column in the place of a marked one counts as that column renamed.
     `seen_at` says when the columns of some datasets were looked at, if that was before now. `dialect` is that
-    of the report's SQL.
+    of the report's SQL, and `unrepeatable` are the datasets whose rows that SQL need not have written.
     """
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
         renames = await _marked_renames(tx, report) if renames_in_place else []
         looked_at = await catalog_times.latest(tx, await _by_id(tx, seen_at)) if seen_at else {}
         recorded = await record_inventory(tx, writer, report, retract=retract, drop=drop, compiled=compiled)
-        if dialect:
-            await writers.save_dialect(tx, report.origin, dialect)
+        await writers.describe_origin(
+            tx, report.origin, dialect, [recorded.assets[name].id for name in unrepeatable]
+        )
         if seen_at:
             await catalog_times.save(tx, await _by_id(tx, seen_at) | looked_at, await locks.lock_graph(tx))
         for column, name in renames:

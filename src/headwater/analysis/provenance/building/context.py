@@ -10,6 +10,8 @@ from headwater.analysis.provenance.building.scopes import Frame, Result
 from headwater.analysis.provenance.relations import Namer
 from headwater.model.provenance.graphs import UntraceableError
 
+_CLAUSES = {"conflict": "ON CONFLICT", "pivots": "PIVOT", "sample": "TABLESAMPLE", "connect": "CONNECT BY"}
+
 
 @dataclass(frozen=True)
 class Context:
@@ -29,4 +31,5 @@ def refuse_others(node: exp.Expr, understood: str) -> None:
     """Refuse a node with any clause but those named, so that one which nobody foresaw is not passed over."""
     for clause in node.args.keys() - understood.split():
         if node.args[clause]:
-            raise UntraceableError(f"has a clause that is not followed ({clause.strip('_')})")
+            name = _CLAUSES.get(clause, clause.strip("_").upper())
+            raise UntraceableError(f"has a clause that is not followed ({name})")

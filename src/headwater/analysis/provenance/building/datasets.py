@@ -15,7 +15,7 @@ from headwater.analysis.provenance.building.scopes import Output, Result
 from headwater.analysis.provenance.building.statements import Write, parse_writes
 from headwater.analysis.provenance.relations import Namer, Scan
 from headwater.model.catalog.names import may_be_same
-from headwater.model.provenance.graphs import TableGraph, UntraceableError, WriterSql
+from headwater.model.provenance.graphs import GraphTable, TableGraph, UntraceableError, WriterSql
 
 _ARROW_TYPES = {
     r"dictionary<values=(.*), indices=.*": r"\1",
@@ -92,9 +92,7 @@ class Datasets:
         result, context, _ = parts[0]
         for other, *_ in parts[1:]:
             result = union_all(result, other, context)
-        if len(result.outputs) == len(table.columns):
-            pairs = zip(result.outputs, table.columns, strict=True)
-            result = result.relabelled([output.label or column.name for output, column in pairs])
+        result = result.relabelled(_labels(result, table, may_be_renamed=place == 0))
         name_after(result, table.name.rpartition(".")[2], context)
         return result
 
@@ -175,3 +173,15 @@ class Datasets:
 def _result_of(write: Write, labels: Sequence[str], context: Context) -> Result:
     around = context if write.query is write.statement else with_ctes(write.statement, context)
     return build_query(write.query, around).relabelled(labels)
+
+
+def _labels(result: Result, table: GraphTable, *, may_be_renamed: bool) -> list[str]:
+    """An output without a name, or whose column has been renamed since, is known by its place."""
+    own, stored = [output.label for output in result.outputs], [column.name for column in table.columns]
+    if len(own) != len(stored):
+        return own
+    shared = {*map(str.casefold, own)} & {*map(str.casefold, stored)}
+    pairs = [(label.casefold(), name.casefold()) for label, name in zip(own, stored, strict=True)]
+    if not all(pair[0] == pair[1] or shared.isdisjoint(pair) for pair in pairs):
+        return own
+    return stored if may_be_renamed else [label or name for label, name in zip(own, stored, strict=True)]

@@ -1,5 +1,6 @@
 """Splitting a SELECT into relations that each do one thing: join, merge, add windows, or keep the first rows."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sqlglot import exp
@@ -11,6 +12,11 @@ from headwater.analysis.provenance.relations import Aggregate, Nested, Relation,
 
 _MODIFIERS = (exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 _SETS = (exp.Rollup, exp.Cube, exp.GroupingSets)
+# Built into some database, and not known to SQLGlot.
+_OTHER_AGGREGATES = re.compile(
+    r".*agg|every|product|geomean|geometric_mean|mean|entropy|sem|mad|f(sum|avg)|kahan_sum|w(eighted_)?avg|total"
+    r"|histogram.*|arbitrary|reservoir_quantile|quantile_.*|approx_.*|regr_.*|bit_(and|or|xor)|std|try_(sum|avg)"
+)
 
 
 def core(call: exp.Expr) -> exp.Expr:
@@ -25,7 +31,8 @@ def is_aggregate(node: exp.Expr) -> bool:
     if node.arg_key == "this" and isinstance(node.parent, (exp.Window, *_MODIFIERS)):
         return False
     if unknown := _unknown_call(node):
-        return any(isinstance(argument, exp.Distinct | exp.Order) for argument in unknown.expressions)
+        has_modifier = any(isinstance(argument, exp.Distinct | exp.Order) for argument in unknown.expressions)
+        return has_modifier or bool(_OTHER_AGGREGATES.fullmatch(unknown.name.lower()))
     is_scalar = isinstance(node, exp.Max | exp.Min) and node.expressions
     return isinstance(node, exp.Filter | exp.WithinGroup) or (
         isinstance(core(node), exp.AggFunc) and not is_scalar

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sqlglot import exp
+from sqlglot.transforms import eliminate_semi_and_anti_joins
 
 from headwater.analysis.provenance.building.context import Context, refuse_others
 from headwater.analysis.provenance.building.expressions import ExpressionBinder
@@ -26,6 +27,8 @@ UNKNOWN_STAR = "compares whole rows of a table whose columns are not all known. 
 
 def build_select(written: exp.Select, context: Context) -> Result:
     refuse_others(written, _UNDERSTOOD)
+    if not any(join.side in ("RIGHT", "FULL") for join in written.args.get("joins") or ()):
+        eliminate_semi_and_anti_joins(written)
     windows = {window.name.casefold(): window for window in written.args.get("windows") or ()}
     binder = ExpressionBinder(context, Scope(context.rules, context.outer), windows)
     sources = SourceBinder(binder)

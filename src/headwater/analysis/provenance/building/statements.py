@@ -73,7 +73,7 @@ def _write(statement: exp.Expr) -> Write | None:
         verb = statement.name if isinstance(statement, exp.Command) else statement.key
         is_routine = verb.upper() in ("CREATE", "DO", "BEGIN", "DECLARE")
         raise UntraceableError(
-            _ROUTINE if is_routine else f"has a statement that is no query ({verb.upper()})"
+            _ROUTINE if is_routine else f"changes rows with {verb.upper()}, and only queries are replayed"
         )
     target, query = statement.this, statement.expression
     listed = target.expressions if isinstance(target, exp.Schema) else []
