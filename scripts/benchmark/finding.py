@@ -145,7 +145,7 @@ async def read(url, folder, count, seconds):
 
 
 async def measure(folder, options):
-    with EmbeddedPostgres(folder / "home") as postgres:
+    with EmbeddedPostgres(folder / "home", headwater.Settings().postgres_bin) as postgres:
         names = list(STORES)[-1 if options.one_store else 0 :]
         urls = {name: postgres.url.replace("/postgres?", f"/{name}?") for name in names}
         if not options.reads_only:
