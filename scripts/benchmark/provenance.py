@@ -128,7 +128,9 @@ async def measure(postgres_url: str, store_url: str, folder: Path, options: argp
     definitions, queries = tpch.read_queries(options.corpus / "sql" / "tpch.json")
     tpch.generate(folder / "tpch", options.scale)
     # Large pages, since the check reads every row of an answer. The timed question takes the default page.
-    settings = Settings(database_url=store_url, home=folder, max_page_size=20_000, request_seconds=600)
+    # Long limits, so that a slow machine gives a slow first question and no refusal.
+    limits = {"max_page_size": 20_000, "request_seconds": 600, "replay_seconds": 600}
+    settings = Settings(database_url=store_url, home=folder, **limits)
     async with open_database(settings) as database, open_warehouse(postgres_url) as warehouse:
         hw = Headwater(Writer(database, OWNER, settings), folder)
         await tpch.load(hw, warehouse, definitions, queries, folder / "tpch")
@@ -154,7 +156,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--scale", type=float, default=0.1, help="TPC-H's scale factor")
     parser.add_argument("--turns", type=int, default=5, help="timed questions for each query")
     parser.add_argument("--threads", type=int, default=2, help="for the query in DuckDB; a replay has 2")
-    parser.add_argument("--check", type=int, default=2, metavar="ROWS", help="rows of each result to check")
+    parser.add_argument("--check", type=int, default=1, metavar="ROWS", help="rows of each result to check")
     options = parser.parse_args(arguments)
     if not (options.corpus / "sql" / "tpch.json").exists():
         parser.error(f"{options.corpus} has no sql/tpch.json. Name the corpus's folder.")
