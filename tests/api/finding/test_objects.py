@@ -226,3 +226,24 @@ async def test_finding_among_few_or_many_takes_the_same_statements(shop):
     assert await shop.statements(document, first=1, ids=ids[:1]) == await shop.statements(
         document, first=200, ids=ids
     )
+
+
+async def test_a_link_that_leads_the_other_way_and_a_value_of_the_wrong_kind_say_what_to_pass(hw):
+    await hw.apply("""
+object_types:
+  - {name: Plot, primary_key: id, properties: {id: integer}}
+  - name: Tree
+    primary_key: id
+    properties: {id: integer}
+    links: [{name: plot, target: Plot, cardinality: many_to_one}]
+""")
+    for name in ("Plot", "Tree"):
+        await hw.query(
+            'mutation($type: String!) { editObject(type: $type, key: "1", set: {}) { key } }', type=name
+        )
+    for asked in ({"link": "plot"}, {"type": "Tree"}):
+        assert "`incoming: true`" in await refusal(hw, LINKS, of="Plot", key="1", incoming=False, **asked)
+    assert "`incoming: false`" in await refusal(hw, LINKS, of="Tree", key="1", link="plot")
+    assert "`incoming" not in await refusal(hw, LINKS, of="Tree", key="1", link="plots")
+    for operand, told in [(True, "with true."), ([1, 2], "use `in`")]:
+        assert told in await refusal(hw, OBJECTS, type="Tree", where=[{"field": "id", "eq": operand}])

@@ -68,6 +68,35 @@ async def test_each_version_has_its_own_rows_and_one_that_is_pruned_or_too_large
     assert "were pruned" in await refusal(hw, ROWS, dataset="d", number=1, orderBy=by("n"))
 
 
+async def test_a_bound_that_looks_like_a_number_or_a_date_is_not_silently_text(hw):
+    await hw.sync("d", [{"id": 1, "n": "10", "day": "2026-01-05"}, {"id": 2, "n": "", "day": "2026-03-05"}])
+    for field, bound in [("n", "9,5"), ("n", "1e2"), ("n", ".5"), ("n", " 9"), ("day", "01/02/2026")]:
+        assert "`readAs`" in await refusal(hw, ROWS, dataset="d", where=[{"field": field, "gte": bound}])
+    assert await lines(hw, {"field": "n", "gte": "9,5", "readAs": "NUMBER"}) == "1"
+    assert await lines(hw, {"field": "n", "gte": "9,5", "readAs": "TEXT"}) == ""
+    assert await lines(hw, {"field": "n", "lt": "NA"}) == "1"
+    assert await lines(hw, {"field": "day", "gte": "2026-02"}) == "2"
+    assert "`isNull: false`" in await refusal(hw, ROWS, dataset="d", where=[{"field": "n", "ne": ""}])
+
+
+async def test_rows_that_the_database_drops_still_tell_how_a_column_is_read(hw):
+    columns = ("id", "kind", "n", "day", "code", "whole")
+    rows = [
+        (1, "a", "3.500", "03/04/2026", "10", 10),
+        (2, "a", "900", "04/03/2026", "9", 9),
+        (3, "b", "2,5", "01/01/2026", "1", None),
+        (4, "b", "unknown", "25/03/2026", "x", 2.5),
+    ]
+    await hw.sync("d", [dict(zip(columns, row, strict=True)) for row in rows[:3]])
+    await hw.sync("d", [dict(zip(columns, rows[3], strict=True))], "APPEND")
+    small, kind = limited(hw, max_scanned_rows=2), {"field": "kind", "eq": "a"}
+    for asker in (hw, small):
+        found = [await lines(asker, kind, orderBy=by(name)) for name in ("day", "code", "whole")]
+        assert found == ["21", "12", "21"]
+    over = await all_pages(small, ROWS, dataset="d", where=[kind, {"field": "n", "gt": 1000}])
+    assert [row["data"]["id"] for row in over] == [1]
+
+
 async def fed(hw, dataset):
     document = (
         "query($name: String!) { dataset(name: $name) { version { rows { nodes { objects { key } } } } } }"

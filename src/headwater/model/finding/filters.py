@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
-from headwater.model.cells.conversion import convert, exact_number
+from headwater.model.cells.conversion import convert, exact_number, text_of
 from headwater.model.errors import DataError, HeadwaterError, LimitError
 from headwater.model.finding.questions import Condition, Operator, searched_text
 from headwater.model.finding.sort_keys import (
@@ -144,7 +144,11 @@ def _typed(field: str, operand: Json, data_type: PropertyType, exact: bool) -> J
     except DataError:
         pass
     expected = EXPECTED[PropertyType.NUMBER if numeric else data_type]
-    raise HeadwaterError(f"{field!r} cannot be compared with {excerpt(operand)!r}. Give {expected}.")
+    if isinstance(operand, list) and data_type is not PropertyType.JSON:
+        expected = "one value, or use `in` for several"
+    given = text_of(operand) if isinstance(operand, bool) else excerpt(operand)
+    shown = repr(given) if isinstance(operand, str) else given
+    raise HeadwaterError(f"{field!r} cannot be compared with {shown}. Give {expected}.")
 
 
 def _has_time_of_day(operand: Json, day: str) -> bool:

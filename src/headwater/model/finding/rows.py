@@ -3,27 +3,32 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from headwater.model.cells import ColumnCheck, convert
 from headwater.model.cells.conversion import exact_number, is_missing, text_of
-from headwater.model.errors import DataError, HeadwaterError
+from headwater.model.errors import DataError, HeadwaterError, LimitError
 from headwater.model.finding.filters import Filter, filter_of, require_order
 from headwater.model.finding.orders import Order, Place, SortField
 from headwater.model.finding.questions import Condition, Operator, Ordering, Question
 from headwater.model.finding.sort_keys import EMPTY, Entry, entry_of
-from headwater.model.json_values import CellError, place_of
+from headwater.model.json_values import CellError, excerpt, place_of
+from headwater.model.paging import Page
 from headwater.model.records import Row
 from headwater.model.syncs.tables import Batch, DateOrder, Json, PropertyType, Spelling
 
 PLAIN_NUMBER = r"-?[0-9]{1,40}(?:\.(?:[0-9]{1,2}|[0-9]{4,40}))?"
 """A number that has one reading. With three decimals, its point could separate thousands."""
+MAX_SHAPES = 10_000
+"""How many cells may stand for a column of a version that is not read whole."""
 
 _BOUNDS = (Operator.GT, Operator.GTE, Operator.LT, Operator.LTE)
 _NUMBER = re.compile(r"[-+]?[0-9]+(?:\.[0-9]+)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _NUMBERS = (PropertyType.NUMBER, PropertyType.INTEGER)
+_SPELLED = (*_NUMBERS, PropertyType.DATE, PropertyType.TIMESTAMP)
+_GUESSED = (PropertyType.NUMBER, PropertyType.TIMESTAMP)
 _EITHER_SPELLING = (Spelling(".", DateOrder.DAY_FIRST), Spelling(",", DateOrder.MONTH_FIRST))
 _AS_TEXT = "To compare the cells as they are written, pass `readAs: TEXT`."
 
@@ -64,11 +69,31 @@ class RowFilter:
 def row_filter(condition: Condition) -> RowFilter:
     data_type = condition.read_as or _type_compared(condition)
     found = RowFilter(condition, data_type, filter_of(condition, data_type, exact=True))
-    if data_type is PropertyType.TEXT and not all(text.strip() for text in found.exact_values()):
-        raise HeadwaterError(
-            f"A blank cell has no value. Find those of {condition.field!r} with `isNull: true`."
-        )
+    if data_type is PropertyType.TEXT:
+        if not all(text.strip() for text in found.exact_values()):
+            raise _blank(condition.field, "with `isNull: true`")
+        if Operator.NE in condition.operands and not text_of(condition.operands[Operator.NE]).strip():
+            raise _blank(condition.field, "that have one with `isNull: false`")
     return found
+
+
+def _blank(column: str, how: str) -> HeadwaterError:
+    return HeadwaterError(f"A blank cell has no value. Find the cells of {column!r} {how}.")
+
+
+def spelled_columns(question: Question, filters: Sequence[RowFilter]) -> list[str]:
+    """The columns in which the reading of one cell can depend on the others."""
+    compared = (found.condition.field for found in filters if found.data_type in _SPELLED)
+    ordered = (ordering.field for ordering in question.order_by if ordering.read_as in (None, *_SPELLED))
+    return list(dict.fromkeys((*compared, *ordered)))
+
+
+def _has_reading(cell: Json, data_type: PropertyType) -> bool:
+    """Whether a cell can be read as this type. Which reading is meant may still be in doubt."""
+    for spelling in _EITHER_SPELLING:
+        with suppress(DataError):
+            return convert(cell, data_type, spelling) is not None
+    return False
 
 
 def _type_compared(condition: Condition) -> PropertyType:
@@ -80,13 +105,20 @@ def _type_compared(condition: Condition) -> PropertyType:
         return PropertyType.BOOLEAN
     if any(isinstance(value, int | float) for value in values):
         return PropertyType.NUMBER
-    if not condition.operands.keys().isdisjoint(_BOUNDS):
+    if bounds := [condition.operands[name] for name in _BOUNDS if name in condition.operands]:
         if all(map(_NUMBER.fullmatch, values)):
             return PropertyType.NUMBER
         if all(map(_DATE.fullmatch, values)):
             return PropertyType.DATE
         if all(map(_DATE.match, values)):
             return PropertyType.TIMESTAMP
+        # As text, 10 would come before 9,5 and every ISO date after 01/02/2026.
+        if all(any(_has_reading(bound, guessed) for guessed in _GUESSED) for bound in bounds):
+            raise HeadwaterError(
+                f"It is not clear whether {condition.field!r} is to be compared with "
+                f"{' and '.join(repr(excerpt(value)) for value in values)} as text. Write numbers as 1234.5 and "
+                "dates as 2026-04-03, or name a type in `readAs`."
+            )
     return PropertyType.TEXT
 
 
@@ -99,6 +131,8 @@ class Table:
     usual: Spelling
     """The spelling of a column that no object type reads: what the dataset's `read` settings say."""
     comma_locale: bool
+    samples: Mapping[str, Page[Row]] = field(default_factory=dict)
+    """Where `rows` are not all: for each of the `spelled_columns`, a row of the version for each shape of cell."""
 
     def find(self, question: Question, filters: Sequence[RowFilter]) -> tuple[list[tuple[Row, Place]], Order]:
         """The rows that pass, each with its place, and their order."""
@@ -114,20 +148,15 @@ class Table:
             )
             for n in passing
         ]
-        return placed, Order(tuple(field for field, _ in sorted_by))
+        return placed, Order(tuple(sort_field for sort_field, _ in sorted_by))
 
     def _sorted(self, ordering: Ordering) -> tuple[SortField, list[Entry]]:
         """A column is sorted as numbers if all its cells are numbers, else as times if all are, else as text."""
         name, data_type = ordering.field, ordering.read_as
         if data_type is None:
-            cells = [row.data.get(name) for row in self.rows]
+            cells = [row.data.get(name) for row in (*self.samples.get(name, ()), *self.rows)]
             data_type = next(
-                (
-                    found
-                    for found in (PropertyType.NUMBER, PropertyType.TIMESTAMP)
-                    if self._all_are(found, name, cells)
-                ),
-                PropertyType.TEXT,
+                (found for found in _GUESSED if self._all_are(found, name, cells)), PropertyType.TEXT
             )
         require_order(name, data_type)
         return SortField(name, data_type, ordering.descending), self._entries(name, data_type)
@@ -135,25 +164,27 @@ class Table:
     def _all_are(self, data_type: PropertyType, column: str, cells: Sequence[Json]) -> bool:
         """Whether every cell has a reading of this type. Which reading is meant may still be in doubt."""
         marks = self.spellings.get(column, self.usual).missing
-
-        def has_reading(cell: Json) -> bool:
-            for spelling in _EITHER_SPELLING:
-                with suppress(DataError):
-                    convert(cell, data_type, spelling)
-                    return True
-            return False
-
         distinct = {repr(cell): cell for cell in cells}.values()
-        return all(is_missing(cell, marks) or has_reading(cell) for cell in distinct)
+        return all(is_missing(cell, marks) or _has_reading(cell, data_type) for cell in distinct)
+
+    def _witnesses(self, column: str, data_type: PropertyType) -> list[Row]:
+        """The samples that can tell how a column is spelled. One that is not of the type tells nothing."""
+        if data_type not in _SPELLED or column not in self.samples:
+            return []
+        if self.samples[column].more:
+            raise LimitError(
+                f"The cells of {column!r} are written in more than {MAX_SHAPES:,} ways, too many to tell how they are "
+                f"read as {data_type}. {_AS_TEXT} Or raise HEADWATER_MAX_SCANNED_ROWS."
+            )
+        return [row for row in self.samples[column] if _has_reading(row.data[column], data_type)]
 
     def _entries(self, column: str, data_type: PropertyType) -> list[Entry]:
         """The entry of each row's cell. One that is not of the type is refused, since it might be a match."""
         check = ColumnCheck(column, data_type, self.spellings.get(column, self.usual))
-        lines = [row.line for row in self.rows]
+        checked = [*self.rows, *self._witnesses(column, data_type)]
+        lines = [row.line for row in checked]
         try:
-            check.add(
-                Batch((column,), [row.data for row in self.rows], lines, comma_locale=self.comma_locale)
-            )
+            check.add(Batch((column,), [row.data for row in checked], lines, comma_locale=self.comma_locale))
             spelling = check.finish()
             return _converted(self.rows, column, data_type, spelling)
         except DataError as error:

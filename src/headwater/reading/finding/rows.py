@@ -8,7 +8,7 @@ from headwater.model.errors import HeadwaterError, LimitError, NotFoundError, su
 from headwater.model.finding.criteria import needs_clearance
 from headwater.model.finding.orders import Order, Place, cursor_shape
 from headwater.model.finding.questions import Question
-from headwater.model.finding.rows import Table, row_filter
+from headwater.model.finding.rows import Table, row_filter, spelled_columns
 from headwater.model.json_values import excerpt
 from headwater.model.paging import Count, Page
 from headwater.model.records import Row, Version
@@ -75,6 +75,18 @@ class FoundRows(LoaderGroup):
                 pages.update(
                     zip(ids, await rows.cells(self.sql, ids, question.fields, narrowing, most), strict=True)
                 )
+        # Of a larger one, samples of the rows that were left out tell the same.
+        narrowed = [
+            version.id
+            for version in versions
+            if (version.row_count or 0) > most and not pages[version.id].more
+        ]
+        samples: dict[int, dict[str, Page[Row]]] = {version.id: {} for version in versions}
+        for column in spelled_columns(question, filters) if narrowed else ():
+            for version_id, page in zip(
+                narrowed, await rows.samples(self.sql, narrowed, column), strict=True
+            ):
+                samples[version_id][column] = page
 
         results: list[Found | HeadwaterError] = []
         for version, stored, defined in zip(versions, synced, specs, strict=True):
@@ -84,7 +96,13 @@ class FoundRows(LoaderGroup):
                     raise _too_many(version, most)
                 read = defined[0].read.options if defined else ReadOptions()
                 usual = Spelling(read.decimal, read.dates, read.missing)
-                table = Table(pages[version.id], record.spellings or {}, usual, bool(record.comma_locale))
+                table = Table(
+                    pages[version.id],
+                    record.spellings or {},
+                    usual,
+                    bool(record.comma_locale),
+                    samples[version.id],
+                )
                 results.append(await asyncio.to_thread(table.find, question, filters))
             except HeadwaterError as error:
                 results.append(error)

@@ -19,8 +19,17 @@ def _named(
     found = [
         link_type for link_type in object_type.link_types if link_type.far_id(not incoming) == object_type.id
     ]
+    has_reverse = any(
+        link_type.far_id(incoming) == object_type.id
+        and name in (None, link_type.name)
+        and far_type in (None, link_type.ends[incoming].name)
+        for link_type in object_type.link_types
+    )
+    turn = (
+        f"There is one the other way: pass `incoming: {str(not incoming).lower()}`." if has_reverse else None
+    )
     if name is not None and name not in (known := {link_type.name for link_type in found}):
-        raise NotFoundError(f"{owner} has no {side} {name!r}. {suggest(name, known)}")
+        raise NotFoundError(f"{owner} has no {side} {name!r}. {turn or suggest(name, known)}")
     ends = [
         (link_type, link_type.ends[not incoming].name)
         for link_type in found
@@ -28,7 +37,9 @@ def _named(
     ]
     if far_type is not None and far_type not in (known := {end for _, end in ends}):
         way = "from" if incoming else "to"
-        raise NotFoundError(f"{owner} has no such {side} {way} {far_type!r}. {suggest(far_type, known)}")
+        raise NotFoundError(
+            f"{owner} has no such {side} {way} {far_type!r}. {turn or suggest(far_type, known)}"
+        )
     return tuple(link_type for link_type, end in ends if far_type in (None, end))
 
 

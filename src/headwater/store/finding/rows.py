@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
 
 from headwater.model.finding.questions import Operator
-from headwater.model.finding.rows import PLAIN_NUMBER, RowFilter
+from headwater.model.finding.rows import MAX_SHAPES, PLAIN_NUMBER, RowFilter
 from headwater.model.paging import Page, Window
 from headwater.model.records import Row
 from headwater.model.syncs.tables import PropertyType
@@ -14,6 +14,11 @@ from headwater.store.syncs import rows
 
 # A time's day in one zone is at most this far from its day in another.
 _ZONES = timedelta(days=2)
+
+# What a cell tells of its column's spelling lies in its marks, in a leading zero, and in which part is no month.
+_NO_MONTH = "(1[3-9]|[23][0-9])[^0-9]"
+_SHAPE = f"""translate(cell, '023456789', '111111111'), cell ~ '^[^0-9]*0',
+    cell ~ '^[^0-9]*{_NO_MONTH}', cell ~ '^[^0-9]*[0-9]+[^0-9]+{_NO_MONTH}'"""
 
 
 async def cells(
@@ -32,6 +37,23 @@ async def cells(
     ]
     records = await sql.fetch(rows.page_sql(data, " AND ".join(may_pass) or "true"), *bind)
     return paged(records, version_ids, lambda record: Row(*record[:4]), window)
+
+
+async def samples(sql: Sql, version_ids: Sequence[int], column: str) -> list[Page[Row]]:
+    """For each version, a row with only this column for each shape that its cells have. Their indexes are not kept."""
+    window = Window(MAX_SHAPES)
+    records = await sql.fetch(
+        f"""SELECT sample[1]::integer AS line, sample[2]::jsonb, id FROM (
+            SELECT *, row_number() OVER (PARTITION BY id) AS nth FROM (
+                SELECT id, min(ARRAY[line::text, cell]) AS sample
+                FROM ({rows.page_sql('(r.data -> $5::text)::text COLLATE "C"')}) r (version_id, index, line, cell, id)
+                WHERE cell IS NOT NULL GROUP BY id, {_SHAPE}) s
+        ) s WHERE nth <= {MAX_SHAPES + 1:d} ORDER BY line""",
+        *(version_ids, 0, 0, None, column),
+    )
+    return paged(
+        records, version_ids, lambda record: Row(record[2], 0, record[0], {column: record[1]}), window
+    )
 
 
 def _plainly_fails(bind: Parameters, row_filter: RowFilter) -> Iterator[str]:
