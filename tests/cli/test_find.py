@@ -25,3 +25,30 @@ def test_find_and_reindex_say_what_is_wrong(orchard, headwater):
     marked = headwater("find", "--type", "Tree", "--where", "planter~north", "--as", "picker-app", code=1)
     assert "needs a clearance" in marked.stderr
     assert headwater("reindex", "Tree").stdout == "Tree: 3 objects, by id and variety. The index was right.\n"
+
+
+def test_a_comparison_from_another_language_is_understood_or_refused(orchard, headwater):
+    def found(condition):
+        return headwater("find", "--type", "Tree", "--where", condition).stdout
+
+    assert "cox orange" in found("variety<>braeburn") == found("variety!=braeburn")
+    assert found("variety= ~cox") == "0 objects found.\n"
+    for mistaken in ("=>", "=<", "=~", "~=", "!~", "===", "!=="):
+        refused = headwater("find", "--type", "Tree", "--where", f"variety{mistaken}cox", code=1)
+        assert f"'{mistaken}' is not a comparison" in refused.stderr
+
+
+def test_csv_has_numbers_and_dates_without_the_apostrophe_of_text(headwater, tmp_path):
+    (tmp_path / "sales.csv").write_text("id,amount,day,zip,serial\n1,-2.5,2026-04-03,007,9007199254740993\n")
+    (tmp_path / "sales.yaml").write_text("""
+datasets: [{name: sales, file: sales.csv}]
+object_types:
+  - name: Sale
+    primary_key: id
+    properties: {id: integer, amount: number, day: date, zip: text, serial: integer}
+    projections:
+      - {name: p, dataset: sales, key_column: id, columns: {amount: amount, day: day, zip: zip, serial: serial}}
+""")
+    headwater("apply", str(tmp_path / "sales.yaml"))
+    row = headwater("find", "--type", "Sale", "--format", "csv").stdout.splitlines()[1]
+    assert row == """1,-2.5,"2026-04-03","'007","'9007199254740993\""""

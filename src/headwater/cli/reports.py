@@ -1,7 +1,7 @@
 """Querying and output for the commands that report on the graph, `impact` and `health`."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,7 +9,7 @@ import typer
 
 from headwater.cli.running import CHECK_FAILED as CHECK_FAILED
 from headwater.cli.running import print_bytes
-from headwater.formats.spreadsheet import write_csv
+from headwater.formats.spreadsheet import Cell, write_csv
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import printable as printable
@@ -38,7 +38,7 @@ def label(asset: Json, namespace: str = DEFAULT_NAMESPACE) -> str:
 
 
 def show(
-    how: Format, data: Json, lines: Callable[[], list[str]], rows: Callable[[], list[list[str | int]]]
+    how: Format, data: Json, lines: Callable[[], list[str]], rows: Callable[[], Sequence[Sequence[Cell]]]
 ) -> None:
     """Print a report in the chosen format: `data` as JSON, `rows` as CSV, or `lines` as text."""
     if how is Format.JSON:

@@ -4,12 +4,16 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import TypeAlias
+
+Cell: TypeAlias = str | int | float | date
 
 # What a spreadsheet would run as a formula, or turn into a number or a date.
 _NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]|\s*\.?\d[\d\s.,:/%eE+\-]*$")
 
 
-def write_csv(rows: Iterable[Sequence[str | int]]) -> str:
+def write_csv(rows: Iterable[Sequence[Cell]]) -> str:
     """Return the rows as CSV, with an apostrophe before text that a spreadsheet would not keep as text."""
     text = io.StringIO()
     # Quoting all text keeps a cell whole where the spreadsheet also splits at semicolons.

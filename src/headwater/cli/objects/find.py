@@ -1,27 +1,33 @@
 """The commands `find`, which searches, filters and sorts objects, and `reindex`, which rebuilds their index."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import date
 from typing import Annotated
 
 import typer
 
 from headwater.cli.reports import AsFormat, Format, ask, show
 from headwater.cli.running import As, err, out, run
+from headwater.formats.spreadsheet import Cell
 from headwater.model.cells.conversion import text_of
 from headwater.model.errors import HeadwaterError
 from headwater.model.finding.questions import Operator
-from headwater.model.syncs.tables import Json
+from headwater.model.syncs.tables import Json, PropertyType
 from headwater.model.wording import cut, listed, plural
 from headwater.public.finding import FoundObjects, find_objects
 from headwater.writing.writer import Writer
 
 _SHOWN_TO_PEOPLE = 20
-_PROPERTIES = "query($type: String!) { objectType(name: $type) { properties { name markings } } }"
+# A spreadsheet rounds a number to 15 digits.
+_LONG_INTEGER = 10**15
+_PROPERTIES = "query($type: String!) { objectType(name: $type) { properties { name dataType markings } } }"
 _OPERATORS = {
     ">=": Operator.GTE,
     "<=": Operator.LTE,
     "!=": Operator.NE,
+    "<>": Operator.NE,
     "^=": Operator.STARTS_WITH,
     "==": Operator.EQ,
     "=": Operator.EQ,
@@ -29,7 +35,9 @@ _OPERATORS = {
     "<": Operator.LT,
     "~": Operator.CONTAINS,
 }
-_CONDITION = re.compile(rf"(.+?)({'|'.join(map(re.escape, _OPERATORS))})(.*)", re.DOTALL)
+# Read as a shorter comparison and a value, these would find nothing and not say why.
+_MISTAKEN = ("=>", "=<", "=~", "~=", "!~", "===", "!==")
+_CONDITION = re.compile(rf"(.+?)({'|'.join(map(re.escape, (*_MISTAKEN, *_OPERATORS)))})(.*)", re.DOTALL)
 
 
 def find(
@@ -74,13 +82,14 @@ def find(
     conditions = [_condition(written) for written in where or ()]
     first = _SHOWN_TO_PEOPLE if limit is None and how is Format.TREE else limit
 
-    async def look(writer: Writer) -> tuple[FoundObjects, list[str] | None]:
+    async def look(writer: Writer) -> tuple[FoundObjects, dict[str, str] | None]:
         found = await find_objects(writer, type_name, text, keys or None, conditions, order_by or (), first)
-        return found, None if type_name is None else await _property_names(writer, type_name)
+        return found, None if type_name is None else await _property_types(writer, type_name)
 
-    found, names = run(look, acting_as)
+    found, types = run(look, acting_as)
+    names = None if types is None else list(types)
     report = {"totalCount": found.total_count, "objects": list(map(asdict, found.objects))}
-    show(how, report, lambda: _lines(found, names), lambda: [list(row) for row in _table(found, names)])
+    show(how, report, lambda: _lines(found, names), lambda: _csv_rows(found, types))
     if how is Format.CSV and (note := _left_out(found)):
         err.print(note[0], style="yellow")
 
@@ -107,6 +116,11 @@ def _condition(written: str) -> dict[str, Json]:
         raise HeadwaterError(
             f"{written!r} is not a condition. Write a property, a comparison and a value: 'bags>=2'."
         )
+    if parts[2] in _MISTAKEN:
+        raise HeadwaterError(
+            f"{parts[2]!r} is not a comparison. Use one of = != < <= > >= ~ and ^=. "
+            f"If the value starts with {parts[2][-1]!r}, put a space before it."
+        )
     name, operator, value = parts[1].strip(), _OPERATORS[parts[2]], parts[3].strip()
     if not value and operator in (Operator.EQ, Operator.NE):
         return {"field": name, Operator.IS_NULL.value: operator is Operator.EQ}
@@ -117,12 +131,25 @@ def _cell(value: Json) -> str:
     return "" if value is None else text_of(value)
 
 
-async def _property_names(writer: Writer, type_name: str) -> list[str]:
-    """The names of the properties that the caller is cleared for. CSV has them as headings, also without objects."""
+async def _property_types(writer: Writer, type_name: str) -> dict[str, str]:
+    """By name, the types of the properties that the caller is cleared for. CSV has headings also without objects."""
     data = await ask(writer, _PROPERTIES, type=type_name)
-    return [
-        prop["name"] for prop in data["objectType"]["properties"] if writer.viewer.cleared(prop["markings"])
-    ]
+    properties = data["objectType"]["properties"]
+    return {prop["name"]: prop["dataType"] for prop in properties if writer.viewer.cleared(prop["markings"])}
+
+
+def _csv_rows(found: FoundObjects, types: dict[str, str] | None) -> Sequence[Sequence[Cell]]:
+    if types is None:
+        return _table(found, None)
+    rows = ([_csv_cell(one.properties.get(name), types[name]) for name in types] for one in found.objects)
+    return [list(types), *rows]
+
+
+def _csv_cell(value: Json, data_type: str) -> Cell:
+    """Numbers and dates stay what they are, since text that looks like one is written with an apostrophe."""
+    if isinstance(value, float) or (type(value) is int and abs(value) < _LONG_INTEGER):
+        return value
+    return date.fromisoformat(value) if value and data_type == PropertyType.DATE else _cell(value)
 
 
 def _table(found: FoundObjects, names: list[str] | None) -> list[list[str]]:
