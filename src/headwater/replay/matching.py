@@ -57,7 +57,7 @@ class Matcher:
         given = [name for name in self._job.given_key if name in sought_by]
         if given and len(given) == len(self._job.given_key) and selection.need.columns != set(given):
             others = given
-        if result.mismatch and len(self._job.rows) == 1:
+        if result.mismatch and result.mismatch.column is None and len(self._job.rows) == 1:
             # If the other columns lead to one row, both values can be shown.
             with suppress(UntraceableError):
                 groups = self._seek(others)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from headwater.analysis.provenance.divergence import check_functions, divergent_part
 from headwater.analysis.provenance.duckdb_sql import declared_scale, duckdb_type, is_padded
-from headwater.analysis.provenance.readings import IGNORING_CASE, Reading, readings
+from headwater.analysis.provenance.readings import IGNORING_CASE, Reading, compares_text_by_order, readings
 from headwater.analysis.provenance.replay_plans import LoadedTable, ReplayPlan, plan_replay
 from headwater.analysis.provenance.rewriting import Definition, Selection, rewriting
 from headwater.model.lineage.reports import SchemaField
@@ -35,6 +35,7 @@ class Plan:
     has_guessed_types: bool
     ignores_case: bool
     ignores_trailing_spaces: bool
+    compares_text_by_order: bool
     types: dict[str, str] = field(default_factory=dict)
     """DuckDB's type of each of the selection's columns, once it has been asked."""
 
@@ -102,7 +103,10 @@ def plan_for(
     definition = Definition(tuple(typed))
     selection = definition.selection(need)
     scales = {column.name: declared_scale(column.data_type) for column in graph[0].columns}
+    by_order = compares_text_by_order(definition.usage(selection.columns))
     queries = plan_replay(definition, selection, loaded, reading, is_one_row=is_one_row)
     ignores_case = reading.collation == IGNORING_CASE
     is_trimmed = reading.ignores_trailing_spaces or any(table.padded for table in loaded.values())
-    return Plan(tuple(typed), selection, queries, scales, has_guessed_types, ignores_case, is_trimmed)
+    return Plan(
+        tuple(typed), selection, queries, scales, has_guessed_types, ignores_case, is_trimmed, by_order
+    )

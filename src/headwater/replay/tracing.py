@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import duckdb
 
-from headwater.analysis.provenance.readings import Reading
+from headwater.analysis.provenance.readings import BY_LANGUAGE, Reading
 from headwater.model.provenance.graphs import RowRole
 from headwater.model.provenance.replays import Doubt, FoundRows, Mismatch, ReplayJob, ReplayResult
 from headwater.replay.matching import Matcher
@@ -25,7 +25,7 @@ class Trace:
         verified: ReplayResult | None = None
         mismatches: dict[Reading, Mismatch] = {}
         for reading in self._reads.readings:
-            if verified and not reading.is_rival:
+            if verified and not self._may_have_other_rows(reading):
                 continue
             plan, result = self._matched(reading)
             if result.mismatch:
@@ -38,6 +38,11 @@ class Trace:
                     Doubt.OTHER_TIED_ROWS_FIT if reading.reverses_ties else Doubt.OTHER_COLLATION_FITS
                 )
         return verified or self._unverified(mismatches)
+
+    def _may_have_other_rows(self, reading: Reading) -> bool:
+        if reading.collation == BY_LANGUAGE:
+            return self._plan(self._reads.readings[0]).compares_text_by_order
+        return reading.is_rival
 
     def _plan(self, reading: Reading) -> Plan:
         return plan_for(

@@ -93,6 +93,7 @@ async def test_selects_stop_one_step_up_where_the_paths_to_the_roots_are_too_man
     ("dialect", "select", "stored", "rows", "why"),
     [
         ("mysql", "SELECT max(n) AS v FROM tags WHERE name = 'rock'", 7, "1 2 3", "collation"),
+        ("postgres", "SELECT min(id) AS v FROM tags WHERE name < 'S'", 1, "1 3", "collation"),
         (
             "duckdb",
             "SELECT n > 1 AS v FROM tags QUALIFY row_number() OVER (ORDER BY n > 1 DESC) = 1",

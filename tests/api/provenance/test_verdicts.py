@@ -268,3 +268,20 @@ async def test_a_number_in_a_key_need_not_have_the_stored_zeros(shop):
     await shop.run(TOTALS)
     await shop.hw.sync("totals", [{"id": 1, "total": "30.50"}, {"id": 2, "total": 7.0}])
     assert [listed(await shop.ask("totals", {"total": total})) for total in (30.5, 7.0)] == ["11 12 13", "14"]
+
+
+async def test_a_time_that_is_inserted_into_a_date_is_compared_as_a_date(shop):
+    await shop.run(
+        "CREATE TABLE due (id int, day date); INSERT INTO due SELECT id, day + interval '36 hours' FROM orders",
+        "due",
+    )
+    assert (await shop.ask("due", {"id": 11}, "day"))["replay"] == "VERIFIED"
+
+
+async def test_a_row_whose_number_is_in_doubt_still_has_its_inputs(shop):
+    await shop.run("CREATE TABLE tied AS SELECT row_number() OVER (ORDER BY city) AS n, city FROM customers")
+    await shop.hw.sync("tied", [{"n": 9, "city": "Lyon"}])
+    await shop.hw.import_sql("CREATE TABLE copied AS SELECT n, city FROM tied")
+    await shop.hw.sync("copied", [{"n": 9, "city": "Lyon"}])
+    answer = await shop.ask("copied", {})
+    assert (answer["replay"], listed(answer)) == ("UNAVAILABLE", "4 (1 2)")

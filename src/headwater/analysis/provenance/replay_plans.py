@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from headwater.analysis.provenance.duckdb_sql import to_duckdb, translate
+from headwater.analysis.provenance.duckdb_sql import duckdb_type, to_duckdb, translate
 from headwater.analysis.provenance.readings import Reading
 from headwater.analysis.provenance.relations import Aggregate, Scan, Select, Windows
 from headwater.analysis.provenance.rewriting import Definition, Selection
@@ -95,6 +95,11 @@ def plan_replay(
     selected = {
         f"c{place}": values[definition.output(name).column] for place, name in enumerate(selection.columns)
     }
+    types = {column.name: duckdb_type(column.data_type) for column in definition.graph[0].columns}
+    for place, name in enumerate(selection.columns):
+        if types[name] == "DATE" and 0 in definition.datasets.appended:
+            # An INSERT drops the time of day.
+            selected[f"c{place}"] = exp.Cast(this=selected[f"c{place}"].copy(), to=exp.DataType.build("DATE"))
     result = selecting(select, selected | {name: values[name] for name in carried})
 
     steps = Steps(bodies)

@@ -17,8 +17,8 @@ def judge(result: ReplayResult, subject: str) -> tuple[Replay, str | None]:
             Doubt.EQUAL_ROWS: f"The SQL of {subject} gives several equal rows, so the inputs of all are listed.",
             Doubt.DECIDED_BY_TIES: f"{_TIES}. Those that give the stored value of {subject} are listed.",
             Doubt.OTHER_TIED_ROWS_FIT: f"{_TIES}, and others than those listed give the same value of {subject}.",
-            Doubt.OTHER_COLLATION_FITS: f"Which rows are behind {subject} depends on its database's collation. Those "
-            "listed count if it ignores case, accents and trailing spaces.",
+            Doubt.OTHER_COLLATION_FITS: f"Which rows are behind {subject} depends on its database's collation, "
+            "which is not known.",
         }
         return Replay.VERIFIED, " ".join(note for doubt, note in notes.items() if doubt in doubts) or None
     found = _difference(mismatch, subject)

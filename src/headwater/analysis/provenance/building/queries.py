@@ -115,6 +115,8 @@ def _recursive(cte: exp.CTE, context: Context) -> Result:
         raise UntraceableError("has a recursive UNION, which forgets by which path a row was reached")
     refuse_others(union, "this expression distinct")
     refuse_others(cte, "this alias materialized")
+    # It is computed once, so it cannot read the rows of a query around it.
+    context = replace(context, outer=None)
     start = build_query(union.this, context).relabelled(cte.alias_column_names)
     outputs = _new_outputs(start, context)
     names = [output.column for output in outputs]
@@ -125,7 +127,7 @@ def _recursive(cte: exp.CTE, context: Context) -> Result:
     is_direct = isinstance(step.relation, Select) and any(
         nested.relation is working for nested in step.relation.sources().values()
     )
-    if readers != [step.relation] or not is_direct or context.outer:
+    if readers != [step.relation] or not is_direct:
         raise UntraceableError("has a recursive CTE whose second part is more than a join with itself")
     arms = _arms(outputs, start, step)
     return Result(Recursion(context.namer("paths"), context.table, list(names), arms, working), outputs)

@@ -25,7 +25,8 @@ from headwater.analysis.provenance.relations import (
 from headwater.analysis.provenance.tracing import frames
 from headwater.analysis.provenance.tracing.bodies import MEMBERS, Bodies
 from headwater.analysis.provenance.tracing.needs import SubqueryUse, source_needs, subquery_needs
-from headwater.analysis.provenance.tracing.sql_parts import Values, selecting, with_values
+from headwater.analysis.provenance.tracing.recursion import RecursivePaths
+from headwater.analysis.provenance.tracing.sql_parts import Values, with_values
 from headwater.analysis.provenance.tracing.steps import Rows, Steps
 from headwater.model.provenance.graphs import Need, TooManyPathsError
 
@@ -229,44 +230,16 @@ class Follower:
                 self.follow(arm.relation, self._equal_rows(arm, rows), _renamed(need, arm.columns))
 
     def _recursion(self, paths: Recursion, rows: Rows, need: Need) -> None:
-        """Walk back from the rows to those that each was made from, and follow both arms from all on the way."""
-        (start, step), depth = paths.arms, paths.working.depth
-        before = self._bodies.depth_before(paths)
-        assert isinstance(step.relation, Select)
-        alias = next(
-            alias for alias, nested in step.relation.sources().items() if nested.relation is paths.working
-        )
+        """Follow the rows through the arm that made each, and then all rows on the paths that led to them."""
+        recursive, step = RecursivePaths(paths, self._bodies, self._steps), paths.arms[1]
         need |= Need(deciding=frozenset(paths.columns))
-        while need != (wider := need | source_needs(step.relation, _renamed(need, step.columns))[alias]):
-            need = wider
-
-        def made(own: Values, wanted: Values) -> Iterator[exp.Expr]:
-            yield exp.Add(this=own[before[depth]].copy(), expression=exp.Literal.number(1)).eq(wanted[depth])
-            yield from (
-                self._same(own[column], wanted[name], of_one_type=False)
-                for name, column in step.columns.items()
-            )
-
-        union = exp.Union(
-            this=selecting(rows.select(()), {name: exp.column(rows.carried[name]) for name in before})
-        )
-        union.meta["recursive"] = True
-        select, own = self._bodies.opened(step.relation)
-        on_the_way = Rows(self._steps.add("path", union), {name: name for name in before})
-        select.append("joins", exp.Join(this=exp.table_(on_the_way.step), kind="CROSS"))
-        select.where(*made(own, {name: exp.column(name, on_the_way.step) for name in before}), copy=False)
-        union.set("expression", selecting(select, {name: own[column] for name, column in before.items()}))
-
-        def started(own: Values, wanted: Values) -> Iterator[exp.Expr]:
-            yield wanted[depth].eq(0)
-            yield from (
-                self._same(own[column], wanted[name], of_one_type=False)
-                for name, column in start.columns.items()
-            )
-
-        for arm, match in ((start, started), (step, made)):
-            found = self._steps.matching(arm.relation, on_the_way, list(before), match)
-            self.follow(arm.relation, found, _renamed(need, arm.columns))
+        made = recursive.made_by_arms(rows)
+        before = recursive.need_of_earlier_rows(_renamed(need, step.columns))
+        while before != (wider := before | recursive.need_of_earlier_rows(_renamed(before, step.columns))):
+            before = wider
+        for found, own in ((made, need), (recursive.made_by_arms(recursive.earlier_rows(made[1])), before)):
+            for arm, of_arm in zip(paths.arms, found, strict=True):
+                self.follow(arm.relation, of_arm, _renamed(own, arm.columns))
 
 
 def _renamed(need: Need, names: Mapping[str, str]) -> Need:

@@ -93,6 +93,10 @@ def statement(query: exp.Query, ctes: Mapping[str, exp.Query]) -> exp.Query:
             kept.append(exp.CTE(this=body, alias=alias))
     if kept:
         recursive = any(cte.this.meta.get("recursive") for cte in kept)
+        for cte in kept if recursive else ():
+            if isinstance(cte.this, exp.Union) and not cte.this.meta.get("recursive"):
+                # Beside a recursive CTE, DuckDB gives any union the types of its first arm.
+                cte.set("this", exp.select("*").from_(derived(cte.this, "united"), copy=False))
         query.set("with_", exp.With(expressions=kept[::-1], recursive=recursive or None))
     return query
 
