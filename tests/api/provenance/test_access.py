@@ -82,3 +82,10 @@ async def test_an_error_in_hidden_sql_is_not_quoted(marked):
     assert "canary_function" in (await marked.ask("paid", {"id": 1}, "total"))["reason"]
     answer = await marked.ask("paid", {"id": 1}, "total", hw=await marked.hw.as_member("ann"))
     assert answer["replay"] == "UNAVAILABLE" and "canary" not in json.dumps(answer)
+
+
+async def test_a_row_of_which_nothing_may_be_seen_is_not_called_verified(marked):
+    document = '{ dataset(name: "named") { version { rows { nodes { inputRows { replay reason inputs { role } } } } } } }'
+    (row,) = (await (await marked.hw.as_member("ann")).one(document))["version"]["rows"]["nodes"]
+    reason = "Every cell of this row needs a clearance which you lack."
+    assert row["inputRows"] == {"replay": "UNAVAILABLE", "reason": reason, "inputs": []}

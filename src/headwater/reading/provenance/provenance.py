@@ -83,6 +83,8 @@ class Provenance(LoaderGroup):
         if column in hidden:
             return _unavailable(_NEEDS_CLEARANCE.format(column))
         seen = {name: row.data.get(name) for name in names if name not in hidden}
+        if not seen:
+            return _unavailable("Every cell of this row needs a clearance which you lack.")
         answer = await self._ask(
             Question(version.dataset_id, version.id, seen, column, roots, as_of, row_id, key)
         )
