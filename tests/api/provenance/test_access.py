@@ -85,7 +85,8 @@ async def test_an_error_in_hidden_sql_is_not_quoted(marked):
 
 
 async def test_a_row_of_which_nothing_may_be_seen_is_not_called_verified(marked):
-    document = '{ dataset(name: "named") { version { rows { nodes { inputRows { replay reason inputs { role } } } } } } }'
+    document = """{ dataset(name: "named") { version { rows { nodes {
+      inputRows { replay reason inputs { role } } } } } } }"""
     (row,) = (await (await marked.hw.as_member("ann")).one(document))["version"]["rows"]["nodes"]
     reason = "Every cell of this row needs a clearance which you lack."
     assert row["inputRows"] == {"replay": "UNAVAILABLE", "reason": reason, "inputs": []}
