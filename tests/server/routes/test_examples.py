@@ -14,6 +14,7 @@ SHOWS = {
     "WhatIf": {"kind": "OBJECT_TYPE", "dataset": "Order", "outcome": "BREAKS", "columns": ["amount"]},
     "MadeOf": {"origins": {"columns": [{"dataset": {"name": "raw.payments"}, "name": "amount_cents"}]}},
     "Formula": {"target": {"dataset": {"name": "marts.customers"}, "name": "lifetime_value"}},
+    "RowsBehind": "VERIFIED",
     "Drawing": "staging.order_lines",
     "Machines": {"key": "M-0001", "boiler": 97.4},
     "SearchBox": {"objectType": {"name": "Customer"}, "key": "1001"},
