@@ -9,17 +9,17 @@ from dataclasses import dataclass, field
 import duckdb
 
 from headwater.analysis.provenance.replay_plans import FOUND
+from headwater.model.cells.conversion import UNSETTLED
 from headwater.model.json_values import CellError
 from headwater.model.provenance.graphs import UntraceableError
 from headwater.model.provenance.replays import MOST_TRACED_ROWS, Doubt, Mismatch, ReplayJob, ReplayResult
-from headwater.model.syncs.tables import Cells, Spelling
+from headwater.model.syncs.tables import Cells
 from headwater.replay.plans import Plan
 from headwater.replay.values import Kind, as_json, canonical, is_same, kind_of
 
 _MOST_CANDIDATES = 5 * MOST_TRACED_ROWS
 # Values of other kinds may be stored rounded, or in another zone, so a row without a key is not sought by them.
 _EXACT = (Kind.TEXT, Kind.WHOLE, Kind.BOOLEAN, Kind.DATE)
-_UNSETTLED = Spelling()
 
 Texts = tuple[str | None, ...]
 
@@ -88,7 +88,7 @@ class Matcher:
 
     def _sought_value(self, row: Cells, name: str) -> str | None:
         try:
-            return canonical(row.get(name), self._plan.types[name], self._job.spellings.get(name, _UNSETTLED))
+            return canonical(row.get(name), self._plan.types[name], self._job.spellings.get(name, UNSETTLED))
         except CellError:
             return str(row[name])
 
@@ -119,7 +119,7 @@ class Matcher:
         )
 
     def _is_same(self, row: Cells, values: Texts, name: str) -> bool | None:
-        spelling, scale = self._job.spellings.get(name, _UNSETTLED), self._plan.scales[name]
+        spelling, scale = self._job.spellings.get(name, UNSETTLED), self._plan.scales[name]
         cell, text = row.get(name), values[self._places[name]]
         # Of the texts that such a database takes for equal, a group shows any.
         is_grouped = (

@@ -9,13 +9,12 @@ from functools import cache
 
 from headwater.model.cells.conversion import convert, is_missing, parse_time, text_of
 from headwater.model.json_values import CellError
+from headwater.model.provenance.replays import QUOTIENT_DECIMALS
 from headwater.model.syncs.tables import Json, PropertyType, Spelling
 
 _WIDE = Context(prec=400)
 # Floats are added up in another order here. A stored float has lost the digits of a decimal past the fifteenth.
 _FLOAT_ERROR, _STORAGE_ERROR = Decimal("1e-9"), Decimal("1e-15")
-# Several databases round a quotient or an average, but none to fewer decimals than this.
-_QUOTIENT_DECIMALS = 4
 _FLOAT_DIGITS = 15
 
 
@@ -136,7 +135,7 @@ def _is_same_number(stored: Decimal, computed: Decimal, kind: Kind, scale: int |
     if kind is Kind.FLOAT and not stored and abs(computed) < _FLOAT_ERROR:
         return True
     decimals = -int(stored.as_tuple().exponent)
-    scale = decimals if scale is None and decimals >= _QUOTIENT_DECIMALS else scale
+    scale = decimals if scale is None and decimals >= QUOTIENT_DECIMALS else scale
     return scale is not None and computed.quantize(Decimal(1).scaleb(-scale), ROUND_HALF_UP, _WIDE) == stored
 
 

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from headwater.analysis.dialects import Rules
 from headwater.model.cells.conversion import text_of
+from headwater.model.provenance.replays import QUOTIENT_DECIMALS
 from headwater.model.syncs.tables import Json
 
 _TYPES = exp.DataType
@@ -14,7 +15,6 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d{1,3})?", re.ASCII)
 _BOOLEANS = {"true": True, "t": True, "false": False, "f": False}
 # That of a float of four bytes.
 _FLOAT_ERROR = Decimal("2e-7")
-_QUOTIENT_DECIMALS = 4
 _TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 
 
@@ -46,7 +46,7 @@ def holds_cell(
 
 def _around(value: exp.Expr, number: Decimal, known: exp.DataType | None) -> exp.Expr:
     error, decimals = abs(number) * _FLOAT_ERROR, -int(number.as_tuple().exponent)
-    if decimals >= _QUOTIENT_DECIMALS:
+    if decimals >= QUOTIENT_DECIMALS:
         error = max(error, Decimal(5).scaleb(-decimals - 1))
     if (
         known

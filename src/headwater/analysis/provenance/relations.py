@@ -7,11 +7,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Self, TypeVar
+from typing import Self
 
 from sqlglot import exp
-
-E = TypeVar("E", bound=exp.Expr)
 
 _LONGEST_STEM = 24
 
@@ -192,6 +190,14 @@ class Recursion(SetOperation):
     """A recursive UNION ALL. Its second arm is a `Select` that has `working` as a source."""
 
     working: Working
+
+    def step(self) -> tuple[Select, str]:
+        """Return the second arm, and the alias by which it reads `working`."""
+        select = self.arms[1].relation
+        assert isinstance(select, Select)
+        return select, next(
+            alias for alias, nested in select.sources().items() if nested.relation is self.working
+        )
 
 
 def sources_in(clauses: exp.Select) -> dict[str, Nested]:

@@ -11,6 +11,8 @@ from headwater.model.syncs.tables import Cells, Json, Spelling
 
 MOST_TRACED_ROWS = 100_000
 """How many rows of one dataset are followed further upstream."""
+QUOTIENT_DECIMALS = 4
+"""Several databases round a quotient or an average, but none to fewer decimals than this."""
 _INDEX_BITS = 32
 
 

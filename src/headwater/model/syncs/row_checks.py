@@ -46,7 +46,7 @@ class RowChecks:
         self.demands = frozenset(self._keys), frozenset(typed)
         """The keys and typed columns that are checked. Rows that pass also pass other checks with equal demands."""
         self._settled = settled
-        given = Spelling(options.decimal, options.dates, options.missing)
+        given = options.spelling
         self._checks = [
             (column, ColumnCheck(column, data_type, _either(settled.get(column, given), given)))
             for column, data_type in typed

@@ -45,6 +45,11 @@ class ReadOptions:
     footer_rows: int | None = None
     """How many of the last rows are notes, not counting empty ones."""
 
+    @property
+    def spelling(self) -> Spelling:
+        """What these settings say of every column's spelling."""
+        return Spelling(self.decimal, self.dates, self.missing)
+
     def for_digest(self) -> dict[str, Json]:
         """The settings as stored digests cover them. One that a release added counts only if it is set."""
         added = ("missing", "footer_from", "footer_rows")

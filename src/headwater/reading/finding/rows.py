@@ -12,7 +12,7 @@ from headwater.model.finding.rows import Table, row_filter, spelled_columns
 from headwater.model.json_values import excerpt
 from headwater.model.paging import Count, Page
 from headwater.model.records import Row, Version
-from headwater.model.syncs.tables import ReadOptions, Spelling
+from headwater.model.syncs.tables import ReadOptions
 from headwater.reading.batching import batched
 from headwater.reading.finding.placed import placed_listing
 from headwater.reading.loader_group import Listing, LoaderGroup, gathered
@@ -51,7 +51,7 @@ class FoundRows(LoaderGroup):
 
     async def _check_columns(self, version: Version, question: Question) -> None:
         known = [field.name for field in version.schema]
-        hidden = () if self.viewer.admin else await self.reader.versions.hidden_cells(version)
+        hidden = await self.reader.versions.hidden_cells(version)
         for name in question.fields:
             if name not in known:
                 raise NotFoundError(f"That version has no column {excerpt(name)!r}. {suggest(name, known)}")
@@ -95,11 +95,10 @@ class FoundRows(LoaderGroup):
                 if pages[version.id].more:
                     raise _too_many(version, most)
                 read = defined[0].read.options if defined else ReadOptions()
-                usual = Spelling(read.decimal, read.dates, read.missing)
                 table = Table(
                     pages[version.id],
                     record.spellings or {},
-                    usual,
+                    read.spelling,
                     bool(record.comma_locale),
                     samples[version.id],
                 )

@@ -172,9 +172,8 @@ class Lineage:
 
     def spellings(self, node: Node, names: Iterable[str]) -> dict[str, Spelling]:
         options = self._datasets[node.dataset_id].options
-        usual = Spelling(options.decimal, options.dates, options.missing)
         settled = self._versions[node.version_id].spellings if node.version_id else {}
-        return {name: replace(settled.get(name, usual), missing=options.missing) for name in names}
+        return {name: replace(settled.get(name, options.spelling), missing=options.missing) for name in names}
 
     def stored_rows(self, node: Node, table: GraphTable) -> StoredRows | None:
         """A version's rows without their marked cells, if it has rows and the viewer may see them."""

@@ -9,6 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from headwater.model.errors import ForbiddenError, HeadwaterError, LimitError, NotFoundError, suggest
+from headwater.model.finding.orders import Place
 from headwater.model.objects.values import Decision, SourceKind
 from headwater.model.paging import Count, Page
 from headwater.model.provenance.answers import InputRows, Question, RowProvenance
@@ -17,6 +18,7 @@ from headwater.model.provenance.replays import Replay, place_of, row_id_of
 from headwater.model.records import PRESENT, Asset, Row, Version
 from headwater.model.syncs.tables import Json
 from headwater.reading.batching import batched
+from headwater.reading.finding.placed import placed_listing
 from headwater.reading.loader_group import Listing, LoaderGroup
 from headwater.reading.provenance.lineage import Lineage
 from headwater.reading.provenance.replaying import Replayer
@@ -78,7 +80,7 @@ class Provenance(LoaderGroup):
         if version is None:
             return _unavailable("The row is of a dataset that is hidden from you.", restricted=1)
         names = [field.name for field in version.schema]
-        hidden = await self._hidden_cells(version)
+        hidden = await self.reader.versions.hidden_cells(version)
         column = column if column is None else _column_named(column, names)
         if column in hidden:
             return _unavailable(_NEEDS_CLEARANCE.format(column))
@@ -99,7 +101,8 @@ class Provenance(LoaderGroup):
         )
         version, columns = await latest, await known
         if version and version.base_id:
-            names, hidden = [field.name for field in version.schema], await self._hidden_cells(version)
+            names = [field.name for field in version.schema]
+            hidden = await self.reader.versions.hidden_cells(version)
         else:
             version, names = None, [found.name for found in columns]
             hidden = {found.name for found in columns if not self.viewer.cleared(found.markings)}
@@ -120,28 +123,22 @@ class Provenance(LoaderGroup):
 
     def listed(self, inputs: InputRows, first: int, after: str | None) -> Listing[Row]:
         window, row_ids, version = self.window(first, after, int), inputs.row_ids, inputs.version
-        ids_by_place: dict[tuple[int, int], int] = {}
 
-        async def page() -> Page[Row]:
+        async def page() -> Page[tuple[Row, Place]]:
             start = bisect_right(row_ids, window.after[0]) if window.after else 0
             wanted = row_ids[start : start + window.first]
-            found = [
-                await load
-                for load in [self._row((version.base_id or 0, row_id)) for row_id in wanted if version]
+            loads = {row_id: self._row((version.base_id or 0, row_id)) for row_id in wanted if version}
+            found: list[tuple[Row, Place]] = [
+                (row, (row_id,)) for row_id, load in loads.items() if (row := await load)
             ]
-            ids_by_place.update(
-                ((row.version_id, row.index), row_id)
-                for row, row_id in zip(found, wanted, strict=True)
-                if row
-            )
-            listed = Page([row for row in found if row], window)
+            listed = Page(found, window)
             listed.more = start + window.first < len(row_ids)
             return listed
 
         async def total() -> Count:
             return Count(len(row_ids))
 
-        return Listing(window, page, total, lambda row: (ids_by_place[row.version_id, row.index],))
+        return placed_listing(window, (), page, total)
 
     async def select_of(self, inputs: InputRows) -> str | None:
         if not inputs.held:
@@ -154,9 +151,6 @@ class Provenance(LoaderGroup):
             if (own.dataset.id, own.role) == (inputs.dataset.id, inputs.role)
         ]
         return alike[0] if len(alike) == 1 else None
-
-    async def _hidden_cells(self, version: Version) -> set[str]:
-        return set() if self.viewer.admin else await self.reader.versions.hidden_cells(version)
 
     @batched
     async def _row(self, keys: list[tuple[int, int]]) -> Sequence[Row | None]:

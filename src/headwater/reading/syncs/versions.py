@@ -97,12 +97,14 @@ class Versions(LoaderGroup):
         version = await self.by_id(row.version_id)
         if version is None:
             return {}
-        hidden = () if self.viewer.admin else await self.hidden_cells(version)
+        hidden = await self.hidden_cells(version)
         names = (field.name for field in version.schema)
         return {name: row.data[name] for name in names if name in row.data and name not in hidden}
 
     async def hidden_cells(self, version: Version) -> set[str]:
         """The names of a version's columns whose cells the viewer is not cleared for."""
+        if self.viewer.admin:
+            return set()
         columns = self.reader.columns.of_dataset(version.dataset_id, None)
         former = self._former_names(version.dataset_id)
         marked = cell_markings(await columns, await former, version.base_id or 0)

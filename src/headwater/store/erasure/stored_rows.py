@@ -7,7 +7,7 @@ from headwater.model.history.row_owners import Columns, KeyColumns
 from headwater.model.objects.ontology import ObjectType
 from headwater.model.syncs.diffs import RowCounts
 from headwater.model.syncs.tables import Cells
-from headwater.store.db.batches import unzip
+from headwater.store.db.batches import Parameters, unzip
 from headwater.store.db.database import Sql, Transaction
 from headwater.store.history.moments import PROJECTIONS_OF_TYPE
 from headwater.store.objects.keys import key_sql
@@ -50,15 +50,11 @@ async def matches(
     key: str,
 ) -> Matches:
     """Read all stored rows of a dataset once. `names` has, for each column, its cells' names in the order to try."""
-    arguments: list[object] = [dataset_id, key]
-
-    def given(value: object, kind: str) -> str:
-        arguments.append(value)
-        return f"${len(arguments)}::{kind}"
+    bind = Parameters([dataset_id, key])
 
     def stored_name(column: str) -> str:
         cases = (
-            f"WHEN data ? {(name := given(cell.name, 'text'))}"
+            f"WHEN data ? {(name := bind(cell.name, 'text'))}"
             f"{'' if cell.last_version_id is None else f' AND version_id <= {cell.last_version_id:d}'} THEN {name}"
             for cell in names[column]
         )
@@ -99,7 +95,7 @@ async def matches(
         FROM (SELECT version_id, index {keys} FROM (
             SELECT version_id, index, data {named} FROM dataset_row
             WHERE version_id = ANY (ARRAY(SELECT id FROM version WHERE dataset_id = $1)) OFFSET 0) r OFFSET 0) r""",
-        *arguments,
+        *bind,
     )
     return Matches({(v, i) for v, i in record[0] or ()}, {(v, i) for v, i in record[1] or ()}, record[2])
 

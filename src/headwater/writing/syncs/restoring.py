@@ -9,7 +9,7 @@ from headwater.model.errors import DataError
 from headwater.model.objects.ontology import ObjectType
 from headwater.model.records import SyncType, Version
 from headwater.model.syncs.row_checks import RowChecks
-from headwater.model.syncs.tables import Batch, ReadOptions, Spelling
+from headwater.model.syncs.tables import Batch, ReadOptions
 from headwater.model.wording import plural
 from headwater.notices import notify
 from headwater.sources.spooling import spooled
@@ -37,7 +37,7 @@ def checks_as_then(restored: SyncedVersion, readers: Sequence[ObjectType], optio
     """Today's checks, with the spellings of the restored version. `options` holds for columns that had none."""
     dataset_id = restored.version.dataset_id
     _, converted = RowChecks(dataset_id, readers, options, {}).demands
-    today = {column: Spelling(options.decimal, options.dates, options.missing) for column, _ in converted}
+    today = {column: options.spelling for column, _ in converted}
     return RowChecks(dataset_id, readers, ReadOptions(), {**today, **(restored.spellings or {})})
 
 

@@ -342,9 +342,7 @@ class Bodies:
 
     def depth_before(self, paths: Recursion) -> dict[str, str]:
         """For each column of a recursive CTE, the one in which its second arm carries that of the row before."""
-        step = paths.arms[1].relation
-        assert isinstance(step, Select)
-        alias = next(alias for alias, nested in step.sources().items() if nested.relation is paths.working)
+        step, alias = paths.step()
         return {name: self.of(step).links[alias, name] for name in self.of(paths.working).carried}
 
     def _recursion(self, paths: Recursion) -> Body:

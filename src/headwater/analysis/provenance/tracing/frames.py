@@ -71,9 +71,7 @@ def reaches(call: exp.Expr, position: exp.Expr) -> list[Reach]:
     if isinstance(function, _OFFSETS):
         picked = over(_picking_position(call.this, position))
         between = Reach(picked, position) if isinstance(function, exp.Lag) else Reach(position, picked)
-        is_neighbour = (
-            type(call.this) in _OFFSETS and function.text("offset") == "" and not function.args.get("offset")
-        )
+        is_neighbour = type(call.this) in _OFFSETS and not function.args.get("offset")
         return [Reach(picked, picked, flows=True), *([] if is_neighbour else [between])]
     first = None if _is_open(call, "start") else over(exp.Min(this=position.copy()))
     last = None if _is_open(call, "end") else over(exp.Max(this=position.copy()))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from headwater.analysis.provenance.relations import Arm, Recursion, Select
+from headwater.analysis.provenance.relations import Arm, Recursion
 from headwater.analysis.provenance.tracing.bodies import Bodies
 from headwater.analysis.provenance.tracing.needs import source_needs
 from headwater.analysis.provenance.tracing.sql_parts import Values, selecting
@@ -44,11 +44,7 @@ class RecursivePaths:
         return Rows(step, {name: name for name in before})
 
     def need_of_earlier_rows(self, of_second_arm: Need) -> Need:
-        step = self._paths.arms[1].relation
-        assert isinstance(step, Select)
-        alias = next(
-            alias for alias, nested in step.sources().items() if nested.relation is self._paths.working
-        )
+        step, alias = self._paths.step()
         return source_needs(step, of_second_arm)[alias] | Need(deciding=frozenset(self._paths.columns))
 
     def _becomes(self, arm: Arm, own: Values, row: Values) -> Iterator[exp.Expr]:
