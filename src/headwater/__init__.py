@@ -11,6 +11,7 @@ from headwater.deprecation import serve_moved_names
 
 if TYPE_CHECKING:
     from headwater.formats.text import read_text
+    from headwater.model.catalog.labels import ColumnFacts, Owner
     from headwater.model.catalog.names import AssetKind, AssetName, dataset_name
     from headwater.model.errors import (
         BusyError,
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
         Review,
         Verdict,
     )
+    from headwater.model.trust.checks import CheckFacts, CheckResult, CheckStatus
     from headwater.public.finding import FoundObject, FoundObjects
     from headwater.public.object_results import (
         ChangeCause,
@@ -83,6 +85,10 @@ __all__ = [
     "Change",
     "ChangeCause",
     "ChangeKind",
+    "CheckFacts",
+    "CheckResult",
+    "CheckStatus",
+    "ColumnFacts",
     "ColumnFlow",
     "Consequence",
     "CountedRows",
@@ -106,6 +112,7 @@ __all__ = [
     "ObjectExplanation",
     "ObjectHistory",
     "Outcome",
+    "Owner",
     "Problem",
     "PropertyExplanation",
     "QueryError",
@@ -143,6 +150,8 @@ __all__ = [
 ]
 
 _NAMES_BY_MODULE = {
+    "model.catalog.labels": "ColumnFacts Owner",
+    "model.trust.checks": "CheckFacts CheckResult CheckStatus",
     "model.catalog.names": "AssetKind AssetName dataset_name",
     "model.errors": "BusyError DataError DiskFullError ForbiddenError HeadwaterError "
     "LimitError NotFoundError QueryError UnauthenticatedError UnavailableError UnknownPastError",

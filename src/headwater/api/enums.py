@@ -2,6 +2,7 @@
 
 import strawberry
 
+from headwater.model.access.markings import Follows
 from headwater.model.access.viewers import PrincipalType
 from headwater.model.catalog.names import AssetKind
 from headwater.model.drawing.diagram import ArrowType, CardType
@@ -30,6 +31,7 @@ _DESCRIPTIONS = {
     DatasetType: "What a dataset is in its own store.",
     Direction: "UPSTREAM is towards the sources.",
     Flow: "How a column is used. JOIN, FILTER, GROUP_BY and SORT shape the whole target; the rest feed one column.",
+    Follows: "A marking follows all LINEAGE, filters and joins included, or only the VALUES that it marks.",
     LinkChange: "ADD and REMOVE override projections. RESET hands the link back to them.",
     PrincipalType: "Who or what holds a token.",
     ProjectionRole: "BACKING rows make objects exist, ENRICHMENT adds values, LINK and TELEMETRY add those.",

@@ -42,6 +42,7 @@ _FINDERS: Mapping[tuple[str, int], Callable[[Reader, tuple[int, ...]], Awaitable
     ("Run", 1): lambda reader, numbers: reader.runs.by_id(numbers[0]),
     ("Property", 1): lambda reader, numbers: reader.ontology.property(numbers[0]),
     ("Commit", 1): lambda reader, numbers: reader.objects.commit(numbers[0]),
+    ("Check", 1): lambda reader, numbers: reader.checks.by_id(numbers[0]),
     ("Projection", 2): lambda reader, numbers: reader.ontology.projection(*numbers),
     ("LinkType", 2): lambda reader, numbers: reader.links.link_type(*numbers),
     ("Object", 2): lambda reader, numbers: reader.objects.by_id(*numbers),
@@ -63,6 +64,16 @@ def asset_number(node_id: str) -> int:
         case "Asset", (number,):
             return number
     raise NotFoundError(f"{node_id[:80]!r} is not the id of an asset. Pass an asset's `id`.")
+
+
+def number_in(node_id: str, tag: str) -> int:
+    """The database id of the column or check that an argument of type ID names."""
+    found, numbers = decode_id(node_id) or ("", ())
+    if found != tag or len(numbers) != 1:
+        raise NotFoundError(
+            f"{node_id[:80]!r} is not the id of a {tag.lower()}. Pass a {tag.lower()}'s `id`."
+        )
+    return numbers[0]
 
 
 @strawberry.interface(description="Anything that `node` can find by its id.")

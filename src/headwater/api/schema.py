@@ -13,6 +13,7 @@ from headwater.api.catalog import assets, datasets
 from headwater.api.catalog.curation import CurationMutation
 from headwater.api.catalog.health import HealthQuery
 from headwater.api.catalog.listings import CatalogQuery
+from headwater.api.catalog.owners import OwnerQuery
 from headwater.api.catalog.rollup import RollupQuery
 from headwater.api.context import Info
 from headwater.api.finding.search import ObjectSearchQuery
@@ -25,6 +26,7 @@ from headwater.api.review.reviews import ReviewQuery
 from headwater.api.scalars import SCALARS
 from headwater.api.subscriptions import Subscription
 from headwater.api.syncs import diffs, runs
+from headwater.api.trust.checks import CheckMutation
 from headwater.api.workspace import definitions
 
 _QUERIES = (
@@ -43,6 +45,7 @@ _QUERIES = (
     definitions.DefinitionQuery,
     principals.AccessQuery,
     CatalogQuery,
+    OwnerQuery,
     RollupQuery,
     HealthQuery,
 )
@@ -54,6 +57,7 @@ _MUTATIONS = (
     ErasureMutation,
     sql.SqlMutation,
     CurationMutation,
+    CheckMutation,
     definitions.DefinitionMutation,
     principals.AccessMutation,
     markings.MarkingMutation,

@@ -8,24 +8,15 @@ import typer
 
 from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, printable, show
 from headwater.cli.running import As, err, run
+from headwater.cli.starts import find_start
+from headwater.cli.starts import struct_holding as struct_holding
 from headwater.importers.options import Namespace
 from headwater.model.catalog.names import AssetKind
-from headwater.model.errors import NotFoundError, suggest
 from headwater.model.lineage.impact import Gap
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
 from headwater.writing.writer import Writer
 
-_START = """
-query Start($name: String!, $namespace: String, $column: String!, $whole: Boolean!) {
-  dataset(name: $name, namespace: $namespace) {
-    id kind namespace name
-    column(name: $column) @skip(if: $whole) { id name }
-    columns @skip(if: $whole) { name }
-  }
-}"""
-_SIMILAR = """
-query Similar($name: String!) { search(text: $name, kinds: [DATASET], first: 1) { nodes { kind namespace name } } }"""
 _TAGGED = "query Tagged($tag: String!) { assets(tag: $tag, first: 1) { nodes { id } } }"
 _IMPACT = """
 query Impact($id: ID!, $depth: Int) {
@@ -78,7 +69,7 @@ def impact(
     """Show what a change to a dataset or a column affects."""
 
     async def find(writer: Writer) -> Json:
-        start, start_id = await _start(writer, dataset, column, namespace)
+        start, start_id = await find_start(writer, dataset, column, namespace)
         for tag in fail_on or ():
             if not (await ask(writer, _TAGGED, tag=tag))["assets"]["nodes"]:
                 err.print(f"No asset has the tag {tag!r}. Check its spelling.", style="yellow")
@@ -94,44 +85,6 @@ def impact(
             err.print(printable(line), style="yellow")
     if fail_on:
         _check(report, fail_on, allow_gaps)
-
-
-async def _start(writer: Writer, name: str, column: str | None, namespace: str | None) -> tuple[Json, str]:
-    """Look up the dataset or column that is to change.
-
-    Returns the dataset, with the column's name under `column`, and the id of the column, or else of the dataset.
-    """
-    data = await ask(
-        writer, _START, name=name, namespace=namespace, column=column or "", whole=column is None
-    )
-    if (dataset := data["dataset"]) is None:
-        similar = (await ask(writer, _SIMILAR, name=name))["search"]["nodes"]
-        where = "" if namespace is None else f" in the namespace {namespace!r}"
-        hint = (
-            f"Did you mean {similar[0]['name']!r} in {similar[0]['namespace']!r}?"
-            if similar
-            else "Check its name."
-        )
-        raise NotFoundError(f"There is no dataset {name!r}{where}. {hint}")
-    found, known = dataset.pop("column", None), dataset.pop("columns", ())
-    if column is not None and found is None:
-        names = [other["name"] for other in known]
-        if (holder := struct_holding(column, names)) is None:
-            raise NotFoundError(f"Dataset {name!r} has no column {column!r}. {suggest(column, names)}")
-        note = f"Lineage does not tell a struct's fields apart, so this is the impact of all of {holder!r}."
-        err.print(printable(note), style="yellow")
-        return await _start(writer, name, holder, namespace)
-    return dataset | {"column": found and found["name"]}, (found or dataset)["id"]
-
-
-def struct_holding(field: str, columns: Sequence[str]) -> str | None:
-    """Return the column that a dotted field lies in, unless that column's fields are columns of their own."""
-
-    def lies_in(name: str, column: str) -> bool:
-        return name.casefold().startswith(f"{column.casefold()}.")
-
-    whole = (column for column in columns if not any(lies_in(other, column) for other in columns))
-    return next((column for column in whole if lies_in(field, column)), None)
 
 
 def _flat(node: Json) -> Json:

@@ -34,6 +34,7 @@ _COMMANDS = {
     "rows": "input_rows:rows",
     "history": "objects.history:history",
     "impact": "impact:impact",
+    "trust": "trust:trust",
     "review": "review.command:review",
     "health": "health:health",
     "separate": "aliases:separate",

@@ -12,6 +12,7 @@ from headwater.reading.batching import BatchScheduler
 from headwater.reading.catalog.assets import Assets
 from headwater.reading.catalog.columns import Columns
 from headwater.reading.catalog.health import Health
+from headwater.reading.catalog.labels import Labels
 from headwater.reading.catalog.listings import Listings
 from headwater.reading.catalog.search import Search
 from headwater.reading.finding.links import FoundLinks
@@ -48,6 +49,8 @@ from headwater.reading.syncs.diffs import Diffs
 from headwater.reading.syncs.freshness import Freshness
 from headwater.reading.syncs.runs import Runs
 from headwater.reading.syncs.versions import Versions
+from headwater.reading.trust.checks import Checks
+from headwater.reading.trust.trust import Trusts
 from headwater.reading.workspace.definitions import Definitions
 from headwater.settings import Settings
 from headwater.store.db.database import Database
@@ -76,6 +79,9 @@ class Reader:
     history = _group(History)
     health = _group(Health)
     search = _group(Search)
+    labels = _group(Labels)
+    checks = _group(Checks)
+    trusts = _group(Trusts)
     listings = _group(Listings)
     origins = _group(Origins)
     steps = _group(Steps)

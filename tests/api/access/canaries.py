@@ -4,10 +4,13 @@ import base64
 import re
 import uuid
 from dataclasses import replace
+from datetime import datetime
 
+from headwater import AssetFacts, CheckFacts, CheckResult, CheckStatus, Report, dataset_name
 from headwater.model.access.tokens import digest_of
 from headwater.store.access import tokens
 from headwater.writing.access.tokens import create_token, share_object
+from headwater.writing.lineage.external_reports import record_reports
 from tests.harness import Headwater
 
 # Hidden from all three viewers; from those who see only objects; from the shared link alone.
@@ -24,16 +27,20 @@ credentials:
   - {name: $S_login, service: $S_service, type: file, schedule: "0 6 1 1 *", description: $S_why, tags: [$S_tag]}
   - {name: $G_login, service: csv, type: file}
 datasets:
-  - {name: $S.source, credential: $G_login, key: $S_id, description: $S_about, tags: [$S_label]}
-  - {name: $G.source, credential: $S_login, key: id, tags: [$G_tag], columns: {mail: {markings: [pii]}}}
+  - {name: $S.source, credential: $G_login, key: $S_id, description: $S_about, tags: [$S_label],
+     owners: "$S_keeper <$S@owner.example>", columns: {$S_flag: {description: $S_meaning, tags: [$S_tag]}}}
+  - {name: $G.source, credential: $S_login, key: id, tags: [$G_tag], owners: [$G_keeper],
+     columns: {mail: {markings: [pii], description: $G_meaning, tags: [$G_tag]}}}
   - {name: $G.customers, key: id}
   - {name: $S.extras}
+  - {name: $S.middle, columns: {$S_mail: {description: $S_copied}}}
   - {name: $S.readings}
   - {name: $S.friends}
   - {name: $G.patients, columns: {id: {markings: [pii]}}}
   - {name: $S.abroad, namespace: $S_space}
 dashboards:
-  - {name: $S_board, url: "https://$S.example", reads: [{dataset: $G.customers, columns: [name]}]}
+  - {name: $S_board, url: "https://$S.example", owners: $S_viewer,
+     reads: [{dataset: $G.customers, columns: [name]}]}
   - {name: $G_board, reads: [{dataset: $S.middle, columns: [$S_name]}, $S.extras, $G.customers]}
 ml_models:
   - {name: $S_model, reads: [$G.customers]}
@@ -184,6 +191,15 @@ EVENTS = [
 ]
 
 
+def checks():
+    """Failed checks on a hidden dataset, and on a visible one that they compare with it."""
+    hidden, seen = dataset_name(spelled("$S.source")), dataset_name(spelled("$G.source"))
+    failed = (CheckResult(datetime.fromisoformat(AT), CheckStatus.FAILED, 1, spelled("$S_quoted")),)
+    own = CheckFacts(spelled("$S_rule"), spelled("$S_flag"), "not_null", spelled("$S_reason"), failed)
+    both = replace(own, column="id", also_reads=(hidden,))
+    return Report("checks", (AssetFacts(hidden, checks=(own,)), AssetFacts(seen, checks=(both,))))
+
+
 class Company:
     """`viewers` run GraphQL in this process, and `tokens` are for `client`."""
 
@@ -198,6 +214,7 @@ class Company:
         for body in EVENTS:
             (await client.post("/api/v1/lineage", json=body)).raise_for_status()
         await hw.query(spelled(EDITS))
+        await record_reports(hw.writer, [checks()])
         assets = (await hw.one("{ assets { nodes { id name } } }"))["nodes"]
         self.ids = {asset["name"]: asset["id"] for asset in assets}
         for source, target, more in (

@@ -32,6 +32,7 @@ _VALUES = {
     "text": ["zqx", "middle", "source", "name", "about", "tag", "agent", "$S", "before"],
     "tag": ["$G_tag", "$S_tag", "$S_label"],
     "marking": ["pii"],
+    "owner": ["$G_keeper", "$S_keeper"],
     "dialect": ["postgres"],
     "sql": ["SELECT * FROM middle", "SELECT * FROM $S.middle", "SELECT * FROM source, customers"],
     "reviewSql.sql": [

@@ -104,6 +104,7 @@ async def test_no_field_of_the_schema_gives_away_anything_hidden(company):
         "_purpose",
         "_space",
         "_color",
+        *("_keeper", "_viewer", "_meaning", "_copied", "_rule", "_reason", "_quoted"),
     )
     assert [suffix for suffix in planted if SECRET + suffix not in everything] == []
 
@@ -230,7 +231,8 @@ async def test_every_route_needs_a_token_and_changes_nothing_without_a_grant(com
 
 async def test_every_mutation_is_refused_to_one_who_may_only_view(company):
     values = {"points.at": [AT], "sql": ["SELECT 1"], "origin": ["models.sql"]}
-    values |= {"revokeToken.id": [encode_id("Token", 1)]}
+    values |= {"revokeToken.id": [encode_id("Token", 1)], "retireCheck.id": [encode_id("Check", 1)]}
+    values |= {"describeColumn.id": [encode_id("Column", 1)]}
     values |= {"target": [company.id_of("$G_model")], "source": [company.id_of("$G.plain")]}
     crawler, before = Crawler([company.id_of("$G_model")], SEED, values), await stored(company)
     codes = {}

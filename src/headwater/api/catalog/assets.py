@@ -8,6 +8,7 @@ import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
+from headwater.api.catalog.owners import owners_field
 from headwater.api.connections import (
     AssetConnection,
     CredentialConnection,
@@ -20,6 +21,7 @@ from headwater.api.hints import with_asset_hint
 from headwater.api.lineage.impact import Impact, impact_of
 from headwater.api.lineage.root_cause import LineageDiff, Paths, diff_of, paths_from, roots_of
 from headwater.api.node import Node
+from headwater.api.trust.trust import trust_field
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.reports import Direction
@@ -32,6 +34,9 @@ ThisOrBrief = Parent[records.AnyAsset]
 """The parent of the fields in `lookahead.OF_BRIEF_ASSETS`. Only those are ever asked of a `BriefAsset`."""
 Name = Annotated[str, argument("Its exact name.")]
 Tag = Annotated[str | None, argument("Only those with this tag.")]
+OwnedBy = Annotated[
+    str | None, argument("Only those with an owner of this name or e-mail address, in any letter case.")
+]
 Kinds = Annotated[list[AssetKind] | None, argument("Only these kinds.")]
 
 
@@ -45,6 +50,8 @@ class Asset(Node):
     dropped_at: datetime | None = attribute(
         "Set once it no longer exists: whatever still reads it is broken."
     )
+    owners = owners_field()
+    trust = trust_field()
     impact = field(Impact, "All that a change to it affects, with the pipelines on the way.")(impact_of)
     roots = field(AssetConnection, "The assets upstream of it that have no upstream themselves.")(roots_of)
     paths = field(Paths, "The ways that its data takes to an asset downstream.")(paths_from)
@@ -153,9 +160,14 @@ class AssetQuery:
     @field(AssetConnection, "Assets in order of name.")
     @staticmethod
     def assets(
-        info: Info, kinds: Kinds = None, tag: Tag = None, first: First = 100, after: After = None
+        info: Info,
+        kinds: Kinds = None,
+        tag: Tag = None,
+        first: First = 100,
+        after: After = None,
+        owner: OwnedBy = None,
     ) -> Listing[records.Asset]:
-        return info.context.reader.assets.listed(first, after, kinds, tag=tag)
+        return info.context.reader.assets.listed(first, after, kinds, tag=tag, owner=owner)
 
     @field(Credential | None, "A credential by name.")
     @staticmethod

@@ -16,6 +16,8 @@ from headwater.api.lineage.graph import HIDDEN_STEPS, Derivation, derivations_of
 from headwater.api.lineage.impact import Impact, impact_of
 from headwater.api.node import Node
 from headwater.api.review.reviews import Review, what_if
+from headwater.api.trust.checks import column_checks_field
+from headwater.api.trust.trust import trust_field
 from headwater.model import records
 from headwater.model.catalog import data_types
 from headwater.model.lineage.reports import Direction, Flow
@@ -116,6 +118,40 @@ class TypePeriod:
 @strawberry.type(description="A column of a dataset.")
 class Column(Node):
     name: str = attribute("Its name.")
+    checks = column_checks_field()
+    trust = trust_field()
+
+    @field(
+        str | None,
+        "What it holds, for people. A plain copy without one shows its origin's: see `descriptionFrom`.",
+    )
+    @staticmethod
+    async def description(column: This, info: Info) -> str | None:
+        return (await info.context.reader.labels.description(column.id)).text
+
+    @field(
+        refs.Column | None, "The column upstream whose description it shows. Null if it has its own, or none."
+    )
+    @staticmethod
+    async def description_from(column: This, info: Info) -> records.Column | None:
+        origin_id = (await info.context.reader.labels.description(column.id)).column_id
+        return (
+            await info.context.reader.columns.by_id(origin_id)
+            if origin_id and origin_id != column.id
+            else None
+        )
+
+    @field(list[str], "Free labels, such as `pii`. A copy does not inherit them.")
+    @staticmethod
+    def tags(column: This, info: Info) -> Awaitable[list[str]]:
+        return info.context.reader.labels.tags(column.id)
+
+    @field(
+        list[str], "Those of its `markings` whose values it holds, or may. The others only reach its rows."
+    )
+    @staticmethod
+    def value_markings(column: This, info: Info) -> Awaitable[list[str]]:
+        return info.context.reader.markings.of_values(column)
 
     @field(
         str | None,

@@ -6,13 +6,16 @@ import strawberry
 
 from headwater.api import refs
 from headwater.api.catalog.assets import Dashboard, MlModel, Pipeline
+from headwater.api.catalog.owners import OwnerInput
 from headwater.api.context import Info
 from headwater.api.fields import argument, field
-from headwater.api.node import asset_number
+from headwater.api.node import asset_number, number_in
 from headwater.model import records
+from headwater.model.catalog.labels import Owner
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
 from headwater.model.lineage.reports import Capture
 from headwater.writing.catalog import curation
+from headwater.writing.catalog.column_curation import describe_column
 from headwater.writing.lineage import manual
 from headwater.writing.openlineage import separating
 
@@ -89,7 +92,7 @@ class CurationMutation:
         async with info.context.writing() as writer:
             return await manual.remove_lineage(writer, asset_number(source), asset_number(target))
 
-    @field(refs.Asset, "Change an asset's description and tags.")
+    @field(refs.Asset, "Change an asset's description, tags and owners.")
     @staticmethod
     async def describe_asset(
         info: Info,
@@ -97,11 +100,47 @@ class CurationMutation:
         description: Annotated[str | None, argument("An empty text clears it. Null leaves it.")] = None,
         add_tags: Annotated[list[str] | None, argument("Tags to add.")] = None,
         remove_tags: Annotated[list[str] | None, argument("Tags to take away.")] = None,
+        add_owners: Annotated[
+            list[OwnerInput] | None, argument("Owners to add. No import removes them.")
+        ] = None,
+        remove_owners: Annotated[
+            list[str] | None,
+            argument(
+                "The names or addresses of owners to take away. An import that names one brings it back."
+            ),
+        ] = None,
     ) -> records.Asset:
+        added = [Owner(owner.name, owner.email) for owner in add_owners or ()]
         async with info.context.writing() as writer:
             return await curation.describe_asset(
-                writer, asset_number(id), description, add_tags or (), remove_tags or ()
+                writer,
+                asset_number(id),
+                description,
+                add_tags or (),
+                remove_tags or (),
+                added,
+                remove_owners or (),
             )
+
+    @field(refs.Column, "Change a column's description and tags. No import replaces what is given here.")
+    @staticmethod
+    async def describe_column(
+        info: Info,
+        id: Annotated[strawberry.ID, argument("The column's `id`.")],
+        description: Annotated[
+            str | None, argument("An empty text takes back the one that was given here. Null leaves it.")
+        ] = None,
+        add_tags: Annotated[list[str] | None, argument("Tags to add.")] = None,
+        remove_tags: Annotated[
+            list[str] | None,
+            argument("Tags to take away. Unless an administrator does it, their markings stay."),
+        ] = None,
+    ) -> records.Column | None:
+        async with info.context.writing() as writer:
+            column_id = await describe_column(
+                writer, number_in(id, "Column"), description, add_tags or (), remove_tags or ()
+            )
+        return await info.context.reader.columns.by_id(column_id)
 
     @field(Dashboard, f"Create the dashboard of this name. {_IF_THERE}")
     @staticmethod

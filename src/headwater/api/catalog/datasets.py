@@ -7,7 +7,7 @@ from typing import Annotated
 import strawberry
 
 from headwater.api import refs
-from headwater.api.catalog.assets import Asset, Name, Tag, This, ThisOrBrief
+from headwater.api.catalog.assets import Asset, Name, OwnedBy, Tag, This, ThisOrBrief
 from headwater.api.connections import (
     DatasetConnection,
     DatasetVersionConnection,
@@ -19,6 +19,7 @@ from headwater.api.fields import After, AsOf, First, InNamespace, argument, attr
 from headwater.api.hints import with_asset_hint, with_column_hint
 from headwater.api.provenance.input_rows import of_key_field
 from headwater.api.scalars import BigInt
+from headwater.api.trust.checks import dataset_checks_field
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.reports import DatasetType
@@ -34,6 +35,7 @@ class Dataset(Asset):
     dataset_type: DatasetType = attribute("What it is in its own store.")
     row_count: BigInt | None = attribute("The rows of its latest version, where that is known.")
     last_sync_at: datetime | None = attribute("When a sync last committed.")
+    checks = dataset_checks_field()
     input_rows = of_key_field()
 
     @field(refs.Credential | None, "The credential that fetches it now. Each version names its own.")
@@ -120,5 +122,6 @@ class DatasetQuery:
         tag: Tag = None,
         first: First = 100,
         after: After = None,
+        owner: OwnedBy = None,
     ) -> Listing[records.Asset]:
-        return info.context.reader.assets.listed(first, after, [AssetKind.DATASET], namespace, tag)
+        return info.context.reader.assets.listed(first, after, [AssetKind.DATASET], namespace, tag, owner)

@@ -43,7 +43,7 @@ class Summary:
 class CatalogQuery:
     @field(
         AssetConnection,
-        "Assets by name, tag, column name or description, best first. Where nothing holds the text, near "
+        "Assets by their own or a column's name, tag or description, best first. Where nothing holds the text, near "
         "spellings are tried.",
     )
     @staticmethod
@@ -64,8 +64,19 @@ class CatalogQuery:
         name: Annotated[str | None, argument("Only those of this name, in any letter case.")] = None,
         first: First = 100,
         after: After = None,
+        values_only: Annotated[
+            bool,
+            argument(
+                "With `marking`: only those that hold the marked values, or may, and not just marked rows."
+            ),
+        ] = False,
+        tag: Annotated[str | None, argument("Only those with this tag.")] = None,
+        search: Annotated[
+            str | None,
+            argument("Only those with each of these words in their name, own description or tags."),
+        ] = None,
     ) -> Listing[records.Column]:
-        return info.context.reader.listings.columns(marking, name, first, after)
+        return info.context.reader.listings.columns(marking, name, first, after, values_only, tag, search)
 
     @field(RunConnection, "Syncs, projection runs and pipeline runs, newest first.")
     @staticmethod

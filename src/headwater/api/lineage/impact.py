@@ -7,15 +7,19 @@ import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
+from headwater.api.catalog.owners import Owner
 from headwater.api.connections import connection
 from headwater.api.context import Info
 from headwater.api.fields import After, AsOf, First, argument, attribute, field
 from headwater.api.lineage.sql import Span
+from headwater.api.trust.checks import Check
 from headwater.model import records
+from headwater.model.catalog import labels
 from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.impact import Effect, Gap, GapCause, Reason
 from headwater.model.lineage.reports import Flow
 from headwater.model.objects import ontology
+from headwater.model.trust.checks import Check as StoredCheck
 from headwater.reading.lineage import impact
 from headwater.reading.lineage.gaps import MAX_CAUSES
 from headwater.reading.loader_group import Listing, gathered
@@ -120,6 +124,19 @@ class Impact:
         after: After = None,
     ) -> Listing[impact.Affected]:
         return info.context.reader.impacts.affected(question, kinds, first, after)
+
+    @field(
+        list[Owner],
+        "Whom to tell: the owners of all the affected assets that the caller sees, in order of name.",
+    )
+    @staticmethod
+    def owners(question: Asked, info: Info) -> Awaitable[list[labels.Owner]]:
+        return info.context.reader.impacts.owners(question)
+
+    @field(list[Check], "The present checks on what changes, and on the columns and rows that this reaches.")
+    @staticmethod
+    def checks(question: Asked, info: Info) -> Awaitable[list[StoredCheck]]:
+        return info.context.reader.impacts.checks(question)
 
     @field(bool, "True where there are no gaps.")
     @staticmethod

@@ -18,6 +18,7 @@ from headwater.api.node import Node
 from headwater.api.objects.ontology import PropertyName
 from headwater.api.provenance.input_rows import of_property_field
 from headwater.api.scalars import Json
+from headwater.api.trust.trust import value_trust_field
 from headwater.model import records
 from headwater.model.objects import values
 from headwater.model.objects.ontology import ConflictRule
@@ -170,6 +171,7 @@ class PropertyExplanation:
         return info.context.reader.explanations.origins(decision.winner)
 
     input_rows = of_property_field()
+    trust = value_trust_field()
     steps = steps_field()
     steps_complete = steps_complete_field()
     step_gaps = step_gaps_field()

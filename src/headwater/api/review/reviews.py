@@ -7,6 +7,7 @@ import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
+from headwater.api.catalog.owners import Owner
 from headwater.api.context import Info
 from headwater.api.fields import argument, attribute, field
 from headwater.api.lineage.sql import Span
@@ -60,6 +61,7 @@ class Consequence:
     file: str | None = attribute("The origin of its definition, if the caller may read that.")
     span: Span | None = attribute("Where in the script. For a dbt model, a view or a job: in its own SQL.")
     is_edited: bool = attribute("Whether its own definition is part of the change.")
+    owners: list[Owner] = attribute("The asset's owners.")
 
     @field(AssetKind, "The asset's kind.")
     @staticmethod
@@ -94,6 +96,7 @@ class Review:
     changes: list[Change] = attribute("What was edited.")
     consequences: list[Consequence] = attribute("The worst first. What is untouched is not listed.")
     restricted: int = attribute("How many affected assets are hidden from the caller.")
+    owners: list[Owner] = attribute("Whom to tell: the owners of all the consequences, in order of name.")
     new_markings: list[NewMarking] = attribute("Where marked data would newly arrive.")
     notices: list[str] = attribute("What the review did not look at.")
 

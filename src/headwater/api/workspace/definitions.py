@@ -112,6 +112,7 @@ class DefinitionMutation:
     define_dashboard = _define(Section.DASHBOARD, specs.DashboardSpec, Dashboard, "a dashboard")
     define_ml_model = _define(Section.ML_MODEL, specs.MlModelSpec, MlModel, "an ML model")
     define_group = _define(Section.GROUP, specs.GroupSpec, Definition, "a group")
+    define_marking = _define(Section.MARKING, specs.MarkingSpec, Definition, "a marking")
 
     @field(
         DefinitionChanges, "Add or replace several definitions, all or none. Others stay. For administrators."

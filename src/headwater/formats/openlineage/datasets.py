@@ -2,8 +2,15 @@
 
 from collections.abc import Iterator
 
+from headwater.formats.openlineage.assertions import checks_of
 from headwater.formats.openlineage.column_lineage import Resolver, read_column_lineage, read_entries
-from headwater.formats.openlineage.labels import description_of, tags_of
+from headwater.formats.openlineage.labels import (
+    column_descriptions_of,
+    column_tags_of,
+    description_of,
+    owners_of,
+    tags_of,
+)
 from headwater.formats.openlineage.shapes import (
     is_deleted,
     items,
@@ -47,6 +54,10 @@ def read_dataset(
         SchemaKind.PARTIAL if is_partition else _schema_kind(facets.get("schema"), capture),
         "schema" in deleted and not is_partition,
         tags_of(dataset),
+        owners_of(dataset),
+        column_descriptions_of(dataset),
+        column_tags_of(dataset),
+        checks_of(dataset),
     )
 
 

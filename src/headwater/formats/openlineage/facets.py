@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from headwater.formats.openlineage.assertions import ASSERTIONS, trimmed_assertions
 from headwater.formats.openlineage.column_lineage import not_understood, read_job_lineage
 from headwater.formats.openlineage.datasets import read_dataset
-from headwater.formats.openlineage.labels import description_of, tags_of, url_of
+from headwater.formats.openlineage.labels import description_of, owners_of, tags_of, url_of
 from headwater.formats.openlineage.shapes import (
     is_deleted,
     items,
@@ -20,8 +21,8 @@ from headwater.model.openlineage.events import EventFacts
 from headwater.model.openlineage.spellings import ListedNames
 from headwater.model.syncs.tables import Json
 
-JOB_FACETS = ("sql", "jobType", "documentation", "lineage", "tags", "sourceCodeLocation")
-INPUT_FACETS = ("schema", "symlinks", "documentation", "datasetType", "tags")
+JOB_FACETS = ("sql", "jobType", "documentation", "lineage", "tags", "sourceCodeLocation", "ownership")
+INPUT_FACETS = ("schema", "symlinks", "documentation", "datasetType", "tags", "ownership", ASSERTIONS)
 OUTPUT_FACETS = (*INPUT_FACETS, "columnLineage", "lifecycleStateChange")
 DATASET_FACETS = (*OUTPUT_FACETS, "lineage")
 
@@ -31,6 +32,8 @@ _MAX_PROBLEMS = 20
 def trimmed(holder: Json, wanted: Sequence[str]) -> Json:
     """Return a job or dataset with only its namespace, its name and the `wanted` facets."""
     facets = mapping(holder, "facets")
+    if ASSERTIONS in wanted:
+        facets = facets | {ASSERTIONS: trimmed_assertions(holder)}
     return {
         "namespace": part(holder, "namespace"),
         "name": part(holder, "name"),
@@ -110,4 +113,5 @@ def read_facts(content: Json) -> EventFacts:
         tags_of(content["job"]),
         url_of(content["job"]),
         is_deleted(part(content["job"], "facets", "lineage")),
+        owners_of(content["job"]),
     )

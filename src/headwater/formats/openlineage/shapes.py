@@ -1,6 +1,6 @@
 """Picking parts out of an event. A facet's part of the wrong shape counts as absent."""
 
-from headwater.model.catalog.names import AssetKind, AssetName, check_asset_name
+from headwater.model.catalog.names import MAX_NAME_BYTES, AssetKind, AssetName, check_asset_name
 from headwater.model.errors import HeadwaterError
 from headwater.model.syncs.tables import Json
 
@@ -16,6 +16,11 @@ def text(value: Json, *path: str) -> str | None:
     """Return the string at a path of keys, or None if it is missing or blank."""
     found = part(value, *path)
     return found if isinstance(found, str) and found.strip() else None
+
+
+def fits(name: str) -> bool:
+    """Whether a label is short enough to be stored. One that is not is left out, and the event is kept."""
+    return len(name.encode()) <= MAX_NAME_BYTES
 
 
 def mapping(value: Json, *path: str) -> dict[str, Json]:

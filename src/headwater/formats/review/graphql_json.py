@@ -1,6 +1,7 @@
 """A review as JSON, with the fields of the GraphQL type `Review`."""
 
 import json
+from dataclasses import asdict
 
 from headwater.formats.review.markdown import markdown
 from headwater.model.lineage.reports import Span
@@ -16,6 +17,7 @@ def as_json(review: Review) -> str:
         "changes": list(map(_change, review.changes)),
         "consequences": list(map(_consequence, review.consequences)),
         "restricted": review.restricted,
+        "owners": list(map(asdict, review.owners)),
         "newMarkings": list(map(_marking, review.new_markings)),
         "notices": review.notices,
         "selector": review.selector,
@@ -49,6 +51,7 @@ def _consequence(consequence: Consequence) -> Json:
         "span": consequence.span and _span(consequence.span),
         "via": consequence.via and consequence.via.name,
         "isEdited": consequence.is_edited,
+        "owners": list(map(asdict, consequence.owners)),
     }
 
 

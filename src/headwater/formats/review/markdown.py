@@ -29,6 +29,7 @@ _CHARACTERS_PER_ITEM = 300
 _LONGEST_NAME = 130
 _LONGEST_SENTENCE = 400
 _MOST_COLUMNS = 6
+_MOST_OWNERS = 10
 
 # A word that neither Markdown nor GitHub gives a meaning. Seven hexadecimal digits may become a link to a commit.
 _PLAIN_WORD = re.compile(r"\(?(?![A-Fa-f0-9]{7})(?:[A-Za-z]+(?:'[a-z]{1,2})?|[0-9]+(?:,[0-9]{3})*)\)?[.,;:]?")
@@ -42,6 +43,7 @@ def markdown(review: Review) -> str:
         summary(review),
         *_section("Consequences", worst_first(review), 25, lambda found: _consequence(found, home), tally),
         *_section("Marked data in new places", review.new_markings, 5, lambda new: _marking(new, home)),
+        *_owners(review),
         *_section("Changes", review.changes, 15, lambda change: _change(change, home)),
         *_section("Notices", review.notices, 5, lambda notice: f"Note: {_sentence(notice)}"),
     ]
@@ -75,6 +77,11 @@ def _consequence(consequence: Consequence, home: str) -> str:
     if place := place_of(consequence):
         line += f" at {_name(place)}"
     return f"{line}. {_sentence(consequence.reason)}".rstrip()
+
+
+def _owners(review: Review) -> list[str]:
+    owners = [str(owner) for owner in review.owners]
+    return [f"**Whom to tell:** {listed(owners, _MOST_OWNERS, _column)}"] if owners else []
 
 
 def _marking(new: NewMarking, home: str) -> str:

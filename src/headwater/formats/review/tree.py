@@ -11,6 +11,7 @@ from headwater.formats.review.wording import (
     listed,
     log_line,
     name_of,
+    owned_by,
     place_of,
     shortened,
     summary,
@@ -34,6 +35,9 @@ def tree(review: Review) -> str:
         "Marked data in new places": [
             f"{new.marking} reaches {name_of(new.subject, home)}{_columns(new.columns)}"
             for new in review.new_markings
+        ],
+        "Whom to tell": [
+            f"{owner}: {listed(names, _MOST_COLUMNS)}" for owner, names in owned_by(review, home)
         ],
         "Notices": list(review.notices),
     }

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from headwater.model.catalog.labels import Owner, assets_by_owner
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
 from headwater.model.review.results import Change, ChangeKind, Consequence, Outcome, Review, Verdict
 from headwater.model.wording import cut_at_difference, plural, printable
@@ -129,3 +130,9 @@ def shortened(text: str, longest: int) -> str:
 def log_line(line: str) -> str:
     """Make a line harmless in a terminal and in a job's log, where GitHub takes `##[` anywhere for a command."""
     return printable(line).replace("##[", "##\\[")
+
+
+def owned_by(review: Review, home: str) -> list[tuple[Owner, list[str]]]:
+    """Return each owner to tell, with the names of their affected assets."""
+    found = [(consequence.owners, name_of(consequence.subject, home)) for consequence in worst_first(review)]
+    return assets_by_owner(found)

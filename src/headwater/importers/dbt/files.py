@@ -1,14 +1,18 @@
-"""Reading a dbt project from its manifest, its catalog and its seed files."""
+"""Reading a dbt project from its manifest, its catalog, its results and its seed files."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from headwater.formats.text import read_text
 from headwater.importers.dbt.manifest import parse_catalog, parse_manifest
 from headwater.importers.dbt.project import Node, NodeKind, Project
+from headwater.importers.dbt.results import NodeResult, parse_freshness, parse_run_results
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.reports import SchemaField
 from headwater.model.syncs.tables import ReadOptions
+from headwater.notices import notify
 from headwater.sources.files import peek_columns
 
 
@@ -21,11 +25,48 @@ def read_project(manifest: Path, catalog: Path | None = None, encoding: str | No
 
 def read_artifacts(manifest: Path, catalog: Path | None = None, encoding: str | None = None) -> Project:
     """Read a dbt project as `read_project` does, without opening the files of its seeds."""
-    if manifest.is_dir():
-        manifest = (manifest / "target" if (manifest / "target").is_dir() else manifest) / "manifest.json"
+    manifest = _manifest_file(manifest)
     columns = parse_catalog(read_text(catalog, encoding), str(catalog)) if catalog else None
     project = parse_manifest(read_text(manifest, encoding), str(manifest), columns)
     return replace(project, root=manifest.resolve().parent.parent)
+
+
+def read_results(
+    project: Project,
+    manifest: Path,
+    run_results: Sequence[Path] = (),
+    sources: Sequence[Path] = (),
+    encoding: str | None = None,
+) -> list[NodeResult]:
+    """Read the named run_results.json and sources.json files. Where none of a kind is, read that beside the manifest.
+
+    One that was only found there and cannot be used gives a notice, not an error.
+    """
+    found: list[NodeResult] = []
+    parse_runs = partial(parse_run_results, nodes=project.nodes)
+    kinds: list[tuple[Sequence[Path], str, Callable[[str, str], list[NodeResult]]]]
+    kinds = [(run_results, "run_results.json", parse_runs), (sources, "sources.json", parse_freshness)]
+    for named, usual_name, parse in kinds:
+        beside = _manifest_file(manifest).with_name(usual_name)
+        for path in named or filter(Path.is_file, [beside]):
+            try:
+                results = parse(read_text(path, encoding), str(path))
+                if results and not any(result.unique_id in project.nodes for result in results):
+                    raise HeadwaterError(
+                        f"{path} has no node of the manifest. Pass the results of the same project."
+                    )
+                found += results
+            except HeadwaterError as error:
+                if named:
+                    raise
+                notify(f"No results were read from beside the manifest: {error}")
+    return found
+
+
+def _manifest_file(given: Path) -> Path:
+    if not given.is_dir():
+        return given
+    return (given / "target" if (given / "target").is_dir() else given) / "manifest.json"
 
 
 def project_file(root: Path | None, file: str | None, *suffixes: str) -> Path | None:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from headwater.importers.context import ImportContext
-from headwater.importers.dbt.files import read_project
+from headwater.importers.dbt.checks import summarize_results
+from headwater.importers.dbt.files import read_project, read_results
 from headwater.importers.dbt.importing import import_dbt
 from headwater.importers.options import Encoding, Namespace
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
@@ -25,9 +26,22 @@ async def dbt(
         typer.Option(metavar="NAME", help="In place of the project's name: a later import replaces it."),
     ] = None,
     encoding: Encoding = None,
+    run_results: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="run_results.json: how tests and models came out. Can be repeated. "
+            "The default is the one beside the manifest.",
+        ),
+    ] = None,
+    sources: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="sources.json: how fresh the sources were. As for --run-results."),
+    ] = None,
 ) -> None:
-    """Store the models, column lineage and exposures of a dbt project."""
+    """Store the models, column lineage, exposures, owners and tests of a dbt project."""
     project = read_project(manifest, catalog, encoding)
+    results = read_results(project, manifest, run_results or (), sources or (), encoding)
     with context.progress("Analysing") as show:
         recorded, problems = await import_dbt(
             await context.writer(),
@@ -35,6 +49,9 @@ async def dbt(
             namespace or DEFAULT_NAMESPACE,
             origin,
             lambda done, total: show(done, total, plural(done, "node")),
+            results,
         )
     relations = plural(sum(node.is_relation for node in project.nodes.values()), "relation")
     context.show_recorded(f"{relations} of {project.name}", recorded, problems)
+    if summary := summarize_results(project, results):
+        context.say(summary)

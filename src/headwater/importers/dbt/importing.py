@@ -7,6 +7,7 @@ from headwater.importers.dbt.catalog_age import with_newer_columns
 from headwater.importers.dbt.lineage import analyze_project
 from headwater.importers.dbt.project import Project
 from headwater.importers.dbt.relations import dialect_of
+from headwater.importers.dbt.results import NodeResult
 from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, AssetKind, check_name
 from headwater.model.lineage.reports import Capture, Problem
 from headwater.store.catalog import catalog_times
@@ -24,8 +25,12 @@ async def import_dbt(
     namespace: str,
     origin: str | None = None,
     on_progress: OnProgress | None = None,
+    results: Sequence[NodeResult] = (),
 ) -> tuple[Recorded, Sequence[Problem]]:
-    """Analyze a dbt project and store its lineage, replacing what its origin reported before."""
+    """Analyze a dbt project and store its lineage, replacing what its origin reported before.
+
+    `results` are added to the history of its checks and builds.
+    """
     writer.viewer.require_admin("import a dbt project")
     check_name(namespace, "namespace", MAX_NAMESPACE_BYTES)
     origin = check_name(project.name if origin is None else origin, "project's origin")
@@ -43,7 +48,14 @@ async def import_dbt(
         )
     project, notices = with_newer_columns(project, newer)
     analysis = await asyncio.to_thread(
-        analyze_project, project, origin, catalog, remembered, writer.settings.sql_seconds, on_progress
+        analyze_project,
+        project,
+        origin,
+        catalog,
+        remembered,
+        writer.settings.sql_seconds,
+        on_progress,
+        results,
     )
     # dbt leaves the table of a removed model in the warehouse, so no dataset is dropped.
     recorded = await store_inventory(
@@ -55,5 +67,6 @@ async def import_dbt(
         seen_at={name: at for name in analysis.catalogued if (at := project.catalog_at)},
         dialect=dialect_of(project.adapter),
         unrepeatable=analysis.unrepeatable,
+        builds=analysis.builds,
     )
     return recorded, (*notices, *analysis.problems)

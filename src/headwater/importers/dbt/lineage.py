@@ -1,9 +1,10 @@
 """Column lineage of a dbt project, node by node."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from headwater.analysis.effects import Columns
+from headwater.importers.dbt.checks import builds_of, checks_of
 from headwater.importers.dbt.column_names import names_in
 from headwater.importers.dbt.consumers import add_consumer, columns_read
 from headwater.importers.dbt.findings import Findings, Reach, possible_columns, unused
@@ -13,6 +14,7 @@ from headwater.importers.dbt.model_jinja import queries_of_model
 from headwater.importers.dbt.models import Models
 from headwater.importers.dbt.project import Node, NodeKind, Project
 from headwater.importers.dbt.relations import Relations
+from headwater.importers.dbt.results import NodeResult
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.graphs import components
 from headwater.model.lineage.reports import (
@@ -28,6 +30,7 @@ from headwater.model.lineage.reports import (
     Report,
 )
 from headwater.model.lineage.sql import Catalog, CompiledSql
+from headwater.model.trust.checks import Build
 
 _EXPOSURES = {NodeKind.DASHBOARD: AssetKind.DASHBOARD, NodeKind.ML_MODEL: AssetKind.ML_MODEL}
 _CONSUMERS = (NodeKind.TEST, NodeKind.ANALYSIS, NodeKind.FUNCTION, NodeKind.PASSAGE, NodeKind.UNKNOWN)
@@ -42,6 +45,7 @@ class ProjectAnalysis:
     """The datasets that the catalog lists."""
     unrepeatable: tuple[AssetName, ...] = ()
     """The datasets whose rows their compiled SQL need not have written."""
+    builds: tuple[Build, ...] = ()
 
 
 def analyze_project(
@@ -51,6 +55,7 @@ def analyze_project(
     remembered: Mapping[AssetName, CompiledSql],
     seconds: float = 10,
     on_progress: Callable[[int, int], None] | None = None,
+    results: Sequence[NodeResult] = (),
 ) -> ProjectAnalysis:
     """Find the lineage of every node of a project, parents first.
 
@@ -67,11 +72,13 @@ def analyze_project(
             on_progress(done, len(order))
     for key in order:
         builder.add_settings(key)
+    builder.add_labels(results)
     findings = builder.findings
     catalogued = tuple(name for key, name in builder.names.items() if project.nodes[key].in_catalog)
     unrepeatable = tuple(name for key, name in builder.names.items() if project.nodes[key].is_unrepeatable)
+    builds = tuple(builds_of(project, origin, builder.names, results))
     return ProjectAnalysis(
-        findings.report(), tuple(findings.problems), builder.models.compiled, catalogued, unrepeatable
+        findings.report(), tuple(findings.problems), builder.models.compiled, catalogued, unrepeatable, builds
     )
 
 
@@ -202,6 +209,19 @@ class _Builder:
             )
         message = f"Values are not traced through {node.name}. Add the column edges of its callers by hand."
         return BlindSpot(message, tuple(mentions)) if mentions else None
+
+    def add_labels(self, results: Sequence[NodeResult]) -> None:
+        """Add owners, column descriptions and checks. All nodes must have been added. Several may be one dataset."""
+        facts = self.findings.facts
+        for key, node in self._nodes.items():
+            kind = _EXPOSURES.get(node.kind, AssetKind.PIPELINE)
+            name = self.names.get(key) or AssetName(kind, self._relations.namespace, node.name)
+            if (own := facts.get(name)) and (node.owners or node.column_facts):
+                facts[name] = replace(
+                    own, owners=own.owners + node.owners, column_facts=own.column_facts + node.column_facts
+                )
+        for name, checks in checks_of(self._project, self.names, self._reaches, results).items():
+            facts[name] = replace(facts[name], checks=tuple(checks))
 
     def add_settings(self, key: str) -> None:
         """Add the references that a relation's settings and constraints hold. All nodes must have been added."""

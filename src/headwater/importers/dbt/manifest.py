@@ -1,24 +1,20 @@
 """Reads dbt's manifest.json and catalog.json."""
 
-import json
-import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar
+from datetime import datetime
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field
 
-from headwater.importers.dbt import namings
+from headwater.importers.dbt import labels, namings
+from headwater.importers.dbt.artifacts import UNSTORABLE, Artifact, Part, parse_artifact, time_in
 from headwater.importers.dbt.project import Macro, Node, NodeKind, Pointer, Project
-from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.reports import SchemaField
 
 _Texts = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)
 ]
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NAMED_BY_ID = (
     NodeKind.TEST,
     NodeKind.ANALYSIS,
@@ -29,32 +25,19 @@ _NAMED_BY_ID = (
 )
 
 
-class _Part(BaseModel):
-    @model_validator(mode="before")
-    @classmethod
-    def _tidy(cls, value: Any) -> Any:
-        """Drop the nulls that dbt writes for what is not set, and replace characters that cannot be stored."""
-        if not isinstance(value, dict):
-            return value
-        return {
-            key: _UNSTORABLE.sub("\ufffd", item) if isinstance(item, str) else item
-            for key, item in value.items()
-            if item is not None
-        }
-
-
-class _Column(_Part):
+class _Column(Part):
     name: str = ""
     data_type: str | None = None
     type: str | None = None
     index: int = 0
+    comment: str = ""
 
 
-class _Contract(_Part):
+class _Contract(Part):
     enforced: bool = False
 
 
-class _Config(_Part):
+class _Config(Part):
     enabled: bool = True
     materialized: str | None = None
     tags: _Texts = ()
@@ -64,7 +47,7 @@ class _Config(_Part):
     updated_at: str | None = None
     check_cols: _Texts = ()
     hard_deletes: str | None = None
-    snapshot_meta_column_names: dict[str, str | None] = {}
+    snapshot_meta_column_names: dict[str, str | None] = Field({})
     delimiter: str | None = None
     database: Any = None
     schema_name: Any = Field(None, alias="schema")
@@ -74,15 +57,15 @@ class _Config(_Part):
     event_time: Any = None
 
 
-class _Parents(_Part):
+class _Parents(Part):
     nodes: tuple[str, ...] = ()
 
 
-class _Checksum(_Part):
+class _Checksum(Part):
     checksum: str | None = None
 
 
-class _Entry(_Part):
+class _Entry(Part):
     resource_type: str = ""
     name: str = ""
     database: str = ""
@@ -100,7 +83,7 @@ class _Entry(_Part):
     compiled_sql: str = ""
     checksum: _Checksum = _Checksum()
     config: _Config = _Config()
-    columns: dict[str, _Column] = {}
+    columns: dict[str, _Column] = Field({})
     depends_on: _Parents = _Parents()
     package_name: str = ""
     source_name: str = ""
@@ -109,94 +92,75 @@ class _Entry(_Part):
     raw_sql: str = ""
 
 
-class _Macro(_Part):
+class _Macro(Part):
     name: str = ""
     package_name: str = ""
     macro_sql: str = ""
 
 
-class _Passage(_Part):
+class _Passage(Part):
     depends_on: _Parents = _Parents()
 
 
-class _Metadata(_Part):
-    dbt_schema_version: str = ""
-    project_name: str = ""
-    project_id: str = ""
-    generated_at: str = ""
-    adapter_type: str | None = None
-
-
-class _Artifact(_Part):
-    metadata: _Metadata = _Metadata()
+class _Artifact(Artifact):
     nodes: dict[str, _Entry]
-    sources: dict[str, _Entry] = {}
+    sources: dict[str, _Entry] = Field({})
 
 
 class _Manifest(_Artifact):
-    exposures: dict[str, _Entry] = {}
-    metrics: dict[str, _Passage] = {}
-    semantic_models: dict[str, _Passage] = {}
-    saved_queries: dict[str, _Passage] = {}
-    unit_tests: dict[str, _Passage] = {}
-    functions: dict[str, _Entry] = {}
-    macros: dict[str, _Macro] = {}
+    exposures: dict[str, _Entry] = Field({})
+    metrics: dict[str, _Passage] = Field({})
+    semantic_models: dict[str, _Passage] = Field({})
+    saved_queries: dict[str, _Passage] = Field({})
+    unit_tests: dict[str, _Passage] = Field({})
+    functions: dict[str, _Entry] = Field({})
+    macros: dict[str, _Macro] = Field({})
 
 
 class CatalogColumns(dict[str, tuple[SchemaField, ...]]):
     """The columns of each node in catalog.json, by its unique id."""
 
     generated_at: datetime | None = None
+    comments: Mapping[str, Mapping[str, str]] = {}
+    """The warehouse's comments on each node's columns."""
 
 
-_A = TypeVar("_A", bound=_Artifact)
 _Columns = Mapping[str, tuple[SchemaField, ...]]
-
-
-def _parse(shape: type[_A], what: str, text: str, file: str) -> tuple[_A, Any]:
-    """Return an artifact, and its JSON."""
-    fix = f"Name the {what}.json that `dbt docs generate` writes into target/."
-    try:
-        data = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise HeadwaterError(f"{file}:{error.lineno}: this is not JSON ({error.msg}). {fix}") from None
-    except (RecursionError, ValueError):
-        raise HeadwaterError(f"{file} nests too deeply or holds an endless number. {fix}") from None
-    try:
-        artifact = shape.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "its top level"
-        raise HeadwaterError(f"{file} is not a dbt {what}: see {place}. {fix}") from None
-    found = re.search(r"/dbt/([\w-]+)/v\d+", artifact.metadata.dbt_schema_version)
-    if found and found[1] != what:
-        raise HeadwaterError(f"{file} is a dbt {found[1]}, not a {what}. {fix}")
-    return artifact, data
 
 
 def parse_catalog(text: str, file: str) -> CatalogColumns:
     """Read catalog.json, and return the columns of each node by its unique id."""
-    catalog, _ = _parse(_Artifact, "catalog", text, file)
+    catalog, _ = parse_artifact(_Artifact, "catalog", text, file)
     columns = CatalogColumns(
         (unique_id, _fields(entry))
         for unique_id, entry in (catalog.nodes | catalog.sources).items()
         if entry.columns
     )
-    with suppress(ValueError):
-        at = datetime.fromisoformat(catalog.metadata.generated_at)
-        columns.generated_at = at if at.tzinfo else at.replace(tzinfo=UTC)
+    columns.generated_at = time_in(catalog.metadata.generated_at)
+    columns.comments = {
+        unique_id: {
+            column.name or key: column.comment for key, column in entry.columns.items() if column.comment
+        }
+        for unique_id, entry in (catalog.nodes | catalog.sources).items()
+    }
     return columns
 
 
 def parse_manifest(text: str, file: str, catalog: _Columns | None = None) -> Project:
     """Read manifest.json. `catalog` is the result of `parse_catalog`."""
-    manifest, data = _parse(_Manifest, "manifest", text, file)
+    manifest, data = parse_artifact(_Manifest, "manifest", text, file)
     nodes = {}
+    comments = catalog.comments if isinstance(catalog, CatalogColumns) else {}
+    groups = labels.group_owners(data)
     for section in ("sources", "nodes", "exposures", "functions"):
         for key, entry in getattr(manifest, section).items():
             if entry.config.enabled:
                 node = _node(key, _kind(key, entry), entry, (catalog or {}).get(key), data[section][key])
-                nodes[key] = _with_namings(node, node.entry)
+                nodes[key] = replace(
+                    _with_namings(node, node.entry),
+                    owners=labels.owners(node.entry, groups),
+                    column_facts=labels.column_facts(node.entry, comments.get(key, {})),
+                )
     for section in ("metrics", "semantic_models", "saved_queries"):
         for key, passage in getattr(manifest, section).items():
             texts = _storable(namings.of_semantics(data[section][key]))
@@ -239,7 +203,7 @@ def _kind(unique_id: str, entry: _Entry) -> NodeKind:
 
 
 def _storable(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(_UNSTORABLE.sub("\ufffd", text) for text in texts)
+    return tuple(UNSTORABLE.sub("\ufffd", text) for text in texts)
 
 
 def _with_namings(node: Node, entry: namings.Entry) -> Node:
@@ -259,7 +223,7 @@ def _with_namings(node: Node, entry: namings.Entry) -> Node:
 
 
 def _storable_pointers(pointers: Iterable[Pointer]) -> tuple[Pointer, ...]:
-    return tuple((_UNSTORABLE.sub("\ufffd", table), _storable(columns)) for table, columns in pointers)
+    return tuple((UNSTORABLE.sub("\ufffd", table), _storable(columns)) for table, columns in pointers)
 
 
 def _fields(entry: _Entry) -> tuple[SchemaField, ...]:
@@ -299,7 +263,7 @@ def _node(
         entry.depends_on.nodes,
         file=(entry.original_file_path or "").replace("\\", "/") or None,
         description=entry.description.strip() or entry.label or None,
-        tags=tuple(dict.fromkeys(_UNSTORABLE.sub("", tag) for tag in (*entry.tags, *config.tags))),
+        tags=tuple(dict.fromkeys(UNSTORABLE.sub("", tag) for tag in (*entry.tags, *config.tags))),
         url=entry.url,
         materialized=config.materialized,
         language=entry.language,

@@ -7,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from headwater.model.catalog.labels import ColumnFacts, Owner
 from headwater.model.lineage.reports import SchemaField
 
 Pointer = tuple[str, tuple[str, ...]]
@@ -82,6 +83,8 @@ class Node:
     """Texts outside its SQL that name columns: its own if it is a relation, else those of its parents."""
     pointers: tuple[Pointer, ...] = ()
     """What its foreign keys point to, or the columns that a generic test is on."""
+    owners: tuple[Owner, ...] = field(default=(), compare=False)
+    column_facts: tuple[ColumnFacts, ...] = field(default=(), compare=False)
     entry: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """The node as the manifest has it. Nothing in it has been checked."""
 

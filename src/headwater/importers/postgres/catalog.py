@@ -49,7 +49,8 @@ _RELATIONS = f"""WITH RECURSIVE base (oid, name) AS (
 ), attributes AS (
     SELECT a.attrelid, json_agg(json_build_array(
         a.attname, format_type(a.atttypid, a.atttypmod), base.name, pg_get_expr(d.adbin, d.adrelid),
-        (SELECT option_value FROM pg_options_to_table(a.attfdwoptions) WHERE option_name = 'column_name')
+        (SELECT option_value FROM pg_options_to_table(a.attfdwoptions) WHERE option_name = 'column_name'),
+        col_description(a.attrelid, a.attnum)
     ) ORDER BY a.attnum) AS columns
     FROM pg_attribute a JOIN base ON base.oid = a.atttypid
     LEFT JOIN pg_attrdef d ON a.attgenerated <> '' AND (d.adrelid, d.adnum) = (a.attrelid, a.attnum)

@@ -9,6 +9,7 @@ from headwater.analysis.routines.registry import Routines
 from headwater.analysis.scripts.analyzer import analyze_definition, analyze_scripts
 from headwater.importers.postgres.dependents import with_dependents
 from headwater.importers.postgres.schema import Relation, SourceDatabase, server_namespace
+from headwater.model.catalog.labels import ColumnFacts
 from headwater.model.catalog.names import AssetKind, AssetName, dataset_name
 from headwater.model.lineage.reports import (
     AssetFacts,
@@ -60,7 +61,12 @@ def analyze_database(
     for done, relation in enumerate(database.relations, 1):
         name = dataset_name(relation.name, namespace)
         dataset_type = DatasetType.VIEW if relation.query else DatasetType.TABLE
-        facts[name] = AssetFacts(name, dataset_type, columns[relation.name], relation.comment)
+        comments = tuple(
+            ColumnFacts(c.name, c.comment) for c in relation.columns if c.comment and c.name.strip()
+        )
+        facts[name] = AssetFacts(
+            name, dataset_type, columns[relation.name], relation.comment, column_facts=comments
+        )
         derivations += _inherited(relation, name, by_name)
         if relation.wrapper:
             derivations.append(_foreign(relation, name))

@@ -16,6 +16,7 @@ class Attribute:
     """The expression of a generated column."""
     remote_name: str | None
     """The `column_name` option of a foreign table's column."""
+    comment: str | None = None
 
     @property
     def quoted(self) -> str:

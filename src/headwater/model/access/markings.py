@@ -1,14 +1,22 @@
 """How markings flow down lineage."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from enum import StrEnum
+from typing import NamedTuple
 
+from headwater.model.lineage.graphs import reach
+from headwater.model.lineage.ways import Holder as Holder
+from headwater.model.lineage.ways import Way
 from headwater.model.records import Column
 
-# What can hold a marking: a column, by its id, or all rows of an asset, by the asset's id negated.
-Holder: TypeAlias = int
+
+class Follows(StrEnum):
+    """Where a marking spreads."""
+
+    LINEAGE = "LINEAGE"
+    VALUES = "VALUES"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +50,13 @@ def spread(
     region: Mapping[Holder, StoredMarkings],
     outside: Mapping[Holder, frozenset[str]],
     flows: Iterable[tuple[Holder, Holder]],
+    values_only: frozenset[str] = frozenset(),
+    carrying: Collection[tuple[Holder, Holder]] = (),
 ) -> dict[Holder, tuple[frozenset[str], dict[str, int]]]:
     """Compute the markings and lapsed markings of every holder in `region`.
 
     `flows` are the (source, target) pairs that lead into the region. `outside` has the markings of the sources that
-    lie outside it.
+    lie outside it. The markings in `values_only` pass only the flows that are also in `carrying`.
     """
     targets: dict[Holder, list[Holder]] = defaultdict(list)
     for source, target in flows:
@@ -60,6 +70,8 @@ def spread(
         markings = held[source] if source in region else outside[source]
         for target in targets.get(source, ()):
             passed = markings - region[target].unmarked
+            if values_only and (source, target) not in carrying:
+                passed -= values_only
             arriving[target] |= passed
             if not passed <= held[target]:
                 held[target] |= passed
@@ -74,6 +86,21 @@ def spread(
             lapsed.pop(marking, None)
         result[holder] = frozenset(held[holder]), lapsed
     return result
+
+
+def holding_values(marking: str, states: Mapping[Holder, StoredMarkings], ways: Iterable[Way]) -> set[Holder]:
+    """Return the holders with a marking that may hold the marked values, and not only have rows that those decided.
+
+    Stored rows that keep the marking from earlier lineage count, since it is not known how it reached them.
+    """
+    start = 0
+    marked = {holder for holder, state in states.items() if marking in state.current}
+    targets: dict[Holder, list[Holder]] = defaultdict(list)
+    targets[start] = [holder for holder in marked if marking in (*states[holder].own, *states[holder].lapsed)]
+    for way in ways:
+        if way.carries_values and way.target in marked:
+            targets[way.source].append(way.target)
+    return reach(start, targets) - {start}
 
 
 def version_markings(current: Iterable[str], lapsed: Mapping[str, int] | None, base_id: int) -> set[str]:
@@ -119,9 +146,13 @@ class MarkingPath:
 
 
 def marking_paths(
-    start: Holder, states: Mapping[Holder, StoredMarkings], sources: Mapping[Holder, Iterable[Holder]]
+    start: Holder,
+    states: Mapping[Holder, StoredMarkings],
+    sources: Mapping[Holder, Iterable[Holder]],
+    values_only: frozenset[str] = frozenset(),
+    carrying: Collection[tuple[Holder, Holder]] = (),
 ) -> Iterator[MarkingPath]:
-    """Yield a path from each holder that gives `start` one of its markings."""
+    """Yield a path from each holder that gives `start` one of its markings. The last two are as for `spread`."""
     for marking in sorted(states[start].current) if start in states else ():
         towards: dict[Holder, Holder | None] = {start: None}
         reached = [start]
@@ -133,6 +164,8 @@ def marking_paths(
                     path.append(step)
                 yield MarkingPath(marking, tuple(path), marking not in state.own)
             for source in sources.get(holder, ()):
+                if marking in values_only and (source, holder) not in carrying:
+                    continue
                 if source not in towards and source in states and marking in states[source].current:
                     towards[source] = holder
                     reached.append(source)

@@ -105,6 +105,11 @@ class ImpactFrontier:
         self._whole = {asset_id: level.depth for level in deepest_first for asset_id in level.whole}
         self._unsure = {asset_id: level.depth for level in deepest_first for asset_id in level.unsure}
 
+    def changes(self, asset_id: int, column_id: int | None) -> bool:
+        """Whether the change may alter what a column holds, or with None, anything in the asset."""
+        is_fed = asset_id in self._touched if column_id is None else column_id in self._columns
+        return is_fed or asset_id in self._whole or asset_id in self._unsure
+
     def reason(self, inputs: Iterable[Input]) -> Reason:
         """Return why the asset with these inputs is affected."""
         ways: set[tuple[int, int, Effect]] = set()

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from headwater.model.catalog.labels import ColumnFacts, Owner
 from headwater.model.catalog.names import AssetName
+from headwater.model.trust.checks import CheckFacts
 
 if TYPE_CHECKING:
     from headwater.model.lineage.routines import RoutineSummary
@@ -265,6 +267,12 @@ class AssetFacts:
     tags: tuple[str, ...] | None = None
     url: str | None = None
     """A web address for the asset, which pages offer as a link."""
+    owners: tuple[Owner, ...] = ()
+    """Whom to tell about it. This and the next two fields replace what the same origin gave, and add to others'."""
+    column_facts: tuple[ColumnFacts, ...] = ()
+    """The descriptions and tags of some of a dataset's columns."""
+    checks: tuple[CheckFacts, ...] = ()
+    """The checks on a dataset."""
 
 
 @dataclass(frozen=True, slots=True)

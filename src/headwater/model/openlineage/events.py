@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
+from headwater.model.catalog.labels import Owner
 from headwater.model.catalog.names import AssetName
 from headwater.model.lineage.reports import (
     BlindSpot,
@@ -18,6 +19,7 @@ from headwater.model.lineage.reports import (
 )
 from headwater.model.records import RunStatus
 from headwater.model.syncs.tables import Json
+from headwater.model.trust.checks import CheckStatus
 
 
 class EventKind(StrEnum):
@@ -73,6 +75,18 @@ class Inputs:
 
 
 @dataclass(frozen=True, slots=True)
+class ReportedCheck:
+    """How a check on a dataset came out. It is stored as JSON, by field name."""
+
+    name: str
+    column_name: str
+    """Empty for a check on the whole dataset."""
+    kind: str | None
+    description: str | None
+    status: CheckStatus
+
+
+@dataclass(frozen=True, slots=True)
 class DatasetFacts:
     """What an event says about one of its input or output datasets."""
 
@@ -92,6 +106,10 @@ class DatasetFacts:
     schema_kind: SchemaKind = SchemaKind.WHOLE
     schema_deleted: bool = False
     tags: tuple[str, ...] | None = None
+    owners: tuple[Owner, ...] | None = None
+    column_descriptions: Mapping[str, str] | None = None
+    column_tags: Mapping[str, tuple[str, ...]] | None = None
+    checks: tuple[ReportedCheck, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +139,7 @@ class EventFacts:
     """Where the job's source code is. An empty string if the event deletes that."""
     lineage_deleted: bool = False
     """Whether the event deletes the job's `lineage` facet."""
+    owners: tuple[Owner, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,6 +50,11 @@ class ObservationTopic(StrEnum):
     URL = "URL"
     LOCATION = "LOCATION"
     """The namespace and path of the folder that a table lies in."""
+    OWNERS = "OWNERS"
+    COLUMN_DESCRIPTIONS = "COLUMN_DESCRIPTIONS"
+    COLUMN_TAGS = "COLUMN_TAGS"
+    CHECKS = "CHECKS"
+    """How some checks came out. Each such observation adds to their history."""
 
 
 LABEL_TOPICS = (
@@ -57,11 +62,15 @@ LABEL_TOPICS = (
     ObservationTopic.TYPE,
     ObservationTopic.TAGS,
     ObservationTopic.URL,
+    ObservationTopic.OWNERS,
+    ObservationTopic.COLUMN_DESCRIPTIONS,
+    ObservationTopic.COLUMN_TAGS,
 )
 """The topics that have no history: only the latest observation counts."""
 COLUMN_TOPICS = frozenset(ObservationTopic) - {
     ObservationTopic.LINEAGE,
     ObservationTopic.LOCATION,
+    ObservationTopic.CHECKS,
     *LABEL_TOPICS,
 }
 
@@ -193,12 +202,17 @@ def assertions_of(facts: EventFacts) -> EventAssertions:
             columns_read[mention.dataset].update([mention.column] if mention.column else ())
 
     if facts.job:
-        labels = facts.description, None, facts.tags, facts.url
+        labels = facts.description, None, facts.tags, facts.url, facts.owners, None, None
         assertions.standing += _labels(assertions, facts.job, ObservationRank.OUTPUT, labels)
     for rank, datasets in ((ObservationRank.INPUT, facts.inputs), (ObservationRank.OUTPUT, outputs.values())):
         for dataset in datasets:
-            values = dataset.description, dataset.dataset_type, dataset.tags, None
-            assertions.standing += _labels(assertions, dataset.name, rank, values)
+            values = dataset.description, dataset.dataset_type, dataset.tags, None, dataset.owners
+            of_columns = dataset.column_descriptions, dataset.column_tags
+            assertions.standing += _labels(assertions, dataset.name, rank, (*values, *of_columns))
+            if dataset.checks:
+                assertions.standing.append(
+                    assertions.make(dataset.name, ObservationTopic.CHECKS, rank, dataset.checks)
+                )
             assertions.standing += [
                 assertions.make(
                     dataset.name, ObservationTopic.LOCATION, rank, [folder.namespace, folder.name]
@@ -331,7 +345,12 @@ def observations_of_run(
     # These date from the run's start, when it saw its inputs: a shorter run may have changed them before it ended.
     began = min(first for first, _ in state.contents.values())
     ranked = {assertion[:3]: assertion for assertion in whole.standing}
-    observed.observations.update((began, assertion) for assertion in ranked.values())
+    # A check's result is only known at the end.
+    last_heard = max(last for _, last in state.contents.values())
+    observed.observations.update(
+        (last_heard if assertion.topic is ObservationTopic.CHECKS else began, assertion)
+        for assertion in ranked.values()
+    )
     observed.uses += [DatasetUse(state.measure(name, False), began) for name in whole.reads]
     for name in whole.writes.keys() | made.keys():
         attempt = DatasetUse(DatasetStatistics(name, True, None, None), None)

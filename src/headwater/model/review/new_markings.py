@@ -1,12 +1,13 @@
 """Which markings a change would bring to places that lack them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from headwater.model.access.markings import StoredMarkings, spread
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import Derivation
+from headwater.model.lineage.ways import carry_values
 from headwater.model.review.results import ChangeKind, Comparison, NewMarking, Outcome
 from headwater.model.review.stored import Spot, Surroundings
 
@@ -35,7 +36,7 @@ def new_markings(
     for derivation in (*before, *after):
         names = filter(None, (flow.target_column for flow in derivation.columns))
         columns[derivation.target].update((name.casefold(), name) for name in names)
-    had = _spread(before, columns, around.markings, around.projected)
+    had = _spread(before, columns, around.markings, around)
 
     stored = dict(around.markings)
     for asset, fields in comparison.columns_after.items():
@@ -48,7 +49,7 @@ def new_markings(
             stored[new], had[new] = around.markings.get(old, _NONE), had.get(old, frozenset())
 
     found: dict[tuple[AssetName, str], list[str]] = defaultdict(list)
-    for spot, markings in _spread(after, columns, stored, around.projected).items():
+    for spot, markings in _spread(after, columns, stored, around).items():
         asset, column = spot
         for marking in markings - had.get(spot, frozenset()) - stored.get(spot, _NONE).current:
             if column in columns[asset]:
@@ -65,12 +66,12 @@ def _spread(
     lineage: Sequence[Derivation],
     columns: Columns,
     stored: Mapping[Spot, StoredMarkings],
-    projected: Collection[tuple[Spot, Spot]],
+    around: Surroundings,
 ) -> dict[Spot, frozenset[str]]:
     """Return the markings of all that some lineage leads into."""
-    flows = [*projected, *_flows(lineage, columns)]
-    ids = {spot: number for number, spot in enumerate({spot for flow in flows for spot in flow})}
-    rebuilt = {derivation.target for derivation in lineage} | {asset for _, (asset, _) in projected}
+    flows = [*around.projected, *_flows(lineage, columns)]
+    ids = {spot: number for number, spot in enumerate({spot for flow in flows for spot in flow[:2]})}
+    rebuilt = {derivation.target for derivation in lineage} | {asset for _, (asset, _), _ in around.projected}
     region = {
         number: stored.get(spot) or replace(_NONE, unmarked=stored.get((spot[0], None), _NONE).unmarked)
         for spot, number in ids.items()
@@ -79,12 +80,14 @@ def _spread(
     outside = {
         number: stored.get(spot, _NONE).current for spot, number in ids.items() if number not in region
     }
-    result = spread(region, outside, ((ids[source], ids[target]) for source, target in flows))
+    pairs = ((ids[source], ids[target]) for source, target, _ in flows)
+    carrying = {(ids[source], ids[target]) for source, target, carries in flows if carries}
+    result = spread(region, outside, pairs, around.values_only, carrying)
     return {spot: result[number][0] for spot, number in ids.items() if number in region}
 
 
-def _flows(lineage: Iterable[Derivation], columns: Columns) -> Iterator[tuple[Spot, Spot]]:
-    """Yield the ways of markings along lineage, by the rules that `store.access.markings.flows_into` follows."""
+def _flows(lineage: Iterable[Derivation], columns: Columns) -> Iterator[tuple[Spot, Spot, bool]]:
+    """Yield (source, target, whether values may pass), by the rules that `store.lineage.ways.ways_into` follows."""
 
     def whole(asset: AssetName) -> list[Spot]:
         return [(asset, column) for column in (None, *columns.get(asset, ()))]
@@ -94,14 +97,14 @@ def _flows(lineage: Iterable[Derivation], columns: Columns) -> Iterator[tuple[Sp
         if target.kind is AssetKind.OBJECT_TYPE:
             continue
         rows: Spot = (target, None)
-        yield from ((rows, spot) for spot in whole(target))
+        yield from ((rows, spot, True) for spot in whole(target))
         for flow in derivation.columns:
             into = flow.target_column and flow.target_column.casefold()
-            yield (flow.source, flow.source_column.casefold()), (target, into)
+            yield (flow.source, flow.source_column.casefold()), (target, into), carry_values(flow.flows)
         for source in derivation.inputs:
             spots = [(source, None)] if derivation.columns_known else whole(source)
-            yield from ((spot, rows) for spot in spots)
+            yield from ((spot, rows, not derivation.columns_known) for spot in spots)
         for mention in (mention for spot in derivation.blind_spots for mention in spot.mentions):
             source = mention.dataset
             spots = [(source, None), (source, mention.column.casefold())] if mention.column else whole(source)
-            yield from ((spot, rows) for spot in spots if source != target or mention.column)
+            yield from ((spot, rows, True) for spot in spots if source != target or mention.column)

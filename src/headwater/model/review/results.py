@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from headwater.model.catalog.labels import Owner, distinct_owners
 from headwater.model.catalog.names import AssetName
 from headwater.model.lineage.reports import Derivation, SchemaField, Span
 from headwater.model.records import Asset
@@ -92,6 +93,8 @@ class Consequence:
     """Whether its own definition is part of the change."""
     asset: Asset | None = None
     """The stored asset, if there is a store and it has one."""
+    owners: tuple[Owner, ...] = ()
+    """Its owners, as the store and the dbt project name them."""
 
     @property
     def dataset(self) -> str:
@@ -125,6 +128,11 @@ class Review:
     """What the review did not look at."""
     selector: str | None = None
     """For a dbt project, what to give `dbt build --select`. Empty if nothing needs rebuilding."""
+
+    @property
+    def owners(self) -> list[Owner]:
+        """Whom to tell: the owners of all the consequences, in order of name."""
+        return distinct_owners(owner for consequence in self.consequences for owner in consequence.owners)
 
     @property
     def verdict(self) -> Verdict:

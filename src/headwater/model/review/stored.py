@@ -96,5 +96,7 @@ class Surroundings:
     """Empty if nothing here is marked."""
     spellings: Mapping[Spot, str] = field(default_factory=dict)
     """The stored name of each column among `markings` that has not been dropped."""
-    projected: tuple[tuple[Spot, Spot], ...] = ()
-    """The (source, target) pairs along which a marking reaches a property."""
+    projected: tuple[tuple[Spot, Spot, bool], ...] = ()
+    """The (source, target, whether values pass) along which a marking reaches a property."""
+    values_only: frozenset[str] = frozenset()
+    """The markings that follow values only."""

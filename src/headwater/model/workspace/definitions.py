@@ -4,12 +4,15 @@ The docstrings of the models and their fields are shown to users, in the GraphQL
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from enum import StrEnum
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
+from headwater.model.access.markings import Follows
 from headwater.model.access.viewers import PrincipalType
+from headwater.model.catalog.labels import owner_in
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.objects.ontology import Cardinality, ConflictRule, ProjectionRole
@@ -37,6 +40,22 @@ class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
 
+class OwnerSpec(Spec):
+    """A person or a team to tell about an asset."""
+
+    name: Name
+    """Their name."""
+    email: Name | None = None
+    """Their e-mail address."""
+
+
+def _owner_settings(value: object) -> object:
+    return asdict(owner_in(value)) if isinstance(value, str) else value
+
+
+_Owner = Annotated[OwnerSpec, BeforeValidator(_owner_settings, json_schema_input_type=str | OwnerSpec)]
+
+
 class AssetSpec(Spec):
     kind: ClassVar[AssetKind]
 
@@ -46,6 +65,14 @@ class AssetSpec(Spec):
     """What it is, for people."""
     tags: Names = ()
     """Labels to find it by."""
+    owners: Annotated[
+        tuple[_Owner, ...],
+        BeforeValidator(
+            lambda value: (value,) if isinstance(value, str | dict) else value,
+            json_schema_input_type=_Owner | list[_Owner],
+        ),
+    ] = ()
+    """Whom to tell about it, beside those that imports name. In a file, each may be one text: `Name <address>`."""
 
     @property
     def identity(self) -> AssetName:
@@ -142,6 +169,10 @@ class ColumnSpec(Spec):
 
     markings: Names = ()
     """The clearances needed to see its values, here and downstream."""
+    description: Text | None = None
+    """What it holds, for people."""
+    tags: Names = ()
+    """Labels to find it by."""
 
 
 class DatasetSpec(AssetSpec):
@@ -399,6 +430,19 @@ class GroupSpec(Spec):
     """The markings whose values they may see."""
 
 
+class MarkingSpec(Spec):
+    """Which columns get a marking by their tags, and how it spreads. A marking works without a definition too."""
+
+    name: Name
+    """The marking."""
+    tags: Names = ()
+    """A column with one of these tags gets it. `pii` also stands for `pii:email`, but not for `pii:false`."""
+    meta: Names = ()
+    """So does a dbt column with one of these `meta` keys, written as `key` or `key:value`."""
+    follows: Annotated[Follows, choice(Follows)] = Follows.LINEAGE
+    """With `values`, it does not pass through filters, joins, groupings, sorts or conditions."""
+
+
 class Workspace(Spec):
     """Definitions, by kind."""
 
@@ -420,6 +464,8 @@ class Workspace(Spec):
     """Those who are not users."""
     groups: tuple[GroupSpec, ...] = ()
     """Who may do what."""
+    markings: tuple[MarkingSpec, ...] = ()
+    """The markings that tags give, or that follow values only."""
 
 
 class Section(StrEnum):
@@ -432,6 +478,7 @@ class Section(StrEnum):
     OBJECT_TYPE = "object_types"
     PRINCIPAL = "principals"
     GROUP = "groups"
+    MARKING = "markings"
 
 
 SECTION_OF: Mapping[AssetKind, str] = {

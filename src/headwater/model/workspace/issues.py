@@ -11,10 +11,10 @@ from headwater.model.errors import HeadwaterError, suggest
 from headwater.model.objects.ontology import ConflictRule, ProjectionRole
 from headwater.model.syncs.tables import PropertyType
 from headwater.model.workspace.definitions import (
-    SECTION_OF,
     LinkSpec,
     ObjectTypeSpec,
     ProjectionSpec,
+    Section,
     Workspace,
 )
 from headwater.model.workspace.source_issues import credential_issues, dataset_issues
@@ -106,9 +106,9 @@ def _repeats(entries: Iterable[tuple[Place, object, str]]) -> Iterator[Definitio
 
 
 def _workspace_issues(workspace: Workspace) -> Iterator[DefinitionIssue]:
-    for section in (*SECTION_OF.values(), "principals", "groups"):
+    for section in Section:
         yield from _repeats(
-            ((section, index), (getattr(spec, "namespace", None), spec.name), spec.name)
+            ((section.value, index), (getattr(spec, "namespace", None), spec.name), spec.name)
             for index, spec in enumerate(getattr(workspace, section))
         )
     for index, dataset in enumerate(workspace.datasets):

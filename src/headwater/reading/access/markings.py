@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from headwater.model.access.markings import Holder, MarkingPath, marking_paths
+from headwater.model.access.markings import Holder, MarkingPath, holding_values, marking_paths
+from headwater.model.lineage.ways import carrying
 from headwater.model.records import Column
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup, gathered
 from headwater.store.access import markings
+from headwater.store.lineage.ways import ways_into
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +53,22 @@ class Markings(LoaderGroup):
         region = await markings.marked_upstream(self.sql, ids)
         states = await markings.holders(self.sql, region)
         sources: dict[Holder, list[Holder]] = defaultdict(list)
-        for source, target, _ in sorted(await markings.flows_into(self.sql, region)):
+        ways, values_only = await ways_into(self.sql, region), await markings.values_only(self.sql)
+        for source, target in sorted((way.source, way.target) for way in ways):
             sources[target].append(source)
         # Columns before rows, so that of two equally short paths the plainer one is reported.
         ordered = {target: found[::-1] for target, found in sources.items()}
-        return [list(marking_paths(column_id, states, ordered)) for column_id in ids]
+        passing = carrying(ways)
+        return [list(marking_paths(column_id, states, ordered, values_only, passing)) for column_id in ids]
+
+    async def of_values(self, column: Column) -> list[str]:
+        """Those of a column's markings whose values it may hold."""
+        holders = await gathered(map(self.holding_values, column.markings))
+        return [marking for marking, ids in zip(column.markings, holders, strict=True) if column.id in ids]
+
+    @batched
+    async def holding_values(self, names: list[str]) -> Sequence[frozenset[Holder]]:
+        """Load all that may hold a marking's values, whether hidden or not."""
+        region = {asset_id for name in names for asset_id in await markings.assets_with(self.sql, name)}
+        states, ways = await markings.holders(self.sql, region), await ways_into(self.sql, region)
+        return [frozenset(holding_values(name, states, ways)) for name in names]

@@ -40,10 +40,14 @@ class Assets(LoaderGroup):
         kinds: Sequence[AssetKind] | None = None,
         namespace: str | None = None,
         tag: str | None = None,
+        owner: str | None = None,
     ) -> Listing[Asset]:
         window = self.window(first, after, str, int)
         among = AssetFilter(
-            None if kinds is None else tuple(kinds), namespace and name_without_password(namespace), tag
+            None if kinds is None else tuple(kinds),
+            namespace and name_without_password(namespace),
+            tag,
+            owner,
         )
         return Listing(
             window,

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from headwater.model.catalog.rollup import Grouping, Rollup
+from headwater.model.errors import HeadwaterError
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Asset, Column, Run, RunStatus
 from headwater.reading.batching import batched
+from headwater.reading.catalog.search import check_length
 from headwater.reading.loader_group import Listing, LoaderGroup
 from headwater.store.catalog import listings, rollup
 from headwater.store.catalog.listings import ColumnFilter, RunFilter, Total
@@ -23,15 +25,31 @@ class Listings(LoaderGroup):
         return await self._most_connected(self.window(first, None).first)
 
     def columns(
-        self, marking: str | None, name: str | None, first: int, after: str | None
+        self,
+        marking: str | None,
+        name: str | None,
+        first: int,
+        after: str | None,
+        values_only: bool = False,
+        tag: str | None = None,
+        search: str | None = None,
     ) -> Listing[Column]:
-        window, among = self.window(first, after, int), ColumnFilter(marking, name)
-        return Listing(
-            window,
-            lambda: self._columns(among, window),
-            lambda: self._count_columns(among),
-            lambda column: (column.id,),
-        )
+        window = self.window(first, after, int)
+        if values_only and marking is None:
+            raise HeadwaterError("`valuesOnly` needs a `marking`. Name one.")
+        check_length("search", search or "")
+
+        async def among() -> ColumnFilter:
+            ids = await self.reader.markings.holding_values(marking) if marking and values_only else None
+            return ColumnFilter(marking, name, ids, tag, tuple((search or "").split()))
+
+        async def page() -> Page[Column]:
+            return await self._columns(await among(), window)
+
+        async def count() -> Count:
+            return await self._count_columns(await among())
+
+        return Listing(window, page, count, lambda column: (column.id,))
 
     def runs(
         self, status: RunStatus | None, since: datetime | None, first: int, after: str | None

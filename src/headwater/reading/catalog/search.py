@@ -1,4 +1,4 @@
-"""Searching for assets by name, tag, column name or description."""
+"""Searching for assets by their own or a column's name, tag or description."""
 
 from collections.abc import Sequence
 
@@ -11,14 +11,18 @@ from headwater.reading.loader_group import Listing, LoaderGroup, listing_of
 from headwater.store.catalog import search
 
 
+def check_length(argument: str, text: str) -> None:
+    if len(text) > MAX_NAME_BYTES:
+        raise LimitError(f"`{argument}` is longer than the limit of {MAX_NAME_BYTES} characters. Shorten it.")
+
+
 class Search(LoaderGroup):
     def find(
         self, text: str, kinds: Sequence[AssetKind] | None, first: int, after: str | None
     ) -> Listing[Asset]:
         """List the assets that match a text, best first. A blank text finds nothing."""
         window = self.window(first, after, int, int, int)
-        if len(text) > MAX_NAME_BYTES:
-            raise LimitError(f"`text` is longer than the limit of {MAX_NAME_BYTES} characters. Shorten it.")
+        check_length("text", text)
         wanted = None if kinds is None else tuple(kinds)
         ranks: dict[int, int] = {}
 

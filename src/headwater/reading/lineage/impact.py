@@ -10,14 +10,18 @@ from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
+from headwater.model.catalog.labels import Owner
 from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.impact import Asides, Effect, Gap, GapCause, ImpactFrontier, Input, Level, Reason
 from headwater.model.paging import Count, Page, Window, from_ticks, to_ticks
 from headwater.model.records import PRESENT, Asset, Column
+from headwater.model.trust.checks import Check
 from headwater.reading.batching import batched
 from headwater.reading.lineage.gaps import Doubts
 from headwater.reading.loader_group import Listing, LoaderGroup
+from headwater.store.catalog import owners
 from headwater.store.lineage import impact
+from headwater.store.trust import checks
 
 _ANY_DEPTH = 2**31 - 3
 
@@ -40,6 +44,8 @@ class _Reach:
     depths: dict[int, int] = field(default_factory=dict)
     """The depth of each asset by its id, in order of depth and id."""
     frontier: ImpactFrontier | None = None
+    reached: ImpactFrontier | None = None
+    """For a column's change: all that it reaches, the last level too."""
     asides: dict[int, Reason] = field(default_factory=dict)
     """Why each asset is listed that a blind spot or a reference leads to. An edge into it counts before this."""
     _fed: set[int] = field(default_factory=set)
@@ -137,6 +143,12 @@ class Impacts(LoaderGroup):
     async def restricted(self, question: ImpactRequest) -> int:
         return 0 if self.viewer.admin else (await self._tally(await self._reach(question))).get(None, 0)
 
+    async def owners(self, question: ImpactRequest) -> list[Owner]:
+        return await self._owners(await self._reach(question))
+
+    async def checks(self, question: ImpactRequest) -> list[Check]:
+        return await self._checks(await self._reach(question))
+
     async def gaps(self, question: ImpactRequest) -> list[Gap]:
         found = await self.reader.gaps.kinds(await self._doubts(question))
         return [gap for gap in Gap if gap in found]
@@ -224,6 +236,25 @@ class Impacts(LoaderGroup):
         return pages
 
     @batched
+    async def _owners(self, reaches: list[_Reach]) -> Sequence[list[Owner]]:
+        return await owners.of_groups(self.sql, [reach.depths for reach in reaches], self.patterns)
+
+    @batched
+    async def _checks(self, reaches: list[_Reach]) -> Sequence[list[Check]]:
+        changed = [set(reach.changed()) for reach in reaches]
+        found = await checks.of_assets(self.sql, set().union(*changed), self.patterns)
+        return [
+            [
+                check
+                for check in found
+                if check.is_seen
+                and check.asset_id in asset_ids
+                and (reach.reached is None or reach.reached.changes(check.asset_id, check.column_id))
+            ]
+            for reach, asset_ids in zip(reaches, changed, strict=True)
+        ]
+
+    @batched
     async def _tally(self, reaches: list[_Reach]) -> Sequence[dict[str | None, int]]:
         return await impact.tally(self.sql, [tuple(reach.depths) for reach in reaches], self.patterns)
 
@@ -231,6 +262,7 @@ class Impacts(LoaderGroup):
 def _column_reach(question: ImpactRequest, levels: Sequence[Level]) -> _Reach:
     reach = _Reach.of(question)
     reach.frontier = ImpactFrontier(levels[: question.depth])
+    reach.reached = ImpactFrontier(levels[: question.depth + 1])
     for level in levels[1:]:
         reach.add_level(
             level.depth, chain(level.touched, level.whole, level.unsure, level.pipelines), level.asides

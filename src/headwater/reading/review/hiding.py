@@ -75,7 +75,8 @@ def sealed(around: Surroundings, seen: Catalog) -> Surroundings:
         frozenset(names.values()),
         {moved(spot): state for spot, state in around.markings.items()},
         {moved(spot): name for spot, name in around.spellings.items()},
-        tuple((moved(source), moved(target)) for source, target in around.projected),
+        tuple((moved(source), moved(target), carries) for source, target, carries in around.projected),
+        around.values_only,
     )
 
 

@@ -8,6 +8,7 @@ from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.review.stored import Spot, Surroundings
 from headwater.store.access import markings
 from headwater.store.db.database import Sql
+from headwater.store.lineage.ways import ways_into
 from headwater.store.review.assets import Described
 
 
@@ -30,14 +31,15 @@ async def with_markings(
             spellings[spots[column_id]] = column.name
     stored = await markings.holders(sql, described)
     types = [asset_id for asset_id in walked if names[asset_id].kind is AssetKind.OBJECT_TYPE]
-    flows = await markings.flows_into(sql, types)
+    ways = await ways_into(sql, types)
     return replace(
         around,
         markings={spots[holder]: state for holder, state in stored.items() if holder in spots},
         spellings=spellings,
         projected=tuple(
-            (spots[source], spots[target])
-            for source, target, _ in flows
-            if source in spots and target in spots
+            (spots[way.source], spots[way.target], way.carries_values)
+            for way in ways
+            if way.source in spots and way.target in spots
         ),
+        values_only=await markings.values_only(sql),
     )

@@ -30,7 +30,7 @@ from headwater.reading.review.following import Followed, Proposal, affected_by, 
 from headwater.reading.review.hiding import keeps_to_grants, sealed, unsealed
 from headwater.reading.review.starts import Starts, project_texts
 from headwater.reading.review.surroundings import Fetched, Start, fetch_surroundings
-from headwater.store.catalog import asset_writes
+from headwater.store.catalog import asset_writes, owners
 from headwater.store.lineage import routines
 from headwater.store.review import assets, scripts
 
@@ -213,9 +213,25 @@ class Reviews(LoaderGroup):
             if not (await starts.add(beyond, proposals[0].within) or known):
                 why = None
                 break
+        return await self._with_owners(
+            [
+                _finished(own, result.review, fetched, why)
+                for own, result in zip(proposals, results, strict=True)
+            ]
+        )
+
+    async def _with_owners(self, reviews: Sequence[Review]) -> list[Review]:
+        ids = list({found.asset.id for review in reviews for found in review.consequences if found.asset})
+        by_id = dict(zip(ids, map(tuple, await owners.of_assets(self.sql, ids)), strict=True))
         return [
-            _finished(own, result.review, fetched, why)
-            for own, result in zip(proposals, results, strict=True)
+            replace(
+                review,
+                consequences=tuple(
+                    replace(found, owners=by_id[found.asset.id]) if found.asset else found
+                    for found in review.consequences
+                ),
+            )
+            for review in reviews
         ]
 
 

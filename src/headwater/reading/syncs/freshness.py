@@ -14,7 +14,7 @@ from headwater.store.db.database import Sql
 from headwater.store.syncs import freshness
 
 
-async def _reasons(sql: Sql, version_ids: Sequence[int], patterns: list[str] | None) -> list[list[Reason]]:
+async def reasons_of(sql: Sql, version_ids: Sequence[int], patterns: list[str] | None) -> list[list[Reason]]:
     comparisons, hidden_ids = await freshness.compare(sql, version_ids, patterns)
     reasons = out_of_date_reasons(comparisons)
     # Hidden ones come last, and once for each kind, so that their order and number tell nothing.
@@ -30,7 +30,7 @@ async def _reasons(sql: Sql, version_ids: Sequence[int], patterns: list[str] | N
 async def out_of_date_findings(sql: Sql, patterns: list[str] | None) -> list[Finding]:
     """Find the datasets that the viewer sees and whose latest version is out of date."""
     latest = await freshness.latest_derived(sql, patterns)
-    found = await _reasons(sql, list(latest.values()), patterns)
+    found = await reasons_of(sql, list(latest.values()), patterns)
     return [
         Finding(
             FindingKind.OUT_OF_DATE,
@@ -48,7 +48,7 @@ class Freshness(LoaderGroup):
 
     @batched
     async def reasons(self, version_ids: list[int]) -> Sequence[list[Reason]]:
-        return await _reasons(self.sql, version_ids, self.patterns)
+        return await reasons_of(self.sql, version_ids, self.patterns)
 
     async def is_out_of_date(self, version_id: int) -> bool:
         return bool(await self.reasons(version_id))

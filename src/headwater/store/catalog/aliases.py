@@ -9,6 +9,7 @@ from typing import NamedTuple
 from headwater.model.catalog.names import AssetName, last_word
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Transaction
+from headwater.store.trust.check_writes import same_check
 
 
 class DatasetContents(NamedTuple):
@@ -71,6 +72,16 @@ _MAKE_ALIAS = (
         dropped_at = CASE WHEN k.dropped_at IS NOT NULL AND g.dropped_at IS NOT NULL
                           THEN greatest(k.dropped_at, g.dropped_at) END
     FROM asset g WHERE k.id = $1 AND g.id = $2""",
+    f"""WITH owners AS (UPDATE ownership SET asset_id = $1 WHERE asset_id = $2),
+    labels AS (UPDATE column_label SET asset_id = $1 WHERE asset_id = $2),
+    twice AS (
+        SELECT g.id AS gone, (SELECT min(id) FROM data_check k WHERE {same_check("k", "g")}) AS kept
+        FROM (SELECT id, $1::bigint AS asset_id, name, column_name FROM data_check WHERE asset_id = $2) g
+    ), results AS (
+        INSERT INTO check_result SELECT kept, at, reporter, status, failures, message
+        FROM twice JOIN check_result ON check_id = gone WHERE kept IS NOT NULL ON CONFLICT DO NOTHING
+    ), doubles AS (DELETE FROM data_check USING twice WHERE id = gone AND kept IS NOT NULL)
+    UPDATE data_check SET asset_id = $1 FROM twice WHERE id = gone AND kept IS NULL""",
     """UPDATE asset SET merged_into = $1, credential_id = NULL, tags = '{}', markings = '{}', description = NULL,
         dropped_at = NULL, reported_tags = '{}'
     WHERE id = $2 OR merged_into = $2""",
@@ -144,11 +155,12 @@ async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tup
                 added_at = CASE WHEN k.dropped_at IS NULL AND g.dropped_at IS NULL THEN least(k.added_at, g.added_at)
                                 WHEN g.dropped_at IS NULL THEN g.added_at ELSE k.added_at END,
                 dropped_at = CASE WHEN g.dropped_at IS NOT NULL THEN k.dropped_at END,
-                own_markings = {_union("own_markings")}, markings = {_union("markings")}, unmarked = {_UNMARKED}
+                own_markings = {_union("own_markings")}, markings = {_union("markings")}, unmarked = {_UNMARKED},
+                tag_markings = {_union("tag_markings")}
             FROM pair JOIN asset_column g ON g.id = pair.gone WHERE k.id = pair.kept
         ), aliased AS (
             UPDATE asset_column c SET merged_into = pair.kept, dropped_at = coalesce(dropped_at, added_at),
-                markings = '{{}}', own_markings = '{{}}'
+                markings = '{{}}', own_markings = '{{}}', tag_markings = '{{}}'
             FROM pair WHERE pair.gone = coalesce(c.merged_into, c.id)
               AND c.asset_id = ANY (ARRAY(SELECT id FROM asset WHERE id = $2 OR merged_into = $2))
         ), types AS (

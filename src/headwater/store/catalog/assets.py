@@ -1,7 +1,7 @@
 """Reading assets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import repeat
 from operator import itemgetter
 
@@ -80,18 +80,23 @@ class AssetFilter:
     kinds: tuple[AssetKind, ...] | None = None
     namespace: str | None = None
     tag: str | None = None
+    owner: str | None = None
 
 
-_LISTED = f"""FROM asset a WHERE a.merged_into IS NULL AND a.dropped_at IS NULL AND {visible("$1")}
-    AND ($2::text[] IS NULL OR a.kind = ANY ($2)) AND ($3::text IS NULL OR a.namespace = $3)
-    AND ($4::text IS NULL OR a.tags <> '{{}}' AND a.tags @> ARRAY[$4])"""
+def _listed(among: AssetFilter) -> str:
+    """The FROM and WHERE clauses. That for the owner is only written out when in use, so that it gets its own plan."""
+    owned = "a.id IN (SELECT asset_id FROM ownership WHERE folded(name) = folded($5) OR folded(email) = folded($5))"
+    return f"""FROM asset a WHERE a.merged_into IS NULL AND a.dropped_at IS NULL AND {visible("$1")}
+        AND ($2::text[] IS NULL OR a.kind = ANY ($2)) AND ($3::text IS NULL OR a.namespace = $3)
+        AND ($4::text IS NULL OR a.tags <> '{{}}' AND a.tags @> ARRAY[$4])
+        AND {"$5::text IS NULL" if among.owner is None else owned}"""
 
 
 async def page(sql: Sql, among: AssetFilter, patterns: list[str] | None, window: Window) -> Page[Asset]:
     """Fetch a page of the assets that pass the filter, in order of name."""
     records = await sql.fetch(
-        f"SELECT {ASSET} {_LISTED} AND (a.name, a.id) > ($5, $6) ORDER BY a.name, a.id LIMIT $7",
-        *(patterns, among.kinds, among.namespace, among.tag),
+        f"SELECT {ASSET} {_listed(among)} AND (a.name, a.id) > ($6, $7) ORDER BY a.name, a.id LIMIT $8",
+        *(patterns, *astuple(among)),
         *(window.after or ("", 0)),
         window.first + 1,
     )
@@ -99,7 +104,7 @@ async def page(sql: Sql, among: AssetFilter, patterns: list[str] | None, window:
 
 
 async def count(sql: Sql, among: AssetFilter, patterns: list[str] | None) -> Count:
-    records = await sql.fetch(f"SELECT count(*) {_LISTED}", patterns, among.kinds, among.namespace, among.tag)
+    records = await sql.fetch(f"SELECT count(*) {_listed(among)}", patterns, *astuple(among))
     return Count(records[0]["count"])
 
 

@@ -74,10 +74,16 @@ async def replace(tx: Transaction, schemas: Mapping[int, Sequence[SchemaField]],
 
 
 async def rename(tx: Transaction, asset_id: int, old: str, new: str) -> bool:
-    """Rename a column. Returns False, doing nothing, if the old name is gone or the new one has been used."""
+    """Rename a column and its labels. Returns False, doing nothing, if the old name is gone or the new one was used."""
     records = await tx.fetch(
-        """UPDATE asset_column SET name = $3 WHERE asset_id = $1 AND name = $2 AND dropped_at IS NULL
-            AND NOT EXISTS (SELECT FROM asset_column WHERE asset_id = $1 AND name = $3) RETURNING id""",
+        """WITH renamed AS (
+            UPDATE asset_column SET name = $3 WHERE asset_id = $1 AND name = $2 AND dropped_at IS NULL
+              AND NOT EXISTS (SELECT FROM asset_column WHERE asset_id = $1 AND name = $3) RETURNING id
+        ), labels AS (
+            UPDATE column_label SET column_name = $3 FROM renamed
+            WHERE asset_id = $1 AND folded(column_name) = folded($2)
+        )
+        SELECT id FROM renamed""",
         asset_id,
         old,
         new,

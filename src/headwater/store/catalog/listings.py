@@ -7,7 +7,9 @@ from typing import NamedTuple
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Asset, Column, Run, RunStatus
 from headwater.store.catalog.assets import ASSET, to_asset, visible
+from headwater.store.catalog.column_labels import DESCRIPTION, names_column
 from headwater.store.catalog.columns import COLUMN, to_column
+from headwater.store.db.batches import containing
 from headwater.store.db.database import Sql
 from headwater.store.syncs.runs import RUN, before, run_visible, to_run
 
@@ -59,6 +61,15 @@ async def most_connected(sql: Sql, limit: int, patterns: list[str] | None) -> li
 class ColumnFilter(NamedTuple):
     marking: str | None
     name: str | None
+    ids: frozenset[int] | None = None
+    tag: str | None = None
+    words: tuple[str, ...] = ()
+
+    @property
+    def arguments(self) -> tuple[object, ...]:
+        """The parameters from $2 to $6."""
+        ids = None if self.ids is None else list(self.ids)
+        return self.marking, self.name, ids, self.tag, list(map(containing, self.words)) or None
 
     @property
     def source(self) -> str:
@@ -67,21 +78,29 @@ class ColumnFilter(NamedTuple):
         Only the conditions in use are written out, so that each statement has a plan that suits it.
         """
         marked = "c.markings <> '{}' AND $2 = ANY (c.markings)"
+        tagged = f"""EXISTS (
+            SELECT FROM column_label l WHERE {names_column("l")} AND l.tags <> '{{}}' AND l.tags @> ARRAY[$5::text])"""
+        worded = f"""folded(concat_ws(' ', c.name, (
+            SELECT string_agg(array_to_string(l.tags, ' '), ' ') FROM column_label l WHERE {names_column("l")}
+        ), {DESCRIPTION})) LIKE ALL (ARRAY(SELECT folded(unnest($6::text[]))))"""
         return f"""{_COLUMNS} AND {"$2::text IS NULL" if self.marking is None else marked}
-            AND {"$3::text IS NULL" if self.name is None else "folded(c.name) = folded($3)"}"""
+            AND {"$3::text IS NULL" if self.name is None else "folded(c.name) = folded($3)"}
+            AND {"$4::bigint[] IS NULL" if self.ids is None else "c.id = ANY ($4)"}
+            AND {"$5::text IS NULL" if self.tag is None else tagged}
+            AND {worded if self.words else "$6::text[] IS NULL"}"""
 
 
 async def columns(sql: Sql, among: ColumnFilter, patterns: list[str] | None, window: Window) -> Page[Column]:
     """Fetch a page of the current columns that pass the filter, in order of id."""
     records = await sql.fetch(
-        f"SELECT {COLUMN} {among.source} AND c.id > $4 ORDER BY c.id LIMIT $5",
-        *(patterns, *among, *(window.after or (0,)), window.first + 1),
+        f"SELECT {COLUMN} {among.source} AND c.id > $7 ORDER BY c.id LIMIT $8",
+        *(patterns, *among.arguments, *(window.after or (0,)), window.first + 1),
     )
     return Page([to_column(record) for record in records], window)
 
 
 async def count_columns(sql: Sql, among: ColumnFilter, patterns: list[str] | None) -> Count:
-    return Count((await sql.fetch(f"SELECT count(*) {among.source}", patterns, *among))[0]["count"])
+    return Count((await sql.fetch(f"SELECT count(*) {among.source}", patterns, *among.arguments))[0]["count"])
 
 
 class RunFilter(NamedTuple):

@@ -1,10 +1,11 @@
-"""Finding assets by a part of a name, a column, a tag or a description."""
+"""Finding assets by a part of their own or a column's name, tag or description."""
 
 from collections.abc import Sequence
 
 from headwater.model.catalog.names import AssetKind
 from headwater.model.records import Asset
 from headwater.store.catalog.assets import ASSET, to_asset, visible
+from headwater.store.catalog.column_labels import names_column
 from headwater.store.db.batches import containing
 from headwater.store.db.database import Sql
 
@@ -56,6 +57,16 @@ _MATCHES = f"""WITH literal (id, rank) AS MATERIALIZED (
         UNION ALL
         SELECT a.id, 7 FROM asset a WHERE length($1) >= {_SHORTEST_PART} AND a.description IS NOT NULL
           AND lower(a.description) LIKE folded($4) AND lower(a.description) LIKE ALL ({_TERMS}) AND {_ELIGIBLE}
+        UNION ALL
+        SELECT a.id, l.rank FROM (
+            SELECT asset_id, column_name, 8 FROM column_label WHERE tags <> '{{}}' AND tags && ARRAY[$1, folded($1)]
+            UNION ALL
+            SELECT asset_id, column_name, 9 FROM column_label
+            WHERE length($1) >= {_SHORTEST_PART} AND description IS NOT NULL
+              AND lower(description) LIKE folded($4) AND lower(description) LIKE ALL ({_TERMS})
+        ) l (asset_id, column_name, rank), LATERAL (SELECT * FROM asset WHERE id = l.asset_id OFFSET 0) a
+        WHERE {_ELIGIBLE}
+          AND EXISTS (SELECT FROM asset_column c WHERE {names_column("l")} AND c.dropped_at IS NULL OFFSET 0)
     ), near (id, rank) AS (
         SELECT a.id, 10 + {_NAME_DISTANCE} FROM asset a WHERE {_NAME_IS_NEAR} AND {_ELIGIBLE}
         UNION ALL

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from itertools import product
 
+from headwater.model.catalog.labels import LabelSource
 from headwater.model.catalog.names import AssetName, dataset_name, last_word
 from headwater.model.lineage.reports import Problem
 from headwater.store.db.batches import unzip
@@ -48,17 +49,25 @@ async def keep_apart(sql: Sql, name: AssetName, other: AssetName) -> bool:
 async def release(tx: Transaction, kept: int, row_ids: Sequence[int]) -> None:
     """Make these aliases of `kept` one empty dataset, whose id is the first of `row_ids`.
 
-    What was retracted from `kept` stays retracted from both.
+    What was retracted from `kept` stays retracted from both. Both get the owners and column labels that imports
+    gave, until those run again: which name they used is not stored.
     """
     await tx.execute(
-        """WITH freed AS (
+        f"""WITH freed AS (
             UPDATE asset SET merged_into = nullif($2, id), name_rank = '', columns_known = false, declared_at = NULL,
-                declared_digest = NULL, dataset_type = 'TABLE', details = NULL, unmarked = '{}', row_count = NULL
+                declared_digest = NULL, dataset_type = 'TABLE', details = NULL, unmarked = '{{}}', row_count = NULL
             WHERE id = ANY ($3)
         ), columns AS (
-            UPDATE asset_column SET merged_into = NULL, sighted = true, past = '{}', dropped_at = added_at,
-                data_type = NULL, position = NULL, unmarked = '{}', lapsed_markings = NULL
+            UPDATE asset_column SET merged_into = NULL, sighted = true, past = '{{}}', dropped_at = added_at,
+                data_type = NULL, position = NULL, unmarked = '{{}}', lapsed_markings = NULL
             WHERE asset_id = $2
+        ), owners AS (
+            INSERT INTO ownership SELECT $2, source, origin, name, email FROM ownership
+            WHERE asset_id = $1 AND source = {LabelSource.REPORT}
+        ), labels AS (
+            INSERT INTO column_label (asset_id, source, origin, column_name, description, tags, meta)
+            SELECT $2, source, origin, column_name, description, tags, meta FROM column_label
+            WHERE asset_id = $1 AND source = {LabelSource.REPORT}
         )
         INSERT INTO sighting (asset_id, at, pipeline_id, rank, topic, reporter)
         SELECT $2, at, pipeline_id, rank, topic, reporter FROM sighting WHERE asset_id = $1 AND reporter = ''""",

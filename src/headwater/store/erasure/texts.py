@@ -7,6 +7,12 @@ from headwater.store.db.database import Sql, Transaction
 _KEPT = {
     "name or description": ("asset", "concat_ws(' ', name, description)"),
     "column name": ("asset_column", "name"),
+    "column description or tag": (
+        "column_label",
+        "concat_ws(' ', description, array_to_string(tags || meta, ' '))",
+    ),
+    "owner": ("ownership", "concat_ws(' ', name, email)"),
+    "check": ("data_check", "concat_ws(' ', name, description)"),
     "definition": ("definition", "body::text"),
     "SQL script": ("script", "sql"),
     "derivation": ("derivation", "concat_ws(' ', sql, description)"),
@@ -31,12 +37,13 @@ def _without(text: str) -> str:
 
 
 async def redact(tx: Transaction, key: str) -> None:
-    """Replace the key in the actions of commits, the errors and notices of syncs, and the descriptions of tokens."""
+    """Replace the key in commits' actions, syncs' errors and notices, checks' messages and tokens' descriptions."""
     await tx.execute(
         f"""WITH commits AS (
             UPDATE commit SET action = {_without("action")}, action_run = {_without("action_run")}
             WHERE {_holds("concat_ws(' ', action, action_run)")}
-        ), tokens AS (UPDATE token SET description = {_without("description")} WHERE {_holds("description")})
+        ), tokens AS (UPDATE token SET description = {_without("description")} WHERE {_holds("description")}),
+        results AS (UPDATE check_result SET message = {_without("message")} WHERE {_holds("message")})
         UPDATE run SET error = {_without("error")}, notices = (
             SELECT array_agg({_without("notice")} ORDER BY place)
             FROM unnest(notices) WITH ORDINALITY n (notice, place))

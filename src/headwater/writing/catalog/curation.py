@@ -7,21 +7,24 @@ from urllib.parse import urlsplit
 
 from headwater.isolation import in_thread_if
 from headwater.model.access.viewers import Right, Viewer
+from headwater.model.catalog.labels import LabelSource, Owner
 from headwater.model.catalog.names import AssetKind, AssetName, check_name
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.reports import AssetFacts, Capture, Report
 from headwater.model.records import Asset
 from headwater.model.workspace.definitions import SECTION_OF
-from headwater.store.catalog import asset_writes, assets, curation
+from headwater.store.catalog import asset_writes, assets, curation, owners
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
 from headwater.store.lineage import derivations, scripts
 from headwater.writing.access.markings import refresh_markings
+from headwater.writing.catalog.labels import ownerships
 from headwater.writing.lineage.blind_spots import replace_blind_spots
 from headwater.writing.lineage.manual import find_asset
 from headwater.writing.lineage.recording import authorize_retraction, drop_assets, record
 from headwater.writing.lineage.references import replace_references
 from headwater.writing.lineage.stored_scripts import may_replace_scripts
+from headwater.writing.trust.checks import replace_checks
 from headwater.writing.workspace.change import is_definition
 from headwater.writing.writer import Writer, retried
 
@@ -42,7 +45,7 @@ async def create_asset(
     facts = AssetFacts(
         name,
         description=description,
-        tags=None if tags is None else await _checked_tags(tags),
+        tags=None if tags is None else await checked_tags(tags),
         url=None if url is None else _checked_url(url),
     )
     async with writer.database.transaction() as tx:
@@ -57,18 +60,23 @@ async def describe_asset(
     description: str | None,
     add_tags: Sequence[str] = (),
     remove_tags: Collection[str] = (),
+    add_owners: Sequence[Owner] = (),
+    remove_owners: Collection[str] = (),
 ) -> Asset:
-    """Change an asset's description and tags. None leaves the description alone, and an empty one clears it."""
+    """Change an asset's description, tags and owners. None leaves the description alone, and an empty one clears it."""
     async with writer.database.transaction() as tx:
         await locks.lock_graph(tx)
         asset = await find_asset(tx, writer.viewer, asset_id)
         writer.viewer.require(Right.WRITE, asset)
-        tags = await _checked_tags(add_tags, asset.tags, remove_tags)
+        tags = await checked_tags(add_tags, asset.tags, remove_tags)
         await asset_writes.describe(
             tx, [(asset.id, AssetFacts(asset.identity, None, None, description, tags))]
         )
         if description == "":
             await asset_writes.forget_description(tx, asset.id)
+        if remove_owners:
+            await owners.remove(tx, asset.id, remove_owners)
+        await owners.change(tx, (), ownerships(asset.id, LabelSource.MUTATION, "", add_owners))
         return await find_asset(tx, writer.viewer, asset.id)
 
 
@@ -117,6 +125,7 @@ async def retract_origin(
         whole = len(closing) == len(reported) and bool(closing or (capture is None and target is None))
         if whole:
             await replace_references(tx, [Report(origin)], {}, at, viewer)
+            await replace_checks(tx, [Report(origin)], {}, at, viewer)
             await refresh_markings(tx, await replace_blind_spots(tx, [Report(origin)], at, viewer))
         if whole and (closing or viewer.admin) and await may_replace_scripts(tx, viewer, [origin]):
             # A script left in place would be analysed again when a table that it reads changes.
@@ -133,7 +142,7 @@ async def _close(
     await refresh_markings(tx, {derivation.target_id for derivation in closing})
 
 
-async def _checked_tags(
+async def checked_tags(
     added: Sequence[str], before: Sequence[str] = (), removed: Collection[str] = ()
 ) -> tuple[str, ...]:
     """Return the tags `before` without `removed` and with `added`, each checked and listed once."""

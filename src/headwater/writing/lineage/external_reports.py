@@ -106,6 +106,10 @@ def _check(report: Report) -> None:
     """Refuse a report that could not be stored, or that no later one could replace."""
     check_name(report.origin, "report's origin")
     texts = [text for facts in report.assets for text in (facts.description, facts.url, *(facts.tags or ()))]
+    for facts in report.assets:
+        texts += (text for column in facts.column_facts for text in (column.description, *column.meta))
+        texts += (text for check in facts.checks for text in (check.kind, check.description))
+        texts += (result.message for check in facts.checks for result in check.results)
     seen = set()
     for derivation in report.derivations:
         which = f"The derivation of {derivation.target.name!r}"

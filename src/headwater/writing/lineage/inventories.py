@@ -1,6 +1,6 @@
 """Storing a report that lists all the assets of its origin, such as a dbt project or a database."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -9,6 +9,7 @@ from headwater.model.catalog.names import AssetKind, AssetName, check_asset_name
 from headwater.model.lineage.reports import Capture, Report
 from headwater.model.lineage.sql import CompiledSql
 from headwater.model.records import PRESENT, Column
+from headwater.model.trust.checks import Build
 from headwater.store.catalog import asset_writes, catalog_times, columns, former_names
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
@@ -18,6 +19,7 @@ from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.lineage.recording import Recorded, record
 from headwater.writing.lineage.retractions import check_retraction
+from headwater.writing.trust.checks import record_builds
 from headwater.writing.writer import Writer, retried
 
 
@@ -33,12 +35,14 @@ async def store_inventory(
     seen_at: Mapping[AssetName, datetime] | None = None,
     dialect: str | None = None,
     unrepeatable: Collection[AssetName] = (),
+    builds: Sequence[Build] = (),
 ) -> Recorded:
     """Run `record_inventory` in a transaction of its own.
 
     With `renames_in_place`, a new column in the place of a marked one counts as that column renamed.
     `seen_at` says when the columns of some datasets were looked at, if that was before now. `dialect` is that
     of the report's SQL, and `unrepeatable` are the datasets whose rows that SQL need not have written.
+    `builds` are stored as runs.
     """
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
@@ -48,6 +52,7 @@ async def store_inventory(
         await writers.describe_origin(
             tx, report.origin, dialect, [recorded.assets[name].id for name in unrepeatable]
         )
+        await record_builds(tx, builds)
         if seen_at:
             await catalog_times.save(tx, await _by_id(tx, seen_at) | looked_at, await locks.lock_graph(tx))
         for column, name in renames:

@@ -16,10 +16,12 @@ from headwater.store.lineage.derivations import OpenDerivation
 from headwater.store.syncs import versions
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.catalog.aliases import record_renames
+from headwater.writing.catalog.labels import replace_column_labels, replace_owners
 from headwater.writing.lineage.binding import bind, digest, index_columns, read_names, written_names
 from headwater.writing.lineage.blind_spots import replace_blind_spots, within_grants
 from headwater.writing.lineage.references import replace_references
 from headwater.writing.lineage.summaries import replace_summaries
+from headwater.writing.trust.checks import replace_checks
 
 
 @dataclass(slots=True)
@@ -49,7 +51,8 @@ async def record(
     """Store reports, under the graph lock that gave `at`.
 
     A derivation replaces the one with its key. Of the captures in `retract`, whatever else the reports'
-    origins said before is closed. With any `retract`, so are their other references and blind spots.
+    origins said before is closed. With any `retract`, so are their other references and blind spots, and
+    their owners, column labels and checks are replaced.
     """
     reports = await within_grants(tx, reports, viewer)
     written = [check_asset_name(name) for report in reports for name in written_names(report)]
@@ -110,6 +113,9 @@ async def record(
     if retract:
         await replace_references(tx, reports, result.assets, at, viewer)
         targets |= await replace_blind_spots(tx, reports, at, viewer)
+        targets |= await replace_column_labels(tx, reports, result.assets, at, viewer)
+        await replace_owners(tx, reports, result.assets, viewer)
+        await replace_checks(tx, reports, result.assets, at, viewer)
     await refresh_markings(tx, targets | result.reshaped | {derivation.target_id for derivation in stale})
     result.reshaped |= await replace_summaries(tx, reports, result.assets, at, bool(retract))
     gone = _finally_dropped(reports, dropped)

@@ -17,10 +17,11 @@ from headwater.model.openlineage.observations import COLUMN_TOPICS
 from headwater.store.catalog import asset_writes, separations
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
-from headwater.store.openlineage import events, observations, reported_versions, stored_state
+from headwater.store.openlineage import events, reported_versions, stored_state
 from headwater.store.syncs import versions
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.reanalysis import analyze_again
+from headwater.writing.openlineage.labelling import relabel
 from headwater.writing.openlineage.replay import BEGINNING, ReplayScope, replay_graph, replay_versions
 from headwater.writing.openlineage.restating import Restated, restate
 from headwater.writing.openlineage.separating import split
@@ -103,8 +104,7 @@ async def _restate(writer: Writer, reporters: Sequence[str]) -> Restated:
     async with _locked(writer) as (tx, now):
         scope = ReplayScope()
         restated = await restate(tx, writer.settings, reporters, scope, now)
-        for topic, asset_ids in scope.facts.items():
-            await observations.describe(tx, asset_ids, topic)
+        await relabel(tx, scope.facts)
         # Saving a run's reads forgets which versions they were.
         await reported_versions.resolve_reads(tx, {}, scope.runs)
         return restated

@@ -35,6 +35,7 @@ from headwater.store.syncs import versions
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.binding import bind, index_columns
 from headwater.writing.openlineage.column_types import replay_types
+from headwater.writing.openlineage.labelling import relabel
 
 BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
 
@@ -52,7 +53,7 @@ class ReplayScope:
     lineage: dict[int, datetime] = field(default_factory=dict)
     versions: dict[int, datetime] = field(default_factory=dict)
     facts: dict[ObservationTopic, set[int]] = field(default_factory=lambda: defaultdict(set))
-    """The ids of the assets whose description, type, tags or URL may have changed, by topic."""
+    """The ids of the assets whose labels, such as the description or the owners, may have changed, by topic."""
     external_ids: dict[tuple[int, str], bool] = field(default_factory=dict)
     """For each affected (dataset id, external id of a version), whether the version's writer changed."""
     runs: set[int] = field(default_factory=set)
@@ -103,8 +104,7 @@ async def replay_graph(tx: Transaction, scope: ReplayScope, now: datetime) -> tu
 
     Returns the ids of the datasets whose columns changed, and the ids of the new derivations.
     """
-    for topic, asset_ids in scope.facts.items():
-        await observations.describe(tx, asset_ids, topic)
+    await relabel(tx, scope.facts)
     reshaped = await _replay_columns(tx, scope.columns, now) if scope.columns else set()
     opened = await _replay_lineage(tx, scope, now) if scope.lineage else []
     if changed := _earliest(scope.lineage, {asset_id: scope.columns[asset_id] for asset_id in reshaped}):

@@ -7,17 +7,20 @@ from datetime import datetime
 
 import orjson
 
+from headwater.formats.openlineage.assertions import ASSERTIONS
 from headwater.formats.openlineage.events import read_event
-from headwater.formats.openlineage.shapes import items, name_in
-from headwater.model.access.viewers import OWNER, Requester, Viewer
+from headwater.formats.openlineage.facets import INPUT_FACETS
+from headwater.formats.openlineage.shapes import items, mapping, name_in
+from headwater.model.access.viewers import OWNER, Requester, Right, Viewer
 from headwater.model.catalog.names import AssetName
 from headwater.model.openlineage.events import Event, EventContent, EventKind, RunState
 from headwater.model.openlineage.observations import LABEL_TOPICS, ObservationTopic
+from headwater.model.syncs.tables import Json
 from headwater.settings import Settings
 from headwater.store.access import tokens
 from headwater.store.catalog import asset_writes
 from headwater.store.db.database import Transaction
-from headwater.store.openlineage import events, observations, stored_state
+from headwater.store.openlineage import events, labels, observations, stored_state
 from headwater.store.openlineage.events import ReportedRun
 from headwater.writing.openlineage.joining import join_paths
 from headwater.writing.openlineage.replay import ReplayScope
@@ -85,10 +88,11 @@ async def restate(
     after = {row for reporter, own in observed.items() for row in stored_observations(own, reporter, assets)}
     if withdrawn := list(before - after):
         await observations.remove(tx, withdrawn)
-        for topic in LABEL_TOPICS:
+        for topic in set(LABEL_TOPICS) - labels.TOPICS:
             await observations.forget_labels(tx, [old for old in withdrawn if old.topic is topic], topic)
     if new := list(after - before):
         await observations.add(tx, new)
+    await labels.save_results(tx, withdrawn, new)
     for changed in (*withdrawn, *new):
         ends = changed.topic is ObservationTopic.SCHEMA and not changed.digest
         scope.observed(changed.asset_id, changed.topic, changed.at, ends)
@@ -117,14 +121,18 @@ async def restate(
 async def _read_again(tx: Transaction, reporters: Sequence[str]) -> _Events:
     read, stored_states = _Events(), await events.run_states(tx, reporters)
     described: dict[str, set[AssetName]] = {}
+    rights: dict[str | None, Viewer] = {}
     async for batch in stored_state.events_of(tx, reporters):
         unseen = {stored.content for stored in batch} - described.keys()
         described |= {
             digest: _described(body) for digest, body in (await events.contents(tx, unseen)).items()
         }
         new_digests = {}
+        rights |= await _present_rights(tx, {stored.sender for stored in batch} - rights.keys())
         for stored in batch:
-            event = read_event(orjson.loads(stored.body), described[stored.content].__contains__)
+            body = orjson.loads(stored.body)
+            allowed = described[stored.content] | _only_checked_or_owned(body, rights[stored.sender])
+            event = read_event(body, allowed.__contains__)
             digest, reporter = event.content.digest, stored.reporter
             read.count += 1
             if digest != stored.content:
@@ -152,7 +160,21 @@ def _described(content: bytes) -> set[AssetName]:
     return set(filter(None, map(name_in, (*accepted, *links))))
 
 
+def _only_checked_or_owned(event: Json, sender: Viewer) -> set[AssetName]:
+    """Return the inputs that the sender may describe, and that have no facets but those that earlier releases ignored.
+
+    Their stored content does not show whether the sender was allowed to.
+    """
+    ignored = {ASSERTIONS, "ownership"}
+    bare = (
+        item for item in items(event, "inputs") if ignored >= mapping(item, "facets").keys() & INPUT_FACETS
+    )
+    return {name for name in map(name_in, bare) if name and sender.may(Right.INGEST, name)}
+
+
 async def _present_rights(tx: Transaction, senders: set[str | None]) -> dict[str | None, Viewer]:
+    if not senders:
+        return {}
     administrators = {OWNER.name, *await stored_state.administrators(tx, senders)}
     return {
         name: await tokens.present_rights(tx, Requester(name, name in administrators)) for name in senders

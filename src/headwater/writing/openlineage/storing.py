@@ -13,7 +13,7 @@ from headwater.store.catalog import asset_writes
 from headwater.store.db import locks
 from headwater.store.db.database import Database, Transaction
 from headwater.store.openlineage import events as stored_events
-from headwater.store.openlineage import observations, reported_versions
+from headwater.store.openlineage import labels, observations, reported_versions
 from headwater.store.openlineage.events import ReportedRun
 from headwater.store.openlineage.observations import StoredObservation
 from headwater.store.openlineage.reported_versions import StoredUse
@@ -32,8 +32,12 @@ def named_in(event: Event) -> tuple[set[AssetName], set[AssetName]]:
     for dataset in facts.outputs:
         written.update((dataset.name, dataset.previous_name, *dataset.symlinks))
     for dataset in facts.inputs:
-        labels = dataset.dataset_type, dataset.description, dataset.tags
-        if dataset.schema or dataset.symlinks or any(label is not None for label in labels):
+        said = dataset.dataset_type, dataset.description, dataset.tags, dataset.owners, dataset.checks
+        if (
+            dataset.schema
+            or dataset.symlinks
+            or any(label is not None for label in (*said, dataset.column_descriptions))
+        ):
             written.update((dataset.name, *dataset.symlinks))
     stated = [
         *(facts.entries or {}).values(),
@@ -159,6 +163,7 @@ async def _save_observations(
     if withdrawn:
         await observations.remove(tx, withdrawn)
     effective = await observations.add(tx, new) if new else []
+    await labels.save_results(tx, withdrawn, new)
     if dropped := {asset.id: asset for asset in assets.values() if asset.dropped_at}:
         effective += [observation for observation in new if observation.asset_id in dropped]
         if returned := set(_returned_jobs(new, dropped)):

@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping
 
+from headwater.model.catalog.labels import ColumnFacts, LabelSource
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
 from headwater.model.errors import HeadwaterError, suggest
 from headwater.model.lineage.reports import Capture, ColumnFlow, DatasetType, Derivation, Flow, SchemaField
 from headwater.model.records import Asset
 from headwater.model.syncs.schedules import next_time
-from headwater.model.workspace.definitions import ConsumerSpec, CredentialSpec, DatasetSpec
+from headwater.model.workspace.definitions import ColumnSpec, ConsumerSpec, CredentialSpec, DatasetSpec
 from headwater.model.workspace.issues import Place
 from headwater.model.workspace.source_issues import pairing_issues
 from headwater.plugins import SOURCES, load_plugin
+from headwater.store.access import tag_markings
 from headwater.store.access.markings import keep, release_own
-from headwater.store.catalog import asset_writes, column_writes, columns, former_names
+from headwater.store.catalog import asset_writes, column_labels, column_writes, columns, former_names
 from headwater.store.history import forgetting
 from headwater.store.lineage import derivations
 from headwater.store.objects import ontology
 from headwater.store.syncs import schedules, sync_state, versions
 from headwater.writing.access.markings import defined_markings, refresh_markings
+from headwater.writing.catalog.labels import labels
 from headwater.writing.lineage.binding import column_ids
 from headwater.writing.lineage.recording import drop_assets
 from headwater.writing.workspace.change import Change, origin_for
@@ -85,7 +88,7 @@ async def _connect(change: Change, dataset: Asset, credential: str | None) -> No
 
 
 async def define_columns(change: Change, place: Place, spec: DatasetSpec, dataset: Asset) -> None:
-    """Check the columns that a dataset's definition names, and store their markings.
+    """Check the columns that a dataset's definition names, and store their labels and markings.
 
     Call it after importing the workspace's SQL, which may be what makes the columns known.
     """
@@ -98,7 +101,19 @@ async def define_columns(change: Change, place: Place, spec: DatasetSpec, datase
     named += [((*place, "columns", name), name) for name in current]
     await change.check_columns(dataset, named)
     await column_ids(change.tx, {(dataset.id, name): True for name in current}, change.at)
+    await _label_columns(change, dataset.id, spec.identity, spec.columns)
     await _mark_columns(change, dataset.id)
+
+
+async def _label_columns(
+    change: Change, dataset_id: int, defined_as: AssetName, specs: Mapping[str, ColumnSpec]
+) -> None:
+    """Replace the descriptions and tags that a dataset's definition gives to its columns."""
+    giver = dataset_id, LabelSource.DEFINITION, origin_for(defined_as)
+    given = (ColumnFacts(name, spec.description, spec.tags) for name, spec in specs.items())
+    if await column_labels.forget(change.tx, *giver):
+        await tag_markings.release(change.tx, [dataset_id])
+    await column_labels.change(change.tx, (), labels(*giver, given))
 
 
 async def _mark_columns(change: Change, dataset_id: int) -> None:
@@ -148,7 +163,7 @@ async def define_consumer(
     )
 
 
-async def drop_dataset(change: Change, dataset: Asset) -> None:
+async def drop_dataset(change: Change, dataset: Asset, defined_as: AssetName | None = None) -> None:
     """Delete a dataset's rows, and the dataset too unless lineage still says that something makes it."""
     tx = change.tx
     if readers := await ontology.reading(tx, dataset.id):
@@ -165,6 +180,7 @@ async def drop_dataset(change: Change, dataset: Asset) -> None:
         await forgetting.forget_points_without_rows(tx, dataset.id, all_rows=True)
         await versions.delete_all(tx, dataset.id)
     await _connect(change, dataset, None)
+    await _label_columns(change, dataset.id, defined_as or dataset.identity, {})
     await _mark_columns(change, dataset.id)
     if not await derivations.standing(tx, (), [dataset.id]):
         change.reshaped |= await drop_assets(tx, [dataset.id], change.at)

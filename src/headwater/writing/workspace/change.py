@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from headwater.model.catalog.labels import LabelSource, Owner
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.errors import HeadwaterError, suggest
 from headwater.model.lineage.reports import AssetFacts, Capture, DatasetType, Derivation, Report
 from headwater.model.records import PRESENT, Asset
-from headwater.model.workspace.definitions import AssetSpec
+from headwater.model.workspace.definitions import AssetSpec, OwnerSpec
 from headwater.model.workspace.issues import DefinitionIssue, Place
-from headwater.store.catalog import asset_writes, assets, columns
+from headwater.store.catalog import asset_writes, assets, columns, owners
 from headwater.store.db.database import Transaction
+from headwater.writing.catalog.labels import ownerships
 from headwater.writing.lineage.recording import record
 from headwater.writing.writer import Writer
 
@@ -45,7 +47,7 @@ class Change:
     async def describe(
         self, spec: AssetSpec, before: AssetSpec | None, dataset_type: DatasetType | None = None
     ) -> Asset:
-        """Store a definition's asset with its description and tags, and return it.
+        """Store a definition's asset with its description, tags and owners, and return it.
 
         What the definition never set is left to other sources. What it no longer sets is cleared.
         """
@@ -55,7 +57,15 @@ class Change:
         asset = recorded.assets[spec.identity]
         if before and before.description and not spec.description:
             await asset_writes.forget_description(self.tx, asset.id)
+        if before is None or spec.owners != before.owners:
+            await self.own(asset, spec.identity, spec.owners)
         return asset
+
+    async def own(self, asset: Asset, defined_as: AssetName, given: Iterable[OwnerSpec]) -> None:
+        """Replace the owners that an asset's definition gives."""
+        giver = asset.id, LabelSource.DEFINITION, origin_for(defined_as)
+        await owners.forget(self.tx, *giver)
+        await owners.change(self.tx, (), ownerships(*giver, (Owner(spec.name, spec.email) for spec in given)))
 
     async def derive(self, origin: str, capture: Capture, derivations: Iterable[Derivation]) -> None:
         """Replace the lineage that a definition gives under this origin with these derivations."""

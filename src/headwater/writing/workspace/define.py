@@ -14,6 +14,7 @@ from headwater.store.catalog import asset_writes
 from headwater.store.db import locks
 from headwater.store.workspace import definitions
 from headwater.store.workspace.definitions import Definition
+from headwater.writing.access.markings import redefine_markings
 from headwater.writing.lineage.binding import digest
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.lineage.recording import drop_assets
@@ -26,7 +27,7 @@ from headwater.writing.writer import Writer, retried
 Key: TypeAlias = tuple[str, str, str]
 """A definition's section, namespace and name."""
 
-_SECTIONS = (*SECTION_OF.values(), "principals", "groups")
+_SECTIONS = (*SECTION_OF.values(), "principals", "groups", "markings")
 _KIND_OF = {section: kind for kind, section in SECTION_OF.items()}
 
 
@@ -142,6 +143,11 @@ async def _apply(change: Change, entries: Mapping[str, list[_Entry]], files: Fil
     for key in result.dropped:
         gone[key[0]].append(key)
 
+    if redefined := [
+        *(entry.spec.name for entry in entries["markings"]),
+        *(name for _, _, name in gone["markings"]),
+    ]:
+        await redefine_markings(tx, redefined)
     for entry in entries["credentials"]:
         await assets.define_credential(change, entry.place, entry.spec, entry.before)
     credentials = await definitions.credentials(tx)
@@ -193,8 +199,9 @@ async def _drop(change: Change, gone: Mapping[str, list[Key]]) -> None:
         dataset.body.get("credential"): dataset.name for dataset in await definitions.load(tx, ["datasets"])
     }
     for name in names:
+        await change.own(found[name], name, ())
         if SECTION_OF[name.kind] == "datasets":
-            await assets.drop_dataset(change, found[name])
+            await assets.drop_dataset(change, found[name], name)
         elif SECTION_OF[name.kind] == "credentials" and name.name in users:
             message = f"This drops the credential {name.name!r}, which dataset {users[name.name]!r} uses."
             change.add_issue((), f"{message} Keep it, or change the dataset.")

@@ -1,5 +1,6 @@
 """Two dbt projects as the two sides of a review. This is all that other packages need of this one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,8 +11,9 @@ from headwater.importers.dbt.review.pairing import Pairing
 from headwater.importers.dbt.review.placing import placed
 from headwater.importers.dbt.review.selecting import rebuilt, refresh_notice, selector_of
 from headwater.importers.dbt.review.settings import deciding_rows, stamp
+from headwater.model.catalog.labels import Owner, distinct_owners
 from headwater.model.catalog.names import AssetName
-from headwater.model.review.results import Change, ChangeKind, Review
+from headwater.model.review.results import Change, ChangeKind, Consequence, Review
 
 
 class DbtSides:
@@ -30,6 +32,7 @@ class DbtSides:
         return replace(
             review,
             changes=self._with_settings(review.changes),
+            consequences=self._with_owners(review.consequences),
             notices=tuple(filter(None, notices)),
             selector=selector_of(keys, pairing),
         )
@@ -54,6 +57,17 @@ class DbtSides:
             else:
                 found.append(change)
         return tuple(found)
+
+    def _with_owners(self, consequences: Sequence[Consequence]) -> tuple[Consequence, ...]:
+        """Add the owners that either side names, so that a change cannot hide itself from an owner."""
+        owners: dict[AssetName, list[Owner]] = defaultdict(list)
+        for side in (self._pairing.base, self._pairing.head):
+            for key, node in side.project.nodes.items():
+                owners[subject_of(key, side)] += node.owners
+        return tuple(
+            replace(found, owners=tuple(distinct_owners((*found.owners, *owners[found.subject]))))
+            for found in consequences
+        )
 
     def tags(self) -> dict[AssetName, set[str]]:
         """Return the dbt tags that each asset has on either side, so that a change cannot take its own tag away."""

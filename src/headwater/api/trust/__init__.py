@@ -1,0 +1,1 @@
+"""The types for checks and for trust."""

@@ -1,0 +1,1 @@
+"""Loaders for checks and for trust."""

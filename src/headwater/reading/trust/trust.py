@@ -1,0 +1,138 @@
+"""Gathering the failed checks, failed runs and out-of-date datasets upstream of an asset or a value."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+from headwater.isolation import in_thread_if
+from headwater.model.catalog.health import is_stale
+from headwater.model.lineage.graphs import reach
+from headwater.model.objects.ontology import ConflictRule, ProjectionRole
+from headwater.model.objects.values import Decision
+from headwater.model.records import Asset, Column
+from headwater.model.trust.checks import Check, CheckStatus
+from headwater.model.trust.troubles import (
+    Subject,
+    Trouble,
+    TroubleKind,
+    Trust,
+    Upstream,
+    UpstreamAsset,
+    troubled_region,
+)
+from headwater.reading.batching import batched
+from headwater.reading.loader_group import LoaderGroup, gathered
+from headwater.reading.syncs.freshness import reasons_of
+from headwater.store.lineage.ways import ways_into
+from headwater.store.trust import checks, upstream
+
+_KINDS = {CheckStatus.FAILED: TroubleKind.FAILED_CHECK, CheckStatus.WARNED: TroubleKind.WARNED_CHECK}
+_LONG_WALK = 20_000
+
+
+class Trusts(LoaderGroup):
+    async def of(self, start: Asset | Column) -> Trust:
+        """The trust of an asset or a column that the viewer sees."""
+        if self.viewer.shared:
+            return Trust(restricted=1, complete=False)
+        return await self._of(
+            Subject(start.asset_id, (start.id,)) if isinstance(start, Column) else Subject(start.id)
+        )
+
+    async def of_value(self, decision: Decision) -> Trust:
+        """The trust of the column that a value is read from. An entered value has nothing upstream."""
+        source, column = decision.winner.source, decision.winner.column
+        if (projection := source.projection) is None:
+            return Trust()
+        is_timed = (
+            projection.role is ProjectionRole.TELEMETRY or projection.conflicts is ConflictRule.MOST_RECENT
+        )
+        choosing = [*projection.key_columns, *filter(None, [projection.time_column] if is_timed else [])]
+        read_by = partial(self.reader.columns.id_read_by, source)
+        ids = await gathered(map(read_by, choosing))
+        column_id = await read_by(column) if column else None
+        # Where the column cannot be found, any of its dataset's may be the one.
+        return await self._of(Subject(projection.dataset_id, (column_id,) if column_id else None, tuple(ids)))
+
+    @batched
+    async def _of(self, subjects: list[Subject]) -> Sequence[Trust]:
+        start_ids = {subject.asset_id for subject in subjects}
+        assets, writes = await upstream.assets(self.sql, start_ids, self.patterns)
+        found = await checks.of_assets(self.sql, assets, self.patterns)
+        troubles = [
+            *_check_troubles(found, assets),
+            *(
+                Trouble(TroubleKind.OUT_OF_DATE, late, assets[late].is_seen)
+                for late in await self._late(writes)
+            ),
+            *(
+                Trouble(TroubleKind.FAILED_RUN, asset_id, is_seen and assets[asset_id].is_seen, run=run)
+                for asset_id, run, is_seen in await upstream.failed_runs(self.sql, assets, self.patterns)
+            ),
+        ]
+        ways, aggregating = [], set()
+        if region := troubled_region(assets, {trouble.asset_id for trouble in troubles}):
+            ways = await ways_into(self.sql, region) + await upstream.ways_into_readers(self.sql, start_ids)
+            aggregating = await upstream.aggregating(self.sql, region)
+
+        def answer() -> list[Trust]:
+            graph = Upstream(assets, troubles, ways, aggregating)
+            visible: dict[int, list[Check]] = defaultdict(list)
+            for check in found:
+                visible[check.asset_id] += [check] if check.is_seen else []
+            return [_trust(subject, graph, assets, visible) for subject in subjects]
+
+        return await in_thread_if(len(subjects) * (len(assets) + len(ways)) > _LONG_WALK, answer)
+
+    async def _late(self, writes: Mapping[int, upstream.Writes]) -> list[int]:
+        """Find the datasets that lag behind their inputs, or whose scheduled sync is overdue."""
+        derived = {asset_id: last.version_id for asset_id, last in writes.items() if last.version_id}
+        lagging = await reasons_of(self.sql, list(derived.values()), None)
+        now = datetime.now(UTC)
+        overdue = (
+            asset_id
+            for asset_id, (_, at, schedule, timezone) in writes.items()
+            if at and schedule and is_stale(at, now, schedule, timezone, timedelta.max)
+        )
+        return sorted({*overdue, *(asset_id for asset_id, why in zip(derived, lagging, strict=True) if why)})
+
+
+def _check_troubles(found: Sequence[Check], assets: Mapping[int, UpstreamAsset]) -> Iterator[Trouble]:
+    """Yield the failures and warnings among checks. One is also a trouble of the pipeline that stands for it."""
+    for check in found:
+        for asset_id in (check.asset_id, check.pipeline_id) if check.status in _KINDS else ():
+            if asset_id and asset_id in assets:
+                yield Trouble(_KINDS[check.status], asset_id, check.is_seen, check)
+
+
+def _trust(
+    subject: Subject,
+    graph: Upstream,
+    assets: Mapping[int, UpstreamAsset],
+    visible: Mapping[int, list[Check]],
+) -> Trust:
+    bearing = list(graph.bearing_on(subject))
+    passed = reach(subject.asset_id, graph.sources)
+    # A test that compares several datasets is a check on each of them, and is counted once.
+    statuses = {
+        -check.pipeline_id if check.pipeline_id else check.id: check.status
+        for asset_id in passed
+        for check in visible.get(asset_id, ())
+    }
+    tally = Counter(statuses.values())
+    hidden = {
+        (
+            trouble.kind,
+            trouble.run.id if trouble.run else trouble.check.id if trouble.check else trouble.asset_id,
+        )
+        for trouble in bearing
+        if not trouble.is_seen and trouble.kind is not TroubleKind.WARNED_CHECK
+    }
+    return Trust(
+        [trouble for trouble in bearing if trouble.is_seen],
+        len(hidden),
+        not any(assets[asset_id].has_blind_spot for asset_id in passed),
+        tally[CheckStatus.PASSED],
+        tally[CheckStatus.NOT_RUN],
+    )

@@ -1,0 +1,2 @@
+select cast(name as integer) as n from {{ ref('stg_farms') }}
+{{ config(materialized='table') }}

@@ -1,0 +1,1 @@
+select id, farm_id, litres, grade from {{ source('dairy', 'deliveries') }}

@@ -1,0 +1,1 @@
+select id as farm_id, name, email from {{ source('dairy', 'farms') }}

@@ -1,0 +1,4 @@
+creamery:
+  target: dev
+  outputs:
+    dev: {type: duckdb, path: creamery.duckdb}
