@@ -5,6 +5,7 @@ import json
 from headwater.model.access.viewers import OWNER
 from headwater.store.db.database import open_database
 from headwater.writing.openlineage.reinterpreting import reinterpret_events
+from headwater.writing.upgrading import upgrade_store
 from headwater.writing.writer import Writer
 from tests.harness import Headwater
 from tests.releases.checkout import released_command
@@ -24,6 +25,7 @@ from tests.writing.openlineage.events import (
     symlinks,
 )
 from tests.writing.openlineage.test_any_order import differences, state
+from tests.writing.openlineage.test_checks import checked, owned
 
 KAFKA = "kafka://broker:9092"
 
@@ -77,3 +79,14 @@ async def test_reinterpreted_events_leave_what_they_would_if_they_arrived_today(
         await forget_all(hw)
         await send(hw, *EVENTS, together=True)
         assert await differences(hw, upgraded) == []
+
+
+async def test_an_upgrade_reads_the_checks_and_owners_that_stored_events_hold(settings, tmp_path):
+    tested = checked("hay", {"success": False}) | {"facets": {"ownership": owned("barn")}}
+    (tmp_path / "events.json").write_text(json.dumps([event("COMPLETE", "test#1", 1, [tested])]))
+    released_command("0.2.0", settings.database_url, tmp_path)("import", "openlineage", "events.json")
+    async with open_database(settings) as database:
+        hw = Headwater(Writer(database, OWNER, settings), tmp_path)
+        await upgrade_store(hw.writer)
+        found = await ask(hw, "hay", "owners { name } checks { status }")
+        assert found == {"owners": [{"name": "barn"}], "checks": [{"status": "FAILED"}]}

@@ -10,7 +10,9 @@ from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, pr
 from headwater.cli.running import As, err, run
 from headwater.cli.starts import find_start
 from headwater.cli.starts import struct_holding as struct_holding
+from headwater.formats.review.wording import listed
 from headwater.importers.options import Namespace
+from headwater.model.catalog.labels import Owner, assets_by_owner
 from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.impact import Gap
 from headwater.model.syncs.tables import Json
@@ -27,9 +29,12 @@ query Impact($id: ID!, $depth: Int) {
 }
 fragment Impact on Impact {
   complete gaps
+  owners { name email }
+  checks { name status asset { kind namespace name } column { name } }
   blindSpots { gap message origin atLeaf span { line column } asset { kind namespace name } }
   affected(first: 1000000000) { nodes {
-    asset { id kind namespace name tags } depth effect flows via { id } columns { name } properties { name }
+    asset { id kind namespace name tags owners { name email } }
+    depth effect flows via { id } columns { name } properties { name }
   } }
 }"""
 
@@ -43,6 +48,7 @@ _GAPS = {
 _FIELDS = ("kind", "namespace", "name", "depth", "effect", "flows", "columns", "properties", "tags")
 _MAX_INDENTS = 40
 _MAX_BLIND_SPOTS = 20
+_MOST_NAMED = 5
 
 
 def impact(
@@ -78,7 +84,10 @@ def impact(
 
     report = run(find, acting_as)
     show(
-        how, report, lambda: [*_tree(report), *_blind_spots(report), _verdict(report)], lambda: _rows(report)
+        how,
+        report,
+        lambda: [*_tree(report), *_whom_to_tell(report), *_blind_spots(report), _verdict(report)],
+        lambda: _rows(report),
     )
     if how is Format.CSV and report["gaps"]:
         for line in (*_blind_spots(report), _verdict(report)):
@@ -133,6 +142,18 @@ def _describe_effect(affected: Json) -> str:
     effect["REFERENCE"] = "names it, but nothing flows (reference)"
     tags = "".join(f" #{tag}" for tag in affected["tags"])
     return f": {effect.get(affected['effect'], 'no column lineage')}{f' ({flows})' if flows else ''}{tags}"
+
+
+def _whom_to_tell(report: Json) -> list[str]:
+    """Return a line for each owner with their affected assets, and one for the checks that the change reaches."""
+    home = report["start"]["namespace"]
+    owned = [
+        ([Owner(**owner) for owner in asset["owners"]], label(asset, home)) for asset in report["affected"]
+    ]
+    lines = [f"Tell {owner}: {listed(names, _MOST_NAMED)}" for owner, names in assets_by_owner(owned)]
+    if names := list(dict.fromkeys(check["name"] for check in report["checks"])):
+        lines.append(f"It reaches {plural(len(names), 'check')}: {listed(names, _MOST_NAMED)}")
+    return lines
 
 
 def _blind_spots(report: Json) -> list[str]:

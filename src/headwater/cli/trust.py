@@ -37,7 +37,7 @@ _ASSET = """query($kind: AssetKind!, $name: String!, $namespace: String) {
   asset(kind: $kind, name: $name, namespace: $namespace) { id kind namespace name }
 }"""
 
-_EFFECTS = {"VALUES": "", "ROWS": " It bears on the rows only.", "UNKNOWN": " It may bear on this."}
+_EFFECTS = {"VALUES": "", "ROWS": "(rows only) ", "UNKNOWN": "(may bear on it) "}
 _LONGEST_MESSAGE = 300
 
 
@@ -144,7 +144,7 @@ def _lines(report: Json) -> list[str]:
             last, owners = trouble["asset"], _owners(trouble)
             lines.append(label(last, home) + (f", owned by {owners}" if owners else ""))
         column = f"{name}: " if (name := _column(trouble)) else ""
-        lines.append(f"  {column}{_problem(trouble)}{_EFFECTS[trouble['effect']]}")
+        lines.append(f"  {_EFFECTS[trouble['effect']]}{column}{_problem(trouble)}")
     return lines
 
 

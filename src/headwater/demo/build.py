@@ -9,11 +9,13 @@ from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
 
+from headwater.demo.checks import CHECKS, report_of
 from headwater.demo.company import LAST_DAY, OPENED, Table, source_tables
 from headwater.model.access.viewers import Principal, PrincipalType, Viewer
 from headwater.model.errors import HeadwaterError
 from headwater.model.objects.ontology import ActionRun
 from headwater.store.db import scratch
+from headwater.writing.lineage.external_reports import record_reports
 from headwater.writing.objects.edits import LinkChange, append_telemetry, edit_link, edit_object, set_deleted
 from headwater.writing.syncs.running import sync_file, sync_source
 from headwater.writing.workspace.applying import apply_definitions
@@ -36,7 +38,7 @@ _LAYERED = re.compile(r"\b(raw|staging|marts|reports)\.(?=\w)")
 
 
 async def build_demo(writer: Writer, folder: Path, on_step: Callable[[int, int], None]) -> None:
-    """Load three weeks of sample data, then make some edits and fail one sync.
+    """Load and check three weeks of sample data, then make some edits and fail one sync.
 
     The workspace's files stay in `folder`.
     """
@@ -49,19 +51,23 @@ async def build_demo(writer: Writer, folder: Path, on_step: Callable[[int, int],
         # Refunds counted as revenue at first, so that lineage has a history.
         sql = final_sql.replace("\nWHERE state = 'settled'", "") if step == 0 else final_sql
         (folder / "models.sql").write_text(sql, "utf-8")
-        await _write_rows(writer, folder, source_tables(day), sql)
+        failures = await _write_rows(writer, folder, source_tables(day), sql)
         for due in (await apply_definitions(writer, folder / "headwater.yaml")).due:
             synced = await sync_source(
                 writer, due.spec.name, due.spec.namespace, source_digest=due.source_digest
             )
             if synced.run.error:
                 raise HeadwaterError(f"The demo's {due.spec.name} did not load: {synced.run.error}")
+        await record_reports(writer, [report_of(failures)])
     await _edit(writer)
     await _fail_a_sync(writer, folder)
 
 
-async def _write_rows(writer: Writer, folder: Path, sources: dict[str, Table], sql: str) -> None:
-    """Write every table as a CSV file. The derived tables' rows come from running their SQL."""
+async def _write_rows(writer: Writer, folder: Path, sources: dict[str, Table], sql: str) -> list[int]:
+    """Write every table as a CSV file, and return how many rows fail each check.
+
+    The derived tables' rows come from running their SQL.
+    """
     tables = {}
     for name, table in sources.items():
         text = io.StringIO()
@@ -71,9 +77,14 @@ async def _write_rows(writer: Writer, folder: Path, sources: dict[str, Table], s
         (folder / f"{name}.csv").write_text(text.getvalue(), "utf-8")
         tables[_flat(name)] = table.columns, text.getvalue()
     derived = re.findall(r"CREATE TABLE (\S+)", sql)
-    results = await scratch.run_script(writer.database, tables, _flat(sql), [_flat(name) for name in derived])
+    counts = ", ".join(f"(SELECT count(*) FROM ({check.query}) failing) AS {check.name}" for check in CHECKS)
+    script = _flat(f"{sql} CREATE TABLE failures AS SELECT {counts}")
+    *results, failures = await scratch.run_script(
+        writer.database, tables, script, [*map(_flat, derived), "failures"]
+    )
     for name, rows in zip(derived, results, strict=True):
         (folder / f"{name}.csv").write_bytes(rows)
+    return list(map(int, failures.splitlines()[-1].split(b",")))
 
 
 def _flat(text: str) -> str:

@@ -14,24 +14,41 @@ datasets:
     file: raw.accounts.csv
     key: account_id
     description: Every café that sales has opened an account for.
+    owners: "Sales operations <sales@alder.example>"
     columns:
-      contact_email: {markings: [pii]}
+      contact_email: {markings: [pii], tags: [contact], description: Where invoices and offers are sent.}
+      city: {description: Where the café is.}
   - {name: raw.teams, credential: crm-export, file: raw.teams.csv, key: id}
   - {name: raw.products, credential: shop-export, file: raw.products.csv, key: sku}
   - {name: raw.orders, credential: shop-export, file: raw.orders.csv, key: id}
   - {name: raw.order_lines, credential: shop-export, file: raw.order_lines.csv, key: [order_id, sku]}
-  - {name: raw.payments, credential: billing-export, file: raw.payments.csv, key: id, tags: [finance]}
+  - name: raw.payments
+    credential: billing-export
+    file: raw.payments.csv
+    key: id
+    tags: [finance]
+    owners: "Finance <finance@alder.example>"
+    columns:
+      amount_cents: {description: "What was charged, in euro cents."}
+      state: {description: Settled or refunded.}
   - {name: raw.subscriptions, credential: billing-export, file: raw.subscriptions.csv, key: account_id, tags: [finance]}
   - {name: raw.tickets, credential: helpdesk-export, file: raw.tickets.csv, key: id}
   - {name: raw.machines, credential: fleet-export, file: raw.machines.csv, key: serial}
   - {name: raw.readings, credential: fleet-export, file: raw.readings.csv, type: time_series}
 
-  - {name: marts.orders, file: marts.orders.csv, key: order_id, description: Orders with what was paid for them.}
+  - name: marts.orders
+    file: marts.orders.csv
+    key: order_id
+    description: Orders with what was paid for them.
+    owners: "Analytics <analytics@alder.example>"
   - name: marts.customers
     file: marts.customers.csv
     key: customer_id
     tags: [critical]
     description: One row for each café, with its orders added up.
+    owners: "Analytics <analytics@alder.example>"
+    columns:
+      lifetime_value: {description: "All that the café has paid, in euros, without refunds."}
   - {name: marts.products, file: marts.products.csv, key: sku}
   - {name: marts.machines, file: marts.machines.csv, key: serial}
   - {name: marts.support_load, file: marts.support_load.csv, key: customer_id}
@@ -48,11 +65,13 @@ dashboards:
   - name: Revenue
     tags: [critical]
     url: https://reports.example/revenue
+    owners: "Finance <finance@alder.example>"
     reads:
       - {dataset: reports.weekly_revenue, columns: [week, revenue]}
       - {dataset: reports.best_sellers, columns: [name, profit]}
   - name: Sales teams
     url: https://reports.example/teams
+    owners: "Sales operations <sales@alder.example>"
     reads:
       - {dataset: reports.team_performance, columns: [team, revenue, place]}
   - name: Fleet health
@@ -63,6 +82,7 @@ dashboards:
 ml_models:
   - name: Churn risk
     description: Which cafés may stop ordering.
+    owners: "Analytics <analytics@alder.example>"
     reads:
       - {dataset: reports.churn_features, columns: [order_count, lifetime_value, monthly_fee, open_tickets]}
 
