@@ -20,6 +20,7 @@ from headwater.writing.writer import Writer
 _TRUST = """
 fragment Trust on Trust {
   ok complete restricted passedChecks checksNotRun
+  relatedChecks { name at failures asset { kind namespace name } column { name } }
   troubles {
     kind effect
     asset { kind namespace name owners { name email } }
@@ -77,9 +78,13 @@ def trust(
         return (await ask(writer, _OF_NODE + _TRUST, id=node_id))["node"]["trust"]
 
     report = run(find, acting_as)
-    show(how, report, lambda: [*_lines(report), *_verdict(report)], lambda: _rows(report))
+    show(how, report, lambda: [*_lines(report), *_related(report), *_verdict(report)], lambda: _rows(report))
     if fail and not (report["ok"] and report["complete"]):
         raise typer.Exit(CHECK_FAILED)
+
+
+def _is_clear(report: Json) -> bool:
+    return bool(report["complete"] and not report["relatedChecks"])
 
 
 async def _asset_id(writer: Writer, name: str, kind: AssetKind | None, namespace: str | None) -> str | None:
@@ -103,14 +108,13 @@ async def _of_value(writer: Writer, type_name: str, key: str, name: str) -> Json
 
 
 def _time(trouble: Json) -> str:
-    at = (trouble["check"] or {}).get("at") or (trouble["run"] or {}).get("endedAt") or ""
-    return at[:16].replace("T", " ")
+    return (trouble["check"] or {}).get("at") or (trouble["run"] or {}).get("endedAt") or ""
 
 
 def _problem(trouble: Json) -> str:
     """Say in a sentence what is wrong."""
     check, run = trouble["check"], trouble["run"]
-    when = f" at {time} UTC" if (time := _time(trouble)) else ""
+    when = f" at {time[:16].replace('T', ' ')} UTC" if (time := _time(trouble)) else ""
     if check:
         verb = "warned" if trouble["kind"] == TroubleKind.WARNED_CHECK else "failed"
         rows = f" on {plural(int(check['failures']), 'row')}" if check["failures"] else ""
@@ -148,11 +152,19 @@ def _lines(report: Json) -> list[str]:
     return lines
 
 
+def _related(report: Json) -> list[str]:
+    lines = [
+        f"  {check['name']} on {label(check['asset'], check['asset']['namespace'])}"
+        for check in report["relatedChecks"]
+    ]
+    return ["These checks failed elsewhere, on data from the same columns:", *lines] if lines else []
+
+
 def _verdict(report: Json) -> list[str]:
     wrong = sum(trouble["kind"] != TroubleKind.WARNED_CHECK for trouble in report["troubles"])
     passed, not_run = report["passedChecks"], report["checksNotRun"]
     if report["ok"]:
-        lines = ["Nothing is known to be wrong." if report["complete"] else "Could not tell."]
+        lines = ["Nothing is known to be wrong." if _is_clear(report) else "Could not tell."]
     else:
         hidden = f", of which {report['restricted']:,} hidden from you" if report["restricted"] else ""
         lines = [f"Not sound: {plural(wrong + report['restricted'], 'trouble')}{hidden}."]
@@ -179,6 +191,9 @@ def _rows(report: Json) -> list[list[str | int]]:
         rows.append(
             [trouble["kind"], *place, trouble["effect"], _time(trouble), _problem(trouble), _owners(trouble)]
         )
+    for check in report["relatedChecks"]:
+        place = check["asset"]["namespace"], check["asset"]["name"], _column({"check": check})
+        rows.append(["RELATED_CHECK", *place, "", check["at"], f"The check {check['name']} failed.", ""])
     if report["restricted"]:
         rows.append(
             ["HIDDEN", "", "", "", "", "", f"{plural(report['restricted'], 'trouble')} hidden from you.", ""]

@@ -68,16 +68,29 @@ async def test_a_check_counts_where_its_column_feeds_filters_or_joins_nearest_to
     assert [name for name, _ in await effects(hw, "buyer")] == ["buyer", "buyer.fax"]
 
 
-async def test_repeated_rows_count_against_sums_counts_and_whole_datasets_but_not_copies(hw):
+async def test_repeated_rows_count_against_columns_and_sums_but_not_one_copied_value(hw):
     await hw.import_sql(SHOP)
+    await hw.apply(
+        """object_types:
+  - name: Tree
+    primary_key: town
+    properties: {town: text, name: text, cents: number, sales: number}
+    projections: [{name: spend, dataset: spend, key_column: town, columns: {name: town, cents: cents, sales: sales}}]"""
+    )
+    await hw.sync("spend", [{"town": "T1", "cents": 1, "sales": 1}])
     await fail(hw, "sale.id", kind="unique")
-    doubted = [("sale.id", "ROWS")]
-    assert [await effects(hw, "spend", column) for column in ("cents", "sales", "town")] == [
-        doubted,
-        doubted,
-        [],
+    assert [(await of_value(hw, name))["ok"] for name in ("cents", "sales", "name")] == [False, False, True]
+    assert await effects(hw, "paid") == await effects(hw, "paid", "cents") == [("sale.id", "ROWS")]
+
+
+async def test_a_check_that_failed_on_data_from_the_same_column_is_related(hw):
+    await hw.import_sql(SHOP + "CREATE VIEW euros AS SELECT cents / 100 AS amount, note FROM sale")
+    await fail(hw, "euros.amount", "euros.note", "paid.cents")
+    found = await hw.one('{ dataset(name: "spend") { columns { trust { ok relatedChecks { name } } } } }')
+    assert [column["trust"] for column in found["columns"][:2]] == [
+        {"ok": True, "relatedChecks": []},
+        {"ok": False, "relatedChecks": [{"name": "euros.amount"}]},
     ]
-    assert (await effects(hw, "paid"), await effects(hw, "paid", "cents")) == (doubted, [])
 
 
 async def test_a_check_on_an_expression_counts_for_the_whole_dataset(hw):

@@ -11,6 +11,7 @@ from headwater.importers.dbt import labels
 from headwater.importers.dbt.files import read_project, read_results
 from headwater.importers.dbt.importing import import_dbt
 from headwater.notices import collecting_notices
+from tests.importers.dbt import projects
 
 ARTIFACTS = json.loads((Path(__file__).parent / "creamery.json").read_text("utf-8"))
 MAIN, DAIRY = "creamery.main.", "creamery.dairy."
@@ -198,6 +199,7 @@ async def test_a_meta_key_marks_its_column_and_descriptions_reach_copies(hw):
         ({"owner": "Sales, Europe"}, [("Sales, Europe", None)]),
         ({"owner": "Sales", "owner_email": "s@x.example"}, [("Sales", "s@x.example")]),
         ({"owners": [{"name": "A", "email": ["a@x.example"]}, "B"]}, [("A", "a@x.example"), ("B", None)]),
+        ({"Owner": "Sales"}, [("Sales", None)]),
         ({"owner": 7, "owners": [None, "", {}]}, []),
     ],
 )
@@ -214,7 +216,47 @@ def test_the_commands_import_results_beside_the_manifest_and_print_trust(headwat
     lines = headwater("trust", "payouts", "--fail", code=3).stdout.splitlines()
     assert lines[0] == f"{DAIRY}deliveries, owned by Platform <platform@creamery.example>"
     assert lines[2] == f"{MAIN}stg_deliveries, owned by intake <intake@creamery.example>"
-    assert lines[3].startswith("  litres: The check not_null_stg_deliveries_litres failed on 1 row at ")
+    assert lines[3].startswith(
+        "  (may bear on it) litres: The check not_null_stg_deliveries_litres failed on 1 row at "
+    )
     assert lines[4:] == ["Not sound: 1 trouble. 4 checks passed on the way, and 1 had no result."]
     assert "Nothing is known to be wrong." in headwater("trust", MAIN + "stg_farms", "email", "--fail").stdout
     assert "Did you mean" in headwater("trust", "stg_farm", code=1).stderr
+
+
+async def test_a_fault_that_cannot_be_stored_gives_a_notice(hw):
+    notices = []
+    with collecting_notices(notices.append):
+        await load(hw, json.loads(json.dumps(later("test", accepted="odd")).replace("not_null_stg", "other")))
+    assert "1 result with a fault, such as that of test.creamery.other_deliveries_litres" in notices[0]
+    assert "The status 'odd' of test.creamery.accepted" in notices[1]
+
+
+async def test_a_test_bears_on_every_column_that_it_names(hw):
+    await load(hw, later("test", not_null="pass", accepted="pass", good_milk="fail"))
+    found = await ask(hw, MAIN + "stg_deliveries", "columns { name trust { ok } }")
+    assert [column["name"] for column in found["columns"] if not column["trust"]["ok"]] == ["litres", "grade"]
+    found = await ask(hw, DAIRY + "farms", 'column(name: "id") { impact { checks { kind } } }')
+    assert {"kind": "relationships"} in found["column"]["impact"]["checks"]
+
+
+async def test_no_tag_is_lost_in_silence(hw):
+    def tagged(*names):
+        return {name: {"name": name, "tags": ["pii"]} for name in names}
+
+    await hw.apply("markings: [{name: pii, tags: pii, follows: values}]")
+    inner = "select id, lower(phone) as number from db.raw.buyer where town <> ''"
+    manifest = projects.manifest(
+        projects.node(
+            "eph", inner, ["buyer"], config={"materialized": "ephemeral"}, columns=tagged("number", "lost")
+        ),
+        projects.node("calls", f"with __dbt__cte__eph as ({inner}) select * from __dbt__cte__eph", ["eph"]),
+        projects.node(
+            "notes", "select id, status from db.raw.sale", ["sale"], columns=tagged("status.by", "typo")
+        ),
+    )
+    _, problems = await projects.load(hw, manifest, projects.catalog())
+    marked = await hw.one('{ columns(marking: "pii") { nodes { name } } }')
+    assert {column["name"] for column in marked["nodes"]} == {"phone", "number", "status"}
+    assert "The tags and meta of lost are not stored" in problems[0]
+    assert "1 column that cannot be found, such as db.s.notes.typo" in problems[1]

@@ -121,3 +121,38 @@ async def test_checks_and_owners_are_joined_and_separated_with_their_names(hw):
         {"owners": [{"name": "A"}], "checks": [{"status": "PASSED"}]},
         {"owners": [], "checks": [{"status": "FAILED"}]},
     ]
+
+
+def from_dbt(body):
+    return body | {"producer": "https://github.com/OpenLineage/OpenLineage/tree/1.54.0/integration/dbt"}
+
+
+async def test_dbt_tests_of_one_name_stay_apart_and_a_skipped_one_has_not_failed(hw):
+    runs = [("FAIL", "1f8cf2749c", False), ("COMPLETE", "0a1b2c3d4e", True), ("ABORT", "5c9bf9911d", False)]
+    for minute, (kind, ending, success) in enumerate(runs):
+        inputs = [checked("a", {"success": success, "name": "same"})]
+        await send(hw, from_dbt(event(kind, f"test.p.same.{ending}#1", minute, inputs)))
+    assert [check["status"] for check in (await ask(hw, "a", CHECKS))["checks"]] == [
+        "FAILED",
+        "PASSED",
+        "NOT_RUN",
+    ]
+
+
+async def test_a_failed_test_of_an_ephemeral_model_bears_on_the_model_that_holds_its_sql(hw):
+    sql = {"query": "with __dbt__cte__eph as (select n from raw) select n from __dbt__cte__eph"}
+    await send(
+        hw,
+        from_dbt(
+            event(
+                "COMPLETE",
+                "mart#1",
+                1,
+                ["eph"],
+                [dataset("mart", "n", columnLineage=copies(n="raw.n"))],
+                sql=sql,
+            )
+        ),
+        from_dbt(event("FAIL", "test#1", 2, [checked("eph", {"success": False})])),
+    )
+    assert (await ask(hw, "mart", "columns { trust { ok } }"))["columns"] == [{"trust": {"ok": False}}]

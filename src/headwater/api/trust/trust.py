@@ -54,6 +54,15 @@ class Trust:
     def failed_checks(trust: This) -> list[checks.Check | None]:
         return [trouble.check for trouble in trust.of_kind(TroubleKind.FAILED_CHECK)]
 
+    @field(
+        list[Check],
+        "Checks that failed beside it or downstream, on data that comes from the same columns. The cause may lie "
+        "in those columns or not, so they leave `ok` true.",
+    )
+    @staticmethod
+    def related_checks(trust: This, info: Info) -> Awaitable[list[checks.Check]]:
+        return info.context.reader.trusts.related_checks(trust)
+
     @field(list[refs.Run], "The syncs and pipeline runs that failed, and that no later one has made good.")
     @staticmethod
     def failed_runs(trust: This) -> list[records.Run | None]:

@@ -3,7 +3,7 @@
 from headwater.formats.openlineage.shapes import fits, is_deleted, items, part, text
 from headwater.model.openlineage.events import ReportedCheck
 from headwater.model.syncs.tables import Json
-from headwater.model.trust.checks import WORST_FIRST, CheckStatus
+from headwater.model.trust.checks import WORST_FIRST, CheckStatus, dbt_variant
 
 ASSERTIONS = "dataQualityAssertions"
 
@@ -24,6 +24,21 @@ def trimmed_assertions(dataset: Json) -> Json:
     )
 
 
+def mend_dbt_assertions(content: Json, event_type: object) -> None:
+    """Add to the trimmed content of an event from dbt what only its job and its type say about its assertions.
+
+    With structured logs, each test is a job that has the test's unique id as its name. A test that was skipped ends
+    with ABORT, and its assertion says that it did not succeed.
+    """
+    variant = dbt_variant(text(content, "job", "name") or "")
+    for dataset in content["inputs"]:
+        for item in items(dataset, "facets", ASSERTIONS, "assertions"):
+            if variant:
+                item["variant"] = variant
+            if str(event_type).upper() == "ABORT" and item.get("success") is False:
+                item.setdefault("status", "skip")
+
+
 def checks_of(dataset: Json) -> tuple[ReportedCheck, ...] | None:
     """Return the checks in a trimmed dataset. Of several with one name and column, the worst counts."""
     found: dict[tuple[str, str], ReportedCheck] = {}
@@ -33,7 +48,9 @@ def checks_of(dataset: Json) -> tuple[ReportedCheck, ...] | None:
         kind, column = text(item, "assertion"), (text(item, "column") or "").strip('"`[]')
         name = text(item, "name") or kind
         if name and fits(name) and fits(column):
-            check = ReportedCheck(name, column, kind, text(item, "description"), _status(item))
+            check = ReportedCheck(
+                name, column, kind, text(item, "description"), _status(item), item.get("variant", "")
+            )
             found.setdefault((name, column.casefold()), check)
     return tuple(found[key] for key in sorted(found)) or None
 

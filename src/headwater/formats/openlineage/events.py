@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import orjson
 
 from headwater.formats.openlineage import facets
+from headwater.formats.openlineage.assertions import mend_dbt_assertions
 from headwater.formats.openlineage.bodies import canonical, cleaned, digest_of
 from headwater.formats.openlineage.column_lineage import is_job_lineage
 from headwater.formats.openlineage.datasets import lifecycle_change
@@ -20,6 +21,7 @@ from headwater.formats.openlineage.shapes import (
 )
 from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, AssetKind, AssetName, check_name
 from headwater.model.errors import HeadwaterError
+from headwater.model.lineage.reports import Capture
 from headwater.model.lru import LruCache
 from headwater.model.openlineage.events import DatasetStatistics, Event, EventContent, EventKind
 from headwater.model.openlineage.spellings import partitioned_folder
@@ -121,6 +123,8 @@ def _content(event: Json, kind: EventKind, may_describe: Callable[[AssetName], b
             facets.trimmed(dataset, facets.INPUT_FACETS if _allowed(dataset, may_describe) else ())
             for dataset in _side(event, "inputs")
         ]
+    if content["capture"] is Capture.DBT:
+        mend_dbt_assertions(content, event.get("eventType"))
     if unread := _unread(event, kind):
         content["unread"] = sorted(unread)
     body = canonical(content)

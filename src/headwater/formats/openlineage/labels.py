@@ -9,7 +9,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from headwater.formats.openlineage.shapes import fits, is_deleted, items, part, text
-from headwater.model.catalog.labels import Owner, distinct_owners, owner_in
+from headwater.model.catalog.labels import Owner, distinct_owners, owners_in
 from headwater.model.syncs.tables import Json
 
 
@@ -62,9 +62,8 @@ def owners_of(holder: Json) -> tuple[Owner, ...] | None:
         return None
     names = (text(owner, "name") for owner in (() if is_deleted(facet) else items(facet, "owners")))
     # Airflow sends stars in place of a name that is also one of its secrets.
-    return tuple(
-        distinct_owners(owner_in(name) for name in names if name and name.strip("* ") and fits(name))
-    )
+    usable = (name for name in names if name and name.strip("* ") and fits(name))
+    return tuple(distinct_owners(owner for name in usable for owner in owners_in(name)))
 
 
 def url_of(job: Json) -> str | None:

@@ -11,7 +11,7 @@ from headwater.importers.dbt.namings import mapping
 from headwater.importers.dbt.project import Node, NodeKind, Project
 from headwater.importers.dbt.results import NodeResult
 from headwater.model.catalog.names import MAX_NAME_BYTES, AssetKind, AssetName
-from headwater.model.trust.checks import Build, CheckFacts, CheckResult, CheckStatus
+from headwater.model.trust.checks import Build, CheckFacts, CheckResult, CheckStatus, dbt_variant
 from headwater.model.wording import plural
 
 _STATUSES = {
@@ -58,11 +58,11 @@ def checks_of(
 
 
 def _told_apart(found: Sequence[tuple[str, AssetName, CheckFacts]]) -> dict[AssetName, list[CheckFacts]]:
-    """Group checks by dataset. Tests of several packages can share a name, and then go by their unique ids."""
-    counts = Counter((name, check.name) for _, name, check in found)
+    """Group checks by dataset. Tests of several packages can be alike, and then go by their unique ids."""
+    counts = Counter((name, check.name, check.variant) for _, name, check in found)
     checks: dict[AssetName, list[CheckFacts]] = defaultdict(list)
     for key, name, check in found:
-        is_twin = counts[name, check.name] > 1
+        is_twin = counts[name, check.name, check.variant] > 1
         checks[name].append(replace(check, name=key) if is_twin else check)
     return checks
 
@@ -86,6 +86,7 @@ def _test(key: str, node: Node) -> CheckFacts:
         _text(column and column.strip('"`[]')),
         _text(generic.get("name")) or "singular",
         node.description,
+        variant=dbt_variant(key),
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from headwater.formats.text import read_text
 from headwater.importers.dbt.manifest import parse_catalog, parse_manifest
 from headwater.importers.dbt.project import Node, NodeKind, Project
-from headwater.importers.dbt.results import NodeResult, parse_freshness, parse_run_results
+from headwater.importers.dbt.results import NodeResult, parse_freshness, parse_run_results, unused_results
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.reports import SchemaField
 from headwater.model.syncs.tables import ReadOptions
@@ -56,6 +56,8 @@ def read_results(
                         f"{path} has no node of the manifest. Pass the results of the same project."
                     )
                 found += results
+                for notice in unused_results(results, project.nodes):
+                    notify(f"{path}: {notice}")
             except HeadwaterError as error:
                 if named:
                     raise

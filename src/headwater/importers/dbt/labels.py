@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from headwater.importers.dbt.artifacts import UNSTORABLE
 from headwater.importers.dbt.namings import Entry, mapping, mappings
-from headwater.model.catalog.labels import ColumnFacts, Owner, distinct_owners, owner_in
+from headwater.model.catalog.labels import ColumnFacts, Owner, distinct_owners, owner_in, owners_in
 from headwater.model.catalog.names import MAX_NAME_BYTES
 
 # dbt has no setting for a model's owner. These are the `meta` keys that its docs and the catalog tools use.
@@ -32,10 +32,7 @@ def _owners_in(value: object, default_name: object = None) -> Iterator[Owner]:
             names, emails = _texts(item.get("name")) or _texts(default_name), _texts(item.get("email"))
             yield from (Owner(names[0] if names else email, email) for email in emails)
             yield from map(owner_in, () if emails else names)
-        for text in _texts(item):
-            parts = _texts(text.split(","))
-            is_list = all("@" in part for part in parts)
-            yield from map(owner_in, parts if is_list else [text])
+        yield from (owner for text in _texts(item) for owner in owners_in(text))
 
 
 def group_owners(manifest: Entry) -> dict[str, list[Owner]]:
@@ -49,7 +46,7 @@ def group_owners(manifest: Entry) -> dict[str, list[Owner]]:
 
 def owners(entry: Entry, groups: Mapping[str, list[Owner]]) -> tuple[Owner, ...]:
     """Return the owners that a node's group, its `meta` and an exposure's `owner` name."""
-    meta = _meta(entry)
+    meta = {key.lower(): value for key, value in _meta(entry).items()}
     found = [*_owners_in(entry.get("owner"))]
     for group in _texts(mapping(entry.get("config")).get("group") or entry.get("group")):
         found += groups.get(group, ())

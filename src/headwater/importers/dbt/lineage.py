@@ -1,5 +1,6 @@
 """Column lineage of a dbt project, node by node."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,8 @@ from headwater.importers.dbt.models import Models
 from headwater.importers.dbt.project import Node, NodeKind, Project
 from headwater.importers.dbt.relations import Relations
 from headwater.importers.dbt.results import NodeResult
+from headwater.importers.dbt.stray_tags import stray_tags_notice, tags_of_ephemeral
+from headwater.model.catalog.labels import ColumnFacts
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.graphs import components
 from headwater.model.lineage.reports import (
@@ -213,6 +216,7 @@ class _Builder:
     def add_labels(self, results: Sequence[NodeResult]) -> None:
         """Add owners, column descriptions and checks. All nodes must have been added. Several may be one dataset."""
         facts = self.findings.facts
+        passed_on_to: dict[AssetName, list[ColumnFacts]] = defaultdict(list)
         for key, node in self._nodes.items():
             kind = _EXPOSURES.get(node.kind, AssetKind.PIPELINE)
             name = self.names.get(key) or AssetName(kind, self._relations.namespace, node.name)
@@ -220,6 +224,16 @@ class _Builder:
                 facts[name] = replace(
                     own, owners=own.owners + node.owners, column_facts=own.column_facts + node.column_facts
                 )
+            for found in tags_of_ephemeral(node, self._relations) if node.kind is NodeKind.EPHEMERAL else ():
+                if isinstance(found, Problem):
+                    self.findings.problems[found] = None
+                else:
+                    passed_on_to[found[0]].append(found[1])
+        for name, passed_on in passed_on_to.items():
+            own = facts.get(name, AssetFacts(name))
+            facts[name] = replace(own, column_facts=(*own.column_facts, *passed_on))
+        if notice := stray_tags_notice(facts, self._relations):
+            self.findings.problems[Problem(notice)] = None
         for name, checks in checks_of(self._project, self.names, self._reaches, results).items():
             facts[name] = replace(facts[name], checks=tuple(checks))
 

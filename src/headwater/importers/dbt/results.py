@@ -9,10 +9,13 @@ from pydantic import Field
 from headwater.importers.dbt.artifacts import Artifact, Part, parse_artifact, time_in
 from headwater.importers.dbt.project import Node
 from headwater.model.errors import HeadwaterError
+from headwater.model.wording import plural
 
 # `dbt docs generate` and `dbt compile` write results too, in which every test has "success" without having run.
 _RUNNING_COMMANDS = ("build", "test", "run", "seed", "snapshot", "retry", "clone")
 _LONGEST_MESSAGE = 2000
+_FAULTS = ("fail", "error", "runtime error", "partial success", "warn")
+_STATUSES = (*_FAULTS, "pass", "success", "skipped", "no-op", "reused")
 
 
 class _Timing(Part):
@@ -68,6 +71,17 @@ def parse_run_results(text: str, file: str, nodes: Mapping[str, Node]) -> list[N
 def parse_freshness(text: str, file: str) -> list[NodeResult]:
     """Read sources.json."""
     return list(_node_results(parse_artifact(_Results, "sources", text, file)[0], file))
+
+
+def unused_results(results: Sequence[NodeResult], nodes: Mapping[str, Node]) -> Iterator[str]:
+    """Yield a notice for each kind of result that may tell of a fault, and will not count as one."""
+    if lost := [result for result in results if result.status in _FAULTS and result.unique_id not in nodes]:
+        yield (
+            f"{plural(len(lost), 'result')} with a fault, such as that of {lost[0].unique_id}, cannot be stored: "
+            "the manifest lacks the node. Pass the manifest of that run."
+        )
+    if odd := [result for result in results if result.status not in _STATUSES]:
+        yield f"The status {odd[0].status[:40]!r} of {odd[0].unique_id} is not known, and counts as not run."
 
 
 def _check_target(results: Sequence[_Result], file: str, nodes: Mapping[str, Node]) -> None:

@@ -54,6 +54,12 @@ def owner_in(text: str) -> Owner:
     return Owner(bare[1], bare[1]) if bare else Owner(text)
 
 
+def owners_in(text: str) -> list[Owner]:
+    """Read one owner as `owner_in` does, or several from addresses or handles with commas between them."""
+    parts = [part for part in text.split(",") if part.strip()]
+    return list(map(owner_in, parts if all("@" in part for part in parts) else [text]))
+
+
 def check_owner(owner: Owner) -> Owner:
     email = check_name(owner.email.strip(), "owner's e-mail address") if owner.email else None
     return Owner(check_name(owner.name.strip(), "owner's name"), email)

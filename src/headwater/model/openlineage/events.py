@@ -84,6 +84,7 @@ class ReportedCheck:
     kind: str | None
     description: str | None
     status: CheckStatus
+    variant: str = ""
 
 
 @dataclass(frozen=True, slots=True)

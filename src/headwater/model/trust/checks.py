@@ -1,5 +1,6 @@
 """Checks on a dataset's data, such as dbt tests, and their results."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -22,6 +23,12 @@ class CheckStatus(StrEnum):
 
 WORST_FIRST = (CheckStatus.FAILED, CheckStatus.WARNED, CheckStatus.PASSED, CheckStatus.NOT_RUN)
 """Of several results with one time, the first in this order counts."""
+
+
+def dbt_variant(unique_id: str) -> str:
+    """Return the hash that ends the unique id of a generic dbt test, or "" for any other text."""
+    found = re.fullmatch(r"test\..+\.([0-9a-f]{10})", unique_id)
+    return found[1] if found else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +61,8 @@ class CheckFacts:
     """The asset that stands for the check in impacts, if the report has one."""
     also_reads: tuple[AssetName, ...] = ()
     """Other datasets of the report that it reads. Those who may not see one get the kind in place of the name."""
+    variant: str = ""
+    """Tells apart checks that have one name and column, as dbt's hash of a test's arguments does."""
 
 
 class Check(NamedTuple):
@@ -74,6 +83,13 @@ class Check(NamedTuple):
     message: str | None
     is_seen: bool
     """Whether the viewer sees its dataset."""
+    read_ids: list[int]
+    """The columns of its dataset that its pipeline names, as a test of `total = net + tax` names three."""
+
+    @property
+    def column_ids(self) -> list[int]:
+        """The columns that it is about. Empty if that is the whole dataset."""
+        return [self.column_id, *self.read_ids] if self.column_id else []
 
     @property
     def is_on_uniqueness(self) -> bool:

@@ -40,17 +40,20 @@ class Trouble:
     is_seen: bool
     check: Check | None = None
     run: Run | None = None
+    column_ids: Sequence[int] = ()
+    """The columns that it is about. Empty if that is the whole asset."""
     effect: Effect = Effect.VALUES
     """How it bears on what was asked about."""
 
 
 class Subject(NamedTuple):
-    """What trust is asked about: a whole asset, or a value that is read from some of its columns."""
+    """What trust is asked about: a whole asset, some of its columns, or one value that is read from them."""
 
     asset_id: int
     column_ids: tuple[int, ...] | None = None
     choosing_ids: tuple[int, ...] = ()
     """The columns that choose the value's row."""
+    is_one_value: bool = False
 
 
 class UpstreamAsset(NamedTuple):
@@ -71,6 +74,8 @@ class Trust:
     complete: bool = True
     passed_checks: int = 0
     checks_not_run: int = 0
+    subject: Subject | None = None
+    """None where nothing is upstream."""
 
     @property
     def ok(self) -> bool:
@@ -129,28 +134,27 @@ class Upstream:
             heights.update(dict.fromkeys(component, max(below, default=-1) + 1))
         return heights
 
-    def bearing_on(self, subject: Subject) -> Iterator[Trouble]:
-        """Yield the troubles that bear on a subject, hidden ones too, nearest to the source first."""
+    def bearing_on(self, subject: Subject, by_column_only: bool = False) -> Iterator[Trouble]:
+        """Yield the troubles that bear on a subject, hidden ones too, nearest to the source first.
+
+        With `by_column_only`, a check of uniqueness counts like any other.
+        """
         reached = self._reached(subject) if self._troubles else {}
         of_asset: dict[int, int] = {}
         for holder, effect in reached.items():
             asset_id = -holder if holder < 0 else self._asset_of.get(holder, 0)
             of_asset[asset_id] = min(effect, of_asset.get(asset_id, effect))
         is_whole = subject.column_ids is None
-        summed = set(of_asset) if is_whole else self._summed(reached)
+        summed = self._summed(reached) if subject.is_one_value else set(of_asset)
         for trouble in self._troubles:
             check = trouble.check
             if trouble.asset_id not in of_asset:
                 continue
-            if (
-                check is None
-                or check.column_id is None
-                or (is_whole and trouble.asset_id == subject.asset_id)
-            ):
+            if not trouble.column_ids or (is_whole and trouble.asset_id == subject.asset_id):
                 yield replace(trouble, effect=_EFFECTS[of_asset[trouble.asset_id]])
-            elif check.column_id in reached:
-                yield replace(trouble, effect=_EFFECTS[reached[check.column_id]])
-            elif check.is_on_uniqueness and trouble.asset_id in summed:
+            elif effects := [reached[column_id] for column_id in trouble.column_ids if column_id in reached]:
+                yield replace(trouble, effect=_EFFECTS[min(effects)])
+            elif not by_column_only and check and check.is_on_uniqueness and trouble.asset_id in summed:
                 yield replace(trouble, effect=Effect.ROWS)
 
     def _reached(self, subject: Subject) -> dict[Holder, int]:

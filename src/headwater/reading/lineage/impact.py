@@ -84,6 +84,20 @@ class _Reach:
     def changed(self) -> tuple[int, ...]:
         return (self.doubts.start_id, *self._fed)
 
+    def checks_among(self, found: Iterable[Check]) -> list[Check]:
+        """Return the checks that read what changes, or whose pipeline names it."""
+        changed, reached = set(self.changed()), self.reached
+
+        def reads_a_change(check: Check) -> bool:
+            columns: Sequence[int | None] = check.column_ids or [None]
+            return reached is None or any(reached.changes(check.asset_id, column_id) for column_id in columns)
+
+        return [
+            check
+            for check in found
+            if check.pipeline_id in self.depths or (check.asset_id in changed and reads_a_change(check))
+        ]
+
     def after(self, place: tuple[int, ...]) -> list[int]:
         ids = list(self.depths)
         return ids[bisect_right(ids, place, key=lambda asset_id: (self.depths[asset_id], asset_id)) :]
@@ -241,18 +255,9 @@ class Impacts(LoaderGroup):
 
     @batched
     async def _checks(self, reaches: list[_Reach]) -> Sequence[list[Check]]:
-        changed = [set(reach.changed()) for reach in reaches]
-        found = await checks.of_assets(self.sql, set().union(*changed), self.patterns)
-        return [
-            [
-                check
-                for check in found
-                if check.is_seen
-                and check.asset_id in asset_ids
-                and (reach.reached is None or reach.reached.changes(check.asset_id, check.column_id))
-            ]
-            for reach, asset_ids in zip(reaches, changed, strict=True)
-        ]
+        ids = {asset_id for reach in reaches for asset_id in (*reach.changed(), *reach.depths)}
+        found = [check for check in await checks.of_assets(self.sql, ids, self.patterns) if check.is_seen]
+        return [reach.checks_among(found) for reach in reaches]
 
     @batched
     async def _tally(self, reaches: list[_Reach]) -> Sequence[dict[str | None, int]]:

@@ -1,7 +1,7 @@
 """Gathering the failed checks, failed runs and out-of-date datasets upstream of an asset or a value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -53,7 +53,9 @@ class Trusts(LoaderGroup):
         ids = await gathered(map(read_by, choosing))
         column_id = await read_by(column) if column else None
         # Where the column cannot be found, any of its dataset's may be the one.
-        return await self._of(Subject(projection.dataset_id, (column_id,) if column_id else None, tuple(ids)))
+        return await self._of(
+            Subject(projection.dataset_id, (column_id,) if column_id else None, tuple(ids), True)
+        )
 
     @batched
     async def _of(self, subjects: list[Subject]) -> Sequence[Trust]:
@@ -61,7 +63,7 @@ class Trusts(LoaderGroup):
         assets, writes = await upstream.assets(self.sql, start_ids, self.patterns)
         found = await checks.of_assets(self.sql, assets, self.patterns)
         troubles = [
-            *_check_troubles(found, assets),
+            *_check_troubles(found, assets, await self._inlined(found)),
             *(
                 Trouble(TroubleKind.OUT_OF_DATE, late, assets[late].is_seen)
                 for late in await self._late(writes)
@@ -71,19 +73,60 @@ class Trusts(LoaderGroup):
                 for asset_id, run, is_seen in await upstream.failed_runs(self.sql, assets, self.patterns)
             ),
         ]
-        ways, aggregating = [], set()
-        if region := troubled_region(assets, {trouble.asset_id for trouble in troubles}):
-            ways = await ways_into(self.sql, region) + await upstream.ways_into_readers(self.sql, start_ids)
-            aggregating = await upstream.aggregating(self.sql, region)
+        load_graph, size = await self._graph(start_ids, assets, troubles)
 
         def answer() -> list[Trust]:
-            graph = Upstream(assets, troubles, ways, aggregating)
+            graph = load_graph()
             visible: dict[int, list[Check]] = defaultdict(list)
             for check in found:
                 visible[check.asset_id] += [check] if check.is_seen else []
             return [_trust(subject, graph, assets, visible) for subject in subjects]
 
-        return await in_thread_if(len(subjects) * (len(assets) + len(ways)) > _LONG_WALK, answer)
+        return await in_thread_if(len(subjects) * size > _LONG_WALK, answer)
+
+    async def related_checks(self, trust: Trust) -> list[Check]:
+        """The checks that failed elsewhere on data from the same columns, and are not among a trust's troubles."""
+        own = {trouble.check.id for trouble in trust.troubles if trouble.check}
+        return (
+            [check for check in await self._related(trust.subject) if check.id not in own]
+            if trust.subject
+            else []
+        )
+
+    @batched
+    async def _related(self, subjects: list[Subject]) -> Sequence[list[Check]]:
+        if not (failing := await checks.failing(self.sql, self.patterns)):
+            return [[] for _ in subjects]
+        start_ids = {subject.asset_id for subject in subjects}
+        assets, _ = await upstream.assets(self.sql, start_ids, self.patterns)
+        troubles = [
+            Trouble(TroubleKind.FAILED_CHECK, asset_id, True, check, column_ids=[column_id])
+            for check, fed_by in zip(failing, await upstream.feeding(self.sql, failing), strict=True)
+            for asset_id, column_id in fed_by
+            if asset_id in assets
+        ]
+        load_graph, size = await self._graph(start_ids, assets, troubles)
+
+        def answer() -> list[list[Check]]:
+            graph = load_graph()
+            bearing = (graph.bearing_on(subject, by_column_only=True) for subject in subjects)
+            return [list({t.check.id: t.check for t in found if t.check}.values()) for found in bearing]
+
+        return await in_thread_if(len(subjects) * size > _LONG_WALK, answer)
+
+    async def _graph(
+        self, start_ids: Collection[int], assets: Mapping[int, UpstreamAsset], troubles: Sequence[Trouble]
+    ) -> tuple[Callable[[], Upstream], int]:
+        """Fetch the ways that can carry these troubles. Return a function that builds the graph, and its size."""
+        ways, aggregating = [], set()
+        if region := troubled_region(assets, {trouble.asset_id for trouble in troubles}):
+            ways = await ways_into(self.sql, region) + await upstream.ways_into_readers(self.sql, start_ids)
+            aggregating = await upstream.aggregating(self.sql, region)
+        return partial(Upstream, assets, troubles, ways, aggregating), len(assets) + len(ways)
+
+    async def _inlined(self, found: Sequence[Check]) -> set[int]:
+        ids = {check.asset_id for check in found if check.status in _KINDS}
+        return await upstream.inlined(self.sql, ids) if ids else set()
 
     async def _late(self, writes: Mapping[int, upstream.Writes]) -> list[int]:
         """Find the datasets that lag behind their inputs, or whose scheduled sync is overdue."""
@@ -98,12 +141,18 @@ class Trusts(LoaderGroup):
         return sorted({*overdue, *(asset_id for asset_id, why in zip(derived, lagging, strict=True) if why)})
 
 
-def _check_troubles(found: Sequence[Check], assets: Mapping[int, UpstreamAsset]) -> Iterator[Trouble]:
-    """Yield the failures and warnings among checks. One is also a trouble of the pipeline that stands for it."""
+def _check_troubles(
+    found: Sequence[Check], assets: Mapping[int, UpstreamAsset], inlined: Collection[int]
+) -> Iterator[Trouble]:
+    """Yield the failures and warnings among checks. One is also a trouble of the pipeline that stands for it.
+
+    No column lineage leads out of an `inlined` dataset, so its checks count for all of it.
+    """
     for check in found:
         for asset_id in (check.asset_id, check.pipeline_id) if check.status in _KINDS else ():
             if asset_id and asset_id in assets:
-                yield Trouble(_KINDS[check.status], asset_id, check.is_seen, check)
+                column_ids = () if asset_id in inlined else check.column_ids
+                yield Trouble(_KINDS[check.status], asset_id, check.is_seen, check, column_ids=column_ids)
 
 
 def _trust(
@@ -135,4 +184,5 @@ def _trust(
         not any(assets[asset_id].has_blind_spot for asset_id in passed),
         tally[CheckStatus.PASSED],
         tally[CheckStatus.NOT_RUN],
+        subject,
     )

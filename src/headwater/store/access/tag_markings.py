@@ -12,11 +12,14 @@ _RULES = """SELECT d.name AS marking, folded(label) AS label, setting = 'meta' A
     WHERE d.section = 'markings'"""
 
 # A label reaches every column that has or had its name in any letter case, as stored cells may go by either.
+# A struct and its dotted fields hold the same values, so a label on one reaches the other.
 _DUE = f"""SELECT named.id, array_agg(DISTINCT rule.marking::text) AS markings
     FROM column_label l, ({_RULES}) rule, LATERAL (
-        SELECT id FROM asset_column WHERE asset_id = l.asset_id AND folded(name) = folded(l.column_name)
-        UNION SELECT column_id FROM former_column_name
-        WHERE dataset_id = l.asset_id AND folded(name) = folded(l.column_name)) named
+        SELECT id FROM (
+            SELECT id, name FROM asset_column WHERE asset_id = l.asset_id
+            UNION ALL SELECT column_id, name FROM former_column_name WHERE dataset_id = l.asset_id) c
+        WHERE starts_with(folded(l.column_name) || '.', folded(name) || '.')
+           OR starts_with(folded(name), folded(l.column_name) || '.')) named
     WHERE l.asset_id = ANY ($1) AND (l.tags <> '{{}}' OR l.meta <> '{{}}') AND EXISTS (
         SELECT FROM unnest(CASE WHEN rule.is_meta THEN l.meta ELSE l.tags END) given
         WHERE folded(given) = rule.label OR starts_with(folded(given), rule.label || ':')

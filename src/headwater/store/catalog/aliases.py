@@ -9,7 +9,7 @@ from typing import NamedTuple
 from headwater.model.catalog.names import AssetName, last_word
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Transaction
-from headwater.store.trust.check_writes import same_check
+from headwater.store.trust.check_writes import check_id
 
 
 class DatasetContents(NamedTuple):
@@ -75,8 +75,8 @@ _MAKE_ALIAS = (
     f"""WITH owners AS (UPDATE ownership SET asset_id = $1 WHERE asset_id = $2),
     labels AS (UPDATE column_label SET asset_id = $1 WHERE asset_id = $2),
     twice AS (
-        SELECT g.id AS gone, (SELECT min(id) FROM data_check k WHERE {same_check("k", "g")}) AS kept
-        FROM (SELECT id, $1::bigint AS asset_id, name, column_name FROM data_check WHERE asset_id = $2) g
+        SELECT g.id AS gone, {check_id("g")} AS kept
+        FROM (SELECT id, $1::bigint AS asset_id, name, column_name, variant FROM data_check WHERE asset_id = $2) g
     ), results AS (
         INSERT INTO check_result SELECT kept, at, reporter, status, failures, message
         FROM twice JOIN check_result ON check_id = gone WHERE kept IS NOT NULL ON CONFLICT DO NOTHING

@@ -122,13 +122,16 @@ async def remove_tags(tx: Transaction, column_id: int, unwanted: Collection[str]
 
 
 async def unknown_columns(sql: Sql, labels: Sequence[ColumnLabel]) -> list[tuple[int, str]]:
-    """Return (dataset id, name) of the labelled columns that are not stored, where the dataset's are not all known."""
+    """Return (dataset id, name) of the labelled columns that are not stored, where the dataset's are not all known.
+
+    A dotted name is taken for a field of the struct that it starts with.
+    """
     records = await sql.fetch(
         """SELECT DISTINCT ON (n.id, folded(n.name)) n.id, n.name, n.place
         FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY n (id, name, place) JOIN asset a USING (id)
         WHERE NOT a.columns_known
           AND NOT EXISTS (SELECT FROM asset_column c WHERE c.asset_id = n.id AND folded(c.name) = folded(n.name))""",
         [label.asset_id for label in labels],
-        [label.column_name for label in labels],
+        [label.column_name.partition(".")[0] or label.column_name for label in labels],
     )
     return [(record["id"], record["name"]) for record in sorted(records, key=lambda record: record["place"])]

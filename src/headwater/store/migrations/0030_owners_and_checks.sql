@@ -50,6 +50,8 @@ CREATE TABLE data_check (
     name text COLLATE "C" NOT NULL,
     -- Empty for a check on the whole dataset.
     column_name text COLLATE "C" NOT NULL,
+    -- Tells apart checks of one name, as dbt's hash of a test's arguments does. An empty one matches any.
+    variant text COLLATE "C" NOT NULL,
     kind text,
     description text,
     -- The report that lists it. Null where only events have named it.
@@ -74,6 +76,7 @@ CREATE TABLE check_result (
     message text,
     PRIMARY KEY (check_id, at, reporter)
 );
+CREATE INDEX ON check_result (check_id) WHERE status = 'FAILED';
 
 -- Earlier releases kept these facets in the events' bodies, and read nothing from them.
 INSERT INTO outdated_events SELECT now() WHERE NOT EXISTS (SELECT FROM outdated_events) AND EXISTS (

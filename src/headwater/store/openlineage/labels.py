@@ -7,7 +7,7 @@ from headwater.model.openlineage.observations import ObservationTopic
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Transaction
 from headwater.store.openlineage.observations import StoredObservation, latest
-from headwater.store.trust.check_writes import same_check
+from headwater.store.trust.check_writes import check_id, same_check
 from headwater.store.trust.checks import WORST_STATUS
 
 _LABEL = "column_label (asset_id, source, origin, column_name, {})"
@@ -54,8 +54,8 @@ def _of_checks(observed: Sequence[StoredObservation]) -> list[tuple[object, ...]
 _GIVEN = """SELECT o.asset_id, o.at, o.reporter, r.*
     FROM unnest($1::bigint[], $2::timestamptz[], $3::text[], $4::text[]) o (asset_id, at, reporter, digest),
         LATERAL (SELECT body FROM content WHERE digest = o.digest OFFSET 0) c,
-        jsonb_to_recordset(c.body) r (name text, column_name text, kind text, description text, status text)"""
-_CHECK_ID = f"(SELECT min(id + 0) FROM data_check k WHERE {same_check('k', 'n')})"
+        jsonb_to_recordset(c.body) r (name text, column_name text, kind text, description text, status text,
+                                      variant text)"""
 
 
 async def save_results(
@@ -64,20 +64,24 @@ async def save_results(
     """Bring checks and their results into line with withdrawn and new observations. Other topics are ignored."""
     if gone := _of_checks(withdrawn):
         emptied = await tx.fetch(
-            f"""DELETE FROM check_result r USING (SELECT {_CHECK_ID} AS id, at, reporter FROM ({_GIVEN}) n OFFSET 0) n
+            f"""DELETE FROM check_result r USING (
+                SELECT k.id, at, reporter FROM ({_GIVEN}) n,
+                    LATERAL (SELECT id FROM data_check k WHERE {same_check("k", "n")} OFFSET 0) k OFFSET 0) n
             WHERE (r.check_id, r.at, r.reporter) = (n.id, n.at, n.reporter) RETURNING check_id""",
             *unzip(gone, 4),
         )
     if added := _of_checks(new):
         await tx.execute(
-            f"""WITH n AS MATERIALIZED (SELECT n.*, {_CHECK_ID} AS id FROM ({_GIVEN}) n),
+            f"""WITH n AS MATERIALIZED (SELECT n.*, {check_id("n")} AS id FROM ({_GIVEN}) n),
             made AS (
-                INSERT INTO data_check (asset_id, name, column_name, kind, description)
-                SELECT DISTINCT ON (asset_id, name, folded(column_name)) asset_id, name, column_name, kind, description
+                INSERT INTO data_check (asset_id, name, column_name, variant, kind, description)
+                SELECT DISTINCT ON (asset_id, name, folded(column_name), variant)
+                    asset_id, name, column_name, variant, kind, description
                 FROM n WHERE id IS NULL RETURNING *
             )
             INSERT INTO check_result AS r (check_id, at, reporter, status)
-            SELECT DISTINCT ON (1, 2, 3) coalesce(id, (SELECT id FROM made k WHERE {same_check("k", "n")})),
+            SELECT DISTINCT ON (1, 2, 3)
+                coalesce(id, (SELECT id FROM made k WHERE {same_check("k", "n")} AND k.variant = n.variant)),
                 at, reporter, status
             FROM n ORDER BY 1, 2, 3, {WORST_STATUS} ON CONFLICT DO NOTHING""",
             *unzip(added, 4),

@@ -11,7 +11,14 @@ from headwater.store.db.database import Sql, Transaction
 def same_check(one: str, other: str) -> str:
     """The SQL condition that two rows name the same check."""
     return f"""({one}.asset_id = {other}.asset_id AND {one}.name = {other}.name
-        AND folded({one}.column_name) = folded({other}.column_name))"""
+        AND folded({one}.column_name) = folded({other}.column_name)
+        AND ({one}.variant = {other}.variant OR '' IN ({one}.variant, {other}.variant)))"""
+
+
+def check_id(row: str, condition: str = "true") -> str:
+    """SQL for the id of the stored check `k` that a row names, or null. One of the same variant comes first."""
+    return f"""(SELECT id FROM data_check k WHERE {same_check("k", row)} AND {condition}
+        ORDER BY k.variant <> {row}.variant, k.retired_at IS NOT NULL, id + 0 LIMIT 1)"""
 
 
 class ListedCheck(NamedTuple):
@@ -20,6 +27,7 @@ class ListedCheck(NamedTuple):
     asset_id: int
     name: str
     column_name: str
+    variant: str
     kind: str | None
     description: str | None
     origin: str
@@ -37,14 +45,16 @@ async def listed_by(sql: Sql, origins: Collection[str]) -> dict[int, int]:
 
 
 async def save(tx: Transaction, checks: Sequence[ListedCheck]) -> set[int]:
-    """Store checks that differ in dataset, name or column, add their results, and return their ids."""
-    settings = "kind, description, origin, pipeline_id, mentions"
+    """Store checks that differ in dataset, name, column or variant, add their results, and return their ids."""
+    settings = "variant, kind, description, origin, pipeline_id, mentions"
     given, stored = (", ".join(f"{row}.{name}" for name in settings.split(", ")) for row in "nk")
     records = await tx.fetch(
         f"""WITH n AS MATERIALIZED (
-            SELECT n.*, (SELECT min(id) FROM data_check k WHERE {same_check("k", "n")}) AS id
-            FROM jsonb_to_recordset($1) n (asset_id bigint, name text, column_name text, kind text, description text,
-                                           origin text, pipeline_id bigint, mentions bigint[], results jsonb)
+            SELECT n.*, {check_id("n", "(k.variant = n.variant OR n.namesakes = 1)")} AS id FROM (
+                SELECT *, count(*) OVER (PARTITION BY asset_id, name, folded(column_name)) AS namesakes
+                FROM jsonb_to_recordset($1) n (
+                    asset_id bigint, name text, column_name text, variant text, kind text, description text,
+                    origin text, pipeline_id bigint, mentions bigint[], results jsonb)) n
         ), changed AS (
             UPDATE data_check k SET ({settings}, retired_at) = ({given}, NULL) FROM n
             WHERE k.id = n.id AND (({stored}) IS DISTINCT FROM ({given}) OR k.retired_at IS NOT NULL)
@@ -53,7 +63,7 @@ async def save(tx: Transaction, checks: Sequence[ListedCheck]) -> set[int]:
             SELECT asset_id, name, column_name, {settings} FROM n WHERE id IS NULL RETURNING *
         ), saved AS (
             SELECT id, results FROM n WHERE id IS NOT NULL
-            UNION ALL SELECT added.id, n.results FROM added JOIN n USING (asset_id, name, column_name)
+            UNION ALL SELECT added.id, n.results FROM added JOIN n USING (asset_id, name, column_name, variant)
         ), results AS (
             INSERT INTO check_result SELECT id, at, '', status, failures, message
             FROM saved, jsonb_to_recordset(results) r (at timestamptz, status text, failures bigint, message text)

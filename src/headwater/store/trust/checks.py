@@ -17,7 +17,9 @@ WORST_STATUS = f"array_position('{{{','.join(WORST_FIRST)}}}'::text[], status)"
 _CHECKS = f"""SELECT k.id, k.asset_id, CASE WHEN named.seen THEN k.name ELSE coalesce(k.kind, 'check') END AS name,
         nullif(k.column_name, ''), c.id, k.kind, CASE WHEN named.seen THEN k.description END, k.pipeline_id,
         coalesce(r.status, 'NOT_RUN'), r.at, r.failures, CASE WHEN $2::text[] IS NULL THEN r.message END,
-        (SELECT {visible("$2")} FROM asset a WHERE a.id = k.asset_id), k.id
+        (SELECT {visible("$2")} FROM asset a WHERE a.id = k.asset_id),
+        ARRAY(SELECT source_id FROM reference WHERE holder_id = k.pipeline_id AND source_asset_id + 0 = k.asset_id
+              AND source_id + 0 > 0 AND valid_to = 'infinity'), k.id
     FROM data_check k
     CROSS JOIN LATERAL (SELECT $2::text[] IS NULL OR NOT EXISTS (
         SELECT FROM asset a WHERE a.id = ANY (k.mentions) AND NOT {visible("$2")}) AS seen) named
@@ -32,7 +34,7 @@ _CHECKS = f"""SELECT k.id, k.asset_id, CASE WHEN named.seen THEN k.name ELSE coa
 
 
 def _to_check(r: Record) -> Check:
-    return Check._make((*r[:8], CheckStatus[r[8]], *r[9:13]))
+    return Check._make((*r[:8], CheckStatus[r[8]], *r[9:14]))
 
 
 async def by_ids(sql: Sql, ids: Sequence[int], patterns: list[str] | None) -> list[Check | None]:
@@ -48,6 +50,18 @@ async def of_assets(sql: Sql, asset_ids: Collection[int], patterns: list[str] | 
         patterns,
     )
     return list(map(_to_check, records))
+
+
+async def failing(sql: Sql, patterns: list[str] | None) -> list[Check]:
+    """Fetch all the checks that the viewer sees and whose status is FAILED."""
+    records = await sql.fetch(
+        f"""{_CHECKS} AND r.status = $1
+          AND k.id = ANY (ARRAY(SELECT check_id FROM check_result WHERE status = 'FAILED'))
+        ORDER BY name, k.id""",
+        CheckStatus.FAILED,
+        patterns,
+    )
+    return [check for check in map(_to_check, records) if check.is_seen]
 
 
 async def results(

@@ -1,13 +1,15 @@
 """Reading the assets upstream of some others, with what tells whether each is sound."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from headwater.model.lineage.ways import Way, WayKind
 from headwater.model.records import PRESENT, Run
+from headwater.model.trust.checks import Check
 from headwater.model.trust.troubles import UpstreamAsset
 from headwater.store.catalog.assets import visible
+from headwater.store.db.batches import grouped, places
 from headwater.store.db.database import Sql
 from headwater.store.lineage.ways import KIND, inputs_of
 from headwater.store.syncs.runs import RUN, run_visible, to_run
@@ -117,3 +119,31 @@ async def aggregating(sql: Sql, asset_ids: Collection[int]) -> set[int]:
         list(asset_ids),
     )
     return {record["target_id"] for record in records}
+
+
+async def inlined(sql: Sql, dataset_ids: Collection[int]) -> set[int]:
+    """Fetch those of the datasets that are dbt's ephemeral models. Events name them, but trace columns past them."""
+    records = await sql.fetch(
+        """SELECT id FROM asset a WHERE id = ANY ($1) AND EXISTS (
+            SELECT FROM edge e, LATERAL (SELECT sql FROM derivation WHERE id = e.derivation_id OFFSET 0) d
+            WHERE e.source_id = a.id AND e.valid_to = 'infinity'
+              AND d.sql ~* ('__dbt__cte__' || a.last_word || '\\M'))""",
+        list(dataset_ids),
+    )
+    return {record["id"] for record in records}
+
+
+async def feeding(sql: Sql, checks: Sequence[Check]) -> list[list[tuple[int, int]]]:
+    """Fetch, for each check, (asset id, column id) of the columns that it reads and of all that feed those."""
+    records = await sql.fetch(
+        """WITH RECURSIVE found (place, id) AS (
+            SELECT place, read.id FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY n (id, pipeline_id, place),
+                LATERAL (SELECT n.id UNION SELECT source_id FROM reference
+                         WHERE holder_id = n.pipeline_id AND valid_to = 'infinity') read (id)
+            UNION SELECT place, e.source_id FROM found, LATERAL (
+                SELECT source_id FROM column_edge WHERE target_id = found.id AND valid_to = 'infinity' OFFSET 0) e)
+        SELECT (SELECT asset_id FROM asset_column WHERE id = found.id), id, place FROM found WHERE id IS NOT NULL""",
+        [check.column_id for check in checks],
+        [check.pipeline_id for check in checks],
+    )
+    return grouped(records, places(checks), lambda record: (record[0], record[1]))

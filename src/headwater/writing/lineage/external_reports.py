@@ -108,7 +108,7 @@ def _check(report: Report) -> None:
     texts = [text for facts in report.assets for text in (facts.description, facts.url, *(facts.tags or ()))]
     for facts in report.assets:
         texts += (text for column in facts.column_facts for text in (column.description, *column.meta))
-        texts += (text for check in facts.checks for text in (check.kind, check.description))
+        texts += (text for check in facts.checks for text in (check.kind, check.description, check.variant))
         texts += (result.message for check in facts.checks for result in check.results)
     seen = set()
     for derivation in report.derivations:

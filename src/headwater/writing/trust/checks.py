@@ -29,9 +29,9 @@ async def replace_checks(
     A check stays if the viewer may not write its dataset.
     """
     before = await check_writes.listed_by(tx, {report.origin for report in reports})
-    listed: dict[tuple[int, str, str], ListedCheck] = {}
+    listed: dict[tuple[int, str, str, str], ListedCheck] = {}
     for check in _listed(reports, stored):
-        twin = listed.get(key := (check.asset_id, check.name, check.column_name.casefold()))
+        twin = listed.get(key := (check.asset_id, check.name, check.column_name.casefold(), check.variant))
         listed[key] = check._replace(results=(*twin.results, *check.results)) if twin else check
     saved = await check_writes.save(tx, list(listed.values())) if listed else set()
     gone = {check_id: asset_id for check_id, asset_id in before.items() if check_id not in saved}
@@ -51,6 +51,7 @@ def _listed(reports: Sequence[Report], stored: Mapping[AssetName, Asset]) -> Ite
                     stored[facts.name].id,
                     check_name(check.name, "check's name"),
                     check_name(check.column, "column's name") if check.column else "",
+                    check.variant,
                     check.kind,
                     check.description,
                     report.origin,
