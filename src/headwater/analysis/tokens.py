@@ -23,8 +23,8 @@ class Token(NamedTuple):
     end: int
 
 
-@cache
-def _pattern(rules: Rules) -> re.Pattern[str]:
+def lexemes(rules: Rules) -> tuple[list[str], list[str], list[str]]:
+    """Return the patterns of a dialect's strings, quoted names and comments. Strings are tried before names."""
     slashes = rules.among("mysql", "hive", "bigquery", "snowflake", "clickhouse", "redshift")
     escaped = r"'(?:[^'\\]|\\.|'')*+'"
     strings = [escaped if slashes else r"[nN]?'(?:[^']|'')*+'", f"[eE]{escaped}"]
@@ -44,10 +44,6 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
         quoted.append(r"\[(?:[^\]]|\]\])*+\]")
     if rules.among("mysql", "bigquery"):
         comments.append(r"#[^\n]*")
-    commands = [r"^\ufeff?[ \t]*\\[^\n]*"]
-    if rules.among("tsql"):
-        commands.append(r"(?<![\w:]):(?i:setvar|r|on error|connect|out|error|listvar|reset)\b[^\n]*")
-        commands.append(r"^[ \t]*:?!![^\n]*")
     if rules.among("oracle"):
         comments.append(DIRECTIVE)
     if rules.among("snowflake"):
@@ -55,6 +51,16 @@ def _pattern(rules: Rules) -> re.Pattern[str]:
     if rules.among("mysql"):
         # mysqldump wraps views and triggers in comments that the server runs.
         comments.insert(0, r"/\*!\d*|\*/")
+    return strings, quoted, comments
+
+
+@cache
+def _pattern(rules: Rules) -> re.Pattern[str]:
+    strings, quoted, comments = lexemes(rules)
+    commands = [r"^\ufeff?[ \t]*\\[^\n]*"]
+    if rules.among("tsql"):
+        commands.append(r"(?<![\w:]):(?i:setvar|r|on error|connect|out|error|listvar|reset)\b[^\n]*")
+        commands.append(r"^[ \t]*:?!![^\n]*")
     batch = r"(?i:GO(?:[ \t]+\d+)?)[ \t;]*(?:--[^\n]*)?" + ("|/" if rules.among("oracle") else "")
     batch += r"|-- COMMAND -{5,}"
     # MySQL's names may hold a $, but `END$$` ends with a delimiter.

@@ -25,6 +25,7 @@ from headwater.api.review.reviews import ReviewQuery
 from headwater.api.scalars import SCALARS
 from headwater.api.subscriptions import Subscription
 from headwater.api.syncs import diffs, runs
+from headwater.api.usage.unused import UnusedQuery
 from headwater.api.workspace import definitions
 
 _QUERIES = (
@@ -45,6 +46,7 @@ _QUERIES = (
     CatalogQuery,
     RollupQuery,
     HealthQuery,
+    UnusedQuery,
 )
 
 _MUTATIONS = (

@@ -36,6 +36,7 @@ _COMMANDS = {
     "impact": "impact:impact",
     "review": "review.command:review",
     "health": "health:health",
+    "unused": "unused:unused",
     "separate": "aliases:separate",
     "share": "tokens:share",
     "unmark": "tokens:unmark",

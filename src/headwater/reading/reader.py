@@ -48,6 +48,8 @@ from headwater.reading.syncs.diffs import Diffs
 from headwater.reading.syncs.freshness import Freshness
 from headwater.reading.syncs.runs import Runs
 from headwater.reading.syncs.versions import Versions
+from headwater.reading.usage.unused import Unused
+from headwater.reading.usage.usage import Usages
 from headwater.reading.workspace.definitions import Definitions
 from headwater.settings import Settings
 from headwater.store.db.database import Database
@@ -107,6 +109,8 @@ class Reader:
     markings = _group(Markings)
     diagrams = _group(Diagrams)
     extracts = _group(Extracts)
+    usages = _group(Usages)
+    unused = _group(Unused)
 
     def __init__(
         self, database: Database, viewer: Viewer, settings: Settings, snapshot: Snapshot | None = None

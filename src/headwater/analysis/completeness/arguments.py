@@ -20,6 +20,11 @@ _TAKES_NO_TABLE = re.compile(
 _LISTS = ("VALUES", "UNNEST", "LATERAL", "TABLE", "ONLY")
 
 
+def is_sql_text(string: str) -> bool:
+    """Whether a string, with its quotes, seems to hold a statement that reads or writes."""
+    return bool(_SQL_TEXT.match(string[:5000]))
+
+
 def names_in_arguments(cursor: Cursor, shift: int) -> Iterator[tuple[WrittenName, bool]]:
     """Yield each name that may be a table's in a routine's argument, and whether that argument is SQL."""
     tokens, rules = cursor.tokens, cursor.rules
@@ -41,7 +46,7 @@ def names_in_arguments(cursor: Cursor, shift: int) -> Iterator[tuple[WrittenName
                 continue
             text = cursor.text[token.start : token.end]
             names = list(names_in_strings([text], rules, (shift + token.start, shift + token.end)))
-            if _SQL_TEXT.match(text[:5000]):
+            if is_sql_text(text):
                 yield from ((name, True) for name in names if name.stands_as_table or not name.is_sql_word)
             elif len(names) == 1 and not _TAKES_NO_TABLE.search(caller):
                 is_first = tokens[index - 1].key == "(" or len(callers) == 1

@@ -8,7 +8,7 @@ from headwater.analysis.binding.values import ALL, ANY, Offsets, Place, PlaceKin
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import BlindSpot, Derivation, Mention, Reference, Span
 
-_ONLY_READ = (
+ONLY_READ = (
     "A statement here reads it but stores nothing, so no asset can be listed for that. "
     "Look at the statement, or take it out of the script."
 )
@@ -99,7 +99,7 @@ class Leftovers:
                 unlisted.setdefault((_FIXED_STAR, held.at), []).append(held.ref)
             elif holder is None:
                 if mention.column and mention not in covered.get(None, ()):
-                    unlisted.setdefault((_ONLY_READ, held.at), []).append(held.ref)
+                    unlisted.setdefault((ONLY_READ, held.at), []).append(held.ref)
             elif holder.kind is not AssetKind.PIPELINE or mention not in covered.get(holder, ()):
                 references.append(Reference(holder, mention, held.label, held.direct))
         spots = [

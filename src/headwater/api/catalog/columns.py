@@ -16,6 +16,7 @@ from headwater.api.lineage.graph import HIDDEN_STEPS, Derivation, derivations_of
 from headwater.api.lineage.impact import Impact, impact_of
 from headwater.api.node import Node
 from headwater.api.review.reviews import Review, what_if
+from headwater.api.usage.usage import column_usage_field
 from headwater.model import records
 from headwater.model.catalog import data_types
 from headwater.model.lineage.reports import Direction, Flow
@@ -136,6 +137,7 @@ class Column(Node):
     markings: list[str] = attribute("The clearances that its values need: its own, and those it inherits.")
     marking_reasons = reasons_field()
     unmarked = unmarked_field()
+    usage = column_usage_field()
     impact = field(Impact, "All that a change to it affects, through filters and joins too.")(impact_of)
     what_if = field(Review, "What would break or differ if it changed in this way. Stores nothing.")(what_if)
 

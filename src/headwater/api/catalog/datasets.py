@@ -19,6 +19,7 @@ from headwater.api.fields import After, AsOf, First, InNamespace, argument, attr
 from headwater.api.hints import with_asset_hint, with_column_hint
 from headwater.api.provenance.input_rows import of_key_field
 from headwater.api.scalars import BigInt
+from headwater.api.usage.usage import dataset_usage_field
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.reports import DatasetType
@@ -35,6 +36,7 @@ class Dataset(Asset):
     row_count: BigInt | None = attribute("The rows of its latest version, where that is known.")
     last_sync_at: datetime | None = attribute("When a sync last committed.")
     input_rows = of_key_field()
+    usage = dataset_usage_field()
 
     @field(refs.Credential | None, "The credential that fetches it now. Each version names its own.")
     @staticmethod

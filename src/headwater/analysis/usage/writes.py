@@ -1,0 +1,93 @@
+"""Turns what a shape writes into lineage, without what only its literals could have told."""
+
+import re
+from dataclasses import replace
+
+from headwater.analysis import effects as do
+from headwater.analysis.binding.values import PlaceKind
+from headwater.analysis.scripts.leftovers import ONLY_READ
+from headwater.analysis.scripts.reports import Reporter
+from headwater.analysis.usage.binding import BoundShape
+from headwater.model.catalog.names import AssetKind, AssetName, dataset_name, last_word
+from headwater.model.lineage.reports import AssetFacts, BlindSpot, Derivation, Mention, Problem, Report
+from headwater.model.usage.history import CUT, Shape
+
+# The constructs in which a literal names a column, or picks among columns.
+_NEEDS_LITERAL = re.compile(
+    r"(?i)\b(PIVOT ?\(.*\bIN ?\(|COLUMNS ?\(|STACK ?\(|AS |NAMED_STRUCT ?\(|FROM_(JSON|CSV|XML) ?\(.*)'?\?"
+    r"|\* ILIKE '\?|\bIDENTIFIER ?\('\?"
+)
+_LITERALS = "Which columns this statement uses depends on text that is not kept. Import it with `headwater import sql`."
+_FILE = (
+    "This statement loads or writes a file, whose path is not kept. Import it with `headwater import sql`."
+)
+
+
+def lost_with_literals(shape: Shape) -> bool:
+    """Whether the shape lacks something that its columns depend on."""
+    return CUT in shape.context or bool(_NEEDS_LITERAL.search(shape.script))
+
+
+def lineage_of(shape: Shape, bound: BoundShape, namespace: str) -> Report:
+    """Return a shape's derivations and blind spots. What it drops, renames or defines as a routine is left out."""
+    placed = [(piece.at, outcome) for piece, outcome in zip(bound.pieces, bound.outcomes, strict=True)]
+    effects = [effect for outcome in bound.outcomes for effect in outcome.effects]
+    # Lineage sees through a table that is gone when the script ends.
+    renamed = {effect.old for effect in effects if isinstance(effect, do.Rename)}
+    drops = tuple(
+        do.Drop(effect.place)
+        for effect in effects
+        if isinstance(effect, do.Define)
+        and effect.place.kind is PlaceKind.DATASET
+        and effect.place not in renamed
+        and last_word(effect.place.name) in shape.passing
+    )
+    placed.append(((0, 0), do.Outcome(drops, (), (), frozenset())))
+    report = Reporter(bound.script, namespace).analysis(placed).report
+    names = {
+        dataset_name(old, namespace): dataset_name(new, namespace) for old, new in bound.stored_names.items()
+    }
+    spots = [spot.renamed(names) for spot in report.blind_spots if spot.message != ONLY_READ]
+    derivations = []
+    for found in (derivation.renamed(names) for derivation in report.derivations if not derivation.pipeline):
+        inputs = tuple(name for name in found.inputs if not _is_unnamed(name))
+        if _is_unnamed(found.target):
+            continue
+        if len(inputs) < len(found.inputs):
+            spots.append(BlindSpot(_FILE, (), writes=(found.target,)))
+        if len(inputs) < len(found.inputs) or lost_with_literals(shape):
+            problem = Problem(_LITERALS if inputs == found.inputs else _FILE, file=report.origin)
+            found = without_columns(found, inputs, problem)
+        derivations += [found] if inputs or not found.problems else []
+    types = {names.get(facts.name, facts.name): facts.dataset_type for facts in report.assets}
+    return Report(
+        report.origin,
+        tuple(AssetFacts(d.target, types[d.target]) for d in derivations if types.get(d.target)),
+        tuple(derivations),
+        blind_spots=tuple(replace(spot, writes=_datasets(spot.writes)) for spot in spots),
+    )
+
+
+def _datasets(names: tuple[AssetName, ...]) -> tuple[AssetName, ...]:
+    return tuple(name for name in names if name.kind is AssetKind.DATASET)
+
+
+def _is_unnamed(name: AssetName) -> bool:
+    """Whether a file or a table was named by a literal."""
+    return "?" in name.name
+
+
+def without_columns(derivation: Derivation, inputs: tuple[AssetName, ...], problem: Problem) -> Derivation:
+    """Return a derivation that says only that its target is made from these inputs."""
+    named = (
+        Mention(mention.dataset) for mention in derivation.references if not _is_unnamed(mention.dataset)
+    )
+    return replace(
+        derivation,
+        inputs=inputs,
+        columns=(),
+        columns_known=False,
+        counted_rows=(),
+        references=tuple(dict.fromkeys(named)),
+        problems=(*derivation.problems, problem),
+    )

@@ -1,0 +1,1 @@
+"""The fields that show how datasets are used."""

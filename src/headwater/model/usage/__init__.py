@@ -1,0 +1,1 @@
+"""Query history, and the use of datasets that it shows."""

@@ -1,0 +1,1 @@
+"""Reading how datasets are used, and which are not."""

@@ -1,0 +1,161 @@
+"""Finding the datasets and columns that nothing reads. Whatever reads them counts, hidden from the viewer or not."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from headwater.model.paging import Page, Window
+from headwater.model.records import Asset
+from headwater.model.usage.history import Touch
+from headwater.model.usage.usage import LeftOut, Omission, Period, UnreadableStatement, UnusedItem
+from headwater.store.catalog.assets import ASSET, to_asset
+from headwater.store.catalog.listings import LIVE
+from headwater.store.catalog.wildcards import fits
+from headwater.store.db.database import Sql
+from headwater.store.usage.clauses import COVERED, NAMES, doubted, may_be_same, unreadable
+from headwater.store.usage.usage import of_histories
+
+MOST_LISTED = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Which datasets are asked about, and from when on a statement counts."""
+
+    patterns: list[str] | None
+    namespace: str | None
+    since: datetime | None
+
+    @property
+    def parameters(self) -> tuple[object, ...]:
+        return self.patterns, self.namespace, self.since
+
+
+# A statement without a time may have run at any.
+_COUNTS = """($3::timestamptz IS NULL OR s.id IN (
+    SELECT shape_id FROM query_tally WHERE last_at IS NULL OR last_at >= $3))"""
+
+_ASKED = f"""asked AS (
+    SELECT a.id, a.name FROM asset a WHERE a.kind = 'DATASET' AND {LIVE} AND ($2::text IS NULL OR a.namespace = $2)
+), {NAMES}, {COVERED}, in_time AS (
+    SELECT * FROM covered WHERE $3::timestamptz IS NULL OR history_id IN (
+        SELECT history_id FROM query_period WHERE until >= $3 OR since >= $3))"""
+
+_TOUCHES = f"""touches AS (
+    SELECT DISTINCT n.id, t.touch, coalesce(c.merged_into, c.id) AS column_id
+    FROM names n JOIN query_touch t ON t.asset_id = n.named_id JOIN query_shape s ON s.id = t.shape_id
+    LEFT JOIN asset_column c ON c.id = t.column_id WHERE {_COUNTS})"""
+
+# In the last three parts of `dependents`, the reader may mean this dataset by another name, or is a run without edges.
+_GRAPH = f"""read_by_graph AS (
+    SELECT e.source_id AS id, e.target_id, d.columns_known FROM edge e JOIN derivation d ON d.id = e.derivation_id
+    WHERE e.valid_to = 'infinity' AND e.leads_down
+), held AS (
+    SELECT source_asset_id AS id, source_id AS column_id, holder_id FROM held_reference WHERE valid_to = 'infinity'
+), stand_ins AS (
+    SELECT * FROM asset WHERE kind = 'DATASET' AND NOT columns_known AND merged_into IS NULL AND dropped_at IS NULL
+      AND id IN (SELECT id FROM read_by_graph UNION SELECT id FROM held)
+), vaguely_read AS (
+    SELECT n.id FROM names n JOIN stand_ins o ON (o.last_word, o.namespace) = (n.last_word, n.namespace)
+    WHERE o.id <> n.id AND ({may_be_same("n.name", "o.name")})
+    UNION SELECT n.id FROM names n JOIN (SELECT * FROM stand_ins WHERE name LIKE '%*') w ON {fits("n", "w")}
+    UNION SELECT id FROM asked WHERE id NOT IN (SELECT id FROM read_by_graph)
+        AND EXISTS (SELECT FROM run_dataset WHERE dataset_id = asked.id AND NOT output)
+), dependents AS (
+    SELECT id FROM read_by_graph WHERE target_id <> id UNION SELECT id FROM held WHERE holder_id <> id
+    UNION SELECT dataset_id FROM projection UNION SELECT id FROM vaguely_read
+), spots AS (
+    SELECT DISTINCT b.asset_id AS id, b.column_name
+    FROM (VALUES (false), (true)) w (writing), blind_spots_on(ARRAY(SELECT id FROM asked), w.writing, now()) b)"""
+
+_VERDICTS = f"""WITH {_ASKED}, {_TOUCHES}, {_GRAPH}, {doubted(_COUNTS)}, {unreadable(_COUNTS)},
+datasets AS (
+    SELECT id, name, CASE
+        WHEN id IN (SELECT id FROM touches WHERE touch = '{Touch.READ}') THEN 'READ'
+        WHEN id NOT IN (SELECT id FROM in_time) THEN '{Omission.NOT_COVERED}'
+        WHEN id IN (SELECT id FROM dependents) THEN '{Omission.HAS_DEPENDENTS}'
+        WHEN id IN (SELECT id FROM spots) THEN '{Omission.BLIND_SPOT}'
+        WHEN id IN (SELECT id FROM doubted) THEN '{Omission.UNCLEAR_STATEMENT}'
+        WHEN id IN (SELECT id FROM unreadable) THEN '{Omission.UNREADABLE_STATEMENT}'
+        ELSE 'UNUSED' END AS verdict, CASE
+        -- That of its columns, unless something is known to read one.
+        WHEN id IN (SELECT id FROM touches WHERE touch = '{Touch.ALL_COLUMNS}') THEN 'READ'
+        WHEN id NOT IN (SELECT id FROM in_time) THEN '{Omission.NOT_COVERED}'
+        WHEN id IN (SELECT id FROM spots WHERE column_name IS NULL) THEN '{Omission.BLIND_SPOT}'
+        WHEN id IN (SELECT id FROM read_by_graph WHERE NOT columns_known UNION SELECT id FROM vaguely_read)
+            THEN '{Omission.COLUMNS_UNKNOWN}'
+        WHEN id IN (SELECT id FROM doubted UNION SELECT id FROM touches WHERE touch = '{Touch.ANY_COLUMN}')
+            THEN '{Omission.UNCLEAR_STATEMENT}'
+        WHEN id IN (SELECT id FROM unreadable) THEN '{Omission.UNREADABLE_STATEMENT}'
+        ELSE 'UNUSED' END AS of_columns
+    FROM asked
+), verdicts AS (
+    SELECT name, id, NULL::bigint AS column_id, verdict FROM datasets
+    UNION ALL SELECT d.name, d.id, c.id, CASE
+        WHEN d.of_columns = 'READ' OR t.column_id IS NOT NULL THEN 'READ'
+        WHEN e.column_id IS NOT NULL THEN '{Omission.HAS_DEPENDENTS}'
+        WHEN b.id IS NOT NULL THEN '{Omission.BLIND_SPOT}' ELSE d.of_columns END
+    FROM datasets d JOIN asset_column c ON c.asset_id = d.id AND c.dropped_at IS NULL AND c.merged_into IS NULL
+    LEFT JOIN (SELECT DISTINCT column_id FROM touches) t ON t.column_id = c.id
+    LEFT JOIN (SELECT source_id FROM column_edge WHERE valid_to = 'infinity' UNION SELECT column_id FROM held)
+        e (column_id) ON e.column_id = c.id
+    LEFT JOIN spots b ON (b.id, b.column_name) = (d.id, folded(c.name))
+    WHERE d.verdict NOT IN ('UNUSED', '{Omission.NOT_COVERED}'))"""
+
+
+async def page(sql: Sql, scope: Scope, window: Window) -> Page[UnusedItem]:
+    """Fetch a page of what is unused, in order of the datasets' names."""
+    records = await sql.fetch(
+        f"""{_VERDICTS} SELECT name, id, column_id FROM verdicts
+        WHERE verdict = 'UNUSED' AND (name, id, coalesce(column_id, 0)) > ($4, $5, $6)
+        ORDER BY name, id, coalesce(column_id, 0) LIMIT $7""",
+        *(*scope.parameters, *(window.after or ("", 0, 0)), window.first + 1),
+    )
+    return Page([UnusedItem(*record) for record in records], window)
+
+
+async def tally(sql: Sql, scope: Scope) -> tuple[int, list[LeftOut]]:
+    """Count what is unused, and for each reason what is left out."""
+    records = await sql.fetch(
+        f"{_VERDICTS} SELECT verdict, count(*) - count(column_id), count(column_id) FROM verdicts GROUP BY 1",
+        *scope.parameters,
+    )
+    counts = {verdict: (datasets, columns) for verdict, datasets, columns in records}
+    return sum(counts.get("UNUSED", ())), [LeftOut(why, *counts[why]) for why in Omission if why in counts]
+
+
+async def periods(sql: Sql, scope: Scope) -> list[Period]:
+    """Fetch the periods of the histories that cover any of the datasets."""
+    covering = await sql.fetch(
+        f"""WITH {_ASKED} SELECT namespace, min(database), source, history_id FROM in_time
+        GROUP BY namespace, folded(database), source, history_id""",
+        *scope.parameters,
+    )
+    return [
+        period for own in await of_histories(sql, [tuple(record) for record in covering]) for period in own
+    ]
+
+
+async def undefined(sql: Sql, scope: Scope) -> list[Asset]:
+    """Fetch the first datasets that statements read, and that are or may be views whose inputs are not known."""
+    records = await sql.fetch(
+        f"""WITH {_ASKED}, {_TOUCHES} SELECT {ASSET} FROM asset a
+        WHERE a.id IN (SELECT id FROM touches WHERE touch = '{Touch.READ}')
+          AND a.id NOT IN (SELECT id FROM touches WHERE touch = '{Touch.WRITE}')
+          AND (NOT a.columns_known OR a.dataset_type = 'VIEW')
+          AND NOT EXISTS (SELECT FROM derivation WHERE target_id = a.id AND valid_to = 'infinity')
+        ORDER BY a.name, a.id LIMIT {MOST_LISTED}""",
+        *scope.parameters,
+    )
+    return [to_asset(record) for record in records]
+
+
+async def unreadable_statements(sql: Sql, scope: Scope) -> list[UnreadableStatement]:
+    """Fetch the latest statements that may read anything. Their texts may name any dataset."""
+    records = await sql.fetch(
+        f"""SELECT s.namespace, left(s.sql, $1), CASE WHEN bool_and(t.last_at IS NOT NULL) THEN max(t.last_at) END
+        FROM query_shape s JOIN query_tally t ON t.shape_id = s.id
+        WHERE s.opaque AND ($2::text IS NULL OR s.namespace = $2) AND {_COUNTS}
+        GROUP BY s.id ORDER BY 3 DESC, 2 LIMIT {MOST_LISTED}""",
+        *(1000, scope.namespace, scope.since),
+    )
+    return [UnreadableStatement(*record) for record in records]

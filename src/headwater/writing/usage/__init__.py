@@ -1,0 +1,1 @@
+"""Storing query history."""
