@@ -8,6 +8,7 @@ STANDALONE = {
     "erasure": "erasing one object among many",
     "explorer": "the web app, on a large graph and a wide table",
     "impact": "impact, search and overviews in a large catalog",
+    "query-history": "importing a generated query history of a million lines",
     "query-log": "importing a generated log of SQL statements",
     "parsers": "column lineage, beside that of other SQL parsers",
     "dialects": "the share of real SQL that cannot be analysed, by dialect",

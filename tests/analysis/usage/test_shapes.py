@@ -38,6 +38,7 @@ def identity(sql):
             "INSERT INTO t VALUES (2, now()), (NULL, now()) RETURNING a",
         ),
         ("SELECT a FROM t ORDER BY a + 1 LIMIT 5", "SELECT a FROM t ORDER BY a + 2 LIMIT 10"),
+        ("SELECT timestampadd(day, 1, a) FROM t", "SELECT timestampadd(day, 7, a) FROM t"),
         ("SELECT date '2026-01-01'", "SELECT date $1"),
     ],
 )

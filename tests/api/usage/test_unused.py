@@ -45,6 +45,8 @@ async def test_only_what_a_history_covers_has_a_usage_or_is_unused(shop):
         ("INSERT INTO spare VALUES (1), (2), ('" + "x" * 100_000, set()),
         ("SELECT 1 FROM orders WHERE id IN (" + "1, " * 40_000, ALL),
         ("", ALL),
+        ("DECLARE q VARCHAR DEFAULT 'SELECT id FROM spare'; BEGIN EXECUTE IMMEDIATE :q; END", ALL),
+        ("EXECUTE IMMEDIATE 'DROP TABLE old'", set()),
         ("EXECUTE IMMEDIATE $text", ALL),
         ("SELECT * FROM IDENTIFIER($name)", ALL),
         ("SELECT * FROM TABLE($name)", ALL),
@@ -141,5 +143,7 @@ async def test_pages_follow_each_other_and_usage_is_batched(shop):
     first = await shop.one(asked)
     second = await shop.one(asked, after=first["pageInfo"]["endCursor"])
     assert len({edge["cursor"] for page in (first, second) for edge in page["edges"]}) == len(ALL)
-    nested = "query ($first: Int!) { datasets(first: $first) { nodes { usage { reads } columns { usage { reads } } } } }"
-    assert await shop.statements(nested, first=1) == await shop.statements(nested, first=4)
+    nested = (
+        "query ($n: Int!) { datasets(first: $n) { nodes { usage { reads } columns { usage { reads } } } } }"
+    )
+    assert await shop.statements(nested, n=1) == await shop.statements(nested, n=4)

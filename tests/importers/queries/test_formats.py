@@ -5,7 +5,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from headwater.formats.query_history.files import HistoryFormat, open_history
+from headwater.formats.query_history.files import open_history
 from headwater.importers.queries.importing import import_queries
 from headwater.model.errors import HeadwaterError
 from headwater.model.usage.history import Execution
@@ -177,7 +177,7 @@ async def test_plain_sql_counts_a_text_as_often_as_one_file_has_it(hw):
     one, two = (f"SELECT id FROM orders WHERE id = {number};\n" for number in (1, 2))
     await import_text(hw, "a.sql", one * 2)
     await import_text(hw, "b.log", one * 3 + two)
-    await import_text(hw, "c.txt", (two + one).replace(";", ""), form=HistoryFormat.LINES)
+    await import_text(hw, "c.txt", (two + one).replace(";", ""))
     assert await reads(hw, ORDERS) == {None: 4, "id": 4}
 
 

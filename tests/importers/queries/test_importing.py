@@ -161,6 +161,15 @@ async def test_reads_follow_renames(shop):
     assert await reads(shop, "shop.public.people") == {None: 2, "tel": 2}
 
 
+async def test_replacing_a_history_forgets_its_counts_lineage_and_doubts(shop):
+    kept = snowflake_row("SELECT id FROM orders")
+    await import_snowflake(shop, kept, "INSERT INTO spare SELECT id FROM buyers", "SELECT ] FROM totals", "")
+    await import_text(shop, "new.csv", as_csv([kept]), replace=True)
+    assert await reads(shop, ORDERS) == {None: 1, "id": 1}
+    assert await edges(shop) == set()
+    assert await unused(shop) > {"buyers", "totals", "spare"}
+
+
 async def test_only_an_administrator_imports_a_history(shop):
     await shop.apply(
         'groups: [{name: g, members: [clerk], view: {datasets: ["*"]}, write: {datasets: ["mine*"]}}]'
@@ -196,7 +205,7 @@ async def test_the_commands(shop, headwater):
         "  shop.public.orders: buyer_id",
     ]
     assert (
-        '"default","shop.public.orders","","from 2026-03-09 00:00'
+        '"default","shop.public.orders","buyer_id","from 2026-03-09 00:00'
         in headwater("unused", "--since", "2026-03-09", "--format", "csv").stdout
     )
     assert "--namespace default" in headwater("import", "queries", late, "--namespace", "other").stderr

@@ -1,6 +1,6 @@
 """Binds a shape's statements to the catalog, as seen from the database and schema that they ran in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import cast
 
@@ -27,7 +27,7 @@ class BoundShape:
     pieces: list[Piece]
     outcomes: list[Outcome]
     stored_names: dict[str, str]
-    """The name in the catalog of each table that the outcomes have under a longer or a shorter one."""
+    """The name in the catalog of each table that the outcomes have under another."""
 
 
 def tables_named(outcome: Outcome) -> Iterator[tuple[Parts, Role, Bound]]:
@@ -38,9 +38,10 @@ def tables_named(outcome: Outcome) -> Iterator[tuple[Parts, Role, Bound]]:
 
 
 class ShapeBinder:
-    """Binds shapes to one catalog."""
+    """Binds shapes to one catalog. `dropped` are the names of the datasets that it no longer has."""
 
-    def __init__(self, catalog: Catalog, seconds: float) -> None:
+    def __init__(self, catalog: Catalog, seconds: float, dropped: Iterable[str] = ()) -> None:
+        self._dropped = {name.casefold(): name for name in dropped}
         self.catalog, self._seconds = catalog, seconds
         self._index = index_catalog(catalog)
         self._routines = index_routines(catalog, set())
@@ -67,7 +68,14 @@ class ShapeBinder:
         for name, stored in twins.items():
             key = (PlaceKind.DATASET, last_word(name))
             index[key] = index[key] | {name: index[key][stored]}
-        return BoundShape(script, pieces, outcomes() if twins else found, twins)
+        # In another letter case, the name of a dropped table would otherwise make a new one.
+        names = (bound.place.name for outcome in found for _, _, bound in tables_named(outcome))
+        dropped = {
+            name: self._dropped[name.casefold()]
+            for name in names
+            if name.casefold() in self._dropped and name not in self.catalog.datasets
+        }
+        return BoundShape(script, pieces, outcomes() if twins else found, dropped | twins)
 
     def _within_reach(self, shape: Shape) -> NameIndex:
         """Return the index without the tables of the databases and schemas that the shape cannot mean.

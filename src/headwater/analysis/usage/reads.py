@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from headwater.analysis import effects as do
-from headwater.analysis.binding.names import Callee, Role
+from headwater.analysis.binding.names import Bound, Callee, Role
 from headwater.analysis.binding.values import ALL, ANY, PlaceKind, Ref
+from headwater.analysis.procedural.pieces import Kind, Piece
 from headwater.analysis.usage.binding import BoundShape, ShapeBinder, tables_named
 from headwater.analysis.usage.shapes import HIDDEN_SQL
-from headwater.analysis.usage.writes import lineage_of, lost_with_literals
+from headwater.analysis.usage.writes import is_unnamed, lineage_of, lost_with_literals
 from headwater.model.catalog.names import MAX_NAME_BYTES, last_word
 from headwater.model.lineage.reports import Capture, Problem, Report, SchemaField
 from headwater.model.usage.history import CUT, Doubt, Shape, ShapeAnalysis, Touch, origin_of
@@ -25,7 +26,7 @@ def analyze_shape(shape_id: int, shape: Shape, binder: ShapeBinder) -> ShapeAnal
     """Analyse one shape against the binder's catalog. Bad SQL gives problems and doubts, and never an error."""
     origin = origin_of(shape_id)
     doubts = {Doubt(name, is_resolved=True) for name in shape.tables}
-    if rows_only := _ROWS_ONLY.fullmatch(shape.sql):
+    if shape.sql.endswith(CUT) and (rows_only := _ROWS_ONLY.fullmatch(shape.sql)):
         # What is cut off is more rows.
         shape = shape._replace(sql=rows_only[1].rstrip(f" ,{CUT})") + ")")
     if shape.sql == CUT:
@@ -33,17 +34,16 @@ def analyze_shape(shape_id: int, shape: Shape, binder: ShapeBinder) -> ShapeAnal
         return ShapeAnalysis(Report(origin), doubts=frozenset(doubts), is_opaque=True, problems=(problem,))
     bound = binder.bind(shape, origin)
     start = len(shape.script) - len(shape.sql)
-    own = [
-        outcome for piece, outcome in zip(bound.pieces, bound.outcomes, strict=True) if piece.at[0] >= start
-    ]
+    first = next((n for n, piece in enumerate(bound.pieces) if piece.at[0] >= start), len(bound.pieces))
+    own = bound.outcomes[first:]
     reads = _Reads(shape, bound, binder)
     for outcome, runs in _whether_they_run(own):
-        reads.add(outcome, runs)
+        reads.add(outcome, runs and not shape.sql.endswith(CUT))
     report = lineage_of(shape, bound, binder.catalog.namespace)
     written = {(derivation.target.name, None, Touch.WRITE) for derivation in report.derivations}
     faults = [message for outcome in own for message, _ in outcome.faults]
     faults = faults or [left.message for outcome in own for left in outcome.unaccounted]
-    opacity = _opacity(shape, own)
+    opacity = _opacity(shape, bound.pieces[first:], own)
     return ShapeAnalysis(
         report,
         frozenset(touch for touch in reads.touches | written if _fits(touch[0]) and _fits(touch[1] or "-")),
@@ -74,14 +74,19 @@ def _whether_they_run(outcomes: Iterable[do.Outcome]) -> Iterator[tuple[do.Outco
         depth -= sum(isinstance(effect, do.Leave) for effect in outcome.effects)
 
 
-def _opacity(shape: Shape, outcomes: list[do.Outcome]) -> str | None:
+def _opacity(shape: Shape, pieces: list[Piece], outcomes: list[do.Outcome]) -> str | None:
     """Return why a statement may read tables that it does not name, or None if it cannot."""
     if shape.sql.endswith(CUT):
         return "The text of this statement is cut short."
     if any(isinstance(effect, do.Enter) for outcome in outcomes for effect in outcome.effects):
         return None
-    if HIDDEN_SQL in shape.sql or any(outcome.dynamic for outcome in outcomes):
+    # A script may run a variable that was set to a literal.
+    runs_literal = any(piece.kind is Kind.STATEMENT and piece.text.startswith("?") for piece in pieces)
+    if runs_literal or HIDDEN_SQL in shape.sql or any(outcome.dynamic for outcome in outcomes):
         return "This statement runs SQL that the history does not show."
+    named = (named for outcome in outcomes for named in tables_named(outcome))
+    if any(role is Role.INPUT and is_unnamed(bound.place.name) for _, role, bound in named):
+        return "This statement reads a table whose name the history does not show."
     callees = (answer for outcome in outcomes for _, answer in outcome.answers if isinstance(answer, Callee))
     if _CALL.match(shape.sql) and not shape.lists_nested and (callee := next(callees, None)):
         return f"The definition of {callee.place.name} is not imported." if callee.overloads == () else None
@@ -117,7 +122,8 @@ class _Reads:
         self.created += [
             (self._name(effect.place.name), effect.columns or ())
             for effect in _definitions(outcome)
-            if not outcome.failed and last_word(effect.place.name) not in self._shape.passing
+            if not (outcome.failed or self._is_lossy or is_unnamed(effect.place.name))
+            and last_word(effect.place.name) not in self._shape.passing
         ]
 
     def _name(self, bound_name: str) -> str:
@@ -138,12 +144,20 @@ class _Reads:
             name = self._name(bound.place.name)
             if role is not Role.INPUT:
                 continue
-            if bound.rivals or last_word(name) in self._shape.passing or "?" in name or "${" in name:
+            if bound.rivals or last_word(name) in self._shape.passing or is_unnamed(name):
                 unsure.add(name)
                 self.doubts.update(map(Doubt, bound.rivals))
-            is_exact = self._shape.is_path_known or len(parts) > 1
-            self.doubts.add(Doubt(bound.place.name if is_exact else parts[0], is_resolved=True))
+            self.doubts.update(Doubt(meant, is_resolved=True) for meant in self._meanings(parts, bound))
         return unsure
+
+    def _meanings(self, parts: do.Parts, bound: Bound) -> list[str]:
+        """Return the names whose namesakes a written name may stand for, now or once they are defined."""
+        if len(parts) > 1:
+            return [bound.place.name]
+        if not self._shape.is_path_known:
+            return [parts[0]]
+        elsewhere = self._shape.search_path if bound.columns is None else ()
+        return [bound.place.name, *(f"{prefix}.{parts[0]}" for prefix in elsewhere)]
 
     def _count(self, read: set[tuple[str, str | None]], outcome: do.Outcome) -> None:
         tables = {name for name, _ in read}
@@ -151,6 +165,7 @@ class _Reads:
         self.touches.update(
             (name, None, Touch.ALL_COLUMNS) if column in (ANY, ALL) else (name, column, Touch.READ)
             for name, column in read
+            if not is_unnamed(column or "")
         )
         # A `*` also reads the columns that a table gets later. Where the columns are not known, a name could be
         # that of the whole row, or of another table's column.
@@ -161,8 +176,8 @@ class _Reads:
                 may_be_row = any(column and self._is_alias(column) for column in named)
                 is_open = len(tables) > 1 or may_be_row or (outcome.star is not None and name in starred)
             else:
-                is_open = name in starred and outcome.star is not None
-            if is_open or outcome.faults or self._is_lossy:
+                is_open = name in starred
+            if is_open or outcome.faults or self._is_lossy or any(map(is_unnamed, filter(None, named))):
                 self.touches.add((name, None, Touch.ANY_COLUMN))
 
     def _is_alias(self, word: str) -> bool:

@@ -45,6 +45,7 @@ Splitter = Callable[[TextIO, str], Iterator[str]]
 """Cuts plain SQL into statements, given the text and the file's name."""
 
 _HEAD_BYTES = 1 << 16
+_AROUND = " \t\n;"
 _CSVLOG = re.compile(
     r"(?m)\A\s*log_time,|^\"?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[^,\n]*,.*,\"?[0-9a-f]{8}\.[0-9a-f]+\"?,\d+,"
 )
@@ -57,6 +58,11 @@ _SQL = re.compile(
     r"(?i)\s*(--|/\*|\\|\(|(SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|CREATE|ALTER|DROP|USE|SET|BEGIN|START|COPY|CALL"
     r"|DECLARE|TRUNCATE|EXPLAIN|SHOW|GRANT|DO|PREPARE|EXEC|EXECUTE|TABLE|COMMIT)[\s;(*])"
 )
+_WHOLE_LINE = re.compile(
+    r"(?i)(SELECT|DELETE|MERGE|USE|DROP)\b|UPDATE\b.*\bSET\b|WITH\b.*\)\s*(SELECT|INSERT|UPDATE|DELETE)\b"
+    r"|(INSERT|CREATE)\b.*\b(SELECT|VALUES)\b"
+)
+_GOES_ON = re.compile(r"(?i);|\b(UNION|ALL|EXCEPT|INTERSECT|AS)$")
 
 
 @contextmanager
@@ -96,7 +102,8 @@ def open_history(
             elif form in (HistoryFormat.SQL, HistoryFormat.LINES):
                 text = TextIOWrapper(content, find_encoding(content, name, encoding))
                 statements = split(text, name) if form is HistoryFormat.SQL else text
-                source, found = HistorySource.SQL, (Execution(sql, sql, session=name) for sql in statements)
+                source = HistorySource.SQL
+                found = (Execution(sql.strip(_AROUND), sql, session=name, adds_up=True) for sql in statements)
             else:
                 # One record with a list in it would otherwise pass for a document that holds a list of records.
                 options = ReadOptions("jsonl" if _JSON_RECORD.match(start) else None, encoding=encoding)
@@ -111,7 +118,7 @@ def _text_format(name: str, start: str) -> HistoryFormat | None:
     if _JSONLOG.match(start):
         return HistoryFormat.JSONLOG
     if name.lower().removesuffix(".gz").endswith(".sql") or _SQL.match(start) or not start.strip():
-        return HistoryFormat.SQL
+        return HistoryFormat.LINES if _is_one_to_a_line(start) else HistoryFormat.SQL
     if _CSVLOG.match(start.lstrip()):
         return HistoryFormat.CSVLOG
     if _STDERR_LOG.match(start):
@@ -120,6 +127,16 @@ def _text_format(name: str, start: str) -> HistoryFormat | None:
             "Set log_destination to csvlog or jsonlog, and import that."
         )
     return None
+
+
+def _is_one_to_a_line(start: str) -> bool:
+    """Whether each line is a whole statement, and none ends in a semicolon."""
+    start = start.rpartition("\n")[0] if len(start) > _HEAD_BYTES // 4 else start
+    lines = [line for line in map(str.strip, start.split("\n")) if line and not line.startswith("--")]
+    return bool(lines) and all(
+        _WHOLE_LINE.match(line) and not _GOES_ON.search(line) and line.count("(") == line.count(")")
+        for line in lines
+    )
 
 
 def _table_rows(

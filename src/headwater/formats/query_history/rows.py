@@ -143,16 +143,16 @@ def _pg_stat_statements(row: Cells, place: str) -> Row:
     if not (runs := int(calls.partition(".")[0])):
         return Skipped.FAILED
     since = read_time(_text(row, "stats_since", "stats_reset"), place)
-    # Rows that are equal in all of this are counters of different users, and are added up.
-    identity = (_text(row, "dbid", "datname"), _text(row, "queryid") or sql, since)
-    found = _execution(
-        str(identity), sql, _text(row, "rolname", "usename", "userid"), _text(row, "now"), place
-    )
+    user = _text(row, "userid", "rolname", "usename")
+    counter = (_text(row, "dbid", "datname"), user, _text(row, "toplevel")[:1].lower(), since)
+    identity = f"{counter} {_text(row, 'queryid') or sql}"
+    found = _execution(identity, sql, _text(row, "rolname", "usename", "userid"), _text(row, "now"), place)
     return found._replace(
-        identity=f"{found.identity} {_text(row, 'userid') or found.user}",
         database=_text(row, "datname"),
         runs=runs,
         counted_since=since,
+        # Without their users, the counters of one statement look alike.
+        adds_up=not user,
     )
 
 

@@ -31,6 +31,9 @@ async def queries(
     database: Annotated[
         str | None, typer.Option(metavar="NAME", help="The database of the statements whose rows name none.")
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Forget the namespace's earlier history, with its lineage.")
+    ] = False,
     encoding: Encoding = None,
 ) -> None:
     """Count the reads in a query history, and store the lineage of its writes. No literal is kept."""
@@ -42,6 +45,7 @@ async def queries(
             form=form,
             database=database,
             encoding=encoding,
+            replace=replace,
             on_progress=show,
         )
     counted, analyzed = found.counted, found.analyzed

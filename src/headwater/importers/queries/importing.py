@@ -15,7 +15,7 @@ from headwater.analysis.usage.shapes import Shaper
 from headwater.formats.query_history.files import HistoryFile, HistoryFormat, open_history
 from headwater.importers.queries.spool import Spool
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, MAX_NAMESPACE_BYTES, check_name
-from headwater.model.errors import DataError
+from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.usage.history import Execution, History, HistorySource, Run, Shape, short_digest
 from headwater.model.wording import plural
 from headwater.notices import notify
@@ -53,15 +53,21 @@ async def import_queries(
     form: HistoryFormat | None = None,
     database: str | None = None,
     encoding: str | None = None,
+    replace: bool = False,
     on_progress: OnProgress = lambda done, total, note: None,
 ) -> ImportedHistory:
     """Count the statements in the files, and analyse the namespace's shapes that are new or out of date.
 
     Nothing is stored unless every file can be read. `database` is that of the statements whose rows name none.
+    With `replace`, the namespace's earlier history and its lineage are forgotten.
     """
     writer.viewer.require_admin("import query history")
     check_name(namespace, "namespace", MAX_NAMESPACE_BYTES)
     dialect = check_dialect(dialect)
+    if replace and writer.refuse_mass_retraction:
+        raise HeadwaterError(
+            "--replace retracts what the earlier history said. Leave out --refuse-mass-retraction."
+        )
     total, done = sum(path.stat().st_size for path in paths if path.is_file()), 0
 
     def reading(at: int, note: str) -> None:
@@ -84,7 +90,9 @@ async def import_queries(
         def counting(count: int) -> None:
             on_progress(count, result.statements, "counting")
 
-        result.counted = await count_runs(writer, namespace, result.spans, spool.runs, spool.shape, counting)
+        result.counted = await count_runs(
+            writer, namespace, result.spans, spool.runs, spool.shape, counting, replace=replace
+        )
     result.analyzed = await analyze_history(
         writer,
         namespace,
@@ -128,9 +136,10 @@ class _Intake:
             session = short_digest(source, row.session) if row.session else None
             for part, sql in enumerate(shaper.shapes(row.sql, row.is_cut)):
                 shape_id = self._shape_id(source, sql, database, row.schema, row.tables)
-                # A statement of plain SQL is the same with other space around it.
-                digest = short_digest(self._namespace, source, row.identity.strip(), part)
-                self._spool.add(Run(digest, shape_id, history, row.user, at, row.runs), number, session)
+                digest = short_digest(self._namespace, source, row.identity, part)
+                self._spool.add(
+                    Run(digest, shape_id, history, row.user, at, row.runs), number, session, row.adds_up
+                )
                 result.statements += row.runs
         result.spans += (
             Span(

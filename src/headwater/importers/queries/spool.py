@@ -13,7 +13,7 @@ import orjson
 
 from headwater.analysis.usage.sessions import Session, passing_tables, step_of
 from headwater.analysis.usage.shapes import shape_id
-from headwater.model.usage.history import History, HistorySource, Run, Shape
+from headwater.model.usage.history import History, Run, Shape
 
 _BATCH_ROWS = 10_000
 _CACHED_SHAPES = 10_000
@@ -64,9 +64,8 @@ class Spool:
         (body,) = self._db.execute("SELECT body FROM shape WHERE id = ?", (number,)).fetchone()
         return Shape.from_fields(orjson.loads(body))
 
-    def add(self, run: Run, file: int, session: int | None) -> None:
+    def add(self, run: Run, file: int, session: int | None, adds_up: bool) -> None:
         history = self._histories.setdefault(run.history, len(self._histories))
-        adds_up = run.history.source in (HistorySource.SQL, HistorySource.PG_STAT_STATEMENTS)
         self._rows.append(
             (run.digest, file, session, run.at, run.shape_id, history, run.user, run.runs, adds_up)
         )

@@ -69,6 +69,8 @@ class Execution(NamedTuple):
     schema: str = ""
     runs: int = 1
     """How often it has run in all. With 0 it is not counted, but what it names may have been read."""
+    adds_up: bool = False
+    """Whether the rows of one file that have its identity are different executions, as in plain SQL."""
     is_cut: bool = False
     tables: tuple[str, ...] = ()
     """The tables that the database itself says it read."""

@@ -51,7 +51,7 @@ CREATE INDEX ON query_shape (namespace) WHERE opaque;
 
 -- A digest of each execution that was counted, so that none is counted again. For a counter, such as a row of
 -- pg_stat_statements, `runs` is the highest count so far. It is null for 1, which takes no room.
-CREATE TABLE query_execution (digest bigint PRIMARY KEY, runs bigint);
+CREATE TABLE query_execution (digest bigint PRIMARY KEY, runs bigint, history_id integer NOT NULL);
 
 -- `user_name` is empty, and `last_at` null, where the history does not give them.
 CREATE TABLE query_tally (
@@ -65,7 +65,7 @@ CREATE TABLE query_tally (
 
 -- What a shape does to a dataset or one of its columns: see `Touch`. Either id may have become an alias since.
 CREATE TABLE query_touch (
-    shape_id bigint NOT NULL REFERENCES query_shape,
+    shape_id bigint NOT NULL REFERENCES query_shape ON DELETE CASCADE,
     asset_id bigint NOT NULL,
     column_id bigint,
     touch text NOT NULL
@@ -75,7 +75,7 @@ CREATE INDEX ON query_touch (asset_id);
 
 -- What a shape may read. It is kept by name, so that it also finds a dataset that is stored later.
 CREATE TABLE query_doubt (
-    shape_id bigint NOT NULL REFERENCES query_shape,
+    shape_id bigint NOT NULL REFERENCES query_shape ON DELETE CASCADE,
     name text NOT NULL,
     last_word text COLLATE "C" NOT NULL,
     -- Whether it leaves out the datasets that the shape is known to read.

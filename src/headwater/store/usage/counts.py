@@ -10,9 +10,19 @@ from headwater.store.db.locks import waiting_for
 
 
 async def lock_history(tx: Transaction) -> None:
-    """Make imports of query history take turns. No other lock is taken with this one."""
+    """Make imports of query history take turns. No other lock is held with this one."""
     with waiting_for("the query history"):
         await tx.execute("SELECT pg_advisory_xact_lock('query_execution'::regclass::oid::int, 0)")
+
+
+async def forget(tx: Transaction, namespace: str) -> None:
+    """Delete a namespace's counts and periods. Its shapes go when their lineage has been retracted."""
+    for table in ("query_execution", "query_tally", "query_period", "query_coverage"):
+        await tx.execute(
+            f"DELETE FROM {table} WHERE history_id IN (SELECT id FROM query_history WHERE namespace = $1)",
+            namespace,
+        )
+    await tx.execute("UPDATE query_shape SET catalog_digest = NULL WHERE namespace = $1", namespace)
 
 
 async def add_period(
@@ -68,9 +78,10 @@ async def add_runs(tx: Transaction, runs: Sequence[Run], history_ids: Mapping[Hi
             FROM unnest($1::bigint[], $2::bigint[], $3::int[], $4::text[], $5::float8[], $6::bigint[])
                 n (digest, shape_id, history_id, user_name, at, runs)
         ), first_seen AS (
-            INSERT INTO query_execution SELECT digest, nullif(runs, 1) FROM given WHERE before = 0 AND runs > 0
+            INSERT INTO query_execution SELECT digest, nullif(runs, 1), history_id FROM given
+            WHERE before = 0 AND runs > 0
         ), risen AS (
-            INSERT INTO query_execution SELECT digest, runs FROM given WHERE before > 0 AND runs > before
+            INSERT INTO query_execution SELECT digest, runs, history_id FROM given WHERE before > 0 AND runs > before
             ON CONFLICT (digest) DO UPDATE SET runs = excluded.runs
         ), tallied AS (
             INSERT INTO query_tally AS old

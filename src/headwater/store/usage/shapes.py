@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from headwater.model.catalog.names import last_word
 from headwater.model.usage.history import ORIGIN_START, Shape, ShapeAnalysis, Touch
+from headwater.store.catalog.texts import last_words_in
 from headwater.store.db.batches import unzip
 from headwater.store.db.database import Sql, Transaction
 
@@ -13,8 +14,8 @@ class StoredShape(NamedTuple):
     id: int
     shape: Shape
     catalog_digest: int | None
-    has_run: bool
-    """Whether any execution was counted for it."""
+    has_run: bool | None
+    """Whether any execution was counted for it. None if its history has been replaced by one without it."""
 
 
 async def count(sql: Sql, namespace: str) -> int:
@@ -25,7 +26,7 @@ async def count(sql: Sql, namespace: str) -> int:
 async def after(sql: Sql, namespace: str, last_id: int | None, limit: int) -> list[StoredShape]:
     """Fetch the next shapes of a namespace, in order of id."""
     records = await sql.fetch(
-        f"""SELECT id, catalog_digest, EXISTS (SELECT FROM query_tally WHERE shape_id = s.id AND runs > 0),
+        f"""SELECT id, catalog_digest, (SELECT bool_or(runs > 0) FROM query_tally WHERE shape_id = s.id),
             {", ".join(Shape._fields)}
         FROM query_shape s WHERE namespace = $1 AND id >= $2 ORDER BY id LIMIT $3""",
         *(namespace, -(2**63) if last_id is None else last_id + 1, limit),
@@ -34,6 +35,16 @@ async def after(sql: Sql, namespace: str, last_id: int | None, limit: int) -> li
         StoredShape(shape_id, Shape.from_fields(fields), digest, has_run)
         for shape_id, digest, has_run, *fields in records
     ]
+
+
+async def dropped_names(sql: Sql, namespace: str, texts: Sequence[str]) -> list[str]:
+    """Fetch the names of the dropped datasets that these texts could name."""
+    records = await sql.fetch(
+        """SELECT name FROM asset WHERE (kind, namespace) = ('DATASET', $1) AND last_word = ANY ($2)
+        AND dropped_at IS NOT NULL AND merged_into IS NULL""",
+        *(namespace, await last_words_in(sql, texts)),
+    )
+    return [record["name"] for record in records]
 
 
 async def save(
@@ -63,6 +74,15 @@ async def save(
     await tx.execute(
         "INSERT INTO query_doubt SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bool[])",
         *unzip(doubts, 4),
+    )
+
+
+async def delete_forgotten(tx: Transaction, namespace: str) -> None:
+    """Delete the shapes that are in no history, and have been analysed as such. The caller locks the history."""
+    await tx.execute(
+        """DELETE FROM query_shape s WHERE namespace = $1 AND catalog_digest IS NOT NULL
+        AND NOT EXISTS (SELECT FROM query_tally WHERE shape_id = s.id)""",
+        namespace,
     )
 
 

@@ -27,6 +27,7 @@ class Reads(NamedTuple):
 _REACHED = """reached (place, id, column_id, direct, unsure) AS (
     SELECT place, id, column_id, true, false
     FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY n (id, column_id, place)
+    WHERE EXISTS (SELECT FROM query_shape)
     UNION SELECT r.place, next.id, next.column_id, false, r.unsure OR next.unsure FROM reached r, LATERAL (
         SELECT e.target_id AS id, NULL::bigint AS column_id, r.column_id IS NOT NULL AS unsure, e.derivation_id
         FROM edge e WHERE e.source_id = r.id AND e.valid_to = 'infinity' AND e.leads_down AND (
@@ -71,7 +72,8 @@ touches AS (
     FROM (SELECT place, user_name, max(reads) AS reads, max(last_at) AS last_at FROM by_user
           WHERE user_name <> '' AND $3 > 0 GROUP BY 1, 2) users GROUP BY 1
 ), unsure AS (
-    SELECT place FROM reading WHERE unsure
+    -- A shape that reads it and has no count is a script, whose own statements the export lacks.
+    SELECT place FROM reading WHERE unsure OR place NOT IN (SELECT place FROM totals)
     UNION SELECT place FROM reached WHERE id IN (SELECT id FROM doubted UNION SELECT id FROM unreadable))
 SELECT coalesce(t.reads, 0), coalesce(t.direct_reads, 0), coalesce(t.readers, 0), t.last_at, u.place IS NOT NULL,
     coalesce(top.readers, '[]'), place

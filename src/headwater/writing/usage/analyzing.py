@@ -10,13 +10,13 @@ from headwater.analysis.usage.reads import analyze_shape
 from headwater.model.catalog.names import dataset_name
 from headwater.model.lineage.reports import Problem, Report
 from headwater.model.passwords import name_without_password
-from headwater.model.usage.history import Doubt, ShapeAnalysis, Touch, short_digest
+from headwater.model.usage.history import Doubt, ShapeAnalysis, Touch, origin_of, short_digest
 from headwater.model.wording import cut, printable
 from headwater.store.catalog import asset_writes
 from headwater.store.db import locks
 from headwater.store.db.database import READ_ONLY, Transaction
 from headwater.store.lineage import routines
-from headwater.store.usage import shapes
+from headwater.store.usage import counts, shapes
 from headwater.store.usage.shapes import StoredShape
 from headwater.writing.lineage.binding import column_ids, index_columns
 from headwater.writing.lineage.recording import Recorded, record
@@ -51,9 +51,11 @@ async def analyze_history(
             total = await shapes.count(tx, namespace)
             if not (batch := await shapes.after(tx, namespace, last_id, _SHAPES_AT_ONCE)):
                 break
-            catalog = await routines.catalog(tx, namespace, [stored.shape.script for stored in batch], None)
+            texts = [stored.shape.script for stored in batch]
+            catalog = await routines.catalog(tx, namespace, texts, None)
+            dropped = await shapes.dropped_names(tx, namespace, texts)
         on_progress(done, total)
-        binder = ShapeBinder(catalog, writer.settings.sql_seconds)
+        binder = ShapeBinder(catalog, writer.settings.sql_seconds, dropped)
         digests = {
             stored.id: short_digest(binder.catalog_digest(stored.shape), stored.has_run) for stored in batch
         }
@@ -70,13 +72,14 @@ async def analyze_history(
 
 
 def _analyze(batch: Sequence[StoredShape], binder: ShapeBinder) -> dict[int, ShapeAnalysis]:
-    analyses = {}
-    for stored in batch:
+    analyses = {stored.id: ShapeAnalysis(Report(origin_of(stored.id))) for stored in batch}
+    for stored in (stored for stored in batch if stored.has_run is not None):
         found = analyze_shape(stored.id, stored.shape, binder)
         if not stored.has_run:
-            # It stands for executions that are counted under other shapes, such as the statements of a script.
-            named = {Doubt(name) for name, _, touch in found.touches if touch is Touch.READ}
-            found = ShapeAnalysis(Report(found.report.origin), doubts=found.doubts | named)
+            # Its executions are counted under other shapes, as a script's are. It only keeps what it reads in use.
+            known = frozenset(touch for touch in found.touches if touch[0] in binder.catalog.datasets)
+            others = {Doubt(name) for name, _, touch in found.touches - known if touch is Touch.READ}
+            found = replace(analyses[stored.id], touches=known, doubts=found.doubts | others)
         analyses[stored.id] = found
     return analyses
 
@@ -151,5 +154,7 @@ async def _bind_touches(
 @retried
 async def _finish(writer: Writer, namespace: str) -> str | None:
     async with writer.database.transaction() as tx:
+        await counts.lock_history(tx)
+        await shapes.delete_forgotten(tx, namespace)
         await shapes.extend_coverage(tx, namespace)
         return await shapes.likelier_namespace(tx, namespace)

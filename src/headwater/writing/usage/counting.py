@@ -39,6 +39,8 @@ async def count_runs(
     batches: Callable[[], Iterable[Sequence[Run]]],
     shape_of: Callable[[int], Shape],
     on_progress: Callable[[int], None],
+    *,
+    replace: bool,
 ) -> Counted:
     """Store executions and their shapes in one transaction, which holds up no other kind of write.
 
@@ -48,6 +50,8 @@ async def count_runs(
     namespace, counted, done = name_without_password(namespace), Counted(), 0
     async with writer.database.transaction() as tx:
         await counts.lock_history(tx)
+        if replace:
+            await counts.forget(tx, namespace)
         ids = {
             span.history: await counts.add_period(tx, namespace, span.history, span[1:3], span.databases)
             for span in spans
