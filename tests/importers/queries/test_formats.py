@@ -188,6 +188,7 @@ async def test_plain_sql_counts_a_text_as_often_as_one_file_has_it(hw):
         (as_csv([snowflake_row("SELECT 1", START_TIME="01/02/2026 10:00")]), "Line 2 of .* has the time"),
         ("2026-03-01 10:00:00.000 UTC [7] LOG:  statement: SELECT 1\n", "csvlog or jsonlog"),
         ('{"timestamp":"x","error_severity":"LOG"}\nbroken\n{}\n', "Line 2 of .* not an entry"),
+        (as_csv([snowflake_row("SELECT 1", EXECUTION_STATUS="OK")]), "status 'OK'"),
         (None, "There is no file"),
     ],
 )

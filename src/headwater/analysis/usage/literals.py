@@ -19,6 +19,9 @@ _NUMBER = (
     r"(?<![\w$])(?<![\w`\"]\.)(?:0[xXbBoO][\da-fA-F_]+|(?:\d[\d_]*\.?[\d_]*|\.\d+)(?:[eE][-+]?\d+)?"
     r"(?i:BD|[LSYDF])?)(?!\w)"
 )
+_PLAIN = r"(?:\d++(?:\.\d++)?|'[^'\\]*+')"
+# Taken as one lexeme, so that lists of all lengths share a template.
+_PLAIN_LIST = rf"(?:(?<=\b[iI][nN] \()|(?<=\b[iI][nN]\()){_PLAIN}(?:\s*+,\s*+{_PLAIN})++(?=\s*\))"
 _KINDS = dict.fromkeys("-/#*", COMMENT) | dict.fromkeys("0123456789.", NUMBER)
 _FROM_CLIENT = re.compile(r"(?is)\s*(?:--[^\n]*\n\s*)*COPY\b.*\bFROM\s+STDIN\b")
 _CLIENT_COMMAND = re.compile(r"(?:\s|--[^\n]*\n)*+\\([^\n]*)\n")
@@ -66,7 +69,9 @@ class Lexer:
             # The digits in `my-project-1.shop.orders` are part of a name.
             others.insert(0, r"(?<=\w)-\d[\w-]*(?=\.[A-Za-z_`])")
         first = r"""(?=[-'"`$\d./#*@\[]|[eEnNrRqQfF]['"qQiI])"""
-        self._pattern = re.compile(rf"{first}(?:({whole}|{'|'.join(others)})|((?:{start}).*))", re.S)
+        self._pattern = re.compile(
+            rf"{first}(?:({_PLAIN_LIST}|{whole}|{'|'.join(others)})|((?:{start}).*))", re.S
+        )
         self._stride = self._pattern.groups + 1
 
     def lex(self, text: str) -> Lexed:

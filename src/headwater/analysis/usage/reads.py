@@ -41,20 +41,24 @@ def analyze_shape(shape_id: int, shape: Shape, binder: ShapeBinder) -> ShapeAnal
         reads.add(outcome, runs and not shape.sql.endswith(CUT))
     report = lineage_of(shape, bound, binder.catalog.namespace)
     written = {(derivation.target.name, None, Touch.WRITE) for derivation in report.derivations}
-    faults = [message for outcome in own for message, _ in outcome.faults]
-    faults = faults or [left.message for outcome in own for left in outcome.unaccounted]
     opacity = _opacity(shape, bound.pieces[first:], own)
+    fault = f"{opacity} {_ANYTHING}" if opacity else next(_faults(own, bool(report.derivations)), None)
     return ShapeAnalysis(
         report,
         frozenset(touch for touch in reads.touches | written if _fits(touch[0]) and _fits(touch[1] or "-")),
         frozenset(doubt for doubt in doubts | reads.doubts if _fits(doubt.name)),
         tuple(table for table in reads.created if _fits(table[0])),
         opacity is not None,
-        tuple(
-            Problem(m, file=origin)
-            for m in ([f"{opacity} {_ANYTHING}"] if opacity else dict.fromkeys(faults))
-        ),
+        (Problem(fault, file=origin),) if fault else (),
     )
+
+
+def _faults(outcomes: Iterable[do.Outcome], has_lineage: bool) -> Iterator[str]:
+    """Yield what was not understood, apart from the details of definitions that are not stored anyway."""
+    for outcome, runs in _whether_they_run(outcomes):
+        if runs or has_lineage or outcome.failed:
+            yield from (message for message, _ in outcome.faults)
+            yield from (left.message for left in outcome.unaccounted)
 
 
 def _fits(name: str) -> bool:

@@ -25,7 +25,7 @@ from headwater.model.usage.history import CUT, Shape, short_digest
 HIDDEN_SQL = "'<sql>'"
 """Stands for a string that looks like SQL, and is passed to a routine that may run it."""
 
-_CACHED_CHARACTERS = 4_000_000
+_CACHED_CHARACTERS = 8_000_000
 _MAX_NESTING = 3
 
 _NAME = re.compile(r"""'(?:[\w$-]+|"[^"']+"|`[^`']+`)(?:(?:\.|, ?)(?:[\w$-]+|"[^"']+"|`[^`']+`))*'""")

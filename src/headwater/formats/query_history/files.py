@@ -47,9 +47,9 @@ Splitter = Callable[[TextIO, str], Iterator[str]]
 _HEAD_BYTES = 1 << 16
 _AROUND = " \t\n;"
 _CSVLOG = re.compile(
-    r"(?m)\A\s*log_time,|^\"?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[^,\n]*,.*,\"?[0-9a-f]{8}\.[0-9a-f]+\"?,\d+,"
+    r"(?m)\A\s*log_time,|^\"?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[^,\n]*,.*,\"?[0-9a-f]{8}\.[0-9a-f]+\"?,\"?\d+\"?,"
 )
-_JSONLOG = re.compile(r'\s*\{\s*"timestamp"\s*:.*"error_severity"\s*:')
+_JSONLOG = re.compile(r'\s*\{.*"error_severity"\s*:')
 _STDERR_LOG = re.compile(r'[^"\n]*\b(LOG|STATEMENT|ERROR|FATAL|DETAIL):  ')
 _JSON_RECORD = re.compile(
     r'\s*\{(?!\s*"(res|next_page_token|has_next_page)")(?=[^\[]*"(?i:job_id|query_id|query)")'

@@ -27,6 +27,9 @@ COLUMNS = (
 # Snowflake keeps 100,000 characters of a statement. A program that trims them may take a few off the end.
 _SNOWFLAKE_CHARACTERS = 99_990
 _NO_TEXT = re.compile(r"(?i)\s*(<(redacted|insufficient privilege|encrypted)>)?\s*")
+_NOT_SUCCEEDED = re.compile(
+    "FAIL|INCIDENT|ABORT|CANCEL|DISCONNECTED|RUNNING|QUEUED|BLOCKED|RESUMING|PENDING|(RE)?STARTED|COMPIL|NO_DATA"
+)
 _NULLS = ("NULL", "null", "\\N")
 
 
@@ -60,6 +63,17 @@ def _text(row: Cells, *columns: str) -> str:
     return ""
 
 
+def _succeeded(status: str, place: str) -> bool:
+    """Whether a statement has succeeded. One without a status has, as in an export of only those."""
+    if (word := status.strip().upper()) in ("SUCCESS", "FINISHED", "DONE", ""):
+        return True
+    if _NOT_SUCCEEDED.match(word):
+        return False
+    raise DataError(
+        f"{place} has the status {status[:40]!r}, which is not known. Export the column unchanged."
+    )
+
+
 def _execution(identity: str, sql: str, user: str, time: str, place: str) -> Execution:
     at = read_time(time, place)
     sql = "" if _NO_TEXT.fullmatch(sql) else sql
@@ -67,7 +81,7 @@ def _execution(identity: str, sql: str, user: str, time: str, place: str) -> Exe
 
 
 def _snowflake(row: Cells, place: str) -> Row:
-    if _text(row, "execution_status").strip().upper() not in ("SUCCESS", ""):
+    if not _succeeded(_text(row, "execution_status"), place):
         return Skipped.FAILED
     sql, time = _text(row, "query_text"), _text(row, "start_time", "end_time")
     found = _execution(_text(row, "query_id"), sql, _text(row, "user_name"), time, place)
@@ -80,7 +94,7 @@ def _snowflake(row: Cells, place: str) -> Row:
 
 
 def _databricks(row: Cells, place: str) -> Row:
-    if _text(row, "execution_status", "status").strip().upper() not in ("FINISHED", ""):
+    if not _succeeded(_text(row, "execution_status", "status"), place):
         return Skipped.FAILED
     return _execution(
         *(_text(row, "statement_id", "query_id"), _text(row, "statement_text", "query_text")),
@@ -114,7 +128,7 @@ def _bigquery(row: Cells, place: str) -> Row:
     if isinstance(error, str) and error.lstrip().startswith("{"):
         error = _nested(row, "error_result", place)
     failed = any(error.values()) if isinstance(error, dict) else _text(row, "error_result")
-    if failed or _text(row, "error_result.reason") or _text(row, "state").strip().upper() not in ("DONE", ""):
+    if failed or _text(row, "error_result.reason") or not _succeeded(_text(row, "state"), place):
         return Skipped.FAILED
     if (kind := _text(row, "job_type").strip().upper()) == "LOAD":
         return None
@@ -145,7 +159,7 @@ def _pg_stat_statements(row: Cells, place: str) -> Row:
     since = read_time(_text(row, "stats_since", "stats_reset"), place)
     user = _text(row, "userid", "rolname", "usename")
     counter = (_text(row, "dbid", "datname"), user, _text(row, "toplevel")[:1].lower(), since)
-    identity = f"{counter} {_text(row, 'queryid') or sql}"
+    identity = f"{counter} {_text(row, 'queryid', 'query_id') or sql}"
     found = _execution(identity, sql, _text(row, "rolname", "usename", "userid"), _text(row, "now"), place)
     return found._replace(
         database=_text(row, "datname"),

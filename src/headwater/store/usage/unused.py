@@ -11,7 +11,7 @@ from headwater.store.catalog.assets import ASSET, to_asset
 from headwater.store.catalog.listings import LIVE
 from headwater.store.catalog.wildcards import fits
 from headwater.store.db.database import Sql
-from headwater.store.usage.clauses import COVERED, NAMES, doubted, may_be_same, unreadable
+from headwater.store.usage.clauses import COVERED, NAMES, among, doubted, may_be_same, unreadable
 from headwater.store.usage.usage import of_histories
 
 MOST_LISTED = 100
@@ -30,9 +30,18 @@ class Scope:
         return self.patterns, self.namespace, self.since
 
 
+def _in(query: str, value: str = "id") -> str:
+    # Within an expression, the planner cannot make a join of it.
+    return f"({value} {among(query)}) IS TRUE"
+
+
+def _touched(touch: Touch) -> str:
+    return _in(f"SELECT id FROM touches WHERE touch = '{touch}'")
+
+
 # A statement without a time may have run at any.
-_COUNTS = """($3::timestamptz IS NULL OR s.id IN (
-    SELECT shape_id FROM query_tally WHERE last_at IS NULL OR last_at >= $3))"""
+_SINCE = "SELECT shape_id FROM query_tally WHERE last_at IS NULL OR last_at >= $3"
+_COUNTS = f"($3::timestamptz IS NULL OR {_in(_SINCE, 's.id')})"
 
 _ASKED = f"""asked AS (
     SELECT a.id, a.name FROM asset a WHERE a.kind = 'DATASET' AND {LIVE} AND ($2::text IS NULL OR a.namespace = $2)
@@ -40,65 +49,69 @@ _ASKED = f"""asked AS (
     SELECT * FROM covered WHERE $3::timestamptz IS NULL OR history_id IN (
         SELECT history_id FROM query_period WHERE until >= $3 OR since >= $3))"""
 
-_TOUCHES = f"""touches AS (
-    SELECT DISTINCT n.id, t.touch, coalesce(c.merged_into, c.id) AS column_id
-    FROM names n JOIN query_touch t ON t.asset_id = n.named_id JOIN query_shape s ON s.id = t.shape_id
-    LEFT JOIN asset_column c ON c.id = t.column_id WHERE {_COUNTS})"""
+_TOUCHES = f"""touches AS MATERIALIZED (
+    SELECT id, touch, (SELECT coalesce(merged_into, id) FROM asset_column WHERE id = t.column_id) AS column_id FROM (
+        SELECT DISTINCT n.id, s.touch, s.column_id FROM names n,
+            LATERAL (SELECT shape_id AS id, touch, column_id FROM query_touch WHERE asset_id = n.named_id OFFSET 0) s
+        WHERE {_COUNTS}) t)"""
 
-# In the last three parts of `dependents`, the reader may mean this dataset by another name, or is a run without edges.
-_GRAPH = f"""read_by_graph AS (
-    SELECT e.source_id AS id, e.target_id, d.columns_known FROM edge e JOIN derivation d ON d.id = e.derivation_id
-    WHERE e.valid_to = 'infinity' AND e.leads_down
-), held AS (
+# What is `vaguely_read` may be meant by a shorter or longer name or a wildcard, or is read by a run without edges.
+_GRAPH = f"""read_by_graph AS MATERIALIZED (
+    SELECT e.source_id AS id, e.target_id, (SELECT columns_known FROM derivation WHERE id = e.derivation_id)
+    FROM edge e WHERE e.valid_to = 'infinity' AND e.leads_down
+), held AS MATERIALIZED (
     SELECT source_asset_id AS id, source_id AS column_id, holder_id FROM held_reference WHERE valid_to = 'infinity'
-), stand_ins AS (
-    SELECT * FROM asset WHERE kind = 'DATASET' AND NOT columns_known AND merged_into IS NULL AND dropped_at IS NULL
-      AND id IN (SELECT id FROM read_by_graph UNION SELECT id FROM held)
+), read_or_held AS MATERIALIZED (SELECT id FROM read_by_graph UNION SELECT id FROM held
+), read_wildcards AS MATERIALIZED (SELECT * FROM asset WHERE name LIKE '%*' AND {_in("TABLE read_or_held")}
 ), vaguely_read AS (
-    SELECT n.id FROM names n JOIN stand_ins o ON (o.last_word, o.namespace) = (n.last_word, n.namespace)
-    WHERE o.id <> n.id AND ({may_be_same("n.name", "o.name")})
-    UNION SELECT n.id FROM names n JOIN (SELECT * FROM stand_ins WHERE name LIKE '%*') w ON {fits("n", "w")}
-    UNION SELECT id FROM asked WHERE id NOT IN (SELECT id FROM read_by_graph)
-        AND EXISTS (SELECT FROM run_dataset WHERE dataset_id = asked.id AND NOT output)
+    SELECT n.id FROM names n, LATERAL (SELECT * FROM asset WHERE last_word = n.last_word OFFSET 0) o
+    WHERE (o.namespace, o.kind) = (n.namespace, n.kind) AND o.id <> n.id AND NOT o.columns_known
+      AND o.dropped_at IS NULL AND ({may_be_same("n.name", "o.name")}) AND {_in("TABLE read_or_held", "o.id")}
+    UNION SELECT n.id FROM names n JOIN read_wildcards w ON {fits("n", "w")}
+    UNION SELECT id FROM asked WHERE EXISTS (
+        SELECT FROM (SELECT DISTINCT (SELECT asset_id FROM run WHERE id = run_id) FROM run_dataset
+                     WHERE dataset_id = asked.id AND NOT output) r
+        WHERE NOT EXISTS (SELECT FROM edge e
+            WHERE (e.source_id, e.target_id) = (asked.id, r.asset_id) AND e.valid_to = 'infinity') OFFSET 0)
 ), dependents AS (
     SELECT id FROM read_by_graph WHERE target_id <> id UNION SELECT id FROM held WHERE holder_id <> id
     UNION SELECT dataset_id FROM projection UNION SELECT id FROM vaguely_read
-), spots AS (
+), read_columns AS (SELECT source_id FROM column_edge WHERE valid_to = 'infinity' UNION SELECT column_id FROM held
+), spots AS MATERIALIZED (
     SELECT DISTINCT b.asset_id AS id, b.column_name
     FROM (VALUES (false), (true)) w (writing), blind_spots_on(ARRAY(SELECT id FROM asked), w.writing, now()) b)"""
 
+# `of_columns` is the verdict on those of a dataset's columns that nothing names.
 _VERDICTS = f"""WITH {_ASKED}, {_TOUCHES}, {_GRAPH}, {doubted(_COUNTS)}, {unreadable(_COUNTS)},
-datasets AS (
+datasets AS MATERIALIZED (
     SELECT id, name, CASE
-        WHEN id IN (SELECT id FROM touches WHERE touch = '{Touch.READ}') THEN 'READ'
-        WHEN id NOT IN (SELECT id FROM in_time) THEN '{Omission.NOT_COVERED}'
-        WHEN id IN (SELECT id FROM dependents) THEN '{Omission.HAS_DEPENDENTS}'
-        WHEN id IN (SELECT id FROM spots) THEN '{Omission.BLIND_SPOT}'
-        WHEN id IN (SELECT id FROM doubted) THEN '{Omission.UNCLEAR_STATEMENT}'
-        WHEN id IN (SELECT id FROM unreadable) THEN '{Omission.UNREADABLE_STATEMENT}'
+        WHEN {_touched(Touch.READ)} THEN 'READ'
+        WHEN NOT {_in("SELECT id FROM in_time")} THEN '{Omission.NOT_COVERED}'
+        WHEN {_in("TABLE dependents")} THEN '{Omission.HAS_DEPENDENTS}'
+        WHEN {_in("SELECT id FROM spots")} THEN '{Omission.BLIND_SPOT}'
+        WHEN {_in("TABLE doubted")} THEN '{Omission.UNCLEAR_STATEMENT}'
+        WHEN {_in("TABLE unreadable")} THEN '{Omission.UNREADABLE_STATEMENT}'
         ELSE 'UNUSED' END AS verdict, CASE
-        -- That of its columns, unless something is known to read one.
-        WHEN id IN (SELECT id FROM touches WHERE touch = '{Touch.ALL_COLUMNS}') THEN 'READ'
-        WHEN id NOT IN (SELECT id FROM in_time) THEN '{Omission.NOT_COVERED}'
-        WHEN id IN (SELECT id FROM spots WHERE column_name IS NULL) THEN '{Omission.BLIND_SPOT}'
-        WHEN id IN (SELECT id FROM read_by_graph WHERE NOT columns_known UNION SELECT id FROM vaguely_read)
+        WHEN {_touched(Touch.ALL_COLUMNS)} THEN 'READ'
+        WHEN NOT {_in("SELECT id FROM in_time")} THEN '{Omission.NOT_COVERED}'
+        WHEN {_in("SELECT id FROM spots WHERE column_name IS NULL")} THEN '{Omission.BLIND_SPOT}'
+        WHEN {_in("SELECT id FROM read_by_graph WHERE NOT columns_known UNION TABLE vaguely_read")}
             THEN '{Omission.COLUMNS_UNKNOWN}'
-        WHEN id IN (SELECT id FROM doubted UNION SELECT id FROM touches WHERE touch = '{Touch.ANY_COLUMN}')
-            THEN '{Omission.UNCLEAR_STATEMENT}'
-        WHEN id IN (SELECT id FROM unreadable) THEN '{Omission.UNREADABLE_STATEMENT}'
+        WHEN {_in("TABLE doubted")} OR {_touched(Touch.ANY_COLUMN)} THEN '{Omission.UNCLEAR_STATEMENT}'
+        WHEN {_in("TABLE unreadable")} THEN '{Omission.UNREADABLE_STATEMENT}'
         ELSE 'UNUSED' END AS of_columns
     FROM asked
-), verdicts AS (
+), verdicts AS MATERIALIZED (
     SELECT name, id, NULL::bigint AS column_id, verdict FROM datasets
     UNION ALL SELECT d.name, d.id, c.id, CASE
-        WHEN d.of_columns = 'READ' OR t.column_id IS NOT NULL THEN 'READ'
-        WHEN e.column_id IS NOT NULL THEN '{Omission.HAS_DEPENDENTS}'
-        WHEN b.id IS NOT NULL THEN '{Omission.BLIND_SPOT}' ELSE d.of_columns END
-    FROM datasets d JOIN asset_column c ON c.asset_id = d.id AND c.dropped_at IS NULL AND c.merged_into IS NULL
-    LEFT JOIN (SELECT DISTINCT column_id FROM touches) t ON t.column_id = c.id
-    LEFT JOIN (SELECT source_id FROM column_edge WHERE valid_to = 'infinity' UNION SELECT column_id FROM held)
-        e (column_id) ON e.column_id = c.id
-    LEFT JOIN spots b ON (b.id, b.column_name) = (d.id, folded(c.name))
+        WHEN d.of_columns = 'READ' OR {_in("SELECT column_id FROM touches", "c.id")} THEN 'READ'
+        WHEN {_in("TABLE read_columns", "c.id")} THEN '{Omission.HAS_DEPENDENTS}'
+        WHEN {_in("SELECT id || ' ' || column_name FROM spots", "d.id || ' ' || folded(c.name)")}
+            THEN '{Omission.BLIND_SPOT}'
+        ELSE d.of_columns END
+    FROM datasets d, LATERAL (
+        SELECT id, name FROM asset_column WHERE asset_id = d.id
+          AND dropped_at IS NULL AND merged_into IS NULL OFFSET 0) c
     WHERE d.verdict NOT IN ('UNUSED', '{Omission.NOT_COVERED}'))"""
 
 
@@ -139,8 +152,7 @@ async def undefined(sql: Sql, scope: Scope) -> list[Asset]:
     """Fetch the first datasets that statements read, and that are or may be views whose inputs are not known."""
     records = await sql.fetch(
         f"""WITH {_ASKED}, {_TOUCHES} SELECT {ASSET} FROM asset a
-        WHERE a.id IN (SELECT id FROM touches WHERE touch = '{Touch.READ}')
-          AND a.id NOT IN (SELECT id FROM touches WHERE touch = '{Touch.WRITE}')
+        WHERE {_touched(Touch.READ)} AND NOT {_touched(Touch.WRITE)}
           AND (NOT a.columns_known OR a.dataset_type = 'VIEW')
           AND NOT EXISTS (SELECT FROM derivation WHERE target_id = a.id AND valid_to = 'infinity')
         ORDER BY a.name, a.id LIMIT {MOST_LISTED}""",
@@ -155,7 +167,7 @@ async def unreadable_statements(sql: Sql, scope: Scope) -> list[UnreadableStatem
         f"""SELECT s.namespace, left(s.sql, $1), CASE WHEN bool_and(t.last_at IS NOT NULL) THEN max(t.last_at) END
         FROM query_shape s JOIN query_tally t ON t.shape_id = s.id
         WHERE s.opaque AND ($2::text IS NULL OR s.namespace = $2) AND {_COUNTS}
-        GROUP BY s.id ORDER BY 3 DESC, 2 LIMIT {MOST_LISTED}""",
+        GROUP BY 1, 2 ORDER BY 3 DESC, 2 LIMIT {MOST_LISTED}""",
         *(1000, scope.namespace, scope.since),
     )
     return [UnreadableStatement(*record) for record in records]

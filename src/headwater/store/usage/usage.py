@@ -39,10 +39,10 @@ _REACHED = """reached (place, id, column_id, direct, unsure) AS (
 
 _READS = f"""WITH RECURSIVE {_REACHED}, asked AS (SELECT DISTINCT id FROM reached), {NAMES},
 {doubted("true")}, {unreadable("true")},
-touches AS (
+touches AS MATERIALIZED (
     SELECT n.id, t.shape_id, t.touch, coalesce((SELECT merged_into FROM asset_column WHERE id = t.column_id),
                                                t.column_id, 0) AS column_id
-    FROM names n JOIN query_touch t ON t.asset_id = n.named_id
+    FROM names n, LATERAL (SELECT * FROM query_touch WHERE asset_id = n.named_id OFFSET 0) t
 ), reading AS (
     SELECT place, shape_id, bool_or(direct) AS direct, bool_and(unsure) AS unsure FROM (
         SELECT r.place, t.shape_id, r.direct, r.unsure FROM reached r
