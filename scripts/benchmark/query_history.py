@@ -11,6 +11,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from headwater.store.embedded import EmbeddedPostgres
+
 TABLES, COLUMNS, SHAPES = 1000, 12, 3000
 START = datetime(2026, 3, 1, tzinfo=UTC)
 SNOWFLAKE = ("QUERY_ID", "QUERY_TEXT", "DATABASE_NAME", "SCHEMA_NAME", "SESSION_ID", "USER_NAME")
@@ -74,8 +76,8 @@ def run(env, *arguments):
     return time.perf_counter() - start, used.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
 
 
-def measure(folder, lines, form):
-    env = os.environ | {"HEADWATER_HOME": str(folder / "home"), "HEADWATER_DATABASE_URL": ""}
+def measure(folder, url, lines, form):
+    env = os.environ | {"HEADWATER_HOME": str(folder / "home"), "HEADWATER_DATABASE_URL": url}
     columns = ", ".join(f"c{n} int" for n in range(COLUMNS))
     tables, history = folder / "tables.sql", folder / "history.csv"
     tables.write_text("".join(f"CREATE TABLE dw.public.t{n} ({columns});\n" for n in range(TABLES)))
@@ -102,5 +104,6 @@ def main(arguments):
         "| Lines | File | Bare read | Import | Peak memory | `headwater unused` |\n|---|---|---|---|---|---|"
     )
     for lines in (given.lines // 10, given.lines):
-        with TemporaryDirectory() as folder:
-            print(f"| {measure(Path(folder), lines, given.format)} |", flush=True)
+        # A server that the command started would count towards its memory.
+        with TemporaryDirectory() as folder, EmbeddedPostgres(Path(folder) / "home") as postgres:
+            print(f"| {measure(Path(folder), postgres.url, lines, given.format)} |", flush=True)

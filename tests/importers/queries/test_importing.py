@@ -118,6 +118,21 @@ async def test_lineage_sees_through_a_sessions_own_tables_in_any_order_of_rows(s
     assert await reads(shop, ORDERS) == {None: 1, "total": 1}
 
 
+async def test_a_sessions_own_tables_are_not_taken_for_their_namesakes(shop):
+    await import_snowflake(
+        shop,
+        "CREATE TABLE stage.orders AS SELECT id FROM public.orders",
+        "CREATE TABLE mart.buyers AS SELECT id FROM stage.orders",
+        "DROP TABLE stage.orders",
+        "DROP TABLE old.buyers",
+        "CREATE TEMPORARY TABLE spare (id int)",
+        "SELECT id FROM spare",
+    )
+    assert await edges(shop) == {"orders > buyers", "orders.id > buyers.id"}
+    assert await reads(shop, ORDERS) == {None: 1, "id": 1}
+    assert "spare" not in await unused(shop)
+
+
 async def test_a_bare_name_is_that_of_the_statements_own_database(shop):
     await shop.import_sql("CREATE TABLE sales.leads (id int, town text)", "short")
     await import_snowflake(

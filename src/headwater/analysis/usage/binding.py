@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import cast
 
 from headwater.analysis.binding.names import Bound, NameIndex, Role, index_catalog
-from headwater.analysis.binding.values import PlaceKind
+from headwater.analysis.binding.values import Place, PlaceKind
 from headwater.analysis.dialects import rules_for
-from headwater.analysis.effects import Outcome, Parts
+from headwater.analysis.effects import Define, Outcome, Parts
 from headwater.analysis.procedural.pieces import Piece
 from headwater.analysis.routines.bodies import Bodies
 from headwater.analysis.routines.registry import index_routines
 from headwater.analysis.scripts.analyzer import script_outcomes, script_pieces
-from headwater.model.catalog.names import last_word, word_list, words
+from headwater.model.catalog.names import last_word, may_be_same, word_list, words
 from headwater.model.lineage.sql import Catalog, Script
 from headwater.model.usage.history import Shape, short_digest
 
@@ -28,6 +28,8 @@ class BoundShape:
     outcomes: list[Outcome]
     stored_names: dict[str, str]
     """The name in the catalog of each table that the outcomes have under another."""
+    passing: frozenset[Place]
+    """The tables that it creates, and that its session later drops or renames."""
 
 
 def tables_named(outcome: Outcome) -> Iterator[tuple[Parts, Role, Bound]]:
@@ -75,7 +77,15 @@ class ShapeBinder:
             for name in names
             if name.casefold() in self._dropped and name not in self.catalog.datasets
         }
-        return BoundShape(script, pieces, outcomes() if twins else found, dropped | twins)
+        found = outcomes() if twins else found
+        made = (effect.place for outcome in found for effect in outcome.effects if isinstance(effect, Define))
+        passing = frozenset(
+            place
+            for place in made
+            if place.kind is PlaceKind.DATASET
+            and any(may_be_same(place.name, name) for name in shape.passing)
+        )
+        return BoundShape(script, pieces, found, dropped | twins, passing)
 
     def _within_reach(self, shape: Shape) -> NameIndex:
         """Return the index without the tables of the databases and schemas that the shape cannot mean.

@@ -10,7 +10,7 @@ from headwater.analysis.procedural.pieces import Kind, Piece
 from headwater.analysis.usage.binding import BoundShape, ShapeBinder, tables_named
 from headwater.analysis.usage.shapes import HIDDEN_SQL
 from headwater.analysis.usage.writes import is_unnamed, lineage_of, lost_with_literals
-from headwater.model.catalog.names import MAX_NAME_BYTES, last_word
+from headwater.model.catalog.names import MAX_NAME_BYTES
 from headwater.model.lineage.reports import Capture, Problem, Report, SchemaField
 from headwater.model.usage.history import CUT, Doubt, Shape, ShapeAnalysis, Touch, origin_of
 
@@ -102,6 +102,7 @@ class _Reads:
 
     def __init__(self, shape: Shape, bound: BoundShape, binder: ShapeBinder) -> None:
         self._shape, self._stored_names, self._datasets = shape, bound.stored_names, binder.catalog.datasets
+        self._passing = bound.passing
         self._is_lossy = lost_with_literals(shape)
         self.touches: set[tuple[str, str | None, Touch]] = set()
         self.doubts: set[Doubt] = set()
@@ -119,15 +120,18 @@ class _Reads:
         else:
             unsure |= {name for name, _ in read} - {self._name(e.place.name) for e in _definitions(outcome)}
         self.doubts.update(Doubt(name) for name, _ in read if name in unsure)
+        # A temporary table may have gone unseen, as at a commit. Its name is then a stored table's again.
+        temporary = (ref.place.name for ref in refs if ref.place.kind is PlaceKind.TEMPORARY)
+        self.doubts.update(Doubt(name, is_resolved=True) for name in temporary)
         for effect in outcome.effects:
             # What was read under the old name is now under the new one.
-            if isinstance(effect, do.Rename) and last_word(effect.old.name) not in self._shape.passing:
+            if isinstance(effect, do.Rename) and effect.old not in self._passing:
                 self.doubts.add(Doubt(self._name(effect.new.name)))
         self.created += [
             (self._name(effect.place.name), effect.columns or ())
             for effect in _definitions(outcome)
             if not (outcome.failed or self._is_lossy or is_unnamed(effect.place.name))
-            and last_word(effect.place.name) not in self._shape.passing
+            and effect.place not in self._passing
         ]
 
     def _name(self, bound_name: str) -> str:
@@ -148,7 +152,7 @@ class _Reads:
             name = self._name(bound.place.name)
             if role is not Role.INPUT:
                 continue
-            if bound.rivals or last_word(name) in self._shape.passing or is_unnamed(name):
+            if bound.rivals or bound.place in self._passing or is_unnamed(name):
                 unsure.add(name)
                 self.doubts.update(map(Doubt, bound.rivals))
             self.doubts.update(Doubt(meant, is_resolved=True) for meant in self._meanings(parts, bound))

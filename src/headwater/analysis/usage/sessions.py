@@ -13,7 +13,7 @@ from headwater.analysis.routines.registry import Routines
 from headwater.analysis.scripts.analyzer import script_outcomes, script_pieces
 from headwater.analysis.scripts.mentions import mentioned_target
 from headwater.analysis.tokens import Cursor
-from headwater.model.catalog.names import last_word, words
+from headwater.model.catalog.names import last_word, may_be_same, words
 from headwater.model.lineage.sql import Script
 from headwater.model.usage.history import CUT, Shape
 
@@ -37,7 +37,7 @@ _ENDS_TRANSACTION = re.compile(r"(?i)(COMMIT|END|ABORT|ROLLBACK)\b(?!.* TO )")
 
 
 class Step(NamedTuple):
-    """What a statement does to its session. Tables are given by their last word."""
+    """What a statement does to its session. Tables are named as it writes them, case-folded."""
 
     is_silent: bool = False
     """Whether it reads and writes no data, so that nothing of it is stored."""
@@ -76,7 +76,7 @@ def step_of(sql: str, dialect: str | None) -> Step:
     """Return what a shaped statement does to its session. Queries and writes are not parsed for this."""
     if _WRITE.match(sql):
         target = mentioned_target(Cursor.over(sql, rules_for(dialect)))
-        return Step(written=last_word(target[-1]) if target else None)
+        return Step(written=".".join(target).casefold() if target else None)
     if sql.endswith(CUT) or (_QUERY.match(sql) and not _INTO.search(sql)):
         return Step()
     if _PREPARE.match(sql):
@@ -94,10 +94,10 @@ def step_of(sql: str, dialect: str | None) -> Step:
         all(isinstance(effect, harmless) for effect in effects)
         and not any(outcome.faults or outcome.unaccounted or outcome.named for outcome in outcomes),
         any(isinstance(effect, do.Use) for effect in effects),
-        created and last_word(created.name),
+        created and created.name.casefold(),
         bool(created and created.kind is PlaceKind.TEMPORARY),
-        written and last_word(written.name),
-        tuple(last_word(place.name) for place in ended),
+        written and written.name.casefold(),
+        tuple(place.name.casefold() for place in ended),
     )
 
 
@@ -148,8 +148,8 @@ class Session:
             self._follow_path(placed, step)
         elif self._made or step.created is not None:
             placed = self._with_context(placed, step)
-        for name in step.ended:
-            self._made.pop(name, None)
+        for name in self._made_as(*step.ended):
+            del self._made[name]
         return None if step.is_silent else placed
 
     def _follow_path(self, shape: Shape, step: Step) -> None:
@@ -165,16 +165,24 @@ class Session:
         elif _ENDS_TRANSACTION.match(shape.sql):
             self._set_locally = None
 
-    def _with_context(self, shape: Shape, step: Step) -> Shape:
-        named = words(shape.sql) - {step.created}
-        context = tuple(
-            dict.fromkeys(sql for name, made in self._made.items() if name in named for sql in made)
+    def _made_as(self, *names: str | None) -> list[str]:
+        return (
+            [made for made in self._made if any(name and may_be_same(made, name) for name in names)]
+            if names
+            else []
         )
+
+    def _with_context(self, shape: Shape, step: Step) -> Shape:
+        named = words(shape.sql)
+        used = (
+            made for name, made in self._made.items() if last_word(name) in named and name != step.created
+        )
+        context = tuple(dict.fromkeys(sql for made in used for sql in made))
         if step.created is not None and (step.is_temporary or step.created in self._passing):
             _remember(self._made, step.created, (*context, shape.sql))
-        elif step.written in self._made and shape.sql not in context:
-            made = (*context, shape.sql)
-            self._made[step.written] = made if len(made) <= _MAX_CONTEXT else (*context[:_MAX_CONTEXT], CUT)
+        elif step.created is None and shape.sql not in context:
+            made = (*context, shape.sql) if len(context) < _MAX_CONTEXT else (*context[:_MAX_CONTEXT], CUT)
+            self._made.update(dict.fromkeys(self._made_as(step.written), made))
         steps = (step_of(sql, shape.dialect) for sql in (*context, shape.sql))
         passing = {own.created for own in steps if not own.is_temporary and own.created in self._passing}
         return shape._replace(context=context, passing=tuple(sorted(filter(None, passing))))

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from headwater.analysis import effects as do
-from headwater.analysis.binding.values import PlaceKind
 from headwater.analysis.scripts.leftovers import ONLY_READ
 from headwater.analysis.scripts.reports import Reporter
 from headwater.analysis.usage.binding import BoundShape, tables_named
@@ -35,14 +34,7 @@ def lineage_of(shape: Shape, bound: BoundShape, namespace: str) -> Report:
     effects = [effect for outcome in bound.outcomes for effect in outcome.effects]
     # Lineage sees through a table that is gone when the script ends.
     renamed = {effect.old for effect in effects if isinstance(effect, do.Rename)}
-    drops = tuple(
-        do.Drop(effect.place)
-        for effect in effects
-        if isinstance(effect, do.Define)
-        and effect.place.kind is PlaceKind.DATASET
-        and effect.place not in renamed
-        and last_word(effect.place.name) in shape.passing
-    )
+    drops = tuple(map(do.Drop, sorted(bound.passing - renamed)))
     placed.append(((0, 0), do.Outcome(drops, (), (), frozenset())))
     report = Reporter(bound.script, namespace).analysis(placed).report
     names = {

@@ -89,7 +89,7 @@ class Shape(NamedTuple):
     context: tuple[str, ...] = ()
     """The earlier statements of its session that made and filled the temporary tables which it names."""
     passing: tuple[str, ...] = ()
-    """The last words of the tables that its session both creates and drops or renames."""
+    """The tables that it or its context creates, and that its session later drops or renames."""
     tables: tuple[str, ...] = ()
     """As `Execution.tables`."""
     lists_nested: bool = False
