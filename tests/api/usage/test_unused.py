@@ -13,6 +13,7 @@ from tests.importers.queries.histories import (
     unused,
     usage,
 )
+from tests.writing.openlineage.events import send
 
 READ = "SELECT id, buyer_id, total FROM orders"
 ALL = {"orders.note", "buyers", "totals", "spare"}
@@ -147,3 +148,16 @@ async def test_pages_follow_each_other_and_usage_is_batched(shop):
         "query ($n: Int!) { datasets(first: $n) { nodes { usage { reads } columns { usage { reads } } } } }"
     )
     assert await shop.statements(nested, n=1) == await shop.statements(nested, n=4)
+
+
+async def test_a_job_that_reports_events_reads_too(shop):
+    event = {
+        "eventType": "COMPLETE",
+        "eventTime": "2026-03-01T10:00:00Z",
+        "producer": "https://example.com/scheduler",
+        "run": {"runId": "0195528a-0000-7000-8000-000000000001"},
+        "job": {"namespace": "scheduler", "name": "mail"},
+        "inputs": [{"namespace": "default", "name": f"shop.public.{name}"} for name in ("spare", "orders")],
+    }
+    await send(shop, event)
+    assert await unused(shop) == {"buyers", "totals"}

@@ -19,7 +19,8 @@ async def queries(
     context: ImportContext,
     paths: Annotated[list[Path], typer.Argument(metavar="FILE", help="Exports, logs, or files of SQL.")],
     dialect: Annotated[
-        str | None, typer.Option(metavar="D", help="That of plain SQL. Other formats have their own.")
+        str | None,
+        typer.Option(metavar="D", help="Such as mysql, for plain SQL. Other formats imply theirs."),
     ] = None,
     namespace: Namespace = None,
     form: Annotated[
