@@ -27,6 +27,7 @@ from headwater.api.scalars import SCALARS
 from headwater.api.subscriptions import Subscription
 from headwater.api.syncs import diffs, runs
 from headwater.api.trust.checks import CheckMutation
+from headwater.api.usage.unused import UnusedQuery
 from headwater.api.workspace import definitions
 
 _QUERIES = (
@@ -48,6 +49,7 @@ _QUERIES = (
     OwnerQuery,
     RollupQuery,
     HealthQuery,
+    UnusedQuery,
 )
 
 _MUTATIONS = (

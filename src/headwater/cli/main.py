@@ -37,6 +37,7 @@ _COMMANDS = {
     "trust": "trust:trust",
     "review": "review.command:review",
     "health": "health:health",
+    "unused": "unused:unused",
     "separate": "aliases:separate",
     "share": "tokens:share",
     "unmark": "tokens:unmark",

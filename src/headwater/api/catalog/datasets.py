@@ -20,6 +20,7 @@ from headwater.api.hints import with_asset_hint, with_column_hint
 from headwater.api.provenance.input_rows import of_key_field
 from headwater.api.scalars import BigInt
 from headwater.api.trust.checks import dataset_checks_field
+from headwater.api.usage.usage import dataset_usage_field
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.reports import DatasetType
@@ -37,6 +38,7 @@ class Dataset(Asset):
     last_sync_at: datetime | None = attribute("When a sync last committed.")
     checks = dataset_checks_field()
     input_rows = of_key_field()
+    usage = dataset_usage_field()
 
     @field(refs.Credential | None, "The credential that fetches it now. Each version names its own.")
     @staticmethod
