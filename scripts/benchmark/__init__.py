@@ -9,6 +9,7 @@ STANDALONE = {
     "explorer": "the web app, on a large graph and a wide table",
     "impact": "impact, search and overviews in a large catalog",
     "query-history": "importing a generated query history of a million lines",
+    "trust": "trust at the end of a layered warehouse",
     "query-log": "importing a generated log of SQL statements",
     "parsers": "column lineage, beside that of other SQL parsers",
     "dialects": "the share of real SQL that cannot be analysed, by dialect",

@@ -5,6 +5,7 @@ import csv
 import json
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import asyncpg
@@ -88,6 +89,20 @@ def test_the_demo_is_a_whole_company_whose_first_query_works(headwater):
     readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
     command, shown = re.search(r"\$ headwater (explain .*)\n([^`]*)", readme).groups()
     assert headwater(*command.split(), HEADWATER_DATABASE_SCHEMA="headwater_demo").stdout.startswith(shown)
+    in_demo = partial(headwater, HEADWATER_DATABASE_SCHEMA="headwater_demo")
+    guide = (Path(__file__).parents[2] / "docs/how-to/find-the-cause.md").read_text("utf-8")
+    assert (
+        re.sub(
+            r"at \S+ \S+ UTC",
+            "at 2026-10-01 09:23 UTC",
+            in_demo("trust", "Customer", "1001", "lifetime_value").stdout,
+        )
+        in guide
+    )
+    impact = in_demo("impact", "raw.payments", "amount_cents").stdout
+    assert re.match(r"raw.payments.amount_cents \[\d+ reads by 1 user, last on 2026-09-\d+\]", impact)
+    assert "Tell Finance <finance@alder.example>: dashboard Revenue\n" in impact
+    assert "  raw.accounts: website\n" in in_demo("unused").stdout
     value = first["object"]["lineage"]["property"]
     assert column_names(value["origins"]) == ["raw.payments.amount_cents"]
     datasets = {dataset["name"]: dataset for dataset in demo["datasets"]["nodes"]}

@@ -76,10 +76,11 @@ class Reshape:
 
 @dataclass(frozen=True, slots=True)
 class Describe:
-    """A place gets a description, as by COMMENT ON."""
+    """A place or one of its columns gets a description, as by COMMENT ON."""
 
     place: Place
     description: str
+    column: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

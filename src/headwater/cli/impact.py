@@ -24,17 +24,19 @@ _IMPACT = """
 query Impact($id: ID!, $depth: Int) {
   node(id: $id) {
     ... on Asset { impact(depth: $depth) { ...Impact } }
-    ... on Column { impact(depth: $depth) { ...Impact } }
+    ... on Dataset { usage { ...Usage } }
+    ... on Column { usage { ...Usage } impact(depth: $depth) { ...Impact } }
   }
 }
+fragment Usage on Usage { reads readers lastReadAt complete }
 fragment Impact on Impact {
   complete gaps
   owners { name email }
   checks { name status asset { kind namespace name } column { name } }
   blindSpots { gap message origin atLeaf span { line column } asset { kind namespace name } }
   affected(first: 1000000000) { nodes {
-    asset { id kind namespace name tags owners { name email } }
-    depth effect flows via { id } columns { name } properties { name }
+    asset { id kind namespace name tags owners { name email } ... on Dataset { usage { ...Usage } } }
+    depth effect flows via { id } columns { name usage { ...Usage } } properties { name }
   } }
 }"""
 
@@ -79,7 +81,8 @@ def impact(
         for tag in fail_on or ():
             if not (await ask(writer, _TAGGED, tag=tag))["assets"]["nodes"]:
                 err.print(f"No asset has the tag {tag!r}. Check its spelling.", style="yellow")
-        answer = (await ask(writer, _IMPACT, id=start_id, depth=depth))["node"]["impact"]
+        node = (await ask(writer, _IMPACT, id=start_id, depth=depth))["node"]
+        answer, start["usage"] = node["impact"], node["usage"]
         return {"start": start, **answer, "affected": list(map(_flat, answer["affected"]["nodes"]))}
 
     report = run(find, acting_as)
@@ -100,7 +103,14 @@ def _flat(node: Json) -> Json:
     """Flatten an affected node: the asset's fields, and names and ids in place of nested objects."""
     asset = node.pop("asset")
     names = {key: [named["name"] for named in node[key]] for key in ("columns", "properties")}
-    return asset | node | names | {"via": node["via"] and node["via"]["id"]}
+    used = {column["name"]: column["usage"] for column in node["columns"] if column["usage"]}
+    return (
+        {"usage": None}
+        | asset
+        | node
+        | names
+        | {"columnUsage": used, "via": node["via"] and node["via"]["id"]}
+    )
 
 
 def _rows(report: Json) -> list[list[str | int]]:
@@ -124,6 +134,7 @@ def _tree(report: Json) -> list[str]:
         return [(asset, indent, place == 0) for place, asset in enumerate(reversed(children[parent]))]
 
     lines = [label(start, start["namespace"]) + (f".{start['column']}" if start["column"] else "")]
+    lines[0] += _describe_usage(start["usage"])
     waiting = branches(None, "")
     while waiting:
         asset, indent, last = waiting.pop()
@@ -141,7 +152,20 @@ def _describe_effect(affected: Json) -> str:
     effect = {"VALUES": f"values of {changed}" if changed else "values", "ROWS": "rows"}
     effect["REFERENCE"] = "names it, but nothing flows (reference)"
     tags = "".join(f" #{tag}" for tag in affected["tags"])
-    return f": {effect.get(affected['effect'], 'no column lineage')}{f' ({flows})' if flows else ''}{tags}"
+    usage = _describe_usage(affected["usage"])
+    return f": {effect.get(affected['effect'], 'no column lineage')}{f' ({flows})' if flows else ''}{tags}{usage}"
+
+
+def _describe_usage(usage: Json) -> str:
+    """Say how much a dataset or column is read, or nothing where no query history covers it."""
+    if usage is None:
+        return ""
+    if not usage["reads"]:
+        return " [not read]" if usage["complete"] else " [may be read]"
+    reads = f"{'' if usage['complete'] else 'at least '}{plural(usage['reads'], 'read')}"
+    readers = f" by {plural(usage['readers'], 'user')}" if usage["readers"] else ""
+    last = f", last on {usage['lastReadAt'][:10]}" if usage["lastReadAt"] else ""
+    return f" [{reads}{readers}{last}]"
 
 
 def _whom_to_tell(report: Json) -> list[str]:

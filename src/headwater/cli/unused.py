@@ -24,11 +24,11 @@ query Unused($namespace: String, $since: DateTime) {
 }"""
 
 _REASONS = {
-    Omission.NOT_COVERED: "no history covers them",
-    Omission.HAS_DEPENDENTS: "other assets read or name them",
-    Omission.BLIND_SPOT: "they have blind spots",
-    Omission.COLUMNS_UNKNOWN: "a step without column lineage reads their dataset",
-    Omission.UNCLEAR_STATEMENT: "a statement that was not fully understood may read them",
+    Omission.NOT_COVERED: "not covered by any history",
+    Omission.HAS_DEPENDENTS: "read or named by other assets",
+    Omission.BLIND_SPOT: "with blind spots",
+    Omission.COLUMNS_UNKNOWN: "in a dataset that a step without column lineage reads",
+    Omission.UNCLEAR_STATEMENT: "named by a statement that was not fully understood",
     Omission.UNREADABLE_STATEMENT: "a statement that could not be read may read anything",
 }
 _MOST_STATEMENTS = 5

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from headwater.demo.checks import CHECKS, report_of
 from headwater.demo.company import LAST_DAY, OPENED, Table, source_tables
+from headwater.demo.queries import query_history
+from headwater.importers.queries.importing import import_queries
 from headwater.model.access.viewers import Principal, PrincipalType, Viewer
 from headwater.model.errors import HeadwaterError
 from headwater.model.objects.ontology import ActionRun
@@ -38,7 +40,7 @@ _LAYERED = re.compile(r"\b(raw|staging|marts|reports)\.(?=\w)")
 
 
 async def build_demo(writer: Writer, folder: Path, on_step: Callable[[int, int], None]) -> None:
-    """Load and check three weeks of sample data, then make some edits and fail one sync.
+    """Load and check three weeks of sample data, import a query history, then make some edits and fail one sync.
 
     The workspace's files stay in `folder`.
     """
@@ -59,6 +61,8 @@ async def build_demo(writer: Writer, folder: Path, on_step: Callable[[int, int],
             if synced.run.error:
                 raise HeadwaterError(f"The demo's {due.spec.name} did not load: {synced.run.error}")
         await record_reports(writer, [report_of(failures)])
+    (folder / "query_history.csv").write_text(query_history(), "utf-8")
+    await import_queries(writer, [folder / "query_history.csv"])
     await _edit(writer)
     await _fail_a_sync(writer, folder)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from headwater import AssetFacts, CheckFacts, CheckResult, CheckStatus, Report, dataset_name
+from headwater.importers.queries.importing import import_queries
 from headwater.model.access.tokens import digest_of
 from headwater.store.access import tokens
 from headwater.writing.access.tokens import create_token, share_object
@@ -190,6 +191,12 @@ EVENTS = [
     event("$S_check", ["$G.plain"], [], "FAIL", error="$S_trace"),
 ]
 
+HISTORY = f"""QUERY_ID,QUERY_TEXT,USER_NAME,EXECUTION_STATUS,START_TIME
+1,"SELECT name FROM $G.plain, $S.unheard_of",$S_user,SUCCESS,{AT}
+2,SELECT $S_heading FROM $S.report,$S_user,SUCCESS,{AT}
+3,INSERT INTO $G.logged SELECT $S_name AS name FROM $S.middle,$S_user,SUCCESS,{AT}
+"""
+
 
 def checks():
     """Failed checks on a hidden dataset, and on a visible one that they compare with it."""
@@ -215,6 +222,7 @@ class Company:
             (await client.post("/api/v1/lineage", json=body)).raise_for_status()
         await hw.query(spelled(EDITS))
         await record_reports(hw.writer, [checks()])
+        await import_queries(hw.writer, [hw.write("history.csv", spelled(HISTORY))])
         assets = (await hw.one("{ assets { nodes { id name } } }"))["nodes"]
         self.ids = {asset["name"]: asset["id"] for asset in assets}
         for source, target, more in (

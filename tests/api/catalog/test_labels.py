@@ -1,5 +1,7 @@
 """Owners, and the descriptions and tags of columns."""
 
+import pytest
+
 from headwater import AssetFacts, ColumnFacts, Owner, Report, dataset_name, review_markdown
 from headwater.formats.review.tree import tree
 from headwater.model.review.results import ChangeKind
@@ -140,3 +142,33 @@ async def test_a_writer_cannot_take_back_the_labels_of_what_it_may_not_write(hw)
     )
     await report(await hw.as_member("app"), "tool", mine={})
     assert (await described(hw, "buyer.town"), await owners(hw, "buyer")) == (("Home.", None), ["Sales"])
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        (
+            "postgres",
+            "CREATE TABLE t (a int, b int); COMMENT ON COLUMN t.a IS 'It''s.'; COMMENT ON COLUMN t.b IS NULL",
+        ),
+        (
+            "postgres",
+            "CREATE TABLE t (x int, b int); COMMENT ON COLUMN t.x IS $$It's.$$; ALTER TABLE t RENAME x TO a",
+        ),
+        ("mysql", "CREATE TABLE t (a int NOT NULL COMMENT 'It''s.', b int DEFAULT 1) COMMENT 'The table.'"),
+        ("spark", "CREATE VIEW t (a COMMENT 'It''s.', b) AS SELECT 1, 2"),
+        (
+            "bigquery",
+            'CREATE TABLE t (b INT64); ALTER TABLE t ADD COLUMN a INT64 OPTIONS (description = "It\'s.")',
+        ),
+    ],
+)
+async def test_a_comment_in_sql_describes_its_column(hw, dialect, sql):
+    assert (await hw.import_sql(sql, dialect=dialect))["problems"] == []
+    assert (await described(hw, "t.a"), await described(hw, "t.b")) == (("It's.", None), (None, None))
+
+
+async def test_a_comment_outlasts_the_analysis_of_its_script_against_new_columns(hw):
+    await hw.import_sql("CREATE VIEW v AS SELECT * FROM t; COMMENT ON COLUMN v.a IS 'Kept.'")
+    await hw.import_sql("CREATE TABLE t (a int)", "later")
+    assert await described(hw, "v.a") == ("Kept.", None)

@@ -3,6 +3,7 @@ CREATE SCHEMA "Odd.One";
 CREATE DOMAIN weight AS numeric CHECK (VALUE >= 0);
 CREATE TABLE plot (id int PRIMARY KEY, name text, code text UNIQUE, is_open boolean, until date);
 COMMENT ON TABLE plot IS 'Where trees stand.';
+COMMENT ON COLUMN plot.is_open IS 'Whether pickers may enter.';
 CREATE TABLE tree (
     id bigint PRIMARY KEY, plot_id int REFERENCES plot, plot_code text REFERENCES plot (code), kg weight,
     g numeric GENERATED ALWAYS AS (kg * 1000) STORED, notes jsonb, planted timestamptz

@@ -80,6 +80,8 @@ async def test_views_and_tables_give_column_lineage(hw, farm):
         "description": "Where trees stand.",
         "namespace": namespace_of(farm.url),
     }
+    described = await hw.one('{ columns(search: "pickers enter") { nodes { name description } } }')
+    assert described["nodes"] == [{"name": "is_open", "description": "Whether pickers may enter."}]
     assert not any(".headwater." in name for name in await dataset_names(hw))
 
 

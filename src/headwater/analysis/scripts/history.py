@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.values import Offsets, Place, PlaceKind, Ref, Refs
+from headwater.model.catalog.labels import ColumnFacts
 from headwater.model.lineage.reports import Capture, DatasetType, Problem
 
 # What the calling statement names has no bearing on these writes.
@@ -24,6 +25,8 @@ class TableLifetime:
     description: str | None = None
     renamed: list[tuple[str, str | None]] = field(default_factory=list)
     is_parameter: bool = False
+    comments: list[tuple[str, int, str]] = field(default_factory=list)
+    """Each comment on a column, as (column, count of column changes then, text)."""
 
     def column(self, name: str, since: int) -> str | None:
         """Return a column's final name, after the changes from number `since` on; None if it is dropped."""
@@ -31,6 +34,11 @@ class TableLifetime:
         for old, new in self.renamed[since:]:
             current = new if current == old else current
         return current
+
+    def column_facts(self) -> tuple[ColumnFacts, ...]:
+        """The last comment on each column that is kept, under its final name."""
+        last = {self.column(name, since): text for name, since, text in self.comments}
+        return tuple(ColumnFacts(name, text) for name, text in last.items() if name and name.strip() and text)
 
     def column_renames(self) -> list[tuple[str, str]]:
         """The first and last name of each column that is renamed and kept."""
@@ -190,6 +198,9 @@ class History:
                     self._revive(place)
                 case do.Receive(place, columns):
                     self._life(place).columns, self._life(place).is_parameter = columns, True
+                case do.Describe(place, description, str(column)):
+                    life = self._life(place)
+                    life.comments.append((column, len(life.renamed), description))
                 case do.Describe(place, description):
                     self._life(place).description = description
                 case do.Drop(place):

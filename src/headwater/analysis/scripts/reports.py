@@ -147,12 +147,18 @@ class Reporter:
     def _read(self, history: History, routine: Place | None) -> None:
         """Add the asset facts and the writes of a history."""
         for place, life in history.current.items():
-            has_facts = life.created or life.columns is not None or life.description or life.renamed
+            has_facts = (
+                life.created or life.columns is not None or life.description or life.renamed or life.comments
+            )
             if place.kind is PlaceKind.LOCATION:
                 self._facts[place] = AssetFacts(self._asset(place), DatasetType.FILE)
             elif has_facts and place == life.place and place.kind in (PlaceKind.DATASET, PlaceKind.ROUTINE):
                 self._facts[place] = AssetFacts(
-                    self._asset(place), life.dataset_type, life.columns, life.description
+                    self._asset(place),
+                    life.dataset_type,
+                    life.columns,
+                    life.description,
+                    column_facts=life.column_facts(),
                 )
         tracer = Tracer(history, self._problem)
         for entry in tracer.entries():

@@ -133,7 +133,8 @@ class _Future:
         columns = facts.columns and tuple(
             replace(column, name=fate.column(column.name)) for column in facts.columns
         )
-        return replace(facts, name=fate.name, columns=columns)
+        described = tuple(replace(column, name=fate.column(column.name)) for column in facts.column_facts)
+        return replace(facts, name=fate.name, columns=columns, column_facts=described)
 
     def _derivation(self, derivation: Derivation) -> Derivation:
         derivation = replace(

@@ -181,8 +181,18 @@ def element(table: Bound, item: Cursor, shift: int, binder: Binder, column: bool
             generated_column(table, name, formula, shift, binder)
         constraints(table, name, item, binder)
         column_mask(table, name, item, binder)
+        if comment := _comment_in(item):
+            binder.effects.append(do.Describe(table.place, comment, name))
         if item.find("DISTKEY", "SORTKEY") is not None:
             refer(table.place, column_refs(table, [name]), "distribution key", binder)
+
+
+def _comment_in(definition: Cursor) -> str | None:
+    """Return the COMMENT in a column's definition, or the description among BigQuery's OPTIONS."""
+    if (rest := after(definition, "COMMENT")) and rest.peek() == STRING:
+        return rest.literal()
+    options = after(definition, "OPTIONS")
+    return next(iter(option(options, "DESCRIPTION")), None) if options else None
 
 
 def copied_formulas(table: Bound, item: Cursor, binder: Binder) -> None:

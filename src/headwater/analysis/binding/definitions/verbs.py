@@ -82,6 +82,9 @@ def comment(cursor: Cursor, shift: int, binder: Binder) -> None:
         place = binder.table(cursor.name(), Role.TARGET).place
         if cursor.take("IS") and cursor.peek() == STRING:
             binder.effects.append(do.Describe(place, cursor.literal()))
+    elif take(cursor, "COMMENT ON COLUMN") and len(parts := cursor.name()) > 1 and cursor.take("IS"):
+        text = cursor.literal() if cursor.peek() == STRING else ""
+        binder.effects.append(do.Describe(binder.table(parts[:-1], Role.TARGET).place, text, parts[-1]))
 
 
 def undrop(cursor: Cursor, shift: int, binder: Binder) -> None:
