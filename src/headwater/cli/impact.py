@@ -196,6 +196,9 @@ def _blind_spots(report: Json) -> list[str]:
 def _verdict(report: Json) -> str:
     kinds = Counter(asset["kind"] for asset in report["affected"])
     counts = ", ".join(plural(kinds[kind], kind.label) for kind in AssetKind if kinds[kind])
+    usage = report["start"]["usage"]
+    if report["complete"] and not counts and usage and (usage["reads"] or not usage["complete"]):
+        return f"No asset is affected, but the query history {'reads' if usage['reads'] else 'may read'} it."
     if report["complete"]:
         return f"Affects {counts}." if counts else "Nothing is affected."
     gaps = "; ".join(_GAPS[gap] for gap in report["gaps"])

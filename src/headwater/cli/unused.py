@@ -24,7 +24,7 @@ query Unused($namespace: String, $since: DateTime) {
 }"""
 
 _REASONS = {
-    Omission.NOT_COVERED: "not covered by any history",
+    Omission.NOT_COVERED: "not covered by any history, or stored after its last import",
     Omission.HAS_DEPENDENTS: "read or named by other assets",
     Omission.BLIND_SPOT: "with blind spots",
     Omission.COLUMNS_UNKNOWN: "in a dataset that a step without column lineage reads",
@@ -73,12 +73,16 @@ def _coverage(periods: list[Json]) -> list[str]:
 
 def _lines(found: Json) -> list[str]:
     if not found["periods"]:
-        return ["No query history covers these datasets. Import one with `headwater import queries`."]
+        return [
+            "No query history covers these datasets in that time. Check --namespace and --since, or import one "
+            "with `headwater import queries`."
+        ]
     datasets = [f"  {label(node['dataset'])}" for node in found["nodes"] if not node["column"]]
     columns = [node for node in found["nodes"] if node["column"]]
     lines = [*_coverage(found["periods"]), f"Unused datasets: {len(datasets):,}", *datasets]
     lines.append(f"Unused columns of other datasets: {len(columns):,}")
     lines += (f"  {label(node['dataset'])}: {node['column']['name']}" for node in columns)
+    lines += ["Nothing reads these, but something may still write them."] if found["nodes"] else []
     lines += ["Not listed, since they may be read:"] if found["leftOut"] else []
     for left in found["leftOut"]:
         counts = [plural(left[f"{noun}s"], noun) for noun in ("dataset", "column") if left[f"{noun}s"]]

@@ -5,6 +5,8 @@ from headwater.model.lineage.reports import Capture, Derivation, Report
 from headwater.writing.lineage.external_reports import record_reports
 from tests.importers.queries.histories import (
     SHOP,
+    dataset_names,
+    edges,
     import_snowflake,
     import_text,
     left_out,
@@ -53,7 +55,7 @@ async def test_only_what_a_history_covers_has_a_usage_or_is_unused(shop):
         ("SELECT * FROM TABLE($name)", ALL),
         ("SELECT * FROM IDENTIFIER(?)", ALL),
     ],
-    ids=lambda value: str(value)[:30],
+    ids=lambda value: value[:30] if isinstance(value, str) else len(value),
 )
 async def test_what_a_statement_may_read_is_not_listed(shop, sql, kept):
     await import_snowflake(shop, snowflake_row(sql))
@@ -161,3 +163,73 @@ async def test_a_job_that_reports_events_reads_too(shop):
     }
     await send(shop, event)
     assert await unused(shop) == {"buyers", "totals"}
+
+
+async def test_a_dataset_that_is_stored_after_the_history_is_not_listed_until_the_next_import(shop):
+    await shop.import_sql("CREATE TABLE shop.public.fresh (id int)", "later")
+    assert await unused(shop) == ALL
+    await import_snowflake(shop, snowflake_row(READ, day=2))
+    assert await unused(shop) == ALL | {"fresh"}
+
+
+async def test_swapped_tables_may_each_have_been_read_under_the_other_name(shop):
+    await import_snowflake(shop, "ALTER TABLE spare SWAP WITH totals")
+    assert await unused(shop) == ALL - {"spare", "totals"}
+
+
+@pytest.mark.parametrize(
+    "statement", ["CALL run_for(1)", "CALL nightly()", "SELECT sum_of('spare')", "SELECT * FROM summed"]
+)
+async def test_what_uses_a_routine_that_builds_its_sql_may_read_anything(hw, statement):
+    await hw.import_sql(
+        """CREATE TABLE spare (id int);
+        CREATE PROCEDURE run_for(y int) LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('SELECT 1 FROM t_%s', y); END $$;
+        CREATE PROCEDURE nightly() LANGUAGE plpgsql AS $$ BEGIN CALL run_for(1); END $$;
+        CREATE FUNCTION sum_of(t text) RETURNS int LANGUAGE plpgsql AS $$
+          DECLARE n int; BEGIN EXECUTE 'SELECT sum(id) FROM ' || t INTO n; RETURN n; END $$;
+        CREATE VIEW summed AS SELECT sum_of('sp' || 'are') AS n"""
+    )
+    await import_text(hw, "first.sql", "SELECT id FROM other;", "postgres")
+    assert "spare" in await unused(hw)
+    await import_text(hw, "second.sql", f"{statement};", "postgres")
+    assert await unused(hw) == set()
+
+
+async def test_what_is_read_without_a_statement_of_its_own_has_no_complete_count(hw):
+    await hw.import_sql(
+        """CREATE TABLE whole (day int) PARTITION BY LIST (day); CREATE TABLE part PARTITION OF whole DEFAULT;
+        CREATE TABLE rate (n int, other int); CREATE TABLE log (n int); CREATE TABLE allowed (day int);
+        CREATE PROCEDURE p() LANGUAGE sql AS $$ INSERT INTO log SELECT n FROM rate $$;
+        CREATE POLICY mine ON log USING (n IN (SELECT day FROM allowed))"""
+    )
+    await import_text(hw, "history.sql", "SELECT day FROM whole; CALL p();", "postgres")
+    complete = {
+        name: (await usage(hw, name))[None]["complete"] for name in ("whole", "part", "rate", "allowed")
+    }
+    assert complete == {"whole": True, "part": False, "rate": False, "allowed": False}
+    assert (await usage(hw, "rate"))["other"]["complete"]
+
+
+async def test_a_review_says_that_the_history_reads_what_it_drops(shop):
+    found = await shop.one(
+        '{ dataset(name: "shop.public.orders") { columns { whatIf(change: DROP) { notices } } } }'
+    )
+    *_, total, note = (column["whatIf"]["notices"] for column in found["columns"])
+    assert total[0].startswith(
+        "The query history has 1 read of shop.public.orders.total, last on 2026-03-01."
+    )
+    assert note == []
+
+
+async def test_a_truncated_temporary_table_forgets_its_inputs_and_dbt_leaves_no_scratch_table(shop):
+    await import_snowflake(
+        shop,
+        "CREATE TEMP TABLE t AS SELECT id FROM orders",
+        "INSERT INTO t SELECT id FROM buyers",
+        "TRUNCATE TABLE t",
+        "INSERT INTO t SELECT id FROM buyers",
+        "INSERT INTO spare SELECT id FROM t",
+        "CREATE TABLE model__dbt_tmp AS SELECT id FROM orders",
+    )
+    assert await edges(shop) == {"buyers > spare", "buyers.id > spare.id"}
+    assert not any("dbt_tmp" in name for name in await dataset_names(shop))

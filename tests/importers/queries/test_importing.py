@@ -158,7 +158,8 @@ async def test_a_history_that_comes_before_the_tables_comes_right(hw):
     )
     assert await reads(hw, "SHOP.PUBLIC.SPARE") == {None: 1, "id": 1}
     assert await reads(hw, ORDERS) == {None: 1, "id": 1, "total": 1}
-    assert await unused(hw) == {"orders.buyer_id", "orders.note"}
+    # Until the next import, `orders` may be a table that is newer than the history.
+    assert await unused(hw) == set()
     assert not (await usage(hw, "SHOP.PUBLIC.BUYERS"))["name"]["complete"]
     await import_snowflake(hw, rows[0])
     assert await unused(hw) == {"orders.buyer_id", "orders.note", "buyers.phone"}
@@ -218,6 +219,7 @@ async def test_the_commands(shop, headwater):
         "  shop.public.totals",
         "Unused columns of other datasets: 1",
         "  shop.public.orders: buyer_id",
+        "Nothing reads these, but something may still write them.",
     ]
     assert (
         '"default","shop.public.orders","buyer_id","from 2026-03-09 00:00'

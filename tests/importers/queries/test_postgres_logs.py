@@ -22,7 +22,7 @@ SETTINGS = {
 TABLES = """CREATE SCHEMA archive; CREATE SCHEMA stats; CREATE EXTENSION pg_stat_statements SCHEMA stats;
 CREATE TABLE orders (id int, bound int, prepared int, fetched int, copied int, summed int, failed int, note text);
 CREATE TABLE archive.orders (id int, old int); CREATE TABLE totals (total int); CREATE TABLE spare (id int);
-INSERT INTO orders (id, failed) VALUES (1, 0), (2, 0)"""
+CREATE TABLE before_error (id int); INSERT INTO orders (id, failed) VALUES (1, 0), (2, 0)"""
 LOGGING = (
     "SET log_statement = 'all'",
     "SET log_min_duration_statement = 0",
@@ -84,6 +84,8 @@ async def test_postgresqls_own_history(hw, tmp_path):
             await connection.execute(logging)
             await work(connection)
             await work_with_session(connection)
+            with suppress(asyncpg.DivisionByZeroError):
+                await connection.execute("SELECT id FROM public.before_error; COMMIT; SELECT 1 / 0")
             await connection.close()
         snapshots = []
         for number, resets in enumerate((True, False, True)):
@@ -100,7 +102,7 @@ async def test_postgresqls_own_history(hw, tmp_path):
 
     for log in logs:
         found = await import_queries(hw.writer, [log])
-        assert (found.failed, found.analyzed.problems) == (24, [])
+        assert (found.failed, found.analyzed.problems) == (27, [])
         assert await reads(hw, orders) == {None: 24, "summed": 3} | thrice
     assert began < found.spans[0].since < found.spans[0].until < ended
     assert await reads(hw, f"{database}.archive.orders") == {None: 3, "old": 3}

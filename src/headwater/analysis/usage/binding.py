@@ -1,5 +1,6 @@
 """Binds a shape's statements to the catalog, as seen from the database and schema that they ran in."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import cast
@@ -17,6 +18,8 @@ from headwater.model.lineage.sql import Catalog, Script
 from headwater.model.usage.history import Shape, short_digest
 
 _USUAL_SCHEMAS = ("public", "dbo", "default", "main")
+# dbt builds a model under such a name and then renames it, which an export may lack.
+_DBT_SCRATCH = re.compile(r"(?i)__dbt_tmp\d*$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +43,15 @@ def tables_named(outcome: Outcome) -> Iterator[tuple[Parts, Role, Bound]]:
 
 
 class ShapeBinder:
-    """Binds shapes to one catalog. `dropped` are the names of the datasets that it no longer has."""
+    """Binds shapes to one catalog. `dropped` are the names of the datasets that it no longer has.
 
-    def __init__(self, catalog: Catalog, seconds: float, dropped: Iterable[str] = ()) -> None:
+    `dynamic` are those of the routines that build SQL at run time, and of the routines and views that use them.
+    """
+
+    def __init__(
+        self, catalog: Catalog, seconds: float, dropped: Iterable[str] = (), dynamic: Iterable[str] = ()
+    ) -> None:
+        self._dynamic = {last_word(name): name for name in sorted(dynamic)}
         self._dropped = {name.casefold(): name for name in dropped}
         self.catalog, self._seconds = catalog, seconds
         self._index = index_catalog(catalog)
@@ -55,7 +64,11 @@ class ShapeBinder:
         buckets = [self._index[key] for key in keys if key in self._index]
         summaries = [self.catalog.summaries.get(name) for bucket in buckets for name in bucket]
         # The order within a summary's sets is not the same in each process, while its length is.
-        return short_digest(buckets, len(repr(summaries)))
+        return short_digest(buckets, len(repr(summaries)), *self.dynamic_names(shape))
+
+    def dynamic_names(self, shape: Shape) -> list[str]:
+        """Return the `dynamic` routines and views that the shape may use."""
+        return [self._dynamic[word] for word in sorted(words(shape.sql) & self._dynamic.keys())]
 
     def bind(self, shape: Shape, origin: str) -> BoundShape:
         script = Script(origin, shape.script, shape.dialect, shape.search_path)
@@ -83,7 +96,10 @@ class ShapeBinder:
             place
             for place in made
             if place.kind is PlaceKind.DATASET
-            and any(may_be_same(place.name, name) for name in shape.passing)
+            and (
+                _DBT_SCRATCH.search(place.name)
+                or any(may_be_same(place.name, name) for name in shape.passing)
+            )
         )
         return BoundShape(script, pieces, found, dropped | twins, passing)
 

@@ -10,7 +10,7 @@ from headwater.analysis.procedural.pieces import Kind, Piece
 from headwater.analysis.usage.binding import BoundShape, ShapeBinder, tables_named
 from headwater.analysis.usage.shapes import HIDDEN_SQL
 from headwater.analysis.usage.writes import is_unnamed, lineage_of, lost_with_literals
-from headwater.model.catalog.names import MAX_NAME_BYTES
+from headwater.model.catalog.names import MAX_NAME_BYTES, is_storable
 from headwater.model.lineage.reports import Capture, Problem, Report, SchemaField
 from headwater.model.usage.history import CUT, Doubt, Shape, ShapeAnalysis, Touch, origin_of
 
@@ -41,7 +41,7 @@ def analyze_shape(shape_id: int, shape: Shape, binder: ShapeBinder) -> ShapeAnal
         reads.add(outcome, runs and not shape.sql.endswith(CUT))
     report = lineage_of(shape, bound, binder.catalog.namespace)
     written = {(derivation.target.name, None, Touch.WRITE) for derivation in report.derivations}
-    opacity = _opacity(shape, bound.pieces[first:], own)
+    opacity = _opacity(shape, bound.pieces[first:], own, binder.dynamic_names(shape))
     fault = f"{opacity} {_ANYTHING}" if opacity else next(_faults(own, bool(report.derivations)), None)
     return ShapeAnalysis(
         report,
@@ -56,13 +56,16 @@ def analyze_shape(shape_id: int, shape: Shape, binder: ShapeBinder) -> ShapeAnal
 def _faults(outcomes: Iterable[do.Outcome], has_lineage: bool) -> Iterator[str]:
     """Yield what was not understood, apart from the details of definitions that are not stored anyway."""
     for outcome, runs in _whether_they_run(outcomes):
-        if runs or has_lineage or outcome.failed:
+        # Nobody imports the database's own catalog, so its columns are never known.
+        names = [bound.place.name for _, _, bound in tables_named(outcome)]
+        is_about_system = bool(names) and all(map(_SYSTEM.fullmatch, names))
+        if outcome.failed or ((runs or has_lineage) and not is_about_system):
             yield from (message for message, _ in outcome.faults)
             yield from (left.message for left in outcome.unaccounted)
 
 
 def _fits(name: str) -> bool:
-    return bool(name.strip()) and len(name.encode()) <= MAX_NAME_BYTES
+    return bool(name.strip()) and is_storable(name) and len(name.encode()) <= MAX_NAME_BYTES
 
 
 def _whether_they_run(outcomes: Iterable[do.Outcome]) -> Iterator[tuple[do.Outcome, bool]]:
@@ -78,7 +81,7 @@ def _whether_they_run(outcomes: Iterable[do.Outcome]) -> Iterator[tuple[do.Outco
         depth -= sum(isinstance(effect, do.Leave) for effect in outcome.effects)
 
 
-def _opacity(shape: Shape, pieces: list[Piece], outcomes: list[do.Outcome]) -> str | None:
+def _opacity(shape: Shape, pieces: list[Piece], outcomes: list[do.Outcome], dynamic: list[str]) -> str | None:
     """Return why a statement may read tables that it does not name, or None if it cannot."""
     if shape.sql.endswith(CUT):
         return "The text of this statement is cut short."
@@ -88,6 +91,8 @@ def _opacity(shape: Shape, pieces: list[Piece], outcomes: list[do.Outcome]) -> s
     runs_literal = any(piece.kind is Kind.STATEMENT and piece.text.startswith("?") for piece in pieces)
     if runs_literal or HIDDEN_SQL in shape.sql or any(outcome.dynamic for outcome in outcomes):
         return "This statement runs SQL that the history does not show."
+    if dynamic and not shape.lists_nested:
+        return f"This statement uses {dynamic[0]}, which runs SQL that is built at run time."
     named = (named for outcome in outcomes for named in tables_named(outcome))
     if any(role is Role.INPUT and is_unnamed(bound.place.name) for _, role, bound in named):
         return "This statement reads a table whose name the history does not show."

@@ -48,6 +48,7 @@ class Step(NamedTuple):
     ended: tuple[str, ...] = ()
     """The tables that it drops or renames."""
     prepares: bool = False
+    emptied: tuple[str, ...] = ()
 
     @property
     def starts_state(self) -> bool:
@@ -98,6 +99,7 @@ def step_of(sql: str, dialect: str | None) -> Step:
         bool(created and created.kind is PlaceKind.TEMPORARY),
         written and written.name.casefold(),
         tuple(place.name.casefold() for place in ended),
+        emptied=tuple(effect.place.name.casefold() for effect in effects if isinstance(effect, do.Empty)),
     )
 
 
@@ -146,6 +148,11 @@ class Session:
             placed = shape
         if step.is_silent:
             self._follow_path(placed, step)
+            for name in self._made_as(*step.emptied):
+                creating = (
+                    sql for sql in self._made[name] if sql != CUT and step_of(sql, shape.dialect).created
+                )
+                self._made[name] = (*creating, shape.sql)
         elif self._made or step.created is not None:
             placed = self._with_context(placed, step)
         for name in self._made_as(*step.ended):

@@ -17,6 +17,7 @@ from headwater.model.usage.history import Execution
 from headwater.notices import notify
 
 _STATEMENT = re.compile(r"(duration: [\d.]+ ms  )?(?:statement|execute (?!fetch from )[^:\n]*): ")
+_SEVERAL = re.compile(r";\s*\w")
 # PostgreSQL 9.0 writes this many. Later releases add columns at the end.
 _CSV_COLUMNS = 23
 # So many sessions can wait to learn whether their last statement failed.
@@ -102,6 +103,11 @@ class _Clock:
         return at and at - offset
 
 
+def _execution(entry: Entry, sql: str, clock: _Clock) -> Execution:
+    identity = f"{entry.session_id} {entry.line_num} {entry.dbname}"
+    return Execution(identity, sql, clock.time_of(entry), entry.user, entry.session_id, entry.dbname)
+
+
 def log_statements(entries: Iterable[Entry], name: str) -> Iterator[Row]:
     """Yield each statement once, whichever of log_statement and log_min_duration_statement had it logged.
 
@@ -118,6 +124,9 @@ def log_statements(entries: Iterable[Entry], name: str) -> Iterator[Row]:
                 yield last
                 last = None
             yield Skipped.FAILED if last or entry.statement else None
+            if _SEVERAL.search(entry.statement):
+                # Which of them failed is not logged, and those before it ran.
+                yield _execution(entry, entry.statement, clock)._replace(runs=0)
         elif entry.error_severity == "LOG" and entry.message.startswith(
             ("statement: ", "execute ", "duration: ")
         ):
@@ -126,16 +135,7 @@ def log_statements(entries: Iterable[Entry], name: str) -> Iterator[Row]:
                 yield waiting.pop(entry.session_id, None)
             if not found:
                 continue
-            execution = Execution(
-                f"{entry.session_id} {entry.line_num} {entry.dbname}",
-                *(
-                    entry.message[found.end() :],
-                    clock.time_of(entry),
-                    entry.user,
-                    entry.session_id,
-                    entry.dbname,
-                ),
-            )
+            execution = _execution(entry, entry.message[found.end() :], clock)
             if entry.detail.startswith("prepare: "):
                 # The PREPARE may be older than the log.
                 sql = entry.detail.removeprefix("prepare: ")

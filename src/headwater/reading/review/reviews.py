@@ -28,9 +28,10 @@ from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup
 from headwater.reading.review.following import Followed, Proposal, affected_by, follow
 from headwater.reading.review.hiding import keeps_to_grants, sealed, unsealed
+from headwater.reading.review.readers import with_owners, with_reads
 from headwater.reading.review.starts import Starts, project_texts
 from headwater.reading.review.surroundings import Fetched, Start, fetch_surroundings
-from headwater.store.catalog import asset_writes, owners
+from headwater.store.catalog import asset_writes
 from headwater.store.lineage import routines
 from headwater.store.review import assets, scripts
 
@@ -213,26 +214,12 @@ class Reviews(LoaderGroup):
             if not (await starts.add(beyond, proposals[0].within) or known):
                 why = None
                 break
-        return await self._with_owners(
-            [
-                _finished(own, result.review, fetched, why)
-                for own, result in zip(proposals, results, strict=True)
-            ]
-        )
-
-    async def _with_owners(self, reviews: Sequence[Review]) -> list[Review]:
-        ids = list({found.asset.id for review in reviews for found in review.consequences if found.asset})
-        by_id = dict(zip(ids, map(tuple, await owners.of_assets(self.sql, ids)), strict=True))
-        return [
-            replace(
-                review,
-                consequences=tuple(
-                    replace(found, owners=by_id[found.asset.id]) if found.asset else found
-                    for found in review.consequences
-                ),
-            )
-            for review in reviews
+        reviews = [
+            _finished(own, result.review, fetched, why)
+            for own, result in zip(proposals, results, strict=True)
         ]
+        visible = {name: asset for name, asset in fetched.assets.items() if name not in fetched.around.hidden}
+        return await with_reads(self.sql, await with_owners(self.sql, reviews), visible)
 
 
 def _finished(proposal: Proposal, review: Review, fetched: Fetched, why: str | None) -> Review:

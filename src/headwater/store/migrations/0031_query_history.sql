@@ -6,6 +6,8 @@ CREATE TABLE query_history (
     namespace text COLLATE "C" NOT NULL,
     source text NOT NULL,
     database text NOT NULL,
+    -- A dataset that was stored later may not have existed while these statements ran.
+    imported_at timestamptz NOT NULL DEFAULT now(),
     UNIQUE (namespace, source, database)
 );
 

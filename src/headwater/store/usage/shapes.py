@@ -47,6 +47,21 @@ async def dropped_names(sql: Sql, namespace: str, texts: Sequence[str]) -> list[
     return [record["name"] for record in records]
 
 
+async def dynamic_names(sql: Sql, namespace: str, problem: str) -> list[str]:
+    """Fetch the names of the routines that have this problem, and of the routines and views that use them."""
+    records = await sql.fetch(
+        """WITH RECURSIVE found (id) AS (
+            SELECT pipeline_id FROM derivation
+            WHERE valid_to = 'infinity' AND pipeline_id IS NOT NULL AND problems @> $2
+            UNION SELECT a.id FROM found JOIN edge e ON e.source_id = found.id AND e.valid_to = 'infinity'
+                JOIN asset a ON a.id = e.target_id
+            WHERE a.kind = 'PIPELINE' OR a.dataset_type = 'VIEW')
+        SELECT name FROM asset WHERE id IN (SELECT id FROM found) AND namespace = $1 AND dropped_at IS NULL""",
+        *(namespace, [{"message": problem}]),
+    )
+    return [record["name"] for record in records]
+
+
 async def save(
     tx: Transaction,
     analyses: Mapping[int, ShapeAnalysis],
@@ -87,10 +102,13 @@ async def delete_forgotten(tx: Transaction, namespace: str) -> None:
 
 
 async def extend_coverage(tx: Transaction, namespace: str) -> None:
-    """Let each history cover the databases whose tables its statements read or write.
+    """Let each history cover the databases whose tables its statements read or write, and the datasets stored so far.
 
     A BigQuery project's jobs say nothing of who else reads another project's tables.
     """
+    await tx.execute(
+        "UPDATE query_history SET imported_at = clock_timestamp() WHERE namespace = $1", namespace
+    )
     await tx.execute(
         """INSERT INTO query_coverage
         SELECT DISTINCT h.id, database_of(a.name) FROM query_history h

@@ -46,8 +46,10 @@ _COUNTS = f"($3::timestamptz IS NULL OR {_in(_SINCE, 's.id')})"
 _ASKED = f"""asked AS (
     SELECT a.id, a.name FROM asset a WHERE a.kind = 'DATASET' AND {LIVE} AND ($2::text IS NULL OR a.namespace = $2)
 ), {NAMES}, {COVERED}, in_time AS (
-    SELECT * FROM covered WHERE $3::timestamptz IS NULL OR history_id IN (
-        SELECT history_id FROM query_period WHERE until >= $3 OR since >= $3))"""
+    SELECT * FROM covered c WHERE ($3::timestamptz IS NULL OR history_id IN (
+        SELECT history_id FROM query_period WHERE until >= $3 OR since >= $3))
+      AND (SELECT created_at FROM asset WHERE id = c.id) <= (
+          SELECT imported_at FROM query_history WHERE id = c.history_id))"""
 
 _TOUCHES = f"""touches AS MATERIALIZED (
     SELECT id, touch, (SELECT coalesce(merged_into, id) FROM asset_column WHERE id = t.column_id) AS column_id FROM (

@@ -24,18 +24,30 @@ class Reads(NamedTuple):
 
 # A node is a dataset, or one of its columns. A read of a view is also one of what the view reads: of the columns that
 # decide its rows, and of those behind the columns that are read. Past a view without column lineage that is `unsure`.
+# So is a read of a partitioned table for one partition, which the database may have skipped.
 _REACHED = """reached (place, id, column_id, direct, unsure) AS (
     SELECT place, id, column_id, true, false
     FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY n (id, column_id, place)
     WHERE EXISTS (SELECT FROM query_shape)
-    UNION SELECT r.place, next.id, next.column_id, false, r.unsure OR next.unsure FROM reached r, LATERAL (
+    UNION SELECT r.place, next.id, next.column_id, false, r.unsure OR next.unsure OR way.capture = 'WRITE_THROUGH'
+    FROM reached r, LATERAL (
         SELECT e.target_id AS id, NULL::bigint AS column_id, r.column_id IS NOT NULL AS unsure, e.derivation_id
         FROM edge e WHERE e.source_id = r.id AND e.valid_to = 'infinity' AND e.leads_down AND (
             r.column_id IS NULL OR NOT (SELECT columns_known FROM derivation WHERE id = e.derivation_id))
         UNION ALL SELECT e.target_asset_id, e.target_id, false, e.derivation_id
-        FROM column_edge e WHERE e.source_id = r.column_id AND e.valid_to = 'infinity') next
+        FROM column_edge e WHERE e.source_id = r.column_id AND e.valid_to = 'infinity') next,
+        LATERAL (SELECT capture FROM derivation WHERE id = next.derivation_id OFFSET 0) way
     WHERE (SELECT dataset_type FROM asset WHERE id = next.id) = 'VIEW'
-        OR (SELECT capture FROM derivation WHERE id = next.derivation_id) = 'CHILD_ASSETS')"""
+        OR way.capture IN ('CHILD_ASSETS', 'WRITE_THROUGH'))"""
+
+# A routine, a trigger or a policy reads without a statement of its own in the history.
+_READ_UNSEEN = """EXISTS (
+        SELECT FROM edge e WHERE e.source_id = r.id AND e.valid_to = 'infinity' AND EXISTS (
+            SELECT FROM derivation d WHERE d.id = e.derivation_id AND d.capture = 'PIPELINE' AND d.pipeline_id > 0
+              AND (r.column_id IS NULL OR NOT d.columns_known OR EXISTS (
+                  SELECT FROM column_edge WHERE derivation_id = d.id AND source_id + 0 = r.column_id))) OFFSET 0)
+    OR EXISTS (SELECT FROM reference WHERE source_asset_id = r.id AND valid_to = 'infinity' AND NOT direct
+               AND label LIKE 'policy%' AND (r.column_id IS NULL OR source_id + 0 = r.column_id) OFFSET 0)"""
 
 _READS = f"""WITH RECURSIVE {_REACHED}, asked AS (SELECT DISTINCT id FROM reached), {NAMES},
 {doubted("true")}, {unreadable("true")},
@@ -74,6 +86,7 @@ touches AS MATERIALIZED (
 ), unsure AS (
     -- A shape that reads it and has no count is a script, whose own statements the export lacks.
     SELECT place FROM reading WHERE unsure OR place NOT IN (SELECT place FROM totals)
+    UNION SELECT place FROM reached r WHERE {_READ_UNSEEN}
     UNION SELECT place FROM reached WHERE id IN (SELECT id FROM doubted UNION SELECT id FROM unreadable))
 SELECT coalesce(t.reads, 0), coalesce(t.direct_reads, 0), coalesce(t.readers, 0), t.last_at, u.place IS NOT NULL,
     coalesce(top.readers, '[]'), place

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from headwater.analysis.binding.binder import BuiltAtRunTime
 from headwater.analysis.usage.binding import ShapeBinder
 from headwater.analysis.usage.reads import analyze_shape
 from headwater.model.catalog.names import dataset_name
@@ -54,8 +55,9 @@ async def analyze_history(
             texts = [stored.shape.script for stored in batch]
             catalog = await routines.catalog(tx, namespace, texts, None)
             dropped = await shapes.dropped_names(tx, namespace, texts)
+            dynamic = await shapes.dynamic_names(tx, namespace, str(BuiltAtRunTime()))
         on_progress(done, total)
-        binder = ShapeBinder(catalog, writer.settings.sql_seconds, dropped)
+        binder = ShapeBinder(catalog, writer.settings.sql_seconds, dropped, dynamic)
         digests = {
             stored.id: short_digest(binder.catalog_digest(stored.shape), stored.has_run) for stored in batch
         }
