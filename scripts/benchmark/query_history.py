@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +19,7 @@ START = datetime(2026, 3, 1, tzinfo=UTC)
 SNOWFLAKE = ("QUERY_ID", "QUERY_TEXT", "DATABASE_NAME", "SCHEMA_NAME", "SESSION_ID", "USER_NAME")
 
 
-def templates():
+def templates() -> Iterator[str]:
     """One in ten writes."""
     pick = random.Random(1)
     for number in range(SHAPES):
@@ -33,7 +34,7 @@ def templates():
         ) + " /* request {number} */"
 
 
-def write_history(path, lines, form):
+def write_history(path: Path, lines: int, form: str) -> None:
     pick, shapes = random.Random(2), list(templates())
     with path.open("w", newline="") as file:
         rows = csv.writer(file)
@@ -64,7 +65,7 @@ def write_history(path, lines, form):
                 rows.writerow([*entry, "LOG", "00000", f"statement: {sql}", *[""] * 12])
 
 
-def run(env, *arguments):
+def run(env: dict[str, str], *arguments: str | Path) -> tuple[float, float]:
     """Return a command's seconds, and the peak memory of its own process in MB."""
     start = time.perf_counter()
     child = subprocess.Popen(
@@ -76,7 +77,7 @@ def run(env, *arguments):
     return time.perf_counter() - start, used.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
 
 
-def measure(folder, url, lines, form):
+def measure(folder: Path, url: str, lines: int, form: str) -> str:
     env = os.environ | {"HEADWATER_HOME": str(folder / "home"), "HEADWATER_DATABASE_URL": url}
     columns = ", ".join(f"c{n} int" for n in range(COLUMNS))
     tables, history = folder / "tables.sql", folder / "history.csv"
@@ -94,7 +95,7 @@ def measure(folder, url, lines, form):
     return f"{lines:,} | {size:.0f} MB | {bare:.2f} s | {took} | {megabytes:.0f} MB | {listing:.1f} s"
 
 
-def main(arguments):
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench query-history", description=__doc__)
     parser.add_argument("lines", nargs="?", type=int, default=1_000_000, help="default: %(default)s")
     parser.add_argument("--format", choices=("snowflake", "csvlog"), default="snowflake")

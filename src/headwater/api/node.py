@@ -60,20 +60,15 @@ def id_of(value: Any) -> str:
 
 def asset_number(node_id: str) -> int:
     """The database id of the asset that an argument of type ID names."""
+    return number_in(node_id, "Asset", "an asset")
+
+
+def number_in(node_id: str, tag: str, what: str) -> int:
+    """The database id in an argument of type ID, which must have this tag. `what` names that kind in the error."""
     match decode_id(node_id):
-        case "Asset", (number,):
+        case found, (number,) if found == tag:
             return number
-    raise NotFoundError(f"{node_id[:80]!r} is not the id of an asset. Pass an asset's `id`.")
-
-
-def number_in(node_id: str, tag: str) -> int:
-    """The database id of the column or check that an argument of type ID names."""
-    found, numbers = decode_id(node_id) or ("", ())
-    if found != tag or len(numbers) != 1:
-        raise NotFoundError(
-            f"{node_id[:80]!r} is not the id of a {tag.lower()}. Pass a {tag.lower()}'s `id`."
-        )
-    return numbers[0]
+    raise NotFoundError(f"{node_id[:80]!r} is not the id of {what}. Pass {what}'s `id`.")
 
 
 @strawberry.interface(description="Anything that `node` can find by its id.")

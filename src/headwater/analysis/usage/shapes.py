@@ -6,8 +6,6 @@ template has slots for the few literals that are part of a statement's structure
 
 import re
 
-from cachetools import LRUCache
-
 from headwater.analysis.completeness.arguments import is_sql_text
 from headwater.analysis.dialects import Rules
 from headwater.analysis.usage.literals import COMMENT, STRING, Lexed, Lexer
@@ -20,6 +18,7 @@ from headwater.analysis.usage.templates import (
     without_repeats,
     without_signs,
 )
+from headwater.model.lru import LruCache
 from headwater.model.usage.history import CUT, Shape, short_digest
 
 HIDDEN_SQL = "'<sql>'"
@@ -53,9 +52,7 @@ class Shaper:
 
     def __init__(self, rules: Rules) -> None:
         self._rules, self._lexer = rules, Lexer(rules)
-        self._templates: LRUCache[object, tuple[_Template, int]] = LRUCache(
-            _CACHED_CHARACTERS, lambda entry: entry[1]
-        )
+        self._templates: LruCache[_Template] = LruCache(_CACHED_CHARACTERS)
 
     def shapes(self, text: str, is_cut: bool = False, nesting: int = 0) -> list[str]:
         """Return the shape of each statement in the text."""
@@ -63,13 +60,11 @@ class Shaper:
             text = f"SET {'LOCAL ' * (found[2].lower() == 'true')}search_path TO {found[1]}"
         lexed = self._lexer.lex(text)
         key = (lexed.between, lexed.kinds, lexed.is_open, is_cut, nesting > 0)
-        try:
-            template = self._templates[key][0]
-        except KeyError:
+        if (template := self._templates.get(key)) is None:
             template = self._template(lexed, is_cut, nesting > 0)
             # Each lexeme takes about as much room in the key as twenty characters.
             if (size := len(text) + 20 * len(lexed.kinds)) < _CACHED_CHARACTERS // 20:
-                self._templates[key] = (template, size)
+                self._templates.put(key, template, size)
         return [
             "".join(
                 [p if isinstance(p, str) else self._fill(p, lexed.found[p.index], nesting) for p in parts]

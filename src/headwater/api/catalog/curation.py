@@ -138,7 +138,7 @@ class CurationMutation:
     ) -> records.Column | None:
         async with info.context.writing() as writer:
             column_id = await describe_column(
-                writer, number_in(id, "Column"), description, add_tags or (), remove_tags or ()
+                writer, number_in(id, "Column", "a column"), description, add_tags or (), remove_tags or ()
             )
         return await info.context.reader.columns.by_id(column_id)
 

@@ -100,5 +100,5 @@ class CheckMutation:
     @staticmethod
     async def retire_check(info: Info, id: Annotated[strawberry.ID, argument("The check's `id`.")]) -> bool:
         async with info.context.writing() as writer:
-            await retire_check(writer, number_in(id, "Check"))
+            await retire_check(writer, number_in(id, "Check", "a check"))
         return True

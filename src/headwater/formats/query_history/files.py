@@ -1,8 +1,6 @@
 """Opening a file of query history, and telling its format from its content."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from enum import StrEnum
@@ -11,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TextIO, cast
 
+from headwater.formats.compression import unpacked
 from headwater.formats.query_history import postgres_logs, rows
 from headwater.formats.query_history.rows import Row
 from headwater.formats.tables import read_table
@@ -73,44 +72,37 @@ def open_history(
     name = str(path)
     with ExitStack() as stack:
         try:
-            file = content = cast(BinaryIO, stack.enter_context(path.open("rb")))
+            file = cast(BinaryIO, stack.enter_context(path.open("rb")))
             if not file.seekable():
                 raise DataError(f"{name} is a pipe, which cannot be read twice. Save the history to a file.")
         except OSError:
             # It words the cause.
             read_bytes(path)
             raise
-        try:
-            if file.read(2) == b"\x1f\x8b":
-                content = cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")))
-            file.seek(0)
-            head = content.read(_HEAD_BYTES)
-            content.seek(0)
-            codec = choose_encoding(head, encoding)
-            start = head.decode(codec, "replace").removeprefix("\ufeff")
-            form = form or _text_format(name, start)
-            if form in (HistoryFormat.CSVLOG, HistoryFormat.JSONLOG):
-                # A log has each statement in its database's encoding, so one file may hold several.
-                text = TextIOWrapper(content, encoding or "utf-8-sig", "replace", newline="")
-                read = (
-                    postgres_logs.csv_entries if form is HistoryFormat.CSVLOG else postgres_logs.json_entries
-                )
-                source, found = (
-                    HistorySource.POSTGRES_LOG,
-                    postgres_logs.log_statements(read(text, name), name),
-                )
-            elif form in (HistoryFormat.SQL, HistoryFormat.LINES):
-                text = TextIOWrapper(content, find_encoding(content, name, encoding))
-                statements = split(text, name) if form is HistoryFormat.SQL else text
-                source = HistorySource.SQL
-                found = (Execution(sql.strip(_AROUND), sql, session=name, adds_up=True) for sql in statements)
-            else:
-                # One record with a list in it would otherwise pass for a document that holds a list of records.
-                options = ReadOptions("jsonl" if _JSON_RECORD.match(start) else None, encoding=encoding)
-                source, found = _table_rows(read_table(file, name, options, rows.COLUMNS), name, form)
-            yield HistoryFile(source, found, file.tell)
-        except (gzip.BadGzipFile, zlib.error, EOFError):
-            raise DataError(f"{name} is damaged or cut short. Copy or compress it again.") from None
+        content = stack.enter_context(unpacked(file, name))
+        head = content.read(_HEAD_BYTES)
+        content.seek(0)
+        codec = choose_encoding(head, encoding)
+        start = head.decode(codec, "replace").removeprefix("\ufeff")
+        form = form or _text_format(name, start)
+        if form in (HistoryFormat.CSVLOG, HistoryFormat.JSONLOG):
+            # A log has each statement in its database's encoding, so one file may hold several.
+            text = TextIOWrapper(content, encoding or "utf-8-sig", "replace", newline="")
+            read = postgres_logs.csv_entries if form is HistoryFormat.CSVLOG else postgres_logs.json_entries
+            source, found = (
+                HistorySource.POSTGRES_LOG,
+                postgres_logs.log_statements(read(text, name), name),
+            )
+        elif form in (HistoryFormat.SQL, HistoryFormat.LINES):
+            text = TextIOWrapper(content, find_encoding(content, name, encoding))
+            statements = split(text, name) if form is HistoryFormat.SQL else text
+            source = HistorySource.SQL
+            found = (Execution(sql.strip(_AROUND), sql, session=name, adds_up=True) for sql in statements)
+        else:
+            # One record with a list in it would otherwise pass for a document that holds a list of records.
+            options = ReadOptions("jsonl" if _JSON_RECORD.match(start) else None, encoding=encoding)
+            source, found = _table_rows(read_table(file, name, options, rows.COLUMNS), name, form)
+        yield HistoryFile(source, found, file.tell)
 
 
 def _text_format(name: str, start: str) -> HistoryFormat | None:

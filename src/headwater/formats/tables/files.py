@@ -1,16 +1,15 @@
 """Detecting a file's format and compression, and passing it to the reader for that format."""
 
-import gzip
 import re
 import shutil
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from io import SEEK_END
 from tempfile import TemporaryFile
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
+from headwater.formats.compression import unpacked
 from headwater.formats.tables.delimited import read_delimited
 from headwater.formats.tables.json_files import read_json
 from headwater.formats.tables.parquet import read_parquet
@@ -53,20 +52,14 @@ def read_table(
     if not size:
         raise DataError(f"{name} is empty, as a failed export leaves it. Export it again.")
     with ExitStack() as stack:
-        try:
-            content, head = file, _head(file)
-            if head.startswith(b"\x1f\x8b"):
-                content = cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")))
-                head = _head(content)
-            form = _format(name, head, options)
-            if content is not file and form in ("xlsx", "parquet"):
-                # These are read from the end, which gzip reaches only by unpacking all before it.
-                packed, content = content, stack.enter_context(TemporaryFile())
-                shutil.copyfileobj(packed, content)
-            table = TableFile(content, name, replace(options, format=form), expected, file.tell)
-            yield from _with_progress(_READERS[form](table), size)
-        except (gzip.BadGzipFile, zlib.error, EOFError):
-            raise DataError(f"{name} is damaged or cut short. Copy or compress it again.") from None
+        content = stack.enter_context(unpacked(file, name))
+        form = _format(name, _head(content), options)
+        if content is not file and form in ("xlsx", "parquet"):
+            # These are read from the end, which gzip reaches only by unpacking all before it.
+            packed, content = content, stack.enter_context(TemporaryFile())
+            shutil.copyfileobj(packed, content)
+        table = TableFile(content, name, replace(options, format=form), expected, file.tell)
+        yield from _with_progress(_READERS[form](table), size)
 
 
 def _head(file: BinaryIO) -> bytes:

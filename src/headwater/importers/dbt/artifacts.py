@@ -13,6 +13,11 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _COMMANDS = {"run-results": "dbt build", "sources": "dbt source freshness"}
 
 
+def storable(text: str) -> str:
+    """Replace the characters that cannot be stored."""
+    return UNSTORABLE.sub("\ufffd", text)
+
+
 class Part(BaseModel):
     @model_validator(mode="before")
     @classmethod
@@ -21,7 +26,7 @@ class Part(BaseModel):
         if not isinstance(value, dict):
             return value
         return {
-            key: UNSTORABLE.sub("\ufffd", item) if isinstance(item, str) else item
+            key: storable(item) if isinstance(item, str) else item
             for key, item in value.items()
             if item is not None
         }

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from headwater.importers.dbt.artifacts import UNSTORABLE
+from headwater.importers.dbt.artifacts import storable
 from headwater.importers.dbt.findings import Reach
 from headwater.importers.dbt.namings import mapping
 from headwater.importers.dbt.project import Node, NodeKind, Project
@@ -74,7 +74,7 @@ def _has_freshness(source: Node) -> bool:
 
 def _text(value: object) -> str | None:
     # A character can take four bytes.
-    text = UNSTORABLE.sub("\ufffd", value).strip() if isinstance(value, str) else ""
+    text = storable(value).strip() if isinstance(value, str) else ""
     return text[: MAX_NAME_BYTES // 4] or None
 
 
@@ -113,25 +113,27 @@ def builds_of(
     project: Project, origin: str, names: Mapping[str, AssetName], results: Sequence[NodeResult]
 ) -> Iterator[Build]:
     """Yield a failed build for each model that ended in an error, and for each invocation one of all that it built."""
+
+    def pipeline_of(dataset: AssetName) -> AssetName:
+        return AssetName(AssetKind.PIPELINE, dataset.namespace, f"dbt.{origin}")
+
     built: dict[str, list[NodeResult]] = defaultdict(list)
     for result in results:
-        if (name := names.get(result.unique_id)) and project.nodes[
-            result.unique_id
-        ].kind is not NodeKind.SOURCE:
-            pipeline = AssetName(AssetKind.PIPELINE, name.namespace, f"dbt.{origin}")
+        name = names.get(result.unique_id)
+        if name and project.nodes[result.unique_id].kind is not NodeKind.SOURCE:
             if result.status == "success":
                 built[result.invocation].append(result)
             elif result.status in _FAILED_BUILDS:
                 run_id = f"{result.invocation} {result.unique_id}"
                 error = result.message or "dbt could not build it. See its logs."
-                yield Build(pipeline, run_id, result.started_at, result.ended_at, (name,), error)
+                yield Build(pipeline_of(name), run_id, result.started_at, result.ended_at, (name,), error)
     for invocation, own in built.items():
         datasets = tuple(names[result.unique_id] for result in own)
         started_at, ended_at = (
             min(result.started_at for result in own),
             max(result.ended_at for result in own),
         )
-        yield Build(pipeline, invocation, started_at, ended_at, datasets)
+        yield Build(pipeline_of(datasets[0]), invocation, started_at, ended_at, datasets)
 
 
 def summarize_results(project: Project, results: Sequence[NodeResult]) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from headwater.importers.dbt.artifacts import UNSTORABLE
+from headwater.importers.dbt.artifacts import storable
 from headwater.importers.dbt.namings import Entry, mapping, mappings
 from headwater.model.catalog.labels import ColumnFacts, Owner, distinct_owners, owner_in, owners_in
 from headwater.model.catalog.names import MAX_NAME_BYTES
@@ -15,7 +15,7 @@ _DEEPEST_META = 4
 def _texts(value: object) -> list[str]:
     """Return a text, or those of a list, that can be stored as names."""
     given = value if isinstance(value, list) else [value]
-    cleaned = (UNSTORABLE.sub("\ufffd", text).strip() for text in given if isinstance(text, str))
+    cleaned = (storable(text).strip() for text in given if isinstance(text, str))
     return [text for text in cleaned if 0 < len(text.encode()) <= MAX_NAME_BYTES]
 
 
@@ -70,7 +70,7 @@ def column_facts(entry: Entry, comments: Mapping[str, str]) -> tuple[ColumnFacts
         config = mapping(column.get("config"))
         for name in _texts(str(column.get("name") or key).strip('"`[]')):
             given = column.get("description")
-            description = UNSTORABLE.sub("\ufffd", given).strip() if isinstance(given, str) else ""
+            description = storable(given).strip() if isinstance(given, str) else ""
             comment = found.pop(name.casefold(), None)
             tags = (
                 tag

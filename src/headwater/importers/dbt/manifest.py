@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from headwater.importers.dbt import labels, namings
-from headwater.importers.dbt.artifacts import UNSTORABLE, Artifact, Part, parse_artifact, time_in
+from headwater.importers.dbt.artifacts import UNSTORABLE, Artifact, Part, parse_artifact, storable, time_in
 from headwater.importers.dbt.project import Macro, Node, NodeKind, Pointer, Project
 from headwater.model.lineage.reports import SchemaField
 
@@ -203,7 +203,7 @@ def _kind(unique_id: str, entry: _Entry) -> NodeKind:
 
 
 def _storable(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(UNSTORABLE.sub("\ufffd", text) for text in texts)
+    return tuple(map(storable, texts))
 
 
 def _with_namings(node: Node, entry: namings.Entry) -> Node:
@@ -223,7 +223,7 @@ def _with_namings(node: Node, entry: namings.Entry) -> Node:
 
 
 def _storable_pointers(pointers: Iterable[Pointer]) -> tuple[Pointer, ...]:
-    return tuple((UNSTORABLE.sub("\ufffd", table), _storable(columns)) for table, columns in pointers)
+    return tuple((storable(table), _storable(columns)) for table, columns in pointers)
 
 
 def _fields(entry: _Entry) -> tuple[SchemaField, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from headwater.model.lineage.graphs import reach
+from headwater.model.lineage.graphs import reach_from_any
 from headwater.model.lineage.ways import Holder as Holder
 from headwater.model.lineage.ways import Way
 from headwater.model.records import Column
@@ -93,14 +93,13 @@ def holding_values(marking: str, states: Mapping[Holder, StoredMarkings], ways: 
 
     Stored rows that keep the marking from earlier lineage count, since it is not known how it reached them.
     """
-    start = 0
     marked = {holder for holder, state in states.items() if marking in state.current}
     targets: dict[Holder, list[Holder]] = defaultdict(list)
-    targets[start] = [holder for holder in marked if marking in (*states[holder].own, *states[holder].lapsed)]
+    starts = [holder for holder in marked if marking in (*states[holder].own, *states[holder].lapsed)]
     for way in ways:
         if way.carries_values and way.target in marked:
             targets[way.source].append(way.target)
-    return reach(start, targets) - {start}
+    return reach_from_any(starts, targets)
 
 
 def version_markings(current: Iterable[str], lapsed: Mapping[str, int] | None, base_id: int) -> set[str]:

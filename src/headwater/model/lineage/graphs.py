@@ -88,8 +88,13 @@ def find_roots(
 
 def reach(start: N, edges: Mapping[N, Collection[N]]) -> set[N]:
     """Return the nodes that can be reached from `start`, including `start`."""
-    seen = {start}
-    waiting = [start]
+    return reach_from_any([start], edges)
+
+
+def reach_from_any(starts: Iterable[N], edges: Mapping[N, Collection[N]]) -> set[N]:
+    """Return the nodes that can be reached from any of `starts`, including those."""
+    seen = set(starts)
+    waiting = list(seen)
     while waiting:
         fresh = set(edges.get(waiting.pop(), ())) - seen
         seen |= fresh

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from headwater.model.lineage.graphs import reach
+from headwater.model.lineage.graphs import reach_from_any
 
 
 class OutOfDateKind(StrEnum):
@@ -36,12 +36,12 @@ class Comparison(NamedTuple):
 
 def out_of_date_reasons(comparisons: Mapping[int, Comparison]) -> dict[int, list[Reason]]:
     """Give each version's reasons, by version id. `comparisons` must cover all unchanged inputs too."""
-    start = 0
     readers: dict[int, list[int]] = defaultdict(list)
     for version_id, comparison in comparisons.items():
-        for input_id in (*comparison.unchanged_inputs.values(), *([start] if comparison.changes else [])):
+        for input_id in comparison.unchanged_inputs.values():
             readers[input_id].append(version_id)
-    lagging = reach(start, readers)
+    changed = (version_id for version_id, comparison in comparisons.items() if comparison.changes)
+    lagging = reach_from_any(changed, readers)
     return {
         version_id: [
             *comparison.changes,

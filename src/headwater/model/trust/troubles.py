@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from headwater.model.lineage.graphs import components, reach
+from headwater.model.lineage.graphs import components, reach_from_any
 from headwater.model.lineage.impact import Effect
 from headwater.model.lineage.ways import Holder, Way, WayKind
 from headwater.model.records import Run
@@ -89,12 +89,11 @@ class Trust:
 
 def troubled_region(assets: Mapping[int, UpstreamAsset], troubled: Iterable[int]) -> set[int]:
     """Return the troubled assets and all downstream of them. Only the ways into these can carry a trouble."""
-    start = 0
-    readers: dict[int, list[int]] = defaultdict(list, {start: list(troubled)})
+    readers: dict[int, list[int]] = defaultdict(list)
     for asset_id, asset in assets.items():
         for source in asset.sources:
             readers[source].append(asset_id)
-    return reach(start, readers) - {start}
+    return reach_from_any(troubled, readers)
 
 
 class Upstream:
@@ -176,11 +175,10 @@ class Upstream:
 
     def _summed(self, reached: Mapping[Holder, int]) -> set[int]:
         """Return the datasets whose rows may be added up on the way, so that a repeated row would count twice."""
-        start = 0
         adding = {
             self._asset_of[holder]
             for holder, effect in reached.items()
             if effect != _ROWS and holder in self._aggregating
         }
         inputs = [source for asset_id in adding for source in self.sources[asset_id]]
-        return reach(start, {**self.sources, start: inputs}) if inputs else set()
+        return reach_from_any(inputs, self.sources)

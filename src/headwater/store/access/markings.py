@@ -83,7 +83,7 @@ async def holders(sql: Sql, asset_ids: Collection[int]) -> dict[Holder, StoredMa
 
 
 async def flows_into(sql: Sql, asset_ids: Collection[int]) -> list[tuple[Holder, Holder, list[str]]]:
-    """What `ways_into` gives, as (source, target, the source's stored markings)."""
+    """What `ways_into` gives, as (source, target, the source's stored markings). Released programs may call it."""
     return [(way.source, way.target, way.markings) for way in await ways_into(sql, asset_ids)]
 
 

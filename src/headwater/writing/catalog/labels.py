@@ -3,26 +3,17 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
-from headwater.model.access.viewers import Right, Viewer
+from headwater.model.access.viewers import Viewer
 from headwater.model.catalog.labels import ColumnFacts, LabelSource, Owner, check_column_facts, check_owner
 from headwater.model.catalog.names import AssetKind, AssetName
 from headwater.model.lineage.reports import Report
 from headwater.model.records import Asset
 from headwater.store.access import tag_markings
-from headwater.store.catalog import assets, column_labels, column_writes, owners
+from headwater.store.catalog import column_labels, column_writes, owners
 from headwater.store.catalog.column_labels import ColumnLabel
 from headwater.store.catalog.owners import Ownership
 from headwater.store.db.database import Transaction
-
-
-async def writable(tx: Transaction, viewer: Viewer, asset_ids: Iterable[int]) -> set[int]:
-    """Return those of the assets on which the viewer has the `write` grant."""
-    ids = set(asset_ids)
-    if viewer.admin or not ids:
-        return ids
-    return {
-        asset.id for asset in await assets.by_ids(tx, list(ids)) if asset and viewer.may(Right.WRITE, asset)
-    }
+from headwater.writing.access.writable import writable
 
 
 def ownerships(asset_id: int, source: LabelSource, origin: str, given: Iterable[Owner]) -> set[Ownership]:

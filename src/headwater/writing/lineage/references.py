@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from headwater.model.access.viewers import Right, Viewer
+from headwater.model.access.viewers import Viewer
 from headwater.model.catalog.names import AssetName
 from headwater.model.lineage.reports import Report
 from headwater.model.records import Asset
-from headwater.store.catalog import asset_writes, assets
+from headwater.store.catalog import asset_writes
 from headwater.store.db.database import Transaction
 from headwater.store.lineage import references
 from headwater.store.lineage.references import StoredReference
+from headwater.writing.access.writable import writable
 from headwater.writing.lineage.binding import column_ids
 
 
@@ -47,12 +48,6 @@ async def replace_references(
     ended = [
         old for old in standing - wanted if old.origin in origins or (old.holder_id, old.label) in dropped
     ]
-    if ended and not viewer.admin:
-        found = await assets.by_ids(tx, [old.holder_id for old in ended])
-        ended = [
-            old
-            for old, holder in zip(ended, found, strict=True)
-            if holder and viewer.may(Right.WRITE, holder)
-        ]
-    await references.close(tx, ended, at)
+    allowed = await writable(tx, viewer, (old.holder_id for old in ended))
+    await references.close(tx, [old for old in ended if old.holder_id in allowed], at)
     await references.add(tx, wanted - standing, at)

@@ -14,7 +14,7 @@ from headwater.store.catalog import asset_writes
 from headwater.store.db.database import Transaction
 from headwater.store.trust import check_writes
 from headwater.store.trust.check_writes import ListedCheck
-from headwater.writing.catalog.labels import writable
+from headwater.writing.access.writable import writable
 
 
 async def replace_checks(

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetName
 from headwater.model.lineage.reports import Problem
 from headwater.model.lineage.sql import Script
-from headwater.model.workspace.definitions import SECTION_OF, Spec, Workspace
+from headwater.model.workspace.definitions import SECTION_OF, Section, Spec, Workspace
 from headwater.model.workspace.issues import Place, refuse
 from headwater.store.catalog import asset_writes
 from headwater.store.db import locks
@@ -27,7 +27,7 @@ from headwater.writing.writer import Writer, retried
 Key: TypeAlias = tuple[str, str, str]
 """A definition's section, namespace and name."""
 
-_SECTIONS = (*SECTION_OF.values(), "principals", "groups", "markings")
+_SECTIONS = tuple(section.value for section in Section)
 _KIND_OF = {section: kind for kind, section in SECTION_OF.items()}
 
 
