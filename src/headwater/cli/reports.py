@@ -1,4 +1,4 @@
-"""Querying and output for the commands that report on the graph, `impact` and `health`."""
+"""Querying and output for the commands that print a report as text, JSON or CSV."""
 
 import json
 from collections.abc import Callable, Sequence

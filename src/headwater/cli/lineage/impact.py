@@ -6,10 +6,9 @@ from typing import Annotated
 
 import typer
 
+from headwater.cli.lineage.starts import find_start
 from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, printable, show
 from headwater.cli.running import As, err, run
-from headwater.cli.starts import find_start
-from headwater.cli.starts import struct_holding as struct_holding
 from headwater.formats.review.wording import listed
 from headwater.importers.options import Namespace
 from headwater.model.catalog.labels import Owner, assets_by_owner

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from headwater.cli.lineage.starts import find_start
 from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, show
 from headwater.cli.running import As, run
-from headwater.cli.starts import find_start
 from headwater.importers.options import Namespace
 from headwater.model.catalog.labels import Owner
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind

@@ -1,0 +1,1 @@
+"""The commands that report on the lineage graph: `impact`, `trust`, `health` and `unused`."""
