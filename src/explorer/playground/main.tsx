@@ -4,7 +4,7 @@ import "graphiql/setup-workers/vite";
 import "graphiql/style.css";
 import { createClient } from "graphql-ws";
 import { createRoot } from "react-dom/client";
-import { storedToken, watchSignOut } from "../app/shell/token";
+import { storedToken, watchSignOut } from "../app/session/token";
 
 const examples = import.meta.glob<string>("./examples/*.graphql", { query: "?raw", import: "default", eager: true });
 const url = `${location.origin}/graphql`;

@@ -1,7 +1,7 @@
 import { useQuery } from "@apollo/client/react";
 import { useMemo } from "react";
 import { Canvas } from "../canvas/Canvas";
-import { UNCACHED } from "../shell/client";
+import { UNCACHED } from "../api/client";
 import { objectAddress } from "../shell/router";
 import { Empty, Hidden, Pending } from "../ui/States";
 import { count } from "../ui/text";

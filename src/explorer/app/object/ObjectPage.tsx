@@ -1,5 +1,5 @@
 import { useQuery } from "@apollo/client/react";
-import { UNCACHED } from "../shell/client";
+import { UNCACHED } from "../api/client";
 import { assetAddress, Link, objectAddress, useParams } from "../shell/router";
 import { Heading } from "../ui/Heading";
 import { lazyView } from "../ui/lazyView";

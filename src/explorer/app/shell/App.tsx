@@ -1,13 +1,9 @@
-import { ApolloProvider } from "@apollo/client/react";
-import { useEffect, useMemo, useState } from "react";
 import { AssetPage } from "../asset/AssetPage";
 import { Home } from "../home/Home";
+import { Session } from "../session/Session";
 import { lazyView } from "../ui/lazyView";
 import { Boundary, Empty } from "../ui/States";
-import { clientFor } from "./client";
 import { Link, usePath } from "./router";
-import { SignIn } from "./SignIn";
-import { signOut, storedToken, storeToken, watchSignOut } from "./token";
 import { TopBar } from "./TopBar";
 
 const ObjectPage = lazyView(() => import("../object/ObjectPage"));
@@ -28,44 +24,17 @@ function Page({ path }: { path: string }) {
 
 export function App() {
   const path = usePath();
-  const [session, setSession] = useState(() => ({ token: storedToken() }));
-  const [asking, setAsking] = useState<"refused" | "chosen" | null>(null);
-  const client = useMemo(() => clientFor(session.token, () => setAsking("refused")), [session]);
-
-  useEffect(() => watchSignOut(() => setSession({ token: null })), [session]);
-
-  function begin(token: string | null, remember = false) {
-    if (token) storeToken(token, remember);
-    else signOut();
-    setSession({ token });
-    setAsking(null);
-  }
-
-  if (asking) {
-    return (
-      <SignIn
-        rejected={asking === "refused" && session.token !== null}
-        onToken={begin}
-        onCancel={asking === "chosen" ? () => setAsking(null) : undefined}
-      />
-    );
-  }
   return (
-    <ApolloProvider client={client} key={session.token}>
+    <Session>
       <a className="skip" href="#main">
         Skip to the content
       </a>
-      <TopBar
-        withSearch={path !== "/"}
-        signedIn={session.token !== null}
-        onSignIn={() => setAsking("chosen")}
-        onSignOut={() => begin(null)}
-      />
+      <TopBar withSearch={path !== "/"} />
       <main id="main" tabIndex={-1}>
         <Boundary resetOn={path}>
           <Page path={path} />
         </Boundary>
       </main>
-    </ApolloProvider>
+    </Session>
   );
 }

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { Logo } from "../ui/Icon";
-import { useTitle } from "./router";
+import { useTitle } from "../shell/router";
+import "./session.css";
 
 interface Props {
   rejected: boolean;
