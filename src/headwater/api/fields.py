@@ -38,6 +38,12 @@ First = Annotated[int, argument("The most items to return.")]
 After = Annotated[str | None, argument("The `endCursor` of the page before.")]
 AsOf = Annotated[datetime | None, argument("Answer as the graph was at this time. The default is now.")]
 Limit = Annotated[int, argument("The most nodes to reach, the start included.")]
+NameSearch = Annotated[
+    str | None,
+    argument("Only those with each of these words in their name, in any letter case. No wildcards."),
+]
+UpstreamDepth = Annotated[int, argument("Hops towards the sources. 0 leaves that side out.")]
+DownstreamDepth = Annotated[int, argument("Hops towards the readers. 0 leaves that side out.")]
 InNamespace = Annotated[
     str | None,
     argument("Without it: `default`, else the one namespace that has the name. Several are an error."),

@@ -21,12 +21,15 @@ from headwater.api.history.changes import PastQuery
 from headwater.api.history.commits import CommitQuery
 from headwater.api.history.erasures import ErasureMutation, ErasureQuery
 from headwater.api.lineage import sql
+from headwater.api.lineage.graph import EdgeQuery
 from headwater.api.objects import edits, explanations, objects, ontology
 from headwater.api.review.reviews import ReviewQuery
+from headwater.api.review.scripts import ScriptQuery
 from headwater.api.scalars import SCALARS
 from headwater.api.subscriptions import Subscription
 from headwater.api.syncs import diffs, runs
 from headwater.api.trust.checks import CheckMutation
+from headwater.api.trust.trust import TroubleQuery
 from headwater.api.usage.unused import UnusedQuery
 from headwater.api.workspace import definitions
 
@@ -41,14 +44,17 @@ _QUERIES = (
     PastQuery,
     CommitQuery,
     ErasureQuery,
+    EdgeQuery,
     sql.SqlQuery,
     ReviewQuery,
+    ScriptQuery,
     definitions.DefinitionQuery,
     principals.AccessQuery,
     CatalogQuery,
     OwnerQuery,
     RollupQuery,
     HealthQuery,
+    TroubleQuery,
     UnusedQuery,
 )
 

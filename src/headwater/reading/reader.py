@@ -33,6 +33,7 @@ from headwater.reading.lineage.gaps import Gaps
 from headwater.reading.lineage.graph import Graphs
 from headwater.reading.lineage.history import History
 from headwater.reading.lineage.impact import Impacts
+from headwater.reading.lineage.moments import LineageMoments
 from headwater.reading.lineage.origins import Origins
 from headwater.reading.lineage.steps import Steps
 from headwater.reading.loader_group import LoaderGroup
@@ -44,12 +45,14 @@ from headwater.reading.objects.points import Points
 from headwater.reading.objects.revisions import Revisions
 from headwater.reading.provenance.provenance import Provenance
 from headwater.reading.review.reviews import Reviews
+from headwater.reading.review.scripts import Scripts
 from headwater.reading.syncs.credits import Credits
 from headwater.reading.syncs.diffs import Diffs
 from headwater.reading.syncs.freshness import Freshness
 from headwater.reading.syncs.runs import Runs
 from headwater.reading.syncs.versions import Versions
 from headwater.reading.trust.checks import Checks
+from headwater.reading.trust.troubles import Troubles
 from headwater.reading.trust.trust import Trusts
 from headwater.reading.usage.unused import Unused
 from headwater.reading.usage.usage import Usages
@@ -79,11 +82,13 @@ class Reader:
     gaps = _group(Gaps)
     ancestry = _group(Ancestry)
     history = _group(History)
+    lineage_moments = _group(LineageMoments)
     health = _group(Health)
     search = _group(Search)
     labels = _group(Labels)
     checks = _group(Checks)
     trusts = _group(Trusts)
+    troubles = _group(Troubles)
     listings = _group(Listings)
     origins = _group(Origins)
     steps = _group(Steps)
@@ -110,6 +115,7 @@ class Reader:
     analysis = _group(Analysis)
     provenance = _group(Provenance)
     reviews = _group(Reviews)
+    scripts = _group(Scripts)
     definitions = _group(Definitions)
     access = _group(Access)
     markings = _group(Markings)

@@ -16,12 +16,25 @@ from headwater.api.connections import (
     PipelineRunConnection,
 )
 from headwater.api.context import Info
-from headwater.api.fields import After, AsOf, First, InNamespace, Limit, argument, attribute, field
+from headwater.api.fields import (
+    After,
+    AsOf,
+    DownstreamDepth,
+    First,
+    InNamespace,
+    Limit,
+    NameSearch,
+    UpstreamDepth,
+    argument,
+    attribute,
+    field,
+)
 from headwater.api.hints import with_asset_hint
 from headwater.api.lineage.impact import Impact, impact_of
+from headwater.api.lineage.moments import LineageMomentConnection, moments_of
 from headwater.api.lineage.root_cause import LineageDiff, Paths, diff_of, paths_from, roots_of
 from headwater.api.node import Node
-from headwater.api.trust.trust import trust_field
+from headwater.api.trust.trust import troubles_field, trust_field
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.reports import Direction
@@ -36,6 +49,10 @@ Name = Annotated[str, argument("Its exact name.")]
 Tag = Annotated[str | None, argument("Only those with this tag.")]
 OwnedBy = Annotated[
     str | None, argument("Only those with an owner of this name or e-mail address, in any letter case.")
+]
+OfNamespace = Annotated[str | None, argument("Only those in this namespace.")]
+OfSchema = Annotated[
+    str | None, argument('Only those with this `schema` in `rollup`. "" selects those that have none there.')
 ]
 Kinds = Annotated[list[AssetKind] | None, argument("Only these kinds.")]
 
@@ -52,34 +69,52 @@ class Asset(Node):
     )
     owners = owners_field()
     trust = trust_field()
+    troubles = troubles_field()
     impact = field(Impact, "All that a change to it affects, with the pipelines on the way.")(impact_of)
     roots = field(AssetConnection, "The assets upstream of it that have no upstream themselves.")(roots_of)
     paths = field(Paths, "The ways that its data takes to an asset downstream.")(paths_from)
     lineage_diff = field(LineageDiff, "What changed in the graph around it between two times.")(diff_of)
+    lineage_changes = field(
+        LineageMomentConnection, "The instants at which the graph around it changed, newest first."
+    )(moments_of)
 
     @field(AssetConnection, "The assets that it reads directly.")
     @staticmethod
     def upstream(
-        asset: ThisOrBrief, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
+        asset: ThisOrBrief,
+        info: Info,
+        as_of: AsOf = None,
+        first: First = 100,
+        after: After = None,
+        search: NameSearch = None,
     ) -> Listing[records.AnyAsset]:
         graphs = info.context.reader.graphs
-        return graphs.neighbours(asset.id, Direction.UPSTREAM, as_of, first, after, wanted=info.wanted)
+        return graphs.neighbours(
+            asset.id, Direction.UPSTREAM, as_of, first, after, wanted=info.wanted, search=search
+        )
 
     @field(AssetConnection, "The assets that read it directly.")
     @staticmethod
     def downstream(
-        asset: ThisOrBrief, info: Info, as_of: AsOf = None, first: First = 100, after: After = None
+        asset: ThisOrBrief,
+        info: Info,
+        as_of: AsOf = None,
+        first: First = 100,
+        after: After = None,
+        search: NameSearch = None,
     ) -> Listing[records.AnyAsset]:
         graphs = info.context.reader.graphs
-        return graphs.neighbours(asset.id, Direction.DOWNSTREAM, as_of, first, after, wanted=info.wanted)
+        return graphs.neighbours(
+            asset.id, Direction.DOWNSTREAM, as_of, first, after, wanted=info.wanted, search=search
+        )
 
     @field(refs.LineageGraph, "The graph around it, walked breadth-first in both directions.")
     @staticmethod
     def lineage(
         asset: ThisOrBrief,
         info: Info,
-        upstream_depth: Annotated[int, argument("Hops towards the sources. 0 leaves that side out.")] = 3,
-        downstream_depth: Annotated[int, argument("Hops towards the readers. 0 leaves that side out.")] = 3,
+        upstream_depth: UpstreamDepth = 3,
+        downstream_depth: DownstreamDepth = 3,
         as_of: AsOf = None,
         limit: Limit = 1000,
     ) -> Awaitable[LineageGraph]:
@@ -166,8 +201,11 @@ class AssetQuery:
         first: First = 100,
         after: After = None,
         owner: OwnedBy = None,
+        namespace: OfNamespace = None,
+        schema: OfSchema = None,
+        search: NameSearch = None,
     ) -> Listing[records.Asset]:
-        return info.context.reader.assets.listed(first, after, kinds, tag=tag, owner=owner)
+        return info.context.reader.assets.listed(first, after, kinds, namespace, tag, owner, schema, search)
 
     @field(Credential | None, "A credential by name.")
     @staticmethod

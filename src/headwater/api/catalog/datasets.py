@@ -7,7 +7,7 @@ from typing import Annotated
 import strawberry
 
 from headwater.api import refs
-from headwater.api.catalog.assets import Asset, Name, OwnedBy, Tag, This, ThisOrBrief
+from headwater.api.catalog.assets import Asset, Name, OfNamespace, OfSchema, OwnedBy, Tag, This, ThisOrBrief
 from headwater.api.connections import (
     DatasetConnection,
     DatasetVersionConnection,
@@ -15,7 +15,17 @@ from headwater.api.connections import (
     SyncConnection,
 )
 from headwater.api.context import Info
-from headwater.api.fields import After, AsOf, First, InNamespace, argument, attribute, field, maybe
+from headwater.api.fields import (
+    After,
+    AsOf,
+    First,
+    InNamespace,
+    NameSearch,
+    argument,
+    attribute,
+    field,
+    maybe,
+)
 from headwater.api.hints import with_asset_hint, with_column_hint
 from headwater.api.provenance.input_rows import of_key_field
 from headwater.api.scalars import BigInt
@@ -77,8 +87,11 @@ class Dataset(Asset):
         dataset: This,
         info: Info,
         number: Annotated[int | None, argument("The default is the latest.")] = None,
+        as_of: Annotated[
+            datetime | None, argument("The latest that was committed by this time. Not with `number`.")
+        ] = None,
     ) -> Awaitable[records.Version | None]:
-        return info.context.reader.versions.numbered((dataset.id, number))
+        return info.context.reader.versions.chosen(dataset.id, number, as_of)
 
     @field(DatasetVersionConnection, "Its versions, newest first.")
     @staticmethod
@@ -120,10 +133,14 @@ class DatasetQuery:
     @staticmethod
     def datasets(
         info: Info,
-        namespace: Annotated[str | None, argument("Only those in this namespace.")] = None,
+        namespace: OfNamespace = None,
         tag: Tag = None,
         first: First = 100,
         after: After = None,
         owner: OwnedBy = None,
+        schema: OfSchema = None,
+        search: NameSearch = None,
     ) -> Listing[records.Asset]:
-        return info.context.reader.assets.listed(first, after, [AssetKind.DATASET], namespace, tag, owner)
+        return info.context.reader.assets.listed(
+            first, after, [AssetKind.DATASET], namespace, tag, owner, schema, search
+        )

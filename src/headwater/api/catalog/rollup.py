@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 from typing import Annotated
 
 import strawberry
+from strawberry import Parent
 
 from headwater.api.context import Info
 from headwater.api.fields import argument, attribute, field
@@ -22,6 +23,13 @@ class AssetGroup:
     schema: str | None = attribute("Their names without the last part: a schema, or a path's folder.")
     asset_count: int = attribute("How many assets it has.")
     inner_edges: int = attribute("How many edges have both ends in it.")
+
+    @field(
+        int, "How many of its assets have `troubles` other than WARNED_CHECK. Computed only when selected."
+    )
+    @staticmethod
+    def troubled_assets(group: Parent[rollup.AssetGroup], info: Info) -> Awaitable[int]:
+        return info.context.reader.troubles.count_in(group)
 
 
 @strawberry.type(description="All the edges from one group into another.")

@@ -28,6 +28,7 @@ OF_BRIEF_ASSETS = frozenset(
         "lineage",
         "columns",
         "column",
+        "troubles",
     }
 )
 _OF_GRAPH_NODES = frozenset({"asset", "depth", "direction"})

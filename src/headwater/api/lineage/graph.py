@@ -2,13 +2,15 @@
 
 from collections.abc import Awaitable
 from datetime import datetime
+from typing import Annotated
 
 import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
 from headwater.api.context import Info
-from headwater.api.fields import attribute, field, maybe
+from headwater.api.fields import AsOf, argument, attribute, field, maybe
+from headwater.api.node import asset_number
 from headwater.model import records
 from headwater.model.lineage.graphs import Truncation
 from headwater.model.lineage.reports import Capture, Direction
@@ -95,3 +97,16 @@ class LineageGraph:
     @staticmethod
     def restricted(graph: Parent[graphs.LineageGraph]) -> int:
         return len(graph.hidden_ids)
+
+
+@strawberry.type
+class EdgeQuery:
+    @field(LineageEdge | None, "The edge between two assets. Null where there is none, or an end is hidden.")
+    @staticmethod
+    def edge(
+        info: Info,
+        source: Annotated[strawberry.ID, argument("The `id` of the upstream end.")],
+        target: Annotated[strawberry.ID, argument("The `id` of the downstream end.")],
+        as_of: AsOf = None,
+    ) -> Awaitable[records.Edge | None]:
+        return info.context.reader.graphs.edge(asset_number(source), asset_number(target), as_of)

@@ -10,7 +10,7 @@ from headwater.api import refs
 from headwater.api.catalog.owners import Owner
 from headwater.api.connections import connection
 from headwater.api.context import Info
-from headwater.api.fields import After, AsOf, First, argument, attribute, field
+from headwater.api.fields import After, AsOf, First, NameSearch, argument, attribute, field
 from headwater.api.lineage.sql import Span
 from headwater.api.trust.checks import Check
 from headwater.model import records
@@ -122,8 +122,9 @@ class Impact:
         kinds: Annotated[list[AssetKind] | None, argument("Only these kinds.")] = None,
         first: First = 100,
         after: After = None,
+        search: NameSearch = None,
     ) -> Listing[impact.Affected]:
-        return info.context.reader.impacts.affected(question, kinds, first, after)
+        return info.context.reader.impacts.affected(question, kinds, first, after, search)
 
     @field(
         list[Owner],

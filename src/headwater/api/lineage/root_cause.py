@@ -9,7 +9,17 @@ from strawberry import Parent
 
 from headwater.api import refs
 from headwater.api.context import Info
-from headwater.api.fields import After, AsOf, First, Limit, argument, attribute, field
+from headwater.api.fields import (
+    After,
+    AsOf,
+    DownstreamDepth,
+    First,
+    Limit,
+    UpstreamDepth,
+    argument,
+    attribute,
+    field,
+)
 from headwater.api.node import asset_number
 from headwater.model import records
 from headwater.model.lineage.graphs import Truncation
@@ -114,8 +124,8 @@ def diff_of(
     info: Info,
     since: Annotated[datetime, argument("The earlier time.")],
     until: Annotated[datetime | None, argument("The later time. The default is now.")] = None,
-    upstream_depth: Annotated[int, argument("Hops towards the sources. 0 leaves that side out.")] = 3,
-    downstream_depth: Annotated[int, argument("Hops towards the readers. 0 leaves that side out.")] = 3,
+    upstream_depth: UpstreamDepth = 3,
+    downstream_depth: DownstreamDepth = 3,
     limit: Limit = 1000,
 ) -> Awaitable[history.LineageDiff]:
     return info.context.reader.history.diff(asset, since, until, (upstream_depth, downstream_depth), limit)

@@ -11,7 +11,7 @@ from headwater.api.access.markings import reasons_field, unmarked_field
 from headwater.api.catalog.assets import Asset, Name, This
 from headwater.api.connections import ObjectConnection, ObjectTypeConnection, ProjectionRunConnection
 from headwater.api.context import Info
-from headwater.api.fields import After, First, argument, attribute, field
+from headwater.api.fields import After, First, NameSearch, argument, attribute, field
 from headwater.api.finding.arguments import Keys, OrderBy, Search, Where, question_of
 from headwater.api.hints import with_asset_hint, with_property_hints
 from headwater.api.node import Node
@@ -183,5 +183,7 @@ class OntologyQuery:
 
     @field(ObjectTypeConnection, "Object types in order of name.")
     @staticmethod
-    def object_types(info: Info, first: First = 100, after: After = None) -> Listing[records.Asset]:
-        return info.context.reader.assets.listed(first, after, [AssetKind.OBJECT_TYPE])
+    def object_types(
+        info: Info, first: First = 100, after: After = None, search: NameSearch = None
+    ) -> Listing[records.Asset]:
+        return info.context.reader.assets.listed(first, after, [AssetKind.OBJECT_TYPE], search=search)

@@ -1,28 +1,29 @@
-"""Whether all that lies upstream of an asset, a column or a value is sound."""
+"""What is wrong with assets, and whether all that lies upstream of an asset, a column or a value is sound."""
 
 from collections.abc import Awaitable
-from typing import Any
+from typing import Annotated, Any
 
 import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
+from headwater.api.connections import connection
 from headwater.api.context import Info
-from headwater.api.fields import attribute, field
+from headwater.api.fields import After, First, argument, attribute, field
 from headwater.api.trust.checks import Check
 from headwater.model import records
 from headwater.model.lineage.impact import Effect
 from headwater.model.objects.values import Decision
 from headwater.model.trust import checks, troubles
 from headwater.model.trust.troubles import TroubleKind
-from headwater.reading.loader_group import gathered
+from headwater.reading.loader_group import Listing, gathered
 
 This = Parent[troubles.Trust]
 
 strawberry.enum(TroubleKind, description="What is wrong. A WARNED_CHECK alone leaves `ok` true.")
 
 
-@strawberry.type(description="One thing that is wrong upstream.")
+@strawberry.type(description="One thing that is wrong with an asset.")
 class Trouble:
     kind: TroubleKind = attribute("What is wrong.")
     check: Check | None = attribute("The check that failed or warned.")
@@ -35,6 +36,9 @@ class Trouble:
     @staticmethod
     def asset(trouble: Parent[troubles.Trouble], info: Info) -> Awaitable[records.Asset | None]:
         return info.context.reader.assets.by_id(trouble.asset_id)
+
+
+TroubleConnection: Any = connection("Trouble", Trouble)
 
 
 @strawberry.type(
@@ -89,3 +93,31 @@ def value_trust_field() -> Any:
         return info.context.reader.trusts.of_value(decision)
 
     return field(Trust, "What is wrong now upstream of the column that it is read from.")(resolve)
+
+
+def troubles_field() -> Any:
+    def resolve(asset: Parent[records.AnyAsset], info: Info) -> Awaitable[list[troubles.Trouble]]:
+        return info.context.reader.troubles.of_asset(asset.id)
+
+    return field(
+        list[Trouble],
+        "What is wrong now with it itself, the gravest kind first. Those upstream or hidden are left out: see `trust`.",
+    )(resolve)
+
+
+@strawberry.type
+class TroubleQuery:
+    @field(
+        TroubleConnection,
+        "The troubles of all live assets that the caller sees, in the order of TroubleKind, which has the gravest "
+        "first. A run or a check comes once, with a dataset if it has one.",
+        name="troubles",
+    )
+    @staticmethod
+    def all_troubles(
+        info: Info,
+        kinds: Annotated[list[TroubleKind] | None, argument("Only these kinds.")] = None,
+        first: First = 100,
+        after: After = None,
+    ) -> Listing[troubles.Trouble]:
+        return info.context.reader.troubles.listed(kinds, first, after)

@@ -21,6 +21,7 @@ class AssetGroup(NamedTuple):
     asset_count: int
     inner_edges: int
     """The number of edges between the group's own assets."""
+    by: Grouping = Grouping.SCHEMA
 
 
 class GroupEdge(NamedTuple):

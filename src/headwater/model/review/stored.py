@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from headwater.model.access.markings import StoredMarkings
 from headwater.model.catalog.names import AssetKind, AssetName
@@ -76,6 +77,14 @@ class StoredScript:
     namespace: str
     is_readable: bool
     """Whether the viewer may read all of it."""
+
+
+class ListedScript(NamedTuple):
+    """An imported script that the viewer may read, without its text."""
+
+    origin: str
+    dialect: str | None
+    namespace: str
 
 
 @dataclass(frozen=True, slots=True)

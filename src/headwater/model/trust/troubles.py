@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from operator import attrgetter
 from typing import NamedTuple
 
 from headwater.model.lineage.graphs import components, reach_from_any
@@ -23,12 +24,15 @@ _STEP = {WayKind.ROWS: _ROWS, WayKind.OWN_ROWS: _ROWS, WayKind.UNKNOWN: _UNKNOWN
 
 
 class TroubleKind(StrEnum):
-    """In the order in which the troubles of one dataset are listed."""
+    """The gravest first. The troubles of one dataset are listed in this order."""
 
     FAILED_RUN = "FAILED_RUN"
     OUT_OF_DATE = "OUT_OF_DATE"
     FAILED_CHECK = "FAILED_CHECK"
     WARNED_CHECK = "WARNED_CHECK"
+
+
+_RANKS = {kind: rank for rank, kind in enumerate(TroubleKind)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,30 @@ class Trouble:
     """The columns that it is about. Empty if that is the whole asset."""
     effect: Effect = Effect.VALUES
     """How it bears on what was asked about."""
+
+    @property
+    def cause_id(self) -> int:
+        """The id of its run, its check or its late dataset. With `kind`, it identifies what went wrong."""
+        return self.run.id if self.run else self.check.id if self.check else self.asset_id
+
+    @property
+    def place(self) -> tuple[int, int, int]:
+        """The key by which the troubles of all assets are sorted."""
+        return _RANKS[self.kind], self.asset_id, self.cause_id
+
+
+def once_each(troubles: Iterable[Trouble]) -> list[Trouble]:
+    """Keep one trouble for each cause, in order of `place`: that of its first dataset, or else of its pipeline."""
+
+    def preference(trouble: Trouble) -> tuple[bool, int]:
+        run, check = trouble.run, trouble.check
+        pipeline_id = run.asset_id if run else check.pipeline_id if check else None
+        return trouble.asset_id == pipeline_id, trouble.asset_id
+
+    kept: dict[tuple[TroubleKind, int], Trouble] = {}
+    for trouble in sorted(troubles, key=preference):
+        kept.setdefault((trouble.kind, trouble.cause_id), trouble)
+    return sorted(kept.values(), key=attrgetter("place"))
 
 
 class Subject(NamedTuple):
@@ -116,10 +144,10 @@ class Upstream:
             if way.kind is WayKind.OWN_ROWS:
                 self._columns[-way.source].append(way.target)
         self._asset_of = {column: asset_id for asset_id, ids in self._columns.items() for column in ids}
-        heights, kinds = self._heights(), list(TroubleKind)
+        heights = self._heights()
         self._troubles = sorted(
             troubles,
-            key=lambda trouble: (heights[trouble.asset_id], trouble.asset_id, kinds.index(trouble.kind)),
+            key=lambda trouble: (heights[trouble.asset_id], trouble.asset_id, _RANKS[trouble.kind]),
         )
 
     def _heights(self) -> dict[int, int]:

@@ -7,6 +7,7 @@ from headwater.model.paging import Count, Page, Window
 from headwater.model.passwords import name_without_password
 from headwater.model.records import Asset
 from headwater.reading.batching import batched
+from headwater.reading.catalog.search import words_of
 from headwater.reading.loader_group import Listing, LoaderGroup
 from headwater.store.catalog import assets
 from headwater.store.catalog.assets import AssetFilter
@@ -41,6 +42,8 @@ class Assets(LoaderGroup):
         namespace: str | None = None,
         tag: str | None = None,
         owner: str | None = None,
+        schema: str | None = None,
+        search: str | None = None,
     ) -> Listing[Asset]:
         window = self.window(first, after, str, int)
         among = AssetFilter(
@@ -48,6 +51,8 @@ class Assets(LoaderGroup):
             namespace and name_without_password(namespace),
             tag,
             owner,
+            schema,
+            words_of(search),
         )
         return Listing(
             window,

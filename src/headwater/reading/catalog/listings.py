@@ -8,7 +8,7 @@ from headwater.model.errors import HeadwaterError
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Asset, Column, Run, RunStatus
 from headwater.reading.batching import batched
-from headwater.reading.catalog.search import check_length
+from headwater.reading.catalog.search import words_of
 from headwater.reading.loader_group import Listing, LoaderGroup
 from headwater.store.catalog import listings, rollup
 from headwater.store.catalog.listings import ColumnFilter, RunFilter, Total
@@ -37,11 +37,11 @@ class Listings(LoaderGroup):
         window = self.window(first, after, int)
         if values_only and marking is None:
             raise HeadwaterError("`valuesOnly` needs a `marking`. Name one.")
-        check_length("search", search or "")
+        words = words_of(search)
 
         async def among() -> ColumnFilter:
             ids = await self.reader.markings.holding_values(marking) if marking and values_only else None
-            return ColumnFilter(marking, name, ids, tag, tuple((search or "").split()))
+            return ColumnFilter(marking, name, ids, tag, words)
 
         async def page() -> Page[Column]:
             return await self._columns(await among(), window)

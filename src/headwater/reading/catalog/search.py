@@ -16,6 +16,14 @@ def check_length(argument: str, text: str) -> None:
         raise LimitError(f"`{argument}` is longer than the limit of {MAX_NAME_BYTES} characters. Shorten it.")
 
 
+def words_of(search: str | None) -> tuple[str, ...]:
+    """Check the argument `search`, and split it into words."""
+    if not search:
+        return ()
+    check_length("search", search)
+    return tuple(search.split())
+
+
 class Search(LoaderGroup):
     def find(
         self, text: str, kinds: Sequence[AssetKind] | None, first: int, after: str | None

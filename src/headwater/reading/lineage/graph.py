@@ -16,7 +16,8 @@ from headwater.model.lineage.walks import Region, Side, Walk, WalkResult, graph_
 from headwater.model.paging import Count, Page
 from headwater.model.records import PRESENT, AnyAsset, Edge, StoredDerivation
 from headwater.reading.batching import batched
-from headwater.reading.loader_group import Listing, LoaderGroup, listing_of
+from headwater.reading.catalog.search import words_of
+from headwater.reading.loader_group import Listing, LoaderGroup, gathered, listing_of
 from headwater.store.lineage import derivations, edges, walks
 from headwater.store.lineage.edges import Hop
 
@@ -60,19 +61,21 @@ class Graphs(LoaderGroup):
         *,
         synced_only: bool = False,
         wanted: AssetSelection = _ALL,
+        search: str | None = None,
     ) -> Listing[AnyAsset]:
         """List an asset's direct neighbours in one direction.
 
         `synced_only` keeps, of a credential's neighbours, the datasets that it fetches.
         """
         window, at = self.window(first, after, int), as_of or PRESENT
+        words = words_of(search) if search else ()
         if self.viewer.shared:
             return listing_of([], window, _by_id)
-        hop = tuple.__new__(Hop, (direction, at, window, synced_only, wanted.brief))
+        hop = tuple.__new__(Hop, (direction, at, window, synced_only, wanted.brief, words))
         return Listing(
             window,
             partial(self._page, asset_id, hop, wanted.levels),
-            partial(self._count, asset_id, direction, at, synced_only),
+            partial(self._count, asset_id, direction, at, synced_only, words),
             _by_id,
         )
 
@@ -126,6 +129,15 @@ class Graphs(LoaderGroup):
             Edge(source, target, (), region.as_of, steps) for source, target, steps in gaps
         ]
 
+    async def edge(self, source_id: int, target_id: int, as_of: datetime | None) -> Edge | None:
+        """Load the edge between two assets, if the viewer sees both."""
+        if self.viewer.shared:
+            return None
+        match await gathered(map(self.reader.assets.by_id, (source_id, target_id))):
+            case [source, target]:
+                return await self._between((source.id, target.id), as_of or PRESENT)
+        return None
+
     @batched
     async def derivation(self, ids: list[int]) -> Sequence[StoredDerivation | None]:
         """Load a derivation by id. The id must come from an edge that the viewer sees."""
@@ -148,10 +160,10 @@ class Graphs(LoaderGroup):
 
     @batched
     async def _count(
-        self, ids: list[int], direction: Direction, as_of: datetime, synced_only: bool
+        self, ids: list[int], direction: Direction, as_of: datetime, synced_only: bool, words: tuple[str, ...]
     ) -> Sequence[Count]:
         return await edges.count_neighbours(
-            self.sql, ids, direction, as_of, self.patterns, synced_only=synced_only
+            self.sql, ids, direction, as_of, self.patterns, synced_only=synced_only, words=words
         )
 
     @batched
@@ -173,3 +185,7 @@ class Graphs(LoaderGroup):
     @batched
     async def _among(self, node_sets: list[tuple[int, ...]], as_of: datetime) -> Sequence[list[Edge]]:
         return await edges.among(self.sql, node_sets, as_of)
+
+    @batched
+    async def _between(self, pairs: list[tuple[int, int]], as_of: datetime) -> Sequence[Edge | None]:
+        return await edges.between(self.sql, pairs, as_of)

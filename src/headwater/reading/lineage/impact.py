@@ -17,6 +17,7 @@ from headwater.model.paging import Count, Page, Window, from_ticks, to_ticks
 from headwater.model.records import PRESENT, Asset, Column
 from headwater.model.trust.checks import Check
 from headwater.reading.batching import batched
+from headwater.reading.catalog.search import words_of
 from headwater.reading.lineage.gaps import Doubts
 from headwater.reading.loader_group import Listing, LoaderGroup
 from headwater.store.catalog import owners
@@ -134,28 +135,34 @@ class Impacts(LoaderGroup):
         )
 
     def affected(
-        self, question: ImpactRequest, kinds: Sequence[AssetKind] | None, first: int, after: str | None
+        self,
+        question: ImpactRequest,
+        kinds: Sequence[AssetKind] | None,
+        first: int,
+        after: str | None,
+        search: str | None = None,
     ) -> Listing[Affected]:
         window = self.window(first, after, int, int, int)
         if window.after:
             # A new edge can move an asset to a nearer depth, and so from a coming page to a past one.
             question = question._replace(as_of=from_ticks(window.after[0]))
         wanted = None if kinds is None else tuple(dict.fromkeys(kinds))
+        words = words_of(search)
 
         async def page() -> Page[Affected]:
-            return await self._page(await self._reach(question), wanted, window)
+            return await self._page(await self._reach(question), wanted, words, window)
 
         async def count() -> Count:
             reach = await self._reach(question)
-            if wanted is None and self.viewer.admin:
+            if wanted is None and not words and self.viewer.admin:
                 return Count(len(reach.depths))
-            tally = await self._tally(reach)
+            tally = await self._tally(reach, words)
             return Count(sum(tally.get(kind, 0) for kind in (AssetKind if wanted is None else wanted)))
 
         return Listing(window, page, count, lambda item: (item.ticks, item.depth, item.asset.id))
 
     async def restricted(self, question: ImpactRequest) -> int:
-        return 0 if self.viewer.admin else (await self._tally(await self._reach(question))).get(None, 0)
+        return 0 if self.viewer.admin else (await self._tally(await self._reach(question), ())).get(None, 0)
 
     async def owners(self, question: ImpactRequest) -> list[Owner]:
         return await self._owners(await self._reach(question))
@@ -231,14 +238,18 @@ class Impacts(LoaderGroup):
 
     @batched
     async def _page(
-        self, reaches: list[_Reach], kinds: tuple[AssetKind, ...] | None, window: Window
+        self,
+        reaches: list[_Reach],
+        kinds: tuple[AssetKind, ...] | None,
+        words: tuple[str, ...],
+        window: Window,
     ) -> Sequence[Page[Affected]]:
         limit = window.first + 1
-        unfiltered = kinds is None and self.viewer.admin
+        unfiltered = kinds is None and not words and self.viewer.admin
         waiting = [
             reach.after((window.after or ())[1:])[: limit if unfiltered else None] for reach in reaches
         ]
-        found = await impact.first_visible(self.sql, waiting, kinds, self.patterns, limit)
+        found = await impact.first_visible(self.sql, waiting, kinds, self.patterns, limit, words)
         now = await impact.snapshot_time(self.sql)
         pages = []
         for reach, assets in zip(reaches, found, strict=True):
@@ -260,8 +271,8 @@ class Impacts(LoaderGroup):
         return [reach.checks_among(found) for reach in reaches]
 
     @batched
-    async def _tally(self, reaches: list[_Reach]) -> Sequence[dict[str | None, int]]:
-        return await impact.tally(self.sql, [tuple(reach.depths) for reach in reaches], self.patterns)
+    async def _tally(self, reaches: list[_Reach], words: tuple[str, ...]) -> Sequence[dict[str | None, int]]:
+        return await impact.tally(self.sql, [tuple(reach.depths) for reach in reaches], self.patterns, words)
 
 
 def _column_reach(question: ImpactRequest, levels: Sequence[Level]) -> _Reach:

@@ -22,7 +22,6 @@ from headwater.model.passwords import name_without_password
 from headwater.model.records import Column
 from headwater.model.review.definitions import Definition
 from headwater.model.review.results import ChangeKind, Consequence, Outcome, Review
-from headwater.model.review.stored import StoredScript
 from headwater.model.review.suppositions import check_supposition, supposed
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup
@@ -33,7 +32,7 @@ from headwater.reading.review.starts import Starts, project_texts
 from headwater.reading.review.surroundings import Fetched, Start, fetch_surroundings
 from headwater.store.catalog import asset_writes
 from headwater.store.lineage import routines
-from headwater.store.review import assets, scripts
+from headwater.store.review import assets
 
 T = TypeVar("T")
 
@@ -77,8 +76,8 @@ class Reviews(LoaderGroup):
         self._refuse_shared_link()
         check_name(origin, "script's origin")
         check_dialect(dialect)
-        stored = await self._script(origin)
-        if stored is None or not stored.is_readable:
+        stored = await self.reader.scripts.stored(origin)
+        if stored is None:
             head = [Definition(origin, Script(origin, sql, dialect))]
             review = await self.of_change([], head, namespace or DEFAULT_NAMESPACE)
             return replace(review, notices=(_UNKNOWN_ORIGIN, *review.notices))
@@ -105,11 +104,6 @@ class Reviews(LoaderGroup):
             raise LimitError(
                 f"One request may ask for {most:,} reviews. Ask for fewer, or raise HEADWATER_MAX_PAGE_SIZE."
             )
-
-    @batched
-    async def _script(self, origins: list[str]) -> Sequence[StoredScript | None]:
-        found = await scripts.by_origins(self.sql, origins, self.patterns)
-        return [found.get(origin) for origin in origins]
 
     async def _answer(self, question: _Sides | _Supposition) -> Review:
         attempts = count()

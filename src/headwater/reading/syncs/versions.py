@@ -1,11 +1,12 @@
 """Dataset versions, their rows, and the graph between them."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from headwater.model.access.markings import FormerName, cell_markings
+from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.graphs import bridges, cut_off
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import Row, Run, SchemaChange, Version, schema_changes
@@ -53,6 +54,20 @@ class Versions(LoaderGroup):
     async def numbered(self, keys: list[tuple[int, int | None]]) -> Sequence[Version | None]:
         """Load a version by (dataset id, number), or the latest without a number. The viewer must see the dataset."""
         return await versions.by_numbers(self.sql, keys)
+
+    def chosen(
+        self, dataset_id: int, number: int | None, as_of: datetime | None
+    ) -> Awaitable[Version | None]:
+        """Load a version by its number or by a time, or else the latest. The viewer must see the dataset."""
+        if as_of is None:
+            return self.numbered((dataset_id, number))
+        if number is not None:
+            raise HeadwaterError("`number` and `asOf` each choose a version. Pass only one of them.")
+        return self._latest_at(dataset_id, as_of)
+
+    @batched
+    async def _latest_at(self, dataset_ids: list[int], at: datetime) -> Sequence[Version | None]:
+        return await versions.latest_at(self.sql, dataset_ids, at)
 
     def listed(self, dataset_id: int, first: int, after: str | None) -> Listing[Version]:
         window = self.window(first, after, int)

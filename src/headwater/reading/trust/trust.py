@@ -1,12 +1,10 @@
 """Gathering the failed checks, failed runs and out-of-date datasets upstream of an asset or a value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from headwater.isolation import in_thread_if
-from headwater.model.catalog.health import is_stale
 from headwater.model.lineage.graphs import reach
 from headwater.model.objects.ontology import ConflictRule, ProjectionRole
 from headwater.model.objects.values import Decision
@@ -23,11 +21,10 @@ from headwater.model.trust.troubles import (
 )
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup, gathered
-from headwater.reading.syncs.freshness import reasons_of
+from headwater.reading.trust import causes
 from headwater.store.lineage.ways import ways_into
 from headwater.store.trust import checks, upstream
 
-_KINDS = {CheckStatus.FAILED: TroubleKind.FAILED_CHECK, CheckStatus.WARNED: TroubleKind.WARNED_CHECK}
 _LONG_WALK = 20_000
 
 
@@ -62,16 +59,11 @@ class Trusts(LoaderGroup):
         start_ids = {subject.asset_id for subject in subjects}
         assets, writes = await upstream.assets(self.sql, start_ids, self.patterns)
         found = await checks.of_assets(self.sql, assets, self.patterns)
+        seen = {asset_id: asset.is_seen for asset_id, asset in assets.items()}
         troubles = [
-            *_check_troubles(found, assets, await self._inlined(found)),
-            *(
-                Trouble(TroubleKind.OUT_OF_DATE, late, assets[late].is_seen)
-                for late in await self._late(writes)
-            ),
-            *(
-                Trouble(TroubleKind.FAILED_RUN, asset_id, is_seen and assets[asset_id].is_seen, run=run)
-                for asset_id, run, is_seen in await upstream.failed_runs(self.sql, assets, self.patterns)
-            ),
+            *causes.check_troubles(found, seen, await self._inlined(found)),
+            *await causes.late_troubles(self.sql, seen, writes),
+            *await causes.run_troubles(self.sql, seen, self.patterns),
         ]
         load_graph, size = await self._graph(start_ids, assets, troubles)
 
@@ -125,34 +117,8 @@ class Trusts(LoaderGroup):
         return partial(Upstream, assets, troubles, ways, aggregating), len(assets) + len(ways)
 
     async def _inlined(self, found: Sequence[Check]) -> set[int]:
-        ids = {check.asset_id for check in found if check.status in _KINDS}
+        ids = {check.asset_id for check in found if check.status in causes.CHECK_KINDS}
         return await upstream.inlined(self.sql, ids) if ids else set()
-
-    async def _late(self, writes: Mapping[int, upstream.Writes]) -> list[int]:
-        """Find the datasets that lag behind their inputs, or whose scheduled sync is overdue."""
-        derived = {asset_id: last.version_id for asset_id, last in writes.items() if last.version_id}
-        lagging = await reasons_of(self.sql, list(derived.values()), None)
-        now = datetime.now(UTC)
-        overdue = (
-            asset_id
-            for asset_id, (_, at, schedule, timezone) in writes.items()
-            if at and schedule and is_stale(at, now, schedule, timezone, timedelta.max)
-        )
-        return sorted({*overdue, *(asset_id for asset_id, why in zip(derived, lagging, strict=True) if why)})
-
-
-def _check_troubles(
-    found: Sequence[Check], assets: Mapping[int, UpstreamAsset], inlined: Collection[int]
-) -> Iterator[Trouble]:
-    """Yield the failures and warnings among checks. One is also a trouble of the pipeline that stands for it.
-
-    No column lineage leads out of an `inlined` dataset, so its checks count for all of it.
-    """
-    for check in found:
-        for asset_id in (check.asset_id, check.pipeline_id) if check.status in _KINDS else ():
-            if asset_id and asset_id in assets:
-                column_ids = () if asset_id in inlined else check.column_ids
-                yield Trouble(_KINDS[check.status], asset_id, check.is_seen, check, column_ids=column_ids)
 
 
 def _trust(
@@ -171,10 +137,7 @@ def _trust(
     }
     tally = Counter(statuses.values())
     hidden = {
-        (
-            trouble.kind,
-            trouble.run.id if trouble.run else trouble.check.id if trouble.check else trouble.asset_id,
-        )
+        (trouble.kind, trouble.cause_id)
         for trouble in bearing
         if not trouble.is_seen and trouble.kind is not TroubleKind.WARNED_CHECK
     }

@@ -1,7 +1,7 @@
 """Reading assets."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import repeat
 from operator import itemgetter
 
@@ -9,13 +9,18 @@ from headwater.model.catalog.names import AssetKind, choose_namespace, last_word
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import AnyAsset, Asset, BriefAsset
-from headwater.store.db.batches import grouped, opaque, places, single
+from headwater.store.db.batches import grouped, holds_all, opaque, places, single, word_patterns
 from headwater.store.db.database import Record, Sql
 
 # Walks read these by the ten thousand, and a null costs nothing to send or decode.
 BRIEF_ASSET = "a.id, nullif(a.kind, 'DATASET'), a.namespace, a.name"
 ASSET = f"""{BRIEF_ASSET}, a.description, nullif(a.tags, '{{}}'),
     nullif(a.dataset_type, 'TABLE'), a.credential_id, a.row_count, a.last_sync_at, a.dropped_at, a.details"""
+
+# A path's folder, else a name without its last part. A file's last part is only its extension.
+SCHEMA = """CASE WHEN a.kind <> 'DATASET' THEN NULL
+    WHEN strpos(a.name, '/') > 0 THEN left(a.name, -strpos(reverse(a.name), '/'))
+    WHEN strpos(a.name, '.') > 0 AND a.dataset_type <> 'FILE' THEN left(a.name, -strpos(reverse(a.name), '.')) END"""
 
 _KINDS = {None: AssetKind.DATASET} | {kind.value: kind for kind in AssetKind}
 _TYPES = {None: DatasetType.TABLE} | {kind.value: kind for kind in DatasetType}
@@ -81,22 +86,42 @@ class AssetFilter:
     namespace: str | None = None
     tag: str | None = None
     owner: str | None = None
+    schema: str | None = None
+    """As `SCHEMA` gives it. The empty text stands for none."""
+    words: tuple[str, ...] = ()
+
+    @property
+    def arguments(self) -> tuple[object, ...]:
+        """The parameters from $2 to $7."""
+        return (
+            self.kinds,
+            self.namespace,
+            self.tag,
+            self.owner,
+            self.schema,
+            word_patterns(self.words) or None,
+        )
 
 
 def _listed(among: AssetFilter) -> str:
-    """The FROM and WHERE clauses. That for the owner is only written out when in use, so that it gets its own plan."""
+    """The FROM and WHERE clauses. The costly conditions are only written out when in use, to get their own plans."""
     owned = "a.id IN (SELECT asset_id FROM ownership WHERE folded(name) = folded($5) OR folded(email) = folded($5))"
+    # In each of these two, the first half is what an index can serve.
+    in_schema = f"starts_with(a.name, $6) AND coalesce({SCHEMA}, '') = $6"
+    worded = f"folded(a.name) LIKE folded(($7::text[])[1]) AND {holds_all('a.name', '$7')}"
     return f"""FROM asset a WHERE a.merged_into IS NULL AND a.dropped_at IS NULL AND {visible("$1")}
         AND ($2::text[] IS NULL OR a.kind = ANY ($2)) AND ($3::text IS NULL OR a.namespace = $3)
         AND ($4::text IS NULL OR a.tags <> '{{}}' AND a.tags @> ARRAY[$4])
-        AND {"$5::text IS NULL" if among.owner is None else owned}"""
+        AND {"$5::text IS NULL" if among.owner is None else owned}
+        AND {"$6::text IS NULL" if among.schema is None else in_schema}
+        AND {worded if among.words else "$7::text[] IS NULL"}"""
 
 
 async def page(sql: Sql, among: AssetFilter, patterns: list[str] | None, window: Window) -> Page[Asset]:
     """Fetch a page of the assets that pass the filter, in order of name."""
     records = await sql.fetch(
-        f"SELECT {ASSET} {_listed(among)} AND (a.name, a.id) > ($6, $7) ORDER BY a.name, a.id LIMIT $8",
-        *(patterns, *astuple(among)),
+        f"SELECT {ASSET} {_listed(among)} AND (a.name, a.id) > ($8, $9) ORDER BY a.name, a.id LIMIT $10",
+        *(patterns, *among.arguments),
         *(window.after or ("", 0)),
         window.first + 1,
     )
@@ -104,7 +129,7 @@ async def page(sql: Sql, among: AssetFilter, patterns: list[str] | None, window:
 
 
 async def count(sql: Sql, among: AssetFilter, patterns: list[str] | None) -> Count:
-    records = await sql.fetch(f"SELECT count(*) {_listed(among)}", patterns, *astuple(among))
+    records = await sql.fetch(f"SELECT count(*) {_listed(among)}", patterns, *among.arguments)
     return Count(records[0]["count"])
 
 

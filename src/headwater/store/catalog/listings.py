@@ -9,7 +9,7 @@ from headwater.model.records import Asset, Column, Run, RunStatus
 from headwater.store.catalog.assets import ASSET, to_asset, visible
 from headwater.store.catalog.column_labels import DESCRIPTION, names_column
 from headwater.store.catalog.columns import COLUMN, to_column
-from headwater.store.db.batches import containing
+from headwater.store.db.batches import holds_all, word_patterns
 from headwater.store.db.database import Sql
 from headwater.store.syncs.runs import RUN, before, run_visible, to_run
 
@@ -69,7 +69,7 @@ class ColumnFilter(NamedTuple):
     def arguments(self) -> tuple[object, ...]:
         """The parameters from $2 to $6."""
         ids = None if self.ids is None else list(self.ids)
-        return self.marking, self.name, ids, self.tag, list(map(containing, self.words)) or None
+        return self.marking, self.name, ids, self.tag, word_patterns(self.words) or None
 
     @property
     def source(self) -> str:
@@ -80,14 +80,14 @@ class ColumnFilter(NamedTuple):
         marked = "c.markings <> '{}' AND $2 = ANY (c.markings)"
         tagged = f"""EXISTS (
             SELECT FROM column_label l WHERE {names_column("l")} AND l.tags <> '{{}}' AND l.tags @> ARRAY[$5::text])"""
-        worded = f"""folded(concat_ws(' ', c.name, (
+        text = f"""concat_ws(' ', c.name, (
             SELECT string_agg(array_to_string(l.tags, ' '), ' ') FROM column_label l WHERE {names_column("l")}
-        ), {DESCRIPTION})) LIKE ALL (ARRAY(SELECT folded(unnest($6::text[]))))"""
+        ), {DESCRIPTION})"""
         return f"""{_COLUMNS} AND {"$2::text IS NULL" if self.marking is None else marked}
             AND {"$3::text IS NULL" if self.name is None else "folded(c.name) = folded($3)"}
             AND {"$4::bigint[] IS NULL" if self.ids is None else "c.id = ANY ($4)"}
             AND {"$5::text IS NULL" if self.tag is None else tagged}
-            AND {worded if self.words else "$6::text[] IS NULL"}"""
+            AND {holds_all(text, "$6") if self.words else "$6::text[] IS NULL"}"""
 
 
 async def columns(sql: Sql, among: ColumnFilter, patterns: list[str] | None, window: Window) -> Page[Column]:

@@ -1,14 +1,14 @@
 """Counting assets and edges by schema or namespace."""
 
+from collections.abc import Collection
+
 from headwater.model.catalog.names import AssetKind
 from headwater.model.catalog.rollup import AssetGroup, GroupEdge, Grouping, Rollup
+from headwater.store.catalog.assets import SCHEMA
 from headwater.store.catalog.listings import LIVE, PAIRS
 from headwater.store.db.database import Sql
 
-# A path's folder, else a name without its last part. A file's last part is only its extension.
-_SCHEMA = """CASE WHEN $2 = 'NAMESPACE' OR a.kind <> 'DATASET' THEN NULL
-    WHEN strpos(a.name, '/') > 0 THEN left(a.name, -strpos(reverse(a.name), '/'))
-    WHEN strpos(a.name, '.') > 0 AND a.dataset_type <> 'FILE' THEN left(a.name, -strpos(reverse(a.name), '.')) END"""
+_SCHEMA = f"CASE WHEN $2 <> 'NAMESPACE' THEN {SCHEMA} END"
 
 
 async def rollup(sql: Sql, by: Grouping, patterns: list[str] | None, limit: int) -> Rollup:
@@ -32,7 +32,7 @@ async def rollup(sql: Sql, by: Grouping, patterns: list[str] | None, limit: int)
         record["head"]: dict(record["links"] or ()) for record in records[:limit]
     }
     groups = {
-        head: AssetGroup(AssetKind[kind], namespace, schema, asset_count, links[head].get(head, 0))
+        head: AssetGroup(AssetKind[kind], namespace, schema, asset_count, links[head].get(head, 0), by)
         for head, kind, namespace, schema, asset_count, _ in records[:limit]
     }
     edges = [
@@ -44,3 +44,15 @@ async def rollup(sql: Sql, by: Grouping, patterns: list[str] | None, limit: int)
     return Rollup(
         list(groups.values()), sorted(edges, key=lambda edge: -edge.asset_edges), len(records) > limit
     )
+
+
+async def count_among(
+    sql: Sql, by: Grouping, asset_ids: Collection[int]
+) -> dict[tuple[AssetKind, str, str | None], int]:
+    """Count some assets by the (kind, namespace, schema) of their groups."""
+    records = await sql.fetch(
+        f"SELECT a.kind, a.namespace, {_SCHEMA}, count(*) FROM asset a WHERE a.id = ANY ($1) GROUP BY 1, 2, 3",
+        list(asset_ids),
+        by,
+    )
+    return {(AssetKind[kind], namespace, schema): count for kind, namespace, schema, count in records}

@@ -58,6 +58,16 @@ def containing(text: str) -> str:
     return "%" + re.sub(r"[\\%_]", r"\\\g<0>", text) + "%"
 
 
+def holds_all(text: str, parameter: str) -> str:
+    """The SQL condition that a text holds some words, in any letter case. `parameter` has their `word_patterns`."""
+    return f"folded({text}) LIKE ALL (ARRAY(SELECT folded(unnest({parameter}::text[]))))"
+
+
+def word_patterns(words: Iterable[str]) -> list[str]:
+    """The LIKE patterns for `holds_all`, the longest first."""
+    return [containing(word) for word in sorted(words, key=len, reverse=True)]
+
+
 def places(keys: Sequence[object]) -> range:
     """The keys of a statement that numbers its inputs WITH ORDINALITY."""
     return range(1, len(keys) + 1)

@@ -11,7 +11,16 @@ from headwater.model.lineage.reports import Direction
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import AnyAsset, Edge
 from headwater.store.catalog.assets import ASSET, BRIEF_ASSET, to_assets, visible
-from headwater.store.db.batches import counted, grouped, opaque, places
+from headwater.store.db.batches import (
+    counted,
+    grouped,
+    holds_all,
+    opaque,
+    places,
+    single,
+    unzip,
+    word_patterns,
+)
 from headwater.store.db.database import Sql
 
 WAYS_BACK = "SELECT id FROM derivation WHERE capture = 'WRITE_THROUGH'"
@@ -39,6 +48,8 @@ class Hop(NamedTuple):
     synced_only: bool = False
     brief: bool = False
     """Whether to fetch each neighbour as a `BriefAsset`."""
+    words: tuple[str, ...] = ()
+    """What each neighbour's name must hold."""
 
 
 async def neighbours(
@@ -57,9 +68,10 @@ async def neighbours(
     window = hop.window
     arguments = ids, hop.as_of, patterns, *(window.after or (0,)), window.first + 1
     records = await sql.fetch(
-        _neighbours(hop.direction, hop.synced_only, hop.brief, levels > 1),
+        _neighbours(hop.direction, hop.synced_only, hop.brief, levels > 1, bool(hop.words)),
         *arguments,
         *((levels, most) if levels > 1 else ()),
+        *((word_patterns(hop.words),) if hop.words else ()),
     )
     if levels > 1 and len(records) == most:
         return None
@@ -78,8 +90,9 @@ async def neighbours(
 
 
 @cache
-def _neighbours(direction: Direction, synced_only: bool, brief: bool, nested: bool) -> str:
+def _neighbours(direction: Direction, synced_only: bool, brief: bool, nested: bool, worded: bool) -> str:
     near, far, leads = ends(direction)
+    named = f"AND {holds_all('a.name', '$8' if nested else '$6')}" if worded else ""
 
     def pages(parents: str, level: str) -> str:
         return f"""SELECT a.*, {level} AS level, p.id AS parent FROM {parents}, LATERAL (
@@ -89,7 +102,7 @@ def _neighbours(direction: Direction, synced_only: bool, brief: bool, nested: bo
                     WHERE {near} = p.id AND {far} > $4 AND {leads} AND {valid("$2")} ORDER BY 1
                 ) n, LATERAL (
                     SELECT {BRIEF_ASSET if brief else ASSET} FROM asset a WHERE id = n.id AND {visible("$3")}
-                    {"AND a.credential_id = p.id" if synced_only else ""} OFFSET 0
+                    {"AND a.credential_id = p.id" if synced_only else ""} {named} OFFSET 0
                 ) a ORDER BY n.id LIMIT $5) a) a"""
 
     first = pages(f"unnest({opaque('$1::bigint[]')}) p (id)", "1")
@@ -109,11 +122,14 @@ async def count_neighbours(
     patterns: list[str] | None,
     *,
     synced_only: bool = False,
+    words: Sequence[str] = (),
 ) -> list[Count]:
+    """Count each asset's neighbours. `words` never narrow the hidden ones, whose names could else be guessed."""
     near, far, leads = ends(direction)
+    named = f"AND (SELECT {holds_all('a.name', '$4')} FROM asset a WHERE a.id = n.id)" if words else ""
     records = await sql.fetch(
-        f"""SELECT count(*) FILTER (WHERE seen), count(*) FILTER (WHERE NOT seen), parent FROM (
-            SELECT parent, $3::text[] IS NULL OR (SELECT {visible("$3")} FROM asset a WHERE a.id = n.id) AS seen
+        f"""SELECT count(*) FILTER (WHERE seen {named}), count(*) FILTER (WHERE NOT seen), parent FROM (
+            SELECT parent, id, $3::text[] IS NULL OR (SELECT {visible("$3")} FROM asset a WHERE a.id = n.id) AS seen
             FROM (SELECT DISTINCT {near} AS parent, {far} AS id FROM edge e
                   WHERE {near} = ANY ($1) AND {leads} AND {valid("$2")}) n
             {"WHERE (SELECT credential_id FROM asset WHERE id = n.id) = parent" if synced_only else ""}
@@ -122,8 +138,22 @@ async def count_neighbours(
         ids,
         as_of,
         patterns,
+        *((word_patterns(words),) if words else ()),
     )
     return counted(records, ids)
+
+
+async def between(sql: Sql, pairs: Sequence[tuple[int, int]], as_of: datetime) -> list[Edge | None]:
+    """Fetch the edge for each (source id, target id), whichever way it leads."""
+    records = await sql.fetch(
+        f"""SELECT n.source_id, n.target_id, e.derivation_ids, n.place
+        FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY n (source_id, target_id, place), LATERAL (
+            SELECT array_agg(e.derivation_id ORDER BY e.derivation_id) AS derivation_ids FROM edge e
+            WHERE e.source_id = n.source_id AND e.target_id = n.target_id AND {valid("$3")} HAVING count(*) > 0) e""",
+        *unzip(pairs, 2),
+        as_of,
+    )
+    return single(records, places(pairs), lambda r: Edge(r[0], r[1], tuple(r[2]), as_of))
 
 
 async def among(sql: Sql, node_sets: Sequence[tuple[int, ...]], as_of: datetime) -> list[list[Edge]]:

@@ -7,7 +7,7 @@ from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.impact import Asides, Input, Level
 from headwater.model.records import Asset
 from headwater.store.catalog.assets import ASSET, to_asset, visible
-from headwater.store.db.batches import grouped, places, unzip
+from headwater.store.db.batches import grouped, holds_all, places, unzip, word_patterns
 from headwater.store.db.database import Record, Sql
 from headwater.store.lineage.edges import flatten, valid
 
@@ -116,35 +116,45 @@ async def inputs(sql: Sql, ids: Sequence[int], as_of: datetime) -> list[list[Inp
     )
 
 
+def _named(parameter: str, words: Sequence[str]) -> str:
+    return holds_all("a.name", parameter) if words else f"{parameter}::text[] IS NULL"
+
+
 async def first_visible(
     sql: Sql,
     id_lists: Sequence[Sequence[int]],
     kinds: Sequence[AssetKind] | None,
     patterns: list[str] | None,
     limit: int,
+    words: Sequence[str] = (),
 ) -> list[list[Asset]]:
-    """Return from each list of ids, in its order, the first `limit` assets of these kinds that the viewer sees."""
+    """Return from each list of ids, in its order, the first `limit` assets that the viewer sees.
+
+    They must be of these kinds, and have these words in their names.
+    """
     records = await sql.fetch(
         f"""SELECT {ASSET}, p.place FROM jsonb_to_recordset($1) p (place int, ids bigint[]), LATERAL (
             SELECT a.* FROM unnest(p.ids) WITH ORDINALITY n (id, place),
             LATERAL (SELECT * FROM asset WHERE id = n.id OFFSET 0) a
-            WHERE ($2::text[] IS NULL OR a.kind = ANY ($2)) AND {visible("$3")} ORDER BY n.place LIMIT $4) a""",
+            WHERE ($2::text[] IS NULL OR a.kind = ANY ($2)) AND {visible("$3")} AND {_named("$5", words)}
+            ORDER BY n.place LIMIT $4) a""",
         [{"place": place, "ids": ids} for place, ids in enumerate(id_lists, 1)],
-        *(kinds, patterns, limit),
+        *(kinds, patterns, limit, word_patterns(words) or None),
     )
     return grouped(records, places(id_lists), to_asset)
 
 
 async def tally(
-    sql: Sql, id_lists: Sequence[tuple[int, ...]], patterns: list[str] | None
+    sql: Sql, id_lists: Sequence[tuple[int, ...]], patterns: list[str] | None, words: Sequence[str] = ()
 ) -> list[dict[str | None, int]]:
-    """Count the assets in each list by kind. Those hidden from the viewer are counted under None."""
+    """Count the assets in each list by kind. Those that are hidden, or whose names lack a word, count under None."""
     records = await sql.fetch(
-        f"""SELECT (SELECT CASE WHEN {visible("$3")} THEN a.kind END FROM asset a WHERE a.id = n.id) AS kind,
-            count(*) AS assets, n.place
+        f"""SELECT (SELECT CASE WHEN {visible("$3")} AND {_named("$4", words)} THEN a.kind END
+                    FROM asset a WHERE a.id = n.id) AS kind, count(*) AS assets, n.place
         FROM unnest($1::bigint[], $2::int[]) n (id, place) GROUP BY 1, 3""",
         *flatten(id_lists),
         patterns,
+        word_patterns(words) or None,
     )
     counts = grouped(records, places(id_lists), lambda record: (record["kind"], record["assets"]))
     return [dict(pairs) for pairs in counts]

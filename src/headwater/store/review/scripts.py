@@ -1,11 +1,12 @@
 """Reading imported scripts, and whether a viewer may."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from headwater.model.lineage.sql import Script
-from headwater.model.review.stored import StoredScript
+from headwater.model.review.stored import ListedScript, StoredScript
 from headwater.store.catalog.assets import visible
 from headwater.store.catalog.texts import naming_hidden
+from headwater.store.db.batches import holds_all, word_patterns
 from headwater.store.db.database import Sql
 
 _INVOLVED = """SELECT key::bigint FROM jsonb_each(s.declared)
@@ -20,6 +21,11 @@ _INVOLVED = """SELECT key::bigint FROM jsonb_each(s.declared)
         SELECT asset_id FROM blind_asset WHERE spot_id = spot.id OFFSET 0) b
     WHERE spot.origin = s.origin COLLATE "default" AND spot.derivation_id IS NULL AND spot.valid_to = 'infinity'"""
 
+_OPEN = f"""CASE WHEN $2::text[] IS NULL THEN true ELSE (
+    SELECT bool_and({visible("$2")}) FROM asset a WHERE a.id = ANY (ARRAY({_INVOLVED}))) END"""
+# So that a short page does not take a statement for each script that names a hidden dataset.
+_LEAST_FETCHED = 100
+
 
 async def by_origins(
     sql: Sql, origins: Collection[str], patterns: list[str] | None
@@ -30,9 +36,7 @@ async def by_origins(
     whose name it holds. One that involves no asset is only for those who see everything.
     """
     records = await sql.fetch(
-        f"""SELECT s.origin, s.sql, s.dialect, s.search_path, s.namespace,
-            CASE WHEN $2::text[] IS NULL THEN true ELSE (
-                SELECT bool_and({visible("$2")}) FROM asset a WHERE a.id = ANY (ARRAY({_INVOLVED}))) END AS open
+        f"""SELECT s.origin, s.sql, s.dialect, s.search_path, s.namespace, {_OPEN} AS open
         FROM script s WHERE s.origin = ANY ($1)""",
         list(origins),
         patterns,
@@ -47,3 +51,25 @@ async def by_origins(
         )
         for origin, text, dialect, search_path, namespace, is_open in records
     }
+
+
+async def readable(
+    sql: Sql, words: Sequence[str], patterns: list[str] | None, after: str = "", limit: int | None = None
+) -> list[ListedScript]:
+    """Fetch, in order of origin, the scripts that `by_origins` finds readable and whose origins hold these words."""
+    found: list[ListedScript] = []
+    step = limit and max(limit, _LEAST_FETCHED)
+    while True:
+        records = await sql.fetch(
+            f"""SELECT s.origin, s.dialect, s.namespace, CASE WHEN $2::text[] IS NOT NULL THEN s.sql END AS sql FROM (
+                SELECT * FROM script WHERE origin > $3 AND {holds_all("origin", "$1")} ORDER BY origin OFFSET 0) s
+            WHERE {_OPEN} ORDER BY s.origin LIMIT $4""",
+            *(word_patterns(words), patterns, after, step),
+        )
+        hidden = await naming_hidden(
+            sql, (text for r in records for text in (r["origin"], r["sql"])), patterns
+        )
+        found += [ListedScript(*r[:3]) for r in records if hidden.isdisjoint((r["origin"], r["sql"]))]
+        if not limit or len(found) >= limit or len(records) != step:
+            return found[:limit]
+        after = records[-1]["origin"]

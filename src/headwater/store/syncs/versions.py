@@ -54,6 +54,18 @@ async def by_numbers(sql: Sql, keys: Sequence[tuple[int, int | None]]) -> list[V
     return single(records, places(keys), to_version)
 
 
+async def latest_at(sql: Sql, dataset_ids: Sequence[int], at: datetime) -> list[Version | None]:
+    """Each dataset's latest version that was committed by a time."""
+    records = await sql.fetch(
+        f"""SELECT {VERSION}, p.id FROM unnest($1::bigint[]) p (id), LATERAL (
+            SELECT * FROM version WHERE dataset_id = p.id AND created_at <= $2
+            ORDER BY created_at DESC, number DESC LIMIT 1) v""",
+        dataset_ids,
+        at,
+    )
+    return single(records, dataset_ids, to_version)
+
+
 async def page(sql: Sql, dataset_ids: Sequence[int], window: Window) -> list[Page[Version]]:
     records = await sql.fetch(
         f"""SELECT {VERSION}, p.id FROM unnest($1::bigint[]) p (id), LATERAL (

@@ -25,6 +25,21 @@ class Writes(NamedTuple):
     timezone: str | None
 
 
+# The columns of `Writes` for the asset `a`, and the join that they need.
+_WRITES = """(SELECT id FROM version WHERE dataset_id = a.id AND EXISTS (
+        SELECT FROM derivation WHERE target_id = a.id AND capture <> 'SYNC') ORDER BY number DESC LIMIT 1),
+    a.last_sync_at, c.details ->> 'schedule', c.details ->> 'timezone'"""
+_CREDENTIAL = "LEFT JOIN LATERAL (SELECT details FROM asset WHERE id = a.credential_id OFFSET 0) c ON true"
+
+
+async def writes(sql: Sql, asset_ids: Collection[int]) -> dict[int, Writes]:
+    """Fetch the writes of just these assets."""
+    records = await sql.fetch(
+        f"SELECT a.id, {_WRITES} FROM asset a {_CREDENTIAL} WHERE a.id = ANY ($1)", list(asset_ids)
+    )
+    return {r[0]: Writes(*r[1:]) for r in records}
+
+
 async def assets(
     sql: Sql, start_ids: Collection[int], patterns: list[str] | None
 ) -> tuple[dict[int, UpstreamAsset], dict[int, Writes]]:
@@ -36,12 +51,8 @@ async def assets(
             SELECT n.id, {sources} FROM unnest($1::bigint[]) n (id)
             UNION SELECT n.id, {sources} FROM (SELECT DISTINCT unnest(sources) FROM found) n (id))
         SELECT DISTINCT ON (a.id) a.id, f.sources, a.kind = 'DATASET', {visible("$2")},
-            EXISTS (SELECT FROM blind_spots_on(ARRAY[a.id], true, $3)),
-            (SELECT id FROM version WHERE dataset_id = a.id AND EXISTS (
-                SELECT FROM derivation WHERE target_id = a.id AND capture <> 'SYNC') ORDER BY number DESC LIMIT 1),
-            a.last_sync_at, c.details ->> 'schedule', c.details ->> 'timezone'
-        FROM found f, LATERAL (SELECT * FROM asset WHERE id = f.id OFFSET 0) a
-        LEFT JOIN LATERAL (SELECT details FROM asset WHERE id = a.credential_id OFFSET 0) c ON true""",
+            EXISTS (SELECT FROM blind_spots_on(ARRAY[a.id], true, $3)), {_WRITES}
+        FROM found f, LATERAL (SELECT * FROM asset WHERE id = f.id OFFSET 0) a {_CREDENTIAL}""",
         *(list(start_ids), patterns, PRESENT),
     )
     return {r[0]: UpstreamAsset(*r[1:5]) for r in records}, {r[0]: Writes(*r[5:]) for r in records}
