@@ -21,6 +21,7 @@ BRIEF = {
     "namespace": "",
     "name": "",
     "columns": "{ name dataset { description } }",
+    "troubles": "{ kind asset { tags } }",
     "column": '(name: "x") { dataset { tags } }',
 }
 WALKS = ["upstream", "downstream", "lineage"]
@@ -32,7 +33,7 @@ class Queries:
 
     def next(self):
         self.fragments, self.aliases = [], 0
-        self.page = self.random.choice(["", "(first: 2)", "(first: $first)", "(first: 0)"])
+        self.page = self.random.choice(["", "(first: 2)", "(first: $first)", "(first: 0)", '(search: "A")'])
         self.main = self.random.choice(WALKS)
         start = self.random.choice(["a0", "a5", "b3", "none"])
         used = "datasets(first: $first) @include(if: $yes) { totalCount }"
