@@ -22,7 +22,7 @@ _DESCRIPTIONS = {
     ArrowType: "A credential SOURCES a sync, which SYNCS a dataset, which BACKS a mapping, which MAPS_TO a type.",
     AssetKind: "The kinds of node in the lineage graph.",
     Capture: "How a derivation became known.",
-    CardType: "The stages of a diagram. A MAPPING is a projection.",
+    CardType: "The stages of a diagram. A MAPPING is a projection. An EDIT is drawn only with `edits: true`.",
     Cardinality: "How many sources a link's target may have, and how many targets its source.",
     CommitKind: "What a commit asked for: an edit of values, a deletion, a restoration, a link's change, or points.",
     ConflictRule: "Who wins between an edit and a row: always the edit, or the later one, with ties to the row.",

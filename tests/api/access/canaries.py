@@ -61,6 +61,8 @@ object_types:
       - {name: $S_handler, target: $S_Agent, cardinality: many_to_one, projection: $O_extra, column: $S_agent}
       - {name: $O_friend, target: Customer, cardinality: many_to_many, dataset: $S.friends, key_column: $S_a,
          column: $S_b}
+      - {name: $S_escort, target: $S_Agent, cardinality: many_to_many, dataset: $G.source, key_column: id,
+         column: name}
       - {name: $O_chart, target: Patient, cardinality: one_to_one}
   - name: Patient
     primary_key: id
@@ -99,6 +101,8 @@ CREATE TABLE $G.customers AS SELECT $S_id AS id, lower($S_name) AS name, $S_mail
 CREATE VIEW $G.mixed AS SELECT c.name || s.$S_flag AS both FROM $G.customers c, $S.source s;
 CREATE VIEW $G.plain AS SELECT lower(name) AS name FROM $G.customers;
 CREATE VIEW $G.remarked AS SELECT lower(name /* as in $S.middle */) AS name FROM $G.customers;
+CREATE VIEW $G.sifted AS SELECT name FROM $G.customers WHERE name <> /* as in $S.middle */ 'x';
+CREATE VIEW $G.matched AS SELECT name FROM $G.customers JOIN $S.source ON name = $S_flag || '$S_term';
 CREATE VIEW $G.unused AS WITH never AS (SELECT 1 FROM "$S"."extras") SELECT name FROM $G.customers;
 CREATE VIEW $S.report AS SELECT name AS $S_heading FROM $G.plain;
 CREATE VIEW $G.vague AS SELECT * FROM $S.unknown;

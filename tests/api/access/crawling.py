@@ -88,7 +88,7 @@ class Crawler:
             for argument, definition in field.args.items()
             if is_required_argument(definition)
             or (variant and argument not in ("after", "first") and self._chance.random() < 0.5)
-            or (name, argument) == ("unmark", "dataset")
+            or (name, argument) in (("unmark", "dataset"), ("diagram", "edits"))
             or (not variant and argument.lower().endswith("depth"))
         ]
         arguments = f"({', '.join(given)})" if given else ""

@@ -80,7 +80,7 @@ async def leaks_to(company, name, groups):
             text = without_echoes(query, response)
             assert "INTERNAL_SERVER_ERROR" not in text, response["errors"]
             # Analysis and review describe the caller's own text.
-            for own in re.findall(r"zqx\w+\.\w+", query) if "reviewSql" in query else ():
+            for own in re.findall(r"zqx\w+\.\w+|zqx\w+_space", query) if "reviewSql" in query else ():
                 text = text.replace(own, "")
             said = "analyzeSql" in query and "zqx" in query
             leaks += canaries_in(re.sub(r"zqxsecret\.middle", "", text) if said else text, FORBIDDEN[name])

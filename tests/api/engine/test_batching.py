@@ -7,7 +7,7 @@ EXPLAIN_ALL = """query($first: Int!) { objectType(name: "Tree") { objects(first:
   links { totalCount nodes { revision target { title } lineage { existence { source { key } columns { name } } } } }
   lineage { restricted existence { columns { name } }
     sources { ... on ProjectionSource { run { status } datasetVersion { dataset { name } credential { name } }
-                                        row { data sync { id } }
+                                        datasetVersion { credentialRestricted } row { data sync { id } }
                                         rowOrigins { columns { dataset { name } } } }
               ... on EditSource { commit { committedAt } } }
     properties { value column { name } origins { columns { name dataset { name } } } replaced { column { name } }
@@ -16,7 +16,8 @@ EXPLAIN_ALL = """query($first: Int!) { objectType(name: "Tree") { objects(first:
 NESTED = """query($first: Int!) { datasets(first: $first) { nodes { columns { name upstream { totalCount }
     origins { columns { name } } }
   upstream { totalCount nodes { upstream { nodes { name } } } } version { number } rowOrigins { complete }
-  lineage(upstreamDepth: 2, downstreamDepth: 0) { edges { source { name } derivations { sql } columns { flows } } }
+  lineage(upstreamDepth: 2, downstreamDepth: 0) { edges { source { name } derivations { sql }
+                                                          columns { flows conditions } } }
 } } }"""
 
 

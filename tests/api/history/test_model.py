@@ -63,7 +63,13 @@ NOW = about_each(
     f"""properties lineage {{ ...Lineage }} ages: lineage {{ properties {{ name changedAt }} }}
     links {{ {LINKS} }} incoming: links(incoming: true) {{ {LINKS} }}""",
 )
-THEN = about_each("objectAt", "at: $at", "properties lineage { ...Lineage }", "($at: DateTime!)")
+PAST_LINKS = "nodes { linkType { name } key }"
+THEN = about_each(
+    "objectAt",
+    "at: $at",
+    f"properties lineage {{ ...Lineage }} links {{ {PAST_LINKS} }} incoming: links(incoming: true) {{ {PAST_LINKS} }}",
+    "($at: DateTime!)",
+)
 HISTORY = about_each(
     "object", "includeDeleted: true", f"history(incoming: true, first: 1000) {{ {CHANGES} }}"
 )
@@ -144,6 +150,15 @@ def links_of(answer):
     return {(link["linkType"]["name"], link["target"]["key"], False) for link in answer["links"]["nodes"]} | {
         (link["linkType"]["name"], link["source"]["key"], True) for link in answer["incoming"]["nodes"]
     }
+
+
+def as_past(answer):
+    """What `objectAt` must give for the time of this answer."""
+    links = {
+        side: {"nodes": [{"linkType": link["linkType"], **link[far]} for link in answer[side]["nodes"]]}
+        for side, far in (("links", "target"), ("incoming", "source"))
+    }
+    return {part: answer[part] for part in ("properties", "lineage")} | links
 
 
 def differences(before, after, existed):
@@ -238,7 +253,7 @@ async def test_the_past_is_what_was_answered_and_history_is_its_differences(hw, 
         assert set(refused.values()) <= ({"UNKNOWN_PAST"} if pruning and step < len(steps) - 1 else set())
         unknown += len(refused)
         for name in answered.keys() - refused.keys():
-            then = answered[name] and {part: answered[name][part] for part in ("properties", "lineage")}
+            then = answered[name] and as_past(answered[name])
             assert response["data"][name] == then, f"{name} at step {step}"
     assert unknown < 3 * len(steps)
 

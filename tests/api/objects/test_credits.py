@@ -137,6 +137,13 @@ async def test_a_credential_and_a_run_each_take_their_own_grant(people):
     ]
     assert await drawn(auditor) == ([(None, None, "erp")], 0)
 
+    restricted = "{ datasets { nodes { name version { credentialRestricted } } } }"
+    for viewer, expected in ((loader, ["raw"]), (auditor, []), (people, [])):
+        datasets = (await viewer.one(restricted))["nodes"]
+        assert [
+            d["name"] for d in datasets if d["version"] and d["version"]["credentialRestricted"]
+        ] == expected
+
 
 async def test_a_sync_from_before_triggers_were_recorded_is_credited_to_nobody(people):
     async with people.writer.database.transaction() as tx:

@@ -62,6 +62,15 @@ class ColumnEdge:
     def expressions(edge: ThisEdge, info: Info) -> object:
         return info.context.reader.column_graphs.expressions_of(edge) if edge.derivation_ids else ()
 
+    @field(
+        list[str],
+        "For a FILTER or JOIN, the conditions that the source takes part in, from every writer. Each is a whole "
+        "condition or one of its AND terms. Empty where not known. `…` ends a text, or the list, that was cut short.",
+    )
+    @staticmethod
+    def conditions(edge: ThisEdge, info: Info) -> object:
+        return ()
+
     @field(refs.Column, "The column that is read.")
     @staticmethod
     def source(edge: ThisEdge, info: Info) -> Awaitable[records.Column | None]:

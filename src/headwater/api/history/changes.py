@@ -2,17 +2,19 @@
 
 from collections.abc import Awaitable
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import strawberry
 from strawberry import Parent
 
 from headwater.api import refs
+from headwater.api.connections import connection
 from headwater.api.context import Info
-from headwater.api.fields import argument, attribute, field, maybe
+from headwater.api.fields import After, First, argument, attribute, field, maybe
 from headwater.api.hints import with_type_hint
 from headwater.api.objects.explanations import LineageSource
-from headwater.api.objects.objects import Key, TypeName
+from headwater.api.objects.objects import Incoming, Key, TypeName
+from headwater.api.objects.ontology import object_type_of
 from headwater.api.scalars import Json
 from headwater.model.history import changes
 from headwater.model.history.changes import ValueChangeKind
@@ -70,6 +72,16 @@ class ValueChange:
         return change.moment.erasure
 
 
+@strawberry.type(description="A link that an object had at a time.")
+class PastLink:
+    link_type: refs.LinkType = attribute("Its kind, as it is defined today.")
+    object_type = field(refs.ObjectType, "The type of the object at its other end.")(object_type_of)
+    key: str = attribute("The primary key of the object at its other end, which may since have gone.")
+
+
+PastLinkConnection: Any = connection("PastLink", PastLink)
+
+
 @strawberry.type(description="An object as it was at a time.")
 class ObjectState:
     at: datetime = attribute("The time that was asked for.")
@@ -77,6 +89,24 @@ class ObjectState:
         "Its values then, without those that need a clearance that the caller lacks."
     )
     lineage: refs.ObjectLineage | None = attribute("Where it and each of those values came from.")
+    title: str | None = attribute(
+        "The value of its type's title property then. Without such a property, its key."
+    )
+
+    @field(
+        PastLinkConnection,
+        "Its links then, of the link types that exist today. An error with the code UNKNOWN_PAST where some may "
+        "have been lost to an erasure or to a change of definitions.",
+    )
+    @staticmethod
+    def links(
+        state: Parent[states.ObjectState],
+        info: Info,
+        incoming: Incoming = False,
+        first: First = 100,
+        after: After = None,
+    ) -> Awaitable[object]:
+        return info.context.reader.states.links(state, incoming, first, after)
 
 
 @strawberry.type(description="One reading of a telemetry property.")

@@ -20,16 +20,17 @@ class Card:
     key: str = attribute("Unique within its diagram.")
     type: CardType = attribute("Its stage.")
     name: str = attribute("Its heading.")
-    depth: int = attribute("Object and link types 0, mappings and datasets 1, syncs 2, credentials 3.")
+    depth: int = attribute("Object and link types 0, mappings, edits and datasets 1, syncs 2, credentials 3.")
     position: Position = attribute(
         "Where to draw it. A mapping lies between its dataset and the object type."
     )
     metadata: Json = attribute(
         "Those that it has of `service`, `syncType`, `trigger`, `requestedBy`, `rowCount`, `columnCount`, "
-        "`lastSyncAt`, `propertyCount`, `objectCount`, `color`, `icon` and `cardinality`."
+        "`lastSyncAt`, `propertyCount`, `objectCount`, `color`, `icon`, `cardinality`, `sourceTypeId` and "
+        "`committedAt`."
     )
     node_id: strawberry.ID | None = attribute(
-        "What it opens, for `node`. Null for a sync that has not run, or whose run is hidden."
+        "What it opens, for `node`. Null for a sync that has not run or whose run is hidden, and for a type's edits."
     )
 
 
@@ -48,4 +49,6 @@ class Arrow:
 class Diagram:
     nodes: list[Card] = attribute("Its cards, the object type first.")
     edges: list[Arrow] = attribute("Its arrows.")
-    restricted: int = attribute("How many assets were left out because they are hidden from the caller.")
+    restricted: int = attribute(
+        "How many assets and mappings were left out because they are hidden from the caller."
+    )

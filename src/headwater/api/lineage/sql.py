@@ -41,6 +41,7 @@ class SqlInput:
     dataset: str = attribute("Its dataset's name.")
     column: str = attribute("Its name.")
     spans: list[Span] = attribute("Where the text mentions it.")
+    conditions: list[str] = attribute("The conditions that it takes part in, as in `ColumnEdge.conditions`.")
 
     @field(list[Flow], "How it is used.")
     @staticmethod
@@ -53,6 +54,7 @@ class SqlColumn:
     name: str = attribute("Its name.")
     function: str | None = attribute("The outermost function, such as LOWER.")
     expression: str | None = attribute("The SQL that computes it.")
+    expressions: list[str] = attribute("How it is computed in every branch, as in `ColumnEdge.expressions`.")
     inputs: list[SqlInput] = attribute("The columns that it comes from.")
 
 

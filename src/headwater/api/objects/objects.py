@@ -14,7 +14,7 @@ from headwater.api.fields import After, First, argument, attribute, field
 from headwater.api.finding.arguments import Keys, OrderBy, Search, Where, question_of
 from headwater.api.hints import object_with_hint, with_type_hint
 from headwater.api.node import Node
-from headwater.api.objects.ontology import PropertyName, object_type_of
+from headwater.api.objects.ontology import PropertyName, WithEdits, object_type_of
 from headwater.api.scalars import Json
 from headwater.model import records
 from headwater.model.objects import ontology
@@ -26,6 +26,7 @@ This = Parent[ontology.Object]
 TypeName = Annotated[str, argument("The object type's name.")]
 Key = Annotated[str, argument("The object's primary key, as text.")]
 LinkName = Annotated[str, argument("The link type's name.")]
+Incoming = Annotated[bool, argument("Those that lead to it, instead of from it.")]
 TargetKey = Annotated[str, argument("The primary key of the link's target, as text.")]
 
 
@@ -85,7 +86,7 @@ class Object(Node):
         subject: This,
         info: Info,
         link: Annotated[str | None, argument("Only those of the link type with this name.")] = None,
-        incoming: Annotated[bool, argument("Those that lead to it, instead of from it.")] = False,
+        incoming: Incoming = False,
         first: First = 100,
         after: After = None,
         type: Annotated[
@@ -135,8 +136,8 @@ class Object(Node):
 
     @field(refs.Diagram | None, "Only what made this object. Null through a shared link.")
     @staticmethod
-    def diagram(subject: This, info: Info) -> Awaitable[object]:
-        return info.context.reader.diagrams.of_object(subject)
+    def diagram(subject: This, info: Info, edits: WithEdits = False) -> Awaitable[object]:
+        return info.context.reader.diagrams.of_object(subject, edits=edits)
 
 
 @strawberry.type(description="A link from one object to another.")

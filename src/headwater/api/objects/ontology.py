@@ -18,6 +18,7 @@ from headwater.api.node import Node
 from headwater.api.scalars import BigInt
 from headwater.model import records
 from headwater.model.catalog.names import AssetKind
+from headwater.model.history.links import PastLink
 from headwater.model.objects import ontology
 from headwater.model.objects.ontology import Cardinality, ConflictRule, ProjectionRole
 from headwater.model.syncs.tables import PropertyType
@@ -25,10 +26,11 @@ from headwater.reading.lineage.origins import ColumnSet
 from headwater.reading.loader_group import Listing
 
 PropertyName = Annotated[str, argument("The property's name.")]
+WithEdits = Annotated[bool, argument("Also draw the edits that make objects exist or decide their values.")]
 
 
 def object_type_of(
-    part: Parent[ontology.Property | ontology.Projection | ontology.Object], info: Info
+    part: Parent[ontology.Property | ontology.Projection | ontology.Object | PastLink], info: Info
 ) -> Awaitable[records.Asset | None]:
     return info.context.reader.assets.by_id(part.type_id)
 
@@ -134,7 +136,11 @@ class ObjectType(Asset):
         found = (await info.context.reader.ontology.of(asset.id)).properties.get(name)
         return await with_property_hints(info, asset.id, [name], found)
 
-    @field(list[Projection], "Its projections, in the order declared: a later one's value wins.")
+    @field(
+        list[Projection],
+        "Its projections, in the order declared: a later one's value wins. One that makes only links to hidden "
+        "types is left out.",
+    )
     @staticmethod
     async def projections(asset: This, info: Info) -> tuple[ontology.Projection, ...]:
         return (await info.context.reader.ontology.of(asset.id)).projections
@@ -146,8 +152,8 @@ class ObjectType(Asset):
 
     @field(refs.Diagram, "What makes it, and the types that it links with.")
     @staticmethod
-    def diagram(asset: This, info: Info) -> Awaitable[object]:
-        return info.context.reader.diagrams.of_type(asset.id)
+    def diagram(asset: This, info: Info, edits: WithEdits = False) -> Awaitable[object]:
+        return info.context.reader.diagrams.of_type(asset.id, edits=edits)
 
     @field(BigInt, "How many objects it has.")
     @staticmethod

@@ -151,6 +151,11 @@ class DatasetVersion(Node):
     def credential(version: This, info: Info) -> Awaitable[records.Asset | None]:
         return info.context.reader.credits.credential(version)
 
+    @field(bool, "Whether its sync used a credential that is hidden from the caller.")
+    @staticmethod
+    def credential_restricted(version: This, info: Info) -> Awaitable[bool]:
+        return info.context.reader.credits.credential_restricted(version)
+
     @field(
         list[refs.DatasetVersion],
         "The versions whose syncs may have brought its rows, newest first: itself for a snapshot, else all back to "

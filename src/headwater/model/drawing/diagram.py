@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from headwater.model.drawing.layout import Position, lay_out
 from headwater.model.ids import encode_id
 from headwater.model.lineage.reports import DatasetType
-from headwater.model.objects.ontology import LinkType, ObjectType, Projection, ProjectionRole
+from headwater.model.objects.ontology import Commit, LinkType, ObjectType, Projection, ProjectionRole
 from headwater.model.records import Asset, Run
 from headwater.model.syncs.tables import Json
 
@@ -21,6 +21,7 @@ class CardType(StrEnum):
     MAPPING = "MAPPING"
     OBJECT_TYPE = "OBJECT_TYPE"
     LINK_TYPE = "LINK_TYPE"
+    EDIT = "EDIT"
 
 
 class ArrowType(StrEnum):
@@ -38,6 +39,7 @@ _STAGES = {
     CardType.DATASET: (1, 2),
     CardType.TIME_SERIES: (1, 2),
     CardType.MAPPING: (1, 3),
+    CardType.EDIT: (1, 3),
     CardType.OBJECT_TYPE: (0, 4),
     CardType.LINK_TYPE: (0, 4),
 }
@@ -72,7 +74,7 @@ class Diagram:
     nodes: Sequence[Card]
     edges: Sequence[Arrow]
     restricted: int
-    """How many assets were left out because the viewer may not see them."""
+    """How many assets and mappings were left out because the viewer may not see them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,12 +96,24 @@ class ProjectionInput:
     """The id of the dataset or credential that is left out."""
 
 
+@dataclass(frozen=True, slots=True)
+class EditInput:
+    """The edits behind a diagram's subject: one commit for an object, or all of them for a type."""
+
+    commit: Commit | None = None
+    property_count: int | None = None
+    """How many of the object's values the commit decides."""
+    object_count: int | None = None
+    """How many of the type's objects have edits in force, if they were counted."""
+
+
 def draw(
     subject: ObjectType,
     types: Mapping[int, tuple[Asset, ObjectType]],
     inputs: Sequence[ProjectionInput],
     links: Sequence[LinkType],
     restricted: int,
+    edits: Sequence[EditInput] = (),
 ) -> Diagram:
     """Return the diagram of the object type `subject`, with its projections and link types.
 
@@ -126,7 +140,14 @@ def draw(
             sheet.arrow(ArrowType.MAPS_TO, key, centre, count)
         for link_key in link_keys:
             sheet.arrow(ArrowType.MAPS_TO, key, link_key)
+    for edit in edits:
+        decided = None if edit.property_count is None else {"propertyCount": edit.property_count}
+        sheet.arrow(ArrowType.MAPS_TO, sheet.edit(edit, subject.id), centre, decided)
     return sheet.finish(restricted)
+
+
+def _timestamp(at: datetime) -> str:
+    return at.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
 class _Sheet:
@@ -166,7 +187,8 @@ class _Sheet:
 
     def link(self, link: LinkType, subject_id: int, types: Mapping[int, tuple[Asset, ObjectType]]) -> str:
         key = encode_id("LinkType", link.source_id, link.id)
-        self.card(key, CardType.LINK_TYPE, link.name, {"cardinality": link.cardinality.value}, key)
+        metadata = {"cardinality": link.cardinality.value, "sourceTypeId": encode_id("Asset", link.source_id)}
+        self.card(key, CardType.LINK_TYPE, link.name, metadata, key)
         source, target = (self.object_type(*types[end]) for end in (link.source_id, link.target_id))
         self.arrow(ArrowType.LINKS_TO, source, key)
         self.arrow(ArrowType.LINKS_TO, key, target)
@@ -174,12 +196,26 @@ class _Sheet:
         self._groups[key] = self._groups[far] = far
         return key
 
+    def edit(self, edit: EditInput, type_id: int) -> str:
+        if edit.commit is None:
+            key = encode_id("EditsOf", type_id)
+            self.card(key, CardType.EDIT, "Edits", {"objectCount": edit.object_count}, None)
+            return key
+        key, by = encode_id("Commit", edit.commit.id), edit.commit.requested_by
+        metadata = {
+            "requestedBy": by.name if by else None,
+            "committedAt": _timestamp(edit.commit.committed_at),
+            "propertyCount": edit.property_count,
+        }
+        self.card(key, CardType.EDIT, f"Edit by {by.name}" if by else "Edit", metadata, key)
+        return key
+
     def dataset(self, projection_input: ProjectionInput, dataset: Asset) -> str:
         synced = dataset.last_sync_at
         metadata = {
             "rowCount": dataset.row_count,
             "columnCount": projection_input.column_count,
-            "lastSyncAt": synced and synced.astimezone(UTC).isoformat().replace("+00:00", "Z"),
+            "lastSyncAt": synced and _timestamp(synced),
         }
         series = dataset.dataset_type is DatasetType.TIME_SERIES
         key = self._asset(dataset, CardType.TIME_SERIES if series else CardType.DATASET, metadata)

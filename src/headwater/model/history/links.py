@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple, TypeAlias
 
 from headwater.model.history.changes import ValueChange, ValueChangeKind, cause_of
@@ -52,6 +53,10 @@ class LinkTimeline:
         bounds = {bound for period in self.periods for bound in period[:2]} - {FOREVER}
         return bounds | {since for since, _ in past.definitions}
 
+    def far_end(self, pair: Pair) -> tuple[int, str]:
+        """The type id and key of a link's other end."""
+        return self.link_type.far_id(self.incoming), pair[not self.incoming]
+
     def erased(self) -> list[tuple[int, int]]:
         """The first and last moments of the subject's links to objects that have since been erased."""
         near = int(self.incoming)
@@ -63,6 +68,15 @@ class LinkTimeline:
             and held.pair[near] == self.subject.key
             and held.pair[1 - near].startswith(ERASED_END)
         ]
+
+
+class PastLink(NamedTuple):
+    """A link that an object had, by its other end."""
+
+    link_type: LinkType
+    type_id: int
+    key: str
+    object_id: int
 
 
 class _Links:
@@ -151,7 +165,7 @@ def link_changes(
             if _hidden(timeline, pasts, moment, clearance):
                 yield ValueChange(None, moment, link_type.name)
                 continue
-            far = (link_type.source_id, pair[0]) if timeline.incoming else (link_type.target_id, pair[1])
+            far = timeline.far_end(pair)
             yield ValueChange(
                 ValueChangeKind.LINKED if maker else ValueChangeKind.UNLINKED,
                 moment,
@@ -162,6 +176,37 @@ def link_changes(
                 timeline.incoming,
                 (link_type.id, links.object_ids[far]),
             )
+
+
+def links_at(
+    timeline: LinkTimeline,
+    pasts: Mapping[int, TypePast],
+    moments: Mapping[int, Moment],
+    clearance: Clearance,
+    at: datetime,
+    last_ids: Mapping[int, int],
+) -> list[PastLink] | None:
+    """The links that held at a time, or None if some may be lost. `last_ids` has each end type's last moment then."""
+
+    def held_then(since: int, until: int) -> bool:
+        return moments[since].at <= at and (until == FOREVER or at < moments[until].at)
+
+    today = timeline.link_type
+    source_type, target_type = (pasts[end].at(last_ids[end]) for end in (today.source_id, today.target_id))
+    if any(at < gap.moment.at for gap in _dropped(timeline, pasts[today.source_id])):
+        return None
+    if source_type is None or (link_type := _link_type_in(source_type, timeline)) is None:
+        return []
+    if not _cleared(link_type, source_type, target_type, clearance):
+        return []
+    if any(held_then(*period) for period in timeline.erased()):
+        return None
+    links = _Links(timeline)
+    for since, until, held in timeline.periods:
+        if held_then(since, until):
+            links.change(held, True)
+    ends = (timeline.far_end(pair) for pair in links.pairs if links.maker(pair, link_type))
+    return [PastLink(today, *end, links.object_ids[end]) for end in ends]
 
 
 def _dropped(timeline: LinkTimeline, past: TypePast) -> Iterator[ValueChange]:
@@ -187,10 +232,17 @@ def _hidden(
     for moment_id in (moment.id - 1, moment.id):
         source_type = pasts[timeline.link_type.source_id].at(moment_id)
         if source_type and (link_type := _link_type_in(source_type, timeline)):
-            ends = filter(None, (source_type, pasts[link_type.target_id].at(moment_id)))
-            if not (all(map(clearance.sees_objects, ends)) and clearance.sees_links(source_type, link_type)):
+            target_type = pasts[link_type.target_id].at(moment_id)
+            if not _cleared(link_type, source_type, target_type, clearance):
                 return True
     return False
+
+
+def _cleared(
+    link_type: LinkType, source_type: ObjectType, target_type: ObjectType | None, clearance: Clearance
+) -> bool:
+    ends = filter(None, (source_type, target_type))
+    return all(map(clearance.sees_objects, ends)) and clearance.sees_links(source_type, link_type)
 
 
 def _source(

@@ -74,6 +74,7 @@ class State:
     """The properties whose values depend on rows that were pruned."""
     pruned: bool
     """Whether any row behind the explanation was pruned."""
+    subject: Object
 
     def value(self, name: str) -> Json:
         decision = self.explanation.decisions.get(name)
@@ -153,7 +154,7 @@ def _state(
     pruned_rows = {row.projection_id for row in rows if row.pruned}
     pruned_points = {point.property_id for point in points if point.pruned}
     if not pruned_rows and not pruned_points:
-        return State(object_type, explanation, frozenset(), False)
+        return State(object_type, explanation, frozenset(), False, subject)
 
     unknown = set()
     for name, decision in explanation.decisions.items():
@@ -171,4 +172,4 @@ def _state(
         ):
             unknown.add(name)
     known = {name: decision for name, decision in explanation.decisions.items() if name not in unknown}
-    return State(object_type, replace(explanation, decisions=known), frozenset(unknown), True)
+    return State(object_type, replace(explanation, decisions=known), frozenset(unknown), True, subject)

@@ -69,6 +69,8 @@ class SqlInput:
     """All the ways in which the column is used."""
     spans: tuple[Span, ...] = ()
     """Where the script mentions the column."""
+    conditions: tuple[str, ...] = ()
+    """The conditions of filters and joins that it takes part in, as far as they are known."""
 
 
 @dataclass(frozen=True, slots=True)

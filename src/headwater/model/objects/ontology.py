@@ -158,11 +158,20 @@ class ObjectType:
         return outgoing[name]
 
     def as_seen_by(self, viewer: Viewer) -> "ObjectType":
-        """The object type without the link types that lead to types hidden from the viewer."""
+        """The object type without the link types that lead to types hidden from the viewer.
+
+        A link projection that makes only such links goes too, since a join table's has the name of its link.
+        """
         if viewer.admin:
             return self
-        visible = (link_type for link_type in self.link_types if all(map(viewer.sees, link_type.ends)))
-        return replace(self, link_types=tuple(visible))
+        visible = tuple(link_type for link_type in self.link_types if all(map(viewer.sees, link_type.ends)))
+        hidden = {link.projection_id for link in self.link_types} - {link.projection_id for link in visible}
+        projections = (
+            projection
+            for projection in self.projections
+            if projection.role is not ProjectionRole.LINK or projection.id not in hidden
+        )
+        return replace(self, projections=tuple(projections), link_types=visible)
 
     def projection(self, projection_id: int | None) -> Projection | None:
         return next((projection for projection in self.projections if projection.id == projection_id), None)

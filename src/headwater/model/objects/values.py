@@ -1,5 +1,6 @@
 """Deciding an object's property values. One result holds each value and its explanation, so they cannot disagree."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -218,6 +219,20 @@ class Explanation:
             same_time = by_key.get(source.key, source).at == source.at
             by_key[source.key] = source if same_time else replace(source, at=None)
         return list(by_key.values())
+
+    @property
+    def edits_in_force(self) -> dict[int, int]:
+        """The ids of the edits' commits that make it exist or decide a value, each with how many values."""
+        winners = (decision.winner.source for decision in self.decisions.values())
+        won = Counter(source.commit_id for source in winners if source.kind is SourceKind.EDIT)
+        return {
+            commit_id: won[commit_id] for commit_id in (self.existence.source.commit_id, *won) if commit_id
+        }
+
+    def title(self, object_type: ObjectType) -> str | None:
+        """The value of the title property, or else of the key."""
+        decision = self.decisions.get((object_type.title or object_type.primary_key).name)
+        return None if decision is None or decision.value is None else str(decision.value)
 
 
 def explain(

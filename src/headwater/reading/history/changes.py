@@ -14,13 +14,14 @@ from headwater.model.history.changes import (
     value_changes,
 )
 from headwater.model.history.links import link_changes
-from headwater.model.history.moments import BEGINNING, FOREVER, Moment, Span
+from headwater.model.history.moments import BEGINNING, Moment, Span
 from headwater.model.objects.ontology import Link, LinkType, Object, ObjectType
 from headwater.model.objects.values import Decision
 from headwater.model.paging import Count, Page, Window, from_ticks
 from headwater.model.records import PRESENT
 from headwater.reading.batching import batched
 from headwater.reading.history.clearances import clearance_for
+from headwater.reading.history.link_timelines import link_pasts
 from headwater.reading.loader_group import Listing, LoaderGroup
 from headwater.store.history import moments, timelines
 
@@ -200,20 +201,5 @@ class Changes(LoaderGroup):
         self, keys: list[tuple[Object, LinkType, str | None]], incoming: bool
     ) -> Sequence[list[ValueChange]]:
         """Load all changes of an object's links of one type. With a key, only those of the link to that object."""
-        found = await timelines.of_links(self.sql, keys, incoming)
-        pasts = await moments.type_pasts(
-            self.sql,
-            {
-                Span(end, BEGINNING, FOREVER)
-                for _, link, _ in keys
-                for end in (link.source_id, link.target_id)
-            },
-        )
-        ids = {
-            moment_id
-            for timeline in found
-            for moment_id in timeline.moment_ids(pasts[timeline.link_type.source_id])
-        }
-        known = await moments.by_ids(self.sql, ids)
-        clearance = await clearance_for(self.sql, self.viewer, pasts)
+        found, pasts, known, clearance = await link_pasts(self.sql, self.viewer, keys, incoming)
         return [list(link_changes(timeline, pasts, known, clearance)) for timeline in found]

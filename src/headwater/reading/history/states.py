@@ -1,20 +1,23 @@
 """Objects as they were at a time."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from headwater.model.errors import UnknownPastError
 from headwater.model.history.changes import visible_properties
+from headwater.model.history.links import PastLink, links_at
 from headwater.model.history.moments import BEGINNING, FOREVER, UPGRADE, Span
 from headwater.model.history.timelines import State, states
 from headwater.model.objects.keys import object_key
-from headwater.model.objects.ontology import Object
+from headwater.model.objects.ontology import LinkType, Object
 from headwater.model.objects.values import Explanation
 from headwater.model.syncs.tables import Json
 from headwater.reading.batching import batched
 from headwater.reading.history.clearances import clearance_for
-from headwater.reading.loader_group import LoaderGroup
+from headwater.reading.history.link_timelines import link_pasts
+from headwater.reading.loader_group import Listing, LoaderGroup, listing_of
 from headwater.store.history import moments, timelines
 from headwater.store.syncs import rows
 
@@ -25,6 +28,9 @@ _NOT_KEPT = (
 _EMPTIED = (
     "its type has since been dropped or given another primary key, and lost its objects. Ask for a later time"
 )
+_LINKS_LOST = (
+    "the link has since been defined anew, or its other ends were dropped or erased. Ask for a later time"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +38,8 @@ class ObjectState:
     at: datetime
     properties: dict[str, Json]
     lineage: Explanation
+    title: str | None = None
+    subject: Object | None = None
 
 
 class States(LoaderGroup):
@@ -49,6 +57,44 @@ class States(LoaderGroup):
         if isinstance(found, str):
             raise UnknownPastError(f"What {type_name} {stored_key!r} was at that time is unknown: {found}.")
         return found
+
+    async def links(
+        self, state: ObjectState, incoming: bool, first: int, after: str | None
+    ) -> Listing[PastLink]:
+        """List the links that an object had, in the order of today's. Raises UnknownPastError if any are lost."""
+        window, subject = self.window(first, after, int, int), state.subject
+        assert subject is not None, "`at` gives every state its object"
+        object_type = await self.reader.ontology.of(subject.type_id)
+        asked = [
+            link_type
+            for link_type in object_type.link_types
+            if link_type.far_id(not incoming) == subject.type_id and self.viewer.cleared(link_type.markings)
+        ]
+        loaded = await asyncio.gather(*(self._links((subject, link, state.at), incoming) for link in asked))
+        held: list[PastLink] = []
+        for link_type, found in zip(asked, loaded, strict=True):
+            if found is None:
+                raise UnknownPastError(
+                    f"Which {link_type.name!r} links {object_type.identity.name} {subject.key!r} had at that time "
+                    f"is unknown: {_LINKS_LOST}."
+                )
+            held += found
+        return listing_of(sorted(held, key=_place), window, _place)
+
+    @batched
+    async def _links(
+        self, keys: list[tuple[Object, LinkType, datetime]], incoming: bool
+    ) -> Sequence[list[PastLink] | None]:
+        asked = [(subject, link_type, None) for subject, link_type, _ in keys]
+        found, pasts, known, clearance = await link_pasts(self.sql, self.viewer, asked, incoming)
+        times = list({(end, at) for _, link, at in keys for end in (link.source_id, link.target_id)})
+        last_ids: dict[datetime, dict[int, int]] = {}
+        for (end, at), last in zip(times, await moments.last_ids(self.sql, times), strict=True):
+            last_ids.setdefault(at, {})[end] = last
+        return [
+            links_at(timeline, pasts, known, clearance, at, last_ids[at])
+            for timeline, (_, _, at) in zip(found, keys, strict=True)
+        ]
 
     @batched
     async def key_was_visible(self, gone: list[Object]) -> Sequence[bool]:
@@ -111,4 +157,9 @@ def _seen(state: State, names: Sequence[str], at: datetime) -> ObjectState:
     lineage = replace(
         state.explanation, decisions={name: decisions[name] for name in names if name in decisions}
     )
-    return ObjectState(at, {name: state.value(name) for name in names}, lineage)
+    values = {name: state.value(name) for name in names}
+    return ObjectState(at, values, lineage, lineage.title(state.object_type), state.subject)
+
+
+def _place(link: PastLink) -> tuple[int, int]:
+    return link.link_type.id, link.object_id

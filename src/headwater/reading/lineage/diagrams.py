@@ -5,12 +5,17 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from headwater.model.drawing.diagram import Diagram, ProjectionInput, draw
+from headwater.model.drawing.diagram import Diagram, EditInput, ProjectionInput, draw
 from headwater.model.drawing.layout import Position, lay_out
 from headwater.model.lineage.walks import GraphNode, Region
 from headwater.model.objects.ontology import LinkType, Object, ObjectType, Projection
 from headwater.model.records import Version, as_full
+from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup, gathered
+from headwater.store.objects import edited
+
+# How many objects are explained to count a type's edits, where a newer row can beat one.
+_MOST_CONTESTED = 500
 
 
 class Diagrams(LoaderGroup):
@@ -37,21 +42,24 @@ class Diagrams(LoaderGroup):
         }
         return await asyncio.to_thread(lay_out, list(assets), pairs, groups=groups)
 
-    async def of_type(self, type_id: int) -> Diagram:
+    async def of_type(self, type_id: int, *, edits: bool = False) -> Diagram:
         object_type = await self.reader.ontology.of(type_id)
         inputs = await asyncio.gather(
             *(self._inputs(projection, len(projection.columns), ()) for projection in object_type.projections)
         )
-        hidden_types = await self.reader.ontology.hidden_neighbours(type_id)
-        return await self._draw(object_type, inputs, object_type.link_types, hidden_types)
+        hidden = await self.reader.ontology.hidden_neighbours(type_id)
+        hidden += await self.reader.ontology.hidden_projections(type_id)
+        in_force = await self._edits_of_type(object_type) if edits else ()
+        return await self._draw(object_type, inputs, object_type.link_types, hidden, in_force)
 
-    async def of_object(self, subject: Object) -> Diagram | None:
+    async def of_object(self, subject: Object, *, edits: bool = False) -> Diagram | None:
         """Draw an object's diagram: the projections that have a row for it, each counting the values it decides."""
         if self.viewer.shared or not subject.present:
             return None
         object_type = await self.reader.ontology.of(subject.type_id)
         versions = await self.reader.objects.source_versions(subject)
-        decisions = (await self.reader.objects.explanation(subject)).decisions.values()
+        explanation = await self.reader.objects.explanation(subject)
+        decisions = explanation.decisions.values()
         won = Counter(winner.id for decision in decisions if (winner := decision.winner.source.projection))
         used = [projection for projection in object_type.projections if projection.id in versions]
         # After a partial update, the cells of one row can come from several versions.
@@ -66,7 +74,32 @@ class Diagrams(LoaderGroup):
                 for projection in used
             )
         )
-        return await self._draw(object_type, inputs, (), 0)
+        decided = explanation.edits_in_force if edits else {}
+        commits = await gathered(map(self.reader.objects.commit, sorted(decided)))
+        in_force = [EditInput(commit, decided[commit.id]) for commit in commits]
+        return await self._draw(object_type, inputs, (), 0, in_force)
+
+    async def _edits_of_type(self, object_type: ObjectType) -> list[EditInput]:
+        """One input if an object of the type has edits in force, or if too many have edits to rule that out."""
+        if self.viewer.shared or not self.viewer.cleared(object_type.primary_key.markings):
+            return []
+        certain, contested = await self._edited(object_type.id)
+        if len(contested) > _MOST_CONTESTED:
+            return [EditInput()]
+        explanations = await asyncio.gather(*map(self.reader.objects.explanation, contested))
+        count = certain + sum(bool(explanation.edits_in_force) for explanation in explanations)
+        return [EditInput(object_count=count)] if count else []
+
+    @batched
+    async def _edited(self, type_ids: list[int]) -> Sequence[edited.Edited]:
+        types = filter(None, map(self.reader.ontology.loaded, type_ids))
+        cleared = [
+            prop.id
+            for found in types
+            for prop in found.properties.values()
+            if self.viewer.cleared(prop.markings)
+        ]
+        return await edited.of_types(self.sql, type_ids, cleared, _MOST_CONTESTED + 1)
 
     async def _inputs(
         self, projection: Projection, property_count: int, version_ids: Collection[int]
@@ -81,7 +114,7 @@ class Diagrams(LoaderGroup):
             return [ProjectionInput(projection, property_count, hidden_id=projection.dataset_id)]
         versions = await gathered(map(reader.versions.by_id, sorted(version_ids, reverse=True)))
         if not version_ids and (latest := await reader.versions.numbered((dataset.id, None))):
-            versions = await reader.credits.loaded_in(latest.id) or [latest]
+            versions = await reader.credits.arrivals(dataset.id) or [latest]
         column_count = await reader.columns.count(dataset.id)
 
         async def of_version(version: Version | None) -> ProjectionInput:
@@ -109,7 +142,8 @@ class Diagrams(LoaderGroup):
         subject: ObjectType,
         by_projection: Sequence[Sequence[ProjectionInput]],
         links: Sequence[LinkType],
-        hidden_types: int,
+        left_out: int,
+        edits: Sequence[EditInput],
     ) -> Diagram:
         ids = list({subject.id, *(end for link in links for end in (link.source_id, link.target_id))})
         assets, definitions = await asyncio.gather(
@@ -118,4 +152,4 @@ class Diagrams(LoaderGroup):
         types = dict(zip(ids, zip(assets, definitions, strict=True), strict=True))
         inputs = [source for sources in by_projection for source in sources]
         hidden = {source.hidden_id for source in inputs}
-        return draw(subject, types, inputs, links, hidden_types + len(hidden - {None}))
+        return draw(subject, types, inputs, links, left_out + len(hidden - {None}), edits)

@@ -69,8 +69,7 @@ class Objects(LoaderGroup):
 
     async def title(self, subject: Object) -> str | None:
         explanation, object_type, _ = await self._decided(subject)
-        decision = explanation.decisions.get((object_type.title or object_type.primary_key).name)
-        return None if decision is None or decision.value is None else str(decision.value)
+        return explanation.title(object_type)
 
     async def source_versions(self, subject: Object) -> dict[int, int | None]:
         """For each projection that has a row for the object, the id of the version that wrote the row."""

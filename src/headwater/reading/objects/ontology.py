@@ -64,6 +64,11 @@ class Ontology(LoaderGroup):
         ends = {end for link in (found.link_types if found else ()) for end in link.ends}
         return 0 if self.viewer.shared else sum(not self.viewer.sees(end) for end in ends)
 
+    async def hidden_projections(self, type_id: int) -> int:
+        """Count the projections of an object type that make only links to types that the viewer may not see."""
+        seen, whole = await self.of(type_id), self._loaded[type_id]
+        return len(whole.projections) - len(seen.projections) if whole and not self.viewer.shared else 0
+
     def _seen(self, found: ObjectType | None) -> ObjectType | None:
         shared = self.viewer.shared
         if found and shared and shared.type_id == found.id:

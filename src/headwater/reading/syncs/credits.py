@@ -20,6 +20,9 @@ class Credits(LoaderGroup):
         credential_id = await self.credential_id(version.id)
         return await self.reader.assets.by_id(credential_id) if credential_id else None
 
+    async def credential_restricted(self, version: Version) -> bool:
+        return await self.credential_id(version.id) is not None and await self.credential(version) is None
+
     @batched
     async def credential_id(self, version_ids: list[int]) -> Sequence[int | None]:
         """Load the id of a version's credential, also of a hidden one, so that it can be counted."""
@@ -28,6 +31,11 @@ class Credits(LoaderGroup):
     @batched
     async def loaded_in(self, version_ids: list[int]) -> Sequence[list[Version]]:
         return await credits.loaded_in(self.sql, version_ids)
+
+    @batched
+    async def arrivals(self, dataset_ids: list[int]) -> Sequence[list[Version]]:
+        """Load a version for each way in which a dataset's present rows came. The viewer must see the dataset."""
+        return await credits.arrivals(self.sql, dataset_ids)
 
     async def input_versions(self, candidate: CandidateValue) -> list[Version]:
         """The upstream versions that hold the columns from which a projected value was computed."""

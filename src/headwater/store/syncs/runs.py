@@ -58,10 +58,16 @@ def to_run(record: Record) -> Run:
 
 
 def run_visible(patterns: str) -> str:
-    """The condition that a viewer sees the run `r`: it takes a `runs` grant and a view of its asset."""
+    """The condition that a viewer sees the run `r`: it takes a `runs` grant and a view of its asset.
+
+    The runs of a link projection are hidden with it, as `ObjectType.as_seen_by` decides.
+    """
     return f"""({patterns}::text[] IS NULL OR (
         SELECT {visible(patterns)} AND visible('RUNS', a.namespace, a.name, {patterns})
-        FROM asset a WHERE a.id = r.asset_id))"""
+        FROM asset a WHERE a.id = r.asset_id) AND (r.projection_id IS NULL OR (
+        SELECT bool_or({visible(patterns)}) FROM projection j
+        JOIN link_type l ON l.source_id = j.type_id AND l.projection_id = j.id JOIN asset a ON a.id = l.target_id
+        WHERE j.id = r.projection_id AND j.role = 'LINK') IS NOT FALSE))"""
 
 
 def place_of(run: Run) -> tuple[int, int]:
