@@ -7,7 +7,7 @@ EXPLAIN_ALL = """query($first: Int!) { objectType(name: "Tree") { objects(first:
   links { totalCount nodes { revision target { title } lineage { existence { source { key } columns { name } } } } }
   lineage { restricted existence { columns { name } }
     sources { ... on ProjectionSource { run { status } datasetVersion { dataset { name } credential { name } }
-                                        row { data sync { id } }
+                                        datasetVersion { credentialRestricted } row { data sync { id } }
                                         rowOrigins { columns { dataset { name } } } }
               ... on EditSource { commit { committedAt } } }
     properties { value column { name } origins { columns { name dataset { name } } } replaced { column { name } }
@@ -20,6 +20,8 @@ NESTED = """query($first: Int!) { datasets(first: $first) { nodes { columns { na
   troubles { kind } then: version(asOf: "2999-01-01T00:00:00Z") { number }
   downstream(search: "v") { totalCount nodes { name } }
   lineageChanges(upstreamDepth: 1) { truncated totalCount nodes { assets { name } } }
+  lineage(upstreamDepth: 2, downstreamDepth: 0) { edges { source { name } derivations { sql }
+                                                          columns { flows conditions } } }
 } } }"""
 
 
