@@ -16,7 +16,6 @@ EXPLAIN_ALL = """query($first: Int!) { objectType(name: "Tree") { objects(first:
 NESTED = """query($first: Int!) { datasets(first: $first) { nodes { columns { name upstream { totalCount }
     origins { columns { name } } }
   upstream { totalCount nodes { upstream { nodes { name } } } } version { number } rowOrigins { complete }
-  lineage(upstreamDepth: 2, downstreamDepth: 0) { edges { source { name } derivations { sql } columns { flows } } }
   troubles { kind } then: version(asOf: "2999-01-01T00:00:00Z") { number }
   downstream(search: "v") { totalCount nodes { name } }
   lineageChanges(upstreamDepth: 1) { truncated totalCount nodes { assets { name } } }

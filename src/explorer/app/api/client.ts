@@ -1,35 +1,49 @@
-import { ApolloClient, HttpLink, InMemoryCache } from "@apollo/client";
+import { ApolloClient, ApolloLink, InMemoryCache } from "@apollo/client";
+import { print } from "@apollo/client/utilities";
+import { Observable } from "rxjs";
+import { parseJson } from "./json";
 
-/** The interfaces that fragments are written on. */
-const POSSIBLE_TYPES = {
-  Asset: ["Credential", "Dashboard", "Dataset", "MlModel", "ObjectType", "Pipeline"],
-  Run: ["PipelineRun", "ProjectionRun", "Sync"],
-  LineageSource: ["EditSource", "IdentitySource", "ProjectionSource", "TelemetrySource"],
-};
+async function post(operation: ApolloLink.Operation, token: string | null, signal: AbortSignal) {
+  const { query, variables, operationName } = operation;
+  try {
+    return await fetch("/graphql", {
+      method: "POST",
+      headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+      body: JSON.stringify({ query: print(query), variables, operationName }),
+      signal,
+    });
+  } catch (cause) {
+    throw new Error("The server does not answer. Check that it is running.", { cause });
+  }
+}
 
-/** Types without an id that two views select differently. Each belongs to one parent, so the parts merge. */
-const MERGED = ["Impact", "ObjectConnection", "ColumnSet"];
+async function resultOf(response: Response) {
+  if (!response.headers.get("content-type")?.includes("json"))
+    throw new Error(`The server, or a proxy before it, answered with the status ${response.status}.`);
+  return parseJson(await response.text()) as ApolloLink.Result;
+}
 
-/** For a view that shows values beside their sources. In the cache, another view could bring one up to date alone. */
-export const UNCACHED = { fetchPolicy: "no-cache", nextFetchPolicy: "no-cache" } as const;
-
-/** One client for one token, so that nothing cached for one viewer is shown to the next. */
+/** One client for one token. Apollo's own HTTP link would round long numbers. */
 export function clientFor(token: string | null, refused: () => void): ApolloClient {
+  const link = new ApolloLink(
+    (operation) =>
+      new Observable((observer) => {
+        const request = new AbortController();
+        post(operation, token, request.signal)
+          .then(async (response) => {
+            if (response.status === 401) refused();
+            observer.next(await resultOf(response));
+            observer.complete();
+          })
+          .catch((error: unknown) => observer.error(error));
+        return () => request.abort();
+      }),
+  );
+  // Nothing is cached: an answer that was kept could be shown as the present when it no longer is.
+  const uncached = { fetchPolicy: "no-cache" } as const;
   return new ApolloClient({
-    link: new HttpLink({
-      uri: "/graphql",
-      headers: token ? { authorization: `Bearer ${token}` } : {},
-      fetch: async (input, init) => {
-        const response = await fetch(input, init);
-        if (response.status === 401) refused();
-        return response;
-      },
-    }),
-    cache: new InMemoryCache({
-      possibleTypes: POSSIBLE_TYPES,
-      typePolicies: Object.fromEntries(MERGED.map((name) => [name, { merge: true }])),
-    }),
-    // A view seen before appears at once, and is then brought up to date.
-    defaultOptions: { watchQuery: { fetchPolicy: "cache-and-network", nextFetchPolicy: "cache-first" } },
+    link,
+    cache: new InMemoryCache(),
+    defaultOptions: { query: uncached, watchQuery: uncached },
   });
 }

@@ -1,29 +1,34 @@
-import { useQuery } from "@apollo/client/react";
-import { Fragment, type ReactNode } from "react";
-import type { NeighboursFragment, OverviewQuery } from "../generated";
+import type { ReactNode } from "react";
+import { having, useAnswer } from "../api/answers";
+import type { OverviewQuery, RunLineFragment } from "../generated";
+import { List } from "../lists/List";
+import { type Page, useListing } from "../lists/listing";
 import { assetAddress, Link } from "../shell/router";
-import { AssetLink } from "../ui/AssetLink";
-import { Freshness, Tags } from "../ui/Facts";
+import { useAsOf } from "../time/asOf";
+import { Today } from "../time/Today";
+import { Trust, useTrust } from "../trust/Trust";
+import { Facts, Owners, Time } from "../ui/Facts";
 import { Runs } from "../ui/Runs";
-import { Hidden, Pending } from "../ui/States";
+import { Section } from "../ui/Section";
+import { Answered } from "../ui/States";
 import { number, words } from "../ui/text";
-import { OVERVIEW } from "./queries";
+import { Checks, Columns, Use } from "./DatasetParts";
+import { Neighbours } from "./Neighbours";
+import { OVERVIEW, RUNS } from "./queries";
+import { LinkTypes, Properties } from "./TypeParts";
 
-type Asset = Extract<OverviewQuery["node"], { upstream: unknown }>;
+export type Asset = Extract<OverviewQuery["node"], { owners: unknown }>;
 
 function factsOf(asset: Asset): Record<string, ReactNode> {
   switch (asset.__typename) {
-    case "Dataset":
-      return {
-        Rows: asset.rowCount !== null && number(asset.rowCount),
-        Version: asset.version?.number,
-        Synced: <Freshness at={asset.lastSyncAt} />,
-      };
     case "Credential":
       return { Service: asset.service, Type: words(asset.credentialType), Schedule: asset.syncSchedule };
     case "ObjectType":
       return { Objects: number(asset.objectCount), "Primary key": asset.primaryKey.name };
+    case "Dataset":
+      return { Synced: asset.lastSyncAt && <Time at={asset.lastSyncAt} /> };
     case "Dashboard":
+    case "Pipeline":
       // Anyone who reports lineage can set this, so only a web address becomes a link.
       return {
         Address: /^https?:\/\//i.test(asset.url ?? "") ? (
@@ -39,130 +44,84 @@ function factsOf(asset: Asset): Record<string, ReactNode> {
   }
 }
 
+function About({ asset }: { asset: Asset }) {
+  const asOf = useAsOf();
+  const present = { Description: asset.description, Owners: <Owners owners={asset.owners} />, ...factsOf(asset) };
+  const marked = Object.entries(present).map(([name, fact]) => [
+    name,
+    fact && (
+      <span className="line value">
+        {fact} <Today />
+      </span>
+    ),
+  ]);
+  const version = asset.__typename === "Dataset" ? asset.version : undefined;
+  const stored = {
+    Rows: typeof version?.rowCount === "number" && number(version.rowCount),
+    Version: version ? (
+      <>
+        <Link to={assetAddress(asset.id, "versions", { version: String(version.number) })}>{version.number}</Link>, made{" "}
+        <Time at={version.createdAt} />
+      </>
+    ) : (
+      version === null && (asOf ? "It had none at that time" : "None: only its lineage is known")
+    ),
+  };
+  return (
+    <Section title="About">
+      <Facts className="box padded" of={{ ...Object.fromEntries(marked), ...stored }} />
+    </Section>
+  );
+}
+
 export default function Overview({ id }: { id: string }) {
-  const result = useQuery(OVERVIEW, { variables: { id } });
-  const asset = result.data?.node;
-  if (!asset || !("upstream" in asset)) return <Pending of={result} />;
-  const facts = Object.entries({ Description: asset.description, ...factsOf(asset) }).filter(([, fact]) => fact);
-  const runs = "runs" in asset ? asset.runs : "pipelineRuns" in asset && asset.pipelineRuns;
+  const answer = useAnswer(OVERVIEW, { id, asOf: useAsOf() }, ({ node }) => having(node, "owners"));
+  const [trust, inputs, readers] = [useTrust(id), useListing(10, "reads"), useListing(10, "readers")];
   return (
-    <div className="scroll">
-      <div className="page halves">
-        <div className="stack sections">
-          <section className="stack">
-            <h2>About</h2>
-            {facts.length ? (
-              <dl className="box padded">
-                {facts.map(([name, fact]) => (
-                  <Fragment key={name}>
-                    <dt>{name}</dt>
-                    <dd>{fact}</dd>
-                  </Fragment>
-                ))}
-              </dl>
-            ) : (
-              <p className="box padded muted">It has no description.</p>
-            )}
-          </section>
-          {"columns" in asset && (
-            <Fields
-              title="Columns"
-              fields={asset.columns.map(({ name, dataType, markings }) => ({
-                name,
-                type: dataType,
-                markings,
-                to: assetAddress(id, "fields", { field: name }),
-              }))}
-            />
-          )}
-          {"properties" in asset && (
-            <Fields
-              title="Properties"
-              fields={asset.properties.map((each) => ({ ...each, type: each.propertyType }))}
-            />
-          )}
+    <Answered of={answer}>
+      {(asset) => (
+        <div className="scroll">
+          <div className="page halves">
+            <div className="stack sections">
+              <About asset={asset} />
+              <Trust of={trust} />
+              {asset.__typename === "Dataset" && (
+                <>
+                  <Columns dataset={asset} />
+                  <Checks dataset={asset} />
+                </>
+              )}
+              {asset.__typename === "ObjectType" && (
+                <>
+                  <LinkTypes type={asset} />
+                  <Properties type={asset} />
+                </>
+              )}
+            </div>
+            <div className="stack sections">
+              <Neighbours id={id} side="upstream" listing={inputs} tab="overview" />
+              <Neighbours id={id} side="downstream" listing={readers} tab="overview" />
+              {asset.__typename === "Dataset" && <Use dataset={asset} />}
+              {(asset.__typename === "Dataset" || asset.__typename === "Pipeline") && <LatestRuns id={id} />}
+            </div>
+          </div>
         </div>
-        <div className="stack sections">
-          <Neighbours title="Reads" id={id} {...asset.upstream} />
-          <Neighbours title="Read by" id={id} {...asset.downstream} />
-          {runs && (
-            <section className="stack">
-              <h2>Latest runs</h2>
-              <Runs runs={runs.nodes} />
-            </section>
-          )}
-        </div>
-      </div>
-    </div>
+      )}
+    </Answered>
   );
 }
 
-interface Field {
-  name: string;
-  type: string | null;
-  markings: string[];
-  to?: string;
-}
-
-function Fields({ title, fields }: { title: string; fields: Field[] }) {
-  if (!fields.length) return null;
-  return (
-    <section className="stack">
-      <h2>
-        {title} <small>{number(fields.length)}</small>
-      </h2>
-      <div className="box">
-        <table>
-          <thead>
-            <tr>
-              <th>Name</th>
-              <th>{fields.some(({ type }) => type) && "Type"}</th>
-              <th>{fields.some(({ markings }) => markings.length) && "Markings"}</th>
-            </tr>
-          </thead>
-          <tbody>
-            {fields.map(({ name, type, markings, to }) => (
-              <tr key={name}>
-                <td>
-                  {to ? (
-                    <Link className="link" to={to}>
-                      {name}
-                    </Link>
-                  ) : (
-                    name
-                  )}
-                </td>
-                <td className="muted">{type?.toLowerCase()}</td>
-                <td>
-                  <span className="line">
-                    <Tags tags={markings} tone="warn" />
-                  </span>
-                </td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </div>
-    </section>
+function LatestRuns({ id }: { id: string }) {
+  const listing = useListing(5, "runs");
+  const page = useAnswer(
+    RUNS,
+    { id, ...listing.page },
+    ({ node }): Page<RunLineFragment> | undefined =>
+      having(node, "runs")?.runs ?? having(node, "pipelineRuns")?.pipelineRuns,
   );
-}
-
-function Neighbours({ title, id, nodes, totalCount, restricted }: { title: string; id: string } & NeighboursFragment) {
-  if (!totalCount && !restricted) return null;
   return (
-    <section className="stack">
-      <h2>{title}</h2>
-      <div className="box padded stack">
-        {nodes.map((asset) => (
-          <AssetLink key={asset.id} asset={asset} tab="overview" />
-        ))}
-        {totalCount > nodes.length && (
-          <Link className="link" to={assetAddress(id, "graph")}>
-            + {number(totalCount - nodes.length)} more
-          </Link>
-        )}
-        {restricted > 0 && <Hidden>{number(restricted)} hidden</Hidden>}
-      </div>
-    </section>
+    <List title="Runs" today listing={listing} of={page} empty="None that you can see.">
+      {(runs) => <Runs runs={runs} besides={id} />}
+    </List>
   );
 }

@@ -1,6 +1,7 @@
 import { gql, type TypedDocumentNode as Typed } from "@apollo/client";
 import type * as Api from "../generated";
-import { ASSET_NAME, RUN_LINE } from "../ui/queries";
+import { CHECK_LINE } from "../trust/queries";
+import { ASSET_NAME, COLUMN_NAME, PAGE_INFO, RUN_LINE } from "../ui/queries";
 
 export const ASSET: Typed<Api.AssetQuery, Api.AssetQueryVariables> = gql`
   query Asset($id: ID!) {
@@ -14,49 +15,81 @@ export const ASSET: Typed<Api.AssetQuery, Api.AssetQueryVariables> = gql`
   ${ASSET_NAME}
 `;
 
+export const LINEAGE_CHANGES: Typed<Api.LineageChangesQuery, Api.LineageChangesQueryVariables> = gql`
+  query LineageChanges($id: ID!, $up: Int!, $down: Int!) {
+    node(id: $id) {
+      ... on Asset {
+        lineageChanges(upstreamDepth: $up, downstreamDepth: $down, first: 200) {
+          truncated pageInfo { hasNextPage }
+          nodes { at assetCount assets { name } }
+        }
+      }
+    }
+  }
+`;
+
 export const OVERVIEW: Typed<Api.OverviewQuery, Api.OverviewQueryVariables> = gql`
-  query Overview($id: ID!) {
+  query Overview($id: ID!, $asOf: DateTime) {
     node(id: $id) {
       __typename id
-      ... on Asset {
-        description
-        upstream(first: 12) { ...Neighbours }
-        downstream(first: 12) { ...Neighbours }
-      }
+      ... on Asset { description owners { name email } }
       ... on Credential { service credentialType syncSchedule }
       ... on Dashboard { url }
-      ... on Pipeline { pipelineRuns: runs(first: 5) { nodes { ...RunLine } } }
+      ... on Pipeline { url }
       ... on Dataset {
-        datasetType rowCount lastSyncAt
-        version { id number }
-        columns { id name dataType markings }
-        runs(first: 5) { nodes { ...RunLine } }
+        version(asOf: $asOf) { number createdAt rowCount }
+        lastSyncAt
+        checks { ...CheckLine }
+        usage { ...Used topReaders { name reads } periods { since until } }
+        columns(asOf: $asOf) {
+          id name dataType markings tags description
+          descriptionFrom { ...ColumnName }
+          usage { ...Used }
+        }
       }
       ... on ObjectType {
         objectCount
-        primaryKey { id name }
-        properties { id name propertyType: dataType markings }
+        primaryKey { name }
+        properties { name propertyType: dataType markings columns { ...ColumnName } }
+        linkTypes { name cardinality source { ...AssetName } target { ...AssetName } }
       }
     }
   }
-  fragment Neighbours on AssetConnection {
-    totalCount restricted
-    nodes { ...AssetName }
+  fragment Used on Usage {
+    allReads readers lastReadAt complete
   }
-  ${RUN_LINE}
+  ${CHECK_LINE}
+  ${COLUMN_NAME}
 `;
 
-export const OBJECTS: Typed<Api.ObjectsQuery, Api.ObjectsQueryVariables> = gql`
-  query Objects($type: String!, $first: Int!, $after: String) {
-    objectType(name: $type) {
-      id
-      primaryKey { id name }
-      properties { id name displayName }
-      objects(first: $first, after: $after) {
-        totalCount
-        pageInfo { hasNextPage endCursor }
-        nodes { id key title properties }
+export const NEIGHBOURS: Typed<Api.NeighboursQuery, Api.NeighboursQueryVariables> = gql`
+  query Neighbours($id: ID!, $up: Boolean!, $asOf: DateTime, $search: String, $first: Int!, $after: String) {
+    node(id: $id) {
+      ... on Asset {
+        upstream(asOf: $asOf, search: $search, first: $first, after: $after) @include(if: $up) { ...Side }
+        downstream(asOf: $asOf, search: $search, first: $first, after: $after) @skip(if: $up) { ...Side }
       }
     }
   }
+  fragment Side on AssetConnection {
+    totalCount restricted pageInfo { ...Paging }
+    nodes { ...AssetName }
+  }
+  ${ASSET_NAME}
+  ${PAGE_INFO}
+`;
+
+export const RUNS: Typed<Api.RunsQuery, Api.RunsQueryVariables> = gql`
+  query Runs($id: ID!, $first: Int!, $after: String) {
+    node(id: $id) {
+      ... on Pipeline {
+        pipelineRuns: runs(first: $first, after: $after) { totalCount pageInfo { ...Paging } nodes { ...RunLine } }
+      }
+      ... on Dataset {
+        runs(first: $first, after: $after) { totalCount pageInfo { ...Paging } nodes { ...RunLine } }
+      }
+    }
+  }
+  ${PAGE_INFO}
+  ${RUN_LINE}
 `;

@@ -1,33 +1,37 @@
 import { type Node, type NodeProps, ReactFlow, ReactFlowProvider, ViewportPortal } from "@xyflow/react";
 import "@xyflow/react/dist/base.css";
-import { createContext, type KeyboardEvent, use, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
-import { setParams, useParams } from "../shell/router";
+import { createContext, type KeyboardEvent, use, useMemo, useRef, useState } from "react";
+import { setParams, useParam } from "../shell/router";
+import { abbreviations } from "../ui/abbreviate";
 import { Icon } from "../ui/Icon";
+import { count } from "../ui/text";
 import "./canvas.css";
-import { CardView } from "./CardView";
+import { CardView, type Labels } from "./CardView";
 import { type Card, type Drawing, litBy } from "./drawing";
 import { useCamera, ZOOM } from "./useCamera";
 import { Legend, Wires } from "./Wires";
 
-type CardNode = Node<{ card: Card }>;
+type CardNode = Node<{ card: Card; labels: Labels }>;
 
-export const useSelected = () => useParams().get("select");
+export const useSelected = () => useParam("select");
 
 export const select = (id: string | null) => setParams({ select: id });
 
 const Selection = createContext({ selected: null as string | null, lit: null as Set<string> | null });
 
-function CardNodeView({ data: { card } }: NodeProps<CardNode>) {
+function CardNodeView({ data: { card, labels } }: NodeProps<CardNode>) {
   const { selected, lit } = use(Selection);
   return (
     <div className="slot" data-lit={lit?.has(card.id)}>
-      <CardView card={card} selected={selected === card.id} onSelect={select} />
+      <CardView card={card} labels={labels} selected={selected === card.id} onSelect={select} />
     </div>
   );
 }
 
 const NODE_TYPES = { default: CardNodeView };
 const PAN_STEP = 120;
+/** How many characters of its name, and of its place, a card has room for. */
+const ROOM = { name: 40, place: 17, placeAlone: 30 };
 
 /** Shows a drawing, with the card or wire that the address selects. */
 export function Canvas({ drawing }: { drawing: Drawing }) {
@@ -41,26 +45,26 @@ export function Canvas({ drawing }: { drawing: Drawing }) {
 function Surface({ drawing }: { drawing: Drawing }) {
   const frame = useRef<HTMLDivElement>(null);
   const [ready, setReady] = useState(false);
-  const camera = useCamera(frame, drawing, ready);
+  const [unseen, setUnseen] = useState(0);
   const selected = useSelected();
+  const camera = useCamera(frame, drawing, selected, ready);
   const selection = useMemo(() => ({ selected, lit: litBy(selected, drawing) }), [selected, drawing]);
-  const nodes = useMemo(
-    () =>
-      drawing.cards.map((card): CardNode => {
-        const { id, x, y, width, height } = card;
-        return { id, position: { x, y }, width, height, data: { card } };
-      }),
-    [drawing],
-  );
-
-  // The panel that a selection opens may cover it.
-  const reveal = useEffectEvent((id: string) => {
-    const card = frame.current?.querySelector(`[data-card="${CSS.escape(id)}"]`);
-    if (card && ready) camera.reveal(card);
-  });
-  useEffect(() => {
-    if (selected) reveal(selected);
-  }, [selected]);
+  const { cards, detailed } = drawing;
+  const nodes = useMemo(() => {
+    const shortName = abbreviations(
+      cards.map(({ name }) => name),
+      ROOM.name,
+    );
+    const shortPlace = abbreviations(
+      cards.map(({ place }) => place ?? ""),
+      detailed ? ROOM.placeAlone : ROOM.place,
+    );
+    return cards.map((card): CardNode => {
+      const { id, x, y, width, height } = card;
+      const labels = { name: shortName(card.name), place: shortPlace(card.place ?? "") };
+      return { id, position: { x, y }, width, height, data: { card, labels } };
+    });
+  }, [cards, detailed]);
 
   function onKeyDown(event: KeyboardEvent) {
     const action = {
@@ -90,7 +94,10 @@ function Surface({ drawing }: { drawing: Drawing }) {
       onClickCapture={({ target }) =>
         camera.touch((target as Element).closest<HTMLElement>("[data-card]")?.dataset.card)
       }
-      onFocus={({ target }) => target.matches(".react-flow__viewport :focus-visible") && camera.reveal(target)}
+      onFocus={({ target }) =>
+        target.matches(":focus-visible") &&
+        camera.reveal(target.closest<HTMLElement>("[data-card]")?.dataset.card ?? target.dataset.opens)
+      }
     >
       <Selection value={selection}>
         <ReactFlow
@@ -109,7 +116,11 @@ function Surface({ drawing }: { drawing: Drawing }) {
           disableKeyboardA11y
           onInit={() => setReady(true)}
           // For the style sheet alone, so that a gesture renders nothing.
-          onMove={(_, { zoom }) => frame.current?.toggleAttribute("data-afar", zoom < ZOOM.legible)}
+          onMove={(_, { zoom }) => {
+            const distance = zoom < ZOOM.legible ? "far" : zoom < ZOOM.detailed ? "middle" : "near";
+            if (frame.current && frame.current.dataset.distance !== distance) frame.current.dataset.distance = distance;
+          }}
+          onMoveEnd={() => setUnseen(camera.unseen())}
           onPaneClick={() => select(null)}
         >
           <ViewportPortal>
@@ -128,6 +139,7 @@ function Surface({ drawing }: { drawing: Drawing }) {
           <Icon name="fit" />
         </button>
         <span className="legend">
+          {unseen > 0 && <b>{count(unseen, "card")} out of view</b>}
           <Legend wires={drawing.wires} />
         </span>
       </div>

@@ -45,9 +45,14 @@ const WireView = memo(function WireView({
           d={path}
           role="button"
           tabIndex={0}
+          data-opens={id}
           aria-label={title}
           onClick={() => onSelect(id)}
-          onKeyDown={({ key }) => (key === "Enter" || key === " ") && onSelect(id)}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" && event.key !== " ") return;
+            event.preventDefault();
+            onSelect(id);
+          }}
         />
       )}
       {label && (

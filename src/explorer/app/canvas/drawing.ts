@@ -1,4 +1,5 @@
 // What a canvas shows, whichever query it came from.
+import type { TroubleKind } from "../generated";
 import { grouped } from "../ui/grouped";
 import type { Kind } from "../ui/kinds";
 
@@ -28,10 +29,15 @@ export interface Card extends Box {
   name: string;
   place?: string | null;
   counts?: string;
+  /** Pieces of SQL that a tall card shows under its name. */
+  expressions?: readonly string[];
+  troubles?: readonly TroubleKind[];
   color?: string | null;
   start?: boolean;
   /** Where its chevron leads. */
   to?: string | undefined;
+  /** The id of the card whose details list all that this fold stands for. */
+  listedBy?: string;
   /** What a press does, in place of selecting it. */
   press?: () => void;
   upstream?: Beyond;
@@ -47,6 +53,8 @@ export const LINES = {
   link: "Link",
   manual: "Manual",
   hidden: "Through hidden steps",
+  rows: "Decides rows",
+  trouble: "From a problem to here",
   fold: "Folded",
   instance: "Instance",
 };
@@ -67,6 +75,8 @@ export interface Drawing {
   wires: Wire[];
   /** How far wires reach past the right edge of the cards. */
   overhang?: number;
+  /** Whether its cards have small print, and so must be shown larger. */
+  detailed?: boolean;
 }
 
 export const leftOf = ({ x, y, height }: Box): Point => ({ x, y: y + height / 2 });
@@ -83,24 +93,27 @@ export function curve(points: Point[]): string {
     .join("");
 }
 
-/** The selected card with all that flows into it or out of it, or the selected wire with its ends. */
-export function litBy(selected: string | null, { cards, wires }: Drawing): Set<string> | null {
-  const wire = wires.find(({ id }) => id === selected);
-  if (wire) return new Set([wire.id, wire.source, wire.target]);
-  if (!selected || !cards.some(({ id }) => id === selected)) return null;
-  const lit = new Set([selected]);
-  for (const [from, to] of [
-    ["source", "target"],
-    ["target", "source"],
-  ] as const) {
-    const leaving = grouped(wires, (each) => each[from]);
-    const reached = new Set([selected]);
-    for (const id of reached) {
-      for (const each of leaving.get(id) ?? []) {
-        reached.add(each[to]);
-        lit.add(each.id).add(each[to]);
-      }
+/** The wires that can be reached from some cards, going with the flow or against it. */
+export function wiresFrom(ids: Iterable<string>, wires: Wire[], way: "upstream" | "downstream"): Wire[] {
+  const [from, to] = way === "downstream" ? (["source", "target"] as const) : (["target", "source"] as const);
+  const leaving = grouped(wires, (wire) => wire[from]);
+  const reached = new Set(ids);
+  const found: Wire[] = [];
+  for (const id of reached) {
+    for (const wire of leaving.get(id) ?? []) {
+      reached.add(wire[to]);
+      found.push(wire);
     }
   }
-  return lit;
+  return found;
+}
+
+/** The selected card with all that flows into it or out of it, or the selected wire with its ends. */
+export function litBy(selected: string | null, { cards, wires }: Drawing): Set<string> | null {
+  const withEnds = ({ id, source, target }: Wire) => [id, source, target];
+  const wire = wires.find(({ id }) => id === selected);
+  if (wire) return new Set(withEnds(wire));
+  if (!selected || !cards.some(({ id }) => id === selected)) return null;
+  const flowing = [...wiresFrom([selected], wires, "upstream"), ...wiresFrom([selected], wires, "downstream")];
+  return new Set([selected, ...flowing.flatMap(withEnds)]);
 }

@@ -1,10 +1,10 @@
 // Where the canvas looks: at everything while that is readable, else at what the user last touched.
-import { useReactFlow } from "@xyflow/react";
-import { type RefObject, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { useReactFlow, type Viewport } from "@xyflow/react";
+import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import type { Box, Card, Drawing } from "./drawing";
 
-export const ZOOM = { least: 0.004, legible: 0.25, readable: 0.45, most: 2 };
-const MARGIN = 48;
+/** From `readable` on, no name is drawn smaller than 11 px. From `detailed` on, a card shows all that it has. */
+export const ZOOM = { least: 0.004, legible: 0.25, readable: 0.5, detailed: 0.78, small: 0.9, most: 2 };
 
 function boundsOf(boxes: Box[]): Box {
   const x = Math.min(...boxes.map((box) => box.x));
@@ -13,62 +13,122 @@ function boundsOf(boxes: Box[]): Box {
   return { x, y, width, height: Math.max(...boxes.map((box) => box.y + box.height)) - y };
 }
 
-/** How far a stretch must move to lie within `room`. One that is too long for it stays. */
-function shiftInto(room: number, from: number, length: number): number {
-  if (length > room - 2 * MARGIN) return 0;
-  return Math.max(MARGIN - from, Math.min(0, room - MARGIN - from - length));
+const marginOf = (room: number) => Math.min(48, room / 14);
+
+/** The offset nearest to `offset` with which a stretch lies within `room`, or, if it is longer, fills it. */
+function within(room: number, offset: number, from: number, length: number): number {
+  const limits = [marginOf(room) - from, room - marginOf(room) - from - length];
+  return Math.min(Math.max(offset, Math.min(...limits)), Math.max(...limits));
 }
 
-export function useCamera(frame: RefObject<HTMLElement | null>, { cards, overhang = 0 }: Drawing, ready: boolean) {
+export function useCamera(
+  frame: RefObject<HTMLElement | null>,
+  { cards, wires, overhang = 0, detailed }: Drawing,
+  selected: string | null,
+  ready: boolean,
+) {
   const flow = useReactFlow();
   const before = useRef<Card[] | null>(null);
   const touched = useRef<string | undefined>(undefined);
+  /** Where the camera is going, while it is on its way. */
+  const heading = useRef<Viewport | null>(null);
   const duration = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 180;
   const room = () => frame.current?.getBoundingClientRect() ?? new DOMRect();
+  const viewport = () => heading.current ?? flow.getViewport();
+  const cardOf = (id: string | null | undefined) => cards.find((card) => card.id === id);
 
-  function centred({ x, y, width, height }: Box, zoom: number) {
+  function moveTo(next: Viewport, milliseconds: number) {
+    heading.current = next;
+    void flow.setViewport(next, { duration: milliseconds });
+    setTimeout(() => heading.current === next && (heading.current = null), milliseconds);
+  }
+
+  function centred({ x, y, width, height }: Box, zoom: number): Viewport {
     return { x: room().width / 2 - (x + width / 2) * zoom, y: room().height / 2 - (y + height / 2) * zoom, zoom };
   }
 
-  function whole() {
-    const all = boundsOf(cards);
-    all.width += overhang;
-    const zoom = Math.min(1, (room().width - 2 * MARGIN) / all.width, (room().height - 2 * MARGIN) / all.height);
-    return centred(all, Math.max(zoom, ZOOM.least));
+  function showing(box: Box, { x, y, zoom }: Viewport): Viewport {
+    return {
+      x: within(room().width, x, box.x * zoom, box.width * zoom),
+      y: within(room().height, y, box.y * zoom, box.height * zoom),
+      zoom,
+    };
   }
 
-  const follow = useEffectEvent((shown: Card[]) => {
-    const earlier = before.current;
-    before.current = shown;
-    const fitted = whole();
-    if (fitted.zoom >= ZOOM.readable) return void flow.setViewport(fitted, { duration: earlier ? duration : 0 });
-    const anchor = shown.find(({ id }) => id === touched.current) ?? shown.find(({ start }) => start) ?? shown[0]!;
-    const was = earlier?.find(({ id }) => id === anchor.id);
-    if (!was) return void flow.setViewport(centred(anchor, 0.6));
-    const { x, y, zoom } = flow.getViewport();
-    void flow.setViewport({ x: x + (was.x - anchor.x) * zoom, y: y + (was.y - anchor.y) * zoom, zoom });
-  });
+  function all(): Box {
+    const bounds = boundsOf(cards);
+    return { ...bounds, width: bounds.width + overhang };
+  }
 
+  function whole(): Viewport {
+    const [{ width, height }, bounds] = [room(), all()];
+    const zoom = Math.min(
+      1,
+      (width - 2 * marginOf(width)) / bounds.width,
+      (height - 2 * marginOf(height)) / bounds.height,
+    );
+    return centred(bounds, Math.max(zoom, ZOOM.least));
+  }
+
+  /** Shows a card, or a wire's target with as much of its source as fits. */
+  function revealing(id: string | null | undefined, from: Viewport): Viewport {
+    const wire = wires.find((candidate) => candidate.id === id);
+    const boxes = (wire ? [wire.source, wire.target] : [id]).flatMap((end) => cardOf(end) ?? []);
+    return boxes.reduce((view, box) => showing(box, view), from);
+  }
+
+  function reveal(id: string | null | undefined) {
+    const from = viewport();
+    const next = revealing(id, from);
+    if (next.x !== from.x || next.y !== from.y) moveTo(next, duration / 2);
+  }
+
+  function following(earlier: Card[] | null): Viewport {
+    const fitted = whole();
+    if (fitted.zoom >= (detailed ? ZOOM.small : ZOOM.readable)) return fitted;
+    const anchor = cardOf(touched.current) ?? cards.find(({ start }) => start) ?? cards[0]!;
+    const was = earlier?.find(({ id }) => id === anchor.id);
+    if (!was) return showing(all(), centred(anchor, detailed ? ZOOM.small : 0.6));
+    const { x, y, zoom } = viewport();
+    return { x: x + (was.x - anchor.x) * zoom, y: y + (was.y - anchor.y) * zoom, zoom };
+  }
+
+  const follow = useEffectEvent(() => {
+    const earlier = before.current;
+    before.current = cards;
+    const next = following(earlier);
+    // Without a glide where the cards have moved under the camera, so that the touched one stays where it is.
+    moveTo(revealing(selected, next), earlier && next.zoom !== viewport().zoom ? duration : 0);
+  });
   useLayoutEffect(() => {
-    if (ready && cards.length) follow(cards);
+    if (ready && cards.length) follow();
   }, [ready, cards]);
 
-  function pan(right: number, down: number) {
-    const { x, y, zoom } = flow.getViewport();
-    if (right || down) void flow.setViewport({ x: x + right, y: y + down, zoom }, { duration: duration / 2 });
-  }
+  // The panel that a selection opens takes room from the canvas.
+  const revealSelected = useEffectEvent(() => reveal(selected));
+  useEffect(() => {
+    if (ready && selected) revealSelected();
+  }, [ready, selected]);
 
   return {
-    pan,
-    fit: () => void flow.setViewport(whole(), { duration }),
+    reveal,
+    fit: () => moveTo(whole(), duration),
     zoomIn: () => void flow.zoomIn({ duration }),
     zoomOut: () => void flow.zoomOut({ duration }),
+    pan(right: number, down: number) {
+      const { x, y, zoom } = viewport();
+      moveTo({ x: x + right, y: y + down, zoom }, duration / 2);
+    },
     touch(id: string | undefined) {
       touched.current = id;
     },
-    reveal(element: Element) {
-      const [seen, all] = [element.getBoundingClientRect(), room()];
-      pan(shiftInto(all.width, seen.x - all.x, seen.width), shiftInto(all.height, seen.y - all.y, seen.height));
+    /** How many cards lie wholly outside the canvas. */
+    unseen() {
+      const [{ x, y, zoom }, { width, height }] = [flow.getViewport(), room()];
+      const misses = (from: number, length: number, size: number) => from + length * zoom < 0 || from > size;
+      return cards.filter(
+        (card) => misses(x + card.x * zoom, card.width, width) || misses(y + card.y * zoom, card.height, height),
+      ).length;
     },
   };
 }

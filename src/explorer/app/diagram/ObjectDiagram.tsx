@@ -1,16 +1,14 @@
-import { useQuery } from "@apollo/client/react";
 import { useMemo } from "react";
-import { Canvas } from "../canvas/Canvas";
-import { UNCACHED } from "../api/client";
+import { useAnswer } from "../api/answers";
 import { objectAddress } from "../shell/router";
-import { Empty, Hidden, Pending } from "../ui/States";
-import { count } from "../ui/text";
+import { Answered, Empty } from "../ui/States";
 import { draw } from "./draw";
 import { OBJECT_DIAGRAM } from "./queries";
+import { Sheet } from "./Sheet";
 
 export default function ObjectDiagram({ type, objectKey }: { type: string; objectKey: string }) {
-  const result = useQuery(OBJECT_DIAGRAM, { variables: { type, key: objectKey }, ...UNCACHED });
-  const object = result.data?.object;
+  const answer = useAnswer(OBJECT_DIAGRAM, { type, key: objectKey }, ({ object }) => (object?.diagram ? object : null));
+  const object = answer.data;
   const drawing = useMemo(
     () =>
       object?.diagram &&
@@ -19,19 +17,16 @@ export default function ObjectDiagram({ type, objectKey }: { type: string; objec
       ]),
     [object, type],
   );
-  if (!result.data) return <Pending of={result} />;
-  if (!object?.diagram || !drawing) return <Empty title="Its lineage is hidden from you" />;
   return (
-    <>
-      <div className="toolbar">
-        <span className="muted">Only what made this object</span>
-        <span className="end">
-          {object.diagram.restricted > 0 && <Hidden>{count(object.diagram.restricted, "step")} hidden from you</Hidden>}
-        </span>
-      </div>
-      <div className="split">
-        <Canvas drawing={drawing} />
-      </div>
-    </>
+    <Answered
+      of={answer}
+      gone={<Empty title="It has no diagram">It is gone, or its lineage is hidden from you.</Empty>}
+    >
+      {({ diagram }) => (
+        <Sheet drawing={drawing!} restricted={diagram!.restricted}>
+          <span className="muted">Only what made this object</span>
+        </Sheet>
+      )}
+    </Answered>
   );
 }

@@ -1,16 +1,16 @@
-import { useQuery } from "@apollo/client/react";
 import { useMemo } from "react";
-import { Canvas } from "../canvas/Canvas";
+import { useAnswer } from "../api/answers";
 import { assetAddress, navigate, objectAddress, setParams, useParams } from "../shell/router";
-import { Hidden, Pending } from "../ui/States";
-import { count, number } from "../ui/text";
+import { Answered } from "../ui/States";
+import { number } from "../ui/text";
 import { draw, type Standing } from "./draw";
 import { TYPE_DIAGRAM } from "./queries";
+import { Sheet } from "./Sheet";
 
 export default function TypeDiagram({ id, name }: { id: string; name: string }) {
-  const result = useQuery(TYPE_DIAGRAM, { variables: { name } });
+  const answer = useAnswer(TYPE_DIAGRAM, { name }, (data) => data.objectType);
   const withObjects = useParams().has("objects");
-  const type = result.data?.objectType;
+  const type = answer.data;
   const drawing = useMemo(() => {
     if (!type) return undefined;
     const objects = type.objects.nodes.map((object): Standing => ({
@@ -23,24 +23,19 @@ export default function TypeDiagram({ id, name }: { id: string; name: string }) 
       objects.push({ id: "rest", name: `+ ${number(rest)} more`, press: () => navigate(assetAddress(id, "objects")) });
     return draw(type.diagram, id, withObjects ? objects : []);
   }, [type, id, name, withObjects]);
-  if (!type || !drawing) return <Pending of={result} />;
   return (
-    <>
-      <div className="toolbar">
-        <button
-          className="button"
-          aria-pressed={withObjects}
-          onClick={() => setParams({ objects: withObjects ? null : "1" })}
-        >
-          Show objects
-        </button>
-        <span className="end">
-          {type.diagram.restricted > 0 && <Hidden>{count(type.diagram.restricted, "step")} hidden from you</Hidden>}
-        </span>
-      </div>
-      <div className="split">
-        <Canvas drawing={drawing} />
-      </div>
-    </>
+    <Answered of={answer}>
+      {({ diagram }) => (
+        <Sheet drawing={drawing!} restricted={diagram.restricted}>
+          <button
+            className="button"
+            aria-pressed={withObjects}
+            onClick={() => setParams({ objects: withObjects ? null : "1" })}
+          >
+            Show objects
+          </button>
+        </Sheet>
+      )}
+    </Answered>
   );
 }

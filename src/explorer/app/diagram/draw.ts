@@ -2,7 +2,7 @@
 import { type Box, CARD, type Card, curve, type Drawing, leftOf, PILL, rightOf, type Wire } from "../canvas/drawing";
 import type { ArrowType, SheetFragment } from "../generated";
 import { assetAddress } from "../shell/router";
-import { count, joined, words } from "../ui/text";
+import { ago, count, joined, words } from "../ui/text";
 
 interface Metadata {
   service?: string;
@@ -12,6 +12,8 @@ interface Metadata {
   cardinality?: string;
   color?: string;
   keyColumn?: string;
+  committedAt?: string;
+  sourceTypeId?: string;
   rowCount?: number;
   columnCount?: number;
   objectCount?: number;
@@ -36,6 +38,7 @@ function countsOf({
   syncType,
   trigger,
   requestedBy,
+  committedAt,
   cardinality,
   rowCount,
   columnCount,
@@ -49,6 +52,7 @@ function countsOf({
     syncType && !trigger && "credential not recorded",
     trigger === "PUSH" && `pushed${by}`,
     trigger === "REVERT" && `reverted${by}`,
+    committedAt && ago(committedAt),
     cardinality && words(cardinality),
     rowCount !== undefined && count(rowCount, "row"),
     columnCount !== undefined && count(columnCount, "column"),
@@ -60,8 +64,10 @@ function countsOf({
 /** A stage that has no page of its own opens the page of what it feeds. */
 function addressOf(card: SheetFragment["nodes"][number], sheet: SheetFragment): string | undefined {
   if (card.type === "OBJECT_TYPE") return assetAddress(card.nodeId!, "objects");
-  if (card.type !== "SYNC" && card.type !== "MAPPING" && card.type !== "LINK_TYPE")
-    return assetAddress(card.nodeId!, "overview");
+  if (card.type === "EDIT") return undefined;
+  if (card.type === "LINK_TYPE")
+    return assetAddress((card.metadata as Metadata).sourceTypeId!, "overview", { "links.filter": card.name });
+  if (card.type !== "SYNC" && card.type !== "MAPPING") return assetAddress(card.nodeId!, "overview");
   const key =
     card.type === "MAPPING"
       ? sheet.edges.find(({ targetKey }) => targetKey === card.key)?.sourceKey

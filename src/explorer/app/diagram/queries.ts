@@ -13,7 +13,7 @@ export const TYPE_DIAGRAM: Typed<Api.TypeDiagramQuery, Api.TypeDiagramQueryVaria
   query TypeDiagram($name: String!) {
     objectType(name: $name) {
       id objectCount
-      diagram { ...Sheet }
+      diagram(edits: true) { ...Sheet }
       objects(first: 8) { nodes { id key title } }
     }
   }
@@ -25,7 +25,7 @@ export const OBJECT_DIAGRAM: Typed<Api.ObjectDiagramQuery, Api.ObjectDiagramQuer
     object(type: $type, key: $key) {
       id key title
       objectType { id }
-      diagram { ...Sheet }
+      diagram(edits: true) { ...Sheet }
     }
   }
   ${SHEET}

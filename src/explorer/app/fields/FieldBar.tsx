@@ -1,11 +1,8 @@
-import { useQuery } from "@apollo/client/react";
 import type { ReactNode } from "react";
-import { OriginList, Tags } from "../ui/Facts";
-import { Icon } from "../ui/Icon";
-import { useEscape } from "../ui/Panel";
-import { explain } from "../ui/States";
+import { Expressions, Facts, Tags } from "../ui/Facts";
+import { CloseButton, useClosing } from "../ui/Panel";
 import { words } from "../ui/text";
-import { FIELD_ORIGINS } from "./queries";
+import { formulasOf } from "./formulas";
 import type { Field, FieldLineage, Table } from "./tables";
 
 interface Props {
@@ -14,15 +11,22 @@ interface Props {
   field: Field;
   onClose: () => void;
   actions?: ReactNode;
-  children?: ReactNode;
+  /** Tells how the field is made, in place of the strands that are drawn. */
+  facts?: ReactNode;
 }
 
 /** The selected field. It lies below the tables, so that selecting moves none of them. */
-export function FieldBar({ lineage, table, field, onClose, actions, children }: Props) {
-  useEscape(onClose);
-  const arriving = lineage.strands.filter(({ to }) => to === field.id);
-  const flows = [...new Set(arriving.flatMap((strand) => strand.flows))];
-  const expressions = [...new Set(arriving.map(({ expression }) => expression))].filter(Boolean);
+export function FieldBar({ lineage, table, field, onClose, actions, facts }: Props) {
+  const close = useClosing(field.id, onClose);
+  const names = new Map(
+    lineage.tables.flatMap(({ name, fields }) => fields.map((own) => [own.id, `${name}.${own.name}`])),
+  );
+  const arriving = facts ? [] : lineage.strands.filter(({ to }) => to === field.id);
+  const formulas =
+    field.name === null ? [] : formulasOf(arriving.map((strand) => ({ ...strand, source: names.get(strand.from)! })));
+  const conditions = lineage.strands.flatMap((strand) =>
+    strand.from === field.id || strand.to === field.id ? strand.conditions : [],
+  );
   return (
     <aside className="field-bar" aria-label="Selected field">
       <h2>
@@ -31,42 +35,20 @@ export function FieldBar({ lineage, table, field, onClose, actions, children }: 
       </h2>
       <div className="line">
         {actions}
-        <button className="button quiet" onClick={onClose} aria-label="Close">
-          <Icon name="close" />
-        </button>
+        <CloseButton close={close} />
       </div>
-      <dl>
-        {flows.length > 0 && (
-          <>
-            <dt>Made by</dt>
-            <dd className="line">
-              <Tags tags={flows.map(words)} />
-              {expressions.map((expression) => (
-                <code key={expression}>{expression}</code>
-              ))}
-            </dd>
-          </>
-        )}
-        {children}
-      </dl>
+      {facts}
+      <Facts
+        of={{
+          "Made by": arriving.length > 0 && (
+            <span className="line">
+              <Expressions of={formulas} />
+              <Tags tags={[...new Set(arriving.flatMap(({ flows }) => flows))].map(words)} />
+            </span>
+          ),
+          Conditions: conditions.length > 0 && <Expressions of={conditions} />,
+        }}
+      />
     </aside>
-  );
-}
-
-export function FieldOrigins(variables: { id: string; name: string; asOf: string | null }) {
-  const { data, error } = useQuery(FIELD_ORIGINS, { variables });
-  const column = data?.node && "column" in data.node ? data.node.column : undefined;
-  return (
-    <>
-      <dt>Origins</dt>
-      <dd className="line">
-        {column ? (
-          <OriginList origins={column.origins} />
-        ) : (
-          <span className="muted">{error ? explain(error) : "…"}</span>
-        )}
-        {column && <Tags tags={column.markings} tone="warn" />}
-      </dd>
-    </>
   );
 }

@@ -1,5 +1,6 @@
 import { type CSSProperties, Fragment, type KeyboardEvent, memo, useEffect, useMemo, useState } from "react";
 import { assetAddress, Link } from "../shell/router";
+import { abbreviations } from "../ui/abbreviate";
 import { Icon } from "../ui/Icon";
 import { KindIcon } from "../ui/kinds";
 import { count } from "../ui/text";
@@ -10,31 +11,46 @@ import { type Field, type FieldLineage, type Role, type Strand, styleOf } from "
 interface Props {
   lineage: FieldLineage;
   titles: Partial<Record<Role, string>>;
+  /** What a side without tables says. */
+  none?: Partial<Record<Role, string>>;
   selected: string | null;
-  pinned?: boolean;
+  /** The field whose neighbours alone are shown. */
+  pinned?: string | null;
   onSelect: (id: string | null) => void;
 }
 
-/** Up and down move between the fields of one role. */
+/** How many characters of its name a table's head has room for, and how many at the end of a field's always show. */
+const NAME_ROOM = 38;
+const TAIL = 10;
+const PAGE = 15;
+
+/** Moves the focus between the fields of one role. */
 function step(event: KeyboardEvent<HTMLElement>) {
-  const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const by = { ArrowDown: 1, ArrowUp: -1, PageDown: PAGE, PageUp: -PAGE, End: Infinity, Home: -Infinity }[event.key];
   if (!by) return;
   event.preventDefault();
   const rows = [...event.currentTarget.querySelectorAll<HTMLElement>(".field")];
-  rows[rows.indexOf(event.target as HTMLElement) + by]?.focus();
+  rows[Math.max(0, Math.min(rows.indexOf(event.target as HTMLElement) + by, rows.length - 1))]?.focus();
 }
 
-export function FieldMap({ lineage, titles, selected, pinned = false, onSelect }: Props) {
+export function FieldMap({ lineage, titles, none, selected, pinned = null, onSelect }: Props) {
   const [unfolded, setUnfolded] = useState<ReadonlySet<string>>(new Set());
-  const pin = pinned ? selected : null;
-  const arrangement = useMemo(() => arrange(lineage, pin, unfolded), [lineage, pin, unfolded]);
+  const arrangement = useMemo(() => arrange(lineage, pinned, unfolded), [lineage, pinned, unfolded]);
   const lit = arrangement.strands.filter(({ from, to }) => from === selected || to === selected);
   const neighbours = new Set(lit.flatMap(({ from, to }) => [from, to]));
+  const shortName = useMemo(
+    () =>
+      abbreviations(
+        lineage.tables.map(({ name }) => name),
+        NAME_ROOM,
+      ),
+    [lineage],
+  );
   const roles = Object.keys(titles) as Role[];
   const sizes = { "--row": `${ROW}px`, "--head": `${HEAD}px`, "--height": `${arrangement.height}px` } as CSSProperties;
 
   useEffect(() => {
-    if (selected) document.getElementById(selected)?.scrollIntoView({ block: "nearest" });
+    if (selected) document.getElementById(selected)?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }, [selected, pinned]);
 
   return (
@@ -47,10 +63,10 @@ export function FieldMap({ lineage, titles, selected, pinned = false, onSelect }
               <Strands arrangement={arrangement} strands={lit} into={role} lit />
             </div>
           )}
-          <section aria-label={titles[role]} onKeyDown={step}>
-            <h3>{titles[role]}</h3>
+          <div className="role" role="group" aria-label={titles[role]} onKeyDown={step}>
+            <p className="caption">{titles[role]}</p>
             <div className="tables">
-              {!arrangement.columns[role].length && <p className="none">None</p>}
+              {!arrangement.columns[role].length && <p className="none">{none?.[role] ?? "None"}</p>}
               {arrangement.columns[role].map((placed) => (
                 <div
                   key={placed.table.id}
@@ -59,7 +75,7 @@ export function FieldMap({ lineage, titles, selected, pinned = false, onSelect }
                   data-role={role}
                   style={{ top: placed.top }}
                 >
-                  <Head {...placed} />
+                  <Head {...placed} label={shortName(placed.table.name)} />
                   {placed.fields.map((field, place) => (
                     <Row
                       key={field.id}
@@ -80,18 +96,23 @@ export function FieldMap({ lineage, titles, selected, pinned = false, onSelect }
                 </div>
               ))}
             </div>
-          </section>
+          </div>
         </Fragment>
       ))}
     </div>
   );
 }
 
-function Head({ table: { kind, name, role, assetId } }: Placed) {
+function Head({ table: { kind, name, role, assetId, partial }, label }: Placed & { label: string }) {
   return (
     <header title={name}>
       <KindIcon kind={kind} />
-      <b className="clip">{name}</b>
+      <b>{label}</b>
+      {partial && (
+        <span className="partial" title="Its column lineage is not complete">
+          <Icon name="question" />
+        </span>
+      )}
       {assetId && role !== "target" && (
         <Link
           to={assetAddress(assetId, kind === "DATASET" || kind === "TIME_SERIES" ? "fields" : "overview")}
@@ -115,6 +136,7 @@ const Row = memo(function Row({ field: { id, name, type }, state, first, onSelec
   return (
     <button
       id={id}
+      data-opens={id}
       className="field"
       data-state={state}
       aria-pressed={selected}
@@ -122,11 +144,23 @@ const Row = memo(function Row({ field: { id, name, type }, state, first, onSelec
       title={name ?? "The whole table: which rows it has"}
       onClick={() => onSelect(selected ? null : id)}
     >
-      {name === null ? <i>all rows</i> : <code className="clip">{name}</code>}
+      {name === null ? <i>all rows</i> : <FieldName name={name} />}
       {type && <small className="clip">{type}</small>}
     </button>
   );
 });
+
+/** Names often differ only at the end, so it is the middle that gives way. */
+function FieldName({ name }: { name: string }) {
+  const characters = [...name];
+  if (characters.length <= 2 * TAIL) return <code>{name}</code>;
+  return (
+    <code className="two-ends">
+      <span className="clip">{characters.slice(0, -TAIL).join("")}</span>
+      {characters.slice(-TAIL).join("")}
+    </code>
+  );
+}
 
 interface StrandsProps {
   arrangement: Arrangement;

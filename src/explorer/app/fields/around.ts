@@ -1,10 +1,19 @@
-import type { FieldsQuery, HopFragment, TabledFragment } from "../generated";
-import { kindOf } from "../ui/AssetLink";
-import { fieldId, fieldIn, type FieldLineage, type Role, type Table, tableId } from "./tables";
+import type {
+  AssetNameFragment,
+  ColumnMappingFragment,
+  FieldsQuery,
+  HopFragment,
+  PinnedQuery,
+  TabledFragment,
+} from "../generated";
+import { kindOf } from "../ui/links";
+import { fieldId, fieldIn, type FieldLineage, type Role, type Strand, type Table, tableId } from "./tables";
 
 export type Dataset = Extract<FieldsQuery["node"], { causes: unknown }>;
 
-function tableOf(asset: TabledFragment, role: Role): Table {
+export type Pinned = NonNullable<Extract<PinnedQuery["node"], { column: unknown }>["column"]>;
+
+function tableOf(asset: TabledFragment | AssetNameFragment, role: Role): Table {
   const { id: assetId, namespace, name } = asset;
   const table: Table = {
     id: tableId(role, asset.kind, namespace, name),
@@ -24,6 +33,12 @@ function tableOf(asset: TabledFragment, role: Role): Table {
   return table;
 }
 
+function strandOf(from: Table, to: Table, mapping: ColumnMappingFragment): Strand {
+  const { source, target, targetProperty, flows, expressions, conditions } = mapping;
+  const fed = (target ?? targetProperty)?.name ?? null;
+  return { from: fieldIn(from, source.name), to: fieldIn(to, fed), flows, expressions, conditions };
+}
+
 /** A dataset with what it reads and what reads it. One that does both, or reads itself, gets a table in each role. */
 export function around(dataset: Dataset): FieldLineage {
   const target = tableOf(dataset, "target");
@@ -36,15 +51,28 @@ export function around(dataset: Dataset): FieldLineage {
       if (edge[near].id !== dataset.id || !asset) continue;
       const table = tableOf(asset, role);
       const [from, to] = role === "cause" ? [table, target] : [target, table];
+      table.partial = edge.derivations.some(({ columnsKnown, capture }) => !columnsKnown && capture !== "SYNC");
       lineage.tables.push(table);
-      for (const { source, target: column, targetProperty, flows, expression } of edge.columns) {
-        const fed = (column ?? targetProperty)?.name ?? null;
-        lineage.strands.push({ from: fieldIn(from, source.name), to: fieldIn(to, fed), flows, expression });
-      }
+      lineage.strands.push(...edge.columns.map((mapping) => strandOf(from, to, mapping)));
     }
   }
 
   add("cause", dataset.causes);
   add("impact", dataset.impacts);
   return lineage;
+}
+
+/** A dataset with the neighbours of one of its columns, which that column's own edges give. */
+export function aroundColumn(dataset: Dataset, { upstream, downstream }: Pinned): FieldLineage {
+  const target = tableOf(dataset, "target");
+  const tables = new Map([[target.id, target]]);
+  function table(asset: AssetNameFragment, role: Role): Table {
+    const fresh = tableOf(asset, role);
+    return tables.get(fresh.id) ?? tables.set(fresh.id, fresh).get(fresh.id)!;
+  }
+  const strands = [
+    ...upstream.nodes.map((edge) => strandOf(table(edge.source.dataset, "cause"), target, edge)),
+    ...downstream.nodes.map((edge) => strandOf(target, table(edge.targetAsset, "impact"), edge)),
+  ];
+  return { tables: [...tables.values()], strands };
 }

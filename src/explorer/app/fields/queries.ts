@@ -1,6 +1,6 @@
 import { gql, type TypedDocumentNode as Typed } from "@apollo/client";
 import type * as Api from "../generated";
-import { ASSET_NAME, COLUMN_MAPPING, ORIGINS } from "../ui/queries";
+import { ASSET_NAME, COLUMN_MAPPING, ORIGINS, PAGE_INFO } from "../ui/queries";
 
 export const FIELDS: Typed<Api.FieldsQuery, Api.FieldsQueryVariables> = gql`
   query Fields($id: ID!, $asOf: DateTime, $limit: Int!) {
@@ -18,6 +18,7 @@ export const FIELDS: Typed<Api.FieldsQuery, Api.FieldsQueryVariables> = gql`
     edges {
       source { id }
       target { id }
+      derivations { capture columnsKnown }
       columns { ...ColumnMapping }
     }
   }
@@ -30,17 +31,57 @@ export const FIELDS: Typed<Api.FieldsQuery, Api.FieldsQueryVariables> = gql`
   ${COLUMN_MAPPING}
 `;
 
-export const FIELD_ORIGINS: Typed<Api.FieldOriginsQuery, Api.FieldOriginsQueryVariables> = gql`
-  query FieldOrigins($id: ID!, $name: String!, $asOf: DateTime) {
+export const PINNED: Typed<Api.PinnedQuery, Api.PinnedQueryVariables> = gql`
+  query Pinned($id: ID!, $name: String!, $asOf: DateTime, $first: Int!, $causesAfter: String, $impactsAfter: String) {
     node(id: $id) {
-      id
       ... on Dataset {
         column(name: $name, asOf: $asOf) {
-          id markings
+          name
+          impact(depth: 1, asOf: $asOf) { gaps }
+          upstream(asOf: $asOf, first: $first, after: $causesAfter) {
+            totalCount restricted pageInfo { ...Paging }
+            nodes { ...ColumnMapping source { dataset { ...AssetName } } }
+          }
+          downstream(asOf: $asOf, first: $first, after: $impactsAfter) {
+            totalCount restricted pageInfo { ...Paging }
+            nodes { ...ColumnMapping targetAsset { ...AssetName } }
+          }
+        }
+      }
+    }
+  }
+  ${ASSET_NAME}
+  ${COLUMN_MAPPING}
+  ${PAGE_INFO}
+`;
+
+export const COLUMN_FACTS: Typed<Api.ColumnFactsQuery, Api.ColumnFactsQueryVariables> = gql`
+  query ColumnFacts($id: ID!, $name: String!, $asOf: DateTime) {
+    node(id: $id) {
+      ... on Dataset {
+        column(name: $name, asOf: $asOf) {
+          markings description
           origins(asOf: $asOf) { ...Origins }
+          countedRows(asOf: $asOf) { expressions }
+          upstream(asOf: $asOf, first: 1000) {
+            restricted pageInfo { hasNextPage }
+            nodes { flows expressions source { ...ColumnName } }
+          }
         }
       }
     }
   }
   ${ORIGINS}
+`;
+
+export const COLUMN_NAMES: Typed<Api.ColumnNamesQuery, Api.ColumnNamesQueryVariables> = gql`
+  query ColumnNames($id: ID!, $name: String!, $asOf: DateTime) {
+    node(id: $id) {
+      id
+      ... on Dataset {
+        columns(asOf: $asOf) { name }
+        column(name: $name, asOf: $asOf) { id name }
+      }
+    }
+  }
 `;

@@ -1,5 +1,6 @@
 // Field lineage as tables in up to three roles, and strands between their fields.
 import type { Flow } from "../generated";
+import { matches } from "../lists/listing";
 import type { Kind } from "../ui/kinds";
 
 export type Role = "cause" | "target" | "impact";
@@ -19,13 +20,16 @@ export interface Table {
   name: string;
   assetId?: string | undefined;
   fields: Field[];
+  /** Whether the step between it and the target lacks column lineage, so that strands may be missing. */
+  partial?: boolean;
 }
 
 export interface Strand {
   from: string;
   to: string;
   flows: Flow[];
-  expression: string | null;
+  expressions: readonly string[];
+  conditions: readonly string[];
 }
 
 export interface FieldLineage {
@@ -35,7 +39,7 @@ export interface FieldLineage {
 
 const ROW_FLOWS = new Set<Flow>(["JOIN", "FILTER", "GROUP_BY", "SORT"]);
 
-export function styleOf({ flows }: Strand): "value" | "join" | "filter" {
+export function styleOf({ flows }: Pick<Strand, "flows">): "value" | "join" | "filter" {
   if (!flows.length || flows.some((flow) => !ROW_FLOWS.has(flow))) return "value";
   return flows.includes("JOIN") ? "join" : "filter";
 }
@@ -65,4 +69,18 @@ export function fieldIn(table: Table, name: string | null): string {
   if (table.fields.some((field) => field.name === name)) return id;
   table.fields.splice(table.fields.at(-1)?.name === null ? -1 : table.fields.length, 0, { id, name });
   return id;
+}
+
+/** The fields whose names match a filter, with the fields that their strands lead to. */
+export function narrowed({ tables, strands }: FieldLineage, filter: string): FieldLineage {
+  const fields = tables.flatMap((table) => table.fields);
+  const found = new Set(fields.filter(({ name }) => matches(name ?? "", filter)).map(({ id }) => id));
+  const touching = strands.filter(({ from, to }) => found.has(from) || found.has(to));
+  const kept = new Set([...found, ...touching.flatMap(({ from, to }) => [from, to])]);
+  return {
+    strands: touching,
+    tables: tables
+      .map((table) => ({ ...table, fields: table.fields.filter(({ id }) => kept.has(id)) }))
+      .filter((table) => table.fields.length > 0 || table.role === "target"),
+  };
 }

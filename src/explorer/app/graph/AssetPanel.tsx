@@ -1,58 +1,100 @@
+import { useApolloClient } from "@apollo/client/react";
+import { useState } from "react";
+import { having } from "../api/answers";
+import { Neighbours } from "../asset/Neighbours";
 import { select } from "../canvas/Canvas";
-import { assetAddress, Link } from "../shell/router";
-import { kindOf, placeOf } from "../ui/AssetLink";
-import { Badge, KindIcon } from "../ui/kinds";
+import { useLocalListing } from "../lists/listing";
+import { assetAddress, Link, setParams, type Tab } from "../shell/router";
+import { Trust, useTrust } from "../trust/Trust";
+import { Badge } from "../ui/kinds";
+import { kindOf, placeOf } from "../ui/links";
 import { Panel } from "../ui/Panel";
-import { joined } from "../ui/text";
+import { joined, words } from "../ui/text";
 import { countsOf } from "./draw";
-import { type Asset, edgeId, type Shown } from "./folding";
+import type { Asset } from "./folding";
+import { WAY } from "./queries";
+import type { Question, Side } from "./question";
 
-const LISTS = [
-  ["Edges in", "target", "source"],
-  ["Edges out", "source", "target"],
-] as const;
+function tabsOf({ kind }: Asset): Tab[] {
+  if (kind === "OBJECT_TYPE") return ["overview", "objects"];
+  return kind === "DATASET" ? ["overview", "fields", "impact"] : ["overview", "impact"];
+}
 
-export function AssetPanel({ asset, shown, asOf }: { asset: Asset; shown: Shown; asOf: string | null }) {
+export function AssetPanel({ asset, question }: { asset: Asset; question: Question }) {
   return (
-    <Panel title={asset.name} onClose={() => select(null)}>
+    <Panel title={asset.name} subject={asset.id} onClose={() => select(null)}>
       <div className="stack">
-        <div className="line muted">
-          <Badge kind={kindOf(asset)} /> {joined(placeOf(asset), countsOf(asset))}
+        <div className="line muted value">
+          <Badge kind={kindOf(asset)} /> {joined(placeOf(asset), countsOf(asset, question.asOf))}
         </div>
-        {asset.description && <p>{asset.description}</p>}
+        {asset.description && <p className="value">{asset.description}</p>}
       </div>
       <div className="line">
-        <Link className="button" to={assetAddress(asset.id, "graph", { at: asOf })}>
-          Centre here
-        </Link>
-        {asset.kind === "DATASET" && (
-          <Link className="button" to={assetAddress(asset.id, "fields", { at: asOf })}>
-            Fields
+        {asset.id !== question.id && (
+          <Link className="button" to={assetAddress(asset.id, "graph")}>
+            Centre here
           </Link>
         )}
-        <Link className="button" to={assetAddress(asset.id, asset.kind === "OBJECT_TYPE" ? "objects" : "impact")}>
-          {asset.kind === "OBJECT_TYPE" ? "Objects" : "Impact"}
-        </Link>
+        {tabsOf(asset).map((tab) => (
+          <Link key={tab} className="button" to={assetAddress(asset.id, tab)}>
+            {words(tab)}
+          </Link>
+        ))}
       </div>
-      {LISTS.map(([title, near, far]) => {
-        const edges = shown.edges.filter((edge) => edge[near].id === asset.id);
-        return (
-          edges.length > 0 && (
-            <section key={title} className="stack">
-              <h3>{title}</h3>
-              {edges.map((edge) => {
-                const other = shown.assets.get(edge[far].id)!;
-                return (
-                  <button key={other.id} className="named" onClick={() => select(edgeId(edge))}>
-                    <KindIcon kind={kindOf(other)} />
-                    <span className="clip">{other.name}</span>
-                  </button>
-                );
-              })}
-            </section>
-          )
-        );
-      })}
+      <Problems id={asset.id} question={question} />
+      <Edges id={asset.id} side="upstream" />
+      <Edges id={asset.id} side="downstream" />
     </Panel>
+  );
+}
+
+function Problems({ id, question }: { id: string; question: Question }) {
+  const isStart = id === question.id && !question.asOf;
+  return (
+    <Trust
+      of={useTrust(id)}
+      action={({ asset }) => isStart && asset.id !== id && <ShowWay from={asset.id} question={question} />}
+    />
+  );
+}
+
+/** Deepens the graph until it reaches an asset upstream, and selects that. */
+function ShowWay({ from, question }: { from: string; question: Question }) {
+  const client = useApolloClient();
+  const [fault, setFault] = useState("");
+  async function show() {
+    const { data } = await client.query({ query: WAY, variables: { from, to: question.id } });
+    const path = having(data?.node, "paths")?.paths.paths[0];
+    if (!path) return setFault("No edge that can be drawn leads from it to here.");
+    const depth = Math.max(question.upstream, path.assets.length - 1 + path.hiddenSteps);
+    setParams({ upstream: String(depth), show: path.assets.map(({ id }) => id), select: from });
+  }
+  return (
+    <span className="line">
+      <button className="button" onClick={() => show().catch((error: Error) => setFault(error.message))}>
+        Show the way from there
+      </button>
+      {fault && <small role="alert">{fault}</small>}
+    </span>
+  );
+}
+
+function Edges({ id, side }: { id: string; side: Side }) {
+  return (
+    <Neighbours
+      id={id}
+      side={side}
+      listing={useLocalListing(10)}
+      tab="graph"
+      action={(other) => (
+        <button
+          className="button"
+          aria-label={`Edge ${side === "upstream" ? "from" : "to"} ${other.name}`}
+          onClick={() => select(side === "upstream" ? `${other.id}.${id}` : `${id}.${other.id}`)}
+        >
+          Edge
+        </button>
+      )}
+    />
   );
 }

@@ -1,79 +1,67 @@
-import { useQuery } from "@apollo/client/react";
+import { useAnswer } from "../api/answers";
 import { select } from "../canvas/Canvas";
-import type { AccountFragment, ColumnMappingFragment } from "../generated";
-import { AssetLink } from "../ui/AssetLink";
-import { Time } from "../ui/Facts";
+import type { AssetNameFragment, ColumnMappingFragment, DerivedFragment } from "../generated";
+import { Items, List } from "../lists/List";
+import { pageOf, useLocalListing } from "../lists/listing";
+import { Link } from "../shell/router";
+import { scriptAddress } from "../sql/draft";
+import { useAsOf } from "../time/asOf";
+import { Expressions, Facts, Time } from "../ui/Facts";
+import { AssetLink } from "../ui/links";
 import { Panel } from "../ui/Panel";
 import { Sql } from "../ui/Sql";
-import { Hidden, Pending } from "../ui/States";
+import { Answered, Hidden } from "../ui/States";
 import { count, words } from "../ui/text";
-import type { Asset } from "./folding";
-import { EDGE } from "./queries";
+import { edgeId, type Shown } from "./folding";
+import { EDGE, HAS_SCRIPT } from "./queries";
 
-interface Props {
-  source: Asset;
-  target: Asset;
-  hiddenSteps: number;
-  asOf: string | null;
-}
-
-export function EdgePanel(edge: Props) {
+/** The edge between two assets, which need not be drawn. */
+export function EdgePanel({ source, target, shown }: { source: string; target: string; shown: Shown }) {
+  const id = `${source}.${target}`;
+  const hiddenSteps = shown.edges.find((edge) => edgeId(edge) === id)?.hiddenSteps;
   return (
-    <Panel title="Edge" onClose={() => select(null)}>
-      <dl className="ends">
-        <dt>From</dt>
-        <dd>
-          <AssetLink asset={edge.source} />
-        </dd>
-        <dt>To</dt>
-        <dd>
-          <AssetLink asset={edge.target} />
-        </dd>
-      </dl>
-      {edge.hiddenSteps ? (
-        <Hidden>It passes through {count(edge.hiddenSteps, "step")} hidden from you.</Hidden>
+    <Panel title="Edge" subject={id} onClose={() => select(null)}>
+      {hiddenSteps ? (
+        <>
+          <Ends source={shown.assets.get(source)!} target={shown.assets.get(target)!} />
+          <Hidden>It passes through {count(hiddenSteps, "step")} hidden from you.</Hidden>
+        </>
       ) : (
-        <Details {...edge} />
+        <Details source={source} target={target} />
       )}
     </Panel>
   );
 }
 
-function Details({ source, target, asOf }: Props) {
-  // An edge is reached by one hop from either end. The end with fewer neighbours gives the smaller answer.
-  const [inputs, readers] = [target.upstream, source.downstream].map((side) => side.totalCount + side.restricted) as [
-    number,
-    number,
-  ];
-  const hop = inputs <= readers ? { id: target.id, up: 1, down: 0 } : { id: source.id, up: 0, down: 1 };
-  const result = useQuery(EDGE, { variables: { ...hop, asOf, limit: Math.min(inputs, readers) + 1 } });
-  const node = result.data?.node;
-  if (!node || !("lineage" in node)) return <Pending of={result} />;
-  const edge = node.lineage.edges.find((each) => each.source.id === source.id && each.target.id === target.id);
-  if (!edge) return <p className="muted">This edge has just been removed.</p>;
+function Ends({ source, target }: Record<"source" | "target", AssetNameFragment>) {
+  return <Facts className="ends" of={{ From: <AssetLink asset={source} />, To: <AssetLink asset={target} /> }} />;
+}
+
+function Details(ends: { source: string; target: string }) {
+  const asOf = useAsOf();
   return (
-    <>
-      {edge.derivations.map((derivation) => (
-        <Account key={`${derivation.capture} ${derivation.origin}`} {...derivation} />
-      ))}
-      {edge.columns.length > 0 && <Mappings columns={edge.columns} />}
-    </>
+    <Answered
+      of={useAnswer(EDGE, { ...ends, asOf }, (data) => data.edge)}
+      gone={<p className="muted">There {asOf ? "was no such edge at that time" : "is no such edge now"}.</p>}
+    >
+      {(edge) => (
+        <>
+          <Ends {...edge} />
+          {edge.derivations.map((derivation, place) => (
+            <Derivation key={place} {...derivation} />
+          ))}
+          <Mappings columns={edge.columns} />
+        </>
+      )}
+    </Answered>
   );
 }
 
-function Account({
-  capture,
-  origin,
-  pipeline,
-  sql,
-  description,
-  columnsKnown,
-  problems,
-  updatedAt,
-  updatedBy,
-}: AccountFragment) {
+function Derivation(derivation: DerivedFragment) {
+  const { capture, origin, pipeline, sql, description, columnsKnown, problems, updatedAt, updatedBy } = derivation;
+  const script = useAnswer(HAS_SCRIPT, origin && sql ? { origin } : null, (data) => data.script).data;
   return (
-    <section className="stack">
+    <div className="stack">
       <div className="line">
         <span className="tag">{words(capture)}</span>
         <span className="value">{origin}</span>
@@ -82,52 +70,43 @@ function Account({
         </small>
       </div>
       {pipeline && <AssetLink asset={pipeline} tab="overview" />}
-      {description && <p>{description}</p>}
+      {description && <p className="value">{description}</p>}
       {sql && <Sql text={sql} />}
+      {script && (
+        <Link className="link" to={scriptAddress(script.origin)}>
+          Review an edit of this script
+        </Link>
+      )}
       {!columnsKnown && capture !== "SYNC" && <p className="note">Its column lineage is not complete.</p>}
-      {problems.map(({ message }) => (
-        <p key={message} className="note">
+      {problems.map(({ message }, place) => (
+        <p key={place} className="note">
           {message}
         </p>
       ))}
-    </section>
+    </div>
   );
 }
 
+const fedBy = ({ target, targetProperty }: ColumnMappingFragment) => (target ?? targetProperty)?.name;
+
 function Mappings({ columns }: { columns: ColumnMappingFragment[] }) {
+  const listing = useLocalListing(25);
+  const page = pageOf(listing, columns, (mapping) => `${mapping.source.name} ${fedBy(mapping) ?? ""}`);
   return (
-    <table aria-label="Column mappings">
-      <thead>
-        <tr>
-          <th>Column</th>
-          <th>Feeds</th>
-          <th>How</th>
-        </tr>
-      </thead>
-      <tbody>
-        {columns.map(({ source, target, targetProperty, flows, expression }) => {
-          const fed = target ?? targetProperty;
-          return (
-            <tr key={`${source.id} ${fed?.id}`} title={expression ?? undefined}>
-              <td>
-                <code>{source.name}</code>
-              </td>
-              <td>
-                {fed ? (
-                  <code>{fed.name}</code>
-                ) : (
-                  <small>
-                    <i>all rows</i>
-                  </small>
-                )}
-              </td>
-              <td>
-                <small>{flows.map(words).join(", ")}</small>
-              </td>
-            </tr>
-          );
-        })}
-      </tbody>
-    </table>
+    <List title="Column mappings" listing={listing} of={page} filtered>
+      {(mappings) => (
+        <Items of={mappings}>
+          {(mapping) => (
+            <>
+              <span className="value">
+                <code>{mapping.source.name}</code> → {fedBy(mapping) ? <code>{fedBy(mapping)}</code> : <i>all rows</i>}{" "}
+                <small>{mapping.flows.map(words).join(", ")}</small>
+              </span>
+              <Expressions of={[...mapping.expressions, ...mapping.conditions]} />
+            </>
+          )}
+        </Items>
+      )}
+    </List>
   );
 }

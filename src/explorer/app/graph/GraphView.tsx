@@ -1,87 +1,91 @@
 import { useMemo } from "react";
-import { Canvas, useSelected } from "../canvas/Canvas";
+import { partOf } from "../api/answers";
+import { Canvas, select, useSelected } from "../canvas/Canvas";
 import { setParams } from "../shell/router";
+import { problemsOf, useTrust, verdictOf } from "../trust/Trust";
 import { Icon } from "../ui/Icon";
-import { Empty, Hidden, Pending } from "../ui/States";
+import { Answered, Hidden } from "../ui/States";
 import { count, words } from "../ui/text";
-import { TimePicker } from "../ui/TimePicker";
+import { Status } from "../ui/Verdict";
 import { AssetPanel } from "./AssetPanel";
-import { draw } from "./draw";
+import { draw, withWaysFrom } from "./draw";
 import { EdgePanel } from "./EdgePanel";
-import { edgeId, fold } from "./folding";
-import { DEFAULT_DEPTH, MAX_DEPTH, type Side, SIDES, useQuestion } from "./question";
-import { type Answer, useWalks } from "./useWalks";
+import { fold, type Shown } from "./folding";
+import { DEFAULT_DEPTH, MAX_DEPTH, type Question, type Side, SIDES, useQuestion } from "./question";
+import { useWalks } from "./useWalks";
 
 export default function GraphView({ id }: { id: string }) {
   const question = useQuestion(id);
-  const result = useWalks(question);
-  const { answer, error } = result;
-  const main = answer?.walks[0];
+  const answer = useWalks(question);
+  const { data } = answer;
+  const shown = useMemo(() => data && fold(data), [data]);
+  const trust = useTrust(question.asOf ? null : id);
+  const verdict = trust.data && verdictOf(trust.data);
+  const hidden = data?.walks[0]?.restricted;
   return (
     <>
       <div className="toolbar">
         {SIDES.map((side) => (
           <Depth key={side} side={side} depth={question[side]} />
         ))}
-        <TimePicker />
+        {verdict && (
+          <button className="button" onClick={() => select(id)}>
+            <Status tone={verdict.tone}>{verdict.title}</Status>
+          </button>
+        )}
+        {trust.error && <span role="alert">Could not tell what is wrong upstream. {trust.error.message}</span>}
         <span className="line end" role="status">
-          {answer && answer.question !== question && !error && <span className="spinner" aria-label="Loading" />}
-          {!!main?.restricted && <Hidden>{count(main.restricted, "asset")} hidden from you</Hidden>}
-          {main?.truncatedBy && (
-            <span>
-              {main.truncatedBy === "DEPTH" ? "Cut off at this depth" : "Too large to show whole"}: press a + to go on
-            </span>
-          )}
-          {main?.nodes.length === 1 && !main.restricted && !main.truncatedBy && <span>No edges to show</span>}
+          {question.asOf && <span>Problems are marked only for today</span>}
+          {!!hidden && <Hidden>{count(hidden, "asset")} hidden from you</Hidden>}
+          {shown?.cutOff && <span>It goes on beyond each +</span>}
+          {shown && !shown.edges.length && !hidden && !shown.cutOff && <span>No edges are known</span>}
         </span>
       </div>
-      {!answer || error ? (
-        <Pending of={result} />
-      ) : main ? (
-        <Graph answer={answer} />
-      ) : (
-        <Empty title="This asset is gone" />
-      )}
+      <Answered of={partOf(answer, ({ question: asked }) => shown && { asked, shown })}>
+        {(graph) => (
+          <Graph {...graph} troubled={trust.data ? problemsOf(trust.data).map(({ asset }) => asset.id) : []} />
+        )}
+      </Answered>
     </>
   );
 }
 
-function Graph({ answer }: { answer: Answer }) {
-  const shown = useMemo(() => fold(answer), [answer]);
-  const drawing = useMemo(() => draw(shown, answer.question), [shown, answer]);
-  const selected = useSelected();
-  const asset = shown.assets.get(selected ?? "");
-  const edge = shown.edges.find((each) => edgeId(each) === selected);
-  const { asOf } = answer.question;
+function Graph({ asked, shown, troubled }: { asked: Question; shown: Shown; troubled: string[] }) {
+  const laidOut = useMemo(() => draw(shown, asked), [shown, asked]);
+  const causes = troubled.join();
+  const drawing = useMemo(() => withWaysFrom(causes.split(","), laidOut, asked.id), [causes, laidOut, asked.id]);
+  const selected = useSelected() ?? "";
+  const asset = shown.assets.get(selected);
+  const [source, target] = selected.split(".");
   return (
     <div className="split">
       <Canvas drawing={drawing} />
-      {asset && <AssetPanel asset={asset} shown={shown} asOf={asOf} />}
-      {edge && (
-        <EdgePanel
-          source={shown.assets.get(edge.source.id)!}
-          target={shown.assets.get(edge.target.id)!}
-          hiddenSteps={edge.hiddenSteps}
-          asOf={asOf}
-        />
-      )}
+      {asset && <AssetPanel asset={asset} question={asked} />}
+      {source && target && <EdgePanel source={source} target={target} shown={shown} />}
     </div>
   );
 }
 
 function Depth({ side, depth }: { side: Side; depth: number }) {
-  const set = (next: number) => setParams({ [side]: next === DEFAULT_DEPTH ? null : String(next) });
+  function step(name: string, icon: "minus" | "plus", next: number) {
+    const possible = next >= 0 && next <= MAX_DEPTH;
+    return (
+      <button
+        aria-label={`${name} ${side}`}
+        aria-disabled={!possible}
+        onClick={() => possible && setParams({ [side]: next === DEFAULT_DEPTH ? null : String(next) })}
+      >
+        <Icon name={icon} />
+      </button>
+    );
+  }
   return (
     <span className="line">
       <span className="muted">{words(side)}</span>
       <span className="stepper">
-        <button disabled={depth === 0} onClick={() => set(depth - 1)} aria-label={`Less ${side}`}>
-          <Icon name="minus" />
-        </button>
+        {step("Less", "minus", depth - 1)}
         <output aria-label={`${words(side)} depth`}>{depth}</output>
-        <button disabled={depth === MAX_DEPTH} onClick={() => set(depth + 1)} aria-label={`More ${side}`}>
-          <Icon name="plus" />
-        </button>
+        {step("More", "plus", depth + 1)}
       </span>
     </span>
   );

@@ -1,20 +1,26 @@
-import { type Beyond, CARD, type Drawing, PILL, type Wire } from "../canvas/drawing";
+import { type Beyond, CARD, type Drawing, PILL, type Wire, wiresFrom } from "../canvas/drawing";
 import { assetAddress } from "../shell/router";
-import { kindOf, placeOf } from "../ui/AssetLink";
+import { isLater } from "../time/asOf";
+import { kindsOf } from "../trust/troubles";
+import { kindOf, placeOf } from "../ui/links";
 import { count, joined, number } from "../ui/text";
 import { type Asset, type Edge, edgeId, roomAfter, roomFor, type Shown } from "./folding";
-import { layOut, type LooseCard, type LooseWire } from "./layout";
+import { layOut, type LooseCard, type LooseWire } from "../canvas/layout";
 import { open, type Question, type Side } from "./question";
 
-export function countsOf(asset: Asset): string {
-  if (asset.droppedAt) return "Dropped";
+/** In the past it gives only what is known of that time. */
+export function countsOf(asset: Asset, asOf: string | null): string {
+  if (asset.droppedAt && !isLater(asset.droppedAt, asOf)) return "Dropped";
   switch (asset.__typename) {
-    case "Dataset":
+    case "Dataset": {
+      const rows = asOf ? asset.then?.rowCount : asset.rowCount;
       return joined(
-        asset.rowCount !== null && count(asset.rowCount, "row"),
-        asset.columnCount ? count(asset.columnCount, "column") : "columns unknown",
+        typeof rows === "number" && count(rows, "row"),
+        !asOf && (asset.columnCount ? count(asset.columnCount, "column") : "columns unknown"),
       );
+    }
     case "ObjectType":
+      if (asOf) return "";
       return joined(count(asset.objectCount, "object"), count(asset.properties.length, "property", "properties"));
     case "Credential":
       return joined(asset.service, count(asset.downstream.totalCount, "dataset"));
@@ -50,7 +56,8 @@ export function draw({ assets, edges, folds, missing }: Shown, question: Questio
     kind: kindOf(asset),
     name: asset.name,
     place: placeOf(asset),
-    counts: countsOf(asset),
+    counts: countsOf(asset, question.asOf),
+    troubles: kindsOf(asset.troubles ?? []),
     color: "color" in asset ? asset.color : null,
     start: index === 0,
     to: assetAddress(asset.id, "overview"),
@@ -74,10 +81,19 @@ export function draw({ assets, edges, folds, missing }: Shown, question: Questio
       shape: "pill",
       kind: "DATASET",
       name,
+      listedBy: asset.id,
       press: () => open(asset.id, side, roomAfter(room)),
     });
     const [source, target] = side === "upstream" ? [id, asset.id] : [asset.id, id];
     wires.push({ id: `${id}.fold`, source, target, line: "fold" });
   }
   return layOut(cards, wires);
+}
+
+/** Marks the wires that lead from the troubled assets to the start. */
+export function withWaysFrom(troubled: string[], drawing: Drawing, startId: string): Drawing {
+  const into = wiresFrom([startId], drawing.wires, "upstream");
+  const ways = new Set(wiresFrom(troubled, into, "downstream"));
+  const marked = (wire: Wire): Wire => (ways.has(wire) && wire.line !== "hidden" ? { ...wire, line: "trouble" } : wire);
+  return ways.size ? { ...drawing, wires: drawing.wires.map(marked) } : drawing;
 }

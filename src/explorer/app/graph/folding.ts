@@ -2,7 +2,7 @@
 import type { GraphAssetFragment, WalkedFragment } from "../generated";
 import { grouped } from "../ui/grouped";
 import { type Side, SIDES } from "./question";
-import type { Answer } from "./useWalks";
+import type { Walks } from "./useWalks";
 
 /** A card with more than HUB neighbours on one side shows only FOLDED of them. */
 const HUB = 20;
@@ -25,9 +25,11 @@ export interface Shown {
   /** How many direct neighbours on that side have no edge drawn. */
   missing: (asset: Asset, side: Side) => number;
   folds: { asset: Asset; side: Side; room: number }[];
+  /** Whether the walk goes on beyond a card that is drawn. */
+  cutOff: boolean;
 }
 
-export function fold({ question, walks }: Answer): Shown {
+export function fold({ question, walks }: Walks): Shown {
   const known = new Map(walks.flatMap(({ nodes }) => nodes.map(({ asset }) => [asset.id, asset] as const)));
   const edges = [...new Map(walks.flatMap((walk) => walk.edges.map((edge) => [edgeId(edge), edge] as const))).values()];
   const bySide = (among: Edge[]) => ({
@@ -38,11 +40,13 @@ export function fold({ question, walks }: Answer): Shown {
   const assets = new Map<string, Asset>();
   const folds: Shown["folds"] = [];
   const walked = new Set<string>();
+  const reached: { asset: Asset; side: Side }[] = [];
 
   function spread(from: Asset, side: Side, depth: number) {
     const queue = [{ asset: from, left: depth }];
     for (const { asset, left } of queue) {
       assets.set(asset.id, asset);
+      if (asset !== from || from === start) reached.push({ asset, side });
       const opened = question.opened.find((each) => each.id === asset.id && each.side === side);
       if (walked.has(`${asset.id}.${side}`) || (left <= 0 && !opened)) continue;
       walked.add(`${asset.id}.${side}`);
@@ -50,7 +54,8 @@ export function fold({ question, walks }: Answer): Shown {
       const total = Math.max(asset[side].totalCount, next.length);
       const room = opened?.room ?? roomFor(total);
       if (opened || (total > room && next.length >= room)) folds.push({ asset, side, room });
-      queue.push(...next.slice(0, room).map((each) => ({ asset: each, left: left - 1 })));
+      const kept = next.filter(({ id }, place) => place < room || question.shown.includes(id));
+      queue.push(...kept.map((neighbour) => ({ asset: neighbour, left: left - 1 })));
     }
   }
 
@@ -63,5 +68,6 @@ export function fold({ question, walks }: Answer): Shown {
   const direct = bySide(drawn.filter(({ hiddenSteps }) => !hiddenSteps));
   const missing = (asset: Asset, side: Side) =>
     Math.max(0, asset[side].totalCount - (direct[side].get(asset.id)?.length ?? 0));
-  return { assets, edges: drawn, missing, folds: folds.filter(({ asset, side }) => missing(asset, side) > 0) };
+  const goesOn = ({ asset, side }: (typeof reached)[number]) => missing(asset, side) > 0;
+  return { assets, edges: drawn, missing, folds: folds.filter(goesOn), cutOff: reached.some(goesOn) };
 }

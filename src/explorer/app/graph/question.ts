@@ -1,7 +1,7 @@
 // What the address asks the graph view to show.
 import { useMemo } from "react";
-import { setParams, useParams } from "../shell/router";
-import { useAsOf } from "../ui/TimePicker";
+import { currentParams, setParams, useParams } from "../shell/router";
+import { useAsOf } from "../time/asOf";
 
 export const SIDES = ["upstream", "downstream"] as const;
 export type Side = (typeof SIDES)[number];
@@ -16,6 +16,8 @@ export interface Question {
   asOf: string | null;
   /** Sides of cards that the user expanded, and how many neighbours each may show. */
   opened: { id: string; side: Side; room: number }[];
+  /** Assets that no fold may hide. */
+  shown: string[];
 }
 
 function depthOf(text: string | null): number {
@@ -34,16 +36,19 @@ export function useQuestion(id: string): Question {
   const params = useParams();
   const [upstream, downstream] = [depthOf(params.get("upstream")), depthOf(params.get("downstream"))];
   const opened = params.getAll("open").join();
+  const shown = params.getAll("show").join();
   const asOf = useAsOf();
   return useMemo(
-    () => ({ id, upstream, downstream, asOf, opened: openedOf(opened) }),
-    [id, upstream, downstream, asOf, opened],
+    () => ({ id, upstream, downstream, asOf, opened: openedOf(opened), shown: shown.split(",") }),
+    [id, upstream, downstream, asOf, opened, shown],
   );
 }
 
 /** A room of 0 collapses that side again. */
 export function open(id: string, side: Side, room: number) {
   const prefix = `${id}.${side}.`;
-  const others = new URLSearchParams(location.search).getAll("open").filter((each) => !each.startsWith(prefix));
+  const others = currentParams()
+    .getAll("open")
+    .filter((each) => !each.startsWith(prefix));
   setParams({ open: room ? [...others, prefix + room] : others });
 }

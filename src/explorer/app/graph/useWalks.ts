@@ -1,71 +1,54 @@
 import type { ApolloClient } from "@apollo/client";
 import { useApolloClient } from "@apollo/client/react";
 import { useEffect, useState } from "react";
-import type { WalkedFragment, WalkQueryVariables } from "../generated";
+import { type Answer, having } from "../api/answers";
+import type { WalkedFragment } from "../generated";
 import { WALK } from "./queries";
 import type { Question } from "./question";
 
 const NODE_LIMIT = 1000;
-const FRESH_MILLISECONDS = 30_000;
 
-// Apollo's cache would normalise every card, at more cost than drawing it, so answers are kept whole.
-const kept = new WeakMap<ApolloClient, Map<string, Promise<WalkedFragment | null>>>();
-
-function walk(client: ApolloClient, variables: WalkQueryVariables): Promise<WalkedFragment | null> {
-  const answers = kept.get(client) ?? kept.set(client, new Map()).get(client)!;
-  const key = JSON.stringify(variables);
-  let answer = answers.get(key);
-  if (!answer) {
-    answer = client
-      .query({ query: WALK, variables, fetchPolicy: "no-cache" })
-      .then(({ data }) => (data?.node && "lineage" in data.node ? data.node.lineage : null));
-    answers.set(key, answer);
-    answer.then(
-      () => setTimeout(() => answers.delete(key), FRESH_MILLISECONDS),
-      () => answers.delete(key),
-    );
-  }
-  return answer;
-}
-
-async function walkAll(client: ApolloClient, { id, upstream, downstream, asOf, opened }: Question) {
-  const around = (up: number, down: number) => walk(client, { id, up, down, asOf, limit: NODE_LIMIT });
-  const [main, ...walks] = await Promise.all([
-    around(upstream, downstream),
-    ...opened.map(({ id: from, side, room }) =>
-      walk(client, { id: from, up: +(side === "upstream"), down: +(side === "downstream"), asOf, limit: room + 1 }),
-    ),
-  ]);
-  // A hub on one side must not use up the cards of the other.
-  if (main?.truncatedBy === "LIMIT" && upstream && downstream) {
-    const upstreamCards = main.nodes.filter(({ direction }) => direction === "UPSTREAM").length;
-    walks.push(await (upstreamCards < main.nodes.length / 2 ? around(upstream, 0) : around(0, downstream)));
-  }
-  return [main, ...walks].filter((each) => !!each);
-}
-
-export interface Answer {
+export interface Walks {
   question: Question;
   /** The walk around the start comes first. */
   walks: WalkedFragment[];
 }
 
-/** The last answer stays until the next has arrived, so the canvas never blinks. */
-export function useWalks(question: Question) {
+/** Null if the start is gone. */
+async function walkAll(client: ApolloClient, question: Question): Promise<Walks | null> {
+  const { id: start, upstream, downstream, asOf, opened } = question;
+  async function walk(id: string, up: number, down: number, limit = NODE_LIMIT) {
+    const { data } = await client.query({ query: WALK, variables: { id, up, down, asOf, past: !!asOf, limit } });
+    return having(data?.node, "lineage")?.lineage;
+  }
+  const [main, ...others] = await Promise.all([
+    walk(start, upstream, downstream),
+    ...opened.map(({ id, side, room }) => walk(id, +(side === "upstream"), +(side === "downstream"), room + 1)),
+  ]);
+  if (!main) return null;
+  // A hub on one side must not use up the cards of the other.
+  if (main.truncatedBy === "LIMIT" && upstream && downstream) {
+    const upstreamCards = main.nodes.filter(({ direction }) => direction === "UPSTREAM").length;
+    others.push(await (upstreamCards < main.nodes.length / 2 ? walk(start, upstream, 0) : walk(start, 0, downstream)));
+  }
+  return { question, walks: [main, ...others.filter((other) => !!other)] };
+}
+
+/** Each question is walked anew, so that no part of a drawing is older than the rest. */
+export function useWalks(question: Question): Answer<Walks> {
   const client = useApolloClient();
-  const [answer, setAnswer] = useState<Answer>();
-  const [failure, setFailure] = useState<{ question: Question; error: Error }>();
-  const error = failure?.question === question ? failure.error : undefined;
+  const [attempt, setAttempt] = useState(0);
+  const [outcome, setOutcome] = useState<{ question: Question; attempt: number; data?: Walks | null; error?: Error }>();
   useEffect(() => {
-    if (error) return;
     let wanted = true;
     walkAll(client, question).then(
-      (walks) => wanted && setAnswer({ question, walks }),
-      (thrown: Error) => wanted && setFailure({ question, error: thrown }),
+      (data) => wanted && setOutcome({ question, attempt, data }),
+      (error: Error) => wanted && setOutcome({ question, attempt, error }),
     );
     return () => {
       wanted = false;
     };
-  }, [client, question, error]);
-  return { answer, error, refetch: async () => setFailure(undefined) };
+  }, [client, question, attempt]);
+  const stale = outcome?.question !== question || outcome.attempt !== attempt;
+  return { data: outcome?.data, stale, error: stale ? undefined : outcome.error, retry: () => setAttempt(attempt + 1) };
 }

@@ -1,44 +1,54 @@
-import { useQuery } from "@apollo/client/react";
-import type { HomeQuery } from "../generated";
-import { VIEWER } from "../shell/queries";
+import { useAnswer } from "../api/answers";
+import { List } from "../lists/List";
+import { useListing } from "../lists/listing";
+import { Search } from "../search/Search";
+import { useViewer } from "../session/viewer";
 import { assetAddress, Link, useTitle } from "../shell/router";
-import { Search } from "../shell/Search";
-import { AssetLink } from "../ui/AssetLink";
-import { Freshness } from "../ui/Facts";
+import { TimeNotice } from "../time/TimeBar";
 import { KindIcon } from "../ui/kinds";
-import { Pager, useCursor } from "../ui/Pager";
-import { Runs } from "../ui/Runs";
-import { Empty, Pending } from "../ui/States";
-import { count, joined, number } from "../ui/text";
+import { ObjectLink } from "../ui/links";
+import { Answered, Empty } from "../ui/States";
+import { count, joined } from "../ui/text";
+import { Assets } from "./Assets";
+import { Groups } from "./Groups";
+import { Health } from "./Health";
 import "./home.css";
-import { HOME, SUMMARY } from "./queries";
+import { ANYTHING, OBJECT_TYPES, SUMMARY } from "./queries";
 
 export function Home() {
   useTitle(undefined);
-  const result = useQuery(HOME, { variables: { after: useCursor() } });
-  const summary = useQuery(SUMMARY).data?.summary;
-  const data = result.error ? undefined : (result.data ?? result.previousData);
+  const anything = useAnswer(ANYTHING, {}, ({ assets }) => assets.nodes.length > 0);
+  const summary = useAnswer(SUMMARY, {}, (data) => data.summary).data;
+  const shared = useViewer()?.sharedObject;
   return (
-    <div className="scroll">
-      <div className="page">
-        <section className="welcome">
-          <Streams />
-          <h1>Where does it come from?</h1>
-          <Search />
-          <p className="muted">
-            {summary &&
-              summary.datasets > 0 &&
-              joined(
-                count(summary.datasets, "dataset"),
-                count(summary.columns, "column"),
-                count(summary.edges, "edge"),
-                count(summary.columnEdges, "column edge"),
-              )}
-          </p>
-        </section>
-        {data ? <Contents {...data} /> : <Pending of={result} />}
+    <>
+      <TimeNotice />
+      <div className="scroll">
+        <div className="page">
+          <section className="welcome">
+            <Streams />
+            <h1>Where does it come from?</h1>
+            <Search />
+            <p className="muted">
+              {!!summary?.datasets &&
+                joined(
+                  count(summary.datasets, "dataset"),
+                  count(summary.columns, "column"),
+                  count(summary.edges, "edge"),
+                  count(summary.columnEdges, "column edge"),
+                )}
+            </p>
+          </section>
+          {shared ? (
+            <Empty title="This shared link opens one object">
+              <ObjectLink object={shared} />
+            </Empty>
+          ) : (
+            <Answered of={anything}>{(filled) => (filled ? <Contents /> : <Nothing />)}</Answered>
+          )}
+        </div>
       </div>
-    </div>
+    </>
   );
 }
 
@@ -56,105 +66,56 @@ function Streams() {
   );
 }
 
-function Contents({ objectTypes, datasets, runs, assets }: HomeQuery) {
-  if (!objectTypes.nodes.length && !datasets.totalCount && !assets.totalCount) return <Nothing />;
+function Contents() {
   return (
     <>
-      {objectTypes.nodes.length > 0 && (
-        <section className="stack" aria-label="Object types">
-          <h2>Object types</h2>
-          <div className="tiles">
-            {objectTypes.nodes.map(({ id, name, objectCount, properties }) => (
-              <Link key={id} className="box" to={assetAddress(id, "objects")}>
-                <KindIcon kind="OBJECT_TYPE" />
-                <b className="clip">{name}</b>
-                <small>
-                  {joined(count(objectCount, "object"), count(properties.length, "property", "properties"))}
-                </small>
-              </Link>
-            ))}
-          </div>
-          {objectTypes.totalCount > objectTypes.nodes.length && (
-            <p className="muted">These are the first of {number(objectTypes.totalCount)}. Search finds the others.</p>
-          )}
-        </section>
-      )}
+      <ObjectTypes />
       <div className="halves">
-        <section className="stack" aria-label="Datasets">
-          <h2>Datasets</h2>
-          {datasets.totalCount ? (
-            <Datasets page={datasets} />
-          ) : (
-            <p className="box padded muted">None that you can see.</p>
-          )}
-        </section>
         <div className="stack sections">
-          <section className="stack" aria-label="Failed runs">
-            <h2>Failed runs {runs.totalCount > 0 && <small>{number(runs.totalCount)}</small>}</h2>
-            <Runs runs={runs.nodes} named />
-          </section>
-          {assets.totalCount > 0 && (
-            <section className="stack">
-              <h2>
-                Sources and readers <small>{number(assets.totalCount)}</small>
-              </h2>
-              <div className="box padded stack">
-                {assets.nodes.map((asset) => (
-                  <AssetLink key={asset.id} asset={asset} />
-                ))}
-              </div>
-            </section>
-          )}
+          <Groups />
+          <Assets kind="DATASET" size={25} />
+        </div>
+        <div className="stack sections health">
+          <Health />
         </div>
       </div>
     </>
   );
 }
 
-function Datasets({ page }: { page: HomeQuery["datasets"] }) {
+function ObjectTypes() {
+  const listing = useListing(15, "types");
+  const page = useAnswer(OBJECT_TYPES, { search: listing.search, ...listing.page }, (data) => data.objectTypes);
   return (
-    <div className="box">
-      <table>
-        <thead>
-          <tr>
-            <th>Name</th>
-            <th className="figure">Rows</th>
-            <th>Synced</th>
-          </tr>
-        </thead>
-        <tbody>
-          {page.nodes.map((dataset) => (
-            <tr key={dataset.id}>
-              <td>
-                <AssetLink asset={dataset} />
-              </td>
-              <td className="figure">{dataset.rowCount !== null && number(dataset.rowCount)}</td>
-              <td className="status-cell">
-                <Freshness at={dataset.lastSyncAt} />
-              </td>
-            </tr>
+    <List title="Object types" listing={listing} of={page} filtered>
+      {(types) => (
+        <div className="tiles">
+          {types.map(({ id, name, objectCount, properties }) => (
+            <Link key={id} to={assetAddress(id, "objects")}>
+              <KindIcon kind="OBJECT_TYPE" />
+              <b className="value">{name}</b>
+              <small>{joined(count(objectCount, "object"), count(properties.length, "property", "properties"))}</small>
+            </Link>
           ))}
-        </tbody>
-      </table>
-      <Pager page={page} />
-    </div>
+        </div>
+      )}
+    </List>
   );
 }
 
 const FIRST_STEPS = `headwater import sql models/        # SQL files
 headwater import dbt manifest.json  # a dbt project
-headwater apply headwater.yaml      # files and object types
-headwater demo                      # a sample company`;
+headwater apply headwater.yaml      # files and object types`;
 
 function Nothing() {
-  const viewer = useQuery(VIEWER).data?.viewer;
+  const viewer = useViewer();
   if (!viewer) return null;
   if (!viewer.admin) return <Empty title="There is nothing that you can see">Ask an administrator for a grant.</Empty>;
   return (
     <section className="box padded stack">
       <h2>Nothing is loaded yet</h2>
       <p className="muted">Run one of these, then reload this page.</p>
-      <pre>{FIRST_STEPS}</pre>
+      <pre tabIndex={0}>{FIRST_STEPS}</pre>
       <p>
         Or <Link to="/sql">paste a query</Link> to see its column lineage without storing anything.
       </p>

@@ -1,127 +1,172 @@
-import { useQuery } from "@apollo/client/react";
-import type { Effect, Gap, ReachFragment } from "../generated";
-import { setParams, useParams } from "../shell/router";
-import { AssetLink } from "../ui/AssetLink";
-import { Tags } from "../ui/Facts";
-import { Pager, useCursor } from "../ui/Pager";
-import { Empty, Pending } from "../ui/States";
+import { having, useAnswer } from "../api/answers";
+import { ColumnChoice, useColumnChoice } from "../fields/ColumnChoice";
+import type { AffectedPageFragment, Effect, ReachFragment } from "../generated";
+import { Few, Items, List } from "../lists/List";
+import { pageOf, useListing } from "../lists/listing";
+import { useAsOf } from "../time/asOf";
+import { Today } from "../time/Today";
+import { Facts, Owners, Tags } from "../ui/Facts";
+import { AssetLink } from "../ui/links";
+import { Answered, Empty } from "../ui/States";
+import { Table } from "../ui/Table";
 import { count, number, words } from "../ui/text";
-import { Download, reachOf } from "./Download";
-import { COLUMNS, IMPACT } from "./queries";
+import { Status, type Tone, Verdict } from "../ui/Verdict";
+import { GAPS } from "./completeness";
+import { Download } from "./Download";
+import { AFFECTED, IMPACT } from "./queries";
+import { WhatIf } from "./WhatIf";
 
-const SHOWN_FIELDS = 8;
-const SHOWN_BLIND_SPOTS = 10;
-
-const EFFECTS: Record<Effect, { tone: string; label: string }> = {
+const EFFECTS: Record<Effect, { tone: Tone; label: string }> = {
   VALUES: { tone: "bad", label: "Values change" },
   ROWS: { tone: "warn", label: "Rows change" },
   UNKNOWN: { tone: "unknown", label: "May change" },
   REFERENCE: { tone: "warn", label: "Names it" },
 };
 
-const GAPS: Record<Gap, string> = {
-  DEPTH: "The list is cut off at a depth.",
-  LIMIT: "The list is cut off at the server's limit.",
-  HIDDEN: "Some affected assets are hidden from you.",
-  COLUMNS_UNKNOWN: "A step has no column lineage, so all that follows it may change.",
-  UNTRACED: "Something that may read this was not understood.",
-};
+interface Subject {
+  id: string;
+  name: string;
+}
 
-export default function ImpactView({ id, name }: { id: string; name: string }) {
-  const field = useParams().get("field") ?? "";
-  const result = useQuery(COLUMNS, { variables: { id, name: field } });
-  // The picker stays while the next column loads, and with it the keyboard's place.
-  const node = (result.data ?? result.previousData)?.node;
-  const dataset = node && "columns" in node ? node : undefined;
-  const subject =
-    field && dataset
-      ? dataset.column && { id: dataset.column.id, name: `${name}.${dataset.column.name}` }
-      : { id, name };
+export default function ImpactView({ id, name }: Subject) {
+  const choice = useColumnChoice(id);
+  const column = choice.data?.column;
+  const subject = column ? { id: column.id, name: `${name}.${column.name}` } : { id, name };
   return (
     <>
       <div className="toolbar">
-        {dataset && (
-          <label>
-            If this changes
-            <select value={field} onChange={({ target }) => setParams({ field: target.value || null, after: null })}>
-              <option value="">The whole dataset</option>
-              {[...new Set([...dataset.columns.map((column) => column.name), field])].filter(Boolean).map((each) => (
-                <option key={each} value={each}>
-                  {each}
-                </option>
-              ))}
-            </select>
-          </label>
-        )}
-        <span className="line end">{result.data && subject && <Download {...subject} />}</span>
+        <ColumnChoice label="If this changes" none="The whole dataset" of={choice} />
+        <span className="line end">{choice.data && !choice.stale && column !== null && <Download {...subject} />}</span>
       </div>
-      {!result.data ? (
-        <Pending of={result} />
-      ) : subject ? (
-        <Affected {...subject} />
-      ) : (
-        <Empty title="There is no such column" />
-      )}
+      <Answered of={choice}>
+        {({ names }) =>
+          column === null ? (
+            <Empty title="There is no such column" />
+          ) : (
+            <div className="scroll" key={subject.id}>
+              <div className="page">
+                <Reach {...subject} />
+                {column ? (
+                  <WhatIf {...column} />
+                ) : (
+                  !!names?.length && (
+                    <p className="muted">
+                      Choose a column above to ask what dropping, renaming or retyping it would do.
+                    </p>
+                  )
+                )}
+                <Affected id={subject.id} />
+              </div>
+            </div>
+          )
+        }
+      </Answered>
     </>
   );
 }
 
-function Affected({ id, name }: { id: string; name: string }) {
-  const result = useQuery(IMPACT, { variables: { id, first: 100, after: useCursor() } });
-  const reach = reachOf(result.data);
-  if (!reach) return <Pending of={result} />;
-  const { affected, gaps, blindSpots } = reach;
-  if (!affected.totalCount && !gaps.length) return <Empty title={`Nothing reads ${name}`} />;
+function Reach({ id, name }: Subject) {
+  const answer = useAnswer(IMPACT, { id, asOf: useAsOf() }, ({ node }) => having(node, "impact")?.impact);
   return (
-    <div className="scroll">
-      <div className="page">
-        <section className="stack">
-          <h2>
-            {name} reaches {count(affected.totalCount, "asset")}
-          </h2>
-          {gaps.map((gap) => (
-            <p key={gap} className="note">
-              {GAPS[gap]}
-            </p>
-          ))}
-          {blindSpots
-            .filter((spot) => spot.asset)
-            .slice(0, SHOWN_BLIND_SPOTS)
-            .map(({ asset, origin, span, message }, place) => (
-              <p key={place} className="note">
-                {asset && <AssetLink asset={asset} />} {origin && `(${origin}${span ? `:${span.line}` : ""})`} {message}
-              </p>
-            ))}
-          <div className="box">
-            <table>
-              <thead>
-                <tr>
-                  <th>Asset</th>
-                  <th className="figure">Hops</th>
-                  <th>Effect</th>
-                  <th>Through</th>
-                  <th>Fields</th>
-                </tr>
-              </thead>
-              <tbody>
-                {affected.nodes.map((each) => (
-                  <Line key={each.asset.id} {...each} />
+    <Answered of={answer}>
+      {({ complete, gaps, restricted, affected: { totalCount }, owners, blindSpots }) => (
+        <>
+          <div className="stack">
+            {complete ? (
+              <Verdict
+                tone="good"
+                title={
+                  totalCount
+                    ? `Complete: ${name} reaches ${count(totalCount, "asset")}`
+                    : `Complete: nothing reads ${name}`
+                }
+              >
+                All the lineage that Headwater has was followed to its end.
+              </Verdict>
+            ) : (
+              <Verdict
+                tone="warn"
+                title={
+                  totalCount
+                    ? `Not complete: ${name} reaches ${count(totalCount, "asset")} that you can see, and the list has gaps`
+                    : `Not complete: could not tell what reads ${name}`
+                }
+              >
+                {gaps.map((gap) => (
+                  <p key={gap}>
+                    {gap === "HIDDEN" && restricted
+                      ? `${number(restricted)} more ${restricted === 1 ? "is" : "are"} hidden from you.`
+                      : GAPS[gap]}
+                  </p>
                 ))}
-              </tbody>
-            </table>
-            <Pager page={affected} />
+              </Verdict>
+            )}
+            <Facts
+              of={{
+                "Owners to tell": totalCount > 0 && (
+                  <span className="line">
+                    <Owners owners={owners} /> <Today />
+                  </span>
+                ),
+              }}
+            />
           </div>
-        </section>
-      </div>
-    </div>
+          <BlindSpots spots={blindSpots} />
+        </>
+      )}
+    </Answered>
   );
 }
 
-function Line({ asset, depth, effect, flows, columns, properties }: ReachFragment["affected"]["nodes"][number]) {
-  const fields = [...columns, ...properties];
+function BlindSpots({ spots }: { spots: ReachFragment["blindSpots"] }) {
+  const listing = useListing(5, "spots");
+  const page = pageOf(listing, spots, ({ asset, origin, message }) => [asset?.name, origin, message].join(" "));
+  return (
+    <List title="Blind spots" listing={listing} of={page} filtered>
+      {(shown) => (
+        <Items of={shown}>
+          {({ asset, origin, span, message }) => (
+            <>
+              {asset && <AssetLink asset={asset} />}
+              <span className="value">{message}</span>
+              {origin && (
+                <small className="value">
+                  In {origin}
+                  {span && `, line ${span.line}`}
+                </small>
+              )}
+            </>
+          )}
+        </Items>
+      )}
+    </List>
+  );
+}
+
+function Affected({ id }: { id: string }) {
+  const listing = useListing(100);
+  const variables = { id, asOf: useAsOf(), search: listing.search, ...listing.page };
+  const page = useAnswer(AFFECTED, variables, ({ node }) => having(node, "impact")?.impact.affected);
+  return (
+    <List title="Affected" listing={listing} of={page} filtered empty="None is known.">
+      {(lines) => (
+        <Table
+          label="Table of affected assets"
+          columns={["Asset", { name: "Hops", figure: true }, "Effect", "Through", "Fields", "Owners"]}
+        >
+          {lines.map((line) => (
+            <Line key={line.asset.id} {...line} />
+          ))}
+        </Table>
+      )}
+    </List>
+  );
+}
+
+function Line({ asset, depth, effect, flows, columns, properties }: AffectedPageFragment["affected"]["nodes"][number]) {
   return (
     <tr>
-      <td className="wide">
+      <td className="name">
         <span className="line">
           <AssetLink asset={asset} />
           <Tags tags={asset.tags} />
@@ -129,21 +174,19 @@ function Line({ asset, depth, effect, flows, columns, properties }: ReachFragmen
       </td>
       <td className="figure">{depth}</td>
       <td>
-        <span className="status" data-tone={EFFECTS[effect].tone}>
-          {EFFECTS[effect].label}
-        </span>
+        <Status tone={EFFECTS[effect].tone}>{EFFECTS[effect].label}</Status>
       </td>
-      <td className="muted whole-words">{flows.map(words).join(", ")}</td>
+      <td className="muted words">{flows.map(words).join(", ")}</td>
       <td>
-        <span className="line">
-          {fields.slice(0, SHOWN_FIELDS).map((field) => (
-            <span key={field.id} className="chip">
-              {field.name}
+        <Few>
+          {[...columns, ...properties].map(({ name }) => (
+            <span key={name} className="chip">
+              {name}
             </span>
           ))}
-          {fields.length > SHOWN_FIELDS && <small>+ {number(fields.length - SHOWN_FIELDS)} more</small>}
-        </span>
+        </Few>
       </td>
+      <td className="muted words">{asset.owners.map(({ name }) => name).join(", ")}</td>
     </tr>
   );
 }

@@ -1,40 +1,52 @@
 import { gql, type TypedDocumentNode as Typed } from "@apollo/client";
 import type * as Api from "../generated";
-import { ASSET_NAME } from "../ui/queries";
+import { REVIEWED } from "../review/queries";
+import { ASSET_NAME, PAGE_INFO } from "../ui/queries";
 
 export const IMPACT: Typed<Api.ImpactQuery, Api.ImpactQueryVariables> = gql`
-  query Impact($id: ID!, $first: Int!, $after: String) {
+  query Impact($id: ID!, $asOf: DateTime) {
     node(id: $id) {
-      id
-      ... on Asset { impact { ...Reach } }
-      ... on Column { impact { ...Reach } }
+      ... on Asset { impact(asOf: $asOf) { ...Reach } }
+      ... on Column { impact(asOf: $asOf) { ...Reach } }
     }
   }
   fragment Reach on Impact {
-    gaps restricted
-    blindSpots { gap message origin span { line } asset { ...AssetName } }
-    affected(first: $first, after: $after) {
-      totalCount
-      pageInfo { hasNextPage endCursor }
-      nodes {
-        depth effect flows
-        asset { ...AssetName tags }
-        columns { id name }
-        properties { id name }
-      }
-    }
+    complete gaps restricted
+    affected(first: 1) { totalCount }
+    owners { name email }
+    blindSpots { message origin span { line } asset { ...AssetName } }
   }
   ${ASSET_NAME}
 `;
 
-export const COLUMNS: Typed<Api.ColumnsQuery, Api.ColumnsQueryVariables> = gql`
-  query Columns($id: ID!, $name: String!) {
+export const AFFECTED: Typed<Api.AffectedQuery, Api.AffectedQueryVariables> = gql`
+  query Affected($id: ID!, $asOf: DateTime, $search: String, $first: Int!, $after: String) {
     node(id: $id) {
-      id
-      ... on Dataset {
-        columns { id name }
-        column(name: $name) { id name }
+      ... on Asset { impact(asOf: $asOf) { ...AffectedPage } }
+      ... on Column { impact(asOf: $asOf) { ...AffectedPage } }
+    }
+  }
+  fragment AffectedPage on Impact {
+    complete gaps
+    affected(search: $search, first: $first, after: $after) {
+      totalCount pageInfo { ...Paging }
+      nodes {
+        depth effect flows
+        asset { ...AssetName tags owners { name email } }
+        columns { name }
+        properties { name }
       }
     }
   }
+  ${ASSET_NAME}
+  ${PAGE_INFO}
+`;
+
+export const WHAT_IF: Typed<Api.WhatIfQuery, Api.WhatIfQueryVariables> = gql`
+  query WhatIf($id: ID!, $change: ChangeKind!, $to: String) {
+    node(id: $id) {
+      ... on Column { whatIf(change: $change, to: $to) { ...Reviewed } }
+    }
+  }
+  ${REVIEWED}
 `;

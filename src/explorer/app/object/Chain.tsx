@@ -9,11 +9,12 @@ import type {
   StepsFragment,
 } from "../generated";
 import { assetAddress, Link } from "../shell/router";
-import { ColumnLink, OriginList, Time, Value } from "../ui/Facts";
+import { OriginList, Time, Value } from "../ui/Facts";
 import { type Kind, KindIcon } from "../ui/kinds";
+import { ColumnLink } from "../ui/links";
 import { moment, number, words } from "../ui/text";
+import { Credit } from "../versions/Credit";
 import { Formulas, hasFormulas, Lag } from "./Formulas";
-import { Credit } from "./Credit";
 
 interface Props {
   source: SourceFragment | null | undefined;
@@ -27,7 +28,7 @@ function Step({ kind, title, children }: { kind: Kind; title: string; children: 
   return (
     <li>
       <KindIcon kind={kind} />
-      <h3>{title}</h3>
+      <b className="caption">{title}</b>
       <div>{children}</div>
     </li>
   );
@@ -61,7 +62,7 @@ export function Chain({ source, columns, origins, made, inputs = [] }: Props) {
         <Step kind="ROW" title="Row">
           <details>
             <summary>Line {number(row.line)}</summary>
-            <dl>
+            <dl className="cells">
               {Object.entries(row.data as object).map(([name, cell]) => (
                 <Fragment key={name}>
                   <dt data-read={columns.some((column) => column.name === name)}>{name}</dt>
@@ -76,7 +77,7 @@ export function Chain({ source, columns, origins, made, inputs = [] }: Props) {
       )}
       {version && (
         <Step kind="DATASET" title="Version">
-          <Link className="link" to={assetAddress(version.dataset.id, "graph")}>
+          <Link className="link" to={assetAddress(version.dataset.id, "versions", { version: String(version.number) })}>
             {version.dataset.name}
           </Link>
           , version {version.number}
@@ -110,8 +111,12 @@ export function Chain({ source, columns, origins, made, inputs = [] }: Props) {
       {inputs.map(
         ({ id, number: inputNumber, dataset, loadedIn }) =>
           loadedIn.length > 0 && (
-            <Step key={id} kind={loadedIn.some(({ credential }) => credential) ? "CREDENTIAL" : "SYNC"} title="Input">
-              <Link className="link" to={assetAddress(dataset.id, "graph")}>
+            <Step
+              key={id}
+              kind={loadedIn.some((load) => load.credential || load.credentialRestricted) ? "CREDENTIAL" : "SYNC"}
+              title="Input"
+            >
+              <Link className="link" to={assetAddress(dataset.id, "versions", { version: String(inputNumber) })}>
                 {dataset.name}
               </Link>
               , version {inputNumber}
@@ -124,6 +129,11 @@ export function Chain({ source, columns, origins, made, inputs = [] }: Props) {
               ))}
             </Step>
           ),
+      )}
+      {!!origins?.restricted && version && (
+        <Step kind="HIDDEN" title="Hidden input">
+          You may not see some of its inputs, nor how their rows were fetched.
+        </Step>
       )}
       {rowOrigins && rowOrigins.columns.length + rowOrigins.restricted > 0 && (
         <Step kind="COLUMN" title="Rows chosen by">

@@ -1,6 +1,10 @@
 // How a value was computed, by the SQL that its version cites, and whether that version lags.
+import { formulasOf, qualified } from "../fields/formulas";
 import type { OutOfDateKind, StepGap, StepsFragment, VersionFragment } from "../generated";
-import { ColumnLink } from "../ui/Facts";
+import { Today } from "../time/Today";
+import { Expressions } from "../ui/Facts";
+import { grouped } from "../ui/grouped";
+import { ColumnLink } from "../ui/links";
 
 const GAPS: Record<StepGap, string> = {
   COLUMNS_UNKNOWN: "Some steps are not known.",
@@ -16,21 +20,20 @@ const REASONS: Record<OutOfDateKind, (name: string) => string> = {
 };
 
 export function hasFormulas({ steps, stepGaps }: StepsFragment) {
-  return stepGaps.length > 0 || steps.some(({ expressions }) => expressions.length > 0);
+  return stepGaps.length > 0 || steps.some(({ target }) => target);
 }
 
 export function Formulas({ made: { steps, stepGaps } }: { made: StepsFragment }) {
-  // Each column that an expression reads has an edge of its own with the same text.
-  const formulas = new Map(
-    steps.flatMap(({ target, expressions }) => expressions.map((text) => [`${target?.id} ${text}`, { target, text }])),
+  const arriving = grouped(
+    steps.filter(({ target }) => target),
+    ({ target }) => target!.id,
   );
-  const nearestFirst = [...formulas];
-  nearestFirst.reverse();
   return (
     <>
-      {nearestFirst.map(([key, { target, text }]) => (
-        <p key={key} className="formula">
-          {target && <ColumnLink column={target} />} = <code>{text}</code>
+      {[...arriving].toReversed().map(([id, edges]) => (
+        <p key={id} className="formula">
+          <ColumnLink column={edges[0]!.target!} /> ={" "}
+          <Expressions of={formulasOf(edges.map((edge) => ({ ...edge, source: qualified(edge.source) })))} />
         </p>
       ))}
       {stepGaps.map((gap) => (
@@ -50,7 +53,7 @@ export function Lag({ version: { outOfDateReasons } }: { version: VersionFragmen
         <span className="tag" data-tone="warn">
           Out of date
         </span>{" "}
-        {reasons.join(", ")}
+        {reasons.join(", ")} <Today />
       </p>
     )
   );

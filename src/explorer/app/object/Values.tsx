@@ -1,74 +1,47 @@
-import type { LinksFragment, ObjectQuery, SourceFragment } from "../generated";
-import { Link, objectAddress, setParams, useParams } from "../shell/router";
+import { useIsCleared } from "../session/viewer";
+import { useParams } from "../shell/router";
 import { Tags, Value } from "../ui/Facts";
-import { Badge } from "../ui/kinds";
 import { Panel } from "../ui/Panel";
-import { number } from "../ui/text";
+import { Section } from "../ui/Section";
+import { Hidden } from "../ui/States";
 import { Chain } from "./Chain";
-import "./object.css";
+import { LinkPanel, Links } from "./Links";
+import type { State, Subject } from "./ObjectPage";
 import { PropertyPanel } from "./PropertyPanel";
+import { SourceBadge } from "./SourceBadge";
+import { choose, chooseNothing } from "./subject";
 
-type Thing = NonNullable<ObjectQuery["object"]>;
-
-const choose = (chosen: { property?: string; link?: string; existence?: string }) =>
-  setParams({ property: null, link: null, existence: null, ...chosen });
-
-const close = () => choose({});
-
-function SourceBadge({ source }: { source: SourceFragment | null | undefined }) {
-  switch (source?.__typename) {
-    case "ProjectionSource":
-      return (
-        <Badge kind={source.datasetVersion ? "DATASET" : "MAPPING"}>
-          {source.datasetVersion?.dataset.name ?? source.projection?.name ?? "A dataset"}
-        </Badge>
-      );
-    case "EditSource":
-      return (
-        <Badge kind="EDIT">
-          {source.commit.requestedBy ? `Edited by ${source.commit.requestedBy.name}` : "Edited"}
-        </Badge>
-      );
-    case "TelemetrySource":
-      return <Badge kind="TIME_SERIES">Telemetry</Badge>;
-    case "IdentitySource":
-      return <Badge kind="OBJECT">Primary key</Badge>;
-    default:
-      return <Badge kind="HIDDEN" />;
-  }
-}
-
-export function Values({ object }: { object: Thing }) {
+export function Values({ object, state: { lineage, properties } }: { object: Subject; state: State }) {
   const params = useParams();
-  const { lineage } = object;
-  const values = new Map(Object.entries(object.properties as object));
+  const isCleared = useIsCleared();
+  const values = new Map(Object.entries(properties as object));
   const sourceOf = (source: { key: string } | null | undefined) =>
     lineage?.sources.find(({ key }) => key === source?.key);
-  const explained = new Map(lineage?.properties.map((each) => [each.name, each]));
-  const property = explained.get(params.get("property") ?? "");
-  const link = [...object.outgoing.nodes, ...object.incoming.nodes].find(({ id }) => id === params.get("link"));
+  const explained = new Map(lineage?.properties.map((explanation) => [explanation.name, explanation]));
+  const chosen = lineage && object.objectType.properties.find(({ name }) => name === params.get("property"));
+  const link = params.get("link");
   return (
     <div className="split">
       <div className="scroll">
         <div className="page values">
-          <section className="stack" aria-label="Properties">
-            <h2>Properties</h2>
-            <ul className="box">
+          <Section title="Properties">
+            <ul className="box lines">
               {object.objectType.properties.map(({ name, displayName, markings }) => {
                 const why = explained.get(name);
+                const shows = values.has(name) || isCleared(markings);
                 return (
-                  <li key={name} data-chosen={!!why && why === property}>
+                  <li key={name} data-chosen={name === chosen?.name}>
                     <span className="line muted">
                       {displayName} <Tags tags={markings} tone="warn" />
                     </span>
-                    {why || values.has(name) || !markings.length ? (
-                      <Value value={values.get(name)} />
-                    ) : (
-                      <span className="muted">No value that you are cleared for</span>
-                    )}
-                    {why && (
-                      <button aria-label={`Explain ${displayName}`} onClick={() => choose({ property: name })}>
-                        <SourceBadge source={sourceOf(why.source)} />
+                    {shows ? <Value value={values.get(name)} /> : <Hidden>No value that you are cleared for</Hidden>}
+                    {lineage && shows && (
+                      <button
+                        aria-label={`Explain ${displayName}`}
+                        data-opens={`property ${name}`}
+                        onClick={() => choose({ property: name })}
+                      >
+                        {why ? <SourceBadge source={sourceOf(why.source)} /> : <small>Not set</small>}
                       </button>
                     )}
                   </li>
@@ -78,74 +51,37 @@ export function Values({ object }: { object: Thing }) {
                 <li data-chosen={params.has("existence")}>
                   <i className="muted">The object itself</i>
                   <span />
-                  <button aria-label="Explain why it exists" onClick={() => choose({ existence: "1" })}>
+                  <button
+                    aria-label="Explain why it exists"
+                    data-opens="existence"
+                    onClick={() => choose({ existence: "1" })}
+                  >
                     <SourceBadge source={sourceOf(lineage.existence.source)} />
                   </button>
                 </li>
               )}
             </ul>
-          </section>
-          <Links title="Links" end="target" chosen={link?.id} {...object.outgoing} />
-          <Links title="Linked from" end="source" chosen={link?.id} {...object.incoming} />
+          </Section>
+          <Links incoming={false} />
+          <Links incoming />
         </div>
       </div>
-      {property ? (
-        <PropertyPanel property={property} source={sourceOf(property.source)} onClose={close} />
-      ) : link?.lineage ? (
-        <Panel title={`Why it is linked by ${link.linkType.name}`} onClose={close}>
-          <Chain source={link.lineage.existence.source} columns={link.lineage.existence.columns} />
-        </Panel>
+      {chosen && isCleared(chosen.markings) ? (
+        <PropertyPanel
+          property={chosen}
+          why={explained.get(chosen.name)}
+          source={sourceOf(explained.get(chosen.name)?.source)}
+        />
+      ) : link ? (
+        <LinkPanel id={link} />
       ) : (
         lineage &&
         params.has("existence") && (
-          <Panel title="Why it exists" onClose={close}>
+          <Panel title="Why it exists" subject="existence" onClose={chooseNothing}>
             <Chain source={sourceOf(lineage.existence.source)} columns={lineage.existence.columns} />
           </Panel>
         )
       )}
     </div>
-  );
-}
-
-interface LinksProps extends LinksFragment {
-  title: string;
-  end: "source" | "target";
-  chosen: string | undefined;
-}
-
-function Links({ title, end, chosen, nodes, totalCount }: LinksProps) {
-  if (!nodes.length) return null;
-  return (
-    <section className="stack" aria-label={title}>
-      <h2>
-        {title}{" "}
-        {totalCount > nodes.length && (
-          <small>
-            the first {nodes.length} of {number(totalCount)}
-          </small>
-        )}
-      </h2>
-      <ul className="box">
-        {nodes.map(({ id, linkType, lineage, [end]: other }) => (
-          <li key={id} data-chosen={id === chosen}>
-            <span className="muted">{linkType.name}</span>
-            <span>
-              <Link className="link" to={objectAddress(other.objectType.name, other.key)}>
-                {other.title ?? other.key}
-              </Link>{" "}
-              <small>{other.objectType.name}</small>
-            </span>
-            {lineage && (
-              <button
-                aria-label={`Explain the link ${linkType.name} with ${other.key}`}
-                onClick={() => choose({ link: id })}
-              >
-                <SourceBadge source={lineage.existence.source} />
-              </button>
-            )}
-          </li>
-        ))}
-      </ul>
-    </section>
   );
 }

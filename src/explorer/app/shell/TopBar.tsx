@@ -1,7 +1,7 @@
 import { Account } from "../session/Session";
 import { Icon, Logo } from "../ui/Icon";
 import { Link } from "./router";
-import { Search } from "./Search";
+import { Search } from "../search/Search";
 import { toggleTheme } from "./theme";
 
 export function TopBar({ withSearch }: { withSearch: boolean }) {

@@ -13,17 +13,18 @@ export function lineageOf({ target, inputs, columns, rowInputs }: Statement, pla
 
   const result = table("target", target ?? "Result");
   for (const name of inputs) table("cause", name);
-  const outputs = [...columns, ...(rowInputs.length ? [{ name: null, expression: null, inputs: rowInputs }] : [])];
-  const strands = outputs.flatMap(({ name, expression, inputs: read }, index) => {
+  const outputs = [...columns, ...(rowInputs.length ? [{ name: null, expressions: [], inputs: rowInputs }] : [])];
+  const strands = outputs.flatMap(({ name, expressions, inputs: read }, index) => {
     // A query may give two columns one name.
     const repeated = result.fields.some((field) => field.name === name);
     const to = fieldId(result, name) + (repeated ? `-${index + 1}` : "");
     result.fields.push({ id: to, name });
-    return read.map(({ dataset, column, flows }) => ({
+    return read.map(({ dataset, column, flows, conditions }) => ({
       from: fieldIn(table("cause", dataset), column),
       to,
       flows,
-      expression,
+      expressions,
+      conditions,
     }));
   });
   return { tables: [...tables.values()], strands };

@@ -1,8 +1,10 @@
 // Small statements that several views make.
-import type { ColumnNameFragment, OriginsFragment } from "../generated";
-import { assetAddress, Link } from "../shell/router";
+import { Fragment, type ReactNode } from "react";
+import type { OriginsFragment } from "../generated";
+import { Few } from "../lists/List";
+import { ColumnLink } from "./links";
 import { Hidden } from "./States";
-import { ago, count, moment, secondsSince } from "./text";
+import { ago, count, moment } from "./text";
 
 export function Time({ at }: { at: string }) {
   return (
@@ -12,31 +14,31 @@ export function Time({ at }: { at: string }) {
   );
 }
 
-export function Freshness({ at }: { at: string | null }) {
-  if (!at) return <span className="muted">Lineage only</span>;
-  const days = secondsSince(at) / 86400;
+/** Names with their values. One without a value is left out. */
+export function Facts({ of, className }: { of: Record<string, ReactNode>; className?: string }) {
+  const facts = Object.entries(of).filter(([, fact]) => fact);
   return (
-    <span className="status" data-tone={days < 1 ? "good" : days < 7 ? "warn" : "bad"}>
-      <Time at={at} />
-    </span>
-  );
-}
-
-export function ColumnLink({ column: { name, dataset } }: { column: ColumnNameFragment }) {
-  return (
-    <Link className="chip" to={assetAddress(dataset.id, "fields", { field: name })}>
-      <span className="muted">{dataset.name}.</span>
-      {name}
-    </Link>
+    facts.length > 0 && (
+      <dl className={className}>
+        {facts.map(([name, fact]) => (
+          <Fragment key={name}>
+            <dt>{name}</dt>
+            <dd>{fact}</dd>
+          </Fragment>
+        ))}
+      </dl>
+    )
   );
 }
 
 export function OriginList({ origins: { columns, complete, restricted } }: { origins: OriginsFragment }) {
   return (
     <span className="line">
-      {columns.map((column) => (
-        <ColumnLink key={column.id} column={column} />
-      ))}
+      <Few>
+        {columns.map((column) => (
+          <ColumnLink key={column.id} column={column} />
+        ))}
+      </Few>
       {restricted > 0 && <Hidden>{count(restricted, "hidden column")}</Hidden>}
       {!complete && <span className="muted">There may be more: a step has no column lineage.</span>}
     </span>
@@ -51,7 +53,33 @@ export function Tags({ tags, tone }: { tags: readonly string[]; tone?: "warn" | 
   ));
 }
 
+export function Owners({ owners }: { owners: readonly { name: string; email: string | null }[] }) {
+  if (!owners.length) return <span className="muted">Nobody is named</span>;
+  return (
+    <Few>
+      {owners.map(({ name, email }) => (
+        <span key={`${name} ${email}`} className="owner">
+          {name} {email && email !== name && <small>{email}</small>}
+        </span>
+      ))}
+    </Few>
+  );
+}
+
+/** Pieces of SQL, one below the other. The API ends a list that it cut short with a lone `…`. */
+export function Expressions({ of }: { of: readonly string[] }) {
+  return (
+    <span className="expressions">
+      {[...new Set(of)].map((text) =>
+        text === "…" ? <small key={text}>There are more, which were not kept.</small> : <code key={text}>{text}</code>,
+      )}
+    </span>
+  );
+}
+
+export const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+
 export function Value({ value }: { value: unknown }) {
   if (value === null || value === undefined) return <span className="muted">No value</span>;
-  return <span className="value">{typeof value === "string" ? value : JSON.stringify(value)}</span>;
+  return <span className="value">{textOf(value)}</span>;
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link, useTitle } from "../shell/router";
+import { TimeButton } from "../time/TimeBar";
 import { type Kind, KindIcon } from "./kinds";
 
 interface Props {
@@ -16,9 +17,7 @@ export function Heading({ kind, name, about, tabs }: Props) {
     <header className="heading">
       <KindIcon kind={kind} />
       <div>
-        <h1 className="clip" title={name}>
-          {name}
-        </h1>
+        <h1 className="value">{name}</h1>
         <div className="line muted">{about}</div>
       </div>
       <nav className="tabs" aria-label="Views">
@@ -28,6 +27,7 @@ export function Heading({ kind, name, about, tabs }: Props) {
           </Link>
         ))}
       </nav>
+      <TimeButton />
     </header>
   );
 }

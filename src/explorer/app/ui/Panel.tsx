@@ -1,38 +1,61 @@
-import { type ReactNode, useEffect, useRef } from "react";
+import { createContext, type ReactNode, useEffect, useEffectEvent, useRef } from "react";
 import { Icon } from "./Icon";
 
-export function useEscape(escaped: () => void) {
+export const InPanel = createContext(false);
+
+/**
+ * Returns a function that closes the details of a selection, as Escape does too. The keyboard goes back to the
+ * element whose `data-opens` is `subject`.
+ */
+export function useClosing(subject: string, onClose: () => void) {
+  function close() {
+    const places = [`[data-opens="${CSS.escape(subject)}"]`, ".canvas", "main"];
+    places
+      .map((selector) => document.querySelector<HTMLElement | SVGElement>(selector))
+      .find(Boolean)
+      ?.focus({ preventScroll: true });
+    onClose();
+  }
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    if (event.key === "Escape" && !event.defaultPrevented) close();
+  });
   useEffect(() => {
-    function listen(event: KeyboardEvent) {
-      if (event.key === "Escape" && !(event.target instanceof HTMLInputElement)) escaped();
-    }
-    addEventListener("keydown", listen);
-    return () => removeEventListener("keydown", listen);
-  }, [escaped]);
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, []);
+  return close;
 }
 
-/** The details of whatever is selected, beside the view. */
-export function Panel({ title, onClose, children }: { title: string; onClose: () => void; children: ReactNode }) {
+export function CloseButton({ close }: { close: () => void }) {
+  return (
+    <button className="button quiet" onClick={close} aria-label="Close">
+      <Icon name="close" />
+    </button>
+  );
+}
+
+interface Props {
+  title: string;
+  /** The id of what is selected. */
+  subject: string;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** The details of whatever is selected, beside the view. Those of another selection start afresh. */
+export const Panel = (props: Props) => <OpenPanel key={props.subject} {...props} />;
+
+function OpenPanel({ title, subject, onClose, children }: Props) {
   const panel = useRef<HTMLElement>(null);
-  useEscape(onClose);
-  // The keyboard goes in with it, and comes back out where it was.
-  useEffect(() => {
-    const before = document.activeElement;
-    panel.current?.focus();
-    return () => {
-      if (before instanceof HTMLElement && document.activeElement === document.body)
-        before.focus({ preventScroll: true });
-    };
-  }, []);
+  const close = useClosing(subject, onClose);
+  useEffect(() => panel.current?.focus({ preventScroll: true }), []);
   return (
     <aside ref={panel} tabIndex={-1} className="panel" aria-label={title}>
       <header>
         <h2>{title}</h2>
-        <button className="button quiet" onClick={onClose} aria-label="Close">
-          <Icon name="close" />
-        </button>
+        <CloseButton close={close} />
       </header>
-      {children}
+      <InPanel value>{children}</InPanel>
     </aside>
   );
 }

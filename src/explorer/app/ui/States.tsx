@@ -1,5 +1,6 @@
 // What a view shows while it has nothing else to show.
 import { Component, type ReactNode } from "react";
+import type { Answer } from "../api/answers";
 import { Icon } from "./Icon";
 
 export function Loading() {
@@ -11,26 +12,29 @@ export function Loading() {
   );
 }
 
-export function Empty({ title, children }: { title: string; children?: ReactNode }) {
+interface StateProps {
+  title: string;
+  /** Whether it stands for the whole page, and so has the page's first heading. */
+  whole?: boolean | undefined;
+  children?: ReactNode;
+}
+
+export function Empty({ title, whole, children }: StateProps) {
+  const Title = whole ? "h1" : "h2";
   return (
     <div className="state">
-      <h2>{title}</h2>
+      <Title>{title}</Title>
       {children && <div className="muted">{children}</div>}
     </div>
   );
 }
 
-export function explain(error: Error): string {
-  // Browsers word a failed request differently, but each throws a TypeError that speaks of fetching or loading.
-  const unreachable = error instanceof TypeError && /fetch|load failed/i.test(error.message);
-  return unreachable ? "The server does not answer. Check that it is running." : error.message;
-}
-
-export function Failure({ error, retry }: { error: Error; retry: () => void }) {
+export function Failure({ error, retry, whole }: { error: Error; retry?: () => void; whole?: boolean | undefined }) {
+  const Title = whole ? "h1" : "h2";
   return (
     <div className="state" role="alert">
-      <h2>This could not be loaded</h2>
-      <p className="muted">{explain(error)}</p>
+      <Title>This could not be loaded</Title>
+      <p className="muted">{error.message}</p>
       <button className="button" onClick={retry}>
         Try again
       </button>
@@ -38,21 +42,36 @@ export function Failure({ error, retry }: { error: Error; retry: () => void }) {
   );
 }
 
-interface Result {
-  error?: Error | undefined;
-  refetch: () => Promise<unknown>;
+interface AnsweredProps<T> {
+  of: Answer<T>;
+  /** What to show where the thing is gone or hidden. */
+  gone?: ReactNode;
+  whole?: boolean;
+  children: (data: T) => ReactNode;
 }
 
-/** For a query that has no data yet. A failed retry shows through `error` again. */
-export function Pending({ of: { error, refetch } }: { of: Result }) {
-  return error ? <Failure error={error} retry={() => void refetch().catch(() => {})} /> : <Loading />;
+/** Shows an answer, or why there is none. An earlier answer stays while the next loads, and is marked as such. */
+export function Answered<T>({ of: { data, stale, error, retry }, gone, whole, children }: AnsweredProps<T>) {
+  if (error) return <Failure error={error} retry={retry} whole={whole} />;
+  if (data === undefined || (data === null && stale)) return <Loading />;
+  if (data === null) return gone ?? <Empty title="This is gone, or hidden from you" whole={whole} />;
+  return (
+    <div className="answer" aria-busy={stale}>
+      {children(data)}
+      {stale && (
+        <p className="updating" role="status">
+          <span className="spinner" /> Updating. What is faded is the last answer.
+        </p>
+      )}
+    </div>
+  );
 }
 
 export function Hidden({ children }: { children: ReactNode }) {
   return (
     <span className="hidden-note">
       <Icon name="lock" />
-      {children}
+      <span>{children}</span>
     </span>
   );
 }
@@ -76,6 +95,6 @@ export class Boundary extends Component<BoundaryProps, { error: Error | null; at
 
   override render() {
     const { error } = this.state;
-    return error ? <Failure error={error} retry={() => location.reload()} /> : this.props.children;
+    return error ? <Failure error={error} retry={() => location.reload()} whole /> : this.props.children;
   }
 }

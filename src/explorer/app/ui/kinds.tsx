@@ -16,6 +16,7 @@ export const KINDS = {
   LINK_TYPE: { label: "Link type", icon: "link" },
   OBJECT: { label: "Object", icon: "dot" },
   EDIT: { label: "Edit", icon: "pen" },
+  LIST: { label: "List", icon: "list" },
   HIDDEN: { label: "Hidden", icon: "lock" },
 } satisfies Record<string, { label: string; icon: IconName }>;
 

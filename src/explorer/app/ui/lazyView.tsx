@@ -17,7 +17,10 @@ export function lazyView<Props extends object>(fetchCode: () => Promise<{ defaul
       if (!code) load().then(setCode, setCode);
     }, [code]);
     // After an upgrade of the server the old code is gone, and only a reload helps.
-    if (code instanceof Error) return <Failure error={code} retry={() => location.reload()} />;
+    if (code instanceof Error)
+      return (
+        <Failure error={new Error("The code of this view could not be fetched.")} retry={() => location.reload()} />
+      );
     return code ? <code.View {...props} /> : <Loading />;
   };
 }

@@ -1,5 +1,18 @@
 import { gql } from "@apollo/client";
 
+export const PAGE_INFO = gql`
+  fragment Paging on PageInfo {
+    hasNextPage endCursor
+  }
+`;
+
+export const OBJECT_NAME = gql`
+  fragment ObjectName on Object {
+    id key title
+    objectType { id name }
+  }
+`;
+
 export const ASSET_NAME = gql`
   fragment AssetName on Asset {
     __typename id kind namespace name
@@ -23,7 +36,7 @@ export const ORIGINS = gql`
 
 export const COLUMN_MAPPING = gql`
   fragment ColumnMapping on ColumnEdge {
-    flows expression
+    flows expressions conditions
     source { id name }
     target { id name }
     targetProperty { id name }
@@ -38,4 +51,17 @@ export const RUN_LINE = gql`
     ... on ProjectionRun { projection { id objectType { ...AssetName } } }
   }
   ${ASSET_NAME}
+`;
+
+export const LOAD = gql`
+  fragment Load on DatasetVersion {
+    id number credentialRestricted
+    credential { id name service }
+    restoredFrom { id number }
+    producer {
+      __typename id
+      ... on Sync { syncType endedAt trigger requestedBy { type name } }
+      ... on PipelineRun { pipeline { id name } }
+    }
+  }
 `;

@@ -16,7 +16,7 @@ export const count = (value: number, one: string, many = `${one}s`) => `${number
 
 export const moment = (time: string) => MOMENT.format(new Date(time));
 
-export const secondsSince = (time: string) => (Date.now() - Date.parse(time)) / 1000;
+const secondsSince = (time: string) => (Date.now() - Date.parse(time)) / 1000;
 
 export function ago(time: string): string {
   const seconds = secondsSince(time);

@@ -1,16 +1,6 @@
 // The browser lays this graph out itself, because folding and expanding change it without a new walk.
 import { Graph, layout } from "@dagrejs/dagre";
-import {
-  type Box,
-  CARD,
-  type Card,
-  curve,
-  type Drawing,
-  leftOf,
-  type Point,
-  rightOf,
-  type Wire,
-} from "../canvas/drawing";
+import { type Box, CARD, type Card, curve, type Drawing, leftOf, type Point, rightOf, type Wire } from "./drawing";
 
 export type LooseCard = Omit<Card, "x" | "y">;
 export type LooseWire = Omit<Wire, "path" | "label"> & { text?: string | undefined };
