@@ -23,6 +23,8 @@ from headwater.model.review.secrets import without_secrets
         "CREATE TABLE t (a int) WITH ('connector' = 'jdbc', 'password' = <'x'>)",
         "SELECT 1;\n-- Don't commit.\nSET s3_secret_access_key = <'x'>",
         "SELECT 1 -- CREATE USER ann PASSWORD <'x'>",
+        "-- Don't run: ALTER USER ann PASSWORD <'x'>",
+        "COMMENT ON TABLE t IS $$Ann's$$; COPY t FROM 's3://b' CREDENTIALS <'x'>",
         "DO $$ BEGIN CREATE USER ann PASSWORD <'x'>; END $$",
         r"SELECT 'C:\'; CREATE USER ann PASSWORD <'x'>",
     ],

@@ -137,6 +137,19 @@ async def test_the_crawl_finds_a_leak_when_a_guard_is_taken_out(company, monkeyp
     assert await leaks_to(company, "support", groups) != []
 
 
+async def test_a_shared_link_gets_no_troubles_moments_edges_or_scripts(company):
+    query = """query($source: ID!, $type: ID!) {
+      troubles { totalCount } scripts { totalCount } script(origin: "models.sql") { origin }
+      edge(source: $source, target: $type) { hiddenSteps }
+      node(id: $type) { ... on Asset { troubles { kind } lineageChanges { totalCount } } } }"""
+    ids = {"source": company.id_of("$G.customers"), "type": company.id_of("Customer")}
+    none = {"totalCount": 0}
+    expected = {"troubles": none, "scripts": none, "script": None, "edge": None}
+    expected["node"] = {"troubles": [], "lineageChanges": none}
+    assert await company.viewers["link"].query(query, **ids) == expected
+    assert all(value != expected[key] for key, value in (await company.owner.query(query, **ids)).items())
+
+
 def routes_of(company):
     routes = create_app(company.owner.writer.settings).routes
     assert all(isinstance(route, Route | WebSocketRoute) for route in routes), (

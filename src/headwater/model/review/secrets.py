@@ -14,7 +14,7 @@ _MOST_NESTED = 3
 
 _COMMENT = r"(?:--[^\n]*+|/\*.*?(?:\*/|\Z))"
 # A backslash escapes a quote in some dialects only. It is taken to, unless a string plainly ends there.
-_STRING = r"'(?:[^'\\]|''|\\(?!'(?:[\s,;)]|\Z)).|\\)*+'"
+_STRING = r"'(?:[^'\\]|''|\\(?!'(?:[\s,;)]|\Z)).|\\)*+(?:'|\Z)"
 _QUOTED_NAME = r'"(?:[^"\n]|"")*+"'
 _VALUE = rf"(?:[EN]?{_STRING}|{_QUOTED_NAME}|(?P<tag>\$\w{{0,20}}\$).{{0,5000}}?(?P=tag))"
 _NAME = (
@@ -39,17 +39,28 @@ _SETTINGS = (
     rf"|(?:\A|;)(?:\s|{_COMMENT})*+SET\s)"
     rf"(?:{_COMMENT}|{_STRING}|{_QUOTED_NAME}|(?!\bSELECT\b)[^;])*+"
 )
-_PASSED = rf"(?P<comment>{_COMMENT})|(?P<string>{_STRING})|{_QUOTED_NAME}"
+_BODY = r"(?P<opening>\$(?:[A-Z_]\w{0,20})?\$).*?(?:(?P=opening)|\Z)"
+_PASSED = rf"(?P<comment>{_COMMENT})|(?P<string>{_STRING})|(?P<body>{_BODY})|{_QUOTED_NAME}"
 _IN_SETTINGS = re.compile(
     rf"(?P<before>{_BEFORE_ANYWHERE}|{_BEFORE_IN_SETTINGS})(?P<secret>{_VALUE}|[\w$#]+)|{_PASSED}", _FLAGS
 )
 _IN_SCRIPT = re.compile(
     rf"(?P<settings>{_SETTINGS})|(?P<before>{_BEFORE_ANYWHERE})(?P<secret>{_VALUE})|{_PASSED}", _FLAGS
 )
+# The commonest case again, for where a stray apostrophe, as in "don't", has made code look like a string.
+_OF_ACCOUNT = re.compile(
+    r"(?P<before>\b(?:CREATE|ALTER)\s+(?:USER|ROLE|LOGIN)\s[^;]{0,300}?\b(?:PASSWORD|IDENTIFIED\s+BY)\s*+=?\s*+)"
+    rf"(?![EN]?'')(?P<secret>[EN]?{_STRING})",
+    _FLAGS,
+)
 
 
-def without_secrets(sql: str, depth: int = 0) -> str:
+def without_secrets(sql: str) -> str:
     """Return a script with an empty string for each password, key or token that it sets. Lines keep their numbers."""
+    return _OF_ACCOUNT.sub(partial(_cleaned, 0), _searched(sql, 0))
+
+
+def _searched(sql: str, depth: int) -> str:
     if depth > _MOST_NESTED or not _HINT.search(sql):
         return sql
     return _IN_SCRIPT.sub(partial(_cleaned, depth), sql)
@@ -63,9 +74,13 @@ def _cleaned(depth: int, found: re.Match[str]) -> str:
         case "secret":
             return found["before"] + ('""' if text[-1] == '"' else "''") + "\n" * found["secret"].count("\n")
         case "comment":
-            return text[:2] + without_secrets(text[2:], depth + 1)
-        case "string":
+            return text[:2] + _searched(text[2:], depth + 1)
+        case "body":
+            start = len(found["opening"])
+            end = len(text) - start * text[start:].endswith(found["opening"])
+            return text[:start] + _searched(text[start:end], depth + 1) + text[end:]
+        case "string" if text.endswith("'"):
             inner = text[1:-1].replace("''", "'")
-            cleaned = without_secrets(inner, depth + 1) if "'" in inner else inner
+            cleaned = _searched(inner, depth + 1) if "'" in inner else inner
             return text if cleaned == inner else "'" + cleaned.replace("'", "''") + "'"
     return text
