@@ -8,7 +8,7 @@ import { count } from "../ui/text";
 import "./canvas.css";
 import { CardView, type Labels } from "./CardView";
 import { type Card, type Drawing, litBy } from "./drawing";
-import { useCamera, ZOOM } from "./useCamera";
+import { distanceOf, useCamera, ZOOM } from "./useCamera";
 import { Legend, Wires } from "./Wires";
 
 type CardNode = Node<{ card: Card; labels: Labels }>;
@@ -117,7 +117,7 @@ function Surface({ drawing }: { drawing: Drawing }) {
           onInit={() => setReady(true)}
           // For the style sheet alone, so that a gesture renders nothing.
           onMove={(_, { zoom }) => {
-            const distance = zoom < ZOOM.legible ? "far" : zoom < ZOOM.detailed ? "middle" : "near";
+            const distance = distanceOf(zoom);
             if (frame.current && frame.current.dataset.distance !== distance) frame.current.dataset.distance = distance;
           }}
           onMoveEnd={() => setUnseen(camera.unseen())}

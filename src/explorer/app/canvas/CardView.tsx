@@ -2,7 +2,7 @@ import { type CSSProperties, memo } from "react";
 import { Link } from "../shell/router";
 import { TROUBLES } from "../trust/troubles";
 import { Icon } from "../ui/Icon";
-import { Badge, KindIcon, KINDS } from "../ui/kinds";
+import { Badge, KindIcon } from "../ui/kinds";
 import { number } from "../ui/text";
 import type { Beyond, Card } from "./drawing";
 
@@ -36,9 +36,6 @@ export const CardView = memo(function CardView({ card, labels, selected, onSelec
         className="face"
         title={name}
         data-opens={id}
-        aria-label={
-          press ? name : `${KINDS[kind].label} ${card.expressions && card.place ? `${card.place}.` : ""}${name}`
-        }
         aria-pressed={press ? undefined : selected}
         onClick={press ?? (() => onSelect(id))}
       >
@@ -76,24 +73,35 @@ export const CardView = memo(function CardView({ card, labels, selected, onSelec
   );
 });
 
-/** How many characters fit on a line of a card's name, from near and from a middle distance. */
-const LINE = { near: 22, middle: 15 };
+/** How many characters fit on a line of a card's name, where that is drawn largest. */
+const LINE = 16;
+
+/** Where a name breaks into two lines: after its qualifier, or else after another separator. */
+function breakOf(name: string, qualifier: number): number | undefined {
+  const breaks = [...name.matchAll(/[_./ -]/g)].map(({ index }) => index + 1);
+  return [qualifier, ...breaks.toReversed()].find((at) => at <= LINE && name.length - at <= LINE);
+}
 
 function Face({ kind, name, place, counts }: Card) {
-  const cut =
+  const qualifier =
     kind === "DATASET" || kind === "TIME_SERIES" ? Math.max(name.lastIndexOf("/"), name.lastIndexOf(".")) + 1 : 0;
-  const longerPart = Math.max(cut, name.length - cut);
+  const at = breakOf(name, qualifier) ?? 0;
+  const part = (from: number, to: number) => (
+    <>
+      <span className="qualifier">{name.slice(from, Math.min(to, qualifier))}</span>
+      {name.slice(Math.max(from, qualifier), to)}
+    </>
+  );
   return (
     <>
       <span className="kind">
         <Badge kind={kind} />
         {place && <small className="clip">{place}</small>}
       </span>
-      <b data-lines={Math.min(3, Math.ceil(name.length / LINE.middle))}>
-        <span className="qualifier">{name.slice(0, cut)}</span>
-        <span data-fits={longerPart <= LINE.middle ? "always" : longerPart <= LINE.near ? "near" : undefined}>
-          {name.slice(cut)}
-        </span>
+      <b data-lines={Math.min(3, Math.ceil(name.length / LINE))}>
+        {part(0, at)}
+        <wbr />
+        {part(at, name.length)}
       </b>
       <small className="clip">{counts}</small>
     </>

@@ -45,7 +45,7 @@ function shuffled<T>(items: T[], seed: number): T[] {
 function attempt(cards: LooseCard[], wires: LooseWire[]): Attempt {
   const ranker = cards.length > LARGE ? "tight-tree" : "network-simplex";
   // A tall graph has steep wires, which need wider gaps to be told apart.
-  const ranksep = Math.min(Math.max(72, 2 * cards.length), 240);
+  const ranksep = Math.min(Math.max(56, 2 * cards.length), 240);
   const graph = new Graph().setGraph({ rankdir: "LR", ranksep, nodesep: 28, edgesep: 18, ranker });
   for (const { id, width, height } of cards) graph.setNode(id, { width, height });
   for (const { source, target } of wires) graph.setEdge(source, target, {});

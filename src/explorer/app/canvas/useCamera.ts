@@ -4,7 +4,12 @@ import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef } fr
 import type { Box, Card, Drawing } from "./drawing";
 
 /** From `readable` on, no name is drawn smaller than 11 px. From `detailed` on, a card shows all that it has. */
-export const ZOOM = { least: 0.004, legible: 0.25, readable: 0.5, detailed: 0.78, small: 0.9, most: 2 };
+export const ZOOM = { least: 0.004, legible: 0.25, readable: 0.5, close: 0.62, detailed: 0.78, most: 2 };
+
+export function distanceOf(zoom: number) {
+  if (zoom >= ZOOM.close) return zoom >= ZOOM.detailed ? "near" : "close";
+  return zoom >= ZOOM.legible ? "middle" : "far";
+}
 
 function boundsOf(boxes: Box[]): Box {
   const x = Math.min(...boxes.map((box) => box.x));
@@ -85,10 +90,10 @@ export function useCamera(
 
   function following(earlier: Card[] | null): Viewport {
     const fitted = whole();
-    if (fitted.zoom >= (detailed ? ZOOM.small : ZOOM.readable)) return fitted;
+    if (fitted.zoom >= (detailed ? ZOOM.detailed : ZOOM.readable)) return fitted;
     const anchor = cardOf(touched.current) ?? cards.find(({ start }) => start) ?? cards[0]!;
     const was = earlier?.find(({ id }) => id === anchor.id);
-    if (!was) return showing(all(), centred(anchor, detailed ? ZOOM.small : 0.6));
+    if (!was) return showing(all(), centred(anchor, detailed ? 0.9 : 0.65));
     const { x, y, zoom } = viewport();
     return { x: x + (was.x - anchor.x) * zoom, y: y + (was.y - anchor.y) * zoom, zoom };
   }

@@ -19,7 +19,10 @@ const groupAddress = ({ kind, namespace, schema }: GroupNameFragment) =>
 
 export function Groups() {
   const listing = useListing(10, "schemas");
-  const answer = useAnswer(GROUPS, {}, (data) => data.rollup);
+  const answer = useAnswer(GROUPS, { health: false }, (data) => data.rollup);
+  // Asked apart, since in a large estate the problems take far longer to count than the assets.
+  const health = useAnswer(GROUPS, { health: true }, (data) => data.rollup.groups);
+  const troubled = new Map(health.data?.map((group) => [groupAddress(group), group.troubledAssets]));
   const inputs = grouped(answer.data?.edges ?? [], ({ target }) => groupAddress(target));
   const page = partOf(
     answer,
@@ -57,11 +60,7 @@ export function Groups() {
               </td>
               <td className="figure">{number(group.assetCount)}</td>
               <td>
-                {group.troubledAssets ? (
-                  <Status tone="bad">{number(group.troubledAssets)}</Status>
-                ) : (
-                  <span className="muted">0</span>
-                )}
+                <Troubled count={troubled.get(groupAddress(group))} pending={health.stale} />
               </td>
               <td>
                 <Few>
@@ -83,4 +82,9 @@ export function Groups() {
       )}
     </List>
   );
+}
+
+function Troubled({ count, pending }: { count: number | undefined; pending: boolean }) {
+  if (count) return <Status tone="bad">{number(count)}</Status>;
+  return <span className="muted">{count ?? (pending ? "Counting…" : "Could not tell")}</span>;
 }

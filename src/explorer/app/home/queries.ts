@@ -18,11 +18,11 @@ export const SUMMARY: Typed<Api.SummaryQuery, Api.SummaryQueryVariables> = gql`
 `;
 
 export const GROUPS: Typed<Api.GroupsQuery, Api.GroupsQueryVariables> = gql`
-  query Groups {
+  query Groups($health: Boolean!) {
     rollup {
       truncated
-      groups { ...GroupName assetCount troubledAssets }
-      edges { source { ...GroupName } target { ...GroupName } }
+      groups { ...GroupName assetCount troubledAssets @include(if: $health) }
+      edges @skip(if: $health) { source { ...GroupName } target { ...GroupName } }
     }
   }
   fragment GroupName on AssetGroup {

@@ -46,11 +46,10 @@ export function Links({ incoming }: { incoming: boolean }) {
               <span className="muted">{linkType.name}</span>
               <ObjectLink object={other} />
               {lineage && (
-                <button
-                  aria-label={`Explain the link ${linkType.name} with ${other.key}`}
-                  data-opens={id}
-                  onClick={() => choose({ link: id })}
-                >
+                <button data-opens={id} onClick={() => choose({ link: id })}>
+                  <span className="unseen">
+                    Explain the link {linkType.name} with {other.key}:
+                  </span>{" "}
                   <SourceBadge source={lineage.existence.source} />
                 </button>
               )}

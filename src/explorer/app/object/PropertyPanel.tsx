@@ -55,7 +55,9 @@ export function PropertyPanel({ property: { name, telemetry }, why, source }: Pr
 
 function ValueTrust({ name }: { name: string }) {
   const variables = { ...useObjectAt(), name };
-  return <Trust of={useAnswer(VALUE_TRUST, variables, ({ now, then }) => (now ?? then)?.lineage?.property?.trust)} />;
+  return (
+    <Trust folded of={useAnswer(VALUE_TRUST, variables, ({ now, then }) => (now ?? then)?.lineage?.property?.trust)} />
+  );
 }
 
 function Steps({ why, source }: { why: Explanation; source: SourceFragment | undefined }) {

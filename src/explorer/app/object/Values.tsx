@@ -36,11 +36,8 @@ export function Values({ object, state: { lineage, properties } }: { object: Sub
                     </span>
                     {shows ? <Value value={values.get(name)} /> : <Hidden>No value that you are cleared for</Hidden>}
                     {lineage && shows && (
-                      <button
-                        aria-label={`Explain ${displayName}`}
-                        data-opens={`property ${name}`}
-                        onClick={() => choose({ property: name })}
-                      >
+                      <button data-opens={`property ${name}`} onClick={() => choose({ property: name })}>
+                        <span className="unseen">Explain {displayName}:</span>{" "}
                         {why ? <SourceBadge source={sourceOf(why.source)} /> : <small>Not set</small>}
                       </button>
                     )}
@@ -51,11 +48,8 @@ export function Values({ object, state: { lineage, properties } }: { object: Sub
                 <li data-chosen={params.has("existence")}>
                   <i className="muted">The object itself</i>
                   <span />
-                  <button
-                    aria-label="Explain why it exists"
-                    data-opens="existence"
-                    onClick={() => choose({ existence: "1" })}
-                  >
+                  <button data-opens="existence" onClick={() => choose({ existence: "1" })}>
+                    <span className="unseen">Explain why it exists:</span>{" "}
                     <SourceBadge source={sourceOf(lineage.existence.source)} />
                   </button>
                 </li>

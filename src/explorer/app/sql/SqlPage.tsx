@@ -83,7 +83,7 @@ function Workbench({ base, origin }: { base: Draft; origin: string | null }) {
         <h1 className="value">{origin ? `Editing ${origin}` : "SQL"}</h1>
         <Settings draft={draft} change={change} />
         <span className="line end">
-          Nothing is run or stored.
+          Nothing is run or stored{origin && ", and passwords are blanked"}.
           {origin && (
             <button className="button" aria-disabled={draft.sql === base.sql} onClick={() => change(base)}>
               Back to the stored text

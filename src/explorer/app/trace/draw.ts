@@ -3,7 +3,7 @@ import { CARD, type Drawing } from "../canvas/drawing";
 import { layOut, type LooseCard, type LooseWire } from "../canvas/layout";
 import { formulasOf } from "../fields/formulas";
 import { styleOf } from "../fields/tables";
-import type { AssetNameFragment, TracedFragment, TraceQuery } from "../generated";
+import type { AssetNameFragment, Flow, TracedFragment, TraceQuery } from "../generated";
 import { assetAddress } from "../shell/router";
 import { grouped } from "../ui/grouped";
 import { count, words } from "../ui/text";
@@ -53,11 +53,10 @@ export function stepsOf({ sources, readers }: Trace): { steps: Map<string, Step>
   return { steps, cutOff: sources.truncated || readers.truncated || ends.length > STEPS_A_SIDE };
 }
 
-function howOf({ arriving }: Step): string {
+function howOf({ arriving, column, property }: Step): string {
   const flows = [...new Set(arriving.flatMap((edge) => edge.flows))];
-  return flows
-    .map((flow) => (flow === "IDENTITY" ? "Copy" : flow === "UNSPECIFIED" ? "Reads it" : words(flow)))
-    .join(", ");
+  const isRead = (flow: Flow) => flow === "UNSPECIFIED" || (flow === "IDENTITY" && !column && !property);
+  return flows.map((flow) => (isRead(flow) ? "Reads it" : flow === "IDENTITY" ? "Copy" : words(flow))).join(", ");
 }
 
 export function draw(steps: Map<string, Step>, startId: string): Drawing {

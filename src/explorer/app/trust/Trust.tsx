@@ -1,5 +1,5 @@
 // Whether all that lies upstream of an asset or a value is sound.
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { type Answer, having, useAnswer } from "../api/answers";
 import type { Effect, TroubleLineFragment, TrustedFragment } from "../generated";
 import { Items, List } from "../lists/List";
@@ -32,21 +32,24 @@ export function verdictOf(trust: TrustedFragment): { tone: Tone; title: string }
 
 interface Props {
   of: Answer<TrustedFragment>;
+  /** Whether the problems wait behind a press, where the verdict is one of many things to show. */
+  folded?: boolean;
   /** More to offer for each trouble. */
   action?: (trouble: TroubleLineFragment) => ReactNode;
 }
 
-export function Trust({ of, action }: Props) {
+export function Trust({ of, ...rest }: Props) {
   return (
     <Section title="Trust" today>
-      <Answered of={of}>{(trust) => <Reasons trust={trust} action={action} />}</Answered>
+      <Answered of={of}>{(trust) => <Reasons trust={trust} {...rest} />}</Answered>
     </Section>
   );
 }
 
-function Reasons({ trust, action }: { trust: TrustedFragment } & Pick<Props, "action">) {
+function Reasons({ trust, action, folded }: { trust: TrustedFragment } & Omit<Props, "of">) {
   const { complete, restricted, troubles, relatedChecks, passedChecks, checksNotRun } = trust;
   const [own, related] = [useLocalListing(5), useLocalListing(5)];
+  const [unfolded, setUnfolded] = useState(!folded);
   return (
     <>
       <Verdict {...verdictOf(trust)}>
@@ -54,9 +57,14 @@ function Reasons({ trust, action }: { trust: TrustedFragment } & Pick<Props, "ac
         {!complete && "Something that was not understood writes a dataset on the way. "}
         {relatedChecks.length > 0 && "A check failed on other data from the same columns. "}
         {passedChecks ? `${count(passedChecks, "check")} passed` : "No check that you can see has passed"}
-        {checksNotRun > 0 && `, and ${number(checksNotRun)} did not run`}.
+        {checksNotRun > 0 && `, and ${number(checksNotRun)} did not run`}.{" "}
+        {folded && troubles.length + relatedChecks.length > 0 && (
+          <button className="link" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+            {unfolded ? "Hide" : "Show"} what is wrong
+          </button>
+        )}
       </Verdict>
-      <List title="Problems, from the source on" minor listing={own} of={pageOf(own, troubles)}>
+      <List title="Problems" minor listing={own} of={pageOf(own, unfolded ? troubles : [])}>
         {(page) => (
           <Items of={page}>
             {(trouble) => (
@@ -69,7 +77,12 @@ function Reasons({ trust, action }: { trust: TrustedFragment } & Pick<Props, "ac
           </Items>
         )}
       </List>
-      <List title="Failed on data from the same columns" minor listing={related} of={pageOf(related, relatedChecks)}>
+      <List
+        title="Failed on data from the same columns"
+        minor
+        listing={related}
+        of={pageOf(related, unfolded ? relatedChecks : [])}
+      >
         {(page) => <Items of={page}>{(check) => <CheckLine check={check} />}</Items>}
       </List>
     </>

@@ -39,7 +39,7 @@ export function CheckLine({ check, besides }: { check: CheckLineFragment; beside
             on <code>{column.name}</code>{" "}
           </>
         )}
-        {result} {!!failures && `for ${count(failures, "row")} `}
+        {result} {!!failures && `for ${count(failures, "row")}${at ? ", " : ""}`}
         {at && <Time at={at} />}
       </Status>
       {description && <small>{description}</small>}
