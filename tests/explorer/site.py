@@ -1,11 +1,28 @@
 """The demo as the explorer's tests see it, with a few awkward datasets added."""
 
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
 import httpx
 from playwright.sync_api import expect
 
 SCRIPT = "<script>alert(1)</script>"
 MARKUP = "<img src=x onerror=alert(2)>"
-HUB_READERS = 120
+HUB_READERS = 2000
+LINKS = 14
+"""The length of the chain from `chain.s00`."""
+BIG = 9007199254740993
+"""The least integer that a JavaScript number cannot hold."""
+ALIKE = [
+    *(f"warehouse.finance_reporting.quarterly_revenue_by_customer_segment_{end}" for end in ("emea", "apac")),
+    *(
+        f"lake/exports/production/{zone}/subscriptions/daily/partitioned/latest.parquet"
+        for zone in ("eu", "us")
+    ),
+]
+
+_AXE = Path(__file__).parents[2] / "src/explorer/node_modules/axe-core/axe.min.js"
 
 _AWKWARD = f"""
 CREATE VIEW "{SCRIPT}" AS SELECT name AS "{MARKUP}" FROM raw.teams;
@@ -19,8 +36,28 @@ CREATE TABLE ledger (amount int, "a b" int, "a-b" int, "a~20~b" int, "x_fd-y" in
 UPDATE ledger SET "a b" = amount + 1 WHERE "a-b" > 0;
 CREATE VIEW "ledger_fd-x" AS SELECT "x_fd-y" AS y FROM ledger;
 
-CREATE TABLE hub.events (id int);
-""" + "".join(f"CREATE VIEW spoke.v{n:03} AS SELECT id FROM hub.events;" for n in range(HUB_READERS))
+CREATE TABLE stock.counted (id int, units int, shelf text);
+CREATE TABLE stock.guessed (id int, units int);
+CREATE TABLE stock.level (id int, units int);
+MERGE INTO stock.level l USING stock.counted c ON l.id = c.id
+WHEN MATCHED THEN UPDATE SET units = l.units + c.units
+WHEN NOT MATCHED THEN INSERT (id, units) VALUES (c.id, c.units * 12);
+INSERT INTO stock.level SELECT id, greatest(units, 0) FROM stock.guessed;
+
+CREATE TABLE alike.source (id int);
+CREATE TABLE chain.s00 (n int);
+CREATE TABLE hub.events (id int, rare int);
+""" + "".join(
+    [
+        *(f'CREATE VIEW "{name}" AS SELECT id FROM alike.source;' for name in ALIKE),
+        *(f"CREATE VIEW chain.s{n + 1:02} AS SELECT n + {n} AS n FROM chain.s{n:02};" for n in range(LINKS)),
+        *(f"CREATE VIEW spoke.v{n:04} AS SELECT id FROM hub.events;" for n in range(HUB_READERS - 1)),
+    ]
+)
+
+
+def now():
+    return datetime.now(UTC).isoformat().replace("+00:00", "Z")
 
 
 class Site:
@@ -31,15 +68,40 @@ class Site:
         for member in ("support-app", "analytics-app"):
             self.tokens[member] = self._token(member)
         self.import_sql(_AWKWARD, "awkward")
+        # On its own, so that it is the hub's newest reader and lies past every limit.
+        self.import_sql("CREATE VIEW spoke.zlast AS SELECT rare FROM hub.events", "last")
+        self.edit("Machine", "M-0002", set={"shots": BIG})
+        blind = 'mutation { importSql(origin: "blind.sql", sql: "%s") { __typename } }'
+        self.ask(blind % "CREATE TABLE blind.source (id int); SELEC id FROM blind.source")
 
     def ask(self, document, **variables):
         """The value of the only root field, as an administrator."""
-        headers = {"authorization": f"Bearer {self.tokens['admin']}"} if self.tokens else {}
-        body = {"query": document, "variables": variables}
-        response = httpx.post(f"{self.url}/graphql", json=body, headers=headers, timeout=120).json()
+        response = self._post("/graphql", {"query": document, "variables": variables}).json()
         assert "errors" not in response, response
         (value,) = response["data"].values()
         return value
+
+    def _post(self, path, body):
+        headers = {"authorization": f"Bearer {self.tokens['admin']}"} if self.tokens else {}
+        return httpx.post(self.url + path, json=body, headers=headers, timeout=120).raise_for_status()
+
+    def edit(self, object_type, key, **change):
+        document = """mutation($type: String!, $key: String!, $set: JSON, $unset: [String!]) {
+          editObject(type: $type, key: $key, set: $set, unset: $unset) { key } }"""
+        self.ask(document, type=object_type, key=key, **change)
+
+    def report_run(self, job, source, target, state="COMPLETE"):
+        """Send an OpenLineage event."""
+        event = {
+            "eventType": state,
+            "eventTime": now(),
+            "producer": "https://example.com/test",
+            "run": {"runId": str(uuid.uuid4())},
+            "job": {"namespace": "default", "name": job},
+            "inputs": [{"namespace": "default", "name": source}],
+            "outputs": [{"namespace": "default", "name": target}],
+        }
+        self._post("/api/v1/lineage", event)
 
     def _token(self, principal, admin=False):
         document = "mutation($p: String!, $a: Boolean!) { createToken(principal: $p, admin: $a) { secret } }"
@@ -61,10 +123,13 @@ class Visit:
     def __init__(self, site, page):
         self.site = site
         self.page = page
+        self._who = None
         page.emulate_media(reduced_motion="reduce")
 
     def open(self, path, who="admin"):
-        self.page.add_init_script(f"sessionStorage.setItem('headwater.token', '{self.site.tokens[who]}')")
+        if who != self._who:
+            self._who = who
+            self.page.add_init_script(f"sessionStorage.setItem('headwater.token', '{self.site.tokens[who]}')")
         self.page.goto(self.site.url + path)
 
     def asset(self, name, view, kind="DATASET", who="admin"):
@@ -78,6 +143,45 @@ class Visit:
 
     def region(self, name):
         return self.page.get_by_role("region", name=name, exact=True)
+
+    def group(self, name):
+        return self.page.get_by_role("group", name=name, exact=True)
+
+    def row(self, text):
+        return self.page.get_by_role("row").filter(has_text=text)
+
+    def card(self, name):
+        return self.page.locator(".face").and_(self.page.get_by_title(name, exact=True))
+
+    def explain(self, label):
+        return self.page.get_by_role("button", name=f"Explain {label}:")
+
+    def settle(self):
+        """Wait until every part of the view has its answer."""
+        expect(self.page.get_by_role("heading", level=1)).to_be_visible()
+        self.page.wait_for_function("""async () => {
+          for (let frame = 0; frame < 4; frame++) {
+            await new Promise(requestAnimationFrame);
+            if (document.querySelector(".loading, [aria-busy=true], [data-ready=false]")) return false;
+          }
+          return true;
+        }""")
+
+    def accessibility_faults(self):
+        # Evaluated, since the page's Content-Security-Policy would refuse it as a script element.
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(_AXE.read_text("utf-8"))
+        found = self.page.evaluate(
+            "axe.run({ resultTypes: ['violations'] }).then(result => result.violations)"
+        )
+        return [f"{rule['id']}: {node['html'][:200]}" for rule in found for node in rule["nodes"]]
+
+    def name_sizes(self):
+        """The heights in pixels at which the cards' names are drawn."""
+        return self.page.evaluate("""() => {
+          const zoom = new DOMMatrix(getComputedStyle(document.querySelector(".react-flow__viewport")).transform).a;
+          return [...document.querySelectorAll(".face b")].map(b => parseFloat(getComputedStyle(b).fontSize) * zoom);
+        }""")
 
     @property
     def panel(self):
@@ -112,6 +216,7 @@ class Visit:
                 faults.add(`${face.title} overlaps ${other.title}`);
             if (a.left < frame.left || a.right > frame.right || a.top < frame.top || a.bottom > frame.bottom)
               faults.add(`${face.title} is out of view`);
+            if (face.scrollHeight > face.clientHeight) faults.add(`${face.title} overflows its card`);
             for (const label of face.querySelectorAll(".clip"))
               if (label.scrollWidth > label.clientWidth) faults.add(`${label.textContent} is clipped`);
           }

@@ -75,7 +75,11 @@ export function FieldMap({ lineage, titles, none, selected, pinned = null, onSel
                   data-role={role}
                   style={{ top: placed.top }}
                 >
-                  <Head {...placed} label={shortName(placed.table.name)} />
+                  <Head
+                    {...placed}
+                    label={shortName(placed.table.name)}
+                    followed={placed.fields.find(({ id }) => id === selected || neighbours.has(id))?.name}
+                  />
                   {placed.fields.map((field, place) => (
                     <Row
                       key={field.id}
@@ -103,7 +107,13 @@ export function FieldMap({ lineage, titles, none, selected, pinned = null, onSel
   );
 }
 
-function Head({ table: { kind, name, role, assetId, partial }, label }: Placed & { label: string }) {
+interface HeadProps {
+  label: string;
+  /** The field that is selected or lit in it, which stays selected where its chevron leads. */
+  followed: string | null | undefined;
+}
+
+function Head({ table: { kind, name, role, assetId, partial }, label, followed }: Placed & HeadProps) {
   return (
     <header title={name}>
       <KindIcon kind={kind} />
@@ -115,7 +125,11 @@ function Head({ table: { kind, name, role, assetId, partial }, label }: Placed &
       )}
       {assetId && role !== "target" && (
         <Link
-          to={assetAddress(assetId, kind === "DATASET" || kind === "TIME_SERIES" ? "fields" : "overview")}
+          to={
+            kind === "DATASET" || kind === "TIME_SERIES"
+              ? assetAddress(assetId, "fields", { field: followed })
+              : assetAddress(assetId, "overview")
+          }
           aria-label={`Open ${name}`}
         >
           <Icon name="chevron" />
