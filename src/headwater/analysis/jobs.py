@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from headwater.analysis.scripts.analyzer import analyze_scripts, check_dialect
 from headwater.model.catalog.names import AssetName, check_asset_name, check_name, dataset_name
 from headwater.model.errors import HeadwaterError
+from headwater.model.lineage.expressions import bounded
 from headwater.model.lineage.reports import (
     BlindSpot,
     Capture,
@@ -266,6 +267,7 @@ def _flows(
     statements: Collection[SqlStatement], assets: dict[str, AssetName], whole: bool
 ) -> tuple[ColumnFlow, ...]:
     flows: dict[tuple[AssetName, str, str], set[Flow]] = defaultdict(set)
+    conditions: dict[tuple[AssetName, str, str], list[str]] = defaultdict(list)
     made_by: dict[str, SqlColumn] = {}
     for statement in statements:
         for column in (*statement.columns, SqlColumn("", statement.row_inputs)):
@@ -275,6 +277,7 @@ def _flows(
                 if read.dataset in assets:
                     key = assets[read.dataset], check_name(read.column, "column's name"), into
                     flows[key] |= {Flow.UNSPECIFIED} if whole and column.name else read.flows
+                    conditions[key] += read.conditions
     return tuple(
         ColumnFlow(
             *(asset, column, into or None, frozenset(kinds)),
@@ -282,6 +285,7 @@ def _flows(
             expressions=()
             if made_by[into].expressions == (made_by[into].expression,)
             else made_by[into].expressions,
+            conditions=bounded(conditions[asset, column, into]),
         )
         for (asset, column, into), kinds in sorted(flows.items())
     )

@@ -10,7 +10,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token, TokenizerCore, TokenType
 
-from headwater.analysis.binding.binder import Binder, Unreadable
+from headwater.analysis.binding.binder import PARSED, TERM, Binder, Unreadable
 from headwater.analysis.binding.run_time_names import has_variable, run_time_message
 from headwater.analysis.budget import Budget
 from headwater.analysis.dialects import rules_for
@@ -87,6 +87,13 @@ def _parser_class(base: Any) -> Any:
             node = self.budget.descend(super()._parse_disjunction)
             if isinstance(node, exp.Expr):
                 node.meta["text"] = (start, self._prev.end + 1)
+            return node
+
+        def _parse_equality(self, *args: Any, **kwargs: Any) -> Any:
+            before, start = self._prev, self._curr.start
+            node = super()._parse_equality(*args, **kwargs)
+            if node and (before.token_type in self.CONJUNCTION or self._curr.token_type in self.CONJUNCTION):
+                node.meta[TERM] = (start, self._prev.end + 1)
             return node
 
         def _parse_select(self, *args: Any, **kwargs: Any) -> Any:
@@ -208,6 +215,8 @@ def parse(text: str, shift: int, binder: Binder) -> exp.Expr:
                 tree, is_exact = kept[attempt] = kept.get(attempt) or _parse(attempt, name, binder.budget)
                 if binder.kept_trees is not None and not binder.trees:
                     binder.parsed = Parsed(tree, shift, is_exact and attempt == binder.text, {})
+                if attempt != binder.text:
+                    tree.meta[PARSED] = attempt
                 binder.trees.append(tree)
                 return tree
             except SqlglotError as error:

@@ -7,6 +7,7 @@ import pytest
 from headwater.importers.dbt.files import read_project
 from headwater.importers.dbt.importing import import_dbt
 from headwater.model.errors import HeadwaterError
+from tests.api.lineage.test_conditions import stored_conditions
 from tests.corpus import corpus_path
 from tests.importers.dbt.projects import load
 from tests.importers.lineage import columns, dataset_names, derivations, flows, neighbours, origins
@@ -73,6 +74,9 @@ async def test_incremental_models_and_snapshots_depend_on_their_keys_and_times(h
         f"{PICKS}.picked_at -> * FILTER",
         f"{LOG}.picked_at -> * FILTER",
     }
+    assert (await stored_conditions(hw, "picked_at", LOG))[None] == [
+        'picked_at > (select max(picked_at) from "cidery"."main"."pick_log")'
+    ]
     history = "cidery.main.pick_history"
     assert await origins(hw, history, "dbt_valid_from") == [f"{PICKS}.picked_at"]
     assert set(await origins(hw, history, "dbt_scd_id")) == {f"{PICKS}.id", f"{PICKS}.picked_at"}

@@ -9,6 +9,7 @@ from headwater.importers.postgres.importing import define_objects, import_lineag
 from headwater.importers.postgres.lineage import analyze_database
 from headwater.model.errors import HeadwaterError
 from headwater.model.workspace.issues import DefinitionError
+from tests.api.lineage.test_conditions import stored_conditions
 from tests.importers.lineage import columns, dataset_names, derivations, flows, neighbours, origins
 
 CRATE = 'Odd.One.Crate "A"'
@@ -67,6 +68,9 @@ async def test_views_and_tables_give_column_lineage(hw, farm):
         "tree.plot_id -> * JOIN",
         "plot.id -> * JOIN",
         "plot.is_open -> * FILTER",
+    }
+    assert await stored_conditions(hw, "plot_id", farm("tree"), namespace_of(farm.url)) == {
+        None: ["p.id = t.plot_id"]
     }
     assert await origins(hw, farm("crop"), "total") == [farm("tree") + ".kg"]
     assert await farm.flows("Odd.One.select") == {f"{CRATE}.kg -> a IDENTITY", f"{CRATE}.KG -> B b IDENTITY"}

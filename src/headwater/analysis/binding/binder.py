@@ -37,6 +37,11 @@ T = TypeVar("T")
 BOUND = "bound"
 """The key in a node's `meta` that says that binding has dealt with it."""
 
+TERM = "term"
+"""The key in the `meta` of an operand of AND for its extent in the parsed text."""
+PARSED = "parsed"
+"""The key in a tree's `meta` for the text that was parsed, if parts of the statement were replaced for that."""
+
 
 class Unreadable(Exception):
     """The statement cannot be understood. `at` counts from the start of the script."""
@@ -115,6 +120,8 @@ class Binder:
         self.unaccounted: list[Unaccounted] = []
         self.spelled: list[tuple[Offsets, Formulas]] = []
         """Where the text names columns of CTEs and subqueries, and what they stand for."""
+        self.in_condition = False
+        """Whether a term of a condition is being bound, so that the conditions of its subqueries are parts of it."""
         self.outputs: list[tuple[str, Relation]] = []
         """The variables that calls have set through OUT parameters, and that are still to be assigned."""
         self.followed: set[Place] = set()

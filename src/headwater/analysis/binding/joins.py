@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from headwater.analysis.binding.binder import BOUND, Binder, Unreadable, relation_of
+from headwater.analysis.binding.computed.conditions import condition_reads, using
 from headwater.analysis.binding.constructs.arguments import RUN_TIME_NAME, function_name, written_name
 from headwater.analysis.binding.constructs.files import file_named
 from headwater.analysis.binding.constructs.system import earlier_result
@@ -238,7 +239,7 @@ class FromClause:
         before, left = scope.columns[: self._group], scope.columns[self._group :]
         right = self._item(join.this)
         scope.columns = [*before, *left, *right]
-        self.rows |= reads([args.get("on"), args.get("match_condition")], Flow.JOIN, scope)
+        self.rows |= condition_reads([args.get("on"), args.get("match_condition")], Flow.JOIN, scope)
         if shared := self._shared(join, left, right):
             if not all(matching(name, left) or Relation(tuple(left)).has_gap for name, _ in shared):
                 before, left = [], [*before, *left]
@@ -270,7 +271,7 @@ class FromClause:
         ]
         self.binder.note_named(sides, at)
         first, second = (value.seen_at(at) for value in sides)
-        self.rows |= all_of((first, second), Flow.JOIN)
+        self.rows |= using(name, at, all_of((first, second), Flow.JOIN), self.binder)
         if side == "FULL":
             return Value(first.name, all_of((first, second), Flow.IDENTITY), first.data_type)
         return second if side == "RIGHT" else first

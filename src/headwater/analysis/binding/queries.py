@@ -7,6 +7,7 @@ from itertools import zip_longest
 from sqlglot import exp
 
 from headwater.analysis.binding.binder import Unreadable
+from headwater.analysis.binding.computed.conditions import condition_reads
 from headwater.analysis.binding.computed.counts import with_deciding_columns
 from headwater.analysis.binding.computed.writing_out import by_name_only, in_arm
 from headwater.analysis.binding.expressions import described, reads, value_of
@@ -134,14 +135,14 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
         scope.outputs = columns
     for item in node.expressions:
         columns += project(item, scope, len(columns))
-    rows |= reads([args.get("prewhere"), args.get("where")], Flow.FILTER, scope)
+    rows |= condition_reads([args.get("prewhere"), args.get("where")], Flow.FILTER, scope)
 
     scope.outputs = columns
     if group := args.get("group"):
         rows |= _grouping(group, node, columns, scope)
     if scope.counts_rows:
         columns = with_deciding_columns(columns, rows, scope.binder.at)
-    rows |= reads([args.get("having"), args.get("qualify")], Flow.FILTER, scope)
+    rows |= condition_reads([args.get("having"), args.get("qualify")], Flow.FILTER, scope)
     if distinct := args.get("distinct"):
         on = distinct.args.get("on")
         rows |= _keys([on], columns, Flow.GROUP_BY, scope) if on else all_of(columns, Flow.GROUP_BY)

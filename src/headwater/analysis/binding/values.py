@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from headwater.analysis.binding.computed.formulas import Formula, Formulas, merged
-from headwater.model.lineage.reports import ROW_FLOWS, Flow
+from headwater.model.lineage.reports import CONDITION_FLOWS, ROW_FLOWS, Flow
 
 Offsets = tuple[int, int]
 """Where something stands in a script: its first character, and the one after its last."""
@@ -44,6 +44,8 @@ class Ref(NamedTuple):
     column: str | None
     flow: Flow
     at: Offsets | None = None
+    condition: str = ""
+    """For a FILTER or JOIN, the SQL of the condition that reads it, if that is known."""
 
 
 Refs = frozenset[Ref]
@@ -99,7 +101,9 @@ class Value:
 
     def seen_at(self, at: Offsets | None) -> "Value":
         """Note where the text names the stored columns, unless an inner query already has."""
-        refs = frozenset(Ref(r.place, r.column, r.flow, at) if r.at is None else r for r in self.refs)
+        refs = frozenset(
+            Ref(r.place, r.column, r.flow, at, r.condition) if r.at is None else r for r in self.refs
+        )
         return Value(
             self.name,
             refs,
@@ -150,7 +154,19 @@ COMPOSED = {outer: {inner: _compose(outer, inner) for inner in Flow} for outer i
 def through(flow: Flow, refs: Iterable[Ref]) -> Refs:
     """Return the reads as they are after passing through one more step, of the given flow."""
     composed = COMPOSED[flow]
-    return frozenset(Ref(r.place, ALL if r.column == ANY else r.column, composed[r.flow], r.at) for r in refs)
+    return frozenset(
+        Ref(r.place, ALL if r.column == ANY else r.column, composed[r.flow], r.at, r.condition) for r in refs
+    )
+
+
+def tested_by(condition: str, refs: Iterable[Ref]) -> Refs:
+    """Give a condition to the reads of columns that filter or join, unless they have one from an earlier query."""
+    return frozenset(
+        Ref(r.place, r.column, r.flow, r.at, condition)
+        if r.column and not r.condition and r.flow in CONDITION_FLOWS
+        else r
+        for r in refs
+    )
 
 
 def passed(flow: Flow, refs: Iterable[Ref]) -> Refs:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
+from headwater.analysis.binding.computed.conditions import condition_reads, using
 from headwater.analysis.binding.constructs.built_ins import built_in_table
 from headwater.analysis.binding.constructs.files import file_named
 from headwater.analysis.binding.expressions import described, expand_star, reads
@@ -99,7 +100,7 @@ def _insert(
 def _replaced_rows(node: exp.Insert, target: Target, outer: Scope) -> None:
     """Add the reads of REPLACE WHERE and REPLACE USING, which choose the rows that make way for the new ones."""
     binder, scope = outer.binder, _target_scope(target, outer)
-    target.rows |= reads([node.args.get("where")], Flow.FILTER, scope)
+    target.rows |= condition_reads([node.args.get("where")], Flow.FILTER, scope)
     for key in node.args.get("using") or ():
         column = scope.resolve((binder.name(key),), binder.where(key))
         target.rows |= all_of([column, *matching(binder.name(key), target.columns.values())], Flow.JOIN)
@@ -129,7 +130,7 @@ def _upsert(conflict: exp.Expr, query: exp.Expr | None, target: Target, outer: S
             call.replace(exp.Column(this=name, table=exp.to_identifier("excluded")))
     keys = conflict.args.get("conflict_keys") or []
     target.rows |= reads(keys, Flow.JOIN, scope) | reads(keys, Flow.JOIN, outer.child(proposed.columns))
-    target.rows |= reads(
+    target.rows |= condition_reads(
         [conflict.args.get("where"), conflict.args.get("index_predicate")], Flow.FILTER, scope
     )
     for assignment in conflict.expressions:
@@ -178,7 +179,7 @@ def _change(node: exp.Expr, outer: Scope) -> Relation:
             tables.add(first)
     for other in others:
         tables.add(other)
-    rows = tables.rows | reads([node.args.get("where")], Flow.FILTER, scope)
+    rows = tables.rows | condition_reads([node.args.get("where")], Flow.FILTER, scope)
     rows |= reads([node.args.get("order")], Flow.SORT, scope)
 
     targets = [_declared(table, scope) for table in named]
@@ -255,10 +256,11 @@ def _merge(node: exp.Merge, outer: Scope) -> Relation:
     # A row that is not matched has no target side, so bare names are the source's.
     unmatched = outer.child(source.columns)
     unmatched.tables = both.tables
-    target.rows |= tables.rows | reads([node.args.get("on")], Flow.JOIN, both)
+    target.rows |= tables.rows | condition_reads([node.args.get("on")], Flow.JOIN, both)
     for side in (source, _target_scope(target, outer)):
         for key in node.args.get("using_cond") or ():
-            target.rows |= all_of([side.resolve((binder.name(key),), binder.where(key))], Flow.JOIN)
+            name, at = binder.name(key), binder.where(key)
+            target.rows |= using(name, at, all_of([side.resolve((name,), at)], Flow.JOIN), binder)
     for when in node.args["whens"].expressions:
         action = when.args["then"]
         scope = (
@@ -268,7 +270,9 @@ def _merge(node: exp.Merge, outer: Scope) -> Relation:
             if when.args.get("source")
             else unmatched
         )
-        target.rows |= reads([when.args.get("condition"), action.args.get("where")], Flow.FILTER, scope)
+        target.rows |= condition_reads(
+            [when.args.get("condition"), action.args.get("where")], Flow.FILTER, scope
+        )
         if isinstance(action, exp.Insert) and isinstance(action.expression, exp.Tuple):
             names = [binder.name(name) for name in action.this.expressions] if action.this else []
             target.set_in_order(names, [described(item, scope) for item in action.expression.expressions])

@@ -15,7 +15,9 @@ from headwater.analysis.binding.values import (
 from headwater.analysis.scripts.contents import MAX_PROBLEMS, MAX_TEXTS
 from headwater.analysis.scripts.leftovers import Leftovers
 from headwater.model.catalog.names import AssetName
+from headwater.model.lineage.expressions import bounded
 from headwater.model.lineage.reports import (
+    CONDITION_FLOWS,
     ROW_FLOWS,
     Capture,
     ColumnFlow,
@@ -38,6 +40,7 @@ class Draft:
     flows: dict[tuple[Place, str, str], tuple[set[Flow], str | None, str | None]] = field(
         default_factory=dict
     )
+    conditions: dict[tuple[Place, str, str], tuple[str, ...]] = field(default_factory=dict)
     texts: dict[str, None] = field(default_factory=dict)
     problems: dict[Problem, None] = field(default_factory=dict)
     known: bool = True
@@ -48,11 +51,16 @@ class Draft:
         """Add the reads that go into named columns, and those that bear on the whole target."""
         for value in [*named, Value("", frozenset(whole))]:
             counts_rows = bool(counted_places(value.refs))
+            tested: dict[tuple[Place, str, str], list[Ref]] = {}
             for ref in filter(is_column, value.refs):
                 if not value.name or ref.flow not in ROW_FLOWS or counts_rows:
                     key = (ref.place, ref.column or "", value.name or "")
                     flow = ref.flow if value.name or ref.flow in ROW_FLOWS else Flow.UNSPECIFIED
                     self.flows.setdefault(key, (set(), value.function, value.expression))[0].add(flow)
+                    if ref.condition:
+                        tested.setdefault(key, []).append(ref)
+            for key, refs in tested.items():
+                self.conditions[key] = bounded((*self.conditions.get(key, ()), *conditions_of(refs)))
 
     def derivation(
         self, key: DraftKey, origin: str, asset: Callable[[Place], AssetName], leftovers: Leftovers
@@ -61,7 +69,15 @@ class Draft:
         texts = list(self.texts)
         more = [MORE_STATEMENTS] if len(texts) > MAX_TEXTS else []
         flows = (
-            ColumnFlow(asset(place), column, into or None, frozenset(kinds), function, expression)
+            ColumnFlow(
+                asset(place),
+                column,
+                into or None,
+                frozenset(kinds),
+                function,
+                expression,
+                conditions=self.conditions.get((place, column, into), ()),
+            )
             for (place, column, into), (kinds, function, expression) in sorted(
                 self.flows.items(), key=lambda p: p[0]
             )
@@ -85,3 +101,9 @@ class Draft:
 
 def is_column(ref: Ref) -> bool:
     return ref.column not in (None, ANY, ALL)
+
+
+def conditions_of(refs: Iterable[Ref]) -> tuple[str, ...]:
+    """Return the conditions of one column's reads, in the order in which the text names the column."""
+    tested = [(r.at or (0, 0), r.condition) for r in refs if r.condition and r.flow in CONDITION_FLOWS]
+    return bounded(condition for _, condition in sorted(tested)) if tested else ()

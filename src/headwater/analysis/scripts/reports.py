@@ -18,7 +18,7 @@ from headwater.analysis.binding.values import (
 from headwater.analysis.routines import gaps
 from headwater.analysis.scripts.computations import Computations, expressions_of
 from headwater.analysis.scripts.contents import MAX_TEXTS, Content
-from headwater.analysis.scripts.drafts import Draft, DraftKey, is_column
+from headwater.analysis.scripts.drafts import Draft, DraftKey, conditions_of, is_column
 from headwater.analysis.scripts.history import TARGET, Entry, History, bodies_apart
 from headwater.analysis.scripts.leftovers import Leftovers
 from headwater.analysis.scripts.positions import Positions
@@ -297,6 +297,7 @@ class Reporter:
                 *key,
                 frozenset(r.flow for r in same),
                 tuple(map(self._span, sorted({r.at for r in same if r.at}))),
+                conditions_of(same),
             )
             for key, same in sorted(grouped.items())
         )

@@ -16,6 +16,7 @@ from headwater.analysis.binding.values import (
     Refs,
     Value,
     matching,
+    tested_by,
     through,
 )
 from headwater.analysis.scripts.contents import MAX_PROBLEMS, Assignment, Content, combined, reaching
@@ -104,7 +105,7 @@ class Tracer:
             life, since = entry.lives[ref.place]
             if not self.history.is_passing(life, reader):
                 column = ref.column and (life.column(ref.column, since) or ref.column)
-                found.add(Ref(self.history.name(life), column, ref.flow, ref.at or entry.star))
+                found.add(Ref(self.history.name(life), column, ref.flow, ref.at or entry.star, ref.condition))
                 continue
             made_here = life.created or life.is_parameter or life in self._tables
             if life.place.kind is PlaceKind.TEMPORARY and not made_here:
@@ -131,11 +132,9 @@ class Tracer:
                     others = others if name.casefold() in others else set()
                     values = [v for v in content.columns.values() if (v.name or "").casefold() not in others]
             for value in values if ref.column else ():
-                found |= (
-                    value.refs
-                    if ref.flow is Flow.IDENTITY and ref.column != ALL
-                    else through(ref.flow, value.refs)
-                )
+                is_copy = ref.flow is Flow.IDENTITY and ref.column != ALL
+                held = value.refs if is_copy else through(ref.flow, value.refs)
+                found |= tested_by(ref.condition, held) if ref.condition else held
         return frozenset(found)
 
     def names(self, entry: Entry) -> Content:

@@ -21,7 +21,7 @@ from headwater.api.trust.trust import trust_field
 from headwater.api.usage.usage import column_usage_field
 from headwater.model import records
 from headwater.model.catalog import data_types
-from headwater.model.lineage.reports import Direction, Flow
+from headwater.model.lineage.reports import CONDITION_FLOWS, Direction, Flow
 from headwater.model.records import PRESENT
 from headwater.reading.lineage import column_graph, origins
 from headwater.reading.loader_group import Listing
@@ -69,7 +69,8 @@ class ColumnEdge:
     )
     @staticmethod
     def conditions(edge: ThisEdge, info: Info) -> object:
-        return ()
+        is_tested = not CONDITION_FLOWS.isdisjoint(edge.flows)
+        return info.context.reader.column_graphs.conditions_of(edge) if is_tested else ()
 
     @field(refs.Column, "The column that is read.")
     @staticmethod

@@ -153,6 +153,7 @@ def _merge_flows(flows: Iterable[ColumnFlow]) -> tuple[ColumnFlow, ...]:
             function, expression = before.function or flow.function, before.expression or flow.expression
             texts = bounded((*before.all_expressions, *flow.all_expressions))
             flow = replace(flow, flows=before.flows | flow.flows, function=function, expression=expression)
-            flow = replace(flow, expressions=() if texts == (expression,) else texts)
+            conditions = bounded((*before.conditions, *flow.conditions))
+            flow = replace(flow, expressions=() if texts == (expression,) else texts, conditions=conditions)
         merged[key] = flow
     return tuple(merged.values())

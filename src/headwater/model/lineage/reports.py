@@ -73,6 +73,8 @@ class Flow(StrEnum):
 
 ROW_FLOWS = frozenset({Flow.JOIN, Flow.FILTER, Flow.GROUP_BY, Flow.SORT})
 """The flows that decide which rows an asset has."""
+CONDITION_FLOWS = frozenset({Flow.JOIN, Flow.FILTER})
+"""The flows that can have conditions."""
 
 
 def flow_of_function(function: str | None) -> Flow:
@@ -146,6 +148,8 @@ class ColumnFlow:
     """The SQL or other text that says how the target column is computed."""
     expressions: tuple[str, ...] = ()
     """That of every branch, with CTEs and subqueries written out. Empty where `expression` says it all."""
+    conditions: tuple[str, ...] = ()
+    """For a FILTER or JOIN, the conditions that the input column takes part in. Empty where they are not known."""
 
     @property
     def all_expressions(self) -> tuple[str, ...]:

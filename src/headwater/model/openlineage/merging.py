@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from headwater.model.catalog.names import AssetName, last_word, words
-from headwater.model.lineage.reports import ColumnFlow, Flow, SchemaField
+from headwater.model.lineage.reports import CONDITION_FLOWS, ColumnFlow, Flow, SchemaField
 from headwater.model.openlineage.events import DatasetFacts, EventFacts, Inputs, RowLineage, SchemaKind
 
 _WRITES_SOME_COLUMNS = re.compile(
@@ -35,6 +35,8 @@ def merged(stated: Inputs | None, found: Inputs, facts: EventFacts) -> Inputs:
         if twin := flows.get(key):
             if twin.flows == {Flow.UNSPECIFIED} and found.columns_known:
                 flows[key] = replace(flow, source_column=twin.source_column, target_column=twin.target_column)
+            elif twin.flows & CONDITION_FLOWS:
+                flows[key] = replace(twin, conditions=flow.conditions)
         elif sql_leads or not target or (target not in traced and (found.columns_known or target in spelled)):
             flows[key] = replace(flow, target_column=spelled.get(target, flow.target_column))
     return replace(

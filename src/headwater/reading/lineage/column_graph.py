@@ -103,6 +103,10 @@ class ColumnGraphs(LoaderGroup):
         return await expressions.of_edges(self.sql, edges, self.patterns)
 
     @batched
+    async def conditions_of(self, edges: list[ColumnEdge]) -> Sequence[tuple[str, ...]]:
+        return await expressions.conditions(self.sql, edges, self.patterns)
+
+    @batched
     async def counted_rows(self, ids: list[int], as_of: datetime) -> Sequence[list[expressions.Counted]]:
         return await expressions.of_counts(self.sql, ids, as_of, self.patterns)
 

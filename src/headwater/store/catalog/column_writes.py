@@ -104,9 +104,9 @@ async def follow_drops(tx: Transaction, asset_ids: Collection[int], at: datetime
             RETURNING e.*
         )
         INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id, flows,
-                                 function, expression, expressions, valid_from)
+                                 function, expression, expressions, conditions, valid_from)
         SELECT derivation_id, source_id, source_asset_id, w.target_id, target_asset_id, flows, function,
-               expression, expressions, $2
+               expression, expressions, conditions, $2
         FROM woken w JOIN derivation d ON d.id = w.derivation_id AND d.valid_to = 'infinity'""",
         list(asset_ids),
         at,

@@ -52,6 +52,8 @@ class BoundDerivation:
     partial_names: bool = False
     """Whether the names in its blind spots also stand for longer ones that end in them."""
     counted: tuple[counted_rows.BoundCount, ...] = ()
+    digest_without_conditions: str | None = None
+    """If it has conditions, the digest that it was stored with by a release that kept none."""
 
     @property
     def key(self) -> tuple[Capture, str, int, int | None]:
@@ -192,6 +194,7 @@ def _free_texts(new: Iterable[BoundDerivation]) -> Iterator[str | None]:
         yield from (bound.derivation.sql, bound.derivation.description)
         yield from (bound_flow.flow.expression for bound_flow in bound.flows)
         yield from (text for bound_flow in bound.flows for text in bound_flow.flow.expressions)
+        yield from (text for bound_flow in bound.flows for text in bound_flow.flow.conditions)
         yield from (text for rows in bound.counted for text in rows.expressions)
 
 
@@ -259,6 +262,7 @@ async def insert(
                     clean(bound_flow.flow.expression),
                     *span,
                     _text_array(map(clean, bound_flow.flow.expressions)),
+                    _text_array(map(clean, bound_flow.flow.conditions)),
                 ),
             )
             for bound_flow in bound.flows
@@ -277,12 +281,12 @@ async def insert(
     for start in range(0, len(column_edges), _CHUNK):
         await tx.execute(
             """INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id,
-                                        flows, function, expression, valid_from, valid_to, expressions)
-            SELECT a, b, c, d, e, string_to_array(f, ','), g, h, i, coalesce(j, 'infinity'), k::text[]
+                                        flows, function, expression, valid_from, valid_to, expressions, conditions)
+            SELECT a, b, c, d, e, string_to_array(f, ','), g, h, i, coalesce(j, 'infinity'), k::text[], l::text[]
             FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[],
-                        $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[], $11::text[])
-                n (a, b, c, d, e, f, g, h, i, j, k)""",
-            *unzip(column_edges[start : start + _CHUNK], 11),
+                        $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[], $11::text[], $12::text[])
+                n (a, b, c, d, e, f, g, h, i, j, k, l)""",
+            *unzip(column_edges[start : start + _CHUNK], 12),
         )
     stored = [(derivation_id, bound) for derivation_id, (bound, _) in zip(ids, new, strict=True)]
     await references.add_to_derivations(
@@ -296,6 +300,28 @@ async def insert(
     await blind_spots.add(tx, spots, at, by)
     await counted_rows.insert(tx, zip(ids, (bound.counted for bound, _ in new), strict=True), clean)
     return ids
+
+
+async def add_conditions(tx: Transaction, stored: Sequence[tuple[int, BoundDerivation]]) -> None:
+    """Give derivations, by id, the conditions that they were stored without. That is no change of lineage."""
+    if not stored:
+        return
+    tested = [(known, flow) for known, bound in stored for flow in bound.flows if flow.flow.conditions]
+    clean = await scrubber(text for _, flow in tested for text in flow.flow.conditions)
+    edges = [
+        (known, flow.source_id, flow.target_id, _text_array(map(clean, flow.flow.conditions)))
+        for known, flow in tested
+    ]
+    await tx.execute(
+        """WITH edges AS (
+            UPDATE column_edge e SET conditions = n.texts::text[]
+            FROM unnest($3::bigint[], $4::bigint[], $5::bigint[], $6::text[]) n (id, source_id, target_id, texts)
+            WHERE e.derivation_id = n.id AND e.source_id = n.source_id AND e.target_id IS NOT DISTINCT FROM n.target_id)
+        UPDATE derivation d SET digest = n.digest FROM unnest($1::bigint[], $2::text[]) n (id, digest)
+        WHERE d.id = n.id""",
+        *unzip([(known, bound.digest) for known, bound in stored], 2),
+        *unzip(edges, 4),
+    )
 
 
 def _text_array(texts: Iterable[str | None]) -> str | None:

@@ -1,4 +1,4 @@
-"""Reading how columns are computed, without the texts that could name a hidden asset."""
+"""Reading how columns are computed and tested, without the texts that could name a hidden asset."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,7 +9,7 @@ from headwater.model.records import Asset, ColumnEdge
 from headwater.store.catalog.assets import ASSET, to_asset, visible
 from headwater.store.catalog.texts import naming_hidden
 from headwater.store.db.batches import grouped, places
-from headwater.store.db.database import Sql
+from headwater.store.db.database import Record, Sql
 from headwater.store.lineage.derivations import texts_visible
 from headwater.store.lineage.edges import valid
 
@@ -21,17 +21,15 @@ class Counted(NamedTuple):
     expressions: tuple[str, ...]
 
 
-async def of_edges(
-    sql: Sql, edges: Sequence[ColumnEdge], patterns: list[str] | None
-) -> list[tuple[str, ...]]:
-    """Return the expressions of each edge, oldest derivation first.
+async def _shown(
+    sql: Sql, selection: str, edges: Sequence[ColumnEdge], patterns: list[str] | None
+) -> tuple[list[list[Record]], set[str]]:
+    """Select `texts` from each edge's stored edges `e`, oldest derivation first, where the viewer may read its SQL.
 
-    A derivation that only copies the column gives that column's name, if another computes something.
+    Also returns those of the texts that name a hidden dataset.
     """
     records = await sql.fetch(
-        f"""SELECT coalesce(e.expressions, array_remove(ARRAY[e.expression], NULL)) AS texts,
-            CASE WHEN cardinality(p.ids) > 1 AND e.flows = '{{IDENTITY}}'
-                 THEN (SELECT name FROM asset_column WHERE id = p.source) END AS copied, p.place
+        f"""SELECT {selection}, p.place
         FROM jsonb_to_recordset($1) p (place int, source bigint, target bigint, ids bigint[]), LATERAL (
             SELECT * FROM column_edge WHERE target_id = p.target AND source_id + 0 = p.source
               AND derivation_id + 0 = ANY (p.ids)
@@ -46,14 +44,36 @@ async def of_edges(
         patterns,
     )
     hidden = await naming_hidden(sql, (text for record in records for text in record["texts"]), patterns)
+    return grouped(records, places(edges), lambda record: record), hidden
+
+
+async def of_edges(
+    sql: Sql, edges: Sequence[ColumnEdge], patterns: list[str] | None
+) -> list[tuple[str, ...]]:
+    """Return the expressions of each edge, oldest derivation first.
+
+    A derivation that only copies the column gives that column's name, if another computes something.
+    """
+    selection = """coalesce(e.expressions, array_remove(ARRAY[e.expression], NULL)) AS texts,
+        CASE WHEN cardinality(p.ids) > 1 AND e.flows = '{IDENTITY}'
+             THEN (SELECT name FROM asset_column WHERE id = p.source) END AS copied"""
+    by_edge, hidden = await _shown(sql, selection, edges, patterns)
     return [
         bounded(
             text for row in rows for text in row["texts"] or [row["copied"]] if text and text not in hidden
         )
         if any(row["texts"] for row in rows)
         else ()
-        for rows in grouped(records, places(edges), lambda record: record)
+        for rows in by_edge
     ]
+
+
+async def conditions(
+    sql: Sql, edges: Sequence[ColumnEdge], patterns: list[str] | None
+) -> list[tuple[str, ...]]:
+    """Return the conditions of each edge, oldest derivation first."""
+    by_edge, hidden = await _shown(sql, "coalesce(e.conditions, '{}') AS texts", edges, patterns)
+    return [bounded(text for row in rows for text in row["texts"] if text not in hidden) for rows in by_edge]
 
 
 async def of_counts(

@@ -97,17 +97,18 @@ async def fit_column_edges(tx: Transaction, since: Since) -> None:
             LATERAL (SELECT id, valid_from, valid_to FROM derivation
                      WHERE target_id = n.id AND valid_to >= n.since AND sighted IS NOT NULL OFFSET 0) d,
             LATERAL (SELECT source_id, source_asset_id, target_id, target_asset_id, flows, function, expression,
-                            expressions, range_agg(tstzrange(valid_from, valid_to)) AS held, array_agg(ctid) AS places
-                     FROM column_edge WHERE derivation_id = d.id GROUP BY 1, 2, 3, 4, 5, 6, 7, 8) e,
+                            expressions, conditions, range_agg(tstzrange(valid_from, valid_to)) AS held,
+                            array_agg(ctid) AS places
+                     FROM column_edge WHERE derivation_id = d.id GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9) e,
             LATERAL (SELECT tstzmultirange(tstzrange(d.valid_from, d.valid_to)) * coalesce(
                 (SELECT past + tstzmultirange(tstzrange(added_at, dropped_at))
                  FROM asset_column WHERE id = e.target_id), '{{(,)}}') AS wanted) w
             WHERE wanted <> held
         ), removed AS (DELETE FROM column_edge WHERE ctid = ANY (ARRAY(SELECT unnest(places) FROM unfit)))
         INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id, flows,
-                                 function, expression, expressions, valid_from, valid_to, suspended)
+                                 function, expression, expressions, conditions, valid_from, valid_to, suspended)
         SELECT derivation_id, source_id, source_asset_id, target_id, target_asset_id, flows, function, expression,
-            expressions, coalesce(lower(span), valid_from), coalesce(upper(span), valid_from),
+            expressions, conditions, coalesce(lower(span), valid_from), coalesce(upper(span), valid_from),
             coalesce(upper(span) = upper(wanted) AND upper(span) < valid_to, true)
         FROM unfit LEFT JOIN unnest(wanted) span ON true""",
         *unzip_since(since),

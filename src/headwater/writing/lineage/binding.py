@@ -168,6 +168,7 @@ async def bind(
                 *counted,
             ]
         )
+        conditions = [flow.conditions for flow in derivation.columns]
         bound.append(
             BoundDerivation(
                 derivation,
@@ -176,9 +177,10 @@ async def bind(
                 tuple(sorted(inputs)),
                 flows,
                 tuple(sorted(mentions)),
-                content,
+                digest([content, conditions]) if any(conditions) else content,
                 references=references,
                 counted=counted,
+                digest_without_conditions=content if any(conditions) else None,
             )
         )
     return bound

@@ -128,7 +128,7 @@ def _check(report: Report) -> None:
         texts += (
             text
             for flow in derivation.columns
-            for text in (flow.function, flow.expression, *flow.expressions)
+            for text in (flow.function, flow.expression, *flow.expressions, *flow.conditions)
         )
         texts += (text for rows in derivation.counted_rows for text in rows.expressions)
     if not all(map(is_storable, filter(None, texts))):

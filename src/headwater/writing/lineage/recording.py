@@ -98,11 +98,15 @@ async def record(
     same = {
         key
         for key, derivation in bound.items()
-        if key in standing and standing[key].digest == derivation.digest
+        if key in standing
+        and standing[key].digest in (derivation.digest, derivation.digest_without_conditions)
     }
     fresh = [(derivation, standing.get(key)) for key, derivation in bound.items() if key not in same]
     replaced = [before for _, before in fresh if before]
 
+    await derivations.add_conditions(
+        tx, [(standing[key].id, bound[key]) for key in same if standing[key].digest != bound[key].digest]
+    )
     await derivations.see_again(tx, [standing[key].id for key in same], at)
     await derivations.close(tx, [derivation.id for derivation in (*stale, *replaced)], at)
     targets = {derivation.target_id for derivation, _ in fresh}

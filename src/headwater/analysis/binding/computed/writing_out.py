@@ -43,10 +43,12 @@ def as_named(node: exp.Expr, value: Value, binder: Binder, since: int) -> Value:
     return value.computed_by((Formula(binder.text[extent[0] : extent[1]] if extent else node.name, True),))
 
 
-def written_out(node: exp.Expr, text: str, binder: Binder, since: int) -> Formulas:
+def written_out(
+    node: exp.Expr, text: str, binder: Binder, since: int, extent: Offsets | None = None
+) -> Formulas:
     """Return the formulas of an expression. `since` is how many columns had been noted before it was bound."""
     is_closed = isinstance(node, _CLOSED) or bool(node.meta_get("function"))
-    extent = node.meta_get("text")
+    extent = extent or node.meta_get("text")
     if not extent or len(binder.spelled) == since:
         return (Formula(shortened(text), False, is_closed),)
     start = binder.shift + extent[0]
