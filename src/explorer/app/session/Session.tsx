@@ -1,55 +1,56 @@
 import { ApolloProvider } from "@apollo/client/react";
-import { createContext, type ReactNode, use, useEffect, useMemo, useState } from "react";
+import { createContext, type ReactNode, use, useState } from "react";
 import { clientFor } from "../api/client";
+import { nameOf } from "./identify";
+import { dismissExpiry, expire, signOut, useSession } from "./shared";
 import { SignIn } from "./SignIn";
-import { signOut, storedToken, storeToken, watchSignOut } from "./token";
+import { useIdentity } from "./useIdentity";
 import { useViewer } from "./viewer";
 
-const Controls = createContext({ signedIn: false, signIn: () => {}, signOut: () => {} });
+const Controls = createContext({ signedIn: false, askForToken: () => {} });
 
 /** Gives its children the API as the signed-in user sees it, or asks for a token in their place. */
 export function Session({ children }: { children: ReactNode }) {
-  const [session, setSession] = useState(() => ({ token: storedToken() }));
-  const [asking, setAsking] = useState<"refused" | "chosen" | null>(null);
-  const client = useMemo(() => clientFor(session.token, () => setAsking("refused")), [session]);
-
-  useEffect(() => watchSignOut(() => setSession({ token: null })), [session]);
-
-  function begin(token: string | null, remember = false) {
-    if (token) storeToken(token, remember);
-    else signOut();
-    setSession({ token });
-    setAsking(null);
-  }
-
-  if (asking) {
-    return (
-      <SignIn
-        rejected={asking === "refused" && session.token !== null}
-        onToken={begin}
-        onCancel={asking === "chosen" ? () => setAsking(null) : undefined}
-      />
-    );
-  }
+  const { token, expired } = useSession();
+  if (token === undefined) return null;
+  if (expired) return <TokenWanted expired leave={dismissExpiry} />;
+  // The key drops all that was fetched for the previous viewer.
   return (
-    <ApolloProvider client={client} key={session.token}>
-      <Controls
-        value={{ signedIn: session.token !== null, signIn: () => setAsking("chosen"), signOut: () => begin(null) }}
-      >
-        {children}
-      </Controls>
+    <AsViewer key={token} token={token}>
+      {children}
+    </AsViewer>
+  );
+}
+
+function AsViewer({ token, children }: { token: string | null; children: ReactNode }) {
+  const [asking, setAsking] = useState<"needed" | "chosen" | null>(null);
+  const [client] = useState(() => clientFor(token, () => (token === null ? setAsking("needed") : expire(token))));
+  const leave = () => setAsking(null);
+
+  if (asking === "needed") return <TokenWanted expired={false} leave={leave} />;
+  if (asking === "chosen") return <SignIn expired={false} wayOut={{ label: "Cancel", take: leave }} />;
+  return (
+    <ApolloProvider client={client}>
+      <Controls value={{ signedIn: token !== null, askForToken: () => setAsking("chosen") }}>{children}</Controls>
     </ApolloProvider>
   );
 }
 
+/** The form after a refusal. It can be left, unless the server says that it needs a token. */
+function TokenWanted({ expired, leave }: { expired: boolean; leave: () => void }) {
+  const anonymous = useIdentity(null);
+  const optional = anonymous !== undefined && anonymous.kind !== "refused";
+  return <SignIn expired={expired} wayOut={optional ? { label: "Continue without a token", take: leave } : null} />;
+}
+
 export function Account() {
-  const controls = use(Controls);
+  const { signedIn, askForToken } = use(Controls);
   const viewer = useViewer();
   return (
     <>
-      {controls.signedIn && viewer && <span className="muted clip">{viewer.principal?.name ?? "Shared link"}</span>}
-      <button className="button" onClick={controls.signedIn ? controls.signOut : controls.signIn}>
-        {controls.signedIn ? "Sign out" : "Sign in"}
+      {signedIn && viewer && <span className="muted clip">{nameOf(viewer)}</span>}
+      <button className="button" onClick={signedIn ? signOut : askForToken}>
+        {signedIn ? "Sign out" : "Sign in"}
       </button>
     </>
   );

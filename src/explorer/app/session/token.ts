@@ -1,50 +1,47 @@
-// The bearer token lives in this tab unless the user asks to be remembered. Signing out ends it in every tab.
+// Where the bearer token is kept: in each tab's own storage, or in the browser's if the user asks to be remembered.
 const KEY = "headwater.token";
-// Shared by all tabs from the first sign-in to the next sign-out. A tab that slept through that finds it gone.
+// A random name for the time from one sign-in to the next sign-in or sign-out. Every tab can read it, and keeps a copy
+// beside its token. So a tab that slept through the end of a session finds that its token is out of date.
 const SESSION = "headwater.session";
 
-const tabs = new BroadcastChannel("headwater.sign-out");
+export const currentSession = () => localStorage.getItem(SESSION);
+
+export const isSessionKey = (key: string | null) => key === null || key === KEY || key === SESSION;
 
 export function storedToken() {
   const session = sessionStorage.getItem(SESSION);
-  if (session !== null && session !== localStorage.getItem(SESSION)) forgetHere();
+  if (session !== null && session !== currentSession()) forgetHere();
   return sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
 }
 
-export function storeToken(token: string, remember: boolean) {
-  const session = localStorage.getItem(SESSION) ?? crypto.getRandomValues(new Uint32Array(2)).join("-");
-  forgetHere();
-  localStorage.removeItem(KEY);
-  for (const storage of [localStorage, sessionStorage]) storage.setItem(SESSION, session);
-  (remember ? localStorage : sessionStorage).setItem(KEY, token);
+/** What this tab can hand to another that has no token. */
+export function heldHere() {
+  const [session, token] = [sessionStorage.getItem(SESSION), sessionStorage.getItem(KEY)];
+  return session !== null && token !== null ? { session, token } : null;
 }
 
-export function signOut() {
+export function holdHere(session: string, token: string) {
+  sessionStorage.setItem(SESSION, session);
+  sessionStorage.setItem(KEY, token);
+}
+
+export function beginSession(token: string, remember: boolean) {
+  const session = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  if (remember) {
+    forgetHere();
+    localStorage.setItem(KEY, token);
+  } else {
+    holdHere(session, token);
+    localStorage.removeItem(KEY);
+  }
+  localStorage.setItem(SESSION, session);
+}
+
+export function endSession() {
   forgetHere();
   for (const key of [KEY, SESSION]) localStorage.removeItem(key);
-  // oxlint-disable-next-line unicorn/require-post-message-target-origin -- a channel has no other origin
-  tabs.postMessage(null);
 }
 
-/** Calls `signedOut` when another tab signs out. Returns a function that stops listening. */
-export function watchSignOut(signedOut: () => void) {
-  const token = storedToken();
-  function heard() {
-    forgetHere();
-    signedOut();
-  }
-  // A page that comes back from the browser's history cache has heard nothing meanwhile.
-  function shown(event: PageTransitionEvent) {
-    if (event.persisted && storedToken() !== token) signedOut();
-  }
-  tabs.addEventListener("message", heard);
-  addEventListener("pageshow", shown);
-  return () => {
-    tabs.removeEventListener("message", heard);
-    removeEventListener("pageshow", shown);
-  };
-}
-
-function forgetHere() {
+export function forgetHere() {
   for (const key of [KEY, SESSION]) sessionStorage.removeItem(key);
 }
