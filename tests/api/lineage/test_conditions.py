@@ -108,6 +108,10 @@ def test_a_condition_is_as_its_dialect_wrote_it(dialect, sql, expected):
 def test_many_and_long_conditions_are_cut():
     many = conditions("SELECT 1 FROM a WHERE " + " AND ".join(f"kg <> {n}" for n in range(1500)))["a.kg"]
     assert (len(many), many[0], many[-1]) == (MAX_EXPRESSIONS + 1, "kg <> 0", CUT)
+    shared = conditions(
+        DOUBLED + "SELECT 1 FROM c WHERE " + " AND ".join(f"grams <> {n}" for n in range(30))
+    )["a.g"]
+    assert (len(shared), shared[-1]) == (MAX_EXPRESSIONS + 1, CUT)
     (long,) = conditions("SELECT 1 FROM a WHERE " + " OR ".join(f"kg = {n}" for n in range(1500)))["a.kg"]
     assert len(long) <= MAX_LENGTH and long.endswith(CUT)
 

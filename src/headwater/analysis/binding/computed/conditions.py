@@ -1,6 +1,7 @@
 """Binds the conditions of filters and joins, so that each read knows the term that it takes part in."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -13,7 +14,7 @@ from headwater.analysis.binding.expressions import reads
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import Offsets, Ref, Refs, matching, tested_by
 from headwater.model.catalog.names import words
-from headwater.model.lineage.expressions import shortened
+from headwater.model.lineage.expressions import CUT, MAX_EXPRESSIONS, shortened
 from headwater.model.lineage.reports import Flow
 
 _CLAUSES = (exp.Where, exp.PreWhere, exp.Having, exp.Qualify, exp.Paren)
@@ -31,16 +32,20 @@ def condition_reads(clauses: Iterable[exp.Expr | None], flow: Flow, scope: Scope
         return reads(given, flow, scope)
     parsed = given[0].root().meta_get(PARSED)
     found: set[Ref] = set()
+    # A wide column of a CTE in many terms would multiply its reads, for conditions that are past the bound anyway.
+    uses: Counter[Ref] = Counter()
     binder.in_condition = True
     try:
         for term in _terms(given):
             noted = len(binder.spelled)
-            refs = reads([term], flow, scope)
+            every = reads([term], flow, scope)
+            uses.update(every)
+            refs = frozenset(ref for ref in every if uses[ref] <= MAX_EXPRESSIONS)
             extent = _extent(term, parsed)
             found |= _with_text(refs, term, extent, scope, noted) if extent else refs
     finally:
         binder.in_condition = False
-    return frozenset(found)
+    return tested_by(CUT, (ref for ref, count in uses.items() if count > MAX_EXPRESSIONS)) | found
 
 
 def using(name: str, at: Offsets | None, refs: Refs, binder: Binder) -> Refs:
@@ -75,7 +80,7 @@ def _with_text(refs: Refs, term: exp.Expr, extent: Offsets, scope: Scope, noted:
     binder = scope.binder
     text = binder.text[extent[0] : extent[1]].rstrip()
     written = shortened(text)
-    if len(binder.spelled) == noted or not _reads_one_table(term, scope):
+    if not refs or len(binder.spelled) == noted or not _reads_one_table(term, scope):
         return tested_by(written, refs)
     variants = written_out(term, text, binder, noted, extent)
     if MORE in variants:
