@@ -90,6 +90,11 @@ class Site:
           editObject(type: $type, key: $key, set: $set, unset: $unset) { key } }"""
         self.ask(document, type=object_type, key=key, **change)
 
+    def link(self, object_type, key, link, target):
+        document = """mutation($type: String!, $key: String!, $link: String!, $target: String!) {
+          editLink(type: $type, key: $key, link: $link, targetKey: $target, change: ADD) { id } }"""
+        self.ask(document, type=object_type, key=key, link=link, target=target)
+
     def report_run(self, job, source, target, state="COMPLETE"):
         """Send an OpenLineage event."""
         event = {
@@ -153,19 +158,24 @@ class Visit:
     def card(self, name):
         return self.page.locator(".face").and_(self.page.get_by_title(name, exact=True))
 
+    def expander(self, side, name):
+        return self.page.get_by_role("button", name=f"expand {side} of {name}")
+
     def explain(self, label):
         return self.page.get_by_role("button", name=f"Explain {label}:")
 
     def settle(self):
         """Wait until every part of the view has its answer."""
         expect(self.page.get_by_role("heading", level=1)).to_be_visible()
-        self.page.wait_for_function("""async () => {
-          for (let frame = 0; frame < 4; frame++) {
+        assert self.page.evaluate("""async () => {
+          const deadline = performance.now() + 30_000;
+          for (let calm = 0; calm < 4; calm++) {
             await new Promise(requestAnimationFrame);
-            if (document.querySelector(".loading, [aria-busy=true], [data-ready=false]")) return false;
+            if (document.querySelector(".loading, [aria-busy=true], [data-ready=false]")) calm = -1;
+            if (performance.now() > deadline) return false;
           }
           return true;
-        }""")
+        }"""), "the view keeps loading"
 
     def accessibility_faults(self):
         # Evaluated, since the page's Content-Security-Policy would refuse it as a script element.

@@ -33,7 +33,7 @@ def test_versions_have_a_chart_of_their_rows_and_each_a_diff(visit, page):
     diff = visit.region("Rows that differ")
     expect(diff).to_contain_text(re.compile("26 added, 0 changed and 0 removed since version 2.*1–10 of 26"))
     visit.asset("marts.customers", "versions?version=3")
-    expect(diff.get_by_role("listitem").first).to_contain_text(re.compile("Changed 1001.*1889.5 → 1930.5"))
+    expect(diff.get_by_role("listitem").first).to_contain_text(re.compile("Changed 1001.*1889.50 → 1930.50"))
     expect(diff.get_by_role("listitem").first).not_to_contain_text("Paper Window")
 
 

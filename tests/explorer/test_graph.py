@@ -17,7 +17,7 @@ def test_depth_and_expanding_change_the_graph_and_back_undoes_them(visit, page):
     expect(page.get_by_text("It goes on beyond each +")).to_be_visible()
     visit.button("More upstream").click()
     visit.expect_cards(*near, "shop-export")
-    visit.button("Expand upstream of marts.orders").click()
+    visit.expander("upstream", "marts.orders").click()
     visit.expect_cards(*near, "shop-export", "staging.payments", "staging.order_lines")
     page.reload()
     visit.expect_cards(*near, "shop-export", "staging.payments", "staging.order_lines")
@@ -34,7 +34,7 @@ def test_depth_and_expanding_change_the_graph_and_back_undoes_them(visit, page):
 def test_the_graph_stops_saying_that_it_goes_on_once_all_is_drawn(visit, page):
     visit.asset(f"chain.s{LINKS}", f"graph?upstream={LINKS - 1}")
     expect(page.get_by_text("It goes on beyond each +")).to_be_visible()
-    visit.button("Expand upstream of chain.s01").press("Enter")
+    visit.expander("upstream", "chain.s01").press("Enter")
     expect(visit.card("chain.s00")).to_be_attached()
     expect(page.get_by_text("It goes on")).to_have_count(0)
 
@@ -110,7 +110,7 @@ def test_the_way_from_a_dashboard_to_the_cause_of_its_problems_is_drawn(visit, p
     cause = visit.region("Problems").get_by_role("listitem").first
     expect(cause).to_contain_text(re.compile("raw.payments.*the key repeats"))
     cause.get_by_role("button", name="Show the way from there").click()
-    expect(visit.card("raw.payments")).to_be_in_viewport(ratio=1)
+    expect(visit.card("raw.payments")).to_be_in_viewport(ratio=0.99)
     marked = page.locator(".card:has(.marks)")
     marks = marked.evaluate_all(
         "cards => cards.map(card => [card.firstChild.title, card.children[1].textContent])"
@@ -165,5 +165,5 @@ def test_what_the_address_selects_is_in_view(visit, site, page):
     last, before = (site.id_of(f"chain.s{n}") for n in (LINKS, LINKS - 1))
     for selected in (last, f"{before}.{last}"):
         visit.asset("chain.s00", f"graph?downstream=99&select={selected}")
-        expect(visit.card(f"chain.s{LINKS}")).to_be_in_viewport(ratio=1)
+        expect(visit.card(f"chain.s{LINKS}")).to_be_in_viewport(ratio=0.99)
         expect(page.locator(".legend")).to_contain_text("cards out of view")

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.xdist_group("explorer")
 def test_an_object_type_and_an_object_have_diagrams_with_objects_beside_them(visit, page):
     visit.asset("Machine", "diagram", "OBJECT_TYPE")
     assert visit.drawing_faults() == []
-    kinds = {"Credential", "Sync", "Dataset", "Time series", "Mapping", "Object type", "Link type"}
+    kinds = {"Credential", "Sync", "Dataset", "Time series", "Mapping", "Object type", "Link type", "Edit"}
     assert set(page.locator(".card .badge").all_text_contents()) == kinds
     visit.button("Show objects").click()
     expect(visit.button("+ 25 more")).to_be_visible()
@@ -91,7 +91,6 @@ def test_a_values_panel_has_its_chart_trust_rows_and_history(visit):
             break
         turn.click()
         expect(payments).to_contain_text(f"{len(cents) + 1}–")
-        visit.settle()
     assert sum(map(int, cents)) == 193050
 
 
@@ -147,19 +146,19 @@ def test_a_long_text_does_not_break_the_keys_beside_it(visit, site):
 
 
 def test_all_of_an_objects_links_can_be_reached(visit, site):
-    for key in range(5101, 5131):
-        site.ask(
-            'mutation($key: String!) { editLink(type: "Order", key: $key, link: "customer", targetKey: "1005", '
-            "change: ADD) { id } }",
-            key=str(key),
-        )
+    orders = site.ask('{ objectType(name: "Order") { objects(first: 130) { nodes { key } } } }')["objects"][
+        "nodes"
+    ]
+    keys = [order["key"] for order in orders[100:]]
+    for key in keys:
+        site.link("Order", key, "customer", "1005")
     visit.open("/object?type=Customer&key=1005")
     links = visit.region("Linked from")
     links.get_by_role("button", name="Next").click()
     expect(links).to_contain_text("26–")
-    links.get_by_label("Filter").fill("5130")
-    visit.explain("the link customer with 5130").click()
-    expect(visit.panel).to_contain_text(re.compile("5130.*By admin"))
+    links.get_by_label("Filter").fill(keys[-1])
+    visit.explain(f"the link customer with {keys[-1]}").click()
+    expect(visit.panel).to_contain_text(re.compile(f"{keys[-1]}.*By admin"))
 
 
 def test_a_diagram_has_the_edit_that_made_an_object(visit, site):
@@ -177,8 +176,8 @@ def test_a_link_cards_chevron_leads_to_the_link(visit):
 
 
 def test_a_deleted_object_leads_to_its_history(visit, site, page):
-    site.ask('mutation { deleteObject(type: "Machine", key: "M-0030") { id } }')
-    visit.open("/object?type=Machine&key=M-0030")
+    site.ask('mutation { deleteObject(type: "Machine", key: "M-0060") { id } }')
+    visit.open("/object?type=Machine&key=M-0060")
     visit.link("See its history").click()
     expect(page.get_by_role("listitem").first).to_contain_text(re.compile("deleted.*an edit by admin"))
-    site.ask('mutation { restoreObject(type: "Machine", key: "M-0030") { id } }')
+    site.ask('mutation { restoreObject(type: "Machine", key: "M-0060") { id } }')

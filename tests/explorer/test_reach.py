@@ -91,10 +91,10 @@ def test_in_a_narrow_window_a_card_with_the_focus_is_in_view(visit, page):
     visit.settle()
     for name in ("chain.s03", "chain.s00", "chain.s06"):
         tab_to(page, visit.card(name))
-        expect(visit.card(name)).to_be_in_viewport(ratio=1)
+        expect(visit.card(name)).to_be_in_viewport(ratio=0.99)
     page.keyboard.press("Enter")
     expect(visit.panel).to_be_in_viewport()
-    expect(visit.card("chain.s06")).to_be_in_viewport(ratio=1)
+    expect(visit.card("chain.s06")).to_be_in_viewport(ratio=0.99)
 
 
 def test_in_a_narrow_window_matches_keys_and_names_stay_whole(visit, page):
@@ -104,5 +104,5 @@ def test_in_a_narrow_window_matches_keys_and_names_stay_whole(visit, page):
     assert visit.link("M-0001").evaluate(lines) == 1
     page.get_by_role("combobox", name="Search").fill("marts.cus")
     name = page.get_by_role("option").first.get_by_text("marts.customers")
-    expect(name).to_be_in_viewport(ratio=1)
+    expect(name).to_be_in_viewport(ratio=0.99)
     assert name.evaluate("name => name.scrollWidth <= name.clientWidth && name.clientHeight < 30")

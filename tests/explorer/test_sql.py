@@ -28,7 +28,7 @@ def test_a_problem_is_marked_in_its_place_until_it_is_mended(visit, page):
     expect(page.locator(".cm-lineNumbers .cm-gutterElement:visible")).to_have_text(["1", "2"])
     page.get_by_role("button", name="Line 2, column").click()
     page.keyboard.type("name")
-    expect(visit.group("Reads")).to_contain_text("name")
+    expect(visit.group("Reads").last).to_contain_text("raw.teamsname")
     expect(page.locator(".cm-lintRange-error")).to_have_count(0)
 
 
@@ -42,6 +42,7 @@ def test_the_example_has_no_problems_and_shows_its_condition(visit, page):
 
 def test_skipping_to_the_content_keeps_the_text(visit, page):
     visit.open("/sql#sql=select+name+from+raw.teams")
+    expect(page.get_by_role("textbox", name="SQL")).to_be_focused()
     visit.link("Skip to the content").press("Enter")
     expect(page.get_by_role("main")).to_be_focused()
     page.reload()

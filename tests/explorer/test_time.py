@@ -118,14 +118,17 @@ def test_an_address_with_a_wrong_time_says_so(visit, page):
     expect(page.get_by_text("“yesterday” is not a time, so this shows today.")).to_be_visible()
 
 
-def test_an_object_shows_its_values_and_links_as_they_were(visit, page):
+def test_an_object_shows_its_values_and_links_as_they_were(visit, site, page):
+    site.link("Customer", "1002", "team", "north")
     visit.open("/object?type=Customer&key=1002&view=history")
     page.get_by_role("listitem").filter(has_text="The object was created").get_by_role("link").first.click()
-    expect(visit.region("Links")).not_to_contain_text("west")
-    expect(visit.region("Links")).to_contain_text("team")
-    before = visit.region("Properties").inner_text()
+    expect(visit.region("Links")).to_contain_text("teamwest")
+    expect(visit.region("Properties")).to_contain_text(re.compile("Malmö.*1966"))
+    visit.explain("Lifetime value").click()
+    expect(visit.region("Steps")).to_contain_text("marts.customers, version 1")
     visit.button("Back to now").click()
-    expect(visit.region("Links")).to_contain_text("west")
-    assert visit.region("Properties").inner_text() != before
+    expect(visit.region("Links")).to_contain_text("teamNorth")
+    expect(visit.region("Properties")).to_contain_text(re.compile("Bruges.*2395.5"))
+    site.link("Customer", "1002", "team", "west")
     visit.open("/object?type=Customer&key=1002&at=2001-01-01T00:00:00Z")
     expect(page.get_by_text("It did not exist at that time")).to_be_visible()

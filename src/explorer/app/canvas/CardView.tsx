@@ -98,7 +98,7 @@ function Face({ kind, name, place, counts }: Card) {
         <Badge kind={kind} />
         {place && <small className="clip">{place}</small>}
       </span>
-      <b data-lines={Math.min(3, Math.ceil(name.length / LINE))}>
+      <b data-lines={Math.min(3, Math.ceil(name.length / LINE))} data-broken={at > 0}>
         {part(0, at)}
         <wbr />
         {part(at, name.length)}
@@ -132,7 +132,11 @@ function Side({ side, name, more, hidden, expand, collapse }: { side: string; na
         </button>
       ) : (
         more > 0 && (
-          <button onClick={expand} aria-label={`Expand ${side} of ${name}`} title={`${number(more)} more ${side}`}>
+          <button
+            onClick={expand}
+            aria-label={`+${number(more)}: expand ${side} of ${name}`}
+            title={`${number(more)} more ${side}`}
+          >
             +{number(more)}
           </button>
         )

@@ -125,7 +125,7 @@ export function Pager({ title, listing, page: { totalCount, nodes, pageInfo }, b
   return (
     <nav className="line pager" aria-label={`Pages of ${title}`}>
       <span className="muted">
-        {nodes.length > 0 && `${number(before + 1)}–${number(before + nodes.length)} of ${number(totalCount)}`}
+        {!busy && nodes.length > 0 && `${number(before + 1)}–${number(before + nodes.length)} of ${number(totalCount)}`}
       </span>
       {totalCount > 2 * size && button("First", cursors.length > 0, [])}
       {button("Previous", cursors.length > 0, cursors.slice(0, -1))}
