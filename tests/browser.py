@@ -28,7 +28,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails the test if a script throws, breaks the Content-Security-Policy or asks for another host."""
+    """Fails the test if a script in any tab throws, breaks the Content-Security-Policy or asks for another host."""
     faults = []
 
     def check_request(request):
@@ -40,11 +40,11 @@ def page(browser):
         if "Content Security Policy" in message.text:
             faults.append(message.text)
 
-    context = browser.new_context(viewport={"width": 1440, "height": 900})
+    # The tests' own TLS servers have self-signed certificates.
+    context = browser.new_context(viewport={"width": 1440, "height": 900}, ignore_https_errors=True)
     context.on("request", check_request)
-    opened = context.new_page()
-    opened.on("pageerror", lambda error: faults.append(str(error)))
-    opened.on("console", check_message)
-    yield opened
+    context.on("weberror", lambda thrown: faults.append(str(thrown.error)))
+    context.on("console", check_message)
+    yield context.new_page()
     context.close()
-    assert faults == []
+    assert faults == [], faults
