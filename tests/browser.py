@@ -16,14 +16,24 @@ _NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 @pytest.fixture(scope="module")
 def browser():
     """One for a module: while Playwright runs, its event loop keeps async tests from starting theirs."""
+    with sync_playwright() as playwright:
+        launched = launch(playwright)
+        yield launched
+        launched.close()
+
+
+def launch(playwright):
+    if firefox := os.environ.get("HEADWATER_FIREFOX"):
+        # Mozilla's own build, driven over WebDriver BiDi, which cannot emulate a wish for less motion.
+        calm = {"ui.prefersReducedMotion": 1}
+        return playwright.firefox.launch(
+            channel="moz-firefox", executable_path=firefox, firefox_user_prefs=calm
+        )
     path = os.environ.get("HEADWATER_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
     if path is None:
         missing = pytest.fail if os.environ.get("CI") else pytest.skip
         missing("Chromium is not on PATH. Install it, or name it in HEADWATER_CHROMIUM.")
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
-        yield launched
-        launched.close()
+    return playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture

@@ -15,7 +15,9 @@ def site(tmp_path_factory):
     command = Command("", tmp_path_factory.mktemp("explorer"))
     del command.env["HEADWATER_DATABASE_URL"]
     with command.serving(command="demo") as url:
-        yield Site(url)
+        demo = Site(url)
+        demo.add_awkward_cases()
+        yield demo
 
 
 @pytest.fixture

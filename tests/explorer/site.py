@@ -67,6 +67,8 @@ class Site:
         self.tokens["admin"] = self._token("admin", admin=True)
         for member in ("support-app", "analytics-app"):
             self.tokens[member] = self._token(member)
+
+    def add_awkward_cases(self):
         self.import_sql(_AWKWARD, "awkward")
         # On its own, so that it is the hub's newest reader and lies past every limit.
         self.import_sql("CREATE VIEW spoke.zlast AS SELECT rare FROM hub.events", "last")

@@ -11,7 +11,8 @@ VIEWS = {
     "schema": "/assets?kind=DATASET&namespace=default&schema=raw",
     "search": "/search?text=order",
     "overview": ("marts.orders", "overview"),
-    "graph": ("marts.customers", "graph?select={marts.orders}"),
+    "graph": ("marts.customers", "graph"),
+    "card": ("marts.customers", "graph?select={marts.customers}"),
     "edge": ("marts.orders", "graph?select={staging.payments}.{marts.orders}"),
     "past": ("marts.customers", "graph?at={now}"),
     "hub": ("hub.events", "graph?select={hub.events}"),
@@ -27,14 +28,34 @@ VIEWS = {
     "history": f"{_VALUE}&view=history",
     "sql": "/sql#sql=select+name,+nowhere+from+raw.teams",
     "script": "/sql?origin=demo/models.sql",
-    "no-object": "/object?type=Customer&key=0",
     "refused": ("Machine", "objects?where=shots:gt:many", "OBJECT_TYPE"),
+    "no-object": "/object?type=Customer&key=0",
 }
+
+_LONG_AGO = "at=2001-01-01T00:00:00Z"
+
+EMPTY_VIEWS = {
+    "no-page": "/no/such/page",
+    "no-asset": "/assets/0/graph",
+    "no-match": "/search?text=qqqzzz",
+    "no-schema": "/assets?schema=qqqzzz",
+    "no-script": "/sql?origin=qqqzzz",
+    "empty-overview": ("marts.orders", f"overview?{_LONG_AGO}"),
+    "empty-graph": ("blind.source", "graph"),
+    "empty-fields": ("marts.orders", f"fields?{_LONG_AGO}"),
+    "empty-trace": ("marts.orders", "trace"),
+    "empty-impact": ("spoke.zlast", "impact"),
+    "empty-versions": ("spoke.zlast", "versions"),
+    "empty-objects": ("Customer", "objects?where=city:eq:qqqzzz", "OBJECT_TYPE"),
+    "empty-object": f"{_VALUE}&{_LONG_AGO}",
+    "empty-sql": "/sql",
+}
+"""Further pages with nothing to show. Only scripts/screenshots.py opens these."""
 
 
 def open_view(visit, view):
     """A name in braces stands for the id of that dataset."""
-    if isinstance(way := VIEWS[view], str):
+    if isinstance(way := (VIEWS | EMPTY_VIEWS)[view], str):
         visit.open(way)
     else:
         name, tab, *kind = way

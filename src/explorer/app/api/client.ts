@@ -1,6 +1,7 @@
 import { ApolloClient, ApolloLink, InMemoryCache } from "@apollo/client";
 import { print } from "@apollo/client/utilities";
 import { Observable } from "rxjs";
+import { UNREACHABLE } from "../session/identify";
 import { parseJson } from "./json";
 
 async function post(operation: ApolloLink.Operation, token: string | null, signal: AbortSignal) {
@@ -13,7 +14,7 @@ async function post(operation: ApolloLink.Operation, token: string | null, signa
       signal,
     });
   } catch (cause) {
-    throw new Error("The server does not answer. Check that it is running.", { cause });
+    throw new Error(UNREACHABLE, { cause });
   }
 }
 
