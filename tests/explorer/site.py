@@ -136,7 +136,8 @@ class Visit:
     def open(self, path, who="admin"):
         if who != self._who:
             self._who = who
-            self.page.add_init_script(f"sessionStorage.setItem('headwater.token', '{self.site.tokens[who]}')")
+            keep = f"sessionStorage.setItem('headwater.token', '{self.site.tokens[who]}')"
+            self.page.add_init_script(f"if (location.host) {keep}")
         self.page.goto(self.site.url + path)
 
     def asset(self, name, view, kind="DATASET", who="admin"):
