@@ -154,6 +154,15 @@ async def clerk_with(hw, marked, rule="edits_win"):
     return await hw.as_member("clerk")
 
 
+async def test_a_diagram_does_not_tell_that_a_marked_row_exists(hw):
+    await hw.sync("people", [{"id": "p", "name": "Pat"}])
+    await hw.sync("visits", [{"who": "p", "ward": "B", "at": "2026-01-01T00:00:00Z"}])
+    query = '{ object(type: "Person", key: "p") { diagram { nodes { name } } } }'
+    clerk = await clerk_with(hw, "WHO")
+    assert "visits" in str(await hw.one(query))
+    assert "people" in (seen := str(await clerk.one(query))) and "visits" not in seen
+
+
 async def test_a_marked_key_or_deciding_time_marks_what_its_row_brings(hw):
     await hw.sync("people", [{"id": "p", "name": "Pat"}])
     await hw.sync("visits", [{"who": "p", "ward": "B", "at": "2026-01-01T00:00:00Z"}])

@@ -1,7 +1,10 @@
 """Reading the stored text of scripts."""
 
+from dataclasses import replace
+
 from headwater.store.review import scripts
 from tests.api.graphs import seeing
+from tests.harness import Headwater
 
 ONE = "query($origin: String!) { script(origin: $origin) { origin sql dialect namespace } }"
 LIST = """query($search: String, $first: Int! = 100, $after: String) {
@@ -42,6 +45,23 @@ async def test_a_viewer_lists_counts_and_opens_only_the_scripts_that_name_nothin
     rest = await guest.one(LIST, first=1, after=first["pageInfo"]["endCursor"])
     assert origins(first) + origins(rest) == readable and first["totalCount"] == 2
     assert (first["pageInfo"]["hasNextPage"], rest["pageInfo"]["hasNextPage"]) == (True, False)
+
+
+async def test_a_script_that_may_hold_marked_rows_needs_their_clearance(hw):
+    define = """mutation { defineDataset(input: {name: "open.people", columns: [{name: "ssn", markings: ["pii"]}]}) {
+      id } }"""
+    await hw.query(define)
+    await hw.import_sql(
+        "CREATE TABLE open.plain (x int); INSERT INTO people VALUES ('078-05-1120')", "seed.sql"
+    )
+    await hw.import_sql("CREATE TABLE open.other (x int)", "other.sql")
+    guest = seeing(hw, "*")
+    assert await guest.one(ONE, origin="seed.sql") is None
+    assert (origins(page := await guest.one(LIST)), page["totalCount"]) == (["other.sql"], 1)
+    viewer = replace(guest.writer.viewer, clearances=frozenset({"pii"}))
+    cleared = Headwater(replace(hw.writer, viewer=viewer), hw.folder)
+    assert "078-05-1120" in (await cleared.one(ONE, origin="seed.sql"))["sql"]
+    assert origins(await cleared.one(LIST)) == ["other.sql", "seed.sql"]
 
 
 async def test_no_password_shows_and_the_shown_text_reviews_as_unchanged(hw):

@@ -49,7 +49,7 @@ function StoredScript({ origin }: { origin: string }) {
   const base = useMemo(() => script && { ...script, dialect: script.dialect ?? "" }, [script]);
   const gone = (
     <Empty title="There is no such script" whole>
-      It is gone, or names something that is hidden from you. <Link to="/sql">Choose another</Link>
+      It is gone, or names something that is hidden from you or needs a clearance. <Link to="/sql">Choose another</Link>
     </Empty>
   );
   return (

@@ -30,7 +30,10 @@ ScriptConnection: Any = connection("Script", Script)
 
 @strawberry.type
 class ScriptQuery:
-    @field(Script | None, "An imported script. Null too where it involves an asset hidden from the caller.")
+    @field(
+        Script | None,
+        "An imported script. Null too where it names a hidden asset, or a dataset that needs a clearance.",
+    )
     @staticmethod
     def script(
         info: Info, origin: Annotated[str, argument("The name that it was imported under.")]

@@ -61,7 +61,11 @@ class Diagrams(LoaderGroup):
         explanation = await self.reader.objects.explanation(subject)
         decisions = explanation.decisions.values()
         won = Counter(winner.id for decision in decisions if (winner := decision.winner.source.projection))
-        used = [projection for projection in object_type.projections if projection.id in versions]
+        used = [
+            projection
+            for projection in object_type.projections
+            if projection.id in versions and self.reader.objects.may_know_of_row(object_type, projection)
+        ]
         # After a partial update, the cells of one row can come from several versions.
         cited = {projection_id: {version_id} for projection_id, version_id in versions.items() if version_id}
         for decision in decisions:

@@ -90,11 +90,11 @@ class Objects(LoaderGroup):
         ids = dict.fromkeys(
             projection.dataset_id
             for projection in object_type.projections
-            if projection.id in used and self._may_know_of_row(object_type, projection)
+            if projection.id in used and self.may_know_of_row(object_type, projection)
         )
         return await gathered(map(self.reader.assets.by_id, ids))
 
-    def _may_know_of_row(self, object_type: ObjectType, projection: Projection) -> bool:
+    def may_know_of_row(self, object_type: ObjectType, projection: Projection) -> bool:
         """Whether the viewer may learn that a projection has a row for an object.
 
         That fact is as secret as all that the row says.

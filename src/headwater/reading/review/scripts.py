@@ -11,6 +11,7 @@ from headwater.model.review.stored import ListedScript, StoredScript
 from headwater.reading.batching import batched
 from headwater.reading.catalog.search import words_of
 from headwater.reading.loader_group import Listing, LoaderGroup, listing_of
+from headwater.store.catalog.texts import naming_marked
 from headwater.store.review import scripts
 
 _LONG = 100_000
@@ -30,7 +31,9 @@ class Scripts(LoaderGroup):
 
     async def by_origin(self, origin: str) -> ListedScript | None:
         stored = await self.stored(origin) if is_storable(origin) and not self.viewer.shared else None
-        return ListedScript(origin, stored.script.dialect, stored.namespace) if stored else None
+        if stored is None or await self._names_marked(stored.script.sql):
+            return None
+        return ListedScript(origin, stored.script.dialect, stored.namespace)
 
     async def text(self, origin: str) -> str | None:
         """Load a script's SQL, without the secrets that it sets."""
@@ -44,14 +47,32 @@ class Scripts(LoaderGroup):
             return listing_of([], window, _by_origin)
         return Listing(window, lambda: self._page(words, window), lambda: self._count(words), _by_origin)
 
+    @property
+    def _clearances(self) -> list[str] | None:
+        return None if self.viewer.admin else list(self.viewer.clearances)
+
+    @batched
+    async def _names_marked(self, texts: list[str]) -> Sequence[bool]:
+        """A script can hold a table's rows, as in `INSERT ... VALUES`, so its text needs the table's clearances."""
+        marked = await naming_marked(self.sql, texts, self._clearances)
+        return [text in marked for text in texts]
+
     @batched
     async def _page(self, searches: list[tuple[str, ...]], window: Window) -> Sequence[Page[ListedScript]]:
         (after,) = window.after or ("",)
         return [
-            Page(await scripts.readable(self.sql, words, self.patterns, after, window.first + 1), window)
+            Page(
+                await scripts.readable(
+                    self.sql, words, self.patterns, self._clearances, after, window.first + 1
+                ),
+                window,
+            )
             for words in searches
         ]
 
     @batched
     async def _count(self, searches: list[tuple[str, ...]]) -> Sequence[Count]:
-        return [Count(len(await scripts.readable(self.sql, words, self.patterns))) for words in searches]
+        return [
+            Count(len(await scripts.readable(self.sql, words, self.patterns, self._clearances)))
+            for words in searches
+        ]

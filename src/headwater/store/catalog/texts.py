@@ -45,6 +45,27 @@ async def naming_hidden(sql: Sql, texts: Iterable[str | None], patterns: list[st
     return await in_thread_if(sum(map(len, distinct)) > _LONG, partial(_naming, distinct, hidden))
 
 
+async def naming_marked(sql: Sql, texts: Iterable[str | None], clearances: list[str] | None) -> set[str]:
+    """The texts that may name a dataset with a marking beyond these clearances. None stands for all clearances.
+
+    The last word of the name is enough, since a search path lets SQL leave out the rest.
+    """
+    if clearances is None:
+        return set()
+    distinct = set(filter(None, texts))
+    records = await sql.fetch(
+        """SELECT DISTINCT last_word FROM asset a WHERE last_word = ANY ($1) AND last_word <> '' AND kind = 'DATASET'
+        AND (NOT markings <@ $2 OR EXISTS (
+            SELECT FROM asset_column WHERE asset_id = a.id AND markings <> '{}' AND NOT markings <@ $2))""",
+        await last_words_in(sql, distinct),
+        clearances,
+    )
+    if not records:
+        return set()
+    marked: set[tuple[str, ...]] = {(record["last_word"],) for record in records}
+    return await in_thread_if(sum(map(len, distinct)) > _LONG, partial(_naming, distinct, marked))
+
+
 def _word_lists(texts: Iterable[str]) -> Iterator[list[str]]:
     return (word_list(piece[0]) for text in texts for piece in _PIECES.finditer(text))
 

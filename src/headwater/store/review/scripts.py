@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from headwater.model.lineage.sql import Script
 from headwater.model.review.stored import ListedScript, StoredScript
 from headwater.store.catalog.assets import visible
-from headwater.store.catalog.texts import naming_hidden
+from headwater.store.catalog.texts import naming_hidden, naming_marked
 from headwater.store.db.batches import holds_all, word_patterns
 from headwater.store.db.database import Sql
 
@@ -54,9 +54,14 @@ async def by_origins(
 
 
 async def readable(
-    sql: Sql, words: Sequence[str], patterns: list[str] | None, after: str = "", limit: int | None = None
+    sql: Sql,
+    words: Sequence[str],
+    patterns: list[str] | None,
+    clearances: list[str] | None,
+    after: str = "",
+    limit: int | None = None,
 ) -> list[ListedScript]:
-    """Fetch, in order of origin, the scripts that `by_origins` finds readable and whose origins hold these words."""
+    """Fetch the scripts whose origins hold these words, in order, if they are readable and name nothing marked."""
     found: list[ListedScript] = []
     step = limit and max(limit, _LEAST_FETCHED)
     while True:
@@ -69,6 +74,7 @@ async def readable(
         hidden = await naming_hidden(
             sql, (text for r in records for text in (r["origin"], r["sql"])), patterns
         )
+        hidden |= await naming_marked(sql, (record["sql"] for record in records), clearances)
         found += [ListedScript(*r[:3]) for r in records if hidden.isdisjoint((r["origin"], r["sql"]))]
         if not limit or len(found) >= limit or len(records) != step:
             return found[:limit]
