@@ -12,6 +12,11 @@ from playwright.sync_api import sync_playwright
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
+needs_chromium = pytest.mark.skipif(
+    bool(os.environ.get("HEADWATER_FIREFOX")),
+    reason="Playwright cannot see Firefox's downloads, paste into it, or emulate its colour scheme.",
+)
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser import needs_chromium
 from tests.explorer.site import MARKUP, SCRIPT
 
 pytestmark = pytest.mark.xdist_group("explorer")
@@ -149,6 +150,7 @@ def test_an_old_page_is_marked_while_the_next_loads_and_goes_when_that_fails(vis
     expect(readers).not_to_contain_text("spoke")
 
 
+@needs_chromium
 def test_the_theme_follows_the_system_until_it_is_switched(visit, page):
     dark, light = "rgb(14, 21, 23)", "rgb(247, 246, 242)"
     page.emulate_media(color_scheme="dark")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser import needs_chromium
 from tests.explorer.site import HUB_READERS
 
 pytestmark = pytest.mark.xdist_group("explorer")
@@ -30,6 +31,7 @@ def test_the_impact_of_a_column_tells_values_from_rows(visit, page):
     )
 
 
+@needs_chromium
 def test_the_csv_holds_more_than_the_page_shown_and_its_cells_stay_text(visit):
     visit.asset("sheet.source", "impact?field=id")
     cells = {row["name"]: row["fields"] for row in downloaded(visit)[1]}
@@ -38,6 +40,7 @@ def test_the_csv_holds_more_than_the_page_shown_and_its_cells_stay_text(visit):
     assert len(downloaded(visit)[1]) == HUB_READERS
 
 
+@needs_chromium
 def test_a_complete_impact_says_so_and_names_the_owners(visit, page):
     visit.asset("raw.payments", "impact?field=amount_cents")
     expect(page.get_by_text("Complete: raw.payments.amount_cents reaches 11 assets")).to_be_visible()
@@ -48,6 +51,7 @@ def test_a_complete_impact_says_so_and_names_the_owners(visit, page):
     assert {row["name"]: row["owners"] for row in rows}["marts.orders"] == "analytics@alder.example"
 
 
+@needs_chromium
 def test_an_empty_impact_with_a_blind_spot_is_not_called_safe(visit, page):
     visit.asset("blind.source", "impact?field=id")
     expect(page.get_by_text("Not complete: could not tell what reads blind.source.id")).to_be_visible()

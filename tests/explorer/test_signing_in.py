@@ -5,7 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import browser, page  # noqa: F401
+from tests.browser import browser, needs_chromium, page  # noqa: F401
 from tests.explorer.guarded import site  # noqa: F401
 from tests.explorer.tabs import Playground, button, lasting_storage, problem, sign_in, token_field
 from tests.servers import WEB
@@ -162,6 +162,7 @@ def test_a_jwt_signs_in_and_its_expiry_leads_to_the_form_and_back_to_the_same_ad
     assert page.url == site.url + CUSTOMER
 
 
+@needs_chromium
 def test_a_server_that_needs_no_token_stays_open_after_a_wrong_one(headwater, page):
     with headwater.serving(HEADWATER_WRITE_PROCESS="false") as url:
         page.goto(f"{url}/healthz")
@@ -190,6 +191,7 @@ def test_a_server_that_needs_no_token_stays_open_after_a_wrong_one(headwater, pa
         )
 
 
+@needs_chromium
 def test_the_form_fits_a_phone_passes_axe_and_works_by_keyboard_on_both_pages(site, page):
     def check_form():
         expect(token_field(page)).to_be_focused()
