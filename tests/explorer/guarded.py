@@ -19,7 +19,7 @@ class GuardedSite(Site):
         self.url = url
         self.provider = provider
         self.tokens = {"admin": provider.sign(groups=["operators"])}
-        self.tokens = {"admin": self._token("admin", admin=True), "support-app": self._token("support-app")}
+        self.tokens = {"admin": self.token("admin", admin=True), "support-app": self.token("support-app")}
 
     def revocable(self, principal):
         """An administrator's token, and a function that revokes it."""

@@ -64,9 +64,9 @@ class Site:
     def __init__(self, url):
         self.url = url
         self.tokens = {}
-        self.tokens["admin"] = self._token("admin", admin=True)
+        self.tokens["admin"] = self.token("admin", admin=True)
         for member in ("support-app", "analytics-app"):
-            self.tokens[member] = self._token(member)
+            self.tokens[member] = self.token(member)
 
     def add_awkward_cases(self):
         self.import_sql(_AWKWARD, "awkward")
@@ -110,7 +110,7 @@ class Site:
         }
         self._post("/api/v1/lineage", event)
 
-    def _token(self, principal, admin=False):
+    def token(self, principal, admin=False):
         document = "mutation($p: String!, $a: Boolean!) { createToken(principal: $p, admin: $a) { secret } }"
         return self.ask(document, p=principal, a=admin)["secret"]
 

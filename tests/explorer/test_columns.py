@@ -101,6 +101,13 @@ def test_a_column_is_followed_across_all_its_hops_with_the_sql_of_each(visit, pa
     expect(visit.card("Sales teams")).to_contain_text("Reads it")
 
 
+def test_a_trace_keeps_the_ends_that_tell_long_names_apart(visit, page):
+    visit.asset("alike.source", "trace?field=id")
+    assert visit.drawing_faults() == []
+    for part in ("_emea", "_apac", "/eu/", "/us/"):
+        expect(page.locator(".face").filter(has_text=part)).to_have_count(1)
+
+
 def test_a_trace_says_where_it_is_cut_off(visit, page):
     visit.asset("hub.events", "trace?field=id")
     expect(page.get_by_text("Only the nearest 100 steps a side are drawn")).to_be_visible()

@@ -13,9 +13,9 @@ from tests.explorer.site import HUB_READERS
 pytestmark = pytest.mark.xdist_group("explorer")
 
 
-def downloaded(visit):
+def downloaded(visit, button="Download CSV"):
     with visit.page.expect_download() as download:
-        visit.button("Download CSV").click()
+        visit.button(button).click()
     data = Path(download.value.path()).read_bytes()
     assert data.startswith(b"\xef\xbb\xbf")
     return download.value.suggested_filename, list(csv.DictReader(data.decode("utf-8-sig").splitlines()))
@@ -67,6 +67,18 @@ def test_a_hubs_impact_is_filtered_by_name(visit, page):
     expect(visit.region("Affected")).to_contain_text("1–100 of 2,000")
     page.get_by_label("Filter Affected").fill("zlast")
     expect(visit.region("Affected").get_by_role("link")).to_have_text(["spoke.zlast"])
+
+
+@needs_chromium
+def test_a_drop_names_the_owners_that_a_change_of_values_would_not_reach(visit, page):
+    visit.asset("raw.payments", "impact?field=method&change=DROP")
+    expect(page.locator(".verdict").first).to_contain_text(
+        re.compile("reaches 1 asset.*for a change to its values")
+    )
+    expect(visit.group("Review")).to_contain_text("analytics@alder.example")
+    rows = {row["name"]: row for row in downloaded(visit, "Download consequences")[1]}
+    assert (rows["marts.orders"]["outcome"], rows["marts.orders"]["verdict"]) == ("BLOCKED", "BREAKS")
+    assert rows["marts.orders"]["owners"] == "analytics@alder.example"
 
 
 def test_what_if_a_column_is_dropped_renamed_or_retyped(visit, page):

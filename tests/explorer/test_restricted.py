@@ -30,6 +30,22 @@ def test_a_graph_bridges_the_steps_that_its_viewer_may_not_see(visit, page):
     assert "staging" not in page.content()
 
 
+def test_a_graph_that_the_depth_ends_on_a_hidden_step_says_so(visit, page):
+    visit.asset("marts.orders", "graph?upstream=1&downstream=0", who="analytics-app")
+    expect(page.get_by_text("A greater depth may show more behind the hidden steps")).to_be_visible()
+
+
+def test_an_object_says_that_links_to_a_hidden_type_are_left_out(visit, site, page):
+    site.ask(
+        'mutation { defineGroup(input: {name: "desk", members: ["clerk"], view: {objectTypes: ["Customer", "Team"]}}) '
+        "{ name } }"
+    )
+    site.tokens["clerk"] = site.token("clerk")
+    visit.open("/object?type=Customer&key=1001", "clerk")
+    expect(visit.region("Links")).to_contain_text("South desk")
+    expect(page.get_by_text("2 kinds of link hidden from you")).to_be_visible()
+
+
 def test_a_marked_property_is_called_hidden_in_the_list_and_cannot_be_asked_about(visit, page):
     visit.asset("Customer", "objects", "OBJECT_TYPE", "support-app")
     expect(visit.row("Paper Window").get_by_role("cell").nth(2)).to_have_text("Hidden")

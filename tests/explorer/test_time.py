@@ -113,6 +113,11 @@ def test_a_chevron_in_fields_opens_the_neighbour_on_the_field_that_was_followed(
     expect(visit.group("Impact")).to_contain_text("moving")
 
 
+def test_an_impact_from_before_the_import_is_not_called_complete(visit, page):
+    visit.asset("raw.teams", "impact?at=2001-01-01T00:00:00Z")
+    expect(page.locator(".verdict")).to_contain_text("No reader of raw.teams was known at that time")
+
+
 def test_an_address_with_a_wrong_time_says_so(visit, page):
     visit.asset("raw.teams", "graph?at=yesterday")
     expect(page.get_by_text("“yesterday” is not a time, so this shows today.")).to_be_visible()

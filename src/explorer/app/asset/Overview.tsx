@@ -15,7 +15,7 @@ import { number, words } from "../ui/text";
 import { Checks, Columns, Use } from "./DatasetParts";
 import { Neighbours } from "./Neighbours";
 import { OVERVIEW, RUNS } from "./queries";
-import { LinkTypes, Properties } from "./TypeParts";
+import { HiddenLinks, LinkTypes, Properties } from "./TypeParts";
 
 export type Asset = Extract<OverviewQuery["node"], { owners: unknown }>;
 
@@ -94,6 +94,7 @@ export default function Overview({ id }: { id: string }) {
               {asset.__typename === "ObjectType" && (
                 <>
                   <LinkTypes type={asset} />
+                  <HiddenLinks {...asset} />
                   <Properties type={asset} />
                 </>
               )}

@@ -3,8 +3,9 @@ import { List } from "../lists/List";
 import { pageOf, useListing } from "../lists/listing";
 import { Tags } from "../ui/Facts";
 import { AssetLink, ColumnLink } from "../ui/links";
+import { Hidden } from "../ui/States";
 import { Table } from "../ui/Table";
-import { words } from "../ui/text";
+import { count, words } from "../ui/text";
 import type { Asset } from "./Overview";
 
 interface Props {
@@ -60,4 +61,8 @@ export function LinkTypes({ type: { linkTypes } }: Props) {
       )}
     </List>
   );
+}
+
+export function HiddenLinks({ restrictedLinkTypes }: { restrictedLinkTypes: number }) {
+  return restrictedLinkTypes > 0 && <Hidden>{count(restrictedLinkTypes, "kind")} of link hidden from you</Hidden>;
 }

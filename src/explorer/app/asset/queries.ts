@@ -48,7 +48,7 @@ export const OVERVIEW: Typed<Api.OverviewQuery, Api.OverviewQueryVariables> = gq
         }
       }
       ... on ObjectType {
-        objectCount
+        objectCount restrictedLinkTypes
         primaryKey { name }
         properties { name propertyType: dataType markings columns { ...ColumnName } }
         linkTypes { name cardinality source { ...AssetName } target { ...AssetName } }

@@ -31,7 +31,7 @@ function CardNodeView({ data: { card, labels } }: NodeProps<CardNode>) {
 const NODE_TYPES = { default: CardNodeView };
 const PAN_STEP = 120;
 /** How many characters of its name, and of its place, a card has room for. */
-const ROOM = { name: 40, place: 17, placeAlone: 30 };
+const ROOM = { name: 40, place: 17, placeAlone: 48 };
 
 /** Shows a drawing, with the card or wire that the address selects. */
 export function Canvas({ drawing }: { drawing: Drawing }) {

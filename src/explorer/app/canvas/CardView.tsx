@@ -113,7 +113,7 @@ function Step({ kind, name, place, counts, expressions = [] }: Card) {
     <span className="step">
       <KindIcon kind={kind} />
       <span>
-        <small className="clip">{place}</small>
+        <small>{place}</small>
         <b>{name}</b>
       </span>
       {counts && <small>{counts}</small>}

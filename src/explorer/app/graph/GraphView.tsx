@@ -21,7 +21,12 @@ export default function GraphView({ id }: { id: string }) {
   const shown = useMemo(() => data && fold(data), [data]);
   const trust = useTrust(question.asOf ? null : id);
   const verdict = trust.data && verdictOf(trust.data);
-  const hidden = data?.walks[0]?.restricted;
+  const main = data?.walks[0];
+  const hidden = main?.restricted;
+  // No + stands on a hidden step, so only the walk can tell that it stopped at one.
+  const endsHidden =
+    main?.truncatedBy === "DEPTH" &&
+    main.nodes.some(({ asset }) => asset.upstream.restricted + asset.downstream.restricted > 0);
   return (
     <>
       <div className="toolbar">
@@ -38,7 +43,8 @@ export default function GraphView({ id }: { id: string }) {
           {question.asOf && <span>Problems are marked only for today</span>}
           {!!hidden && <Hidden>{count(hidden, "asset")} hidden from you</Hidden>}
           {shown?.cutOff && <span>It goes on beyond each +</span>}
-          {shown && !shown.edges.length && !hidden && !shown.cutOff && <span>No edges are known</span>}
+          {endsHidden && <span>A greater depth may show more behind the hidden steps</span>}
+          {shown && !shown.edges.length && !hidden && !shown.cutOff && !endsHidden && <span>No edges are known</span>}
         </span>
       </div>
       <Answered of={partOf(answer, ({ question: asked }) => shown && { asked, shown })}>

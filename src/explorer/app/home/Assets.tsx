@@ -84,14 +84,15 @@ export function GroupPage() {
   const kind = ASSET_KINDS.find((known) => known === params.get("kind")) ?? "DATASET";
   const [namespace, schema] = [params.get("namespace"), params.get("schema")];
   const group = { kind, namespace: namespace ?? "default", schema };
-  useTitle(groupName(group));
+  const title = schema === null && kind === "DATASET" ? "All schemas" : groupName(group);
+  useTitle(title);
   return (
     <>
       <TimeNotice />
       <div className="scroll">
         <div className="page">
           <h1 className="value">
-            {groupName(group)} <small>{placeOf(group)}</small>
+            {title} <small>{placeOf(group)}</small>
           </h1>
           <Assets kind={kind} namespace={namespace} schema={schema} size={50} />
         </div>

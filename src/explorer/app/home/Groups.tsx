@@ -12,7 +12,8 @@ import { number } from "../ui/text";
 import { Status } from "../ui/Verdict";
 import { GROUPS } from "./queries";
 
-export const groupName = ({ kind, schema }: GroupNameFragment) => schema || `${KINDS[kind].label}s`;
+export const groupName = ({ kind, schema }: GroupNameFragment) =>
+  schema || (kind === "DATASET" ? "Without a schema" : `${KINDS[kind].label}s`);
 
 const groupAddress = ({ kind, namespace, schema }: GroupNameFragment) =>
   address("/assets", { kind, namespace, schema: schema ?? "" });

@@ -4,9 +4,9 @@ import { useState } from "react";
 import { having } from "../api/answers";
 import type { AffectedPageFragment, AffectedQueryVariables } from "../generated";
 import { useAsOf } from "../time/asOf";
+import { downloadCsv } from "../ui/csv";
 import { Icon } from "../ui/Icon";
 import { GAPS } from "./completeness";
-import { downloadCsv } from "./csv";
 import { AFFECTED } from "./queries";
 
 const OF_ASSET = ["kind", "namespace", "name", "depth", "effect", "flows", "fields", "tags", "owners"];

@@ -36,7 +36,6 @@ export default function ImpactView({ id, name }: Subject) {
     <>
       <div className="toolbar">
         <ColumnChoice label="If this changes" none="The whole dataset" of={choice} />
-        <span className="line end">{choice.data && !choice.stale && column !== null && <Download {...subject} />}</span>
       </div>
       <Answered of={choice}>
         {({ names }) =>
@@ -45,7 +44,7 @@ export default function ImpactView({ id, name }: Subject) {
           ) : (
             <div className="scroll" key={subject.id}>
               <div className="page">
-                <Reach {...subject} />
+                <Reach {...subject} isColumn={!!column} />
                 {column ? (
                   <WhatIf {...column} />
                 ) : (
@@ -55,7 +54,7 @@ export default function ImpactView({ id, name }: Subject) {
                     </p>
                   )
                 )}
-                <Affected id={subject.id} />
+                <Affected {...subject} isColumn={!!column} />
               </div>
             </div>
           )
@@ -65,33 +64,34 @@ export default function ImpactView({ id, name }: Subject) {
   );
 }
 
-function Reach({ id, name }: Subject) {
-  const answer = useAnswer(IMPACT, { id, asOf: useAsOf() }, ({ node }) => having(node, "impact")?.impact);
+function verdictOf(
+  name: string,
+  { complete, affected: { totalCount } }: ReachFragment,
+  past: boolean,
+): { tone: Tone; title: string } {
+  const reaches = `${name} ${past ? "reached" : "reaches"} ${count(totalCount, "asset")}`;
+  if (!complete) {
+    const title = totalCount
+      ? `${reaches} that you can see, and the list has gaps`
+      : `could not tell what reads ${name}`;
+    return { tone: "warn", title: `Not complete: ${title}` };
+  }
+  // Before anything was imported, every list is empty and has no gaps.
+  if (past && !totalCount) return { tone: "unknown", title: `No reader of ${name} was known at that time` };
+  return { tone: "good", title: `Complete: ${totalCount ? reaches : `nothing reads ${name}`}` };
+}
+
+function Reach({ id, name, isColumn }: Subject & { isColumn: boolean }) {
+  const asOf = useAsOf();
   return (
-    <Answered of={answer}>
-      {({ complete, gaps, restricted, affected: { totalCount }, owners, blindSpots }) => (
-        <>
-          <div className="stack">
-            {complete ? (
-              <Verdict
-                tone="good"
-                title={
-                  totalCount
-                    ? `Complete: ${name} reaches ${count(totalCount, "asset")}`
-                    : `Complete: nothing reads ${name}`
-                }
-              >
-                All the lineage that Headwater has was followed to its end.
-              </Verdict>
-            ) : (
-              <Verdict
-                tone="warn"
-                title={
-                  totalCount
-                    ? `Not complete: ${name} reaches ${count(totalCount, "asset")} that you can see, and the list has gaps`
-                    : `Not complete: could not tell what reads ${name}`
-                }
-              >
+    <Answered of={useAnswer(IMPACT, { id, asOf }, ({ node }) => having(node, "impact")?.impact)}>
+      {(reach) => {
+        const { complete, gaps, restricted, affected, owners, blindSpots } = reach;
+        return (
+          <>
+            <div className="stack">
+              <Verdict {...verdictOf(name, reach, asOf !== null)}>
+                {complete && <p>All the lineage that Headwater {asOf ? "had" : "has"} was followed to its end.</p>}
                 {gaps.map((gap) => (
                   <p key={gap}>
                     {gap === "HIDDEN" && restricted
@@ -99,21 +99,27 @@ function Reach({ id, name }: Subject) {
                       : GAPS[gap]}
                   </p>
                 ))}
+                {isColumn && affected.totalCount > 0 && (
+                  <p>
+                    <b>This is for a change to its values.</b> A drop, rename or retype can break these, and so all that
+                    is built on them. Ask below.
+                  </p>
+                )}
               </Verdict>
-            )}
-            <Facts
-              of={{
-                "Owners to tell": totalCount > 0 && (
-                  <span className="line">
-                    <Owners owners={owners} /> <Today />
-                  </span>
-                ),
-              }}
-            />
-          </div>
-          <BlindSpots spots={blindSpots} />
-        </>
-      )}
+              <Facts
+                of={{
+                  "Their owners": affected.totalCount > 0 && (
+                    <span className="line">
+                      <Owners owners={owners} /> <Today />
+                    </span>
+                  ),
+                }}
+              />
+            </div>
+            <BlindSpots spots={blindSpots} />
+          </>
+        );
+      }}
     </Answered>
   );
 }
@@ -143,16 +149,31 @@ function BlindSpots({ spots }: { spots: ReachFragment["blindSpots"] }) {
   );
 }
 
-function Affected({ id }: { id: string }) {
+function Affected({ id, name, isColumn }: Subject & { isColumn: boolean }) {
   const listing = useListing(100);
-  const variables = { id, asOf: useAsOf(), search: listing.search, ...listing.page };
+  const asOf = useAsOf();
+  const variables = { id, asOf, search: listing.search, ...listing.page };
   const page = useAnswer(AFFECTED, variables, ({ node }) => having(node, "impact")?.impact.affected);
   return (
-    <List title="Affected" listing={listing} of={page} filtered empty="None is known.">
+    <List
+      title={isColumn ? "Affected by its values" : "Affected"}
+      actions={<Download id={id} name={name} />}
+      listing={listing}
+      of={page}
+      filtered
+      empty="None is known."
+    >
       {(lines) => (
         <Table
           label="Table of affected assets"
-          columns={["Asset", { name: "Hops", figure: true }, "Effect", "Through", "Fields", "Owners"]}
+          columns={[
+            "Asset",
+            { name: "Hops", figure: true },
+            "Effect",
+            "Through",
+            "Fields",
+            asOf ? "Owners, today" : "Owners",
+          ]}
         >
           {lines.map((line) => (
             <Line key={line.asset.id} {...line} />

@@ -1,3 +1,4 @@
+import { HiddenLinks } from "../asset/TypeParts";
 import { useIsCleared } from "../session/viewer";
 import { useParams } from "../shell/router";
 import { Tags, Value } from "../ui/Facts";
@@ -58,6 +59,7 @@ export function Values({ object, state: { lineage, properties } }: { object: Sub
           </Section>
           <Links incoming={false} />
           <Links incoming />
+          <HiddenLinks {...object.objectType} />
         </div>
       </div>
       {chosen && isCleared(chosen.markings) ? (

@@ -42,7 +42,7 @@ export const OBJECT: Typed<Api.ObjectQuery, Api.ObjectQueryVariables> = gql`
   query Object($type: String!, $key: String!) {
     object(type: $type, key: $key, includeDeleted: true) {
       key title exists
-      objectType { id name properties { name displayName markings telemetry } }
+      objectType { id name restrictedLinkTypes properties { name displayName markings telemetry } }
     }
   }
 `;

@@ -3,6 +3,8 @@ import type { Outcome, ReviewedFragment, Verdict as Kind } from "../generated";
 import { Few, Items, List } from "../lists/List";
 import { pageOf, useLocalListing } from "../lists/listing";
 import { Facts, Owners } from "../ui/Facts";
+import { downloadCsv } from "../ui/csv";
+import { Icon } from "../ui/Icon";
 import { AssetLink } from "../ui/links";
 import { Hidden } from "../ui/States";
 import { count, words } from "../ui/text";
@@ -23,6 +25,22 @@ const OUTCOMES: Record<Outcome, [Tone, string]> = {
   VALUES: ["warn", "Values may change"],
   SCHEMA: ["warn", "Columns change"],
 };
+
+function download({ verdict, restricted, consequences }: ReviewedFragment) {
+  const rows = consequences.map(({ dataset, outcome, columns, reason, owners }) => [
+    dataset,
+    outcome,
+    columns.join(", "),
+    reason,
+    owners.map(({ name, email }) => email ?? name).join(", "),
+    verdict,
+    restricted,
+  ]);
+  downloadCsv("consequences", [
+    ["name", "outcome", "columns", "reason", "owners", "verdict", "hidden_assets"],
+    ...rows,
+  ]);
+}
 
 export function Review({ review, withChanges }: { review: ReviewedFragment; withChanges?: boolean }) {
   const { verdict, restricted, notices, owners, newMarkings, changes, consequences } = review;
@@ -61,6 +79,11 @@ export function Review({ review, withChanges }: { review: ReviewedFragment; with
       )}
       <List
         title="Consequences"
+        actions={
+          <button className="button" onClick={() => download(review)}>
+            <Icon name="download" /> Download consequences
+          </button>
+        }
         minor
         listing={affected}
         of={pageOf(affected, consequences, ({ dataset }) => dataset)}

@@ -8,7 +8,7 @@ export const REVIEWED = gql`
     newMarkings { marking dataset columns }
     changes { dataset column kind before after }
     consequences {
-      dataset outcome columns reason file
+      dataset outcome columns reason file owners { name email }
       span { line column endLine endColumn }
       asset { ...AssetName }
     }

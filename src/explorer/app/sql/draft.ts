@@ -34,8 +34,8 @@ export function useDraft(base: Draft) {
   }, [settled, base]);
   useEffect(() => {
     const restore = () => setDraft(fromAddress(base));
-    addEventListener("hashchange", restore);
-    return () => removeEventListener("hashchange", restore);
+    addEventListener("popstate", restore);
+    return () => removeEventListener("popstate", restore);
   }, [base]);
   return [draft, (change: Partial<Draft>) => setDraft((last) => ({ ...last, ...change })), settled] as const;
 }

@@ -67,14 +67,16 @@ export function draw(steps: Map<string, Step>, startId: string): Drawing {
       sql.reduce((sum, text) => sum + Math.ceil(text.length / TEXT.line), 0),
     );
     const name = column ?? property ?? asset.name;
+    const place = (column ?? property) ? asset.name : null;
+    const wrapped = [name.length > 20, name.length > 36, place && place.length > 26].filter(Boolean).length;
     return {
       id,
       width: CARD.width,
-      height: TEXT.around + (lines + (name.length > 20 ? 1 : 0)) * TEXT.height + (lines && 4),
+      height: TEXT.around + (lines + wrapped) * TEXT.height + (lines && 4),
       shape: "card",
       kind: column ? "COLUMN" : asset.kind,
       name,
-      place: (column ?? property) ? asset.name : null,
+      place,
       counts: howOf(step),
       expressions: sql,
       start: id === startId,

@@ -64,7 +64,12 @@ function Reasons({ trust, action, folded }: { trust: TrustedFragment } & Omit<Pr
           </button>
         )}
       </Verdict>
-      <List title="Problems" minor listing={own} of={pageOf(own, unfolded ? troubles : [])}>
+      <List
+        title={problemsOf(trust).length < troubles.length ? "Problems and warnings" : "Problems"}
+        minor
+        listing={own}
+        of={pageOf(own, unfolded ? troubles : [])}
+      >
         {(page) => (
           <Items of={page}>
             {(trouble) => (

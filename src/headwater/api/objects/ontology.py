@@ -150,6 +150,13 @@ class ObjectType(Asset):
     async def link_types(asset: This, info: Info) -> tuple[ontology.LinkType, ...]:
         return (await info.context.reader.ontology.of(asset.id)).link_types
 
+    @field(
+        int, "How many of its link types lead to a hidden type, or need a clearance that the caller lacks."
+    )
+    @staticmethod
+    def restricted_link_types(asset: This, info: Info) -> Awaitable[int]:
+        return info.context.reader.ontology.hidden_link_types(asset.id)
+
     @field(refs.Diagram, "What makes it, and the types that it links with.")
     @staticmethod
     def diagram(asset: This, info: Info, edits: WithEdits = False) -> Awaitable[object]:

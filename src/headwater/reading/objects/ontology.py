@@ -64,6 +64,12 @@ class Ontology(LoaderGroup):
         ends = {end for link in (found.link_types if found else ()) for end in link.ends}
         return 0 if self.viewer.shared else sum(not self.viewer.sees(end) for end in ends)
 
+    async def hidden_link_types(self, type_id: int) -> int:
+        """Count the link types whose links the viewer may not see, for a hidden end or for a marking."""
+        seen, whole = await self.of(type_id), self._loaded[type_id]
+        cleared = sum(self.viewer.cleared(link_type.markings) for link_type in seen.link_types)
+        return len(whole.link_types) - cleared if whole and not self.viewer.shared else 0
+
     async def hidden_projections(self, type_id: int) -> int:
         """Count the projections of an object type that make only links to types that the viewer may not see."""
         seen, whole = await self.of(type_id), self._loaded[type_id]
