@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
+WINDOW = {"width": 1440, "height": 900}
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
 needs_chromium = pytest.mark.skipif(
@@ -41,9 +42,8 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 
-@pytest.fixture
-def page(browser):
-    """Fails the test if a script in any tab throws, breaks the Content-Security-Policy or asks for another host."""
+def watched_context(browser):
+    """A context, and a list that notes each script that throws, breaks the page's policy or asks another host."""
     faults = []
 
     def check_request(request):
@@ -56,10 +56,17 @@ def page(browser):
             faults.append(message.text)
 
     # The tests' own TLS servers have self-signed certificates.
-    context = browser.new_context(viewport={"width": 1440, "height": 900}, ignore_https_errors=True)
+    context = browser.new_context(viewport=WINDOW, ignore_https_errors=True)
     context.on("request", check_request)
     context.on("weberror", lambda thrown: faults.append(str(thrown.error)))
     context.on("console", check_message)
+    return context, faults
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in a context of its own. A fault in any tab fails the test."""
+    context, faults = watched_context(browser)
     yield context.new_page()
     context.close()
     assert faults == [], faults

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import browser, page  # noqa: F401
+from tests.browser import WINDOW, browser, watched_context  # noqa: F401
 from tests.explorer.site import Site, Visit
 from tests.harness import Command
 
@@ -20,6 +20,26 @@ def site(tmp_path_factory):
         yield demo
 
 
+@pytest.fixture(scope="module")
+def _shared_tab(browser):  # noqa: F811
+    context, faults = watched_context(browser)
+    return context.new_page(), faults
+
+
 @pytest.fixture
-def visit(site, page):  # noqa: F811
+def page(_shared_tab):
+    """The module's one tab, as good as new. Opening another takes three times as long as loading a view."""
+    tab, faults = _shared_tab
+    yield tab
+    tab.evaluate("location.host && (localStorage.clear(), sessionStorage.clear())")
+    tab.goto("about:blank")
+    tab.unroute_all(behavior="ignoreErrors")
+    tab.set_viewport_size(WINDOW)
+    tab.emulate_media(color_scheme="light")
+    found, faults[:] = list(faults), []
+    assert found == []
+
+
+@pytest.fixture
+def visit(site, page):
     return Visit(site, page)

@@ -46,13 +46,14 @@ INSERT INTO stock.level SELECT id, greatest(units, 0) FROM stock.guessed;
 
 CREATE TABLE alike.source (id int);
 CREATE TABLE chain.s00 (n int);
-CREATE TABLE hub.events (id int, rare int);
 """ + "".join(
     [
         *(f'CREATE VIEW "{name}" AS SELECT id FROM alike.source;' for name in ALIKE),
         *(f"CREATE VIEW chain.s{n + 1:02} AS SELECT n + {n} AS n FROM chain.s{n:02};" for n in range(LINKS)),
-        *(f"CREATE VIEW spoke.v{n:04} AS SELECT id FROM hub.events;" for n in range(HUB_READERS - 1)),
     ]
+)
+_HUB = "CREATE TABLE hub.events (id int, rare int);" + "".join(
+    f"CREATE VIEW spoke.v{n:04} AS SELECT id FROM hub.events;" for n in range(HUB_READERS - 1)
 )
 
 
@@ -70,6 +71,7 @@ class Site:
 
     def add_awkward_cases(self):
         self.import_sql(_AWKWARD, "awkward")
+        self.import_sql(_HUB, "hub")
         # On its own, so that it is the hub's newest reader and lies past every limit.
         self.import_sql("CREATE VIEW spoke.zlast AS SELECT rare FROM hub.events", "last")
         self.edit("Machine", "M-0002", set={"shots": BIG})
@@ -136,8 +138,10 @@ class Visit:
     def open(self, path, who="admin"):
         if who != self._who:
             self._who = who
-            keep = f"sessionStorage.setItem('headwater.token', '{self.site.tokens[who]}')"
-            self.page.add_init_script(f"if (location.host) {keep}")
+            self.page.goto(f"{self.site.url}/healthz")
+            self.page.evaluate(
+                "token => sessionStorage.setItem('headwater.token', token)", self.site.tokens[who]
+            )
         self.page.goto(self.site.url + path)
 
     def asset(self, name, view, kind="DATASET", who="admin"):
