@@ -44,6 +44,31 @@ def test_case(name):
     if "changes" in case:
         subjects = [".".join(filter(None, (change.dataset, change.column))) for change in review.changes]
         assert [f"{s} {c.kind}" for s, c in zip(subjects, review.changes, strict=True)] == case["changes"]
+    if "notices" in case:
+        assert [notice.partition(" is known")[0] for notice in review.notices] == case["notices"]
     if "says" in case:
         first = review.consequences[0]
         assert f"{first.file}:{first.span.line if first.span else ''}: {first.reason}" == case["says"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "verdicts"),
+    [
+        ("select a,, b from t", {"postgres": "BREAKS", "duckdb": "BREAKS", None: "BREAKS"}),
+        ("select , a from t", {"postgres": "BREAKS", "snowflake": "BREAKS"}),
+        ("create view v as select , a from t", {"postgres": "BREAKS"}),
+        ("select a, from t", {"postgres": "BREAKS", "mysql": "BREAKS", "spark": "UNKNOWN", None: "UNKNOWN"}),
+        ("select a, from t", {"duckdb": "SAFE", "bigquery": "SAFE", "snowflake": "SAFE"}),
+        ("select * except (s), a is distinct from b as d, from t", {"bigquery": "SAFE"}),
+        ("select a from t group by a, order by a", {"postgres": "BREAKS", "bigquery": "UNKNOWN"}),
+        ("select a from t order by a,", {"postgres": "BREAKS", "duckdb": "SAFE"}),
+        ("select coalesce(a, b,) as c from t", {"postgres": "BREAKS"}),
+        ("select a from t where a in (, 1)", {"postgres": "BREAKS"}),
+        ("create table v (a int,)", {"postgres": "BREAKS", "tsql": "SAFE"}),
+        ("select ',,' as c, t.b from t /* ,, */", {"postgres": "SAFE"}),
+        ("grant insert, select, update on t to sam", {"postgres": "SAFE"}),
+    ],
+)
+def test_an_empty_item_of_a_list_fails_where_the_dialect_refuses_it(sql, verdicts):
+    found = {dialect: review_of({"dialect": dialect, "head": {"m": sql}}).verdict for dialect in verdicts}
+    assert found == verdicts

@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from sqlglot import exp
+
+from headwater.analysis.binding.names import Callee
+from headwater.analysis.completeness.sql_words import sql_words
 from headwater.analysis.review.sides.lives import Step
 from headwater.analysis.review.sides.pairing import Pair
 from headwater.analysis.review.sides.statement_kinds import creates_object
 from headwater.analysis.review.sides.wording import spelled
 from headwater.analysis.review.spreading import Spread
-from headwater.model.catalog.names import AssetKind, AssetName, word_list
+from headwater.model.catalog.names import AssetKind, AssetName, last_word, word_list, words
 from headwater.model.review.results import Consequence, Outcome
 from headwater.model.wording import listed
 
@@ -36,7 +40,8 @@ _OPTIONAL |= {
 
 def loose_ends(spread: Spread) -> tuple[list[Consequence], tuple[str, ...]]:
     """Return further consequences, and the review's notices."""
-    return [*_redefined_objects(spread.pair), *_unseen_edits(spread)], tuple(_unchecked_tables(spread))
+    notices = (*_unchecked_tables(spread), *_unchecked_functions(spread.pair))
+    return [*_redefined_objects(spread.pair), *_unseen_edits(spread)], notices
 
 
 def _unknown(subject: AssetName, reason: str, step: Step) -> Consequence:
@@ -116,3 +121,29 @@ def _unchecked_tables(spread: Spread) -> Iterator[str]:
     if names:
         tables = listed(sorted(names))
         yield f"The columns of {tables} are not known, so it was not checked that those newly read there exist."
+
+
+def _unchecked_functions(pair: Pair) -> Iterator[str]:
+    """Tell of the functions that only the head calls, and that neither SQLGlot nor any definition knows."""
+    edited = [step for unit, steps in pair.head.steps.items() if not unit.is_shared for step in steps]
+    called = {word for step in edited for word in _undefined_calls(step)}
+    for known in (
+        *(unit.words for unit in pair.base.units),
+        *(words(" ".join(step.keys[:8])) for step in edited if creates_object(step)),
+    ):
+        called -= called & known
+    if called:
+        yield (
+            f"No function called {listed(sorted(called))} is known here or named in the old SQL, "
+            "so it was not checked that the database has it. Check the spelling."
+        )
+
+
+def _undefined_calls(step: Step) -> set[str]:
+    parsed = step.outcome.parsed
+    callees = (answer for _, answer in step.outcome.answers if isinstance(answer, Callee))
+    defined = {last_word(callee.place.name) for callee in callees if callee.exists or callee.overloads}
+    calls = {last_word(call.name) for call in parsed.tree.find_all(exp.Anonymous)} if parsed else set()
+    # The parser's stand-ins for rare syntax are calls too, and the text does not have them.
+    written = (key for key in step.keys if key not in sql_words(step.unit.rules))
+    return (calls - defined) & words(" ".join(written)) if calls else calls

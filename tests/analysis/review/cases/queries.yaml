@@ -268,3 +268,26 @@ a number becomes a list of strings:
   head: {m: "select string_agg(s, ',') as k from t"}
   verdict: BREAKS
   outcomes: {m: VALUES k, r: BREAKS k}
+a doubled comma is the only edit:
+  dialect: postgres
+  base: {m: "select t.*, 1 as one from t", r: "select one from m"}
+  head: {m: "select t.*,\n, 1 as one from t"}
+  verdict: BREAKS
+  outcomes: {m: BREAKS, r: BLOCKED}
+  says: "m.sql:2: Nothing stands before this comma. Remove it, or add the missing item."
+a trailing comma was there before:
+  base: {m: "select a, from t"}
+  head: {m: "select a, b, from t"}
+  verdict: SAFE
+  outcomes: {m: SCHEMA b}
+a function that nothing knows is newly called:
+  dialect: postgres
+  base:
+    f: "create function own(x int) returns int language sql as $$ select x $$"
+    m: "select id, theirs(a) as a from t"
+  head:
+    g: "create function fresh(x int) returns int language sql as $$ select x $$"
+    m: "select id, theirs(a) as a, coalesec(own(a), fresh(b), abs(b)) as c from t"
+  verdict: SAFE
+  outcomes: {m: SCHEMA c}
+  notices: [No function called coalesec]

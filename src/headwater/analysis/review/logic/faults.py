@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from headwater.analysis.binding.values import ALL, ANY, Offsets, Ref
+from headwater.analysis.review.logic.commas import stray_commas
 from headwater.analysis.review.logic.parts import REST, Blind, Finding, Read
 from headwater.analysis.review.logic.surroundings import Surroundings
 from headwater.analysis.review.meanings.shapes import Flaw
@@ -67,6 +68,8 @@ def note_faults(around: Surroundings, is_followed: bool) -> None:
     logic.findings[:0] = (
         _error(around, *fault, errors[fault[0]]) for fault in outcome.faults if fault[0] in errors
     )
+    if around.inputs.is_edited(step):
+        logic.findings += map(around.finding, stray_commas(step))
     doubts = [fault for fault in outcome.faults if fault[0] not in errors]
     why = None if is_followed else why_unfollowed(step)
     if not (is_followed or step.is_past or around.inputs.is_edited(step)):
