@@ -42,6 +42,29 @@ async def test_each_kind_of_change_is_followed_through_the_script_that_defines_t
     assert (await what_if(hw, "heavy.id", "RENAME", "crate"))["verdict"] == "SAFE"
 
 
+async def test_a_retype_breaks_what_refuses_it_and_is_unknown_where_a_use_cannot_be_checked(hw):
+    await hw.import_sql(
+        """CREATE TABLE actor (id int, name text, age int);
+        CREATE VIEW names AS SELECT name FROM actor;
+        CREATE MATERIALIZED VIEW kept AS SELECT id FROM actor WHERE name > '';
+        CREATE VIEW ids AS SELECT id FROM actor;
+        CREATE TABLE rides AS SELECT status FROM raw;
+        CREATE VIEW passed AS SELECT status FROM rides;
+        CREATE TABLE real AS SELECT 1 AS one FROM passed WHERE status <> 'test';
+        CREATE TABLE rounded AS SELECT own(status) AS status FROM passed"""
+    )
+    await hw.apply("dashboards: [{name: board, reads: [{dataset: passed, columns: [status]}]}]")
+    longer = await what_if(hw, "actor.name", "RETYPE", "varchar(200)")
+    assert outcomes(longer) == {"actor": "VALUES", "names": "BREAKS", "kept": "BREAKS"}
+    assert longer["notices"] == []
+    assert outcomes(await what_if(hw, "rides.status", "RETYPE", "integer")) == {
+        **dict.fromkeys(("rides", "passed"), "VALUES"),
+        **dict.fromkeys(("rounded", "board"), "UNKNOWN"),
+        "real": "BREAKS",
+    }
+    assert "'banana' is not a type" in (await what_if(hw, "actor.age", "RETYPE", "banana"))["notices"][0]
+
+
 async def test_a_change_that_cannot_be_made_is_refused_with_its_fix(hw):
     await hw.import_sql("CREATE TABLE t (a int, b int)")
     for change, to, message in [

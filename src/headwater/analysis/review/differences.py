@@ -105,7 +105,15 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
         name
         for name in was
         if name in head.types
-        and _is_retyped(base.types.get(was[name], ""), head.types[name], was[name] in _named(base.shape))
+        and (
+            _is_retyped(base.types.get(was[name], ""), head.types[name], was[name] in _named(base.shape))
+            # A changed column whose type only the head declares may have had any other.
+            or (
+                head.types[name]
+                and base.types.get(was[name], "") is None
+                and new[name].meaning != old[was[name]].meaning
+            )
+        )
     ]
     values = [
         name
@@ -132,14 +140,21 @@ def differ(key: AssetName, base: Logic, head: Logic) -> Difference:
         if term.name is None:
             return found._replace(lacks=found.lacks.union(gone))
         before = old[was[name]].family if name in was else None
-        if before is None and (name in retyped or (term.family is Family.TEXT and name not in head.types)):
+        is_declared = name in retyped or bool(term.old_family and not term.may_keep_family)
+        is_guess = before is None and not is_declared
+        if before is None and (is_declared or (term.family is Family.TEXT and name not in head.types)):
             # What it was is not known, and it may have been anything else.
             before = Family.OTHER
-        is_retyped = name in values and term.family is not None and before not in (None, term.family)
+        # Two types outside the families, such as json and uuid, need have nothing in common.
+        is_unlike = before not in (None, term.family) or (is_declared and before is Family.OTHER)
+        is_retyped = name in values and term.family is not None and is_unlike
         # A name that is gone would otherwise be taken for one that differs from it only in case.
         old_name = was[name] if was.get(name, name) != name else gone.get(name.casefold())
         return found._replace(
-            is_new=name in added, old_name=old_name, old_family=before if is_retyped else None
+            is_new=name in added,
+            old_name=old_name,
+            old_family=before if is_retyped else None,
+            may_keep_family=is_retyped and is_guess,
         )
 
     # A column that is now somewhere among the unknown ones is listed, so that it can have a meaning of its own.

@@ -77,7 +77,8 @@ def _reaches(other: Difference, blind: Blind, life: Life) -> bool:
     if other.spreads or (other.is_one_sided and other.before.rows != other.after.rows):
         return True
     if blind.misses_only_columns:
-        loses = other.dropped or other.renamed or other.retyped
+        retypes = any(term.old_family and not term.may_keep_family for term in other.after.terms)
+        loses = other.dropped or other.renamed or other.retyped or retypes
         return bool(loses or (life.name.kind is AssetKind.DATASET and other.columns and not other.rows))
     if other.rows or blind.columns is None:
         return bool(other.rows or other.columns or other.is_reordered)

@@ -89,6 +89,10 @@ class View:
             return f"{name}.{column} is now called {new}. Rename it here."
         return f"{name}.{column} is gone. Remove it here, or keep it."
 
+    def is_retyped(self, life: Life, column: str) -> bool:
+        found = self._differences.get(life.key) if self._is_head else None
+        return found is not None and column.casefold() in map(str.casefold, found.retyped)
+
     @cached_property
     def _wordings_opposite(self) -> set[str]:
         other = self._pair.base if self._is_head else self._pair.head

@@ -41,6 +41,8 @@ class Definition:
     """The columns that the target must have, in any order."""
     refusals: Mapping[ChangeKind, str] = field(default_factory=dict)
     """Why the target breaks if it gains (ADD), loses (DROP) or retypes (RETYPE) a column, where it does."""
+    pins_types: bool = False
+    """Whether the target breaks if a column that `derivations` refer to is retyped, as a view in PostgreSQL does."""
     doubt: str | None = None
     """Why it cannot be told what this does. The target is then UNKNOWN if the sides or its inputs differ."""
     is_check: bool = False

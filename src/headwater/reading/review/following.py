@@ -11,11 +11,11 @@ from headwater.analysis.scripts.excerpts import Outliner
 from headwater.model.catalog.names import AssetName
 from headwater.model.errors import LimitError
 from headwater.model.lineage.graphs import components
-from headwater.model.lineage.reports import Derivation
+from headwater.model.lineage.reports import Capture, Derivation, Mention
 from headwater.model.lineage.sql import Script
 from headwater.model.review.definitions import Definition
 from headwater.model.review.new_markings import new_markings
-from headwater.model.review.results import Comparison, Outcome, Review
+from headwater.model.review.results import ChangeKind, Comparison, Outcome, Review
 from headwater.model.review.stored import Surroundings, Use, UseKind
 from headwater.reading.review.completing import completed
 from headwater.reading.review.hiding import shown
@@ -86,6 +86,7 @@ class _Follower:
         )
         is_replaced, is_defined = self._replaced(proposal)
         affected = affected_by(proposal.within)
+        altered = self._altered(proposal)
         changed, near = set(affected), set[AssetName]()
         for round_number in count(1):
             reach = self._downstream(affected)
@@ -97,6 +98,7 @@ class _Follower:
             stored = [
                 *self._bind([use for use in uses if use.target in near], rebinder, is_defined),
                 *(rebinder.declared(use) for use in uses if use.target not in near),
+                *(pin for column in altered for use in uses for pin in rebinder.pinning(use, column)),
             ]
             # A bare query would define the dataset that its key is named after, so these keys end in no name.
             stored = [replace(definition, key=f"\0{number}/-") for number, definition in enumerate(stored)]
@@ -115,6 +117,20 @@ class _Follower:
             marked = new_markings(comparison, around, self._unstored_lineage(proposal, comparison))
             review = replace(review, new_markings=marked)
         return Followed(shown(review, around, uses), frozenset(affected_by(review)))
+
+    def _altered(self, proposal: Proposal) -> list[Mention]:
+        """Return the columns that would be retyped by ALTER TABLE, unlike those of what a query builds anew."""
+        if proposal.supposed is None:
+            return []
+        is_rebuilt = any(
+            use.target == proposal.supposed
+            and use.derivation.capture in (Capture.VIEW, Capture.DBT, Capture.QUERY)
+            and use.derivation.inputs != (use.target,)
+            and self._definers.defines(use)
+            for use in self._around.uses
+        )
+        retypes = (change for change in proposal.within.changes if change.kind is ChangeKind.RETYPE)
+        return [] if is_rebuilt else [Mention(change.subject, change.column) for change in retypes]
 
     def _bind(
         self, uses: Sequence[Use], rebinder: Rebinder, is_defined: Callable[[AssetName], bool]

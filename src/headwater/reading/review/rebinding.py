@@ -44,6 +44,24 @@ class Rebinder:
             file=None if _is_from_workspace(derivation) else derivation.origin or None,
         )
 
+    def pinning(self, use: Use, column: Mention) -> list[Definition]:
+        """Return a definition that breaks if a column is retyped, if the use is a PostgreSQL view that needs it."""
+        derivation, stored = use.derivation, self._around.scripts.get(use.derivation.origin)
+        if stored:
+            is_postgres = check_dialect(stored.script.dialect) in (None, "postgres")
+        else:
+            is_postgres = use.target.namespace.startswith(("postgres://", "postgresql://"))
+        named = (
+            *derivation.references,
+            *(Mention(flow.source, flow.source_column) for flow in derivation.columns),
+        )
+        if not (
+            is_postgres and derivation.capture is Capture.VIEW and _folded(column) in map(_folded, named)
+        ):
+            return []
+        only = Derivation(Capture.VIEW, derivation.origin, use.target, (), (), True, references=(column,))
+        return [replace(self.declared(use, only), pins_types=True)]
+
     def bound(
         self, uses: Sequence[Use], script: Script | None, defined: Collection[AssetName]
     ) -> list[Definition]:

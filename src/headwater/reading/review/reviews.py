@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from headwater.analysis.dialects import check_dialect
 from headwater.analysis.review.comparing import compare
 from headwater.analysis.scripts.isolated import FOR_READS, run_analysis
+from headwater.analysis.type_names import is_built_in
 from headwater.model.catalog.names import (
     DEFAULT_NAMESPACE,
     MAX_NAMESPACE_BYTES,
@@ -43,6 +44,7 @@ _UNKNOWN_ORIGIN = (
     "No script that you may read was imported under this origin, so all of the SQL counts as new."
 )
 _PARTIAL_COLUMNS = "Only the columns that others mention are known of this dataset. Import its definition."
+_UNKNOWN_TYPE = "{!r} is not a type that is known here. Unless the database has it, the change itself fails."
 _TOO_FAR = "Not all that lies downstream was looked at: {}"
 
 
@@ -150,7 +152,11 @@ class Reviews(LoaderGroup):
             except HeadwaterError as error:
                 answers[own] = [error]
                 continue
-            within = Review((change,), notices=() if dataset.columns_known else (_PARTIAL_COLUMNS,))
+            notices = [] if dataset.columns_known else [_PARTIAL_COLUMNS]
+            in_use = {column.data_type for column in dataset.columns.values()}
+            if own.kind is ChangeKind.RETYPE and own.to and own.to not in in_use and not is_built_in(own.to):
+                notices.append(_UNKNOWN_TYPE.format(own.to))
+            within = Review((change,), notices=tuple(notices))
             by_namespace[name.namespace][own] = Proposal([base], [head], within, name)
         for namespace, proposals in by_namespace.items():
             found = {own.asset_id: described[own.asset_id].asset.identity for own in proposals}

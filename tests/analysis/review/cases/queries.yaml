@@ -291,3 +291,26 @@ a function that nothing knows is newly called:
   verdict: SAFE
   outcomes: {m: SCHEMA c}
   notices: [No function called coalesec]
+a column of no known type becomes a number, and is compared with a word:
+  dialect: postgres
+  undeclared: true
+  base:
+    m: "select status from raw"
+    word: "select 1 as one from m where status <> 'test'"
+    digits: "select 1 as one from m where status in ('1', ' -2 ')"
+  head: {m: "select cast(status as int) as status from raw"}
+  verdict: BREAKS
+  outcomes: {m: VALUES status, word: BREAKS status, digits: ROWS}
+a column gets a type that a cast, max or IS TRUE may not take:
+  dialect: postgres
+  undeclared: true
+  base:
+    w: "create table w (a text, b int, c bool, d jsonb)"
+    casts: "select cast(a as date) as x from w"
+    prints: "select cast(a as text) as x from w"
+    most: "select max(b) as x from w"
+    holds: "select c is true as x from w"
+    picks: "select d -> 'k' as x from w"
+  head: {w: "create table w (a int, b bool, c int, d uuid)"}
+  verdict: UNKNOWN
+  outcomes: {w: VALUES a b c d, casts: UNKNOWN x, prints: VALUES x, most: UNKNOWN x, holds: UNKNOWN x, picks: UNKNOWN x}

@@ -2,12 +2,16 @@
 
 from headwater.analysis.review.logic.parts import REST, Blind, Finding, Inputs, Logic, Parts, Read
 from headwater.analysis.review.meanings.shapes import Flaw, digest
+from headwater.analysis.review.meanings.types import may_fail
 from headwater.analysis.review.sides.lives import Life
 from headwater.analysis.review.sides.units import Unit
 from headwater.model.catalog.names import AssetKind, AssetName, last_word
 from headwater.model.lineage.reports import ROW_FLOWS, Derivation
 
 _NO_COLUMNS = "It is not known which columns it reads. Add its column lineage."
+_PINNED = (
+    "PostgreSQL refuses to retype {}.{} while this view uses it. Drop the view first, and create it again."
+)
 
 
 def add_declared(unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Parts) -> None:
@@ -16,6 +20,10 @@ def add_declared(unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Pa
         parts.rows.append(definition.rows_stamp)
     for derivation in definition.derivations:
         _add_derivation(derivation, unit, life, inputs, logic, parts)
+    for mention in (mention for derivation in definition.derivations for mention in derivation.references):
+        table, column = mention.dataset, mention.column
+        if definition.pins_types and column and inputs.is_retyped(inputs.named(table), column):
+            logic.findings.append(Finding(unit, Flaw(_PINNED.format(table.name, column), None, name=column)))
     if definition.doubt:
         read = {last_word(name.name) for derivation in definition.derivations for name in derivation.inputs}
         finding = Finding(unit, Flaw(definition.doubt, None, False))
@@ -25,11 +33,18 @@ def add_declared(unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Pa
 def _add_derivation(
     derivation: Derivation, unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Parts
 ) -> None:
+    def check(source: Life, column: str | None) -> None:
+        if loss := inputs.loss(source, column):
+            logic.findings.append(Finding(unit, Flaw(loss, None, name=column or source.name.name)))
+        # Lineage does not say what is done with a column, so no use of a new type can be checked.
+        for term in inputs.shape(source).find(column) if column else ():
+            if column and term.old_family and not term.may_keep_family and unit.is_shared:
+                logic.findings.append(Finding(unit, Flaw(may_fail(column, term), None, False, column)))
+
     def read(name: AssetName, column: str | None, into: str | None) -> str:
         source = inputs.named(name)
         logic.reads.append(Read(source.key, column, into, unit))
-        if loss := inputs.loss(source, column):
-            logic.findings.append(Finding(unit, Flaw(loss, None, name=column or name.name)))
+        check(source, column)
         shape = inputs.shape(source)
         return digest([term.meaning for term in shape.find(column)]) if column else shape.rows
 
@@ -47,10 +62,7 @@ def _add_derivation(
             parts.add(flow.target_column, meaning)
     parts.rows += [digest(sorted(rows))] if rows else []
     for mention in derivation.references:
-        if loss := inputs.loss(inputs.named(mention.dataset), mention.column):
-            logic.findings.append(
-                Finding(unit, Flaw(loss, None, name=mention.column or mention.dataset.name))
-            )
+        check(inputs.named(mention.dataset), mention.column)
     if not derivation.columns_known:
         finding = Finding(unit, Flaw(_NO_COLUMNS, None, False))
         logic.blinds.append(

@@ -64,6 +64,8 @@ class Inputs(Protocol):
     def loss(self, life: Life, column: str | None) -> str | None:
         """Say that the change took away a dataset, or this column of it, if it did."""
 
+    def is_retyped(self, life: Life, column: str) -> bool: ...
+
     def is_edited(self, step: Step) -> bool: ...
 
 

@@ -39,6 +39,8 @@ class Term(NamedTuple):
 
     primary_key: tuple[str, ...] = ()
     """The case-folded columns of that key, where they are known."""
+    may_keep_family: bool = False
+    """Whether `old_family` is set only because an expression was edited whose old type is not known."""
 
     def pick(self, name: str, family: Family | None = None) -> "Term":
         """Return the column of this name from within a gap."""

@@ -1,9 +1,11 @@
 """The family of an expression's type, and the uses of a type that a database refuses."""
 
+import re
 from collections.abc import Sequence
 
 from sqlglot import exp
 
+from headwater.analysis.binding.run_time_names import has_variable
 from headwater.analysis.review.meanings.scopes import Context
 from headwater.analysis.review.meanings.shapes import Term
 from headwater.model.catalog.data_types import Family, family_of
@@ -19,6 +21,12 @@ _KEEP_TYPE = (
 )
 _TAKE_ANY = (exp.Cast, exp.Count, exp.Is, exp.Distinct, exp.Order, exp.Tuple, exp.ArrayAgg, *_KEEP_TYPE)
 _COUNTERS = (exp.Count, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Length)
+# A string that does not match is surely no value of the family.
+_MAY_SPELL = {
+    Family.NUMBER: re.compile(r"(?i)[-+]?(nan|inf(inity)?|[\d_.]+(e[-+]?\d+)?|0[xob]\w+)"),
+    Family.BOOLEAN: re.compile(r"(?i)t(r(ue?)?)?|f(a(l(se?)?)?)?|y(es?)?|no?|on|off?|[01]"),
+    Family.TIME: re.compile(r"(?is).*(\d|now|today|tomorrow|yesterday|epoch|infinity).*"),
+}
 
 
 def is_strict(context: Context) -> bool:
@@ -34,6 +42,9 @@ def family(node: exp.Expr, operands: Sequence[tuple[exp.Expr, Term]], context: C
     known = [found for found in families if found]
     if known and not isinstance(node, _TAKE_ANY):
         _check(node, operands, context)
+    for child, term in operands:
+        if term.old_family and child.arg_key == "this" and _may_refuse(node, term, context):
+            check_retyped(term, child, context)
     if isinstance(node, exp.Cast):
         return family_of(node.to.sql(context.rules.dialect))
     if isinstance(node, _COUNTERS) or (node.is_number and isinstance(node, exp.Literal)):
@@ -54,6 +65,16 @@ def family(node: exp.Expr, operands: Sequence[tuple[exp.Expr, Term]], context: C
     )
 
 
+def _may_refuse(node: exp.Expr, term: Term, context: Context) -> bool:
+    """Whether something that takes most types may not take this one, as a cast of a number to a date."""
+    if isinstance(node, exp.Cast):
+        families = {term.family, family_of(node.to.sql(context.rules.dialect))}
+        return Family.TEXT not in families and (len(families) > 1 or Family.OTHER in families)
+    if isinstance(node, exp.Is):
+        return isinstance(node.expression, exp.Boolean) and term.family is not Family.BOOLEAN
+    return isinstance(node, exp.Min | exp.Max) and term.family in (Family.BOOLEAN, Family.OTHER)
+
+
 def _check(node: exp.Expr, operands: Sequence[tuple[exp.Expr, Term]], context: Context) -> None:
     has_signatures = is_strict(context) or context.rules.among("duckdb")
     for child, term in operands:
@@ -70,10 +91,26 @@ def _check(node: exp.Expr, operands: Sequence[tuple[exp.Expr, Term]], context: C
             message = f"{_label(child, context)} is {term.family}, which cannot be used in this way. Cast it."
             context.flaw(message, child, name=term.name or None)
             return
-    if isinstance(node, (*_COMPARISONS, *_CHOICES)) and check_alike([t for _, t in operands], node, context):
+    if isinstance(node, (*_COMPARISONS, *_CHOICES)) and (
+        check_alike([t for _, t in operands], node, context) or _check_strings(operands, context)
+    ):
         return
     for child, term in operands:
         check_retyped(term, child, context)
+
+
+def _check_strings(operands: Sequence[tuple[exp.Expr, Term]], context: Context) -> bool:
+    """Note, and return whether, a string has to be a value of another operand's type, and cannot be one."""
+    strings = [child.name for child, _ in operands if child.is_string and not has_variable(child.name)]
+    for child, term in operands if is_strict(context) else ():
+        pattern = _MAY_SPELL.get(term.family) if term.family else None
+        for text in strings:
+            if pattern and not pattern.fullmatch(text.strip()):
+                label = _label(child, context)
+                message = f"{label} is {term.family}, which {text[:40]!r} is not. Change one of them."
+                context.flaw(message, child, name=term.name or None)
+                return True
+    return False
 
 
 def check_retyped(term: Term, node: exp.Expr, context: Context) -> None:
