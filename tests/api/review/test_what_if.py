@@ -65,6 +65,20 @@ async def test_a_retype_breaks_what_refuses_it_and_is_unknown_where_a_use_cannot
     assert "'banana' is not a type" in (await what_if(hw, "actor.age", "RETYPE", "banana"))["notices"][0]
 
 
+async def test_a_shared_trigger_function_breaks_only_for_the_table_and_column_that_it_needs(hw):
+    await hw.import_sql(
+        """CREATE TABLE film (title text, words tsvector, at date); CREATE TABLE actor (at date);
+        CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.at = now(); RETURN NEW; END $$;
+        CREATE TRIGGER on_film BEFORE UPDATE ON film FOR EACH ROW EXECUTE FUNCTION touch();
+        CREATE TRIGGER on_actor BEFORE UPDATE ON actor FOR EACH ROW EXECUTE FUNCTION touch();
+        CREATE TRIGGER indexing BEFORE UPDATE ON film FOR EACH ROW
+          EXECUTE FUNCTION tsvector_update_trigger('words', 'pg_catalog.english', 'title')"""
+    )
+    film = {"film": "BREAKS", "on_film": "BLOCKED", "indexing": "BLOCKED"}
+    assert outcomes(await what_if(hw, "film.at", "DROP")) == film | {"touch": "BREAKS"}
+    assert outcomes(await what_if(hw, "film.words", "DROP")) == film
+
+
 async def test_a_change_that_cannot_be_made_is_refused_with_its_fix(hw):
     await hw.import_sql("CREATE TABLE t (a int, b int)")
     for change, to, message in [

@@ -41,6 +41,8 @@ class Difference:
     """The key of the input that its trouble comes from."""
     spreads: bool = False
     """Whether its readers share its trouble."""
+    spares: frozenset[AssetName] = frozenset()
+    """For a trigger's function or a part of one, the keys of the tables for whose rows it does not fail."""
 
     @property
     def columns(self) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from headwater.analysis.review.differences import Difference
 from headwater.analysis.review.logic.parts import REST, Blind, Finding, Logic
+from headwater.analysis.review.logic.triggers import is_spared
 from headwater.analysis.review.meanings.shapes import Flaw
 from headwater.analysis.review.refusals import missing_columns, new_constraints, refusals
 from headwater.analysis.review.sides.lives import Life
@@ -27,12 +28,21 @@ def with_trouble(
     life = lives[1]
     # What was wrong before the change, in the SQL or in our reading of it, is not its doing.
     old = {_gist(finding) for finding in base.findings}
-    fresh = [finding for finding in head.findings if _gist(finding) not in old]
-    if errors := [*(finding for finding in fresh if finding.flaw.is_certain), *refusals(found, lives, head)]:
+    fresh = [own for own in head.findings if _gist(own) not in old and not is_spared(life, own.flaw.spares)]
+    errors = [*(finding for finding in fresh if finding.flaw.is_certain), *refusals(found, lives, head)]
+    reads = [
+        read
+        for read in head.reads
+        if read.key in others and read.key != life.key and not is_spared(life, others[read.key].spares)
+    ]
+    inputs = {read.key: others[read.key] for read in reads}
+    causes = [finding.flaw.spares for finding in errors]
+    causes += (read.spares | inputs[read.key].spares for read in reads if inputs[read.key].spreads)
+    # A table that fails does so for all its readers.
+    if causes and (life.owner or life.name.kind is AssetKind.PIPELINE):
+        found = replace(found, spares=frozenset.intersection(*causes))
+    if errors:
         return replace(found, trouble=Outcome.BREAKS, findings=errors, spreads=True)
-    inputs = {
-        read.key: others[read.key] for read in head.reads if read.key in others and read.key != life.key
-    }
     for trouble in (Outcome.BREAKS, Outcome.BLOCKED):
         if via := next((key for key, other in inputs.items() if other.trouble is trouble), None):
             return replace(found, trouble=Outcome.BLOCKED, via=via, spreads=True)
@@ -64,6 +74,7 @@ def with_trouble(
 def _unknown(found: Difference, findings: list[Finding], via: AssetName | None) -> Difference:
     """Return the difference as one of which anything may follow, so that all readers are reached."""
     after = found.after._replace(rows=f"{found.before.rows} unknown")
+    found = replace(found, spares=frozenset())
     return replace(found, after=after, trouble=Outcome.UNKNOWN, findings=findings, via=via, spreads=True)
 
 

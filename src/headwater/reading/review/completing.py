@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.catalog.names import AssetKind, AssetName, last_word, words
 from headwater.model.lineage.reports import Derivation
 from headwater.model.review.results import Consequence, Outcome
 from headwater.model.review.stored import Use
@@ -37,9 +37,25 @@ def _completed(consequences: Sequence[Consequence], uses: Sequence[Use]) -> Iter
         yield found
         for step in steps[found.subject] if found.outcome in (Outcome.BREAKS, Outcome.UNKNOWN) else ():
             job = step.pipeline
-            if job and step.origin == found.file and job not in by_subject and job not in jobs:
+            if (
+                job
+                and step.origin == found.file
+                and job not in by_subject
+                and job not in jobs
+                and _has_part(step, found)
+            ):
                 jobs.add(job)
                 yield replace(found, subject=job, is_edited=False)
+
+
+def _has_part(step: Derivation, found: Consequence) -> bool:
+    """Whether one of the steps that write an asset may be the one that breaks it: it uses a name that fails."""
+    if found.outcome is not Outcome.BREAKS or not found.columns or not step.sql:
+        return True
+    names = [name for flow in step.columns for name in (flow.source_column, flow.target_column)]
+    names += (*(mention.column for mention in step.references), *(source.name for source in step.inputs))
+    used = words(" ".join(filter(None, (step.sql, *names))))
+    return not step.columns_known or not used.isdisjoint(map(last_word, found.columns))
 
 
 def _properties(

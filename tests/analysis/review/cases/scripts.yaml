@@ -328,3 +328,38 @@ a trigger logs through a second function:
   head: {z: "delete from t where a > 1"}
   verdict: CHANGES
   outcomes: {t: ROWS, u: ROWS, put: VALUES, note: VALUES, tg: VALUES}
+two tables share a trigger's function, and one loses the column that it sets:
+  dialect: postgres
+  base: {s: *touch, r: "select id, c from u"}
+  head: {z: "alter table t drop column id"}
+  verdict: BREAKS
+  outcomes: {t: BREAKS id, tg: BLOCKED}
+two tables share a trigger's function, and both lose the column that it sets:
+  dialect: postgres
+  base: {s: *touch}
+  head: {z: "alter table t drop column id; alter table u drop column id"}
+  verdict: BREAKS
+  outcomes: {t: BREAKS id, u: BREAKS id, tg: BLOCKED}
+two tables share a trigger's function, and one loses the column that it tests:
+  dialect: postgres
+  base:
+    s: |
+      create table w (id int, at date); create table x (id int, at date); create table log (id int);
+      create function touch() returns trigger language plpgsql as $$
+        begin if new.id > 0 then new.at = now(); insert into log values (1); end if; return new; end $$;
+      create trigger on_w before update on w for each row execute function touch();
+      create trigger on_x before update on x for each row execute function touch()
+    r: "select id from x"
+  head: {z: "alter table w drop column id"}
+  verdict: BREAKS
+  outcomes: {touch: BREAKS id, w: BLOCKED, log: BLOCKED, on_w: BLOCKED, on_x: VALUES, x: ROWS, r: ROWS}
+a trigger's function names one of the tables that share it:
+  dialect: postgres
+  base:
+    s: |
+      create function touch() returns trigger language plpgsql as $$ begin new.id = (select max(a) from t); return new; end $$;
+      create trigger on_t before update on t for each row execute function touch();
+      create trigger on_u before update on u for each row execute function touch()
+  head: {z: "alter table t drop column a"}
+  verdict: BREAKS
+  outcomes: {t: BREAKS a, u: BREAKS a, on_t: BLOCKED, on_u: BLOCKED}

@@ -1,6 +1,7 @@
 """What a definition says of its target without SQL: stored lineage, stamps and doubts."""
 
 from headwater.analysis.review.logic.parts import REST, Blind, Finding, Inputs, Logic, Parts, Read
+from headwater.analysis.review.logic.triggers import own_bodies, spared_by
 from headwater.analysis.review.meanings.shapes import Flaw, digest
 from headwater.analysis.review.meanings.types import may_fail
 from headwater.analysis.review.sides.lives import Life
@@ -33,9 +34,12 @@ def add_declared(unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Pa
 def _add_derivation(
     derivation: Derivation, unit: Unit, life: Life, inputs: Inputs, logic: Logic, parts: Parts
 ) -> None:
+    bodies = own_bodies(life)
+
     def check(source: Life, column: str | None) -> None:
         if loss := inputs.loss(source, column):
-            logic.findings.append(Finding(unit, Flaw(loss, None, name=column or source.name.name)))
+            flaw = Flaw(loss, None, name=column or source.name.name, spares=spared_by(source, bodies, inputs))
+            logic.findings.append(Finding(unit, flaw))
         # Lineage does not say what is done with a column, so no use of a new type can be checked.
         for term in inputs.shape(source).find(column) if column else ():
             if column and term.old_family and not term.may_keep_family and unit.is_shared:
@@ -43,7 +47,7 @@ def _add_derivation(
 
     def read(name: AssetName, column: str | None, into: str | None) -> str:
         source = inputs.named(name)
-        logic.reads.append(Read(source.key, column, into, unit))
+        logic.reads.append(Read(source.key, column, into, unit, None, spared_by(source, bodies, inputs)))
         check(source, column)
         shape = inputs.shape(source)
         return digest([term.meaning for term in shape.find(column)]) if column else shape.rows

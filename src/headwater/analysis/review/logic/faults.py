@@ -37,8 +37,11 @@ def note_reads(around: Surroundings) -> None:
             None if ref.column in (ANY, ALL) else ref.column,
             None if ref.at == step.outcome.star else ref.at,
         )
+        spares = around.spares(use.life)
+        if around.life.key in spares:
+            continue
         around.logic.reads += (
-            Read(use.life.key, column, name, step.unit, at) for name in into.get(ref, [REST])
+            Read(use.life.key, column, name, step.unit, at, spares) for name in into.get(ref, [REST])
         )
         is_as_now = not (step.is_past or step.is_stored_parsed or use.life.renamed[use.since :])
         if (
@@ -48,7 +51,9 @@ def note_reads(around: Surroundings) -> None:
         ):
             name = column or ref.place.name
             around.logic.findings.append(
-                around.finding(Flaw(loss, (column and ref.at) or around.where(name), name=name))
+                around.finding(
+                    Flaw(loss, (column and ref.at) or around.where(name), name=name, spares=spares)
+                )
             )
     for name in () if step.is_past else (callee.place.name for callee in around.callees):
         routine = inputs.named(AssetName(AssetKind.PIPELINE, "", name))
@@ -91,11 +96,13 @@ def _error(around: Surroundings, message: str, at: Offsets, name: str | None) ->
     """Return an error of the binder's, in terms of the change if that took the column away."""
     step = around.step
     uses = (*step.reads.values(), *step.writes.values()) if name else ()
-    loss = next(filter(None, (around.inputs.loss(use.life, name) for use in uses)), None)
+    losses = {use.life: lost for use in uses if (lost := around.inputs.loss(use.life, name))}
+    loss = losses.get(around.life) or next(iter(losses.values()), None)
+    spares = frozenset.intersection(*map(around.spares, losses)) if losses else frozenset()
     if at == step.piece.at:
         at = around.where(name or next((key for key in step.keys if key in message.split()), "")) or at
     return around.finding(
-        Flaw(loss or message, at, bool(loss) or not _may_be_implied(name or "", message, step), name)
+        Flaw(loss or message, at, bool(loss) or not _may_be_implied(name or "", message, step), name, spares)
     )
 
 
@@ -114,7 +121,8 @@ def _note_retypes(around: Surroundings) -> None:
     for ref in sorted(step.refs(), key=_in_text_order):
         if ref.column and ref.flow not in (Flow.IDENTITY, Flow.UNSPECIFIED) and ref.place in step.reads:
             for term in around.table(ref.place).find(ref.column):
+                spares = around.spares(step.reads[ref.place].life)
                 if term.old_family:
                     around.logic.findings.append(
-                        around.finding(Flaw(may_fail(ref.column, term), ref.at, False, ref.column))
+                        around.finding(Flaw(may_fail(ref.column, term), ref.at, False, ref.column, spares))
                     )

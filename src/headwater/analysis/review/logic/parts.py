@@ -31,6 +31,8 @@ class Read(NamedTuple):
     """The reader's column that it goes into. None if it bears on the rows, and REST if it is only named."""
     unit: Unit
     at: Offsets | None = None
+    spares: frozenset[AssetName] = frozenset()
+    """In a trigger's function, the keys of the tables for whose rows it is not made."""
 
 
 class Blind(NamedTuple):

@@ -6,11 +6,12 @@ from headwater.analysis import effects as do
 from headwater.analysis.binding.names import Bound, Callee
 from headwater.analysis.binding.values import Offsets, Place, Ref
 from headwater.analysis.review.logic.parts import Finding, Inputs, Logic, Read
+from headwater.analysis.review.logic.triggers import own_bodies, spared_by
 from headwater.analysis.review.meanings.leaves import leaves
 from headwater.analysis.review.meanings.shapes import Flaw, Shape, Term, digest
 from headwater.analysis.review.sides.lives import Life, Step
 from headwater.analysis.routines.bodies import called_words
-from headwater.model.catalog.names import last_word
+from headwater.model.catalog.names import AssetName, last_word
 
 
 class Surroundings:
@@ -30,6 +31,16 @@ class Surroundings:
 
     def finding(self, flaw: Flaw) -> Finding:
         return Finding(self.step.unit, flaw._replace(at=flaw.at or self.step.piece.at))
+
+    def spares(self, table: Life) -> frozenset[AssetName]:
+        """Return the keys of the tables that share a trigger's function with one, and that its use here leaves alone."""
+        step = self.step
+        called = [last_word(e.routine.name) for e in step.outcome.effects if isinstance(e, do.Attach)]
+        if called and self.life.owner:
+            # A trigger is among the conditions of the function that it runs.
+            routines = self.inputs.routines(called[0])
+            return spared_by(table, (body for life in routines for body in own_bodies(life)), self.inputs)
+        return spared_by(table, [step.body], self.inputs) if step.body else frozenset()
 
     def where(self, name: str) -> Offsets | None:
         """Return where the statement first has the last word of a name, after FROM if it is there too."""

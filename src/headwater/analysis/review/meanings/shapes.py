@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from headwater.analysis.binding.values import Offsets
 from headwater.model.catalog.data_types import Family
+from headwater.model.catalog.names import AssetName
 
 CHANGED = " changed"
 """Follows a stored table's meaning in those of its rows and columns that the change touches."""
@@ -87,6 +88,8 @@ class Flaw(NamedTuple):
     is_certain: bool = True
     name: str | None = None
     """The name that does not bind."""
+    spares: frozenset[AssetName] = frozenset()
+    """In a trigger's function, the keys of the tables for whose rows it does not arise."""
 
 
 class Unsupported(Exception):

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from headwater.analysis import effects as do
+from headwater.analysis.binding.names import Bound
 from headwater.analysis.binding.values import Place, Ref
 from headwater.analysis.review.meanings.shapes import Flaw
 from headwater.analysis.review.sides.units import Unit
 from headwater.analysis.review.sides.wording import wording
 from headwater.analysis.scripts.splitting import Piece
 from headwater.analysis.tokens import Cursor
-from headwater.model.catalog.names import AssetName
+from headwater.model.catalog.names import AssetName, words
 
 CONDITIONS = "its conditions"
 """Names what decides whether the statements of a routine or a block run: its conditions, and its calls."""
@@ -101,6 +102,19 @@ class Body:
     @cached_property
     def wording(self) -> str:
         return wording(Cursor.over(self.text, self.steps[0].unit.rules), in_routine=True)
+
+    @cached_property
+    def watched(self) -> dict[Place, Life | None]:
+        """The tables that its NEW and OLD stand for, each with its life if a statement uses it."""
+        answers = (pair for step in self.steps for pair in step.outcome.answers)
+        asked = (cast(tuple[Bound, ...], tables) for question, tables in answers if question[0] == "watched")
+        used = {place: use.life for step in self.steps for place, use in (step.reads | step.writes).items()}
+        return {table.place: used.get(table.place) for tables in asked for table in tables}
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The words by which its statements may name a table."""
+        return {word for step in self.steps[1:] for word in words(step.reach)}
 
 
 @dataclass(eq=False)
