@@ -66,6 +66,15 @@ async def test_new_markings_are_those_that_an_import_then_gives(hw, head, boards
     assert (await review_sql(hw, PEOPLE, "people.sql"))["newMarkings"] == []
 
 
+async def test_sql_that_does_not_parse_brings_no_markings(hw):
+    people = "CREATE VIEW people AS SELECT id, mail, upper(name) AS label FROM raw"
+    await hw.import_sql(people, "people.sql")
+    await hw.import_sql(f"{RAW}; CREATE VIEW everyone AS SELECT * FROM people")
+    await hw.apply("datasets: [{name: raw, columns: {mail: {markings: [pii]}}}]")
+    review = await review_sql(hw, people.replace("mail,", "mail"), "people.sql")
+    assert (review["verdict"], review["newMarkings"]) == ("UNKNOWN", [])
+
+
 async def test_a_marking_passes_through_models_that_the_store_lacks(hw):
     await hw.import_sql(RAW)
     await hw.apply("datasets: [{name: raw, columns: {mail: {markings: [pii]}}}]")

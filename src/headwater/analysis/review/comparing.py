@@ -58,7 +58,21 @@ def compare(
         return Comparison(review)
     before, after = (lineage_of(keys, pair, side) for side in pair.sides)
     columns = {life.name: pair.head.columns(life) for key in keys if not (life := pair.lives(key)[1]).owner}
-    return Comparison(review, before, after, columns)
+    return Comparison(review, before, after, columns, _unparsed(spread))
+
+
+def _unparsed(spread: Spread) -> frozenset[AssetName]:
+    """SQL that is built at run time does not count: it is no mistake, and an import takes it as it is."""
+    pair = spread.pair
+    faulty = {
+        unit
+        for unit, steps in pair.head.steps.items()
+        if not unit.is_shared and any(step.outcome.failed and not step.outcome.dynamic for step in steps)
+    }
+    lives = (
+        pair.lives(key)[1] for key, found in spread.differences.items() if found.trouble is Outcome.UNKNOWN
+    )
+    return frozenset(life.owner or life.name for life in lives if not faulty.isdisjoint(life.all_units))
 
 
 def _successors(keys: Sequence[AssetName], spread: Spread) -> dict[AssetName, AssetName]:

@@ -1,11 +1,12 @@
 """Which markings a change would bring to places that lack them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from headwater.model.access.markings import StoredMarkings, spread
 from headwater.model.catalog.names import AssetKind, AssetName
+from headwater.model.lineage.graphs import components
 from headwater.model.lineage.reports import Derivation
 from headwater.model.lineage.ways import carry_values
 from headwater.model.review.results import ChangeKind, Comparison, NewMarking, Outcome
@@ -26,7 +27,11 @@ def new_markings(
     """
     before, after = [*upstream, *comparison.lineage_before], list(upstream)
     broken = {found.subject for found in comparison.review.consequences if found.outcome is Outcome.BREAKS}
+    broken |= _behind(comparison.unparsed, comparison.lineage_after)
     for derivation in comparison.lineage_after:
+        if derivation.target in comparison.unparsed and not derivation.columns_known:
+            # Its other inputs are only names in a text that could not be read.
+            derivation = replace(derivation, inputs=tuple({flow.source for flow in derivation.columns}))
         # SQL that fails carries nothing through the name that no longer binds.
         is_broken = not broken.isdisjoint((derivation.target, derivation.pipeline))
         after.append(replace(derivation, columns_known=True, blind_spots=()) if is_broken else derivation)
@@ -60,6 +65,15 @@ def new_markings(
         NewMarking(marking, asset, tuple(name for name in columns[asset].values() if name in names))
         for (asset, marking), names in sorted(found.items())
     )
+
+
+def _behind(names: Collection[AssetName], lineage: Iterable[Derivation]) -> set[AssetName]:
+    """Return some assets with all that lies downstream of them."""
+    readers: dict[AssetName, set[AssetName]] = defaultdict(set)
+    for derivation in lineage:
+        for source in derivation.inputs:
+            readers[source].add(derivation.target)
+    return {name for component in components(names, readers) for name in component}
 
 
 def _spread(

@@ -156,3 +156,5 @@ class Comparison:
     lineage_after: tuple[Derivation, ...] = ()
     columns_after: Mapping[AssetName, tuple[SchemaField, ...] | None] = field(default_factory=dict)
     """The columns of all that was edited or reached, on the head side."""
+    unparsed: frozenset[AssetName] = frozenset()
+    """What is UNKNOWN and made by an edited file with a statement that could not be read."""
