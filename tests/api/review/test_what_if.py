@@ -79,6 +79,19 @@ async def test_a_shared_trigger_function_breaks_only_for_the_table_and_column_th
     assert outcomes(await what_if(hw, "film.words", "DROP")) == film
 
 
+async def test_impact_and_what_if_both_doubt_a_table_of_a_routine_that_builds_sql(hw):
+    await hw.import_sql(
+        """CREATE TABLE customer (id int, mail text); CREATE TABLE other (id int);
+        CREATE FUNCTION report(least text) RETURNS SETOF customer LANGUAGE plpgsql AS $$ BEGIN
+          EXECUTE 'SELECT 1 WHERE 1 > ' || least; RETURN QUERY EXECUTE 'SELECT c.* FROM customer c'; END $$"""
+    )
+    asked = """query($name: String!) { dataset(name: $name) { column(name: "id") {
+      impact { gaps } whatIf(change: DROP) { verdict } } } }"""
+    for name, gaps, verdict in [("customer", ["UNTRACED"], "UNKNOWN"), ("other", [], "SAFE")]:
+        column = (await hw.one(asked, name=name))["column"]
+        assert (column["impact"]["gaps"], column["whatIf"]["verdict"]) == (gaps, verdict)
+
+
 async def test_a_change_that_cannot_be_made_is_refused_with_its_fix(hw):
     await hw.import_sql("CREATE TABLE t (a int, b int)")
     for change, to, message in [

@@ -35,6 +35,23 @@ from headwater.model.lineage.reports import (
 )
 from headwater.model.lineage.sql import Script, SqlAnalysis, SqlColumn, SqlInput, SqlStatement
 
+_BESIDE_BUILT = (
+    "This routine uses the table, and also runs SQL that is built at run time, which may read any of its columns. "
+    "Write the SQL out, or add its edges by hand."
+)
+
+
+def _beside_built_sql(
+    used: Iterable[Place], quoted: Sequence[do.Unaccounted], at: Offsets
+) -> list[do.Unaccounted]:
+    """Return a blind spot on the tables of a routine that builds SQL, other than those that its strings name."""
+    covered = {name for left in quoted for name in left.names}
+    tables = (
+        place for place in used if place.kind is PlaceKind.DATASET and place.name.lower() not in covered
+    )
+    refs = frozenset(Ref(place, ALL, Flow.UNSPECIFIED) for place in tables)
+    return [do.Unaccounted(_BESIDE_BUILT, at, refs)] if refs else []
+
 
 class Reporter:
     """Builds the `SqlAnalysis` of one script."""
@@ -56,7 +73,8 @@ class Reporter:
         bodies: dict[do.Enter, tuple[History, Offsets, list[Problem]]] = {}
         entered: list[do.Enter] = []
         quoted: dict[Place | None, list[do.Unaccounted]] = {}
-        dynamic: set[Place | None] = set()
+        dynamic: dict[Place | None, Offsets] = {}
+        used: dict[Place | None, set[Place]] = defaultdict(set)
         for at, outcome in bodies_apart(outcomes):
             problems = tuple(self._problem(message, where) for message, where in outcome.faults)
             for left in () if problems else outcome.unaccounted:
@@ -76,10 +94,14 @@ class Reporter:
             )
             routine = entered[-1].routine if entered else None
             quoted.setdefault(routine, []).extend(filter(None, [outcome.quoted]))
-            dynamic.update([routine] if outcome.dynamic else [])
+            used[routine].update(ref.place for ref in (*outcome.named, *outcome.changed))
+            if outcome.dynamic:
+                dynamic.setdefault(routine, at)
         for routine, names in quoted.items():
             if routine in dynamic and (routine is None or routine in script.current):
                 self._leftovers.add(names, routine)
+                if routine:
+                    self._leftovers.add(_beside_built_sql(used[routine], names, dynamic[routine]), routine)
         for enter, (history, extent, found) in bodies.items():
             if enter.routine in script.current:
                 history.follow_renames()

@@ -33,7 +33,7 @@ class Surroundings:
         return Finding(self.step.unit, flaw._replace(at=flaw.at or self.step.piece.at))
 
     def spares(self, table: Life) -> frozenset[AssetName]:
-        """Return the keys of the tables that share a trigger's function with one, and that its use here leaves alone."""
+        """Return the keys of the tables that share a trigger's function with `table`, and do not need it here."""
         step = self.step
         called = [last_word(e.routine.name) for e in step.outcome.effects if isinstance(e, do.Attach)]
         if called and self.life.owner:
