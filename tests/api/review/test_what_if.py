@@ -42,6 +42,56 @@ async def test_each_kind_of_change_is_followed_through_the_script_that_defines_t
     assert (await what_if(hw, "heavy.id", "RENAME", "crate"))["verdict"] == "SAFE"
 
 
+async def test_a_retype_breaks_what_refuses_it_and_is_unknown_where_a_use_cannot_be_checked(hw):
+    await hw.import_sql(
+        """CREATE TABLE actor (id int, name text, age int);
+        CREATE VIEW names AS SELECT name FROM actor;
+        CREATE MATERIALIZED VIEW kept AS SELECT id FROM actor WHERE name > '';
+        CREATE VIEW ids AS SELECT id FROM actor;
+        CREATE TABLE rides AS SELECT status FROM raw;
+        CREATE VIEW passed AS SELECT status FROM rides;
+        CREATE TABLE real AS SELECT 1 AS one FROM passed WHERE status <> 'test';
+        CREATE TABLE rounded AS SELECT own(status) AS status FROM passed"""
+    )
+    await hw.apply("dashboards: [{name: board, reads: [{dataset: passed, columns: [status]}]}]")
+    longer = await what_if(hw, "actor.name", "RETYPE", "varchar(200)")
+    assert outcomes(longer) == {"actor": "VALUES", "names": "BREAKS", "kept": "BREAKS"}
+    assert longer["notices"] == []
+    assert outcomes(await what_if(hw, "rides.status", "RETYPE", "integer")) == {
+        **dict.fromkeys(("rides", "passed"), "VALUES"),
+        **dict.fromkeys(("rounded", "board"), "UNKNOWN"),
+        "real": "BREAKS",
+    }
+    assert "'banana' is not a type" in (await what_if(hw, "actor.age", "RETYPE", "banana"))["notices"][0]
+
+
+async def test_a_shared_trigger_function_breaks_only_for_the_table_and_column_that_it_needs(hw):
+    await hw.import_sql(
+        """CREATE TABLE film (title text, words tsvector, at date); CREATE TABLE actor (at date);
+        CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.at = now(); RETURN NEW; END $$;
+        CREATE TRIGGER on_film BEFORE UPDATE ON film FOR EACH ROW EXECUTE FUNCTION touch();
+        CREATE TRIGGER on_actor BEFORE UPDATE ON actor FOR EACH ROW EXECUTE FUNCTION touch();
+        CREATE TRIGGER indexing BEFORE UPDATE ON film FOR EACH ROW
+          EXECUTE FUNCTION tsvector_update_trigger('words', 'pg_catalog.english', 'title')"""
+    )
+    film = {"film": "BREAKS", "on_film": "BLOCKED", "indexing": "BLOCKED"}
+    assert outcomes(await what_if(hw, "film.at", "DROP")) == film | {"touch": "BREAKS"}
+    assert outcomes(await what_if(hw, "film.words", "DROP")) == film
+
+
+async def test_impact_and_what_if_both_doubt_a_table_of_a_routine_that_builds_sql(hw):
+    await hw.import_sql(
+        """CREATE TABLE customer (id int, mail text); CREATE TABLE other (id int);
+        CREATE FUNCTION report(least text) RETURNS SETOF customer LANGUAGE plpgsql AS $$ BEGIN
+          EXECUTE 'SELECT 1 WHERE 1 > ' || least; RETURN QUERY EXECUTE 'SELECT c.* FROM customer c'; END $$"""
+    )
+    asked = """query($name: String!) { dataset(name: $name) { column(name: "id") {
+      impact { gaps } whatIf(change: DROP) { verdict } } } }"""
+    for name, gaps, verdict in [("customer", ["UNTRACED"], "UNKNOWN"), ("other", [], "SAFE")]:
+        column = (await hw.one(asked, name=name))["column"]
+        assert (column["impact"]["gaps"], column["whatIf"]["verdict"]) == (gaps, verdict)
+
+
 async def test_a_change_that_cannot_be_made_is_refused_with_its_fix(hw):
     await hw.import_sql("CREATE TABLE t (a int, b int)")
     for change, to, message in [

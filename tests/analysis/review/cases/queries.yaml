@@ -268,3 +268,49 @@ a number becomes a list of strings:
   head: {m: "select string_agg(s, ',') as k from t"}
   verdict: BREAKS
   outcomes: {m: VALUES k, r: BREAKS k}
+a doubled comma is the only edit:
+  dialect: postgres
+  base: {m: "select t.*, 1 as one from t", r: "select one from m"}
+  head: {m: "select t.*,\n, 1 as one from t"}
+  verdict: BREAKS
+  outcomes: {m: BREAKS, r: BLOCKED}
+  says: "m.sql:2: Nothing stands before this comma. Remove it, or add the missing item."
+a trailing comma was there before:
+  base: {m: "select a, from t"}
+  head: {m: "select a, b, from t"}
+  verdict: SAFE
+  outcomes: {m: SCHEMA b}
+a function that nothing knows is newly called:
+  dialect: postgres
+  base:
+    f: "create function own(x int) returns int language sql as $$ select x $$"
+    m: "select id, theirs(a) as a from t"
+  head:
+    g: "create function fresh(x int) returns int language sql as $$ select x $$"
+    m: "select id, theirs(a) as a, coalesec(own(a), fresh(b), abs(b)) as c from t"
+  verdict: SAFE
+  outcomes: {m: SCHEMA c}
+  notices: [No function called coalesec]
+a column of no known type becomes a number, and is compared with a word:
+  dialect: postgres
+  undeclared: true
+  base:
+    m: "select status from raw"
+    word: "select 1 as one from m where status <> 'test'"
+    digits: "select 1 as one from m where status in ('1', ' -2 ')"
+  head: {m: "select cast(status as int) as status from raw"}
+  verdict: BREAKS
+  outcomes: {m: VALUES status, word: BREAKS status, digits: ROWS}
+a column gets a type that a cast, max or IS TRUE may not take:
+  dialect: postgres
+  undeclared: true
+  base:
+    w: "create table w (a text, b int, c bool, d jsonb)"
+    casts: "select cast(a as date) as x from w"
+    prints: "select cast(a as text) as x from w"
+    most: "select max(b) as x from w"
+    holds: "select c is true as x from w"
+    picks: "select d -> 'k' as x from w"
+  head: {w: "create table w (a int, b bool, c int, d uuid)"}
+  verdict: UNKNOWN
+  outcomes: {w: VALUES a b c d, casts: UNKNOWN x, prints: VALUES x, most: UNKNOWN x, holds: UNKNOWN x, picks: UNKNOWN x}

@@ -31,6 +31,8 @@ class Read(NamedTuple):
     """The reader's column that it goes into. None if it bears on the rows, and REST if it is only named."""
     unit: Unit
     at: Offsets | None = None
+    spares: frozenset[AssetName] = frozenset()
+    """In a trigger's function, the keys of the tables for whose rows it is not made."""
 
 
 class Blind(NamedTuple):
@@ -63,6 +65,8 @@ class Inputs(Protocol):
 
     def loss(self, life: Life, column: str | None) -> str | None:
         """Say that the change took away a dataset, or this column of it, if it did."""
+
+    def is_retyped(self, life: Life, column: str) -> bool: ...
 
     def is_edited(self, step: Step) -> bool: ...
 

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from headwater.analysis.binding.values import Offsets
 from headwater.model.catalog.data_types import Family
+from headwater.model.catalog.names import AssetName
 
 CHANGED = " changed"
 """Follows a stored table's meaning in those of its rows and columns that the change touches."""
@@ -39,6 +40,8 @@ class Term(NamedTuple):
 
     primary_key: tuple[str, ...] = ()
     """The case-folded columns of that key, where they are known."""
+    may_keep_family: bool = False
+    """Whether `old_family` is set only because an expression was edited whose old type is not known."""
 
     def pick(self, name: str, family: Family | None = None) -> "Term":
         """Return the column of this name from within a gap."""
@@ -85,6 +88,8 @@ class Flaw(NamedTuple):
     is_certain: bool = True
     name: str | None = None
     """The name that does not bind."""
+    spares: frozenset[AssetName] = frozenset()
+    """In a trigger's function, the keys of the tables for whose rows it does not arise."""
 
 
 class Unsupported(Exception):
