@@ -4,6 +4,7 @@ import { TROUBLES } from "../trust/troubles";
 import { Icon } from "../ui/Icon";
 import { Badge, KindIcon } from "../ui/kinds";
 import { number } from "../ui/text";
+import "./cards.css";
 import type { Beyond, Card } from "./drawing";
 
 /** Its name and place, shortened to fit. */

@@ -1,6 +1,7 @@
 // All edges share one SVG, and follow the routes that the layout left free for them.
 import { memo } from "react";
 import { LINES, type Wire } from "./drawing";
+import "./wires.css";
 
 interface Props {
   wires: Wire[];
