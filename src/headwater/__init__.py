@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         BlindSpot,
         Capture,
         ColumnFlow,
+        ConstantColumn,
         CountedRows,
         DatasetType,
         Derivation,
@@ -91,6 +92,7 @@ __all__ = [
     "ColumnFacts",
     "ColumnFlow",
     "Consequence",
+    "ConstantColumn",
     "CountedRows",
     "DataError",
     "DatasetType",
@@ -156,7 +158,8 @@ _NAMES_BY_MODULE = {
     "model.errors": "BusyError DataError DiskFullError ForbiddenError HeadwaterError "
     "LimitError NotFoundError QueryError UnauthenticatedError UnavailableError UnknownPastError",
     "model.history.erasures": "ErasedRows Erasure Unreached UnreachedKind",
-    "model.lineage.reports": "AssetFacts BlindSpot Capture ColumnFlow CountedRows DatasetType Derivation "
+    "model.lineage.reports": "AssetFacts BlindSpot Capture ColumnFlow ConstantColumn CountedRows "
+    "DatasetType Derivation "
     "Flow Mention Problem Reference Report SchemaField Span",
     "model.lineage.sql": "SqlAnalysis SqlColumn SqlInput SqlStatement",
     "model.review.results": "Change ChangeKind Consequence NewMarking Outcome Review Verdict",

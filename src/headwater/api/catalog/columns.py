@@ -213,6 +213,16 @@ class Column(Node):
     def counted_rows(column: This, info: Info, as_of: AsOf = None) -> object:
         return info.context.reader.column_graphs.counted_rows(column.id, as_of or PRESENT)
 
+    @field(
+        list[str],
+        "The expressions that set it without reading any column, such as `0` or `now()`, in every branch and by "
+        "every writer. Without those in `countedRows` and the rows of `INSERT ... VALUES`. Empty where not known, "
+        "or if the caller lacks a clearance for it. `…` ends a text, or the list, that was cut short.",
+    )
+    @staticmethod
+    def constants(column: This, info: Info, as_of: AsOf = None) -> object:
+        return info.context.reader.column_graphs.constants(column, as_of or PRESENT)
+
     @field(ColumnEdgeConnection, "Every direct use of it, filters and joins included.")
     @staticmethod
     def downstream(

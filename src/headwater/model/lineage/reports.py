@@ -167,6 +167,15 @@ class CountedRows:
 
 
 @dataclass(frozen=True, slots=True)
+class ConstantColumn:
+    """A column of a derivation's target that some branch sets without reading any column."""
+
+    target_column: str
+    expressions: tuple[str, ...]
+    """What those branches set it to, such as `0` or `now()`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Mention:
     """A dataset that a text names, or one column of it."""
 
@@ -243,6 +252,8 @@ class Derivation:
     """What else may reach the target, in ways that were not understood."""
     counted_rows: tuple[CountedRows, ...] = ()
     """The inputs whose rows are counted. The columns that decide those rows are in `columns`."""
+    constant_columns: tuple[ConstantColumn, ...] = ()
+    """The columns that it sets without reading any. Naming one here does not create it."""
 
     def renamed(self, names: Mapping[AssetName, AssetName]) -> "Derivation":
         """Return a copy with its target and inputs replaced as `names` maps them."""

@@ -1,6 +1,6 @@
 """The graph between columns."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -109,6 +109,14 @@ class ColumnGraphs(LoaderGroup):
     @batched
     async def counted_rows(self, ids: list[int], as_of: datetime) -> Sequence[list[expressions.Counted]]:
         return await expressions.of_counts(self.sql, ids, as_of, self.patterns)
+
+    def constants(self, column: Column, as_of: datetime) -> Awaitable[tuple[str, ...]] | tuple[()]:
+        """A column's constants are among its values, so they need its clearances."""
+        return self._constants(column.id, as_of) if self.viewer.cleared(column.markings) else ()
+
+    @batched
+    async def _constants(self, ids: list[int], as_of: datetime) -> Sequence[tuple[str, ...]]:
+        return await expressions.constants(self.sql, ids, as_of, self.patterns)
 
     @batched
     async def _neighbours(

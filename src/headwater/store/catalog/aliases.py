@@ -176,6 +176,8 @@ async def move(tx: Transaction, kept: int, gone: int, same_columns: Sequence[tup
             UPDATE former_column_name SET dataset_id = $1 WHERE dataset_id = $2 AND column_id <> ALL ($4)
         ), counted AS (
             UPDATE counted_rows SET target_id = pair.kept FROM pair WHERE target_id = pair.gone
+        ), constants AS (
+            UPDATE constant_column SET target_id = pair.kept FROM pair WHERE target_id = pair.gone
         ), edges AS (
             UPDATE column_edge e SET source_id = coalesce((SELECT kept FROM pair WHERE gone = source_id), source_id),
                 target_id = coalesce((SELECT kept FROM pair WHERE gone = target_id), target_id)

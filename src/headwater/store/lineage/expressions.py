@@ -97,3 +97,24 @@ async def of_counts(
             by_dataset[dataset.id] = Counted(dataset, bounded((*earlier, *shown)))
         found.append(list(by_dataset.values()))
     return found
+
+
+async def constants(
+    sql: Sql, column_ids: Sequence[int], as_of: datetime, patterns: list[str] | None
+) -> list[tuple[str, ...]]:
+    """Return for each column the expressions that set it without reading any, oldest derivation first."""
+    records = await sql.fetch(
+        f"""SELECT k.expressions AS texts, c.id
+        FROM asset_column c JOIN derivation d ON d.target_id = c.asset_id
+        JOIN constant_column k ON k.derivation_id = d.id
+          AND coalesce(k.target_id = c.id, lower(k.name) = lower(c.name))
+        WHERE c.id = ANY ($1) AND (c.dropped_at IS NULL OR c.dropped_at > $3)
+          AND {valid("$3", "d")} AND {texts_visible("$2")}
+        ORDER BY d.id, k.expressions""",
+        *(column_ids, patterns, as_of),
+    )
+    hidden = await naming_hidden(sql, (text for record in records for text in record["texts"]), patterns)
+    return [
+        bounded(text for texts in rows for text in texts if text not in hidden)
+        for rows in grouped(records, column_ids, lambda record: record["texts"])
+    ]
