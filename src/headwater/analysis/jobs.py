@@ -13,6 +13,7 @@ from headwater.model.lineage.reports import (
     BlindSpot,
     Capture,
     ColumnFlow,
+    ConstantColumn,
     CountedRows,
     Flow,
     Mention,
@@ -228,6 +229,11 @@ def _inputs(
             for column in columns
             for table in column.counted
             if table in assets and column.name and not whole
+        ),
+        constant_columns=tuple(
+            ConstantColumn(check_name(column.name, "column's name"), column.constants)
+            for column in columns
+            if column.constants and column.name and not whole
         ),
     )
 

@@ -65,6 +65,76 @@ def test_expressions_cover_every_branch_with_ctes_written_out(sql, expected):
     assert expressions(sql) == expected
 
 
+ARMS = "WITH u AS (SELECT id, kg AS x FROM a UNION ALL SELECT id, g FROM b) "
+TOTALS = "WITH c AS (SELECT id, sum(kg) AS s, count(*) AS n FROM a GROUP BY id) "
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        (ARMS + "SELECT sum(u.x) FROM u", ["sum(u.x)", "u.x = kg", "u.x = g"]),
+        (ARMS + "SELECT lag(x) OVER () FROM u", ["lag(x) OVER ()", "x = kg", "x = g"]),
+        (ARMS + "SELECT my_total(x) FROM u", ["my_total(x)", "x = kg", "x = g"]),
+        (ARMS + "SELECT (SELECT x FROM u LIMIT 1)", ["(SELECT x FROM u LIMIT 1)", "x = kg", "x = g"]),
+        (ARMS + "SELECT x * 2 FROM u", ["kg * 2", "g * 2"]),
+        (
+            ARMS + ", c AS (SELECT id, sum(x) AS s FROM u GROUP BY id) "
+            "SELECT round(s1 / s2, 2) FROM (SELECT s AS s1 FROM c) y, (SELECT s AS s2 FROM c) z",
+            ["round(s1 / s2, 2)", "s1 = sum(x)", "x = kg", "x = g", "s2 = sum(x)"],
+        ),
+        (
+            "SELECT sum(x) FROM (SELECT kg AS x FROM a UNION ALL VALUES (1), (2)) u",
+            ["sum(x)", "x = kg", "x = column1"],
+        ),
+        (DOUBLED + "SELECT y.id - z.id FROM c y, c z", ["y.id - z.id"]),
+        (
+            DOUBLED + "SELECT y.grams / z.grams FROM c y, c z",
+            ["y.grams / z.grams", "y.grams = g", "z.grams = g"],
+        ),
+        (DOUBLED + "SELECT g - grams FROM b, c", ["g - grams", "grams = g"]),
+        (DOUBLED + "SELECT b.g * doubled FROM b, c", ["b.g * (kg * 2)"]),
+        (
+            DOUBLED + "SELECT p - q FROM (SELECT y.grams AS p, z.grams AS q FROM c y, c z) s",
+            ["p - q", "p = g", "q = g"],
+        ),
+        (TOTALS + "SELECT s / n FROM c", ["sum(kg) / count(*)"]),
+        (TOTALS + "SELECT avg(s) FROM c", ["avg(s)", "s = sum(kg)"]),
+        (TOTALS + "SELECT b.g / s FROM b, c", ["b.g / s", "s = sum(kg)"]),
+        (
+            "SELECT q / p FROM (SELECT p, sum(kg) OVER () AS q "
+            "FROM (SELECT kg, sum(kg) OVER () AS p FROM a) i WHERE kg > 1) o",
+            ["q / p", "q = sum(kg) OVER ()", "p = sum(kg) OVER ()"],
+        ),
+        (TOTALS + "SELECT coalesce(s, 0) FROM b LEFT JOIN c USING (id)", ["coalesce(sum(kg), 0)"]),
+        (TOTALS + "SELECT n IS NULL FROM b LEFT JOIN c USING (id)", ["n IS NULL", "n = count(*)"]),
+        (TOTALS + "SELECT n IS NULL FROM c RIGHT JOIN b USING (id)", ["n IS NULL", "n = count(*)"]),
+        (TOTALS + "SELECT n + 1 FROM c LEFT JOIN b USING (id)", ["count(*) + 1"]),
+        ("SELECT max(kg) FROM (SELECT sum(kg) AS kg FROM a GROUP BY g) s", ["max(s.kg)", "s.kg = sum(kg)"]),
+        (
+            ARMS + "SELECT max(x) FROM (SELECT sum(x) AS x FROM u GROUP BY id)",
+            ["max(x#2)", "x#2 = sum(x)", "x = kg", "x = g"],
+        ),
+    ],
+)
+def test_a_name_is_kept_and_explained_where_writing_it_out_would_be_false(sql, expected):
+    assert expressions(sql) == expected
+
+
+@pytest.mark.parametrize(
+    ("sql", "condition"),
+    [
+        (ARMS + "SELECT id FROM u GROUP BY id HAVING sum(x) > 1", "sum(x) > 1"),
+        (
+            "SELECT 1 FROM b LEFT JOIN (SELECT coalesce(kg, 0) AS x FROM a) s ON true WHERE x IS NULL",
+            "x IS NULL",
+        ),
+    ],
+)
+def test_a_condition_stays_as_written_where_writing_it_out_would_be_false(sql, condition):
+    reads = analysed(sql).statements[0].row_inputs
+    assert {text for read in reads for text in read.conditions} == {condition}
+
+
 def test_an_expression_that_doubles_at_each_step_is_cut_with_a_mark():
     steps = ", ".join(f"c{n + 1} AS (SELECT kg + kg AS kg FROM c{n})" for n in range(40))
     (text,) = expressions(f"WITH c0 AS (SELECT kg FROM a), {steps} SELECT kg FROM c40")
@@ -73,8 +143,13 @@ def test_an_expression_that_doubles_at_each_step_is_cut_with_a_mark():
 
 def test_too_many_branches_end_in_a_mark():
     arms = " UNION ALL ".join(f"SELECT kg + {n} AS x FROM a" for n in range(50))
+    assert expressions(f"SELECT abs(x) FROM ({arms}) u") == [
+        *(f"abs(kg + {n})" for n in range(MAX_EXPRESSIONS)),
+        CUT,
+    ]
     assert expressions(f"SELECT sum(x) FROM ({arms}) u") == [
-        *(f"sum(kg + {n})" for n in range(MAX_EXPRESSIONS)),
+        "sum(x)",
+        *(f"x = kg + {n}" for n in range(MAX_EXPRESSIONS - 1)),
         CUT,
     ]
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from sqlglot import exp
 
-from headwater.analysis.binding.computed.formulas import Formulas
 from headwater.analysis.binding.constructs.live_tables import without_live_schema
 from headwater.analysis.binding.names import Bound, Names, Role
 from headwater.analysis.binding.run_time_names import bind_run_time_name, has_variable
 from headwater.analysis.binding.values import (
     ANY,
+    NamedColumn,
     Offsets,
     Place,
     PlaceKind,
@@ -118,8 +118,10 @@ class Binder:
         self.named: set[Ref] = set()
         self.changed: set[Ref] = set()
         self.unaccounted: list[Unaccounted] = []
-        self.spelled: list[tuple[Offsets, Formulas]] = []
-        """Where the text names columns of CTEs and subqueries, and what they stand for."""
+        self.spelled: list[NamedColumn] = []
+        """The columns that the text names, in the order in which they were bound."""
+        self.step_labels: dict[str, tuple[str, ...]] = {}
+        """What each case-folded name stands for in the steps of formulas."""
         self.in_condition = False
         """Whether a term of a condition is being bound, so that the conditions of its subqueries are parts of it."""
         self.outputs: list[tuple[str, Relation]] = []

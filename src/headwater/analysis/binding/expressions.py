@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from headwater.analysis.binding.binder import BOUND
 from headwater.analysis.binding.computed.counts import COUNTING, counted_tables
-from headwater.analysis.binding.computed.writing_out import as_named, note_column, written_out
+from headwater.analysis.binding.computed.writing_out import as_named, note_column, row_of, written_out
 from headwater.analysis.binding.constructs.arguments import is_safe_pattern
 from headwater.analysis.binding.constructs.lookups import identified_column, is_identifier_call, lookup
 from headwater.analysis.binding.constructs.structs import (
@@ -259,8 +259,10 @@ def described(node: exp.Expr, scope: Scope) -> Value:
         function = core.name.upper() if isinstance(core, exp.Anonymous) else core.sql_name()
     extent = node.meta_get("text")
     text = binder.text[extent[0] : extent[1]] if extent else node.sql(binder.rules.dialect)
-    formulas = written_out(node, text, binder, noted)
-    return Value(value.name, value.refs, value.data_type, value.fields, function, text, formulas=formulas)
+    formulas, row = written_out(node, text, value.refs, binder, noted), row_of(binder, noted, scope.columns)
+    return Value(
+        value.name, value.refs, value.data_type, value.fields, function, text, formulas=formulas, row=row
+    )
 
 
 def expand_star(node: exp.Expr, scope: Scope) -> list[Value]:

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from headwater.analysis.binding.binder import BOUND, Binder, Unreadable, relation_of
 from headwater.analysis.binding.computed.conditions import condition_reads, using
+from headwater.analysis.binding.computed.writing_out import in_item
 from headwater.analysis.binding.constructs.arguments import RUN_TIME_NAME, function_name, written_name
 from headwater.analysis.binding.constructs.files import file_named
 from headwater.analysis.binding.constructs.system import earlier_result
@@ -142,7 +143,7 @@ class FromClause:
             names, relation = self._relation(node, beside)
             if binder.parsed:
                 binder.parsed.relations[id(node)] = relation
-            relation = aliased(relation, node, binder)
+            relation = in_item(aliased(relation, node, binder), node, alias or ".".join(names))
             scope.tables = [Table((alias,) if alias else names, relation)]
             scope.tables += [Table(*table) for table in relation.tables if not alias]
             scope.columns = relation.columns

@@ -9,7 +9,7 @@ from sqlglot import exp
 from headwater.analysis.binding.binder import Unreadable
 from headwater.analysis.binding.computed.conditions import condition_reads
 from headwater.analysis.binding.computed.counts import with_deciding_columns
-from headwater.analysis.binding.computed.writing_out import by_name_only, in_arm
+from headwater.analysis.binding.computed.writing_out import as_data, by_name_only, in_arm
 from headwater.analysis.binding.expressions import described, reads, value_of
 from headwater.analysis.binding.joins import FromClause, aliased
 from headwater.analysis.binding.projections import project
@@ -320,7 +320,7 @@ def _values(node: exp.Values, scope: Scope) -> Relation:
     prefix = "col" if scope.binder.rules.among("hive") else prefix
     columns = []
     for number, cells in enumerate(zip_longest(*rows), base):
-        value = described(cells[0], scope)
+        value = as_data(described(cells[0], scope))
         for cell in filter(None, cells[1:]):
             value = value if isinstance(cell, exp.Literal) else either(value, value_of(cell, scope))
         columns.append(value.named(scope.binder.rules.fold(f"{prefix}{number}")))

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from sqlglot import exp
+
 from headwater.analysis.binding.computed.formulas import Formula, Formulas, merged
+from headwater.model.lineage.expressions import bounded
 from headwater.model.lineage.reports import CONDITION_FLOWS, ROW_FLOWS, Flow
 
 Offsets = tuple[int, int]
@@ -69,6 +72,12 @@ class Value:
     """Case-folded names that a gap is known not to hold."""
     formulas: Formulas = field(default=(), compare=False)
     """How it is computed in each branch, with the columns of CTEs and subqueries written out."""
+    row: int = field(default=0, compare=False)
+    """A hash of the items of FROM that it came through. It tells apart two readings of one CTE."""
+    item: str = field(default="", compare=False)
+    """The name of the last of those items."""
+    copied_constants: tuple[str, ...] = field(default=(), compare=False)
+    """The constants of the temporary tables' columns that it copies. They are only known once it is traced."""
 
     def named(self, name: str | None) -> "Value":
         """Return a copy under another name."""
@@ -80,10 +89,12 @@ class Value:
             self.function,
             self.expression,
             formulas=self.formulas,
+            row=self.row,
+            item=self.item,
         )
 
-    def computed_by(self, formulas: Formulas) -> "Value":
-        """Return a copy with other formulas."""
+    def computed_by(self, formulas: Formulas, row: int | None = None, item: str | None = None) -> "Value":
+        """Return a copy with other formulas and, if given, another `row` and `item`."""
         return Value(
             self.name,
             self.refs,
@@ -93,11 +104,14 @@ class Value:
             self.expression,
             self.lacks,
             formulas,
+            self.row if row is None else row,
+            self.item if item is None else item,
         )
 
     def pick(self, name: str) -> "Value":
         """Return the column of this name from within a gap."""
-        return Value(name, frozenset(r._replace(column=name) if r.column == ANY else r for r in self.refs))
+        refs = frozenset(r._replace(column=name) if r.column == ANY else r for r in self.refs)
+        return Value(name, refs, row=self.row, item=self.item)
 
     def seen_at(self, at: Offsets | None) -> "Value":
         """Note where the text names the stored columns, unless an inner query already has."""
@@ -112,7 +126,19 @@ class Value:
             self.function,
             self.expression,
             formulas=self.formulas,
+            row=self.row,
+            item=self.item,
         )
+
+
+class NamedColumn(NamedTuple):
+    """A column where the text names it."""
+
+    at: Offsets
+    node: exp.Column
+    value: Value
+    formulas: Formulas
+    """What the name stands for. Empty if that says no more than the name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,6 +224,8 @@ def either(first: Value, second: Value) -> Value:
         function=described.function if agreed else None,
         expression=described.expression,
         formulas=merged((*formulas_of(first), *formulas_of(second))),
+        row=hash((first.row, second.row)),
+        copied_constants=bounded((*first.copied_constants, *second.copied_constants)),
     )
 
 

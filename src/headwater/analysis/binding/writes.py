@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from headwater.analysis.binding.binder import Binder, Unreadable, relation_of
 from headwater.analysis.binding.computed.conditions import condition_reads, using
+from headwater.analysis.binding.computed.writing_out import as_data
 from headwater.analysis.binding.constructs.built_ins import built_in_table
 from headwater.analysis.binding.constructs.files import file_named
 from headwater.analysis.binding.expressions import described, expand_star, reads
@@ -275,7 +276,9 @@ def _merge(node: exp.Merge, outer: Scope) -> Relation:
         )
         if isinstance(action, exp.Insert) and isinstance(action.expression, exp.Tuple):
             names = [binder.name(name) for name in action.this.expressions] if action.this else []
-            target.set_in_order(names, [described(item, scope) for item in action.expression.expressions])
+            row = [described(item, scope) for item in action.expression.expressions]
+            # A row that takes nothing from the source's tables is data, like one of INSERT ... VALUES.
+            target.set_in_order(names, row if any(cell.refs for cell in row) else list(map(as_data, row)))
         elif isinstance(action, exp.Update) and action.expressions and not action.expressions[0].is_star:
             for assignment in action.expressions:
                 target.assign(assignment, scope)

@@ -16,7 +16,7 @@ from headwater.analysis.binding.values import (
     through,
 )
 from headwater.analysis.routines import gaps
-from headwater.analysis.scripts.computations import Computations, expressions_of
+from headwater.analysis.scripts.computations import Computations, constants_of, expressions_of
 from headwater.analysis.scripts.contents import MAX_TEXTS, Content
 from headwater.analysis.scripts.drafts import Draft, DraftKey, conditions_of, is_column
 from headwater.analysis.scripts.history import TARGET, Entry, History, bodies_apart
@@ -236,6 +236,7 @@ class Reporter:
                     v.expression,
                     expressions_of(v),
                     tuple(sorted(place.name for place in counted_places(v.refs))),
+                    constants_of(v),
                 )
                 for v in named
             ),

@@ -19,8 +19,10 @@ from headwater.analysis.binding.values import (
     tested_by,
     through,
 )
+from headwater.analysis.scripts.computations import constants_of
 from headwater.analysis.scripts.contents import MAX_PROBLEMS, Assignment, Content, combined, reaching
 from headwater.analysis.scripts.history import TARGET, Entry, History, TableLifetime
+from headwater.model.lineage.expressions import bounded
 from headwater.model.lineage.reports import (
     Flow,
     Problem,
@@ -153,7 +155,8 @@ class Tracer:
         for value in write.columns:
             name = life.column(value.name, since) if life and value.name else value.name
             if name or not value.name:
-                columns.append(replace(value, name=name, refs=self.stored(value.refs, entry, used)))
+                refs, copied = self.stored(value.refs, entry, used), self._copied_constants(value, entry)
+                columns.append(replace(value, name=name, refs=refs, copied_constants=copied))
         rows = self.stored(write.rows, entry, used)
         used.texts[entry.at] = None
         unused = self.stored(entry.unused, entry, Content())
@@ -172,6 +175,17 @@ class Tracer:
             else:
                 self._tables[life] = combined([self.content(life), content])
         return Traced(columns, rows, unused, used, passing)
+
+    def _copied_constants(self, value: Value, entry: Entry) -> tuple[str, ...]:
+        """Return the constants of the temporary tables' columns that a value copies."""
+        found: list[str] = []
+        copied = {(ref.place, ref.column) for ref in value.refs if ref.column and ref.flow is Flow.IDENTITY}
+        for place, column in sorted(copied):
+            life, since = entry.lives[place]
+            if place.kind is not PlaceKind.VARIABLE and life in self._tables:
+                held = matching(life.column(column, since) or "", self._tables[life].columns.values())
+                found += (text for source in held for text in constants_of(source))
+        return bounded(found)
 
     def empty(self, entry: Entry) -> None:
         self._tables.pop(entry.lives[TARGET][0], None)

@@ -87,6 +87,7 @@ def without_columns(derivation: Derivation, inputs: tuple[AssetName, ...], probl
         columns=(),
         columns_known=False,
         counted_rows=(),
+        constant_columns=(),
         references=tuple(dict.fromkeys(named)),
         problems=(*derivation.problems, problem),
     )

@@ -56,6 +56,7 @@ class ColumnEdge:
     @field(
         list[str],
         "How the target is computed in every branch and by every writer, with CTEs and subqueries written out. "
+        "Where that would lose which rows are meant, a name is kept, and later entries `name = formula` explain it. "
         "Empty for a plain copy. `…` ends a text, or the list, that was cut short.",
     )
     @staticmethod

@@ -260,10 +260,15 @@ def _into_altered(derivation: Derivation, columns: Columns, hooked: Report) -> D
         replace(rows, target_column=renamed.get(rows.target_column, rows.target_column))
         for rows in derivation.counted_rows
     ]
+    constants = [
+        replace(fixed, target_column=renamed.get(fixed.target_column, fixed.target_column))
+        for fixed in derivation.constant_columns
+    ]
     lost = (Mention(flow.source, flow.source_column) for flow in flows if flow.target_column not in left)
     return replace(
         derivation,
         columns=tuple(flow for flow in flows if flow.target_column in left),
         references=(*derivation.references, *lost),
         counted_rows=tuple(rows for rows in counted if rows.target_column in left),
+        constant_columns=tuple(fixed for fixed in constants if fixed.target_column in left),
     )

@@ -76,6 +76,7 @@ class Models:
                 columns=tuple(flow for flow in derivation.columns if flow.source in inputs),
                 references=tuple(mention for mention in derivation.references if mention.dataset in inputs),
                 counted_rows=tuple(rows for rows in derivation.counted_rows if rows.source in inputs),
+                constant_columns=(),
             )
             return replace(derivation, columns_known=False, problems=(doubt,)), node.columns
         if not sql:

@@ -132,6 +132,9 @@ def merge_derivations(derivations: Iterable[Derivation]) -> list[Derivation]:
             counted_rows=tuple(
                 dict.fromkeys(rows for derivation in group for rows in derivation.counted_rows)
             ),
+            constant_columns=tuple(
+                dict.fromkeys(fixed for derivation in group for fixed in derivation.constant_columns)
+            ),
         )
         for group in groups.values()
     ]

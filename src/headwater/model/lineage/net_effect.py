@@ -159,8 +159,17 @@ class _Future:
             replace(rows, source=self._of(rows.source).name, target_column=target.column(rows.target_column))
             for rows in derivation.counted_rows
         )
+        constants = tuple(
+            replace(fixed, target_column=target.column(fixed.target_column))
+            for fixed in derivation.constant_columns
+        )
         return replace(
-            derivation, target=target.name, inputs=inputs, columns=tuple(flows), counted_rows=counted
+            derivation,
+            target=target.name,
+            inputs=inputs,
+            columns=tuple(flows),
+            counted_rows=counted,
+            constant_columns=constants,
         )
 
 

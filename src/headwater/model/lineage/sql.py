@@ -88,6 +88,8 @@ class SqlColumn:
     """That of every branch, with the columns of CTEs and subqueries written out. Empty for a plain copy."""
     counted: tuple[str, ...] = ()
     """The datasets whose rows it counts, as `count(*)` does."""
+    constants: tuple[str, ...] = ()
+    """The expressions that set it without reading any column, such as `0` or `now()`."""
 
 
 @dataclass(frozen=True, slots=True)

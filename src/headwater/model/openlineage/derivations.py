@@ -60,6 +60,7 @@ def derivations_of(facts: EventFacts) -> list[Derivation]:
             references=inputs.references,
             blind_spots=inputs.blind_spots,
             counted_rows=inputs.counted_rows,
+            constant_columns=inputs.constant_columns,
         )
         for target, inputs in sorted(made.items())
     ]
@@ -98,6 +99,7 @@ def _by_folder(made: dict[AssetName, Inputs]) -> dict[AssetName, Inputs]:
             tuple(dict.fromkeys(mention for part in parts for mention in part.references)),
             tuple(dict.fromkeys(spot for part in parts for spot in part.blind_spots)),
             counted_rows=tuple(dict.fromkeys(rows for part in parts for rows in part.counted_rows)),
+            constant_columns=tuple(dict.fromkeys(fixed for part in parts for fixed in part.constant_columns)),
         )
         united |= dict.fromkeys(names, whole)
     return united

@@ -11,6 +11,7 @@ from headwater.model.lineage.reports import (
     BlindSpot,
     Capture,
     ColumnFlow,
+    ConstantColumn,
     CountedRows,
     DatasetType,
     Mention,
@@ -72,6 +73,7 @@ class Inputs:
     sql_problems: tuple[Problem, ...] = ()
     """Why the SQL was not understood. That only matters if the facet leaves something out."""
     counted_rows: tuple[CountedRows, ...] = ()
+    constant_columns: tuple[ConstantColumn, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

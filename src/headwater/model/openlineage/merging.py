@@ -51,6 +51,7 @@ def merged(stated: Inputs | None, found: Inputs, facts: EventFacts) -> Inputs:
         analyzed=found.analyzed,
         sql_problems=found.problems,
         counted_rows=found.counted_rows if found.columns_known else (),
+        constant_columns=found.constant_columns if found.columns_known else (),
     )
 
 

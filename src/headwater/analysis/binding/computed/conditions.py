@@ -8,8 +8,8 @@ from itertools import groupby
 from sqlglot import exp
 
 from headwater.analysis.binding.binder import PARSED, TERM, Binder
-from headwater.analysis.binding.computed.formulas import MORE
-from headwater.analysis.binding.computed.writing_out import written_out
+from headwater.analysis.binding.computed.formulas import MORE, steps
+from headwater.analysis.binding.computed.writing_out import has_formulas, written_out
 from headwater.analysis.binding.expressions import reads
 from headwater.analysis.binding.scopes import Scope
 from headwater.analysis.binding.values import Offsets, Ref, Refs, matching, tested_by
@@ -80,10 +80,10 @@ def _with_text(refs: Refs, term: exp.Expr, extent: Offsets, scope: Scope, noted:
     binder = scope.binder
     text = binder.text[extent[0] : extent[1]].rstrip()
     written = shortened(text)
-    if not refs or len(binder.spelled) == noted or not _reads_one_table(term, scope):
+    if not refs or not has_formulas(binder, noted) or not _reads_one_table(term, scope):
         return tested_by(written, refs)
-    variants = written_out(term, text, binder, noted, extent)
-    if MORE in variants:
+    variants = written_out(term, text, refs, binder, noted, extent)
+    if MORE in variants or steps(variants):
         return tested_by(written, refs)
     # Each arm of a UNION gives a variant, and a column takes part only in its own.
     named = [(variant.text, words(variant.text)) for variant in variants]
