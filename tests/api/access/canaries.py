@@ -103,6 +103,8 @@ CREATE VIEW $G.plain AS SELECT lower(name) AS name FROM $G.customers;
 CREATE VIEW $G.remarked AS SELECT lower(name /* as in $S.middle */) AS name FROM $G.customers;
 CREATE VIEW $G.sifted AS SELECT name FROM $G.customers WHERE name <> /* as in $S.middle */ 'x';
 CREATE VIEW $G.matched AS SELECT name FROM $G.customers JOIN $S.source ON name = $S_flag || '$S_term';
+CREATE VIEW $G.stamped AS SELECT '$S_stamp' AS stamp FROM $S.source;
+CREATE VIEW $G.noted AS SELECT lower(/* as in $S.middle */ 'x') AS note FROM $G.customers;
 CREATE VIEW $G.unused AS WITH never AS (SELECT 1 FROM "$S"."extras") SELECT name FROM $G.customers;
 CREATE VIEW $S.report AS SELECT name AS $S_heading FROM $G.plain;
 CREATE VIEW $G.vague AS SELECT * FROM $S.unknown;

@@ -105,6 +105,7 @@ async def test_no_field_of_the_schema_gives_away_anything_hidden(company):
         "_space",
         "_color",
         *("_keeper", "_viewer", "_meaning", "_copied", "_rule", "_reason", "_quoted", "_user", "_term"),
+        "_stamp",
     )
     assert [suffix for suffix in planted if SECRET + suffix not in everything] == []
 

@@ -13,7 +13,7 @@ EXPLAIN_ALL = """query($first: Int!) { objectType(name: "Tree") { objects(first:
     properties { value column { name } origins { columns { name dataset { name } } } replaced { column { name } }
                  inputVersions { loadedIn { credential { name } } } }
   } } } } }"""
-NESTED = """query($first: Int!) { datasets(first: $first) { nodes { columns { name upstream { totalCount }
+NESTED = """query($first: Int!) { datasets(first: $first) { nodes { columns { name constants upstream { totalCount }
     origins { columns { name } } }
   upstream { totalCount nodes { upstream { nodes { name } } } } version { number } rowOrigins { complete }
   troubles { kind } then: version(asOf: "2999-01-01T00:00:00Z") { number }
@@ -38,7 +38,9 @@ async def test_explaining_1_or_500_objects_takes_the_same_statements(orchard):
 
 async def test_nesting_over_10_or_1000_datasets_takes_the_same_statements(hw):
     await hw.import_sql(
-        ";".join(f"CREATE VIEW v{n:04} AS SELECT x FROM v{n * 2:04} WHERE y" for n in range(1, 1001))
+        ";".join(
+            f"CREATE VIEW v{n:04} AS SELECT x, 1 AS one FROM v{n * 2:04} WHERE y" for n in range(1, 1001)
+        )
     )
     assert len((await hw.one(NESTED, first=1000))["nodes"]) == 1000
     assert await hw.statements(NESTED, first=10) == await hw.statements(NESTED, first=1000)

@@ -1,5 +1,7 @@
 """The conditions of filters and joins, from the SQL to the API."""
 
+from dataclasses import replace
+
 import pytest
 
 from headwater.analysis.scripts.analyzer import analyze_script
@@ -7,6 +9,7 @@ from headwater.model.lineage.expressions import CUT, MAX_EXPRESSIONS, MAX_LENGTH
 from headwater.model.lineage.sql import Script
 from headwater.model.lru import LruCache
 from headwater.store.migrate import migrations
+from headwater.writing.lineage.binding import bind, content_digest
 from headwater.writing.lineage.external_reports import record_reports
 from headwater.writing.upgrading import upgrade_store
 from tests.api.history.test_model import clock
@@ -154,11 +157,15 @@ async def test_analysis_gives_conditions_and_expressions(hw):
 
 
 async def test_lineage_that_was_stored_without_conditions_gains_them_and_does_not_change(hw, monkeypatch):
+    async def bind_as_before(*arguments):
+        return [replace(bound, digest=content_digest(bound)) for bound in await bind(*arguments)]
+
     await hw.import_sql(TABLES, "tables")
     with monkeypatch.context() as earlier:
+        earlier.setattr("headwater.writing.lineage.recording.bind", bind_as_before)
         earlier.setattr("headwater.analysis.scripts.drafts.conditions_of", lambda _: ())
         report = analyze_script(Script("script", PAID, "postgres"), CATALOG).report
-    await record_reports(hw.writer, [report])
+        await record_reports(hw.writer, [report])
     assert await stored_conditions(hw, "kg") == {None: []}
     before = await rows(hw, "SELECT id, valid_from, valid_to FROM derivation")
 

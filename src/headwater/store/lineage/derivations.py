@@ -1,7 +1,7 @@
 """Opening and closing derivations, with their edges. The caller holds the graph lock."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import md5
 
@@ -14,7 +14,7 @@ from headwater.store.catalog.texts import naming_hidden
 from headwater.store.db.batches import single, unzip
 from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.db.scrubbing import scrubber
-from headwater.store.lineage import blind_spots, counted_rows, references
+from headwater.store.lineage import blind_spots, constant_columns, counted_rows, references
 from headwater.store.lineage.blind_spots import NewSpot
 
 _CHUNK = 20_000
@@ -52,8 +52,7 @@ class BoundDerivation:
     partial_names: bool = False
     """Whether the names in its blind spots also stand for longer ones that end in them."""
     counted: tuple[counted_rows.BoundCount, ...] = ()
-    digest_without_conditions: str | None = None
-    """If it has conditions, the digest that it was stored with by a release that kept none."""
+    constants: tuple[constant_columns.BoundConstant, ...] = ()
 
     @property
     def key(self) -> tuple[Capture, str, int, int | None]:
@@ -196,6 +195,7 @@ def _free_texts(new: Iterable[BoundDerivation]) -> Iterator[str | None]:
         yield from (text for bound_flow in bound.flows for text in bound_flow.flow.expressions)
         yield from (text for bound_flow in bound.flows for text in bound_flow.flow.conditions)
         yield from (text for rows in bound.counted for text in rows.expressions)
+        yield from (text for constant in bound.constants for text in constant.expressions)
 
 
 async def insert(
@@ -299,29 +299,72 @@ async def insert(
     ]
     await blind_spots.add(tx, spots, at, by)
     await counted_rows.insert(tx, zip(ids, (bound.counted for bound, _ in new), strict=True), clean)
+    await constant_columns.insert(tx, ((known, bound.constants) for known, bound in stored), clean)
     return ids
 
 
-async def add_conditions(tx: Transaction, stored: Sequence[tuple[int, BoundDerivation]]) -> None:
-    """Give derivations, by id, the conditions that they were stored without. That is no change of lineage."""
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """The texts of a derivation that depend on how its SQL was analysed."""
+
+    expressions: dict[tuple[int, int | None], Sequence[str]] = field(default_factory=dict)
+    """By the ids of an edge's source and target, as are `conditions`."""
+    conditions: dict[tuple[int, int | None], Sequence[str]] = field(default_factory=dict)
+    counts: dict[tuple[int, int], Sequence[str]] = field(default_factory=dict)
+    """By the ids of the counted dataset and of the column."""
+
+
+async def wordings(sql: Sql, ids: Collection[int]) -> dict[int, Wording]:
+    """Return the wording that each of these derivations is stored with."""
+    found = {known: Wording() for known in ids}
+    records = await sql.fetch(
+        """SELECT derivation_id, source_id, target_id, expressions, conditions, false FROM column_edge
+        WHERE derivation_id = ANY ($1) AND (expressions IS NOT NULL OR conditions IS NOT NULL)
+        UNION ALL SELECT derivation_id, source_asset_id, target_id, expressions, NULL, true FROM counted_rows
+        WHERE derivation_id = ANY ($1)""",
+        list(ids),
+    )
+    for known, source, target, expressions, conditions, is_count in records:
+        if is_count:
+            found[known].counts[source, target] = expressions
+        else:
+            found[known].expressions[source, target] = expressions or ()
+            found[known].conditions[source, target] = conditions or ()
+    return found
+
+
+async def reword(tx: Transaction, stored: Sequence[tuple[int, BoundDerivation]]) -> None:
+    """Give derivations, by id, today's expressions, conditions and constants. That is no change of lineage."""
     if not stored:
         return
-    tested = [(known, flow) for known, bound in stored for flow in bound.flows if flow.flow.conditions]
-    clean = await scrubber(text for _, flow in tested for text in flow.flow.conditions)
+    clean = await scrubber(_free_texts(bound for _, bound in stored))
     edges = [
-        (known, flow.source_id, flow.target_id, _text_array(map(clean, flow.flow.conditions)))
-        for known, flow in tested
+        (
+            *(known, bound_flow.source_id, bound_flow.target_id),
+            _text_array(map(clean, bound_flow.flow.expressions)),
+            _text_array(map(clean, bound_flow.flow.conditions)),
+        )
+        for known, bound in stored
+        for bound_flow in bound.flows
     ]
+    for start in range(0, len(edges), _CHUNK):
+        await tx.execute(
+            """UPDATE column_edge e SET expressions = n.expressions::text[], conditions = n.conditions::text[]
+            FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[])
+                n (id, source_id, target_id, expressions, conditions)
+            WHERE e.derivation_id = n.id AND e.source_id = n.source_id AND e.target_id IS NOT DISTINCT FROM n.target_id
+              AND (e.expressions, e.conditions) IS DISTINCT FROM (n.expressions::text[], n.conditions::text[])""",
+            *unzip(edges[start : start + _CHUNK], 5),
+        )
     await tx.execute(
-        """WITH edges AS (
-            UPDATE column_edge e SET conditions = n.texts::text[]
-            FROM unnest($3::bigint[], $4::bigint[], $5::bigint[], $6::text[]) n (id, source_id, target_id, texts)
-            WHERE e.derivation_id = n.id AND e.source_id = n.source_id AND e.target_id IS NOT DISTINCT FROM n.target_id)
+        """WITH counts AS (DELETE FROM counted_rows WHERE derivation_id = ANY ($1)),
+        constants AS (DELETE FROM constant_column WHERE derivation_id = ANY ($1))
         UPDATE derivation d SET digest = n.digest FROM unnest($1::bigint[], $2::text[]) n (id, digest)
         WHERE d.id = n.id""",
         *unzip([(known, bound.digest) for known, bound in stored], 2),
-        *unzip(edges, 4),
     )
+    await counted_rows.insert(tx, ((known, bound.counted) for known, bound in stored), clean)
+    await constant_columns.insert(tx, ((known, bound.constants) for known, bound in stored), clean)
 
 
 def _text_array(texts: Iterable[str | None]) -> str | None:

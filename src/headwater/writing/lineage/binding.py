@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from headwater.model.catalog.names import AssetName, check_name
@@ -10,8 +11,12 @@ from headwater.model.lineage.reports import Derivation, Report, SchemaField
 from headwater.model.records import Asset, Column
 from headwater.store.catalog import column_writes, columns
 from headwater.store.db.database import Transaction, dump_json
+from headwater.store.lineage.constant_columns import BoundConstant
 from headwater.store.lineage.counted_rows import BoundCount
 from headwater.store.lineage.derivations import BoundDerivation, BoundFlow
+
+DIGEST_MARK = "2:"
+"""Begins the digest of a derivation whose expressions are worded by today's rules."""
 
 
 def digest(value: object) -> str:
@@ -111,6 +116,9 @@ async def bind(
             )
             sharing_text[derivation.origin, derivation.sql].update(assets[name].id for name in named)
     ids = await column_ids(tx, mentioned, at)
+    indexes = await index_columns(
+        tx, (assets[found.target].id for found in derivations if found.constant_columns)
+    )
 
     bound = []
     for derivation in derivations:
@@ -142,45 +150,48 @@ async def bind(
             *inputs,
             *sharing_text.get((derivation.origin, derivation.sql), ()),
         }
-        content = digest(
-            [
-                *(
-                    sorted(inputs),
-                    sorted(mentions),
-                    derivation.columns_known,
-                    derivation.sql,
-                    derivation.description,
-                    derivation.problems,
-                ),
-                [
-                    (
-                        bound_flow.source_id,
-                        bound_flow.target_id,
-                        sorted(bound_flow.flow.flows),
-                        bound_flow.flow.function,
-                        bound_flow.flow.expression,
-                        *bound_flow.flow.expressions,
-                    )
-                    for bound_flow in flows
-                ],
-                # Left out where empty, so that a derivation without them keeps the digest that it is stored with.
-                *([references, derivation.blind_spots] if references or derivation.blind_spots else ()),
-                *counted,
-            ]
-        )
-        conditions = [flow.conditions for flow in derivation.columns]
-        bound.append(
-            BoundDerivation(
-                derivation,
-                target,
-                pipeline,
-                tuple(sorted(inputs)),
-                flows,
-                tuple(sorted(mentions)),
-                digest([content, conditions]) if any(conditions) else content,
-                references=references,
-                counted=counted,
-                digest_without_conditions=content if any(conditions) else None,
+        constants = tuple(
+            BoundConstant(
+                column.id if (column := indexes[target].find(fixed.target_column)) else None,
+                fixed.target_column,
+                fixed.expressions,
             )
+            for fixed in derivation.constant_columns
         )
+        unsigned = BoundDerivation(
+            *(derivation, target, pipeline, tuple(sorted(inputs)), flows, tuple(sorted(mentions)), ""),
+            references=references,
+            counted=counted,
+            constants=constants,
+        )
+        texts = [flow.conditions for flow in derivation.columns], derivation.constant_columns
+        bound.append(replace(unsigned, digest=DIGEST_MARK + digest([content_digest(unsigned), *texts])))
     return bound
+
+
+def content_digest(bound: BoundDerivation) -> str:
+    """Hash a derivation without its conditions and constants, exactly as earlier releases did."""
+    derivation = bound.derivation
+    return digest(
+        [
+            *(bound.input_ids, bound.mentions, derivation.columns_known),
+            *(derivation.sql, derivation.description, derivation.problems),
+            [
+                (
+                    bound_flow.source_id,
+                    bound_flow.target_id,
+                    sorted(bound_flow.flow.flows),
+                    bound_flow.flow.function,
+                    bound_flow.flow.expression,
+                    *bound_flow.flow.expressions,
+                )
+                for bound_flow in bound.flows
+            ],
+            *(
+                [bound.references, derivation.blind_spots]
+                if bound.references or derivation.blind_spots
+                else ()
+            ),
+            *bound.counted,
+        ]
+    )

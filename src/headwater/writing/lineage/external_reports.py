@@ -131,6 +131,11 @@ def _check(report: Report) -> None:
             for text in (flow.function, flow.expression, *flow.expressions, *flow.conditions)
         )
         texts += (text for rows in derivation.counted_rows for text in rows.expressions)
+        texts += (
+            text
+            for fixed in derivation.constant_columns
+            for text in (fixed.target_column, *fixed.expressions)
+        )
     if not all(map(is_storable, filter(None, texts))):
         raise HeadwaterError(
             f"The report of {report.origin!r} holds a NUL character or broken Unicode. Remove it."

@@ -20,6 +20,7 @@ from headwater.writing.catalog.labels import replace_column_labels, replace_owne
 from headwater.writing.lineage.binding import bind, digest, index_columns, read_names, written_names
 from headwater.writing.lineage.blind_spots import replace_blind_spots, within_grants
 from headwater.writing.lineage.references import replace_references
+from headwater.writing.lineage.rewording import reword
 from headwater.writing.lineage.summaries import replace_summaries
 from headwater.writing.trust.checks import replace_checks
 
@@ -95,18 +96,12 @@ async def record(
         if key not in bound and derivation.capture in retract and derivation.origin in origins
     ]
     await authorize_retraction(tx, viewer, right, stale)
-    same = {
-        key
-        for key, derivation in bound.items()
-        if key in standing
-        and standing[key].digest in (derivation.digest, derivation.digest_without_conditions)
-    }
+    again = [(standing[key], derivation) for key, derivation in bound.items() if key in standing]
+    reworded = await reword(tx, again)
+    same = {old.key for old, new in again if old.digest == new.digest or old.id in reworded}
     fresh = [(derivation, standing.get(key)) for key, derivation in bound.items() if key not in same]
     replaced = [before for _, before in fresh if before]
 
-    await derivations.add_conditions(
-        tx, [(standing[key].id, bound[key]) for key in same if standing[key].digest != bound[key].digest]
-    )
     await derivations.see_again(tx, [standing[key].id for key in same], at)
     await derivations.close(tx, [derivation.id for derivation in (*stale, *replaced)], at)
     targets = {derivation.target_id for derivation, _ in fresh}
