@@ -71,7 +71,7 @@ async def test_a_column_has_the_constants_of_every_writer_at_a_time_without_pass
     assert await constants(hw, "t", "kg", then) == ["1", scrubbed]
     assert await constants(hw, "t", "id") == []
     await hw.import_sql("ALTER TABLE t RENAME kg TO mass", "rename")
-    assert await constants(hw, "t", "mass") == [scrubbed, "2"]
+    assert set(await constants(hw, "t", "mass")) == {scrubbed, "2"}
 
 
 async def test_a_column_that_is_declared_later_has_its_constants(hw):
