@@ -43,6 +43,7 @@ MERGE INTO stock.level l USING stock.counted c ON l.id = c.id
 WHEN MATCHED THEN UPDATE SET units = l.units + c.units
 WHEN NOT MATCHED THEN INSERT (id, units) VALUES (c.id, c.units * 12);
 INSERT INTO stock.level SELECT id, greatest(units, 0) FROM stock.guessed;
+INSERT INTO stock.level SELECT id, 144 FROM stock.guessed WHERE units IS NULL;
 
 CREATE TABLE alike.source (id int);
 CREATE TABLE chain.s00 (n int);

@@ -63,7 +63,7 @@ def test_a_pinned_field_does_not_say_that_nothing_reads_it_where_something_may(v
 
 def test_a_field_shows_every_writer_and_branch_and_the_steps_inside_a_cte(visit):
     visit.asset("stock.level", "fields?field=units")
-    for expression in ("l.units + c.units", "c.units * 12", "greatest(units, 0)"):
+    for expression in ("l.units + c.units", "c.units * 12", "greatest(units, 0)", "144"):
         expect(visit.panel).to_contain_text(expression)
     visit.asset("marts.orders", "fields?field=amount")
     expect(visit.panel).to_contain_text("coalesce(sum(amount), 0)")

@@ -12,10 +12,11 @@ export function ColumnFacts({ id, name }: { id: string; name: string }) {
   const answer = useAnswer(COLUMN_FACTS, { id, name, asOf: useAsOf() }, ({ node }) => having(node, "column")?.column);
   return (
     <Answered of={answer} gone={<p className="muted">This column does not exist at this time.</p>}>
-      {({ description, markings, origins, countedRows, upstream: { nodes, restricted, pageInfo } }) => {
+      {({ description, markings, origins, constants, countedRows, upstream: { nodes, restricted, pageInfo } }) => {
         const formulas = [
           ...formulasOf(nodes.map((edge) => ({ ...edge, source: qualified(edge.source) }))),
           ...countedRows.flatMap(({ expressions }) => expressions),
+          ...constants,
         ];
         const flows = [...new Set(nodes.flatMap((edge) => edge.flows))];
         return (

@@ -62,6 +62,7 @@ export const COLUMN_FACTS: Typed<Api.ColumnFactsQuery, Api.ColumnFactsQueryVaria
         column(name: $name, asOf: $asOf) {
           markings description
           origins(asOf: $asOf) { ...Origins }
+          constants(asOf: $asOf)
           countedRows(asOf: $asOf) { expressions }
           upstream(asOf: $asOf, first: 1000) {
             restricted pageInfo { hasNextPage }

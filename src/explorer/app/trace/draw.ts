@@ -35,13 +35,14 @@ export function stepsOf({ sources, readers }: Trace): { steps: Map<string, Step>
   );
   const into = grouped(edges.values(), targetOf);
   const steps = new Map<string, Step>();
-  for (const { id, name, dataset, countedRows } of columns.values()) {
+  for (const { id, name, dataset, constants, countedRows } of columns.values()) {
     const arriving = into.get(id) ?? [];
     // A copy is told by its wire alone, unless it is one of several ways.
-    const formulas = arriving.some(({ expressions }) => expressions.length)
-      ? formulasOf(arriving.map((edge) => ({ ...edge, source: edge.source.name })))
-      : [];
-    const sql = [...new Set([...formulas, ...countedRows.flatMap(({ expressions }) => expressions)])];
+    const formulas =
+      constants.length || arriving.some(({ expressions }) => expressions.length)
+        ? formulasOf(arriving.map((edge) => ({ ...edge, source: edge.source.name })))
+        : [];
+    const sql = [...new Set([...formulas, ...countedRows.flatMap(({ expressions }) => expressions), ...constants])];
     steps.set(id, { id, asset: dataset, column: name, arriving, sql });
   }
   const ends = [...into].filter(([, [edge]]) => !edge!.target);

@@ -20,6 +20,7 @@ export const TRACE: Typed<Api.TraceQuery, Api.TraceQueryVariables> = gql`
       column {
         id name
         dataset { ...AssetName }
+        constants(asOf: $asOf)
         countedRows(asOf: $asOf) { expressions }
       }
     }
