@@ -10,8 +10,9 @@ from tests.harness import Command
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def site(tmp_path_factory):
+    """It ends with this package's tests, since others count the server processes that their worker has."""
     command = Command("", tmp_path_factory.mktemp("explorer"))
     del command.env["HEADWATER_DATABASE_URL"]
     with command.serving(command="demo") as url:

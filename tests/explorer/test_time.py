@@ -24,9 +24,8 @@ def then(site):
 
 
 def test_a_time_that_is_typed_shows_the_graph_as_it_was(visit, page, then):
-    visit.asset("moving", "graph")
+    visit.asset("moving", "graph?at=2999-01-01T00:00:00Z")
     visit.expect_cards("new_source", "moving")
-    visit.button("Go back in time").click()
     local = datetime.fromisoformat(then).astimezone()
     page.get_by_label("As of").fill(local.strftime("%Y-%m-%dT%H:%M:%S").removesuffix(":00"))
     expect(visit.card("old_source")).to_be_visible()

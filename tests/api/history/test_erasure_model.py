@@ -12,6 +12,7 @@ from tests.api.history.test_model import (
     NOW,
     OBJECTS,
     THEN,
+    about_each,
     clock,
     define,
     differences,
@@ -20,11 +21,20 @@ from tests.api.history.test_model import (
 )
 
 DATASETS = "a", "b", "groups", "pairs", "readings"
+VALUES_THEN = about_each("objectAt", "at: $at", "properties lineage { ...Lineage }", "($at: DateTime!)")
 
 
 def listed(found):
     parts = "at", "kind", "property", "before", "after", "incoming"
     return [[node[part] for part in parts] for node in found["history"]["nodes"]] if found else []
+
+
+async def past_with_links(hw, at):
+    """The objects at a time, without those whose links an erasure has made unknown."""
+    response = await hw.response(THEN, at=at)
+    refused = {error["path"][0]: error["extensions"]["code"] for error in response.get("errors", ())}
+    assert set(refused.values()) <= {"UNKNOWN_PAST"}
+    return {name: answer for name, answer in response["data"].items() if name not in refused}
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ERASURE_SEEDS", "1"))))
@@ -38,7 +48,8 @@ async def test_an_erasure_changes_nothing_else_in_silence(hw, seed):
         type_name, key = random.choice([*OBJECTS, *OBJECTS[:3]])
         erased = type_name + key
         asked = random.sample(times, 2)
-        then = [await hw.query(THEN, at=at) for at in asked]
+        then = [await hw.query(VALUES_THEN, at=at) for at in asked]
+        linked = await past_with_links(hw, asked[0])
         before, histories = await hw.query(NOW), await hw.query(HISTORY)
         versions = {name: await versions_of(hw, name) for name in DATASETS}
         async with watching(hw) as fired:
@@ -49,7 +60,9 @@ async def test_an_erasure_changes_nothing_else_in_silence(hw, seed):
             )
 
         for at, answered in zip(asked, then, strict=True):
-            assert await hw.query(THEN, at=at) == answered | {erased: None}
+            assert await hw.query(VALUES_THEN, at=at) == answered | {erased: None}
+        for name, answered in (await past_with_links(hw, asked[0])).items():
+            assert answered == (None if name == erased else linked[name])
         for name, found in (await hw.query(HISTORY)).items():
             if name == erased:
                 assert found is None and after[name] is None

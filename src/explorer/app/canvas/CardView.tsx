@@ -114,7 +114,7 @@ function Step({ kind, name, place, counts, expressions = [] }: Card) {
     <span className="step">
       <KindIcon kind={kind} />
       <span>
-        <small>{place}</small>
+        {place && <small>{place}</small>}
         <b>{name}</b>
       </span>
       {counts && <small>{counts}</small>}
