@@ -17,6 +17,7 @@ def test_home_gives_the_estate_by_schema_and_leads_to_each(visit, page):
     visit.open("/")
     expect(visit.region("Object types")).to_contain_text("Product8 objects · 5 properties")
     schemas = visit.region("By schema")
+    expect(schemas.get_by_role("row").nth(1)).to_contain_text("raw")
     schemas.get_by_label("Filter").fill("marts")
     expect(schemas.get_by_role("cell")).to_have_text(["marts", "5", "1", "stagingraw"])
     schemas.get_by_role("link", name="marts").click()

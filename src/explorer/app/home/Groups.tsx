@@ -24,10 +24,16 @@ export function Groups() {
   // Asked apart, since in a large estate the problems take far longer to count than the assets.
   const health = useAnswer(GROUPS, { health: true }, (data) => data.rollup.groups);
   const troubled = new Map(health.data?.map((group) => [groupAddress(group), group.troubledAssets]));
+  const isTroubled = (group: GroupNameFragment) => Number(!!troubled.get(groupAddress(group)));
   const inputs = grouped(answer.data?.edges ?? [], ({ target }) => groupAddress(target));
   const page = partOf(
     answer,
-    ({ groups }) => pageOf(listing, groups, (group) => `${groupName(group)} ${group.namespace}`).data,
+    ({ groups }) =>
+      pageOf(
+        listing,
+        groups.toSorted((a, b) => isTroubled(b) - isTroubled(a)),
+        (group) => `${groupName(group)} ${group.namespace}`,
+      ).data,
   );
   return (
     <List

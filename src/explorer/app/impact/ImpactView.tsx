@@ -71,9 +71,7 @@ function verdictOf(
 ): { tone: Tone; title: string } {
   const reaches = `${name} ${past ? "reached" : "reaches"} ${count(totalCount, "asset")}`;
   if (!complete) {
-    const title = totalCount
-      ? `${reaches} that you can see, and the list has gaps`
-      : `could not tell what reads ${name}`;
+    const title = totalCount ? `${reaches}, and the list has gaps` : `could not tell what reads ${name}`;
     return { tone: "warn", title: `Not complete: ${title}` };
   }
   // Before anything was imported, every list is empty and has no gaps.

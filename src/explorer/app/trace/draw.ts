@@ -62,7 +62,9 @@ function howOf({ arriving, column, property }: Step): string {
 
 export function draw(steps: Map<string, Step>, startId: string): Drawing {
   const cards = [...steps.values()].map((step): LooseCard => {
-    const { id, asset, column, property, sql } = step;
+    const { id, asset, column, property } = step;
+    // A card has no room for the layout of its SQL, which its details keep.
+    const sql = step.sql.map((text) => text.replace(/\s*\n\s*/g, " "));
     const lines = Math.min(
       TEXT.lines,
       sql.reduce((sum, text) => sum + Math.ceil(text.length / TEXT.line), 0),

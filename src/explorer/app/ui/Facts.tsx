@@ -59,7 +59,8 @@ export function Owners({ owners }: { owners: readonly { name: string; email: str
     <Few>
       {owners.map(({ name, email }) => (
         <span key={`${name} ${email}`} className="owner">
-          {name} {email && email !== name && <small>{email}</small>}
+          {name}
+          {email && email !== name && <small> {email}</small>}
         </span>
       ))}
     </Few>
