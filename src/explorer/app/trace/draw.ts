@@ -63,8 +63,8 @@ function howOf({ arriving, column, property }: Step): string {
 export function draw(steps: Map<string, Step>, startId: string): Drawing {
   const cards = [...steps.values()].map((step): LooseCard => {
     const { id, asset, column, property } = step;
-    // A card has no room for the layout of its SQL, which its details keep.
-    const sql = step.sql.map((text) => text.replace(/\s*\n\s*/g, " "));
+    // A card has no room for the layout of its SQL, which its details keep. A comment still ends with its line.
+    const sql = step.sql.map((text) => text.replace(/(--.*\n)\s*|\s*\n\s*/g, "$1 "));
     const lines = Math.min(
       TEXT.lines,
       sql.reduce((sum, text) => sum + Math.ceil(text.length / TEXT.line), 0),
