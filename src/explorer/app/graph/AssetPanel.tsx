@@ -1,8 +1,9 @@
 import { useApolloClient } from "@apollo/client/react";
 import { useState } from "react";
-import { having } from "../api/answers";
+import { type Answer, having } from "../api/answers";
 import { Neighbours } from "../asset/Neighbours";
 import { select } from "../canvas/Canvas";
+import type { TrustedFragment } from "../generated";
 import { useLocalListing } from "../lists/listing";
 import { assetAddress, Link, setParams, type Tab } from "../shell/router";
 import { Trust, useTrust } from "../trust/Trust";
@@ -20,7 +21,14 @@ function tabsOf({ kind }: Asset): Tab[] {
   return kind === "DATASET" ? ["overview", "fields", "impact"] : ["overview", "impact"];
 }
 
-export function AssetPanel({ asset, question }: { asset: Asset; question: Question }) {
+interface Props {
+  asset: Asset;
+  question: Question;
+  /** The trust of the graph's start, which the view has asked for unless it shows the past. */
+  startTrust: Answer<TrustedFragment>;
+}
+
+export function AssetPanel({ asset, question, startTrust }: Props) {
   return (
     <Panel title={asset.name} subject={asset.id} onClose={() => select(null)}>
       <div className="stack">
@@ -41,18 +49,19 @@ export function AssetPanel({ asset, question }: { asset: Asset; question: Questi
           </Link>
         ))}
       </div>
-      <Problems id={asset.id} question={question} />
+      <Problems asset={asset} question={question} startTrust={startTrust} />
       <Edges id={asset.id} side="upstream" />
       <Edges id={asset.id} side="downstream" />
     </Panel>
   );
 }
 
-function Problems({ id, question }: { id: string; question: Question }) {
+function Problems({ asset: { id }, question, startTrust }: Props) {
   const isStart = id === question.id && !question.asOf;
+  const own = useTrust(isStart ? null : id);
   return (
     <Trust
-      of={useTrust(id)}
+      of={isStart ? startTrust : own}
       action={({ asset }) => isStart && asset.id !== id && <ShowWay from={asset.id} question={question} />}
     />
   );

@@ -1,6 +1,7 @@
 import { useMemo } from "react";
-import { partOf } from "../api/answers";
+import { type Answer, partOf } from "../api/answers";
 import { Canvas, select, useSelected } from "../canvas/Canvas";
+import type { TrustedFragment } from "../generated";
 import { setParams } from "../shell/router";
 import { problemsOf, useTrust, verdictOf } from "../trust/Trust";
 import { Icon } from "../ui/Icon";
@@ -48,25 +49,25 @@ export default function GraphView({ id }: { id: string }) {
         </span>
       </div>
       <Answered of={partOf(answer, ({ question: asked }) => shown && { asked, shown })}>
-        {(graph) => (
-          <Graph {...graph} troubled={trust.data ? problemsOf(trust.data).map(({ asset }) => asset.id) : []} />
-        )}
+        {(graph) => <Graph {...graph} trust={trust} />}
       </Answered>
     </>
   );
 }
 
-function Graph({ asked, shown, troubled }: { asked: Question; shown: Shown; troubled: string[] }) {
+function Graph({ asked, shown, trust }: { asked: Question; shown: Shown; trust: Answer<TrustedFragment> }) {
   const laidOut = useMemo(() => draw(shown, asked), [shown, asked]);
-  const causes = troubled.join();
-  const drawing = useMemo(() => withWaysFrom(causes.split(","), laidOut, asked.id), [causes, laidOut, asked.id]);
+  const drawing = useMemo(
+    () => withWaysFrom(trust.data ? problemsOf(trust.data).map(({ asset }) => asset.id) : [], laidOut, asked.id),
+    [trust.data, laidOut, asked.id],
+  );
   const selected = useSelected() ?? "";
   const asset = shown.assets.get(selected);
   const [source, target] = selected.split(".");
   return (
     <div className="split">
       <Canvas drawing={drawing} />
-      {asset && <AssetPanel asset={asset} question={asked} />}
+      {asset && <AssetPanel asset={asset} question={asked} startTrust={trust} />}
       {source && target && <EdgePanel source={source} target={target} shown={shown} />}
     </div>
   );
