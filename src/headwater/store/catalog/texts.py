@@ -16,6 +16,7 @@ _LONG = 100_000
 _PIECES = re.compile(rf".{{1,{_LONG}}}\w*", re.DOTALL)
 # Past this many different words, it is cheaper to fetch the stored names' words than to send the texts'.
 MOST_WORDS = 200_000
+_MENTIONED = "last_word = ANY ($1) AND last_word <> '' AND kind = 'DATASET'"
 
 
 async def last_words_in(sql: Sql, texts: Collection[str]) -> list[str]:
@@ -32,17 +33,10 @@ async def naming_hidden(sql: Sql, texts: Iterable[str | None], patterns: list[st
     """The texts that hold the whole name of a dataset that the viewer sees in no namespace, however quoted."""
     if patterns is None:
         return set()
-    distinct = set(filter(None, texts))
-    records = await sql.fetch(
-        f"""SELECT name FROM asset a WHERE last_word = ANY ($1) AND last_word <> '' AND kind = 'DATASET'
-        GROUP BY name HAVING NOT bool_or({visible("$2")})""",
-        await last_words_in(sql, distinct),
-        patterns,
+    hidden = (
+        f"""SELECT name FROM asset a WHERE {_MENTIONED} GROUP BY name HAVING NOT bool_or({visible("$2")})"""
     )
-    if not records:
-        return set()
-    hidden = {tuple(word_list(record["name"])) for record in records}
-    return await in_thread_if(sum(map(len, distinct)) > _LONG, partial(_naming, distinct, hidden))
+    return await _naming_any(sql, texts, hidden, patterns)
 
 
 async def naming_marked(sql: Sql, texts: Iterable[str | None], clearances: list[str] | None) -> set[str]:
@@ -52,18 +46,19 @@ async def naming_marked(sql: Sql, texts: Iterable[str | None], clearances: list[
     """
     if clearances is None:
         return set()
+    marked = f"""SELECT DISTINCT last_word FROM asset a WHERE {_MENTIONED} AND (NOT markings <@ $2 OR EXISTS (
+        SELECT FROM asset_column WHERE asset_id = a.id AND markings <> '{{}}' AND NOT markings <@ $2))"""
+    return await _naming_any(sql, texts, marked, clearances)
+
+
+async def _naming_any(sql: Sql, texts: Iterable[str | None], query: str, rights: list[str]) -> set[str]:
+    """The texts that hold a name which `query` selects. It gets their possible last words as $1, and `rights` as $2."""
     distinct = set(filter(None, texts))
-    records = await sql.fetch(
-        """SELECT DISTINCT last_word FROM asset a WHERE last_word = ANY ($1) AND last_word <> '' AND kind = 'DATASET'
-        AND (NOT markings <@ $2 OR EXISTS (
-            SELECT FROM asset_column WHERE asset_id = a.id AND markings <> '{}' AND NOT markings <@ $2))""",
-        await last_words_in(sql, distinct),
-        clearances,
-    )
+    records = await sql.fetch(query, await last_words_in(sql, distinct), rights)
     if not records:
         return set()
-    marked: set[tuple[str, ...]] = {(record["last_word"],) for record in records}
-    return await in_thread_if(sum(map(len, distinct)) > _LONG, partial(_naming, distinct, marked))
+    names = {tuple(word_list(record[0])) for record in records}
+    return await in_thread_if(sum(map(len, distinct)) > _LONG, partial(_naming, distinct, names))
 
 
 def _word_lists(texts: Iterable[str]) -> Iterator[list[str]]:
