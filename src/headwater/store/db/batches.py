@@ -68,6 +68,12 @@ def word_patterns(words: Iterable[str]) -> list[str]:
     return [containing(word) for word in sorted(words, key=len, reverse=True)]
 
 
+def text_array(texts: Iterable[str | None]) -> str | None:
+    """Return the literal of an array, or None for an empty one. A parameter cannot hold arrays of unequal length."""
+    quoted = ",".join('"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"')) for text in texts if text)
+    return f"{{{quoted}}}" if quoted else None
+
+
 def places(keys: Sequence[object]) -> range:
     """The keys of a statement that numbers its inputs WITH ORDINALITY."""
     return range(1, len(keys) + 1)

@@ -1,7 +1,7 @@
 """Opening and closing derivations, with their edges. The caller holds the graph lock."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import md5
 
@@ -11,13 +11,13 @@ from headwater.model.openlineage.validity import ValidityPeriod
 from headwater.model.records import StoredDerivation
 from headwater.store.catalog.assets import visible
 from headwater.store.catalog.texts import naming_hidden
-from headwater.store.db.batches import single, unzip
+from headwater.store.db.batches import single, text_array, unzip
 from headwater.store.db.database import Record, Sql, Transaction
 from headwater.store.db.scrubbing import scrubber
-from headwater.store.lineage import blind_spots, constant_columns, counted_rows, references
+from headwater.store.lineage import blind_spots, edgeless, references
 from headwater.store.lineage.blind_spots import NewSpot
 
-_CHUNK = 20_000
+CHUNK = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +51,8 @@ class BoundDerivation:
     """The (dataset id, column id or None) of its references."""
     partial_names: bool = False
     """Whether the names in its blind spots also stand for longer ones that end in them."""
-    counted: tuple[counted_rows.BoundCount, ...] = ()
-    constants: tuple[constant_columns.BoundConstant, ...] = ()
+    counted: tuple[edgeless.BoundCount, ...] = ()
+    constants: tuple[edgeless.BoundConstant, ...] = ()
 
     @property
     def key(self) -> tuple[Capture, str, int, int | None]:
@@ -188,7 +188,8 @@ async def see_again(tx: Transaction, ids: Collection[int], at: datetime) -> None
         )
 
 
-def _free_texts(new: Iterable[BoundDerivation]) -> Iterator[str | None]:
+def free_texts(new: Iterable[BoundDerivation]) -> Iterator[str | None]:
+    """Yield the texts of derivations that may hold a password."""
     for bound in new:
         yield from (bound.derivation.sql, bound.derivation.description)
         yield from (bound_flow.flow.expression for bound_flow in bound.flows)
@@ -214,7 +215,7 @@ async def insert(
         "SELECT array_agg(nextval(pg_get_serial_sequence('derivation', 'id'))) FROM generate_series(1, $1)",
         len(new),
     )
-    clean = await scrubber(_free_texts(bound for bound, _ in new))
+    clean = await scrubber(free_texts(bound for bound, _ in new))
     rows, edges, column_edges = [], [], []
     for derivation_id, (bound, before) in zip(ids, new, strict=True):
         derivation = bound.derivation
@@ -261,16 +262,16 @@ async def insert(
                     bound_flow.flow.function,
                     clean(bound_flow.flow.expression),
                     *span,
-                    _text_array(map(clean, bound_flow.flow.expressions)),
-                    _text_array(map(clean, bound_flow.flow.conditions)),
+                    text_array(map(clean, bound_flow.flow.expressions)),
+                    text_array(map(clean, bound_flow.flow.conditions)),
                 ),
             )
             for bound_flow in bound.flows
         ]
-    for start in range(0, len(rows), _CHUNK // 20):
+    for start in range(0, len(rows), CHUNK // 20):
         await tx.execute(
             "INSERT INTO derivation SELECT * FROM jsonb_populate_recordset(NULL::derivation, $1)",
-            rows[start : start + _CHUNK // 20],
+            rows[start : start + CHUNK // 20],
         )
     await tx.execute(
         """INSERT INTO edge (derivation_id, source_id, target_id, leads_up, leads_down, valid_from, valid_to)
@@ -278,7 +279,7 @@ async def insert(
             $4::bool[], $5::bool[], $6::timestamptz[], $7::timestamptz[]) n (a, b, c, d, e, f, g)""",
         *unzip(edges, 7),
     )
-    for start in range(0, len(column_edges), _CHUNK):
+    for start in range(0, len(column_edges), CHUNK):
         await tx.execute(
             """INSERT INTO column_edge (derivation_id, source_id, source_asset_id, target_id, target_asset_id,
                                         flows, function, expression, valid_from, valid_to, expressions, conditions)
@@ -286,7 +287,7 @@ async def insert(
             FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[],
                         $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[], $11::text[], $12::text[])
                 n (a, b, c, d, e, f, g, h, i, j, k, l)""",
-            *unzip(column_edges[start : start + _CHUNK], 12),
+            *unzip(column_edges[start : start + CHUNK], 12),
         )
     stored = [(derivation_id, bound) for derivation_id, (bound, _) in zip(ids, new, strict=True)]
     await references.add_to_derivations(
@@ -298,79 +299,9 @@ async def insert(
         for spot in bound.derivation.blind_spots
     ]
     await blind_spots.add(tx, spots, at, by)
-    await counted_rows.insert(tx, zip(ids, (bound.counted for bound, _ in new), strict=True), clean)
-    await constant_columns.insert(tx, ((known, bound.constants) for known, bound in stored), clean)
+    await edgeless.insert(tx, "counted_rows", ((known, bound.counted) for known, bound in stored), clean)
+    await edgeless.insert(tx, "constant_column", ((known, bound.constants) for known, bound in stored), clean)
     return ids
-
-
-@dataclass(frozen=True, slots=True)
-class Wording:
-    """The texts of a derivation that depend on how its SQL was analysed."""
-
-    expressions: dict[tuple[int, int | None], Sequence[str]] = field(default_factory=dict)
-    """By the ids of an edge's source and target, as are `conditions`."""
-    conditions: dict[tuple[int, int | None], Sequence[str]] = field(default_factory=dict)
-    counts: dict[tuple[int, int], Sequence[str]] = field(default_factory=dict)
-    """By the ids of the counted dataset and of the column."""
-
-
-async def wordings(sql: Sql, ids: Collection[int]) -> dict[int, Wording]:
-    """Return the wording that each of these derivations is stored with."""
-    found = {known: Wording() for known in ids}
-    records = await sql.fetch(
-        """SELECT derivation_id, source_id, target_id, expressions, conditions, false FROM column_edge
-        WHERE derivation_id = ANY ($1) AND (expressions IS NOT NULL OR conditions IS NOT NULL)
-        UNION ALL SELECT derivation_id, source_asset_id, target_id, expressions, NULL, true FROM counted_rows
-        WHERE derivation_id = ANY ($1)""",
-        list(ids),
-    )
-    for known, source, target, expressions, conditions, is_count in records:
-        if is_count:
-            found[known].counts[source, target] = expressions
-        else:
-            found[known].expressions[source, target] = expressions or ()
-            found[known].conditions[source, target] = conditions or ()
-    return found
-
-
-async def reword(tx: Transaction, stored: Sequence[tuple[int, BoundDerivation]]) -> None:
-    """Give derivations, by id, today's expressions, conditions and constants. That is no change of lineage."""
-    if not stored:
-        return
-    clean = await scrubber(_free_texts(bound for _, bound in stored))
-    edges = [
-        (
-            *(known, bound_flow.source_id, bound_flow.target_id),
-            _text_array(map(clean, bound_flow.flow.expressions)),
-            _text_array(map(clean, bound_flow.flow.conditions)),
-        )
-        for known, bound in stored
-        for bound_flow in bound.flows
-    ]
-    for start in range(0, len(edges), _CHUNK):
-        await tx.execute(
-            """UPDATE column_edge e SET expressions = n.expressions::text[], conditions = n.conditions::text[]
-            FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[])
-                n (id, source_id, target_id, expressions, conditions)
-            WHERE e.derivation_id = n.id AND e.source_id = n.source_id AND e.target_id IS NOT DISTINCT FROM n.target_id
-              AND (e.expressions, e.conditions) IS DISTINCT FROM (n.expressions::text[], n.conditions::text[])""",
-            *unzip(edges[start : start + _CHUNK], 5),
-        )
-    await tx.execute(
-        """WITH counts AS (DELETE FROM counted_rows WHERE derivation_id = ANY ($1)),
-        constants AS (DELETE FROM constant_column WHERE derivation_id = ANY ($1))
-        UPDATE derivation d SET digest = n.digest FROM unnest($1::bigint[], $2::text[]) n (id, digest)
-        WHERE d.id = n.id""",
-        *unzip([(known, bound.digest) for known, bound in stored], 2),
-    )
-    await counted_rows.insert(tx, ((known, bound.counted) for known, bound in stored), clean)
-    await constant_columns.insert(tx, ((known, bound.constants) for known, bound in stored), clean)
-
-
-def _text_array(texts: Iterable[str | None]) -> str | None:
-    """Return the literal of an array, or None for an empty one. A parameter cannot hold arrays of unequal length."""
-    quoted = ",".join('"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"')) for text in texts if text)
-    return f"{{{quoted}}}" if quoted else None
 
 
 def _edges(bound: BoundDerivation) -> list[tuple[int, int, bool, bool]]:

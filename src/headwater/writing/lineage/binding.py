@@ -11,9 +11,8 @@ from headwater.model.lineage.reports import Derivation, Report, SchemaField
 from headwater.model.records import Asset, Column
 from headwater.store.catalog import column_writes, columns
 from headwater.store.db.database import Transaction, dump_json
-from headwater.store.lineage.constant_columns import BoundConstant
-from headwater.store.lineage.counted_rows import BoundCount
 from headwater.store.lineage.derivations import BoundDerivation, BoundFlow
+from headwater.store.lineage.edgeless import BoundConstant, BoundCount
 
 DIGEST_MARK = "2:"
 """Begins the digest of a derivation whose expressions are worded by today's rules."""

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from headwater.store.db.database import Transaction
-from headwater.store.lineage import derivations
-from headwater.store.lineage.derivations import BoundDerivation, OpenDerivation, Wording
+from headwater.store.lineage import wordings
+from headwater.store.lineage.derivations import BoundDerivation, OpenDerivation
+from headwater.store.lineage.wordings import Wording
 from headwater.writing.lineage.binding import DIGEST_MARK, content_digest, digest
 
 
@@ -14,9 +15,9 @@ async def reword(tx: Transaction, pairs: Sequence[tuple[OpenDerivation, BoundDer
     earlier = [(old, new) for old, new in pairs if old.digest and not old.digest.startswith(DIGEST_MARK)]
     if not earlier:
         return set()
-    wordings = await derivations.wordings(tx, [old.id for old, _ in earlier])
-    same = [(old.id, new) for old, new in earlier if old.digest in _earlier_digests(new, wordings[old.id])]
-    await derivations.reword(tx, same)
+    stored = await wordings.by_ids(tx, [old.id for old, _ in earlier])
+    same = [(old.id, new) for old, new in earlier if old.digest in _earlier_digests(new, stored[old.id])]
+    await wordings.reword(tx, same)
     return {known for known, _ in same}
 
 
