@@ -95,7 +95,7 @@ def create_app(settings: Settings | None = None, *, write_process: bool = False)
             }
 
     routes = [
-        Route("/graphql", graphql.endpoint, methods=["GET", "POST"]),
+        *graphql.ROUTES,
         WebSocketRoute("/graphql", sockets.endpoint),
         Route("/api/lineage", diagrams.endpoint),
         Route("/shared/{token}", shared_links.endpoint),

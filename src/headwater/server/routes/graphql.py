@@ -7,6 +7,7 @@ from time import monotonic
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response, StreamingResponse
+from starlette.routing import Route
 
 from headwater.api.engine.budget import ResponseSize
 from headwater.model.errors import HeadwaterError, LimitError
@@ -132,3 +133,6 @@ async def _respond(
     # Freeing a large answer takes nearly as long as encoding it, and can wait until it is sent.
     asyncio.get_running_loop().call_soon(id, answer)
     return Response(content, status, headers)
+
+
+ROUTES = [Route("/graphql", endpoint, methods=["GET", "POST"])]
