@@ -129,6 +129,17 @@ class DatasetQuery:
             lookup = context.reader.assets.named(AssetKind.DATASET, name, namespace)
         return with_asset_hint(info, AssetKind.DATASET, name, namespace, lookup)
 
+    @field(
+        Dataset | None,
+        "The dataset with this name, or else the only visible one whose dotted name ends in it, in any letter case: "
+        "`orders` finds `shop.marts.orders`. If several do, it is an error that lists them.",
+    )
+    @staticmethod
+    def find_dataset(
+        info: Info, name: Name, namespace: InNamespace = None
+    ) -> Awaitable[records.Asset | None]:
+        return info.context.reader.assets.dataset_meant(name, namespace)
+
     @field(DatasetConnection, "Datasets in order of name.")
     @staticmethod
     def datasets(

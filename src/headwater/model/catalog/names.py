@@ -95,10 +95,14 @@ def words(text: str) -> set[str]:
     return {"", *word_list(text)}
 
 
+def ends_in(name: str, ending: str) -> bool:
+    """Whether `ending` is a dotted name or its last parts, in any letter case."""
+    return f".{name.casefold()}".endswith(f".{ending.casefold()}")
+
+
 def may_be_same(first: str, second: str) -> bool:
     """Whether one dotted name is the other with its first parts left out."""
-    short, long = sorted((f".{first.casefold()}", f".{second.casefold()}"), key=len)
-    return long.endswith(short)
+    return ends_in(first, second) or ends_in(second, first)
 
 
 def choose_namespace(name: str, found: Collection[str], asked: str | None) -> str | None:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from headwater.model.catalog.names import AssetKind, choose_namespace, is_storable
+from headwater.model.errors import HeadwaterError
 from headwater.model.paging import Count, Page, Window
 from headwater.model.passwords import name_without_password
 from headwater.model.records import Asset
+from headwater.model.wording import listed
 from headwater.reading.batching import batched
 from headwater.reading.catalog.search import words_of
 from headwater.reading.loader_group import Listing, LoaderGroup
@@ -27,6 +29,20 @@ class Assets(LoaderGroup):
         found = dict(await self._named(name, kind)) if is_storable(name) else {}
         chosen = choose_namespace(name, found, namespace)
         return None if chosen is None else found[chosen]
+
+    async def dataset_meant(self, name: str, namespace: str | None) -> Asset | None:
+        """Load the dataset with this name, or else the only one whose dotted name ends in it."""
+        if (exact := await self.named(AssetKind.DATASET, name, namespace)) or not is_storable(name):
+            return exact
+        wanted = namespace and name_without_password(namespace)
+        found = {asset.id: asset for place, asset in await self._ending_in(name) if wanted in (None, place)}
+        if len(found) > 1:
+            is_spread = len({asset.namespace for asset in found.values()}) > 1
+            choices = [f"{own.name} in {own.namespace}" if is_spread else own.name for own in found.values()]
+            raise HeadwaterError(
+                f"{name!r} may mean {len(found):,} datasets: {listed(choices, 10)}. Name the one that you mean."
+            )
+        return next(iter(found.values()), None)
 
     @batched
     async def names_near(self, names: list[str], kind: AssetKind) -> Sequence[list[str]]:
@@ -69,6 +85,10 @@ class Assets(LoaderGroup):
     @batched
     async def _named(self, names: list[str], kind: AssetKind) -> Sequence[list[tuple[str, Asset]]]:
         return await assets.by_names(self.sql, names, kind, self.patterns)
+
+    @batched
+    async def _ending_in(self, names: list[str]) -> Sequence[list[tuple[str, Asset]]]:
+        return await assets.datasets_ending_in(self.sql, names, self.patterns)
 
     @batched
     async def _page(self, filters: list[AssetFilter], window: Window) -> Sequence[Page[Asset]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import repeat
 from operator import itemgetter
 
-from headwater.model.catalog.names import AssetKind, choose_namespace, last_word
+from headwater.model.catalog.names import AssetKind, choose_namespace, ends_in, last_word
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.paging import Count, Page, Window
 from headwater.model.records import AnyAsset, Asset, BriefAsset
@@ -78,6 +78,23 @@ async def by_names(
     """Fetch, for each name, the assets that have it, each with the namespace in which it does."""
     records = await sql.fetch(_BY_NAMES, names, kind, patterns)
     return grouped(records, names, lambda record: (record["asked_namespace"], to_asset(record)))
+
+
+async def datasets_ending_in(
+    sql: Sql, names: Sequence[str], patterns: list[str] | None
+) -> list[list[tuple[str, Asset]]]:
+    """Fetch, for each name, the datasets whose dotted name ends in it, in any letter case, with their namespaces."""
+    records = await sql.fetch(
+        f"""SELECT {ASSET}, asked.namespace AS asked_namespace, asked.name AS asked_name, asked.last_word
+        {having_name("asked.name", "'DATASET'", "$2")} AND asked.last_word = ANY ($1) ORDER BY a.name, a.namespace""",
+        [last_word(name) for name in names],
+        patterns,
+    )
+    alike = grouped(records, [last_word(name) for name in names], lambda record: record)
+    return [
+        [(found["asked_namespace"], to_asset(found)) for found in own if ends_in(found["asked_name"], name)]
+        for name, own in zip(names, alike, strict=True)
+    ]
 
 
 @dataclass(frozen=True, slots=True)
