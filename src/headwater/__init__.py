@@ -10,9 +10,20 @@ from typing import TYPE_CHECKING
 from headwater.deprecation import serve_moved_names
 
 if TYPE_CHECKING:
+    from headwater.calls.finding import FoundObject, FoundObjects
+    from headwater.calls.object_results import (
+        ChangeCause,
+        LosingValue,
+        ObjectExplanation,
+        ObjectHistory,
+        PropertyExplanation,
+        ValueChange,
+        ValueSource,
+    )
     from headwater.formats.text import read_text
     from headwater.model.catalog.labels import ColumnFacts, Owner
     from headwater.model.catalog.names import AssetKind, AssetName, dataset_name
+    from headwater.model.drawing.graphs import GraphEdge, LineageGraph
     from headwater.model.errors import (
         BusyError,
         DataError,
@@ -55,21 +66,13 @@ if TYPE_CHECKING:
         Verdict,
     )
     from headwater.model.trust.checks import CheckFacts, CheckResult, CheckStatus
-    from headwater.public.finding import FoundObject, FoundObjects
-    from headwater.public.object_results import (
-        ChangeCause,
-        LosingValue,
-        ObjectExplanation,
-        ObjectHistory,
-        PropertyExplanation,
-        ValueChange,
-        ValueSource,
-    )
+    from headwater.public.blocking import BlockingStore, connect_blocking
+    from headwater.public.connecting import connect
     from headwater.public.results import ApplyResult, RecordResult, SyncResult
     from headwater.public.review.reviewing import review_change, review_markdown
     from headwater.public.review.sides import GitRef
     from headwater.public.sql import analyze_sql
-    from headwater.public.store import Store, connect
+    from headwater.public.store import Store
     from headwater.server.app import create_app
     from headwater.settings import Settings
     from headwater.sources.protocol import RowRequest, RowSource
@@ -81,6 +84,7 @@ __all__ = [
     "AssetKind",
     "AssetName",
     "BlindSpot",
+    "BlockingStore",
     "BusyError",
     "Capture",
     "Change",
@@ -105,8 +109,10 @@ __all__ = [
     "FoundObject",
     "FoundObjects",
     "GitRef",
+    "GraphEdge",
     "HeadwaterError",
     "LimitError",
+    "LineageGraph",
     "LosingValue",
     "Mention",
     "NewMarking",
@@ -144,6 +150,7 @@ __all__ = [
     "Verdict",
     "analyze_sql",
     "connect",
+    "connect_blocking",
     "create_app",
     "dataset_name",
     "read_text",
@@ -164,14 +171,17 @@ _NAMES_BY_MODULE = {
     "model.lineage.sql": "SqlAnalysis SqlColumn SqlInput SqlStatement",
     "model.review.results": "Change ChangeKind Consequence NewMarking Outcome Review Verdict",
     "formats.text": "read_text",
-    "public.finding": "FoundObject FoundObjects",
-    "public.object_results": "ChangeCause LosingValue ObjectExplanation ObjectHistory "
+    "calls.finding": "FoundObject FoundObjects",
+    "calls.object_results": "ChangeCause LosingValue ObjectExplanation ObjectHistory "
     "PropertyExplanation ValueChange ValueSource",
     "public.results": "ApplyResult RecordResult SyncResult",
     "public.review.reviewing": "review_change review_markdown",
     "public.review.sides": "GitRef",
     "public.sql": "analyze_sql",
-    "public.store": "Store connect",
+    "public.store": "Store",
+    "public.connecting": "connect",
+    "public.blocking": "BlockingStore connect_blocking",
+    "model.drawing.graphs": "GraphEdge LineageGraph",
     "server.app": "create_app",
     "settings": "Settings",
     "sources.protocol": "RowRequest RowSource",

@@ -145,7 +145,17 @@ class Settings(BaseSettings):
     max_body_bytes: PositiveInt = Field(
         default=32 * 2**20,
         description="The size of a request's body, before and after gzip or deflate. A larger one gets 413. "
-        "Files given to commands have no limit.",
+        "Files given to commands are not bound by it.",
+    )
+    max_call_bytes: PositiveInt = Field(
+        default=256 * 2**20,
+        description="The size of the SQL, the project or the catalog that a command sends through a server. "
+        "The server holds it in memory.",
+    )
+    max_upload_bytes: PositiveInt = Field(
+        default=16 * 2**30,
+        description="The size of the files or rows that a command sends through a server. The server keeps them "
+        "in its temporary folder until the command ends.",
     )
     # Deeper values could be read, but not written to the database or to a response.
     max_json_depth: int = Field(
@@ -188,6 +198,11 @@ class Settings(BaseSettings):
         description="The time for one operation, and for an HTTP request until its response starts. Such a "
         "request gets 503 a second later.",
     )
+    command_seconds: PositiveFloat = Field(
+        default=300,
+        description="The time for a question or a review that a command sends through a server. "
+        "Syncs and imports have no limit.",
+    )
     max_page_size: PositiveInt = Field(
         default=1000,
         description="The largest `first` of a paged list, and the most entries in `keys`, `in` or `ids`.",
@@ -213,7 +228,7 @@ class Settings(BaseSettings):
     sql_memory_bytes: PositiveInt = Field(
         default=512 * 2**20,
         description="The memory that a server may use to analyse one request's SQL, or to parse a form. "
-        "Commands have no limit.",
+        "A command has no limit, unless it works through a server and is no administrator's.",
     )
     sql_workers: PositiveInt | None = Field(
         default=None,

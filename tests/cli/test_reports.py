@@ -2,7 +2,7 @@ import csv
 import io
 import json
 
-from headwater.cli.lineage.starts import struct_holding
+from headwater.calls.starts import struct_holding
 from headwater.formats.spreadsheet import write_csv
 from tests.api.graphs import step, store
 

@@ -15,7 +15,8 @@ from headwater.model.lineage.reports import Problem
 from headwater.model.workspace.import_specs import ImportSpec
 from headwater.plugins import IMPORTERS, load_plugin, plugin_names
 from headwater.server.imports import importing
-from headwater.writing.imports.running import run_due
+from headwater.writing.imports.pending import pending_imports
+from headwater.writing.imports.running import run_due, run_imports
 from tests.sources.steps import until
 
 THREE = """
@@ -147,8 +148,12 @@ imports: [{name: views, importer: sql, source: sql, options: {dialect: mysql}}]
 dashboards: [{name: board, reads: [{dataset: v0, columns: a}]}]
 """
 
+    async def run_pending(specs, changed):
+        names = await pending_imports(hw.writer, specs, changed)
+        return [outcome async for outcome in run_imports(hw.writer, names, in_thread(hw))]
+
     async def apply():
-        return [outcome.error for outcome in (await hw.apply(workspace, execute=in_thread(hw))).imports]
+        return [outcome.error for outcome in (await hw.apply(workspace, run_imports=run_pending)).imports]
 
     assert await apply() == [None]
     good = await hw.one(READERS)

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 import headwater
-from headwater.public import finding
+from headwater.calls import finding
 
 
 async def test_find_takes_python_values_and_reads_every_page(orchard, settings, monkeypatch):

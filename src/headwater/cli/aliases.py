@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import As, out, run
+from headwater.cli.running import As, out, run_anywhere
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, dataset_name
 
 
@@ -16,5 +16,5 @@ def separate(
     """Make one of a dataset's names a dataset of its own, with its own lineage. No event joins them again."""
     from headwater.writing.openlineage.separating import separate_name
 
-    run(lambda writer: separate_name(writer, dataset_name(name, namespace)), acting_as)
+    run_anywhere(lambda backend: separate_name(backend, dataset_name(name, namespace)), acting_as)
     out.print(f"{name!r} is a dataset of its own.")

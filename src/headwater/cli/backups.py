@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import out, progress, run
+from headwater.cli.running import out, progress, refuse_server, run
 from headwater.writing import backups
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The file to write.")]) -> None:
     """Copy the whole store into one file. Servers may keep running."""
+    refuse_server("backup")
     with progress("Backing up"):
         run(lambda writer: backups.back_up(writer, file), upgrade=False)
     out.print(f"Backed up to {file} ({file.stat().st_size:,} bytes).")
@@ -21,6 +22,7 @@ def restore(
     replace: Annotated[bool, typer.Option("--replace", help="Delete all that the store holds now.")] = False,
 ) -> None:
     """Load a backup into an empty store."""
+    refuse_server("restore")
     with progress("Restoring"):
         run(lambda writer: backups.restore(writer, file, replace=replace), upgrade=False)
     out.print(f"Restored {file}.")

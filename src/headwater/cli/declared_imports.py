@@ -1,38 +1,18 @@
 """The commands `imports list` and `imports run`, for the imports that a workspace declares."""
 
-from collections.abc import Collection
 from typing import Annotated
 
 import typer
 
+from headwater.calls.imports import list_declared_imports, run_declared_imports
 from headwater.cli.output import print_import
-from headwater.cli.reports import ask
-from headwater.cli.running import err, out, run
-from headwater.model.imports.ordering import in_order
+from headwater.cli.running import err, out, run_anywhere
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
-from headwater.model.workspace.import_specs import IMPORTS_NAMESPACE
-from headwater.writing.writer import Writer
 
 app = typer.Typer(help="List and run the imports that workspaces declare.", no_args_is_help=True)
 
-_STATE = """query ($name: String!, $namespace: String!) {
-  asset(kind: PIPELINE, name: $name, namespace: $namespace) { ... on Pipeline {
-    nextImportAt runs(first: 1) { nodes { status startedAt error problemCount problems { message file } } } } } }"""
 _NONE = "No import is declared. Add `imports` to the workspace file, and apply it."
-
-
-async def watch_imports(writer: Writer, names: Collection[str], allow_mass_retraction: bool = False) -> bool:
-    """Run imports, printing how each came out. Returns whether all succeeded."""
-    from headwater.importers.declared.executing import executing
-    from headwater.writing.imports.running import run_imports
-
-    succeeded = True
-    with executing(writer, allow_mass_retraction=allow_mass_retraction) as execute:
-        async for outcome in run_imports(writer, names, execute):
-            print_import(outcome)
-            succeeded &= not outcome.error
-    return succeeded
 
 
 @app.command("run")
@@ -46,15 +26,12 @@ def run_now(
     ] = False,
 ) -> None:
     """Run imports now, in their order, with those that follow them."""
-    from headwater.writing.imports.running import declared_imports
-
-    async def start(writer: Writer) -> bool:
-        if chosen := names or list(await declared_imports(writer)):
-            return await watch_imports(writer, chosen, allow_mass_retraction)
+    outcomes = run_anywhere(
+        lambda backend: run_declared_imports(backend, names or (), allow_mass_retraction, print_import)
+    )
+    if not outcomes:
         err.print(_NONE, style="red")
-        return False
-
-    if not run(start):
+    if not outcomes or any(outcome.error for outcome in outcomes):
         raise typer.Exit(1)
 
 
@@ -65,16 +42,11 @@ def list_all(
     ] = False,
 ) -> None:
     """Show the imports in their order, with the last run and the next."""
-    from headwater.writing.imports.running import declared_imports
-
-    async def lines(writer: Writer) -> list[str]:
-        found = []
-        for spec in in_order(own.spec for own in (await declared_imports(writer)).values()):
-            state = (await ask(writer, _STATE, name=spec.name, namespace=IMPORTS_NAMESPACE))["asset"]
-            found += _describe(f"{spec.name} ({spec.importer})", state, problems)
-        return found
-
-    out.print("\n".join(run(lines)) or _NONE)
+    states = run_anywhere(list_declared_imports)
+    lines = (
+        line for own in states for line in _describe(f"{own['name']} ({own['importer']})", own, problems)
+    )
+    out.print("\n".join(lines) or _NONE)
 
 
 def _time(stamp: str) -> str:

@@ -8,6 +8,7 @@ import typer
 
 from headwater.cli.running import out, progress, run
 from headwater.cli.serve import Port, holding_database
+from headwater.remote.client import URL_VARIABLE, url_in_environment
 from headwater.settings import load_settings
 from headwater.writing.writer import Writer
 
@@ -29,6 +30,8 @@ def demo(
     environment = {"HEADWATER_HOME": str(settings.home.resolve() / "demo")}
     if settings.database_url:
         environment["HEADWATER_DATABASE_SCHEMA"] = _SCHEMA
+    if url_in_environment():
+        environment[URL_VARIABLE] = ""
     os.environ.update(environment)
 
     def announce(address: str) -> None:

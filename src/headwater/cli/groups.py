@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import out, run
+from headwater.calls.access import list_accounts, list_memberships
+from headwater.cli.running import out, run_anywhere
 from headwater.cli.tokens import print_table
 from headwater.model.access.viewers import PrincipalType, Right
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Backend
 
 app = typer.Typer(help="Groups: their members, grants and clearances.", no_args_is_help=True)
 principals = typer.Typer(help="People, services and AIs.", no_args_is_help=True)
@@ -18,16 +19,13 @@ Members = Annotated[list[str], typer.Argument(metavar="PRINCIPAL", help="The pri
 Remove = Annotated[bool, typer.Option("--remove", help="Take it away instead.")]
 
 
-def _show(change: Callable[[Writer], Awaitable[None]] | None = None, only: str | None = None) -> None:
+def _show(change: Callable[[Backend], Awaitable[None]] | None = None, only: str | None = None) -> None:
     """Make the change, if there is one, then print the group named `only`, or every group."""
-    from headwater.reading.reader import Reader
 
-    async def work(writer: Writer) -> None:
+    async def work(backend: Backend) -> None:
         if change:
-            await change(writer)
-        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            memberships = await reader.access.memberships()
-        for group, members in memberships:
+            await change(backend)
+        for group, members in await list_memberships(backend):
             if only in (None, group.name):
                 lists = {"members": members, "clearances": list(group.clearances)}
                 lists |= {
@@ -38,7 +36,7 @@ def _show(change: Callable[[Writer], Awaitable[None]] | None = None, only: str |
                     if values:
                         out.print(f"  {label}: {', '.join(values)}")
 
-    run(work)
+    run_anywhere(work)
 
 
 @app.command("list")
@@ -52,7 +50,7 @@ def create(group: Group) -> None:
     """Make an empty group."""
     from headwater.writing.access import groups
 
-    _show(lambda writer: groups.create_group(writer, group), group)
+    _show(lambda backend: groups.create_group(backend, group), group)
 
 
 @app.command()
@@ -60,7 +58,7 @@ def delete(group: Group) -> None:
     """Delete a group that no workspace file defines."""
     from headwater.writing.access import groups
 
-    run(lambda writer: groups.delete_group(writer, group))
+    run_anywhere(lambda backend: groups.delete_group(backend, group))
     out.print(f"Deleted the group {group!r}.")
 
 
@@ -69,7 +67,7 @@ def add(group: Group, members: Members) -> None:
     """Add members. Applying the group's workspace again keeps them."""
     from headwater.writing.access import groups
 
-    _show(lambda writer: groups.add_members(writer, group, members), group)
+    _show(lambda backend: groups.add_members(backend, group, members), group)
 
 
 @app.command()
@@ -77,7 +75,7 @@ def remove(group: Group, members: Members) -> None:
     """Take members out of a group."""
     from headwater.writing.access import groups
 
-    _show(lambda writer: groups.remove_members(writer, group, members), group)
+    _show(lambda backend: groups.remove_members(backend, group, members), group)
 
 
 @app.command()
@@ -92,7 +90,7 @@ def grant(
     from headwater.writing.access import groups
 
     key = subject.replace("-", "_")
-    _show(lambda writer: groups.set_grants(writer, group, right, key, patterns, held=not remove), group)
+    _show(lambda backend: groups.set_grants(backend, group, right, key, patterns, held=not remove), group)
 
 
 @app.command()
@@ -104,29 +102,22 @@ def clearance(
     """Let a group's members read values with these markings."""
     from headwater.writing.access import groups
 
-    _show(lambda writer: groups.set_clearances(writer, group, markings, held=not remove), group)
+    _show(lambda backend: groups.set_clearances(backend, group, markings, held=not remove), group)
 
 
 @principals.command("list")
 def list_principals() -> None:
     """List the principals, with their types and groups."""
-    from headwater.reading.reader import Reader
-
-    async def work(writer: Writer) -> None:
-        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            infos = await reader.access.accounts()
-        rows = (
-            (
-                info.principal.name,
-                info.principal.type.lower(),
-                "yes" if info.admin else "no",
-                ", ".join(info.groups),
-            )
-            for info in infos
+    rows = (
+        (
+            info.principal.name,
+            info.principal.type.lower(),
+            "yes" if info.admin else "no",
+            ", ".join(info.groups),
         )
-        print_table(("NAME", "TYPE", "ADMIN", "GROUPS"), rows)
-
-    run(work)
+        for info in run_anywhere(list_accounts)
+    )
+    print_table(("NAME", "TYPE", "ADMIN", "GROUPS"), rows)
 
 
 @principals.command("set")
@@ -137,5 +128,5 @@ def set_type(
     """Set a principal's type, which its commits record."""
     from headwater.writing.access import groups
 
-    run(lambda writer: groups.define_principal(writer, name, principal_type))
+    run_anywhere(lambda backend: groups.define_principal(backend, name, principal_type))
     out.print(f"{name!r} has the type {principal_type.lower()}.")

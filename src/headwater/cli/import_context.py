@@ -1,16 +1,19 @@
 """Running an importer in a terminal, for real or as a dry run."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, AsyncExitStack
+from contextlib import AbstractContextManager, AsyncExitStack, ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from headwater.cli import output
 from headwater.cli.running import err, out, progress
 from headwater.importers.context import ImportContext
+from headwater.importers.steps import ImportOptions, Output, RemoteImport
 from headwater.model.errors import HeadwaterError, UnavailableError
+from headwater.model.lineage.changes import GraphChange
 from headwater.model.lineage.reports import Problem
 from headwater.public.opening import open_writer
+from headwater.remote.client import URL_VARIABLE, Server, named_server
 from headwater.settings import load_settings
 from headwater.writing.dry_runs import DryRun, dry_run
 from headwater.writing.writer import Writer
@@ -27,9 +30,12 @@ class _TerminalContext(ImportContext):
 
     _verb = "Imported"
 
-    def __init__(self, stack: AsyncExitStack, refuse_mass_retraction: bool) -> None:
-        self._stack = stack
-        self._refuse_mass_retraction = refuse_mass_retraction
+    def __init__(self, stack: AsyncExitStack, options: ImportOptions, server: Server | None) -> None:
+        self._stack, self._options = stack, options
+        self.remote = RemoteImport(server, options, self._repeat) if server else None
+        self._bars = stack.enter_context(ExitStack())
+        self._advance: Callable[[int, int | None, str], None] = lambda done, total, note: None
+        self._changes: Sequence[GraphChange] = ()
         self._writer: Writer | None = None
         self._shown: set[str] = set()
         self._warnings: list[str] = []
@@ -46,8 +52,37 @@ class _TerminalContext(ImportContext):
         await work(self)
 
     async def _open(self) -> Writer:
+        if self.remote:
+            raise HeadwaterError(
+                "This importer cannot work through a server, since it needs the database itself. "
+                f"Run it where that can be reached, with {URL_VARIABLE} unset."
+            )
         writer = await self._stack.enter_async_context(open_writer(load_settings()))
-        return replace(writer, refuse_mass_retraction=self._refuse_mass_retraction)
+        return replace(writer, refuse_mass_retraction=self._options.refuse_mass_retraction)
+
+    def _repeat(self, sent: Output) -> None:
+        """Show what a step at the server has shown there."""
+        match sent.kind:
+            case "say":
+                self.say(sent.text)
+            case "warn":
+                self.warn(sent.text)
+            case "problems":
+                self.show_problems(sent.problems)
+            case "imported":
+                self.show_imported(sent.text)
+            case "recorded" if sent.recorded:
+                self.show_recorded(sent.text, sent.recorded, sent.problems)
+            case "defined" if sent.defined:
+                self.show_defined(sent.defined)
+            case "changes":
+                self._changes = sent.changes
+            case "begin":
+                self._advance = self._bars.enter_context(self.progress(sent.text))
+            case "advance":
+                self._advance(sent.done, sent.total, sent.text)
+            case "end":
+                self._bars.close()
 
     async def writer(self) -> Writer:
         self._writer = self._writer or await self._open()
@@ -103,7 +138,7 @@ class _DryRunContext(_TerminalContext):
         return self._dry_run.writer
 
     async def _show_changes(self) -> None:
-        changes = await self._dry_run.changes() if self._dry_run else []
+        changes = await self._dry_run.changes() if self._dry_run else self._changes
         problems = dict.fromkeys(problem for change in changes for problem in change.problems)
         self.show_problems(problem for problem in problems if problem.message not in self._shown)
         output.print_changes(changes)
@@ -123,4 +158,7 @@ async def run_importer(
 ) -> None:
     """Call `work` with the context that the options ask for, and close the store afterwards."""
     async with AsyncExitStack() as stack:
-        await (_DryRunContext if dry else _TerminalContext)(stack, refuse_mass_retraction).run(work)
+        if server := named_server():
+            await stack.enter_async_context(server.opened())
+        options = ImportOptions(dry, refuse_mass_retraction)
+        await (_DryRunContext if dry else _TerminalContext)(stack, options, server).run(work)

@@ -6,29 +6,16 @@ from typing import Annotated, NamedTuple
 import typer
 from rich.cells import cell_len, set_cell_size
 
-from headwater.cli.reports import AsFormat, Format, ask, show
-from headwater.cli.running import As, run
+from headwater.calls.rows import load_rows_of_cell
+from headwater.cli.reports import AsFormat, Format, show
+from headwater.cli.running import As, run_anywhere
 from headwater.cli.values import as_json
 from headwater.importers.options import Namespace
 from headwater.model.cells.conversion import text_of
-from headwater.model.errors import HeadwaterError, NotFoundError
+from headwater.model.errors import HeadwaterError
 from headwater.model.syncs.tables import Cells, Json
 from headwater.model.wording import plural, printable
-from headwater.writing.writer import Writer
 
-FRAGMENT = """
-fragment Behind on RowProvenance {
-  replay reason stored recomputed complete restricted
-  steps { dataset { name } version { number } replay }
-  inputs {
-    dataset { name namespace } version { number } role held absent sql
-    rows(first: $first) { totalCount nodes { line data } }
-  }
-}"""
-_BY_KEY = """
-query Rows($name: String!, $namespace: String, $key: JSON!, $column: String, $roots: Boolean!, $first: Int!) {
-  dataset(name: $name, namespace: $namespace) { inputRows(key: $key, column: $column, roots: $roots) { ...Behind } }
-}"""
 _SHOWN_TO_PEOPLE, _MOST = 20, 10**9
 _WIDEST_CELL = 40
 
@@ -59,9 +46,11 @@ class RowOptions(NamedTuple):
     limit: int | None
     how: Format
 
-    def variables(self) -> dict[str, Json]:
+    @property
+    def first(self) -> int:
+        """How many rows of each input to list."""
         usual = _SHOWN_TO_PEOPLE if self.how is Format.TREE else _MOST
-        return {"roots": not self.one_step, "first": usual if self.limit is None else self.limit}
+        return usual if self.limit is None else self.limit
 
 
 def rows(
@@ -81,21 +70,9 @@ def rows(
 ) -> None:
     """Show the rows behind one cell of a dataset, or the SELECTs that find them where Headwater holds no rows."""
     options, cells = RowOptions(one_step, with_sql, limit, how), _key_cells(key or ())
-
-    async def load(writer: Writer) -> Json:
-        asked = {
-            "name": dataset,
-            "namespace": namespace,
-            "key": cells,
-            "column": None if column == "*" else column,
-        }
-        found = (await ask(writer, _BY_KEY + FRAGMENT, **asked, **options.variables()))["dataset"]
-        if found is None:
-            raise NotFoundError(f"There is no dataset {dataset!r}. Check its name and --namespace.")
-        return found["inputRows"]
-
+    asked = dataset, namespace, cells, None if column == "*" else column, not one_step, options.first
     subject = f"{dataset}.{column}{' where ' if key else ''}{', '.join(key or ())}"
-    show_rows(subject, run(load, acting_as), options)
+    show_rows(subject, run_anywhere(lambda backend: load_rows_of_cell(backend, *asked), acting_as), options)
 
 
 def _key_cells(pairs: Sequence[str]) -> Cells:

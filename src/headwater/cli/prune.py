@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import out, run
+from headwater.cli.running import out, run_anywhere
 from headwater.importers.options import Namespace
 from headwater.model.wording import plural
-from headwater.writing.writer import Writer
 
 
 def prune(
@@ -28,17 +27,16 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Drop the rows of old versions. Their records and lineage stay, as do rows that explain a current value."""
-    from headwater.writing.syncs import pruning
+    from headwater.calls.datasets import prune_versions
 
-    async def report(writer: Writer) -> None:
-        verb, total = "Would drop" if dry_run else "Dropped", 0
-        async for pruned in pruning.prune(
-            writer, dataset, namespace, keep_versions=keep_versions, keep_days=keep_days, dry_run=dry_run
-        ):
-            total += pruned.rows
-            rows, versions = plural(pruned.rows, "row"), plural(pruned.versions, "version")
-            out.print(f"{verb} {rows} of {pruned.dataset.name}, from {versions}.")
-        if not total:
-            out.print("Nothing to prune: every stored row is kept. See --keep-versions and --keep-days.")
+    dropped = []
 
-    run(report)
+    def report(name: str, versions: int, rows: int) -> None:
+        dropped.append(rows)
+        verb = "Would drop" if dry_run else "Dropped"
+        out.print(f"{verb} {plural(rows, 'row')} of {name}, from {plural(versions, 'version')}.")
+
+    asked = dataset, namespace, keep_versions, keep_days, dry_run
+    run_anywhere(lambda backend: prune_versions(backend, *asked, report))
+    if not any(dropped):
+        out.print("Nothing to prune: every stored row is kept. See --keep-versions and --keep-days.")

@@ -1,4 +1,4 @@
-"""The commands `query`, which runs GraphQL without a server, and `schema`, which prints the schema."""
+"""The commands `query`, which runs GraphQL, and `schema`, which prints the schema."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import As, print_bytes, run
+from headwater.cli.running import As, print_bytes, run_anywhere
 from headwater.formats.text import decode_text, read_text
 from headwater.importers.options import Encoding
 from headwater.model.errors import HeadwaterError
@@ -26,10 +26,10 @@ def query(
     encoding: Encoding = None,
 ) -> None:
     """Run a GraphQL query or mutation, and print the response."""
-    from headwater.api.engine.execution import Request, execute
+    from headwater.calls.queries import run_graphql
 
-    request = Request(_text_of(document, encoding), _variables(variables), operation)
-    response = run(lambda writer: execute(writer, request), acting_as)
+    asked = _text_of(document, encoding), _variables(variables), operation
+    response = run_anywhere(lambda backend: run_graphql(backend, *asked), acting_as)
     print_bytes(json.dumps(response, indent=2, ensure_ascii=False) + "\n")
     if "errors" in response:
         raise HeadwaterError(response["errors"][0]["message"])

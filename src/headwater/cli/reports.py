@@ -13,7 +13,6 @@ from headwater.formats.spreadsheet import Cell, write_csv
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import printable as printable
-from headwater.public.asking import ask as ask
 
 
 class Format(StrEnum):

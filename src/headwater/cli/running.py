@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 from rich.console import Console
 
+from headwater.model.errors import HeadwaterError
+from headwater.remote.client import URL_VARIABLE, named_server, url_in_environment
+
 if TYPE_CHECKING:
-    from headwater.writing.writer import Writer
+    from headwater.writing.writer import Backend, Writer
 
 T = TypeVar("T")
 
@@ -47,6 +50,27 @@ def run(
             return await command(writer)
 
     return asyncio.run(with_database())
+
+
+def run_anywhere(command: Callable[["Backend"], Awaitable[T]], acting_as: str | None = None) -> T:
+    """Run a command's work through the server that HEADWATER_URL names, or without one as `run` does."""
+    if (server := named_server(principal=acting_as)) is None:
+        return run(command, acting_as)
+
+    async def through_server() -> T:
+        async with server.opened():
+            return await command(server)
+
+    return asyncio.run(through_server())
+
+
+def refuse_server(command: str) -> None:
+    """End a command that cannot work through a server, if one is named."""
+    if url_in_environment():
+        raise HeadwaterError(
+            f"`headwater {command}` cannot work through a server, since it needs the database itself. "
+            f"Run it where that can be reached, with {URL_VARIABLE} unset."
+        )
 
 
 def print_bytes(text: str) -> None:

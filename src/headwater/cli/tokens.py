@@ -8,14 +8,15 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from headwater.cli.running import err, out, run
+from headwater.calls.access import list_accounts, list_all_tokens
+from headwater.cli.running import err, out, run_anywhere
 from headwater.importers.options import Namespace
 from headwater.model.access.tokens import PREFIX, Token, parse_expiry
 from headwater.model.access.viewers import PrincipalType
 from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import HeadwaterError
 from headwater.model.wording import plural
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Backend
 
 app = typer.Typer(help="Make, list and revoke tokens.", no_args_is_help=True)
 
@@ -37,14 +38,13 @@ def create(
     description: Description = None,
 ) -> None:
     """Print a new token. From the first one on, every request to the server needs a token."""
-    from headwater.reading.reader import Reader
     from headwater.writing.access.tokens import create_token
 
     expires_at = parse_expiry(expires) if expires else None
 
-    async def make(writer: Writer) -> None:
+    async def make(backend: Backend) -> None:
         new = await create_token(
-            writer,
+            backend,
             principal,
             admin=admin,
             principal_type=principal_type,
@@ -53,32 +53,18 @@ def create(
             description=description,
         )
         out.print(new.secret)
-        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            info = await reader.access.account(principal)
-        if not admin and info and not info.groups:
+        accounts = [] if admin else await list_accounts(backend)
+        if any(info.principal.name == principal and not info.groups for info in accounts):
             err.print(f"{principal!r} is in no group, so it sees nothing yet. Use `headwater group add`.")
 
-    run(make)
+    run_anywhere(make)
 
 
 @app.command("list")
 def list_tokens() -> None:
     """List tokens and shared links. Their secrets are not stored."""
-    from headwater.model.ids import encode_cursor
-    from headwater.reading.reader import Reader
-
-    async def read(writer: Writer) -> list[Token]:
-        found: list[Token] = []
-        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            while True:
-                after = encode_cursor((found[-1].id,)) if found else None
-                page = await reader.access.tokens(writer.settings.max_page_size, after).page()
-                found += page
-                if not page.more:
-                    return found
-
     headings = ("ID", "PRINCIPAL", "KIND", "STATE", "CREATED", "EXPIRES", "DESCRIPTION")
-    print_table(headings, map(_row, run(read)))
+    print_table(headings, map(_row, run_anywhere(list_all_tokens)))
 
 
 def _row(token: Token) -> tuple[str, ...]:
@@ -117,7 +103,9 @@ def revoke(
     token_id = int(which) if which.isdecimal() and len(which) < 19 else None
     secret = which if which.startswith(PREFIX) else None
     principal = which if token_id is None else None
-    revoked = run(lambda writer: revoke_tokens(writer, token_id=token_id, secret=secret, principal=principal))
+    revoked = run_anywhere(
+        lambda backend: revoke_tokens(backend, token_id=token_id, secret=secret, principal=principal)
+    )
     out.print(f"Revoked {plural(len(revoked), 'token')}: {', '.join(str(token.id) for token in revoked)}")
 
 
@@ -131,7 +119,7 @@ def share(
     from headwater.writing.access.tokens import share_object
 
     expires_at = parse_expiry(expires) if expires else None
-    link = run(lambda writer: share_object(writer, type_name, key, expires_at, description))
+    link = run_anywhere(lambda backend: share_object(backend, type_name, key, expires_at, description))
     out.print(link.secret)
     err.print(f"It opens at {link.path} on your server until {_time(link.token.expires_at)}.")
 
@@ -150,9 +138,9 @@ def unmark(
     if object_type and namespace:
         raise HeadwaterError("An object type has no namespace. Leave out --namespace.")
     kind = AssetKind.OBJECT_TYPE if object_type else AssetKind.DATASET
-    run(
-        lambda writer: unmarking.unmark(
-            writer, marking, dataset, column, kind=kind, namespace=namespace, undo=undo
+    run_anywhere(
+        lambda backend: unmarking.unmark(
+            backend, marking, dataset, column, kind=kind, namespace=namespace, undo=undo
         )
     )
     place = dataset if column is None else f"{dataset}.{column}"

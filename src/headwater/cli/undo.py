@@ -5,24 +5,16 @@ from typing import Annotated
 
 import typer
 
+from headwater.calls.reports import load_diff
 from headwater.cli.output import describe_counts, watch_sync
-from headwater.cli.reports import AsFormat, Format, ask, show
-from headwater.cli.running import AllowRemoval, As, run
+from headwater.cli.reports import AsFormat, Format, show
+from headwater.cli.running import AllowRemoval, As, run_anywhere
 from headwater.cli.values import as_json, before_and_after
 from headwater.importers.options import Namespace
-from headwater.model.errors import NotFoundError
 from headwater.model.syncs.tables import Cells, Json
 from headwater.model.wording import cut
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Backend
 
-_QUERY = """
-query Diff($name: String!, $namespace: String, $from: Int, $to: Int, $first: Int!) {
-  dataset(name: $name, namespace: $namespace) { version(number: $to) {
-    number
-    diffSummary(from: $from) { from { number } keyColumns hiddenColumns added changed removed }
-    diff(from: $from, first: $first) { nodes { kind key before after } }
-  } }
-}"""
 _SHOWN_TO_PEOPLE = 50
 _MOST = 10**9
 
@@ -54,27 +46,10 @@ def diff(
 ) -> None:
     """List the rows that were added, changed and removed between two versions of a dataset."""
     first = limit if limit is not None else _SHOWN_TO_PEOPLE if how is Format.TREE else _MOST
-    report = run(lambda writer: load_diff(writer, dataset, namespace, start, end, first), acting_as)
+    report = run_anywhere(
+        lambda backend: load_diff(backend, dataset, namespace, start, end, first), acting_as
+    )
     show(how, report, lambda: diff_lines(report), lambda: _rows(report))
-
-
-async def load_diff(
-    writer: Writer, name: str, namespace: str | None, start: int | None, end: int | None, first: int
-) -> Json:
-    """The report that `diff --format json` prints."""
-    variables = {"name": name, "namespace": namespace, "from": start, "to": end, "first": first}
-    dataset = (await ask(writer, _QUERY, **variables))["dataset"]
-    if dataset is None:
-        raise NotFoundError(f"There is no dataset {name!r}. Check its name and --namespace.")
-    if (version := dataset["version"]) is None:
-        raise NotFoundError(
-            f"{name} has no version {end}. Leave it out for the latest."
-            if end
-            else f"{name} has no versions. Sync it first."
-        )
-    summary = version["diffSummary"]
-    numbers = {"from": summary["from"] and summary["from"]["number"], "to": version["number"]}
-    return {"dataset": name} | numbers | summary | numbers | {"rows": version["diff"]["nodes"]}
 
 
 def diff_lines(report: Json) -> list[str]:
@@ -126,11 +101,11 @@ def revert(
     allow_removal: AllowRemoval = False,
 ) -> None:
     """Make a new version of a dataset with the rows of an earlier one, and update the objects made from them."""
-    from headwater.writing.syncs import reverting
+    from headwater.calls.datasets import revert_dataset
 
-    async def start(writer: Writer) -> bool:
-        work = partial(reverting.revert, writer, dataset, namespace, version, allow_removal=allow_removal)
+    async def start(backend: Backend) -> bool:
+        work = partial(revert_dataset, backend, dataset, namespace, version, allow_removal=allow_removal)
         return await watch_sync(dataset, None, work, restored=version)
 
-    if not run(start):
+    if not run_anywhere(start):
         raise typer.Exit(1)

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.running import out, run
+from headwater.calls.webhooks import count_deliveries, list_deliveries
+from headwater.cli.running import out, run_anywhere
 from headwater.cli.tokens import print_table
 from headwater.model.errors import HeadwaterError
-from headwater.model.webhooks.deliveries import Delivery, DeliveryStatus, webhook_named
+from headwater.model.webhooks.deliveries import Delivery, DeliveryStatus
 from headwater.model.webhooks.signatures import new_secret
 from headwater.model.wording import printable
-from headwater.writing.writer import Writer
 
 app = typer.Typer(help="Webhooks and their deliveries. A workspace file defines them.", no_args_is_help=True)
 
@@ -21,20 +21,16 @@ Name = Annotated[str, typer.Argument(help="The webhook's name.")]
 @app.command("list")
 def list_webhooks() -> None:
     """List the webhooks, with how many events wait for a server and how many deliveries have each status."""
-    from headwater.reading.reader import Reader
-
-    async def work(writer: Writer) -> list[list[str]]:
-        rows = []
-        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            for webhook in await reader.webhooks.listed():
-                spec, counts = webhook.spec, [await reader.webhooks.waiting_events(webhook.id)]
-                for status in DeliveryStatus:
-                    counts.append((await reader.webhooks.deliveries(webhook, status, 0).count()).total)
-                address = printable(spec.url or f"${spec.url_env}")
-                rows.append([printable(spec.name), address, ", ".join(spec.events), *map(str, counts)])
-        return rows
-
-    if rows := run(work):
+    rows = [
+        [
+            printable(spec.name),
+            printable(spec.url or f"${spec.url_env}"),
+            ", ".join(spec.events),
+            *map(str, counts),
+        ]
+        for spec, counts in run_anywhere(count_deliveries)
+    ]
+    if rows:
         print_table(("Name", "URL", "Events", "Waiting", *map(str.title, DeliveryStatus)), rows)
     else:
         out.print("There are no webhooks. Define one under `webhooks:` in a workspace file.")
@@ -49,15 +45,7 @@ def deliveries(
     first: Annotated[int, typer.Option(help="The most deliveries to list.")] = 20,
 ) -> None:
     """List a webhook's deliveries, newest first."""
-    from headwater.reading.reader import Reader
-
-    async def work(writer: Writer) -> tuple[list[Delivery], int]:
-        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            webhook = webhook_named(name, await reader.webhooks.listed())
-            listing = reader.webhooks.deliveries(webhook, status, first)
-            return await listing.page(), (await listing.count()).total
-
-    found, total = run(work)
+    found, total = run_anywhere(lambda backend: list_deliveries(backend, name, status, first))
     if found:
         headings = ("Id", "Type", "Made", "Status", "Attempts", "Next attempt", "Last error")
         print_table(headings, map(_row, found))
@@ -80,10 +68,10 @@ def _time(at: datetime | None) -> str:
 
 @app.command()
 def test(name: Name) -> None:
-    """Send a test message from here, with this environment's URL and secret. Exits with 1 if it does not arrive."""
+    """Send a test message from here, or from HEADWATER_URL if that is set. Exits with 1 if it does not arrive."""
     from headwater.writing.webhooks.sending import send_test
 
-    delivery = run(lambda writer: send_test(writer, name))
+    delivery = run_anywhere(lambda backend: send_test(backend, name))
     if delivery.status is not DeliveryStatus.DELIVERED:
         raise HeadwaterError(f"The test message was not delivered. {delivery.last_error}")
     out.print(f"Delivered {delivery.message_id}.")
@@ -96,7 +84,7 @@ def resend(
     """Queue a delivery that has ended, with the same id and body."""
     from headwater.writing.webhooks.sending import send_again
 
-    run(lambda writer: send_again(writer, message_id))
+    run_anywhere(lambda backend: send_again(backend, message_id))
     out.print(f"Queued {message_id}. A running server sends it.")
 
 

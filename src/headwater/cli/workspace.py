@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 
 from headwater.cli.output import print_defined, print_import, print_problems, watch_sync
-from headwater.cli.running import AllowRemoval, out, run
+from headwater.cli.running import AllowRemoval, out, run_anywhere
 from headwater.importers.options import Encoding, Namespace
 from headwater.model.records import SyncType
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Backend
 
 
 class _Type(StrEnum):
@@ -30,21 +30,23 @@ def apply(
     encoding: Encoding = None,
 ) -> None:
     """Store a workspace's definitions, then run its imports and syncs whose sources changed."""
-    if not run(lambda writer: apply_workspace(writer, file, allow_drop=allow_drop, encoding=encoding)):
+    if not run_anywhere(
+        lambda backend: apply_workspace(backend, file, allow_drop=allow_drop, encoding=encoding)
+    ):
         raise typer.Exit(1)
 
 
 async def apply_workspace(
-    writer: Writer, file: Path, *, allow_drop: bool = False, encoding: str | None = None
+    writer: Backend, file: Path, *, allow_drop: bool = False, encoding: str | None = None
 ) -> bool:
     """Apply a workspace file, printing each step. Returns whether every import and sync succeeded."""
-    from headwater.importers.declared.executing import executing
+    from headwater.calls.imports import run_pending_imports
     from headwater.writing.workspace.applying import apply_definitions
 
-    with executing(writer) as execute:
-        applied = await apply_definitions(
-            writer, file, allow_drop=allow_drop, encoding=encoding, execute=execute, on_import=print_import
-        )
+    run_imports = partial(run_pending_imports, writer, on_import=print_import)
+    applied = await apply_definitions(
+        writer, file, allow_drop=allow_drop, encoding=encoding, run_imports=run_imports
+    )
     defined = applied.defined
     print_problems(defined.problems)
     print_defined(defined)
@@ -73,17 +75,13 @@ def sync(
     allow_removal: AllowRemoval = False,
 ) -> None:
     """Load a dataset's rows, and update the objects that are made from them."""
-    from headwater.writing.syncs.running import sync_file, sync_source
+    from headwater.calls.datasets import sync_dataset
 
-    sync_type = SyncType(how.upper()) if how else None
+    asked = dataset, namespace, SyncType(how.upper()) if how else None, [file] if file else []
 
-    def start(writer: Writer) -> Awaitable[bool]:
-        work = (
-            partial(sync_source, writer, dataset, namespace, sync_type)
-            if file is None
-            else partial(sync_file, writer, dataset, namespace, file, sync_type)
-        )
-        return watch_sync(dataset, file, partial(work, allow_removal=allow_removal, encoding=encoding))
+    def start(backend: Backend) -> Awaitable[bool]:
+        work = partial(sync_dataset, backend, *asked, allow_removal=allow_removal, encoding=encoding)
+        return watch_sync(dataset, file, work)
 
-    if not run(start):
+    if not run_anywhere(start):
         raise typer.Exit(1)

@@ -8,9 +8,11 @@ from functools import partial
 from typing import Any
 
 from headwater.importers.context import ImportContext
+from headwater.importers.steps import import_step
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.reports import Report
 from headwater.model.wording import plural
+from headwater.writing.lineage.external_reports import checked_report, record_reports
 
 Importer = Callable[..., Any]
 
@@ -40,8 +42,11 @@ def work_of(
 
 
 async def _store(reports: Sequence[Report], context: ImportContext) -> None:
-    from headwater.writing.lineage.external_reports import checked_report, record_reports
+    await import_reports(context, list(map(checked_report, reports)))
 
+
+@import_step
+async def import_reports(context: ImportContext, reports: Sequence[Report]) -> None:
     reports = list(map(checked_report, reports))
     recorded = await record_reports(await context.writer(), reports)
     problems = [

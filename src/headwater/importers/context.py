@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Protocol
 from headwater.model.lineage.reports import Problem
 
 if TYPE_CHECKING:
+    from headwater.importers.steps import RemoteImport
     from headwater.writing.lineage.recording import Recorded
     from headwater.writing.syncs.intake import OnRows
     from headwater.writing.syncs.running import Synced
     from headwater.writing.workspace.define import Defined
-    from headwater.writing.writer import Writer
+    from headwater.writing.writer import Backend, Writer
 
 
 class ImportContext(Protocol):
@@ -21,7 +22,15 @@ class ImportContext(Protocol):
     options of `headwater import NAME`, and the Reports that it returns or yields are stored. An importer that must
     consult the store first, or stores more than lineage, takes this context as its first parameter instead.
     Either kind gets `--dry-run` without doing anything: the writer is then one whose writes are undone.
+    To work through a server too, the second kind reads its input, and hands that to one `import_step`.
     """
+
+    remote: "RemoteImport | None" = None
+    """Where the import's step runs, if not here."""
+
+    async def backend(self) -> "Backend":
+        """What to give a call."""
+        return self.remote.server if self.remote else await self.writer()
 
     async def writer(self) -> "Writer":
         """The Writer for use cases. The database opens at the first call, so read and check the input before."""

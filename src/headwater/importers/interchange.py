@@ -1,6 +1,6 @@
 """What the importers of other tools' lineage files share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -18,17 +18,25 @@ from headwater.writing.lineage.interchange import import_lineage
 Files = Annotated[list[Path], typer.Argument(metavar="FILE", help="JSON files.")]
 
 
-async def import_files(
+Documents = Sequence[tuple[str, Json]]
+"""Each file's origin and JSON."""
+
+
+def read_documents(paths: list[Path], encoding: str | None) -> Documents:
+    by_origin = {origin_of(path): path for path in paths}
+    return [(origin, read_document(path, encoding)) for origin, path in by_origin.items()]
+
+
+async def import_documents(
     context: ImportContext,
     read: Callable[[Json, str, str], ImportedLineage],
-    paths: list[Path],
+    documents: Documents,
     namespace: str | None,
-    encoding: str | None,
 ) -> None:
-    """Store the lineage that `read` finds in each file, given its JSON, its origin and the namespace."""
+    """Store the lineage that `read` finds in each document, given its JSON, its origin and the namespace."""
     files = [
-        read(read_document(path, encoding), origin, namespace or DEFAULT_NAMESPACE).without_defined()
-        for origin, path in {origin_of(path): path for path in paths}.items()
+        read(document, origin, namespace or DEFAULT_NAMESPACE).without_defined()
+        for origin, document in documents
     ]
     recorded = await import_lineage(await context.writer(), files)
     keys = sum(len(file.references) for file in files)

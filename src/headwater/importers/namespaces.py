@@ -27,7 +27,7 @@ async def namespace_warnings(writer: Writer, reports: Iterable[Report], namespac
             namesakes -= (await imported.facts(tx, report.origin)).keys()
     elsewhere: dict[str, list[str]] = defaultdict(list)
     for name in sorted(namesakes):
-        if name.namespace != namespace:
+        if name.namespace != namespace and writer.viewer.sees(name):
             elsewhere[name.namespace].append(name.name)
     return [_warning(namespace, other, names) for other, names in elsewhere.items()]
 

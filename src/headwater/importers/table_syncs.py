@@ -12,13 +12,16 @@ from headwater.model.records import SyncTrigger, SyncType
 from headwater.model.syncs.tables import Batch
 from headwater.model.wording import plural
 from headwater.model.workspace.definitions import DatasetSpec, Workspace
+from headwater.remote.calls import served
+from headwater.remote.client import Server
+from headwater.remote.uploads import Batches
 from headwater.store.catalog import asset_writes
 from headwater.store.workspace import definitions
 from headwater.writing.syncs.intake import OnRows
-from headwater.writing.syncs.loading import SyncInput
+from headwater.writing.syncs.loading import SyncInput, snapshot_plan
 from headwater.writing.syncs.running import Synced, run_sync
 from headwater.writing.workspace.define import Defined, define
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Backend, Writer
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,12 +82,16 @@ async def define_beside(
 
 
 async def sync_snapshot(
-    writer: Writer,
+    writer: Backend,
     table: DatasetSpec,
     read: Callable[[str, Sequence[str]], AsyncIterator[Batch]],
     on_rows: OnRows | None = None,
 ) -> Synced:
     """Load all the rows of a table into its dataset. `read` takes the table's name and the known column names."""
+    if isinstance(writer, Server):
+        # The source may be out of the server's reach, so its rows are read here.
+        rows = read(table.table or table.name, await expected_columns(writer, table))
+        return await sync_fetched(writer, table, rows, on_rows)
     writer.viewer.require_admin("import a database")
     async with writer.database.transaction() as tx:
         dataset = (await asset_writes.find(tx, [table.identity]))[table.identity]
@@ -98,6 +105,20 @@ async def sync_snapshot(
         credential=table.credential if own else None,
     )
     return await run_sync(writer, dataset, SyncType.SNAPSHOT, sync_input, on_rows)
+
+
+@served(writes=True)
+async def expected_columns(writer: Writer, table: DatasetSpec) -> Sequence[str]:
+    """The column names that a sync of the table's dataset expects."""
+    writer.viewer.require_admin("import a database")
+    async with writer.database.transaction() as tx:
+        dataset = (await asset_writes.find(tx, [table.identity]))[table.identity]
+        return (await snapshot_plan(tx, dataset)).expected
+
+
+@served(writes=True)
+async def sync_fetched(writer: Writer, table: DatasetSpec, rows: Batches, on_rows: OnRows | None) -> Synced:
+    return await sync_snapshot(writer, table, lambda *_: aiter(rows), on_rows)
 
 
 async def show_and_sync(

@@ -1,92 +1,98 @@
-"""`connect`, and the `Store` that it opens."""
+"""The `Store` that `connect` opens."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import asynccontextmanager
-from dataclasses import replace
 from datetime import date, datetime
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from headwater.api.engine.execution import Request, data_of, execute
+from headwater.api.engine.execution import data_of
+from headwater.calls.datasets import revert_dataset, sync_dataset, sync_records
+from headwater.calls.finding import FoundObjects, conditions_of, find_objects
+from headwater.calls.graphs import load_graph
+from headwater.calls.history import load_history
+from headwater.calls.imports import run_pending_imports
+from headwater.calls.lineage import store_reports, store_script
+from headwater.calls.object_results import ObjectExplanation, ObjectHistory
+from headwater.calls.objects import explain_object, history_from
+from headwater.calls.paging import load_page
+from headwater.calls.queries import run_graphql
 from headwater.formats.tables.python_rows import plain_records
-from headwater.importers.declared.executing import executing
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
+from headwater.model.drawing.graphs import LineageGraph
 from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.history.erasures import Erasure
 from headwater.model.lineage.reports import Report
 from headwater.model.lineage.sql import Script, SqlAnalysis
-from headwater.model.nesting import check_nesting
 from headwater.model.records import RunStatus, SyncType
 from headwater.model.review.results import Review
 from headwater.notices import collecting_notices, notify
-from headwater.public.finding import FoundObjects, conditions_of, find_objects
-from headwater.public.history import load_history
-from headwater.public.object_results import ObjectExplanation, ObjectHistory
-from headwater.public.objects import explain_object, history_from
-from headwater.public.opening import open_writer
 from headwater.public.results import ApplyResult, RecordResult, SyncResult
 from headwater.public.review.paths import read_sides
 from headwater.public.review.sides import AnyPath, GitRef, checked_inputs
 from headwater.public.review.stored import review_with
-from headwater.reading.reader import Reader
-from headwater.settings import Settings, load_settings
 from headwater.writing.erasure.erasing import erase_object
 from headwater.writing.finding.rebuilding import Reindexed, reindex
-from headwater.writing.lineage.external_reports import checked_report, record_reports
-from headwater.writing.lineage.sql import import_sql
-from headwater.writing.syncs.background import interrupt_syncs
-from headwater.writing.syncs.reverting import revert
-from headwater.writing.syncs.running import Synced, sync_file, sync_rows, sync_source
+from headwater.writing.lineage.external_reports import checked_report
+from headwater.writing.syncs.running import Synced
 from headwater.writing.workspace.applying import apply_definitions
-from headwater.writing.writer import Writer
-
-
-@asynccontextmanager
-async def connect(
-    settings: Settings | None = None, *, principal: str | None = None
-) -> AsyncIterator["Store"]:
-    """Open the store, as in `async with headwater.connect() as store`.
-
-    Without `settings` it reads the HEADWATER_ environment variables, and so opens the same store as the command.
-    It acts as the owner, or with `principal` under that principal's grants and clearances.
-    """
-    if not isinstance(settings, Settings | None):
-        raise HeadwaterError("`connect` takes settings. For a database, pass Settings(database_url=...).")
-    settings = settings or load_settings()
-    # Further processes would import the caller's script again, and so repeat whatever it does at the top level.
-    settings = settings.model_copy(update={"sql_workers": settings.sql_workers or 1})
-    async with open_writer(settings, principal) as writer:
-        store = Store(writer)
-        try:
-            yield store
-        finally:
-            store._close()
-            await interrupt_syncs(writer.database)
+from headwater.writing.writer import Backend, Writer
 
 
 class Store:
     """An open Headwater store. Get one from `connect`. Its methods may run concurrently."""
 
-    def __init__(self, writer: Writer) -> None:
-        self._open_writer: Writer | None = writer
+    def __init__(self, backend: Backend) -> None:
+        self._open: Backend | None = backend
 
     async def query(
         self, document: str, variables: Mapping[str, Any] | None = None, *, operation: str | None = None
     ) -> dict[str, Any]:
         """Run a GraphQL query or mutation, and return its `data`. Raises QueryError if the response has errors."""
-        writer = self._writer()
-        if not isinstance(document, str) or not isinstance(variables, Mapping | None):
+        backend = self._backend()
+        return data_of(await run_graphql(backend, document, _variables(document, variables), operation))
+
+    async def nodes(
+        self, document: str, variables: Mapping[str, Any] | None = None, *, operation: str | None = None
+    ) -> AsyncIterator[Any]:
+        """Yield every item of the connection that a query selects, asking for one page after another.
+
+        Each page is read from a snapshot of its own. A notice tells if items are hidden, or the list is not complete.
+        """
+        async for page in self._pages(document, variables, operation):
+            for item in page:
+                yield item
+
+    async def _pages(
+        self, document: str, variables: Mapping[str, Any] | None, operation: str | None
+    ) -> AsyncIterator[list[Any]]:
+        given, after = _variables(document, variables), None
+        while True:
+            page, after = await load_page(self._backend(), document, given, operation, after)
+            yield page
+            if after is None:
+                return
+
+    async def graph(
+        self,
+        dataset: str,
+        *,
+        namespace: str | None = None,
+        upstream: int = 3,
+        downstream: int = 3,
+        limit: int = 200,
+    ) -> LineageGraph:
+        """Give the assets within some hops of a dataset, `limit` of them at most. A notebook draws the result."""
+        backend = self._backend()
+        if not isinstance(dataset, str) or not all(
+            type(number) is int for number in (upstream, downstream, limit)
+        ):
             raise HeadwaterError(
-                '`query` takes GraphQL text and a mapping of variables, as in {"key": "42"}.'
+                '`graph` takes a name and whole numbers, as in graph("shop.sales", upstream=2).'
             )
-        variables = {
-            name: value.isoformat() if isinstance(value, date) else value
-            for name, value in (variables or {}).items()
-        }
-        check_nesting(variables, "`variables`", writer.settings.max_json_depth)
-        return data_of(await execute(writer, Request(document, variables, operation)))
+        return await load_graph(backend, dataset, namespace, upstream, downstream, limit)
 
     async def sync(
         self,
@@ -105,32 +111,25 @@ class Store:
         `allow_removal` lets it go past the dataset's `max_removed`.
         Raises DataError if the sync is aborted, and then nothing has changed.
         """
-        writer = self._writer()
+        backend = self._backend()
         if not isinstance(dataset, str):
             raise HeadwaterError("`dataset` must be a name, as text. Give its namespace in `namespace`.")
         if type is not None and str(type).upper() not in SyncType.__members__:
             raise HeadwaterError(f"{type!r} is not a type of sync. Use snapshot, append or update.")
         sync_type = None if type is None else SyncType[type.upper()]
-        if rows is None:
-            synced = await sync_source(
-                writer, dataset, namespace, sync_type, encoding=encoding, allow_removal=allow_removal
-            )
-        elif isinstance(rows, str | PathLike):
-            synced = await sync_file(
-                writer,
-                dataset,
-                namespace,
-                Path(rows),
-                sync_type,
-                encoding=encoding,
-                allow_removal=allow_removal,
+        if rows is None or isinstance(rows, str | PathLike):
+            files = [] if rows is None else [Path(rows)]
+            if files and isinstance(backend, Writer):
+                backend.viewer.require_admin("sync a file of the server's machine")
+            synced = await sync_dataset(
+                backend, dataset, namespace, sync_type, files, encoding=encoding, allow_removal=allow_removal
             )
         else:
-            synced = await sync_rows(
-                writer, dataset, namespace, sync_type, plain_records(rows), allow_removal=allow_removal
+            synced = await sync_records(
+                backend, dataset, namespace, sync_type, plain_records(rows), allow_removal
             )
         _require_committed([synced])
-        return await _sync_result(writer, synced)
+        return _sync_result(synced)
 
     async def revert(
         self, dataset: str, version: int, *, namespace: str | None = None, allow_removal: bool = False
@@ -139,26 +138,26 @@ class Store:
 
         Raises DataError if those rows no longer fit the dataset or its object types, and then nothing has changed.
         """
-        writer = self._writer()
+        backend = self._backend()
         if not isinstance(dataset, str) or not isinstance(version, int) or isinstance(version, bool):
             raise HeadwaterError(
                 '`revert` takes a name and a version\'s number, as in revert("shop.sales", 3).'
             )
-        synced = await revert(writer, dataset, namespace, version, allow_removal=allow_removal)
+        synced = await revert_dataset(backend, dataset, namespace, version, allow_removal=allow_removal)
         _require_committed([synced])
-        return await _sync_result(writer, synced)
+        return _sync_result(synced)
 
     async def erase(self, type: str, key: str, *, dry_run: bool = False) -> Erasure:
         """Remove for good an object's stored rows in every version, and its edits, links, points and history.
 
         It is for administrators. A dry run gives the same report, and changes nothing.
         """
-        writer = self._writer()
+        backend = self._backend()
         if not (isinstance(type, str) and isinstance(key, str)):
             raise HeadwaterError(
                 '`erase` takes a type\'s name and a key as text, as in erase("Customer", "42").'
             )
-        return await erase_object(writer, type, key, dry_run=dry_run)
+        return await erase_object(backend, type, key, dry_run=dry_run)
 
     async def apply(
         self, path: str | PathLike[str], *, allow_drop: bool = False, encoding: str | None = None
@@ -168,17 +167,17 @@ class Store:
         An issue in the definitions raises HeadwaterError, and nothing is applied. If an import or a sync fails
         the others still run, and DataError is raised at the end.
         """
-        writer = self._writer()
-        with collecting_notices() as notices, executing(writer) as execute:
+        backend = self._backend()
+        with collecting_notices() as notices:
             applied = await apply_definitions(
-                writer,
+                backend,
                 Path(path),
                 allow_drop=allow_drop,
                 encoding=encoding,
                 drop_flag="allow_drop=True",
-                execute=execute,
+                run_imports=partial(run_pending_imports, backend),
             )
-            syncs = [await pending.sync(writer) for pending in applied.due]
+            syncs = [await pending.sync(backend) for pending in applied.due]
         _require_committed(syncs)
         if failed := [f"The import {own.name!r} failed. {own.error}" for own in applied.imports if own.error]:
             raise DataError("\n".join(failed))
@@ -187,7 +186,7 @@ class Store:
         added, changed, dropped = (
             tuple(name for _, _, name in keys) for keys in (defined.added, defined.changed, defined.dropped)
         )
-        results = tuple([await _sync_result(writer, synced) for synced in syncs])
+        results = tuple(map(_sync_result, syncs))
         return ApplyResult(added, changed, dropped, problems, results, tuple(notices))
 
     async def record(self, *reports: Report, refuse_mass_retraction: bool = False) -> RecordResult:
@@ -195,9 +194,11 @@ class Store:
 
         Retracting most of an origin's lineage gives a notice, or with `refuse_mass_retraction` a HeadwaterError.
         """
-        writer = replace(self._writer(), refuse_mass_retraction=refuse_mass_retraction)
+        backend = self._backend()
         with collecting_notices() as notices:
-            recorded = await record_reports(writer, list(map(checked_report, reports)))
+            recorded = await store_reports(
+                backend, list(map(checked_report, reports)), refuse_mass_retraction
+            )
             for warning in recorded.warnings:
                 notify(warning)
         return RecordResult(
@@ -222,11 +223,12 @@ class Store:
             raise HeadwaterError(
                 "`sql` and `origin` must be text. Read the file first, and name it in `origin`."
             )
-        writer = replace(self._writer(), refuse_mass_retraction=refuse_mass_retraction)
-        imported = await import_sql(writer, [Script(origin, sql, dialect)], namespace or DEFAULT_NAMESPACE)
-        for warning in imported.recorded.warnings:
+        backend = self._backend()
+        script = Script(origin, sql, dialect)
+        analysis = await store_script(backend, script, namespace or DEFAULT_NAMESPACE, refuse_mass_retraction)
+        for warning in analysis.notices:
             notify(warning)
-        return imported.only_analysis
+        return analysis
 
     async def find(
         self,
@@ -243,7 +245,7 @@ class Store:
         `where` gives each property a value, a list of values, None, or comparisons such as `{"gte": 100}`.
         `order_by` names properties, each after a minus to descend. A search alone lists the best matches first.
         """
-        writer = self._writer()
+        backend = self._backend()
         if not (isinstance(type, str | None) and isinstance(search, str | None)):
             raise HeadwaterError('`type` and `search` must be text, as in find("Customer", search="acme").')
         if not isinstance(where, Mapping | None):
@@ -259,14 +261,14 @@ class Store:
         _check_limit(limit, "objects")
         listed = None if keys is None else list(map(str, keys))
         names = [order_by] if isinstance(order_by, str) else list(map(str, order_by))
-        return await find_objects(writer, type, search, listed, conditions_of(where or {}), names, limit)
+        return await find_objects(backend, type, search, listed, conditions_of(where or {}), names, limit)
 
     async def reindex(self, type: str | None = None) -> tuple[Reindexed, ...]:
         """Rebuild the index of values of one object type, or of all. It is for administrators."""
-        writer = self._writer()
+        backend = self._backend()
         if not isinstance(type, str | None):
             raise HeadwaterError("`type` must be the name of an object type, as text.")
-        return tuple(await reindex(writer, type))
+        return tuple(await reindex(backend, type))
 
     async def history(
         self,
@@ -281,13 +283,13 @@ class Store:
 
         `incoming` adds the links that lead to it. Check `complete` before you take the list as whole.
         """
-        writer = self._writer()
+        backend = self._backend()
         _check_object(type, key)
         if not isinstance(property, str | None):
             raise HeadwaterError("`property` must be the name of one property or link, as text.")
         _check_limit(limit, "changes")
         return history_from(
-            await load_history(writer, type, str(key), property, incoming=bool(incoming), limit=limit)
+            await load_history(backend, type, str(key), property, incoming=bool(incoming), limit=limit)
         )
 
     async def explain(self, type: str, key: str | int, *, at: datetime | None = None) -> ObjectExplanation:
@@ -295,13 +297,13 @@ class Store:
 
         Raises NotFoundError if it did not exist then, and UnknownPastError if that time was pruned or never recorded.
         """
-        writer = self._writer()
+        backend = self._backend()
         _check_object(type, key)
         if at is not None and (not isinstance(at, datetime) or at.utcoffset() is None):
             raise HeadwaterError(
                 "`at` must be a datetime with a zone, as in datetime(2026, 4, 3, tzinfo=UTC)."
             )
-        return await explain_object(writer, type, str(key), at)
+        return await explain_object(backend, type, str(key), at)
 
     async def review_change(
         self,
@@ -315,21 +317,29 @@ class Store:
         head_catalog: AnyPath | None = None,
     ) -> Review:
         """Review a change as `headwater.review_change` does, and go on to what the store knows beyond it."""
-        writer = self._writer()
+        backend = self._backend()
         inputs = checked_inputs(base, head, dialect, namespace, encoding, base_catalog, head_catalog)
         sides = await asyncio.to_thread(read_sides, inputs)
-        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            return await review_with(reader, sides)
+        return (await review_with(backend, sides))[0]
 
-    def _writer(self) -> Writer:
-        if self._open_writer is None:
+    def _backend(self) -> Backend:
+        if self._open is None:
             raise HeadwaterError(
                 "The store is closed. Use it inside its `async with headwater.connect()` block."
             )
-        return self._open_writer
+        return self._open
 
     def _close(self) -> None:
-        self._open_writer = None
+        self._open = None
+
+
+def _variables(document: object, variables: object) -> dict[str, Any]:
+    if not isinstance(document, str) or not isinstance(variables, Mapping | None):
+        raise HeadwaterError('A query is GraphQL text and a mapping of variables, as in {"key": "42"}.')
+    return {
+        name: value.isoformat() if isinstance(value, date) else value
+        for name, value in (variables or {}).items()
+    }
 
 
 def _check_object(type_name: object, key: object) -> None:
@@ -347,18 +357,15 @@ def _require_committed(syncs: Iterable[Synced]) -> None:
         raise DataError("\n".join(synced.failure() for synced in aborted), cell=aborted[0].cell)
 
 
-async def _sync_result(writer: Writer, synced: Synced) -> SyncResult:
+def _sync_result(synced: Synced) -> SyncResult:
     dataset, run = synced.dataset, synced.run
-    counts, notices = None, run.notices
-    if writer.viewer.sees(dataset):
-        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
-            counts, notices = await reader.diffs.of_sync(run), await reader.diffs.notices(run)
+    counts = synced.counts[:3] if synced.counts else ()
     return SyncResult(
         dataset.name,
         dataset.namespace,
         run.row_count or 0,
         run.skipped_rows or 0,
         run.unchanged,
-        notices,
-        *(counts[:3] if counts else ()),
+        tuple(run.notices),
+        *counts,
     )

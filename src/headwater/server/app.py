@@ -20,6 +20,7 @@ from headwater.server.identity_provider import IdentityProvider
 from headwater.server.imports import importing
 from headwater.server.interpreter import prepare_interpreter
 from headwater.server.routes import (
+    calls,
     diagrams,
     graphql,
     openlineage,
@@ -99,6 +100,7 @@ def create_app(settings: Settings | None = None, *, write_process: bool = False)
         WebSocketRoute("/graphql", sockets.endpoint),
         Route("/api/lineage", diagrams.endpoint),
         Route("/shared/{token}", shared_links.endpoint),
+        *calls.ROUTES,
         *monitoring.ROUTES,
         *openlineage.ROUTES,
         *openmetadata.ROUTES,

@@ -15,7 +15,7 @@ from headwater.isolation import Packed, become_child, isolating
 from headwater.model.errors import HeadwaterError
 from headwater.server.interpreter import prepare_interpreter
 from headwater.server.logs import log_as_json, request_id
-from headwater.server.writes import ANSWER, REQUEST, WriteRequest
+from headwater.server.writes import ANSWER, INTERIM, REQUEST, WriteRequest, run_telling
 from headwater.settings import Settings
 from headwater.store.db.database import Database, open_for_writes
 from headwater.writing.syncs.background import interrupt_syncs
@@ -71,17 +71,22 @@ class _Jobs:
         try:
             request: WriteRequest = await packed.unpack()
             request_id.set(request.request_id)
-            result = await request.job(
-                Writer(self._database, request.viewer, self._settings, request.deadline)
-            )
+            writer = Writer(self._database, request.viewer, self._settings, request.deadline)
+            if request.has_listener:
+                result = await run_telling(writer, request.job, partial(self._send, INTERIM + number))
+            else:
+                result = await request.job(writer)
             answer = Packed.of((False, result))
         except HeadwaterError as error:
             answer = Packed.of((True, error))
         except Exception:
             # The worker logs it. Not every exception can be pickled.
             answer = Packed.of((True, RuntimeError(f"In the write process:\n{traceback.format_exc()}")))
+        self._send(number, answer.data)
+
+    def _send(self, number: int, data: bytes) -> None:
         statements = self._database.statements - self._statements_reported
         self._statements_reported += statements
         if not self._channel.is_closing():
-            head = ANSWER.pack(number, len(answer.data), statements, self._database.disk_full_until)
-            self._channel.writelines([head, answer.data])
+            head = ANSWER.pack(number, len(data), statements, self._database.disk_full_until)
+            self._channel.writelines([head, data])

@@ -11,6 +11,8 @@ import struct
 import subprocess
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
@@ -24,10 +26,16 @@ from headwater.writing.writer import Writer
 
 T = TypeVar("T")
 Job: TypeAlias = Callable[[Writer], Awaitable[T]]
+OnMessage: TypeAlias = Callable[[bytes], None]
+
+interim_messages: ContextVar[OnMessage] = ContextVar("interim messages")
+"""What a running job calls, from any thread, to tell its caller something before it ends."""
 
 # Before each message to the write process: the job's number and the message's length. Length 0 cancels the job.
 REQUEST = struct.Struct("!QQ")
 # Before each answer: the same, the statements run since the last answer, and until when the disk counts as full.
+# An interim message has the job's number with `INTERIM` added.
+INTERIM = 2**63
 ANSWER = struct.Struct("!QQQd")
 # How long the write process has to record its interrupted syncs before it is killed.
 _CLOSING_SECONDS = 10
@@ -42,20 +50,38 @@ class WriteRequest(NamedTuple):
     viewer: Viewer
     deadline: float | None
     request_id: str | None
+    has_listener: bool = False
 
 
 class Writes(Protocol):
     """Where a server runs its writes: in the worker itself, or in a child process."""
 
-    async def run(self, writer: Writer, job: Job[T]) -> T:
-        """Run a job as the writer, and return its result. Cancelling the call cancels the job."""
+    async def run(self, writer: Writer, job: Job[T], on_message: OnMessage | None = None) -> T:
+        """Run a job as the writer, and return its result. Cancelling the call cancels the job.
+
+        `on_message` gets the job's `interim_messages`.
+        """
+
+
+async def run_telling(writer: Writer, job: Job[T], on_message: OnMessage) -> T:
+    """Run a job here, and pass its interim messages on in this thread, all of them before its result."""
+    before = interim_messages.set(partial(_soon, asyncio.get_running_loop(), on_message))
+    try:
+        return await job(writer)
+    finally:
+        interim_messages.reset(before)
+        await asyncio.sleep(0)
+
+
+def _soon(loop: asyncio.AbstractEventLoop, on_message: OnMessage, message: bytes) -> None:
+    loop.call_soon_threadsafe(on_message, message)
 
 
 class LocalWrites:
     """Runs each job in the worker itself."""
 
-    async def run(self, writer: Writer, job: Job[T]) -> T:
-        return await job(writer)
+    async def run(self, writer: Writer, job: Job[T], on_message: OnMessage | None = None) -> T:
+        return await (run_telling(writer, job, on_message) if on_message else job(writer))
 
 
 class WriteProcess:
@@ -65,18 +91,23 @@ class WriteProcess:
         self._database, self._settings = database, settings
         self._numbers = count(1)
         self._waiting: dict[int, asyncio.Future[bytes]] = {}
+        self._listeners: dict[int, OnMessage | None] = {}
         self._starting = asyncio.Lock()
         self._channel: asyncio.StreamWriter | None = None
         self._listening: set[asyncio.Task[None]] = set()
 
-    async def run(self, writer: Writer, job: Job[T]) -> T:
-        request = Packed.of(WriteRequest(job, writer.viewer, writer.deadline, request_id.get()))
+    async def run(self, writer: Writer, job: Job[T], on_message: OnMessage | None = None) -> T:
+        request = Packed.of(
+            WriteRequest(job, writer.viewer, writer.deadline, request_id.get(), bool(on_message))
+        )
         channel, number = await self.start(), next(self._numbers)
         answer = self._waiting[number] = asyncio.get_running_loop().create_future()
+        self._listeners[INTERIM + number] = on_message
         channel.writelines([REQUEST.pack(number, len(request.data)), request.data])
         try:
             failed, outcome = await Packed(await answer).unpack()
         finally:
+            del self._listeners[INTERIM + number]
             if self._waiting.pop(number, None) and not channel.is_closing():
                 channel.write(REQUEST.pack(number, 0))
         if failed:
@@ -118,7 +149,9 @@ class WriteProcess:
                 data = await answers.readexactly(length)
                 self._database.statements += statements
                 self._database.disk_full_until = max(self._database.disk_full_until, full_until)
-                if (answer := self._waiting.pop(number, None)) and not answer.done():
+                if on_message := self._listeners.get(number):
+                    on_message(data)
+                elif (answer := self._waiting.pop(number, None)) and not answer.done():
                     answer.set_result(data)
         if self._channel is channel:
             _log.error("The write process has ended unexpectedly. The next write starts another.")

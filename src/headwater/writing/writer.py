@@ -3,9 +3,10 @@
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, cast
 
 from headwater.model.access.viewers import Viewer
+from headwater.remote.client import Server
 from headwater.settings import Settings
 from headwater.store.db.database import Database
 
@@ -36,6 +37,10 @@ class Writer:
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Run a write, and start it again whenever it has to wait or analyse SQL. See store/db/attempts.py."""
         return await self.database.attempts.run(attempt, self.deadline)
+
+
+Backend: TypeAlias = Writer | Server
+"""Where a call runs: on the database itself, or at a server."""
 
 
 def retried(

@@ -11,7 +11,7 @@ import pytest
 import pytest_asyncio
 from starlette.routing import Route, WebSocketRoute
 
-from headwater.cli.export import Format, _text_of
+from headwater.calls.exports import Format, _text_of
 from headwater.importers.openmetadata.names import uuid_of
 from headwater.model.access.viewers import OWNER
 from headwater.model.ids import decode_id, encode_id

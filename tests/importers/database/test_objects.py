@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from headwater.importers.database.importing import import_lineage
-from headwater.importers.database.objects import define_objects, sync_table
+from headwater.importers.database.objects import check_tables, define_objects, sync_table
 from headwater.importers.database.reading import read_database
 from headwater.model.errors import HeadwaterError
 from tests.mariadb import new_mariadb
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.xdist_group("mariadb")
 async def make_objects(hw, url, **options):
     read = await asyncio.to_thread(read_database, url)
     database, *_ = await import_lineage(hw.writer, read, drop_missing=True)
-    made = await define_objects(hw.writer, url, database, **options)
+    made = await define_objects(hw.writer, database, await check_tables(url, database), **options)
     for table in made.tables:
         synced = await sync_table(hw.writer, url, table)
         assert synced.run.status == "COMMITTED", synced.run.error

@@ -6,7 +6,7 @@ from pathlib import Path
 from headwater.importers.bi.warehouses import Warehouse
 from headwater.importers.lookml.connections import connection_texts
 from headwater.importers.lookml.lineage import project_lineage
-from headwater.importers.lookml.project import read_project
+from headwater.importers.lookml.project import parse_project, read_texts
 from headwater.importers.lookml.scopes import Scope
 from headwater.model.lineage.reports import SchemaField
 from headwater.model.lineage.sql import Catalog
@@ -24,7 +24,7 @@ TABLES = {
 
 class Read:
     def __init__(self, folder, dialect="postgres"):
-        project = read_project(folder)
+        project = parse_project(read_texts(folder))
         scopes = [Scope(project, model) for model in project.models]
         tables = {name: tuple(map(SchemaField, columns.split())) for name, columns in TABLES.items()}
         warehouses = {

@@ -1,6 +1,6 @@
 """A source renames a column: the errors lead to steps that work, and the history is what the manual says."""
 
-from headwater.public.history import load_history
+from headwater.calls.history import load_history
 from headwater.writing.syncs import reverting
 from headwater.writing.syncs.running import sync_file
 from tests.writing.syncs.undoing import load

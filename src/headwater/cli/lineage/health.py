@@ -5,19 +5,12 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, show
-from headwater.cli.running import As, err, run
+from headwater.calls.reports import load_health
+from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, label, show
+from headwater.cli.running import As, err, run_anywhere
 from headwater.model.catalog.health import FindingKind
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
-
-_QUERY = """
-query Health($hours: Int!) {
-  health(staleAfterHours: $hours, first: 1000000000) { nodes {
-    kind since asset { kind namespace name } related { kind namespace name } column { name } version { number }
-    run { error }
-  } }
-}"""
 
 # For each kind of finding: its heading, and the template of its lines.
 _WORDING = {
@@ -55,7 +48,7 @@ def health(
     acting_as: As = None,
 ) -> None:
     """Find readers of dropped columns, failed imports, cycles, mass removals, old data and missing column lineage."""
-    findings = run(lambda writer: ask(writer, _QUERY, hours=stale_after), acting_as)["health"]["nodes"]
+    findings = run_anywhere(lambda backend: load_health(backend, stale_after), acting_as)
     show(how, findings, lambda: _lines(findings), lambda: _rows(findings))
     if failed := sum(finding["kind"] in (fail_on or ()) for finding in findings):
         err.print(f"Failed: {plural(failed, 'finding')} of a kind in --fail-on.", style="red")

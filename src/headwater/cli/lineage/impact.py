@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.lineage.starts import find_start
-from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, printable, show
-from headwater.cli.running import As, err, run
+from headwater.calls.impact import load_impact
+from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, label, printable, show
+from headwater.cli.running import As, err, run_anywhere
 from headwater.formats.review.wording import listed
 from headwater.importers.options import Namespace
 from headwater.model.catalog.labels import Owner, assets_by_owner
@@ -16,32 +16,6 @@ from headwater.model.catalog.names import AssetKind
 from headwater.model.lineage.impact import Gap
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
-from headwater.writing.writer import Writer
-
-_TAGGED = "query Tagged($tag: String!) { assets(tag: $tag, first: 1) { nodes { id } } }"
-_IMPACT = """
-query Impact($id: ID!, $depth: Int) {
-  node(id: $id) {
-    ... on Asset { impact(depth: $depth) { ...Impact } }
-    ... on Dataset { usage { ...Usage } }
-    ... on Column { usage { ...Usage } impact(depth: $depth) { ...Impact } }
-  }
-}
-fragment Usage on Usage { reads readers lastReadAt complete }
-fragment Impact on Impact {
-  complete gaps
-  owners { name email }
-  checks { name status asset { kind namespace name } column { name } }
-  blindSpots { gap message origin atLeaf span { line column } asset { kind namespace name } }
-  affected(first: 1000000000) { nodes {
-    asset { id kind namespace name tags owners { name email } ... on Dataset { usage { ...Usage } } }
-    depth effect flows via { id } columns { name usage { ...Usage } } properties { name }
-  } }
-}"""
-_DROP = """
-query Drop($id: ID!) { node(id: $id) { ... on Column { whatIf(change: DROP) {
-  consequences { outcome reason asset { id kind namespace name tags } }
-} } } }"""
 
 _FAILURES = {"BREAKS": "breaks", "BLOCKED": "blocked", "UNKNOWN": "could not tell"}
 _GAPS = {
@@ -87,22 +61,10 @@ def impact(
     ] = False,
 ) -> None:
     """Show what a change to a dataset or a column affects."""
-
-    async def find(writer: Writer) -> Json:
-        start, start_id = await find_start(writer, dataset, column, namespace)
-        for tag in fail_on or ():
-            if not (await ask(writer, _TAGGED, tag=tag))["assets"]["nodes"]:
-                err.print(f"No asset has the tag {tag!r}. Check its spelling.", style="yellow")
-        node = (await ask(writer, _IMPACT, id=start_id, depth=depth))["node"]
-        answer, start["usage"] = node["impact"], node["usage"]
-        found = {"start": start, **answer, "affected": list(map(_flat, answer["affected"]["nodes"]))}
-        return (
-            found | {"failing": await _failing(writer, start_id, found["affected"])}
-            if drop and column
-            else found
-        )
-
-    report = run(find, acting_as)
+    report = run_anywhere(
+        lambda backend: load_impact(backend, dataset, column, namespace, depth, fail_on or (), drop),
+        acting_as,
+    )
     show(
         how,
         report,
@@ -122,17 +84,6 @@ def impact(
         _check(report, fail_on, allow_gaps)
 
 
-async def _failing(writer: Writer, column_id: str, affected: Sequence[Json]) -> list[Json]:
-    """Return the assets beyond `affected` that fail, or may, if the column is dropped."""
-    listed_ids = {asset["id"] for asset in affected}
-    review = (await ask(writer, _DROP, id=column_id))["node"]["whatIf"]
-    return [
-        found["asset"] | {"outcome": found["outcome"], "reason": found["reason"]}
-        for found in review["consequences"]
-        if found["outcome"] in _FAILURES and found["asset"] and found["asset"]["id"] not in listed_ids
-    ]
-
-
 def _failures(report: Json) -> list[str]:
     namespace = report["start"]["namespace"]
     lines = [
@@ -140,20 +91,6 @@ def _failures(report: Json) -> list[str]:
         for asset in report.get("failing", ())
     ]
     return ["Dropping it also affects:", *lines] if lines else []
-
-
-def _flat(node: Json) -> Json:
-    """Flatten an affected node: the asset's fields, and names and ids in place of nested objects."""
-    asset = node.pop("asset")
-    names = {key: [named["name"] for named in node[key]] for key in ("columns", "properties")}
-    used = {column["name"]: column["usage"] for column in node["columns"] if column["usage"]}
-    return (
-        {"usage": None}
-        | asset
-        | node
-        | names
-        | {"columnUsage": used, "via": node["via"] and node["via"]["id"]}
-    )
 
 
 def _rows(report: Json) -> list[list[str | int]]:

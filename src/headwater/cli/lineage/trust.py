@@ -4,39 +4,15 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.lineage.starts import find_start
-from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, ask, label, show
-from headwater.cli.running import As, run
+from headwater.calls.trust import load_trust
+from headwater.cli.reports import CHECK_FAILED, AsFormat, Format, label, show
+from headwater.cli.running import As, run_anywhere
 from headwater.importers.options import Namespace
 from headwater.model.catalog.labels import Owner
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind
-from headwater.model.errors import NotFoundError, suggest
 from headwater.model.syncs.tables import Json
 from headwater.model.trust.troubles import TroubleKind
 from headwater.model.wording import plural
-from headwater.public.asking import ask_about_object, no_such_object
-from headwater.writing.writer import Writer
-
-_TRUST = """
-fragment Trust on Trust {
-  ok complete restricted passedChecks checksNotRun
-  relatedChecks { name at failures asset { kind namespace name } column { name } }
-  troubles {
-    kind effect
-    asset { kind namespace name owners { name email } }
-    check { name kind at failures message column { name } }
-    run { endedAt error ... on PipelineRun { pipeline { name } } }
-  }
-}"""
-_OF_NODE = """query Trust($id: ID!) {
-  node(id: $id) { ... on Asset { trust { ...Trust } } ... on Column { trust { ...Trust } } }
-}"""
-_OF_VALUE = """query Trust($type: String!, $key: String!, $name: String!) {
-  object(type: $type, key: $key) { lineage { properties { name } property(name: $name) { trust { ...Trust } } } }
-}"""
-_ASSET = """query($kind: AssetKind!, $name: String!, $namespace: String) {
-  asset(kind: $kind, name: $name, namespace: $namespace) { id kind namespace name }
-}"""
 
 _EFFECTS = {"VALUES": "", "ROWS": "(rows only) ", "UNKNOWN": "(may bear on it) "}
 _LONGEST_MESSAGE = 300
@@ -68,16 +44,9 @@ def trust(
         raise typer.BadParameter(
             "Give ASSET, DATASET COLUMN, or TYPE KEY PROPERTY. Quote a name that has spaces."
         )
-
-    async def find(writer: Writer) -> Json:
-        if len(names) == 3:
-            return await _of_value(writer, *names)
-        node_id = await _asset_id(writer, names[0], kind, namespace) if len(names) == 1 else None
-        if node_id is None:
-            _, node_id = await find_start(writer, names[0], names[1] if names[1:] else None, namespace)
-        return (await ask(writer, _OF_NODE + _TRUST, id=node_id))["node"]["trust"]
-
-    report = run(find, acting_as)
+    report = run_anywhere(
+        lambda backend: load_trust(backend, names[0], names[1:], kind, namespace), acting_as
+    )
     show(how, report, lambda: [*_lines(report), *_related(report), *_verdict(report)], lambda: _rows(report))
     if fail and not (report["ok"] and report["complete"]):
         raise typer.Exit(CHECK_FAILED)
@@ -85,26 +54,6 @@ def trust(
 
 def _is_clear(report: Json) -> bool:
     return bool(report["complete"] and not report["relatedChecks"])
-
-
-async def _asset_id(writer: Writer, name: str, kind: AssetKind | None, namespace: str | None) -> str | None:
-    others = [other for other in AssetKind if other is not AssetKind.DATASET]
-    for tried in [kind] if kind else [AssetKind.DATASET, *others]:
-        if found := (await ask(writer, _ASSET, kind=tried, name=name, namespace=namespace))["asset"]:
-            return str(found["id"])
-    if kind and kind is not AssetKind.DATASET:
-        raise NotFoundError(f"There is no {kind.label} {name!r}. Check its name and namespace.")
-    return None
-
-
-async def _of_value(writer: Writer, type_name: str, key: str, name: str) -> Json:
-    found = await ask_about_object(writer, _OF_VALUE + _TRUST, type_name, key, name=name)
-    if not (lineage := found and found["lineage"]):
-        raise await no_such_object(writer, type_name, key)
-    if lineage["property"] is None:
-        known = [explained["name"] for explained in lineage["properties"]]
-        raise NotFoundError(f"{type_name} {key!r} has no value for {name!r}. {suggest(name, known)}")
-    return lineage["property"]["trust"]
 
 
 def _time(trouble: Json) -> str:

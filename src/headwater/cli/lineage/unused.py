@@ -6,22 +6,12 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.reports import AsFormat, Format, ask, label, show
-from headwater.cli.running import As, run
+from headwater.calls.reports import load_unused
+from headwater.cli.reports import AsFormat, Format, label, show
+from headwater.cli.running import As, run_anywhere
 from headwater.model.syncs.tables import Json
 from headwater.model.usage.usage import Omission, describe_period
 from headwater.model.wording import cut, listed, plural
-
-_QUERY = """
-query Unused($namespace: String, $since: DateTime) {
-  unused(namespace: $namespace, since: $since, first: 1000000000) {
-    periods { namespace database source since until }
-    nodes { dataset { kind namespace name } column { name } }
-    leftOut { reason datasets columns }
-    undefined { kind namespace name }
-    unreadable { namespace sql lastRunAt }
-  }
-}"""
 
 _REASONS = {
     Omission.NOT_COVERED: "not covered by any history, or stored after its last import",
@@ -50,8 +40,8 @@ def unused(
     acting_as: As = None,
 ) -> None:
     """List the datasets and columns that nothing reads, by the query history that is imported."""
-    start = since and since.replace(tzinfo=since.tzinfo or UTC).isoformat()
-    found = run(lambda writer: ask(writer, _QUERY, namespace=namespace, since=start), acting_as)["unused"]
+    start = since.replace(tzinfo=since.tzinfo or UTC).isoformat() if since else None
+    found = run_anywhere(lambda backend: load_unused(backend, namespace, start), acting_as)
     show(how, found, lambda: _lines(found), lambda: _rows(found))
 
 

@@ -2,15 +2,9 @@
 
 from headwater.model.syncs.tables import Json
 
-FRAGMENT = """
-fragment Credit on DatasetVersion {
-  credential { name } restoredFrom { number } producer { ... on Sync { trigger requestedBy { name } } }
-}
-"""
-
 
 def describe_credit(version: Json) -> str:
-    """Describe the sync that made a version, which was selected with `FRAGMENT`."""
+    """Describe the sync that made a version."""
     sync, credential = version["producer"], version["credential"]
     fetched = f"fetched with credential {credential['name']}" if credential else "read from its source"
     by = f" by {sync['requestedBy']['name']}" if sync and sync["requestedBy"] else ""

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from headwater.cli.reports import AsFormat, Format, show
-from headwater.cli.running import ObjectKey, ObjectTypeName, run
+from headwater.cli.running import ObjectKey, ObjectTypeName, run_anywhere
 from headwater.model.history.erasures import Erasure
 from headwater.model.wording import plural
 
@@ -22,7 +22,7 @@ def erase(
     """Remove for good an object's stored rows in every version, and its edits, links, points and history."""
     from headwater.writing.erasure.erasing import erase_object
 
-    erasure = run(lambda writer: erase_object(writer, type_name, key, dry_run=dry_run))
+    erasure = run_anywhere(lambda backend: erase_object(backend, type_name, key, dry_run=dry_run))
     report = {
         "number": erasure.number,
         "dryRun": erasure.dry_run,

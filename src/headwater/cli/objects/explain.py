@@ -8,47 +8,19 @@ import typer
 from rich.segment import Segments
 from rich.tree import Tree
 
-from headwater.cli.input_rows import FRAGMENT, OneStep, RowLimit, RowOptions, WithSql, show_rows
-from headwater.cli.objects.explanation_tree import FRAGMENTS, explanation_tree
+from headwater.calls.explaining import load_existence, load_explanation
+from headwater.calls.rows import load_rows_of_value
+from headwater.cli.input_rows import OneStep, RowLimit, RowOptions, WithSql, show_rows
+from headwater.cli.objects.explanation_tree import explanation_tree
 from headwater.cli.objects.sources import describe_cause
 from headwater.cli.objects.times import parse_past_time, show_time
 from headwater.cli.reports import Format, printable
-from headwater.cli.running import As, ObjectKey, ObjectTypeName, out, run
+from headwater.cli.running import As, ObjectKey, ObjectTypeName, out, run_anywhere
 from headwater.cli.values import as_json
-from headwater.model.errors import NotFoundError, suggest
+from headwater.model.errors import NotFoundError
 from headwater.model.syncs.tables import Json
-from headwater.public.asking import ask_about_object, no_such_object
-from headwater.public.history import load_history
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Backend
 
-_NOW = """
-query Explain($type: String!, $key: String!, $present: Boolean! = true) {
-  object(type: $type, key: $key) {
-    key
-    title
-    lineage { ...Lineage }
-    links { totalCount nodes { linkType { name } target { key title } lineage { targetKey { ...Decision } } } }
-  }
-}
-"""
-_THEN = """
-query ExplainAt($type: String!, $key: String!, $at: DateTime!, $present: Boolean! = false) {
-  objectAt(type: $type, key: $key, at: $at) { lineage { ...Lineage } }
-}
-"""
-_ROWS_NOW = """query Rows($type: String!, $key: String!, $name: String!, $roots: Boolean!, $first: Int!) {
-  object(type: $type, key: $key) { lineage { ...Rows } }
-}"""
-_ROWS_THEN = """
-query RowsAt($type: String!, $key: String!, $at: DateTime!, $name: String!, $roots: Boolean!, $first: Int!) {
-  objectAt(type: $type, key: $key, at: $at) { lineage { ...Rows } }
-}"""
-_BEHIND = """fragment Rows on ObjectLineage {
-  properties { name } property(name: $name) { inputRows(roots: $roots) { ...Behind } }
-}"""
-_KEY_NAME = """query($type: String!, $key: String!) {
-  object(type: $type, key: $key, includeDeleted: true) { objectType { primaryKey { name } } }
-}"""
 _UNWRAPPED = 10_000
 
 
@@ -77,22 +49,23 @@ def explain(
     time = None if at is None else parse_past_time(at)
     asked = RowOptions(one_step, with_sql, limit, how)
     if rows is not None:
-        report = run(lambda writer: _load_rows(writer, type_name, key, time, rows, asked), acting_as)
+        report = run_anywhere(
+            lambda backend: _load_rows(backend, type_name, key, time, rows, asked), acting_as
+        )
         show_rows(f"{type_name} {key}, {rows}", report, asked)
         return
     if one_step or with_sql or limit is not None or how is not Format.TREE:
         raise typer.BadParameter("--one-step, --sql, --limit and --format go with --rows PROPERTY. Add that.")
-    tree = run(lambda writer: load_tree(writer, type_name, key, time), acting_as)
+    tree = run_anywhere(lambda backend: load_tree(backend, type_name, key, time), acting_as)
     options = out.options if out.is_terminal else out.options.update_width(_UNWRAPPED)
     out.print(Segments(out.render(tree, options)))
 
 
-async def load_tree(writer: Writer, type_name: str, key: str, at: datetime | None = None) -> Tree:
+async def load_tree(backend: Backend, type_name: str, key: str, at: datetime | None = None) -> Tree:
     """The tree that `explain` prints. Raises NotFoundError, with what is known of why, if there is no such object."""
-    document = (_THEN if at else _NOW) + FRAGMENTS
-    found = await ask_about_object(writer, document, type_name, key, at=at and at.isoformat())
+    found = await load_explanation(backend, type_name, key, at)
     if found is None:
-        raise await _absence(writer, type_name, key, at)
+        raise await _absence(backend, type_name, key, at)
     if at:
         heading = f"{type_name} {key} at {show_time(at)}, without its links"
         return explanation_tree(heading, found["lineage"])
@@ -101,30 +74,19 @@ async def load_tree(writer: Writer, type_name: str, key: str, at: datetime | Non
 
 
 async def _load_rows(
-    writer: Writer, type_name: str, key: str, at: datetime | None, name: str, options: RowOptions
+    backend: Backend, type_name: str, key: str, at: datetime | None, name: str, options: RowOptions
 ) -> Json:
-    document = (_ROWS_THEN if at else _ROWS_NOW) + _BEHIND + FRAGMENT
-    variables = options.variables() | {"at": at and at.isoformat(), "name": name}
-    found = await ask_about_object(writer, document, type_name, key, **variables)
-    if found is None:
-        raise await _absence(writer, type_name, key, at)
-    if found["lineage"]["property"] is None:
-        known = [explained["name"] for explained in found["lineage"]["properties"]]
-        raise NotFoundError(
-            f"{type_name} {key} has no value of {name!r} that you may see. {suggest(name, known)}"
-        )
-    return found["lineage"]["property"]["inputRows"]
+    report = await load_rows_of_value(backend, type_name, key, at, name, not options.one_step, options.first)
+    if report is None:
+        raise await _absence(backend, type_name, key, at)
+    return report
 
 
-async def _absence(writer: Writer, type_name: str, key: str, at: datetime | None) -> NotFoundError:
+async def _absence(backend: Backend, type_name: str, key: str, at: datetime | None) -> NotFoundError:
     """The error for an object that does not exist, or did not then. It says when it went, or came."""
-    known = await ask_about_object(writer, _KEY_NAME, type_name, key)
-    if known is None:
-        return await no_such_object(writer, type_name, key)
-    # A key never changes, so its history is that of the object's existence.
-    report = await load_history(writer, type_name, key, known["objectType"]["primaryKey"]["name"])
+    report = await load_existence(backend, type_name, key)
     subject = type_name, report["key"]
-    hidden = "" if writer.viewer.admin or report["complete"] else ", or is hidden for that time"
+    hidden = ", or is hidden for that time" if report["mayBeHidden"] else ""
     state = f"did not exist at {show_time(at)}{hidden}" if at else "no longer exists"
     sentences = [f"{' '.join(subject)} {state}."]
     sentences += (

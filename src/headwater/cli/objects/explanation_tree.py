@@ -1,4 +1,4 @@
-"""The tree that `explain` prints, and the GraphQL fragments that it is made from."""
+"""The tree that `explain` prints."""
 
 from rich.text import Text
 from rich.tree import Tree
@@ -10,41 +10,6 @@ from headwater.cli.reports import printable
 from headwater.cli.values import as_json
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
-from headwater.public.history import SOURCE_FRAGMENTS
-
-# Whether a version is out of date is a fact of today, so it is asked for only with `$present`.
-FRAGMENTS = (
-    """
-fragment Lineage on ObjectLineage {
-  restricted
-  existence { source { ...Cited ... on ProjectionSource { rowOrigins { ...Origins } } } }
-  properties {
-    name value removed ...Decision ...Steps
-    source { ... on ProjectionSource @include(if: $present) { datasetVersion { ...Lag } } }
-    origins { ...Origins }
-    inputVersions { ...Version ...Credit loadedIn { number ...Credit } }
-    resolution { sourceAt editedAt }
-  }
-}
-fragment Decision on PropertyExplanation {
-  changedAt
-  source { ...Cited }
-  column { name }
-  replaced { ...Lost }
-  candidates { ...Lost }
-}
-fragment Lost on ReplacedValue { value column { name } source { ...Cited } }
-fragment Origins on ColumnSet { complete restricted columns { name dataset { name } } }
-fragment Cited on LineageSource {
-  ...Source
-  ... on ProjectionSource { datasetVersion { ...Credit } }
-  ... on TelemetrySource { datasetVersion { ...Credit } }
-}
-"""
-    + SOURCE_FRAGMENTS
-    + credits.FRAGMENT
-    + steps.FRAGMENTS
-)
 
 
 def explanation_tree(heading: str, lineage: Json, links: Json = None) -> Tree:

@@ -8,21 +8,20 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.reports import AsFormat, Format, ask, show
-from headwater.cli.running import As, err, out, run
+from headwater.calls.finding import FoundObjects, find_objects, property_types
+from headwater.cli.reports import AsFormat, Format, show
+from headwater.cli.running import As, err, out, run_anywhere
 from headwater.formats.spreadsheet import Cell
 from headwater.model.cells.conversion import text_of
 from headwater.model.errors import HeadwaterError
 from headwater.model.finding.questions import Operator
 from headwater.model.syncs.tables import Json, PropertyType
 from headwater.model.wording import cut, listed, plural
-from headwater.public.finding import FoundObjects, find_objects
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Backend
 
 _SHOWN_TO_PEOPLE = 20
 # A spreadsheet rounds a number to 15 digits.
 _LONG_INTEGER = 10**15
-_PROPERTIES = "query($type: String!) { objectType(name: $type) { properties { name dataType markings } } }"
 _OPERATORS = {
     ">=": Operator.GTE,
     "<=": Operator.LTE,
@@ -82,11 +81,11 @@ def find(
     conditions = [_condition(written) for written in where or ()]
     first = _SHOWN_TO_PEOPLE if limit is None and how is Format.TREE else limit
 
-    async def look(writer: Writer) -> tuple[FoundObjects, dict[str, str] | None]:
-        found = await find_objects(writer, type_name, text, keys or None, conditions, order_by or (), first)
-        return found, None if type_name is None else await _property_types(writer, type_name)
+    async def look(backend: Backend) -> tuple[FoundObjects, dict[str, str] | None]:
+        found = await find_objects(backend, type_name, text, keys or None, conditions, order_by or (), first)
+        return found, None if type_name is None else await property_types(backend, type_name)
 
-    found, types = run(look, acting_as)
+    found, types = run_anywhere(look, acting_as)
     names = None if types is None else list(types)
     report = {"totalCount": found.total_count, "objects": list(map(asdict, found.objects))}
     show(how, report, lambda: _lines(found, names), lambda: _csv_rows(found, types))
@@ -102,7 +101,7 @@ def reindex(
     """Rebuild the index of objects' values from their rows, edits and telemetry. Every write keeps it up to date."""
     from headwater.writing.finding import rebuilding
 
-    results = run(lambda writer: rebuilding.reindex(writer, type_name))
+    results = run_anywhere(lambda backend: rebuilding.reindex(backend, type_name))
     for done in results:
         state = f"Entries corrected: {done.corrected:,}." if done.corrected else "The index was right."
         out.print(f"{done.type}: {plural(done.objects, 'object')}, by {listed(done.properties)}. {state}")
@@ -129,13 +128,6 @@ def _condition(written: str) -> dict[str, Json]:
 
 def _cell(value: Json) -> str:
     return "" if value is None else text_of(value)
-
-
-async def _property_types(writer: Writer, type_name: str) -> dict[str, str]:
-    """By name, the types of the properties that the caller is cleared for. CSV has headings also without objects."""
-    data = await ask(writer, _PROPERTIES, type=type_name)
-    properties = data["objectType"]["properties"]
-    return {prop["name"]: prop["dataType"] for prop in properties if writer.viewer.cleared(prop["markings"])}
 
 
 def _csv_rows(found: FoundObjects, types: dict[str, str] | None) -> Sequence[Sequence[Cell]]:

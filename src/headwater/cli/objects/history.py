@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
+from headwater.calls.history import load_history
+from headwater.calls.objects import cause_of
 from headwater.cli.objects.sources import describe_cause, describe_source, name_version
 from headwater.cli.objects.times import show_time
 from headwater.cli.reports import AsFormat, Format, show
-from headwater.cli.running import As, ObjectKey, ObjectTypeName, err, run
+from headwater.cli.running import As, ObjectKey, ObjectTypeName, err, run_anywhere
 from headwater.cli.values import as_json, before_and_after
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import cut, plural
-from headwater.public.history import load_history
-from headwater.public.objects import cause_of
 
 _SHOWN_TO_PEOPLE = 50
 
@@ -38,8 +38,8 @@ def history(
 ) -> None:
     """List what changed in an object, when, and who or what changed it."""
     first = _SHOWN_TO_PEOPLE if limit is None and how is Format.TREE else limit
-    report = run(
-        lambda writer: load_history(writer, type_name, key, name, incoming=incoming, limit=first), acting_as
+    report = run_anywhere(
+        lambda backend: load_history(backend, type_name, key, name, incoming=incoming, limit=first), acting_as
     )
     show(how, report, lambda: history_lines(report), lambda: _rows(report))
     if how is Format.CSV and not report["complete"]:

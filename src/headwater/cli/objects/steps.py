@@ -2,14 +2,6 @@
 
 from headwater.model.syncs.tables import Json
 
-FRAGMENTS = """
-fragment Steps on PropertyExplanation {
-  stepGaps
-  steps { expressions target { name dataset { name } } }
-}
-fragment Lag on DatasetVersion { outOfDateReasons { kind dataset { name } } }
-"""
-
 # A step without column lineage, and a hidden column, show in the line of the origins.
 _GAPS = {
     "MIXED_LINEAGE": "and maybe by older SQL, which made some of the rows on the way",

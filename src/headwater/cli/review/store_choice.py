@@ -9,6 +9,7 @@ from headwater.model.review.results import Review
 from headwater.notices import notify
 from headwater.public.review.reviewing import review_alone
 from headwater.public.review.sides import Sides
+from headwater.remote.client import url_in_environment
 from headwater.settings import Settings
 
 
@@ -37,7 +38,7 @@ def review_as_asked(
     if unused and not sides.is_dbt:
         raise HeadwaterError(
             f"--fail-on takes {min(unused)!r} for a tag, but SQL has no tags without a store. "
-            "Give `breaks` or `changes`, or name a store with HEADWATER_DATABASE_URL."
+            "Give `breaks` or `changes`, or name a store with HEADWATER_URL or HEADWATER_DATABASE_URL."
         )
     _warn_of(unused)
     review = review_alone(sides, settings)
@@ -48,7 +49,7 @@ def _through_store(
     sides: Sides, settings: Settings, principal: str | None, tags: Collection[str]
 ) -> tuple[Review, set[str]]:
     # Imported as late as can be, since the store's modules take longer to load than most reviews take.
-    if not (settings.database_url or _has_embedded_store(settings)):
+    if not (url_in_environment() or settings.database_url or _has_embedded_store(settings)):
         raise NoStoreError(f"There is no store in {settings.home}, and HEADWATER_DATABASE_URL is not set.")
     from headwater.public.review.stored import review_in_store
 

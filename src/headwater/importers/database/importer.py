@@ -1,6 +1,7 @@
 """`headwater import database`."""
 
 import asyncio
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +10,12 @@ import typer
 from headwater.importers.context import ImportContext
 from headwater.importers.database.exports import read_export
 from headwater.importers.database.importing import import_lineage
-from headwater.importers.database.objects import import_objects
+from headwater.importers.database.objects import CheckedTables, check_tables, define_objects, sync_table
 from headwater.importers.database.reading import read_database
+from headwater.importers.database.schema import SourceDatabase
 from headwater.importers.options import AllowDrop, Encoding, Namespace, Objects
+from headwater.importers.steps import import_step
+from headwater.importers.table_syncs import DefinedObjects, show_and_sync
 from headwater.model.errors import HeadwaterError
 from headwater.model.wording import listed, plural
 
@@ -60,7 +64,7 @@ async def database(
         raise HeadwaterError("That is neither a file nor a URL. A URL begins as mysql:// does.")
     if objects and not url:
         raise HeadwaterError("An export holds no rows, so --objects needs the database's URL.")
-    with context.progress("Analysing") as show:
+    with context.progress("Reading"):
         if url:
             source = await asyncio.to_thread(read_database, url, schema or (), namespace, origin)
         else:
@@ -69,12 +73,30 @@ async def database(
                 read_export, paths, dialect, schema or (), namespace, origin, encoding
             )
             context.show_problems(passed_over)
-        writer = await context.writer()
+    checked = None
+    if url and objects:
+        with context.progress("Checking values") as show:
+            checked = await check_tables(url, source, show)
+    made = await import_database_catalog(context, source, drop_missing, checked, allow_drop)
+    if url and made:
+        await show_and_sync(context, made, partial(sync_table, await context.backend(), url))
+
+
+@import_step
+async def import_database_catalog(
+    context: ImportContext,
+    source: SourceDatabase,
+    drop_missing: bool,
+    checked: CheckedTables | None,
+    allow_drop: bool,
+) -> DefinedObjects | None:
+    """Store the lineage, and define an object type for each table that is `checked`."""
+    writer = await context.writer()
+    with context.progress("Analysing") as show:
         source, recorded, problems = await import_lineage(
             writer, source, lambda done, total: show(done, total, ""), drop_missing=drop_missing
         )
     found = f"{plural(len(source.relations), 'relation')} and {plural(len(source.routines), 'routine')}"
     schemas = listed([own.prefix for own in source.schemas], 3) or "no schema"
     context.show_recorded(f"{found} of {schemas} in {source.namespace}", recorded, problems)
-    if url and objects:
-        await import_objects(context, url, source, allow_drop=allow_drop)
+    return await define_objects(writer, source, checked, allow_drop=allow_drop) if checked else None

@@ -1,11 +1,11 @@
 """`headwater import database --objects`: objects of the tables with primary keys, and links of the foreign keys."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
-from headwater.importers.context import ImportContext
 from headwater.importers.database.property_types import property_types
 from headwater.importers.database.schema import Relation, RelationKind, SourceDatabase
 from headwater.importers.table_objects import (
@@ -18,12 +18,12 @@ from headwater.importers.table_objects import (
 from headwater.importers.table_syncs import (
     DefinedObjects,
     define_beside,
-    show_and_sync,
     stored_definitions,
     sync_snapshot,
 )
 from headwater.model.errors import DataError
 from headwater.model.lineage.reports import Problem
+from headwater.model.syncs.tables import PropertyType
 from headwater.model.workspace.definitions import CredentialSpec, DatasetSpec, Workspace
 from headwater.sources.database_client import Interrupter, connected
 from headwater.sources.database_dialects import Dialect, dialect_of
@@ -32,38 +32,46 @@ from headwater.sources.database_rows import table_batches
 from headwater.sources.database_tables import find_table
 from headwater.writing.syncs.intake import OnRows
 from headwater.writing.syncs.running import Synced
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Backend, Writer
 
 
-async def import_objects(
-    context: ImportContext, url: str, database: SourceDatabase, *, allow_drop: bool
-) -> None:
-    """Define the object types of a database whose lineage is stored, and load their rows."""
-    writer = await context.writer()
-    with context.progress("Checking values") as show:
-        made = await define_objects(writer, url, database, show, allow_drop=allow_drop)
-    await show_and_sync(context, made, partial(sync_table, writer, url))
+class CheckedTable(NamedTuple):
+    """What only the source can tell of a table that gets an object type."""
+
+    place: int
+    """Its index among the database's relations."""
+    quoted: str
+    types: Mapping[str, PropertyType]
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedTables:
+    tables: Sequence[CheckedTable]
+    problems: Sequence[Problem]
+    """Why the other tables get no object type."""
+
+
+async def check_tables(
+    url: str, database: SourceDatabase, on_progress: Callable[[int, int, str], None] = lambda *_: None
+) -> CheckedTables:
+    """Find the readable tables that have a primary key, and a type for each column that all its values fit."""
+    interrupter = Interrupter()
+    try:
+        return await asyncio.to_thread(_check_tables, url, database, on_progress, interrupter)
+    except asyncio.CancelledError:
+        await asyncio.to_thread(interrupter.interrupt)
+        raise
 
 
 async def define_objects(
-    writer: Writer,
-    url: str,
-    database: SourceDatabase,
-    on_progress: Callable[[int, int, str], None] = lambda *_: None,
-    *,
-    allow_drop: bool = False,
+    writer: Writer, database: SourceDatabase, checked: CheckedTables, *, allow_drop: bool = False
 ) -> DefinedObjects:
-    """Define datasets and object types for the readable tables that have a primary key.
+    """Define datasets and object types for the checked tables of a database whose lineage is stored.
 
     Those of the server's other schemas, which an earlier import made, are kept.
     """
     writer.viewer.require_admin("import a database")
-    interrupter = Interrupter()
-    try:
-        tables, problems = await asyncio.to_thread(_keyed_tables, url, database, on_progress, interrupter)
-    except asyncio.CancelledError:
-        await asyncio.to_thread(interrupter.interrupt)
-        raise
+    tables = [_keyed_table(database, table) for table in checked.tables]
     stored = await stored_definitions(writer, database.origin)
     kept = _outside(stored.own, database)
     # An object type keeps its name, whichever schema the next URL starts in.
@@ -84,10 +92,10 @@ async def define_objects(
         object_types=(*kept.object_types, *new.object_types),
     )
     defined = await define_beside(writer, whole, stored, allow_drop=allow_drop)
-    return DefinedObjects(defined, new.datasets, [*problems, *unlinked])
+    return DefinedObjects(defined, new.datasets, [*checked.problems, *unlinked])
 
 
-async def sync_table(writer: Writer, url: str, table: DatasetSpec, on_rows: OnRows | None = None) -> Synced:
+async def sync_table(writer: Backend, url: str, table: DatasetSpec, on_rows: OnRows | None = None) -> Synced:
     """Load all the rows of a table into its dataset, as a snapshot."""
     return await sync_snapshot(writer, table, partial(table_batches, url), on_rows)
 
@@ -117,21 +125,22 @@ def _outside(defined: Workspace, database: SourceDatabase) -> Workspace:
     )
 
 
-def _keyed_tables(
+def _check_tables(
     url: str, database: SourceDatabase, on_progress: Callable[[int, int, str], None], interrupter: Interrupter
-) -> tuple[list[KeyedTable], list[Problem]]:
-    """Return the tables that can back an object type, and why the others cannot. This call blocks."""
-    relations = [relation for relation in database.relations if relation.kind is RelationKind.TABLE]
-    problems = [Problem(NO_PRIMARY_KEY, file=table.name) for table in relations if not table.primary_key]
-    keyed = [relation for relation in relations if relation.primary_key]
+) -> CheckedTables:
+    relations = {place: own for place, own in enumerate(database.relations) if own.kind is RelationKind.TABLE}
+    problems = [
+        Problem(NO_PRIMARY_KEY, file=table.name) for table in relations.values() if not table.primary_key
+    ]
+    keyed = [(place, relation) for place, relation in relations.items() if relation.primary_key]
     tables = []
     with connected(url, reads_rows=True) as connection:
         interrupter.watch(connection)
         dialect = dialect_of(connection)
-        for done, relation in enumerate(keyed):
+        for done, (place, relation) in enumerate(keyed):
             on_progress(done, len(keyed), relation.name)
             try:
-                tables.append(_keyed_table(dialect, database, relation))
+                tables.append(_check_table(dialect, database, place))
             except DataError as error:
                 problems.append(Problem(f"It gets no object type. {error}", file=relation.name))
             except Exception as error:
@@ -142,24 +151,37 @@ def _keyed_tables(
                 )
             # This ends the table's snapshot, and its lock against changes of the definition.
             connection.rollback()
-    return tables, problems
+    return CheckedTables(tables, problems)
 
 
-def _keyed_table(dialect: Dialect, database: SourceDatabase, relation: Relation) -> KeyedTable:
-    schema, place = relation.schema, database.place
-    elsewhere = schema.database and schema.database.casefold() != (place.database or "").casefold()
-    outer = [schema.database] if schema.database and elsewhere else []
-    table = find_table(dialect, dialect.written([*outer, schema.name, relation.table]))
+def _is_elsewhere(database: SourceDatabase, relation: Relation) -> bool:
+    """Whether it lies in another database than the one that the URL names."""
+    own = relation.schema.database
+    return bool(own and own.casefold() != (database.place.database or "").casefold())
+
+
+def _check_table(dialect: Dialect, database: SourceDatabase, place: int) -> CheckedTable:
+    relation = database.relations[place]
+    outer = [relation.schema.database or ""] if _is_elsewhere(database, relation) else []
+    table = find_table(dialect, dialect.written([*outer, relation.schema.name, relation.table]))
     # It fails unless the user may read every column.
     dialect.run(f"SELECT * FROM {table.quoted} WHERE 1 = 0").all()
-    usual = not elsewhere and schema.name.casefold() == (place.schema or "public").casefold()
+    return CheckedTable(
+        place, table.name, property_types(dialect, table, [column.name for column in relation.columns])
+    )
+
+
+def _keyed_table(database: SourceDatabase, checked: CheckedTable) -> KeyedTable:
+    relation = database.relations[checked.place]
+    schema, first = relation.schema, database.place.schema or "public"
+    usual = not _is_elsewhere(database, relation) and schema.name.casefold() == first.casefold()
     return KeyedTable(
         relation.name,
         relation.table,
         relation.table if usual else f"{schema.name}.{relation.table}",
-        table.name,
+        checked.quoted,
         relation.comment,
-        property_types(dialect, table, [column.name for column in relation.columns]),
+        checked.types,
         relation.primary_key,
         relation.unique_keys,
         relation.foreign_keys,

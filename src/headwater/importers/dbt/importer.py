@@ -1,5 +1,7 @@
 """`headwater import dbt`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +11,10 @@ from headwater.importers.context import ImportContext
 from headwater.importers.dbt.checks import summarize_results
 from headwater.importers.dbt.files import read_project, read_results
 from headwater.importers.dbt.importing import import_dbt
+from headwater.importers.dbt.project import Project
+from headwater.importers.dbt.results import NodeResult
 from headwater.importers.options import Encoding, Namespace
+from headwater.importers.steps import import_step
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.wording import plural
 
@@ -42,16 +47,33 @@ async def dbt(
     """Store the models, column lineage, exposures, owners and tests of a dbt project."""
     project = read_project(manifest, catalog, encoding)
     results = read_results(project, manifest, run_results or (), sources or (), encoding)
+    await import_dbt_project(context, _as_needed(project), namespace or DEFAULT_NAMESPACE, origin, results)
+    if summary := summarize_results(project, results):
+        context.say(summary)
+
+
+def _as_needed(project: Project) -> Project:
+    """The project without what only a review reads, which is much of a manifest and need not be sent."""
+    nodes = {key: replace(node, entry={}) if node.is_built else node for key, node in project.nodes.items()}
+    return replace(project, nodes=nodes, disabled={}, root=None)
+
+
+@import_step
+async def import_dbt_project(
+    context: ImportContext,
+    project: Project,
+    namespace: str,
+    origin: str | None,
+    results: Sequence[NodeResult],
+) -> None:
     with context.progress("Analysing") as show:
         recorded, problems = await import_dbt(
             await context.writer(),
             project,
-            namespace or DEFAULT_NAMESPACE,
+            namespace,
             origin,
             lambda done, total: show(done, total, plural(done, "node")),
             results,
         )
     relations = plural(sum(node.is_relation for node in project.nodes.values()), "relation")
     context.show_recorded(f"{relations} of {project.name}", recorded, problems)
-    if summary := summarize_results(project, results):
-        context.say(summary)

@@ -14,9 +14,10 @@ from headwater.importers.bi.warehouses import open_warehouses
 from headwater.importers.context import ImportContext
 from headwater.importers.lookml.connections import connection_texts
 from headwater.importers.lookml.lineage import project_lineage
-from headwater.importers.lookml.project import read_project
+from headwater.importers.lookml.project import Texts, parse_project, read_texts
 from headwater.importers.lookml.scopes import Scope
 from headwater.importers.options import Encoding
+from headwater.importers.steps import import_step
 from headwater.model.errors import HeadwaterError, needs_extra
 
 
@@ -38,10 +39,23 @@ async def lookml(
     encoding: Encoding = None,
 ) -> None:
     """Store the views, explores and dashboards of a LookML project, with the columns that they read."""
+    check_dialect(dialect)
+    texts = await asyncio.to_thread(read_texts, folder, encoding)
+    await import_lookml_texts(context, texts, namespace, connection, dialect, project)
+
+
+@import_step
+async def import_lookml_texts(
+    context: ImportContext,
+    texts: Texts,
+    namespace: str | None,
+    connection: list[str] | None,
+    dialect: str | None,
+    project: str | None,
+) -> None:
     if find_spec("lkml") is None:
         raise HeadwaterError(needs_extra("Reading LookML", "lookml"))
-    check_dialect(dialect)
-    files = await asyncio.to_thread(read_project, folder, project, encoding)
+    files = await asyncio.to_thread(parse_project, texts, project)
     scopes = [Scope(files, model) for model in files.models]
     connections = connection_texts(files, scopes, dialect)
     opened = await open_warehouses(await context.writer(), dict(connections.values()), namespace, connection)

@@ -57,17 +57,39 @@ class Project:
         return [block for path in model.files if path in self.files for block in self.files[path].all(kind)]
 
 
-def read_project(folder: Path, name: str | None = None, encoding: str | None = None) -> Project:
-    project = Project(name or "")
+@dataclass(frozen=True, slots=True)
+class Texts:
+    """A project's files, not yet parsed."""
+
+    folder: str
+    """As the user named it."""
+    folder_name: str
+    files: Mapping[str, str]
+
+
+def read_texts(folder: Path, encoding: str | None = None) -> Texts:
+    files = {}
     for path in _lookml_files(folder):
-        _read_file(project, path, path.relative_to(folder).as_posix(), encoding)
+        # A file that cannot even be decoded ends the import: without its text, no blind spot could stand for it.
+        if path.exists() and path.stat().st_size > MAX_FILE_BYTES:
+            raise HeadwaterError(
+                f"{path} is larger than {MAX_FILE_BYTES // 10**6} MB. Split it into several files."
+            )
+        files[path.relative_to(folder).as_posix()] = read_text(path, encoding)
+    return Texts(str(folder), folder.resolve().name, files)
+
+
+def parse_project(texts: Texts, name: str | None = None) -> Project:
+    project = Project(name or "")
+    for path, text in texts.files.items():
+        _parse_file(project, path, text)
     if broken := project.broken.get(_MANIFEST):
         raise HeadwaterError(
-            f"{folder / _MANIFEST}: {broken.problem.message} Nothing was imported, since the project's name "
+            f"{Path(texts.folder, _MANIFEST)}: {broken.problem.message} Nothing was imported, since the project's name "
             "and constants are in it."
         )
     manifest = project.files.get(_MANIFEST)
-    project.name = name or (manifest and manifest.text("project_name")) or folder.resolve().name
+    project.name = name or (manifest and manifest.text("project_name")) or texts.folder_name
     constants = {root: _constants(project, root) for root in {"", *map(_root, project.files)}}
     project.constants = constants[""]
     project.files = {
@@ -109,25 +131,19 @@ def _lookml_files(folder: Path) -> list[Path]:
     return paths
 
 
-def _read_file(project: Project, path: Path, name: str, encoding: str | None) -> None:
+def _parse_file(project: Project, name: str, text: str) -> None:
     # Imported here since lkml is an extra, and `headwater import --help` must work without it.
     from headwater.importers.lookml.parsing import parse_file
 
-    # A file that cannot even be decoded ends the import: without its text, no blind spot could stand for it.
-    if path.exists() and path.stat().st_size > MAX_FILE_BYTES:
-        raise HeadwaterError(
-            f"{path} is larger than {MAX_FILE_BYTES // 10**6} MB. Split it into several files."
-        )
-    text = read_text(path, encoding)
     try:
-        if path.suffix == ".lkml":
+        if name.endswith(".lkml"):
             project.files[name] = parse_file(text, name)
         else:
             project.dashboards[name] = parse_dashboards(text, name)
     except FileError as error:
         message = f"The file does not parse: {error}. Correct it, and import again."
         project.broken[name] = Unread(Place(name, error.line).problem(message), text)
-        if path.suffix == ".lkml":
+        if name.endswith(".lkml"):
             project.files[name] = _outline(text, name)
 
 

@@ -8,8 +8,10 @@ import typer
 from headwater.importers.context import ImportContext
 from headwater.importers.openlineage.importing import import_events
 from headwater.importers.options import Encoding
+from headwater.importers.steps import import_step
 from headwater.model.errors import HeadwaterError
 from headwater.model.wording import plural
+from headwater.remote.uploads import Files
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -38,7 +40,11 @@ async def openlineage(
     encoding: Encoding = None,
 ) -> None:
     """Store OpenLineage events. Their order makes no difference, nor does importing them again."""
-    files = [file for path in paths for file in _files(path)]
+    await import_event_files(context, [file for path in paths for file in _files(path)], encoding)
+
+
+@import_step
+async def import_event_files(context: ImportContext, files: Files, encoding: str | None) -> None:
     size = sum(file.stat().st_size for file in files)
     with context.progress("Importing") as show:
         counts = await import_events(

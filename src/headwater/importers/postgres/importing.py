@@ -1,7 +1,7 @@
 """Importing a PostgreSQL database: its lineage and, if asked, its rows as objects."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from headwater.importers.catalogs import store_catalog
@@ -18,7 +18,7 @@ from headwater.writing.lineage.recording import Recorded
 from headwater.writing.lineage.sql import OnProgress
 from headwater.writing.syncs.intake import OnRows
 from headwater.writing.syncs.running import Synced
-from headwater.writing.writer import Writer
+from headwater.writing.writer import Backend, Writer
 
 
 async def import_lineage(
@@ -42,14 +42,21 @@ async def define_objects(
     Call it after `import_lineage`. What a workspace or a mutation has defined is left as it is.
     """
     writer.viewer.require_admin("import a database")
+    unfit = await unfit_columns(url, keyed_tables(database)[0])
+    return await define_checked(writer, database, unfit, allow_drop=allow_drop)
+
+
+async def define_checked(
+    writer: Writer, database: SourceDatabase, unfit: Collection[tuple[str, str]], *, allow_drop: bool
+) -> DefinedObjects:
+    """Do what `define_objects` does, once the source has told which columns are `unfit` for their types."""
     tables, problems = keyed_tables(database)
-    unfit = await unfit_columns(url, tables)
     stored = await stored_definitions(writer, database.origin)
     workspace, unlinked = workspace_for(database, tables, stored.taken, unfit)
     defined = await define_beside(writer, workspace, stored, allow_drop=allow_drop)
     return DefinedObjects(defined, workspace.datasets, [*problems, *unlinked])
 
 
-async def sync_table(writer: Writer, url: str, table: DatasetSpec, on_rows: OnRows | None = None) -> Synced:
+async def sync_table(writer: Backend, url: str, table: DatasetSpec, on_rows: OnRows | None = None) -> Synced:
     """Load all the rows of a table into its dataset, as a snapshot."""
     return await sync_snapshot(writer, table, partial(table_batches, url), on_rows)

@@ -10,9 +10,11 @@ from headwater.formats.query_history.files import HistoryFormat
 from headwater.importers.context import ImportContext
 from headwater.importers.options import Encoding, Namespace
 from headwater.importers.queries.importing import import_queries
+from headwater.importers.steps import import_step
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.usage.usage import describe_period
 from headwater.model.wording import plural
+from headwater.remote.uploads import Files
 
 
 async def queries(
@@ -39,6 +41,20 @@ async def queries(
 ) -> None:
     """Count the reads in a query history, and store the lineage of its writes. No literal is kept."""
     check_dialect(dialect)
+    await import_history_files(context, paths, dialect, namespace, form, database, replace, encoding)
+
+
+@import_step
+async def import_history_files(
+    context: ImportContext,
+    paths: Files,
+    dialect: str | None,
+    namespace: str | None,
+    form: HistoryFormat | None,
+    database: str | None,
+    replace: bool,
+    encoding: str | None,
+) -> None:
     writer = await context.writer()
     with context.progress("Importing") as show:
         found = await import_queries(

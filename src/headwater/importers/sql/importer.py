@@ -1,5 +1,6 @@
 """`headwater import sql`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +9,10 @@ import typer
 from headwater.analysis.dialects import check_dialect
 from headwater.importers.context import ImportContext
 from headwater.importers.options import Encoding, Namespace
+from headwater.importers.steps import import_step
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
 from headwater.model.errors import HeadwaterError
+from headwater.model.lineage.sql import Script
 from headwater.model.wording import plural
 from headwater.sources.files import origin_of, read_scripts
 from headwater.writing.lineage.sql import import_sql
@@ -38,6 +41,13 @@ async def sql(
         script.origin: script for path in paths for script in read_scripts(path, dialect, origin, encoding)
     }
     folders = [origin or origin_of(path) for path in paths if path.is_dir()]
+    await import_scripts(context, list(scripts.values()), namespace or DEFAULT_NAMESPACE, folders)
+
+
+@import_step
+async def import_scripts(
+    context: ImportContext, scripts: Sequence[Script], namespace: str, folders: Sequence[str]
+) -> None:
     with context.progress("Analysing") as show:
 
         def on_progress(done: int, total: int) -> None:
@@ -45,11 +55,7 @@ async def sql(
             show(done, None if storing else total, plural(done, "statement") + ", storing" * storing)
 
         imported = await import_sql(
-            await context.writer(),
-            list(scripts.values()),
-            namespace or DEFAULT_NAMESPACE,
-            folders=folders,
-            on_progress=on_progress,
+            await context.writer(), scripts, namespace, folders=folders, on_progress=on_progress
         )
     problems = [problem for analysis in imported.analyses for problem in analysis.problems]
     context.show_recorded(plural(len(scripts), "file"), imported.recorded, problems)

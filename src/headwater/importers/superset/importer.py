@@ -14,7 +14,7 @@ from headwater.importers.options import Encoding
 from headwater.importers.superset.api import read_server
 from headwater.importers.superset.client import SupersetClient
 from headwater.importers.superset.exports import read_exports
-from headwater.importers.superset.importing import import_content
+from headwater.importers.superset.importing import import_superset_content
 from headwater.model.catalog.names import MAX_NAMESPACE_BYTES, check_name
 from headwater.model.errors import HeadwaterError
 
@@ -72,4 +72,4 @@ async def superset(
         raise HeadwaterError(
             "Give one address that starts with https:// or http://, or else only export files."
         )
-    await import_content(context, content, instance, namespace, connection, drop_missing)
+    await import_superset_content(context, content, instance, namespace, connection, drop_missing)

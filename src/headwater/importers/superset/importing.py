@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from headwater.importers.bi.storing import show_stored
 from headwater.importers.bi.warehouses import open_warehouses
 from headwater.importers.context import ImportContext
+from headwater.importers.steps import import_step
 from headwater.importers.superset.content import Content
 from headwater.importers.superset.lineage import report_of, sql_by_connection
 from headwater.importers.superset.names import by_mark, mark
@@ -16,7 +17,8 @@ from headwater.model.lineage.reports import Capture, Problem, Report
 from headwater.model.wording import listed, plural
 
 
-async def import_content(
+@import_step
+async def import_superset_content(
     context: ImportContext,
     content: Content,
     instance: str,

@@ -2,30 +2,30 @@
 
 from collections.abc import Collection
 
+from headwater.calls.reviews import review_through
 from headwater.model.access.viewers import OWNER
-from headwater.model.catalog.names import is_storable
 from headwater.model.review.results import Review
 from headwater.public.review.sides import Sides
 from headwater.reading.access.principals import viewer_as
-from headwater.reading.reader import Reader
+from headwater.remote.client import named_server
 from headwater.settings import Settings
 from headwater.store.db.database import open_database
+from headwater.writing.writer import Backend, Writer
 
 
-async def review_with(reader: Reader, sides: Sides) -> Review:
-    return sides.finish(await reader.reviews.of_change(sides.base, sides.head, sides.namespace))
+async def review_with(backend: Backend, sides: Sides, tags: Collection[str] = ()) -> tuple[Review, set[str]]:
+    """Return the review, and those of `tags` that some asset has."""
+    review, in_use = await review_through(backend, sides.base, sides.head, sides.namespace, tags)
+    return sides.finish(review), in_use
 
 
 async def review_in_store(
     sides: Sides, settings: Settings, principal: str | None, tags: Collection[str]
 ) -> tuple[Review, set[str]]:
-    """Open the store without upgrading it. Return the review, and those of `tags` that some asset has."""
+    """Do that through the server that HEADWATER_URL names, or else in the store, which is not upgraded for it."""
+    if server := named_server(principal=principal):
+        async with server.opened():
+            return await review_with(server, sides, tags)
     async with open_database(settings, as_it_is=True) as database:
         viewer = OWNER if principal is None else await viewer_as(database, principal)
-        async with Reader(database, viewer, settings) as reader:
-            in_use = {
-                tag
-                for tag in tags
-                if is_storable(tag) and await reader.assets.listed(1, None, tag=tag).page()
-            }
-            return await review_with(reader, sides), in_use
+        return await review_with(Writer(database, viewer, settings), sides, tags)

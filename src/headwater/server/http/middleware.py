@@ -23,6 +23,7 @@ _log = logging.getLogger("headwater")
 # An operation has the same limit, and gets this long to report it in GraphQL's own form.
 _GRACE_SECONDS = 1
 _UNWATCHED_SECONDS = 0.05
+_RESTART = "headwater.restart_clock"
 # An answer depends on who asks, so nothing in between may keep it.
 _DEFAULT_HEADERS = ((b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store"))
 
@@ -42,6 +43,11 @@ def middleware_for(settings: Settings) -> list[Middleware]:
     return [cors, *guards]
 
 
+def restart_clock(scope: Scope) -> None:
+    """Let a request's time limit count from now, for one that is making progress with a long upload."""
+    scope[_RESTART]()
+
+
 class RequestGuard:
     """Ends a request that is abandoned or has not begun to answer in time, and masks unexpected errors."""
 
@@ -54,6 +60,7 @@ class RequestGuard:
             return await self._app(scope, receive, send)
         timeout = asyncio.timeout(None)
         exchange = _Exchange(receive, send, timeout)
+        scope[_RESTART] = exchange.restart_clock
         try:
             async with timeout:
                 with exchange.watched(self._settings.request_seconds + _GRACE_SECONDS):
@@ -75,6 +82,7 @@ class RequestGuard:
                 response = failure_response(scope, UNEXPECTED, "INTERNAL_SERVER_ERROR", 500)
         finally:
             large_bodies.release(scope)
+            del scope[_RESTART]
         return await response(scope, receive, send)
 
 
@@ -96,8 +104,9 @@ class _Exchange:
 
     @contextmanager
     def watched(self, seconds: float) -> Iterator[None]:
+        self._seconds, self._deadline = seconds, self._loop.time() + seconds
         self._watcher: asyncio.TimerHandle | asyncio.Task[None] = self._loop.call_later(
-            _UNWATCHED_SECONDS, self._watch, self._loop.time() + seconds
+            _UNWATCHED_SECONDS, self._watch
         )
         try:
             yield
@@ -106,11 +115,18 @@ class _Exchange:
             # A cancelled task refers back to this, which would leave the whole request to the garbage collector.
             del self._watcher
 
-    def _watch(self, deadline: float) -> None:
-        if not self.answering and not self._timeout.expired():
-            self._timeout.reschedule(deadline)
+    def restart_clock(self) -> None:
+        self._deadline = self._loop.time() + self._seconds
+        self._set_timeout()
+
+    def _set_timeout(self) -> None:
+        if not (self.answering or self.abandoned or self._timeout.expired()):
+            self._timeout.reschedule(self._deadline)
+
+    def _watch(self) -> None:
+        self._set_timeout()
         if self._receiving:
-            self._watcher = self._loop.call_later(_UNWATCHED_SECONDS, self._watch, deadline)
+            self._watcher = self._loop.call_later(_UNWATCHED_SECONDS, self._watch)
         else:
             self._messages = asyncio.Queue(1)
             self._watcher = self._loop.create_task(self._listen(self._messages))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from headwater.model.catalog.names import last_word
 from headwater.model.passwords import name_without_password
+from headwater.store.catalog.assets import visible
 from headwater.store.db.database import Sql, Transaction
 
 # When the columns of the asset `a` were last seen to change. What a catalog changed counts from its own time.
@@ -25,7 +26,7 @@ class NewerColumn(NamedTuple):
 
 
 async def newer_than(
-    sql: Sql, namespace: str, names: Collection[str], at: datetime
+    sql: Sql, namespace: str, names: Collection[str], at: datetime, patterns: list[str] | None
 ) -> dict[str, list[NewerColumn]]:
     """Return the columns of those datasets that have changed since `at`, by the case-folded name that was given."""
     records = await sql.fetch(
@@ -34,8 +35,15 @@ async def newer_than(
         FROM unnest($2::text[], $3::text[]) n (name, last_word)
         JOIN asset asked ON asked.last_word = n.last_word AND folded(asked.name) = folded(n.name)
         JOIN asset a ON a.id = coalesce(asked.merged_into, asked.id) JOIN asset_column c ON c.asset_id = a.id
-        WHERE asked.kind = 'DATASET' AND asked.namespace = $1 AND {_SEEN_AT} > $4 ORDER BY c.position, c.id""",
-        *(name_without_password(namespace), listed := sorted(set(names)), list(map(last_word, listed)), at),
+        WHERE asked.kind = 'DATASET' AND asked.namespace = $1 AND {_SEEN_AT} > $4
+          AND {visible("$5")} AND {visible("$5", "asked")} ORDER BY c.position, c.id""",
+        *(
+            name_without_password(namespace),
+            listed := sorted(set(names)),
+            list(map(last_word, listed)),
+            at,
+            patterns,
+        ),
     )
     found = defaultdict(list)
     for name, *column in records:

@@ -8,6 +8,7 @@ from headwater.model.access.viewers import PrincipalType, Right
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, check_name
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.model.workspace.definitions import GrantSpec, GroupSpec, PrincipalSpec
+from headwater.remote.calls import served
 from headwater.store.access import tokens
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
@@ -63,18 +64,21 @@ async def join(tx: Transaction, group: str, names: Sequence[str]) -> None:
     await tokens.add_members(tx, (await _group(tx, group)).name, names)
 
 
+@served(writes=True)
 @retried
 async def define_principal(writer: Writer, name: str, principal_type: PrincipalType) -> None:
     async with _changing(writer, [name]) as tx:
         await save_type(tx, name, principal_type)
 
 
+@served(writes=True)
 @retried
 async def add_members(writer: Writer, group: str, names: Sequence[str]) -> None:
     async with _changing(writer, names) as tx:
         await join(tx, group, names)
 
 
+@served(writes=True)
 @retried
 async def remove_members(writer: Writer, group: str, names: Sequence[str]) -> None:
     async with _changing(writer, names) as tx:
@@ -87,6 +91,7 @@ async def remove_members(writer: Writer, group: str, names: Sequence[str]) -> No
             await _save(tx, definition, spec.model_copy(update={"members": kept}))
 
 
+@served(writes=True)
 @retried
 async def create_group(writer: Writer, name: str) -> None:
     async with _changing(writer, [name]) as tx:
@@ -95,6 +100,7 @@ async def create_group(writer: Writer, name: str) -> None:
         await _save(tx, Definition("groups", DEFAULT_NAMESPACE, name, None, None), GroupSpec(name=name))
 
 
+@served(writes=True)
 @retried
 async def delete_group(writer: Writer, name: str) -> None:
     async with _changing(writer, []) as tx:
@@ -103,6 +109,7 @@ async def delete_group(writer: Writer, name: str) -> None:
         await definitions.delete(tx, definition)
 
 
+@served(writes=True)
 async def set_grants(
     writer: Writer, group: str, right: Right, subject: str, patterns: Sequence[str], *, held: bool
 ) -> None:
@@ -121,6 +128,7 @@ async def set_grants(
     await _change_group(writer, group, patterns, change)
 
 
+@served(writes=True)
 async def set_clearances(writer: Writer, group: str, markings: Sequence[str], *, held: bool) -> None:
     """Give a group clearances for the markings, or take them away where `held` is false."""
 

@@ -7,6 +7,7 @@ from headwater.model.access.tokens import SHARED_LINK_LIFE, NewToken, Token, dig
 from headwater.model.access.viewers import PrincipalType, SharedObject
 from headwater.model.catalog.names import check_name
 from headwater.model.errors import ForbiddenError, HeadwaterError, NotFoundError
+from headwater.remote.calls import served
 from headwater.store.access import tokens
 from headwater.store.db import locks
 from headwater.store.db.database import Transaction
@@ -15,6 +16,7 @@ from headwater.writing.objects.edits import editable_object
 from headwater.writing.writer import Writer, retried
 
 
+@served(writes=True)
 @retried
 async def create_token(
     writer: Writer,
@@ -38,6 +40,7 @@ async def create_token(
         return await _add(tx, writer, principal, admin, description, expires_at)
 
 
+@served(writes=True)
 @retried
 async def share_object(
     writer: Writer,
@@ -72,6 +75,7 @@ async def _add(
     return NewToken(token, secret)
 
 
+@served(writes=True)
 @retried
 async def revoke_tokens(
     writer: Writer, *, token_id: int | None = None, secret: str | None = None, principal: str | None = None

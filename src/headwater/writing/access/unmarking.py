@@ -2,6 +2,7 @@
 
 from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import NotFoundError, suggest
+from headwater.remote.calls import served
 from headwater.store.access import markings
 from headwater.store.catalog import assets, columns
 from headwater.store.db import locks
@@ -9,6 +10,7 @@ from headwater.writing.access.markings import refresh_markings
 from headwater.writing.writer import Writer, retried
 
 
+@served(writes=True)
 @retried
 async def unmark(
     writer: Writer,

@@ -7,6 +7,7 @@ from headwater.model.history.erasures import ErasedRows, Erasure
 from headwater.model.objects.ontology import ObjectType
 from headwater.model.syncs.diffs import Comparison, RowCounts, pairing_columns
 from headwater.model.syncs.removals import is_mass_removal
+from headwater.remote.calls import served
 from headwater.store.db import locks
 from headwater.store.db.attempts import MAX_OUTDATED, outdated
 from headwater.store.db.database import Transaction
@@ -34,6 +35,7 @@ class _Plan:
     report: Erasure
 
 
+@served(writes=True)
 @retried
 async def erase_object(writer: Writer, type_name: str, key: str, *, dry_run: bool = False) -> Erasure:
     """Erase all that is stored under a key, whether or not an object has it. A dry run only reads."""

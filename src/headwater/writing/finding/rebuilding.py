@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.notices import notify
+from headwater.remote.calls import served
 from headwater.store.db import locks
 from headwater.store.db.database import READ_ONLY
 from headwater.store.finding import index
@@ -26,6 +27,7 @@ class Reindexed:
     """How many entries were missing, wrong or left over. It is 0 unless the index was damaged."""
 
 
+@served(writes=True)
 async def reindex(writer: Writer, type_name: str | None = None) -> list[Reindexed]:
     """Rebuild the index of one object type, or of all. Each type has a transaction of its own."""
     writer.viewer.require_admin("rebuild the index")

@@ -4,21 +4,24 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from headwater.model.access.viewers import Named, Right, Viewer
 from headwater.model.catalog.column_renames import renamed_in_place
 from headwater.model.catalog.names import AssetKind, AssetName, check_asset_name
+from headwater.model.errors import ForbiddenError
 from headwater.model.lineage.reports import Capture, Report
 from headwater.model.lineage.sql import CompiledSql
 from headwater.model.records import PRESENT, Column
 from headwater.model.trust.checks import Build
 from headwater.store.catalog import asset_writes, catalog_times, columns, former_names
 from headwater.store.db import locks
-from headwater.store.db.database import Transaction
+from headwater.store.db.database import Sql, Transaction
 from headwater.store.lineage import imported
 from headwater.store.provenance import writers
 from headwater.writing.access.markings import refresh_markings
 from headwater.writing.lineage.reanalysis import analyze_again
 from headwater.writing.lineage.recording import Recorded, record
 from headwater.writing.lineage.retractions import check_retraction
+from headwater.writing.lineage.stored_scripts import may_replace_scripts
 from headwater.writing.trust.checks import record_builds
 from headwater.writing.writer import Writer, retried
 
@@ -46,19 +49,34 @@ async def store_inventory(
     """
     async with writer.database.transaction() as tx:
         at = await locks.lock_graph(tx)
+        await require_inventory(tx, writer.viewer, report.origin)
         renames = await _marked_renames(tx, report) if renames_in_place else []
         looked_at = await catalog_times.latest(tx, await _by_id(tx, seen_at)) if seen_at else {}
         recorded = await record_inventory(tx, writer, report, retract=retract, drop=drop, compiled=compiled)
         await writers.describe_origin(
             tx, report.origin, dialect, [recorded.assets[name].id for name in unrepeatable]
         )
-        await record_builds(tx, builds)
+        await record_builds(tx, builds, writer.viewer)
         if seen_at:
             await catalog_times.save(tx, await _by_id(tx, seen_at) | looked_at, await locks.lock_graph(tx))
         for column, name in renames:
             await former_names.add(tx, column.asset_id, column.name, name, at)
         await refresh_markings(tx, {column.asset_id for column, _ in renames})
         return recorded
+
+
+async def require_inventory(sql: Sql, viewer: Viewer, origin: str) -> None:
+    """Raise ForbiddenError unless the viewer may view and write all that an origin has listed or declared."""
+    if viewer.admin:
+        return
+    names = list(await imported.facts(sql, origin))
+    listed: list[Named] = [*names, *(await asset_writes.find(sql, names)).values()]
+    is_granted = all(viewer.sees(asset) and viewer.may(Right.WRITE, asset) for asset in listed)
+    if not (is_granted and await may_replace_scripts(sql, viewer, [origin])):
+        raise ForbiddenError(
+            "An earlier import under that name has listed an asset on which you lack the `view` or the `write` grant. "
+            "Use another --origin, or ask an administrator."
+        )
 
 
 async def _by_id(tx: Transaction, times: Mapping[AssetName, datetime]) -> dict[int, datetime]:

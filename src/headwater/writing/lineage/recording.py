@@ -40,6 +40,10 @@ class Recorded:
     warnings: list[str] = field(default_factory=list)
     """What the user must not miss, such as that most of an origin's lineage was retracted."""
 
+    def counts(self) -> "Recorded":
+        """A copy with only the numbers and the warnings. The assets may hold what a caller must not see."""
+        return replace(self, assets={}, reshaped=set())
+
     def describe(self, what: str, problems: int) -> str:
         """Say what importing `what` changed, in words that follow "Imported"."""
         return (

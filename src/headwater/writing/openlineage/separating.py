@@ -9,6 +9,7 @@ from headwater.model.errors import ForbiddenError, HeadwaterError, NotFoundError
 from headwater.model.lineage.reports import Problem
 from headwater.model.records import Asset
 from headwater.model.workspace.definitions import SECTION_OF
+from headwater.remote.calls import served
 from headwater.settings import Settings
 from headwater.store.access import markings
 from headwater.store.catalog import aliases, asset_writes, curation, separations
@@ -30,6 +31,7 @@ _SEPARATED = Problem(
 )
 
 
+@served(writes=True)
 @retried
 async def separate_name(writer: Writer, name: AssetName) -> Asset:
     """Make one of a dataset's names a dataset of its own, and return that. No event joins them again."""

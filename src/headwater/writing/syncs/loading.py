@@ -15,6 +15,7 @@ from headwater.model.syncs.sync_cursors import SyncCursor
 from headwater.model.syncs.tables import Batch, ReadOptions
 from headwater.model.workspace.definitions import DatasetSpec
 from headwater.notices import collecting_notices
+from headwater.sources.files import in_thread
 from headwater.sources.spooling import spooled
 from headwater.store.catalog import asset_writes, column_writes, columns
 from headwater.store.db import locks
@@ -225,6 +226,11 @@ def _brings_nothing(sync_input: SyncInput, plan: SyncPlan, intake: Intake) -> bo
         return before == now
     # Other settings are no reason to append the same rows twice. What a cursor appends is always new.
     return not sync_input.next_cursor and before.split()[0] == now.split()[0]
+
+
+async def snapshot_plan(tx: Transaction, dataset: Asset) -> SyncPlan:
+    """The plan that a snapshot of pushed rows would have now."""
+    return (await _plan(tx, dataset, SyncType.SNAPSHOT, SyncInput(lambda _: in_thread(iter(())))))[0]
 
 
 async def _plan(

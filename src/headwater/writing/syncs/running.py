@@ -1,7 +1,7 @@
 """Starting a sync, and recording how it ended."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -72,7 +72,8 @@ async def sync_rows(
     allow_removal: bool = False,
 ) -> Synced:
     """Sync these records into a dataset, which is created if it does not exist."""
-    rows = records if isinstance(records, Sequence) else list(records)
+    # A sync may read its rows more than once.
+    rows = list(records) if isinstance(records, Iterator) else records
     sync_input = SyncInput(
         lambda plan: in_thread(batch_records(rows, plan.expected)),
         always_new=True,
@@ -96,6 +97,23 @@ async def sync_file(
 ) -> Synced:
     """Sync a file on this machine into a dataset, which is created if it does not exist. For administrators."""
     writer.viewer.require_admin("sync a file of the server's machine")
+    return await sync_callers_file(
+        writer, name, namespace, path, sync_type, on_rows, encoding=encoding, allow_removal=allow_removal
+    )
+
+
+async def sync_callers_file(
+    writer: Writer,
+    name: str,
+    namespace: str | None,
+    path: Path,
+    sync_type: SyncType | None,
+    on_rows: OnRows | None,
+    *,
+    encoding: str | None,
+    allow_removal: bool,
+) -> Synced:
+    """Do what `sync_file` does for any caller, with a file that is known to be theirs."""
     if not path.exists() or path.is_dir():
         raise NotFoundError(f"There is no file {path}. Check its path.")
     dataset = await dataset_to_sync(writer, name, namespace, create=True)
@@ -126,8 +144,9 @@ async def sync_source(
     encoding: str | None = None,
     trigger: SyncTrigger = SyncTrigger.SOURCE,
     allow_removal: bool = False,
+    copy: Path | None = None,
 ) -> Synced:
-    """Sync a dataset from the source that its definition names."""
+    """Sync a dataset from the source that its definition names, or from a `copy` of its file."""
     dataset = await dataset_to_sync(writer, name, namespace, create=False)
     async with writer.database.transaction() as tx:
         spec = await definitions.dataset(tx, dataset.id)
@@ -136,6 +155,8 @@ async def sync_source(
                 f"Dataset {name!r} has no source. Name a file, or define it with `file`, `table`, `path` or `source`."
             )
         credential = (await definitions.credentials(tx)).get(spec.credential or "")
+    if copy and spec.file:
+        spec = spec.model_copy(update={"file": str(copy)})
     if source_digest is None:
         # The sync itself records a file that cannot be read.
         with suppress(DataError):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from headwater.model.access.viewers import Viewer
+from headwater.model.access.viewers import Right, Viewer
 from headwater.model.catalog.names import AssetKind, AssetName, check_name
 from headwater.model.errors import HeadwaterError
 from headwater.model.lineage.reports import Report
@@ -64,11 +64,13 @@ def _listed(reports: Sequence[Report], stored: Mapping[AssetName, Asset]) -> Ite
                 )
 
 
-async def record_builds(tx: Transaction, builds: Sequence[Build]) -> None:
-    """Store builds as runs of their pipelines. The caller is an administrator, and holds the graph lock."""
+async def record_builds(tx: Transaction, builds: Sequence[Build], viewer: Viewer) -> None:
+    """Store builds as runs of their pipelines. The caller holds the graph lock."""
     if builds:
         names = [name for build in builds for name in (build.pipeline, *build.datasets)]
         stored = await asset_writes.ensure(tx, names)
+        for asset in stored.values():
+            viewer.require(Right.WRITE, asset)
         await asset_writes.revive(tx, {stored[build.pipeline].id for build in builds})
         await check_writes.add_builds(
             tx,

@@ -8,6 +8,7 @@ from headwater.model.catalog.names import is_storable
 from headwater.model.errors import HeadwaterError, NotFoundError
 from headwater.model.webhooks.deliveries import Delivery, Outcome, Webhook, retry_delay, webhook_named
 from headwater.model.webhooks.messages import TEST, trial_message
+from headwater.remote.calls import served
 from headwater.sources.webhooks.posting import post
 from headwater.store.webhooks import deliveries, webhooks
 from headwater.writing.writer import Writer, retried
@@ -26,6 +27,7 @@ async def send_next(writer: Writer, webhook_id: int) -> Delivery | None:
     return await _attempt(writer, webhook, leased) if webhook and leased else None
 
 
+@served(writes=True)
 async def send_test(writer: Writer, name: str) -> Delivery:
     """Send a test message from this process, once, and return its delivery."""
     writer.viewer.require_admin("test a webhook")
@@ -39,6 +41,7 @@ async def send_test(writer: Writer, name: str) -> Delivery:
     return await _attempt(writer, webhook, leased)
 
 
+@served(writes=True)
 @retried
 async def send_again(writer: Writer, message_id: str) -> Delivery:
     """Queue a delivery that has ended, with the same id and body, for a server to send."""

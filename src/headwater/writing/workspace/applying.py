@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,25 +12,22 @@ from headwater.formats.workspace import parse_workspace
 from headwater.model.catalog.names import AssetName
 from headwater.model.errors import DataError, HeadwaterError
 from headwater.model.imports.outcomes import ImportOutcome
-from headwater.model.lineage.graphs import components
 from headwater.model.lineage.sql import Script
-from headwater.model.records import PRESENT
 from headwater.model.workspace.definitions import DatasetSpec, Workspace
+from headwater.model.workspace.import_specs import ImportSpec
 from headwater.model.workspace.issues import DefinitionError, DefinitionIssue, refuse
 from headwater.sources.files import origin_of, peek_columns, read_scripts
-from headwater.store.catalog import asset_writes, columns
-from headwater.store.db.database import Sql
-from headwater.store.lineage import origins
-from headwater.store.syncs import sync_state
-from headwater.store.workspace import definitions
-from headwater.writing.imports.pending import pending_imports
-from headwater.writing.imports.running import Execute, run_imports
 from headwater.writing.syncs.intake import OnRows
-from headwater.writing.syncs.running import Synced, sync_source
+from headwater.writing.syncs.running import Synced
 from headwater.writing.syncs.sourcing import source_digest
-from headwater.writing.workspace.define import Defined, Files, define
+from headwater.writing.workspace.define import Defined, Files
 from headwater.writing.workspace.object_types import columns_read
-from headwater.writing.writer import Writer
+from headwater.writing.workspace.steps import define_at, due_syncs, require_applying, stored_columns, sync_due
+from headwater.writing.workspace.steps import inputs_first as inputs_first
+from headwater.writing.writer import Backend
+
+RunImports = Callable[[Sequence[ImportSpec], Sequence[str]], Awaitable[Sequence[ImportOutcome]]]
+"""Runs those of a workspace's imports that are pending. It is also given the names of those that have changed."""
 
 _NAME_ENCODING = "Save it as UTF-8, or name its encoding in the `sql` entry's `encoding` or with --encoding."
 
@@ -43,11 +40,9 @@ class PendingSync:
     """Its definition, with the caller's encoding if it names none."""
     source_digest: str
 
-    async def sync(self, writer: Writer, on_rows: OnRows | None = None) -> Synced:
-        name, namespace, digest = self.spec.name, self.spec.namespace, self.source_digest
-        return await sync_source(
-            writer, name, namespace, None, on_rows, source_digest=digest, encoding=self.spec.read.encoding
-        )
+    async def sync(self, writer: Backend, on_rows: OnRows | None = None) -> Synced:
+        files = [Path(self.spec.file)] if self.spec.file else []
+        return await sync_due(writer, self.spec, self.source_digest, files, on_rows)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,21 +57,20 @@ class Applied:
 
 
 async def apply_definitions(
-    writer: Writer,
+    writer: Backend,
     path: Path,
     *,
     allow_drop: bool = False,
     encoding: str | None = None,
     drop_flag: str = "--allow-drop",
-    execute: Execute | None = None,
-    on_import: Callable[[ImportOutcome], None] = lambda outcome: None,
+    run_imports: RunImports | None = None,
 ) -> Applied:
     """Store a workspace file's definitions, run its pending imports, and find the syncs that are then due.
 
-    Imports only run where there is a way to `execute` them.
+    Imports only run where there is a way to `run_imports`. Through a server, the files are still read here.
     `encoding` holds for the workspace file, and for each file in it that names none. It is not stored.
     """
-    writer.viewer.require_admin("apply a workspace")
+    await require_applying(writer)
     workspace, file = parse_workspace(read_text(path, encoding), str(path))
     workspace = _with_full_paths(workspace, path.resolve().parent)
     as_read = _with_encoding(workspace, encoding) if encoding else workspace
@@ -84,26 +78,22 @@ async def apply_definitions(
 
     async def store(origin: str) -> Defined:
         files = await asyncio.to_thread(_read_files, as_read, path, await _known_columns(writer, workspace))
-        return await define(
-            writer, workspace, origin=origin, files=files, allow_drop=allow_drop, drop_flag=drop_flag
-        )
+        return await define_at(writer, workspace, origin, True, files, allow_drop, drop_flag)
 
     async def run_pending(defined: Defined) -> None:
         changed = [name for section, _, name in (*defined.added, *defined.changed) if section == "imports"]
-        if execute and (names := await pending_imports(writer, workspace.imports, changed)):
-            async for outcome in run_imports(writer, names, execute):
-                outcomes.append(outcome)
-                on_import(outcome)
+        if run_imports and workspace.imports:
+            outcomes.extend(await run_imports(workspace.imports, changed))
 
     origin, first = workspace.name or origin_of(path), None
     try:
         try:
             defined = await store(origin)
         except DefinitionError as error:
-            if not (execute and workspace.imports and all(issue.lacks_lineage for issue in error.issues)):
+            if not (run_imports and workspace.imports and all(issue.lacks_lineage for issue in error.issues)):
                 raise
             # Other definitions name what only the imports can bring, so those go first.
-            first = await define(writer, Workspace(imports=workspace.imports), origin=origin, is_whole=False)
+            first = await define_at(writer, Workspace(imports=workspace.imports), origin, False, Files())
             await run_pending(first)
             defined = await store(origin)
             defined.added += first.added
@@ -148,14 +138,8 @@ def _with_encoding(workspace: Workspace, encoding: str) -> Workspace:
     return workspace.model_copy(update={"datasets": datasets, "sql": sql})
 
 
-async def _known_columns(writer: Writer, workspace: Workspace) -> dict[AssetName, list[str]]:
-    async with writer.database.transaction() as tx:
-        found = await asset_writes.find(tx, [spec.identity for spec in workspace.datasets])
-        stored = await columns.of_assets(tx, [asset.id for asset in found.values()], PRESENT)
-    return {
-        name: [column.name for column in dataset_columns]
-        for name, dataset_columns in zip(found, stored, strict=True)
-    }
+async def _known_columns(backend: Backend, workspace: Workspace) -> dict[AssetName, list[str]]:
+    return dict(await stored_columns(backend, [spec.identity for spec in workspace.datasets]))
 
 
 def _named_columns(workspace: Workspace, dataset: DatasetSpec) -> Iterator[str]:
@@ -215,25 +199,10 @@ def _read_files(workspace: Workspace, file: Path, known: Mapping[AssetName, list
     return Files(scripts, headers)
 
 
-async def _pending_syncs(writer: Writer, workspace: Workspace) -> list[PendingSync]:
+async def _pending_syncs(backend: Backend, workspace: Workspace) -> list[PendingSync]:
     """The syncs of the datasets that were never synced or whose source has changed, inputs first."""
     sourced = [spec for spec in workspace.datasets if spec.has_source]
-    due: dict[int, PendingSync] = {}
-    async with writer.database.transaction() as tx:
-        credentials = await definitions.credentials(tx)
-    digests = [await source_digest(spec, credentials.get(spec.credential or "")) for spec in sourced]
-    async with writer.database.transaction() as tx:
-        found = await asset_writes.find(tx, [spec.identity for spec in sourced])
-        for spec, current in zip(sourced, digests, strict=True):
-            state = await sync_state.load(tx, found[spec.identity].id)
-            if state is None or state.source_digest != current:
-                due[found[spec.identity].id] = PendingSync(spec, current)
-        return [due[dataset_id] for dataset_id in await inputs_first(tx, due)]
-
-
-async def inputs_first(sql: Sql, dataset_ids: Collection[int]) -> list[int]:
-    """Order datasets for syncing, inputs first, so that each version finds those that it was made from."""
-    starts = [(dataset_id, 0) for dataset_id in dataset_ids]
-    ancestry = await origins.dataset_ancestry(sql, starts, PRESENT)
-    order = components(starts, {node: step.sources for node, step in ancestry.items()})
-    return [dataset_id for component in order for dataset_id, _ in component if dataset_id in dataset_ids]
+    digests = [await source_digest(spec, None) if spec.file else None for spec in sourced]
+    return [
+        PendingSync(sourced[place], digest) for place, digest in await due_syncs(backend, sourced, digests)
+    ]

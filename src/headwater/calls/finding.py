@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from headwater.calls.asking import ask, ask_for_field, no_such_type
 from headwater.model.errors import DataError, HeadwaterError, suggest
 from headwater.model.finding.questions import Operator
 from headwater.model.json_values import to_json_value
 from headwater.model.syncs.tables import Json
-from headwater.public.asking import ask_for_field, no_such_type
+from headwater.remote.calls import served
 from headwater.writing.writer import Writer
 
 _AT_ONCE = 10_000
+_PROPERTIES = "query($type: String!) { objectType(name: $type) { properties { name dataType markings } } }"
 _PAGE = """totalCount @include(if: $count) pageInfo { hasNextPage endCursor }
   nodes { objectType { name } key title properties }"""
 _SEARCH = f"""query($search: String!, $type: [String!], $first: Int!, $after: String, $count: Boolean!) {{
@@ -42,6 +44,7 @@ class FoundObjects:
     """How many match in all. It is more than there are `objects` only where a limit was given."""
 
 
+@served()
 async def find_objects(
     writer: Writer,
     type_name: str | None,
@@ -76,6 +79,14 @@ async def find_objects(
         if is_last or not page["pageInfo"]["hasNextPage"]:
             return FoundObjects(tuple(found), page.get("totalCount", len(found)))
         after = page["pageInfo"]["endCursor"]
+
+
+@served()
+async def property_types(writer: Writer, type_name: str) -> dict[str, str]:
+    """By name, the types of the properties that the caller is cleared for. CSV has headings also without objects."""
+    data = await ask(writer, _PROPERTIES, type=type_name)
+    properties = data["objectType"]["properties"]
+    return {prop["name"]: prop["dataType"] for prop in properties if writer.viewer.cleared(prop["markings"])}
 
 
 def conditions_of(where: Mapping[str, Any]) -> list[dict[str, Json]]:

@@ -1,7 +1,8 @@
 """Loading an object's history, for `headwater history` and `Store.history`."""
 
+from headwater.calls.asking import ask_about_object, no_such_object
 from headwater.model.syncs.tables import Json
-from headwater.public.asking import ask_about_object, no_such_object
+from headwater.remote.calls import served
 from headwater.writing.writer import Writer
 
 SOURCE_FRAGMENTS = """
@@ -40,6 +41,7 @@ query History(
 _PAGE_SIZE = 1000
 
 
+@served()
 async def load_history(
     writer: Writer,
     type_name: str,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from headwater.isolation import is_isolating
 from headwater.model.errors import (
     ForbiddenError,
     HeadwaterError,
@@ -13,19 +14,28 @@ from headwater.model.errors import (
     suggest,
 )
 from headwater.model.syncs.tables import Json
+from headwater.reading.reader import Reader
 from headwater.writing.writer import Writer
 
-# These limits protect a server from its clients. A command has only its user to serve.
-_UNLIMITED = {"max_page_size": 10**9, "max_response_objects": 10**9, "request_seconds": 86_400}
+# A command asks for whole lists, and at a server `command_seconds` bounds its time.
+_WHOLE = {"max_page_size": 10**9, "request_seconds": 86_400}
+# This limit protects a server's memory from its clients. A command has only its user to serve.
+_ANY_SIZE = {"max_response_objects": 10**9}
 _TYPE = "query($type: String!) { objectType(name: $type) { name } }"
 _TYPES = "{ objectTypes(first: 10000) { nodes { name } } }"
+
+
+def reader_of(writer: Writer) -> Reader:
+    """A Reader with the writer's rights, to use in `async with`."""
+    return Reader(writer.database, writer.viewer, writer.settings)
 
 
 async def ask(writer: Writer, document: str, **variables: Json) -> Json:
     """Run a GraphQL query with the limits on size and time lifted. Return its data, or raise its first error."""
     from headwater.api.engine.execution import Request, data_of, execute
 
-    unlimited = replace(writer, settings=writer.settings.model_copy(update=_UNLIMITED))
+    lifted = _WHOLE if is_isolating() and not writer.viewer.admin else _WHOLE | _ANY_SIZE
+    unlimited = replace(writer, settings=writer.settings.model_copy(update=lifted))
     return data_of(await execute(unlimited, Request(document, variables)))
 
 

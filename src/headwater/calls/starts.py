@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from headwater.cli.reports import ask, printable
-from headwater.cli.running import err
+from headwater.calls.asking import ask
 from headwater.model.errors import NotFoundError, suggest
 from headwater.model.syncs.tables import Json
+from headwater.model.wording import printable
+from headwater.notices import notify
 from headwater.writing.writer import Writer
 
 _START = """
@@ -16,8 +17,22 @@ query Start($name: String!, $namespace: String, $column: String!, $whole: Boolea
     columns @skip(if: $whole) { name }
   }
 }"""
+_MEANT = """
+query Meant($name: String!, $namespace: String) {
+  dataset(name: $name, namespace: $namespace) { id }
+  findDataset(name: $name, namespace: $namespace) { name namespace }
+}"""
 _SIMILAR = """
 query Similar($name: String!) { search(text: $name, kinds: [DATASET], first: 1) { nodes { kind namespace name } } }"""
+
+
+async def full_name(writer: Writer, name: str, namespace: str | None) -> tuple[str, str | None]:
+    """The name and namespace of the only dataset whose name ends in `name`, unless one has exactly that name."""
+    data = await ask(writer, _MEANT, name=name, namespace=namespace)
+    if data["dataset"] or not (meant := data["findDataset"]):
+        return name, namespace
+    notify(printable(f"{name!r} is taken to mean {meant['name']}."))
+    return meant["name"], meant["namespace"]
 
 
 async def find_start(
@@ -27,6 +42,7 @@ async def find_start(
 
     Returns the dataset, with the column's name under `column`, and the id of the column, or else of the dataset.
     """
+    name, namespace = await full_name(writer, name, namespace)
     data = await ask(
         writer, _START, name=name, namespace=namespace, column=column or "", whole=column is None
     )
@@ -45,7 +61,7 @@ async def find_start(
         if (holder := struct_holding(column, names)) is None:
             raise NotFoundError(f"Dataset {name!r} has no column {column!r}. {suggest(column, names)}")
         note = f"Lineage does not tell a struct's fields apart, so this is the answer for all of {holder!r}."
-        err.print(printable(note), style="yellow")
+        notify(printable(note))
         return await find_start(writer, name, holder, namespace)
     return dataset | {"column": found and found["name"]}, (found or dataset)["id"]
 

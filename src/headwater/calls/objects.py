@@ -2,11 +2,9 @@
 
 from datetime import datetime
 
-from headwater.model.errors import NotFoundError
-from headwater.model.syncs.tables import Json
-from headwater.public.asking import ask_about_object, no_such_object
-from headwater.public.history import SOURCE_FRAGMENTS
-from headwater.public.object_results import (
+from headwater.calls.asking import ask_about_object, no_such_object
+from headwater.calls.history import SOURCE_FRAGMENTS
+from headwater.calls.object_results import (
     ChangeCause,
     LosingValue,
     ObjectExplanation,
@@ -15,6 +13,9 @@ from headwater.public.object_results import (
     ValueChange,
     ValueSource,
 )
+from headwater.model.errors import NotFoundError
+from headwater.model.syncs.tables import Json
+from headwater.remote.calls import served
 from headwater.writing.writer import Writer
 
 _LINEAGE = """
@@ -37,6 +38,7 @@ _KNOWN = (
 )
 
 
+@served()
 async def explain_object(writer: Writer, type_name: str, key: str, at: datetime | None) -> ObjectExplanation:
     document = (_THEN if at else _NOW) + _LINEAGE + SOURCE_FRAGMENTS
     found = await ask_about_object(writer, document, type_name, key, at=at and at.isoformat())
