@@ -95,6 +95,11 @@ def _root(name: str, description: str, parts: tuple[type, ...]) -> Any:
 
 @cache
 def build_schema() -> strawberry.Schema:
+    return new_schema()
+
+
+def new_schema() -> strawberry.Schema:
+    """A schema that shares none of its GraphQL types with another."""
     return strawberry.Schema(
         query=_root(
             "Query",

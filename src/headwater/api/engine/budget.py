@@ -13,6 +13,8 @@ _STRETCH_SECONDS = 0.05
 _PAUSE_SECONDS = 0.004
 # Each resolver that waits takes about a kilobyte, and aliases could start millions.
 MAX_WAITING_RESOLVERS = 20_000
+# The lookups of `_entities` all wait at once, so that they make one batch.
+MAX_REPRESENTATIONS = MAX_WAITING_RESOLVERS
 
 
 def too_slow(settings: Settings) -> LimitError:
@@ -52,6 +54,7 @@ class Budget:
         self._size = size or ResponseSize()
         self._size_before = self._size.bytes
         self._memory = settings.working_bytes
+        self._representations = 0
         self.waiting_resolvers = 0
         self._room: tuple[asyncio.Lock, asyncio.Event] | None = None
         self.began = start = monotonic()
@@ -110,6 +113,17 @@ class Budget:
                 LimitError(
                     f"Building the response would take more than {self._settings.working_bytes:,} bytes of memory. "
                     "Ask for fewer fields, use large arguments less often, or raise HEADWATER_MAX_RESPONSE_BYTES."
+                )
+            )
+
+    def spend_representations(self, count: int) -> None:
+        """Count what a gateway asks `_entities` for, under all aliases. Past the limit, it ends as with `spend`."""
+        self._representations += count
+        if self._representations > MAX_REPRESENTATIONS:
+            raise self._exceed(
+                LimitError(
+                    f"The operation has more than {MAX_REPRESENTATIONS:,} representations. "
+                    "Ask for a shorter page of the list that refers to them."
                 )
             )
 

@@ -84,6 +84,7 @@ class Documents:
             document = _parse(source)
         except LimitError as error:
             raise RequestError(error.code, GraphQLError(str(error))) from None
+        self._check_operation_types(document)
         if errors := graphql.validate(self._schema, document):
             if errors[-1].message == "Validation aborted.":
                 message = "The query repeats too many fields or fragments to be checked. Ask for each once."
@@ -93,6 +94,15 @@ class Documents:
         if len(query) <= _CACHED_LENGTH:
             self._valid.put(source, checked, len(query))
         return checked
+
+    def _check_operation_types(self, document: DocumentNode) -> None:
+        """Refuse a type of operation that the schema lacks. Validation would too, without saying where to send it."""
+        for node in document.definitions:
+            if isinstance(node, ast.OperationDefinitionNode) and not self._schema.get_root_type(
+                node.operation
+            ):
+                message = f"This endpoint only answers queries. Send a {node.operation.value} to /graphql."
+                raise RequestError("GRAPHQL_VALIDATION_FAILED", GraphQLError(message, node))
 
 
 def _parse(source: _Source) -> DocumentNode:

@@ -17,6 +17,7 @@ from headwater.api.engine.documents import Checked, Documents, formatted
 from headwater.api.engine.documents import RequestError as RequestError
 from headwater.api.engine.executor import Executor
 from headwater.api.engine.sizes import has_more_values
+from headwater.api.federation.subgraph import build_subgraph
 from headwater.api.schema import build_schema
 from headwater.isolation import Packed
 from headwater.model.errors import UNEXPECTED, HeadwaterError, LimitError, QueryError
@@ -38,37 +39,45 @@ class Request:
     query: str
     variables: Mapping[str, Json] | Packed | None = None
     operation_name: str | None = None
+    federated: bool = False
+    """Whether it is for the Federation subgraph's schema."""
 
     async def unpacked_variables(self) -> dict[str, Json]:
         given = self.variables
         return dict(await given.unpack() if isinstance(given, Packed) else given or {})
 
 
-def _schema() -> graphql.GraphQLSchema:
-    return build_schema()._schema
+def _schema(federated: bool = False) -> graphql.GraphQLSchema:
+    return build_subgraph() if federated else build_schema()._schema
+
+
+def _documents(federated: bool = False) -> Documents:
+    return _documents_of(_schema(federated))
 
 
 @cache
-def _documents() -> Documents:
-    return Documents(_schema())
+def _documents_of(schema: graphql.GraphQLSchema) -> Documents:
+    """Each schema has its own, since whether a text is valid, and its plans, depend on the schema."""
+    return Documents(schema)
 
 
 def prepare(request: Request, settings: Settings) -> tuple[DocumentNode, OperationType]:
     """Return a request's valid document, and the type of the operation that would run. Raises RequestError."""
-    document = _documents().check(request.query, settings).document
+    document = _documents(request.federated).check(request.query, settings).document
     return document, _type_of(document, request)
 
 
 async def prepared(request: Request, settings: Settings) -> tuple[DocumentNode, OperationType]:
     """Do what `prepare` does, off the event loop where there is much to check."""
-    document = (await _checked(request.query, settings)).document
+    document = (await _checked(request, settings)).document
     return document, _type_of(document, request)
 
 
-async def _checked(query: str, settings: Settings) -> Checked:
+async def _checked(request: Request, settings: Settings) -> Checked:
+    documents, query = _documents(request.federated), request.query
     if len(query) <= _INLINE_LENGTH:
-        return _documents().check(query, settings)
-    return _documents().known(query, settings) or await asyncio.to_thread(_documents().check, query, settings)
+        return documents.check(query, settings)
+    return documents.known(query, settings) or await asyncio.to_thread(documents.check, query, settings)
 
 
 def _type_of(document: DocumentNode, request: Request) -> OperationType:
@@ -98,7 +107,7 @@ async def execute(
     It reads from `snapshot`, if given one, and releases it once it has. It adds the response's bytes to `size`.
     """
     try:
-        checked = await _checked(request.query, writer.settings)
+        checked = await _checked(request, writer.settings)
         kind = _type_of(checked.document, request)
     except RequestError as error:
         return error.response
@@ -135,8 +144,9 @@ async def _within_budget(
     try:
         with context.budget:
             variables = await request.unpacked_variables()
+            schema = _schema(request.federated)
             build = partial(
-                Executor.build, _schema(), document, root, context, variables, request.operation_name
+                Executor.build, schema, document, root, context, variables, request.operation_name
             )
             large = bool(variables) and has_more_values(variables, _INLINE_VALUES)
             executor = await asyncio.to_thread(build) if large else build()

@@ -22,13 +22,15 @@ from graphql.execution.collect_fields import GroupedFieldSet
 from headwater.api.engine.budget import MAX_WAITING_RESOLVERS
 from headwater.api.engine.plans import Step
 from headwater.api.engine.sizes import FIELD_MEMORY, argument_memory, each_json_bytes, json_bytes, json_memory
+from headwater.api.federation.names import root_field_names, type_names
 
 # Aliases could otherwise make one object as large as thousands.
 FIELDS_PER_OBJECT = 32
 # How many resolvers run before other requests may have a turn.
 _STRIDE = 2000
 # Root fields that take long and read no snapshot. They run last, once the request's connection is free again.
-_RUN_APART = frozenset({"analyzeSql"})
+_RUN_APART = root_field_names("analyzeSql")
+_JSON = type_names("JSON")
 
 Values: TypeAlias = list[Any]
 """One field's value for each parent. An exception stands in for a value that failed."""
@@ -211,7 +213,7 @@ class Executor(graphql.Executor[Any]):
         done, budget = self._serialized(wanted, kind, values, step), self.context_value.budget
         if budget.bytes_left < 0:
             return done
-        if kind.name == "JSON":
+        if kind.name in _JSON:
             budget.spend_memory(json_memory(done))
             budget.spend_bytes(each_json_bytes(done, budget.bytes_left))
         else:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from graphql import FieldNode, FragmentDefinitionNode, FragmentSpreadNode, GraphQLError, print_ast
 
 from headwater.api.engine.resolvers import Arguments
+from headwater.api.federation.names import type_names
 from headwater.model.lineage.walks import Walk
 from headwater.model.records import PRESENT
 from headwater.reading.lineage.graph import AssetSelection
@@ -33,7 +34,7 @@ OF_BRIEF_ASSETS = frozenset(
 )
 _OF_GRAPH_NODES = frozenset({"asset", "depth", "direction"})
 # A fragment on one of these applies to any dataset, or to the connection or edge around it.
-_TYPES_THAT_ALWAYS_APPLY = frozenset({"Node", "Asset", "Dataset", "AssetConnection", "AssetConnectionEdge"})
+_TYPES_THAT_ALWAYS_APPLY = type_names("Node", "Asset", "Dataset", "AssetConnection", "AssetConnectionEdge")
 
 
 class Lookahead:

@@ -1,7 +1,8 @@
-"""GraphQL over HTTP."""
+"""GraphQL over HTTP: the API at `/graphql`, and its Federation subgraph at `/federation`."""
 
 import asyncio
 import gzip
+from collections.abc import Callable
 from functools import partial
 from time import monotonic
 
@@ -9,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from headwater.api.engine import execution
 from headwater.api.engine.budget import ResponseSize
 from headwater.model.errors import HeadwaterError, LimitError
 from headwater.model.syncs.tables import Json
@@ -23,7 +25,7 @@ from headwater.server.routes.operations import (
     read_operations,
     run_operation,
 )
-from headwater.server.routes.persisted import PersistedQueries, UnknownHashError
+from headwater.server.routes.persisted import UnknownHashError
 from headwater.server.writes import Writes
 from headwater.store.db.database import Snapshot, dump_json
 from headwater.writing.writer import Writer
@@ -33,29 +35,31 @@ _COMPRESS_FROM, _THREAD_FROM = 2048, 2**18
 _GZIP = {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
 
 
-async def endpoint(request: Request) -> Response:
+async def endpoint(request: Request, federated: bool = False) -> Response:
     accept = request.headers.get("accept", "")
     if request.method != "POST" and not request.query_params and "text/html" in accept:
         return RedirectResponse("/playground")
     token_cache: TokenCache = request.state.token_cache
     writer, snapshot = await token_cache.admit(request)
     try:
-        return await _answer(request, response_type(accept), writer, snapshot)
+        return await _answer(request, response_type(accept), writer, snapshot, federated)
     finally:
         snapshot.release()
 
 
-async def _answer(request: Request, media_type: str, writer: Writer, snapshot: Snapshot) -> Response:
+async def _answer(
+    request: Request, media_type: str, writer: Writer, snapshot: Snapshot, federated: bool
+) -> Response:
     posted = request.method == "POST"
     body = await _from_body(request) if posted else _from_url(request)
-    persisted: PersistedQueries = request.state.persisted_queries
+    read = partial(operation_of, persisted=request.state.persisted_queries, federated=federated)
     size = ResponseSize()
     if isinstance(body, list):
         snapshot.release()
-        answers = await _run_batch(request.state.writes, writer, body, persisted, size)
+        answers = await _run_batch(request.state.writes, writer, body, read, size)
         return await _respond(request, answers, 200, media_type, size)
     try:
-        asked = operation_of(body, persisted)
+        asked = read(body)
     except UnknownHashError as error:
         return await _respond(request, as_errors(error), 200, media_type)
     if not posted and await is_mutation(asked, writer.settings):
@@ -89,7 +93,11 @@ def _from_url(request: Request) -> Json:
 
 
 async def _run_batch(
-    writes: Writes, writer: Writer, bodies: list[Json], persisted: PersistedQueries, size: ResponseSize
+    writes: Writes,
+    writer: Writer,
+    bodies: list[Json],
+    read: Callable[[Json], execution.Request],
+    size: ResponseSize,
 ) -> list[Json]:
     """Run a batch's operations in order, so that each sees the mutations before it and all need one connection."""
     settings = writer.settings
@@ -109,7 +117,7 @@ async def _run_batch(
                     f"The batch ran past the limit of {settings.request_seconds:g} s before this operation "
                     "started. Send it again, or raise HEADWATER_REQUEST_SECONDS."
                 )
-            answers.append(await run_operation(writes, writer, operation_of(body, persisted), size))
+            answers.append(await run_operation(writes, writer, read(body), size))
         except HeadwaterError as error:
             answers.append(as_errors(error))
     return answers
@@ -135,4 +143,7 @@ async def _respond(
     return Response(content, status, headers)
 
 
-ROUTES = [Route("/graphql", endpoint, methods=["GET", "POST"])]
+ROUTES = [
+    Route("/graphql", endpoint, methods=["GET", "POST"]),
+    Route("/federation", partial(endpoint, federated=True), methods=["GET", "POST"]),
+]

@@ -26,7 +26,7 @@ _PARTS = (
 )
 
 
-def operation_of(body: Json, persisted: PersistedQueries) -> execution.Request:
+def operation_of(body: Json, persisted: PersistedQueries, federated: bool = False) -> execution.Request:
     """Check the JSON of one operation and build its request, looking up a persisted query."""
     if not isinstance(body, dict):
         raise HeadwaterError(f"The operation is not an object. {_EXAMPLE}")
@@ -38,7 +38,7 @@ def operation_of(body: Json, persisted: PersistedQueries) -> execution.Request:
         query = persisted.resolve(extensions["persistedQuery"], query)
     if query is None:
         raise HeadwaterError(f"The operation has no `query`. {_EXAMPLE}")
-    return execution.Request(query, body.get("variables"), body.get("operationName") or None)
+    return execution.Request(query, body.get("variables"), body.get("operationName") or None, federated)
 
 
 def read_operations(body: bytes, settings: Settings) -> Json:

@@ -22,6 +22,7 @@ class PersistedQueries:
     """The persisted documents of one process, by hash.
 
     Those used longest ago are dropped to make room, which costs their clients one more request.
+    Both endpoints share them. Only the text is kept, which each endpoint checks against its own schema.
     """
 
     def __init__(self, capacity: int) -> None:

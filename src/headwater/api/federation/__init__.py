@@ -1,0 +1,1 @@
+"""The Apollo Federation 2 subgraph that `/federation` serves."""
