@@ -85,7 +85,7 @@ async def find_objects(
 async def property_types(writer: Writer, type_name: str) -> dict[str, str]:
     """By name, the types of the properties that the caller is cleared for. CSV has headings also without objects."""
     data = await ask(writer, _PROPERTIES, type=type_name)
-    properties = data["objectType"]["properties"]
+    properties = data["objectType"]["properties"] if data["objectType"] else ()
     return {prop["name"]: prop["dataType"] for prop in properties if writer.viewer.cleared(prop["markings"])}
 
 

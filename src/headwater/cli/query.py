@@ -65,8 +65,16 @@ def schema(
         bool,
         typer.Option("--apollo-cache", help="Print a JavaScript module that makes Apollo's cache instead."),
     ] = False,
+    federation: Annotated[
+        bool, typer.Option("--federation", help="Print the Apollo Federation subgraph's schema instead.")
+    ] = False,
 ) -> None:
     """Print the GraphQL schema."""
+    if federation:
+        from headwater.api.federation.subgraph import print_subgraph
+
+        print_bytes(print_subgraph())
+        return
     if workspace:
         from headwater.formats.workspace_schema import workspace_schema
 

@@ -8,8 +8,8 @@ import asyncio
 import json
 import struct
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
-from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -64,8 +64,9 @@ class Parts:
                 file.writelines(_record_line(number, record) for number, record in enumerate(value, 1))
             else:
                 try:
-                    async for batch in value:
-                        file.write(as_line([encode(batch, Batch)]))
+                    async with aclosing(value):
+                        async for batch in value:
+                            file.write(as_line([encode(replace(batch, lines=list(batch.lines)), Batch)]))
                 except HeadwaterError as error:
                     # The server raises it after the rows, so that the sync is recorded as aborted.
                     file.write(as_line(encode_error(error)))

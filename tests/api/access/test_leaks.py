@@ -11,15 +11,22 @@ import pytest
 import pytest_asyncio
 from starlette.routing import Route, WebSocketRoute
 
+from headwater.api.engine.execution import data_of
 from headwater.calls.exports import Format, _text_of
 from headwater.importers.openmetadata.names import uuid_of
 from headwater.model.access.viewers import OWNER
+from headwater.model.errors import HeadwaterError
 from headwater.model.ids import decode_id, encode_id
+from headwater.notices import collecting_notices
 from headwater.reading.reader import Reader
+from headwater.remote.client import Server
+from headwater.remote.requests import send
 from headwater.server.app import create_app
+from headwater.server.calls import all_calls
 from headwater.settings import Settings
 from headwater.store.db.database import open_database
 from headwater.writing.writer import Writer
+from tests.api.access.call_arguments import FOR_ADMINISTRATORS, QUESTIONS, arguments_to_write
 from tests.api.access.canaries import AT, EVENTS, FORBIDDEN, GRAPH, SECRET, Company, canaries_in, spelled
 from tests.api.access.crawling import SCHEMA, Crawler, responses, walk, without_echoes
 from tests.conftest import new_database
@@ -222,6 +229,50 @@ async def test_no_route_or_export_gives_away_anything_hidden(company):
     assert canaries_in(seen["owner"], [SECRET])
     assert canaries_in(seen["analyst"], [GRAPH])
     assert_none({name: canaries_in(seen[name], words) for name, words in FORBIDDEN.items()})
+
+
+async def test_no_call_gives_away_anything_hidden(company):
+    calls = all_calls()
+    assert {name for name, call in calls.items() if not call.writes} == {*QUESTIONS, *FOR_ADMINISTRATORS}
+    seen = defaultdict(str)
+    for name in (*FORBIDDEN, "owner"):
+        async with Server(str(company.client.base_url), company.tokens[name]).opened() as server:
+
+            async def answer(call, arguments, server=server):
+                with collecting_notices(lambda _: None) as notices:
+                    try:
+                        found = await send(
+                            server, calls[call], dict(zip(calls[call].parameters, arguments, strict=False))
+                        )
+                    except HeadwaterError as error:
+                        assert error.code != "INTERNAL_SERVER_ERROR", (call, arguments)
+                        found = error.code, without_echoes(str(arguments), str(error))
+                return f"{getattr(found, 'nodes', found)} {notices}"
+
+            for call, tried in QUESTIONS.items():
+                for arguments in tried[:2] if name == "owner" else tried:
+                    # A review repeats the name in the caller's own SQL.
+                    own = spelled("$G.customers") if call == "review_definitions" else ""
+                    seen[name] += (await answer(call, arguments)).replace(own, "")
+            for call, arguments in FOR_ADMINISTRATORS.items() if name != "owner" else ():
+                assert "FORBIDDEN" in await answer(call, arguments)
+    assert canaries_in(seen["owner"], [SECRET])
+    assert canaries_in(seen["analyst"], [GRAPH])
+    assert_none({name: canaries_in(seen[name], words) for name, words in FORBIDDEN.items()})
+
+
+async def test_every_call_that_writes_is_refused_to_one_who_may_only_view(company):
+    before, path = await stored(company), company.owner.write("events.jsonl", json.dumps(EVENTS[0]))
+    calls = {name: call for name, call in all_calls().items() if call.writes}
+    for viewer in ("onlooker", "link"):
+        async with Server(str(company.client.base_url), company.tokens[viewer]).opened() as server:
+            for name, call in calls.items():
+                try:
+                    code = data_of(await send(server, call, arguments_to_write(call, path)))
+                except HeadwaterError as error:
+                    code = error.code
+                assert code == "FORBIDDEN" or (viewer, code) == ("link", "NOT_FOUND"), (name, viewer)
+    assert await stored(company) == before
 
 
 async def stored(company):

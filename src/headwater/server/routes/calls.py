@@ -21,6 +21,7 @@ from headwater.model.errors import (
     ForbiddenError,
     HeadwaterError,
     LimitError,
+    NotFoundError,
     disk_full,
     is_disk_full,
 )
@@ -75,7 +76,11 @@ async def _acting(request: Request, writer: Writer, call: Call) -> Writer:
         raise ForbiddenError(
             "A server records a change under its token's principal, and under no other. Use that principal's token."
         )
-    return replace(writer, viewer=await viewer_as(writer.database, unquote(principal)))
+    try:
+        return replace(writer, viewer=await viewer_as(writer.database, unquote(principal)))
+    except NotFoundError as error:
+        # To a client, 404 means that this is not a server that takes calls.
+        raise HeadwaterError(str(error)) from None
 
 
 def _admit(writer: Writer, call: Call, arguments: int, files: int) -> None:
