@@ -1,0 +1,1 @@
+"""Words for the values of objects: where they come from, and what changed them."""
