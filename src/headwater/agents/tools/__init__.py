@@ -1,0 +1,1 @@
+"""The tools, each in a module of its name, and what only they share."""
