@@ -18,6 +18,7 @@ from headwater.notices import collecting_notices
 _COMMANDS = {
     "demo": "demo:demo",
     "serve": "serve:serve",
+    "mcp": "mcp:mcp",
     "apply": "workspace:apply",
     "sync": "workspace:sync",
     "diff": "undo:diff",

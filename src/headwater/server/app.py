@@ -22,6 +22,7 @@ from headwater.server.interpreter import prepare_interpreter
 from headwater.server.routes import (
     diagrams,
     graphql,
+    mcp,
     openlineage,
     openmetadata,
     pages,
@@ -99,6 +100,7 @@ def create_app(settings: Settings | None = None, *, write_process: bool = False)
         WebSocketRoute("/graphql", sockets.endpoint),
         Route("/api/lineage", diagrams.endpoint),
         Route("/shared/{token}", shared_links.endpoint),
+        *mcp.ROUTES,
         *monitoring.ROUTES,
         *openlineage.ROUTES,
         *openmetadata.ROUTES,
