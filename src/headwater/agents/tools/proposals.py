@@ -22,6 +22,9 @@ ALONE = "(your SQL)"
 """The origin of SQL that replaces no stored script."""
 
 _SCRIPT = "query($origin: String!) { script(origin: $origin) { origin namespace sql } }"
+_EXACT = """query($name: String!, $namespace: String) {
+  dataset(name: $name, namespace: $namespace) { id kind namespace name }
+}"""
 _SCRIPTS = "query($search: String) { scripts(search: $search, first: 5) { nodes { origin } } }"
 _TARGETS = """query($sql: String!, $dialect: String, $namespace: String) {
   analyzeSql(sql: $sql, dialect: $dialect, namespace: $namespace) { statements { target } }
@@ -102,8 +105,7 @@ async def _created(run: Run, asked: Change) -> Json:
     targets = [statement["target"] for statement in data["analyzeSql"]["statements"]]
     if len(targets) != 1 or targets[0] is None:
         return None
-    dataset = await find_dataset(run, targets[0], asked.namespace)
-    return dataset if dataset and dataset["name"] == targets[0] else None
+    return (await ask(run, _EXACT, name=targets[0], namespace=asked.namespace))["dataset"]
 
 
 async def _redefining(run: Run, asked: Change, dataset: Json) -> Proposal:
