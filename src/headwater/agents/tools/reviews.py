@@ -19,7 +19,7 @@ FRAGMENT = """fragment Review on Review {
 QUERIES_MAY_FAIL = "whether the statements of the query history run again. They may then fail."
 _VERDICTS = {
     "BREAKS": "BREAKS: {} makes something fail.",
-    "UNKNOWN": "COULD NOT TELL: {} is not known to break anything, but could not be followed to its end.",
+    "UNKNOWN": "COULD NOT TELL whether {} breaks anything.",
     "CHANGES": "CHANGES: {} breaks nothing that Headwater knows, but data may change.",
     "SAFE": "SAFE: {} breaks nothing that Headwater knows, and changes no other row or value.",
 }
