@@ -22,6 +22,8 @@ from headwater.writing.writer import Writer
 
 # Otherwise each process that a test starts would compile all of Headwater again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Otherwise the tests' commands would write to a developer's real server.
+os.environ.pop("HEADWATER_URL", None)
 
 pytest.register_assert_rewrite("tests.harness")
 from tests.harness import ORCHARD, Command, Headwater  # noqa: E402

@@ -12,7 +12,7 @@ import headwater as package
 from headwater.calls import history
 from headwater.cli.objects.explain import load_tree
 from headwater.cli.objects.history import history_lines
-from headwater.cli.objects.times import parse_past_time, show_time
+from headwater.formats.objects.times import parse_past_time, show_time
 from headwater.notices import collecting_notices
 from headwater.writing.syncs.pruning import prune
 from tests.docs.test_tutorial import without_times

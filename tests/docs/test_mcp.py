@@ -8,8 +8,10 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 from headwater.agents.toolbox import TOOLS
+from headwater.writing.access.tokens import create_token, revoke_tokens
 from tests.agents.clients import text_of
 from tests.forking import command_line
+from tests.remote.terminal import through
 
 ROOT = Path(__file__).parents[2]
 GUIDE = (ROOT / "docs/how-to/mcp.md").read_text("utf-8")
@@ -43,6 +45,17 @@ async def test_a_principals_grants_are_read_again_for_each_call(hw, headwater):
         assert not (await client.call_tool("describe", {"name": "books"})).is_error
         await hw.apply("groups: [{name: bots, members: [bot]}]")
         assert "Nothing that you may see" in text_of(await client.call_tool("describe", {"name": "books"}))
+
+
+async def test_the_command_asks_the_server_that_is_named_under_its_tokens_grants(hw, headwater, serve):
+    await hw.import_sql("CREATE TABLE shop.books (id int); CREATE TABLE shop.wages (id int)")
+    await hw.apply("groups: [{name: bots, members: [bot], view: {datasets: [shop.books]}}]")
+    headwater.env |= through(await serve(), (await create_token(hw.writer, "bot")).secret)
+    async with Client(started(headwater)) as client:
+        assert "shop.books" in text_of(await client.call_tool("describe", {"name": "books"}))
+        assert "Nothing that you may see" in text_of(await client.call_tool("describe", {"name": "wages"}))
+        await revoke_tokens(hw.writer, principal="bot")
+        assert "revoked" in text_of(await client.call_tool("describe", {"name": "books"}))
 
 
 def test_the_reference_lists_every_tool_with_its_arguments():

@@ -3,7 +3,9 @@
 from datetime import datetime
 
 from headwater.calls.asking import ask_about_object, no_such_object
-from headwater.calls.history import SOURCE_FRAGMENTS, load_history
+from headwater.calls.history import load_history
+from headwater.formats.objects import credits, steps
+from headwater.formats.objects.sources import SOURCE_FRAGMENTS
 from headwater.model.syncs.tables import Json
 from headwater.remote.calls import served
 from headwater.writing.writer import Writer
@@ -53,21 +55,13 @@ fragment Cited on LineageSource {
   ... on ProjectionSource { datasetVersion { ...Credit } }
   ... on TelemetrySource { datasetVersion { ...Credit } }
 }
-fragment Credit on DatasetVersion {
-  credential { name } restoredFrom { number } producer { ... on Sync { trigger requestedBy { name } } }
-}
-fragment Steps on PropertyExplanation {
-  stepGaps
-  steps { expressions target { name dataset { name } } }
-}
-fragment Lag on DatasetVersion { outOfDateReasons { kind dataset { name } } }
 """
 
 
 @served()
 async def load_explanation(writer: Writer, type_name: str, key: str, at: datetime | None) -> Json:
     """Returns None if there is no such object, or was none at that time."""
-    document = (_THEN if at else _NOW) + _FRAGMENTS + SOURCE_FRAGMENTS
+    document = (_THEN if at else _NOW) + _FRAGMENTS + SOURCE_FRAGMENTS + credits.FRAGMENT + steps.FRAGMENTS
     return await ask_about_object(writer, document, type_name, key, at=at and at.isoformat())
 
 

@@ -1,20 +1,12 @@
 """Loading an object's history, for `headwater history` and `Store.history`."""
 
 from headwater.calls.asking import ask_about_object, no_such_object
+from headwater.formats.objects.changes import FRAGMENT
+from headwater.formats.objects.sources import SOURCE_FRAGMENTS
 from headwater.model.syncs.tables import Json
 from headwater.remote.calls import served
 from headwater.writing.writer import Writer
 
-SOURCE_FRAGMENTS = """
-fragment Source on LineageSource {
-  kind
-  ... on ProjectionSource { projection { name } datasetVersion { ...Version } row { line } }
-  ... on EditSource { commit { ...Commit } }
-  ... on TelemetrySource { at projection { name } commit { ...Commit } datasetVersion { ...Version } }
-}
-fragment Version on DatasetVersion { number dataset { name namespace } }
-fragment Commit on Commit { id committedAt requestedBy { name } action { action run } }
-"""
 _QUERY = """
 query History(
   $type: String!, $key: String!, $property: String, $incoming: Boolean!, $first: Int!, $after: String, $totals: Boolean!
@@ -25,15 +17,7 @@ query History(
     history(property: $property, incoming: $incoming, first: $first, after: $after) {
       ... @include(if: $totals) { totalCount complete knownSince }
       pageInfo { hasNextPage endCursor }
-      nodes {
-        at kind property incoming before after redefined byErasure
-        source { ...Source }
-        commit { ...Commit kind object { key objectType { name } } }
-        sync {
-          trigger requestedBy { name } credential { name }
-          dataset { name namespace } version { number restoredFrom { number } }
-        }
-      }
+      nodes { ...Change }
     }
   }
 }
@@ -63,7 +47,9 @@ async def load_history(
             "after": after,
             "totals": not after,
         }
-        found = await ask_about_object(writer, _QUERY + SOURCE_FRAGMENTS, type_name, key, **variables)
+        found = await ask_about_object(
+            writer, _QUERY + FRAGMENT + SOURCE_FRAGMENTS, type_name, key, **variables
+        )
         if found is None:
             raise await no_such_object(writer, type_name, key)
         return found

@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from headwater.calls.asking import ask_about_object, no_such_object
-from headwater.calls.history import SOURCE_FRAGMENTS
 from headwater.calls.object_results import (
     ChangeCause,
     LosingValue,
@@ -13,6 +12,7 @@ from headwater.calls.object_results import (
     ValueChange,
     ValueSource,
 )
+from headwater.formats.objects.sources import SOURCE_FRAGMENTS
 from headwater.model.errors import NotFoundError
 from headwater.model.syncs.tables import Json
 from headwater.remote.calls import served

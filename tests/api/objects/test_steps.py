@@ -1,6 +1,6 @@
 """The steps by which a value was made."""
 
-from headwater.cli.objects.steps import lag_lines, step_lines
+from headwater.formats.objects.steps import lag_lines, step_lines
 from headwater.writing.syncs.reverting import revert
 from tests.api.graphs import now, seeing, step, store
 from tests.api.marts import MART, VIEW, build, load, load_mart, load_raw

@@ -12,11 +12,11 @@ from headwater.calls.explaining import load_existence, load_explanation
 from headwater.calls.rows import load_rows_of_value
 from headwater.cli.input_rows import OneStep, RowLimit, RowOptions, WithSql, show_rows
 from headwater.cli.objects.explanation_tree import explanation_tree
-from headwater.cli.objects.sources import describe_cause
-from headwater.cli.objects.times import parse_past_time, show_time
 from headwater.cli.reports import Format, printable
 from headwater.cli.running import As, ObjectKey, ObjectTypeName, out, run_anywhere
 from headwater.cli.values import as_json
+from headwater.formats.objects.sources import describe_cause
+from headwater.formats.objects.times import parse_past_time, show_time
 from headwater.model.errors import NotFoundError
 from headwater.model.syncs.tables import Json
 from headwater.writing.writer import Backend

@@ -3,11 +3,11 @@
 from rich.text import Text
 from rich.tree import Tree
 
-from headwater.cli.objects import credits, steps
-from headwater.cli.objects.sources import describe_source, name_version
-from headwater.cli.objects.times import show_time
 from headwater.cli.reports import printable
 from headwater.cli.values import as_json
+from headwater.formats.objects import credits, steps
+from headwater.formats.objects.sources import describe_source, name_version
+from headwater.formats.objects.times import show_time
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
 

@@ -8,11 +8,12 @@ import typer
 
 from headwater.calls.history import load_history
 from headwater.calls.objects import cause_of
-from headwater.cli.objects.sources import describe_cause, describe_source, name_version
-from headwater.cli.objects.times import show_time
 from headwater.cli.reports import AsFormat, Format, show
 from headwater.cli.running import As, ObjectKey, ObjectTypeName, err, run_anywhere
 from headwater.cli.values import as_json, before_and_after
+from headwater.formats.objects.changes import gap_line, source_note
+from headwater.formats.objects.sources import describe_cause, describe_source
+from headwater.formats.objects.times import show_time
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import cut, plural
 
@@ -43,7 +44,7 @@ def history(
     )
     show(how, report, lambda: history_lines(report), lambda: _rows(report))
     if how is Format.CSV and not report["complete"]:
-        err.print(_gap_line(report), style="yellow")
+        err.print(gap_line(report), style="yellow")
 
 
 def history_lines(report: Json) -> list[str]:
@@ -64,7 +65,7 @@ def history_lines(report: Json) -> list[str]:
     if left_out := report["totalCount"] - len(report["changes"]):
         notes.append(f"... and {plural(left_out, 'earlier change')}. See --limit.")
     if not report["complete"]:
-        notes.append(_gap_line(report))
+        notes.append(gap_line(report))
     return [*lines, "", *notes] if notes else lines
 
 
@@ -74,18 +75,9 @@ def _reading_order(change: Json) -> tuple[bool, str, bool]:
     return kind.endswith("LINKED"), change["property"] or "", kind == "LINKED"
 
 
-def _gap_line(report: Json) -> str:
-    until = f" up to {show_time(report['knownSince'])}" if report["knownSince"] else ""
-    return (
-        f"The history{until} is not fully known: "
-        "rows were pruned or erased, a definition was dropped, a release that kept no history was in use, "
-        "or a clearance is lacking."
-    )
-
-
 def _change_lines(change: Json) -> Iterator[str]:
     kind, name, before, after = change["kind"], change["property"], change["before"], change["after"]
-    source = _source_note(change)
+    source = source_note(change)
     if kind == "CHANGED":
         yield f"{name}: {before_and_after(as_json(before), as_json(after))}{source}"
     elif kind in ("LINKED", "UNLINKED"):
@@ -101,27 +93,6 @@ def _change_lines(change: Json) -> Iterator[str]:
         )
         for prop, value in shown.items():
             yield f"  {prop} {'was' if kind == 'DELETED' else '='} {cut(as_json(value))}"
-
-
-def _source_note(change: Json) -> str:
-    """Where a change's new value comes from, as far as the line about its cause does not say so."""
-    source, sync, commit = change["source"], change["sync"], change["commit"]
-    if source is None or source["kind"] == "IDENTITY":
-        return ""
-    version = source.get("datasetVersion")
-    if sync and sync["version"] and version:
-        own = (version["dataset"], version["number"]) == (sync["dataset"], sync["version"]["number"])
-    else:
-        own = bool(commit and source.get("commit") and source["commit"]["id"] == commit["id"])
-    if not own:
-        # A change that leaves no value cites the version that lacks the row, which is not where anything is from.
-        lacks_row = source["kind"] == "PROJECTION" and not source["row"] and change["after"] is None
-        if lacks_row:
-            return f" (see {name_version(version)})" if version else ""
-        return f", from {describe_source(source)}"
-    if source["kind"] == "TELEMETRY":
-        return f" (taken at {show_time(source['at'])})" if source["at"] else ""
-    return f" (line {source['row']['line']})" if source.get("row") else ""
 
 
 def _rows(report: Json) -> list[list[str | int]]:
