@@ -23,7 +23,7 @@ NOTICE = "<!-- Written by scripts/generate_docs.py. Change {source}, and run it 
 DEFAULTS_BY_MACHINE = {"home": "The platform's data folder", "write_process": "`true`, except on Windows"}
 
 OTHER_VARIABLES = {
-    "`HEADWATER_URL`, `HEADWATER_TOKEN`": "The server that commands [work through](through-a-server.md), and the token.",
+    "`HEADWATER_URL`, `HEADWATER_TOKEN`": "A server to [work through](through-a-server.md), and its token.",
     "The one that a credential's `secret_env` names": "The secret of a [source](sources.md).",
     "Those that a webhook's `url_env` and `secret_env` name": "Its [URL and signing secret](webhooks.md).",
     "`PGHOST`, `PGPORT`, `PGPASSWORD`": "What the URL given to [`import postgres`](postgres.md) leaves out.",

@@ -58,6 +58,7 @@ def main(dbt: str, venv: str | None = None) -> None:
             running_superset(folder / "superset", install_superset(venv and Path(venv))) as superset,
         ):
             environment = os.environ | {
+                "HEADWATER_URL": "",
                 "SHOP_PORT": str(mariadb.port),
                 "SHOP_USER": "lab",
                 "SHOP_PASSWORD": mariadb.password,

@@ -44,8 +44,9 @@ from headwater.writing.writer import Writer
 def create_app(settings: Settings | None = None, *, write_process: bool = False) -> Starlette:
     """Build the ASGI application that `headwater serve` runs.
 
-    It serves GraphQL at `/graphql` over HTTP and WebSocket, `/federation`, `/mcp`, the calls of commands,
-    the OpenLineage, OpenMetadata and SQLFlow routes, the web pages, and `/healthz`, `/readyz` and `/metrics`. Any ASGI server can run it:
+    It serves GraphQL at `/graphql` over HTTP and WebSocket, `/federation`, `/mcp`, the calls of commands, the
+    OpenLineage, OpenMetadata and SQLFlow routes, the web pages, and `/healthz`, `/readyz` and `/metrics`.
+    Any ASGI server can run it:
 
         uvicorn.run(create_app(), port=8000)
 

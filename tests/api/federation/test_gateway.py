@@ -40,7 +40,16 @@ type User implements Node { id: ID! createdAt: DateTime friends: PageInfo }
 type PageInfo { hasNextPage: Boolean endCursor: Int pages: Int! }
 scalar JSON
 """
-UNCHANGED_ROOTS = {"object", "objectAt", "objectType", "objectTypes", "searchObjects", "dataset", "datasets"}
+UNCHANGED_ROOTS = {
+    "object",
+    "objectAt",
+    "objectType",
+    "objectTypes",
+    "searchObjects",
+    "dataset",
+    "datasets",
+    "findDataset",
+}
 THINGS = """query($references: [JSON!]!) { things(references: $references) {
   ... on Object { key title } ... on Dataset { id name downstream { nodes { __typename name } } } } }"""
 BOTH_SIDES = """{ viewer { own } headwaterViewer { __typename }

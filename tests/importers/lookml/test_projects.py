@@ -2,6 +2,7 @@
 
 import pytest
 
+from headwater.importers.declared.context import CollectingContext
 from headwater.importers.lookml.importer import lookml
 from headwater.model.errors import HeadwaterError
 from tests.importers.lookml.reading import Read, orders, read
@@ -158,5 +159,6 @@ def test_what_is_no_project_is_refused(tmp_path):
 
 async def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr("headwater.importers.lookml.importer.find_spec", lambda name: None)
+    (tmp_path / "orders.view.lkml").write_text(orders(""))
     with pytest.raises(HeadwaterError, match=r"headwater\[lookml\]"):
-        await lookml(None, tmp_path)
+        await lookml(CollectingContext(None), tmp_path)
