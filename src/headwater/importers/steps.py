@@ -68,6 +68,7 @@ def import_step(
     async def at_server(
         writer: Writer, /, options: ImportOptions, on_output: Callable[[Output], None], **arguments: Any
     ) -> T:
+        writer.viewer.require_importing()
         writer = replace(writer, refuse_mass_retraction=options.refuse_mass_retraction)
         run: Callable[..., Awaitable[T]] = step
         if not options.dry_run:

@@ -14,7 +14,7 @@ from headwater.model.lineage.routines import RoutineSummary
 from headwater.model.syncs.tables import Json
 
 # A field that is not known is refused: passing over one that a later release added could make an answer wrong.
-_CONFIG = ConfigDict(extra="forbid")
+_CONFIG = ConfigDict(extra="forbid", ser_json_inf_nan="constants")
 _ERROR_FIELDS = ("cell", "code", "errors", "data")
 SAME_RELEASE = "Use the same release of Headwater for the client and the server."
 
@@ -54,14 +54,10 @@ def as_line(value: Json) -> bytes:
 
 def listened_types(annotation: Any) -> Sequence[Any] | None:
     """The types that a listener is called with, or None if the parameter is no listener."""
-    for option in get_args(annotation) if _is_union(annotation) else [annotation]:
+    for option in get_args(annotation) if get_origin(annotation) is UnionType else [annotation]:
         if get_origin(option) is Callable:
             return list(get_args(option)[0])
     return None
-
-
-def _is_union(annotation: Any) -> bool:
-    return get_origin(annotation) is UnionType
 
 
 def encode_error(error: HeadwaterError) -> Json:

@@ -36,7 +36,7 @@ async def send(server: Server, call: Call, arguments: Mapping[str, Any]) -> Any:
             if kind := upload_in(annotation):
                 sent[name] = await parts.add(kind, value)
             elif listened_types(annotation) is None:
-                sent[name] = encode(value, annotation)
+                sent[name] = _encoded(name, value, annotation)
         line = as_line(sent)
         size = LENGTH.size + len(line) + parts.size
 
@@ -69,6 +69,13 @@ async def send(server: Server, call: Call, arguments: Mapping[str, Any]) -> Any:
                     f"Cannot reach {server.url}: {cause}. Check {URL_VARIABLE}, and that the server runs."
                 ) from None
     raise UnavailableError(f"The connection to {server.url} was lost: {cause}. {_what_now(call.writes)}")
+
+
+def _encoded(name: str, value: object, annotation: Any) -> Json:
+    try:
+        return encode(value, annotation)
+    except ValueError as error:
+        raise HeadwaterError(f"`{name}` cannot be sent to a server: {error}. Give plain values.") from None
 
 
 def _what_now(writes: bool) -> str:

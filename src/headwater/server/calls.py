@@ -50,6 +50,12 @@ def all_calls() -> dict[str, Call]:
     return CALLS
 
 
+async def call_named(name: str) -> Call:
+    if call := CALLS.get(name) or (await asyncio.to_thread(all_calls)).get(name):
+        return call
+    raise HeadwaterError(f"The server has no call {name[:100]!r}. {SAME_RELEASE}")
+
+
 @dataclass(frozen=True, slots=True)
 class CallJob:
     """One call, as a job for `Writes`. It returns the last line of the answer, and tells the others on the way."""
@@ -76,7 +82,7 @@ class CallJob:
         return _with_callers_paths(last, received)
 
     async def _result(self, writer: Writer, received: Received, tell: Callable[[Json], None]) -> bytes:
-        call, settings = (await in_thread_if(self.name not in CALLS, all_calls))[self.name], writer.settings
+        call, settings = await call_named(self.name), writer.settings
         if writer.viewer.admin:
             writer = replace(writer, settings=settings.model_copy(update=_NO_MEMORY_LIMIT))
         else:

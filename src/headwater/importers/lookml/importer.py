@@ -55,10 +55,12 @@ async def import_lookml_texts(
 ) -> None:
     if find_spec("lkml") is None:
         raise HeadwaterError(needs_extra("Reading LookML", "lookml"))
+    writer = await context.writer()
+    writer.viewer.require_admin("import a BI tool")
     files = await asyncio.to_thread(parse_project, texts, project)
     scopes = [Scope(files, model) for model in files.models]
     connections = connection_texts(files, scopes, dialect)
-    opened = await open_warehouses(await context.writer(), dict(connections.values()), namespace, connection)
+    opened = await open_warehouses(writer, dict(connections.values()), namespace, connection)
     warehouses = {name: opened[own] for name, (own, _) in connections.items()}
     with context.progress("Analysing"):
         found = await asyncio.to_thread(project_lineage, files, scopes, warehouses)

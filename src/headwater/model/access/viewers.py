@@ -166,6 +166,11 @@ class Viewer:
         if not self.admin and not any(held is right for held, _ in self.grants):
             raise ForbiddenError(f"This needs a `{right}` grant. Ask an administrator for it.")
 
+    def require_importing(self) -> None:
+        """Raise ForbiddenError if the viewer can store nothing: they may neither `write` nor `ingest` anything."""
+        if not any(held is Right.INGEST for held, _ in self.grants):
+            self.require_some(Right.WRITE)
+
     def require_admin(self, action: str) -> None:
         if not self.admin:
             raise ForbiddenError(f"Only an administrator may {action}. Use an administrator's token.")

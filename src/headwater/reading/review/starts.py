@@ -7,7 +7,7 @@ from headwater.model.access.viewers import Viewer
 from headwater.model.catalog.names import AssetKind, AssetName, is_storable
 from headwater.model.records import Asset
 from headwater.model.review.definitions import Definition
-from headwater.model.review.results import ChangeKind, Review
+from headwater.model.review.results import ChangeKind, Consequence, Outcome, Review
 from headwater.model.wording import plural
 from headwater.reading.review.surroundings import Start
 from headwater.store.catalog import asset_writes
@@ -33,6 +33,7 @@ class Starts:
         self._tried = set(start.names.values())
         self._unseen: set[AssetName] = set()
         self._elsewhere: set[str] = set()
+        self._misplaced: list[AssetName] = []
 
     async def add(self, changed: Collection[AssetName], within: Review) -> bool:
         """Look changed assets up by their names in the project, and return whether that found any new one."""
@@ -59,7 +60,9 @@ class Starts:
                     maybe.append((name, asset_id))
             elif name not in is_new:
                 maybe += ((name, asset_id) for _, asset_id in near)
-            self._elsewhere.update(other.namespace for other, _ in alike if other.namespace != name.namespace)
+            elsewhere = {other.namespace for other, _ in alike} - {name.namespace}
+            self._elsewhere |= elsewhere
+            self._misplaced += [name] if elsewhere and name not in is_new else []
         before, self.start = self.start, replace(self.start, names=names, maybe=maybe)
         return (len(names), len(maybe)) != (len(before.names), len(before.maybe))
 
@@ -71,8 +74,11 @@ class Starts:
         return bool(new)
 
     def noted(self, review: Review) -> Review:
-        """Return a review with notices about the changed datasets that the store could not be asked about."""
-        notices = list(review.notices)
+        """Return a review with notices about the changed datasets that the store could not be asked about.
+
+        If it has none of them here but some in another namespace, that is probably the one meant, and nothing is safe.
+        """
+        notices, consequences = list(review.notices), list(review.consequences)
         if self._unseen:
             notices.append(
                 f"You may not view {plural(len(self._unseen), 'affected dataset')} of this SQL. "
@@ -89,4 +95,13 @@ class Starts:
                 f"The store has none of the changed datasets in the namespace {self.start.namespace!r}, "
                 f"so it adds nothing that reads them. {fix}"
             )
-        return replace(review, notices=tuple(notices), restricted=review.restricted + len(self._unseen))
+            if self._misplaced:
+                reason = "The store has a dataset of this name in another namespace, whose readers were not looked at."
+                worse = sum(found.outcome in (Outcome.BREAKS, Outcome.BLOCKED) for found in consequences)
+                consequences.insert(
+                    worse, Consequence(self._misplaced[0], Outcome.UNKNOWN, (), reason, is_edited=True)
+                )
+        restricted = review.restricted + len(self._unseen)
+        return replace(
+            review, consequences=tuple(consequences), notices=tuple(notices), restricted=restricted
+        )

@@ -16,7 +16,6 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from headwater.isolation import in_thread_if
-from headwater.model.access.viewers import Right
 from headwater.model.errors import (
     ForbiddenError,
     HeadwaterError,
@@ -26,13 +25,13 @@ from headwater.model.errors import (
     is_disk_full,
 )
 from headwater.reading.access.principals import viewer_as
-from headwater.remote.calls import CALLS, Call
+from headwater.remote.calls import Call
 from headwater.remote.client import ACTING_HEADER
 from headwater.remote.encoding import SAME_RELEASE, as_line, encode_error
 from headwater.remote.requests import ANSWER_TYPE, REQUEST_TYPE, ROUTE
 from headwater.remote.uploads import LENGTH, upload_in
 from headwater.server.authentication import writer_for
-from headwater.server.calls import CallJob, all_calls
+from headwater.server.calls import CallJob, call_named
 from headwater.server.http.bodies import CHILD_PROCESS_BYTES
 from headwater.server.http.large_bodies import LARGE_BYTES
 from headwater.server.http.parts import PartReader
@@ -48,10 +47,8 @@ _HEADERS = {"Content-Type": ANSWER_TYPE, "X-Accel-Buffering": "no"}
 
 async def endpoint(request: Request) -> Response:
     """POST runs a call. GET says whether one of the given sizes would be taken."""
-    writer, name = await writer_for(request), request.path_params["name"]
-    call = CALLS.get(name) or (await in_thread_if(True, all_calls)).get(name)
-    if call is None:
-        raise HeadwaterError(f"The server has no call {name[:100]!r}. {SAME_RELEASE}")
+    writer = await writer_for(request)
+    call = await call_named(request.path_params["name"])
     writer = await _acting(request, writer, call)
     if request.method != "POST":
         sizes = (request.query_params.get(part, "") for part in ("arguments", "files"))
@@ -84,7 +81,7 @@ async def _acting(request: Request, writer: Writer, call: Call) -> Writer:
 
 
 def _admit(writer: Writer, call: Call, arguments: int, files: int) -> None:
-    """Refuse sizes that are past the limits, and files from a caller who could store nothing of them."""
+    """Refuse sizes that are past the limits, and large input from a caller who could store nothing of it."""
     viewer, settings = writer.viewer, writer.settings
     takes_more = call.is_large and not viewer.shared
     limit, setting = (settings.max_call_bytes, "CALL") if takes_more else (settings.max_body_bytes, "BODY")
@@ -95,8 +92,8 @@ def _admit(writer: Writer, call: Call, arguments: int, files: int) -> None:
         )
     if files and not any(upload_in(parameter.annotation) for parameter in call.parameters.values()):
         raise HeadwaterError(f"The call {call.name} takes no files. {SAME_RELEASE}")
-    if files and not any(right is Right.INGEST for right, _ in viewer.grants):
-        viewer.require_some(Right.WRITE)
+    if files or (call.writes and arguments > settings.max_body_bytes):
+        viewer.require_importing()
     if files > settings.max_upload_bytes:
         raise LimitError(
             f"The files are past the limit of {settings.max_upload_bytes:,} bytes. "
