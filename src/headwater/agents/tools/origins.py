@@ -147,7 +147,7 @@ def _step(column: Json, edges: list[Json], home: str) -> str:
     elif list(flows) == ["identity"]:
         parts.append("as a copy")
     elif edges:
-        parts.append(f"by a formula that is hidden or not known ({', '.join(flows)})")
+        parts.append("by a formula that is hidden or not known" + (f" ({', '.join(flows)})" if flows else ""))
     return " ".join(parts)
 
 

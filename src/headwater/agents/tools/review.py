@@ -19,9 +19,11 @@ _REVIEW = """query($sql: String!, $origin: String!, $dialect: String, $namespace
   reviewSql(sql: $sql, origin: $origin, dialect: $dialect, namespace: $namespace) { ...Review }
 }"""
 _ASSUMED = ("EXPRESSION", "ROWS")
+_REPLACES_VIEW = re.compile(r"(?i)\bor\s+replace\s+view\b")
 _JINJA = re.compile(r"\{\{-?\s*[a-z_]|\{[%#]-?\s")
-# How two of the API's notices begin. The first is about an unknown origin, which `ALONE` is on purpose.
+# How three of the API's notices begin. The first is about an unknown origin, which `ALONE` is on purpose.
 _ALL_NEW = "No script that you may read was imported under this origin"
+_NO_COLUMNS = "The columns of "
 _STILL_READ = "The query history has"
 
 
@@ -41,6 +43,13 @@ async def review(run: Run, asked: Change) -> Answer:
     if any(notice.startswith(_STILL_READ) for notice in found["notices"]):
         answer.not_understood(reviews.QUERIES_MAY_FAIL)
         in_doubt = True
+    if any(notice == results.KEY_DROPPED or notice.startswith(_NO_COLUMNS) for notice in found["notices"]):
+        answer.not_understood("what the notices below say was not checked.")
+        in_doubt = True
+    if _REPLACES_VIEW.search(asked.sql) and any(own["column"] for own in found["changes"]):
+        answer.note(
+            "PostgreSQL's CREATE OR REPLACE VIEW can only add columns at the end. That was not checked."
+        )
     verdict = "UNKNOWN" if in_doubt and found["verdict"] != "BREAKS" else found["verdict"]
     answer.say(reviews.verdict_line(verdict, _subject(proposal), found))
     _add_basis(answer, proposal, found)

@@ -7,13 +7,14 @@ from headwater.agents.answers import Answer
 from headwater.agents.asking import Run
 from headwater.agents.quoting import label, name, names
 from headwater.agents.tools.proposals import ALONE, Proposal
-from headwater.model.catalog.names import DEFAULT_NAMESPACE
+from headwater.model.catalog.names import DEFAULT_NAMESPACE, ends_in
 from headwater.model.syncs.tables import Json
 from headwater.model.wording import plural
 
 _LOOKUP = """dataset{0}: dataset(name: $name{0}, namespace: $namespace) {{ id }}
   routine{0}: asset(kind: PIPELINE, name: $name{0}, namespace: $namespace) {{ id }}
-  meant{0}: findDataset(name: $name{0}) {{ kind namespace name }}"""
+  meant{0}: findDataset(name: $name{0}) {{ kind namespace name }}
+  routines{0}: assets(kinds: [PIPELINE], search: $name{0}, first: 50) {{ nodes {{ kind namespace name }} }}"""
 _MOST_LOOKED_UP = 100
 _MOST_EXPLAINED = 3
 
@@ -23,7 +24,7 @@ def edited_names(review: Json) -> list[str]:
 
 
 async def find_strangers(run: Run, proposal: Proposal, review: Json) -> dict[str, Json]:
-    """Return the edited names that the store lacks, each with the dataset that may be meant.
+    """Return the edited names that the store lacks, each with the dataset or routine that may be meant.
 
     That is None if there is none, and empty if it could not be told, as when there are several.
     """
@@ -40,10 +41,17 @@ async def find_strangers(run: Run, proposal: Proposal, review: Json) -> dict[str
         return {stranger: {} for stranger in edited}
     failed = {error["path"][0] for error in response.get("errors", ()) if error.get("path")}
     return {
-        edited[place]: {} if f"meant{place}" in failed else data[f"meant{place}"]
+        edited[place]: {}
+        if f"meant{place}" in failed
+        else data[f"meant{place}"] or _routine_meant(edited[place], data[f"routines{place}"]["nodes"])
         for place in places
         if not (data[f"dataset{place}"] or data[f"routine{place}"])
     }
+
+
+def _routine_meant(written: str, found: list[Json]) -> Json:
+    alike = [routine for routine in found if ends_in(routine["name"], written)]
+    return {} if alike[1:] else next(iter(alike), None)
 
 
 def add_doubts(answer: Answer, proposal: Proposal, review: Json, strangers: dict[str, Json]) -> bool:
@@ -75,5 +83,5 @@ def _fix(meant: Json) -> str:
     if meant:
         return f"You may mean {label(meant)}: write that whole name, and pass its `namespace`."
     if meant is None:
-        return "No dataset that you may see has that name. Find the right one with `search`."
-    return "That name fits no dataset exactly. Write the whole name, and pass its `namespace`."
+        return "Nothing that you may see has that name. Find the right one with `search`."
+    return "That name fits nothing exactly. Write the whole name, and pass its `namespace`."

@@ -9,16 +9,17 @@ from headwater.analysis.binding.names import Callee
 from headwater.analysis.completeness.sql_words import sql_words
 from headwater.analysis.review.sides.lives import Step
 from headwater.analysis.review.sides.pairing import Pair
-from headwater.analysis.review.sides.statement_kinds import creates_object
+from headwater.analysis.review.sides.statement_kinds import binds_routines, creates_object, drops_key
 from headwater.analysis.review.sides.wording import spelled
 from headwater.analysis.review.spreading import Spread
 from headwater.model.catalog.names import AssetKind, AssetName, last_word, word_list, words
-from headwater.model.review.results import Consequence, Outcome
+from headwater.model.review.results import KEY_DROPPED, Consequence, Outcome
 from headwater.model.wording import listed
 
 _REDEFINED = (
     "This statement was edited or removed, and review does not follow what uses the object that it makes."
 )
+_HELD = "A definition here names it. If that still stands, the database refuses to drop the routine, or drops it too."
 _UNSEEN = "The edit is in syntax whose meaning review does not work out. Check it by hand."
 # Words that say nothing, or whose synonyms SQLGlot is right to take for one.
 _OPTIONAL = {"AS", "INNER", "OUTER", "ASC", "ALL", "CAST", "DISTINCT"}
@@ -41,7 +42,8 @@ _OPTIONAL |= {
 def loose_ends(spread: Spread) -> tuple[list[Consequence], tuple[str, ...]]:
     """Return further consequences, and the review's notices."""
     notices = (*_unchecked_tables(spread), *_unchecked_functions(spread.pair))
-    return [*_redefined_objects(spread.pair), *_unseen_edits(spread)], notices
+    notices += (KEY_DROPPED,) if _drops_key(spread.pair) else ()
+    return [*_redefined_objects(spread.pair), *_held_routines(spread), *_unseen_edits(spread)], notices
 
 
 def _unknown(subject: AssetName, reason: str, step: Step) -> Consequence:
@@ -77,6 +79,33 @@ def _redefined_objects(pair: Pair) -> Iterator[Consequence]:
             unit.positions.span(step.piece.at) if unit is step.unit else None,
             is_edited=True,
         )
+
+
+def _drops_key(pair: Pair) -> bool:
+    base, head = (
+        {
+            step.wording
+            for unit, steps in side.steps.items()
+            if not unit.is_shared
+            for step in steps
+            if drops_key(step)
+        }
+        for side in pair.sides
+    )
+    return bool(head - base)
+
+
+def _held_routines(spread: Spread) -> Iterator[Consequence]:
+    """The routines that go while a table's or an aggregate's definition names them."""
+    pair = spread.pair
+    gone = {
+        last_word(key.name): key
+        for key in spread.differences
+        if key.kind is AssetKind.PIPELINE and pair.is_removed(key) and not pair.lives(key)[0].owner
+    }
+    for step in (step for steps in pair.head.steps.values() for step in steps) if gone else ():
+        for word in sorted(gone.keys() & words(" ".join(step.keys[3:]))) if binds_routines(step) else ():
+            yield _unknown(gone[word], _HELD, step)
 
 
 def _replaces(step: Step, known: set[str]) -> bool:

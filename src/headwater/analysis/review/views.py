@@ -95,6 +95,9 @@ class View:
             return f"{name}.{column} is now called {new}. Rename it here."
         return f"{name}.{column} is gone. Remove it here, or keep it."
 
+    def is_renamed(self, life: Life) -> bool:
+        return self._is_head and not life.owner and bool(self._pair.successor(life))
+
     def is_retyped(self, life: Life, column: str) -> bool:
         found = self._differences.get(life.key) if self._is_head else None
         return found is not None and column.casefold() in map(str.casefold, found.retyped)

@@ -9,6 +9,12 @@ from headwater.model.catalog.names import AssetName
 from headwater.model.lineage.reports import Derivation, SchemaField, Span
 from headwater.model.records import Asset
 
+KEY_DROPPED = (
+    "A constraint or an index is dropped. "
+    "It was not checked whether an upsert or a foreign key needs it to be unique."
+)
+"""A notice of a review."""
+
 
 class Verdict(StrEnum):
     """What a change does, in one word."""

@@ -45,6 +45,8 @@ class Use:
     """Whether the viewer may read its origin and its texts."""
     is_bindable: bool = True
     """Whether its SQL may be bound again."""
+    unbound_columns: frozenset[str] = frozenset()
+    """For a routine whose SQL is not stored, the case-folded names of all the columns that it reads."""
 
     @property
     def target(self) -> AssetName:

@@ -37,7 +37,7 @@ def supposed(
             f"The column {column!r} has been dropped already. Its `impact` shows what reads it."
         )
     if kind in (ChangeKind.RENAME, ChangeKind.ADD) and to in names:
-        raise HeadwaterError(f"The dataset has a column {to!r} already. Give another name in `to`.")
+        raise HeadwaterError(f"The dataset has a column {to!r} already. Choose another name.")
     if kind is ChangeKind.REORDER and to is not None and to not in names:
         raise HeadwaterError(
             f"The dataset has no column {to!r}. In `to`, name the one to move this in front of."

@@ -8,7 +8,7 @@ from itertools import count
 
 from headwater.analysis.review.comparing import compare
 from headwater.analysis.scripts.excerpts import Outliner
-from headwater.model.catalog.names import AssetName
+from headwater.model.catalog.names import AssetName, words
 from headwater.model.errors import LimitError
 from headwater.model.lineage.graphs import components
 from headwater.model.lineage.reports import Capture, Derivation, Mention
@@ -21,6 +21,7 @@ from headwater.reading.review.completing import completed
 from headwater.reading.review.hiding import shown
 from headwater.reading.review.ownership import Definers, Ownership
 from headwater.reading.review.rebinding import Rebinder
+from headwater.reading.review.unrecorded import with_unrecorded
 
 # A `*` can carry a change one step further in each round. After this many, all SQL downstream is bound at once.
 _ROUNDS = 2
@@ -86,7 +87,7 @@ class _Follower:
         )
         is_replaced, is_defined = self._replaced(proposal)
         affected = affected_by(proposal.within)
-        altered = self._altered(proposal)
+        altered = self._altered(proposal, is_defined)
         changed, near = set(affected), set[AssetName]()
         for round_number in count(1):
             reach = self._downstream(affected)
@@ -98,7 +99,13 @@ class _Follower:
             stored = [
                 *self._bind([use for use in uses if use.target in near], rebinder, is_defined),
                 *(rebinder.declared(use) for use in uses if use.target not in near),
-                *(pin for column in altered for use in uses for pin in rebinder.pinning(use, column)),
+                *(
+                    pin
+                    for column in altered
+                    for use in uses
+                    if self._may_pin(use, proposal)
+                    for pin in rebinder.pinning(use, column)
+                ),
             ]
             # A bare query would define the dataset that its key is named after, so these keys end in no name.
             stored = [replace(definition, key=f"\0{number}/-") for number, definition in enumerate(stored)]
@@ -113,24 +120,38 @@ class _Follower:
             )
         consequences = completed(comparison.review.consequences, uses, proposal.supposed)
         review = replace(comparison.review, changes=proposal.within.changes, consequences=consequences)
+        old_words = (
+            words(" ".join(own.script.sql for own in proposal.base if own.script))
+            if around.catalog.routines
+            else set()
+        )
+        review = with_unrecorded(review, around, uses, old_words)
         if around.markings:
             marked = new_markings(comparison, around, self._unstored_lineage(proposal, comparison))
             review = replace(review, new_markings=marked)
         return Followed(shown(review, around, uses), frozenset(affected_by(review)))
 
-    def _altered(self, proposal: Proposal) -> list[Mention]:
+    def _altered(self, proposal: Proposal, is_defined: Callable[[AssetName], bool]) -> list[Mention]:
         """Return the columns that would be retyped by ALTER TABLE, unlike those of what a query builds anew."""
-        if proposal.supposed is None:
-            return []
-        is_rebuilt = any(
-            use.target == proposal.supposed
-            and use.derivation.capture in (Capture.VIEW, Capture.DBT, Capture.QUERY)
-            and use.derivation.inputs != (use.target,)
-            and self._definers.defines(use)
-            for use in self._around.uses
-        )
+
+        def is_rebuilt(name: AssetName) -> bool:
+            return (name != proposal.supposed and is_defined(name)) or any(
+                use.target == name
+                and use.derivation.capture in (Capture.VIEW, Capture.DBT, Capture.QUERY)
+                and use.derivation.inputs != (use.target,)
+                and self._definers.defines(use)
+                for use in self._around.uses
+            )
+
         retypes = (change for change in proposal.within.changes if change.kind is ChangeKind.RETYPE)
-        return [] if is_rebuilt else [Mention(change.subject, change.column) for change in retypes]
+        return [
+            Mention(change.subject, change.column) for change in retypes if not is_rebuilt(change.subject)
+        ]
+
+    def _may_pin(self, use: Use, proposal: Proposal) -> bool:
+        """A project's ALTER meets a stored script's view as SQL, and need not mind a view that it drops."""
+        is_met = use.derivation.origin in self._around.scripts or use.target in affected_by(proposal.within)
+        return proposal.supposed is not None or not is_met
 
     def _bind(
         self, uses: Sequence[Use], rebinder: Rebinder, is_defined: Callable[[AssetName], bool]

@@ -87,7 +87,10 @@ async def fetch_surroundings(sql: Sql, viewer: Viewer, start: Start, limit: int)
     twins = [*((names[asset_id], other) for asset_id, other in alike), *start.maybe]
     found = [
         *build.lineage(rows, spots, closed_rows, closed_spots),
-        *(build.reference(row, viewer.admin or row.origin in readable) for row in references),
+        *(
+            build.reference(row, viewer.admin or row.origin in readable, row.origin in stored_scripts)
+            for row in references
+        ),
         *(
             build.doubt(origin, _CALLS, [(routine, None)], None, origin in readable)
             for origin, routine in calls
@@ -214,11 +217,13 @@ class _Builder:
             is_readable = row.id not in closed_rows and not any(s.id in closed_spots for s in own[row.id])
             yield Use(UseKind.OBSERVED if row.is_observed else UseKind.REPORTED, derivation, is_readable)
 
-    def reference(self, row: uses.ReferenceRow, is_readable: bool) -> Use:
+    def reference(self, row: uses.ReferenceRow, is_readable: bool, has_sql: bool) -> Use:
         derivation = Derivation(
             Capture.QUERY, self.origin(row.origin), self._names[row.holder_id], (), (), True
         )
-        return Use(UseKind.REFERENCE, replace(derivation, references=self._mentions(row.named)), is_readable)
+        derivation = replace(derivation, references=self._mentions(row.named))
+        unbound = frozenset(() if has_sql else map(str.casefold, row.all_columns))
+        return Use(UseKind.REFERENCE, derivation, is_readable, unbound_columns=unbound)
 
     def doubt(
         self,

@@ -77,15 +77,20 @@ class ReferenceRow(NamedTuple):
     origin: str
     holder_id: int
     named: Sequence[tuple[int, str | None]]
+    all_columns: Sequence[str]
+    """For a routine, the names of the columns that it refers to in any asset."""
 
 
 async def references_to(sql: Sql, ids: Collection[int]) -> list[ReferenceRow]:
     """Return the open references to these assets that belong to no derivation, by origin and holder."""
     records = await sql.fetch(
-        f"""SELECT r.origin, r.holder_id, jsonb_agg(jsonb_build_array(r.source_asset_id, {_column("r.source_id")}))
+        f"""SELECT r.origin, r.holder_id, jsonb_agg(jsonb_build_array(r.source_asset_id, {_column("r.source_id")})),
+            ARRAY(SELECT DISTINCT c.name FROM reference own JOIN asset_column c ON c.id = own.source_id
+                  WHERE holder.kind = 'PIPELINE' AND (own.origin, own.holder_id) = (r.origin, r.holder_id)
+                    AND own.valid_to = 'infinity')
         FROM reference r JOIN asset holder ON holder.id = r.holder_id
         WHERE r.source_asset_id = ANY ($1) AND r.valid_to = 'infinity' AND holder.dropped_at IS NULL
-        GROUP BY 1, 2 ORDER BY 2, 1""",
+        GROUP BY 1, 2, holder.kind ORDER BY 2, 1""",
         list(ids),
     )
     return [ReferenceRow(*record) for record in records]

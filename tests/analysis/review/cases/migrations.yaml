@@ -263,3 +263,12 @@ a trigger's function needs a column of a table that was renamed long ago:
   head: {V3__drop: "alter table t2 drop column a"}
   verdict: BREAKS
   outcomes: {t2: SCHEMA a, u: BREAKS a}
+a dropped function that a constraint names:
+  base:
+    V1__make: >-
+      create function is_even(int) returns boolean language sql as 'select $1 % 2 = 0';
+      create table pair (n int check (is_even(n)))
+  head: {V2__drop: "drop function is_even(int)"}
+  verdict: UNKNOWN
+  changes: [is_even DROP]
+  outcomes: {is_even: UNKNOWN}

@@ -72,7 +72,11 @@ def _add_derivation(
             parts.add(flow.target_column, meaning)
     parts.rows += [digest(sorted(rows))] if rows else []
     for mention in derivation.references:
-        check(inputs.named(mention.dataset), mention.column)
+        source = inputs.named(mention.dataset)
+        # A column goes with its table. A foreign key follows a table that is only renamed.
+        follows = life.name.kind is AssetKind.DATASET and inputs.is_renamed(source)
+        is_gone = not follows and inputs.loss(source, None)
+        check(source, None if is_gone else mention.column)
     if not derivation.columns_known:
         finding = Finding(unit, Flaw(_NO_COLUMNS, None, False))
         logic.blinds.append(

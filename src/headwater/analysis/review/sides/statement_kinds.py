@@ -1,6 +1,7 @@
 """Sorts the statements that write no table by what else they can do."""
 
 import re
+from itertools import pairwise
 
 from headwater.analysis import effects as do
 from headwater.analysis.binding.definitions.phrases import phrase_at
@@ -48,6 +49,21 @@ def _object_of(step: Step) -> str:
     return next(filter(None, (phrase_at(step.cursor, _OBJECTS, ahead) for ahead in range(1, 5))), "")
 
 
+def drops_key(step: Step) -> bool:
+    """Whether it may take a primary or unique key from a table."""
+    dropped = {second for first, second in pairwise(step.keys) if first == "DROP"}
+    return step.verb in ("ALTER", "DROP") and not dropped.isdisjoint(
+        ("CONSTRAINT", "PRIMARY", "UNIQUE", "KEY", "INDEX")
+    )
+
+
+def binds_routines(step: Step) -> bool:
+    """Whether it makes something that holds on to the functions that it names, as a default or an index does."""
+    kinds = ("TABLE", "INDEX", "AGGREGATE", "DOMAIN", "OPERATOR", "CAST")
+    is_ddl = step.verb in ("CREATE", "ALTER") and not step.body and "SELECT" not in step.keys
+    return is_ddl and any(key in kinds for key in step.keys[1:4])
+
+
 def why_unfollowed(step: Step) -> str | None:
     """Say why it cannot be told what a statement does, if that is so."""
     outcome, verb = step.outcome, step.verb
@@ -65,7 +81,9 @@ def why_unfollowed(step: Step) -> str | None:
         return f"Review does not follow what {verb} does. Check what it touches."
     if verb not in ("ALTER", "DROP") or not (kind := _object_of(step)):
         return None
-    is_harmless = any(phrase_at(step.cursor, _HARMLESS_ACTIONS, ahead) for ahead in range(len(step.keys)))
+    is_harmless = verb == "ALTER" and any(
+        phrase_at(step.cursor, _HARMLESS_ACTIONS, ahead) for ahead in range(len(step.keys))
+    )
     makes_way = verb == "DROP" and step.keys[2:4] == ["IF", "EXISTS"] and "CASCADE" not in step.keys
     return (
         None
