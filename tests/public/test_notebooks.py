@@ -37,7 +37,9 @@ async def test_the_example_notebook_runs_against_a_server(hw, serve, settings):
     shown = [output.data for cell in notebook.cells for output in cell.get("outputs", ())]
     names, graph, origins, books = shown
     assert names["text/plain"] == "['reports.revenue', 'shop.books', 'shop.sales']"
-    assert {"shop.sales", "reports.revenue", "Bestsellers", "Book"} < set(texts_of(graph["image/svg+xml"]))
+    assert {"shop", "sales", "reports", "revenue", "Bestsellers", "Book"} < set(
+        texts_of(graph["image/svg+xml"])
+    )
     assert "('shop.books', 'price')" in origins["text/plain"]
     assert "The Salt Road" in books["text/plain"]
     guide = (ROOT / "docs" / "how-to" / "notebook.md").read_text("utf-8")
@@ -62,6 +64,8 @@ async def test_the_blocking_form_works_inside_a_running_loop_and_ends_its_thread
     with headwater.connect_blocking(settings) as store:
         store.import_sql(VIEWS, "views.sql")
         assert len(list(store.nodes("{ datasets(first: 7) { nodes { name } } }"))) == 26
+        copied = ({"name": found["name"]} for found in store.nodes("{ datasets { nodes { name } } }"))
+        assert store.sync("copy", copied).row_count == 26
         with pytest.raises(headwater.NotFoundError):
             store.explain("Nothing", 1)
     with pytest.raises(headwater.HeadwaterError, match="closed"):
@@ -112,6 +116,10 @@ async def test_a_list_and_a_picture_say_what_they_leave_out(hw, settings, caplog
 
         whole, cut = await store.graph("hub"), await store.graph("hub", limit=20)
         assert [edge.target.name for edge in whole.edges if edge.hidden_steps] == ['t1<b>&"\x07']
-        assert texts_of(whole.svg())[-2:] == ["12 assets and 11 edges.", "Hidden from you: 15 assets."]
+        assert texts_of(whole.svg())[-3:] == [
+            "12 assets and 11 edges.",
+            "Hidden from you: 15 assets.",
+            "A dashed edge leads through hidden assets.",
+        ]
         assert any(text.startswith('t1<b>&"') for text in texts_of(whole.svg()))
         assert "More lies beyond: raise limit." in texts_of(cut.svg())

@@ -33,7 +33,7 @@ SCRIPT = """
 0 sync notes latin.csv
 0 sync shop.sales
 0 diff books --format csv
-0 revert shop.books 1
+0 revert books 1
 1 revert shop.books 9
 0 prune --keep-versions 1 --keep-days 0 --dry-run
 0 explain Book 1
@@ -173,6 +173,13 @@ def test_each_command_prints_and_exits_the_same_both_ways(
             assert terminal(through(url), *arguments) == direct, arguments
 
 
+def test_a_short_name_that_is_taken_as_a_whole_one_is_pointed_out(hw, terminal, database_url):
+    direct = {"HEADWATER_DATABASE_URL": database_url}
+    terminal(direct, "import", "sql", hw.write("shop.sql", "CREATE TABLE shop.invoices (amount int)"))
+    for command in (["sync", "invoices", hw.write("rows.csv", "amount\n1\n")], ["impact", "invoices"]):
+        assert "If you mean shop.invoices, write that out." in terminal(direct, *command).err
+
+
 def test_the_script_has_every_command_and_importer():
     group = typer.main.get_group(app)
     used = [line.split()[1:3] for line in SCRIPT.strip().splitlines()]
@@ -208,13 +215,14 @@ def test_the_guides_example_works_and_its_token_can_do_no_more(headwater, termin
         )
         assert done.returncode == 0, done.stderr
         assert "Imported 6 relations of creamery" in done.stdout
-        assert "'stg_farms' is taken to mean creamery.main.stg_farms." in done.stderr
+        assert "'stg_farms' is taken to mean creamery.main.stg_farms" in done.stderr
 
         def refusal(token, *arguments):
             code, out, err = terminal(through(url, token), *arguments)
             assert (code, out) == (1, "")
             return err
 
+        assert "Only the assets that you may see are checked" in terminal(through(url, token), "health").err
         assert "`write` grant" in refusal(token, "sync", "notes", "latin.csv")
         assert "Only an administrator" in refusal(token, "token", "create", "ci", "--admin")
         assert "Only an administrator" in refusal(token, "health", "--as", "owner")

@@ -3,8 +3,11 @@
 import asyncio
 import inspect
 import json
+import os
 import pkgutil
 import tempfile
+from datetime import date
+from decimal import Decimal
 from importlib import import_module
 
 import pytest
@@ -18,6 +21,7 @@ from headwater.remote.encoding import _adapter, listened_types
 from headwater.remote.requests import ANSWER_TYPE, REQUEST_TYPE
 from headwater.remote.uploads import LENGTH, upload_in
 from headwater.server import calls
+from headwater.server.upload_folders import upload_folder
 from headwater.writing.access.tokens import create_token
 from tests.explorer.nginx import tls_proxy
 
@@ -72,6 +76,39 @@ async def test_a_file_may_be_far_larger_than_a_body_and_leaves_nothing_behind(hw
         return not any(uploads.iterdir())
 
     await until(is_empty)
+
+
+async def test_odd_rows_from_python_come_out_the_same_both_ways(hw, serve, settings):
+    async def outcome(store, rows):
+        try:
+            await store.sync("odd", rows)
+        except headwater.DataError as error:
+            return str(error), error.cell
+        return await store.query('{ dataset(name: "odd") { version { rows { nodes { data } } } } }')
+
+    async with headwater.connect(settings) as direct, headwater.connect(await serve()) as through:
+        for cell in (
+            Decimal("1.10"),
+            Decimal("NaN"),
+            2**70,
+            date(2026, 1, 2),
+            b"\0",
+            "\0",
+            {1},
+            [1.5, {"a": None}],
+        ):
+            rows = [{("a", "min"): 1, 7: cell}]
+            assert await outcome(through, rows) == await outcome(direct, rows), cell
+
+
+async def test_a_server_removes_the_files_that_a_killed_one_left_and_no_others(serve, uploads):
+    with upload_folder() as held:
+        (left := uploads / "headwater-upload-left").mkdir()
+        (left / "1").write_text(ROWS)
+        for folder in (held, left):
+            os.utime(folder, (0, 0))
+        async with headwater.connect(await serve()):
+            assert list(uploads.iterdir()) == [held]
 
 
 async def test_the_guides_proxy_lets_a_large_file_through_over_tls(hw, serve, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from headwater.calls.asking import reader_of
+from headwater.calls.starts import full_name, tell_longer_names
 from headwater.model.errors import UnavailableError
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.records import Asset, RunStatus, SyncType
@@ -32,6 +33,7 @@ async def sync_dataset(
 ) -> Synced:
     """Sync the one file in `files`, or without any the dataset's own source."""
     if files:
+        await tell_longer_names(writer, name, namespace)
         synced = await sync_callers_file(
             writer,
             name,
@@ -43,6 +45,7 @@ async def sync_dataset(
             allow_removal=allow_removal,
         )
     else:
+        name, namespace = await full_name(writer, name, namespace)
         synced = await sync_source(
             writer, name, namespace, sync_type, on_rows, encoding=encoding, allow_removal=allow_removal
         )
@@ -58,6 +61,7 @@ async def sync_records(
     records: Records,
     allow_removal: bool,
 ) -> Synced:
+    await tell_longer_names(writer, name, namespace)
     synced = await sync_rows(writer, name, namespace, sync_type, records, allow_removal=allow_removal)
     return await as_callers(writer, synced, gave_rows=True)
 
@@ -72,6 +76,7 @@ async def revert_dataset(
     *,
     allow_removal: bool = False,
 ) -> Synced:
+    name, namespace = await full_name(writer, name, namespace)
     synced = await revert(writer, name, namespace, number, on_rows, allow_removal=allow_removal)
     return await as_callers(writer, synced, gave_rows=False)
 

@@ -4,6 +4,7 @@ from headwater.calls.asking import ask
 from headwater.calls.starts import full_name
 from headwater.model.errors import NotFoundError
 from headwater.model.syncs.tables import Json
+from headwater.notices import notify
 from headwater.remote.calls import served
 from headwater.writing.writer import Writer
 
@@ -37,6 +38,8 @@ query Diff($name: String!, $namespace: String, $from: Int, $to: Int, $first: Int
 @served()
 async def load_health(writer: Writer, stale_after_hours: int) -> Json:
     """The findings that `health --format json` prints."""
+    if not writer.viewer.sees_everything:
+        notify("Only the assets that you may see are checked. Others may have faults.")
     return (await ask(writer, _HEALTH, hours=stale_after_hours))["health"]["nodes"]
 
 

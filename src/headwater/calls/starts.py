@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from headwater.calls.asking import ask
+from headwater.calls.asking import ask, reader_of
 from headwater.model.errors import NotFoundError, suggest
 from headwater.model.syncs.tables import Json
-from headwater.model.wording import printable
+from headwater.model.wording import listed, printable
 from headwater.notices import notify
 from headwater.writing.writer import Writer
 
@@ -29,10 +29,25 @@ query Similar($name: String!) { search(text: $name, kinds: [DATASET], first: 1) 
 async def full_name(writer: Writer, name: str, namespace: str | None) -> tuple[str, str | None]:
     """The name and namespace of the only dataset whose name ends in `name`, unless one has exactly that name."""
     data = await ask(writer, _MEANT, name=name, namespace=namespace)
+    if data["dataset"]:
+        await tell_longer_names(writer, name, namespace)
     if data["dataset"] or not (meant := data["findDataset"]):
         return name, namespace
-    notify(printable(f"{name!r} is taken to mean {meant['name']}."))
+    among = "" if writer.viewer.sees_everything else ", the only such dataset that you may see"
+    notify(printable(f"{name!r} is taken to mean {meant['name']}{among}."))
     return meant["name"], meant["namespace"]
+
+
+async def tell_longer_names(writer: Writer, name: str, namespace: str | None) -> None:
+    """Where a name is taken as it is, tell of the datasets that it could have been short for."""
+    async with reader_of(writer) as reader:
+        longer = [
+            own.name for own in await reader.assets.datasets_ending_in(name, namespace) if own.name != name
+        ]
+    if longer:
+        notify(
+            printable(f"{name!r} is taken as a whole name. If you mean {listed(longer, 3)}, write that out.")
+        )
 
 
 async def find_start(

@@ -9,7 +9,7 @@ from headwater.cli import output
 from headwater.cli.running import err, out, progress
 from headwater.importers.context import ImportContext
 from headwater.importers.steps import ImportOptions, Output, RemoteImport
-from headwater.model.errors import HeadwaterError, UnavailableError
+from headwater.model.errors import ForbiddenError, HeadwaterError, UnauthenticatedError, UnavailableError
 from headwater.model.lineage.changes import GraphChange
 from headwater.model.lineage.reports import Problem
 from headwater.public.opening import open_writer
@@ -128,7 +128,7 @@ class _DryRunContext(_TerminalContext):
             await work(self)
         except HeadwaterError as error:
             # An import can fail after it has stored a part, as that of events does.
-            if not isinstance(error, UnavailableError):
+            if not isinstance(error, UnavailableError | ForbiddenError | UnauthenticatedError):
                 await self._show_changes()
             raise
         await self._show_changes()

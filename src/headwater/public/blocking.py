@@ -62,6 +62,8 @@ class _Loop:
     def run(self, work: Callable[[Store], Coroutine[Any, Any, T]]) -> T:
         if self._closing.done():
             raise HeadwaterError("The store is closed. Open it again with `headwater.connect_blocking()`.")
+        if threading.current_thread() is self._thread:
+            raise HeadwaterError("The store is used by one of its own arguments. Make a list of that first.")
         running = asyncio.run_coroutine_threadsafe(work(self.store), self._loop)
         try:
             return running.result()
@@ -75,12 +77,19 @@ class _Loop:
             self._thread.join()
 
 
+def _listed(argument: object) -> object:
+    return list(argument) if isinstance(argument, Iterator) else argument
+
+
 def _blocking(
     method: Callable[Concatenate[Store, P], Coroutine[Any, Any, T]],
 ) -> Callable[Concatenate["BlockingStore", P], T]:
     @wraps(method)
     def run(self: "BlockingStore", /, *arguments: P.args, **options: P.kwargs) -> T:
-        return self._loop.run(lambda store: method(store, *arguments, **options))
+        # A generator runs in the caller's thread, where it may use the store and can be interrupted.
+        listed: Any = list(map(_listed, arguments))
+        named: Any = {name: _listed(value) for name, value in options.items()}
+        return self._loop.run(lambda store: method(store, *listed, **named))
 
     return run
 

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Any, TypeAlias, get_args
 
 from headwater.model.errors import DataError, HeadwaterError, LimitError, NotFoundError
-from headwater.model.json_values import CellError, to_json_value
+from headwater.model.json_values import CellError, excerpt, place_of, to_json_value
 from headwater.model.syncs.tables import Batch, Json
 from headwater.remote.encoding import as_line, decode, decode_error, encode, encode_error
 from headwater.sources.spooling import rereadable
@@ -59,17 +59,18 @@ class Parts:
         if kind is Upload.FILES:
             return [(await self._add_file(path), path.as_posix()) for path in value]
         path = Path(self._stack.enter_context(TemporaryDirectory()), "rows")
+        aborting = _AbortingError if kind is Upload.RECORDS else HeadwaterError
         with path.open("wb") as file:
-            if kind is Upload.RECORDS:
-                file.writelines(_record_line(number, record) for number, record in enumerate(value, 1))
-            else:
-                try:
+            try:
+                if kind is Upload.RECORDS:
+                    file.writelines(_record_line(number, record) for number, record in enumerate(value, 1))
+                else:
                     async with aclosing(value):
                         async for batch in value:
                             file.write(as_line([encode(replace(batch, lines=list(batch.lines)), Batch)]))
-                except HeadwaterError as error:
-                    # The server raises it after the rows, so that the sync is recorded as aborted.
-                    file.write(as_line(encode_error(error)))
+            except aborting as error:
+                # The server raises it after the rows, so that the sync is recorded as aborted.
+                file.write(as_line(encode_error(error)))
         return await self._add_file(path)
 
     async def _add_file(self, path: Path) -> int:
@@ -94,13 +95,24 @@ class Parts:
                 raise DataError(f"{path.name} got shorter while it was sent. Try again once it is written.")
 
 
+class _AbortingError(DataError):
+    """A fault in a record that a sync would have met itself."""
+
+
 def _record_line(number: int, record: Json) -> bytes:
-    try:
-        return json.dumps([record], default=to_json_value).encode() + b"\n"
-    except CellError as error:
-        raise error.at(f"Record {number}") from None
-    except (TypeError, ValueError, RecursionError) as error:
-        raise DataError(f"Record {number} cannot be written as JSON: {error}. Give plain values.") from None
+    if not isinstance(record, dict):
+        # The server says what is wrong with it.
+        return as_line([excerpt(record)])
+    cells = {}
+    for name, cell in record.items():
+        try:
+            if str(name) in cells:
+                raise CellError("has the name of another. Rename one.")
+            cells[str(name)] = to_json_value(cell)
+        except CellError as error:
+            message = str(error.at(place_of("record", number, str(name))))
+            raise _AbortingError(message, cell=error.cell) from None
+    return as_line([cells])
 
 
 class Received:

@@ -32,6 +32,7 @@ from headwater.server.routes import (
     sqlflow,
 )
 from headwater.server.routes.persisted import PersistedQueries
+from headwater.server.upload_folders import remove_abandoned_uploads
 from headwater.server.webhooks.delivering import delivering
 from headwater.server.writes import open_writes
 from headwater.settings import Settings, load_settings
@@ -84,6 +85,7 @@ def create_app(settings: Settings | None = None, *, write_process: bool = False)
             delivering(Writer(database, OWNER, worker_settings)),
         ):
             prepare_interpreter()
+            remove_abandoned_uploads()
             stack.enter_context(isolating())
             await stack.enter_async_context(upgrading(Writer(database, OWNER, worker_settings), writes.run))
             yield {

@@ -145,6 +145,12 @@ class Viewer:
             if not (asset.kind is kind and matches(asset.name)) and not self.sees(asset)
         ]
 
+    @property
+    def sees_everything(self) -> bool:
+        return self.admin or all(
+            "*" in self.grants.get((Right.VIEW, kind), Patterns()).globs for kind in AssetKind
+        )
+
     def sees_action(self, action: str) -> bool:
         return self._granted(Right.VIEW, ACTIONS, "", action)
 

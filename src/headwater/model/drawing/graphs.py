@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from html import escape
 
 from headwater.model.catalog.names import DEFAULT_NAMESPACE, AssetKind, AssetName
-from headwater.model.drawing.layout import CARD_WIDTH, Position, lay_out
+from headwater.model.drawing.layout import CARD_WIDTH, LAYER_GAP, Position, lay_out
 from headwater.model.wording import plural, printable
 
-_HEIGHT, _MARGIN, _NOTE_HEIGHT = 48, 12, 20
+_HEIGHT, _MARGIN, _NOTE_HEIGHT, _GAP = 58, 24, 20, 56
 # What fits a card in a monospaced font, in characters of ordinary width.
-_LONGEST = 27
+_LONGEST = 28
 _LEAST_WIDTH = 520
 _INK, _FAINT, _START = "#1f2937", "#667085", "#1d4ed8"
 _FILLS = {AssetKind.DATASET: "#f1f5f9", AssetKind.PIPELINE: "#fef9c3", AssetKind.OBJECT_TYPE: "#dcfce7"}
@@ -42,7 +42,10 @@ class LineageGraph:
     def svg(self) -> str:
         """The graph as an SVG picture, which says below it what is left out."""
         pairs = [(edge.source, edge.target) for edge in self.edges]
-        places = lay_out(self.nodes, pairs, heights=dict.fromkeys(self.nodes, _HEIGHT))
+        laid_out = lay_out(self.nodes, pairs, heights=dict.fromkeys(self.nodes, _HEIGHT))
+        # A notebook shrinks the picture to its own width, so the layers stand closer than in the explorer.
+        narrower = (CARD_WIDTH + _GAP) / (CARD_WIDTH + LAYER_GAP)
+        places = {node: Position(round(x * narrower), y) for node, (x, y) in laid_out.items()}
         notes, bottom = self._notes(), max(place.y for place in places.values()) + _HEIGHT + _MARGIN
         width = max(max(place.x for place in places.values()) + CARD_WIDTH, _LEAST_WIDTH) + 2 * _MARGIN
         height = bottom + len(notes) * _NOTE_HEIGHT + 2 * _MARGIN
@@ -70,6 +73,8 @@ class LineageGraph:
             notes.append(f"More lies beyond: raise {option}.")
         if self.restricted:
             notes.append(f"Hidden from you: {plural(self.restricted, 'asset')}.")
+        if any(edge.hidden_steps for edge in self.edges):
+            notes.append("A dashed edge leads through hidden assets.")
         return notes
 
 
@@ -77,28 +82,34 @@ def _text(name: str) -> str:
     return escape("".join(char if char.isprintable() else "\ufffd" for char in printable(name)))
 
 
-def _fitted(name: str) -> str:
-    """A long name's end tells most."""
-    return _text(name if len(name) <= _LONGEST else f"…{name[1 - _LONGEST :]}")
+def _fitted(name: str, room: int) -> str:
+    """Both ends of a long name tell more than its middle."""
+    return name if len(name) <= room else f"{name[: room // 2]}…{name[room // 2 + 1 - room :]}"
 
 
 def _card(node: AssetName, place: Position, start: AssetName) -> str:
-    is_usual = node.namespace in (DEFAULT_NAMESPACE, start.namespace)
-    kind = node.kind.label if is_usual else f"{node.kind.label} in {node.namespace}"[:_LONGEST]
+    """A table's own name gets two lines. Below it is its schema, or for any other asset the kind."""
+    schema, _, own = node.name.rpartition(".")
+    if node.kind is not AssetKind.DATASET or "/" in node.name or not schema:
+        schema, own = node.kind.label, node.name
+    if node.namespace not in (DEFAULT_NAMESPACE, start.namespace):
+        schema += f" in {node.namespace}"
+    own = _fitted(own, 2 * _LONGEST)
+    lines = [(19, own[:_LONGEST]), (34, own[_LONGEST:])] if own[_LONGEST:] else [(26, own)]
     outline = f'stroke="{_START}" stroke-width="2.5"' if node == start else f'stroke="{_FAINT}"'
     return (
         f'<g transform="translate({place.x:g} {place.y:g})">'
         f"<title>{_text(node.name)} in {_text(node.namespace)}</title>"
         f'<rect width="{CARD_WIDTH:g}" height="{_HEIGHT}" rx="6" fill="{_FILLS.get(node.kind, "#ede9fe")}" {outline}/>'
-        f'<text x="10" y="20" fill="{_INK}">{_fitted(node.name)}</text>'
-        f'<text x="10" y="38" fill="{_FAINT}" font-size="11">{_text(kind)}</text></g>'
+        + "".join(f'<text x="10" y="{y}" fill="{_INK}">{_text(line)}</text>' for y, line in lines)
+        + f'<text x="10" y="50" fill="{_FAINT}" font-size="11">{_text(_fitted(schema, _LONGEST + 5))}</text></g>'
     )
 
 
 def _arrow(edge: GraphEdge, source: Position, target: Position) -> str:
     x1, y1, x2, y2 = source.x + CARD_WIDTH, source.y + _HEIGHT / 2, target.x, target.y + _HEIGHT / 2
     # An edge that points back, or at its own card, arches over the cards.
-    reach, lift = ((x2 - x1) / 2, 0) if x2 > x1 else (90, _HEIGHT)
+    reach, lift = ((x2 - x1) / 2, 0) if x2 > x1 else (70, _HEIGHT)
     dashes = ' stroke-dasharray="5 4"' if edge.hidden_steps else ""
     return (
         f'<path d="M{x1:g} {y1:g}C{x1 + reach:g} {y1 - lift:g} {x2 - reach:g} {y2 - lift:g} {x2 - 7:g} {y2:g}" '

@@ -32,17 +32,20 @@ class Assets(LoaderGroup):
 
     async def dataset_meant(self, name: str, namespace: str | None) -> Asset | None:
         """Load the dataset with this name, or else the only one whose dotted name ends in it."""
-        if (exact := await self.named(AssetKind.DATASET, name, namespace)) or not is_storable(name):
+        if exact := await self.named(AssetKind.DATASET, name, namespace):
             return exact
-        wanted = namespace and name_without_password(namespace)
-        found = {asset.id: asset for place, asset in await self._ending_in(name) if wanted in (None, place)}
+        found = await self.datasets_ending_in(name, namespace)
         if len(found) > 1:
-            is_spread = len({asset.namespace for asset in found.values()}) > 1
-            choices = [f"{own.name} in {own.namespace}" if is_spread else own.name for own in found.values()]
-            raise HeadwaterError(
-                f"{name!r} may mean {len(found):,} datasets: {listed(choices, 10)}. Name the one that you mean."
-            )
-        return next(iter(found.values()), None)
+            is_spread = len({asset.namespace for asset in found}) > 1
+            choices = [f"{own.name} in {own.namespace}" if is_spread else own.name for own in found]
+            fix = "Name the one that you mean" + ", and its namespace" * is_spread
+            raise HeadwaterError(f"{name!r} may mean {len(found):,} datasets: {listed(choices, 10)}. {fix}.")
+        return next(iter(found), None)
+
+    async def datasets_ending_in(self, name: str, namespace: str | None) -> list[Asset]:
+        wanted = namespace and name_without_password(namespace)
+        found = await self._ending_in(name) if is_storable(name) else ()
+        return list({asset.id: asset for place, asset in found if wanted in (None, place)}.values())
 
     @batched
     async def names_near(self, names: list[str], kind: AssetKind) -> Sequence[list[str]]:

@@ -2,12 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from shutil import rmtree
-from tempfile import mkdtemp
 from urllib.parse import unquote
 
 from starlette.requests import Request
@@ -35,6 +32,7 @@ from headwater.server.calls import CallJob, call_named
 from headwater.server.http.bodies import CHILD_PROCESS_BYTES
 from headwater.server.http.large_bodies import LARGE_BYTES
 from headwater.server.http.parts import PartReader
+from headwater.server.upload_folders import upload_folder
 from headwater.server.writes import LocalWrites, Writes
 from headwater.writing.writer import Writer
 
@@ -117,8 +115,8 @@ async def _receive(request: Request, writer: Writer, call: Call, stack: AsyncExi
             if number > _MAX_FILES:
                 raise LimitError(f"One command may send {_MAX_FILES:,} files. Send them in parts.")
             if folder is None:
-                folder = Path(mkdtemp(prefix="headwater-"))
-                stack.push_async_callback(asyncio.to_thread, rmtree, folder, ignore_errors=True)
+                folder = (removing := ExitStack()).enter_context(upload_folder())
+                stack.push_async_callback(asyncio.to_thread, removing.close)
             with (folder / str(number)).open("wb") as file:
                 async for chunk in parts.chunks(length):
                     await in_thread_if(len(chunk) > 2**16, partial(file.write, chunk))

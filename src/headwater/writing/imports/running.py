@@ -29,7 +29,7 @@ class _Started:
 
 
 async def declared_imports(writer: Writer) -> dict[str, Declared]:
-    writer.viewer.require_admin("run imports")
+    writer.viewer.require_admin("list or run imports")
     async with writer.database.transaction() as tx:
         return await schedules.declared(tx)
 

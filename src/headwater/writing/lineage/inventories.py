@@ -75,7 +75,7 @@ async def require_inventory(sql: Sql, viewer: Viewer, origin: str) -> None:
     if not (is_granted and await may_replace_scripts(sql, viewer, [origin])):
         raise ForbiddenError(
             "An earlier import under that name has listed an asset on which you lack the `view` or the `write` grant. "
-            "Use another --origin, or ask an administrator."
+            "Ask an administrator for them. If this is another project, give it its own name with --origin."
         )
 
 
