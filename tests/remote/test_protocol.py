@@ -13,7 +13,9 @@ from importlib import import_module
 import pytest
 
 import headwater
+from headwater.calls.access import check_caller
 from headwater.calls.datasets import sync_dataset
+from headwater.calls.impact import load_impact
 from headwater.calls.reports import load_health
 from headwater.remote.calls import CALLS
 from headwater.remote.client import Server, named_server
@@ -217,9 +219,10 @@ async def test_a_question_has_a_time_limit(hw, serve):
         Server(await serve(command_seconds=0.05)).opened() as server,
         hw.writer.database.transaction() as tx,
     ):
-        await tx.execute("LOCK edge")
+        await check_caller(server)
+        await tx.execute("LOCK asset")
         with pytest.raises(headwater.LimitError, match="HEADWATER_COMMAND_SECONDS"):
-            await load_health(server, 1)
+            await load_impact(server, "any", None, None, None, [], False)
 
 
 CUT_OFF = f'200 OK\r\nContent-Type: {ANSWER_TYPE}\r\n\r\n{{}}\n{{"result": ['

@@ -34,8 +34,7 @@ async def ask(writer: Writer, document: str, **variables: Json) -> Json:
     """Run a GraphQL query with the limits on size and time lifted. Return its data, or raise its first error."""
     from headwater.api.engine.execution import Request, data_of, execute
 
-    if writer.viewer.shared:
-        raise ForbiddenError("A shared link opens one object and nothing else. Use a token.")
+    writer.viewer.refuse_shared_link()
     lifted = _WHOLE if is_isolating() and not writer.viewer.admin else _WHOLE | _ANY_SIZE
     unlimited = replace(writer, settings=writer.settings.model_copy(update=lifted))
     return data_of(await execute(unlimited, Request(document, variables)))

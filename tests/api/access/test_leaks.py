@@ -120,7 +120,11 @@ async def test_no_field_of_the_schema_gives_away_anything_hidden(company):
     assert [suffix for suffix in planted if SECRET + suffix not in everything] == []
 
     groups = [*crawler.on_roots(2), *crawler.on_nodes(ids, 2)]
-    assert_none({name: await leaks_to(company, name, groups) for name in FORBIDDEN})
+    leaks = defaultdict(list)
+    # Each document goes to all viewers in a row, so that it is parsed and validated once.
+    for group, name in itertools.product(groups, FORBIDDEN):
+        leaks[name] += await leaks_to(company, name, [group])
+    assert_none(leaks)
 
 
 @pytest.mark.parametrize(

@@ -172,6 +172,10 @@ class Viewer:
         if not self.admin and not any(held is right for held, _ in self.grants):
             raise ForbiddenError(f"This needs a `{right}` grant. Ask an administrator for it.")
 
+    def refuse_shared_link(self) -> None:
+        if self.shared:
+            raise ForbiddenError("A shared link opens one object and nothing else. Use a token.")
+
     def require_importing(self) -> None:
         """Raise ForbiddenError if the viewer can store nothing: they may neither `write` nor `ingest` anything."""
         if not any(held is Right.INGEST for held, _ in self.grants):

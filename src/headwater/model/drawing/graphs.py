@@ -95,7 +95,11 @@ def _card(node: AssetName, place: Position, start: AssetName) -> str:
     if node.namespace not in (DEFAULT_NAMESPACE, start.namespace):
         schema += f" in {node.namespace}"
     own = _fitted(own, 2 * _LONGEST)
-    lines = [(19, own[:_LONGEST]), (34, own[_LONGEST:])] if own[_LONGEST:] else [(26, own)]
+    ends_word = (
+        place for place in range(_LONGEST, len(own) - _LONGEST - 1, -1) if own[place - 1 : place] in "_ /."
+    )
+    cut = next(ends_word, _LONGEST) if own[_LONGEST:] else 0
+    lines = [(19, own[:cut]), (34, own[cut:])] if cut else [(26, own)]
     outline = f'stroke="{_START}" stroke-width="2.5"' if node == start else f'stroke="{_FAINT}"'
     return (
         f'<g transform="translate({place.x:g} {place.y:g})">'

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from headwater.analysis.scripts.isolated import FOR_READS, analyze_isolated
 from headwater.model.catalog.names import DEFAULT_NAMESPACE
-from headwater.model.errors import ForbiddenError
 from headwater.model.lineage.sql import Script, SqlAnalysis
 from headwater.reading.loader_group import LoaderGroup
 from headwater.store.db.database import READ_ONLY
@@ -19,8 +18,7 @@ class Analysis(LoaderGroup):
         return asyncio.Lock()
 
     async def of_sql(self, sql: str, dialect: str | None, namespace: str | None) -> SqlAnalysis:
-        if self.viewer.shared:
-            raise ForbiddenError("A shared link opens one object and nothing else. Use a token.")
+        self.viewer.refuse_shared_link()
         async with self._lock:
             # A transaction of its own, which has ended before the analysis begins.
             async with self.reader.database.transaction(READ_ONLY) as tx:

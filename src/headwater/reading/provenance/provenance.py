@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from itertools import count
 from typing import NamedTuple
 
-from headwater.model.errors import ForbiddenError, HeadwaterError, LimitError, NotFoundError, suggest
+from headwater.model.errors import HeadwaterError, LimitError, NotFoundError, suggest
 from headwater.model.finding.orders import Place
 from headwater.model.objects.values import Decision, SourceKind
 from headwater.model.paging import Count, Page
@@ -172,8 +172,7 @@ class Provenance(LoaderGroup):
         return await cells.ids_with(self.sql, version, names, keys, as_numbers=as_numbers)
 
     async def _ask(self, question: Question) -> RowProvenance:
-        if self.viewer.shared:
-            raise ForbiddenError("A shared link opens one object and nothing else. Use a token.")
+        self.viewer.refuse_shared_link()
         self._asked += 1
         if self._asked > (most := self.reader.settings.max_page_size):
             raise LimitError(

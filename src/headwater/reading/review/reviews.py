@@ -17,7 +17,7 @@ from headwater.model.catalog.names import (
     check_name,
     dataset_name,
 )
-from headwater.model.errors import ForbiddenError, HeadwaterError, LimitError
+from headwater.model.errors import HeadwaterError, LimitError
 from headwater.model.lineage.sql import Catalog, Script
 from headwater.model.passwords import name_without_password
 from headwater.model.records import Column
@@ -75,7 +75,7 @@ class Reviews(LoaderGroup):
 
     async def of_sql(self, sql: str, origin: str, dialect: str | None, namespace: str | None) -> Review:
         """Review a script against what its origin last said. One that the viewer may not read is unknown."""
-        self._refuse_shared_link()
+        self.viewer.refuse_shared_link()
         check_name(origin, "script's origin")
         check_dialect(dialect)
         stored = await self.reader.scripts.stored(origin)
@@ -95,12 +95,8 @@ class Reviews(LoaderGroup):
         check_supposition(kind, to)
         return await self._answer(_Supposition(column.asset_id, column.name, kind, to))
 
-    def _refuse_shared_link(self) -> None:
-        if self.viewer.shared:
-            raise ForbiddenError("A shared link opens one object and nothing else. Use a token.")
-
     def _admit(self) -> None:
-        self._refuse_shared_link()
+        self.viewer.refuse_shared_link()
         self._asked += 1
         if self._asked > (most := self.reader.settings.max_page_size):
             raise LimitError(
