@@ -13,7 +13,7 @@ from headwater.model.errors import ForbiddenError, HeadwaterError, Unauthenticat
 from headwater.model.lineage.changes import GraphChange
 from headwater.model.lineage.reports import Problem
 from headwater.public.opening import open_writer
-from headwater.remote.client import URL_VARIABLE, Server, named_server
+from headwater.remote.client import Server, named_server, needs_database
 from headwater.settings import load_settings
 from headwater.writing.dry_runs import DryRun, dry_run
 from headwater.writing.writer import Writer
@@ -53,10 +53,7 @@ class _TerminalContext(ImportContext):
 
     async def _open(self) -> Writer:
         if self.remote:
-            raise HeadwaterError(
-                "This importer cannot work through a server, since it needs the database itself. "
-                f"Run it where that can be reached, with {URL_VARIABLE} unset."
-            )
+            raise needs_database("This importer")
         writer = await self._stack.enter_async_context(open_writer(load_settings()))
         return replace(writer, refuse_mass_retraction=self._options.refuse_mass_retraction)
 

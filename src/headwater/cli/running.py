@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 from rich.console import Console
 
-from headwater.model.errors import HeadwaterError
-from headwater.remote.client import URL_VARIABLE, named_server, url_in_environment
+from headwater.remote.client import named_server, needs_database, url_in_environment
 
 if TYPE_CHECKING:
     from headwater.writing.writer import Backend, Writer
@@ -67,10 +66,7 @@ def run_anywhere(command: Callable[["Backend"], Awaitable[T]], acting_as: str | 
 def refuse_server(command: str) -> None:
     """End a command that cannot work through a server, if one is named."""
     if url_in_environment():
-        raise HeadwaterError(
-            f"`headwater {command}` cannot work through a server, since it needs the database itself. "
-            f"Run it where that can be reached, with {URL_VARIABLE} unset."
-        )
+        raise needs_database(f"`headwater {command}`")
 
 
 def print_bytes(text: str) -> None:

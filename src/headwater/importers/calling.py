@@ -42,7 +42,8 @@ def work_of(
 
 
 async def _store(reports: Sequence[Report], context: ImportContext) -> None:
-    await import_reports(context, list(map(checked_report, reports)))
+    # The step checks them. Only those of the right types can be sent to it at a server.
+    await import_reports(context, list(map(checked_report, reports)) if context.remote else reports)
 
 
 @import_step

@@ -196,9 +196,9 @@ class Store:
         """
         backend = self._backend()
         with collecting_notices() as notices:
-            recorded = await store_reports(
-                backend, list(map(checked_report, reports)), refuse_mass_retraction
-            )
+            # The call checks them. Only those of the right types can be sent to it at a server.
+            sent = reports if isinstance(backend, Writer) else list(map(checked_report, reports))
+            recorded = await store_reports(backend, sent, refuse_mass_retraction)
             for warning in recorded.warnings:
                 notify(warning)
         return RecordResult(

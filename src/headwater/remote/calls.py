@@ -8,7 +8,7 @@ little.
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from headwater.remote.client import Server
@@ -31,7 +31,7 @@ class Call:
     def name(self) -> str:
         return self.function.__name__
 
-    @property
+    @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         """All but the Writer."""
         return dict(list(inspect.signature(self.function).parameters.items())[1:])

@@ -96,3 +96,11 @@ def _checked_address(url: str, what: str) -> str:
             f"{what} holds more than a server's address. Give the token apart, as in {TOKEN_VARIABLE}."
         )
     return address
+
+
+def needs_database(what: str) -> HeadwaterError:
+    """The error for something that was asked to work through a server, and cannot."""
+    return HeadwaterError(
+        f"{what} cannot work through a server, since it needs the database itself. "
+        f"Run it where that can be reached, with {URL_VARIABLE} unset."
+    )

@@ -1,7 +1,7 @@
 """Edits that reach no dataset by any lineage and may matter all the same, and what a review could not check."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sqlglot import exp
 
@@ -51,18 +51,23 @@ def _unknown(subject: AssetName, reason: str, step: Step) -> Consequence:
     return Consequence(subject, Outcome.UNKNOWN, (), reason, step.unit.file, span, is_edited=True)
 
 
-def _redefined_objects(pair: Pair) -> Iterator[Consequence]:
-    """Types, macros and the like: those that the head lacks as they were, and those that it replaces."""
-    base, head = (
+def _edited_steps(pair: Pair, is_wanted: Callable[[Step], bool]) -> list[dict[str, Step]]:
+    """For each side, the wanted statements of the files that differ, by their wording."""
+    return [
         {
             step.wording: step
             for unit, steps in side.steps.items()
             if not unit.is_shared
             for step in steps
-            if creates_object(step)
+            if is_wanted(step)
         }
         for side in pair.sides
-    )
+    ]
+
+
+def _redefined_objects(pair: Pair) -> Iterator[Consequence]:
+    """Types, macros and the like: those that the head lacks as they were, and those that it replaces."""
+    base, head = _edited_steps(pair, creates_object)
     known = {word for unit in pair.base.units for word in unit.words} if head else set()
     replacing = [step for wording, step in head.items() if wording not in base and _replaces(step, known)]
     for step in (*replacing, *(step for wording, step in base.items() if wording not in head)):
@@ -82,17 +87,8 @@ def _redefined_objects(pair: Pair) -> Iterator[Consequence]:
 
 
 def _drops_key(pair: Pair) -> bool:
-    base, head = (
-        {
-            step.wording
-            for unit, steps in side.steps.items()
-            if not unit.is_shared
-            for step in steps
-            if drops_key(step)
-        }
-        for side in pair.sides
-    )
-    return bool(head - base)
+    base, head = _edited_steps(pair, drops_key)
+    return bool(head.keys() - base.keys())
 
 
 def _held_routines(spread: Spread) -> Iterator[Consequence]:

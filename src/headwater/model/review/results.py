@@ -1,7 +1,7 @@
 """The result of reviewing a change."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from headwater.model.catalog.labels import Owner, distinct_owners
@@ -139,6 +139,12 @@ class Review:
     def owners(self) -> list[Owner]:
         """Whom to tell: the owners of all the consequences, in order of name."""
         return distinct_owners(owner for consequence in self.consequences for owner in consequence.owners)
+
+    def with_unknown(self, subject: AssetName, reason: str) -> "Review":
+        """A copy that also says that it could not tell about an edited asset. That comes right after what fails."""
+        fails = sum(found.outcome in (Outcome.BREAKS, Outcome.BLOCKED) for found in self.consequences)
+        unknown = Consequence(subject, Outcome.UNKNOWN, (), reason, is_edited=True)
+        return replace(self, consequences=(*self.consequences[:fails], unknown, *self.consequences[fails:]))
 
     @property
     def verdict(self) -> Verdict:

@@ -22,7 +22,7 @@ async def review_with(backend: Backend, sides: Sides, tags: Collection[str] = ()
 async def review_in_store(
     sides: Sides, settings: Settings, principal: str | None, tags: Collection[str]
 ) -> tuple[Review, set[str]]:
-    """Do that through the server that HEADWATER_URL names, or else in the store, which is not upgraded for it."""
+    """Review through the server that HEADWATER_URL names, or else in the store, which is not upgraded for it."""
     if server := named_server(principal=principal):
         async with server.opened():
             return await review_with(server, sides, tags)

@@ -99,13 +99,7 @@ class _Follower:
             stored = [
                 *self._bind([use for use in uses if use.target in near], rebinder, is_defined),
                 *(rebinder.declared(use) for use in uses if use.target not in near),
-                *(
-                    pin
-                    for column in altered
-                    for use in uses
-                    if self._may_pin(use, proposal)
-                    for pin in rebinder.pinning(use, column)
-                ),
+                *self._pins(proposal, altered, uses, rebinder),
             ]
             # A bare query would define the dataset that its key is named after, so these keys end in no name.
             stored = [replace(definition, key=f"\0{number}/-") for number, definition in enumerate(stored)]
@@ -148,10 +142,15 @@ class _Follower:
             Mention(change.subject, change.column) for change in retypes if not is_rebuilt(change.subject)
         ]
 
-    def _may_pin(self, use: Use, proposal: Proposal) -> bool:
-        """A project's ALTER meets a stored script's view as SQL, and need not mind a view that it drops."""
-        is_met = use.derivation.origin in self._around.scripts or use.target in affected_by(proposal.within)
-        return proposal.supposed is not None or not is_met
+    def _pins(
+        self, proposal: Proposal, altered: Sequence[Mention], uses: Sequence[Use], rebinder: Rebinder
+    ) -> list[Definition]:
+        """Return a definition that breaks for each stored view that needs an `altered` column."""
+        if altered and proposal.supposed is None:
+            # A project's ALTER meets a stored script's view as SQL, and need not mind a view that it drops.
+            edited, scripts = affected_by(proposal.within), self._around.scripts
+            uses = [use for use in uses if use.derivation.origin not in scripts and use.target not in edited]
+        return [pin for column in altered for use in uses for pin in rebinder.pinning(use, column)]
 
     def _bind(
         self, uses: Sequence[Use], rebinder: Rebinder, is_defined: Callable[[AssetName], bool]

@@ -22,7 +22,7 @@ from headwater.model.lineage.sql import Catalog, Script
 from headwater.model.passwords import name_without_password
 from headwater.model.records import Column
 from headwater.model.review.definitions import Definition
-from headwater.model.review.results import ChangeKind, Consequence, Outcome, Review
+from headwater.model.review.results import ChangeKind, Review
 from headwater.model.review.suppositions import check_supposition, supposed
 from headwater.reading.batching import batched
 from headwater.reading.loader_group import LoaderGroup
@@ -220,19 +220,14 @@ class Reviews(LoaderGroup):
 
 def _finished(proposal: Proposal, review: Review, fetched: Fetched, why: str | None) -> Review:
     """Add the stored assets to a review and, if there is a reason `why` it stopped early, an UNKNOWN."""
-    consequences = list(review.consequences)
     if why:
-        first = min(affected_by(proposal.within))
-        worse = sum(found.outcome in (Outcome.BREAKS, Outcome.BLOCKED) for found in consequences)
-        consequences.insert(
-            worse, Consequence(first, Outcome.UNKNOWN, (), _TOO_FAR.format(why), is_edited=True)
-        )
+        review = review.with_unknown(min(affected_by(proposal.within)), _TOO_FAR.format(why))
     hidden = fetched.around.hidden
     return replace(
         review,
         consequences=tuple(
             replace(found, asset=None if found.subject in hidden else fetched.assets.get(found.subject))
-            for found in consequences
+            for found in review.consequences
         ),
         notices=tuple(proposal.within.notices),
     )

@@ -7,7 +7,7 @@ from headwater.model.access.viewers import Viewer
 from headwater.model.catalog.names import AssetKind, AssetName, is_storable
 from headwater.model.records import Asset
 from headwater.model.review.definitions import Definition
-from headwater.model.review.results import ChangeKind, Consequence, Outcome, Review
+from headwater.model.review.results import ChangeKind, Review
 from headwater.model.wording import plural
 from headwater.reading.review.surroundings import Start
 from headwater.store.catalog import asset_writes
@@ -78,7 +78,7 @@ class Starts:
 
         If it has none of them here but some in another namespace, that is probably the one meant, and nothing is safe.
         """
-        notices, consequences = list(review.notices), list(review.consequences)
+        notices = list(review.notices)
         if self._unseen:
             notices.append(
                 f"You may not view {plural(len(self._unseen), 'affected dataset')} of this SQL. "
@@ -97,11 +97,5 @@ class Starts:
             )
             if self._misplaced:
                 reason = "The store has a dataset of this name in another namespace, whose readers were not looked at."
-                worse = sum(found.outcome in (Outcome.BREAKS, Outcome.BLOCKED) for found in consequences)
-                consequences.insert(
-                    worse, Consequence(self._misplaced[0], Outcome.UNKNOWN, (), reason, is_edited=True)
-                )
-        restricted = review.restricted + len(self._unseen)
-        return replace(
-            review, consequences=tuple(consequences), notices=tuple(notices), restricted=restricted
-        )
+                review = review.with_unknown(self._misplaced[0], reason)
+        return replace(review, notices=tuple(notices), restricted=review.restricted + len(self._unseen))

@@ -3,6 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
+from headwater.calls.asking import reader_of
 from headwater.model.catalog.names import AssetKind
 from headwater.model.drawing.diagram import Diagram
 from headwater.model.errors import HeadwaterError, NotFoundError
@@ -17,7 +18,7 @@ async def endpoint(request: Request) -> Response:
     """Answer with the diagram of an object or an object type. `userId` is ignored: only the token says who asks."""
     writer = await writer_for(request)
     type_id, object_id = (request.query_params.get(name) for name in ("objectTypeId", "objectId"))
-    async with Reader(writer.database, writer.viewer, writer.settings) as reader:
+    async with reader_of(writer) as reader:
         if object_id:
             diagram = await _of_object(reader, object_id, type_id)
         elif type_id:

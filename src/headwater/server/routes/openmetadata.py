@@ -4,13 +4,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from headwater.calls.asking import reader_of
 from headwater.importers.openmetadata import names
 from headwater.importers.openmetadata.encoding import to_column_lineage, to_entity_lineage
 from headwater.model.catalog.names import AssetKind
 from headwater.model.errors import HeadwaterError, NotFoundError, suggest
 from headwater.model.lineage.reports import Direction
 from headwater.model.records import PRESENT
-from headwater.reading.reader import Reader
 from headwater.server.authentication import writer_for
 from headwater.server.http.responses import bounded_json_response, json_response
 from headwater.server.routes import openmetadata_edges
@@ -31,7 +31,7 @@ async def _entity_lineage(request: Request) -> Response:
     writer, path = await writer_for(request), request.path_params
     depths = _depth(request, "upstreamDepth", 1), _depth(request, "downstreamDepth", 1)
     kind = names.kind_of(path["type"])
-    async with Reader(writer.database, writer.viewer, writer.settings) as reader:
+    async with reader_of(writer) as reader:
         start = await (
             by_id(reader, path["id"], kind) if "id" in path else by_name(reader, path["name"], kind)
         )
@@ -46,7 +46,7 @@ async def _column_lineage(request: Request) -> Response:
     direction = request.query_params.get("direction", "upstream").upper()
     if direction not in Direction.__members__:
         raise HeadwaterError("`direction` is neither upstream nor downstream. Choose one of the two.")
-    async with Reader(writer.database, writer.viewer, writer.settings) as reader:
+    async with reader_of(writer) as reader:
         table = await by_id(reader, request.path_params["id"], AssetKind.DATASET)
         column = await reader.columns.find(table.id, name, None)
         if column is None:

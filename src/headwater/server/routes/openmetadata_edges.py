@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from headwater.calls.asking import reader_of
 from headwater.importers.openmetadata import names
 from headwater.importers.openmetadata.decoding import ColumnLineage, Details, read_details, read_edge
 from headwater.importers.openmetadata.encoding import to_details
@@ -20,7 +21,6 @@ from headwater.model.lineage.interchange import ExtractEdge
 from headwater.model.lineage.reports import Capture
 from headwater.model.records import Edge
 from headwater.model.syncs.tables import Json
-from headwater.reading.reader import Reader
 from headwater.server.authentication import writer_for
 from headwater.server.http.bodies import parse_json, parsed, read_body
 from headwater.server.http.responses import bounded_json_response, json_response
@@ -39,16 +39,12 @@ _Change = Callable[[Writer, Mapping[str, str], Json], Awaitable[Edge]]
 """Stores an edge, given the parameters of the request's path, and its body."""
 
 
-def _reader(writer: Writer) -> Reader:
-    return Reader(writer.database, writer.viewer, writer.settings)
-
-
 def _ends(source_id: int, target_id: int) -> Response:
     return json_response({"fromEntity": names.uuid_of(source_id), "toEntity": names.uuid_of(target_id)})
 
 
 async def _edge_in_path(writer: Writer, path: Mapping[str, str]) -> ExtractEdge:
-    async with _reader(writer) as reader:
+    async with reader_of(writer) as reader:
         source, target = (
             await entities.in_path(reader, path, "from"),
             await entities.in_path(reader, path, "to"),
@@ -83,14 +79,14 @@ async def _put(writer: Writer, _path: Mapping[str, str], body: Json) -> Edge:
     edge = await asyncio.to_thread(read_edge, body)
     details = edge.lineage_details
     details.description = details.description or edge.description
-    async with _reader(writer) as reader:
+    async with reader_of(writer) as reader:
         source, target = [await entities.name_of(reader, end) for end in (edge.from_entity, edge.to_entity)]
     return await _store(writer, source, target, details)
 
 
 async def _put_by_name(writer: Writer, path: Mapping[str, str], body: Json) -> Edge:
     details = await asyncio.to_thread(read_details, body)
-    async with _reader(writer) as reader:
+    async with reader_of(writer) as reader:
         source, target = [await entities.name_in_path(reader, path, end) for end in ("from", "to")]
     return await _store(writer, source, target, details)
 
@@ -125,7 +121,7 @@ def _pairs(details: Details) -> set[tuple[str, str | None]]:
 async def _store(writer: Writer, source: AssetName, target: AssetName, details: Details) -> Edge:
     pipeline = None
     if details.pipeline:
-        async with _reader(writer) as reader:
+        async with reader_of(writer) as reader:
             pipeline = await entities.name_of(reader, details.pipeline, AssetKind.PIPELINE)
     capture = names.CAPTURES[details.source]
     return await add_lineage(
@@ -155,7 +151,7 @@ async def _remove(request: Request) -> Response:
     ends = request.path_params or {key: request.query_params.get(key, "") for key in ("fromId", "toId")}
     if not all(ends.values()):
         raise HeadwaterError("Say which edge to delete: add ?fromId=&toId= with the ids of its ends.")
-    async with _reader(writer) as reader:
+    async with reader_of(writer) as reader:
         source, target = [await entities.in_path(reader, ends, end) for end in ("from", "to")]
     writes: Writes = request.state.writes
     if not await writes.run(writer, partial(remove_lineage, source=source, target=target)):
@@ -171,7 +167,7 @@ async def _remove_by_source(request: Request) -> Response:
     if (capture := names.CAPTURES.get(path["source"])) is None:
         hint = suggest(path["source"], names.CAPTURES)
         raise HeadwaterError(f"{path['source'][:80]!r} is no source of lineage. {hint}")
-    async with _reader(writer) as reader:
+    async with reader_of(writer) as reader:
         target = await entities.in_path(reader, path, "to")
     writes: Writes = request.state.writes
     removed = await writes.run(writer, partial(remove_lineage_into, target=target, capture=capture))

@@ -6,9 +6,9 @@ from html import escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from headwater.calls.asking import reader_of
 from headwater.model.errors import UnauthenticatedError
 from headwater.model.syncs.tables import Json
-from headwater.reading.reader import Reader
 from headwater.server.authentication import writer_for_token
 
 _HEADERS = {
@@ -27,7 +27,7 @@ async def endpoint(request: Request) -> Response:
         return _page(
             "This link does not work", "<p>It may have expired or been revoked. Ask for another.", 401
         )
-    async with Reader(writer.database, writer.viewer, writer.settings) as reader:
+    async with reader_of(writer) as reader:
         subject = await reader.access.shared_object(writer.viewer)
         if subject is None:
             return _page("There is nothing here", "<p>The object is gone, or this is not a shared link.", 404)

@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from headwater.calls.asking import reader_of
 from headwater.formats.documents import Part, Text, parse
 from headwater.formats.text import decode_text
 from headwater.importers.sqlflow.encoding import coordinates, to_sqlflow
@@ -22,7 +23,6 @@ from headwater.model.errors import HeadwaterError, LimitError, shortened
 from headwater.model.lineage.sql import SqlAnalysis
 from headwater.model.syncs.tables import Json
 from headwater.notices import collecting_notices, notify, with_notices
-from headwater.reading.reader import Reader
 from headwater.server.authentication import writer_for
 from headwater.server.http.bodies import parse_json, parsed, read_body
 from headwater.server.http.responses import bounded_json_response, error_response, json_response
@@ -54,7 +54,7 @@ async def _graph(request: Request) -> Response:
             asked = parse(_Asked, await _fields(request), "The body", "a request for a graph")
         if not asked.sql.strip():
             raise HeadwaterError("There is no SQL. Send it as the field `sqltext` or the file `sqlfile`.")
-        async with Reader(writer.database, writer.viewer, writer.settings) as reader:
+        async with reader_of(writer) as reader:
             dialect = vendor_named(asked.dbvendor).dialect
             analysis = await reader.analysis.of_sql(asked.sql, dialect, asked.namespace)
         body = await asyncio.to_thread(_answer, asked, analysis, writer.settings.sqlflow_relation_limit)
