@@ -254,3 +254,13 @@ async def test_a_source_column_that_its_dataset_lacks_gives_a_notice(store):
         assert (await store.record(report)).notices == (
             "The dataset 'a' has no column 'amuont', so its reader shows as broken. Did you mean 'amount'?",
         )
+
+
+async def test_a_sync_by_apply_warns_of_a_mass_removal_as_any_other_does(hw, settings):
+    workspace = hw.write("headwater.yaml", "datasets: [{name: rows, file: rows.csv, key: id}]")
+    async with headwater.connect(settings) as store:
+        for count in (200, 1):
+            hw.write("rows.csv", "id\n" + "".join(f"{number}\n" for number in range(count)))
+            (synced,) = (await store.apply(workspace)).syncs
+    assert synced.rows_removed == 199
+    assert ["199" in notice for notice in synced.notices] == [True]

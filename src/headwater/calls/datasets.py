@@ -9,6 +9,7 @@ from headwater.calls.starts import full_name, tell_longer_names
 from headwater.model.errors import UnavailableError
 from headwater.model.lineage.reports import DatasetType
 from headwater.model.records import Asset, RunStatus, SyncType
+from headwater.model.workspace.definitions import DatasetSpec
 from headwater.notices import notify
 from headwater.remote.calls import served
 from headwater.remote.uploads import Files, Records
@@ -16,6 +17,7 @@ from headwater.writing.syncs.intake import OnRows
 from headwater.writing.syncs.pruning import prune
 from headwater.writing.syncs.reverting import revert
 from headwater.writing.syncs.running import Synced, sync_callers_file, sync_rows, sync_source
+from headwater.writing.workspace.steps import sync_due
 from headwater.writing.writer import Writer
 
 
@@ -79,6 +81,12 @@ async def revert_dataset(
     name, namespace = await full_name(writer, name, namespace)
     synced = await revert(writer, name, namespace, number, on_rows, allow_removal=allow_removal)
     return await as_callers(writer, synced, gave_rows=False)
+
+
+@served(writes=True)
+async def sync_applied(writer: Writer, spec: DatasetSpec, digest: str, files: Files) -> Synced:
+    """Run one of `apply`'s pending syncs, for a program that reads the result's notices."""
+    return await as_callers(writer, await sync_due(writer, spec, digest, files), gave_rows=True)
 
 
 async def as_callers(writer: Writer, synced: Synced, *, gave_rows: bool) -> Synced:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from headwater.api.engine.execution import data_of
-from headwater.calls.datasets import revert_dataset, sync_dataset, sync_records
+from headwater.calls.datasets import revert_dataset, sync_applied, sync_dataset, sync_records
 from headwater.calls.finding import FoundObjects, conditions_of, find_objects
 from headwater.calls.graphs import load_graph
 from headwater.calls.history import load_history
@@ -177,7 +177,9 @@ class Store:
                 drop_flag="allow_drop=True",
                 run_imports=partial(run_pending_imports, backend),
             )
-            syncs = [await pending.sync(backend) for pending in applied.due]
+            syncs = [
+                await sync_applied(backend, due.spec, due.source_digest, due.files) for due in applied.due
+            ]
         _require_committed(syncs)
         if failed := [f"The import {own.name!r} failed. {own.error}" for own in applied.imports if own.error]:
             raise DataError("\n".join(failed))

@@ -40,9 +40,12 @@ class PendingSync:
     """Its definition, with the caller's encoding if it names none."""
     source_digest: str
 
+    @property
+    def files(self) -> list[Path]:
+        return [Path(self.spec.file)] if self.spec.file else []
+
     async def sync(self, writer: Backend, on_rows: OnRows | None = None) -> Synced:
-        files = [Path(self.spec.file)] if self.spec.file else []
-        return await sync_due(writer, self.spec, self.source_digest, files, on_rows)
+        return await sync_due(writer, self.spec, self.source_digest, self.files, on_rows)
 
 
 @dataclass(frozen=True, slots=True)
